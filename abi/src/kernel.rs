@@ -1,0 +1,76 @@
+//! A kernel's signature, as the application sees it.
+
+/// An entry point of a program.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Kernel {
+    pub name: String,
+    pub args: Vec<Arg>,
+    /// `reqd_work_group_size`.
+    pub required_group_size: Option<[u32; 3]>,
+    /// The text of `CL_KERNEL_ATTRIBUTES`.
+    pub attributes: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Arg {
+    pub kind: ArgKind,
+    /// Absent when the module does not carry names and types.
+    pub info: Option<ArgInfo>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ArgKind {
+    /// A scalar, vector or structure of this many bytes.
+    Value(u32),
+    Global,
+    Constant,
+    Local,
+    Image(ImageShape, Access),
+    Sampler,
+}
+
+/// What `clGetKernelArgInfo` reports beyond the [`ArgKind`].
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ArgInfo {
+    pub name: String,
+    pub type_name: String,
+    pub is_const: bool,
+    pub is_restrict: bool,
+    pub is_volatile: bool,
+}
+
+/// Depth images have the shape of their colour counterparts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ImageShape {
+    D1,
+    D1Buffer,
+    D1Array,
+    D2,
+    D2Array,
+    D3,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Access {
+    Read,
+    Write,
+    ReadWrite,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Sampler {
+    pub normalized: bool,
+    pub addressing: Addressing,
+    pub linear: bool,
+}
+
+/// Numbered as SPIR-V's sampler addressing modes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Addressing {
+    None,
+    ClampToEdge,
+    /// To a border of transparent black.
+    Clamp,
+    Repeat,
+    MirroredRepeat,
+}

@@ -1,0 +1,14 @@
+//! What the compiler and the runtime agree on: the device's abilities ([`Target`]), a kernel's
+//! signature ([`Kernel`]), how a compiled [`Shader`] receives its inputs, and [`printf`] records.
+//!
+//! Imports nothing.
+#![forbid(unsafe_code)]
+
+mod kernel;
+pub mod printf;
+mod shader;
+mod target;
+
+pub use kernel::*;
+pub use shader::*;
+pub use target::*;

@@ -1,0 +1,134 @@
+//! A kernel compiled for one device, and how a launch passes it its inputs.
+//!
+//! Inputs travel in the *argument block*, a run of bytes described by [`Shader::fields`]. Its first
+//! [`Shader::push_bytes`] are push constants. If the block is longer, all of it is also copied to
+//! device memory, and a [`Buffer::Block`] field among the push constants points there.
+
+use crate::{Sampler, printf};
+
+/// The entry point's name in every shader.
+pub const ENTRY_POINT: &std::ffi::CStr = c"main";
+
+/// Every buffer's address, and every sub-buffer's, is a multiple of this.
+pub const BUFFER_ALIGNMENT: u32 = 128;
+
+/// The 32-bit specialisation constants of every shader, by id.
+pub mod constant_id {
+    /// The dispatch's work-group size: three constants, x first.
+    pub const GROUP_SIZE: u32 = 0;
+    /// All local memory, in units of 16 bytes, rounded up and at least 1.
+    pub const LOCAL_UNITS: u32 = 3;
+    /// The byte offset in local memory of the first `local` argument; the others follow in order.
+    pub const LOCAL_OFFSETS: u32 = 4;
+}
+
+/// The facts of a launch that are compiled into the shader.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Variant {
+    /// The launch has a global offset, a global size of 2^31 or more in some dimension, or takes
+    /// several dispatches (a non-uniform range, or one past the group-count limits).
+    pub general_range: bool,
+    /// The value of each sampler argument, in order. Those left out read as nearest, unaddressed.
+    pub samplers: Vec<Sampler>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Shader {
+    /// Vulkan SPIR-V.
+    pub spirv: Vec<u32>,
+    /// Only what the kernel reads. No field straddles `push_bytes`.
+    pub fields: Vec<Field>,
+    /// The argument block's length, a multiple of 4.
+    pub block_bytes: u32,
+    /// A multiple of 4.
+    pub push_bytes: u32,
+    /// Descriptor set 0; the index is the binding number.
+    pub bindings: Vec<Binding>,
+    /// The contents of [`Buffer::Constants`].
+    pub constants: Constants,
+    /// The kernel's own `local` variables. `local` arguments are placed after them.
+    pub local_bytes: u32,
+    /// Each `local` argument's offset is a multiple of its entry here, in order.
+    pub local_alignments: Vec<u32>,
+    /// Private memory that is not in registers.
+    pub private_bytes: u32,
+    /// For each argument, whether the kernel may write the memory that it names.
+    pub writes: Vec<bool>,
+    /// The `printf` calls, indexed by the number in their records.
+    pub printf: Vec<printf::Call>,
+}
+
+/// A value at `offset` in the argument block, little-endian.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Field {
+    pub offset: u32,
+    pub source: Source,
+}
+
+/// What a field holds. Dimensions past the launch's have size 1 and offset 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Source {
+    /// The bytes of this by-value argument.
+    Value(u32),
+    /// 64 bits: a device address, or 0 for a null buffer.
+    Address(Buffer),
+    /// 32 bits: a property of this image argument.
+    Image(u32, ImageProperty),
+    /// 32 bits.
+    WorkDim,
+    /// 64 bits; this and all below occur only with [`Variant::general_range`].
+    GlobalOffset(u8),
+    /// 64 bits.
+    GlobalSize(u8),
+    /// 64 bits: the groups of the whole launch, a partial last one included.
+    GroupCount(u8),
+    /// 64 bits: the launch's number for this dispatch's group 0.
+    FirstGroup(u8),
+    /// 32 bits: the size of a whole work-group.
+    EnqueuedGroupSize(u8),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Buffer {
+    /// A `global` or `constant` argument.
+    Arg(u32),
+    /// [`Shader::constants`], uploaded once.
+    Constants,
+    /// The launch's [`printf`] buffer.
+    Printf,
+    /// The copy of the argument block, aligned to [`BUFFER_ALIGNMENT`].
+    Block,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ImageProperty {
+    Width,
+    /// 1 for a 1D image.
+    Height,
+    /// The depth of a 3D image or the layers of an array, else 1.
+    Depth,
+    /// The `cl_channel_order`.
+    ChannelOrder,
+    /// The `cl_channel_type`.
+    ChannelType,
+}
+
+/// Sampled views carry the swizzle of their channel order. Storage views have none: the shader
+/// moves the channel of a `CL_A` image to red, and spreads `CL_INTENSITY` and `CL_LUMINANCE`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Binding {
+    /// A `read_only` image argument: a sampled image, or a uniform texel buffer for a 1D buffer.
+    SampledImage(u32),
+    /// Any other image argument: a storage image, or a storage texel buffer for a 1D buffer.
+    StorageImage(u32),
+    /// A sampler with a float border. It is unnormalised only where Vulkan allows that.
+    Sampler(Sampler),
+}
+
+/// Program-scope `constant` data and string literals that the kernel reaches.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Constants {
+    pub bytes: Vec<u8>,
+    /// Offsets of 64-bit values to which the upload adds the buffer's own address.
+    pub relocations: Vec<u32>,
+}

@@ -1,0 +1,125 @@
+//! The one description of a device that queries, feature macros and lowering all read.
+
+/// What a Vulkan device offers to a kernel. Every `true` is a feature enabled on the device.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Target {
+    /// The newest SPIR-V version that the driver takes, as (major, minor). At least 1.3.
+    pub spirv_version: (u8, u8),
+    /// `bufferDeviceAddress`.
+    pub device_addresses: bool,
+    /// `shaderInt8`.
+    pub int8: bool,
+    /// `shaderInt16`.
+    pub int16: bool,
+    /// `shaderInt64`.
+    pub int64: bool,
+    /// `storageBuffer8BitAccess`.
+    pub storage8: bool,
+    /// `storageBuffer16BitAccess`.
+    pub storage16: bool,
+    /// `shaderBufferInt64Atomics` and `shaderSharedInt64Atomics`, with `explicit_local_layout`.
+    pub atomics64: bool,
+    /// `workgroupMemoryExplicitLayout`, with its 8- and 16-bit accesses.
+    pub explicit_local_layout: bool,
+    /// Images can be offered; includes `shaderStorageImageWriteWithoutFormat`.
+    pub images: bool,
+    /// Storage images can be read without a declared format, so `read_write` images can be offered.
+    pub read_write_images: bool,
+    /// `shaderFloat16`.
+    pub half: Option<FloatSupport>,
+    pub float: FloatSupport,
+    /// `shaderFloat64`.
+    pub double: Option<FloatSupport>,
+    /// `maxPushConstantsSize`.
+    pub push_constant_bytes: u32,
+    /// `maxComputeSharedMemorySize`.
+    pub local_memory_bytes: u32,
+    /// `maxComputeWorkGroupInvocations`.
+    pub max_group_size: u32,
+    pub quirks: Quirks,
+}
+
+/// How a device treats one floating-point width.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct FloatSupport {
+    /// GLSL.std.450 `Fma` rounds once.
+    pub fused_fma: bool,
+    /// Denormals survive arithmetic, given the modes below.
+    pub denormals: bool,
+    /// Shaders ask for `DenormPreserve`.
+    pub denorm_preserve_mode: bool,
+    /// Shaders ask for `SignedZeroInfNanPreserve`.
+    pub special_values_mode: bool,
+    /// Shaders ask for `RoundingModeRTE`.
+    pub round_to_even_mode: bool,
+}
+
+/// Driver faults that change the code we generate. Each names its symptom and the versions it is in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Quirks {
+    /// lavapipe before Mesa 25 silently ends a shader's loops after 65,535 iterations.
+    pub loop_limit: bool,
+}
+
+impl Target {
+    /// A capable desktop GPU: what is compiled for when no device is named.
+    pub fn desktop() -> Self {
+        let exact = FloatSupport {
+            fused_fma: true,
+            denormals: true,
+            denorm_preserve_mode: false,
+            special_values_mode: true,
+            round_to_even_mode: true,
+        };
+        Self {
+            spirv_version: (1, 5),
+            device_addresses: true,
+            int8: true,
+            int16: true,
+            int64: true,
+            storage8: true,
+            storage16: true,
+            atomics64: true,
+            explicit_local_layout: true,
+            images: true,
+            read_write_images: true,
+            half: Some(exact),
+            float: FloatSupport { denormals: false, ..exact },
+            double: Some(exact),
+            push_constant_bytes: 256,
+            local_memory_bytes: 48 << 10,
+            max_group_size: 1024,
+            quirks: Quirks::default(),
+        }
+    }
+
+    /// The OpenCL extensions that kernels see. Each is a macro and a device extension.
+    pub fn language_extensions(&self) -> Vec<&'static str> {
+        offered(&[
+            ("cl_khr_byte_addressable_store", true),
+            ("cl_khr_global_int32_base_atomics", true),
+            ("cl_khr_global_int32_extended_atomics", true),
+            ("cl_khr_local_int32_base_atomics", true),
+            ("cl_khr_local_int32_extended_atomics", true),
+            ("cl_khr_fp16", self.half.is_some()),
+            ("cl_khr_fp64", self.double.is_some()),
+            ("cl_khr_3d_image_writes", self.images),
+            ("cl_khr_depth_images", self.images),
+        ])
+    }
+
+    /// The optional features of OpenCL C 3.0 on offer. Each is a macro and a device feature.
+    pub fn language_features(&self) -> Vec<&'static str> {
+        offered(&[
+            ("__opencl_c_int64", true),
+            ("__opencl_c_fp64", self.double.is_some()),
+            ("__opencl_c_images", self.images),
+            ("__opencl_c_3d_image_writes", self.images),
+            ("__opencl_c_read_write_images", self.images && self.read_write_images),
+        ])
+    }
+}
+
+fn offered(table: &[(&'static str, bool)]) -> Vec<&'static str> {
+    table.iter().filter(|(_, on)| *on).map(|(name, _)| *name).collect()
+}
