@@ -1,0 +1,42 @@
+//! Compiles every `.cl` file under `src/cl` as one translation unit, after `prelude.h`.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+use tuff_abi::Target;
+use tuff_frontend::Options;
+
+fn sources(dir: &Path, found: &mut Vec<PathBuf>) -> io::Result<()> {
+    for entry in fs::read_dir(dir)? {
+        let path = entry?.path();
+        if path.is_dir() {
+            sources(&path, found)?;
+        } else if path.extension().is_some_and(|extension| extension == "cl") {
+            found.push(path);
+        }
+    }
+    Ok(())
+}
+
+fn main() -> io::Result<()> {
+    let root = Path::new("src/cl");
+    println!("cargo::rerun-if-changed={}", root.display());
+    let mut files = Vec::new();
+    sources(root, &mut files)?;
+    files.sort();
+
+    let mut unit = String::from("#include \"prelude.h\"\n");
+    for file in &files {
+        let name = file.strip_prefix(root).expect("found under the root");
+        unit += &format!("#include \"{}\"\n", name.display());
+    }
+    let options =
+        Options { version: Some(300), include_dirs: vec![root.into()], linkable: true, ..Options::default() };
+    let output = tuff_frontend::compile("library.cl", unit.as_bytes(), &options, &Target::desktop());
+    for line in output.log.lines().take(60) {
+        println!("cargo::warning={line}");
+    }
+    let words = output.result.unwrap_or_default();
+    let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    fs::write(out.join("library.spv"), bytes)
+}
