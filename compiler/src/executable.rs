@@ -1,0 +1,95 @@
+//! A linked program, whose kernels become Vulkan shaders as they are needed.
+
+use crate::{Binary, Error, Outcome, worker};
+use parking_lot::Mutex;
+use std::fmt::Display;
+use std::sync::{Arc, OnceLock};
+use tuff_abi::{Kernel, Shader, Target, Variant};
+use tuff_spirv_lower::{Module, Program};
+
+type Slot = Arc<OnceLock<Result<Arc<Shader>, Error>>>;
+
+pub struct Executable {
+    binary: Binary,
+    target: Target,
+    program: Program,
+    /// For each kernel, the variants asked for so far. The lock is never held while lowering.
+    shaders: Vec<Mutex<Vec<(Variant, Slot)>>>,
+}
+
+impl Executable {
+    /// Links the modules of `binary`, whatever its kind, into an executable.
+    pub fn load(binary: &Binary, target: &Target) -> Outcome<Executable> {
+        let binary = Binary::new(crate::BinaryKind::Executable, binary.flags, binary.units.clone());
+        Outcome::of(|| Self::new(binary, target).into())
+    }
+
+    pub(crate) fn new(binary: Binary, target: &Target) -> Result<Executable, Error> {
+        let modules = (binary.units.iter())
+            .map(|unit| Module::parse(unit.words.clone(), &unit.specialization).map(Arc::new))
+            .collect::<Result<_, _>>()?;
+        let program = Program::link(modules, library()?)?;
+        let shaders = program.kernels().iter().map(|_| Mutex::default()).collect();
+        Ok(Executable { binary, target: target.clone(), program, shaders })
+    }
+
+    pub fn binary(&self) -> &Binary {
+        &self.binary
+    }
+
+    pub fn kernels(&self) -> &[Kernel] {
+        self.program.kernels()
+    }
+
+    /// Whether the work-group size of a launch must divide its global size.
+    pub fn requires_uniform_groups(&self) -> bool {
+        self.binary.flags.uniform_groups
+    }
+
+    /// The shader of `kernels()[kernel]`, lowered on first use.
+    pub fn shader(&self, kernel: usize, variant: &Variant) -> Result<Arc<Shader>, Error> {
+        let slot = {
+            let mut slots = self.shaders[kernel].lock();
+            let known = slots.iter().find(|(known, _)| known == variant).map(|(_, slot)| slot.clone());
+            known.unwrap_or_else(|| {
+                let slot = Slot::default();
+                slots.push((variant.clone(), slot.clone()));
+                slot
+            })
+        };
+        let lower = || self.lower(kernel, variant, &mut |_, _| {}).map(Arc::new);
+        slot.get_or_init(|| worker::run(lower)?).clone()
+    }
+
+    /// Lowers a kernel afresh, then gives `observe` each pass's name and the IR after it.
+    pub fn observe(
+        &self,
+        kernel: usize,
+        variant: &Variant,
+        observe: &mut dyn FnMut(&str, &dyn Display),
+    ) -> Result<Shader, Error> {
+        let mut stages = Vec::new();
+        let shader = worker::run(|| {
+            self.lower(kernel, variant, &mut |pass, ir| stages.push((pass.to_owned(), ir.to_string())))
+        });
+        for (pass, ir) in &stages {
+            observe(pass, ir);
+        }
+        shader?
+    }
+
+    fn lower(
+        &self,
+        kernel: usize,
+        variant: &Variant,
+        observe: &mut dyn FnMut(&str, &dyn Display),
+    ) -> Result<Shader, Error> {
+        Ok(self.program.lower(kernel, &self.target, variant, self.binary.flags.math, observe)?)
+    }
+}
+
+/// The built-in library, indexed once a process.
+fn library() -> Result<Arc<Module>, Error> {
+    static LIBRARY: OnceLock<Result<Arc<Module>, Error>> = OnceLock::new();
+    LIBRARY.get_or_init(|| Ok(Arc::new(Module::parse(tuff_library::words(), &[])?))).clone()
+}

@@ -1,0 +1,143 @@
+//! The compiler driver: build [`Options`], [`compile`] and [`link`], program [`Binary`] files, and
+//! [`Executable`]s that give a Vulkan shader for each kernel.
+//!
+//! Imports `tuff-abi`, the front end, the lowering and the built-in library. Needs no GPU.
+#![forbid(unsafe_code)]
+
+mod binary;
+mod executable;
+mod il;
+mod options;
+mod worker;
+
+pub use binary::{Binary, BinaryKind};
+pub use executable::Executable;
+pub use il::{Il, SpecError};
+pub use options::{OptionError, Options, Stage};
+
+use binary::Unit;
+use std::sync::Arc;
+use tuff_abi::Target;
+
+/// The SPIR-V extensions that [`Il`] may use.
+pub const IL_EXTENSIONS: &[&str] = tuff_spirv_lower::EXTENSIONS;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    #[error("invalid program binary: {0}")]
+    Binary(String),
+    #[error(transparent)]
+    Lowering(#[from] tuff_spirv_lower::Error),
+    /// The system refused the compiler a thread.
+    #[error("cannot start the compiler: {0}")]
+    Resources(String),
+    #[error("internal compiler error: {0}")]
+    Internal(String),
+}
+
+#[derive(Clone, Debug)]
+pub enum Source {
+    /// `name` is what diagnostics call it.
+    OpenCl {
+        name: String,
+        text: Vec<u8>,
+    },
+    Spirv(Il),
+}
+
+/// What a step gave, and what it has to say in the build log.
+#[derive(Clone, Debug)]
+pub struct Outcome<T> {
+    /// Absent after an error.
+    pub result: Option<T>,
+    pub log: String,
+}
+
+impl<T> Outcome<T> {
+    fn and_then<U>(mut self, step: impl FnOnce(T) -> Result<U, Error>) -> Outcome<U> {
+        let result = self.result.and_then(|value| {
+            step(value).map_err(|error| self.log.push_str(&format!("error: {error}\n"))).ok()
+        });
+        Outcome { result, log: self.log }
+    }
+
+    /// Runs `step` on the compiler's own thread.
+    fn of(step: impl FnOnce() -> Self + Send) -> Self
+    where
+        T: Send,
+    {
+        worker::run(step).unwrap_or_else(|error| Err(error).into())
+    }
+}
+
+impl<T> From<Result<T, Error>> for Outcome<T> {
+    fn from(result: Result<T, Error>) -> Self {
+        Outcome { result: Some(()), log: String::new() }.and_then(|()| result)
+    }
+}
+
+impl<T> From<tuff_frontend::Output<T>> for Outcome<T> {
+    fn from(output: tuff_frontend::Output<T>) -> Self {
+        Outcome { result: output.result, log: output.log }
+    }
+}
+
+/// Compiles `source` to a [`BinaryKind::Object`]. `headers` are found by their include names.
+pub fn compile(
+    source: &Source,
+    headers: &[(String, Vec<u8>)],
+    options: &Options,
+    target: &Target,
+) -> Outcome<Binary> {
+    Outcome::of(|| translate(source, headers, options, target, BinaryKind::Object))
+}
+
+/// Links objects and libraries into a library, or into an executable with every symbol resolved.
+pub fn link(inputs: &[&Binary], options: &Options, target: &Target) -> Outcome<Binary> {
+    Outcome::of(|| {
+        let linked = Binary::link(inputs, options).and_then(|binary| {
+            if binary.kind() == BinaryKind::Executable {
+                Executable::new(binary.clone(), target)?;
+            }
+            Ok(binary)
+        });
+        linked.into()
+    })
+}
+
+/// Compiles and links one source.
+pub fn build(source: &Source, options: &Options, target: &Target) -> Outcome<Executable> {
+    Outcome::of(|| {
+        translate(source, &[], options, target, BinaryKind::Executable)
+            .and_then(|binary| Executable::new(binary, target))
+    })
+}
+
+/// Runs the preprocessor alone on OpenCL C. `name` is what diagnostics call it.
+pub fn preprocess(name: &str, text: &[u8], options: &Options, target: &Target) -> Outcome<String> {
+    Outcome::of(|| tuff_frontend::preprocess(name, text, &options.language, target).into())
+}
+
+fn translate(
+    source: &Source,
+    headers: &[(String, Vec<u8>)],
+    options: &Options,
+    target: &Target,
+    kind: BinaryKind,
+) -> Outcome<Binary> {
+    let mut flags = options.flags;
+    let unit = match source {
+        Source::Spirv(il) => Ok(il.unit()).into(),
+        Source::OpenCl { name, text } => {
+            let language = tuff_frontend::Options {
+                headers: headers.to_vec(),
+                linkable: kind == BinaryKind::Object,
+                ..options.language.clone()
+            };
+            flags.uniform_groups |= language.version.is_none_or(|version| version < 200);
+            Outcome::from(tuff_frontend::compile(name, text, &language, target))
+                .and_then(|words| Ok(Arc::new(Unit::new(words, Vec::new()))))
+        }
+    };
+    unit.and_then(|unit| Ok(Binary::new(kind, flags, vec![unit])))
+}
