@@ -44,6 +44,8 @@ pub struct Target {
 pub struct FloatSupport {
     /// GLSL.std.450 `Fma` rounds once.
     pub fused_fma: bool,
+    /// `OpFDiv` and `Sqrt` are correctly rounded over the whole range, which Vulkan does not promise.
+    pub exact_divide_sqrt: bool,
     /// Denormals survive arithmetic, given the modes below.
     pub denormals: bool,
     /// Shaders ask for `DenormPreserve`.
@@ -66,6 +68,7 @@ impl Target {
     pub fn desktop() -> Self {
         let exact = FloatSupport {
             fused_fma: true,
+            exact_divide_sqrt: true,
             denormals: true,
             denorm_preserve_mode: false,
             special_values_mode: true,
@@ -83,8 +86,8 @@ impl Target {
             explicit_local_layout: true,
             images: true,
             read_write_images: true,
-            half: Some(exact),
-            float: FloatSupport { denormals: false, ..exact },
+            half: Some(FloatSupport { exact_divide_sqrt: false, ..exact }),
+            float: FloatSupport { denormals: false, exact_divide_sqrt: false, ..exact },
             double: Some(exact),
             push_constant_bytes: 256,
             local_memory_bytes: 48 << 10,
