@@ -1,0 +1,16 @@
+// Every template for float and double. Each uses only those before it.
+
+#include "rounding.h"
+#include "common.h"
+#include "pairs.h"
+#include "exponent.h"
+#include "arithmetic.h"
+#include "remainder.h"
+#include "exponential.h"
+#include "logarithm.h"
+#include "power.h"
+#include "trigonometric.h"
+#include "inverse_trigonometric.h"
+#include "hyperbolic.h"
+#include "special.h"
+#include "geometric.h"

@@ -1,0 +1,6 @@
+#undef TYPE
+#undef T
+#undef U
+#undef S
+#undef WIDTH
+#undef PRECISION
