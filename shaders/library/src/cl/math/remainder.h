@@ -46,7 +46,8 @@ T F(remquo)(T x, T y, private int *signed_quotient) {
 
     int low_bits = unchanged || !F(has_remainder)(x, y) ? 0 : (quotient + up) & 127;
     *signed_quotient = F(is_negative)(x) != F(is_negative)(y) ? -low_bits : low_bits;
-    T result = unchanged ? x : REAL((BITS(rest) & (rest == 0 ? ~SIGN_BIT : ~(U)0)) ^ (BITS(x) & SIGN_BIT));
+    T result = F(vanishes)(x) || (rest == 0 && !unchanged) ? (T)0 : unchanged ? fabs(x) : rest;
+    result = REAL(BITS(result) ^ (BITS(x) & SIGN_BIT));
     return F(has_remainder)(x, y) ? result : NOT_A_NUMBER;
 }
 

@@ -1,0 +1,31 @@
+//! A small OpenCL client that works with any implementation, through the system's ICD loader or
+//! straight from a driver's library. It imports nothing of Tuff.
+//!
+//! Every object shows its handle through `raw`, for the calls that are not wrapped here. Kernels are
+//! trusted to stay inside their buffers.
+
+mod api;
+mod context;
+mod memory;
+mod platform;
+mod program;
+
+pub use api::Api;
+pub use bytemuck::Pod;
+pub use context::Context;
+pub use memory::{Buffer, Image, Mapping};
+pub use opencl_sys as sys;
+pub use platform::{Device, Platform};
+pub use program::{Arg, Kernel, Local, Program};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    Load(String),
+    #[error("{call} returned {code}")]
+    Call { call: &'static str, code: i32 },
+    #[error("the program did not build ({code}):\n{log}")]
+    Build { code: i32, log: String },
+}
+
+pub type Result<T> = std::result::Result<T, Error>;

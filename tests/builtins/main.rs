@@ -1,0 +1,3 @@
+//! The built-in functions, against references computed on the host.
+
+mod integer;
