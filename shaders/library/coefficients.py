@@ -125,7 +125,13 @@ def odd_fit(name: str, function: Function, high: Real, slack: float) -> Fit:
 def power_fit(name: str, base: Real) -> Fit:
     reach = mp.log(2, base) * 0.5002
     return Fit(
-        name, f"{name}(r) = 1 + r P(r)", lambda r: (base**r - 1) / r, lambda r: r / base**r, -reach, reach, 0.4
+        name,
+        f"{name}(r) = 1 + r P(r)",
+        lambda r: (base**r - 1) / r,
+        lambda r: r / base**r,
+        -reach,
+        reach,
+        0.4,
     )
 
 
@@ -158,7 +164,9 @@ def fits(form: Format) -> Iterator[Fit]:
         return (mp.expm1(r) - r) / r**2
 
     yield Fit("exp", "exp(r) = 1 + r + r^2 P(r)", exp_series, lambda r: r * r / mp.exp(r), -reach, reach, 0.3)
-    yield Fit("expm1", "expm1(r) = r + r^2 P(r)", exp_series, lambda r: r * r / mp.expm1(r), -reach, reach, 0.25)
+    yield Fit(
+        "expm1", "expm1(r) = r + r^2 P(r)", exp_series, lambda r: r * r / mp.expm1(r), -reach, reach, 0.25
+    )
     yield power_fit("exp2", mpf(2))
     yield power_fit("exp10", mpf(10))
     yield Fit("log", "2 atanh(s) = 2s + s^3 P(s^2)", log_series, lambda z: z / 2, 0, log_reach, 0.1)

@@ -1,0 +1,70 @@
+# `make run` and `make test` do their own set-up on Debian and Ubuntu; scripts/setup says what it installs.
+
+PREFIX ?= /usr/local
+# ICD loaders look only here, whatever the prefix.
+VENDORS ?= /etc/OpenCL/vendors
+USER_PREFIX ?= $(HOME)/.local
+# The cargo profile of `make run` and `make apps`.
+PROFILE ?= release
+
+export PATH := $(PATH):$(HOME)/.cargo/bin
+export CARGO_TARGET_DIR := $(CURDIR)/target
+OUT = target/$(PROFILE)
+PYTHON = target/tools/venv/bin/python
+PROGRAMS = --locked --no-default-features -p tuff-icd -p tuff-cli -p tuff-examples -p tuff-bench
+
+.PHONY: build run test lint apps bench cts install uninstall install-user uninstall-user dist clean
+
+build:
+	@scripts/setup build
+	cargo build --profile $(PROFILE) $(PROGRAMS)
+
+run: build
+	@scripts/setup run
+	$(OUT)/tuff run -- $(OUT)/edges target/edges.png
+
+test:
+	@scripts/setup build run test
+	scripts/test
+
+lint:
+	@scripts/setup build lint
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+	$(PYTHON) -m ruff format --check .
+	$(PYTHON) -m ruff check .
+	$(PYTHON) -m mypy .
+
+apps: build
+	@scripts/setup run test apps
+	scripts/with-mesa $(PYTHON) tests/apps/run.py --tuff $(OUT)/tuff $(ARGS)
+
+bench: build
+	$(if $(PEER),,$(error name the driver to compare with, as in PEER=libnvidia-opencl.so.1))
+	$(OUT)/tuff-bench $(OUT)/libtuff.so $(PEER) $(ARGS)
+
+cts: build
+	$(if $(CTS),,$(error name the build folder of the OpenCL CTS, as in CTS=~/OpenCL-CTS/build))
+	tests/conformance/run.py --library $(OUT)/libtuff.so $(CTS) $(ARGS)
+
+# `sudo make install` builds nothing as root if `make build` has been run.
+INSTALLER = PREFIX="$(PREFIX)" VENDORS="$(VENDORS)" DESTDIR="$(DESTDIR)" FROM=$(OUT) scripts/install
+BUILT = $(if $(and $(filter 0,$(shell id -u)),$(SUDO_USER),$(wildcard $(OUT)/libtuff.so)),,build)
+
+install: $(BUILT)
+	$(INSTALLER)
+
+uninstall:
+	$(INSTALLER) --remove
+
+install-user: build
+	PREFIX="$(USER_PREFIX)" FROM=$(OUT) scripts/install --user
+
+uninstall-user:
+	PREFIX="$(USER_PREFIX)" scripts/install --user --remove
+
+dist: build
+	scripts/dist $(OUT) target/dist
+
+clean:
+	rm -rf target

@@ -1,0 +1,152 @@
+//! Launch overhead and transfers.
+
+use crate::job::{Job, Result, Setting, Workload, expect_equal, generate, noise};
+use std::sync::Barrier;
+use std::thread;
+use std::time::{Duration, Instant};
+use tuff_client::{Buffer, Context, Kernel};
+
+pub const ALL: &[Workload] = &[
+    Workload::new("launch and wait", |setting| counting(setting, 1)),
+    Workload::new("1,000 dependent launches", |setting| counting(setting, 1000)),
+    Workload::new("two writes, launch, read", |setting| round_trips(setting, 1)),
+    Workload::new("the same on two threads", |setting| round_trips(setting, 2)),
+    Workload::new("write from ordinary memory", write),
+    Workload::new("read into ordinary memory", read),
+    Workload::new("write from pinned memory", |setting| pinned(setting, true)),
+    Workload::new("read into pinned memory", |setting| pinned(setting, false)),
+    Workload::new("copy on the device", copy),
+    Workload::new("rectangular copy", rectangle),
+];
+
+const SOURCE: &str = "
+kernel void count(global uint *counts) { counts[get_global_id(0)]++; }
+kernel void add(global uint2 *out, global const uint2 *a, global const uint2 *b) {
+    size_t i = get_global_id(0);
+    out[i] = a[i] + b[i];
+}";
+
+/// 256 MiB at full size.
+fn transfer_words(setting: &Setting) -> usize {
+    setting.size(1 << 21, 1 << 26)
+}
+
+fn counting(setting: &Setting, launches: u32) -> Result<Job<'_>> {
+    let gpu = &setting.gpu;
+    let (counts, kernel) = (gpu.buffer(&[0u32; 256])?, gpu.build(SOURCE, "")?.kernel("count")?);
+    kernel.set_args(&[&counts])?;
+    let run = move |total: &mut u32| {
+        *total += launches;
+        (0..launches).try_for_each(|_| gpu.enqueue(&kernel, &[256], &[64]))?;
+        gpu.finish()
+    };
+    Job::new(gpu, 0, run, move |total| expect_equal(&gpu.read(&counts)?, |_| *total))
+}
+
+/// One thread's context and data: 32 KiB for each of two inputs and the output.
+struct RoundTrip {
+    kernel: Kernel,
+    buffers: [Buffer<u32>; 3],
+    inputs: Vec<u32>,
+    output: Vec<u32>,
+    gpu: Context,
+}
+
+impl RoundTrip {
+    const WORDS: usize = 8192;
+
+    fn new(setting: &Setting) -> Result<Self> {
+        let gpu = Context::new(setting.gpu.device())?;
+        let buffers = [gpu.allocate(Self::WORDS)?, gpu.allocate(Self::WORDS)?, gpu.allocate(Self::WORDS)?];
+        let (inputs, output) = (generate(2 * Self::WORDS, noise), vec![0; Self::WORDS]);
+        Ok(Self { kernel: gpu.build(SOURCE, "")?.kernel("add")?, buffers, inputs, output, gpu })
+    }
+
+    fn run(&mut self) -> Result<()> {
+        let [out, a, b] = &self.buffers;
+        for (buffer, words) in [a, b].into_iter().zip(self.inputs.chunks(Self::WORDS)) {
+            // SAFETY: the inputs never change, and the blocking read below follows these writes.
+            unsafe { self.gpu.enqueue_write(buffer, words, false) }?;
+        }
+        self.gpu.launch(&self.kernel, &[out, a, b], &[Self::WORDS / 2], &[32])?;
+        Ok(self.gpu.read_into(out, &mut self.output)?)
+    }
+}
+
+fn round_trips(setting: &Setting, threads: usize) -> Result<Job<'_>> {
+    let trips = (0..threads).map(|_| RoundTrip::new(setting)).collect::<Result<Vec<_>>>()?;
+    let run = move |trips: &mut Vec<RoundTrip>, repetitions| {
+        let ready = &Barrier::new(threads);
+        let time = move |trip: &mut RoundTrip| -> Result<Duration> {
+            ready.wait();
+            let start = Instant::now();
+            (0..repetitions).try_for_each(|_| trip.run())?;
+            Ok(start.elapsed())
+        };
+        thread::scope(|scope| {
+            let running: Vec<_> = trips.iter_mut().map(|trip| scope.spawn(move || time(trip))).collect();
+            let mut times = running.into_iter().map(|thread| thread.join().expect("no panic"));
+            times.try_fold(Duration::ZERO, |longest, time| Ok(longest.max(time?)))
+        })
+    };
+    Job::self_timed(trips, run, |trips| {
+        let sum = |i| noise(i).wrapping_add(noise(i + RoundTrip::WORDS));
+        trips.iter().try_for_each(|trip| expect_equal(&trip.output, sum))
+    })
+}
+
+fn write(setting: &Setting) -> Result<Job<'_>> {
+    let (gpu, words) = (&setting.gpu, generate(transfer_words(setting), noise));
+    let buffer = gpu.allocate(words.len())?;
+    Job::new(
+        gpu,
+        buffer,
+        move |buffer| gpu.write(buffer, &words),
+        |buffer| expect_equal(&gpu.read(buffer)?, noise),
+    )
+}
+
+fn read(setting: &Setting) -> Result<Job<'_>> {
+    let (gpu, n) = (&setting.gpu, transfer_words(setting));
+    let buffer = gpu.allocate(n)?;
+    gpu.write(&buffer, &generate(n, noise))?;
+    Job::new(gpu, vec![0; n], move |words| gpu.read_into(&buffer, words), |words| expect_equal(words, noise))
+}
+
+/// Transfers to or from the mapping of a `CL_MEM_ALLOC_HOST_PTR` buffer, as vendors' guides advise.
+fn pinned(setting: &Setting, upload: bool) -> Result<Job<'_>> {
+    let (gpu, n) = (&setting.gpu, transfer_words(setting));
+    let (mut host, device) = (gpu.allocate_pinned::<u32>(n)?, gpu.allocate(n)?);
+    match upload {
+        true => gpu.map(&mut host)?.copy_from_slice(&generate(n, noise)),
+        false => gpu.write(&device, &generate(n, noise))?,
+    }
+    let run = move |(host, device): &mut (Buffer<u32>, Buffer<u32>), repetitions| {
+        let mut words = gpu.map(host)?;
+        let start = Instant::now();
+        for _ in 0..repetitions {
+            if upload { gpu.write(device, &words) } else { gpu.read_into(device, &mut words) }?;
+        }
+        gpu.finish()?;
+        Ok(start.elapsed())
+    };
+    Job::self_timed((host, device), run, move |(host, device)| {
+        expect_equal(&gpu.read(if upload { device } else { host })?, noise)
+    })
+}
+
+fn copy(setting: &Setting) -> Result<Job<'_>> {
+    let (gpu, n) = (&setting.gpu, transfer_words(setting));
+    let from = gpu.buffer(&generate(n, noise))?;
+    Job::new(gpu, gpu.allocate(n)?, move |to| gpu.copy(&from, to), |to| expect_equal(&gpu.read(to)?, noise))
+}
+
+fn rectangle(setting: &Setting) -> Result<Job<'_>> {
+    let (gpu, width, pitch) = (&setting.gpu, 1000, 1024);
+    let rows = transfer_words(setting) / pitch;
+    let from = gpu.buffer(&generate(rows * pitch, noise))?;
+    let run = move |to: &mut Buffer<u32>| gpu.copy_rows((&from, pitch), (to, width), [width, rows]);
+    Job::new(gpu, gpu.allocate(rows * width)?, run, move |to| {
+        expect_equal(&gpu.read(to)?, |i| noise(i / width * pitch + i % width))
+    })
+}

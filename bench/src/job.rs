@@ -1,0 +1,123 @@
+//! What a piece of work is, and the inputs and checks that they share.
+
+use std::fmt::Debug;
+use std::time::{Duration, Instant};
+use tuff_client::{Context, Device};
+
+pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+/// One of the two drivers.
+pub struct Setting {
+    pub gpu: Context,
+    pub driver: String,
+    pub small: bool,
+}
+
+impl Setting {
+    pub fn size(&self, small: usize, full: usize) -> usize {
+        if self.small { small } else { full }
+    }
+}
+
+pub struct Workload {
+    pub name: &'static str,
+    pub prepare: fn(&Setting) -> Result<Job>,
+    pub runs_on: fn(Device) -> bool,
+}
+
+impl Workload {
+    pub const fn new(name: &'static str, prepare: fn(&Setting) -> Result<Job>) -> Self {
+        Self { name, prepare, runs_on: |_| true }
+    }
+}
+
+enum Step {
+    Time(u32),
+    Check,
+}
+
+/// Work that is ready to run on one driver.
+pub struct Job<'a>(Box<dyn FnMut(Step) -> Result<Duration> + 'a>);
+
+impl<'a> Job<'a> {
+    /// `run` does the work this many times and says how long that took. `check` is called last.
+    pub fn self_timed<S: 'a>(
+        mut state: S,
+        mut run: impl FnMut(&mut S, u32) -> Result<Duration> + 'a,
+        check: impl Fn(&mut S) -> Result<()> + 'a,
+    ) -> Result<Self> {
+        Ok(Self(Box::new(move |step| match step {
+            Step::Time(repetitions) => run(&mut state, repetitions),
+            Step::Check => check(&mut state).map(|()| Duration::ZERO),
+        })))
+    }
+
+    /// `run` enqueues the work once. The time includes waiting for the queue after the last repetition.
+    pub fn new<S: 'a>(
+        gpu: &'a Context,
+        state: S,
+        run: impl Fn(&mut S) -> tuff_client::Result<()> + 'a,
+        check: impl Fn(&mut S) -> Result<()> + 'a,
+    ) -> Result<Self> {
+        let timed = move |state: &mut S, repetitions| {
+            let start = Instant::now();
+            (0..repetitions).try_for_each(|_| run(state))?;
+            gpu.finish()?;
+            Ok(start.elapsed())
+        };
+        Self::self_timed(state, timed, check)
+    }
+
+    pub fn time(&mut self, repetitions: u32) -> Result<Duration> {
+        self.0(Step::Time(repetitions))
+    }
+
+    pub fn check(mut self) -> Result<()> {
+        self.0(Step::Check).map(drop)
+    }
+}
+
+/// Well-mixed bits that depend only on `index`, so that a check can recompute any input.
+pub fn noise(index: usize) -> u32 {
+    let mixed = (index as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    ((mixed ^ mixed >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32
+}
+
+/// In [0, 1).
+pub fn real(index: usize) -> f32 {
+    (noise(index) >> 8) as f32 / (1 << 24) as f32
+}
+
+pub fn generate<T>(count: usize, element: impl Fn(usize) -> T) -> Vec<T> {
+    (0..count).map(element).collect()
+}
+
+/// Checks the first and last results and 500 scattered ones.
+fn sample<T: Copy + Debug, E: Debug>(
+    results: &[T],
+    expected: impl Fn(usize) -> E,
+    agree: impl Fn(T, &E) -> bool,
+) -> Result<()> {
+    let scattered = (0..500).map(|i| noise(i) as usize % results.len());
+    for i in [0, results.len() - 1].into_iter().chain(scattered) {
+        let expected = expected(i);
+        if !agree(results[i], &expected) {
+            return Err(format!("result {i} is {:?}, not {expected:?}", results[i]).into());
+        }
+    }
+    Ok(())
+}
+
+pub fn expect_equal<T: Copy + Debug + PartialEq>(results: &[T], expected: impl Fn(usize) -> T) -> Result<()> {
+    sample(results, expected, |result, expected| result == *expected)
+}
+
+/// `tolerance` is relative for results above 1, and absolute below.
+pub fn expect_near<T>(results: &[T], tolerance: f64, expected: impl Fn(usize) -> f64) -> Result<()>
+where
+    T: Copy + Debug + Into<f64>,
+{
+    sample(results, expected, |result, expected| {
+        (result.into() - expected).abs() <= tolerance * expected.abs().max(1.0)
+    })
+}

@@ -1,0 +1,114 @@
+//! Runs the same work through the OpenCL API on two drivers, checks the results, and prints the first
+//! one's time over the second's. Samples alternate between the drivers, and each figure is a median.
+
+mod builds;
+mod host;
+mod job;
+mod kernels;
+
+use clap::Parser;
+use job::{Job, Result, Setting, Workload};
+use std::process::ExitCode;
+use std::time::Duration;
+use tuff_client::{Context, Platform};
+
+#[derive(Parser)]
+#[command(about = "Times the same OpenCL work on two drivers")]
+struct Arguments {
+    /// The driver to measure: a library, as an .icd file names it
+    subject: String,
+    /// The driver to compare with, such as libnvidia-opencl.so.1 or libpocl.so.2
+    peer: String,
+    /// Small problems and few samples, for a CPU
+    #[arg(long)]
+    small: bool,
+    /// Only the work whose name contains this; may be repeated
+    #[arg(long, value_name = "TEXT")]
+    only: Vec<String>,
+}
+
+fn open(driver: &str) -> Result<Context> {
+    let platform = Platform::from_driver(driver)?;
+    let device = platform.first_device()?;
+    println!("{driver}: {} on {}", platform.name()?, device.name()?);
+    Ok(Context::new(device)?)
+}
+
+/// The median seconds of one repetition on each driver.
+fn measure(workload: &Workload, settings: &[Setting; 2]) -> Result<[f64; 2]> {
+    let (samples, sample_time) = if settings[0].small { (3, 0.02) } else { (9, 0.03) };
+    let blame = |side: usize| move |error| format!("{}: {error}", settings[side].driver);
+    let mut sides: Vec<(Job, u32, Vec<Duration>)> = Vec::new();
+    for (side, setting) in settings.iter().enumerate() {
+        let mut job = (workload.prepare)(setting).map_err(blame(side))?;
+        // The first run pays for compilation and first touches.
+        let once = job.time(1).and_then(|_| job.time(1)).map_err(blame(side))?;
+        let repetitions = (sample_time / once.as_secs_f64()).clamp(1.0, 2000.0) as u32;
+        sides.push((job, repetitions, Vec::new()));
+    }
+    for _ in 0..samples {
+        for (side, (job, repetitions, times)) in sides.iter_mut().enumerate() {
+            times.push(job.time(*repetitions).map_err(blame(side))? / *repetitions);
+        }
+    }
+    let mut medians = [0.0; 2];
+    for (side, (job, _, mut times)) in sides.into_iter().enumerate() {
+        job.check().map_err(blame(side))?;
+        times.sort();
+        medians[side] = times[samples / 2].as_secs_f64();
+    }
+    Ok(medians)
+}
+
+fn duration(seconds: f64) -> String {
+    if seconds < 1e-3 { format!("{:.1} µs", seconds * 1e6) } else { format!("{:.2} ms", seconds * 1e3) }
+}
+
+/// Returns whether all the work ran and was right.
+fn compare(arguments: &Arguments) -> Result<bool> {
+    let setting = |driver: &String| -> Result<Setting> {
+        Ok(Setting { gpu: open(driver)?, driver: driver.clone(), small: arguments.small })
+    };
+    let settings = [setting(&arguments.subject)?, setting(&arguments.peer)?];
+    let chosen =
+        |name: &str| arguments.only.is_empty() || arguments.only.iter().any(|text| name.contains(text));
+    let mut all_right = true;
+    println!("\n| {:<36} | {:>11} | {:>11} | Ratio |\n|---|--:|--:|--:|", "Work", "Subject", "Peer");
+    for (group, with_mean) in [(kernels::ALL, true), (host::ALL, false), (builds::ALL, false)] {
+        let mut ratios = Vec::new();
+        for workload in group.iter().filter(|workload| chosen(workload.name)) {
+            print!("| {:<36} | ", workload.name);
+            if let Some(lacking) = settings.iter().find(|setting| !(workload.runs_on)(setting.gpu.device())) {
+                println!("not offered by {} | | |", lacking.driver);
+                continue;
+            }
+            match measure(workload, &settings) {
+                Ok([subject, peer]) => {
+                    println!("{:>11} | {:>11} | {:5.2} |", duration(subject), duration(peer), subject / peer);
+                    ratios.push(subject / peer);
+                }
+                Err(error) => {
+                    println!("FAILED: {error} | | |");
+                    all_right = false;
+                }
+            }
+        }
+        if with_mean && ratios.len() > 1 {
+            let mean = (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
+            let name = format!("**geometric mean of {} kernels**", ratios.len());
+            println!("| {name:<36} | {:11} | {:11} | {mean:5.2} |", "", "");
+        }
+    }
+    Ok(all_right)
+}
+
+fn main() -> ExitCode {
+    match builds::serve_as_child().unwrap_or_else(|| compare(&Arguments::parse())) {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
+        Err(error) => {
+            eprintln!("tuff-bench: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,122 @@
+"""Programs that check their own results."""
+
+import hashlib
+import re
+import shutil
+import sys
+import tarfile
+from importlib.metadata import version
+from pathlib import Path
+
+from session import HERE, ROOT, Session, require
+
+
+def last_line(output: str) -> str:
+    return output.strip().splitlines()[-1]
+
+
+def example(session: Session) -> str:
+    output = session.on_tuff(session.tuff.with_name("edges"))
+    require("Running on Tuff" in output, output)
+    return last_line(output)
+
+
+def clinfo(session: Session) -> str:
+    output = session.on_tuff("clinfo")
+    require(re.search(r"Platform Name +Tuff\n", output) and "Device Name" in output, output)
+    errors = re.findall(r".*: error -\d+.*", output)
+    require(not errors, "\n".join(errors))
+    return f"{session.start('clinfo', '--version').strip()}: every query is answered"
+
+
+def clblast(session: Session, routines: list[str]) -> str:
+    passed = 0
+    for routine in routines:
+        output = re.sub(r"\x1b\[[0-9;]*m", "", session.on_tuff(f"clblast_test_{routine}", "-q"))
+        counts = {
+            kind: sum(map(int, re.findall(rf"(\d+) test\(s\) {kind}", output)))
+            for kind in ("passed", "failed")
+        }
+        require(counts["failed"] == 0, f"{routine}:\n{output[-3000:]}")
+        passed += counts["passed"]
+    require(passed, "no test ran")
+    return f"CLBlast: {passed} tests of {len(routines)} routines pass"
+
+
+def clblast_axpy(session: Session) -> str:
+    return clblast(session, ["xaxpy"])
+
+
+def clblast_all(session: Session) -> str:
+    folder = Path(shutil.which("clblast_test_xaxpy") or ".").parent
+    return clblast(session, sorted(path.name.split("_")[-1] for path in folder.glob("clblast_test_x*")))
+
+
+def translated(session: Session) -> str:
+    session.start("cc", HERE / "translated.c", "-o", "translated", "-lclblast", "-lOpenCL", "-lm")
+    return last_line(session.on_tuff("./translated", HERE / "translated.cl"))
+
+
+def mpi(session: Session) -> str:
+    """The ranks start together, and the scratch folder's cache is empty."""
+    session.start("mpicc", ROOT / "examples/mpi/heat.c", "-o", "heat", "-lOpenCL", "-lm")
+    session.variables |= {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+    mpirun = ["mpirun", "--oversubscribe", "--mca", "btl", "self,vader", "-n", "3"]
+    output = session.start(*mpirun, session.tuff, "run", "--", "./heat")
+    require("3 ranks" in output and " 0 differ" in output, output)
+    return last_line(output)
+
+
+def pyopencl_kernels(session: Session) -> str:
+    return last_line(session.on_tuff(sys.executable, HERE / "pyopencl_kernels.py"))
+
+
+def pyopencl_suite(session: Session) -> str:
+    """The suite is in PyOpenCL's source package. A test that PoCL fails too does not count."""
+    name = f"pyopencl-{version('pyopencl')}"
+    pip = [sys.executable, "-m", "pip", "download", "-q", "--no-deps", "--no-binary", "pyopencl"]
+    session.start(*pip, name.replace("-", "=="))
+    with tarfile.open(session.folder / f"{name}.tar.gz") as archive:
+        archive.extractall(
+            session.folder, [m for m in archive if m.name.startswith(f"{name}/test/")], filter="data"
+        )
+    shutil.move(session.folder / name / "test", session.folder)
+    session.variables |= {"PYOPENCL_TEST": "0:0"}
+
+    def failures(output: str) -> set[str]:
+        require(re.search(r"\d+ (passed|failed)", last_line(output)), output[-3000:])
+        return set(re.findall(r"(?m)^(?:FAILED|ERROR) ([^\[ ]+)", output))
+
+    pytest = [sys.executable, "-m", "pytest", "-q", "--tb=no"]
+    output = session.on_tuff(*pytest, "test", check=False)
+    if failed := failures(output):
+        (session.folder / "vendors").mkdir()
+        shutil.copy("/etc/OpenCL/vendors/pocl.icd", session.folder / "vendors")
+        session.variables |= {"OCL_ICD_VENDORS": str(session.folder / "vendors")}
+        ours = failed - failures(session.start(*pytest, *failed, check=False))
+        require(not ours, f"these pass on PoCL: {' '.join(sorted(ours))}")
+    return f"{name}: {last_line(output)}"
+
+
+def tinygrad(session: Session) -> str:
+    session.variables |= {"DEV": "CL"}
+    output, launches = session.counted(sys.executable, HERE / "tinygrad_network.py")
+    return f"{last_line(output)}, {launches} launches"
+
+
+def hashcat(session: Session) -> str:
+    """Every run starts with hashcat's self-test. Two modes also find a word whose hash is made here."""
+    common = ["hashcat", "-D", "1,2", "--force", "--potfile-disable", "--quiet", "-n", "1", "-u", "8"]
+    (session.folder / "words").write_text("basalt\npumice\nrhyolite\n")
+    for mode, algorithm in (("0", "md5"), ("1700", "sha512")):
+        digest = hashlib.new(algorithm, b"pumice").hexdigest()
+        output = session.on_tuff(*common, "-m", mode, digest, "words")
+        require(f"{digest}:pumice" in output and "self-test failed" not in output, output)
+    (session.folder / "words").write_text("basalt\nhashcat\n")
+    for mode in ("3200", "17200"):
+        about = session.start("hashcat", "-m", mode, "--example-hashes", "--machine-readable", "--quiet")
+        sample = re.search(r'(?:"example_hash": "|Example\.Hash\.+: )([^"\s]+)', about)
+        require(sample, about)
+        output = session.on_tuff(*common, "-m", mode, sample[1] if sample else "", "words")
+        require(":hashcat" in output and "self-test failed" not in output, output)
+    return f"hashcat {session.start('hashcat', '--version').strip()}: modes 0, 1700, 3200 and 17200 pass"

@@ -1,0 +1,105 @@
+#!/usr/bin/env python3
+"""Writes docs/conformance.md from the recorded results, beside the results that clvk publishes."""
+
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+
+import records
+from runs import RUNS
+
+INTRODUCTION = """\
+# Conformance
+
+Tuff's results on the [Khronos OpenCL CTS](https://github.com/KhronosGroup/OpenCL-CTS), beside those that
+[clvk](https://github.com/kpet/clvk) publishes in its `tests/conformance/`. Tuff has not been submitted to
+Khronos and is not certified.
+
+Each cell counts cases that pass / fail / skip. A crash or a time-out is a failure. The two projects ran
+different commits of the CTS, so their numbers of cases differ. `tests/conformance/report.py` writes this
+page from `tests/conformance/results/`.
+
+## Running it
+
+Build the CTS, then give `make` its build folder. `ARGS=--help` lists the options.
+
+```sh
+make cts CTS=~/OpenCL-CTS/build                         # the usual runs, in reduced mode
+make cts CTS=~/OpenCL-CTS/build ARGS='api math:sin*'    # some runs and cases
+tests/conformance/report.py --clvk-lavapipe FILE --clvk-gpu FILE
+```
+
+A pass resumes where it stopped, reports what changed, and updates the device's record.
+"""
+
+
+def cell(outcomes: dict[str, str]) -> str:
+    return " / ".join(f"{number:,}" for number in records.count(outcomes))
+
+
+def own_cell(record: records.Record, run: str) -> str:
+    entry = record["test-results"].get(run, {})
+    if not entry.get("results"):
+        return "not run"
+    return cell(entry["results"]) + (f", {len(entry['not-run'])} not run" if entry["not-run"] else "")
+
+
+def total(record: records.Record, runs: list[str]) -> str:
+    return cell(
+        {f"{run} {case}": result for run in runs for case, result in records.results(record, run).items()}
+    )
+
+
+def section(record: records.Record, peer: records.Record, peer_title: str) -> Iterator[str]:
+    entries, info = record["test-results"], record["system-info"]
+
+    def listed(values: set[str]) -> str:
+        return ", ".join(sorted(values))
+
+    yield f"## {info['deviceName']}\n"
+    yield f"{info['deviceVersion']}. Mode: {listed({entry['mode'] for entry in entries.values()})}."
+    yield f"CTS commit: {listed({entry['cts-commit'][:12] for entry in entries.values()})}."
+    yield f"Tuff commits: {listed({c[:8] for entry in entries.values() for c in entry['tuff-commits']})}.\n"
+    yield f"| Run | Tuff | {peer_title} |\n|---|--:|--:|"
+    for further in (False, True):
+        names = [run.name for run in RUNS if run.further == further]
+        for name in names:
+            theirs = records.results(peer, name)
+            yield f"| {name} | {own_cell(record, name)} | {cell(theirs) if theirs else 'no results'} |"
+        yield f"| **These {len(names)} runs** | **{total(record, names)}** | **{total(peer, names)}** |"
+    yield ""
+    for name, entry in entries.items():
+        thinned = [argument[2:-1] for argument in entry["arguments"] if argument.startswith("-[")]
+        failed = [
+            f"`{case}`" + (f" ({entry['causes'][case]})" if case in entry["causes"] else "")
+            for case, result in entry["results"].items()
+            if result == "fail"
+        ]
+        notes = [entry["note"]] if entry["note"] else []
+        notes += [f"The reduction factor is {factor}." for factor in thinned]
+        notes += [f"Failed: {', '.join(failed)}."] if failed else []
+        if notes:
+            yield f"- {name}: {' '.join(notes)}"
+    yield ""
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--clvk-lavapipe", type=Path, required=True, help="clvk's results on lavapipe")
+    parser.add_argument("--clvk-gpu", type=Path, required=True, help="clvk's results on a GTX 1050 Ti")
+    options = parser.parse_args()
+    for path in (options.clvk_lavapipe, options.clvk_gpu):
+        if not path.exists():
+            parser.error(f"{path} does not exist")
+    lines = [INTRODUCTION]
+    for path in sorted(records.FOLDER.glob("*.json")):
+        if path.stem.startswith("lavapipe"):
+            peer, title = options.clvk_lavapipe, "clvk (Mesa 26.1, reduced)"
+        else:
+            peer, title = options.clvk_gpu, "clvk (GTX 1050 Ti, full)"
+        lines += section(records.load(path), records.load(peer), title)
+    (records.FOLDER.parents[2] / "docs/conformance.md").write_text("\n".join(lines).rstrip() + "\n")
+
+
+if __name__ == "__main__":
+    main()
