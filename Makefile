@@ -37,7 +37,7 @@ lint:
 
 apps: build
 	@scripts/setup run test apps
-	scripts/with-mesa $(PYTHON) tests/apps/run.py --tuff $(OUT)/tuff $(ARGS)
+	scripts/with-mesa $(PYTHON) tests/apps/apps.py --tuff $(OUT)/tuff $(ARGS)
 
 bench: build
 	$(if $(PEER),,$(error name the driver to compare with, as in PEER=libnvidia-opencl.so.1))

@@ -30,7 +30,7 @@ class Session:
     def start(self, *command: Word, check: bool = True) -> str:
         """Runs a program as it is, and returns all that it printed."""
         folders = {name: os.fspath(self.folder / "home") for name in ("XDG_CACHE_HOME", "XDG_DATA_HOME")}
-        shown = " ".join(map(os.fspath, command))
+        shown = " ".join(map(str, command))
         try:
             ended = subprocess.run(
                 command,
@@ -58,5 +58,5 @@ class Session:
         trace.unlink(missing_ok=True)
         output = self.start(self.tuff, "run", "--trace", trace, "--", *command)
         launches = trace.read_text().count("clEnqueueNDRangeKernel") if trace.exists() else 0
-        require(launches, f"{' '.join(map(os.fspath, command))} launched no kernel:\n{output[-3000:]}")
+        require(launches, f"{' '.join(map(str, command))} launched no kernel:\n{output[-3000:]}")
         return output, launches

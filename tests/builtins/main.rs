@@ -1,3 +1,8 @@
-//! The built-in functions, against references computed on the host.
+//! The built-in functions, against references computed on the host. `double_accuracy.py` holds doubles
+//! to their exact limits, which takes more precision than the references here have.
 
+mod conversions;
+mod float;
+mod geometric;
 mod integer;
+mod math;
