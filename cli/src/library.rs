@@ -5,14 +5,36 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+// The assembler reads the file, not `include_bytes!`, as it does not exist under `cargo check`.
 #[cfg(carries_library)]
-const CARRIED: Option<&[u8]> = Some(include_bytes!(env!("TUFF_BUILT_LIBRARY")));
+std::arch::global_asm!(
+    ".pushsection .rodata",
+    ".globl tuff_library_start, tuff_library_end",
+    concat!("tuff_library_start: .incbin \"", env!("TUFF_BUILT_LIBRARY"), "\""),
+    "tuff_library_end:",
+    ".popsection",
+    options(raw)
+);
+
+#[cfg(carries_library)]
+fn carried() -> Option<&'static [u8]> {
+    unsafe extern "C" {
+        static tuff_library_start: u8;
+        static tuff_library_end: u8;
+    }
+    let (start, end) = (&raw const tuff_library_start, &raw const tuff_library_end);
+    // SAFETY: the two labels bracket read-only bytes.
+    Some(unsafe { std::slice::from_raw_parts(start, end.addr() - start.addr()) })
+}
+
 #[cfg(not(carries_library))]
-const CARRIED: Option<&[u8]> = None;
+fn carried() -> Option<&'static [u8]> {
+    None
+}
 
 /// The library that this program carries, or else the one built or installed with it.
 pub fn find() -> Result<PathBuf> {
-    if let Some(bytes) = CARRIED {
+    if let Some(bytes) = carried() {
         return store("libtuff.so", bytes);
     }
     let program = env::current_exe()?;

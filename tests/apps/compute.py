@@ -90,10 +90,7 @@ def pyopencl_suite(session: Session) -> str:
     pytest = [sys.executable, "-m", "pytest", "-q", "--tb=no"]
     output = session.on_tuff(*pytest, "test", check=False)
     if failed := failures(output):
-        (session.folder / "vendors").mkdir()
-        shutil.copy("/etc/OpenCL/vendors/pocl.icd", session.folder / "vendors")
-        session.variables |= {"OCL_ICD_VENDORS": str(session.folder / "vendors")}
-        ours = failed - failures(session.start(*pytest, *failed, check=False))
+        ours = failed - failures(session.on_pocl(*pytest, *failed, check=False))
         require(not ours, f"these pass on PoCL: {' '.join(sorted(ours))}")
     return f"{name}: {last_line(output)}"
 

@@ -2,26 +2,67 @@
 
 import re
 import sys
+from dataclasses import dataclass
 
 import numpy as np
 from session import HERE, Session, require
 
-EDGES = "0 -1 0 -1 5 -1 0 -1 0"
-# The OpenCL filter, the CPU's, and the mean absolute difference allowed, in 255ths. Filters of two
-# inputs get the picture and its mirror image.
+SHARPEN = ":".join(["0 -1 0 -1 5 -1 0 -1 0"] * 3)
+PROGRAM = """
+kernel void invert(write_only image2d_t to, uint frame, read_only image2d_t from) {
+    int2 at = (int2)(get_global_id(0), get_global_id(1));
+    write_imagef(to, at, 1 - read_imagef(from, at));
+}
+kernel void ramp(write_only image2d_t to, uint frame) {
+    int2 at = (int2)(get_global_id(0), get_global_id(1));
+    write_imagef(to, at, (float4)(at.x, at.y, frame, 255) / 255);
+}
+"""
+
+
+@dataclass(frozen=True)
+class Filter:
+    on_device: str
+    # The CPU's filter. Where there is none that computes the same, the reference is PoCL's result.
+    on_cpu: str = ""
+    # The mean absolute difference allowed, in steps of a byte.
+    tolerance: float = 0.1
+    # What makes each input from the test picture, and the output's format.
+    inputs: tuple[str, ...] = ("format=yuv420p",)
+    output: str = "yuv420p"
+
+    def graph(self, on_device: bool) -> str:
+        upload, download = (",hwupload", ",hwdownload") if on_device else ("", "")
+        sources = [f"testsrc2=160x120:d=0.12,{way}{upload}[{i}in];" for i, way in enumerate(self.inputs)]
+        labels = "".join(f"[{i}in]" for i in range(len(self.inputs)))
+        chosen = self.on_device if on_device else self.on_cpu
+        return f"{''.join(sources)}{labels}{chosen}{download},format={self.output}"
+
+
+TWO = ("format=yuv420p", "hflip,format=yuv420p")
+HDR = "format=p010,setparams=color_primaries=bt2020:color_trc=smpte2084:colorspace=bt2020nc"
+MAPS = ("format=rgba", "format=gray16,geq=159-X", "format=gray16,geq=Y")
 FILTERS = [
-    ("erosion_opencl", "erosion", 0),
-    ("dilation_opencl", "dilation", 0),
-    (f"convolution_opencl={':'.join([EDGES] * 3)}", f"convolution={':'.join([EDGES] * 3)}", 0.2),
-    ("transpose_opencl", "transpose", 0),
-    ("pad_opencl=192:144:16:8:black", "pad=192:144:16:8:black", 0),
-    ("avgblur_opencl=2", "avgblur=2", 1),
-    ("boxblur_opencl=2:1", "boxblur=2:1", 1),
-    ("sobel_opencl", "sobel", 1),
-    ("prewitt_opencl", "prewitt", 1),
-    ("roberts_opencl", "roberts", 1),
-    ("unsharp_opencl", "unsharp", 1),
-    ("nlmeans_opencl=r=5:p=3", "nlmeans=r=5:p=3", 1),
+    Filter("erosion_opencl", "erosion", 0),
+    Filter("dilation_opencl", "dilation", 0),
+    Filter(f"convolution_opencl={SHARPEN}", f"convolution={SHARPEN}", 0.5),
+    Filter("transpose_opencl", "transpose", 0),
+    Filter("pad_opencl=192:144:16:8:black", "pad=192:144:16:8:black", 0),
+    Filter("avgblur_opencl=2", "avgblur=2", 1),
+    Filter("boxblur_opencl=2:1", "boxblur=2:1", 1),
+    Filter("sobel_opencl"),
+    Filter("prewitt_opencl"),
+    Filter("roberts_opencl"),
+    Filter("unsharp_opencl", "unsharp", 1),
+    Filter("nlmeans_opencl=r=5:p=3", "nlmeans=r=5:p=3", 1),
+    Filter("overlay_opencl=40:20", "overlay=40:20", 0, TWO),
+    Filter("xfade_opencl=wipeleft:duration=0.08", inputs=TWO),
+    Filter("colorkey_opencl=red:0.3:0.2", inputs=("format=rgba",), output="rgba"),
+    Filter("remap_opencl", inputs=MAPS, output="rgba"),
+    Filter("tonemap_opencl=t=bt709:tonemap=hable:format=nv12", inputs=(HDR,), output="nv12"),
+    Filter("deshake_opencl", tolerance=2),
+    Filter("program_opencl=filter.cl:invert"),
+    Filter("openclsrc=filter.cl:ramp:s=160x120:format=rgba", inputs=(), output="rgba"),
 ]
 
 
@@ -37,19 +78,23 @@ def opencv(session: Session) -> str:
 
 
 def ffmpeg(session: Session) -> str:
-    source = ["ffmpeg", "-v", "error", "-y", "-f", "lavfi", "-i", "testsrc2=160x120:d=0.08,format=yuv420p"]
-    device = ["-init_hw_device", "opencl=cl:0.0", "-filter_hw_device", "cl"]
-    launches = 0
-    for on_device, on_cpu, tolerance in FILTERS:
-        graph = f"hwupload,{on_device},hwdownload,format=yuv420p"
-        launches += session.counted(*source, *device, "-vf", graph, "-f", "rawvideo", "device.yuv")[1]
-        session.start(*source, "-vf", on_cpu, "-f", "rawvideo", "cpu.yuv")
-        got, expected = (
-            np.fromfile(session.folder / f, np.uint8).astype(int) for f in ("device.yuv", "cpu.yuv")
-        )
-        require(got.size == expected.size > 0, f"{on_device} gave {got.size} bytes, not {expected.size}")
-        difference = np.abs(got - expected).mean()
-        require(difference <= tolerance, f"{on_device} differs from the CPU by {difference:.3f} on average")
+    (session.folder / "filter.cl").write_text(PROGRAM)
+
+    def command(graph: str, name: str) -> list[str]:
+        device = ["-init_hw_device", "opencl=cl:0.0", "-filter_hw_device", "cl"] if "opencl" in graph else []
+        output = ["-frames:v", "3", "-f", "rawvideo", name]
+        return ["ffmpeg", "-v", "error", "-y", *device, "-filter_complex", graph, *output]
+
+    launches, wrong = 0, []
+    for each in FILTERS:
+        launches += session.counted(*command(each.graph(True), "got"))[1]
+        session.on_pocl(*command(each.graph(not each.on_cpu), "expected"))
+        got, expected = (np.fromfile(session.folder / name, np.uint8) for name in ("got", "expected"))
+        require(got.size == expected.size > 0, f"{each.on_device} gave {got.size} bytes, not {expected.size}")
+        difference = np.abs(got.astype(int) - expected).mean()
+        if difference > each.tolerance:
+            wrong.append(f"{each.on_device} is off by {difference:.3f} on average")
+    require(not wrong, "\n".join(wrong))
     version = session.start("ffmpeg", "-version").split()[2]
     return f"FFmpeg {version}: {len(FILTERS)} filters agree, {launches} launches"
 

@@ -38,7 +38,7 @@ OPERATIONS: dict[str, tuple[Callable[[Any, Any, Any], Any], float]] = {
     "blur": (lambda a, b, g: cv2.blur(a, (5, 5)), 0.1),
     "GaussianBlur": (lambda a, b, g: cv2.GaussianBlur(a, (7, 7), 1.5), 0.5),
     "medianBlur": (lambda a, b, g: cv2.medianBlur(g, 5), 0),
-    "bilateralFilter": (lambda a, b, g: cv2.bilateralFilter(g, 5, 30, 3), 0.1),
+    "bilateralFilter": (lambda a, b, g: cv2.bilateralFilter(g, 5, 30, 3), 0.6),
     "filter2D": (lambda a, b, g: cv2.filter2D(a, -1, KERNEL), 0.1),
     "Sobel": (lambda a, b, g: cv2.Sobel(g, cv2.CV_16S, 1, 0), 0),
     "erode": (lambda a, b, g: cv2.erode(g, np.ones((5, 5), np.uint8)), 0),

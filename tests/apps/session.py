@@ -1,6 +1,7 @@
 """Starts programs on Tuff, in a scratch folder that holds all their caches."""
 
 import os
+import shutil
 import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -51,6 +52,12 @@ class Session:
 
     def on_tuff(self, *command: Word, check: bool = True) -> str:
         return self.start(self.tuff, "run", "--", *command, check=check)
+
+    def on_pocl(self, *command: Word, check: bool = True) -> str:
+        vendors = self.folder / "pocl"
+        vendors.mkdir(exist_ok=True)
+        shutil.copy("/etc/OpenCL/vendors/pocl.icd", vendors)
+        return self.start("env", f"OCL_ICD_VENDORS={vendors}", *command, check=check)
 
     def counted(self, *command: Word) -> tuple[str, int]:
         """Also counts kernel launches, and fails without any: the program has fallen back to the CPU."""
