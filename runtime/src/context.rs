@@ -1,0 +1,60 @@
+//! A context: its devices, their memory pools, and the scheduler of all its queues.
+
+use crate::schedule::Scheduler;
+use crate::{Device, Result};
+use parking_lot::Mutex;
+use std::sync::Arc;
+use tuff_vk_backend::Pool;
+
+pub struct Context {
+    devices: Vec<&'static Device>,
+    /// One for each device. A device's index here is its *lane*.
+    pub(crate) pools: Vec<Arc<Pool>>,
+    pub(crate) scheduler: Arc<Scheduler>,
+    destructors: Mutex<Vec<Box<dyn FnOnce() + Send>>>,
+}
+
+impl Context {
+    /// Repeated devices are ignored.
+    pub fn new(wanted: &[&'static Device]) -> Result<Arc<Self>> {
+        let mut devices = Vec::new();
+        for &device in wanted {
+            if let Some(reason) = device.unavailable() {
+                return Err(error!(CL_DEVICE_NOT_AVAILABLE, "{} cannot be used: {reason}", device.caps().name));
+            }
+            if !devices.contains(&device) {
+                devices.push(device);
+            }
+        }
+        ensure!(!devices.is_empty(), CL_INVALID_VALUE, "a context needs at least one device");
+        ensure!(devices.len() <= 64, CL_OUT_OF_RESOURCES, "a context has at most 64 devices");
+        let pools: Vec<_> =
+            devices.iter().map(|device| Ok(Pool::new(device.adapter.open()?)?)).collect::<Result<_>>()?;
+        Ok(Arc::new(Context { scheduler: Scheduler::new(&pools), devices, pools, destructors: Mutex::default() }))
+    }
+
+    pub fn devices(&self) -> &[&'static Device] {
+        &self.devices
+    }
+
+    pub(crate) fn lane(&self, device: &Device) -> Result<usize> {
+        (self.devices.iter().position(|&own| own == device))
+            .ok_or_else(|| error!(CL_INVALID_DEVICE, "{} is not a device of the context", device.caps().name))
+    }
+
+    pub fn has_images(&self) -> bool {
+        self.devices.iter().any(|device| device.target().images)
+    }
+
+    /// Calls `destructor` when the context is destroyed, the latest first.
+    pub fn on_destroy(&self, destructor: Box<dyn FnOnce() + Send>) {
+        self.destructors.lock().push(destructor);
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        self.scheduler.close();
+        self.destructors.get_mut().drain(..).rev().for_each(|destructor| destructor());
+    }
+}

@@ -1,0 +1,256 @@
+//! A launch: the kernel's arguments frozen into an argument block, and its range into dispatches.
+
+use super::code::{Code, Specialization};
+use super::range::{self, Block, Range};
+use super::{Kernel, Value};
+use crate::schedule::{Command, Epilogue, Lane, Work};
+use crate::{Device, Error, ImageInfo, Mem, Queue, Result};
+use smallvec::SmallVec;
+use std::sync::Arc;
+use tuff_abi::{self as abi, Binding, ImageProperty, Shader, Source, Variant};
+use tuff_vk_backend::{Buffer, Descriptor, Dispatch, Layout, Pipeline, Place, Placement};
+
+/// A launch of this many work-items is worth a submission of its own.
+const HEAVY_ITEMS: u64 = 1 << 15;
+/// A record spends 8 bytes on each value, so it can be longer than its text.
+const RECORD_BYTES: u64 = 4 * Device::PRINTF_BYTES;
+
+/// All of a launch that stays the same while only offsets, values and memory objects change.
+pub(super) struct Plan {
+    lane: usize,
+    /// With 1 for each offset that is not 0.
+    range: Range,
+    group_size: [u32; 3],
+    code: Arc<Code>,
+    blocks: SmallVec<[(Block, Arc<Pipeline>); 1]>,
+    most_groups: [u32; 3],
+}
+
+pub(crate) struct Launch {
+    plan: Arc<Plan>,
+    block: SmallVec<[u8; 128]>,
+    /// Each with whether the kernel may write it.
+    mems: SmallVec<[(Arc<Mem>, bool); 8]>,
+    descriptors: Vec<(Descriptor, bool)>,
+}
+
+/// The size of all local memory, and the offset of each `local` argument.
+pub(super) fn place_locals(shader: &Shader, values: &[Value], args: &[abi::Arg]) -> (u64, SmallVec<[u64; 4]>) {
+    let sizes = args.iter().zip(values).filter(|(arg, _)| arg.kind == abi::ArgKind::Local);
+    let mut end = u64::from(shader.local_bytes);
+    let offsets = sizes.zip(&shader.local_alignments).map(|((_, value), &alignment)| {
+        let Value::Local(size) = *value else { return end };
+        let offset = end.checked_next_multiple_of(alignment.max(1).into()).unwrap_or(u64::MAX);
+        end = offset.saturating_add(size);
+        offset
+    });
+    let offsets = offsets.collect();
+    (end, offsets)
+}
+
+impl Kernel {
+    fn plan(&self, lane: usize, range: Range, values: &[Value]) -> Result<Plan> {
+        let device = self.program.context.devices()[lane];
+        let group_size = range.group_size(self.group_rules(lane)?)?;
+        let most_groups = device.caps().limits.max_compute_work_group_count;
+        let blocks: SmallVec<[_; 1]> = range::blocks(range.global, group_size).collect();
+        let plain = |axis: usize| {
+            let (global, size) = (range.global[axis], u64::from(group_size[axis]));
+            range.offset[axis] == 0 && global < 1 << 31 && global % size == 0 && global / size <= most_groups[axis].into()
+        };
+        let samplers = values.iter().filter_map(|value| match value {
+            Value::Sampler(sampler) => Some(*sampler),
+            _ => None,
+        });
+        let (built, index) = self.built(lane)?;
+        let code = built.code(index, Variant { general_range: !(0..3).all(plain), samplers: samplers.collect() })?;
+
+        let (bytes, offsets) = place_locals(&code.shader, values, &self.signature.args);
+        let (name, most) = (&self.signature.name, device.target().local_memory_bytes);
+        ensure!(bytes <= most.into(), CL_OUT_OF_RESOURCES, "{name} needs {bytes} bytes of local memory, and the device has {most}");
+        let specialize = |block: Block| {
+            let mut constants = Specialization::from_slice(&block.group_size);
+            constants.push(bytes.div_ceil(16).max(1) as u32);
+            constants.extend(offsets.iter().map(|&offset| offset as u32));
+            Ok((block, code.pipeline(constants)?))
+        };
+        let blocks = blocks.into_iter().map(specialize).collect::<Result<_>>()?;
+        Ok(Plan { lane, range, group_size, code, blocks, most_groups })
+    }
+
+    fn check_args_set(&self, values: &[Value]) -> Result<()> {
+        match values.iter().position(|value| matches!(value, Value::Unset)) {
+            Some(index) => Err(error!(CL_INVALID_KERNEL_ARGS, "argument {index} of {} is not set", self.signature.name)),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Queue {
+    /// The work-group size that a launch of `range` would have.
+    pub fn group_size(&self, kernel: &Kernel, range: Range) -> Result<[u32; 3]> {
+        self.check_context(&kernel.program.context, "kernel")?;
+        kernel.check_args_set(&kernel.state.lock().values)?;
+        range.group_size(kernel.group_rules(self.lane)?)
+    }
+
+    pub fn launch(&self, kernel: &Kernel, range: Range) -> Result<Command> {
+        self.check_context(&kernel.program.context, "kernel")?;
+        kernel.built(self.lane)?;
+        let super::State { values, plan } = &mut *kernel.state.lock();
+        kernel.check_args_set(values)?;
+        let fits = (0..3).all(|axis| range.offset[axis].checked_add(range.global[axis]).is_some());
+        ensure!(fits, CL_INVALID_GLOBAL_OFFSET, "global_work_offset plus global_work_size overflows");
+        if range.global.contains(&0) {
+            return Ok(Command(Work::Nothing));
+        }
+
+        let key = Range { offset: range.offset.map(|offset| offset.min(1)), ..range };
+        let plan = match plan {
+            Some(plan) if plan.lane == self.lane && plan.range == key => plan.clone(),
+            _ => plan.insert(Arc::new(kernel.plan(self.lane, key, values)?)).clone(),
+        };
+        let shader = &plan.code.shader;
+
+        let mut mems = SmallVec::new();
+        let mut positions = SmallVec::<[usize; 16]>::new();
+        for (index, value) in values.iter().enumerate() {
+            positions.push(mems.len());
+            if let Value::Mem(mem) = value {
+                let name = &kernel.signature.name;
+                let released = || error!(CL_INVALID_KERNEL_ARGS, "the object of argument {index} of {name} has been released");
+                mems.push((mem.upgrade().ok_or_else(released)?, shader.writes.get(index).copied().unwrap_or(true)));
+            }
+        }
+        let mem = |arg: u32| -> Option<&Arc<Mem>> {
+            matches!(values[arg as usize], Value::Mem(_)).then(|| &mems[positions[arg as usize]]).map(|(mem, _)| mem)
+        };
+        let image = |arg: u32| -> Result<(&Arc<Mem>, &ImageInfo)> {
+            let image = mem(arg).and_then(|mem| Some((mem, mem.image_info()?)));
+            let fitting = image.filter(|(_, info)| info.desc.fits(self.device()));
+            fitting.ok_or_else(|| error!(CL_INVALID_IMAGE_SIZE, "the image of argument {arg} is too large for the device"))
+        };
+
+        let mut block = SmallVec::from_elem(0, shader.block_bytes.max(shader.push_bytes) as usize);
+        for field in &shader.fields {
+            let mut put = |bytes: &[u8]| block[field.offset as usize..][..bytes.len()].copy_from_slice(bytes);
+            match field.source {
+                Source::Value(arg) => {
+                    if let Value::Bytes(bytes) = &values[arg as usize] {
+                        put(bytes);
+                    }
+                }
+                Source::Address(abi::Buffer::Arg(arg)) => {
+                    if let Some(mem) = mem(arg) {
+                        let buffer = mem.storage.replica(&self.context.pools[self.lane], self.lane)?.buffer();
+                        put(&buffer.map_or(0, |buffer| buffer.address() + mem.layout.offset).to_le_bytes());
+                    }
+                }
+                Source::Address(abi::Buffer::Constants) => {
+                    put(&plan.code.constants.as_ref().map_or(0, |buffer| buffer.address()).to_le_bytes());
+                }
+                Source::Image(arg, property) => put(&image_property(image(arg)?.1, property).to_le_bytes()),
+                Source::WorkDim => put(&range.dims.to_le_bytes()),
+                Source::GlobalOffset(axis) => put(&range.offset[axis as usize].to_le_bytes()),
+                Source::GlobalSize(axis) => put(&range.global[axis as usize].to_le_bytes()),
+                Source::GroupCount(axis) => {
+                    put(&range.global[axis as usize].div_ceil(plan.group_size[axis as usize].into()).to_le_bytes());
+                }
+                Source::EnqueuedGroupSize(axis) => put(&plan.group_size[axis as usize].to_le_bytes()),
+                // Known only when the launch is recorded.
+                Source::Address(abi::Buffer::Printf | abi::Buffer::Block) | Source::FirstGroup(_) => {}
+            }
+        }
+
+        let bind = |binding: &Binding| match *binding {
+            Binding::Sampler(sampler) => Ok((Descriptor::Sampler(sampler), false)),
+            Binding::SampledImage(arg) | Binding::StorageImage(arg) => {
+                let ((mem, info), write) = (image(arg)?, matches!(binding, Binding::StorageImage(_)));
+                Ok((mem.descriptor(info, self.lane, write)?, write))
+            }
+        };
+        let descriptors = shader.bindings.iter().map(bind).collect::<Result<_>>()?;
+        Ok(Command(Work::Launch(Launch { plan, block, mems, descriptors })))
+    }
+}
+
+fn image_property(info: &ImageInfo, property: ImageProperty) -> u32 {
+    match property {
+        ImageProperty::Width => info.desc.size[0] as u32,
+        ImageProperty::Height => info.desc.size[1] as u32,
+        ImageProperty::Depth => info.desc.size[2] as u32,
+        ImageProperty::ChannelOrder => info.desc.format.order,
+        ImageProperty::ChannelType => info.desc.format.data_type,
+    }
+}
+
+/// The buffer in `slot`, made anew if it has fewer than `bytes`.
+fn reserve(slot: &mut Option<Arc<Buffer>>, pool: &Arc<tuff_vk_backend::Pool>, bytes: u64) -> Result<Arc<Buffer>> {
+    match slot {
+        Some(buffer) if buffer.size() >= bytes => Ok(buffer.clone()),
+        _ => Ok(slot.insert(Buffer::new(pool, bytes, Placement::Device).map_err(Error::allocation)?).clone()),
+    }
+}
+
+impl Launch {
+    /// Returns whether the launch is heavy enough to be submitted at once.
+    pub fn record(&mut self, lanes: &mut [Lane], index: usize) -> Result<bool> {
+        let Launch { plan, block, mems, descriptors } = self;
+        let shader = &plan.code.shader;
+        let (spill, records);
+        let mut addressed = SmallVec::<[_; 12]>::new();
+        for (mem, write) in mems.iter() {
+            mem.sync_mirror(lanes, index, false)?;
+            let replica = mem.storage.acquire(lanes, index, *write)?;
+            addressed.extend(replica.buffer().filter(|_| mem.image_info().is_none()).map(|buffer| (buffer, *write)));
+        }
+
+        let lane = &mut lanes[index];
+        let spills = shader.block_bytes > shader.push_bytes;
+        spill = spills.then(|| reserve(&mut lane.block, &lane.pool, block.len() as u64)).transpose()?;
+        let prints = !shader.printf.is_empty();
+        records = prints.then(|| reserve(&mut lane.records, &lane.pool, RECORD_BYTES)).transpose()?;
+        addressed.extend(plan.code.constants.iter().chain(&spill).map(|buffer| (buffer, false)));
+        if let Some(records) = &records {
+            let room = RECORD_BYTES - u64::from(abi::printf::HEADER_BYTES);
+            lane.stream.write_bytes(&(room << 32).to_le_bytes(), records, 0)?;
+            addressed.push((records, true));
+        }
+
+        let address = |buffer: &Option<Arc<Buffer>>| buffer.as_ref().map_or(0, |buffer| buffer.address());
+        for (part, pipeline) in &plan.blocks {
+            for (first, groups) in part.dispatches(plan.most_groups) {
+                for field in &shader.fields {
+                    let value = match field.source {
+                        Source::FirstGroup(axis) => first[axis as usize],
+                        Source::Address(abi::Buffer::Printf) => address(&records),
+                        Source::Address(abi::Buffer::Block) => address(&spill),
+                        _ => continue,
+                    };
+                    block[field.offset as usize..][..8].copy_from_slice(&value.to_le_bytes());
+                }
+                if let Some(spill) = &spill {
+                    lane.stream.write_bytes(block, spill, 0)?;
+                }
+                let push = &block[..shader.push_bytes as usize];
+                lane.stream.dispatch(&Dispatch { pipeline, push, descriptors, addressed: &addressed, groups })?;
+            }
+        }
+
+        if let Some(records) = &records {
+            let copy = Buffer::new(&lane.pool, RECORD_BYTES, Placement::Host).map_err(Error::allocation)?;
+            let [source, target] = [records, &copy].map(|buffer| Place::Buffer(buffer, Layout::default()));
+            lane.stream.copy(source, target, [RECORD_BYTES, 1, 1])?;
+            lane.afterwards(Epilogue::Print(plan.code.clone(), copy));
+            // One such copy in each batch bounds the memory that they take.
+            lane.stream.flush()?;
+        }
+        for (mem, write) in mems.iter() {
+            if *write {
+                mem.sync_mirror(lanes, index, true)?;
+            }
+            mem.storage.note_use(&lanes[index], index);
+        }
+        Ok(plan.range.global.iter().fold(1u64, |all, &size| all.saturating_mul(size)) >= HEAVY_ITEMS)
+    }
+}

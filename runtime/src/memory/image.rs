@@ -1,0 +1,215 @@
+//! Images. Most are Vulkan images. One made from a buffer keeps its contents in that buffer: kernels
+//! see a 1D one through a texel view, and a 2D one through a *mirror* image kept in step by copying.
+
+use super::format::Native;
+use super::storage::{Replica, Storage};
+use super::{ImageFormat, Mem, MemFlags};
+use crate::schedule::Lane;
+use crate::{Context, Device, Error, Result, cl};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+use tuff_abi::ImageShape;
+use tuff_vk_backend::{self as vk, Descriptor, Extent, HostMemory, Layout};
+
+#[derive(Clone, Copy, Debug)]
+pub struct ImageDesc {
+    pub shape: ImageShape,
+    pub format: ImageFormat,
+    /// Width, height, and depth or layers; 1 where the shape has none.
+    pub size: [u64; 3],
+    /// Of the host memory or the buffer that it is made from; 0 for packed.
+    pub row_pitch: u64,
+    pub slice_pitch: u64,
+}
+
+impl ImageDesc {
+    /// The bytes of host memory that an image made from it reads.
+    pub fn host_bytes(&self) -> Result<u64> {
+        let (extent, layout) = self.geometry()?;
+        Ok(layout.span(extent))
+    }
+
+    fn has_slices(&self) -> bool {
+        matches!(self.shape, ImageShape::D1Array | ImageShape::D2Array | ImageShape::D3)
+    }
+
+    fn geometry(&self) -> Result<(Extent, Layout)> {
+        let texel = u64::from(self.format.texel_bytes()?);
+        let [width, height, depth] = self.size;
+        ensure!(!self.size.contains(&0), CL_INVALID_IMAGE_DESCRIPTOR, "the image's size {:?} has a 0", self.size);
+        let too_large = || error!(CL_INVALID_IMAGE_SIZE, "the image's size {:?} overflows", self.size);
+        let row = width.checked_mul(texel).ok_or_else(too_large)?;
+        let row_pitch = if self.row_pitch == 0 { row } else { self.row_pitch };
+        ensure!(
+            row_pitch >= row && row_pitch % texel == 0,
+            CL_INVALID_IMAGE_DESCRIPTOR,
+            "image_row_pitch {row_pitch} is less than a row, or not a multiple of the {texel}-byte texel"
+        );
+        let slice = row_pitch.checked_mul(height).ok_or_else(too_large)?;
+        let slice_pitch = if self.slice_pitch == 0 || !self.has_slices() { slice } else { self.slice_pitch };
+        ensure!(
+            slice_pitch >= slice && slice_pitch % row_pitch == 0,
+            CL_INVALID_IMAGE_DESCRIPTOR,
+            "image_slice_pitch {slice_pitch} is less than a slice, or not a multiple of the row pitch"
+        );
+        slice_pitch.checked_mul(depth).ok_or_else(too_large)?;
+        Ok(([row, height, depth], Layout { offset: 0, row_pitch, slice_pitch }))
+    }
+
+    pub(crate) fn fits(&self, device: &Device) -> bool {
+        let (flat, layers) = (device.max_image_2d(), device.max_image_layers());
+        let most = match self.shape {
+            ImageShape::D1Buffer => [device.max_image_buffer(), 1, 1],
+            ImageShape::D3 => [device.max_image_3d(); 3],
+            _ => [flat, flat, layers],
+        };
+        device.target().images && self.size.iter().zip(most).all(|(&size, most)| size <= most)
+    }
+}
+
+pub struct ImageInfo {
+    /// With the pitches that a mapping has.
+    pub desc: ImageDesc,
+    pub texel_bytes: u64,
+    native: Native,
+    mirror: Option<Storage>,
+    lanes: Box<[LaneViews]>,
+}
+
+#[derive(Default)]
+struct LaneViews {
+    /// For reading and for writing.
+    descriptors: [OnceLock<Descriptor>; 2],
+    /// The version of the storage that the mirror holds.
+    mirrored: AtomicU64,
+}
+
+impl ImageInfo {
+    fn new(context: &Context, flags: MemFlags, desc: ImageDesc, layout: Layout) -> Result<Self> {
+        ensure!(
+            context.devices().iter().any(|device| desc.fits(device)),
+            CL_INVALID_IMAGE_SIZE,
+            "no device of the context takes a {:?} image of size {:?}",
+            desc.shape,
+            desc.size
+        );
+        let native = desc.format.native().filter(|_| context.supports_format(desc.format, desc.shape, flags));
+        let ImageFormat { order, data_type } = desc.format;
+        Ok(ImageInfo {
+            desc: ImageDesc {
+                row_pitch: layout.row_pitch,
+                slice_pitch: if desc.has_slices() { layout.slice_pitch } else { 0 },
+                ..desc
+            },
+            texel_bytes: desc.format.texel_bytes()?.into(),
+            native: native.ok_or_else(|| {
+                error!(CL_IMAGE_FORMAT_NOT_SUPPORTED, "order {order:#x} with type {data_type:#x} is not offered for these flags")
+            })?,
+            mirror: None,
+            lanes: context.pools.iter().map(|_| LaneViews::default()).collect(),
+        })
+    }
+
+    fn extent(&self) -> Extent {
+        let [width, height, depth] = self.desc.size;
+        [width * self.texel_bytes, height, depth]
+    }
+
+    fn storage(&self, context: &Context, flags: MemFlags, user: Option<HostMemory>) -> Storage {
+        let desc = vk::ImageDesc {
+            shape: self.desc.shape,
+            format: self.native.format,
+            texel_bytes: self.texel_bytes as u32,
+            size: self.desc.size.map(|size| size as u32),
+            storage: flags.kernel_writes(),
+            mutable: matches!(self.native.format, vk::Format::R8G8B8A8_UNORM | vk::Format::B8G8R8A8_UNORM),
+        };
+        Storage::new(context, Some(desc), self.extent(), user)
+    }
+}
+
+impl Mem {
+    /// `host` holds [`ImageDesc::host_bytes`].
+    pub fn image(context: &Arc<Context>, flags: MemFlags, desc: ImageDesc, host: Option<HostMemory>) -> Result<Arc<Self>> {
+        ensure!(context.has_images(), CL_INVALID_OPERATION, "no device of the context has images");
+        let (extent, given) = desc.geometry()?;
+        ensure!(desc.shape != ImageShape::D1Buffer, CL_INVALID_IMAGE_DESCRIPTOR, "a 1D image buffer needs a buffer");
+        flags.check_host_pointer(host.is_some())?;
+        ensure!(
+            host.is_some() || (desc.row_pitch == 0 && desc.slice_pitch == 0),
+            CL_INVALID_IMAGE_DESCRIPTOR,
+            "the pitches must be 0 when host_ptr is NULL"
+        );
+        let user = host.filter(|_| flags.has(cl::CL_MEM_USE_HOST_PTR));
+        let layout = if user.is_some() { given } else { Layout::packed(0, extent) };
+        let info = ImageInfo::new(context, flags, desc, layout)?;
+        let bytes: u64 = extent.iter().product();
+        ensure!(
+            context.devices().iter().any(|device| bytes <= device.caps().max_allocation),
+            CL_MEM_OBJECT_ALLOCATION_FAILURE,
+            "the image's {bytes} bytes are more than CL_DEVICE_MAX_MEM_ALLOC_SIZE"
+        );
+        let storage = info.storage(context, flags, user);
+        let size = layout.slice_pitch * extent[2];
+        Self::root(context, storage, flags, size, layout, Some(info), host.map(|host| (host, given)))
+    }
+
+    /// An image that shares the contents of this buffer or 2D image.
+    pub fn image_view(self: &Arc<Self>, context: &Arc<Context>, flags: MemFlags, desc: ImageDesc) -> Result<Arc<Self>> {
+        ensure!(context.has_images(), CL_INVALID_OPERATION, "no device of the context has images");
+        ensure!(Arc::ptr_eq(context, &self.context), CL_INVALID_IMAGE_DESCRIPTOR, "mem_object is of another context");
+        let flags = flags.inherit(self.flags)?;
+        let (extent, given) = desc.geometry()?;
+        let (layout, size, mirrored) = match (&self.image, desc.shape) {
+            (None, ImageShape::D1Buffer) => (Layout::packed(self.layout.offset, extent), extent[0], false),
+            (None, ImageShape::D2) => (Layout { offset: self.layout.offset, ..given }, given.slice_pitch, true),
+            (Some(parent), ImageShape::D2) => {
+                let alike = parent.desc.shape == desc.shape
+                    && parent.desc.size == desc.size
+                    && [0, parent.desc.row_pitch].contains(&desc.row_pitch);
+                ensure!(alike, CL_INVALID_IMAGE_DESCRIPTOR, "image_desc differs from that of mem_object");
+                let compatible = parent.desc.format.is_viewable_as(desc.format);
+                ensure!(compatible, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "image_format does not go with that of mem_object");
+                (self.layout, self.size, parent.mirror.is_some())
+            }
+            _ => return Err(error!(CL_INVALID_IMAGE_DESCRIPTOR, "a {:?} image cannot be made from mem_object", desc.shape)),
+        };
+        let mut info = ImageInfo::new(context, flags, desc, layout)?;
+        ensure!(size <= self.size, CL_INVALID_IMAGE_SIZE, "the image needs {size} bytes, and the buffer has {}", self.size);
+        info.mirror = mirrored.then(|| info.storage(context, flags, None));
+        Ok(self.child(flags, size, layout, Some(info)))
+    }
+
+    /// What a kernel on `lane` reads or writes this image through.
+    pub(crate) fn descriptor(&self, info: &ImageInfo, lane: usize, write: bool) -> Result<Descriptor> {
+        let slot = &info.lanes[lane].descriptors[usize::from(write)];
+        if let Some(descriptor) = slot.get() {
+            return Ok(descriptor.clone());
+        }
+        let Native { view, swizzle, .. } = info.native;
+        let made = match info.mirror.as_ref().unwrap_or(&self.storage).replica(&self.context.pools[lane], lane)? {
+            Replica::Buffer(buffer) => vk::TexelView::new(buffer, view, self.layout.offset, self.size).map(Descriptor::Texels),
+            Replica::Image(image) if write => vk::ImageView::storage(image).map(Descriptor::Image),
+            Replica::Image(image) => vk::ImageView::sampled(image, view, swizzle).map(Descriptor::Image),
+        };
+        let descriptor = made.map_err(Error::from)?;
+        Ok(slot.get_or_init(|| descriptor).clone())
+    }
+
+    /// Before a launch, copies the buffer into the mirror if it has changed. After one that may have
+    /// written the mirror, copies it `back`.
+    pub(crate) fn sync_mirror(&self, lanes: &mut [Lane], lane: usize, back: bool) -> Result<()> {
+        let Some((info, mirror)) = self.image.as_ref().and_then(|info| Some((info, info.mirror.as_ref()?))) else {
+            return Ok(());
+        };
+        let mirrored = &info.lanes[lane].mirrored;
+        if back || mirrored.load(Relaxed) != self.storage.version() {
+            let buffer = self.storage.acquire(lanes, lane, back)?.place(self.layout, [0; 3]);
+            let image = mirror.replica(&lanes[lane].pool, lane)?.place(self.layout, [0; 3]);
+            let (source, target) = if back { (image, buffer) } else { (buffer, image) };
+            lanes[lane].stream.copy(source, target, info.extent())?;
+            mirrored.store(self.storage.version(), Relaxed);
+        }
+        Ok(())
+    }
+}

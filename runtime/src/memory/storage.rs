@@ -1,0 +1,160 @@
+//! The memory behind a buffer or image and all that is made from it: one replica on each device that
+//! has used it, of which those in `valid` hold the current contents.
+
+use crate::schedule::Lane;
+use crate::{Context, Error, Result};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+use tuff_vk_backend::{self as vk, Extent, HostMemory, Layout, Place, Placement, Pool, Serial};
+
+pub(crate) enum Replica {
+    Buffer(Arc<vk::Buffer>),
+    Image(Arc<vk::Image>),
+}
+
+impl Replica {
+    pub fn buffer(&self) -> Option<&Arc<vk::Buffer>> {
+        match self {
+            Replica::Buffer(buffer) => Some(buffer),
+            Replica::Image(_) => None,
+        }
+    }
+
+    /// `layout` places a rectangle in a buffer, `origin` in an image.
+    pub fn place(&self, layout: Layout, origin: Extent) -> Place<'_> {
+        match self {
+            Replica::Buffer(buffer) => Place::Buffer(buffer, layout),
+            Replica::Image(image) => Place::Image(image, origin),
+        }
+    }
+}
+
+#[derive(Default)]
+struct Slot {
+    replica: OnceLock<Replica>,
+    /// The last batch of the lane that used it.
+    used: AtomicU64,
+}
+
+/// The counters change only under the scheduler's lock.
+pub(crate) struct Storage {
+    /// `None` for a buffer.
+    image: Option<vk::ImageDesc>,
+    extent: Extent,
+    slots: Box<[Slot]>,
+    /// A bit for each lane. With none, the contents are undefined.
+    valid: AtomicU64,
+    /// Counts writes.
+    version: AtomicU64,
+    /// The application's memory, under `CL_MEM_USE_HOST_PTR`.
+    user: Option<HostMemory>,
+    /// Pinned memory that stands in for replicas that cannot be mapped.
+    shadow: OnceLock<Arc<vk::Buffer>>,
+}
+
+impl Storage {
+    pub fn new(context: &Context, image: Option<vk::ImageDesc>, extent: Extent, user: Option<HostMemory>) -> Self {
+        let slots = context.pools.iter().map(|_| Slot::default()).collect();
+        Storage { image, extent, slots, valid: 0.into(), version: 1.into(), user, shadow: OnceLock::new() }
+    }
+
+    /// Allocates on first use.
+    pub fn replica(&self, pool: &Arc<Pool>, lane: usize) -> Result<&Replica> {
+        let slot = &self.slots[lane].replica;
+        if let Some(replica) = slot.get() {
+            return Ok(replica);
+        }
+        let replica = match self.image {
+            Some(desc) => vk::Image::new(pool, desc).map(Replica::Image),
+            None => vk::Buffer::new(pool, self.extent[0], Placement::Device).map(Replica::Buffer),
+        };
+        let replica = replica.map_err(Error::allocation)?;
+        Ok(slot.get_or_init(|| replica))
+    }
+
+    /// Gives new storage its first contents.
+    pub fn initialize(&self, context: &Context, host: HostMemory, layout: Layout) -> Result<()> {
+        let pool = &context.pools[0];
+        let importable = self.user.is_some() && self.is_shared_with_host(pool);
+        let imported = importable.then(|| vk::Buffer::import(pool, host).ok()).flatten();
+        if let Some(buffer) = &imported {
+            self.slots[0].replica.get_or_init(|| Replica::Buffer(buffer.clone()));
+        }
+        let target = self.replica(pool, 0)?.place(Layout::packed(0, self.extent), [0; 3]);
+        context.scheduler.with_lanes(|lanes| {
+            self.valid.store(1, Relaxed);
+            let stream = &mut lanes[0].stream;
+            match &imported {
+                Some(buffer) => stream.pin(buffer),
+                None => stream.write_now(host, layout, target, self.extent)?,
+            }
+            stream.pace(false)
+        })?;
+        Ok(())
+    }
+
+    /// Whether the only replica can be the very memory that the host maps.
+    fn is_shared_with_host(&self, pool: &Pool) -> bool {
+        self.image.is_none() && self.slots.len() == 1 && pool.device.caps.unified_memory
+    }
+
+    pub fn is_defined(&self) -> bool {
+        self.valid.load(Relaxed) != 0
+    }
+
+    pub fn version(&self) -> u64 {
+        self.version.load(Relaxed)
+    }
+
+    /// The lane's replica, brought up to date. After a write it is the only valid one.
+    pub fn acquire(&self, lanes: &mut [Lane], lane: usize, write: bool) -> Result<&Replica> {
+        let replica = self.replica(&lanes[lane].pool, lane)?;
+        let (valid, own) = (self.valid.load(Relaxed), 1 << lane);
+        if valid != 0 && valid & own == 0 {
+            let holder = valid.trailing_zeros() as usize;
+            let whole = Layout::packed(0, self.extent);
+            let source = self.replica(&lanes[holder].pool, holder)?.place(whole, [0; 3]);
+            let [from, to] = lanes.get_disjoint_mut([holder, lane]).expect("the holder is another lane");
+            to.stream.copy_across(&mut from.stream, source, replica.place(whole, [0; 3]), self.extent)?;
+        }
+        self.valid.store(if write { own } else { valid | own }, Relaxed);
+        if write {
+            self.version.store(self.version() + 1, Relaxed);
+        }
+        Ok(replica)
+    }
+
+    /// Notes that all that `lane` has recorded may use this storage.
+    pub fn note_use(&self, lane: &Lane, index: usize) {
+        self.slots[index].used.store(lane.stream.recorded(), Relaxed);
+    }
+
+    /// For each lane, the last batch that may use this storage.
+    pub fn last_uses(&self) -> Vec<Serial> {
+        self.slots.iter().map(|slot| slot.used.load(Relaxed)).collect()
+    }
+
+    /// The memory in which the host sees all of the storage while it is mapped, and our buffer
+    /// that holds it, if any.
+    pub fn host_view(&self, context: &Context, lane: usize) -> Result<(HostMemory, Option<Arc<vk::Buffer>>)> {
+        if let Some(user) = self.user {
+            return Ok((user, None));
+        }
+        let pool = &context.pools[lane];
+        let buffer = match (self.shadow.get(), self.is_shared_with_host(pool)) {
+            (_, true) => self.replica(pool, lane)?.buffer(),
+            (Some(shadow), false) => Some(shadow),
+            (None, false) => {
+                let shadow = vk::Buffer::new(pool, self.extent.iter().product(), Placement::Host);
+                let shadow = shadow.map_err(|fault| error!(CL_MAP_FAILURE, "{fault}"))?;
+                Some(self.shadow.get_or_init(|| shadow))
+            }
+        };
+        let (memory, buffer) = (buffer.and_then(|buffer| buffer.host()).zip(buffer))
+            .ok_or_else(|| error!(CL_MAP_FAILURE, "the host cannot reach the memory"))?;
+        if buffer.belongs_to(pool) {
+            context.scheduler.with_lanes(|lanes| lanes[lane].stream.pin(buffer));
+        }
+        Ok((memory, Some(buffer.clone())))
+    }
+}

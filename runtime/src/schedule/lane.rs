@@ -1,0 +1,178 @@
+//! One device's part of a context: its stream, and what remains to be done as its batches end.
+
+use super::signal::{Call, Signal};
+use super::{HostTransfer, Work};
+use crate::kernel::Code;
+use crate::memory::Storage;
+use crate::{Error, Result, cl, now, printf};
+use std::collections::VecDeque;
+use std::sync::Arc;
+use tuff_vk_backend::{Buffer, Pool, Serial, Stream, Timestamp};
+
+/// A transfer of more than this keeps its thread busy or waiting, so it starts only on an idle lane.
+const BULK_BYTES: u64 = 8 << 20;
+/// A transfer of this much is worth a submission of its own.
+const HEAVY_BYTES: u64 = 1 << 20;
+
+pub(crate) enum Epilogue {
+    Complete(Arc<Signal>, Option<[Timestamp; 2]>),
+    Print(Arc<Code>, Arc<Buffer>),
+    /// Memory that another lane owns and a readback of this one writes.
+    Release(#[expect(dead_code, reason = "held to be dropped")] Arc<Buffer>),
+}
+
+pub(crate) struct Lane {
+    pub stream: Stream,
+    pub pool: Arc<Pool>,
+    /// The context's thread sees this batch to its end, even if nobody waits for it.
+    pub watched: Serial,
+    /// Device copies of a launch's argument block, and of its `printf` records.
+    pub block: Option<Arc<Buffer>>,
+    pub records: Option<Arc<Buffer>>,
+    epilogues: VecDeque<(Serial, Epilogue)>,
+    /// When the last profiled command ended.
+    last_end: u64,
+}
+
+impl Lane {
+    pub fn new(pool: &Arc<Pool>) -> Self {
+        let (stream, pool, epilogues) = (Stream::new(pool), pool.clone(), VecDeque::new());
+        Lane { stream, pool, watched: 0, block: None, records: None, epilogues, last_end: 0 }
+    }
+
+    pub fn has_passed(&self, serial: Serial) -> bool {
+        serial <= self.stream.completed() || self.stream.failure().is_some()
+    }
+
+    /// Runs `epilogue` when all that has been recorded ends.
+    pub fn afterwards(&mut self, epilogue: Epilogue) {
+        self.epilogues.push_back((self.stream.recorded(), epilogue));
+    }
+
+    /// Runs the epilogues of retired batches, and says whether there were any.
+    pub fn conclude(&mut self, due: &mut Vec<Call>) -> bool {
+        let count = self.epilogues.iter().take_while(|(serial, _)| self.has_passed(*serial)).count();
+        for (serial, epilogue) in self.epilogues.drain(..count) {
+            let failure = self.stream.failure().filter(|_| serial > self.stream.completed());
+            match (epilogue, failure) {
+                (Epilogue::Complete(signal, _), Some(fault)) => signal.advance(Error::from(fault.clone()).code, due),
+                (Epilogue::Complete(signal, stamps), None) => {
+                    if signal.profiled {
+                        self.last_end = settle_times(&signal, stamps, self.last_end);
+                    }
+                    signal.advance(cl::CL_COMPLETE, due);
+                }
+                (Epilogue::Print(code, records), None) => printf::print(&code, &records),
+                (Epilogue::Print(..) | Epilogue::Release(_), _) => {}
+            }
+        }
+        count != 0
+    }
+
+    /// Whether issuing `work` may wait for the device or copy for long.
+    pub fn is_bulk(&self, work: &Work) -> bool {
+        let (Work::Read(transfer) | Work::Write(transfer)) = work else { return false };
+        transfer.extent.iter().product::<u64>() > BULK_BYTES
+            && transfer.owner.is_none()
+            && !self.stream.is_pinned(transfer.host)
+    }
+}
+
+/// Fixes a command's start and end so that commands follow one another, and returns the end.
+/// The profile holds the host's start and end of issuing it.
+fn settle_times(signal: &Signal, stamps: Option<[Timestamp; 2]>, last_end: u64) -> u64 {
+    let mut profile = signal.profile.lock();
+    let host = (profile.started, profile.ended);
+    let (start, end) = match stamps.and_then(|[start, end]| start.get().zip(end.get())) {
+        // The device started while the host was still feeding it.
+        Some((start, end)) if start < host.1 && end > host.1 && host.1 - host.0 > end - host.1 => (host.0, end),
+        Some(device) => device,
+        None => host,
+    };
+    profile.started = start.max(profile.submitted).max(last_end);
+    profile.ended = profile.started + end.saturating_sub(start).max(1);
+    profile.ended
+}
+
+/// Records `work` on lane `index`. Other lanes are needed only to fetch memory from them.
+pub(crate) fn issue(
+    lanes: &mut [Lane],
+    index: usize,
+    work: &mut Work,
+    signal: Option<&Arc<Signal>>,
+    due: &mut Vec<Call>,
+) -> Result<()> {
+    let timed = signal.filter(|signal| signal.profiled);
+    let start = timed.map(|_| now());
+    if timed.is_some() {
+        lanes[index].stream.start_timing();
+    }
+    let recorded = record(lanes, index, work);
+    let lane = &mut lanes[index];
+    let stamps = lane.stream.stop_timing();
+    let (heavy, stamps) = match recorded.and_then(|heavy| Ok((heavy, stamps?))) {
+        Ok(both) => both,
+        Err(error) => {
+            // What was recorded before the error may still use the caller's memory.
+            let _ = lane.stream.wait(lane.stream.recorded());
+            return Err(error);
+        }
+    };
+    if let Some((signal, start)) = timed.zip(start) {
+        let mut profile = signal.profile.lock();
+        (profile.submitted, profile.started, profile.ended) = (start, start, now());
+    }
+    if let Some(signal) = signal {
+        signal.issue(lane.stream.recorded(), due);
+        lane.afterwards(Epilogue::Complete(signal.clone(), stamps));
+    }
+    // A failure to submit reaches the command through its epilogue, or its waiter.
+    let _ = lane.stream.pace(heavy);
+    Ok(())
+}
+
+/// Returns whether the work is heavy enough to be submitted at once.
+fn record(lanes: &mut [Lane], index: usize, work: &mut Work) -> Result<bool> {
+    if let Some(fault) = lanes[index].stream.failure() {
+        return Err(fault.clone().into());
+    }
+    let extent = match work {
+        Work::Marker | Work::Barrier | Work::Nothing => return Ok(false),
+        Work::Launch(launch) => return launch.record(lanes, index),
+        Work::Sequence(steps) => return steps.iter_mut().try_fold(false, |any, step| Ok(any | record(lanes, index, step)?)),
+        Work::Migrate(mems) => {
+            mems.iter().try_for_each(|mem| mem.storage.acquire(lanes, index, false).map(drop))?;
+            return Ok(false);
+        }
+        Work::Read(HostTransfer { region, host, layout, extent, owner }) => {
+            // Memory that was never written has no contents to fetch.
+            if region.mem.storage.is_defined() {
+                let source = region.acquire(lanes, index, false)?;
+                let lane = &mut lanes[index];
+                lane.stream.read(source, *host, *layout, *extent)?;
+                owner.take().into_iter().for_each(|owner| lane.afterwards(Epilogue::Release(owner)));
+                region.mem.storage.note_use(lane, index);
+            }
+            extent
+        }
+        Work::Write(HostTransfer { region, host, layout, extent, .. }) => {
+            let target = region.acquire(lanes, index, true)?;
+            lanes[index].stream.write(*host, *layout, target, *extent)?;
+            region.mem.storage.note_use(&lanes[index], index);
+            extent
+        }
+        Work::Copy { source, target, extent } => {
+            let (from, to) = (source.acquire(lanes, index, false)?, target.acquire(lanes, index, true)?);
+            lanes[index].stream.copy(from, to, *extent)?;
+            [source, target].iter().for_each(|end| Storage::note_use(&end.mem.storage, &lanes[index], index));
+            extent
+        }
+        Work::Fill { target, extent, pattern } => {
+            let place = target.acquire(lanes, index, true)?;
+            lanes[index].stream.fill(place, *extent, pattern)?;
+            target.mem.storage.note_use(&lanes[index], index);
+            extent
+        }
+    };
+    Ok(extent.iter().product::<u64>() >= HEAVY_BYTES)
+}

@@ -1,0 +1,375 @@
+//! Turns the commands of all a context's queues into one stream for each device.
+//!
+//! The calling thread issues a command at once if all that it depends on is complete or already in
+//! the same stream; otherwise the command joins the backlog. Whoever holds the lock makes what
+//! progress can be made before letting go, so a thread that waits needs no other. The context's own
+//! thread exists only while there are callbacks to run, or work that nobody else will look at.
+
+mod backlog;
+mod command;
+mod lane;
+mod signal;
+
+pub(crate) use backlog::Rank;
+pub use command::Command;
+pub(crate) use command::{HostTransfer, Work};
+pub(crate) use lane::{Epilogue, Lane};
+pub(crate) use signal::{Call, Signal};
+
+use crate::settings::log;
+use crate::{Error, Result, cl};
+use backlog::Backlog;
+use parking_lot::{Condvar, Mutex};
+use signal::{Callback, Readiness, readiness};
+use smallvec::SmallVec;
+use std::sync::Arc;
+use std::time::Duration;
+use tuff_vk_backend::{Pool, Serial, Ticket};
+
+/// How long a thread sleeps on one lane before it looks for news from elsewhere.
+const GLANCE: Duration = Duration::from_millis(1);
+/// How long the context's thread outlives its last task.
+const LINGER: Duration = Duration::from_millis(500);
+
+pub(crate) struct Job {
+    pub lane: usize,
+    pub work: Work,
+    pub after: SmallVec<[Arc<Signal>; 2]>,
+    pub signal: Option<Arc<Signal>>,
+    /// For bulk work, the batch that was last when all else was ready.
+    pub idle_at: Option<Serial>,
+}
+
+impl Job {
+    fn readiness(&mut self, lanes: &mut [Lane]) -> Readiness {
+        let readiness = readiness(&self.after, self.lane);
+        let lane = &mut lanes[self.lane];
+        if readiness == Readiness::Ready && lane.is_bulk(&self.work) {
+            lane.stream.poll();
+            if !lane.has_passed(*self.idle_at.get_or_insert(lane.stream.recorded())) {
+                return Readiness::Waiting;
+            }
+        }
+        readiness
+    }
+
+    fn issue(&mut self, lanes: &mut [Lane], due: &mut Vec<Call>) -> Result<()> {
+        lane::issue(lanes, self.lane, &mut self.work, self.signal.as_ref(), due)
+    }
+
+    /// Issues or fails a job of the backlog, unless it must go on waiting.
+    fn start(&mut self, lanes: &mut [Lane], due: &mut Vec<Call>) -> bool {
+        let outcome = match self.readiness(lanes) {
+            Readiness::Waiting => return false,
+            Readiness::Ready => self.issue(lanes, due),
+            Readiness::Doomed => Err(doomed()),
+        };
+        if let Err(error) = outcome {
+            log(format_args!("an enqueued command failed: {error}"));
+            self.signal.iter().for_each(|signal| signal.advance(error.code, due));
+        }
+        true
+    }
+}
+
+fn doomed() -> Error {
+    error!(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event of the wait list failed")
+}
+
+struct State {
+    lanes: Vec<Lane>,
+    backlog: Backlog<Job>,
+    due: Vec<Call>,
+    /// Something has happened that the backlog or a sleeper may care about.
+    stirred: bool,
+    /// Counts such happenings.
+    generation: u64,
+    has_thread: bool,
+}
+
+impl State {
+    fn poll(&mut self) {
+        self.lanes.iter_mut().for_each(|lane| lane.stream.poll());
+        self.stirred |= !self.backlog.is_empty();
+    }
+
+    /// Submits everything, and has the context's thread see it to its end.
+    fn watch_all(&mut self) {
+        for lane in &mut self.lanes {
+            // A failure reaches the commands through their epilogues.
+            let _ = lane.stream.flush();
+            lane.watched = lane.stream.recorded();
+        }
+    }
+
+    fn is_watching(&self) -> bool {
+        self.lanes.iter().any(|lane| !lane.has_passed(lane.watched))
+    }
+
+    /// The oldest work in flight that the context's thread is to see to its end.
+    fn watched_ticket(&mut self) -> Option<Ticket> {
+        let lane = self.lanes.iter_mut().find(|lane| !lane.has_passed(lane.watched))?;
+        lane.stream.ticket(lane.stream.completed() + 1)
+    }
+
+    /// Concludes and starts all that can be. Returns whether anything changed.
+    fn advance(&mut self, started: &mut Vec<Job>) -> bool {
+        let mut changed = false;
+        loop {
+            for lane in &mut self.lanes {
+                changed |= lane.conclude(&mut self.due);
+            }
+            if !(std::mem::take(&mut self.stirred) || changed) || self.backlog.is_empty() {
+                return changed;
+            }
+            let before = started.len();
+            self.backlog.release(started, |job| job.start(&mut self.lanes, &mut self.due));
+            // The application may have flushed these long ago.
+            self.watch_all();
+            if started.len() == before {
+                // Looking at a job polls its lane, and flushing can fail.
+                let concluded = self.lanes.iter_mut().fold(false, |any, lane| any | lane.conclude(&mut self.due));
+                if !concluded {
+                    return changed;
+                }
+            }
+            changed = true;
+        }
+    }
+}
+
+pub(crate) struct Scheduler {
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+/// What a thread that cannot go on should sleep on.
+enum Pause {
+    Device(Ticket),
+    Glance(Ticket),
+    News(u64),
+}
+
+impl Scheduler {
+    pub fn new(pools: &[Arc<Pool>]) -> Arc<Self> {
+        let lanes = pools.iter().map(Lane::new).collect();
+        let state =
+            State { lanes, backlog: Backlog::new(), due: Vec::new(), stirred: false, generation: 0, has_thread: false };
+        Arc::new(Scheduler { state: Mutex::new(state), changed: Condvar::new() })
+    }
+
+    /// Runs `action` under the lock, makes progress, then runs `look`.
+    fn locked<A, B>(self: &Arc<Self>, action: impl FnOnce(&mut State) -> A, look: impl FnOnce(&mut State, A) -> B) -> B {
+        // Dropped after the lock: a job may hold the last reference to a memory object.
+        let mut started = Vec::new();
+        let mut state = self.state.lock();
+        let watched = state.is_watching();
+        let first = action(&mut state);
+        let stirred = state.stirred && state.backlog.is_empty();
+        let changed = state.advance(&mut started);
+        let needs_thread = !state.due.is_empty() || (state.is_watching() && !watched);
+        if changed || stirred || needs_thread {
+            state.generation += 1;
+            self.changed.notify_all();
+        }
+        if needs_thread && !state.has_thread {
+            let scheduler = self.clone();
+            match std::thread::Builder::new().name("tuff-events".into()).spawn(move || scheduler.serve()) {
+                Ok(_) => state.has_thread = true,
+                Err(error) => log(format_args!("callbacks are delayed: no thread can be started: {error}")),
+            }
+        }
+        look(&mut state, first)
+    }
+
+    fn with<T>(self: &Arc<Self>, action: impl FnOnce(&mut State) -> T) -> T {
+        self.locked(action, |_, result| result)
+    }
+
+    pub fn with_lanes<T>(self: &Arc<Self>, action: impl FnOnce(&mut [Lane]) -> T) -> T {
+        self.with(|state| action(&mut state.lanes))
+    }
+
+    /// The context's own thread.
+    fn serve(self: Arc<Self>) {
+        loop {
+            let (due, ticket, generation) = self.locked(State::poll, |state, ()| {
+                (std::mem::take(&mut state.due), state.watched_ticket(), state.generation)
+            });
+            if !due.is_empty() {
+                drop(ticket);
+                due.into_iter().for_each(|call| call());
+            } else if let Some(ticket) = ticket {
+                ticket.sleep(GLANCE);
+            } else {
+                let mut state = self.state.lock();
+                let quiet = |state: &mut State| state.generation == generation;
+                self.changed.wait_while_for(&mut state, quiet, LINGER);
+                if quiet(&mut state) || state.lanes.is_empty() {
+                    state.has_thread = false;
+                    return;
+                }
+            }
+        }
+    }
+
+    pub fn submit(self: &Arc<Self>, queue: u64, rank: Rank, mut job: Job, blocking: bool) -> Result<()> {
+        enum Fate {
+            Issued(Serial),
+            Held(Option<Arc<Signal>>),
+        }
+        let (lane, work) = (job.lane, &mut job);
+        let fate = self.with(|state| {
+            if !state.backlog.holds_up(queue, rank) && work.readiness(&mut state.lanes) == Readiness::Ready {
+                work.issue(&mut state.lanes, &mut state.due)?;
+                state.stirred |= work.signal.is_some() && !state.backlog.is_empty();
+                let stream = &mut state.lanes[lane].stream;
+                if blocking {
+                    stream.flush()?;
+                }
+                return Ok::<_, Error>(Fate::Issued(stream.recorded()));
+            }
+            let signal = work.signal.take().or_else(|| blocking.then(|| Signal::command(lane, false)));
+            let (after, idle_at) = (std::mem::take(&mut work.after), work.idle_at);
+            let work = std::mem::replace(&mut work.work, Work::Nothing);
+            state.backlog.push(queue, rank, Job { lane, work, after, signal: signal.clone(), idle_at });
+            state.poll();
+            Ok(Fate::Held(signal))
+        })?;
+        match fate {
+            Fate::Issued(serial) if blocking => self.wait_for_batch(lane, serial),
+            Fate::Held(Some(signal)) if blocking => {
+                self.wait(&signal);
+                match signal.status() {
+                    cl::CL_COMPLETE => Ok(()),
+                    cl::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST => Err(doomed()),
+                    status => Err(error!(CL_OUT_OF_RESOURCES, "the command failed with {status}")),
+                }
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn wait_for_batch(self: &Arc<Self>, lane: usize, serial: Serial) -> Result<()> {
+        loop {
+            let ticket = self.locked(State::poll, |state, ()| {
+                let stream = &mut state.lanes[lane].stream;
+                match (stream.ticket(serial), stream.failure()) {
+                    (None, Some(fault)) if serial > stream.completed() => Err(fault.clone()),
+                    (ticket, _) => Ok(ticket),
+                }
+            })?;
+            let Some(ticket) = ticket else { return Ok(()) };
+            ticket.wait();
+        }
+    }
+
+    /// Submits the command, if it has been issued, and retires what has ended.
+    fn nudge(state: &mut State, signal: &Signal) {
+        if let Some((lane, serial)) = signal.issued() {
+            state.lanes[lane].stream.ticket(serial);
+        }
+        state.poll();
+    }
+
+    pub fn poll(self: &Arc<Self>, signal: &Signal) {
+        self.with(|state| Self::nudge(state, signal));
+    }
+
+    /// Returns when `signal` has ended.
+    pub fn wait(self: &Arc<Self>, signal: &Signal) {
+        while !signal.has_ended() {
+            let pause = self.locked(
+                |state| Self::nudge(state, signal),
+                |state, ()| match signal.issued() {
+                    _ if signal.has_ended() => None,
+                    Some((lane, serial)) => state.lanes[lane].stream.ticket(serial).map(Pause::Device),
+                    None => Some(state.watched_ticket().map_or(Pause::News(state.generation), Pause::Glance)),
+                },
+            );
+            match pause {
+                None => {}
+                Some(Pause::Device(ticket)) => ticket.wait(),
+                Some(Pause::Glance(ticket)) => ticket.sleep(GLANCE),
+                Some(Pause::News(seen)) => {
+                    self.changed.wait_while(&mut self.state.lock(), |state| state.generation == seen);
+                }
+            }
+        }
+    }
+
+    pub fn flush(self: &Arc<Self>, lane: usize) -> Result<()> {
+        Ok(self.with_lanes(|lanes| lanes[lane].stream.flush())?)
+    }
+
+    pub fn flush_all(self: &Arc<Self>) {
+        // A failure reaches the commands through their epilogues.
+        self.with_lanes(|lanes| lanes.iter_mut().for_each(|lane| drop(lane.stream.flush())));
+    }
+
+    pub fn drain_in_background(self: &Arc<Self>) {
+        self.with(|state| {
+            state.poll();
+            state.watch_all();
+        });
+    }
+
+    /// Returns false if the event had ended already.
+    pub fn end_user_event(self: &Arc<Self>, signal: &Signal, status: cl::cl_int) -> bool {
+        self.with(|state| {
+            let first = !signal.has_ended();
+            if first {
+                signal.advance(status, &mut state.due);
+                state.stirred = true;
+                state.generation += 1;
+                self.changed.notify_all();
+            }
+            first
+        })
+    }
+
+    pub fn subscribe(self: &Arc<Self>, signal: &Signal, status: cl::cl_int, callback: Callback) {
+        let due = self.locked(
+            |state| {
+                state.poll();
+                if signal.issued().is_some() {
+                    state.watch_all();
+                }
+            },
+            |_, ()| signal.subscribe(status, callback),
+        );
+        due.into_iter().for_each(|call| call());
+    }
+
+    /// Runs `call` once each lane has passed its serial: here and now if they all have.
+    pub fn after_batches(self: &Arc<Self>, serials: &[Serial], call: Call) {
+        let waiting: Vec<_> = self.with(|state| {
+            state.poll();
+            let mut waiting = Vec::new();
+            for (index, (lane, &serial)) in state.lanes.iter_mut().zip(serials).enumerate() {
+                if !lane.has_passed(serial) {
+                    let signal = Signal::command(index, false);
+                    signal.issue(lane.stream.recorded(), &mut state.due);
+                    lane.afterwards(Epilogue::Complete(signal.clone(), None));
+                    waiting.push(signal);
+                }
+            }
+            waiting
+        });
+        let chained = waiting.into_iter().fold(call, |next, signal| {
+            let scheduler = self.clone();
+            Box::new(move || scheduler.subscribe(&signal, cl::CL_COMPLETE, Box::new(|_| next())))
+        });
+        chained();
+    }
+
+    /// Finishes all work and frees the streams. Nothing can be enqueued afterwards.
+    pub fn close(self: &Arc<Self>) {
+        // A failure reaches the commands through their epilogues.
+        self.with_lanes(|lanes| lanes.iter_mut().for_each(|lane| drop(lane.stream.wait(lane.stream.recorded()))));
+        self.with(|state| {
+            state.lanes.clear();
+            state.stirred = true;
+        });
+    }
+}

@@ -1,0 +1,34 @@
+//! Compiles each WGSL shader to a Rust array of SPIR-V words.
+
+use naga::back::spv;
+use naga::valid::{Capabilities, ValidationFlags, Validator};
+use std::{env, fs, path::Path};
+
+fn main() {
+    let out = env::var("OUT_DIR").expect("cargo sets OUT_DIR");
+    let read = |name: &str| {
+        let path = format!("src/{name}.wgsl");
+        println!("cargo::rerun-if-changed={path}");
+        fs::read_to_string(&path).unwrap_or_else(|error| panic!("{path}: {error}"))
+    };
+    for name in ["copy_bytes", "copy_vectors"] {
+        let words = compile(&(read("rect") + &read(name)));
+        fs::write(Path::new(&out).join(format!("{name}.rs")), format!("{words:?}")).expect("OUT_DIR is writable");
+    }
+}
+
+fn compile(source: &str) -> Vec<u32> {
+    let module =
+        naga::front::wgsl::parse_str(source).unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));
+    let info = Validator::new(ValidationFlags::all(), Capabilities::PUSH_CONSTANT)
+        .validate(&module)
+        .unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));
+    let options = spv::Options {
+        lang_version: (1, 3),
+        flags: spv::WriterFlags::empty(),
+        force_loop_bounding: false,
+        zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::None,
+        ..Default::default()
+    };
+    spv::write_vec(&module, &info, &options, None).expect("a valid module can be written")
+}

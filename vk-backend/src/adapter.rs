@@ -1,0 +1,86 @@
+//! The instance and its physical devices.
+
+use crate::features::Features;
+use crate::{Caps, Device, Error, Result};
+use ash::vk;
+use parking_lot::Mutex;
+use std::sync::Arc;
+
+pub(crate) struct Instance {
+    pub raw: ash::Instance,
+    /// Keeps the loader's library mapped.
+    _entry: ash::Entry,
+}
+
+impl Drop for Instance {
+    fn drop(&mut self) {
+        // SAFETY: every device holds the instance, so none is left.
+        unsafe { self.raw.destroy_instance(None) }
+    }
+}
+
+/// A physical device with a compute queue.
+pub struct Adapter {
+    pub(crate) instance: Arc<Instance>,
+    pub(crate) raw: vk::PhysicalDevice,
+    pub(crate) features: Features,
+    pub caps: Caps,
+    opened: Mutex<Option<Arc<Device>>>,
+}
+
+/// What can be done with a format. Each use includes copying to and from it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct FormatSupport {
+    pub sampled: bool,
+    pub storage: bool,
+    pub uniform_texels: bool,
+    pub storage_texels: bool,
+}
+
+impl Adapter {
+    /// Every device that can compute, the fastest kinds first.
+    pub fn enumerate() -> Result<Vec<Adapter>> {
+        // SAFETY: loading the Vulkan loader runs only its own initialisers.
+        let entry = unsafe { ash::Entry::load() }.map_err(|error| Error::NoLoader(error.to_string()))?;
+        // SAFETY: the call has no preconditions.
+        let loader_version = unsafe { entry.try_enumerate_instance_version() }?.ok_or(Error::NoDriver)?;
+        let version = loader_version.min(vk::API_VERSION_1_3);
+        let application = vk::ApplicationInfo::default().engine_name(c"Tuff").api_version(version);
+        let info = vk::InstanceCreateInfo::default().application_info(&application);
+        // SAFETY: `info` and what it points to outlive the call.
+        let raw = unsafe { entry.create_instance(&info, None) }?;
+        let instance = Arc::new(Instance { raw, _entry: entry });
+
+        let mut adapters = Vec::new();
+        // SAFETY: the instance is live.
+        for raw in unsafe { instance.raw.enumerate_physical_devices() }? {
+            let Some(features) = Features::query(&instance.raw, raw, version)? else { continue };
+            let Some(caps) = Caps::derive(&instance.raw, raw, &features) else { continue };
+            adapters.push(Adapter { instance: instance.clone(), raw, features, caps, opened: Mutex::new(None) });
+        }
+        adapters.sort_by_key(|adapter| adapter.caps.kind);
+        Ok(adapters)
+    }
+
+    /// The logical device, made on first use and again after it is lost.
+    pub fn open(&self) -> Result<Arc<Device>> {
+        let mut opened = self.opened.lock();
+        match &*opened {
+            Some(device) if !device.is_lost() => Ok(device.clone()),
+            _ => Ok(opened.insert(Arc::new(Device::new(self)?)).clone()),
+        }
+    }
+
+    pub fn format_support(&self, format: vk::Format) -> FormatSupport {
+        use vk::FormatFeatureFlags as F;
+        // SAFETY: the physical device belongs to the instance.
+        let properties = unsafe { self.instance.raw.get_physical_device_format_properties(self.raw, format) };
+        let image = |usage| properties.optimal_tiling_features.contains(usage | F::TRANSFER_SRC | F::TRANSFER_DST);
+        FormatSupport {
+            sampled: image(F::SAMPLED_IMAGE),
+            storage: image(F::STORAGE_IMAGE),
+            uniform_texels: properties.buffer_features.contains(F::UNIFORM_TEXEL_BUFFER),
+            storage_texels: properties.buffer_features.contains(F::STORAGE_TEXEL_BUFFER),
+        }
+    }
+}

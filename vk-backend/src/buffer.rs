@@ -1,0 +1,200 @@
+//! Buffers, pooled or over imported host memory, and texel views of them.
+
+use crate::pool::HOST_FLAGS;
+use crate::stream::Usage;
+use crate::{Error, HostMemory, Placement, Pool, Result};
+use ash::vk;
+use gpu_allocator::vulkan::Allocation;
+use std::sync::Arc;
+
+const ALIGNMENT: u64 = tuff_abi::BUFFER_ALIGNMENT as u64;
+const HOST_HANDLE: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
+
+enum Memory {
+    Unbound,
+    Pooled(Allocation),
+    Imported(vk::DeviceMemory),
+}
+
+pub struct Buffer {
+    pub(crate) raw: vk::Buffer,
+    /// Where byte 0 lies in `raw`. Whole 16-byte units around the contents are inside `raw`.
+    pub(crate) base: u64,
+    size: u64,
+    address: u64,
+    host: Option<HostMemory>,
+    pub(crate) usage: Usage,
+    memory: Memory,
+    pool: Arc<Pool>,
+}
+
+impl Buffer {
+    pub fn new(pool: &Arc<Pool>, size: u64, placement: Placement) -> Result<Arc<Self>> {
+        let device = &pool.device;
+        let placement = if device.caps.unified_memory { Placement::Host } else { placement };
+        // Vulkan aligns the offset in a memory object, but not the address of the object itself.
+        let mut buffer = Self::unbound(pool, size, size.next_multiple_of(16) + ALIGNMENT, false)?;
+        // SAFETY: the buffer is live.
+        let mut requirements = unsafe { device.raw.get_buffer_memory_requirements(buffer.raw) };
+        requirements.alignment = requirements.alignment.max(2 * ALIGNMENT);
+        let allocation = pool.allocate(requirements, placement, true)?;
+        // SAFETY: the memory object is used only for binding, within this allocation.
+        let (memory, offset, mapped) = (unsafe { allocation.memory() }, allocation.offset(), allocation.mapped_ptr());
+        buffer.memory = Memory::Pooled(allocation);
+        let start = buffer.bind(memory, offset)?;
+        buffer.base = start.next_multiple_of(ALIGNMENT) - start;
+        buffer.address = start + buffer.base;
+        if let (Placement::Host, Some(mapped)) = (placement, mapped) {
+            // SAFETY: the allocation stays mapped while the buffer lives, and holds `base + size` bytes.
+            let host = unsafe { HostMemory::new(mapped.as_ptr().cast::<u8>().add(buffer.base as usize), size) };
+            buffer.host = Some(host);
+        }
+        Ok(Arc::new(buffer))
+    }
+
+    /// A buffer that is the given host memory, with no copy.
+    pub fn import(pool: &Arc<Pool>, host: HostMemory) -> Result<Arc<Self>> {
+        const REFUSED: Error = Error::Unsupported("importing this host memory");
+        let device = &pool.device;
+        let (Some(import), Some(page)) = (&device.host_import, device.caps.import_alignment) else {
+            return Err(REFUSED);
+        };
+        // A coarser alignment than the smallest page could take in memory that is not mapped.
+        if host.address() % ALIGNMENT != 0 || page > 4096 {
+            return Err(REFUSED);
+        }
+        let base = host.address() % page;
+        let bytes = (base + host.len()).next_multiple_of(page);
+        let pointer = host.as_ptr().wrapping_sub(base as usize).cast();
+        let mut buffer = Self::unbound(pool, host.len(), bytes, true)?;
+
+        let mut properties = vk::MemoryHostPointerPropertiesEXT::default();
+        // SAFETY: `pointer` is aligned as the device asks and lies in mapped pages.
+        let requirements = unsafe {
+            let query = import.fp().get_memory_host_pointer_properties_ext;
+            query(device.raw.handle(), HOST_HANDLE, pointer, &mut properties).result()?;
+            device.raw.get_buffer_memory_requirements(buffer.raw)
+        };
+        let allowed = properties.memory_type_bits & requirements.memory_type_bits;
+        let index = (device.caps.memory.memory_types_as_slice().iter().enumerate())
+            .position(|(index, ty)| allowed >> index & 1 != 0 && ty.property_flags.contains(HOST_FLAGS))
+            .filter(|_| requirements.size <= bytes)
+            .ok_or(REFUSED)?;
+        let mut source = vk::ImportMemoryHostPointerInfoEXT::default().handle_type(HOST_HANDLE).host_pointer(pointer);
+        let mut flags = vk::MemoryAllocateFlagsInfo::default();
+        if device.caps.target.device_addresses {
+            flags.flags = vk::MemoryAllocateFlags::DEVICE_ADDRESS;
+        }
+        let info = vk::MemoryAllocateInfo::default()
+            .allocation_size(bytes)
+            .memory_type_index(index as u32)
+            .push_next(&mut source)
+            .push_next(&mut flags);
+        // SAFETY: by `HostMemory`'s contract the pages outlive the buffer's use.
+        let memory = unsafe { device.raw.allocate_memory(&info, None) }?;
+        buffer.memory = Memory::Imported(memory);
+        buffer.address = buffer.bind(memory, 0)? + base;
+        buffer.base = base;
+        buffer.host = Some(host);
+        if buffer.address % ALIGNMENT != 0 {
+            return Err(REFUSED);
+        }
+        Ok(Arc::new(buffer))
+    }
+
+    fn unbound(pool: &Arc<Pool>, size: u64, padded: u64, external: bool) -> Result<Self> {
+        use vk::BufferUsageFlags as U;
+        let mut usage =
+            U::TRANSFER_SRC | U::TRANSFER_DST | U::STORAGE_BUFFER | U::UNIFORM_TEXEL_BUFFER | U::STORAGE_TEXEL_BUFFER;
+        if pool.device.caps.target.device_addresses {
+            usage |= U::SHADER_DEVICE_ADDRESS;
+        }
+        let mut handles = vk::ExternalMemoryBufferCreateInfo::default().handle_types(HOST_HANDLE);
+        let mut info = vk::BufferCreateInfo::default().size(padded).usage(usage);
+        if external {
+            info = info.push_next(&mut handles);
+        }
+        // SAFETY: `info` and its chain outlive the call.
+        let raw = unsafe { pool.device.raw.create_buffer(&info, None) }?;
+        let (usage, memory) = (Usage::default(), Memory::Unbound);
+        Ok(Buffer { raw, base: 0, size, address: 0, host: None, usage, memory, pool: pool.clone() })
+    }
+
+    /// Returns the device address of `raw`, or 0 on a device that has none.
+    fn bind(&self, memory: vk::DeviceMemory, offset: u64) -> Result<u64> {
+        let device = &self.pool.device;
+        // SAFETY: the memory was allocated to this buffer's requirements.
+        unsafe { device.raw.bind_buffer_memory(self.raw, memory, offset) }?;
+        if !device.caps.target.device_addresses {
+            return Ok(0);
+        }
+        let info = vk::BufferDeviceAddressInfo::default().buffer(self.raw);
+        // SAFETY: the buffer is bound, and was made for addressing.
+        Ok(unsafe {
+            match &device.addresses {
+                Some(extension) => extension.get_buffer_device_address(&info),
+                None => device.raw.get_buffer_device_address(&info),
+            }
+        })
+    }
+
+    pub fn belongs_to(&self, pool: &Arc<Pool>) -> bool {
+ Arc::ptr_eq(&self.pool, pool)
+}
+
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    /// A multiple of [`tuff_abi::BUFFER_ALIGNMENT`].
+    pub fn address(&self) -> u64 {
+        self.address
+    }
+
+    /// The contents, where the host can reach them. Valid while the buffer lives.
+    pub fn host(&self) -> Option<HostMemory> {
+        self.host
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        let device = &self.pool.device.raw;
+        // SAFETY: a batch that uses the buffer holds it, so none does.
+        unsafe { device.destroy_buffer(self.raw, None) };
+        match std::mem::replace(&mut self.memory, Memory::Unbound) {
+            Memory::Unbound => {}
+            Memory::Pooled(allocation) => self.pool.free(allocation),
+            // SAFETY: only this buffer was bound to it.
+            Memory::Imported(memory) => unsafe { device.free_memory(memory, None) },
+        }
+    }
+}
+
+/// Part of a buffer seen as a row of texels.
+pub struct TexelView {
+    pub(crate) raw: vk::BufferView,
+    pub(crate) buffer: Arc<Buffer>,
+}
+
+impl TexelView {
+    /// The format must support both uniform and storage texels, as every buffer allows both.
+    pub fn new(buffer: &Arc<Buffer>, format: vk::Format, offset: u64, bytes: u64) -> Result<Arc<Self>> {
+        let device = &buffer.pool.device;
+        let offset = buffer.base + offset;
+        if offset % device.caps.limits.min_texel_buffer_offset_alignment != 0 {
+            return Err(Error::Unsupported("a texel buffer at this offset"));
+        }
+        let info = vk::BufferViewCreateInfo::default().buffer(buffer.raw).format(format).offset(offset).range(bytes);
+        // SAFETY: the buffer is live and was made for texel views.
+        let raw = unsafe { device.raw.create_buffer_view(&info, None) }?;
+        Ok(Arc::new(TexelView { raw, buffer: buffer.clone() }))
+    }
+}
+
+impl Drop for TexelView {
+    fn drop(&mut self) {
+        // SAFETY: a batch that uses the view holds it, so none does.
+        unsafe { self.buffer.pool.device.raw.destroy_buffer_view(self.raw, None) }
+    }
+}

@@ -1,0 +1,119 @@
+//! A logical device, and what all its clients share.
+
+use crate::adapter::Instance;
+use crate::{Adapter, Caps, Error, Result};
+use ash::{ext, khr, vk};
+use parking_lot::Mutex;
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use tuff_abi::{Addressing, Sampler};
+
+/// Streams take turns at this many queues, so that two clients need not wait for each other.
+const MAX_QUEUES: u32 = 2;
+
+pub struct Device {
+    pub(crate) raw: ash::Device,
+    pub(crate) instance: Arc<Instance>,
+    pub(crate) physical: vk::PhysicalDevice,
+    pub caps: Caps,
+    /// Present where device addresses are an extension, not core.
+    pub(crate) addresses: Option<khr::buffer_device_address::Device>,
+    pub(crate) host_import: Option<ext::external_memory_host::Device>,
+    pub(crate) calibration: Option<ext::calibrated_timestamps::Device>,
+    pub(crate) queues: Vec<Mutex<vk::Queue>>,
+    next_queue: AtomicUsize,
+    samplers: Mutex<HashMap<Sampler, vk::Sampler>>,
+    lost: AtomicBool,
+}
+
+impl Device {
+    pub(crate) fn new(adapter: &Adapter) -> Result<Self> {
+        let (instance, caps) = (&adapter.instance.raw, &adapter.caps);
+        let priorities = vec![0.5; caps.queue_count.min(MAX_QUEUES) as usize];
+        let queues =
+            [vk::DeviceQueueCreateInfo::default().queue_family_index(caps.queue_family).queue_priorities(&priorities)];
+        let extensions: Vec<_> = adapter.features.extensions.iter().map(|name| name.as_ptr()).collect();
+        let mut features = adapter.features.clone();
+        let mut chain = features.chain();
+        let info = vk::DeviceCreateInfo::default()
+            .queue_create_infos(&queues)
+            .enabled_extension_names(&extensions)
+            .push_next(&mut chain);
+        // SAFETY: the features and extensions are those that the device reported.
+        let raw = unsafe { instance.create_device(adapter.raw, &info, None) }?;
+
+        let has = |name| adapter.features.has(name);
+        Ok(Device {
+            instance: adapter.instance.clone(),
+            physical: adapter.raw,
+            caps: caps.clone(),
+            addresses: (adapter.features.extensions.contains(&khr::buffer_device_address::NAME))
+.then(|| khr::buffer_device_address::Device::new(instance, &raw)),
+            host_import: has(ext::external_memory_host::NAME)
+                .then(|| ext::external_memory_host::Device::new(instance, &raw)),
+            calibration: has(ext::calibrated_timestamps::NAME)
+                .then(|| ext::calibrated_timestamps::Device::new(instance, &raw)),
+            queues: (0..priorities.len() as u32)
+                // SAFETY: the device was made with these queues.
+                .map(|index| Mutex::new(unsafe { raw.get_device_queue(caps.queue_family, index) }))
+                .collect(),
+            next_queue: AtomicUsize::new(0),
+            samplers: Mutex::default(),
+            lost: AtomicBool::new(false),
+            raw,
+        })
+    }
+
+    pub fn is_lost(&self) -> bool {
+        self.lost.load(Relaxed)
+    }
+
+    /// Converts the error of a submission or a wait, remembering a loss.
+    pub(crate) fn fault(&self, result: vk::Result) -> Error {
+        self.lost.fetch_or(result == vk::Result::ERROR_DEVICE_LOST, Relaxed);
+        result.into()
+    }
+
+    pub(crate) fn assign_queue(&self) -> usize {
+        self.next_queue.fetch_add(1, Relaxed) % self.queues.len()
+    }
+
+    pub(crate) fn sampler(&self, sampler: Sampler) -> Result<vk::Sampler> {
+        let mut samplers = self.samplers.lock();
+        if let Some(&raw) = samplers.get(&sampler) {
+            return Ok(raw);
+        }
+        let filter = if sampler.linear { vk::Filter::LINEAR } else { vk::Filter::NEAREST };
+        let mode = match sampler.addressing {
+            Addressing::None | Addressing::ClampToEdge => vk::SamplerAddressMode::CLAMP_TO_EDGE,
+            Addressing::Clamp => vk::SamplerAddressMode::CLAMP_TO_BORDER,
+            Addressing::Repeat => vk::SamplerAddressMode::REPEAT,
+            Addressing::MirroredRepeat => vk::SamplerAddressMode::MIRRORED_REPEAT,
+        };
+        let info = vk::SamplerCreateInfo::default()
+            .mag_filter(filter)
+            .min_filter(filter)
+            .address_mode_u(mode)
+            .address_mode_v(mode)
+            .address_mode_w(mode)
+            .border_color(vk::BorderColor::FLOAT_TRANSPARENT_BLACK)
+            .unnormalized_coordinates(!sampler.normalized);
+        // SAFETY: shaders ask for an unnormalised sampler only with the modes that allow one.
+        let raw = unsafe { self.raw.create_sampler(&info, None) }?;
+        samplers.insert(sampler, raw);
+        Ok(raw)
+    }
+}
+
+impl Drop for Device {
+    fn drop(&mut self) {
+        // SAFETY: every stream and resource holds the device, so none is left and no work is running.
+        unsafe {
+            for &sampler in self.samplers.get_mut().values() {
+                self.raw.destroy_sampler(sampler, None);
+            }
+            self.raw.destroy_device(None);
+        }
+    }
+}

@@ -1,0 +1,33 @@
+use ash::vk;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the Vulkan loader cannot be loaded: {0}")]
+    NoLoader(String),
+    #[error("no Vulkan 1.1 driver is installed")]
+    NoDriver,
+    #[error("the host is out of memory")]
+    OutOfHostMemory,
+    #[error("the device is out of memory")]
+    OutOfDeviceMemory,
+    #[error("the device was lost")]
+    DeviceLost,
+    #[error("the device does not support {0}")]
+    Unsupported(&'static str),
+    #[error("the Vulkan driver failed with {0:?}")]
+    Driver(vk::Result),
+}
+
+impl From<vk::Result> for Error {
+    fn from(result: vk::Result) -> Self {
+        match result {
+            vk::Result::ERROR_OUT_OF_HOST_MEMORY => Self::OutOfHostMemory,
+            vk::Result::ERROR_OUT_OF_DEVICE_MEMORY => Self::OutOfDeviceMemory,
+            vk::Result::ERROR_DEVICE_LOST => Self::DeviceLost,
+            vk::Result::ERROR_INCOMPATIBLE_DRIVER => Self::NoDriver,
+            other => Self::Driver(other),
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! The features and extensions that a device is opened with: those of ours that it has.
+
+use crate::Result;
+use ash::{ext, khr, vk};
+use std::ffi::CStr;
+
+const NEVER: u32 = u32::MAX;
+
+/// Each extension that we use, and the Vulkan version that made it core.
+const EXTENSIONS: &[(&CStr, u32)] = &[
+    (khr::_8bit_storage::NAME, vk::API_VERSION_1_2),
+    (khr::buffer_device_address::NAME, vk::API_VERSION_1_2),
+    (khr::driver_properties::NAME, vk::API_VERSION_1_2),
+    (khr::shader_atomic_int64::NAME, vk::API_VERSION_1_2),
+    (khr::shader_float16_int8::NAME, vk::API_VERSION_1_2),
+    (khr::shader_float_controls::NAME, vk::API_VERSION_1_2),
+    (ext::scalar_block_layout::NAME, vk::API_VERSION_1_2),
+    (khr::maintenance4::NAME, vk::API_VERSION_1_3),
+    (khr::workgroup_memory_explicit_layout::NAME, NEVER),
+    (ext::calibrated_timestamps::NAME, NEVER),
+    (ext::external_memory_host::NAME, NEVER),
+];
+
+#[derive(Clone, Default)]
+pub(crate) struct Features {
+    /// The lower of the instance's and the device's versions.
+    pub version: u32,
+    pub extensions: Vec<&'static CStr>,
+    pub core: vk::PhysicalDeviceFeatures,
+    pub storage8: vk::PhysicalDevice8BitStorageFeatures<'static>,
+    pub storage16: vk::PhysicalDevice16BitStorageFeatures<'static>,
+    pub addresses: vk::PhysicalDeviceBufferDeviceAddressFeatures<'static>,
+    pub atomics64: vk::PhysicalDeviceShaderAtomicInt64Features<'static>,
+    pub narrow: vk::PhysicalDeviceShaderFloat16Int8Features<'static>,
+    pub scalar_layout: vk::PhysicalDeviceScalarBlockLayoutFeatures<'static>,
+    pub maintenance4: vk::PhysicalDeviceMaintenance4Features<'static>,
+    pub local_layout: vk::PhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR<'static>,
+}
+
+impl Features {
+    /// `None` for a device older than Vulkan 1.1.
+    pub fn query(instance: &ash::Instance, device: vk::PhysicalDevice, version: u32) -> Result<Option<Self>> {
+        // SAFETY: `device` belongs to `instance`.
+        let version = version.min(unsafe { instance.get_physical_device_properties(device) }.api_version);
+        if version < vk::API_VERSION_1_1 {
+            return Ok(None);
+        }
+        // SAFETY: as above.
+        let offered = unsafe { instance.enumerate_device_extension_properties(device) }?;
+        let extensions = EXTENSIONS
+            .iter()
+            .filter(|&&(name, core)| {
+                version < core && offered.iter().any(|offer| offer.extension_name_as_c_str() == Ok(name))
+            })
+            .map(|&(name, _)| name)
+            .collect();
+
+        let mut features = Features { version, extensions, ..Default::default() };
+        let mut chain = features.chain();
+        // SAFETY: the chain holds only structures that the device knows.
+        unsafe { instance.get_physical_device_features2(device, &mut chain) };
+        let core = chain.features;
+        // Only what shaders need: robust buffer access, above all, costs time.
+        features.core = vk::PhysicalDeviceFeatures {
+            shader_int16: core.shader_int16,
+            shader_int64: core.shader_int64,
+            shader_float64: core.shader_float64,
+            shader_storage_image_extended_formats: core.shader_storage_image_extended_formats,
+            shader_storage_image_read_without_format: core.shader_storage_image_read_without_format,
+            shader_storage_image_write_without_format: core.shader_storage_image_write_without_format,
+            ..Default::default()
+        };
+        features.addresses.buffer_device_address_capture_replay = vk::FALSE;
+        features.addresses.buffer_device_address_multi_device = vk::FALSE;
+        Ok(Some(features))
+    }
+
+    /// Whether one of [`EXTENSIONS`] is there, as an extension or in the core.
+    pub fn has(&self, name: &CStr) -> bool {
+        self.extensions.contains(&name) || EXTENSIONS.iter().any(|&(n, core)| n == name && self.version >= core)
+    }
+
+    /// Links the structures that the device knows.
+    pub fn chain(&mut self) -> vk::PhysicalDeviceFeatures2<'_> {
+        let known = self.clone();
+        self.storage16.p_next = std::ptr::null_mut();
+        let mut chain = vk::PhysicalDeviceFeatures2::default().features(self.core).push_next(&mut self.storage16);
+        macro_rules! link {
+            ($($field:ident if $name:expr;)*) => {$(
+                if known.has($name) {
+                    self.$field.p_next = std::ptr::null_mut();
+                    chain = chain.push_next(&mut self.$field);
+                }
+            )*};
+        }
+        link! {
+            storage8 if khr::_8bit_storage::NAME;
+            addresses if khr::buffer_device_address::NAME;
+            atomics64 if khr::shader_atomic_int64::NAME;
+            narrow if khr::shader_float16_int8::NAME;
+            scalar_layout if ext::scalar_block_layout::NAME;
+            maintenance4 if khr::maintenance4::NAME;
+            local_layout if khr::workgroup_memory_explicit_layout::NAME;
+        }
+        chain
+    }
+}

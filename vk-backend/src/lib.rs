@@ -1,0 +1,44 @@
+//! Vulkan for compute: devices, memory, images, pipelines and submission. Knows nothing of OpenCL.
+//!
+//! An [`Adapter`] opens a [`Device`]. A [`Pool`] holds one client's buffers and images, and that
+//! client's one [`Stream`] records work on them. The stream places barriers where commands conflict,
+//! and keeps each resource alive until the work that uses it has ended.
+//!
+//! Imports `tuff-abi` and `tuff-transfer`.
+
+mod adapter;
+mod batch;
+mod buffer;
+mod caps;
+mod clock;
+mod copy;
+mod device;
+mod dispatch;
+mod error;
+mod features;
+mod fill;
+mod host;
+mod image;
+mod pipeline;
+mod pool;
+mod rect;
+mod staging;
+mod stream;
+mod transfer;
+
+pub use adapter::{Adapter, FormatSupport};
+pub use ash::vk::{ComponentSwizzle, Format};
+pub use batch::Ticket;
+pub use buffer::{Buffer, TexelView};
+pub use caps::{Caps, DeviceKind};
+pub use clock::{Timestamp, now};
+pub use copy::Place;
+pub use device::Device;
+pub use dispatch::{Descriptor, Dispatch};
+pub use error::{Error, Result};
+pub use host::HostMemory;
+pub use image::{Image, ImageDesc, ImageView};
+pub use pipeline::{DescriptorKind, Module, Pipeline};
+pub use pool::{Placement, Pool};
+pub use rect::{Extent, Layout};
+pub use stream::{Serial, Stream};

@@ -1,0 +1,130 @@
+//! Shader modules with their layouts, and the pipelines specialised from them.
+
+use crate::{Device, Result};
+use ash::vk;
+use std::sync::Arc;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DescriptorKind {
+    StorageBuffer,
+    SampledImage,
+    StorageImage,
+    UniformTexels,
+    StorageTexels,
+    Sampler,
+}
+
+impl DescriptorKind {
+    pub(crate) const ALL: [Self; 6] = [
+        Self::StorageBuffer,
+        Self::SampledImage,
+        Self::StorageImage,
+        Self::UniformTexels,
+        Self::StorageTexels,
+        Self::Sampler,
+    ];
+
+    pub(crate) fn raw(self) -> vk::DescriptorType {
+        match self {
+            Self::StorageBuffer => vk::DescriptorType::STORAGE_BUFFER,
+            Self::SampledImage => vk::DescriptorType::SAMPLED_IMAGE,
+            Self::StorageImage => vk::DescriptorType::STORAGE_IMAGE,
+            Self::UniformTexels => vk::DescriptorType::UNIFORM_TEXEL_BUFFER,
+            Self::StorageTexels => vk::DescriptorType::STORAGE_TEXEL_BUFFER,
+            Self::Sampler => vk::DescriptorType::SAMPLER,
+        }
+    }
+}
+
+pub struct Module {
+    raw: vk::ShaderModule,
+    pub(crate) set_layout: vk::DescriptorSetLayout,
+    pub(crate) layout: vk::PipelineLayout,
+    pub(crate) bindings: Vec<DescriptorKind>,
+    device: Arc<Device>,
+}
+
+impl Module {
+    /// `spirv` must be valid for the device, with one descriptor set that `bindings` describes.
+    pub fn new(
+        device: &Arc<Device>,
+        spirv: &[u32],
+        bindings: Vec<DescriptorKind>,
+        push_bytes: u32,
+    ) -> Result<Arc<Self>> {
+        let stage = vk::ShaderStageFlags::COMPUTE;
+        let entries: Vec<_> = (bindings.iter().zip(0..))
+            .map(|(kind, binding)| {
+                vk::DescriptorSetLayoutBinding::default()
+                    .binding(binding)
+                    .descriptor_type(kind.raw())
+                    .descriptor_count(1)
+                    .stage_flags(stage)
+            })
+            .collect();
+        let mut module = Module {
+            raw: vk::ShaderModule::null(),
+            set_layout: vk::DescriptorSetLayout::null(),
+            layout: vk::PipelineLayout::null(),
+            bindings,
+            device: device.clone(),
+        };
+        let push = [vk::PushConstantRange { stage_flags: stage, offset: 0, size: push_bytes }];
+        // SAFETY: each create info outlives its call, and `Drop` accepts the handles not yet made.
+        unsafe {
+            module.raw = device.raw.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(spirv), None)?;
+            let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&entries);
+            module.set_layout = device.raw.create_descriptor_set_layout(&info, None)?;
+            let sets = [module.set_layout];
+            let info = vk::PipelineLayoutCreateInfo::default()
+                .set_layouts(&sets[..usize::from(!entries.is_empty())])
+                .push_constant_ranges(&push[..usize::from(push_bytes != 0)]);
+            module.layout = device.raw.create_pipeline_layout(&info, None)?;
+        }
+        Ok(Arc::new(module))
+    }
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        // SAFETY: every pipeline holds its module, so none is left.
+        unsafe {
+            self.device.raw.destroy_pipeline_layout(self.layout, None);
+            self.device.raw.destroy_descriptor_set_layout(self.set_layout, None);
+            self.device.raw.destroy_shader_module(self.raw, None);
+        }
+    }
+}
+
+pub struct Pipeline {
+    pub(crate) raw: vk::Pipeline,
+    pub(crate) module: Arc<Module>,
+}
+
+impl Pipeline {
+    /// `constants` are the 32-bit specialisation constants, by id.
+    pub fn new(module: &Arc<Module>, constants: &[u32]) -> Result<Arc<Self>> {
+        let entries: Vec<_> = (0..constants.len() as u32)
+            .map(|id| vk::SpecializationMapEntry { constant_id: id, offset: 4 * id, size: 4 })
+            .collect();
+        let data: Vec<u8> = constants.iter().flat_map(|value| value.to_ne_bytes()).collect();
+        let specialization = vk::SpecializationInfo::default().map_entries(&entries).data(&data);
+        let stage = vk::PipelineShaderStageCreateInfo::default()
+            .stage(vk::ShaderStageFlags::COMPUTE)
+            .module(module.raw)
+            .name(tuff_abi::ENTRY_POINT)
+            .specialization_info(&specialization);
+        let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(module.layout);
+        // SAFETY: `info` and what it points to outlive the call.
+        let made = unsafe { module.device.raw.create_compute_pipelines(vk::PipelineCache::null(), &[info], None) };
+        let raw = made.map_err(|(_, error)| error)?[0];
+        Ok(Arc::new(Pipeline { raw, module: module.clone() }))
+    }
+}
+
+impl Drop for Pipeline {
+    fn drop(&mut self) {
+        // SAFETY: a batch that uses the pipeline holds it, so none does.
+        unsafe { self.module.device.raw.destroy_pipeline(self.raw, None) }
+    }
+}

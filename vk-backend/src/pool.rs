@@ -1,0 +1,74 @@
+//! One client's device memory. Clients do not share blocks, so none is handed another's data.
+
+use crate::{Device, Error, Result};
+use ash::vk;
+use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, AllocationScheme, Allocator, AllocatorCreateDesc};
+use gpu_allocator::{AllocationError, AllocationSizes, AllocatorDebugSettings, MemoryLocation};
+use parking_lot::Mutex;
+use std::sync::Arc;
+
+/// Host memory is always coherent: Vulkan promises such a type for every buffer.
+pub(crate) const HOST_FLAGS: vk::MemoryPropertyFlags = vk::MemoryPropertyFlags::from_raw(
+    vk::MemoryPropertyFlags::HOST_VISIBLE.as_raw() | vk::MemoryPropertyFlags::HOST_COHERENT.as_raw(),
+);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Placement {
+    /// Where kernels reach it fastest. The host can reach it only on unified memory.
+    Device,
+    /// Pinned, cached host memory.
+    Host,
+}
+
+pub struct Pool {
+    allocator: Mutex<Allocator>,
+    pub device: Arc<Device>,
+}
+
+impl Pool {
+    pub fn new(device: Arc<Device>) -> Result<Arc<Self>> {
+        const MIB: u64 = 1 << 20;
+        let mut debug_settings = AllocatorDebugSettings::default();
+        debug_settings.log_leaks_on_shutdown = false;
+        let allocator = Allocator::new(&AllocatorCreateDesc {
+            instance: device.instance.raw.clone(),
+            device: device.raw.clone(),
+            physical_device: device.physical,
+            debug_settings,
+            buffer_device_address: device.caps.target.device_addresses,
+            allocation_sizes: AllocationSizes::new(16 * MIB, 4 * MIB)
+                .with_max_device_memblock_size(256 * MIB)
+                .with_max_host_memblock_size(64 * MIB),
+        })
+        .map_err(convert)?;
+        Ok(Arc::new(Pool { allocator: Mutex::new(allocator), device }))
+    }
+
+    pub(crate) fn allocate(
+        &self,
+        requirements: vk::MemoryRequirements,
+        placement: Placement,
+        linear: bool,
+    ) -> Result<Allocation> {
+        let location = match placement {
+            Placement::Device => MemoryLocation::GpuOnly,
+            Placement::Host => MemoryLocation::GpuToCpu,
+        };
+        let allocation_scheme = AllocationScheme::GpuAllocatorManaged;
+        let desc = AllocationCreateDesc { name: "", requirements, location, linear, allocation_scheme };
+        self.allocator.lock().allocate(&desc).map_err(convert)
+    }
+
+    pub(crate) fn free(&self, allocation: Allocation) {
+        // Freeing fails only for an allocation of another allocator.
+        let _ = self.allocator.lock().free(allocation);
+    }
+}
+
+fn convert(error: AllocationError) -> Error {
+    match error {
+        AllocationError::NoCompatibleMemoryTypeFound => Error::Unsupported("this kind of memory"),
+        AllocationError::FailedToMap(_) => Error::OutOfHostMemory,
+        _ => Error::OutOfDeviceMemory,
+    }
+}

@@ -1,0 +1,343 @@
+//! An ordered run of commands: batching, barriers and retirement.
+//!
+//! Commands behave as if run one after another. A barrier starts a new *epoch*, and is recorded only
+//! when a command conflicts with one of the current epoch, so independent commands overlap.
+
+use crate::batch::{Batch, MAX_TIMESTAMPS};
+use crate::clock::Clock;
+use crate::image::WHOLE_IMAGE;
+use crate::staging::Staging;
+use crate::{Buffer, Device, Error, Image, Pipeline, Pool, Result, Ticket, Timestamp, host};
+use ash::vk;
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+/// A batch's number. Batches count from 1 and end in order; 0 has always ended.
+pub type Serial = u64;
+
+/// A batch is submitted at this many commands.
+const FULL_BATCH: u32 = 128;
+/// And at any multiple of this many, if the device is about to run dry.
+const EARLY_BATCH: u32 = 16;
+/// Recording waits for the device beyond this many batches, which bounds memory.
+const MAX_RUNNING: usize = 32;
+
+/// When a resource was last used. Only the stream of its pool touches this.
+#[derive(Default)]
+pub(crate) struct Usage {
+    use_epoch: AtomicU64,
+    write_epoch: AtomicU64,
+    used: AtomicU64,
+    written: AtomicU64,
+}
+
+impl Usage {
+    /// The batch that must end before the host reads the resource, or writes it.
+    pub fn blocks_host_until(&self, write: bool) -> Serial {
+        if write { &self.used } else { &self.written }.load(Relaxed)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Resource<'a> {
+    Buffer(&'a Arc<Buffer>),
+    Image(&'a Arc<Image>),
+}
+
+impl<'a> Resource<'a> {
+    fn usage(self) -> &'a Usage {
+        match self {
+            Resource::Buffer(buffer) => &buffer.usage,
+            Resource::Image(image) => &image.usage,
+        }
+    }
+}
+
+#[derive(Default)]
+enum Timing {
+    #[default]
+    Off,
+    /// The next command starts the measurement.
+    Armed,
+    Started(Timestamp),
+}
+
+pub struct Stream {
+    pub(crate) device: Arc<Device>,
+    pub(crate) pool: Arc<Pool>,
+    queue: usize,
+    pub(crate) open: Option<Batch>,
+    /// Batches `completed + 1 ..= submitted`.
+    pub(crate) running: VecDeque<Batch>,
+    spare: Vec<Batch>,
+    submitted: Serial,
+    completed: Serial,
+    epoch: u64,
+    /// A command has been recorded in this epoch.
+    epoch_used: bool,
+    failure: Option<Error>,
+    timing: Timing,
+    clock: Clock,
+    pub(crate) staging: Staging,
+    /// Buffers whose host memory others know of, by its address.
+    pub(crate) pinned: BTreeMap<u64, Weak<Buffer>>,
+    pub(crate) scratch: Option<Arc<Buffer>>,
+    /// The byte and the vector form.
+    pub(crate) copy_shaders: [Option<Arc<Pipeline>>; 2],
+}
+
+impl Stream {
+    /// The stream for the resources of `pool`. A pool must have only one.
+    pub fn new(pool: &Arc<Pool>) -> Self {
+        Stream {
+            device: pool.device.clone(),
+            pool: pool.clone(),
+            queue: pool.device.assign_queue(),
+            open: None,
+            running: VecDeque::new(),
+            spare: Vec::new(),
+            submitted: 0,
+            completed: 0,
+            epoch: 1,
+            epoch_used: false,
+            failure: None,
+            timing: Timing::Off,
+            clock: Clock::default(),
+            staging: Staging::default(),
+            pinned: BTreeMap::new(),
+            scratch: None,
+            copy_shaders: [None, None],
+        }
+    }
+
+    /// The batch whose end is the end of all that has been recorded.
+    pub fn recorded(&self) -> Serial {
+        self.submitted + Serial::from(self.open.is_some())
+    }
+
+    /// The last batch known to have ended well.
+    pub fn completed(&self) -> Serial {
+        self.completed
+    }
+
+    /// Once set, nothing past [`Self::completed`] will ever end, and every command is refused.
+    pub fn failure(&self) -> Option<&Error> {
+        self.failure.as_ref()
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        self.failure.clone().map_or(Ok(()), Err)
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        if self.open.is_some() {
+            self.barrier(true);
+        }
+        let Some(batch) = self.open.take() else { return self.check() };
+        match batch.submit(self.queue) {
+            Ok(()) => {
+                self.running.push_back(batch);
+                self.submitted += 1;
+            }
+            Err(error) => self.fail(error),
+        }
+        self.check()
+    }
+
+    /// Submits if that keeps the device busy. `heavy` work is worth a submission of its own.
+    pub fn pace(&mut self, heavy: bool) -> Result<()> {
+        let Some(count) = self.open.as_ref().map(|batch| batch.count) else { return Ok(()) };
+        if count >= FULL_BATCH {
+            return self.flush();
+        }
+        if heavy || count % EARLY_BATCH == 0 {
+            self.poll();
+            if self.running.len() < 2 {
+                return self.flush();
+            }
+        }
+        Ok(())
+    }
+
+    /// Retires the batches that have ended.
+    pub fn poll(&mut self) {
+        while let Some(batch) = self.running.front() {
+            match batch.ticket.is_done().and_then(|done| done.then(|| batch.ticks()).transpose()) {
+                Ok(Some(ticks)) => self.retire(&ticks),
+                Ok(None) => break,
+                Err(error) => self.fail(error),
+            }
+        }
+    }
+
+    fn retire(&mut self, ticks: &[u64]) {
+        let Some(mut batch) = self.running.pop_front() else { return };
+        self.clock.resolve(&self.device, &batch.timestamps, ticks);
+        for readback in batch.readbacks.drain(..) {
+            host::copy(readback.source, readback.target, readback.extent);
+        }
+        batch.timestamps.clear();
+        batch.kept.clear();
+        self.completed += 1;
+        self.spare.push(batch);
+    }
+
+    fn fail(&mut self, error: Error) {
+        for batch in self.running.drain(..) {
+            batch.ticket.sleep(Duration::MAX);
+        }
+        self.open = None;
+        self.failure.get_or_insert(error);
+    }
+
+    /// What to wait on, before polling, to come closer to the end of `serial`. Submits if need be.
+    /// `None` if it has been retired or never will be.
+    pub fn ticket(&mut self, serial: Serial) -> Option<Ticket> {
+        if serial > self.submitted {
+            self.flush().ok()?;
+        }
+        let index = serial.checked_sub(self.completed + 1)?;
+        // An earlier batch's readbacks can be made while the later ones run.
+        let mut batches = self.running.iter().take(index as usize + 1);
+        let first_readback = batches.clone().find(|batch| !batch.readbacks.is_empty());
+        first_readback.or(batches.next_back()).map(|batch| batch.ticket.clone())
+    }
+
+    pub fn wait(&mut self, serial: Serial) -> Result<()> {
+        while let Some(ticket) = self.ticket(serial) {
+            ticket.wait();
+            drop(ticket);
+            self.poll();
+        }
+        self.check()
+    }
+
+    /// Times the commands from here to [`Self::stop_timing`], which then do not overlap earlier ones.
+    pub fn start_timing(&mut self) {
+        if self.device.caps.timestamp_bits != 0 {
+            self.timing = Timing::Armed;
+        }
+    }
+
+    /// The start and the end, or `None` if the device was given nothing to do.
+    pub fn stop_timing(&mut self) -> Result<Option<[Timestamp; 2]>> {
+        let Timing::Started(start) = std::mem::take(&mut self.timing) else { return Ok(None) };
+        Ok(Some([start, self.batch()?.timestamp()?]))
+    }
+
+    /// The open batch, begun if there is none.
+    pub(crate) fn batch(&mut self) -> Result<&mut Batch> {
+        let batch = match self.open {
+            Some(ref mut batch) => return Ok(batch),
+            None => self.begin()?,
+        };
+        Ok(self.open.insert(batch))
+    }
+
+    fn begin(&mut self) -> Result<Batch> {
+        if self.spare.is_empty() {
+            self.poll();
+        }
+        if self.running.len() >= MAX_RUNNING {
+            self.wait(self.completed + 1)?;
+        }
+        self.check()?;
+        let mut batch = self.spare.pop().map_or_else(|| Batch::new(&self.device), Ok)?;
+        batch.begin()?;
+        Ok(batch)
+    }
+
+    /// Readies the stream for one command that uses these resources, writing those marked `true`.
+    /// The command must be recorded next, into the buffer returned.
+    pub(crate) fn command(&mut self, uses: &[(Resource, bool)]) -> Result<vk::CommandBuffer> {
+        let timed = matches!(self.timing, Timing::Armed);
+        if timed && self.batch()?.timestamps.len() + 2 > MAX_TIMESTAMPS {
+            self.flush()?;
+        }
+        self.batch()?;
+        let conflict = uses.iter().any(|&(resource, write)| {
+            let usage = resource.usage();
+            if write { &usage.use_epoch } else { &usage.write_epoch }.load(Relaxed) == self.epoch
+        });
+        if conflict || (timed && self.epoch_used) {
+            self.barrier(false);
+        }
+        if timed {
+            self.timing = Timing::Started(self.batch()?.timestamp()?);
+        }
+
+        let (serial, epoch) = (self.recorded(), self.epoch);
+        for &(resource, write) in uses {
+            let usage = resource.usage();
+            match (usage.used.load(Relaxed), resource) {
+                (used, _) if used == serial => {}
+                (_, Resource::Buffer(buffer)) => self.batch()?.kept.push(buffer.clone()),
+                (used, Resource::Image(image)) => {
+                    if used == 0 {
+                        self.initialize(image)?;
+                    }
+                    self.batch()?.kept.push(image.clone());
+                }
+            }
+            usage.used.store(serial, Relaxed);
+            usage.use_epoch.store(epoch, Relaxed);
+            if write {
+                usage.written.store(serial, Relaxed);
+                usage.write_epoch.store(epoch, Relaxed);
+            }
+        }
+        self.epoch_used = true;
+        let batch = self.batch()?;
+        batch.count += 1;
+        Ok(batch.commands)
+    }
+
+    /// Orders all that came before ahead of all that follows, and of the host if `to_host`.
+    fn barrier(&mut self, to_host: bool) {
+        let Some(batch) = &self.open else { return };
+        let (mut stages, mut access) = (STAGES, ACCESSES);
+        if to_host {
+            stages |= vk::PipelineStageFlags::HOST;
+            access |= vk::AccessFlags::HOST_READ | vk::AccessFlags::HOST_WRITE;
+        }
+        let barrier = [vk::MemoryBarrier::default().src_access_mask(WRITES).dst_access_mask(access)];
+        let flags = vk::DependencyFlags::empty();
+        // SAFETY: the command buffer is recording.
+        unsafe { self.device.raw.cmd_pipeline_barrier(batch.commands, STAGES, stages, flags, &barrier, &[], &[]) };
+        self.epoch += 1;
+        self.epoch_used = false;
+    }
+
+    fn initialize(&mut self, image: &Image) -> Result<()> {
+        let commands = self.batch()?.commands;
+        let barrier = [vk::ImageMemoryBarrier::default()
+            .dst_access_mask(ACCESSES)
+            .new_layout(vk::ImageLayout::GENERAL)
+            .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
+            .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
+            .image(image.raw)
+            .subresource_range(WHOLE_IMAGE)];
+        let (top, flags) = (vk::PipelineStageFlags::TOP_OF_PIPE, vk::DependencyFlags::empty());
+        // SAFETY: the command buffer is recording, and the image has never been used.
+        unsafe { self.device.raw.cmd_pipeline_barrier(commands, top, STAGES, flags, &[], &[], &barrier) };
+        Ok(())
+    }
+}
+
+const STAGES: vk::PipelineStageFlags = vk::PipelineStageFlags::from_raw(
+    vk::PipelineStageFlags::COMPUTE_SHADER.as_raw() | vk::PipelineStageFlags::TRANSFER.as_raw(),
+);
+const WRITES: vk::AccessFlags =
+    vk::AccessFlags::from_raw(vk::AccessFlags::SHADER_WRITE.as_raw() | vk::AccessFlags::TRANSFER_WRITE.as_raw());
+const ACCESSES: vk::AccessFlags = vk::AccessFlags::from_raw(
+    WRITES.as_raw() | vk::AccessFlags::SHADER_READ.as_raw() | vk::AccessFlags::TRANSFER_READ.as_raw(),
+);
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        // After a failure nothing is running.
+        let _ = self.wait(self.recorded());
+    }
+}
