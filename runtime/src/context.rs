@@ -20,7 +20,11 @@ impl Context {
         let mut devices = Vec::new();
         for &device in wanted {
             if let Some(reason) = device.unavailable() {
-                return Err(error!(CL_DEVICE_NOT_AVAILABLE, "{} cannot be used: {reason}", device.caps().name));
+                return Err(error!(
+                    CL_DEVICE_NOT_AVAILABLE,
+                    "{} cannot be used: {reason}",
+                    device.caps().name
+                ));
             }
             if !devices.contains(&device) {
                 devices.push(device);
@@ -30,7 +34,12 @@ impl Context {
         ensure!(devices.len() <= 64, CL_OUT_OF_RESOURCES, "a context has at most 64 devices");
         let pools: Vec<_> =
             devices.iter().map(|device| Ok(Pool::new(device.adapter.open()?)?)).collect::<Result<_>>()?;
-        Ok(Arc::new(Context { scheduler: Scheduler::new(&pools), devices, pools, destructors: Mutex::default() }))
+        Ok(Arc::new(Context {
+            scheduler: Scheduler::new(&pools),
+            devices,
+            pools,
+            destructors: Mutex::default(),
+        }))
     }
 
     pub fn devices(&self) -> &[&'static Device] {

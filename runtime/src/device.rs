@@ -64,9 +64,12 @@ impl Device {
     /// Why kernels cannot run here, if they cannot.
     pub fn unavailable(&self) -> Option<&'static str> {
         let target = self.target();
-        [(target.device_addresses, "it lacks buffer device addresses"), (target.int64, "it lacks 64-bit integers")]
-            .into_iter()
-            .find_map(|(present, reason)| (!present).then_some(reason))
+        [
+            (target.device_addresses, "it lacks buffer device addresses"),
+            (target.int64, "it lacks 64-bit integers"),
+        ]
+        .into_iter()
+        .find_map(|(present, reason)| (!present).then_some(reason))
     }
 
     pub fn compute_units(&self) -> u32 {

@@ -35,7 +35,7 @@ impl Event {
     }
 
     /// Waits until every event has ended, well or not.
-    pub fn wait_all(events: &[&Event]) -> Result<()> {
+    pub fn wait_all(events: &[Event]) -> Result<()> {
         let one_context = events.windows(2).all(|pair| Arc::ptr_eq(&pair[0].context, &pair[1].context));
         ensure!(one_context, CL_INVALID_CONTEXT, "the events in event_list belong to different contexts");
         if let [first, _, ..] = events {
@@ -46,14 +46,22 @@ impl Event {
         }
         for (index, event) in events.iter().enumerate() {
             let status = event.signal.status();
-            ensure!(status == 0, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "event {index} failed with {status}");
+            ensure!(
+                status == 0,
+                CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+                "event {index} failed with {status}"
+            );
         }
         Ok(())
     }
 
     pub fn set_status(&self, status: cl::cl_int) -> Result<()> {
         ensure!(self.signal.lane.is_none(), CL_INVALID_EVENT, "event is not a user event");
-        ensure!(status <= 0, CL_INVALID_VALUE, "execution_status {status} is neither CL_COMPLETE nor negative");
+        ensure!(
+            status <= 0,
+            CL_INVALID_VALUE,
+            "execution_status {status} is neither CL_COMPLETE nor negative"
+        );
         let first = self.context.scheduler.end_user_event(&self.signal, status);
         ensure!(first, CL_INVALID_OPERATION, "the status of event has already been set");
         Ok(())

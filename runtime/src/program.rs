@@ -5,7 +5,9 @@ use crate::{Context, Device, Error, Result, cl};
 use parking_lot::Mutex;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use tuff_compiler::{self as compiler, Binary, BinaryKind, Executable, Il, Options, Outcome, Source, SpecError, Stage};
+use tuff_compiler::{
+    self as compiler, Binary, BinaryKind, Executable, Il, Options, Outcome, Source, SpecError, Stage,
+};
 
 /// What the last build, compilation or link for one device came to.
 #[derive(Clone, Debug)]
@@ -60,7 +62,8 @@ impl Program {
     }
 
     pub fn from_il(context: &Arc<Context>, bytes: &[u8]) -> Result<Arc<Self>> {
-        let il = Il::new(bytes).map_err(|fault| error!(CL_INVALID_VALUE, "il is not a kernel SPIR-V module: {fault}"))?;
+        let il = Il::new(bytes)
+            .map_err(|fault| error!(CL_INVALID_VALUE, "il is not a kernel SPIR-V module: {fault}"))?;
         Ok(Self::on_all_devices(context, Source::Spirv(il)))
     }
 
@@ -75,7 +78,11 @@ impl Program {
     }
 
     fn on_all_devices(context: &Arc<Context>, source: Source) -> Arc<Self> {
-        Self::new(context, Origin::Source(source), (0..context.devices().len()).map(|lane| (lane, None)).collect())
+        Self::new(
+            context,
+            Origin::Source(source),
+            (0..context.devices().len()).map(|lane| (lane, None)).collect(),
+        )
     }
 
     fn new(context: &Arc<Context>, origin: Origin, lanes: Vec<(usize, Option<Binary>)>) -> Arc<Self> {
@@ -112,7 +119,11 @@ impl Program {
     /// One for each of [`Self::devices`], empty where there is none.
     pub fn binaries(&self) -> Vec<Vec<u8>> {
         let state = self.state.lock();
-        state.builds.iter().map(|build| build.binary.as_ref().map(Binary::to_bytes).unwrap_or_default()).collect()
+        state
+            .builds
+            .iter()
+            .map(|build| build.binary.as_ref().map(Binary::to_bytes).unwrap_or_default())
+            .collect()
     }
 
     pub fn specialize(&self, id: u32, value: &[u8]) -> Result<()> {
@@ -120,7 +131,9 @@ impl Program {
             return Err(error!(CL_INVALID_PROGRAM, "program was not made from SPIR-V"));
         };
         il.specialize(id, value).map_err(|fault| match fault {
-            SpecError::UnknownId => error!(CL_INVALID_SPEC_ID, "the module has no specialisation constant {id}"),
+            SpecError::UnknownId => {
+                error!(CL_INVALID_SPEC_ID, "the module has no specialisation constant {id}")
+            }
             SpecError::WrongSize => error!(CL_INVALID_VALUE, "spec_size is not the size of constant {id}"),
         })
     }
@@ -141,7 +154,12 @@ impl Program {
             Some(BinaryKind::Library) => cl::CL_PROGRAM_BINARY_TYPE_LIBRARY,
             Some(BinaryKind::Executable) => cl::CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
         };
-        Ok(BuildInfo { status: build.status, options: build.options.clone(), log: build.log.clone(), binary_type })
+        Ok(BuildInfo {
+            status: build.status,
+            options: build.options.clone(),
+            log: build.log.clone(),
+            binary_type,
+        })
     }
 
     /// By lane. Fails if there is no executable at all.
@@ -150,7 +168,11 @@ impl Program {
         for build in &self.state.lock().builds {
             lanes[build.lane] = build.built.clone();
         }
-        ensure!(lanes.iter().any(Option::is_some), CL_INVALID_PROGRAM_EXECUTABLE, "program has not been built");
+        ensure!(
+            lanes.iter().any(Option::is_some),
+            CL_INVALID_PROGRAM_EXECUTABLE,
+            "program has not been built"
+        );
         Ok(lanes)
     }
 
@@ -167,7 +189,9 @@ impl Program {
         self.run(devices, options, Stage::Build, |device, options, binary| {
             let target = device.target();
             match (&origin, binary) {
-                (Origin::Source(source), _) => product(compiler::build(source, options, target), Product::Executable),
+                (Origin::Source(source), _) => {
+                    product(compiler::build(source, options, target), Product::Executable)
+                }
                 (_, Some(binary)) if binary.kind() == BinaryKind::Executable => {
                     product(Executable::load(binary, target), Product::Executable)
                 }
@@ -209,11 +233,16 @@ impl Program {
                 linked.push((device, binaries));
             }
         }
-        ensure!(!linked.is_empty(), CL_INVALID_OPERATION, "input_programs hold no object or library for the devices");
+        ensure!(
+            !linked.is_empty(),
+            CL_INVALID_OPERATION,
+            "input_programs hold no object or library for the devices"
+        );
         let program = Self::new(context, Origin::Link, lanes.into_iter().map(|lane| (lane, None)).collect());
         let devices: Vec<_> = linked.iter().map(|&(device, _)| device).collect();
         let result = program.run(&devices, options, Stage::Link, |device, options, _| {
-            let binaries = linked.iter().filter(|(own, _)| *own == device).take(1).flat_map(|(_, binaries)| binaries);
+            let binaries =
+                linked.iter().filter(|(own, _)| *own == device).take(1).flat_map(|(_, binaries)| binaries);
             link(&binaries.collect::<Vec<_>>(), options, device)
         });
         Ok((program, result))
@@ -221,7 +250,8 @@ impl Program {
 
     fn linkable(&self, context: &Arc<Context>, lane: usize) -> Option<Binary> {
         let state = self.state.lock();
-        let build = state.builds.iter().find(|build| build.lane == lane && Arc::ptr_eq(context, &self.context))?;
+        let build =
+            state.builds.iter().find(|build| build.lane == lane && Arc::ptr_eq(context, &self.context))?;
         build.binary.clone().filter(|binary| binary.kind() != BinaryKind::Executable)
     }
 

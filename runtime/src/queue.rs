@@ -107,7 +107,11 @@ impl Queue {
     }
 
     pub(crate) fn check_context(&self, context: &Arc<Context>, what: impl std::fmt::Display) -> Result<()> {
-        ensure!(Arc::ptr_eq(context, &self.context), CL_INVALID_CONTEXT, "{what} is not of the queue's context");
+        ensure!(
+            Arc::ptr_eq(context, &self.context),
+            CL_INVALID_CONTEXT,
+            "{what} is not of the queue's context"
+        );
         Ok(())
     }
 }

@@ -26,9 +26,19 @@ impl Pitched {
         let [width, rows, slices] = extent.map(u128::from);
         let row = if self.row_pitch == 0 { width } else { self.row_pitch.into() };
         let slice = if self.slice_pitch == 0 { row * rows } else { self.slice_pitch.into() };
-        ensure!(row >= width, CL_INVALID_VALUE, "the {what} row pitch {row} is less than a row of {width} bytes");
-        ensure!(slice >= row * rows, CL_INVALID_VALUE, "the {what} slice pitch {slice} is less than {rows} rows");
-        let at = |[x, y, z]: [u128; 3]| x.saturating_add(y.saturating_mul(row)).saturating_add(z.saturating_mul(slice));
+        ensure!(
+            row >= width,
+            CL_INVALID_VALUE,
+            "the {what} row pitch {row} is less than a row of {width} bytes"
+        );
+        ensure!(
+            slice >= row * rows,
+            CL_INVALID_VALUE,
+            "the {what} slice pitch {slice} is less than {rows} rows"
+        );
+        let at = |[x, y, z]: [u128; 3]| {
+            x.saturating_add(y.saturating_mul(row)).saturating_add(z.saturating_mul(slice))
+        };
         let offset = at(self.origin.map(u128::from));
         let end = offset.saturating_add(at([width, rows - 1, slices - 1]));
         ensure!(end.max(slice) <= isize::MAX as u128, CL_INVALID_VALUE, "the {what} rectangle overflows");
@@ -43,7 +53,13 @@ enum Direction {
 }
 
 /// `host` may be longer than the rectangle needs.
-fn host_transfer(direction: Direction, region: Region, host: HostMemory, at: Pitched, extent: Extent) -> Result<Command> {
+fn host_transfer(
+    direction: Direction,
+    region: Region,
+    host: HostMemory,
+    at: Pitched,
+    extent: Extent,
+) -> Result<Command> {
     let (layout, end) = at.resolve("host", extent)?;
     ensure!(end <= host.len(), CL_INVALID_VALUE, "the transfer passes the {} bytes at ptr", host.len());
     let host = host.part(layout.offset, end - layout.offset);
@@ -63,7 +79,11 @@ fn host_transfer(direction: Direction, region: Region, host: HostMemory, at: Pit
 
 fn copy(source: Region, target: Region, extent: Extent) -> Result<Command> {
     let shared = Arc::ptr_eq(&source.mem.storage, &target.mem.storage);
-    ensure!(!(shared && overlap(source.layout, target.layout, extent)), CL_MEM_COPY_OVERLAP, "source and destination overlap");
+    ensure!(
+        !(shared && overlap(source.layout, target.layout, extent)),
+        CL_MEM_COPY_OVERLAP,
+        "source and destination overlap"
+    );
     Ok(Command(Work::Copy { source, target, extent }))
 }
 
@@ -73,7 +93,9 @@ fn overlap(a: Layout, b: Layout, extent: Extent) -> bool {
         return false;
     }
     let [mut a, mut b] = [a, b].map(|layout| {
-        (0..extent[2]).flat_map(move |z| (0..extent[1]).map(move |y| layout.shifted([0, y, z]).offset)).peekable()
+        (0..extent[2])
+            .flat_map(move |z| (0..extent[1]).map(move |y| layout.shifted([0, y, z]).offset))
+            .peekable()
     });
     while let (Some(&first), Some(&second)) = (a.peek(), b.peek()) {
         if first.abs_diff(second) < extent[0] {
@@ -89,7 +111,13 @@ fn image_info<'a>(name: &str, image: &'a Mem) -> Result<&'a ImageInfo> {
 }
 
 impl Queue {
-    pub(crate) fn buffer_range(&self, name: &str, buffer: &Arc<Mem>, offset: u64, size: u64) -> Result<Region> {
+    pub(crate) fn buffer_range(
+        &self,
+        name: &str,
+        buffer: &Arc<Mem>,
+        offset: u64,
+        size: u64,
+    ) -> Result<Region> {
         ensure!(buffer.image_info().is_none(), CL_INVALID_MEM_OBJECT, "{name} is an image, not a buffer");
         self.check_context(&buffer.context, name)?;
         buffer.check_range(name, offset, size)?;
@@ -103,15 +131,29 @@ impl Queue {
         Ok(buffer.bytes(layout))
     }
 
-    pub(crate) fn image_region(&self, name: &str, image: &Arc<Mem>, origin: Triple, size: Triple) -> Result<(Region, Extent)> {
+    pub(crate) fn image_region(
+        &self,
+        name: &str,
+        image: &Arc<Mem>,
+        origin: Triple,
+        size: Triple,
+    ) -> Result<(Region, Extent)> {
         let info = image_info(name, image)?;
         self.check_context(&image.context, name)?;
         ensure!(self.device().target().images, CL_INVALID_OPERATION, "the queue's device has no images");
-        ensure!(info.desc.fits(self.device()), CL_INVALID_IMAGE_SIZE, "{name} is too large for the queue's device");
+        ensure!(
+            info.desc.fits(self.device()),
+            CL_INVALID_IMAGE_SIZE,
+            "{name} is too large for the queue's device"
+        );
         // OpenCL numbers a 1D array's layers in the second place; all else here, in the third.
-        let ordered = |[x, y, z]: Triple| if info.desc.shape == ImageShape::D1Array { [x, z, y] } else { [x, y, z] };
+        let ordered =
+            |[x, y, z]: Triple| if info.desc.shape == ImageShape::D1Array { [x, z, y] } else { [x, y, z] };
         let (start, count) = (ordered(origin), ordered(size));
-        let inside = |axis: usize| count[axis] != 0 && start[axis].checked_add(count[axis]).is_some_and(|end| end <= info.desc.size[axis]);
+        let inside = |axis: usize| {
+            count[axis] != 0
+                && start[axis].checked_add(count[axis]).is_some_and(|end| end <= info.desc.size[axis])
+        };
         ensure!(
             (0..3).all(inside),
             CL_INVALID_VALUE,
@@ -122,7 +164,13 @@ impl Queue {
         Ok((image.texels(in_bytes(start)), in_bytes(count)))
     }
 
-    fn buffer_transfer(&self, direction: Direction, buffer: &Arc<Mem>, offset: u64, host: HostMemory) -> Result<Command> {
+    fn buffer_transfer(
+        &self,
+        direction: Direction,
+        buffer: &Arc<Mem>,
+        offset: u64,
+        host: HostMemory,
+    ) -> Result<Command> {
         let region = self.buffer_range("buffer", buffer, offset, host.len())?;
         if host.len() == 0 {
             return Ok(Command(Work::Nothing));
@@ -139,26 +187,60 @@ impl Queue {
         self.buffer_transfer(Direction::Write, buffer, offset, host)
     }
 
-    pub fn read_rect(&self, buffer: (&Arc<Mem>, Pitched), host: (HostMemory, Pitched), size: Triple) -> Result<Command> {
-        host_transfer(Direction::Read, self.buffer_rect("buffer", buffer.0, buffer.1, size)?, host.0, host.1, size)
+    pub fn read_rect(
+        &self,
+        buffer: (&Arc<Mem>, Pitched),
+        host: (HostMemory, Pitched),
+        size: Triple,
+    ) -> Result<Command> {
+        host_transfer(
+            Direction::Read,
+            self.buffer_rect("buffer", buffer.0, buffer.1, size)?,
+            host.0,
+            host.1,
+            size,
+        )
     }
 
-    pub fn write_rect(&self, buffer: (&Arc<Mem>, Pitched), host: (HostMemory, Pitched), size: Triple) -> Result<Command> {
-        host_transfer(Direction::Write, self.buffer_rect("buffer", buffer.0, buffer.1, size)?, host.0, host.1, size)
+    pub fn write_rect(
+        &self,
+        buffer: (&Arc<Mem>, Pitched),
+        host: (HostMemory, Pitched),
+        size: Triple,
+    ) -> Result<Command> {
+        host_transfer(
+            Direction::Write,
+            self.buffer_rect("buffer", buffer.0, buffer.1, size)?,
+            host.0,
+            host.1,
+            size,
+        )
     }
 
-    pub fn copy_buffer(&self, source: (&Arc<Mem>, u64), target: (&Arc<Mem>, u64), size: u64) -> Result<Command> {
+    pub fn copy_buffer(
+        &self,
+        source: (&Arc<Mem>, u64),
+        target: (&Arc<Mem>, u64),
+        size: u64,
+    ) -> Result<Command> {
         let source = self.buffer_range("src_buffer", source.0, source.1, size)?;
         let target = self.buffer_range("dst_buffer", target.0, target.1, size)?;
         if size == 0 { Ok(Command(Work::Nothing)) } else { copy(source, target, [size, 1, 1]) }
     }
 
-    pub fn copy_rect(&self, source: (&Arc<Mem>, Pitched), target: (&Arc<Mem>, Pitched), size: Triple) -> Result<Command> {
+    pub fn copy_rect(
+        &self,
+        source: (&Arc<Mem>, Pitched),
+        target: (&Arc<Mem>, Pitched),
+        size: Triple,
+    ) -> Result<Command> {
         let source = self.buffer_rect("src_buffer", source.0, source.1, size)?;
         let target = self.buffer_rect("dst_buffer", target.0, target.1, size)?;
         let (from, to) = (source.layout, target.layout);
         ensure!(
-            !Arc::ptr_eq(&source.mem, &target.mem) || from.row_pitch == to.row_pitch || from.slice_pitch == to.slice_pitch,
+            !Arc::ptr_eq(&source.mem, &target.mem)
+                || from.row_pitch == to.row_pitch
+                || from.slice_pitch == to.slice_pitch,
             CL_INVALID_VALUE,
             "a copy within one buffer cannot change both pitches"
         );
@@ -168,29 +250,67 @@ impl Queue {
     pub fn fill_buffer(&self, buffer: &Arc<Mem>, pattern: &[u8], offset: u64, size: u64) -> Result<Command> {
         let target = self.buffer_range("buffer", buffer, offset, size)?;
         let unit = pattern.len() as u64;
-        ensure!(unit.is_power_of_two() && unit <= 128, CL_INVALID_VALUE, "pattern_size is not a power of two up to 128");
-        ensure!(offset % unit == 0 && size % unit == 0, CL_INVALID_VALUE, "offset or size is not a multiple of pattern_size");
-        Ok(Command(if size == 0 { Work::Nothing } else { Work::Fill { target, extent: [size, 1, 1], pattern: pattern.into() } }))
+        ensure!(
+            unit.is_power_of_two() && unit <= 128,
+            CL_INVALID_VALUE,
+            "pattern_size is not a power of two up to 128"
+        );
+        ensure!(
+            offset % unit == 0 && size % unit == 0,
+            CL_INVALID_VALUE,
+            "offset or size is not a multiple of pattern_size"
+        );
+        Ok(Command(if size == 0 {
+            Work::Nothing
+        } else {
+            Work::Fill { target, extent: [size, 1, 1], pattern: pattern.into() }
+        }))
     }
 
-    fn image_transfer(&self, direction: Direction, image: (&Arc<Mem>, Triple), host: (HostMemory, Pitched), size: Triple) -> Result<Command> {
+    fn image_transfer(
+        &self,
+        direction: Direction,
+        image: (&Arc<Mem>, Triple),
+        host: (HostMemory, Pitched),
+        size: Triple,
+    ) -> Result<Command> {
         let (region, extent) = self.image_region("image", image.0, image.1, size)?;
         let has_slices = image_info("image", image.0)?.desc.slice_pitch != 0;
         let at = Pitched { slice_pitch: if has_slices { host.1.slice_pitch } else { 0 }, ..host.1 };
         host_transfer(direction, region, host.0, at, extent)
     }
 
-    pub fn read_image(&self, image: (&Arc<Mem>, Triple), host: (HostMemory, Pitched), size: Triple) -> Result<Command> {
+    pub fn read_image(
+        &self,
+        image: (&Arc<Mem>, Triple),
+        host: (HostMemory, Pitched),
+        size: Triple,
+    ) -> Result<Command> {
         self.image_transfer(Direction::Read, image, host, size)
     }
 
-    pub fn write_image(&self, image: (&Arc<Mem>, Triple), host: (HostMemory, Pitched), size: Triple) -> Result<Command> {
+    pub fn write_image(
+        &self,
+        image: (&Arc<Mem>, Triple),
+        host: (HostMemory, Pitched),
+        size: Triple,
+    ) -> Result<Command> {
         self.image_transfer(Direction::Write, image, host, size)
     }
 
-    pub fn copy_image(&self, source: (&Arc<Mem>, Triple), target: (&Arc<Mem>, Triple), size: Triple) -> Result<Command> {
-        let formats = [image_info("src_image", source.0)?.desc.format, image_info("dst_image", target.0)?.desc.format];
-        ensure!(formats[0] == formats[1], CL_IMAGE_FORMAT_MISMATCH, "src_image and dst_image differ in format");
+    pub fn copy_image(
+        &self,
+        source: (&Arc<Mem>, Triple),
+        target: (&Arc<Mem>, Triple),
+        size: Triple,
+    ) -> Result<Command> {
+        let formats =
+            [image_info("src_image", source.0)?.desc.format, image_info("dst_image", target.0)?.desc.format];
+        ensure!(
+            formats[0] == formats[1],
+            CL_IMAGE_FORMAT_MISMATCH,
+            "src_image and dst_image differ in format"
+        );
         let (source, extent) = self.image_region("src_image", source.0, source.1, size)?;
         let (target, target_extent) = self.image_region("dst_image", target.0, target.1, size)?;
         if extent == target_extent {
@@ -206,22 +326,42 @@ impl Queue {
         Ok(Command(Work::Sequence(rows.collect())))
     }
 
-    pub fn copy_image_to_buffer(&self, source: (&Arc<Mem>, Triple), target: (&Arc<Mem>, u64), size: Triple) -> Result<Command> {
+    pub fn copy_image_to_buffer(
+        &self,
+        source: (&Arc<Mem>, Triple),
+        target: (&Arc<Mem>, u64),
+        size: Triple,
+    ) -> Result<Command> {
         let (source, extent) = self.image_region("src_image", source.0, source.1, size)?;
         let at = Pitched { origin: [target.1, 0, 0], ..Pitched::default() };
         copy(source, self.buffer_rect("dst_buffer", target.0, at, extent)?, extent)
     }
 
-    pub fn copy_buffer_to_image(&self, source: (&Arc<Mem>, u64), target: (&Arc<Mem>, Triple), size: Triple) -> Result<Command> {
+    pub fn copy_buffer_to_image(
+        &self,
+        source: (&Arc<Mem>, u64),
+        target: (&Arc<Mem>, Triple),
+        size: Triple,
+    ) -> Result<Command> {
         let (target, extent) = self.image_region("dst_image", target.0, target.1, size)?;
         let at = Pitched { origin: [source.1, 0, 0], ..Pitched::default() };
         copy(self.buffer_rect("src_buffer", source.0, at, extent)?, target, extent)
     }
 
     /// `color` holds the bits of red, green, blue and alpha.
-    pub fn fill_image(&self, image: &Arc<Mem>, color: [u32; 4], origin: Triple, size: Triple) -> Result<Command> {
+    pub fn fill_image(
+        &self,
+        image: &Arc<Mem>,
+        color: [u32; 4],
+        origin: Triple,
+        size: Triple,
+    ) -> Result<Command> {
         let (target, extent) = self.image_region("image", image, origin, size)?;
-        Ok(Command(Work::Fill { target, extent, pattern: image_info("image", image)?.desc.format.pack(color) }))
+        Ok(Command(Work::Fill {
+            target,
+            extent,
+            pattern: image_info("image", image)?.desc.format.pack(color),
+        }))
     }
 
     /// Moving to the host is a hint with nothing to gain here: a map or a read fetches what it needs.

@@ -13,13 +13,14 @@ fn main() {
     };
     for name in ["copy_bytes", "copy_vectors"] {
         let words = compile(&(read("rect") + &read(name)));
-        fs::write(Path::new(&out).join(format!("{name}.rs")), format!("{words:?}")).expect("OUT_DIR is writable");
+        fs::write(Path::new(&out).join(format!("{name}.rs")), format!("{words:?}"))
+            .expect("OUT_DIR is writable");
     }
 }
 
 fn compile(source: &str) -> Vec<u32> {
-    let module =
-        naga::front::wgsl::parse_str(source).unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));
+    let module = naga::front::wgsl::parse_str(source)
+        .unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));
     let info = Validator::new(ValidationFlags::all(), Capabilities::PUSH_CONSTANT)
         .validate(&module)
         .unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));

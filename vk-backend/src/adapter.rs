@@ -56,7 +56,13 @@ impl Adapter {
         for raw in unsafe { instance.raw.enumerate_physical_devices() }? {
             let Some(features) = Features::query(&instance.raw, raw, version)? else { continue };
             let Some(caps) = Caps::derive(&instance.raw, raw, &features) else { continue };
-            adapters.push(Adapter { instance: instance.clone(), raw, features, caps, opened: Mutex::new(None) });
+            adapters.push(Adapter {
+                instance: instance.clone(),
+                raw,
+                features,
+                caps,
+                opened: Mutex::new(None),
+            });
         }
         adapters.sort_by_key(|adapter| adapter.caps.kind);
         Ok(adapters)
@@ -75,7 +81,8 @@ impl Adapter {
         use vk::FormatFeatureFlags as F;
         // SAFETY: the physical device belongs to the instance.
         let properties = unsafe { self.instance.raw.get_physical_device_format_properties(self.raw, format) };
-        let image = |usage| properties.optimal_tiling_features.contains(usage | F::TRANSFER_SRC | F::TRANSFER_DST);
+        let image =
+            |usage| properties.optimal_tiling_features.contains(usage | F::TRANSFER_SRC | F::TRANSFER_DST);
         FormatSupport {
             sampled: image(F::SAMPLED_IMAGE),
             storage: image(F::STORAGE_IMAGE),

@@ -115,7 +115,8 @@ impl Batch {
         unsafe {
             let info = vk::CommandPoolCreateInfo::default().queue_family_index(device.caps.queue_family);
             batch.pool = device.raw.create_command_pool(&info, None)?;
-            let info = vk::CommandBufferAllocateInfo::default().command_pool(batch.pool).command_buffer_count(1);
+            let info =
+                vk::CommandBufferAllocateInfo::default().command_pool(batch.pool).command_buffer_count(1);
             batch.commands = device.raw.allocate_command_buffers(&info)?[0];
         }
         Ok(batch)
@@ -158,9 +159,12 @@ impl Batch {
         let count = module.bindings.len() as u32;
         if self.room.0 == 0 || self.room.1 < count {
             if self.pools_used == self.descriptor_pools.len() {
-                let sizes = DescriptorKind::ALL
-                    .map(|kind| vk::DescriptorPoolSize { ty: kind.raw(), descriptor_count: DESCRIPTORS_IN_A_POOL });
-                let info = vk::DescriptorPoolCreateInfo::default().max_sets(SETS_IN_A_POOL).pool_sizes(&sizes);
+                let sizes = DescriptorKind::ALL.map(|kind| vk::DescriptorPoolSize {
+                    ty: kind.raw(),
+                    descriptor_count: DESCRIPTORS_IN_A_POOL,
+                });
+                let info =
+                    vk::DescriptorPoolCreateInfo::default().max_sets(SETS_IN_A_POOL).pool_sizes(&sizes);
                 // SAFETY: `info` outlives the call.
                 self.descriptor_pools.push(unsafe { device.create_descriptor_pool(&info, None) }?);
             }
@@ -190,7 +194,12 @@ impl Batch {
             if index == 0 {
                 device.cmd_reset_query_pool(self.commands, self.queries, 0, MAX_TIMESTAMPS as u32);
             }
-            device.cmd_write_timestamp(self.commands, vk::PipelineStageFlags::BOTTOM_OF_PIPE, self.queries, index);
+            device.cmd_write_timestamp(
+                self.commands,
+                vk::PipelineStageFlags::BOTTOM_OF_PIPE,
+                self.queries,
+                index,
+            );
         }
         let stamp = Timestamp::default();
         self.timestamps.push(stamp.clone());

@@ -39,14 +39,16 @@ impl Buffer {
         requirements.alignment = requirements.alignment.max(2 * ALIGNMENT);
         let allocation = pool.allocate(requirements, placement, true)?;
         // SAFETY: the memory object is used only for binding, within this allocation.
-        let (memory, offset, mapped) = (unsafe { allocation.memory() }, allocation.offset(), allocation.mapped_ptr());
+        let (memory, offset, mapped) =
+            (unsafe { allocation.memory() }, allocation.offset(), allocation.mapped_ptr());
         buffer.memory = Memory::Pooled(allocation);
         let start = buffer.bind(memory, offset)?;
         buffer.base = start.next_multiple_of(ALIGNMENT) - start;
         buffer.address = start + buffer.base;
         if let (Placement::Host, Some(mapped)) = (placement, mapped) {
             // SAFETY: the allocation stays mapped while the buffer lives, and holds `base + size` bytes.
-            let host = unsafe { HostMemory::new(mapped.as_ptr().cast::<u8>().add(buffer.base as usize), size) };
+            let host =
+                unsafe { HostMemory::new(mapped.as_ptr().cast::<u8>().add(buffer.base as usize), size) };
             buffer.host = Some(host);
         }
         Ok(Arc::new(buffer))
@@ -80,7 +82,8 @@ impl Buffer {
             .position(|(index, ty)| allowed >> index & 1 != 0 && ty.property_flags.contains(HOST_FLAGS))
             .filter(|_| requirements.size <= bytes)
             .ok_or(REFUSED)?;
-        let mut source = vk::ImportMemoryHostPointerInfoEXT::default().handle_type(HOST_HANDLE).host_pointer(pointer);
+        let mut source =
+            vk::ImportMemoryHostPointerInfoEXT::default().handle_type(HOST_HANDLE).host_pointer(pointer);
         let mut flags = vk::MemoryAllocateFlagsInfo::default();
         if device.caps.target.device_addresses {
             flags.flags = vk::MemoryAllocateFlags::DEVICE_ADDRESS;
@@ -104,8 +107,11 @@ impl Buffer {
 
     fn unbound(pool: &Arc<Pool>, size: u64, padded: u64, external: bool) -> Result<Self> {
         use vk::BufferUsageFlags as U;
-        let mut usage =
-            U::TRANSFER_SRC | U::TRANSFER_DST | U::STORAGE_BUFFER | U::UNIFORM_TEXEL_BUFFER | U::STORAGE_TEXEL_BUFFER;
+        let mut usage = U::TRANSFER_SRC
+            | U::TRANSFER_DST
+            | U::STORAGE_BUFFER
+            | U::UNIFORM_TEXEL_BUFFER
+            | U::STORAGE_TEXEL_BUFFER;
         if pool.device.caps.target.device_addresses {
             usage |= U::SHADER_DEVICE_ADDRESS;
         }
@@ -139,8 +145,8 @@ impl Buffer {
     }
 
     pub fn belongs_to(&self, pool: &Arc<Pool>) -> bool {
- Arc::ptr_eq(&self.pool, pool)
-}
+        Arc::ptr_eq(&self.pool, pool)
+    }
 
     pub fn size(&self) -> u64 {
         self.size
@@ -185,7 +191,8 @@ impl TexelView {
         if offset % device.caps.limits.min_texel_buffer_offset_alignment != 0 {
             return Err(Error::Unsupported("a texel buffer at this offset"));
         }
-        let info = vk::BufferViewCreateInfo::default().buffer(buffer.raw).format(format).offset(offset).range(bytes);
+        let info =
+            vk::BufferViewCreateInfo::default().buffer(buffer.raw).format(format).offset(offset).range(bytes);
         // SAFETY: the buffer is live and was made for texel views.
         let raw = unsafe { device.raw.create_buffer_view(&info, None) }?;
         Ok(Arc::new(TexelView { raw, buffer: buffer.clone() }))

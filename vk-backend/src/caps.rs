@@ -48,7 +48,11 @@ const ALLOCATION_SLACK: u64 = 1 << 20;
 
 impl Caps {
     /// `None` for a device with no compute queue.
-    pub(crate) fn derive(instance: &ash::Instance, device: vk::PhysicalDevice, features: &Features) -> Option<Self> {
+    pub(crate) fn derive(
+        instance: &ash::Instance,
+        device: vk::PhysicalDevice,
+        features: &Features,
+    ) -> Option<Self> {
         // SAFETY: `device` belongs to `instance`.
         let (families, memory, offered) = unsafe {
             (
@@ -58,7 +62,8 @@ impl Caps {
             )
         };
         let offers = |name| offered.iter().any(|offer| offer.extension_name_as_c_str() == Ok(name));
-        let family = families.iter().position(|family| family.queue_flags.contains(vk::QueueFlags::COMPUTE))?;
+        let family =
+            families.iter().position(|family| family.queue_flags.contains(vk::QueueFlags::COMPUTE))?;
 
         let mut ids = vk::PhysicalDeviceIDProperties::default();
         let mut subgroups = vk::PhysicalDeviceSubgroupProperties::default();
@@ -117,14 +122,23 @@ impl Caps {
             uuid: ids.device_uuid,
             driver_uuid: ids.driver_uuid,
             pipeline_cache_uuid: properties.pipeline_cache_uuid,
-            target: target(features, &properties.limits, &floats, &Habits::of(driver.driver_id, &driver_info)),
+            target: target(
+                features,
+                &properties.limits,
+                &floats,
+                &Habits::of(driver.driver_id, &driver_info),
+            ),
             limits: properties.limits,
             subgroup_size: subgroups.subgroup_size.max(1),
             compute_units: [nvidia.shader_sm_count, amd.active_compute_unit_count, arm.shader_core_count]
                 .into_iter()
                 .find(|&count| count != 0),
             // OpenCL wants a quarter of the memory, up to 1 GiB, to be allocatable at once.
-            memory_bytes: if max_allocation < 1 << 30 { memory_bytes.min(4 * max_allocation) } else { memory_bytes },
+            memory_bytes: if max_allocation < 1 << 30 {
+                memory_bytes.min(4 * max_allocation)
+            } else {
+                memory_bytes
+            },
             max_allocation,
             unified_memory,
             memory,
@@ -154,9 +168,12 @@ struct Habits {
 impl Habits {
     fn of(driver: vk::DriverId, info: &str) -> Self {
         match driver {
-            vk::DriverId::NVIDIA_PROPRIETARY => {
-                Self { fused_fma: [true; 3], exact_divide_sqrt: [false, false, true], denormals: [true, false, true], ..Self::default() }
-            }
+            vk::DriverId::NVIDIA_PROPRIETARY => Self {
+                fused_fma: [true; 3],
+                exact_divide_sqrt: [false, false, true],
+                denormals: [true, false, true],
+                ..Self::default()
+            },
             vk::DriverId::MESA_LLVMPIPE => {
                 let mesa = mesa_major(info).unwrap_or(0);
                 let fused = mesa >= 26;

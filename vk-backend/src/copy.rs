@@ -2,7 +2,9 @@
 
 use crate::rect::{self, Extent, Layout};
 use crate::stream::Resource;
-use crate::{Buffer, Descriptor, DescriptorKind, Dispatch, Image, Module, Pipeline, Placement, Result, Stream};
+use crate::{
+    Buffer, Descriptor, DescriptorKind, Dispatch, Image, Module, Pipeline, Placement, Result, Stream,
+};
 use ash::vk;
 use smallvec::SmallVec;
 use std::sync::Arc;
@@ -25,7 +27,9 @@ impl Place<'_> {
     pub(crate) fn shifted(self, by: Extent) -> Self {
         match self {
             Place::Buffer(buffer, layout) => Place::Buffer(buffer, layout.shifted(by)),
-            Place::Image(image, origin) => Place::Image(image, std::array::from_fn(|axis| origin[axis] + by[axis])),
+            Place::Image(image, origin) => {
+                Place::Image(image, std::array::from_fn(|axis| origin[axis] + by[axis]))
+            }
         }
     }
 }
@@ -44,7 +48,13 @@ impl Stream {
                     let commands = self.transfer_command(source, target)?;
                     // SAFETY: the command buffer is recording, and the batch holds both ends.
                     unsafe {
-                        self.device.raw.cmd_copy_buffer_to_image(commands, buffer.raw, image.raw, GENERAL, &[region]);
+                        self.device.raw.cmd_copy_buffer_to_image(
+                            commands,
+                            buffer.raw,
+                            image.raw,
+                            GENERAL,
+                            &[region],
+                        );
                     }
                     return Ok(());
                 }
@@ -54,7 +64,13 @@ impl Stream {
                     let commands = self.transfer_command(source, target)?;
                     // SAFETY: as above.
                     unsafe {
-                        self.device.raw.cmd_copy_image_to_buffer(commands, image.raw, GENERAL, buffer.raw, &[region]);
+                        self.device.raw.cmd_copy_image_to_buffer(
+                            commands,
+                            image.raw,
+                            GENERAL,
+                            buffer.raw,
+                            &[region],
+                        );
                     }
                     return Ok(());
                 }
@@ -63,10 +79,25 @@ impl Stream {
                 if from.desc.image_type() == to.desc.image_type() {
                     let (src_subresource, src_offset, size) = image_region(from, from_origin, extent);
                     let (dst_subresource, dst_offset, _) = image_region(to, to_origin, extent);
-                    let region = vk::ImageCopy { src_subresource, src_offset, dst_subresource, dst_offset, extent: size };
+                    let region = vk::ImageCopy {
+                        src_subresource,
+                        src_offset,
+                        dst_subresource,
+                        dst_offset,
+                        extent: size,
+                    };
                     let commands = self.transfer_command(source, target)?;
                     // SAFETY: as above.
-                    unsafe { self.device.raw.cmd_copy_image(commands, from.raw, GENERAL, to.raw, GENERAL, &[region]) };
+                    unsafe {
+                        self.device.raw.cmd_copy_image(
+                            commands,
+                            from.raw,
+                            GENERAL,
+                            to.raw,
+                            GENERAL,
+                            &[region],
+                        )
+                    };
                     return Ok(());
                 }
             }
@@ -86,7 +117,9 @@ impl Stream {
     pub(crate) fn scratch(&mut self) -> Result<Arc<Buffer>> {
         match &self.scratch {
             Some(scratch) => Ok(scratch.clone()),
-            None => Ok(self.scratch.insert(Buffer::new(&self.pool, SCRATCH_BYTES, Placement::Device)?).clone()),
+            None => {
+                Ok(self.scratch.insert(Buffer::new(&self.pool, SCRATCH_BYTES, Placement::Device)?).clone())
+            }
         }
     }
 
@@ -94,7 +127,9 @@ impl Stream {
         let uses: SmallVec<[_; 2]> = [(source, false), (target, true)]
             .into_iter()
             .filter_map(|(place, write)| match place {
-                Place::Buffer(buffer, _) => (!self.is_staging(buffer)).then_some((Resource::Buffer(buffer), write)),
+                Place::Buffer(buffer, _) => {
+                    (!self.is_staging(buffer)).then_some((Resource::Buffer(buffer), write))
+                }
                 Place::Image(image, _) => Some((Resource::Image(image), write)),
             })
             .collect();
@@ -114,7 +149,8 @@ impl Stream {
                 size: extent[0],
             })
             .collect();
-        let commands = self.transfer_command(Place::Buffer(source.0, source.1), Place::Buffer(target.0, target.1))?;
+        let commands =
+            self.transfer_command(Place::Buffer(source.0, source.1), Place::Buffer(target.0, target.1))?;
         // SAFETY: the command buffer is recording, and the batch holds both buffers.
         unsafe { self.device.raw.cmd_copy_buffer(commands, source.0.raw, target.0.raw, &regions) };
         Ok(())
@@ -144,13 +180,21 @@ impl Stream {
             second[axis] -= first[axis];
             at[axis] = first[axis];
             self.copy_buffers(source, target, first)?;
-            return self.copy_buffers((source.0, source.1.shifted(at)), (target.0, target.1.shifted(at)), second);
+            return self.copy_buffers(
+                (source.0, source.1.shifted(at)),
+                (target.0, target.1.shifted(at)),
+                second,
+            );
         }
 
-        let push: SmallVec<[u8; 36]> =
-            [from.2, to.2, extent].into_iter().flatten().flat_map(|value| (value as u32).to_le_bytes()).collect();
+        let push: SmallVec<[u8; 36]> = [from.2, to.2, extent]
+            .into_iter()
+            .flatten()
+            .flat_map(|value| (value as u32).to_le_bytes())
+            .collect();
         let written = (Descriptor::Buffer(target.0.clone(), to.0, to.1), true);
-        let descriptors = [(Descriptor::Buffer(source.0.clone(), from.0, from.1), false), written.clone(), written];
+        let descriptors =
+            [(Descriptor::Buffer(source.0.clone(), from.0, from.1), false), written.clone(), written];
         let pipeline = &self.copy_shader(vectors)?;
         self.dispatch(&Dispatch {
             pipeline,
@@ -194,7 +238,12 @@ fn image_region(
 }
 
 /// `None` unless the buffer's offset and row pitch are whole texels, and its slice pitch whole rows.
-fn buffer_image_region(side: Side, image: &Image, origin: Extent, extent: Extent) -> Option<vk::BufferImageCopy> {
+fn buffer_image_region(
+    side: Side,
+    image: &Image,
+    origin: Extent,
+    extent: Extent,
+) -> Option<vk::BufferImageCopy> {
     let (buffer, layout) = side;
     let texel = u64::from(image.desc.texel_bytes);
     let buffer_offset = buffer.base + layout.offset;
@@ -204,7 +253,11 @@ fn buffer_image_region(side: Side, image: &Image, origin: Extent, extent: Extent
         _ => layout.row_pitch,
     };
     let slice_pitch = if extent[2] == 1 { row_pitch * extent[1] } else { layout.slice_pitch };
-    if buffer_offset % texel != 0 || row_pitch % texel != 0 || row_pitch >> 31 != 0 || slice_pitch % row_pitch != 0 {
+    if buffer_offset % texel != 0
+        || row_pitch % texel != 0
+        || row_pitch >> 31 != 0
+        || slice_pitch % row_pitch != 0
+    {
         return None;
     }
     let (image_subresource, image_offset, image_extent) = image_region(image, origin, extent);

@@ -31,8 +31,9 @@ impl Device {
     pub(crate) fn new(adapter: &Adapter) -> Result<Self> {
         let (instance, caps) = (&adapter.instance.raw, &adapter.caps);
         let priorities = vec![0.5; caps.queue_count.min(MAX_QUEUES) as usize];
-        let queues =
-            [vk::DeviceQueueCreateInfo::default().queue_family_index(caps.queue_family).queue_priorities(&priorities)];
+        let queues = [vk::DeviceQueueCreateInfo::default()
+            .queue_family_index(caps.queue_family)
+            .queue_priorities(&priorities)];
         let extensions: Vec<_> = adapter.features.extensions.iter().map(|name| name.as_ptr()).collect();
         let mut features = adapter.features.clone();
         let mut chain = features.chain();
@@ -49,7 +50,7 @@ impl Device {
             physical: adapter.raw,
             caps: caps.clone(),
             addresses: (adapter.features.extensions.contains(&khr::buffer_device_address::NAME))
-.then(|| khr::buffer_device_address::Device::new(instance, &raw)),
+                .then(|| khr::buffer_device_address::Device::new(instance, &raw)),
             host_import: has(ext::external_memory_host::NAME)
                 .then(|| ext::external_memory_host::Device::new(instance, &raw)),
             calibration: has(ext::calibrated_timestamps::NAME)

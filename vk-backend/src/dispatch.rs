@@ -32,7 +32,9 @@ impl Stream {
         let mut uses: SmallVec<[_; 16]> =
             addressed.iter().map(|&(buffer, write)| (Resource::Buffer(buffer), write)).collect();
         uses.extend(descriptors.iter().filter_map(|(descriptor, write)| match descriptor {
-            Descriptor::Buffer(buffer, ..) => (!self.is_staging(buffer)).then_some((Resource::Buffer(buffer), *write)),
+            Descriptor::Buffer(buffer, ..) => {
+                (!self.is_staging(buffer)).then_some((Resource::Buffer(buffer), *write))
+            }
             Descriptor::Image(view) => Some((Resource::Image(&view.image), *write)),
             Descriptor::Texels(view) => Some((Resource::Buffer(&view.buffer), *write)),
             Descriptor::Sampler(_) => None,
@@ -54,7 +56,13 @@ impl Stream {
                 device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline.raw);
             }
             if !push.is_empty() {
-                device.cmd_push_constants(commands, pipeline.module.layout, vk::ShaderStageFlags::COMPUTE, 0, push);
+                device.cmd_push_constants(
+                    commands,
+                    pipeline.module.layout,
+                    vk::ShaderStageFlags::COMPUTE,
+                    0,
+                    push,
+                );
             }
             device.cmd_dispatch(commands, x, y, z);
         }

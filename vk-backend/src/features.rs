@@ -77,14 +77,16 @@ impl Features {
 
     /// Whether one of [`EXTENSIONS`] is there, as an extension or in the core.
     pub fn has(&self, name: &CStr) -> bool {
-        self.extensions.contains(&name) || EXTENSIONS.iter().any(|&(n, core)| n == name && self.version >= core)
+        self.extensions.contains(&name)
+            || EXTENSIONS.iter().any(|&(n, core)| n == name && self.version >= core)
     }
 
     /// Links the structures that the device knows.
     pub fn chain(&mut self) -> vk::PhysicalDeviceFeatures2<'_> {
         let known = self.clone();
         self.storage16.p_next = std::ptr::null_mut();
-        let mut chain = vk::PhysicalDeviceFeatures2::default().features(self.core).push_next(&mut self.storage16);
+        let mut chain =
+            vk::PhysicalDeviceFeatures2::default().features(self.core).push_next(&mut self.storage16);
         macro_rules! link {
             ($($field:ident if $name:expr;)*) => {$(
                 if known.has($name) {

@@ -46,7 +46,9 @@ impl Stream {
             let commands = self.command(&[(Resource::Buffer(buffer), true)])?;
             let start = buffer.base + offset + head;
             // SAFETY: the command buffer is recording, and the batch holds the buffer.
-            unsafe { self.device.raw.cmd_fill_buffer(commands, buffer.raw, start, body, u32::from_ne_bytes(word)) };
+            unsafe {
+                self.device.raw.cmd_fill_buffer(commands, buffer.raw, start, body, u32::from_ne_bytes(word))
+            };
         } else {
             let scratch = self.scratch()?;
             self.write_bytes(&tile, &scratch, 0)?;

@@ -83,7 +83,8 @@ pub(crate) fn copy(source: HostRect, target: HostRect, extent: Extent) {
     let Some(pool) = parallel.then(copy_threads).flatten() else {
         return copy_here(source, target, extent);
     };
-    let share = bytes.div_ceil(pool.current_num_threads() as u64 + 1).max(BYTES_FOR_A_THREAD).next_multiple_of(4096);
+    let share =
+        bytes.div_ceil(pool.current_num_threads() as u64 + 1).max(BYTES_FOR_A_THREAD).next_multiple_of(4096);
     pool.in_place_scope(|scope| {
         let mut jobs = rect::pieces(extent, share)
             .map(|(at, piece)| move || copy_here(source.shifted(at), target.shifted(at), piece));

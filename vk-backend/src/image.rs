@@ -55,7 +55,8 @@ impl Image {
         let [width, height, third] = desc.size;
         let (depth, layers) = if desc.shape == ImageShape::D3 { (third, 1) } else { (1, third) };
         let storage = if desc.storage { U::STORAGE } else { U::empty() };
-        let flags = if desc.mutable { vk::ImageCreateFlags::MUTABLE_FORMAT } else { vk::ImageCreateFlags::empty() };
+        let flags =
+            if desc.mutable { vk::ImageCreateFlags::MUTABLE_FORMAT } else { vk::ImageCreateFlags::empty() };
         let info = vk::ImageCreateInfo::default()
             .flags(flags)
             .image_type(desc.image_type())
@@ -77,7 +78,11 @@ impl Image {
             )
         }?;
         let most = limits.max_extent;
-        if width > most.width || height > most.height || depth > most.depth || layers > limits.max_array_layers {
+        if width > most.width
+            || height > most.height
+            || depth > most.depth
+            || layers > limits.max_array_layers
+        {
             return Err(Error::Unsupported("an image of this size in this format"));
         }
 
@@ -109,7 +114,11 @@ pub struct ImageView {
 }
 
 impl ImageView {
-    pub fn sampled(image: &Arc<Image>, format: vk::Format, swizzle: [vk::ComponentSwizzle; 4]) -> Result<Arc<Self>> {
+    pub fn sampled(
+        image: &Arc<Image>,
+        format: vk::Format,
+        swizzle: [vk::ComponentSwizzle; 4],
+    ) -> Result<Arc<Self>> {
         let [r, g, b, a] = swizzle;
         Self::new(image, format, vk::ComponentMapping { r, g, b, a }, vk::ImageUsageFlags::SAMPLED)
     }

@@ -72,7 +72,8 @@ impl Module {
         let push = [vk::PushConstantRange { stage_flags: stage, offset: 0, size: push_bytes }];
         // SAFETY: each create info outlives its call, and `Drop` accepts the handles not yet made.
         unsafe {
-            module.raw = device.raw.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(spirv), None)?;
+            module.raw =
+                device.raw.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(spirv), None)?;
             let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&entries);
             module.set_layout = device.raw.create_descriptor_set_layout(&info, None)?;
             let sets = [module.set_layout];
@@ -116,7 +117,8 @@ impl Pipeline {
             .specialization_info(&specialization);
         let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(module.layout);
         // SAFETY: `info` and what it points to outlive the call.
-        let made = unsafe { module.device.raw.create_compute_pipelines(vk::PipelineCache::null(), &[info], None) };
+        let made =
+            unsafe { module.device.raw.create_compute_pipelines(vk::PipelineCache::null(), &[info], None) };
         let raw = made.map_err(|(_, error)| error)?[0];
         Ok(Arc::new(Pipeline { raw, module: module.clone() }))
     }

@@ -27,7 +27,8 @@ impl Layout {
     }
 
     pub(crate) fn is_packed(self, extent: Extent) -> bool {
-        (extent[1] == 1 || self.row_pitch == extent[0]) && (extent[2] == 1 || self.slice_pitch == extent[0] * extent[1])
+        (extent[1] == 1 || self.row_pitch == extent[0])
+            && (extent[2] == 1 || self.slice_pitch == extent[0] * extent[1])
     }
 
     /// Whether both put every byte of the rectangle in the same place.

@@ -305,7 +305,9 @@ impl Stream {
         let barrier = [vk::MemoryBarrier::default().src_access_mask(WRITES).dst_access_mask(access)];
         let flags = vk::DependencyFlags::empty();
         // SAFETY: the command buffer is recording.
-        unsafe { self.device.raw.cmd_pipeline_barrier(batch.commands, STAGES, stages, flags, &barrier, &[], &[]) };
+        unsafe {
+            self.device.raw.cmd_pipeline_barrier(batch.commands, STAGES, stages, flags, &barrier, &[], &[])
+        };
         self.epoch += 1;
         self.epoch_used = false;
     }
@@ -329,8 +331,9 @@ impl Stream {
 const STAGES: vk::PipelineStageFlags = vk::PipelineStageFlags::from_raw(
     vk::PipelineStageFlags::COMPUTE_SHADER.as_raw() | vk::PipelineStageFlags::TRANSFER.as_raw(),
 );
-const WRITES: vk::AccessFlags =
-    vk::AccessFlags::from_raw(vk::AccessFlags::SHADER_WRITE.as_raw() | vk::AccessFlags::TRANSFER_WRITE.as_raw());
+const WRITES: vk::AccessFlags = vk::AccessFlags::from_raw(
+    vk::AccessFlags::SHADER_WRITE.as_raw() | vk::AccessFlags::TRANSFER_WRITE.as_raw(),
+);
 const ACCESSES: vk::AccessFlags = vk::AccessFlags::from_raw(
     WRITES.as_raw() | vk::AccessFlags::SHADER_READ.as_raw() | vk::AccessFlags::TRANSFER_READ.as_raw(),
 );

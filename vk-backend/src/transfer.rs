@@ -13,7 +13,9 @@ impl Stream {
     /// to them then run on the device, in order with the buffer's other uses.
     pub fn pin(&mut self, buffer: &Arc<Buffer>) {
         let Some(host) = buffer.host() else { return };
-        if self.pinned.insert(host.address(), Arc::downgrade(buffer)).is_none() && self.pinned.len().is_power_of_two() {
+        if self.pinned.insert(host.address(), Arc::downgrade(buffer)).is_none()
+            && self.pinned.len().is_power_of_two()
+        {
             self.pinned.retain(|_, buffer| buffer.strong_count() != 0);
         }
     }
@@ -41,7 +43,13 @@ impl Stream {
     }
 
     /// Copies from the host, and has finished with `memory` on return.
-    pub fn write_now(&mut self, memory: HostMemory, layout: Layout, target: Place, extent: Extent) -> Result<()> {
+    pub fn write_now(
+        &mut self,
+        memory: HostMemory,
+        layout: Layout,
+        target: Place,
+        extent: Extent,
+    ) -> Result<()> {
         let source = HostRect { memory, layout };
         self.await_readbacks(source.bounds(extent))?;
         if let Some(mapped) = self.mapped_and_idle(target, true) {
@@ -52,7 +60,8 @@ impl Stream {
         for (at, piece) in rect::pieces(extent, limit) {
             let staged = self.stage(piece)?;
             host::copy(source.shifted(at), staged.host, piece);
-            let copied = self.copy(Place::Buffer(&staged.buffer, staged.host.layout), target.shifted(at), piece);
+            let copied =
+                self.copy(Place::Buffer(&staged.buffer, staged.host.layout), target.shifted(at), piece);
             self.unstage(staged);
             copied?;
             if rect::volume(extent) > limit {
@@ -79,7 +88,11 @@ impl Stream {
         let bounds = target.bounds(extent);
         if let Some((buffer, offset)) = self.find_pinned(bounds) {
             self.await_readbacks(bounds)?;
-            return self.copy_unless_same(source, Place::Buffer(&buffer, Layout { offset, ..layout }), extent);
+            return self.copy_unless_same(
+                source,
+                Place::Buffer(&buffer, Layout { offset, ..layout }),
+                extent,
+            );
         }
         if let Some(mapped) = self.mapped_and_idle(source, false)
             && self.last_readback(bounds).is_none()
@@ -91,7 +104,8 @@ impl Stream {
         for (at, piece) in rect::pieces(extent, limit) {
             let staged = self.stage(piece)?;
             let readback = Readback { source: staged.host, target: target.shifted(at), extent: piece };
-            let copied = self.copy(source.shifted(at), Place::Buffer(&staged.buffer, staged.host.layout), piece);
+            let copied =
+                self.copy(source.shifted(at), Place::Buffer(&staged.buffer, staged.host.layout), piece);
             self.unstage(staged);
             copied?;
             self.batch()?.readbacks.push(readback);
@@ -103,7 +117,13 @@ impl Stream {
     }
 
     /// Copies from a place of another stream's device, and waits for that stream.
-    pub fn copy_across(&mut self, other: &mut Stream, source: Place, target: Place, extent: Extent) -> Result<()> {
+    pub fn copy_across(
+        &mut self,
+        other: &mut Stream,
+        source: Place,
+        target: Place,
+        extent: Extent,
+    ) -> Result<()> {
         for (at, piece) in rect::pieces(extent, LARGE_CHUNK) {
             let staged = other.stage(piece)?;
             let HostRect { memory, layout } = staged.host;
@@ -118,7 +138,9 @@ impl Stream {
 
     fn copy_unless_same(&mut self, source: Place, target: Place, extent: Extent) -> Result<()> {
         match (source, target) {
-            (Place::Buffer(a, from), Place::Buffer(b, to)) if Arc::ptr_eq(a, b) && from.coincides(to, extent) => {
+            (Place::Buffer(a, from), Place::Buffer(b, to))
+                if Arc::ptr_eq(a, b) && from.coincides(to, extent) =>
+            {
                 self.check()
             }
             _ => self.copy(source, target, extent),
@@ -140,7 +162,9 @@ impl Stream {
     fn last_readback(&self, memory: HostMemory) -> Option<Serial> {
         let batches = self.running.iter().chain(&self.open).zip(self.completed() + 1..);
         batches
-            .filter(|(batch, _)| batch.readbacks.iter().any(|read| read.target.bounds(read.extent).overlaps(memory)))
+            .filter(|(batch, _)| {
+                batch.readbacks.iter().any(|read| read.target.bounds(read.extent).overlaps(memory))
+            })
             .map(|(_, serial)| serial)
             .last()
     }

@@ -57,7 +57,8 @@ impl Built {
         });
         let device = &self.context.pools[self.lane].device;
         let module = Module::new(device, &shader.spirv, bindings.collect(), shader.push_bytes)?;
-        let code = Code { constants: self.upload_constants(&shader)?, shader, module, pipelines: Mutex::default() };
+        let code =
+            Code { constants: self.upload_constants(&shader)?, shader, module, pipelines: Mutex::default() };
         Ok(self.codes.lock().entry(key).or_insert(Arc::new(code)).clone())
     }
 

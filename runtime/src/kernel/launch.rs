@@ -35,7 +35,11 @@ pub(crate) struct Launch {
 }
 
 /// The size of all local memory, and the offset of each `local` argument.
-pub(super) fn place_locals(shader: &Shader, values: &[Value], args: &[abi::Arg]) -> (u64, SmallVec<[u64; 4]>) {
+pub(super) fn place_locals(
+    shader: &Shader,
+    values: &[Value],
+    args: &[abi::Arg],
+) -> (u64, SmallVec<[u64; 4]>) {
     let sizes = args.iter().zip(values).filter(|(arg, _)| arg.kind == abi::ArgKind::Local);
     let mut end = u64::from(shader.local_bytes);
     let offsets = sizes.zip(&shader.local_alignments).map(|((_, value), &alignment)| {
@@ -56,18 +60,26 @@ impl Kernel {
         let blocks: SmallVec<[_; 1]> = range::blocks(range.global, group_size).collect();
         let plain = |axis: usize| {
             let (global, size) = (range.global[axis], u64::from(group_size[axis]));
-            range.offset[axis] == 0 && global < 1 << 31 && global % size == 0 && global / size <= most_groups[axis].into()
+            range.offset[axis] == 0
+                && global < 1 << 31
+                && global % size == 0
+                && global / size <= most_groups[axis].into()
         };
         let samplers = values.iter().filter_map(|value| match value {
             Value::Sampler(sampler) => Some(*sampler),
             _ => None,
         });
         let (built, index) = self.built(lane)?;
-        let code = built.code(index, Variant { general_range: !(0..3).all(plain), samplers: samplers.collect() })?;
+        let code =
+            built.code(index, Variant { general_range: !(0..3).all(plain), samplers: samplers.collect() })?;
 
         let (bytes, offsets) = place_locals(&code.shader, values, &self.signature.args);
         let (name, most) = (&self.signature.name, device.target().local_memory_bytes);
-        ensure!(bytes <= most.into(), CL_OUT_OF_RESOURCES, "{name} needs {bytes} bytes of local memory, and the device has {most}");
+        ensure!(
+            bytes <= most.into(),
+            CL_OUT_OF_RESOURCES,
+            "{name} needs {bytes} bytes of local memory, and the device has {most}"
+        );
         let specialize = |block: Block| {
             let mut constants = Specialization::from_slice(&block.group_size);
             constants.push(bytes.div_ceil(16).max(1) as u32);
@@ -80,7 +92,9 @@ impl Kernel {
 
     fn check_args_set(&self, values: &[Value]) -> Result<()> {
         match values.iter().position(|value| matches!(value, Value::Unset)) {
-            Some(index) => Err(error!(CL_INVALID_KERNEL_ARGS, "argument {index} of {} is not set", self.signature.name)),
+            Some(index) => {
+                Err(error!(CL_INVALID_KERNEL_ARGS, "argument {index} of {} is not set", self.signature.name))
+            }
             None => Ok(()),
         }
     }
@@ -118,17 +132,29 @@ impl Queue {
             positions.push(mems.len());
             if let Value::Mem(mem) = value {
                 let name = &kernel.signature.name;
-                let released = || error!(CL_INVALID_KERNEL_ARGS, "the object of argument {index} of {name} has been released");
-                mems.push((mem.upgrade().ok_or_else(released)?, shader.writes.get(index).copied().unwrap_or(true)));
+                let released = || {
+                    error!(
+                        CL_INVALID_KERNEL_ARGS,
+                        "the object of argument {index} of {name} has been released"
+                    )
+                };
+                mems.push((
+                    mem.upgrade().ok_or_else(released)?,
+                    shader.writes.get(index).copied().unwrap_or(true),
+                ));
             }
         }
         let mem = |arg: u32| -> Option<&Arc<Mem>> {
-            matches!(values[arg as usize], Value::Mem(_)).then(|| &mems[positions[arg as usize]]).map(|(mem, _)| mem)
+            matches!(values[arg as usize], Value::Mem(_))
+                .then(|| &mems[positions[arg as usize]])
+                .map(|(mem, _)| mem)
         };
         let image = |arg: u32| -> Result<(&Arc<Mem>, &ImageInfo)> {
             let image = mem(arg).and_then(|mem| Some((mem, mem.image_info()?)));
             let fitting = image.filter(|(_, info)| info.desc.fits(self.device()));
-            fitting.ok_or_else(|| error!(CL_INVALID_IMAGE_SIZE, "the image of argument {arg} is too large for the device"))
+            fitting.ok_or_else(|| {
+                error!(CL_INVALID_IMAGE_SIZE, "the image of argument {arg} is too large for the device")
+            })
         };
 
         let mut block = SmallVec::from_elem(0, shader.block_bytes.max(shader.push_bytes) as usize);
@@ -154,7 +180,9 @@ impl Queue {
                 Source::GlobalOffset(axis) => put(&range.offset[axis as usize].to_le_bytes()),
                 Source::GlobalSize(axis) => put(&range.global[axis as usize].to_le_bytes()),
                 Source::GroupCount(axis) => {
-                    put(&range.global[axis as usize].div_ceil(plan.group_size[axis as usize].into()).to_le_bytes());
+                    put(&range.global[axis as usize]
+                        .div_ceil(plan.group_size[axis as usize].into())
+                        .to_le_bytes());
                 }
                 Source::EnqueuedGroupSize(axis) => put(&plan.group_size[axis as usize].to_le_bytes()),
                 // Known only when the launch is recorded.
@@ -185,7 +213,11 @@ fn image_property(info: &ImageInfo, property: ImageProperty) -> u32 {
 }
 
 /// The buffer in `slot`, made anew if it has fewer than `bytes`.
-fn reserve(slot: &mut Option<Arc<Buffer>>, pool: &Arc<tuff_vk_backend::Pool>, bytes: u64) -> Result<Arc<Buffer>> {
+fn reserve(
+    slot: &mut Option<Arc<Buffer>>,
+    pool: &Arc<tuff_vk_backend::Pool>,
+    bytes: u64,
+) -> Result<Arc<Buffer>> {
     match slot {
         Some(buffer) if buffer.size() >= bytes => Ok(buffer.clone()),
         _ => Ok(slot.insert(Buffer::new(pool, bytes, Placement::Device).map_err(Error::allocation)?).clone()),
@@ -202,7 +234,9 @@ impl Launch {
         for (mem, write) in mems.iter() {
             mem.sync_mirror(lanes, index, false)?;
             let replica = mem.storage.acquire(lanes, index, *write)?;
-            addressed.extend(replica.buffer().filter(|_| mem.image_info().is_none()).map(|buffer| (buffer, *write)));
+            addressed.extend(
+                replica.buffer().filter(|_| mem.image_info().is_none()).map(|buffer| (buffer, *write)),
+            );
         }
 
         let lane = &mut lanes[index];
@@ -233,7 +267,13 @@ impl Launch {
                     lane.stream.write_bytes(block, spill, 0)?;
                 }
                 let push = &block[..shader.push_bytes as usize];
-                lane.stream.dispatch(&Dispatch { pipeline, push, descriptors, addressed: &addressed, groups })?;
+                lane.stream.dispatch(&Dispatch {
+                    pipeline,
+                    push,
+                    descriptors,
+                    addressed: &addressed,
+                    groups,
+                })?;
             }
         }
 

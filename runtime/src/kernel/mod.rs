@@ -61,9 +61,14 @@ impl Kernel {
             Some((built.clone(), index))
         };
         let lanes: Vec<_> = executables.iter().map(|built| built.as_ref().and_then(find)).collect();
-        let signatures: Vec<_> = lanes.iter().flatten().map(|(built, index)| &built.executable.kernels()[*index]).collect();
-        let &first = signatures.first().ok_or_else(|| error!(CL_INVALID_KERNEL_NAME, "the program has no kernel {name:?}"))?;
-        let alike = |other: &&tuff_abi::Kernel| other.args.iter().map(|arg| arg.kind).eq(first.args.iter().map(|arg| arg.kind));
+        let signatures: Vec<_> =
+            lanes.iter().flatten().map(|(built, index)| &built.executable.kernels()[*index]).collect();
+        let &first = signatures
+            .first()
+            .ok_or_else(|| error!(CL_INVALID_KERNEL_NAME, "the program has no kernel {name:?}"))?;
+        let alike = |other: &&tuff_abi::Kernel| {
+            other.args.iter().map(|arg| arg.kind).eq(first.args.iter().map(|arg| arg.kind))
+        };
         ensure!(
             signatures.len() == executables.iter().flatten().count() && signatures.iter().all(alike),
             CL_INVALID_KERNEL_DEFINITION,
@@ -81,8 +86,9 @@ impl Kernel {
 
     pub fn arg(&self, index: u32) -> Result<&tuff_abi::Arg> {
         let tuff_abi::Kernel { name, args, .. } = &self.signature;
-        (args.get(index as usize))
-            .ok_or_else(|| error!(CL_INVALID_ARG_INDEX, "arg_index is {index}, and {name} has {} arguments", args.len()))
+        (args.get(index as usize)).ok_or_else(|| {
+            error!(CL_INVALID_ARG_INDEX, "arg_index is {index}, and {name} has {} arguments", args.len())
+        })
     }
 
     pub fn set_arg(&self, index: u32, value: ArgValue) -> Result<()> {
@@ -90,7 +96,11 @@ impl Kernel {
         let value = match (self.arg(index)?.kind, value) {
             (ArgKind::Value(size), ArgValue::Bytes(bytes)) => {
                 let given = bytes.len();
-                ensure!(given == size as usize, CL_INVALID_ARG_SIZE, "argument {index} of {name} has {size} bytes, not {given}");
+                ensure!(
+                    given == size as usize,
+                    CL_INVALID_ARG_SIZE,
+                    "argument {index} of {name} has {size} bytes, not {given}"
+                );
                 Value::Bytes(bytes.into())
             }
             (ArgKind::Local, ArgValue::Local(size)) => {
@@ -103,7 +113,9 @@ impl Kernel {
                 self.check_mem(index, kind, mem)?;
                 Value::Mem(Arc::downgrade(mem))
             }
-            (kind, _) => return Err(error!(CL_INVALID_ARG_VALUE, "argument {index} of {name} needs a {kind:?} value")),
+            (kind, _) => {
+                return Err(error!(CL_INVALID_ARG_VALUE, "argument {index} of {name} needs a {kind:?} value"));
+            }
         };
         let mut state = self.state.lock();
         match (&state.values[index as usize], &value) {
@@ -119,22 +131,46 @@ impl Kernel {
     fn check_mem(&self, index: u32, kind: ArgKind, mem: &Mem) -> Result<()> {
         let name = &self.signature.name;
         let own = Arc::ptr_eq(&mem.context, &self.program.context);
-        ensure!(own, CL_INVALID_MEM_OBJECT, "the object for argument {index} of {name} is of another context");
+        ensure!(
+            own,
+            CL_INVALID_MEM_OBJECT,
+            "the object for argument {index} of {name} is of another context"
+        );
         let given = mem.image_info().map(|info| info.desc.shape);
         let ArgKind::Image(shape, access) = kind else {
-            ensure!(given.is_none(), CL_INVALID_MEM_OBJECT, "argument {index} of {name} needs a buffer, not an image");
+            ensure!(
+                given.is_none(),
+                CL_INVALID_MEM_OBJECT,
+                "argument {index} of {name} needs a buffer, not an image"
+            );
             return Ok(());
         };
-        ensure!(given.is_some(), CL_INVALID_MEM_OBJECT, "argument {index} of {name} needs an image, not a buffer");
-        ensure!(given == Some(shape), CL_INVALID_ARG_VALUE, "argument {index} of {name} needs a {shape:?} image");
-        let allowed = if access == Access::Read { mem.flags().kernel_reads() } else { mem.flags().kernel_writes() };
-        ensure!(allowed, CL_INVALID_ARG_VALUE, "the image's flags forbid the access of argument {index} of {name}");
+        ensure!(
+            given.is_some(),
+            CL_INVALID_MEM_OBJECT,
+            "argument {index} of {name} needs an image, not a buffer"
+        );
+        ensure!(
+            given == Some(shape),
+            CL_INVALID_ARG_VALUE,
+            "argument {index} of {name} needs a {shape:?} image"
+        );
+        let allowed =
+            if access == Access::Read { mem.flags().kernel_reads() } else { mem.flags().kernel_writes() };
+        ensure!(
+            allowed,
+            CL_INVALID_ARG_VALUE,
+            "the image's flags forbid the access of argument {index} of {name}"
+        );
         Ok(())
     }
 
     fn built(&self, lane: usize) -> Result<(&Built, usize)> {
         let (built, index) = self.lanes[lane].as_ref().ok_or_else(|| {
-            error!(CL_INVALID_PROGRAM_EXECUTABLE, "the program of {} was not built for the device", self.signature.name)
+            error!(
+                CL_INVALID_PROGRAM_EXECUTABLE,
+                "the program of {} was not built for the device", self.signature.name
+            )
         })?;
         Ok((built, *index))
     }

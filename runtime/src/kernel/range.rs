@@ -32,7 +32,11 @@ impl Range {
         let Some(local) = self.local.or(required) else { return Ok(self.choose_group_size(rules)) };
         let (shown, global) = (&local[..self.dims as usize], &self.global[..self.dims as usize]);
         if let Some(required) = required {
-            ensure!(local == required, CL_INVALID_WORK_GROUP_SIZE, "local_work_size {shown:?} is not the required {required:?}");
+            ensure!(
+                local == required,
+                CL_INVALID_WORK_GROUP_SIZE,
+                "local_work_size {shown:?} is not the required {required:?}"
+            );
         }
         ensure!(!local.contains(&0), CL_INVALID_WORK_GROUP_SIZE, "local_work_size {shown:?} has a 0");
         let GroupRules { max_sizes, max_total, .. } = rules;
@@ -59,8 +63,11 @@ impl Range {
     fn choose_group_size(&self, rules: GroupRules) -> [u32; 3] {
         let most = GOOD_GROUP.min(rules.max_total.into());
         let subgroup = u64::from(rules.subgroup);
-        let limit = |axis: usize, room: u64| room.min(rules.max_sizes[axis].into()).min(self.global[axis]).max(1);
-        let divisors = |axis: usize, room| (1..=limit(axis, room)).rev().filter(move |size| self.global[axis] % size == 0);
+        let limit =
+            |axis: usize, room: u64| room.min(rules.max_sizes[axis].into()).min(self.global[axis]).max(1);
+        let divisors = |axis: usize, room| {
+            (1..=limit(axis, room)).rev().filter(move |size| self.global[axis] % size == 0)
+        };
         let complete = |x: u64| {
             let y = divisors(1, most / x).next().unwrap_or(1);
             [x, y, divisors(2, most / (x * y)).next().unwrap_or(1)]
@@ -70,7 +77,9 @@ impl Range {
             let total: u64 = size.iter().product();
             100 * total / total.next_multiple_of(subgroup).max(most / 2)
         };
-        let score = |size: &[u64; 3]| (filling(*size), size.iter().product::<u64>(), size[0].min(GOOD_ROW), size[1] * size[2]);
+        let score = |size: &[u64; 3]| {
+            (filling(*size), size.iter().product::<u64>(), size[0].min(GOOD_ROW), size[1] * size[2])
+        };
 
         let usual = if self.global[1] * self.global[2] == 1 { most } else { GOOD_ROW.min(most) };
         let best = Some(usual)
@@ -109,7 +118,8 @@ pub(crate) fn blocks(global: [u64; 3], group_size: [u32; 3]) -> impl Iterator<It
             if edges >> axis & 1 == 0 {
                 block.count[axis] = global[axis] / size;
             } else {
-                (block.first[axis], block.group_size[axis]) = (global[axis] / size, (global[axis] % size) as u32);
+                (block.first[axis], block.group_size[axis]) =
+                    (global[axis] / size, (global[axis] % size) as u32);
             }
         }
         (!block.count.contains(&0) && !block.group_size.contains(&0)).then_some(block)
@@ -121,9 +131,13 @@ impl Block {
     pub fn dispatches(self, most: [u32; 3]) -> impl Iterator<Item = ([u64; 3], [u32; 3])> {
         let spans = move |axis: usize| {
             let (count, most) = (self.count[axis], u64::from(most[axis]));
-            (0..count).step_by(most as usize).map(move |start| (self.first[axis] + start, most.min(count - start) as u32))
+            (0..count)
+                .step_by(most as usize)
+                .map(move |start| (self.first[axis] + start, most.min(count - start) as u32))
         };
-        spans(2).flat_map(move |z| spans(1).flat_map(move |y| spans(0).map(move |x| ([x.0, y.0, z.0], [x.1, y.1, z.1]))))
+        spans(2).flat_map(move |z| {
+            spans(1).flat_map(move |y| spans(0).map(move |x| ([x.0, y.0, z.0], [x.1, y.1, z.1])))
+        })
     }
 }
 
@@ -131,11 +145,18 @@ impl Block {
 mod tests {
     use super::*;
 
-    const RULES: GroupRules =
-        GroupRules { required: None, uniform: true, max_sizes: [1024, 1024, 64], max_total: 1024, subgroup: 32 };
+    const RULES: GroupRules = GroupRules {
+        required: None,
+        uniform: true,
+        max_sizes: [1024, 1024, 64],
+        max_total: 1024,
+        subgroup: 32,
+    };
 
     fn chosen(global: [u64; 3], uniform: bool) -> [u32; 3] {
-        Range { dims: 3, offset: [0; 3], global, local: None }.group_size(GroupRules { uniform, ..RULES }).unwrap()
+        Range { dims: 3, offset: [0; 3], global, local: None }
+            .group_size(GroupRules { uniform, ..RULES })
+            .unwrap()
     }
 
     #[test]

@@ -15,8 +15,16 @@ impl MemFlags {
     pub fn new(bits: cl_mem_flags) -> Result<Self> {
         let unknown = bits & !(KERNEL_ACCESS | HOST_ACCESS | HOST_POINTER | CL_MEM_KERNEL_READ_AND_WRITE);
         ensure!(unknown == 0, CL_INVALID_VALUE, "flags has unknown bits {unknown:#x}");
-        ensure!((bits & KERNEL_ACCESS).count_ones() <= 1, CL_INVALID_VALUE, "flags names two kinds of kernel access");
-        ensure!((bits & HOST_ACCESS).count_ones() <= 1, CL_INVALID_VALUE, "flags names two kinds of host access");
+        ensure!(
+            (bits & KERNEL_ACCESS).count_ones() <= 1,
+            CL_INVALID_VALUE,
+            "flags names two kinds of kernel access"
+        );
+        ensure!(
+            (bits & HOST_ACCESS).count_ones() <= 1,
+            CL_INVALID_VALUE,
+            "flags names two kinds of host access"
+        );
         ensure!(
             bits & CL_MEM_USE_HOST_PTR == 0 || bits & HOST_POINTER == CL_MEM_USE_HOST_PTR,
             CL_INVALID_VALUE,
@@ -61,8 +69,13 @@ impl MemFlags {
 
     /// The flags of an object made from `parent`, whose access it may narrow but not widen.
     pub(crate) fn inherit(self, parent: Self) -> Result<Self> {
-        ensure!(!self.has(HOST_POINTER), CL_INVALID_VALUE, "the host pointer flags come from the parent object");
-        let inherited = [KERNEL_ACCESS, HOST_ACCESS, HOST_POINTER].into_iter().filter(|&group| !self.has(group));
+        ensure!(
+            !self.has(HOST_POINTER),
+            CL_INVALID_VALUE,
+            "the host pointer flags come from the parent object"
+        );
+        let inherited =
+            [KERNEL_ACCESS, HOST_ACCESS, HOST_POINTER].into_iter().filter(|&group| !self.has(group));
         let child = MemFlags(inherited.fold(self.0, |bits, group| bits | (parent.0 & group)));
         let rights = [Self::kernel_reads, Self::kernel_writes, Self::host_reads, Self::host_writes];
         let narrower = rights.iter().all(|right| right(parent) || !right(child));

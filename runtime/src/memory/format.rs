@@ -94,7 +94,10 @@ impl ImageFormat {
             _ => None,
         };
         bytes.ok_or_else(|| {
-            error!(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "order {order:#x} with type {data_type:#x} is not an image format")
+            error!(
+                CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+                "order {order:#x} with type {data_type:#x} is not an image format"
+            )
         })
     }
 
@@ -102,7 +105,12 @@ impl ImageFormat {
         self.texel_bytes().ok()?;
         if self.order == CL_RGB {
             let &(_, _, format) = PACKED.iter().find(|row| row.0 == self.data_type)?;
-            return Some(Native { format, view: format, swizzle: [S::R, S::G, S::B, S::ONE], writable: false });
+            return Some(Native {
+                format,
+                view: format,
+                swizzle: [S::R, S::G, S::B, S::ONE],
+                writable: false,
+            });
         }
         let &(_, column, swizzle, writable) = ORDERS.iter().find(|row| row.0 == self.order)?;
         let format = TYPES.iter().find(|row| row.0 == self.data_type)?.2[column];
@@ -129,7 +137,8 @@ impl ImageFormat {
 
     pub(crate) fn is_supported(self, device: &Device, shape: ImageShape, flags: MemFlags) -> bool {
         let (Some(native), target) = (self.native(), device.target()) else { return false };
-        let (image, view) = (device.adapter.format_support(native.format), device.adapter.format_support(native.view));
+        let (image, view) =
+            (device.adapter.format_support(native.format), device.adapter.format_support(native.view));
         let (readable, writable) = match shape {
             // Buffer views have no swizzle.
             ImageShape::D1Buffer => {

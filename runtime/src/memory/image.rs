@@ -36,7 +36,12 @@ impl ImageDesc {
     fn geometry(&self) -> Result<(Extent, Layout)> {
         let texel = u64::from(self.format.texel_bytes()?);
         let [width, height, depth] = self.size;
-        ensure!(!self.size.contains(&0), CL_INVALID_IMAGE_DESCRIPTOR, "the image's size {:?} has a 0", self.size);
+        ensure!(
+            !self.size.contains(&0),
+            CL_INVALID_IMAGE_DESCRIPTOR,
+            "the image's size {:?} has a 0",
+            self.size
+        );
         let too_large = || error!(CL_INVALID_IMAGE_SIZE, "the image's size {:?} overflows", self.size);
         let row = width.checked_mul(texel).ok_or_else(too_large)?;
         let row_pitch = if self.row_pitch == 0 { row } else { self.row_pitch };
@@ -103,7 +108,10 @@ impl ImageInfo {
             },
             texel_bytes: desc.format.texel_bytes()?.into(),
             native: native.ok_or_else(|| {
-                error!(CL_IMAGE_FORMAT_NOT_SUPPORTED, "order {order:#x} with type {data_type:#x} is not offered for these flags")
+                error!(
+                    CL_IMAGE_FORMAT_NOT_SUPPORTED,
+                    "order {order:#x} with type {data_type:#x} is not offered for these flags"
+                )
             })?,
             mirror: None,
             lanes: context.pools.iter().map(|_| LaneViews::default()).collect(),
@@ -130,10 +138,19 @@ impl ImageInfo {
 
 impl Mem {
     /// `host` holds [`ImageDesc::host_bytes`].
-    pub fn image(context: &Arc<Context>, flags: MemFlags, desc: ImageDesc, host: Option<HostMemory>) -> Result<Arc<Self>> {
+    pub fn image(
+        context: &Arc<Context>,
+        flags: MemFlags,
+        desc: ImageDesc,
+        host: Option<HostMemory>,
+    ) -> Result<Arc<Self>> {
         ensure!(context.has_images(), CL_INVALID_OPERATION, "no device of the context has images");
         let (extent, given) = desc.geometry()?;
-        ensure!(desc.shape != ImageShape::D1Buffer, CL_INVALID_IMAGE_DESCRIPTOR, "a 1D image buffer needs a buffer");
+        ensure!(
+            desc.shape != ImageShape::D1Buffer,
+            CL_INVALID_IMAGE_DESCRIPTOR,
+            "a 1D image buffer needs a buffer"
+        );
         flags.check_host_pointer(host.is_some())?;
         ensure!(
             host.is_some() || (desc.row_pitch == 0 && desc.slice_pitch == 0),
@@ -155,27 +172,52 @@ impl Mem {
     }
 
     /// An image that shares the contents of this buffer or 2D image.
-    pub fn image_view(self: &Arc<Self>, context: &Arc<Context>, flags: MemFlags, desc: ImageDesc) -> Result<Arc<Self>> {
+    pub fn image_view(
+        self: &Arc<Self>,
+        context: &Arc<Context>,
+        flags: MemFlags,
+        desc: ImageDesc,
+    ) -> Result<Arc<Self>> {
         ensure!(context.has_images(), CL_INVALID_OPERATION, "no device of the context has images");
-        ensure!(Arc::ptr_eq(context, &self.context), CL_INVALID_IMAGE_DESCRIPTOR, "mem_object is of another context");
+        ensure!(
+            Arc::ptr_eq(context, &self.context),
+            CL_INVALID_IMAGE_DESCRIPTOR,
+            "mem_object is of another context"
+        );
         let flags = flags.inherit(self.flags)?;
         let (extent, given) = desc.geometry()?;
         let (layout, size, mirrored) = match (&self.image, desc.shape) {
             (None, ImageShape::D1Buffer) => (Layout::packed(self.layout.offset, extent), extent[0], false),
-            (None, ImageShape::D2) => (Layout { offset: self.layout.offset, ..given }, given.slice_pitch, true),
+            (None, ImageShape::D2) => {
+                (Layout { offset: self.layout.offset, ..given }, given.slice_pitch, true)
+            }
             (Some(parent), ImageShape::D2) => {
                 let alike = parent.desc.shape == desc.shape
                     && parent.desc.size == desc.size
                     && [0, parent.desc.row_pitch].contains(&desc.row_pitch);
                 ensure!(alike, CL_INVALID_IMAGE_DESCRIPTOR, "image_desc differs from that of mem_object");
                 let compatible = parent.desc.format.is_viewable_as(desc.format);
-                ensure!(compatible, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "image_format does not go with that of mem_object");
+                ensure!(
+                    compatible,
+                    CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+                    "image_format does not go with that of mem_object"
+                );
                 (self.layout, self.size, parent.mirror.is_some())
             }
-            _ => return Err(error!(CL_INVALID_IMAGE_DESCRIPTOR, "a {:?} image cannot be made from mem_object", desc.shape)),
+            _ => {
+                return Err(error!(
+                    CL_INVALID_IMAGE_DESCRIPTOR,
+                    "a {:?} image cannot be made from mem_object", desc.shape
+                ));
+            }
         };
         let mut info = ImageInfo::new(context, flags, desc, layout)?;
-        ensure!(size <= self.size, CL_INVALID_IMAGE_SIZE, "the image needs {size} bytes, and the buffer has {}", self.size);
+        ensure!(
+            size <= self.size,
+            CL_INVALID_IMAGE_SIZE,
+            "the image needs {size} bytes, and the buffer has {}",
+            self.size
+        );
         info.mirror = mirrored.then(|| info.storage(context, flags, None));
         Ok(self.child(flags, size, layout, Some(info)))
     }
@@ -187,11 +229,14 @@ impl Mem {
             return Ok(descriptor.clone());
         }
         let Native { view, swizzle, .. } = info.native;
-        let made = match info.mirror.as_ref().unwrap_or(&self.storage).replica(&self.context.pools[lane], lane)? {
-            Replica::Buffer(buffer) => vk::TexelView::new(buffer, view, self.layout.offset, self.size).map(Descriptor::Texels),
-            Replica::Image(image) if write => vk::ImageView::storage(image).map(Descriptor::Image),
-            Replica::Image(image) => vk::ImageView::sampled(image, view, swizzle).map(Descriptor::Image),
-        };
+        let made =
+            match info.mirror.as_ref().unwrap_or(&self.storage).replica(&self.context.pools[lane], lane)? {
+                Replica::Buffer(buffer) => {
+                    vk::TexelView::new(buffer, view, self.layout.offset, self.size).map(Descriptor::Texels)
+                }
+                Replica::Image(image) if write => vk::ImageView::storage(image).map(Descriptor::Image),
+                Replica::Image(image) => vk::ImageView::sampled(image, view, swizzle).map(Descriptor::Image),
+            };
         let descriptor = made.map_err(Error::from)?;
         Ok(slot.get_or_init(|| descriptor).clone())
     }
@@ -199,7 +244,8 @@ impl Mem {
     /// Before a launch, copies the buffer into the mirror if it has changed. After one that may have
     /// written the mirror, copies it `back`.
     pub(crate) fn sync_mirror(&self, lanes: &mut [Lane], lane: usize, back: bool) -> Result<()> {
-        let Some((info, mirror)) = self.image.as_ref().and_then(|info| Some((info, info.mirror.as_ref()?))) else {
+        let Some((info, mirror)) = self.image.as_ref().and_then(|info| Some((info, info.mirror.as_ref()?)))
+        else {
             return Ok(());
         };
         let mirrored = &info.lanes[lane].mirrored;

@@ -19,15 +19,17 @@ impl MapAccess {
         let plain = flags & !(cl::CL_MAP_READ | cl::CL_MAP_WRITE) == 0;
         let invalidate = flags == cl::CL_MAP_WRITE_INVALIDATE_REGION;
         ensure!(plain || invalidate, CL_INVALID_VALUE, "map_flags {flags:#x} is not a valid combination");
-        Ok(MapAccess { fetch: !invalidate, read: flags & cl::CL_MAP_READ != 0, write: flags != cl::CL_MAP_READ })
+        Ok(MapAccess {
+            fetch: !invalidate,
+            read: flags & cl::CL_MAP_READ != 0,
+            write: flags != cl::CL_MAP_READ,
+        })
     }
 }
 
 /// A mapped region. Its memory holds the contents once the map command is complete.
 pub struct Mapped {
     pub memory: HostMemory,
-    pub row_pitch: u64,
-    pub slice_pitch: u64,
     pub event: Option<Event>,
 }
 
@@ -46,27 +48,59 @@ impl Mem {
 }
 
 impl Queue {
-    pub fn map_buffer(&self, buffer: &Arc<Mem>, access: MapAccess, offset: u64, size: u64, order: Order) -> Result<Mapped> {
+    pub fn map_buffer(
+        &self,
+        buffer: &Arc<Mem>,
+        access: MapAccess,
+        offset: u64,
+        size: u64,
+        order: Order,
+    ) -> Result<Mapped> {
         let region = self.buffer_range("buffer", buffer, offset, size)?;
         ensure!(size != 0, CL_INVALID_VALUE, "size is 0");
         self.map(region, [size, 1, 1], access, order)
     }
 
-    pub fn map_image(&self, image: &Arc<Mem>, access: MapAccess, origin: Triple, size: Triple, order: Order) -> Result<Mapped> {
+    pub fn map_image(
+        &self,
+        image: &Arc<Mem>,
+        access: MapAccess,
+        origin: Triple,
+        size: Triple,
+        order: Order,
+    ) -> Result<Mapped> {
         let (region, extent) = self.image_region("image", image, origin, size)?;
         self.map(region, extent, access, order)
     }
 
     fn map(&self, region: Region, extent: Extent, access: MapAccess, order: Order) -> Result<Mapped> {
         let Region { mem, layout, origin } = region.clone();
-        ensure!(!access.read || mem.flags.host_reads(), CL_INVALID_OPERATION, "the object's flags forbid host reads");
-        ensure!(!access.write || mem.flags.host_writes(), CL_INVALID_OPERATION, "the object's flags forbid host writes");
+        ensure!(
+            !access.read || mem.flags.host_reads(),
+            CL_INVALID_OPERATION,
+            "the object's flags forbid host reads"
+        );
+        ensure!(
+            !access.write || mem.flags.host_writes(),
+            CL_INVALID_OPERATION,
+            "the object's flags forbid host writes"
+        );
         let (host, owner) = mem.storage.host_view(&self.context, self.lane)?;
-        let work = if access.fetch { Work::Read(HostTransfer { region, host, layout, extent, owner }) } else { Work::Nothing };
+        let work = if access.fetch {
+            Work::Read(HostTransfer { region, host, layout, extent, owner })
+        } else {
+            Work::Nothing
+        };
         let event = self.enqueue(Command(work), order)?;
         let memory = host.part(layout.offset, layout.span(extent));
-        mem.mappings.lock().push(Mapping { address: memory.address(), layout, origin, extent, write: access.write });
-        Ok(Mapped { memory, row_pitch: layout.row_pitch, slice_pitch: layout.slice_pitch, event })
+        mem.mappings.lock().push(Mapping {
+            address: memory.address(),
+            layout,
+            origin,
+            extent,
+            write: access.write,
+        });
+        Ok(Mapped { memory, event })
     }
 
     /// `address` is that of a [`Mapped::memory`].
@@ -79,11 +113,17 @@ impl Queue {
         let mapping = {
             let mut mappings = mem.mappings.lock();
             let index = mappings.iter().rposition(|mapping| mapping.address == address);
-            mappings.remove(index.ok_or_else(|| error!(CL_INVALID_VALUE, "mapped_ptr is not a mapping of memobj"))?)
+            mappings.remove(
+                index.ok_or_else(|| error!(CL_INVALID_VALUE, "mapped_ptr is not a mapping of memobj"))?,
+            )
         };
         let Mapping { layout, origin, extent, write, .. } = mapping;
         let region = Region { mem: mem.clone(), layout, origin };
-        let work = if write { Work::Write(HostTransfer { region, host, layout, extent, owner }) } else { Work::Nothing };
+        let work = if write {
+            Work::Write(HostTransfer { region, host, layout, extent, owner })
+        } else {
+            Work::Nothing
+        };
         self.enqueue(Command(work), order).inspect_err(|_| mem.mappings.lock().push(mapping))
     }
 }

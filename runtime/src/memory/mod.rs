@@ -37,13 +37,30 @@ pub struct Mem {
 
 impl Mem {
     /// `host` holds `size` bytes.
-    pub fn buffer(context: &Arc<Context>, flags: MemFlags, size: u64, host: Option<HostMemory>) -> Result<Arc<Self>> {
+    pub fn buffer(
+        context: &Arc<Context>,
+        flags: MemFlags,
+        size: u64,
+        host: Option<HostMemory>,
+    ) -> Result<Arc<Self>> {
         let most = context.devices().iter().map(|device| device.caps().max_allocation).max().unwrap_or(0);
-        ensure!((1..=most).contains(&size), CL_INVALID_BUFFER_SIZE, "size {size} is not between 1 and {most}");
+        ensure!(
+            (1..=most).contains(&size),
+            CL_INVALID_BUFFER_SIZE,
+            "size {size} is not between 1 and {most}"
+        );
         flags.check_host_pointer(host.is_some())?;
         let user = host.filter(|_| flags.has(cl::CL_MEM_USE_HOST_PTR));
         let storage = Storage::new(context, None, [size, 1, 1], user);
-        Self::root(context, storage, flags, size, Layout::default(), None, host.map(|host| (host, Layout::default())))
+        Self::root(
+            context,
+            storage,
+            flags,
+            size,
+            Layout::default(),
+            None,
+            host.map(|host| (host, Layout::default())),
+        )
     }
 
     fn root(
@@ -83,11 +100,21 @@ impl Mem {
         ensure!(size != 0, CL_INVALID_BUFFER_SIZE, "the region's size is 0");
         self.check_range("the region", origin, size)?;
         let alignment = u64::from(tuff_abi::BUFFER_ALIGNMENT);
-        ensure!(origin % alignment == 0, CL_MISALIGNED_SUB_BUFFER_OFFSET, "origin is not a multiple of {alignment}");
+        ensure!(
+            origin % alignment == 0,
+            CL_MISALIGNED_SUB_BUFFER_OFFSET,
+            "origin is not a multiple of {alignment}"
+        );
         Ok(self.child(flags, size, Layout { offset: origin, ..Layout::default() }, None))
     }
 
-    fn child(self: &Arc<Self>, flags: MemFlags, size: u64, layout: Layout, image: Option<ImageInfo>) -> Arc<Self> {
+    fn child(
+        self: &Arc<Self>,
+        flags: MemFlags,
+        size: u64,
+        layout: Layout,
+        image: Option<ImageInfo>,
+    ) -> Arc<Self> {
         let origin = layout.offset - self.layout.offset;
         Arc::new(Mem {
             context: self.context.clone(),
@@ -131,13 +158,22 @@ impl Mem {
 
     pub(crate) fn check_range(&self, what: &str, offset: u64, size: u64) -> Result<()> {
         let inside = offset.checked_add(size).is_some_and(|end| end <= self.size);
-        ensure!(inside, CL_INVALID_VALUE, "{what} ({size} bytes at {offset}) passes the buffer's {} bytes", self.size);
+        ensure!(
+            inside,
+            CL_INVALID_VALUE,
+            "{what} ({size} bytes at {offset}) passes the buffer's {} bytes",
+            self.size
+        );
         Ok(())
     }
 
     /// The part of a buffer that starts at `layout`, which is relative to the buffer.
     pub(crate) fn bytes(self: &Arc<Self>, layout: Layout) -> Region {
-        Region { mem: self.clone(), layout: Layout { offset: self.layout.offset + layout.offset, ..layout }, origin: [0; 3] }
+        Region {
+            mem: self.clone(),
+            layout: Layout { offset: self.layout.offset + layout.offset, ..layout },
+            origin: [0; 3],
+        }
     }
 
     /// The part of an image that starts at `origin`.
@@ -173,9 +209,9 @@ pub(crate) struct Region {
 
 impl Region {
     pub fn shifted(&self, by: Extent) -> Self {
- let origin = std::array::from_fn(|axis| self.origin[axis] + by[axis]);
- Region { mem: self.mem.clone(), layout: self.layout.shifted(by), origin }
-}
+        let origin = std::array::from_fn(|axis| self.origin[axis] + by[axis]);
+        Region { mem: self.mem.clone(), layout: self.layout.shifted(by), origin }
+    }
 
     pub fn acquire(&self, lanes: &mut [Lane], lane: usize, write: bool) -> Result<Place<'_>> {
         Ok(self.mem.storage.acquire(lanes, lane, write)?.place(self.layout, self.origin))

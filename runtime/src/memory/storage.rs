@@ -53,7 +53,12 @@ pub(crate) struct Storage {
 }
 
 impl Storage {
-    pub fn new(context: &Context, image: Option<vk::ImageDesc>, extent: Extent, user: Option<HostMemory>) -> Self {
+    pub fn new(
+        context: &Context,
+        image: Option<vk::ImageDesc>,
+        extent: Extent,
+        user: Option<HostMemory>,
+    ) -> Self {
         let slots = context.pools.iter().map(|_| Slot::default()).collect();
         Storage { image, extent, slots, valid: 0.into(), version: 1.into(), user, shadow: OnceLock::new() }
     }

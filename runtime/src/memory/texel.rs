@@ -23,8 +23,12 @@ impl ImageFormat {
             linear => linear,
         };
         // A NaN becomes 0.
-        let unorm = |channel, bits: u32| (float(channel).clamp(0.0, 1.0) * ((1 << bits) - 1) as f32).round_ties_even() as u32;
-        let snorm = |channel, most: f32| (float(channel) * most).round_ties_even().clamp(-most - 1.0, most) as i32 as u32;
+        let unorm = |channel, bits: u32| {
+            (float(channel).clamp(0.0, 1.0) * ((1 << bits) - 1) as f32).round_ties_even() as u32
+        };
+        let snorm = |channel, most: f32| {
+            (float(channel) * most).round_ties_even().clamp(-most - 1.0, most) as i32 as u32
+        };
         let signed = |channel: usize, most: i32| (color[channel] as i32).clamp(-most - 1, most) as u32;
         let encode = |channel: usize| match self.data_type {
             CL_UNORM_INT8 => (unorm(channel, 8), 1),
@@ -59,7 +63,8 @@ fn half(value: f32) -> u32 {
     }
     // Denormals share the unit of the lowest binade, and a carry out of the fraction raises the exponent.
     let exponent = ((value.abs().to_bits() >> 23) as i32 - 127).clamp(-14, 16);
-    let units = (f64::from(value.abs()) * f64::from(1 << 24) / f64::from(1 << (exponent + 14))).round_ties_even();
+    let units =
+        (f64::from(value.abs()) * f64::from(1 << 24) / f64::from(1 << (exponent + 14))).round_ties_even();
     sign | (((exponent + 14) as u32) << 10).saturating_add(units as u32).min(0x7c00)
 }
 
@@ -70,8 +75,15 @@ mod tests {
     #[test]
     fn halves_round_to_even_and_overflow_to_infinity() {
         let tiny = 2f32.powi(-24);
-        let cases = [(1.0, 0x3c00), (-2.0, 0xc000), (65504.0, 0x7bff), (65520.0, 0x7c00), (f32::INFINITY, 0x7c00)];
-        let small = [(tiny, 1), (tiny / 2.0, 0), (tiny * 1.5, 2), (tiny * 1024.0, 0x400), (1.0 + 1.0 / 2048.0, 0x3c00)];
+        let cases =
+            [(1.0, 0x3c00), (-2.0, 0xc000), (65504.0, 0x7bff), (65520.0, 0x7c00), (f32::INFINITY, 0x7c00)];
+        let small = [
+            (tiny, 1),
+            (tiny / 2.0, 0),
+            (tiny * 1.5, 2),
+            (tiny * 1024.0, 0x400),
+            (1.0 + 1.0 / 2048.0, 0x3c00),
+        ];
         for (value, bits) in cases.into_iter().chain(small) {
             assert_eq!(half(value), bits, "{value}");
         }

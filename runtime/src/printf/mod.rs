@@ -169,14 +169,20 @@ mod tests {
             ("%F", f64::NAN, "NAN"),
         ];
         for (pattern, value, expected) in cases {
-            assert_eq!(printed(pattern, Arg { float: true, bytes: 8, lanes: 1 }, &[value.to_bits()]), expected);
+            assert_eq!(
+                printed(pattern, Arg { float: true, bytes: 8, lanes: 1 }, &[value.to_bits()]),
+                expected
+            );
         }
     }
 
     #[test]
     fn vectors_and_strings() {
         assert_eq!(printed("%2v3hhd", Arg { float: false, bytes: 1, lanes: 3 }, &[1, 255, 30]), " 1,-1,30");
-        assert_eq!(printed("%.1v2hf", Arg { float: true, bytes: 2, lanes: 2 }, &[0x3c00, 0xc100]), "1.0,-2.5");
+        assert_eq!(
+            printed("%.1v2hf", Arg { float: true, bytes: 2, lanes: 2 }, &[0x3c00, 0xc100]),
+            "1.0,-2.5"
+        );
         assert_eq!(printed("%5.3s", Arg { float: false, bytes: 8, lanes: 1 }, &[1006]), "  tex");
     }
 }

@@ -55,7 +55,9 @@ impl Lane {
         for (serial, epilogue) in self.epilogues.drain(..count) {
             let failure = self.stream.failure().filter(|_| serial > self.stream.completed());
             match (epilogue, failure) {
-                (Epilogue::Complete(signal, _), Some(fault)) => signal.advance(Error::from(fault.clone()).code, due),
+                (Epilogue::Complete(signal, _), Some(fault)) => {
+                    signal.advance(Error::from(fault.clone()).code, due)
+                }
                 (Epilogue::Complete(signal, stamps), None) => {
                     if signal.profiled {
                         self.last_end = settle_times(&signal, stamps, self.last_end);
@@ -85,7 +87,9 @@ fn settle_times(signal: &Signal, stamps: Option<[Timestamp; 2]>, last_end: u64) 
     let host = (profile.started, profile.ended);
     let (start, end) = match stamps.and_then(|[start, end]| start.get().zip(end.get())) {
         // The device started while the host was still feeding it.
-        Some((start, end)) if start < host.1 && end > host.1 && host.1 - host.0 > end - host.1 => (host.0, end),
+        Some((start, end)) if start < host.1 && end > host.1 && host.1 - host.0 > end - host.1 => {
+            (host.0, end)
+        }
         Some(device) => device,
         None => host,
     };
@@ -139,7 +143,9 @@ fn record(lanes: &mut [Lane], index: usize, work: &mut Work) -> Result<bool> {
     let extent = match work {
         Work::Marker | Work::Barrier | Work::Nothing => return Ok(false),
         Work::Launch(launch) => return launch.record(lanes, index),
-        Work::Sequence(steps) => return steps.iter_mut().try_fold(false, |any, step| Ok(any | record(lanes, index, step)?)),
+        Work::Sequence(steps) => {
+            return steps.iter_mut().try_fold(false, |any, step| Ok(any | record(lanes, index, step)?));
+        }
         Work::Migrate(mems) => {
             mems.iter().try_for_each(|mem| mem.storage.acquire(lanes, index, false).map(drop))?;
             return Ok(false);

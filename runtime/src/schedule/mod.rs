@@ -128,7 +128,8 @@ impl State {
             self.watch_all();
             if started.len() == before {
                 // Looking at a job polls its lane, and flushing can fail.
-                let concluded = self.lanes.iter_mut().fold(false, |any, lane| any | lane.conclude(&mut self.due));
+                let concluded =
+                    self.lanes.iter_mut().fold(false, |any, lane| any | lane.conclude(&mut self.due));
                 if !concluded {
                     return changed;
                 }
@@ -153,13 +154,23 @@ enum Pause {
 impl Scheduler {
     pub fn new(pools: &[Arc<Pool>]) -> Arc<Self> {
         let lanes = pools.iter().map(Lane::new).collect();
-        let state =
-            State { lanes, backlog: Backlog::new(), due: Vec::new(), stirred: false, generation: 0, has_thread: false };
+        let state = State {
+            lanes,
+            backlog: Backlog::new(),
+            due: Vec::new(),
+            stirred: false,
+            generation: 0,
+            has_thread: false,
+        };
         Arc::new(Scheduler { state: Mutex::new(state), changed: Condvar::new() })
     }
 
     /// Runs `action` under the lock, makes progress, then runs `look`.
-    fn locked<A, B>(self: &Arc<Self>, action: impl FnOnce(&mut State) -> A, look: impl FnOnce(&mut State, A) -> B) -> B {
+    fn locked<A, B>(
+        self: &Arc<Self>,
+        action: impl FnOnce(&mut State) -> A,
+        look: impl FnOnce(&mut State, A) -> B,
+    ) -> B {
         // Dropped after the lock: a job may hold the last reference to a memory object.
         let mut started = Vec::new();
         let mut state = self.state.lock();
@@ -366,7 +377,9 @@ impl Scheduler {
     /// Finishes all work and frees the streams. Nothing can be enqueued afterwards.
     pub fn close(self: &Arc<Self>) {
         // A failure reaches the commands through their epilogues.
-        self.with_lanes(|lanes| lanes.iter_mut().for_each(|lane| drop(lane.stream.wait(lane.stream.recorded()))));
+        self.with_lanes(|lanes| {
+            lanes.iter_mut().for_each(|lane| drop(lane.stream.wait(lane.stream.recorded())))
+        });
         self.with(|state| {
             state.lanes.clear();
             state.stirred = true;

@@ -33,7 +33,14 @@ impl Signal {
 
     fn new(lane: Option<usize>, profiled: bool, status: cl::cl_int) -> Arc<Self> {
         let profile = Mutex::new(Profile { queued: if profiled { now() } else { 0 }, ..Profile::default() });
-        Arc::new(Signal { lane, profiled, profile, status: status.into(), serial: 0.into(), callbacks: Mutex::default() })
+        Arc::new(Signal {
+            lane,
+            profiled,
+            profile,
+            status: status.into(),
+            serial: 0.into(),
+            callbacks: Mutex::default(),
+        })
     }
 
     pub fn status(&self) -> cl::cl_int {
@@ -46,7 +53,9 @@ impl Signal {
 
     /// Where the command is in flight, if it is.
     pub fn issued(&self) -> Option<(usize, Serial)> {
-        self.lane.filter(|_| self.status() == cl::CL_SUBMITTED).map(|lane| (lane, self.serial.load(Ordering::Relaxed)))
+        self.lane
+            .filter(|_| self.status() == cl::CL_SUBMITTED)
+            .map(|lane| (lane, self.serial.load(Ordering::Relaxed)))
     }
 
     pub fn issue(&self, serial: Serial, due: &mut Vec<Call>) {
@@ -90,7 +99,10 @@ pub(crate) enum Readiness {
 pub(crate) fn readiness(after: &[Arc<Signal>], lane: usize) -> Readiness {
     if after.iter().any(|signal| signal.status() < 0) {
         Readiness::Doomed
-    } else if after.iter().all(|signal| signal.has_ended() || signal.issued().is_some_and(|(on, _)| on == lane)) {
+    } else if after
+        .iter()
+        .all(|signal| signal.has_ended() || signal.issued().is_some_and(|(on, _)| on == lane))
+    {
         Readiness::Ready
     } else {
         Readiness::Waiting

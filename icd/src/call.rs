@@ -1,0 +1,72 @@
+//! What surrounds every entry point: no panic gets past it, and every error is explained.
+
+use crate::prelude::*;
+use std::ffi::c_void;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// What a creating entry point gives.
+pub(crate) trait Created {
+    /// The pointer to return, and an error to report even so.
+    fn into_parts(self) -> (*mut c_void, Result<()>);
+}
+
+impl<T> Created for Handle<T> {
+    fn into_parts(self) -> (*mut c_void, Result<()>) {
+        (self.as_ptr(), Ok(()))
+    }
+}
+
+impl<T> Created for (Handle<T>, Result<()>) {
+    fn into_parts(self) -> (*mut c_void, Result<()>) {
+        (self.0.as_ptr(), self.1)
+    }
+}
+
+impl Created for rt::HostMemory {
+    fn into_parts(self) -> (*mut c_void, Result<()>) {
+        (self.as_ptr().cast(), Ok(()))
+    }
+}
+
+pub(crate) fn status<'a>(
+    name: &'static str,
+    context: impl FnOnce() -> Option<&'a Context>,
+    body: impl FnOnce() -> Result<()>,
+) -> cl_int {
+    match catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|panic| Err(internal(&*panic))) {
+        Ok(()) => CL_SUCCESS,
+        Err(error) => report(name, context(), &error),
+    }
+}
+
+pub(crate) fn create<'a, T: Created>(
+    name: &'static str,
+    context: impl FnOnce() -> Option<&'a Context>,
+    body: impl FnOnce() -> Result<T>,
+    errcode_ret: Out<cl_int>,
+) -> *mut c_void {
+    let mut pointer = std::ptr::null_mut();
+    errcode_ret.set(status(name, context, || {
+        let result;
+        (pointer, result) = body()?.into_parts();
+        result
+    }));
+    pointer
+}
+
+#[cold]
+fn internal(panic: &(dyn std::any::Any + Send)) -> rt::Error {
+    let message =
+        panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+    error!(CL_OUT_OF_RESOURCES, "internal error: {}", message.unwrap_or("unknown"))
+}
+
+#[cold]
+fn report(name: &str, context: Option<&Context>, error: &rt::Error) -> cl_int {
+    let sentence = format!("{name}: {error}");
+    rt::settings::log(format_args!("{sentence}"));
+    if let Some(context) = context {
+        context.notify(sentence);
+    }
+    error.code
+}

@@ -1,0 +1,214 @@
+//! Commands on buffers, and on any memory object.
+
+use super::{Events, NewEvent, Request, Triple, host, host_rect, pitched, triple};
+use crate::prelude::*;
+
+#[entry]
+fn clEnqueueReadBuffer(
+    queue: Handle<Queue>,
+    buffer: Handle<Mem>,
+    blocking: cl_bool,
+    offset: usize,
+    bytes: usize,
+    pointer: Bytes,
+    count: cl_uint,
+    wait_list: Events,
+    event: NewEvent,
+) -> Result<()> {
+    let request = Request::new(queue, count, wait_list, event)?.blocking(blocking);
+    let command = request.queue.read_buffer(buffer.mem()?, offset as u64, host(pointer, bytes)?)?;
+    request.submit(CL_COMMAND_READ_BUFFER, command)
+}
+
+#[entry]
+fn clEnqueueReadBufferRect(
+    queue: Handle<Queue>,
+    buffer: Handle<Mem>,
+    blocking: cl_bool,
+    origin: Triple,
+    host_origin: Triple,
+    region: Triple,
+    row_pitch: usize,
+    slice_pitch: usize,
+    host_row_pitch: usize,
+    host_slice_pitch: usize,
+    pointer: Bytes,
+    count: cl_uint,
+    wait_list: Events,
+    event: NewEvent,
+) -> Result<()> {
+    let request = Request::new(queue, count, wait_list, event)?.blocking(blocking);
+    let buffer = (buffer.mem()?, pitched(triple("buffer_origin", origin)?, row_pitch, slice_pitch));
+    let host =
+        host_rect(pointer, pitched(triple("host_origin", host_origin)?, host_row_pitch, host_slice_pitch))?;
+    request.submit(
+        CL_COMMAND_READ_BUFFER_RECT,
+        request.queue.read_rect(buffer, host, triple("region", region)?)?,
+    )
+}
+
+#[entry]
+fn clEnqueueWriteBuffer(
+    queue: Handle<Queue>,
+    buffer: Handle<Mem>,
+    blocking: cl_bool,
+    offset: usize,
+    bytes: usize,
+    pointer: Bytes,
+    count: cl_uint,
+    wait_list: Events,
+    event: NewEvent,
+) -> Result<()> {
+    let request = Request::new(queue, count, wait_list, event)?.blocking(blocking);
+    let command = request.queue.write_buffer(buffer.mem()?, offset as u64, host(pointer, bytes)?)?;
+    request.submit(CL_COMMAND_WRITE_BUFFER, command)
+}
+
+#[entry]
+fn clEnqueueWriteBufferRect(
+    queue: Handle<Queue>,
+    buffer: Handle<Mem>,
+    blocking: cl_bool,
+    origin: Triple,
+    host_origin: Triple,
+    region: Triple,
+    row_pitch: usize,
+    slice_pitch: usize,
+    host_row_pitch: usize,
+    host_slice_pitch: usize,
+    pointer: Bytes,
+    count: cl_uint,
+    wait_list: Events,
+    event: NewEvent,
+) -> Result<()> {
+    let request = Request::new(queue, count, wait_list, event)?.blocking(blocking);
+    let buffer = (buffer.mem()?, pitched(triple("buffer_origin", origin)?, row_pitch, slice_pitch));
+    let host =
+        host_rect(pointer, pitched(triple("host_origin", host_origin)?, host_row_pitch, host_slice_pitch))?;
+    request.submit(
+        CL_COMMAND_WRITE_BUFFER_RECT,
+        request.queue.write_rect(buffer, host, triple("region", region)?)?,
+    )
+}
+
+#[entry]
+fn clEnqueueCopyBuffer(
+    queue: Handle<Queue>,
+    source: Handle<Mem>,
+    target: Handle<Mem>,
+    source_offset: usize,
+    target_offset: usize,
+    bytes: usize,
+    count: cl_uint,
+    wait_list: Events,
+    event: NewEvent,
+) -> Result<()> {
+    let request = Request::new(queue, count, wait_list, event)?;
+    let (source, target) = ((source.mem()?, source_offset as u64), (target.mem()?, target_offset as u64));
+    request.submit(CL_COMMAND_COPY_BUFFER, request.queue.copy_buffer(source, target, bytes as u64)?)
+}
+
+#[entry]
+fn clEnqueueCopyBufferRect(
+    queue: Handle<Queue>,
+    source: Handle<Mem>,
+    target: Handle<Mem>,
+    source_origin: Triple,
+    target_origin: Triple,
+    region: Triple,
+    source_row_pitch: usize,
+    source_slice_pitch: usize,
+    target_row_pitch: usize,
+    target_slice_pitch: usize,
+    count: cl_uint,
+    wait_list: Events,
+    event: NewEvent,
+) -> Result<()> {
+    let request = Request::new(queue, count, wait_list, event)?;
+    let source =
+        (source.mem()?, pitched(triple("src_origin", source_origin)?, source_row_pitch, source_slice_pitch));
+    let target =
+        (target.mem()?, pitched(triple("dst_origin", target_origin)?, target_row_pitch, target_slice_pitch));
+    request.submit(
+        CL_COMMAND_COPY_BUFFER_RECT,
+        request.queue.copy_rect(source, target, triple("region", region)?)?,
+    )
+}
+
+#[entry]
+fn clEnqueueFillBuffer(
+    queue: Handle<Queue>,
+    buffer: Handle<Mem>,
+    pattern: Bytes,
+    pattern_size: usize,
+    offset: usize,
+    bytes: usize,
+    count: cl_uint,
+    wait_list: Events,
+    event: NewEvent,
+) -> Result<()> {
+    let request = Request::new(queue, count, wait_list, event)?;
+    let buffer = buffer.mem()?;
+    let pattern = pattern.slice(pattern_size).ok_or_else(|| error!(CL_INVALID_VALUE, "pattern is NULL"))?;
+    request.submit(
+        CL_COMMAND_FILL_BUFFER,
+        request.queue.fill_buffer(buffer, pattern, offset as u64, bytes as u64)?,
+    )
+}
+
+#[entry]
+fn clEnqueueMapBuffer(
+    queue: Handle<Queue>,
+    buffer: Handle<Mem>,
+    blocking: cl_bool,
+    flags: cl_map_flags,
+    offset: usize,
+    bytes: usize,
+    count: cl_uint,
+    wait_list: Events,
+    event: NewEvent,
+) -> Result<rt::HostMemory> {
+    let request = Request::new(queue, count, wait_list, event)?.blocking(blocking);
+    let (buffer, access) = (buffer.mem()?, rt::MapAccess::new(flags)?);
+    let mapped = request.queue.map_buffer(buffer, access, offset as u64, bytes as u64, request.order())?;
+    request.publish(CL_COMMAND_MAP_BUFFER, mapped.event)?;
+    Ok(mapped.memory)
+}
+
+#[entry]
+fn clEnqueueUnmapMemObject(
+    queue: Handle<Queue>,
+    mem: Handle<Mem>,
+    pointer: Bytes,
+    count: cl_uint,
+    wait_list: Events,
+    event: NewEvent,
+) -> Result<()> {
+    let request = Request::new(queue, count, wait_list, event)?;
+    request.publish(
+        CL_COMMAND_UNMAP_MEM_OBJECT,
+        request.queue.unmap(mem.mem()?, pointer.address(), request.order())?,
+    )
+}
+
+#[entry]
+fn clEnqueueMigrateMemObjects(
+    queue: Handle<Queue>,
+    mem_count: cl_uint,
+    mems: In<Handle<Mem>>,
+    flags: cl_mem_migration_flags,
+    count: cl_uint,
+    wait_list: Events,
+    event: NewEvent,
+) -> Result<()> {
+    let request = Request::new(queue, count, wait_list, event)?;
+    ensure!(mem_count != 0, CL_INVALID_VALUE, "num_mem_objects is 0");
+    let mems =
+        mems.counted("mem_objects", mem_count)?.map(|mem| mem.mem().cloned()).collect::<Result<_>>()?;
+    let known = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+    ensure!(flags & !known == 0, CL_INVALID_VALUE, "flags has unknown bits {:#x}", flags & !known);
+    request.submit(
+        CL_COMMAND_MIGRATE_MEM_OBJECTS,
+        request.queue.migrate(mems, flags & CL_MIGRATE_MEM_OBJECT_HOST != 0)?,
+    )
+}

@@ -1,0 +1,81 @@
+//! The `clEnqueue*` functions, and what they share.
+
+pub(crate) mod buffer;
+pub(crate) mod control;
+pub(crate) mod image;
+
+use crate::event::Source;
+use crate::prelude::*;
+use smallvec::SmallVec;
+
+type Events = In<Handle<Event>>;
+type NewEvent = Out<Handle<Event>>;
+
+/// The arguments that every command has.
+struct Request<'a> {
+    handle: Handle<Queue>,
+    queue: &'a rt::Queue,
+    after: SmallVec<[&'a rt::Event; 8]>,
+    blocking: bool,
+    event: NewEvent,
+}
+
+impl Request<'_> {
+    fn new(handle: Handle<Queue>, count: cl_uint, wait_list: Events, event: NewEvent) -> Result<Self> {
+        let queue = &handle.get()?.inner;
+        ensure!(
+            wait_list.is_null() == (count == 0),
+            CL_INVALID_EVENT_WAIT_LIST,
+            "event_wait_list must be NULL exactly when num_events_in_wait_list is 0"
+        );
+        let resolve = |(index, event): (usize, Handle<Event>)| match event.get() {
+            Ok(event) => Ok(&event.inner),
+            Err(_) => Err(error!(
+                CL_INVALID_EVENT_WAIT_LIST,
+                "entry {index} of event_wait_list is not a live event"
+            )),
+        };
+        let after = wait_list.take(count as usize).enumerate().map(resolve).collect::<Result<_>>()?;
+        Ok(Request { handle, queue, after, blocking: false, event })
+    }
+
+    fn blocking(self, blocking: cl_bool) -> Self {
+        Request { blocking: blocking != CL_FALSE, ..self }
+    }
+
+    fn order(&self) -> rt::Order<'_> {
+        rt::Order { after: &self.after, blocking: self.blocking, event: !self.event.is_null() }
+    }
+
+    fn submit(&self, kind: cl_command_type, command: rt::Command) -> Result<()> {
+        self.publish(kind, self.queue.enqueue(command, self.order())?)
+    }
+
+    /// Gives the application its event, if it asked for one.
+    fn publish(&self, kind: cl_command_type, event: Option<rt::Event>) -> Result<()> {
+        if let Some(inner) = event {
+            self.event
+                .set(Object::create(Event { inner, source: Source::Command(self.handle.share()?, kind) }));
+        }
+        Ok(())
+    }
+}
+
+type Triple = In<[usize; 3]>;
+
+fn triple(name: &str, values: Triple) -> Result<rt::Triple> {
+    Ok(values.required(name)?.map(|value| value as u64))
+}
+
+fn host(pointer: Bytes, len: usize) -> Result<rt::HostMemory> {
+    pointer.host(len as u64).ok_or_else(|| error!(CL_INVALID_VALUE, "ptr is NULL"))
+}
+
+/// Host memory that reaches as far as the rectangle in it does.
+fn host_rect(pointer: Bytes, at: rt::Pitched) -> Result<(rt::HostMemory, rt::Pitched)> {
+    Ok((host(pointer, isize::MAX as usize)?, at))
+}
+
+fn pitched(origin: rt::Triple, row_pitch: usize, slice_pitch: usize) -> rt::Pitched {
+    rt::Pitched { origin, row_pitch: row_pitch as u64, slice_pitch: slice_pitch as u64 }
+}

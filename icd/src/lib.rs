@@ -1,0 +1,38 @@
+//! The OpenCL C API over `tuff-runtime`: pointers, handles, reference counts and panic catching.
+//!
+//! Entry points take their pointers as the types of `pointer` and `object`, which only a C caller can
+//! make. That caller promises what the OpenCL specification asks of each, so the bodies are safe code.
+//!
+//! Imports `tuff-runtime`.
+#![allow(non_snake_case, clippy::too_many_arguments, reason = "the C API's names and signatures")]
+
+#[macro_use]
+extern crate tuff_runtime;
+
+mod absent;
+mod answer;
+mod call;
+mod context;
+mod device;
+mod dispatch;
+mod enqueue;
+mod event;
+mod image;
+mod kernel;
+mod memory;
+mod object;
+mod platform;
+mod pointer;
+mod program;
+mod queue;
+mod sampler;
+
+/// What every file of entry points uses.
+mod prelude {
+    pub(crate) use crate::answer::{Answer, flag, handle, list, size, text, uint, ulong, unknown};
+    pub(crate) use crate::object::{Handle, Kind, Object, Shared};
+    pub(crate) use crate::pointer::{Bytes, In, Out, UserData};
+    pub(crate) use crate::{context::Context, device::Device, event::Event, memory::Mem, queue::Queue};
+    pub(crate) use tuff_icd_entry::entry;
+    pub(crate) use tuff_runtime::{self as rt, Result, cl::*};
+}
