@@ -118,7 +118,7 @@ fn check_devices(report: &mut Report) -> Result<()> {
     if devices.is_empty() {
         let mut advice = String::from(
             "Install your GPU's Vulkan driver (Debian, Ubuntu: mesa-vulkan-drivers, which also runs on a CPU). \
-             TUFF_LOG=info says why a device is left out.",
+             TUFF_LOG=1 says why a device is left out.",
         );
         for name in ["TUFF_DEVICE", "VK_DRIVER_FILES", "VK_ICD_FILENAMES"] {
             if let Some(value) = env::var_os(name) {
@@ -132,7 +132,7 @@ fn check_devices(report: &mut Report) -> Result<()> {
         if let Err(error) = try_device(report, device) {
             report.fail(
                 format!("{}: {error}", device.name()?),
-                "Update the Vulkan driver. TUFF_LOG=info says more.",
+                "Update the Vulkan driver. TUFF_LOG=1 says more.",
             );
         }
     }
