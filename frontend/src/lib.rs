@@ -1,8 +1,30 @@
 //! OpenCL C in, kernel SPIR-V out: preprocessor, parser, type checker and code generation.
 //!
+//! The preprocessor gives a list of tokens. The parser reads it once and has the checker build a typed
+//! tree, in which conversions are explicit and scalar constants are folded. Code is generated for the
+//! functions that a kernel or an export reaches. Recursion is bounded, but the deepest legal source
+//! needs tens of megabytes of stack.
+//!
 //! Imports only `tuff-abi`.
 #![forbid(unsafe_code)]
 
+mod builtins;
+mod check;
+mod diagnostics;
+mod emit;
+mod language;
+mod lexer;
+mod limits;
+mod literal;
+mod parse;
+mod preprocess;
+mod source;
+mod symbol;
+mod tree;
+mod types;
+
+use diagnostics::Context;
+use language::Language;
 use std::path::PathBuf;
 use tuff_abi::Target;
 
@@ -45,11 +67,29 @@ pub struct Output<T> {
 }
 
 /// Compiles one translation unit. `name` is what diagnostics call it.
-pub fn compile(_name: &str, _source: &[u8], _options: &Options, _target: &Target) -> Output<Vec<u32>> {
-    Output { log: "error: the front end is not built yet\n".into(), ..Output::default() }
+pub fn compile(name: &str, source: &[u8], options: &Options, target: &Target) -> Output<Vec<u32>> {
+    run(name, source, options, target, |cx, language, stream| {
+        let program = parse::translation_unit(cx, language, stream);
+        (!cx.has_errors()).then(|| emit::module(cx, &program, options.linkable))
+    })
 }
 
 /// Runs the preprocessor alone.
-pub fn preprocess(_name: &str, _source: &[u8], _options: &Options, _target: &Target) -> Output<String> {
-    Output { log: "error: the front end is not built yet\n".into(), ..Output::default() }
+pub fn preprocess(name: &str, source: &[u8], options: &Options, target: &Target) -> Output<String> {
+    run(name, source, options, target, |cx, _, stream| Some(stream.to_text(cx)))
+}
+
+fn run<T>(
+    name: &str,
+    source: &[u8],
+    options: &Options,
+    target: &Target,
+    finish: impl FnOnce(&mut Context, &Language, preprocess::Stream) -> Option<T>,
+) -> Output<T> {
+    let mut cx = Context::new(options);
+    let language = Language::new(options, target);
+    let mut stream = preprocess::run(&mut cx, &language, options, name, source);
+    let included = std::mem::take(&mut stream.included);
+    let result = if cx.has_stopped() { None } else { finish(&mut cx, &language, stream) };
+    Output { result: result.filter(|_| !cx.has_errors()), log: cx.into_log(), included }
 }

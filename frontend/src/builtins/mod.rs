@@ -1,0 +1,142 @@
+//! The built-in functions, as tables of overloads. A name's overloads are made when it is first called.
+
+mod image;
+mod intrinsic;
+mod signature;
+mod table;
+
+pub use intrinsic::Intrinsic;
+
+use crate::language::Language;
+use crate::types::{Scalar, Type, Types};
+use signature::Expander;
+use smallvec::SmallVec;
+use spirv::{BuiltIn, CLOp, FPRoundingMode, MemorySemantics, Op};
+
+/// What a call of a built-in does.
+#[derive(Clone, Copy, Debug)]
+pub enum Builtin {
+    /// An OpenCL.std instruction. Where the result is a vector, scalar operands are widened.
+    Std(CLOp),
+    /// The instructions for a signed and for an unsigned first operand.
+    Integer(CLOp, CLOp),
+    /// A core instruction that gives a `bool` for each lane.
+    Test(Op),
+    /// `any` or `all`.
+    Reduce(Op),
+    Dot,
+    VectorLoad(CLOp),
+    VectorStore(CLOp, Option<FPRoundingMode>),
+    Convert {
+        saturate: bool,
+        rounding: Option<FPRoundingMode>,
+    },
+    /// A work-item function of a dimension, with its value past the third.
+    Dimension(BuiltIn, u8),
+    WorkItem(BuiltIn),
+    Barrier,
+    Fence(MemorySemantics),
+    AtomicFence,
+    /// The instructions for a signed and for an unsigned object.
+    Atomic(Op, Op),
+    AtomicCompareExchange,
+    AtomicInit,
+    FlagTestAndSet,
+    FlagClear,
+    AsyncCopy,
+    WaitEvents,
+    ReadImage,
+    WriteImage,
+    /// One component of an image's size.
+    ImageSize(u8),
+    ImageDimensions,
+    /// The instruction, and the OpenCL constant that its 0 stands for.
+    ImageFormat(Op, u16),
+    Copy,
+    Fill,
+}
+
+pub struct Overload {
+    pub result: Type,
+    pub parameters: SmallVec<[Type; 4]>,
+    pub builtin: Builtin,
+}
+
+/// Empty if `name` is no built-in of this language.
+pub fn overloads(name: &str, language: &Language, types: &mut Types) -> Vec<Overload> {
+    let mut expander = Expander { language, types, overloads: Vec::new() };
+    for &(row, builtin) in table::rows(name) {
+        if row.since <= language.version && row.needs.iter().all(|feature| language.has(feature)) {
+            for signature in row.signatures {
+                expander.add(signature, row.elements, row.widths, builtin);
+            }
+        }
+    }
+    conversion(name, &mut expander);
+    vector_memory(name, &mut expander);
+    image::overloads(name, &mut expander);
+    expander.overloads
+}
+
+/// The element and lane count of a type name such as `uint` or `float4`.
+pub fn numeric_type(name: &str) -> Option<(Scalar, u8)> {
+    let element = name.trim_end_matches(|c: char| c.is_ascii_digit());
+    let scalar = Scalar::ELEMENTS.into_iter().find(|scalar| scalar.name() == element)?;
+    Some((scalar, width(&name[element.len()..])?))
+}
+
+fn width(digits: &str) -> Option<u8> {
+    ["", "2", "3", "4", "8", "16"].iter().position(|&known| known == digits).map(|at| table::ANY_WIDTH[at])
+}
+
+fn strip_rounding(name: &str) -> (&str, Option<FPRoundingMode>) {
+    match name.rsplit_once("_rt") {
+        Some((stem, "e")) => (stem, Some(FPRoundingMode::RTE)),
+        Some((stem, "z")) => (stem, Some(FPRoundingMode::RTZ)),
+        Some((stem, "p")) => (stem, Some(FPRoundingMode::RTP)),
+        Some((stem, "n")) => (stem, Some(FPRoundingMode::RTN)),
+        _ => (name, None),
+    }
+}
+
+/// `convert_<type>[_sat][_<rounding>]`.
+fn conversion(name: &str, expander: &mut Expander) -> Option<()> {
+    let (name, rounding) = strip_rounding(name.strip_prefix("convert_")?);
+    let (to, saturate) = name.strip_suffix("_sat").map_or((name, false), |stem| (stem, true));
+    let (scalar, lanes) = numeric_type(to).filter(|&(scalar, _)| expander.offers(scalar))?;
+    if !(saturate && scalar.is_float()) {
+        expander.add(
+            &format!("{to} T"),
+            &Scalar::ELEMENTS,
+            &[lanes],
+            Builtin::Convert { saturate, rounding },
+        );
+    }
+    Some(())
+}
+
+/// `vload<n>`, `vstore<n>`, `vload[a]_half[<n>]` and `vstore[a]_half[<n>][_<rounding>]`.
+fn vector_memory(name: &str, expander: &mut Expander) -> Option<()> {
+    use Builtin::{VectorLoad, VectorStore};
+    use CLOp::*;
+    const STORE_HALF: &str = "void T size out:half";
+    const LOAD_HALF: &str = "T size in:half";
+    let (name, rounding) = strip_rounding(name);
+    let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+    let lanes = width(&name[stem.len()..])?;
+    let store = |plain, rounded| VectorStore(if rounding.is_some() { rounded } else { plain }, rounding);
+    let (any, wide) = (&Scalar::ELEMENTS[..], &[Scalar::Float, Scalar::Double][..]);
+    let (signature, elements, builtin) = match (stem, lanes, rounding) {
+        ("vload", 2.., None) => ("T size in:S", any, VectorLoad(vloadn)),
+        ("vstore", 2.., None) => ("void T size out:S", any, VectorStore(vstoren, None)),
+        ("vload_half" | "vloada_half", 1, None) => (LOAD_HALF, &wide[..1], VectorLoad(vload_half)),
+        ("vload_half", _, None) => (LOAD_HALF, &wide[..1], VectorLoad(vload_halfn)),
+        ("vloada_half", _, None) => (LOAD_HALF, &wide[..1], VectorLoad(vloada_halfn)),
+        ("vstore_half" | "vstorea_half", 1, _) => (STORE_HALF, wide, store(vstore_half, vstore_half_r)),
+        ("vstore_half", ..) => (STORE_HALF, wide, store(vstore_halfn, vstore_halfn_r)),
+        ("vstorea_half", ..) => (STORE_HALF, wide, store(vstorea_halfn, vstorea_halfn_r)),
+        _ => return None,
+    };
+    expander.add(signature, elements, &[lanes], builtin);
+    Some(())
+}

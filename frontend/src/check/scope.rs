@@ -1,0 +1,191 @@
+//! What names mean.
+
+use super::Checker;
+use crate::diagnostics::{Failed, Result};
+use crate::source::Loc;
+use crate::symbol::Symbol;
+use crate::tree::{ExprId, ExprKind, GlobalId, LocalId};
+use crate::types::{Image, Kind, RecordId, Scalar, Type, VECTOR_WIDTHS};
+use tuff_abi::Access;
+
+#[derive(Clone, Copy)]
+pub enum Binding {
+    Local(LocalId),
+    Global(GlobalId),
+    Function,
+    Typedef {
+        ty: Type,
+        pointer_sized: bool,
+    },
+    Enumerator(u64, Scalar),
+    /// An error about this name is in the log; its uses draw no more.
+    Broken,
+}
+
+#[derive(Clone, Copy)]
+pub enum Tag {
+    Record(RecordId),
+    Enum(Scalar),
+}
+
+/// The innermost meaning of each symbol, with what to restore as each scope ends.
+pub struct Scoped<T> {
+    current: Vec<Option<(T, u32)>>,
+    hidden: Vec<(Symbol, Option<(T, u32)>)>,
+    starts: Vec<usize>,
+}
+
+impl<T> Default for Scoped<T> {
+    fn default() -> Self {
+        Self { current: Vec::new(), hidden: Vec::new(), starts: Vec::new() }
+    }
+}
+
+impl<T: Copy> Scoped<T> {
+    /// 0 at file scope.
+    pub fn depth(&self) -> u32 {
+        self.starts.len() as u32
+    }
+
+    pub fn get(&self, name: Symbol) -> Option<T> {
+        self.current.get(name.index())?.map(|(meaning, _)| meaning)
+    }
+
+    /// The meaning that the innermost scope gave.
+    pub fn get_here(&self, name: Symbol) -> Option<T> {
+        self.current
+            .get(name.index())?
+            .filter(|&(_, depth)| depth == self.depth())
+            .map(|(meaning, _)| meaning)
+    }
+
+    pub fn set(&mut self, name: Symbol, meaning: T) {
+        if self.current.len() <= name.index() {
+            self.current.resize(name.index() + 1, None);
+        }
+        let depth = self.depth();
+        self.hidden.push((name, self.current[name.index()].replace((meaning, depth))));
+    }
+
+    fn enter(&mut self) {
+        self.starts.push(self.hidden.len());
+    }
+
+    fn leave(&mut self) {
+        let start = self.starts.pop().unwrap_or(self.hidden.len());
+        for (name, meaning) in self.hidden.drain(start..).rev() {
+            self.current[name.index()] = meaning;
+        }
+    }
+}
+
+impl Checker<'_> {
+    /// Gives the number that the next variable will have, which [`Self::leave_scope`] takes.
+    pub fn enter_scope(&mut self) -> LocalId {
+        self.names.enter();
+        self.tags.enter();
+        LocalId(self.program.locals.len() as u32)
+    }
+
+    pub fn leave_scope(&mut self, first: LocalId) {
+        self.names.leave();
+        self.tags.leave();
+        self.dominating.truncate(self.dominating.partition_point(|&local| local < first));
+    }
+
+    /// Notes a label that can be reached from before the variable `first` was declared.
+    pub fn jump_target(&mut self, first: LocalId) {
+        for local in self.dominating.split_off(self.dominating.partition_point(|&local| local < first)) {
+            self.program[local].needs_memory = true;
+        }
+    }
+
+    /// Declares a name that the innermost scope must not have.
+    pub fn bind(&mut self, name: Symbol, binding: Binding, loc: Loc) -> Result<()> {
+        match (self.names.get_here(name), binding) {
+            (None | Some(Binding::Broken), _) | (Some(Binding::Function), Binding::Function) => {}
+            (Some(Binding::Global(old)), Binding::Global(new)) if old == new => {}
+            (Some(Binding::Typedef { ty: old, .. }), Binding::Typedef { ty: new, .. }) => {
+                if !self.program.types.compatible(old, new) || old.qualifiers != new.qualifiers {
+                    let types = format!("{} vs {}", self.show(new), self.show(old));
+                    return self.fail(loc, format!("typedef redefinition with different types ({types})"));
+                }
+            }
+            _ => return self.fail(loc, format!("redefinition of {}", self.quote(name))),
+        }
+        self.names.set(name, binding);
+        Ok(())
+    }
+
+    pub fn is_typedef(&self, name: Symbol) -> bool {
+        matches!(self.names.get(name), Some(Binding::Typedef { .. }))
+    }
+
+    pub fn identifier(&mut self, name: Symbol, loc: Loc) -> Result<ExprId> {
+        match self.names.get(name) {
+            Some(Binding::Local(id)) => {
+                Ok(self.add_place(ExprKind::Local(id), self.program[id].ty, loc, true))
+            }
+            Some(Binding::Global(id)) => {
+                Ok(self.add_place(ExprKind::Global(id), self.program[id].ty, loc, true))
+            }
+            Some(Binding::Enumerator(value, scalar)) => Ok(self.constant(value, scalar.into(), loc)),
+            Some(Binding::Function) => self.fail(loc, "taking the address of a function is not allowed"),
+            Some(Binding::Typedef { .. }) => {
+                self.fail(loc, format!("unexpected type name {}: expected an expression", self.quote(name)))
+            }
+            Some(Binding::Broken) => Err(Failed),
+            None => Err(self.undeclared(name, loc)),
+        }
+    }
+
+    pub(super) fn undeclared(&mut self, name: Symbol, loc: Loc) -> Failed {
+        self.names.set(name, Binding::Broken);
+        self.cx.error(loc, format!("use of undeclared identifier {}", self.quote(name)))
+    }
+
+    /// Declares the names of the built-in types.
+    pub(super) fn predeclare(&mut self) {
+        let language = self.language;
+        let mut typedef = |name: &str, ty: Type, pointer_sized| {
+            self.names.set(self.cx.symbols.intern(name.as_bytes()), Binding::Typedef { ty, pointer_sized });
+        };
+        for scalar in Scalar::ELEMENTS {
+            if scalar == scalar.unsigned() {
+                typedef(scalar.name(), scalar.into(), false);
+            }
+            if (scalar != Scalar::Half || language.half) && (scalar != Scalar::Double || language.double) {
+                for lanes in VECTOR_WIDTHS {
+                    typedef(&format!("{}{lanes}", scalar.name()), Type::number(scalar, lanes), false);
+                }
+            }
+        }
+        let atomics64 = language.version >= 200 && language.has("cl_khr_int64_extended_atomics");
+        for (name, signed) in
+            [("size_t", false), ("uintptr_t", false), ("ptrdiff_t", true), ("intptr_t", true)]
+        {
+            typedef(name, Scalar::integer(8, signed).into(), true);
+            if atomics64 {
+                typedef(&format!("atomic_{name}"), Kind::Atomic(Scalar::integer(8, signed)).into(), true);
+            }
+        }
+        for (name, shape, depth) in Image::KINDS {
+            typedef(name, Kind::Image(Image { shape, depth, access: Access::Read }).into(), false);
+        }
+        typedef("sampler_t", Kind::Sampler.into(), false);
+        typedef("event_t", Kind::Event.into(), false);
+        typedef("cl_mem_fence_flags", Type::UINT, false);
+        let atomics = [
+            ("atomic_int", Scalar::Int, true),
+            ("atomic_uint", Scalar::UInt, true),
+            ("atomic_float", Scalar::Float, true),
+            ("atomic_flag", Scalar::Int, true),
+            ("atomic_long", Scalar::Long, atomics64),
+            ("atomic_ulong", Scalar::ULong, atomics64),
+            ("atomic_double", Scalar::Double, atomics64 && language.double),
+        ];
+        for (name, scalar, _) in atomics.into_iter().filter(|atomic| atomic.2 && language.version >= 200) {
+            typedef(name, Kind::Atomic(scalar).into(), false);
+        }
+    }
+}

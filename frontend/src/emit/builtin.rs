@@ -1,0 +1,129 @@
+//! Calls of built-in functions.
+
+use super::Emitter;
+use super::builder::{Id, STD};
+use super::place::Memory;
+use crate::builtins::Builtin;
+use crate::tree::{ExprId, ExprKind};
+use crate::types::{Scalar, Type};
+use smallvec::SmallVec;
+use spirv::{BuiltIn, CLOp, Op, Scope};
+
+impl Emitter<'_> {
+    pub(super) fn std(&mut self, instruction: CLOp, ty: Type, operands: &[Id]) -> Id {
+        let all: SmallVec<[u32; 8]> = [STD, instruction as u32].iter().chain(operands).copied().collect();
+        self.typed(Op::ExtInst, ty, &all)
+    }
+
+    pub(super) fn builtin(&mut self, builtin: Builtin, arguments: &[ExprId], ty: Type) -> Id {
+        let first = arguments.first().map_or(Type::VOID, |&first| self.program[first].ty);
+        match builtin {
+            Builtin::Std(instruction) => self.lanewise(instruction, arguments, ty),
+            Builtin::Integer(signed, unsigned) => {
+                self.lanewise(if first.element().is_signed() { signed } else { unsigned }, arguments, ty)
+            }
+            Builtin::Test(op) => {
+                let operands = self.values(arguments);
+                self.relation(op, &operands, ty)
+            }
+            Builtin::Reduce(op) => {
+                let lanes = self.top_bits(arguments[0]);
+                let truth = if first.is_vector() { self.typed(op, Type::BOOL, &[lanes]) } else { lanes };
+                self.convert(truth, Type::BOOL, ty)
+            }
+            Builtin::Dot => {
+                let operands = self.values(arguments);
+                self.typed(if first.is_vector() { Op::Dot } else { Op::FMul }, ty, &operands)
+            }
+            Builtin::VectorLoad(instruction) => {
+                let mut operands = self.values(arguments);
+                operands.extend(ty.is_vector().then_some(ty.lanes().into()));
+                self.std(instruction, ty, &operands)
+            }
+            Builtin::VectorStore(instruction, rounding) => {
+                let mut operands = self.values(arguments);
+                operands.extend(rounding.map(|mode| mode as u32));
+                self.std(instruction, ty, &operands)
+            }
+            Builtin::Convert { saturate, rounding } => {
+                let value = self.value(arguments[0]);
+                self.convert_number(value, first.element(), ty, saturate, rounding)
+            }
+            Builtin::Dimension(variable, beyond) => self.dimension(variable, arguments[0], beyond),
+            Builtin::WorkItem(variable) => {
+                let ty = self.value_type(ty);
+                self.input(variable, ty)
+            }
+            Builtin::AsyncCopy => {
+                let mut operands = self.values(arguments);
+                if operands.len() == 4 {
+                    operands.insert(3, self.module.size(1));
+                }
+                operands.insert(0, self.module.word(Scope::Workgroup as u32));
+                self.typed(Op::GroupAsyncCopy, ty, &operands)
+            }
+            Builtin::WaitEvents => {
+                let (operands, scope) = (self.values(arguments), self.module.word(Scope::Workgroup as u32));
+                self.effect(Op::GroupWaitEvents, &[scope, operands[0], operands[1]]);
+                0
+            }
+            Builtin::Copy => {
+                let operands = self.values(arguments);
+                if !matches!(self.program[arguments[2]].kind, ExprKind::Constant(0)) {
+                    self.effect(Op::CopyMemorySized, &operands);
+                }
+                operands[0]
+            }
+            Builtin::Fill => {
+                let (operands, byte) =
+                    (self.values(arguments), self.program.types.pointee(first).unwrap_or(Type::VOID));
+                self.fill(
+                    Memory::new(operands[0], Type::from(Scalar::UChar).inside(byte), 1),
+                    operands[2],
+                    operands[1],
+                );
+                operands[0]
+            }
+            Builtin::Barrier | Builtin::Fence(_) | Builtin::AtomicFence => self.fence(builtin, arguments),
+            Builtin::Atomic(signed, unsigned) => self.atomic(signed, unsigned, arguments, ty),
+            Builtin::AtomicCompareExchange => self.compare_exchange(arguments),
+            Builtin::AtomicInit | Builtin::FlagTestAndSet | Builtin::FlagClear => {
+                self.set_atomic(builtin, arguments)
+            }
+            Builtin::ReadImage => self.read_image(arguments, ty),
+            Builtin::WriteImage => self.write_image(arguments),
+            Builtin::ImageSize(_) | Builtin::ImageDimensions | Builtin::ImageFormat(..) => {
+                self.query_image(builtin, arguments[0], ty)
+            }
+        }
+    }
+
+    fn lanewise(&mut self, instruction: CLOp, arguments: &[ExprId], ty: Type) -> Id {
+        let mut operands = self.values(arguments);
+        for (operand, &argument) in operands.iter_mut().zip(arguments) {
+            if let Some(scalar) = self.program[argument].ty.scalar().filter(|_| ty.is_vector()) {
+                *operand = self.splat(*operand, Type::number(scalar, ty.lanes()));
+            }
+        }
+        self.std(instruction, ty, &operands)
+    }
+
+    /// One component of a work-item variable, or `beyond` for a dimension past the third.
+    fn dimension(&mut self, variable: BuiltIn, dimension: ExprId, beyond: u8) -> Id {
+        let (sizes, beyond) = (self.module.number(Scalar::ULong, 3), self.module.size(beyond.into()));
+        let all = self.input(variable, sizes);
+        match self.program[dimension].kind {
+            ExprKind::Constant(at @ 0..3) => self.typed(Op::CompositeExtract, Type::SIZE, &[all, at as u32]),
+            ExprKind::Constant(_) => beyond,
+            _ => {
+                let dimension = self.value(dimension);
+                (0..3).fold(beyond, |otherwise, at| {
+                    let (component, index) =
+                        (self.typed(Op::CompositeExtract, Type::SIZE, &[all, at]), self.module.word(at));
+                    let named = self.typed(Op::IEqual, Type::BOOL, &[dimension, index]);
+                    self.typed(Op::Select, Type::SIZE, &[named, component, otherwise])
+                })
+            }
+        }
+    }
+}

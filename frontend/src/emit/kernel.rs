@@ -1,0 +1,126 @@
+//! Entry points. Each calls its kernel's function, which other kernels and modules may call too.
+
+use super::Emitter;
+use super::builder::{Id, push, string};
+use crate::tree::{Function, FunctionId, Parameter, Spelling};
+use crate::types::{Kind, Scalar, Space, Type};
+use rustc_hash::FxHashSet;
+use spirv::{Decoration, ExecutionMode, ExecutionModel, FunctionParameterAttribute as Attribute, Op};
+use std::collections::BTreeSet;
+
+impl Emitter<'_> {
+    pub(super) fn entry_point(&mut self, kernel: FunctionId) {
+        let (id, declared) = (self.module.id(), &self.program[kernel]);
+        let (header, parameters) = self.header(id, declared);
+        self.module.definitions.extend(header);
+        self.enter_dead_code();
+        let (void, callee) = (self.value_type(Type::VOID), self.function_id(kernel));
+        self.op(Op::FunctionCall, void, &[&[callee], &parameters[..]].concat());
+        self.terminate(Op::Return, &[], &[]);
+        self.finish_body();
+
+        let (name, interface) = (self.cx.name(declared.name), self.interface(kernel));
+        if interface.len() > 60_000 {
+            self.cx.error(declared.loc, "the kernel uses more than 60000 constant variables and strings");
+            return;
+        }
+        push(
+            &mut self.module.entry_points,
+            Op::EntryPoint,
+            &[&[ExecutionModel::Kernel as u32, id], &string(&name), &interface],
+        );
+        self.execution_modes(id, declared);
+        for (&id, parameter) in parameters.iter().zip(&declared.parameters) {
+            self.describe_parameter(id, parameter);
+        }
+        let types: String =
+            declared.parameters.iter().map(|parameter| self.type_name(parameter) + ",").collect();
+        let qualifiers: String =
+            declared.parameters.iter().map(|parameter| self.qualifiers(parameter.ty) + ",").collect();
+        for text in
+            [format!("kernel_arg_type.{name}.{types}"), format!("kernel_arg_type_qual.{name}.{qualifiers}")]
+        {
+            if text.len() > 200_000 {
+                self.cx.error(declared.loc, "the names of the kernel's parameter types are too long");
+                return;
+            }
+            let id = self.module.id();
+            push(&mut self.module.strings, Op::String, &[&[id], &string(&text)]);
+        }
+    }
+
+    /// The module's variables that a kernel's functions name.
+    fn interface(&self, kernel: FunctionId) -> Vec<Id> {
+        let (mut seen, mut waiting, mut variables) = (FxHashSet::default(), vec![kernel], BTreeSet::new());
+        while let Some(function) = waiting.pop() {
+            let emitted = &self.functions[function.0 as usize];
+            variables.extend(emitted.variables.iter().copied());
+            waiting.extend(emitted.callees.iter().filter(|&&callee| seen.insert(callee)));
+        }
+        variables.into_iter().collect()
+    }
+
+    fn execution_modes(&mut self, id: Id, kernel: &Function) {
+        let mut mode = |mode: ExecutionMode, operands: &[u32]| {
+            push(&mut self.module.execution_modes, Op::ExecutionMode, &[&[id, mode as u32], operands]);
+        };
+        if let Some(size) = kernel.hints.required_group_size {
+            mode(ExecutionMode::LocalSize, &size);
+        }
+        if let Some(size) = kernel.hints.group_size_hint {
+            mode(ExecutionMode::LocalSizeHint, &size);
+        }
+        if let Some((element, lanes)) = kernel.hints.vector_hint {
+            let code = element.bytes().ilog2() + if element >= Scalar::Half { 3 } else { 0 };
+            mode(ExecutionMode::VecTypeHint, &[u32::from(lanes) << 16 | code]);
+        }
+    }
+
+    fn describe_parameter(&mut self, id: Id, parameter: &Parameter) {
+        self.module.name(id, &self.cx.symbols.text(parameter.name));
+        let Some(pointee) = self.program.types.pointee(parameter.ty) else { return };
+        if !pointee.is_void() {
+            self.module.decorate(id, Decoration::Alignment, &[self.program.types.alignment(pointee)]);
+        }
+        if pointee.has(Type::VOLATILE) {
+            self.module.decorate(id, Decoration::Volatile, &[]);
+        }
+        if parameter.ty.has(Type::RESTRICT) {
+            self.module.decorate(id, Decoration::FuncParamAttr, &[Attribute::NoAlias as u32]);
+            // Without `restrict`, a kernel may cast `const` away and write.
+            if pointee.has(Type::CONST) {
+                self.module.decorate(id, Decoration::FuncParamAttr, &[Attribute::NoWrite as u32]);
+            }
+        }
+    }
+
+    /// `CL_KERNEL_ARG_TYPE_NAME`.
+    fn type_name(&self, parameter: &Parameter) -> String {
+        let types = &self.program.types;
+        let (mut ty, mut stars) = (parameter.ty, String::new());
+        while let Some(pointee) = types.pointee(ty) {
+            ty = pointee;
+            stars.push('*');
+        }
+        let name = match (parameter.spelling, ty.kind) {
+            (_, Kind::Image(image)) => image.name().into(),
+            (Spelling::Typedef(name) | Spelling::PointerSized(name), _) if stars.len() < 2 => {
+                self.cx.name(name)
+            }
+            (Spelling::Enum(name), _) => format!("enum {}", self.cx.name(name)),
+            _ => types.name(ty.unqualified(), &self.cx.symbols),
+        };
+        name + &stars
+    }
+
+    /// `CL_KERNEL_ARG_TYPE_QUALIFIER`, in words.
+    fn qualifiers(&self, ty: Type) -> String {
+        let Some(pointee) = self.program.types.pointee(ty) else { return String::new() };
+        let words = [
+            ("restrict", ty.has(Type::RESTRICT)),
+            ("const", pointee.has(Type::CONST) || pointee.space() == Space::Constant),
+            ("volatile", pointee.has(Type::VOLATILE)),
+        ];
+        words.iter().filter(|(_, applies)| *applies).map(|(word, _)| *word).collect::<Vec<_>>().join(" ")
+    }
+}

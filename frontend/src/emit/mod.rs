@@ -1,0 +1,119 @@
+//! Kernel SPIR-V from the typed tree, for the functions that a kernel or an export reaches.
+
+mod atomic;
+mod body;
+mod builder;
+mod builtin;
+mod convert;
+mod expression;
+mod function;
+mod global;
+mod image;
+mod kernel;
+mod local;
+mod place;
+mod statement;
+mod types;
+
+use crate::diagnostics::Context;
+use crate::source::Loc;
+use crate::tree::{FunctionId, GlobalId, Linkage, Program};
+use builder::{Builder, Id};
+use rustc_hash::FxHashMap;
+
+struct Emitter<'a> {
+    cx: &'a mut Context,
+    program: &'a Program,
+    linkable: bool,
+    module: Builder,
+    /// By function.
+    functions: Vec<Emitted>,
+    /// Functions that are needed and not yet written, each with where it is first used.
+    queue: Vec<(FunctionId, Loc)>,
+    variables: global::Variables,
+    /// By local.
+    locals: Vec<Option<place::Place>>,
+    /// By label: the block, in the body of the label's function.
+    labels: Vec<Option<body::Block>>,
+    pointer_types: FxHashMap<crate::types::Kind, Id>,
+    body: body::Body,
+    /// The targets of the updates being evaluated, each with the value read from it.
+    updates: Vec<(place::Place, Id)>,
+    depth: u32,
+}
+
+#[derive(Clone, Default)]
+struct Emitted {
+    /// 0 until the function is named.
+    id: Id,
+    needed: bool,
+    callees: Vec<FunctionId>,
+    /// The module's variables that the body names.
+    variables: Vec<Id>,
+}
+
+/// Errors are in the log, and make the result meaningless.
+pub fn module(cx: &mut Context, program: &Program, linkable: bool) -> Vec<u32> {
+    let mut emitter = Emitter {
+        cx,
+        program,
+        linkable,
+        module: Builder::default(),
+        functions: vec![Emitted::default(); program.functions.len()],
+        queue: Vec::new(),
+        variables: global::Variables::default(),
+        locals: vec![None; program.locals.len()],
+        labels: vec![None; program.labels.len()],
+        pointer_types: FxHashMap::default(),
+        body: body::Body::default(),
+        updates: Vec::new(),
+        depth: 0,
+    };
+    let defined =
+        || (0..program.functions.len() as u32).map(FunctionId).filter(|&id| program[id].body.is_some());
+    for id in defined().filter(|&id| program[id].is_kernel || (linkable && is_exported(program, id))) {
+        emitter.need(id, program[id].loc);
+        while let Some((id, loc)) = emitter.queue.pop() {
+            emitter.function(id, loc);
+        }
+    }
+    for id in (0..program.globals.len() as u32).map(GlobalId) {
+        if linkable && program[id].linkage == Linkage::External && program[id].defined {
+            emitter.variable(id);
+        }
+    }
+    for id in defined().filter(|&id| program[id].is_kernel) {
+        emitter.entry_point(id);
+    }
+    emitter.module.finish()
+}
+
+fn is_exported(program: &Program, id: FunctionId) -> bool {
+    let function = &program[id];
+    function.linkage == Linkage::External && (function.is_kernel || !function.inline_only)
+}
+
+impl Emitter<'_> {
+    fn function_id(&mut self, function: FunctionId) -> Id {
+        let emitted = &mut self.functions[function.0 as usize];
+        if emitted.id == 0 {
+            emitted.id = self.module.id();
+        }
+        emitted.id
+    }
+
+    fn need(&mut self, function: FunctionId, loc: Loc) {
+        if !std::mem::replace(&mut self.functions[function.0 as usize].needed, true) {
+            self.queue.push((function, loc));
+        }
+    }
+
+    /// Counts a level of recursion on an expression. False, with an error, past the limit.
+    fn descend(&mut self, loc: Loc) -> bool {
+        if self.depth == crate::limits::EXPRESSION_DEPTH {
+            self.cx.fatal(loc, format!("the expression is more than {} operators deep", self.depth));
+        }
+        self.depth += u32::from(!self.cx.has_stopped());
+        !self.cx.has_stopped()
+    }
+}

@@ -1,0 +1,41 @@
+//! The dialect being compiled: the language version, and what the device adds to it.
+
+use crate::Options;
+use tuff_abi::Target;
+
+pub struct Language {
+    /// As `__OPENCL_C_VERSION__` gives it.
+    pub version: u32,
+    pub extensions: Vec<&'static str>,
+    pub features: Vec<&'static str>,
+    pub half: bool,
+    pub double: bool,
+    pub generic_space: bool,
+    pub single_precision_constant: bool,
+    /// Whether `fma` is one instruction for half, float and double.
+    pub fused_fma: [bool; 3],
+}
+
+impl Language {
+    pub fn new(options: &Options, target: &Target) -> Self {
+        let version = options.version.unwrap_or(120);
+        let features = target.language_features();
+        Self {
+            version,
+            extensions: target.language_extensions(),
+            half: target.half.is_some(),
+            double: target.double.is_some(),
+            generic_space: version >= 200 && features.contains(&"__opencl_c_generic_address_space"),
+            features,
+            single_precision_constant: options.single_precision_constant,
+            fused_fma: [target.half, Some(target.float), target.double]
+                .map(|support| support.is_some_and(|support| support.fused_fma)),
+        }
+    }
+
+    /// Whether the device has this extension, or this feature in a version that can use it.
+    pub fn has(&self, name: &str) -> bool {
+        let in_version = self.version >= 200 || name == "__opencl_c_images";
+        self.extensions.contains(&name) || (in_version && self.features.contains(&name))
+    }
+}

@@ -1,0 +1,177 @@
+//! Declarations and function definitions.
+
+use super::Parser;
+use super::declarator::{Declarator, Naming, Parameters};
+use super::specifier::Specifiers;
+use crate::check::{Binding, Declared, Storage};
+use crate::diagnostics::Result;
+use crate::lexer::Kind as TokenKind;
+use crate::symbol::sym;
+use crate::tree::{Function, FunctionId, Linkage, Spelling, Stmt};
+use crate::types::Kind;
+
+impl Parser<'_> {
+    /// Appends the statements that initialise what is declared.
+    pub(super) fn declaration(&mut self, statements: &mut Vec<Stmt>) -> Result<()> {
+        self.obey_pragmas();
+        if self.eat(sym::SEMICOLON) {
+            return Ok(());
+        }
+        if self.is(sym::STATIC_ASSERT) {
+            return self.static_assertion().and_then(|()| self.semicolon());
+        }
+        let loc = self.loc();
+        let specifiers = self.specifiers()?;
+        if self.eat(sym::SEMICOLON) {
+            if !specifiers.has_tag {
+                self.check.cx.warning(loc, "declaration does not declare anything");
+            }
+            return Ok(());
+        }
+        loop {
+            let mut declarator = self.declarator(&specifiers, Naming::Required)?;
+            match declarator.parameters.take_if(|_| specifiers.storage != Storage::Typedef) {
+                Some(parameters) if self.is(sym::LBRACE) => {
+                    return self.function_definition(&specifiers, &declarator, parameters);
+                }
+                // Old programs declare `printf` themselves.
+                Some(parameters)
+                    if parameters.variadic && self.check.cx.symbols.bytes(declarator.name) == b"printf" => {}
+                Some(parameters) => drop(self.function(&specifiers, &declarator, parameters, false)?),
+                None => {
+                    let stops = [sym::COMMA, sym::SEMICOLON];
+                    let declared =
+                        self.recovering(&stops, |this| this.object(&specifiers, &declarator, statements))?;
+                    if declared.is_none() && self.check.names.get_here(declarator.name).is_none() {
+                        self.check.names.set(declarator.name, Binding::Broken);
+                    }
+                }
+            }
+            if !self.eat(sym::COMMA) {
+                return self.semicolon();
+            }
+        }
+    }
+
+    /// Stops before the semicolon.
+    pub(super) fn static_assertion(&mut self) -> Result<()> {
+        let loc = self.next().loc;
+        self.expect(sym::LPAREN)?;
+        let holds = self.constant_expression()? != 0;
+        let mut message = String::new();
+        if self.eat(sym::COMMA) {
+            if self.peek().kind != TokenKind::String {
+                return Err(self.expected("a string"));
+            }
+            message = format!(": {}", String::from_utf8_lossy(&self.string_literal()?));
+        }
+        if !holds {
+            self.check.cx.error(loc, format!("static assertion failed{message}"));
+        }
+        self.expect(sym::RPAREN)
+    }
+
+    /// A typedef, or a variable with its initialiser.
+    fn object(
+        &mut self,
+        specifiers: &Specifiers,
+        declarator: &Declarator,
+        statements: &mut Vec<Stmt>,
+    ) -> Result<()> {
+        let Declarator { name, loc, .. } = *declarator;
+        let ty = self.object_type(declarator)?;
+        if specifiers.is_inline || specifiers.is_kernel {
+            return self.check.fail(loc, "only a function can be 'inline' or 'kernel'");
+        }
+        if specifiers.storage == Storage::Typedef {
+            let ty = self.typedef_type(declarator.ty, &declarator.attributes, loc)?;
+            if let Kind::Record(id) = ty.kind
+                && let record @ &mut crate::types::Record { name: sym::EMPTY, .. } =
+                    &mut self.check.program.types.records[id.0 as usize]
+            {
+                record.name = name;
+            }
+            let pointer_sized =
+                matches!(specifiers.spelling, Spelling::PointerSized(_)) && ty.kind == specifiers.ty.kind;
+            return self.check.bind(name, Binding::Typedef { ty, pointer_sized }, loc);
+        }
+        let declared = Declared {
+            name,
+            loc,
+            ty,
+            storage: specifiers.storage,
+            aligned: declarator.attributes.packing.aligned,
+        };
+        let variable = self.check.declare_variable(declared, self.is(sym::ASSIGN))?;
+        if self.eat(sym::ASSIGN) {
+            let outer = std::mem::replace(
+                &mut self.check.in_static_initializer,
+                matches!(variable, Binding::Global(_)),
+            );
+            let initializer = self.initializer(self.check.variable_type(variable));
+            self.check.in_static_initializer = outer;
+            let (ty, initializer) = initializer?;
+            self.check.initialize(variable, ty, initializer, loc)?;
+            if let Binding::Local(id) = variable {
+                statements.push(Stmt::Initialize(id));
+            }
+        }
+        Ok(())
+    }
+
+    fn function(
+        &mut self,
+        specifiers: &Specifiers,
+        declarator: &Declarator,
+        parameters: Parameters,
+        defines: bool,
+    ) -> Result<FunctionId> {
+        if parameters.variadic {
+            return self.check.fail(
+                declarator.loc,
+                "OpenCL C does not have functions with a variable number of arguments",
+            );
+        }
+        let function = Function {
+            name: declarator.name,
+            loc: declarator.loc,
+            result: declarator.ty,
+            parameters: parameters.list,
+            linkage: if specifiers.storage == Storage::Static {
+                Linkage::Internal
+            } else {
+                Linkage::External
+            },
+            inline_only: specifiers.is_inline && specifiers.storage != Storage::Extern,
+            is_kernel: specifiers.is_kernel,
+            hints: declarator.attributes.hints,
+            body: None,
+            builtin: None,
+        };
+        self.check.declare_function(function, defines)
+    }
+
+    fn function_definition(
+        &mut self,
+        specifiers: &Specifiers,
+        declarator: &Declarator,
+        parameters: Parameters,
+    ) -> Result<()> {
+        if self.check.names.depth() > 0 {
+            return self.check.fail(self.loc(), "a function cannot be defined here");
+        }
+        let id = self.function(specifiers, declarator, parameters, true)?;
+        let body = self.scoped(|this| {
+            let variables = this.check.begin_function(id);
+            this.function_body().map(|body| (variables, body))
+        });
+        self.check.function = None;
+        let (variables, body) = body?;
+        if !declarator.ty.is_void() && !self.check.cx.has_errors() && self.check.falls_through(&body, true) {
+            let end = self.tokens[self.at - 1].loc;
+            self.check.cx.warning(end, "non-void function does not return a value in all control paths");
+        }
+        self.check.program[id].body = Some((variables, body));
+        Ok(())
+    }
+}

@@ -1,0 +1,455 @@
+//! Types, and their sizes and names.
+
+use crate::symbol::{Symbol, Symbols, sym};
+use rustc_hash::FxHashMap;
+use tuff_abi::{Access, ImageShape};
+
+/// In order of conversion rank, each unsigned type above its signed one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Scalar {
+    Bool,
+    Char,
+    UChar,
+    Short,
+    UShort,
+    Int,
+    UInt,
+    Long,
+    ULong,
+    Half,
+    Float,
+    Double,
+}
+
+pub const VECTOR_WIDTHS: [u8; 5] = [2, 3, 4, 8, 16];
+
+impl Scalar {
+    /// All that can be a vector's element.
+    pub const ELEMENTS: [Scalar; 11] = {
+        use Scalar::*;
+        [Char, UChar, Short, UShort, Int, UInt, Long, ULong, Half, Float, Double]
+    };
+
+    pub fn integer(bytes: u32, signed: bool) -> Scalar {
+        Self::ELEMENTS[2 * bytes.ilog2() as usize + usize::from(!signed)]
+    }
+
+    pub fn name(self) -> &'static str {
+        [
+            "bool", "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float",
+            "double",
+        ][self as usize]
+    }
+
+    pub fn bytes(self) -> u32 {
+        [1, 1, 1, 2, 2, 4, 4, 8, 8, 2, 4, 8][self as usize]
+    }
+
+    pub fn bits(self) -> u32 {
+        8 * self.bytes()
+    }
+
+    pub fn is_float(self) -> bool {
+        self >= Scalar::Half
+    }
+
+    pub fn is_signed(self) -> bool {
+        matches!(self, Scalar::Char | Scalar::Short | Scalar::Int | Scalar::Long)
+    }
+
+    /// The signed integer of the same size.
+    pub fn signed(self) -> Scalar {
+        Self::integer(self.bytes(), true)
+    }
+
+    pub fn unsigned(self) -> Scalar {
+        Self::integer(self.bytes(), false)
+    }
+
+    pub fn promoted(self) -> Scalar {
+        self.max(Scalar::Int)
+    }
+
+    /// The result of the usual arithmetic conversions.
+    pub fn common(self, other: Scalar) -> Scalar {
+        self.max(other).promoted()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Space {
+    Private,
+    Global,
+    Local,
+    Constant,
+    Generic,
+}
+
+impl Space {
+    pub fn name(self) -> &'static str {
+        ["private", "global", "local", "constant", "generic"][self as usize]
+    }
+
+    /// Whether a pointer to `other` converts implicitly to a pointer to this space.
+    pub fn contains(self, other: Space) -> bool {
+        self == other || (self == Space::Generic && other != Space::Constant)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Image {
+    pub shape: ImageShape,
+    pub depth: bool,
+    pub access: Access,
+}
+
+impl Image {
+    /// Each image type's name, shape and whether it holds depths.
+    pub const KINDS: [(&'static str, ImageShape, bool); 8] = [
+        ("image1d_t", ImageShape::D1, false),
+        ("image1d_buffer_t", ImageShape::D1Buffer, false),
+        ("image1d_array_t", ImageShape::D1Array, false),
+        ("image2d_t", ImageShape::D2, false),
+        ("image2d_array_t", ImageShape::D2Array, false),
+        ("image3d_t", ImageShape::D3, false),
+        ("image2d_depth_t", ImageShape::D2, true),
+        ("image2d_array_depth_t", ImageShape::D2Array, true),
+    ];
+
+    pub fn name(self) -> &'static str {
+        let kind = Self::KINDS.iter().find(|kind| (kind.1, kind.2) == (self.shape, self.depth));
+        kind.map_or("image", |kind| kind.0)
+    }
+
+    pub fn dimensions(self) -> u8 {
+        match self.shape {
+            ImageShape::D1 | ImageShape::D1Buffer | ImageShape::D1Array => 1,
+            ImageShape::D2 | ImageShape::D2Array => 2,
+            ImageShape::D3 => 3,
+        }
+    }
+
+    pub fn is_array(self) -> bool {
+        matches!(self.shape, ImageShape::D1Array | ImageShape::D2Array)
+    }
+}
+
+/// An index into [`Types`]: of a pointer's or array's inner type, or of a record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Inner(u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RecordId(pub u32);
+
+/// A type without its qualifiers. An enumeration is its underlying integer type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    Void,
+    /// A scalar has one lane.
+    Number(Scalar, u8),
+    Pointer(Inner),
+    Array(Inner),
+    Record(RecordId),
+    Atomic(Scalar),
+    Image(Image),
+    Sampler,
+    Event,
+}
+
+/// The qualifiers of an array's elements are held by the array.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Type {
+    pub kind: Kind,
+    pub qualifiers: u8,
+    /// Always present on what a pointer points to, and on an lvalue.
+    pub space: Option<Space>,
+    /// The base-2 logarithm of an alignment that a typedef gave.
+    pub alignment: Option<u8>,
+}
+
+impl From<Kind> for Type {
+    fn from(kind: Kind) -> Self {
+        Type::new(kind)
+    }
+}
+
+impl From<Scalar> for Type {
+    fn from(scalar: Scalar) -> Self {
+        Type::number(scalar, 1)
+    }
+}
+
+impl Type {
+    pub const CONST: u8 = 1;
+    pub const VOLATILE: u8 = 2;
+    pub const RESTRICT: u8 = 4;
+
+    pub const VOID: Type = Type::new(Kind::Void);
+    pub const BOOL: Type = Type::number(Scalar::Bool, 1);
+    pub const INT: Type = Type::number(Scalar::Int, 1);
+    pub const UINT: Type = Type::number(Scalar::UInt, 1);
+    pub const LONG: Type = Type::number(Scalar::Long, 1);
+    pub const SIZE: Type = Type::number(Scalar::ULong, 1);
+
+    pub const fn new(kind: Kind) -> Type {
+        Type { kind, qualifiers: 0, space: None, alignment: None }
+    }
+
+    pub const fn number(scalar: Scalar, lanes: u8) -> Type {
+        Type::new(Kind::Number(scalar, lanes))
+    }
+
+    pub fn unqualified(self) -> Type {
+        self.kind.into()
+    }
+
+    pub fn with(self, qualifiers: u8) -> Type {
+        Type { qualifiers: self.qualifiers | qualifiers, ..self }
+    }
+
+    pub fn within(self, space: Space) -> Type {
+        Type { space: Some(space), ..self }
+    }
+
+    /// This type as a part of `whole`, whose qualifiers it takes on.
+    pub fn inside(self, whole: Type) -> Type {
+        Type { space: whole.space, ..self.with(whole.qualifiers) }
+    }
+
+    pub fn has(self, qualifier: u8) -> bool {
+        self.qualifiers & qualifier != 0
+    }
+
+    pub fn space(self) -> Space {
+        self.space.unwrap_or(Space::Private)
+    }
+
+    /// The element and lane count of a scalar or vector.
+    pub fn numeric(self) -> Option<(Scalar, u8)> {
+        if let Kind::Number(scalar, lanes) = self.kind { Some((scalar, lanes)) } else { None }
+    }
+
+    pub fn scalar(self) -> Option<Scalar> {
+        if let Kind::Number(scalar, 1) = self.kind { Some(scalar) } else { None }
+    }
+
+    /// The element of a number or an atomic. Anything else is held as an unsigned 64-bit integer.
+    pub fn element(self) -> Scalar {
+        match self.kind {
+            Kind::Number(scalar, _) | Kind::Atomic(scalar) => scalar,
+            _ => Scalar::ULong,
+        }
+    }
+
+    pub fn lanes(self) -> u8 {
+        self.numeric().map_or(1, |(_, lanes)| lanes)
+    }
+
+    pub fn is_integer(self) -> bool {
+        self.scalar().is_some_and(|scalar| !scalar.is_float())
+    }
+
+    pub fn is_vector(self) -> bool {
+        self.lanes() > 1
+    }
+
+    pub fn is_pointer(self) -> bool {
+        matches!(self.kind, Kind::Pointer(_))
+    }
+
+    pub fn is_aggregate(self) -> bool {
+        matches!(self.kind, Kind::Array(_) | Kind::Record(_))
+    }
+
+    pub fn is_void(self) -> bool {
+        self.kind == Kind::Void
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Field {
+    /// Empty for an anonymous structure or union.
+    pub name: Symbol,
+    pub ty: Type,
+    pub offset: u64,
+}
+
+#[derive(Clone, Copy)]
+pub struct Layout {
+    pub size: u64,
+    pub alignment: u32,
+    /// How many types lie inside one another here.
+    pub depth: u16,
+}
+
+pub struct Record {
+    pub is_union: bool,
+    /// The tag, or else the first typedef name.
+    pub name: Symbol,
+    pub tagged: bool,
+    pub fields: Vec<Field>,
+    /// Absent until the definition ends.
+    pub layout: Option<Layout>,
+    /// For each member's name, the field that is it or holds it.
+    pub index: FxHashMap<Symbol, usize>,
+    /// These three are about members at any depth.
+    pub has_const: bool,
+    pub has_pointer: bool,
+    pub has_bool: bool,
+}
+
+#[derive(Default)]
+pub struct Types {
+    /// An inner type, an array's length, and the depth of the type that they make.
+    inner: Vec<(Type, Option<u64>, u16)>,
+    interned: FxHashMap<(Type, Option<u64>), Inner>,
+    pub records: Vec<Record>,
+}
+
+impl Types {
+    fn intern(&mut self, ty: Type, length: Option<u64>) -> Inner {
+        let depth = self.depth(ty).saturating_add(1);
+        *self.interned.entry((ty, length)).or_insert_with(|| {
+            self.inner.push((ty, length, depth));
+            Inner(self.inner.len() as u32 - 1)
+        })
+    }
+
+    pub fn depth(&self, ty: Type) -> u16 {
+        match ty.kind {
+            Kind::Pointer(inner) | Kind::Array(inner) => self.inner[inner.0 as usize].2,
+            Kind::Record(id) => self.record(id).layout.map_or(0, |layout| layout.depth),
+            _ => 0,
+        }
+    }
+
+    pub fn pointer(&mut self, pointee: Type) -> Type {
+        Kind::Pointer(self.intern(pointee.within(pointee.space()), None)).into()
+    }
+
+    pub fn array(&mut self, element: Type, length: Option<u64>) -> Type {
+        let inner = self.intern(Type { qualifiers: 0, space: None, ..element }, length);
+        Type::new(Kind::Array(inner)).inside(element)
+    }
+
+    pub fn pointee(&self, ty: Type) -> Option<Type> {
+        if let Kind::Pointer(inner) = ty.kind { Some(self.inner[inner.0 as usize].0) } else { None }
+    }
+
+    /// An array's element type and length.
+    pub fn element(&self, ty: Type) -> Option<(Type, Option<u64>)> {
+        let Kind::Array(inner) = ty.kind else { return None };
+        let (element, length, _) = self.inner[inner.0 as usize];
+        Some((element.inside(ty), length))
+    }
+
+    /// What is left when every array is taken off.
+    pub fn base(&self, mut ty: Type) -> Type {
+        while let Some((element, _)) = self.element(ty) {
+            ty = element;
+        }
+        ty
+    }
+
+    pub fn record(&self, id: RecordId) -> &Record {
+        &self.records[id.0 as usize]
+    }
+
+    pub fn as_record(&self, ty: Type) -> Option<&Record> {
+        if let Kind::Record(id) = ty.kind { Some(self.record(id)) } else { None }
+    }
+
+    /// Absent for an incomplete type.
+    pub fn size(&self, ty: Type) -> Option<u64> {
+        match ty.kind {
+            Kind::Void => None,
+            Kind::Number(scalar, lanes) => {
+                Some(u64::from(scalar.bytes()) * u64::from(lanes.next_power_of_two()))
+            }
+            Kind::Atomic(scalar) => Some(scalar.bytes().into()),
+            Kind::Pointer(_) | Kind::Image(_) | Kind::Sampler | Kind::Event => Some(8),
+            Kind::Record(id) => self.record(id).layout.map(|layout| layout.size),
+            Kind::Array(_) => {
+                let (element, length) = self.element(ty)?;
+                Some(self.size(element)?.saturating_mul(length?))
+            }
+        }
+    }
+
+    pub fn alignment(&self, ty: Type) -> u32 {
+        match (ty.alignment, ty.kind, self.element(ty)) {
+            (Some(log), ..) => 1 << log,
+            (_, _, Some((element, _))) => self.alignment(element),
+            (_, Kind::Record(id), _) => self.record(id).layout.map_or(1, |layout| layout.alignment),
+            _ => self.size(ty).map_or(1, |size| size as u32),
+        }
+    }
+
+    /// C's compatibility, apart from the outermost qualifiers.
+    pub fn compatible(&self, a: Type, b: Type) -> bool {
+        if a.kind == b.kind {
+            return true;
+        }
+        if let (Some(a), Some(b)) = (self.pointee(a), self.pointee(b)) {
+            return a.qualifiers == b.qualifiers && a.space == b.space && self.compatible(a, b);
+        }
+        match (self.element(a), self.element(b)) {
+            (Some((a, m)), Some((b, n))) => (m.is_none() || n.is_none() || m == n) && self.compatible(a, b),
+            _ => false,
+        }
+    }
+
+    /// The type as C would write it.
+    pub fn name(&self, ty: Type, symbols: &Symbols) -> String {
+        self.declare(ty, String::new(), symbols)
+    }
+
+    fn declare(&self, ty: Type, declarator: String, symbols: &Symbols) -> String {
+        let mut text = String::new();
+        for (qualifier, name) in
+            [(Type::CONST, "const "), (Type::VOLATILE, "volatile "), (Type::RESTRICT, "restrict ")]
+        {
+            text += if ty.has(qualifier) { name } else { "" };
+        }
+        if let Some(space) = ty.space.filter(|&space| space != Space::Private) {
+            text = format!("{text}{} ", space.name());
+        }
+        if let Some(pointee) = self.pointee(ty) {
+            return self.declare(pointee, format!("*{text}{declarator}").trim_end().into(), symbols);
+        }
+        if let Some((element, length)) = self.element(ty) {
+            let inner = if declarator.starts_with('*') { format!("({declarator})") } else { declarator };
+            let length = length.map(|length| length.to_string()).unwrap_or_default();
+            return self.declare(element, format!("{inner}[{length}]"), symbols);
+        }
+        let space = if declarator.starts_with(['*', '(']) { " " } else { "" };
+        format!("{text}{}{space}{declarator}", self.simple_name(ty.kind, symbols))
+    }
+
+    fn simple_name(&self, kind: Kind, symbols: &Symbols) -> String {
+        match kind {
+            Kind::Number(scalar, 1) => scalar.name().into(),
+            Kind::Number(scalar, lanes) => format!("{}{lanes}", scalar.name()),
+            Kind::Atomic(scalar) => format!("atomic_{}", scalar.name()),
+            Kind::Image(image) => {
+                format!(
+                    "{} {}",
+                    ["read_only", "write_only", "read_write"][image.access as usize],
+                    image.name()
+                )
+            }
+            Kind::Sampler => "sampler_t".into(),
+            Kind::Event => "event_t".into(),
+            Kind::Record(id) => {
+                let record = self.record(id);
+                let keyword = if record.is_union { "union" } else { "struct" };
+                match record.name {
+                    sym::EMPTY => format!("{keyword} (anonymous)"),
+                    name if record.tagged => format!("{keyword} {}", symbols.text(name)),
+                    name => symbols.text(name).into(),
+                }
+            }
+            Kind::Void | Kind::Pointer(_) | Kind::Array(_) => "void".into(),
+        }
+    }
+}
