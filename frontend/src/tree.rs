@@ -225,7 +225,6 @@ pub type Initializer = Vec<(u64, ExprId)>;
 
 /// A parameter or private variable.
 pub struct Local {
-    pub name: Symbol,
     pub ty: Type,
     pub alignment: u32,
     pub initializer: Option<Initializer>,

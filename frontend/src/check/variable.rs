@@ -113,7 +113,6 @@ impl Checker<'_> {
 
     pub(super) fn new_local(&mut self, declared: Declared) -> LocalId {
         self.program.locals.push(Local {
-            name: declared.name,
             ty: declared.ty.within(Space::Private),
             alignment: self.alignment(&declared),
             initializer: None,
