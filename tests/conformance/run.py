@@ -86,11 +86,12 @@ def device_info() -> dict[str, str]:
         sys.exit("Tuff has no device; `tuff doctor` says why")
 
     def text(query: int) -> str:
-        value = ctypes.create_string_buffer(1024)
+        value = ctypes.create_string_buffer(1 << 16)
         opencl.clGetDeviceInfo(device, query, ctypes.c_size_t(len(value)), value, None)
         return value.value.decode()
 
-    return {"deviceName": text(0x102B), "driverVersion": text(0x102D), "deviceVersion": text(0x102F)}
+    queries = {"deviceName": 0x102B, "driverVersion": 0x102D, "deviceVersion": 0x102F, "extensions": 0x1030}
+    return {name: text(query) for name, query in queries.items()}
 
 
 def device_label(info: dict[str, str]) -> str:
@@ -131,6 +132,8 @@ def make_plan(run: Run, suite: Suite, options: argparse.Namespace, known: dict[s
         note = "Doubles are left out, because the driver flushes their denormals."
         arguments += [run.doubles] if run.doubles.startswith("-") else []
         cases = [case for case in cases if not case.startswith(run.doubles)]
+    if run.needs and run.needs not in options.extensions:
+        cases, note = [], f"Tuff does not offer `{run.needs}`."
     if not suite.program(run).exists():
         note = "The CTS build lacks this program."
     patterns = case_patterns(run, options)
@@ -222,7 +225,7 @@ def main() -> int:
         (work / "tuff.icd").write_text(f"{work / 'libtuff.so'}\n")
     os.environ["OCL_ICD_VENDORS"] = os.fspath(work)
     info = device_info()
-    label = device_label(info)
+    label, options.extensions = device_label(info), info["extensions"].split()
     options.doubles = options.doubles or ("no" if label == "lavapipe" else "yes")
     path = options.record or records.FOLDER / f"{label}.json"
     record = records.load(path)

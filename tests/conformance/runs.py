@@ -16,6 +16,8 @@ class Run:
     reducible: bool = False
     # The flag that leaves doubles out, or the prefix of the cases to drop, if it tests double denormals.
     doubles: str = ""
+    # An extension without which the program ends at once, with no result for any case.
+    needs: str = ""
     # Long runs that are made only when asked for.
     further: bool = False
 
@@ -62,7 +64,7 @@ RUNS = [
     Run("Printf", "printf/test_printf", 8),
     Run("Profiling", "profiling/test_profiling", 16),
     Run("Relationals", "relationals/test_relationals"),
-    Run("SPIR", "spir/test_spir"),
+    Run("SPIR", "spir/test_spir", needs="cl_khr_spir"),
     Run("SPIR-V", "spirv_new/test_spirv_new --spirv-binaries-path spirv_bin", 16),
     Run("SVM", "SVM/test_svm", 16),
     Run("Select", "select/test_select"),
