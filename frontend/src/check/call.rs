@@ -217,10 +217,15 @@ impl Checker<'_> {
                 .map(|(&argument, &parameter)| self.rank(argument, parameter))
                 .collect()
         };
-        let viable: Vec<(Ranks, usize)> = (candidates.enumerate())
+        let mut viable: Vec<(Ranks, usize)> = (candidates.enumerate())
             .filter(|(_, parameters)| parameters.len() == arguments.len())
             .filter_map(|(index, parameters)| Some((ranks(parameters)?, index)))
             .collect();
+        // A pointer that would draw a warning outweighs all the other arguments.
+        let is_clean = |(ranks, _): &(Ranks, usize)| ranks.iter().all(|&rank| rank < Rank::DropsQualifier);
+        if viable.iter().any(is_clean) {
+            viable.retain(is_clean);
+        }
         let (best, index) = viable.iter().min().ok_or("no matching function for call to")?;
         let beats = |other: &Ranks| best != other && best.iter().zip(other).all(|(a, b)| a <= b);
         let unique = viable.iter().all(|(other, at)| at == index || beats(other));
