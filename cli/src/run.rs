@@ -28,6 +28,8 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         .env("OCL_ICD_VENDORS", library::vendors_folder(&library::find()?)?)
         .env_remove("OCL_ICD_FILENAMES");
     if let Some(file) = arguments.trace {
+        // Each process adds to the file, so an earlier run's trace must go.
+        std::fs::write(&file, "").map_err(|error| format!("cannot write {}: {error}", file.display()))?;
         // The program may change its folder before it first calls OpenCL.
         command.env("TUFF_TRACE", absolute(file)?);
     }

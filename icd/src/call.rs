@@ -33,7 +33,12 @@ pub(crate) fn status<'a>(
     context: impl FnOnce() -> Option<&'a Context>,
     body: impl FnOnce() -> Result<()>,
 ) -> cl_int {
-    match catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|panic| Err(internal(&*panic))) {
+    let start = rt::trace::is_on().then(rt::now);
+    let result = catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|panic| Err(internal(&*panic)));
+    if let Some(start) = start {
+        trace(name, start, &result);
+    }
+    match result {
         Ok(()) => CL_SUCCESS,
         Err(error) => report(name, context(), &error),
     }
@@ -52,6 +57,19 @@ pub(crate) fn create<'a, T: Created>(
         result
     }));
     pointer
+}
+
+#[cold]
+fn trace(name: &str, start: u64, result: &Result<()>) {
+    unsafe extern "C" {
+        safe fn atexit(handler: extern "C" fn()) -> std::ffi::c_int;
+    }
+    extern "C" fn finish() {
+        rt::trace::finish();
+    }
+    static AT_EXIT: std::sync::Once = std::sync::Once::new();
+    AT_EXIT.call_once(|| _ = atexit(finish));
+    rt::trace::call(name, start, &result.as_ref().map_or_else(ToString::to_string, |()| "CL_SUCCESS".into()));
 }
 
 #[cold]

@@ -8,6 +8,7 @@ use std::sync::Arc;
 pub struct Event {
     pub(crate) context: Arc<Context>,
     pub(crate) signal: Arc<Signal>,
+    pub(crate) profiled: bool,
 }
 
 /// A command's times in nanoseconds, on the clock of [`now`](crate::now).
@@ -22,7 +23,7 @@ pub struct Profile {
 impl Event {
     /// An event that the application completes.
     pub fn user(context: &Arc<Context>) -> Self {
-        Event { context: context.clone(), signal: Signal::user() }
+        Event { context: context.clone(), signal: Signal::user(), profiled: false }
     }
 
     /// `CL_QUEUED` down to `CL_COMPLETE`, or an error code. Asking also flushes the command, so
@@ -78,7 +79,7 @@ impl Event {
 
     pub fn profile(&self) -> Result<Profile> {
         ensure!(
-            self.signal.profiled,
+            self.profiled,
             CL_PROFILING_INFO_NOT_AVAILABLE,
             "event is not from a queue with CL_QUEUE_PROFILING_ENABLE"
         );

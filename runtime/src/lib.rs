@@ -17,6 +17,7 @@ mod program;
 mod queue;
 mod schedule;
 pub mod settings;
+pub mod trace;
 mod transfer;
 
 pub use context::Context;

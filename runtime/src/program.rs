@@ -1,7 +1,7 @@
 //! Programs: what they were made from, and what has been built of them for each device.
 
 use crate::kernel::Built;
-use crate::{Context, Device, Error, Result, cl};
+use crate::{Context, Device, Error, Result, cl, trace};
 use parking_lot::Mutex;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -276,6 +276,11 @@ impl Program {
         drop(state);
 
         let options = parse(text, stage);
+        let verb = match stage {
+            Stage::Build => "build",
+            Stage::Compile => "compile",
+            Stage::Link => "link",
+        };
         let mut failure = None;
         for at in positions {
             let (lane, given) = {
@@ -283,7 +288,9 @@ impl Program {
                 (build.lane, build.binary.clone().filter(|_| keeps_binary))
             };
             let Outcome { result, log } = match &options {
-                Ok(options) => step(self.context.devices()[lane], options, given.as_ref()),
+                Ok(options) => trace::build(verb, "program", || {
+                    step(self.context.devices()[lane], options, given.as_ref())
+                }),
                 Err(error) => Outcome { result: None, log: format!("error: {}\n", error.message) },
             };
             let status = if result.is_some() { cl::CL_BUILD_SUCCESS } else { cl::CL_BUILD_ERROR };

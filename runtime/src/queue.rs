@@ -91,11 +91,13 @@ impl Queue {
             follows_all: !out_of_order || (synchronizes && order.after.is_empty()),
             precedes_all: !out_of_order || matches!(work, Work::Barrier),
         };
-        let signal = order.event.then(|| Signal::command(self.lane, profiling));
+        let traced = crate::trace::is_on();
+        let signal = (order.event || traced).then(|| Signal::command(self.lane, profiling || traced));
         let after = order.after.iter().map(|event| event.signal.clone()).collect();
         let job = Job { lane: self.lane, work, after, signal: signal.clone(), idle_at: None };
         self.context.scheduler.submit(self.id, rank, job, order.blocking)?;
-        Ok(signal.map(|signal| Event { context: self.context.clone(), signal }))
+        let event = |signal| Event { context: self.context.clone(), signal, profiled: profiling };
+        Ok(signal.filter(|_| order.event).map(event))
     }
 
     pub fn flush(&self) -> Result<()> {

@@ -1,6 +1,6 @@
 //! From an executable to pipelines. Each step is taken on first use, then remembered.
 
-use crate::{Context, Error, Result};
+use crate::{Context, Error, Result, trace};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -19,6 +19,7 @@ pub(crate) struct Built {
 
 /// One variant of one kernel on one device.
 pub(crate) struct Code {
+    pub name: String,
     pub shader: Arc<Shader>,
     pub constants: Option<Arc<Buffer>>,
     module: Arc<Module>,
@@ -45,8 +46,8 @@ impl Built {
         if let Some(code) = self.codes.lock().get(&key) {
             return Ok(code.clone());
         }
-        let shader = self.shader(kernel, &key.1)?;
-        let args = &self.executable.kernels()[kernel].args;
+        let tuff_abi::Kernel { name, args, .. } = &self.executable.kernels()[kernel];
+        let shader = trace::build("lower", name, || self.shader(kernel, &key.1))?;
         let is_texels = |arg: u32| matches!(args[arg as usize].kind, ArgKind::Image(ImageShape::D1Buffer, _));
         let bindings = shader.bindings.iter().map(|&binding| match binding {
             Binding::SampledImage(arg) if is_texels(arg) => DescriptorKind::UniformTexels,
@@ -57,8 +58,13 @@ impl Built {
         });
         let device = &self.context.pools[self.lane].device;
         let module = Module::new(device, &shader.spirv, bindings.collect(), shader.push_bytes)?;
-        let code =
-            Code { constants: self.upload_constants(&shader)?, shader, module, pipelines: Mutex::default() };
+        let code = Code {
+            name: name.clone(),
+            constants: self.upload_constants(&shader)?,
+            shader,
+            module,
+            pipelines: Mutex::default(),
+        };
         Ok(self.codes.lock().entry(key).or_insert(Arc::new(code)).clone())
     }
 
@@ -85,7 +91,7 @@ impl Code {
         if let Some(pipeline) = pipelines.get(&constants) {
             return Ok(pipeline.clone());
         }
-        let pipeline = Pipeline::new(&self.module, &constants)?;
+        let pipeline = trace::build("pipeline", &self.name, || Pipeline::new(&self.module, &constants))?;
         pipelines.insert(constants, pipeline.clone());
         Ok(pipeline)
     }

@@ -225,6 +225,10 @@ fn reserve(
 }
 
 impl Launch {
+    pub fn name(&self) -> &str {
+        &self.plan.code.name
+    }
+
     /// Returns whether the launch is heavy enough to be submitted at once.
     pub fn record(&mut self, lanes: &mut [Lane], index: usize) -> Result<bool> {
         let Launch { plan, block, mems, descriptors } = self;

@@ -114,7 +114,10 @@ impl Kernel {
                 Value::Mem(Arc::downgrade(mem))
             }
             (kind, _) => {
-                return Err(error!(CL_INVALID_ARG_VALUE, "argument {index} of {name} needs a {kind:?} value"));
+                return Err(error!(
+                    CL_INVALID_ARG_VALUE,
+                    "argument {index} of {name} needs a {kind:?} value"
+                ));
             }
         };
         let mut state = self.state.lock();

@@ -3,6 +3,7 @@
 use crate::Mem;
 use crate::kernel::Launch;
 use crate::memory::Region;
+use crate::trace::{Category, Label};
 use smallvec::SmallVec;
 use std::sync::Arc;
 use tuff_vk_backend::{Extent, HostMemory, Layout};
@@ -43,6 +44,30 @@ pub(crate) enum Work {
     Sequence(Vec<Work>),
     Migrate(Vec<Arc<Mem>>),
     Launch(Launch),
+}
+
+impl Work {
+    /// How a trace shows it, if it is worth showing.
+    pub fn label(&self) -> Option<Label> {
+        let (name, extent) = match self {
+            Work::Marker | Work::Barrier | Work::Nothing => return None,
+            Work::Launch(launch) => {
+                return Some(Label { category: Category::Kernel, name: launch.name().into(), bytes: 0 });
+            }
+            Work::Read(transfer) => ("read", transfer.extent),
+            Work::Write(transfer) => ("write", transfer.extent),
+            Work::Copy { extent, .. } => ("copy", *extent),
+            Work::Fill { extent, .. } => ("fill", *extent),
+            Work::Sequence(steps) => {
+                return steps
+                    .first()?
+                    .label()
+                    .map(|one| Label { bytes: one.bytes * steps.len() as u64, ..one });
+            }
+            Work::Migrate(_) => ("migrate", [0; 3]),
+        };
+        Some(Label { category: Category::Transfer, name: name.into(), bytes: extent.iter().product() })
+    }
 }
 
 /// A map is a read, and an unmap a write, whose host memory is the mapping.

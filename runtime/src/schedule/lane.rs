@@ -4,6 +4,7 @@ use super::signal::{Call, Signal};
 use super::{HostTransfer, Work};
 use crate::kernel::Code;
 use crate::memory::Storage;
+use crate::trace::{self, Label};
 use crate::{Error, Result, cl, now, printf};
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -15,7 +16,7 @@ const BULK_BYTES: u64 = 8 << 20;
 const HEAVY_BYTES: u64 = 1 << 20;
 
 pub(crate) enum Epilogue {
-    Complete(Arc<Signal>, Option<[Timestamp; 2]>),
+    Complete(Arc<Signal>, Option<[Timestamp; 2]>, Option<Box<Label>>),
     Print(Arc<Code>, Arc<Buffer>),
     /// Memory that another lane owns and a readback of this one writes.
     Release(#[expect(dead_code, reason = "held to be dropped")] Arc<Buffer>),
@@ -32,12 +33,14 @@ pub(crate) struct Lane {
     epilogues: VecDeque<(Serial, Epilogue)>,
     /// When the last profiled command ended.
     last_end: u64,
+    track: u32,
 }
 
 impl Lane {
     pub fn new(pool: &Arc<Pool>) -> Self {
         let (stream, pool, epilogues) = (Stream::new(pool), pool.clone(), VecDeque::new());
-        Lane { stream, pool, watched: 0, block: None, records: None, epilogues, last_end: 0 }
+        let track = trace::device_track(&pool.device.caps.name);
+        Lane { track, stream, pool, watched: 0, block: None, records: None, epilogues, last_end: 0 }
     }
 
     pub fn has_passed(&self, serial: Serial) -> bool {
@@ -55,12 +58,14 @@ impl Lane {
         for (serial, epilogue) in self.epilogues.drain(..count) {
             let failure = self.stream.failure().filter(|_| serial > self.stream.completed());
             match (epilogue, failure) {
-                (Epilogue::Complete(signal, _), Some(fault)) => {
+                (Epilogue::Complete(signal, ..), Some(fault)) => {
                     signal.advance(Error::from(fault.clone()).code, due)
                 }
-                (Epilogue::Complete(signal, stamps), None) => {
+                (Epilogue::Complete(signal, stamps, label), None) => {
                     if signal.profiled {
-                        self.last_end = settle_times(&signal, stamps, self.last_end);
+                        let times = settle_times(&signal, stamps, self.last_end);
+                        label.into_iter().for_each(|label| trace::work(&label, self.track, times));
+                        self.last_end = times[1];
                     }
                     signal.advance(cl::CL_COMPLETE, due);
                 }
@@ -80,9 +85,9 @@ impl Lane {
     }
 }
 
-/// Fixes a command's start and end so that commands follow one another, and returns the end.
+/// Fixes a command's start and end so that commands follow one another, and returns them.
 /// The profile holds the host's start and end of issuing it.
-fn settle_times(signal: &Signal, stamps: Option<[Timestamp; 2]>, last_end: u64) -> u64 {
+fn settle_times(signal: &Signal, stamps: Option<[Timestamp; 2]>, last_end: u64) -> [u64; 2] {
     let mut profile = signal.profile.lock();
     let host = (profile.started, profile.ended);
     let (start, end) = match stamps.and_then(|[start, end]| start.get().zip(end.get())) {
@@ -95,7 +100,7 @@ fn settle_times(signal: &Signal, stamps: Option<[Timestamp; 2]>, last_end: u64) 
     };
     profile.started = start.max(profile.submitted).max(last_end);
     profile.ended = profile.started + end.saturating_sub(start).max(1);
-    profile.ended
+    [profile.started, profile.ended]
 }
 
 /// Records `work` on lane `index`. Other lanes are needed only to fetch memory from them.
@@ -128,7 +133,8 @@ pub(crate) fn issue(
     }
     if let Some(signal) = signal {
         signal.issue(lane.stream.recorded(), due);
-        lane.afterwards(Epilogue::Complete(signal.clone(), stamps));
+        let label = trace::is_on().then(|| work.label()).flatten().map(Box::new);
+        lane.afterwards(Epilogue::Complete(signal.clone(), stamps, label));
     }
     // A failure to submit reaches the command through its epilogue, or its waiter.
     let _ = lane.stream.pace(heavy);

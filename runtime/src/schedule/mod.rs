@@ -361,7 +361,7 @@ impl Scheduler {
                 if !lane.has_passed(serial) {
                     let signal = Signal::command(index, false);
                     signal.issue(lane.stream.recorded(), &mut state.due);
-                    lane.afterwards(Epilogue::Complete(signal.clone(), None));
+                    lane.afterwards(Epilogue::Complete(signal.clone(), None, None));
                     waiting.push(signal);
                 }
             }

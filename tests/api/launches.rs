@@ -1,0 +1,170 @@
+//! Ranges and arguments.
+
+use crate::raw::*;
+
+/// Each work-item writes what it is told of the first two dimensions, at its own place.
+const IDS: &str = "kernel void test(global ulong *out) {
+    size_t x = get_global_id(0) - get_global_offset(0), y = get_global_id(1) - get_global_offset(1);
+    out += 12 * (y * get_global_size(0) + x);
+    for (int d = 0; d < 2; d++) {
+        *out++ = get_global_id(d); *out++ = get_group_id(d); *out++ = get_local_id(d);
+        *out++ = get_local_size(d); *out++ = get_num_groups(d); *out++ = get_enqueued_local_size(d);
+    }
+}";
+
+#[test]
+fn work_items_know_their_place_with_offsets_and_partial_groups() {
+    let gpu = tuff();
+    let kernel = gpu.program(IDS, "-cl-std=CL3.0").kernel("test").unwrap();
+    let local = [4usize, 3];
+    for (global, offset) in [
+        ([8usize, 6], [0usize, 0]),
+        ([8, 6], [5, 1 << 40]),
+        ([8, 6], [2, 9]),
+        ([11, 7], [0, 0]),
+        ([3, 2], [1, 1]),
+    ] {
+        let out = gpu.allocate::<u64>(12 * global[0] * global[1]).unwrap();
+        kernel.set_args(&[&out]).unwrap();
+        enqueue!(clEnqueueNDRangeKernel(
+            gpu.queue(),
+            kernel.raw(),
+            2,
+            offset.as_ptr(),
+            global.as_ptr(),
+            local.as_ptr()
+        ));
+        let facts = |d: usize, at: usize| {
+            let (group, size) = (at / local[d], local[d]);
+            [
+                at + offset[d],
+                group,
+                at % size,
+                size.min(global[d] - group * size),
+                global[d].div_ceil(size),
+                size,
+            ]
+        };
+        let expected =
+            (0..global[1]).flat_map(|y| (0..global[0]).flat_map(move |x| [facts(0, x), facts(1, y)]));
+        let expected: Vec<_> = expected.flatten().map(|fact| fact as u64).collect();
+        assert_eq!(gpu.read(&out).unwrap(), expected, "{global:?} at {offset:?}");
+    }
+}
+
+#[test]
+fn a_range_may_pass_the_group_count_limit() {
+    let gpu = tuff();
+    let (count, text) = (
+        140_000,
+        "kernel void test(global uint *out) { out[get_global_id(1)] = get_group_id(1) + get_num_groups(1); }",
+    );
+    let out = gpu.allocate::<u32>(count).unwrap();
+    gpu.run(text, "", &[&out], &[1, count], &[1, 1]);
+    assert!(gpu.read(&out).unwrap().into_iter().eq(count as u32..2 * count as u32));
+}
+
+#[test]
+fn the_default_group_size_suits_any_range() {
+    let gpu = tuff();
+    let kernel =
+        gpu.program("kernel void test(global int *count) { atomic_inc(count); }", "").kernel("test").unwrap();
+    for global in [&[1][..], &[100_003], &[1000], &[17, 31], &[6, 10, 15], &[0]] {
+        let count = gpu.buffer(&[0i32]).unwrap();
+        gpu.launch(&kernel, &[&count], global, &[]).unwrap();
+        assert_eq!(gpu.read(&count).unwrap(), [global.iter().product::<usize>() as i32]);
+    }
+}
+
+#[test]
+fn each_launch_keeps_the_arguments_that_it_was_given() {
+    let gpu = tuff();
+    let text = "typedef struct { int values[512]; } Large;
+    kernel void test(global int *out, int at, Large large, global int *absent) {
+        out[at] = large.values[at] + large.values[511] + (absent ? 1000 : 0);
+    }";
+    let (kernel, out) = (gpu.program(text, "").kernel("test").unwrap(), gpu.buffer(&[0i32; 300]).unwrap());
+    set_mem(&kernel, 3, null_mut());
+    for at in 0..300 {
+        gpu.launch(&kernel, &[&out, &at, &[at; 512]], &[1], &[]).unwrap();
+    }
+    assert!(gpu.read(&out).unwrap().into_iter().eq((0..600).step_by(2)));
+}
+
+#[test]
+fn dependent_launches_run_in_order() {
+    let gpu = tuff();
+    let text = "kernel void test(global const uint *from, global uint *to) { to[get_global_id(0)] = 3 * from[63 - get_global_id(0)] + 1; }";
+    let kernel = gpu.program(text, "").kernel("test").unwrap();
+    let mut model: Vec<u32> = (0..64).collect();
+    let buffers = [gpu.buffer(&model).unwrap(), gpu.allocate(64).unwrap()];
+    for step in 0..1000 {
+        gpu.launch(&kernel, &[&buffers[step % 2], &buffers[1 - step % 2]], &[64], &[8]).unwrap();
+        model = model.iter().rev().map(|value| value.wrapping_mul(3).wrapping_add(1)).collect();
+    }
+    assert_eq!(gpu.read(&buffers[0]).unwrap(), model);
+}
+
+#[test]
+fn local_arguments_may_change_size_up_to_the_limit() {
+    let gpu = tuff();
+    let text = "kernel void test(global long *out, local char *a, local long *b, int n) {
+        for (int i = 0; i < n; i++) { a[i] = 1; b[i] = 100; }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        *out = 0;
+        for (int i = 0; i < n; i++) *out += a[i] + b[i];
+    }";
+    let (kernel, out) = (gpu.program(text, "").kernel("test").unwrap(), gpu.buffer(&[0i64]).unwrap());
+    for count in [3, 1001, 3] {
+        gpu.launch(&kernel, &[&out, &Local(count), &Local(8 * count), &(count as i32)], &[1], &[1]).unwrap();
+        assert_eq!(gpu.read(&out).unwrap(), [101 * count as i64]);
+    }
+    let most = gpu.device().info::<u64>(CL_DEVICE_LOCAL_MEM_SIZE).unwrap() as usize;
+    for size in [most, usize::MAX] {
+        let refused = gpu.launch(&kernel, &[&out, &Local(size), &Local(8), &0], &[1], &[1]);
+        assert!(matches!(refused, Err(tuff_tests::Error::Call { code: CL_OUT_OF_RESOURCES, .. })));
+    }
+}
+
+#[test]
+fn a_clone_has_its_own_arguments() {
+    let gpu = tuff();
+    let kernel = gpu
+        .program("kernel void test(global int *out, int value) { *out += value; }", "")
+        .kernel("test")
+        .unwrap();
+    let out = gpu.buffer(&[0i32]).unwrap();
+    kernel.set_args(&[&out, &1]).unwrap();
+    let clone = make!(clCloneKernel(kernel.raw()));
+    kernel.set_args(&[&out, &10]).unwrap();
+    enqueue!(clEnqueueTask(gpu.queue(), clone));
+    enqueue!(clEnqueueTask(gpu.queue(), kernel.raw()));
+    call!(clReleaseKernel(clone));
+    assert_eq!(gpu.read(&out).unwrap(), [11]);
+}
+
+#[test]
+fn bad_launches_are_refused() {
+    let gpu = tuff();
+    let text = "kernel void test(global int *out) {} __attribute__((reqd_work_group_size(4, 1, 1))) kernel void fixed() {}";
+    let (program, out) = (gpu.program(text, ""), gpu.buffer(&[0i32]).unwrap());
+    let (kernel, fixed) = (program.kernel("test").unwrap(), program.kernel("fixed").unwrap());
+    let launch = |kernel: &tuff_tests::Kernel, global: &[usize], local: &[usize]| match gpu
+        .enqueue(kernel, global, local)
+    {
+        Err(tuff_tests::Error::Call { code, .. }) => code,
+        _ => CL_SUCCESS,
+    };
+    assert_eq!(launch(&kernel, &[4], &[]), CL_INVALID_KERNEL_ARGS);
+    kernel.set_args(&[&out]).unwrap();
+    assert_eq!(launch(&kernel, &[1; 4], &[]), CL_INVALID_WORK_DIMENSION);
+    assert_eq!(launch(&kernel, &[5], &[2]), CL_INVALID_WORK_GROUP_SIZE);
+    assert_eq!(launch(&kernel, &[1 << 20], &[1 << 20]), CL_INVALID_WORK_ITEM_SIZE);
+    assert_eq!(launch(&kernel, &[128, 128], &[128, 128]), CL_INVALID_WORK_GROUP_SIZE);
+    assert_eq!(launch(&fixed, &[8], &[2]), CL_INVALID_WORK_GROUP_SIZE);
+    assert_eq!(launch(&fixed, &[8], &[]), CL_SUCCESS);
+    assert_eq!(code!(clSetKernelArg(kernel.raw(), 1, 4, source(&[0]))), CL_INVALID_ARG_INDEX);
+    assert_eq!(code!(clSetKernelArg(kernel.raw(), 0, 1, source(&[0]))), CL_INVALID_ARG_SIZE);
+    drop(out);
+    assert_eq!(launch(&kernel, &[4], &[]), CL_INVALID_KERNEL_ARGS);
+}

@@ -1,0 +1,97 @@
+//! A program's way from source to kernels.
+
+use crate::raw::*;
+use std::ffi::CStr;
+
+fn from_source(gpu: &Gpu, text: &CStr) -> cl_program {
+    make!(clCreateProgramWithSource(gpu.raw(), 1, &text.as_ptr(), null()))
+}
+
+fn binary_of(program: cl_program) -> Vec<u8> {
+    let mut bytes = vec![0u8; info!(usize, clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES))];
+    call!(clGetProgramInfo(
+        program,
+        CL_PROGRAM_BINARIES,
+        size_of::<usize>(),
+        target(&mut [bytes.as_mut_ptr()]),
+        null_mut()
+    ));
+    bytes
+}
+
+fn binary_type(gpu: &Gpu, program: cl_program) -> u32 {
+    info!(u32, clGetProgramBuildInfo(program, gpu.device().raw(), CL_PROGRAM_BINARY_TYPE))
+}
+
+fn link(gpu: &Gpu, options: &CStr, inputs: &[cl_program]) -> Result<cl_program, i32> {
+    try_make!(clLinkProgram(
+        gpu.raw(),
+        0,
+        null(),
+        options.as_ptr(),
+        inputs.len() as u32,
+        inputs.as_ptr(),
+        None,
+        null_mut()
+    ))
+}
+
+#[test]
+fn objects_and_libraries_link_into_a_binary_that_loads() {
+    let gpu = tuff();
+    let header = from_source(&gpu, c"int twice(int);");
+    let texts = [
+        c"#include \"twice.h\"\nkernel void test(global int *p) { *p = twice(*p); }",
+        c"int twice(int x) { return 2 * x; }",
+    ];
+    let [main, helper] = texts.map(|text| {
+        let program = from_source(&gpu, text);
+        call!(clCompileProgram(
+            program,
+            0,
+            null(),
+            null(),
+            1,
+            &header,
+            &c"twice.h".as_ptr(),
+            None,
+            null_mut()
+        ));
+        assert_eq!(binary_type(&gpu, program), CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT);
+        program
+    });
+    assert_eq!(link(&gpu, c"", &[main]), Err(CL_LINK_PROGRAM_FAILURE));
+    assert_eq!(link(&gpu, c"", &[main, header]), Err(CL_INVALID_OPERATION));
+    let library = link(&gpu, c"-create-library", &[helper]).unwrap();
+    assert_eq!(binary_type(&gpu, library), CL_PROGRAM_BINARY_TYPE_LIBRARY);
+
+    let binary = binary_of(link(&gpu, c"", &[main, library]).unwrap());
+    let (kernel, value) =
+        (gpu.build_binary(&binary, "").unwrap().kernel("test").unwrap(), gpu.buffer(&[21i32]).unwrap());
+    gpu.launch(&kernel, &[&value], &[1], &[]).unwrap();
+    assert_eq!(gpu.read(&value).unwrap(), [42]);
+    let cut = gpu.build_binary(&binary[..binary.len() / 2], "");
+    assert!(matches!(cut, Err(tuff_tests::Error::Call { code: CL_INVALID_BINARY, .. })));
+}
+
+#[test]
+fn a_program_is_rebuilt_only_while_it_has_no_kernels() {
+    let gpu = tuff();
+    let program = from_source(&gpu, c"kernel void NAME() {}");
+    let build =
+        |options: &CStr| code!(clBuildProgram(program, 0, null(), options.as_ptr(), None, null_mut()));
+    let kernel = |name: &CStr| try_make!(clCreateKernel(program, name.as_ptr()));
+    assert_eq!(kernel(c"one"), Err(CL_INVALID_PROGRAM_EXECUTABLE));
+    assert_eq!(build(c"-no-such-option"), CL_INVALID_BUILD_OPTIONS);
+    assert_eq!(build(c"-DNAME=1"), CL_BUILD_PROGRAM_FAILURE);
+    assert_eq!(
+        info!(i32, clGetProgramBuildInfo(program, gpu.device().raw(), CL_PROGRAM_BUILD_STATUS)),
+        CL_BUILD_ERROR
+    );
+    assert_eq!(build(c"-DNAME=one"), CL_SUCCESS);
+    let one = kernel(c"one").unwrap();
+    assert_eq!(build(c"-DNAME=two"), CL_INVALID_OPERATION);
+    call!(clReleaseKernel(one));
+    assert_eq!(build(c"-DNAME=two"), CL_SUCCESS);
+    assert_eq!(kernel(c"one"), Err(CL_INVALID_KERNEL_NAME));
+}
