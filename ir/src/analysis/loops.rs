@@ -1,0 +1,72 @@
+//! Natural loops and their nesting. Cycles with several entries are not found.
+
+use super::{Cfg, Dominators};
+use crate::{Block, Function, Unroll};
+use cranelift_entity::SecondaryMap;
+
+pub struct Loop {
+    pub header: Block,
+    pub parent: Option<usize>,
+    /// Its blocks in reverse postorder, those of inner loops included.
+    pub blocks: Vec<Block>,
+    pub unroll: Unroll,
+}
+
+pub struct Loops {
+    /// A loop comes before those around it.
+    pub all: Vec<Loop>,
+    /// The innermost loop of each block.
+    pub of: SecondaryMap<Block, Option<usize>>,
+}
+
+impl Loops {
+    pub fn new(func: &Function, cfg: &Cfg, dominators: &Dominators) -> Self {
+        let mut loops = Self { all: Vec::new(), of: SecondaryMap::new() };
+        for &header in cfg.order.iter().rev() {
+            let preds = cfg.preds[header].iter().map(|pred| pred.0);
+            let mut work: Vec<Block> = preds.filter(|&pred| dominators.dominates(header, pred)).collect();
+            if work.is_empty() {
+                continue;
+            }
+            let id = loops.all.len();
+            loops.all.push(Loop { header, parent: None, blocks: Vec::new(), unroll: Unroll::Auto });
+            loops.of[header] = Some(id);
+            while let Some(mut block) = work.pop() {
+                match loops.around(block).last() {
+                    Some(outermost) if outermost == id => continue,
+                    Some(inner) => {
+                        loops.all[inner].parent = Some(id);
+                        block = loops.all[inner].header;
+                    }
+                    None => loops.of[block] = Some(id),
+                }
+                work.extend(cfg.preds[block].iter().map(|pred| pred.0));
+            }
+        }
+        for &block in &cfg.order {
+            let mut next = loops.of[block];
+            if let Some(id) = next.filter(|_| func[block].unroll != Unroll::Auto) {
+                loops.all[id].unroll = func[block].unroll;
+            }
+            while let Some(id) = next {
+                loops.all[id].blocks.push(block);
+                next = loops.all[id].parent;
+            }
+        }
+        loops
+    }
+
+    /// The loops that contain `block`, innermost first.
+    pub fn around(&self, block: Block) -> impl Iterator<Item = usize> {
+        std::iter::successors(self.of[block], |&id| self.all[id].parent)
+    }
+
+    pub fn contains(&self, id: usize, block: Block) -> bool {
+        self.around(block).any(|other| other == id)
+    }
+
+    /// The loop that `block` heads.
+    pub fn headed_by(&self, block: Block) -> Option<usize> {
+        self.of[block].filter(|&id| self.all[id].header == block)
+    }
+}

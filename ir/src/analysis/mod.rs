@@ -1,0 +1,14 @@
+//! Facts about a function. Each is a snapshot, stale once the function changes.
+
+pub(crate) mod bits;
+mod cfg;
+mod dominators;
+mod linear;
+mod loops;
+mod origins;
+
+pub use cfg::Cfg;
+pub use dominators::Dominators;
+pub use linear::Linear;
+pub use loops::{Loop, Loops};
+pub use origins::{Origin, Origins};

@@ -1,0 +1,34 @@
+//! Identities of conversions.
+
+use super::{at_most, operand, with_constant};
+use crate::{Builder, Inst, Op, Type, Value};
+
+pub fn fold(b: &mut Builder, inst: &Inst) -> Option<Value> {
+    let (op, ty, x) = (inst.op, inst.ty, inst.args[0]);
+    if b[x].ty == ty {
+        return Some(x);
+    }
+    let (inner, y) = (b[x].op, *b[x].args.first()?);
+    match (op, inner) {
+        (Op::Bitcast, Op::Bitcast) => Some(b.bitcast(ty, y)),
+        (Op::ZExt | Op::SExt, Op::ZExt) | (Op::SExt, Op::SExt) => Some(b.emit(inner, ty, &[y])),
+        (Op::ZExt, Op::Trunc) if b[y].ty == ty && at_most(b, y, b[x].ty.mask()) => Some(y),
+        (Op::SExt, Op::IAdd) if ty == Type::I64 && b[x].relaxed => {
+            let (y, c) = with_constant(b, x, Op::IAdd)?;
+            let term = b[x].ty.signed(c) as u64;
+            let wide = b.emit(Op::SExt, ty, &[y]);
+            Some(b.binary_imm(Op::IAdd, wide, term))
+        }
+        (Op::Trunc, Op::ZExt | Op::SExt) => Some(b.resize(inner, ty, y)),
+        (Op::Trunc, Op::Trunc | Op::Pack) => Some(b.emit(Op::Trunc, ty, &[y])),
+        (Op::Trunc, Op::LShr | Op::AShr) if b[x].ty == Type::I64 && ty == Type::I32 => {
+            (b.as_const(b[x].args[1]) == Some(32)).then(|| b.emit(Op::High, ty, &[y]))
+        }
+        (Op::High, Op::Pack) => Some(b[x].args[1]),
+        (Op::Pack, Op::Trunc) if b[y].ty == ty && operand(b, inst.args[1], Op::High) == Some(y) => Some(y),
+        // Conversion from 64 bits is slow, or missing, on GPUs.
+        (Op::SToF | Op::UToF, Op::ZExt) if b[y].ty == Type::I32 => Some(b.emit(Op::UToF, ty, &[y])),
+        (Op::SToF, Op::SExt) if b[y].ty == Type::I32 => Some(b.emit(Op::SToF, ty, &[y])),
+        _ => None,
+    }
+}

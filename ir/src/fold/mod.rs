@@ -1,0 +1,98 @@
+//! Local simplification: what one instruction is equal to, judged by its operands' definitions.
+
+mod cast;
+mod compare;
+pub(crate) mod constant;
+mod integer;
+
+use crate::{Builder, Function, Inst, Op, Shape, Type, Value};
+use smallvec::SmallVec;
+
+/// Gives a value equal to `inst`, or leaves `inst` in canonical form.
+pub fn fold(b: &mut Builder, inst: &mut Inst) -> Option<Value> {
+    let Some((_, shape)) = inst.op.pure() else { return extract(b, inst) };
+    match inst.op {
+        Op::Select => return select(b, inst),
+        Op::Bitcast if b[inst.args[0]].op == Op::Undef => return Some(b.undef(inst.ty)),
+        _ => {}
+    }
+    // Drivers let one undefined operand spoil a whole result, even its defined bytes.
+    for arg in &mut inst.args {
+        if b[*arg].op == Op::Undef {
+            *arg = b.func.constant(b.func[*arg].ty, 0);
+        }
+    }
+    let constants: Option<SmallVec<[u64; 3]>> = inst.args.iter().map(|&arg| b.as_const(arg)).collect();
+    if let Some(bits) = constants.and_then(|args| constant::evaluate(inst.op, inst.ty, b[inst.args[0]].ty, &args)) {
+        return Some(b.constant(inst.ty, bits));
+    }
+    let rank = |value: Value| (b.as_const(value).is_some(), value);
+    if inst.op.is_commutative() && rank(inst.args[0]) > rank(inst.args[1]) {
+        inst.args.swap(0, 1);
+    }
+    match shape {
+        Shape::Int(2) => integer::fold(b, inst),
+        Shape::Compare => compare::fold(b, inst),
+        Shape::Convert | Shape::Pack => cast::fold(b, inst),
+        _ => None,
+    }
+}
+
+/// Reads one result of an instruction that has been replaced.
+pub fn extract(func: &Function, inst: &Inst) -> Option<Value> {
+    match inst.op {
+        Op::Extract(index) if func[inst.args[0]].op == Op::Tuple => {
+            Some(func.resolve(func[inst.args[0]].args[index as usize]))
+        }
+        _ => None,
+    }
+}
+
+fn select(b: &mut Builder, inst: &Inst) -> Option<Value> {
+    let (condition, yes, no, ty) = (inst.args[0], inst.args[1], inst.args[2], inst.ty);
+    if let Some(bits) = b.as_const(condition) {
+        return Some(if bits != 0 { yes } else { no });
+    }
+    if yes == no || b[no].op == Op::Undef || b[condition].op == Op::Undef {
+        return Some(yes);
+    }
+    if b[yes].op == Op::Undef {
+        return Some(no);
+    }
+    if let Some((opposite, 1)) = with_constant(b, condition, Op::Xor) {
+        return Some(b.select(opposite, no, yes));
+    }
+    match (b.as_const(yes), b.as_const(no)) {
+        _ if ty.is_float() => None,
+        (Some(1), Some(0)) => Some(b.emit(Op::ZExt, ty, &[condition])),
+        (Some(ones), Some(0)) if ones == ty.mask() => Some(b.emit(Op::SExt, ty, &[condition])),
+        _ if ty != Type::Bool => None,
+        (Some(1), _) => Some(b.binary(Op::Or, condition, no)),
+        (_, Some(0)) => Some(b.binary(Op::And, condition, yes)),
+        (Some(_), _) | (_, Some(_)) => {
+            let opposite = b.not(condition);
+            Some(if b.as_const(yes).is_some() { b.binary(Op::And, opposite, no) } else { b.binary(Op::Or, opposite, yes) })
+        }
+        _ => None,
+    }
+}
+
+/// Matches `op(operand, constant)`.
+pub(crate) fn with_constant(func: &Function, value: Value, op: Op) -> Option<(Value, u64)> {
+    let inst = &func[value];
+    (inst.op == op).then(|| Some((inst.args[0], func.as_const(inst.args[1])?)))?
+}
+
+/// Matches `op(operand)`.
+fn operand(func: &Function, value: Value, op: Op) -> Option<Value> {
+    (func[value].op == op).then(|| func[value].args[0])
+}
+
+/// Whether the value, read as unsigned, is known to be at most `limit`.
+fn at_most(func: &Function, value: Value, limit: u64) -> bool {
+    !func[value].zeros <= limit
+}
+
+fn never_negative(func: &Function, value: Value) -> bool {
+    at_most(func, value, func[value].ty.mask() >> 1)
+}

@@ -1,0 +1,27 @@
+//! Target-independent passes. Each takes a function that verifies and leaves one that does.
+
+mod copy;
+mod dead_code;
+mod if_convert;
+mod inline;
+mod narrow;
+mod promote;
+mod reducible;
+mod repair;
+mod simplify;
+mod simplify_cfg;
+mod structurize;
+mod unroll;
+mod vectorize;
+
+pub use dead_code::dead_code;
+pub use if_convert::if_convert;
+pub use inline::inline;
+pub use narrow::narrow;
+pub use promote::promote;
+pub use reducible::reducible;
+pub use simplify::simplify;
+pub use simplify_cfg::simplify_cfg;
+pub use structurize::{Merge, Structure, structurize};
+pub use unroll::unroll;
+pub use vectorize::vectorize;

@@ -1,0 +1,112 @@
+//! One walk that folds every instruction, reuses equal ones, reads constant tables, and follows only
+//! the edges that can be taken. It ends by removing dead code.
+
+use crate::analysis::{Cfg, Dominators};
+use crate::fold::with_constant;
+use crate::{Block, Builder, Exit, ExitKind, Function, Globals, Op, Space, Value};
+use cranelift_entity::SecondaryMap;
+use std::mem::take;
+
+/// Which edges of a block can be taken.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Taken {
+    #[default]
+    All,
+    Only(usize),
+    None,
+}
+
+/// Returns whether it removed an edge or a parameter, after which another run may find more.
+pub fn simplify(func: &mut Function, globals: &Globals) -> bool {
+    let cfg = Cfg::new(func);
+    let dominators = Dominators::new(&cfg);
+    let mut taken = SecondaryMap::<Block, Taken>::new();
+    let mut changed = false;
+    let mut b = Builder::numbering(func, &dominators);
+    for &block in &cfg.order {
+        if block != Function::ENTRY {
+            let live = |&(pred, edge): &(Block, usize)| [Taken::All, Taken::Only(edge)].contains(&taken[pred]);
+            let preds: smallvec::SmallVec<[_; 4]> = cfg.preds[block].iter().copied().filter(live).collect();
+            if preds.iter().all(|pred| dominators.dominates(block, pred.0)) {
+                taken[block] = Taken::None;
+                continue;
+            }
+            if !cfg.goes_back(preds[0].0, block) {
+                changed |= simplify_params(&mut b, block, &preds);
+            }
+        }
+        b.block = block;
+        for value in take(&mut b[block].insts) {
+            b.resolve_args(value);
+            let inst = b[value].clone();
+            let result = read_constant(&mut b, globals, value).unwrap_or_else(|| b.place(inst, Some(value)));
+            if result != value {
+                b.alias(value, result);
+            }
+        }
+        let mut exit = take(&mut b[block].exit);
+        exit.uses_mut().for_each(|arg| *arg = b.resolve(*arg));
+        taken[block] = decide(&b, &exit);
+        b.finish(exit);
+    }
+
+    for &block in &cfg.order {
+        if let Taken::Only(edge) = taken[block] {
+            func[block].exit = Exit::jump(func[block].exit.edges.swap_remove(edge));
+            changed = true;
+        } else if func[block].exit.kind == ExitKind::Branch
+            && let Some((opposite, 1)) = with_constant(func, func[block].exit.args[0], Op::Xor)
+        {
+            func[block].exit.args[0] = opposite;
+            func[block].exit.edges.swap(0, 1);
+        }
+    }
+    super::dead_code(func);
+    changed
+}
+
+/// Replaces each parameter that can receive only one value.
+fn simplify_params(func: &mut Function, block: Block, preds: &[(Block, usize)]) -> bool {
+    let mut changed = false;
+    for index in 0..func[block].params.len() {
+        let param = func[block].params[index];
+        let args = preds.iter().map(|&(pred, edge)| func.resolve(func[pred].exit.edges[edge].args[index]));
+        let args = args.filter(|&arg| arg != param);
+        let zeros = args.clone().fold(u64::MAX, |zeros, arg| zeros & func[arg].zeros);
+        let Some(first) = args.clone().min_by_key(|&arg| func[arg].op == Op::Undef) else { continue };
+        // Only a leaf is sure to dominate the edges that pass nothing.
+        if args.clone().all(|arg| arg == first || func[arg].op == Op::Undef && func[first].op.is_leaf()) {
+            func.alias(param, first);
+            changed = true;
+        } else {
+            func[param].zeros = zeros;
+        }
+    }
+    changed
+}
+
+fn decide(func: &Function, exit: &Exit) -> Taken {
+    if !matches!(exit.kind, ExitKind::Branch | ExitKind::Switch(_)) {
+        return Taken::All;
+    }
+    match func[exit.args[0]].op {
+        Op::Const(bits) => Taken::Only(exit.taken(bits)),
+        _ if exit.edges.iter().all(|edge| *edge == exit.edges[0]) => Taken::Only(0),
+        _ => Taken::All,
+    }
+}
+
+/// The result of a load from a known place in a constant.
+fn read_constant(func: &mut Function, globals: &Globals, load: Value) -> Option<Value> {
+    let ty = func[load].ty;
+    if !matches!(func[load].op, Op::Load(access) if access.lanes == 1) {
+        return None;
+    }
+    let (base, offset) = func.base_and_offset(func[load].args[0]);
+    let Op::Global(global) = func[base].op else { return None };
+    let data = &globals[global];
+    let bytes = data.bytes.get(usize::try_from(offset).ok()?..)?.get(..ty.bytes() as usize)?;
+    let relocated = data.relocations.iter().any(|&(at, _)| u64::from(at).abs_diff(offset) < 8);
+    let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+    (data.space == Space::Constant && !relocated).then(|| func.constant(ty, bits))
+}

@@ -1,0 +1,159 @@
+//! Printing. Values and blocks are numbered afresh, so equal programs print the same.
+
+use crate::analysis::Cfg;
+use crate::{Access, Edge, ExitKind, Function, Module, Op, Space, Type, Unroll, Value};
+use cranelift_entity::SecondaryMap;
+use std::fmt::{Display, Formatter, Result};
+
+impl Display for Space {
+    fn fmt(&self, f: &mut Formatter) -> Result {
+        match self {
+            Self::Private => f.write_str("private"),
+            Self::Local => f.write_str("local"),
+            Self::Global => f.write_str("global"),
+            Self::Constant => f.write_str("constant"),
+            Self::Generic => f.write_str("generic"),
+            Self::Array(index) => write!(f, "array{index}"),
+        }
+    }
+}
+
+impl Display for Access {
+    fn fmt(&self, f: &mut Formatter) -> Result {
+        write!(f, "{}.{}", self.space, self.align)?;
+        if self.lanes > 1 {
+            write!(f, ".x{}", self.lanes)?;
+        }
+        let flags = [(self.volatile, ".volatile"), (self.coherent, ".coherent")];
+        flags.iter().filter(|flag| flag.0).try_for_each(|flag| f.write_str(flag.1))
+    }
+}
+
+impl Display for Op {
+    fn fmt(&self, f: &mut Formatter) -> Result {
+        match *self {
+            Self::Undef => f.write_str("undef"),
+            Self::Slot(slot) => write!(f, "{slot}"),
+            Self::Global(global) => write!(f, "{global}"),
+            Self::Input(input, index) => write!(f, "{}.{index}", input.name()),
+            Self::Extract(index) => write!(f, "extract.{index}"),
+            Self::Load(access) => write!(f, "load.{access}"),
+            Self::Store(access) => write!(f, "store.{access}"),
+            Self::Atomic(op, space) => write!(f, "atomic.{}.{space}", op.name()),
+            Self::Barrier => f.write_str("barrier"),
+            Self::Fence => f.write_str("fence"),
+            Self::Call(callee) => write!(f, "call.{callee}"),
+            Self::Image(op) => write!(f, "image.{}", op.name()),
+            _ => match self.pure() {
+                Some((name, _)) => f.write_str(name),
+                None => write!(f, "{self:?}"),
+            },
+        }
+    }
+}
+
+impl Display for Module {
+    fn fmt(&self, f: &mut Formatter) -> Result {
+        for (id, global) in &self.globals {
+            write!(f, "global {id} {} {} {}", global.space, global.extent.size, global.extent.align)?;
+            f.write_str(if global.bytes.is_empty() { "" } else { " " })?;
+            global.bytes.iter().try_for_each(|byte| write!(f, "{byte:02x}"))?;
+            global.relocations.iter().try_for_each(|(offset, to)| write!(f, " {offset}:{to}"))?;
+            writeln!(f)?;
+        }
+        self.functions.iter().try_for_each(|(id, func)| write!(f, "function {id} {func}"))
+    }
+}
+
+impl Display for Function {
+    fn fmt(&self, f: &mut Formatter) -> Result {
+        let cfg = Cfg::new(self);
+        let mut printer = Printer { func: self, cfg: &cfg, numbers: SecondaryMap::with_default(usize::MAX) };
+        let defined = cfg.order.iter().flat_map(|&block| self[block].params.iter().chain(&self[block].insts));
+        let named = defined.filter(|&&value| self[value].ty != Type::Void || matches!(self[value].op, Op::Call(_)));
+        named.enumerate().for_each(|(number, &value)| printer.numbers[value] = number);
+
+        f.write_str(if self.name.is_empty() { "_" } else { &self.name })?;
+        self.results.iter().try_for_each(|ty| write!(f, " {}", ty.name()))?;
+        writeln!(f)?;
+        let mut used = SecondaryMap::new();
+        for value in cfg.order.iter().flat_map(|&block| self.uses_in(block)) {
+            if let Op::Slot(slot) = self[value].op {
+                used[slot] = true;
+            }
+        }
+        for (slot, extent) in self.slots.iter().filter(|slot| used[slot.0]) {
+            writeln!(f, "  slot {slot} {} {}", extent.size, extent.align)?;
+        }
+        cfg.order.iter().try_for_each(|&block| printer.block(f, block))
+    }
+}
+
+struct Printer<'a> {
+    func: &'a Function,
+    cfg: &'a Cfg,
+    numbers: SecondaryMap<Value, usize>,
+}
+
+impl Printer<'_> {
+    fn block(&self, f: &mut Formatter, block: crate::Block) -> Result {
+        let data = &self.func[block];
+        write!(f, "b{}", self.cfg.position[block])?;
+        if !data.params.is_empty() {
+            let params: Vec<_> = data.params.iter().map(|&param| self.definition(param)).collect();
+            write!(f, " ({})", params.join(" "))?;
+        }
+        f.write_str(match data.unroll {
+            Unroll::Auto => "\n",
+            Unroll::Always => " unroll\n",
+            Unroll::Never => " nounroll\n",
+        })?;
+        for &value in &data.insts {
+            let inst = &self.func[value];
+            f.write_str("  ")?;
+            if self.numbers[value] != usize::MAX {
+                write!(f, "{} = ", self.definition(value))?;
+            }
+            write!(f, "{}{}", inst.op, if inst.relaxed { ".relaxed" } else { "" })?;
+            inst.args.iter().try_for_each(|&arg| write!(f, " {}", self.operand(arg)))?;
+            writeln!(f)?;
+        }
+        f.write_str(match data.exit.kind {
+            ExitKind::Unreachable => "  unreachable",
+            ExitKind::Return => "  return",
+            ExitKind::Jump => "  jump",
+            ExitKind::Branch => "  branch",
+            ExitKind::Switch(_) => "  switch",
+        })?;
+        data.exit.args.iter().try_for_each(|&arg| write!(f, " {}", self.operand(arg)))?;
+        for (index, edge) in data.exit.edges.iter().enumerate() {
+            if let ExitKind::Switch(cases) = &data.exit.kind {
+                cases.iter().filter(|case| case.1 == index).try_for_each(|case| write!(f, " ={}", case.0))?;
+            }
+            self.edge(f, edge)?;
+        }
+        writeln!(f)
+    }
+
+    fn edge(&self, f: &mut Formatter, edge: &Edge) -> Result {
+        write!(f, " b{}", self.cfg.position[edge.to])?;
+        let args: Vec<_> = edge.args.iter().map(|&arg| self.operand(arg)).collect();
+        if args.is_empty() { Ok(()) } else { write!(f, " ({})", args.join(" ")) }
+    }
+
+    fn definition(&self, value: Value) -> String {
+        format!("v{}:{}", self.numbers[value], self.func[value].ty.name())
+    }
+
+    fn operand(&self, value: Value) -> String {
+        let (op, ty) = (self.func[value].op, self.func[value].ty);
+        match op {
+            Op::Const(bits) if ty.is_float() => format!("{bits:#x}:{}", ty.name()),
+            Op::Const(bits) if ty == Type::Bool => format!("{bits}:bool"),
+            Op::Const(bits) => format!("{}:{}", ty.signed(bits), ty.name()),
+            Op::Slot(_) | Op::Global(_) => op.to_string(),
+            _ if op.is_leaf() => format!("{op}:{}", ty.name()),
+            _ => format!("v{}", self.numbers[value]),
+        }
+    }
+}
