@@ -30,6 +30,8 @@ pub struct Variant {
     pub general_range: bool,
     /// The value of each sampler argument, in order. Those left out read as nearest, unaddressed.
     pub samplers: Vec<Sampler>,
+    /// The arguments that are images of signed integers. Vulkan needs the sign; kernels need not say it.
+    pub signed_images: Vec<u32>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
