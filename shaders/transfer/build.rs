@@ -2,6 +2,7 @@
 
 use naga::back::spv;
 use naga::valid::{Capabilities, ValidationFlags, Validator};
+use spirv::Op;
 use std::{env, fs, path::Path};
 
 fn main() {
@@ -31,5 +32,25 @@ fn compile(source: &str) -> Vec<u32> {
         zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::None,
         ..Default::default()
     };
-    spv::write_vec(&module, &info, &options, None).expect("a valid module can be written")
+    let mut words = spv::write_vec(&module, &info, &options, None).expect("a valid module can be written");
+    relax_atomics(&mut words);
+    words
+}
+
+/// naga gives relaxed atomics a storage class in their semantics, which Vulkan forbids. Makes those 0.
+fn relax_atomics(words: &mut [u32]) {
+    const HEADER: usize = 5;
+    let (mut at, mut unsigned, mut zero) = (HEADER, None, None);
+    while at < words.len() {
+        let length = (words[at] >> 16) as usize;
+        match (Op::from_u32(words[at] & 0xffff), &mut words[at + 1..at + length]) {
+            (Some(Op::TypeInt), [id, 32, 0]) => unsigned = Some(*id),
+            (Some(Op::Constant), [ty, id, 0]) if Some(*ty) == unsigned => zero = Some(*id),
+            (Some(Op::AtomicAnd | Op::AtomicOr), [.., semantics, _]) => {
+                *semantics = zero.expect("the shader has a 0u")
+            }
+            _ => {}
+        }
+        at += length;
+    }
 }

@@ -267,3 +267,18 @@ fn destructors_run_latest_first_once_commands_are_done() {
     assert_eq!([(); 3].map(|()| seen.recv_timeout(Duration::from_secs(60)).unwrap()), [1, 2, 3]);
     [gate, fill].into_iter().for_each(|event| call!(clReleaseEvent(event)));
 }
+
+/// Together they are more than the device has, and nothing here waits for the device.
+#[test]
+fn released_buffers_make_room_for_new_ones() {
+    let gpu = tuff();
+    let memory = gpu.device().info::<u64>(CL_DEVICE_GLOBAL_MEM_SIZE).unwrap() as usize;
+    let most = gpu.device().info::<u64>(CL_DEVICE_MAX_MEM_ALLOC_SIZE).unwrap() as usize;
+    let word = gpu.buffer(&[7u8; 4]).unwrap();
+    for _ in 0..2 * memory / most + 1 {
+        let large = gpu.allocate::<u8>(most).unwrap();
+        enqueue!(clEnqueueCopyBuffer(gpu.queue(), word.raw(), large.raw(), 0, 0, 4));
+        enqueue!(clEnqueueCopyBuffer(gpu.queue(), large.raw(), word.raw(), 0, 0, 4));
+    }
+    assert_eq!(gpu.read(&word).unwrap(), [7; 4]);
+}

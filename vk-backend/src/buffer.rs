@@ -144,8 +144,8 @@ impl Buffer {
         })
     }
 
-    pub fn belongs_to(&self, pool: &Arc<Pool>) -> bool {
-        Arc::ptr_eq(&self.pool, pool)
+    pub fn pool(&self) -> &Arc<Pool> {
+        &self.pool
     }
 
     pub fn size(&self) -> u64 {

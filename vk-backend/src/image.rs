@@ -96,6 +96,10 @@ impl Image {
         unsafe { device.raw.bind_image_memory(raw, allocation.memory(), allocation.offset()) }?;
         Ok(Arc::new(image))
     }
+
+    pub fn pool(&self) -> &Arc<Pool> {
+        &self.pool
+    }
 }
 
 impl Drop for Image {

@@ -41,4 +41,4 @@ pub use image::{Image, ImageDesc, ImageView};
 pub use pipeline::{DescriptorKind, Module, Pipeline};
 pub use pool::{Placement, Pool};
 pub use rect::{Extent, Layout};
-pub use stream::{Serial, Stream};
+pub use stream::{Serial, Stream, Weight};

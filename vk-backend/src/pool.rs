@@ -8,6 +8,7 @@ use gpu_allocator::vulkan::{
 use gpu_allocator::{AllocationError, AllocationSizes, AllocatorDebugSettings, MemoryLocation};
 use parking_lot::Mutex;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// Host memory is always coherent: Vulkan promises such a type for every buffer.
 pub(crate) const HOST_FLAGS: vk::MemoryPropertyFlags = vk::MemoryPropertyFlags::from_raw(
@@ -24,6 +25,7 @@ pub enum Placement {
 
 pub struct Pool {
     allocator: Mutex<Allocator>,
+    orphaned: AtomicU64,
     pub device: Arc<Device>,
 }
 
@@ -43,7 +45,17 @@ impl Pool {
                 .with_max_host_memblock_size(64 * MIB),
         })
         .map_err(convert)?;
-        Ok(Arc::new(Pool { allocator: Mutex::new(allocator), device }))
+        Ok(Arc::new(Pool { allocator: Mutex::new(allocator), orphaned: 0.into(), device }))
+    }
+
+    /// Counts a resource that its owner has given up, and that the stream still keeps.
+    pub fn add_orphan(&self, bytes: u64) {
+        self.orphaned.fetch_add(bytes, Relaxed);
+    }
+
+    /// Whether more than `limit` bytes have been counted. If so, the count starts again.
+    pub fn take_orphans(&self, limit: u64) -> bool {
+        self.orphaned.fetch_update(Relaxed, Relaxed, |bytes| (bytes > limit).then_some(0)).is_ok()
     }
 
     pub(crate) fn allocate(

@@ -12,17 +12,43 @@ use ash::vk;
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// A batch's number. Batches count from 1 and end in order; 0 has always ended.
 pub type Serial = u64;
 
 /// A batch is submitted at this many commands.
 const FULL_BATCH: u32 = 128;
-/// And at any multiple of this many, if the device is about to run dry.
+/// And after every this many, if the device is about to run dry.
 const EARLY_BATCH: u32 = 16;
 /// Recording waits for the device beyond this many batches, which bounds memory.
 const MAX_RUNNING: usize = 32;
+
+/// Submissions of medium work lie this far apart, which makes their cost small.
+const PAUSE: Duration = Duration::from_micros(100);
+
+/// A guess at a command's time on the device, against the few microseconds of a submission.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Weight {
+    Light,
+    Medium,
+    Heavy,
+}
+
+impl Weight {
+    pub fn of_launch(work_items: u64) -> Self {
+        Self::graded(work_items, 1 << 13, 1 << 21)
+    }
+
+    pub fn of_transfer(bytes: u64) -> Self {
+        Self::graded(bytes, 256 << 10, 4 << 20)
+    }
+
+    fn graded(amount: u64, medium: u64, heavy: u64) -> Self {
+        [Weight::Light, Weight::Medium, Weight::Heavy]
+            [usize::from(amount >= medium) + usize::from(amount >= heavy)]
+    }
+}
 
 /// When a resource was last used. Only the stream of its pool touches this.
 #[derive(Default)]
@@ -72,6 +98,11 @@ pub struct Stream {
     /// Batches `completed + 1 ..= submitted`.
     pub(crate) running: VecDeque<Batch>,
     spare: Vec<Batch>,
+    /// One that is recording already, and has no commands.
+    fresh: Option<Batch>,
+    last_submission: Instant,
+    /// The open batch's count at which to look whether the device is about to run dry.
+    next_look: u32,
     submitted: Serial,
     completed: Serial,
     epoch: u64,
@@ -98,6 +129,9 @@ impl Stream {
             open: None,
             running: VecDeque::new(),
             spare: Vec::new(),
+            fresh: None,
+            last_submission: Instant::now(),
+            next_look: EARLY_BATCH,
             submitted: 0,
             completed: 0,
             epoch: 1,
@@ -140,25 +174,28 @@ impl Stream {
             Ok(()) => {
                 self.running.push_back(batch);
                 self.submitted += 1;
+                (self.last_submission, self.next_look) = (Instant::now(), EARLY_BATCH);
             }
             Err(error) => self.fail(error),
         }
         self.check()
     }
 
-    /// Submits if that keeps the device busy. `heavy` work is worth a submission of its own.
-    pub fn pace(&mut self, heavy: bool) -> Result<()> {
+    /// Submits if that keeps the device busy, after a command of this weight.
+    pub fn pace(&mut self, weight: Weight) -> Result<()> {
         let Some(count) = self.open.as_ref().map(|batch| batch.count) else { return Ok(()) };
         if count >= FULL_BATCH {
             return self.flush();
         }
-        if heavy || count % EARLY_BATCH == 0 {
-            self.poll();
-            if self.running.len() < 2 {
-                return self.flush();
-            }
-        }
-        Ok(())
+        let most_running = match weight {
+            Weight::Heavy => MAX_RUNNING / 2,
+            Weight::Medium if self.last_submission.elapsed() > PAUSE => 2,
+            _ if count >= self.next_look => 2,
+            _ => return Ok(()),
+        };
+        self.next_look = count + EARLY_BATCH;
+        self.poll();
+        if self.running.len() < most_running { self.flush() } else { Ok(()) }
     }
 
     /// Retires the batches that have ended.
@@ -199,6 +236,10 @@ impl Stream {
             self.flush().ok()?;
         }
         let index = serial.checked_sub(self.completed + 1)?;
+        // The caller has time to spare now, and the next command may not.
+        if self.fresh.is_none() {
+            self.fresh = self.recycle().ok();
+        }
         // An earlier batch's readbacks can be made while the later ones run.
         let mut batches = self.running.iter().take(index as usize + 1);
         let first_readback = batches.clone().find(|batch| !batch.readbacks.is_empty());
@@ -237,13 +278,17 @@ impl Stream {
     }
 
     fn begin(&mut self) -> Result<Batch> {
-        if self.spare.is_empty() {
+        if self.fresh.is_none() && self.spare.is_empty() {
             self.poll();
         }
         if self.running.len() >= MAX_RUNNING {
             self.wait(self.completed + 1)?;
         }
         self.check()?;
+        self.fresh.take().map_or_else(|| self.recycle(), Ok)
+    }
+
+    fn recycle(&mut self) -> Result<Batch> {
         let mut batch = self.spare.pop().map_or_else(|| Batch::new(&self.device), Ok)?;
         batch.begin()?;
         Ok(batch)

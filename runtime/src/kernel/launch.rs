@@ -8,10 +8,8 @@ use crate::{Device, Error, ImageInfo, Mem, Queue, Result};
 use smallvec::SmallVec;
 use std::sync::Arc;
 use tuff_abi::{self as abi, Binding, ImageProperty, Shader, Source, Variant};
-use tuff_vk_backend::{Buffer, Descriptor, Dispatch, Layout, Pipeline, Place, Placement};
+use tuff_vk_backend::{Buffer, Descriptor, Dispatch, Layout, Pipeline, Place, Placement, Weight};
 
-/// A launch of this many work-items is worth a submission of its own.
-const HEAVY_ITEMS: u64 = 1 << 15;
 /// A record spends 8 bytes on each value, so it can be longer than its text.
 const RECORD_BYTES: u64 = 4 * Device::PRINTF_BYTES;
 
@@ -168,7 +166,7 @@ impl Queue {
                 }
                 Source::Address(abi::Buffer::Arg(arg)) => {
                     if let Some(mem) = mem(arg) {
-                        let buffer = mem.storage.replica(&self.context.pools[self.lane], self.lane)?.buffer();
+                        let buffer = mem.storage.replica(&self.context, self.lane)?.buffer();
                         put(&buffer.map_or(0, |buffer| buffer.address() + mem.layout.offset).to_le_bytes());
                     }
                 }
@@ -229,8 +227,7 @@ impl Launch {
         &self.plan.code.name
     }
 
-    /// Returns whether the launch is heavy enough to be submitted at once.
-    pub fn record(&mut self, lanes: &mut [Lane], index: usize) -> Result<bool> {
+    pub fn record(&mut self, lanes: &mut [Lane], index: usize) -> Result<Weight> {
         let Launch { plan, block, mems, descriptors } = self;
         let shader = &plan.code.shader;
         let (spill, records);
@@ -295,6 +292,6 @@ impl Launch {
             }
             mem.storage.note_use(&lanes[index], index);
         }
-        Ok(plan.range.global.iter().fold(1u64, |all, &size| all.saturating_mul(size)) >= HEAVY_ITEMS)
+        Ok(Weight::of_launch(plan.range.global.into_iter().fold(1, u64::saturating_mul)))
     }
 }

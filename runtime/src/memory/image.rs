@@ -229,14 +229,13 @@ impl Mem {
             return Ok(descriptor.clone());
         }
         let Native { view, swizzle, .. } = info.native;
-        let made =
-            match info.mirror.as_ref().unwrap_or(&self.storage).replica(&self.context.pools[lane], lane)? {
-                Replica::Buffer(buffer) => {
-                    vk::TexelView::new(buffer, view, self.layout.offset, self.size).map(Descriptor::Texels)
-                }
-                Replica::Image(image) if write => vk::ImageView::storage(image).map(Descriptor::Image),
-                Replica::Image(image) => vk::ImageView::sampled(image, view, swizzle).map(Descriptor::Image),
-            };
+        let made = match info.mirror.as_ref().unwrap_or(&self.storage).replica(&self.context, lane)? {
+            Replica::Buffer(buffer) => {
+                vk::TexelView::new(buffer, view, self.layout.offset, self.size).map(Descriptor::Texels)
+            }
+            Replica::Image(image) if write => vk::ImageView::storage(image).map(Descriptor::Image),
+            Replica::Image(image) => vk::ImageView::sampled(image, view, swizzle).map(Descriptor::Image),
+        };
         let descriptor = made.map_err(Error::from)?;
         Ok(slot.get_or_init(|| descriptor).clone())
     }
@@ -251,7 +250,7 @@ impl Mem {
         let mirrored = &info.lanes[lane].mirrored;
         if back || mirrored.load(Relaxed) != self.storage.version() {
             let buffer = self.storage.acquire(lanes, lane, back)?.place(self.layout, [0; 3]);
-            let image = mirror.replica(&lanes[lane].pool, lane)?.place(self.layout, [0; 3]);
+            let image = mirror.replica_on(&mut lanes[lane], lane)?.place(self.layout, [0; 3]);
             let (source, target) = if back { (image, buffer) } else { (buffer, image) };
             lanes[lane].stream.copy(source, target, info.extent())?;
             mirrored.store(self.storage.version(), Relaxed);

@@ -11,12 +11,12 @@ pub use flags::MemFlags;
 pub use format::ImageFormat;
 pub use image::{ImageDesc, ImageInfo};
 pub use map::{MapAccess, Mapped};
-pub(crate) use storage::Storage;
 
 use crate::schedule::{Call, Lane};
 use crate::{Context, Result, cl};
 use parking_lot::Mutex;
 use std::sync::Arc;
+use storage::Storage;
 use tuff_vk_backend::{Extent, HostMemory, Layout, Place};
 
 pub struct Mem {
@@ -76,7 +76,7 @@ impl Mem {
             (Some((host, layout)), _) => storage.initialize(context, host, layout)?,
             // Such memory often serves only as a pinned source, and never reaches the device.
             (None, _) if flags.has(cl::CL_MEM_ALLOC_HOST_PTR) => {}
-            (None, [pool]) => drop(storage.replica(pool, 0)?),
+            (None, [_]) => drop(storage.replica(context, 0)?),
             (None, _) => {}
         }
         Ok(Arc::new(Mem {

@@ -5,7 +5,7 @@ use crate::schedule::Lane;
 use crate::{Context, Error, Result};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
-use tuff_vk_backend::{self as vk, Extent, HostMemory, Layout, Place, Placement, Pool, Serial};
+use tuff_vk_backend::{self as vk, Extent, HostMemory, Layout, Place, Placement, Pool, Serial, Weight};
 
 pub(crate) enum Replica {
     Buffer(Arc<vk::Buffer>),
@@ -63,17 +63,38 @@ impl Storage {
         Storage { image, extent, slots, valid: 0.into(), version: 1.into(), user, shadow: OnceLock::new() }
     }
 
-    /// Allocates on first use.
-    pub fn replica(&self, pool: &Arc<Pool>, lane: usize) -> Result<&Replica> {
+    /// Allocates on first use. For callers that do not hold the scheduler's lock.
+    pub fn replica(&self, context: &Context, lane: usize) -> Result<&Replica> {
+        let pool = &context.pools[lane];
+        self.allocate(pool, lane, || context.scheduler.drain(lane))
+    }
+
+    /// The same, for those that do.
+    pub fn replica_on(&self, lane: &mut Lane, index: usize) -> Result<&Replica> {
+        let Lane { pool, stream, .. } = lane;
+        self.allocate(pool, index, || Ok(stream.wait(stream.recorded())?))
+    }
+
+    /// Objects that the application has released live on while commands use them, so a program that
+    /// never waits could fill the device. `drain` frees them.
+    fn allocate(
+        &self,
+        pool: &Arc<Pool>,
+        lane: usize,
+        mut drain: impl FnMut() -> Result<()>,
+    ) -> Result<&Replica> {
         let slot = &self.slots[lane].replica;
         if let Some(replica) = slot.get() {
             return Ok(replica);
         }
-        let replica = match self.image {
+        if pool.take_orphans(pool.device.caps.memory_bytes / 16) {
+            drain()?;
+        }
+        let make = || match self.image {
             Some(desc) => vk::Image::new(pool, desc).map(Replica::Image),
             None => vk::Buffer::new(pool, self.extent[0], Placement::Device).map(Replica::Buffer),
         };
-        let replica = replica.map_err(Error::allocation)?;
+        let replica = make().or_else(|_| drain().and_then(|()| make().map_err(Error::allocation)))?;
         Ok(slot.get_or_init(|| replica))
     }
 
@@ -85,7 +106,7 @@ impl Storage {
         if let Some(buffer) = &imported {
             self.slots[0].replica.get_or_init(|| Replica::Buffer(buffer.clone()));
         }
-        let target = self.replica(pool, 0)?.place(Layout::packed(0, self.extent), [0; 3]);
+        let target = self.replica(context, 0)?.place(Layout::packed(0, self.extent), [0; 3]);
         context.scheduler.with_lanes(|lanes| {
             self.valid.store(1, Relaxed);
             let stream = &mut lanes[0].stream;
@@ -93,7 +114,7 @@ impl Storage {
                 Some(buffer) => stream.pin(buffer),
                 None => stream.write_now(host, layout, target, self.extent)?,
             }
-            stream.pace(false)
+            stream.pace(Weight::of_transfer(self.extent.iter().product()))
         })?;
         Ok(())
     }
@@ -113,12 +134,12 @@ impl Storage {
 
     /// The lane's replica, brought up to date. After a write it is the only valid one.
     pub fn acquire(&self, lanes: &mut [Lane], lane: usize, write: bool) -> Result<&Replica> {
-        let replica = self.replica(&lanes[lane].pool, lane)?;
+        let replica = self.replica_on(&mut lanes[lane], lane)?;
         let (valid, own) = (self.valid.load(Relaxed), 1 << lane);
         if valid != 0 && valid & own == 0 {
             let holder = valid.trailing_zeros() as usize;
             let whole = Layout::packed(0, self.extent);
-            let source = self.replica(&lanes[holder].pool, holder)?.place(whole, [0; 3]);
+            let source = self.replica_on(&mut lanes[holder], holder)?.place(whole, [0; 3]);
             let [from, to] = lanes.get_disjoint_mut([holder, lane]).expect("the holder is another lane");
             to.stream.copy_across(&mut from.stream, source, replica.place(whole, [0; 3]), self.extent)?;
         }
@@ -147,7 +168,7 @@ impl Storage {
         }
         let pool = &context.pools[lane];
         let buffer = match (self.shadow.get(), self.is_shared_with_host(pool)) {
-            (_, true) => self.replica(pool, lane)?.buffer(),
+            (_, true) => self.replica(context, lane)?.buffer(),
             (Some(shadow), false) => Some(shadow),
             (None, false) => {
                 let shadow = vk::Buffer::new(pool, self.extent.iter().product(), Placement::Host);
@@ -157,9 +178,22 @@ impl Storage {
         };
         let (memory, buffer) = (buffer.and_then(|buffer| buffer.host()).zip(buffer))
             .ok_or_else(|| error!(CL_MAP_FAILURE, "the host cannot reach the memory"))?;
-        if buffer.belongs_to(pool) {
+        if Arc::ptr_eq(buffer.pool(), pool) {
             context.scheduler.with_lanes(|lanes| lanes[lane].stream.pin(buffer));
         }
         Ok((memory, Some(buffer.clone())))
+    }
+}
+
+impl Drop for Storage {
+    fn drop(&mut self) {
+        let bytes = self.extent.iter().product();
+        for replica in self.slots.iter().filter_map(|slot| slot.replica.get()) {
+            match replica {
+                Replica::Buffer(buffer) if Arc::strong_count(buffer) > 1 => buffer.pool().add_orphan(bytes),
+                Replica::Image(image) if Arc::strong_count(image) > 1 => image.pool().add_orphan(bytes),
+                _ => {}
+            }
+        }
     }
 }

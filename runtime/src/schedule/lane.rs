@@ -3,17 +3,15 @@
 use super::signal::{Call, Signal};
 use super::{HostTransfer, Work};
 use crate::kernel::Code;
-use crate::memory::Storage;
+
 use crate::trace::{self, Label};
 use crate::{Error, Result, cl, now, printf};
 use std::collections::VecDeque;
 use std::sync::Arc;
-use tuff_vk_backend::{Buffer, Pool, Serial, Stream, Timestamp};
+use tuff_vk_backend::{Buffer, Pool, Serial, Stream, Timestamp, Weight};
 
 /// A transfer of more than this keeps its thread busy or waiting, so it starts only on an idle lane.
 const BULK_BYTES: u64 = 8 << 20;
-/// A transfer of this much is worth a submission of its own.
-const HEAVY_BYTES: u64 = 1 << 20;
 
 pub(crate) enum Epilogue {
     Complete(Arc<Signal>, Option<[Timestamp; 2]>, Option<Box<Label>>),
@@ -119,7 +117,7 @@ pub(crate) fn issue(
     let recorded = record(lanes, index, work);
     let lane = &mut lanes[index];
     let stamps = lane.stream.stop_timing();
-    let (heavy, stamps) = match recorded.and_then(|heavy| Ok((heavy, stamps?))) {
+    let (weight, stamps) = match recorded.and_then(|weight| Ok((weight, stamps?))) {
         Ok(both) => both,
         Err(error) => {
             // What was recorded before the error may still use the caller's memory.
@@ -137,24 +135,25 @@ pub(crate) fn issue(
         lane.afterwards(Epilogue::Complete(signal.clone(), stamps, label));
     }
     // A failure to submit reaches the command through its epilogue, or its waiter.
-    let _ = lane.stream.pace(heavy);
+    let _ = lane.stream.pace(weight);
     Ok(())
 }
 
-/// Returns whether the work is heavy enough to be submitted at once.
-fn record(lanes: &mut [Lane], index: usize, work: &mut Work) -> Result<bool> {
+fn record(lanes: &mut [Lane], index: usize, work: &mut Work) -> Result<Weight> {
     if let Some(fault) = lanes[index].stream.failure() {
         return Err(fault.clone().into());
     }
     let extent = match work {
-        Work::Marker | Work::Barrier | Work::Nothing => return Ok(false),
+        Work::Marker | Work::Barrier | Work::Nothing => return Ok(Weight::Light),
         Work::Launch(launch) => return launch.record(lanes, index),
         Work::Sequence(steps) => {
-            return steps.iter_mut().try_fold(false, |any, step| Ok(any | record(lanes, index, step)?));
+            return steps
+                .iter_mut()
+                .try_fold(Weight::Light, |most, step| Ok(most.max(record(lanes, index, step)?)));
         }
         Work::Migrate(mems) => {
             mems.iter().try_for_each(|mem| mem.storage.acquire(lanes, index, false).map(drop))?;
-            return Ok(false);
+            return Ok(Weight::Light);
         }
         Work::Read(HostTransfer { region, host, layout, extent, owner }) => {
             // Memory that was never written has no contents to fetch.
@@ -176,7 +175,7 @@ fn record(lanes: &mut [Lane], index: usize, work: &mut Work) -> Result<bool> {
         Work::Copy { source, target, extent } => {
             let (from, to) = (source.acquire(lanes, index, false)?, target.acquire(lanes, index, true)?);
             lanes[index].stream.copy(from, to, *extent)?;
-            [source, target].iter().for_each(|end| Storage::note_use(&end.mem.storage, &lanes[index], index));
+            [source, target].iter().for_each(|end| end.mem.storage.note_use(&lanes[index], index));
             extent
         }
         Work::Fill { target, extent, pattern } => {
@@ -186,5 +185,5 @@ fn record(lanes: &mut [Lane], index: usize, work: &mut Work) -> Result<bool> {
             extent
         }
     };
-    Ok(extent.iter().product::<u64>() >= HEAVY_BYTES)
+    Ok(Weight::of_transfer(extent.iter().product()))
 }

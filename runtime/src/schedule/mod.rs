@@ -261,6 +261,11 @@ impl Scheduler {
         }
     }
 
+    /// Waits for all that has been issued on `lane`.
+    pub fn drain(self: &Arc<Self>, lane: usize) -> Result<()> {
+        self.wait_for_batch(lane, self.with_lanes(|lanes| lanes[lane].stream.recorded()))
+    }
+
     fn wait_for_batch(self: &Arc<Self>, lane: usize, serial: Serial) -> Result<()> {
         loop {
             let ticket = self.locked(State::poll, |state, ()| {
