@@ -68,8 +68,14 @@ impl Kernel {
             _ => None,
         });
         let (built, index) = self.built(lane)?;
-        let code =
-            built.code(index, Variant { general_range: !(0..3).all(plain), samplers: samplers.collect() })?;
+        let signed_images = (0..)
+            .zip(values)
+            .filter_map(|(arg, value)| matches!(value, Value::Mem(_, true)).then_some(arg))
+            .collect();
+        let code = built.code(
+            index,
+            Variant { general_range: !(0..3).all(plain), samplers: samplers.collect(), signed_images },
+        )?;
 
         let (bytes, offsets) = place_locals(&code.shader, values, &self.signature.args);
         let (name, most) = (&self.signature.name, device.target().local_memory_bytes);
@@ -128,7 +134,7 @@ impl Queue {
         let mut positions = SmallVec::<[usize; 16]>::new();
         for (index, value) in values.iter().enumerate() {
             positions.push(mems.len());
-            if let Value::Mem(mem) = value {
+            if let Value::Mem(mem, _) = value {
                 let name = &kernel.signature.name;
                 let released = || {
                     error!(
@@ -143,7 +149,7 @@ impl Queue {
             }
         }
         let mem = |arg: u32| -> Option<&Arc<Mem>> {
-            matches!(values[arg as usize], Value::Mem(_))
+            matches!(values[arg as usize], Value::Mem(..))
                 .then(|| &mems[positions[arg as usize]])
                 .map(|(mem, _)| mem)
         };

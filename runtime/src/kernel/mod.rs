@@ -33,7 +33,8 @@ enum Value {
     Unset,
     Bytes(SmallVec<[u8; 16]>),
     Null,
-    Mem(Weak<Mem>),
+    /// With whether it is an image of signed integers.
+    Mem(Weak<Mem>, bool),
     Local(u64),
     Sampler(Sampler),
 }
@@ -41,7 +42,7 @@ enum Value {
 #[derive(Clone)]
 struct State {
     values: Vec<Value>,
-    /// That of the last launch. It depends on the `local` and sampler arguments.
+    /// That of the last launch. It depends on the `local` and sampler arguments, and on images' signedness.
     plan: Option<Arc<Plan>>,
 }
 
@@ -111,7 +112,10 @@ impl Kernel {
             (ArgKind::Global | ArgKind::Constant, ArgValue::Mem(None)) => Value::Null,
             (kind @ (ArgKind::Global | ArgKind::Constant | ArgKind::Image(..)), ArgValue::Mem(Some(mem))) => {
                 self.check_mem(index, kind, mem)?;
-                Value::Mem(Arc::downgrade(mem))
+                Value::Mem(
+                    Arc::downgrade(mem),
+                    mem.image_info().is_some_and(|info| info.desc.format.is_signed()),
+                )
             }
             (kind, _) => {
                 return Err(error!(
@@ -124,6 +128,7 @@ impl Kernel {
         match (&state.values[index as usize], &value) {
             (Value::Local(old), Value::Local(new)) if old == new => {}
             (Value::Sampler(old), Value::Sampler(new)) if old == new => {}
+            (Value::Mem(_, old), Value::Mem(_, new)) if old != new => state.plan = None,
             (_, Value::Local(_) | Value::Sampler(_)) => state.plan = None,
             _ => {}
         }

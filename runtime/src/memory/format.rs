@@ -101,6 +101,10 @@ impl ImageFormat {
         })
     }
 
+    pub(crate) fn is_signed(self) -> bool {
+        matches!(self.data_type, CL_SIGNED_INT8 | CL_SIGNED_INT16 | CL_SIGNED_INT32)
+    }
+
     pub(crate) fn native(self) -> Option<Native> {
         self.texel_bytes().ok()?;
         if self.order == CL_RGB {
