@@ -1,0 +1,123 @@
+//! Structured, lowered IR to Vulkan SPIR-V.
+
+mod arithmetic;
+mod function;
+mod images;
+mod memory;
+mod synchronization;
+mod writer;
+
+pub use synchronization::ANY_ORDER;
+
+use crate::error::{Result, fail};
+use crate::lower::Kernel;
+use crate::unit::Setting;
+use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, Op, StorageClass};
+use tuff_abi::{Target, constant_id};
+use tuff_ir::Type;
+use tuff_ir::passes::Structure;
+use writer::{Id, Writer, string, write};
+
+/// What all of a shader's functions share.
+struct Shader<'a> {
+    setting: Setting<'a>,
+    kernel: &'a Kernel,
+    w: Writer,
+    glsl: Id,
+    functions: Vec<Id>,
+}
+
+pub fn shader(setting: Setting, kernel: &Kernel, structures: &[Structure]) -> Result<Vec<u32>> {
+    let mut w = Writer::default();
+    let (glsl, functions) = (w.id(), kernel.functions.iter().map(|_| w.id()).collect());
+    let mut shader = Shader { setting, kernel, w, glsl, functions };
+    let mut code = Vec::new();
+    for (index, structure) in structures.iter().enumerate() {
+        function::emit(&mut shader, index, structure, &mut code)?;
+    }
+    shader.finish(&code)
+}
+
+impl Shader<'_> {
+    fn finish(mut self, code: &[u32]) -> Result<Vec<u32>> {
+        let (target, main) = (self.setting.target, self.functions[0]);
+        let sizes = [0, 1, 2].map(|d| self.w.specialized(constant_id::GROUP_SIZE + d));
+        let triple = self.w.vector(Type::I32, 3);
+        let size = self.w.new_value(Op::SpecConstantComposite, &[triple, sizes[0], sizes[1], sizes[2]]);
+        self.w.decorate(size, Decoration::BuiltIn, &[BuiltIn::WorkgroupSize as u32]);
+        let float_modes = self.float_modes();
+        self.w.require(Capability::Shader);
+
+        let version = target.spirv_version.min((1, 5));
+        let mut words = vec![spirv::MAGIC_NUMBER, u32::from_be_bytes([0, version.0, version.1, 0]), 0, self.w.id(), 0];
+        let mut extensions = std::collections::BTreeSet::new();
+        for &capability in &self.w.capabilities {
+            let (offered, what, extension) = needs(target, capability);
+            if !offered {
+                fail!(Unsupported, "the kernel needs {what}, which this device lacks");
+            }
+            extensions.extend(extension.filter(|extension| version < extension.1).map(|extension| extension.0));
+            write(&mut words, Op::Capability, &[&[capability as u32]]);
+        }
+        extensions.into_iter().for_each(|name| write(&mut words, Op::Extension, &[&string(name)]));
+        write(&mut words, Op::ExtInstImport, &[&[self.glsl], &string("GLSL.std.450")]);
+        let addressing = match self.w.capabilities.contains(&Capability::PhysicalStorageBufferAddresses) {
+            true => spirv::AddressingModel::PhysicalStorageBuffer64,
+            false => spirv::AddressingModel::Logical,
+        };
+        write(&mut words, Op::MemoryModel, &[&[addressing as u32, spirv::MemoryModel::GLSL450 as u32]]);
+        let listed = self.w.variables.iter().filter(|variable| version >= (1, 4) || variable.1 == StorageClass::Input);
+        let interface: Vec<Id> = listed.map(|variable| variable.0).collect();
+        let name = string(&tuff_abi::ENTRY_POINT.to_string_lossy());
+        write(&mut words, Op::EntryPoint, &[&[spirv::ExecutionModel::GLCompute as u32, main], &name, &interface]);
+        write(&mut words, Op::ExecutionMode, &[&[main, ExecutionMode::LocalSize as u32, 1, 1, 1]]);
+        float_modes.into_iter().for_each(|(mode, bits)| write(&mut words, Op::ExecutionMode, &[&[main, mode as u32, bits]]));
+        Ok([&words, &self.w.annotations, &self.w.declarations, code].concat())
+    }
+
+    /// Each mode with its width. All the device's widths are named, since some tie their modes together.
+    fn float_modes(&mut self) -> Vec<(ExecutionMode, u32)> {
+        let target = self.setting.target;
+        let mut modes = Vec::new();
+        for (ty, support) in [(Type::F16, target.half), (Type::F32, Some(target.float)), (Type::F64, target.double)] {
+            let support = support.unwrap_or_default();
+            for (wanted, mode, capability) in [
+                (support.denorm_preserve_mode, ExecutionMode::DenormPreserve, Capability::DenormPreserve),
+                (support.round_to_even_mode, ExecutionMode::RoundingModeRTE, Capability::RoundingModeRTE),
+                (support.special_values_mode, ExecutionMode::SignedZeroInfNanPreserve, Capability::SignedZeroInfNanPreserve),
+            ] {
+                if wanted {
+                    self.w.require(capability);
+                    modes.push((mode, ty.bits()));
+                }
+            }
+        }
+        modes
+    }
+}
+
+/// An extension, and the SPIR-V version that absorbed it.
+type Extension = (&'static str, (u8, u8));
+
+/// Whether the target has a capability, what messages call it, and the extension that it comes from.
+fn needs(target: &Target, capability: Capability) -> (bool, &'static str, Option<Extension>) {
+    use Capability::*;
+    match capability {
+        Int8 => (target.int8, "8-bit integers", None),
+        Int16 => (target.int16, "16-bit integers", None),
+        Int64 => (target.int64, "64-bit integers", None),
+        Int64Atomics => (target.atomics64, "64-bit atomics", None),
+        Float16 => (target.half.is_some(), "half precision", None),
+        Float64 => (target.double.is_some(), "double precision", None),
+        StorageBuffer8BitAccess => (target.storage8, "8-bit storage", Some(("SPV_KHR_8bit_storage", (1, 5)))),
+        StorageBuffer16BitAccess => (target.storage16, "16-bit storage", None),
+        StorageImageWriteWithoutFormat => (target.images, "images", None),
+        StorageImageReadWithoutFormat => (target.read_write_images, "read-write images", None),
+        PhysicalStorageBufferAddresses => {
+            (target.device_addresses, "buffer device addresses", Some(("SPV_KHR_physical_storage_buffer", (1, 5))))
+        }
+        WorkgroupMemoryExplicitLayoutKHR => (true, "", Some(("SPV_KHR_workgroup_memory_explicit_layout", (u8::MAX, 0)))),
+        DenormPreserve | RoundingModeRTE | SignedZeroInfNanPreserve => (true, "", Some(("SPV_KHR_float_controls", (1, 4)))),
+        _ => (true, "", None),
+    }
+}

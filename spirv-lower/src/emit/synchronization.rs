@@ -1,0 +1,94 @@
+//! Atomics, barriers and fences. Scopes and semantics that are not constant become the strongest.
+
+use super::function::Emitter;
+use super::writer::write;
+use spirv::{Capability, MemorySemantics as Semantics, Op as Spv, Scope};
+use tuff_ir::{Access, Atomic, Op, Space, Type, Value};
+
+const BOTH_WAYS: Semantics = Semantics::ACQUIRE_RELEASE.union(Semantics::SEQUENTIALLY_CONSISTENT);
+/// The semantics that order other accesses.
+pub const ANY_ORDER: Semantics = BOTH_WAYS.union(Semantics::ACQUIRE).union(Semantics::RELEASE);
+
+impl Emitter<'_, '_> {
+    fn semantics(&self, value: Value) -> Semantics {
+        Semantics::from_bits_truncate(self.func.as_const(value).unwrap_or(u64::MAX) as u32)
+    }
+
+    /// Vulkan's scope for one of OpenCL's.
+    fn scope(&self, value: Value) -> Scope {
+        match self.func.as_const(value).and_then(|scope| Scope::from_u32(scope as u32)) {
+            Some(Scope::Workgroup | Scope::Subgroup | Scope::Invocation) => Scope::Workgroup,
+            _ => Scope::Device,
+        }
+    }
+
+    pub fn barrier(&mut self, value: Value) {
+        let (args, is_fence) = (&self.func[value].args, self.func[value].op == Op::Fence);
+        let given = self.semantics(args[args.len() - 1]);
+        let mut memory = given & (Semantics::WORKGROUP_MEMORY | Semantics::IMAGE_MEMORY);
+        memory.set(Semantics::UNIFORM_MEMORY, given.contains(Semantics::CROSS_WORKGROUP_MEMORY));
+        // Programs rely on `mem_fence` to order global memory between work-groups, as it does on GPUs.
+        let widen = is_fence && memory.contains(Semantics::UNIFORM_MEMORY);
+        let scope = if widen { Scope::Device } else { self.scope(args[args.len() - 2]) };
+        if is_fence {
+            return self.fence(scope, memory);
+        }
+        memory.set(Semantics::ACQUIRE_RELEASE, !memory.is_empty());
+        let sub_group = self.func.as_const(args[0]) == Some(Scope::Subgroup as u64);
+        let execution = if sub_group { Scope::Subgroup } else { Scope::Workgroup };
+        let operands = [execution as u32, scope as u32, memory.bits()].map(|word| self.shader.w.int(word));
+        write(&mut self.code, Spv::ControlBarrier, &[&operands]);
+    }
+
+    fn fence(&mut self, scope: Scope, memory: Semantics) {
+        if !memory.is_empty() {
+            let operands = [scope as u32, (memory | Semantics::ACQUIRE_RELEASE).bits()].map(|word| self.shader.w.int(word));
+            write(&mut self.code, Spv::MemoryBarrier, &[&operands]);
+        }
+    }
+
+    /// A relaxed atomic, between the fences that its order asks for.
+    pub fn atomic(&mut self, value: Value, op: Atomic, space: Space) {
+        let args = &self.func[value].args;
+        let ty = self.func[args.get(3).copied().unwrap_or(value)].ty;
+        if ty == Type::I64 {
+            self.shader.w.require(Capability::Int64Atomics);
+        }
+        let (order, scope) = (self.semantics(args[2]), self.scope(args[1]));
+        let memory = Semantics::UNIFORM_MEMORY | Semantics::WORKGROUP_MEMORY;
+        if order.intersects(BOTH_WAYS | Semantics::RELEASE) {
+            self.fence(scope, memory);
+        }
+        let pointer = self.pointer(args[0], Access::new(space, ty.bytes()), ty);
+        let reach = if let Space::Array(_) = space { Scope::Workgroup } else { Scope::Device };
+        let (reach, relaxed) = (self.shader.w.int(reach as u32), self.shader.w.int(0));
+        let mut operands = vec![pointer, reach, relaxed];
+        operands.extend((op == Atomic::CompareExchange).then_some(relaxed));
+        operands.extend(self.ids(&args[3..]));
+        match op {
+            Atomic::Store => write(&mut self.code, Spv::AtomicStore, &[&operands]),
+            _ => _ = self.define(value, opcode(op), &operands),
+        }
+        if order.intersects(BOTH_WAYS | Semantics::ACQUIRE) {
+            self.fence(scope, memory);
+        }
+    }
+}
+
+fn opcode(op: Atomic) -> Spv {
+    match op {
+        Atomic::Load => Spv::AtomicLoad,
+        Atomic::Store => Spv::AtomicStore,
+        Atomic::Exchange => Spv::AtomicExchange,
+        Atomic::CompareExchange => Spv::AtomicCompareExchange,
+        Atomic::Add => Spv::AtomicIAdd,
+        Atomic::Sub => Spv::AtomicISub,
+        Atomic::SMin => Spv::AtomicSMin,
+        Atomic::SMax => Spv::AtomicSMax,
+        Atomic::UMin => Spv::AtomicUMin,
+        Atomic::UMax => Spv::AtomicUMax,
+        Atomic::And => Spv::AtomicAnd,
+        Atomic::Or => Spv::AtomicOr,
+        Atomic::Xor => Spv::AtomicXor,
+    }
+}

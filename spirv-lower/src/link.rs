@@ -1,0 +1,123 @@
+//! Resolving names across modules.
+
+use crate::error::{Result, fail};
+use crate::module::{Export, Id, Module};
+use crate::{Observer, Options};
+use rustc_hash::FxHashMap;
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+use tuff_abi::{Kernel, Shader, Target, Variant};
+
+/// The deepest chain of calls.
+const MAX_CALL_DEPTH: usize = 1024;
+
+/// A function or variable of one of a program's modules.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Symbol {
+    pub module: usize,
+    pub id: Id,
+}
+
+/// How many calls to each function there are; none while its callees are being counted.
+pub(crate) type CallCounts = FxHashMap<Symbol, Option<usize>>;
+
+/// Modules linked to one another and to the built-in library.
+pub struct Program {
+    /// The library is last. Its names are a space of their own.
+    modules: Vec<Arc<Module>>,
+    exports: FxHashMap<String, (usize, Export)>,
+    kernels: Vec<Kernel>,
+    entries: Vec<Symbol>,
+}
+
+impl Program {
+    /// Fails on a symbol that is missing or defined twice, and on recursion.
+    pub fn link(modules: Vec<Arc<Module>>, library: Arc<Module>) -> Result<Self> {
+        let (mut exports, mut kernels, mut entries) = (FxHashMap::default(), Vec::<Kernel>::new(), Vec::new());
+        for (index, module) in modules.iter().enumerate() {
+            for (name, &export) in &module.exports {
+                match exports.entry(name.clone()) {
+                    Entry::Vacant(vacant) => _ = vacant.insert((index, export)),
+                    Entry::Occupied(_) if export.repeatable => {}
+                    Entry::Occupied(mut other) if other.get().1.repeatable => _ = other.insert((index, export)),
+                    Entry::Occupied(_) => fail!(Link, "`{name}` is defined more than once"),
+                }
+            }
+            for (id, kernel) in module.kernels()? {
+                if kernels.iter().any(|other| other.name == kernel.name) {
+                    fail!(Link, "the kernel `{}` is defined more than once", kernel.name);
+                }
+                kernels.push(kernel);
+                entries.push(Symbol { module: index, id });
+            }
+        }
+        for (kernel, entry) in kernels.iter().zip(&entries) {
+            exports.entry(kernel.name.clone()).or_insert((entry.module, Export { id: entry.id, repeatable: false }));
+        }
+        let program = Self { modules: modules.into_iter().chain([library]).collect(), exports, kernels, entries };
+        let mut counts = CallCounts::default();
+        program.entries.iter().try_for_each(|&entry| program.count_calls(entry, &mut counts, 0))?;
+        for (index, module) in program.modules[..program.modules.len() - 1].iter().enumerate() {
+            let variable = |id: &&Id| !module.functions.contains_key(id);
+            let built_in = |&id: &Id| module.decoration(id, spirv::Decoration::BuiltIn).is_some();
+            for &id in module.imports.keys().filter(variable).filter(|id| !built_in(id)) {
+                program.resolve(Symbol { module: index, id })?;
+            }
+        }
+        Ok(program)
+    }
+
+    pub fn kernels(&self) -> &[Kernel] {
+        &self.kernels
+    }
+
+    /// Compiles the kernel with this index.
+    pub fn lower(&self, kernel: usize, target: &Target, variant: &Variant, options: Options, observe: Observer) -> Result<Shader> {
+        let entry = self.entries[kernel];
+        let mut counts = CallCounts::default();
+        self.count_calls(entry, &mut counts, 0)?;
+        let setting = crate::unit::Setting { program: self, kernel: &self.kernels[kernel], target, variant, options };
+        crate::pipeline::compile(crate::unit::Unit::new(setting, counts, observe), entry)
+    }
+
+    pub(crate) fn module(&self, symbol: Symbol) -> &Module {
+        &self.modules[symbol.module]
+    }
+
+    pub(crate) fn in_library(&self, symbol: Symbol) -> bool {
+        symbol.module == self.modules.len() - 1
+    }
+
+    pub(crate) fn library_function(&self, name: &str) -> Option<Symbol> {
+        let module = self.modules.len() - 1;
+        self.modules[module].exports.get(name).map(|export| Symbol { module, id: export.id })
+    }
+
+    /// The definition that `symbol` names.
+    pub(crate) fn resolve(&self, symbol: Symbol) -> Result<Symbol> {
+        let Some(name) = self.module(symbol).imports.get(&symbol.id) else { return Ok(symbol) };
+        match self.exports.get(name) {
+            Some(&(module, export)) => Ok(Symbol { module, id: export.id }),
+            None => fail!(Link, "`{name}` is declared and used, but never defined"),
+        }
+    }
+
+    fn count_calls(&self, symbol: Symbol, counts: &mut CallCounts, depth: usize) -> Result<()> {
+        let symbol = self.resolve(symbol)?;
+        let module = self.module(symbol);
+        match counts.get_mut(&symbol) {
+            Some(Some(count)) => *count += 1,
+            Some(None) => fail!(Link, "`{}` is recursive, which OpenCL forbids", module.describe(symbol.id)),
+            None if depth > MAX_CALL_DEPTH => fail!(Limit, "calls nest more than {MAX_CALL_DEPTH} deep"),
+            None => {
+                let Some(info) = module.functions.get(&symbol.id).filter(|info| info.has_body) else {
+                    fail!(Link, "`{}` is called, but is not a function with a body", module.describe(symbol.id));
+                };
+                counts.insert(symbol, None);
+                info.callees.iter().try_for_each(|&id| self.count_calls(Symbol { id, ..symbol }, counts, depth + 1))?;
+                counts.insert(symbol, Some(1));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,69 @@
+//! Finds the arguments that a kernel writes, and the accesses that must be coherent.
+//!
+//! Vulkan makes a write visible across a barrier or fence only if both accesses are coherent, which
+//! may cost the first-level cache. So only memory that the kernel writes is marked, and only in
+//! kernels that order global memory.
+
+use super::Kernel;
+use crate::unit::Unit;
+use rustc_hash::FxHashSet;
+use spirv::MemorySemantics;
+use tuff_abi::{Access, ArgKind, Buffer, Source};
+use tuff_ir::analysis::{Cfg, Origin, Origins};
+use tuff_ir::{Atomic, Function, Input, Op, Space, Value};
+
+pub fn effects(unit: &Unit, kernel: &mut Kernel) {
+    let orders: Vec<_> = kernel.functions.iter().map(Cfg::order).collect();
+    let origins: Vec<_> = kernel.functions.iter().zip(&orders).map(|(func, order)| Origins::new(func, order)).collect();
+    let arguments = |func: &Function, origin: &Origin| -> Vec<u32> {
+        let argument = |&root: &Value| match func[root].op {
+            Op::Input(Input::Buffer, field) => match unit.fields[field as usize].0 {
+                Source::Address(Buffer::Arg(index)) => Some(index),
+                _ => None,
+            },
+            _ => None,
+        };
+        origin.roots.iter().filter_map(argument).collect()
+    };
+
+    let (mut written, mut writes_anywhere, mut ordered) = (FxHashSet::default(), false, false);
+    for ((func, order), origins) in kernel.functions.iter().zip(&orders).zip(&origins) {
+        for value in func.insts_of(order) {
+            let op = func[value].op;
+            ordered |= orders_global_memory(func, value);
+            if op.space() == Some(Space::Global) && !matches!(op, Op::Load(_) | Op::Atomic(Atomic::Load, _)) {
+                let origin = origins.of(func[value].args[0]);
+                writes_anywhere |= origin.opaque || origin.roots.is_empty();
+                written.extend(arguments(func, origin));
+            }
+        }
+    }
+    let writes = |(index, arg): (u32, &tuff_abi::Arg)| match arg.kind {
+        ArgKind::Global => writes_anywhere || written.contains(&index),
+        ArgKind::Image(_, access) => access != Access::Read,
+        _ => false,
+    };
+    kernel.shader.writes = (0..).zip(&unit.setting.kernel.args).map(writes).collect();
+
+    for ((func, order), origins) in kernel.functions.iter_mut().zip(&orders).zip(&origins) {
+        for value in func.insts_of(order).collect::<Vec<_>>() {
+            if ordered && func[value].op.space() == Some(Space::Global) {
+                let origin = origins.of(func[value].args[0]);
+                let shared = writes_anywhere || origin.opaque || arguments(func, origin).iter().any(|arg| written.contains(arg));
+                if let Op::Load(access) | Op::Store(access) = &mut func[value].op {
+                    access.coherent = shared;
+                }
+            }
+        }
+    }
+}
+
+fn orders_global_memory(func: &Function, value: Value) -> bool {
+    let (semantics, wanted) = match func[value].op {
+        Op::Barrier => (func[value].args[2], MemorySemantics::CROSS_WORKGROUP_MEMORY),
+        Op::Fence => (func[value].args[1], MemorySemantics::CROSS_WORKGROUP_MEMORY),
+        Op::Atomic(_, Space::Global) => (func[value].args[2], crate::emit::ANY_ORDER),
+        _ => return false,
+    };
+    func.as_const(semantics).is_none_or(|bits| bits & u64::from(wanted.bits()) != 0)
+}

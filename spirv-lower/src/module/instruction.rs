@@ -1,0 +1,60 @@
+//! Bounds-checked access to instructions' words.
+
+use crate::error::{Error, Result, fail};
+use spirv::Op;
+
+pub type Id = u32;
+
+#[derive(Clone, Copy)]
+pub struct Instruction<'a> {
+    pub op: Op,
+    /// The words after the first.
+    pub words: &'a [u32],
+}
+
+impl<'a> Instruction<'a> {
+    /// The instruction that begins at word `at`.
+    pub fn at(words: &'a [u32], at: usize) -> Result<Self> {
+        let first = words.get(at).copied().unwrap_or(0);
+        let Some(words) = words.get(at + 1..at + (first >> 16) as usize) else {
+            fail!(Invalid, "the instruction at word {at} is empty or runs past the end");
+        };
+        match Op::from_u32(first & 0xffff) {
+            Some(op) => Ok(Self { op, words }),
+            None => fail!(Invalid, "unknown opcode {} at word {at}", first & 0xffff),
+        }
+    }
+
+    pub fn word_count(&self) -> usize {
+        self.words.len() + 1
+    }
+
+    pub fn word(&self, index: usize) -> Result<u32> {
+        self.words.get(index).copied().ok_or_else(|| self.malformed("has too few operands"))
+    }
+
+    /// The words from `index` on, if any.
+    pub fn from(&self, index: usize) -> &'a [u32] {
+        self.words.get(index..).unwrap_or(&[])
+    }
+
+    /// The string at `index`, and the index after it.
+    pub fn string(&self, index: usize) -> Result<(String, usize)> {
+        let bytes = self.from(index).iter().flat_map(|word| word.to_le_bytes());
+        let text: Vec<u8> = bytes.take_while(|&byte| byte != 0).collect();
+        let end = index + text.len() / 4 + 1;
+        if end > self.words.len() {
+            return Err(self.malformed("has an unterminated string"));
+        }
+        Ok((String::from_utf8_lossy(&text).into_owned(), end))
+    }
+
+    pub fn malformed(&self, problem: &str) -> Error {
+        Error::Invalid(format!("Op{:?} {problem}", self.op))
+    }
+}
+
+/// A literal of one or two words.
+pub fn literal(words: &[u32]) -> u64 {
+    words.iter().take(2).rev().fold(0, |bits, &word| bits << 32 | u64::from(word))
+}

@@ -1,0 +1,125 @@
+//! The order of the passes.
+
+use crate::error::{Error, Result, fail};
+use crate::link::Symbol;
+use crate::unit::{Progress, Unit};
+use crate::{emit, lower, read};
+use tuff_abi::Shader;
+use tuff_ir::analysis::Cfg;
+use tuff_ir::{FuncId, Function, Globals, Op, Space, passes, verify};
+
+/// A function stays a call if inlining it everywhere would add more instructions than this.
+const INLINE_GROWTH: usize = 60_000;
+/// The most instructions in one function, after inlining.
+const MAX_SIZE: usize = 4_000_000;
+/// Each round of clean-up enables the next; nests of loops need several.
+const MAX_ROUNDS: usize = 24;
+
+pub fn compile(mut unit: Unit, kernel: Symbol) -> Result<Shader> {
+    let mut main = read::entry(&mut unit, kernel)?;
+    unit.inline_and_optimize(&mut main, true)?;
+    let mut program = lower::Kernel::new(&mut unit, main);
+    let target = unit.setting.target;
+
+    unit.each("generic", &mut program.functions, |func, globals| lower::generic(func, globals))?;
+    lower::effects(&unit, &mut program);
+    unit.each("unaligned", &mut program.functions, |func, _| lower::unaligned(func))?;
+    let wide = |space: Space| matches!(space, Space::Global | Space::Constant) || space == Space::Local && target.explicit_local_layout;
+    unit.each("vectorize", &mut program.functions, |func, _| passes::vectorize(func, wide))?;
+    lower::images(&mut unit, &mut program)?;
+    lower::arrays(&unit, &mut program)?;
+    lower::constants(&mut unit, &mut program)?;
+    unit.each("memory", &mut program.functions, |func, globals| _ = passes::simplify(func, globals))?;
+    unit.each("narrow", &mut program.functions, |func, globals| {
+        passes::narrow(func);
+        passes::simplify(func, globals);
+    })?;
+    lower::arguments(&unit, &mut program);
+    unit.each("reducible", &mut program.functions, |func, _| passes::reducible(func))?;
+    let mut structures = Vec::new();
+    unit.each("structurize", &mut program.functions, |func, _| {
+        structures.push(passes::structurize(func));
+        passes::dead_code(func);
+    })?;
+
+    program.functions.iter().try_for_each(|func| check("lowering", func))?;
+    let spirv = emit::shader(unit.setting, &program, &structures)?;
+    Ok(Shader { spirv, printf: unit.printf, ..program.shader })
+}
+
+fn check(stage: &str, func: &Function) -> Result<()> {
+    verify(func).map_err(|error| Error::Internal(format!("after {stage}: {error}")))
+}
+
+impl Unit<'_> {
+    /// Runs a pass, then shows the result and, in a debug build, verifies it.
+    fn pass<T>(&mut self, name: &str, func: &mut Function, pass: impl FnOnce(&mut Function, &Globals) -> T) -> Result<T> {
+        let result = pass(func, &self.module.globals);
+        (self.observe)(name, func);
+        if cfg!(debug_assertions) {
+            check(name, func)?;
+        }
+        Ok(result)
+    }
+
+    fn each(&mut self, name: &str, funcs: &mut [Function], mut pass: impl FnMut(&mut Function, &Globals)) -> Result<()> {
+        funcs.iter_mut().try_for_each(|func| self.pass(name, func, &mut pass))
+    }
+
+    /// Reads and optimises a function, after all that it calls, and gives its size.
+    pub fn prepare(&mut self, id: FuncId) -> Result<usize> {
+        let (symbol, progress) = self.progress[id];
+        match progress {
+            Progress::Ready { size, .. } => return Ok(size),
+            Progress::Underway => fail!(Internal, "`{}` calls itself", self.setting.program.module(symbol).describe(symbol.id)),
+            Progress::Declared => self.progress[id].1 = Progress::Underway,
+        }
+        let (mut func, takes_images) = read::function(self, symbol)?;
+        verify(&func).map_err(|error| Error::Invalid(error.to_string()))?;
+        (self.observe)("read", &func);
+        // This comes first so that calls in dead code are never read.
+        self.pass("promote", &mut func, |func, globals| {
+            passes::promote(func);
+            passes::simplify(func, globals);
+        })?;
+        self.inline_and_optimize(&mut func, false)?;
+
+        let size = func.insts_of(&Cfg::order(&func)).count();
+        let calls = self.call_counts.get(&symbol).copied().flatten().unwrap_or(1);
+        self.progress[id].1 = Progress::Ready { size, inline: takes_images || size * (calls - 1) <= INLINE_GROWTH };
+        self.module.functions[id] = func;
+        Ok(size)
+    }
+
+    fn inline_and_optimize(&mut self, func: &mut Function, is_main: bool) -> Result<()> {
+        let mut size = 0;
+        for value in func.insts_of(&Cfg::order(func)) {
+            if let Op::Call(callee) = func[value].op
+                && let (own, Progress::Ready { inline: true, .. }) = (self.prepare(callee)?, self.progress[callee].1)
+            {
+                size += own + 1;
+            }
+        }
+        if size > MAX_SIZE {
+            fail!(Limit, "`{}` has more than {MAX_SIZE} instructions once inlined", func.name);
+        }
+        if size > 0 {
+            let inlined = |id: FuncId| matches!(self.progress[id].1, Progress::Ready { inline: true, .. });
+            passes::inline(func, |id| inlined(id).then(|| &self.module.functions[id]));
+            self.pass("inline", func, |_, _| ())?;
+        }
+        for _ in 0..MAX_ROUNDS {
+            let mut changed = self.pass("simplify", func, passes::simplify)?;
+            self.pass("simplify_cfg", func, |func, _| passes::simplify_cfg(func))?;
+            changed |= self.pass("promote", func, |func, _| passes::promote(func))?;
+            changed = changed || self.pass("if_convert", func, |func, _| passes::if_convert(func))?;
+            if !changed && !self.pass("unroll", func, |func, _| passes::unroll(func))? {
+                break;
+            }
+        }
+        if is_main {
+            self.pass("optimize", func, passes::simplify)?;
+        }
+        Ok(())
+    }
+}

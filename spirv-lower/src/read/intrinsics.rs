@@ -1,0 +1,53 @@
+//! The functions that the built-in library declares and leaves to the lowering: hardware
+//! operations, facts about the target, and raw image access.
+
+use super::Reader;
+use crate::error::{Result, fail};
+use tuff_ir::{Image, Op, Type, Value, Values};
+
+impl Reader<'_, '_> {
+    pub(super) fn intrinsic(&mut self, name: &str, args: &[Value], results: &[Type]) -> Result<Values> {
+        let (stem, ty) = match name.rsplit_once('_').map(|(stem, suffix)| (stem, Type::from_name(suffix))) {
+            Some((stem, Some(ty))) => (stem, ty),
+            _ => (name, Type::Void),
+        };
+        let result = results.first().copied().unwrap_or(Type::Void);
+        if let Some(op) = stem.strip_prefix("__hw_").and_then(hardware) {
+            return Ok([self.b.emit(op, result, args)][..].into());
+        }
+        if let Some(op) = stem.strip_prefix("__image_").and_then(Image::from_name) {
+            let value = self.b.emit(Op::Image(op), result, args);
+            return Ok(match results.len() {
+                1 => [value][..].into(),
+                lanes => (0..lanes).map(|lane| self.b.extract(result, value, lane)).collect(),
+            });
+        }
+        match self.fact(stem, ty) {
+            Some(holds) => Ok([self.int(holds.into())][..].into()),
+            None => fail!(Internal, "the built-in library calls the unknown function `{name}`"),
+        }
+    }
+
+    fn fact(&self, name: &str, ty: Type) -> Option<bool> {
+        let target = self.setting.target;
+        let support = match ty {
+            Type::F16 => target.half,
+            Type::F64 => target.double,
+            _ => Some(target.float),
+        };
+        let support = support.unwrap_or_default();
+        Some(match name {
+            "__has_fused_fma" => support.fused_fma,
+            "__has_denormals" => support.denormals,
+            "__has_round_to_even" => support.round_to_even_mode,
+            "__has_exact_divide_sqrt" => support.exact_divide_sqrt,
+            "__has_fp64" => target.double.is_some(),
+            "__finite_math" => self.setting.options.finite_math,
+            _ => return None,
+        })
+    }
+}
+
+fn hardware(name: &str) -> Option<Op> {
+    if name == "trunc" { Some(Op::FTrunc) } else { Op::pure_from_name(name) }
+}

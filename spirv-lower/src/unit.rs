@@ -1,0 +1,83 @@
+//! One kernel on its way to a shader: its functions, and the tables that its IR refers to by number.
+
+use crate::link::{CallCounts, Program, Symbol};
+use crate::{Observer, Options};
+use cranelift_entity::PrimaryMap;
+use rustc_hash::FxHashMap;
+use tuff_abi::{Kernel, Source, Target, Variant, printf};
+use tuff_ir::{FuncId, Function, Global, Input, Op, Type, Value};
+
+/// What a kernel is compiled from and for.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    pub program: &'a Program,
+    pub kernel: &'a Kernel,
+    pub target: &'a Target,
+    pub variant: &'a Variant,
+    pub options: Options,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Progress {
+    Declared,
+    Underway,
+    /// Optimised, with its callees inlined; and whether it is to be inlined itself.
+    Ready { size: usize, inline: bool },
+}
+
+pub struct Unit<'a> {
+    pub setting: Setting<'a>,
+    pub observe: Observer<'a>,
+    pub call_counts: CallCounts,
+    pub module: tuff_ir::Module,
+    /// Parallel to `module.functions`.
+    pub progress: PrimaryMap<FuncId, (Symbol, Progress)>,
+    functions: FxHashMap<Symbol, FuncId>,
+    pub variables: FxHashMap<Symbol, Global>,
+    /// What `Input::Field` and `Input::Buffer` number: a source and a byte offset in it.
+    pub fields: Vec<(Source, u32)>,
+    field_numbers: FxHashMap<(Source, u32), u32>,
+    pub printf: Vec<printf::Call>,
+}
+
+impl<'a> Unit<'a> {
+    pub fn new<'o: 'a>(setting: Setting<'a>, call_counts: CallCounts, observe: Observer<'o>) -> Self {
+        Self {
+            setting,
+            observe,
+            call_counts,
+            module: tuff_ir::Module::default(),
+            progress: PrimaryMap::new(),
+            functions: FxHashMap::default(),
+            variables: FxHashMap::default(),
+            fields: Vec::new(),
+            field_numbers: FxHashMap::default(),
+            printf: Vec::new(),
+        }
+    }
+
+    /// Numbers a function without reading it.
+    pub fn declare(&mut self, symbol: Symbol) -> FuncId {
+        *self.functions.entry(symbol).or_insert_with(|| {
+            self.progress.push((symbol, Progress::Declared));
+            self.module.functions.push(Function::default())
+        })
+    }
+
+    /// A piece of the argument block: a whole 64-bit source, or the 32 bits at `offset` in any other.
+    pub fn field(&mut self, func: &mut Function, source: Source, offset: u32) -> Value {
+        let number = *self.field_numbers.entry((source, offset)).or_insert_with(|| {
+            self.fields.push((source, offset));
+            self.fields.len() as u32 - 1
+        });
+        let input = if let Source::Address(_) = source { Input::Buffer } else { Input::Field };
+        func.leaf(Op::Input(input, number), field_type(source))
+    }
+}
+
+pub fn field_type(source: Source) -> Type {
+    match source {
+        Source::Value(_) | Source::Image(..) | Source::WorkDim | Source::EnqueuedGroupSize(_) => Type::I32,
+        _ => Type::I64,
+    }
+}
