@@ -279,7 +279,10 @@ impl Op {
 
     pub fn is_commutative(self) -> bool {
         use Op::*;
-        matches!(self, IAdd | IMul | And | Or | Xor | SMin | SMax | UMin | UMax | Eq | Ne | FEq | FNe | FAdd | FMul)
+        matches!(
+            self,
+            IAdd | IMul | And | Or | Xor | SMin | SMax | UMin | UMax | Eq | Ne | FEq | FNe | FAdd | FMul
+        )
     }
 
     /// The space that a memory operation touches.

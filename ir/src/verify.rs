@@ -30,11 +30,19 @@ pub fn verify(func: &Function) -> Result<(), VerifyError> {
         for (position, &value) in data.params.iter().chain(&data.insts).enumerate() {
             let inst = &func[value];
             if let Some(arg) = inst.args.iter().find(|&&arg| !available(&homes, arg)) {
-                return fail(format!("{arg} ({:?}) does not dominate its use in {:?}", func[*arg].op, inst.op));
+                return fail(format!(
+                    "{arg} ({:?}) does not dominate its use in {:?}",
+                    func[*arg].op, inst.op
+                ));
             }
             if (inst.op == Op::Param) != (position < data.params.len()) || !well_typed(func, inst) {
                 let args: Vec<_> = inst.args.iter().map(|&arg| func[arg].ty.name()).collect();
-                return fail(format!("{:?} cannot give {} from ({})", inst.op, inst.ty.name(), args.join(", ")));
+                return fail(format!(
+                    "{:?} cannot give {} from ({})",
+                    inst.op,
+                    inst.ty.name(),
+                    args.join(", ")
+                ));
             }
             if homes[value].replace(block).is_some() {
                 return fail(format!("{value} is defined twice"));
@@ -54,15 +62,21 @@ fn well_typed(func: &Function, inst: &Inst) -> bool {
     let args: smallvec::SmallVec<[Type; 4]> = inst.args.iter().map(|&arg| func[arg].ty).collect();
     let ty = inst.ty;
     let uniform = |count: usize| args.len() == count && args.iter().all(|&arg| arg == ty) && ty != Type::Void;
-    let address = |space: Space| args.first() == Some(if let Space::Array(_) = space { &Type::I32 } else { &Type::I64 });
+    let address = |space: Space| {
+        args.first() == Some(if let Space::Array(_) = space { &Type::I32 } else { &Type::I64 })
+    };
     let storable = |ty: Type| ty.bits() >= 8;
     match (inst.op.pure().map(|pure| pure.1), &args[..]) {
         (Some(Shape::Int(count)), _) => {
-            uniform(count) && !ty.is_float() && (ty != Type::Bool || matches!(inst.op, Op::And | Op::Or | Op::Xor))
+            uniform(count)
+                && !ty.is_float()
+                && (ty != Type::Bool || matches!(inst.op, Op::And | Op::Or | Op::Xor))
         }
         (Some(Shape::Float(count)), _) => uniform(count) && ty.is_float(),
         (Some(Shape::Compare), &[a, b]) => {
-            ty == Type::Bool && a == b && a.is_float() == matches!(inst.op, Op::FEq | Op::FNe | Op::FLt | Op::FLe)
+            ty == Type::Bool
+                && a == b
+                && a.is_float() == matches!(inst.op, Op::FEq | Op::FNe | Op::FLt | Op::FLe)
         }
         (Some(Shape::Convert), &[from]) => converts(inst.op, from, ty),
         (Some(Shape::Pack), &[a, b]) => a == b && converts(Op::High, ty, a),
@@ -111,8 +125,14 @@ fn exit_well_typed(func: &Function, block: Block) -> bool {
         ExitKind::Jump => args.is_empty() && edges == 1,
         ExitKind::Branch => args == [Type::Bool] && edges == 2,
         ExitKind::Switch(cases) => {
-            matches!(args[..], [Type::I32 | Type::I64]) && edges > 0 && cases.iter().all(|case| case.1 < edges)
+            matches!(args[..], [Type::I32 | Type::I64])
+                && edges > 0
+                && cases.iter().all(|case| case.1 < edges)
         }
     };
-    shape && exit.edges.iter().all(|edge| edge.to != Function::ENTRY && types(&edge.args) == types(&func[edge.to].params))
+    shape
+        && exit
+            .edges
+            .iter()
+            .all(|edge| edge.to != Function::ENTRY && types(&edge.args) == types(&func[edge.to].params))
 }

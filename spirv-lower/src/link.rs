@@ -33,13 +33,16 @@ pub struct Program {
 impl Program {
     /// Fails on a symbol that is missing or defined twice, and on recursion.
     pub fn link(modules: Vec<Arc<Module>>, library: Arc<Module>) -> Result<Self> {
-        let (mut exports, mut kernels, mut entries) = (FxHashMap::default(), Vec::<Kernel>::new(), Vec::new());
+        let (mut exports, mut kernels, mut entries) =
+            (FxHashMap::default(), Vec::<Kernel>::new(), Vec::new());
         for (index, module) in modules.iter().enumerate() {
             for (name, &export) in &module.exports {
                 match exports.entry(name.clone()) {
                     Entry::Vacant(vacant) => _ = vacant.insert((index, export)),
                     Entry::Occupied(_) if export.repeatable => {}
-                    Entry::Occupied(mut other) if other.get().1.repeatable => _ = other.insert((index, export)),
+                    Entry::Occupied(mut other) if other.get().1.repeatable => {
+                        _ = other.insert((index, export))
+                    }
                     Entry::Occupied(_) => fail!(Link, "`{name}` is defined more than once"),
                 }
             }
@@ -52,9 +55,12 @@ impl Program {
             }
         }
         for (kernel, entry) in kernels.iter().zip(&entries) {
-            exports.entry(kernel.name.clone()).or_insert((entry.module, Export { id: entry.id, repeatable: false }));
+            exports
+                .entry(kernel.name.clone())
+                .or_insert((entry.module, Export { id: entry.id, repeatable: false }));
         }
-        let program = Self { modules: modules.into_iter().chain([library]).collect(), exports, kernels, entries };
+        let program =
+            Self { modules: modules.into_iter().chain([library]).collect(), exports, kernels, entries };
         let mut counts = CallCounts::default();
         program.entries.iter().try_for_each(|&entry| program.count_calls(entry, &mut counts, 0))?;
         for (index, module) in program.modules[..program.modules.len() - 1].iter().enumerate() {
@@ -72,11 +78,19 @@ impl Program {
     }
 
     /// Compiles the kernel with this index.
-    pub fn lower(&self, kernel: usize, target: &Target, variant: &Variant, options: Options, observe: Observer) -> Result<Shader> {
+    pub fn lower(
+        &self,
+        kernel: usize,
+        target: &Target,
+        variant: &Variant,
+        options: Options,
+        observe: Observer,
+    ) -> Result<Shader> {
         let entry = self.entries[kernel];
         let mut counts = CallCounts::default();
         self.count_calls(entry, &mut counts, 0)?;
-        let setting = crate::unit::Setting { program: self, kernel: &self.kernels[kernel], target, variant, options };
+        let setting =
+            crate::unit::Setting { program: self, kernel: &self.kernels[kernel], target, variant, options };
         crate::pipeline::compile(crate::unit::Unit::new(setting, counts, observe), entry)
     }
 
@@ -111,10 +125,16 @@ impl Program {
             None if depth > MAX_CALL_DEPTH => fail!(Limit, "calls nest more than {MAX_CALL_DEPTH} deep"),
             None => {
                 let Some(info) = module.functions.get(&symbol.id).filter(|info| info.has_body) else {
-                    fail!(Link, "`{}` is called, but is not a function with a body", module.describe(symbol.id));
+                    fail!(
+                        Link,
+                        "`{}` is called, but is not a function with a body",
+                        module.describe(symbol.id)
+                    );
                 };
                 counts.insert(symbol, None);
-                info.callees.iter().try_for_each(|&id| self.count_calls(Symbol { id, ..symbol }, counts, depth + 1))?;
+                info.callees
+                    .iter()
+                    .try_for_each(|&id| self.count_calls(Symbol { id, ..symbol }, counts, depth + 1))?;
                 counts.insert(symbol, Some(1));
             }
         }

@@ -24,7 +24,10 @@ pub fn compile(mut unit: Unit, kernel: Symbol) -> Result<Shader> {
     unit.each("generic", &mut program.functions, |func, globals| lower::generic(func, globals))?;
     lower::effects(&unit, &mut program);
     unit.each("unaligned", &mut program.functions, |func, _| lower::unaligned(func))?;
-    let wide = |space: Space| matches!(space, Space::Global | Space::Constant) || space == Space::Local && target.explicit_local_layout;
+    let wide = |space: Space| {
+        matches!(space, Space::Global | Space::Constant)
+            || space == Space::Local && target.explicit_local_layout
+    };
     unit.each("vectorize", &mut program.functions, |func, _| passes::vectorize(func, wide))?;
     lower::images(&mut unit, &mut program)?;
     lower::arrays(&unit, &mut program)?;
@@ -53,7 +56,12 @@ fn check(stage: &str, func: &Function) -> Result<()> {
 
 impl Unit<'_> {
     /// Runs a pass, then shows the result and, in a debug build, verifies it.
-    fn pass<T>(&mut self, name: &str, func: &mut Function, pass: impl FnOnce(&mut Function, &Globals) -> T) -> Result<T> {
+    fn pass<T>(
+        &mut self,
+        name: &str,
+        func: &mut Function,
+        pass: impl FnOnce(&mut Function, &Globals) -> T,
+    ) -> Result<T> {
         let result = pass(func, &self.module.globals);
         (self.observe)(name, func);
         if cfg!(debug_assertions) {
@@ -62,7 +70,12 @@ impl Unit<'_> {
         Ok(result)
     }
 
-    fn each(&mut self, name: &str, funcs: &mut [Function], mut pass: impl FnMut(&mut Function, &Globals)) -> Result<()> {
+    fn each(
+        &mut self,
+        name: &str,
+        funcs: &mut [Function],
+        mut pass: impl FnMut(&mut Function, &Globals),
+    ) -> Result<()> {
         funcs.iter_mut().try_for_each(|func| self.pass(name, func, &mut pass))
     }
 
@@ -71,7 +84,9 @@ impl Unit<'_> {
         let (symbol, progress) = self.progress[id];
         match progress {
             Progress::Ready { size, .. } => return Ok(size),
-            Progress::Underway => fail!(Internal, "`{}` calls itself", self.setting.program.module(symbol).describe(symbol.id)),
+            Progress::Underway => {
+                fail!(Internal, "`{}` calls itself", self.setting.program.module(symbol).describe(symbol.id))
+            }
             Progress::Declared => self.progress[id].1 = Progress::Underway,
         }
         let (mut func, takes_images) = read::function(self, symbol)?;
@@ -86,7 +101,8 @@ impl Unit<'_> {
 
         let size = func.insts_of(&Cfg::order(&func)).count();
         let calls = self.call_counts.get(&symbol).copied().flatten().unwrap_or(1);
-        self.progress[id].1 = Progress::Ready { size, inline: takes_images || size * (calls - 1) <= INLINE_GROWTH };
+        self.progress[id].1 =
+            Progress::Ready { size, inline: takes_images || size * (calls - 1) <= INLINE_GROWTH };
         self.module.functions[id] = func;
         Ok(size)
     }
@@ -95,7 +111,8 @@ impl Unit<'_> {
         let mut size = 0;
         for value in func.insts_of(&Cfg::order(func)) {
             if let Op::Call(callee) = func[value].op
-                && let (own, Progress::Ready { inline: true, .. }) = (self.prepare(callee)?, self.progress[callee].1)
+                && let (own, Progress::Ready { inline: true, .. }) =
+                    (self.prepare(callee)?, self.progress[callee].1)
             {
                 size += own + 1;
             }

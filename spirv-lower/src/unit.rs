@@ -22,7 +22,10 @@ pub enum Progress {
     Declared,
     Underway,
     /// Optimised, with its callees inlined; and whether it is to be inlined itself.
-    Ready { size: usize, inline: bool },
+    Ready {
+        size: usize,
+        inline: bool,
+    },
 }
 
 pub struct Unit<'a> {

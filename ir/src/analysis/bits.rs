@@ -30,8 +30,13 @@ pub fn of_inst(func: &Function, inst: &Inst) -> u64 {
         Op::Shl => count().map_or(below(low(0)), |count| !(!zeros(0) << count)),
         Op::AShr if !never_negative(0) => 0,
         Op::LShr | Op::AShr => count().map_or(0, |count| !(!zeros(0) >> count)),
-        Op::UDiv => func.as_const(inst.args[1]).filter(|&by| by > 0).map_or(0, |by| above(largest(0) / u128::from(by))),
-        Op::URem => func.as_const(inst.args[1]).filter(|&by| by > 0).map_or(0, |by| above(u128::from(by - 1))),
+        Op::UDiv => func
+            .as_const(inst.args[1])
+            .filter(|&by| by > 0)
+            .map_or(0, |by| above(largest(0) / u128::from(by))),
+        Op::URem => {
+            func.as_const(inst.args[1]).filter(|&by| by > 0).map_or(0, |by| above(u128::from(by - 1)))
+        }
         Op::SExt if !never_negative(0) => zeros(0) & func[inst.args[0]].ty.mask(),
         Op::ZExt | Op::SExt | Op::Trunc => zeros(0),
         Op::High => zeros(0) >> inst.ty.bits(),

@@ -16,7 +16,8 @@ pub struct Cfg {
 impl Cfg {
     pub fn new(func: &Function) -> Self {
         let order = Self::order(func);
-        let mut cfg = Self { order, position: SecondaryMap::with_default(usize::MAX), preds: SecondaryMap::new() };
+        let mut cfg =
+            Self { order, position: SecondaryMap::with_default(usize::MAX), preds: SecondaryMap::new() };
         cfg.position.resize(func.blocks.len());
         cfg.preds.resize(func.blocks.len());
         for (position, &block) in cfg.order.iter().enumerate() {

@@ -31,7 +31,8 @@ impl Dominators {
             }
         }
 
-        let mut tree = Self { parent: SecondaryMap::new(), first: SecondaryMap::new(), size: SecondaryMap::new() };
+        let mut tree =
+            Self { parent: SecondaryMap::new(), first: SecondaryMap::new(), size: SecondaryMap::new() };
         for (position, &block) in cfg.order.iter().enumerate().rev() {
             tree.size[block] += 1;
             if position > 0 {

@@ -61,7 +61,8 @@ impl Linear {
 
     /// How many low bits of the terms' sum, without the constant, are zero.
     pub fn low_zeros(&self, func: &Function) -> u32 {
-        let of_term = |&(value, _, factor): &Term| func[value].zeros.trailing_ones() + factor.trailing_zeros();
+        let of_term =
+            |&(value, _, factor): &Term| func[value].zeros.trailing_ones() + factor.trailing_zeros();
         self.terms.iter().map(of_term).min().unwrap_or(64)
     }
 }

@@ -27,7 +27,8 @@ impl Origins {
     pub fn new(func: &Function, blocks: &[Block]) -> Self {
         let leader = (0..func.insts.len() as u32).collect();
         let mut origins = Self { leader, classes: FxHashMap::default(), nothing: Origin::default() };
-        let is_address = |value: Value| func[value].ty == Type::I64 && !matches!(func[value].op, Op::Undef | Op::Const(0));
+        let is_address =
+            |value: Value| func[value].ty == Type::I64 && !matches!(func[value].op, Op::Undef | Op::Const(0));
         let mut escapes: Vec<Value> = Vec::new();
         let mut opaque: Vec<Value> = func[Function::ENTRY].params.clone();
         let mut leaves = Vec::new();

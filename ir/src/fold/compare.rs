@@ -50,7 +50,8 @@ fn by_range(b: &mut Builder, op: Op, x: Value, y: Value) -> Option<Value> {
 /// Compares a constant with a value that is one of two constants.
 fn of_choice(b: &mut Builder, op: Op, x: Value, y: Value) -> Option<Value> {
     let ty = b[x].ty;
-    let (choice, fixed, swapped) = b.as_const(y).map(|c| (x, c, false)).or(b.as_const(x).map(|c| (y, c, true)))?;
+    let (choice, fixed, swapped) =
+        b.as_const(y).map(|c| (x, c, false)).or(b.as_const(x).map(|c| (y, c, true)))?;
     let args = &b[choice].args;
     let (condition, arms) = match b[choice].op {
         Op::ZExt if b[args[0]].ty == Type::Bool => (args[0], [1, 0]),
@@ -59,7 +60,8 @@ fn of_choice(b: &mut Builder, op: Op, x: Value, y: Value) -> Option<Value> {
         _ => return None,
     };
     let [yes, no] = arms.map(|arm| {
-        let result = constant::evaluate(op, Type::Bool, ty, &if swapped { [fixed, arm] } else { [arm, fixed] });
+        let result =
+            constant::evaluate(op, Type::Bool, ty, &if swapped { [fixed, arm] } else { [arm, fixed] });
         b.constant(Type::Bool, result.unwrap_or(0))
     });
     Some(b.select(condition, yes, no))

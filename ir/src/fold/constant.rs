@@ -8,9 +8,18 @@ use rustc_apfloat::{Float, FloatConvert, Round, Status};
 macro_rules! with_float {
     ($ty:expr, $F:ident => $body:expr) => {
         match $ty {
-            Type::F16 => { type $F = Half; $body }
-            Type::F32 => { type $F = Single; $body }
-            _ => { type $F = Double; $body }
+            Type::F16 => {
+                type $F = Half;
+                $body
+            }
+            Type::F32 => {
+                type $F = Single;
+                $body
+            }
+            _ => {
+                type $F = Double;
+                $body
+            }
         }
     };
 }

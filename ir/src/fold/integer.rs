@@ -17,7 +17,8 @@ pub fn fold(b: &mut Builder, inst: &Inst) -> Option<Value> {
             (p == q).then(|| b.constant(ty, i.wrapping_sub(j)))
         }
         Op::PtrAdd => {
-            let (base, rest, offset) = match (with_constant(b, x, Op::PtrAdd), with_constant(b, y, Op::IAdd)) {
+            let (base, rest, offset) = match (with_constant(b, x, Op::PtrAdd), with_constant(b, y, Op::IAdd))
+            {
                 (Some((base, offset)), _) => (base, y, offset),
                 (_, Some((rest, offset))) => (x, rest, offset),
                 _ => return None,
@@ -54,7 +55,11 @@ fn by_constant(b: &mut Builder, inst: &Inst, c: u64) -> Option<Value> {
         Some(b.emit_inst(Inst { relaxed, ..Inst::new(op, ty, &[x, c]) }))
     };
     match (op, inner) {
-        (Op::IAdd | Op::PtrAdd | Op::ISub | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr, _) if c == 0 => Some(x),
+        (Op::IAdd | Op::PtrAdd | Op::ISub | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr, _)
+            if c == 0 =>
+        {
+            Some(x)
+        }
         (Op::IMul | Op::UDiv | Op::SDiv, _) if c == 1 => Some(x),
         (Op::And, _) if c | b[x].zeros == u64::MAX => Some(x),
         (Op::Or, _) if c == ty.mask() => Some(inst.args[1]),

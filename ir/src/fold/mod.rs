@@ -23,7 +23,9 @@ pub fn fold(b: &mut Builder, inst: &mut Inst) -> Option<Value> {
         }
     }
     let constants: Option<SmallVec<[u64; 3]>> = inst.args.iter().map(|&arg| b.as_const(arg)).collect();
-    if let Some(bits) = constants.and_then(|args| constant::evaluate(inst.op, inst.ty, b[inst.args[0]].ty, &args)) {
+    if let Some(bits) =
+        constants.and_then(|args| constant::evaluate(inst.op, inst.ty, b[inst.args[0]].ty, &args))
+    {
         return Some(b.constant(inst.ty, bits));
     }
     let rank = |value: Value| (b.as_const(value).is_some(), value);
@@ -71,7 +73,11 @@ fn select(b: &mut Builder, inst: &Inst) -> Option<Value> {
         (_, Some(0)) => Some(b.binary(Op::And, condition, yes)),
         (Some(_), _) | (_, Some(_)) => {
             let opposite = b.not(condition);
-            Some(if b.as_const(yes).is_some() { b.binary(Op::And, opposite, no) } else { b.binary(Op::Or, opposite, yes) })
+            Some(if b.as_const(yes).is_some() {
+                b.binary(Op::And, opposite, no)
+            } else {
+                b.binary(Op::Or, opposite, yes)
+            })
         }
         _ => None,
     }

@@ -35,7 +35,9 @@ impl<'a> Copier<'a> {
         }
         let mut exit = self.source[block].exit.clone();
         exit.uses_mut().for_each(|arg| *arg = self.value(*arg));
-        exit.edges.iter_mut().for_each(|edge| edge.to = self.blocks.get(&edge.to).copied().unwrap_or(edge.to));
+        exit.edges
+            .iter_mut()
+            .for_each(|edge| edge.to = self.blocks.get(&edge.to).copied().unwrap_or(edge.to));
         exit
     }
 

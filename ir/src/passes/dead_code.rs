@@ -22,7 +22,9 @@ pub fn dead_code(func: &mut Function) {
         }
         match places[value].filter(|_| func[value].op == Op::Param) {
             Some((block, index)) => {
-                work.extend(cfg.preds[block].iter().map(|&(pred, edge)| func[pred].exit.edges[edge].args[index]));
+                work.extend(
+                    cfg.preds[block].iter().map(|&(pred, edge)| func[pred].exit.edges[edge].args[index]),
+                );
             }
             None => work.extend(&func[value].args),
         }
@@ -36,7 +38,9 @@ pub fn dead_code(func: &mut Function) {
         let mut params = take(&mut func[block].params);
         for &(pred, edge) in &cfg.preds[block] {
             let mut receivers = params.iter();
-            func[pred].exit.edges[edge].args.retain(|_| receivers.next().is_some_and(|&param| live.contains(param)));
+            func[pred].exit.edges[edge]
+                .args
+                .retain(|_| receivers.next().is_some_and(|&param| live.contains(param)));
         }
         params.retain(|&param| live.contains(param));
         func[block].params = params;

@@ -18,7 +18,9 @@ pub fn if_convert(func: &mut Function) -> bool {
     let mut changed = false;
     for &block in cfg.order.iter().rev() {
         converter.b.block = block;
-        while converter.b[block].exit.kind == ExitKind::Branch && (converter.diamond() || converter.conjunction()) {
+        while converter.b[block].exit.kind == ExitKind::Branch
+            && (converter.diamond() || converter.conjunction())
+        {
             changed = true;
             converter.absorb_short_successor();
         }
@@ -91,16 +93,19 @@ impl Converter<'_> {
             let second = &self.b[middle].exit;
             if second.kind != ExitKind::Branch
                 || second.edges[shared].to != off.to
-                || self.cost(middle).is_none_or(|cost| cost + differences(off, &second.edges[shared]) > BUDGET)
+                || self
+                    .cost(middle)
+                    .is_none_or(|cost| cost + differences(off, &second.edges[shared]) > BUDGET)
             {
                 continue;
             }
             let second = second.clone();
             self.hoist(middle);
-            let [goes_on, passes] = [(first.args[0], on == 0), (second.args[0], shared == 1)].map(|(test, holds)| {
-                let test = self.b.resolve(test);
-                if holds { test } else { self.b.not(test) }
-            });
+            let [goes_on, passes] =
+                [(first.args[0], on == 0), (second.args[0], shared == 1)].map(|(test, holds)| {
+                    let test = self.b.resolve(test);
+                    if holds { test } else { self.b.not(test) }
+                });
             let otherwise = self.choose(goes_on, &second.edges[shared], off);
             let both = self.b.binary(Op::And, goes_on, passes);
             self.b.finish(Exit::branch(both, second.edges[1 - shared].clone(), otherwise));

@@ -14,7 +14,9 @@ pub fn inline<'a>(func: &mut Function, body: impl Fn(FuncId) -> Option<&'a Funct
     let mut shared = FxHashMap::default();
     rewrite(func, |b, call| {
         let Op::Call(id) = b[call].op else { return Rewrite::Keep };
-        body(id).map_or(Rewrite::Keep, |callee| Rewrite::Replace(expand(b, call, callee, shared.entry(id).or_default())))
+        body(id).map_or(Rewrite::Keep, |callee| {
+            Rewrite::Replace(expand(b, call, callee, shared.entry(id).or_default()))
+        })
     });
 }
 
@@ -22,7 +24,9 @@ fn expand(b: &mut Builder, call: Value, callee: &Function, shared: &mut FxHashMa
     let order = Cfg::order(callee);
     let mut copier = Copier::new(callee);
     copier.values.extend(callee[Function::ENTRY].params.iter().copied().zip(b[call].args.iter().copied()));
-    for leaf in order.iter().flat_map(|&block| callee.uses_in(block)).filter(|&value| callee[value].op.is_leaf()) {
+    for leaf in
+        order.iter().flat_map(|&block| callee.uses_in(block)).filter(|&value| callee[value].op.is_leaf())
+    {
         copier.values.entry(leaf).or_insert_with(|| match callee[leaf].op {
             Op::Slot(slot) if callee.slots[slot].size > SHARED_SLOT_BYTES => {
                 *shared.entry(slot).or_insert_with(|| b.new_slot(callee.slots[slot]))

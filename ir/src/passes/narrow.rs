@@ -52,7 +52,15 @@ pub fn narrow(func: &mut Function) {
 fn can_narrow(func: &Function, value: Value) -> bool {
     func[value].ty == Type::I64
         && match func[value].op {
-            Op::IAdd | Op::PtrAdd | Op::ISub | Op::IMul | Op::And | Op::Or | Op::Xor | Op::Select | Op::Param => true,
+            Op::IAdd
+            | Op::PtrAdd
+            | Op::ISub
+            | Op::IMul
+            | Op::And
+            | Op::Or
+            | Op::Xor
+            | Op::Select
+            | Op::Param => true,
             Op::Shl => !func[func[value].args[1]].zeros < 32,
             _ => false,
         }
@@ -63,7 +71,11 @@ fn find(func: &Function, cfg: &Cfg) -> SecondaryMap<Value, bool> {
     let mut places = SecondaryMap::<Value, Option<(Block, usize)>>::new();
     let mut wide: Vec<Value> = func[Function::ENTRY].params.clone();
     for &block in &cfg.order {
-        func[block].params.iter().enumerate().for_each(|(index, &param)| places[param] = Some((block, index)));
+        func[block]
+            .params
+            .iter()
+            .enumerate()
+            .for_each(|(index, &param)| places[param] = Some((block, index)));
         for &value in func[block].params.iter().chain(&func[block].insts) {
             if can_narrow(func, value) {
                 narrowed[value] = true;
@@ -77,7 +89,9 @@ fn find(func: &Function, cfg: &Cfg) -> SecondaryMap<Value, bool> {
         if take(&mut narrowed[value]) {
             wide.extend(&func[value].args);
             if let Some((block, index)) = places[value] {
-                wide.extend(cfg.preds[block].iter().map(|&(pred, edge)| func[pred].exit.edges[edge].args[index]));
+                wide.extend(
+                    cfg.preds[block].iter().map(|&(pred, edge)| func[pred].exit.edges[edge].args[index]),
+                );
             }
         }
     }

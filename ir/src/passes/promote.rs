@@ -59,7 +59,8 @@ pub fn promote(func: &mut Function) -> bool {
     let cfg = Cfg::new(func);
     let mut promotion = Promotion::default();
     promotion.pin(func, &cfg.order);
-    let spans: FxHashSet<Span> = func.insts_of(&cfg.order).filter_map(|value| promotion.span(func, value)).collect();
+    let spans: FxHashSet<Span> =
+        func.insts_of(&cfg.order).filter_map(|value| promotion.span(func, value)).collect();
     if spans.is_empty() {
         return false;
     }
@@ -67,7 +68,12 @@ pub fn promote(func: &mut Function) -> bool {
     for &block in &cfg.order {
         for &value in &func[block].insts {
             if let Some(span) = promotion.span(func, value) {
-                promotion.record(span, accessed_type(func, value), block, matches!(func[value].op, Op::Store(_)));
+                promotion.record(
+                    span,
+                    accessed_type(func, value),
+                    block,
+                    matches!(func[value].op, Op::Store(_)),
+                );
             }
         }
     }
@@ -109,7 +115,11 @@ impl Promotion {
             return None;
         }
         let (slot, offset) = slot_of(func, func[value].args[0])?;
-        (!self.pinned.contains(slot)).then(|| Span { slot, offset, bytes: accessed_type(func, value).bytes() })
+        (!self.pinned.contains(slot)).then(|| Span {
+            slot,
+            offset,
+            bytes: accessed_type(func, value).bytes(),
+        })
     }
 
     fn is_cut(&self, span: Span) -> bool {
@@ -140,7 +150,12 @@ impl Promotion {
             return span.halves().into_iter().for_each(|half| self.record(half, Type::Void, block, writes));
         }
         let number = *self.numbers.entry(span).or_insert_with(|| {
-            self.scalars.push(Scalar { bytes: span.bytes, floats: 0, written_in: Vec::new(), crosses_blocks: false });
+            self.scalars.push(Scalar {
+                bytes: span.bytes,
+                floats: 0,
+                written_in: Vec::new(),
+                crosses_blocks: false,
+            });
             self.scalars.len() - 1
         });
         let scalar = &mut self.scalars[number];

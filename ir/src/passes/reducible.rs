@@ -48,7 +48,8 @@ fn cycles(func: &Function, blocks: &[Block]) -> Vec<Vec<Block>> {
     let mut finished = Vec::new();
     for &root in blocks {
         successors(func, root).for_each(|next| preds.entry(next).or_default().push(root));
-        let mut stack: Vec<_> = unseen.take(&root).map(|root| (root, successors(func, root))).into_iter().collect();
+        let mut stack: Vec<_> =
+            unseen.take(&root).map(|root| (root, successors(func, root))).into_iter().collect();
         while let Some((block, rest)) = stack.last_mut() {
             match rest.find(|next| unseen.remove(next)) {
                 Some(next) => stack.push((next, successors(func, next))),
@@ -87,7 +88,8 @@ impl Router {
         let mut exit = Exit { kind: ExitKind::Switch(cases), args: [number][..].into(), ..Exit::default() };
         for &to in &entries {
             let params = func[to].params.clone();
-            exit.edges.push(Edge { to, args: params.iter().map(|&p| func.new_param(block, func[p].ty)).collect() });
+            exit.edges
+                .push(Edge { to, args: params.iter().map(|&p| func.new_param(block, func[p].ty)).collect() });
         }
         func[block].exit = exit;
         Self { block, entries }
@@ -96,10 +98,14 @@ impl Router {
     fn reroute(&self, func: &mut Function, from: Block, wanted: impl Fn(Block) -> bool) {
         for index in 0..func[from].exit.edges.len() {
             let edge = func[from].exit.edges[index].clone();
-            let Some(number) = self.entries.iter().position(|&entry| entry == edge.to && wanted(entry)) else { continue };
+            let Some(number) = self.entries.iter().position(|&entry| entry == edge.to && wanted(entry))
+            else {
+                continue;
+            };
             let mut args = vec![func.constant(Type::I32, number as u64)];
             for &entry in &self.entries {
-                let undefined: Vec<Value> = func[entry].params.clone().iter().map(|&p| func.undef(func[p].ty)).collect();
+                let undefined: Vec<Value> =
+                    func[entry].params.clone().iter().map(|&p| func.undef(func[p].ty)).collect();
                 args.extend(if entry == edge.to { &edge.args[..] } else { &undefined });
             }
             func[from].exit.edges[index] = Edge::new(self.block, &args);

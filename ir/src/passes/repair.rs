@@ -33,7 +33,9 @@ impl Repair<'_> {
         if cfg.position[block] < cfg.position[home] {
             return func.undef(ty);
         }
-        while let Some(parent) = self.dominators.parent(block).filter(|&up| cfg.position[up] > cfg.position[home]) {
+        while let Some(parent) =
+            self.dominators.parent(block).filter(|&up| cfg.position[up] > cfg.position[home])
+        {
             block = parent;
         }
         if let Some(&carried) = self.carried.get(&(value, block)) {
@@ -48,7 +50,10 @@ impl Repair<'_> {
         let mut carried = args[0];
         if args.iter().any(|&arg| func[arg].op != Op::Undef) {
             carried = func.new_param(block, ty);
-            preds.iter().zip(args).for_each(|(&(pred, edge), arg)| func[pred].exit.edges[edge].args.push(arg));
+            preds
+                .iter()
+                .zip(args)
+                .for_each(|(&(pred, edge), arg)| func[pred].exit.edges[edge].args.push(arg));
         }
         self.carried.insert((value, block), carried);
         carried

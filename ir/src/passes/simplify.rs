@@ -25,7 +25,8 @@ pub fn simplify(func: &mut Function, globals: &Globals) -> bool {
     let mut b = Builder::numbering(func, &dominators);
     for &block in &cfg.order {
         if block != Function::ENTRY {
-            let live = |&(pred, edge): &(Block, usize)| [Taken::All, Taken::Only(edge)].contains(&taken[pred]);
+            let live =
+                |&(pred, edge): &(Block, usize)| [Taken::All, Taken::Only(edge)].contains(&taken[pred]);
             let preds: smallvec::SmallVec<[_; 4]> = cfg.preds[block].iter().copied().filter(live).collect();
             if preds.iter().all(|pred| dominators.dominates(block, pred.0)) {
                 taken[block] = Taken::None;

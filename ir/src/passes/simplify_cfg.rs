@@ -50,8 +50,11 @@ fn bypass_empty_blocks(func: &mut Function) {
             if bypassed.contains(edge.to) {
                 let through = &func[edge.to];
                 let onward = &through.exit.edges[0];
-                let given = |&arg: &Value| through.params.iter().position(|&p| p == arg).map_or(arg, |i| edge.args[i]);
-                func[block].exit.edges[index] = Edge { to: onward.to, args: onward.args.iter().map(given).collect() };
+                let given = |&arg: &Value| {
+                    through.params.iter().position(|&p| p == arg).map_or(arg, |i| edge.args[i])
+                };
+                func[block].exit.edges[index] =
+                    Edge { to: onward.to, args: onward.args.iter().map(given).collect() };
             }
         }
         if bypass {

@@ -91,7 +91,9 @@ impl Walk<'_> {
         match self.open_loops.last() {
             Some(open) if !self.loops.contains(open.id, to) => Step::Break,
             Some(open) if self.loops.all[open.id].header == to => Step::Continue,
-            _ if self.func[to].insts.is_empty() && self.func[to].exit.kind == ExitKind::Return => Step::Return,
+            _ if self.func[to].insts.is_empty() && self.func[to].exit.kind == ExitKind::Return => {
+                Step::Return
+            }
             _ if goal.count == forward() => Step::Place,
             _ => Step::Wait,
         }
@@ -115,8 +117,11 @@ impl Walk<'_> {
                 Step::Return => {
                     let edge = &flow.goals[0].edge;
                     let data = &self.func[edge.to];
-                    let given = |&arg: &Value| data.params.iter().position(|&p| p == arg).map_or(arg, |i| edge.args[i]);
-                    self.func[flow.block].exit = Exit::ret(&data.exit.args.iter().map(given).collect::<Values>());
+                    let given = |&arg: &Value| {
+                        data.params.iter().position(|&p| p == arg).map_or(arg, |i| edge.args[i])
+                    };
+                    self.func[flow.block].exit =
+                        Exit::ret(&data.exit.args.iter().map(given).collect::<Values>());
                     return None;
                 }
                 Step::Break | Step::Continue => {
@@ -131,7 +136,8 @@ impl Walk<'_> {
     fn single_out(&mut self, mut flow: Flow, index: usize, depth: u32) -> Option<Flow> {
         let goal = flow.goals.swap_remove(index);
         let selector = flow.selector?;
-        let meant = Builder::new(self.func, flow.block).binary_imm(Op::Eq, selector, goal.edge.to.as_u32().into());
+        let meant =
+            Builder::new(self.func, flow.block).binary_imm(Op::Eq, selector, goal.edge.to.as_u32().into());
         let [one, rest] = [(); 2].map(|()| self.func.new_block());
         self.func[flow.block].exit = Exit::branch(meant, Edge::new(one, &[]), Edge::new(rest, &[]));
         self.structure.order.push(one);
@@ -169,14 +175,17 @@ impl Walk<'_> {
 
     /// Ends `block` with an original exit.
     fn leave(&mut self, block: Block, mut exit: Exit, depth: u32) -> Option<Flow> {
-        let flow = |block: Block, edge: Edge| Flow { block, goals: vec![Goal { edge, count: 1 }], selector: None };
+        let flow =
+            |block: Block, edge: Edge| Flow { block, goals: vec![Goal { edge, count: 1 }], selector: None };
         match exit.kind {
             ExitKind::Jump => return Some(flow(block, exit.edges.pop()?)),
             ExitKind::Branch | ExitKind::Switch(_) => {}
             ExitKind::Return | ExitKind::Unreachable => {
                 // A program that does reach the unreachable should not take the device down.
-                let undefined = self.func.results.clone().into_iter().map(|ty| self.func.undef(ty)).collect::<Values>();
-                self.func[block].exit = if exit.kind == ExitKind::Return { exit } else { Exit::ret(&undefined) };
+                let undefined =
+                    self.func.results.clone().into_iter().map(|ty| self.func.undef(ty)).collect::<Values>();
+                self.func[block].exit =
+                    if exit.kind == ExitKind::Return { exit } else { Exit::ret(&undefined) };
                 return None;
             }
         }
@@ -224,7 +233,10 @@ impl Walk<'_> {
                 return Some(first);
             }
             let ty = func[first].ty;
-            edges.iter_mut().zip(values).for_each(|(edge, value)| edge.args.push(value.unwrap_or_else(|| func.undef(ty))));
+            edges
+                .iter_mut()
+                .zip(values)
+                .for_each(|(edge, value)| edge.args.push(value.unwrap_or_else(|| func.undef(ty))));
             Some(func.new_param(block, ty))
         };
 
@@ -240,9 +252,13 @@ impl Walk<'_> {
         let mut goals = Vec::new();
         for (to, offers) in offers {
             let arity = offers.iter().flatten().next().map_or(0, |goal| goal.edge.args.len());
-            let column = |index: usize| offers.iter().map(|goal| goal.map(|goal| goal.edge.args[index])).collect();
+            let column =
+                |index: usize| offers.iter().map(|goal| goal.map(|goal| goal.edge.args[index])).collect();
             let args = (0..arity).filter_map(|index| pass(self.func, column(index))).collect();
-            goals.push(Goal { edge: Edge { to, args }, count: offers.iter().flatten().map(|goal| goal.count).sum() });
+            goals.push(Goal {
+                edge: Edge { to, args },
+                count: offers.iter().flatten().map(|goal| goal.count).sum(),
+            });
         }
         flows.iter().zip(edges).for_each(|(flow, edge)| self.func[flow.block].exit = Exit::jump(edge));
         (block, (!goals.is_empty()).then_some(Flow { block, goals, selector }))

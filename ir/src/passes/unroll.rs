@@ -58,7 +58,9 @@ fn allowed_size(func: &Function, body: &Loop) -> usize {
         let computed = |address: Value| !func[func.base_and_offset(address).0].op.is_leaf();
         func[value].op.space() == Some(Space::Private)
             && computed(func[value].args[0])
-            && bases.all(|base| !matches!(func[base].op, Op::Slot(slot) if func.slots[slot].size > REGISTER_BYTES))
+            && bases.all(
+                |base| !matches!(func[base].op, Op::Slot(slot) if func.slots[slot].size > REGISTER_BYTES),
+            )
     };
     match body.unroll {
         Unroll::Never => 0,
@@ -69,13 +71,24 @@ fn allowed_size(func: &Function, body: &Loop) -> usize {
 }
 
 /// How many times the header runs, found by running the loop's counters, if at most `limit`.
-fn count_rounds(func: &Function, cfg: &Cfg, dom: &Dominators, loops: &Loops, id: usize, limit: usize) -> Option<usize> {
+fn count_rounds(
+    func: &Function,
+    cfg: &Cfg,
+    dom: &Dominators,
+    loops: &Loops,
+    id: usize,
+    limit: usize,
+) -> Option<usize> {
     let body = &loops.all[id];
-    let (back, entries): (Vec<_>, Vec<_>) = cfg.preds[body.header].iter().partition(|pred| loops.contains(id, pred.0));
-    let always_runs = |block: Block| back.iter().all(|&(latch, _): &(Block, usize)| dom.dominates(block, latch));
+    let (back, entries): (Vec<_>, Vec<_>) =
+        cfg.preds[body.header].iter().partition(|pred| loops.contains(id, pred.0));
+    let always_runs =
+        |block: Block| back.iter().all(|&(latch, _): &(Block, usize)| dom.dominates(block, latch));
     let leaves = |block: Block, edge: usize| !loops.contains(id, func[block].exit.edges[edge].to);
     let mut tests = body.blocks.clone();
-    tests.retain(|&block| always_runs(block) && (0..func[block].exit.edges.len()).any(|edge| leaves(block, edge)));
+    tests.retain(|&block| {
+        always_runs(block) && (0..func[block].exit.edges.len()).any(|edge| leaves(block, edge))
+    });
     if body.unroll == Unroll::Never {
         return None;
     }
@@ -85,7 +98,9 @@ fn count_rounds(func: &Function, cfg: &Cfg, dom: &Dominators, loops: &Loops, id:
     for round in 1..=limit {
         let mut next = Known::default();
         for (index, &param) in func[body.header].params.iter().enumerate() {
-            let mut args = edges.iter().map(|&(pred, edge)| known.value(func, func[pred].exit.edges[edge].args[index], 0));
+            let mut args = edges
+                .iter()
+                .map(|&(pred, edge)| known.value(func, func[pred].exit.edges[edge].args[index], 0));
             let first = args.next()?;
             next.0.insert(param, first.filter(|_| args.all(|other| other == first)));
         }
@@ -118,7 +133,8 @@ impl Known {
             (Op::Slot(slot), _) => Some(u64::from(slot.as_u32() + 1) << 32),
             (_, Some(&known)) => known,
             (op, None) if op.pure().is_some() && depth < 12 => {
-                let args: Option<Vec<u64>> = inst.args.iter().map(|&arg| self.value(func, arg, depth + 1)).collect();
+                let args: Option<Vec<u64>> =
+                    inst.args.iter().map(|&arg| self.value(func, arg, depth + 1)).collect();
                 let result = args.and_then(|args| evaluate(op, inst.ty, func[inst.args[0]].ty, &args));
                 self.0.insert(value, result);
                 result
@@ -134,7 +150,8 @@ fn demote_leaving_values(func: &mut Function, cfg: &Cfg, chosen: impl Fn(Block) 
     let access = Access::new(Space::Private, 8);
     let mut slots = FxHashMap::default();
     for &block in &cfg.order {
-        let leaves = |value: Value| homes[value].and_then(&chosen).is_some_and(|id| chosen(block) != Some(id));
+        let leaves =
+            |value: Value| homes[value].and_then(&chosen).is_some_and(|id| chosen(block) != Some(id));
         let leaving: Vec<Value> = func.uses_in(block).filter(|&value| leaves(value)).collect();
         if leaving.is_empty() {
             continue;
@@ -168,7 +185,12 @@ fn peel(func: &mut Function, source: &Function, loops: &Loops, id: usize, rounds
     let rest = func.new_block();
     func[rest] = take(&mut func[body.header]);
     for &block in body.blocks[1..].iter().chain([&rest]) {
-        func[block].exit.edges.iter_mut().filter(|edge| edge.to == body.header).for_each(|edge| edge.to = rest);
+        func[block]
+            .exit
+            .edges
+            .iter_mut()
+            .filter(|edge| edge.to == body.header)
+            .for_each(|edge| edge.to = rest);
         // Should the loop survive, it is not peeled again.
         if block == rest || loops.of[block] == Some(id) {
             func[block].unroll = Unroll::Never;
@@ -176,7 +198,8 @@ fn peel(func: &mut Function, source: &Function, loops: &Loops, id: usize, rounds
     }
 
     let mut header = body.header;
-    let mut params: Vec<Value> = source[header].params.iter().map(|&p| func.new_param(header, source[p].ty)).collect();
+    let mut params: Vec<Value> =
+        source[header].params.iter().map(|&p| func.new_param(header, source[p].ty)).collect();
     let mut copier = Copier::new(source);
     for round in 1..=rounds {
         copier.values.extend(source[body.header].params.iter().copied().zip(params));
@@ -184,7 +207,11 @@ fn peel(func: &mut Function, source: &Function, loops: &Loops, id: usize, rounds
         let next = if round == rounds { rest } else { func.new_block() };
         params = match round == rounds {
             true => Vec::new(),
-            false => source[body.header].params.iter().map(|&param| func.new_param(next, source[param].ty)).collect(),
+            false => source[body.header]
+                .params
+                .iter()
+                .map(|&param| func.new_param(next, source[param].ty))
+                .collect(),
         };
         copier.blocks.insert(body.header, next);
         for &block in &body.blocks {

@@ -86,7 +86,9 @@ fn groups(func: &Function, insts: &[Value], wanted: impl Fn(Space) -> bool) -> V
             Op::Load(access) | Op::Store(access) if !access.volatile && access.lanes == 1 => access,
             _ => {
                 if op.has_effects() || op.space().is_some() || matches!(op, Op::Image(_)) {
-                    closed.extend(open.extract_if(.., |group| group.members[0].access.space != Space::Constant));
+                    closed.extend(
+                        open.extract_if(.., |group| group.members[0].access.space != Space::Constant),
+                    );
                 }
                 continue;
             }
@@ -101,7 +103,9 @@ fn groups(func: &Function, insts: &[Value], wanted: impl Fn(Space) -> bool) -> V
         closed.extend(open.extract_if(.., |group| !admit(group, &address, stores, &member)));
         let joins = |group: &&mut Group| {
             let first = group.members[0].access;
-            group.stores == stores && group.address.terms == address.terms && Access { align: first.align, ..access } == first
+            group.stores == stores
+                && group.address.terms == address.terms
+                && Access { align: first.align, ..access } == first
         };
         match open.iter_mut().find(joins) {
             Some(group) => group.members.push(member),
@@ -145,7 +149,9 @@ fn plan(func: &Function, group: &Group, wides: &mut Vec<Wide>) {
             units.entry(member.offset.wrapping_sub(within)).or_default().push(*member);
         }
     }
-    units.into_iter().for_each(|(offset, members)| cover(Wide { offset, bytes: unit, members }, group.stores, wides));
+    units
+        .into_iter()
+        .for_each(|(offset, members)| cover(Wide { offset, bytes: unit, members }, group.stores, wides));
 }
 
 /// Takes `wide` if it is worth having and, for stores, has no gaps; otherwise tries its halves.
@@ -181,7 +187,8 @@ fn load(b: &mut Builder, wide: &Wide, loaded: &mut FxHashMap<Value, Value>) {
     let whole = b.emit(Op::Load(access), lane, &[address]);
     for member in &wide.members {
         let at = member.offset.wrapping_sub(wide.offset) as u32;
-        let mut value = if access.lanes == 1 { whole } else { b.extract(lane, whole, (at / lane.bytes()) as usize) };
+        let mut value =
+            if access.lanes == 1 { whole } else { b.extract(lane, whole, (at / lane.bytes()) as usize) };
         if member.ty.bytes() < lane.bytes() {
             let shifted = b.binary_imm(Op::LShr, value, (at % lane.bytes() * 8).into());
             value = b.emit(Op::Trunc, member.ty.as_int(), &[shifted]);

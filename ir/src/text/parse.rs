@@ -61,11 +61,14 @@ impl Parser {
                 self.blocks = FxHashMap::from_iter([("b0".into(), Function::ENTRY)]);
             }
             ["slot", name, size, align] => {
-                let slot = self.func()?.new_slot(Extent { size: size.parse().ok()?, align: align.parse().ok()? });
+                let slot =
+                    self.func()?.new_slot(Extent { size: size.parse().ok()?, align: align.parse().ok()? });
                 self.values.insert(name.into(), slot);
             }
             [name, ref rest @ ..] if numbered(name, "b").is_some() => self.label(name, rest)?,
-            [kind @ ("unreachable" | "return" | "jump" | "branch" | "switch"), ref rest @ ..] => self.exit(kind, rest)?,
+            [kind @ ("unreachable" | "return" | "jump" | "branch" | "switch"), ref rest @ ..] => {
+                self.exit(kind, rest)?
+            }
             [result, "=", op, ref args @ ..] => {
                 let (name, ty) = result.split_once(':')?;
                 let value = self.inst(op, Type::from_name(ty)?, args)?;

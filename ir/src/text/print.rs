@@ -70,7 +70,8 @@ impl Display for Function {
         let cfg = Cfg::new(self);
         let mut printer = Printer { func: self, cfg: &cfg, numbers: SecondaryMap::with_default(usize::MAX) };
         let defined = cfg.order.iter().flat_map(|&block| self[block].params.iter().chain(&self[block].insts));
-        let named = defined.filter(|&&value| self[value].ty != Type::Void || matches!(self[value].op, Op::Call(_)));
+        let named =
+            defined.filter(|&&value| self[value].ty != Type::Void || matches!(self[value].op, Op::Call(_)));
         named.enumerate().for_each(|(number, &value)| printer.numbers[value] = number);
 
         f.write_str(if self.name.is_empty() { "_" } else { &self.name })?;

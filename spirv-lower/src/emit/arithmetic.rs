@@ -12,7 +12,9 @@ impl Emitter<'_, '_> {
         let inverts = inst.op == Op::Xor && self.func.as_const(inst.args[1]) == Some(inst.ty.mask());
         let w = &mut self.shader.w;
         Some(match inst.op {
-            Op::Xor if inverts => self.define(value, if from == Type::Bool { Spv::LogicalNot } else { Spv::Not }, &args[..1]),
+            Op::Xor if inverts => {
+                self.define(value, if from == Type::Bool { Spv::LogicalNot } else { Spv::Not }, &args[..1])
+            }
             Op::And if from == Type::Bool => self.define(value, Spv::LogicalAnd, &args),
             Op::Or if from == Type::Bool => self.define(value, Spv::LogicalOr, &args),
             Op::Xor if from == Type::Bool => self.define(value, Spv::LogicalNotEqual, &args),
@@ -29,7 +31,11 @@ impl Emitter<'_, '_> {
             }
             Op::SMulHi | Op::UMulHi => {
                 let pair = w.ty(Spv::TypeStruct, &[ty, ty]);
-                let halves = self.step(if inst.op == Op::SMulHi { Spv::SMulExtended } else { Spv::UMulExtended }, pair, &args);
+                let halves = self.step(
+                    if inst.op == Op::SMulHi { Spv::SMulExtended } else { Spv::UMulExtended },
+                    pair,
+                    &args,
+                );
                 self.define(value, Spv::CompositeExtract, &[halves, 1])
             }
             Op::FNe if args[0] == args[1] => self.define(value, Spv::IsNan, &args[..1]),
@@ -42,10 +48,17 @@ impl Emitter<'_, '_> {
             Op::High | Op::Pack | Op::PackHalf | Op::UnpackHalf => self.halves(value, &args, from),
             op => {
                 let id = match extended(op) {
-                    Some(op) => self.define(value, Spv::ExtInst, &[&[self.shader.glsl, op as u32], &args[..]].concat()),
+                    Some(op) => self.define(
+                        value,
+                        Spv::ExtInst,
+                        &[&[self.shader.glsl, op as u32], &args[..]].concat(),
+                    ),
                     None => self.define(value, core(op)?, &args),
                 };
-                let rounds = matches!(op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::Fma | Op::Mad | Op::FConvert);
+                let rounds = matches!(
+                    op,
+                    Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::Fma | Op::Mad | Op::FConvert
+                );
                 if rounds && !inst.relaxed { self.keep_exact(id) } else { id }
             }
         })
@@ -67,7 +80,8 @@ impl Emitter<'_, '_> {
     }
 
     fn halves(&mut self, value: Value, args: &[Id], from: Type) -> Id {
-        let (op, to, ty, glsl) = (self.func[value].op, self.func[value].ty, self.type_of(value), self.shader.glsl);
+        let (op, to, ty, glsl) =
+            (self.func[value].op, self.func[value].ty, self.type_of(value), self.shader.glsl);
         let w = &mut self.shader.w;
         match op {
             Op::High if from == Type::I64 => {

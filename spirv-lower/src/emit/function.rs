@@ -25,14 +25,29 @@ pub(super) struct Emitter<'e, 'a> {
     pub code: Vec<u32>,
 }
 
-pub(super) fn emit(shader: &mut Shader, index: usize, structure: &Structure, out: &mut Vec<u32>) -> Result<()> {
+pub(super) fn emit(
+    shader: &mut Shader,
+    index: usize,
+    structure: &Structure,
+    out: &mut Vec<u32>,
+) -> Result<()> {
     let func = &shader.kernel.functions[index];
     let (ids, labels, arrays) = (SecondaryMap::new(), SecondaryMap::new(), FxHashMap::default());
-    let mut e = Emitter { shader, func, ids, labels, arrays, variables: Vec::new(), prologue: Vec::new(), code: Vec::new() };
+    let mut e = Emitter {
+        shader,
+        func,
+        ids,
+        labels,
+        arrays,
+        variables: Vec::new(),
+        prologue: Vec::new(),
+        code: Vec::new(),
+    };
     structure.order.iter().for_each(|&block| e.labels[block] = e.shader.w.id());
 
     let (params, result) = (&func[Function::ENTRY].params, e.result_type(&func.results));
-    let signature: Vec<Id> = [result].into_iter().chain(params.iter().map(|&param| e.type_of(param))).collect();
+    let signature: Vec<Id> =
+        [result].into_iter().chain(params.iter().map(|&param| e.type_of(param))).collect();
     let signature = e.shader.w.ty(Spv::TypeFunction, &signature);
     write(out, Spv::Function, &[&[result, e.shader.functions[index], 0, signature]]);
     params.iter().for_each(|&param| write(out, Spv::FunctionParameter, &[&[e.type_of(param), e.id(param)]]));
@@ -103,7 +118,11 @@ impl Emitter<'_, '_> {
     /// Results are returned in a structure, however many there are.
     fn result_type(&mut self, results: &[Type]) -> Id {
         let members: Vec<Id> = results.iter().map(|&ty| self.shader.w.scalar(ty)).collect();
-        if results.is_empty() { self.shader.w.scalar(Type::Void) } else { self.shader.w.ty(Spv::TypeStruct, &members) }
+        if results.is_empty() {
+            self.shader.w.scalar(Type::Void)
+        } else {
+            self.shader.w.ty(Spv::TypeStruct, &members)
+        }
     }
 
     fn input(&mut self, input: Input, index: u32, ty: Type) -> Id {
@@ -117,11 +136,13 @@ impl Emitter<'_, '_> {
             Input::Specialized => return w.specialized(index),
             Input::Push | Input::Buffer | Input::LocalArg | Input::Field => {
                 let block = w.once(Spv::Variable, &[StorageClass::PushConstant as u32], |w| {
-                    let members: Vec<_> = members.iter().map(|&(offset, ty)| (offset, w.scalar(ty))).collect();
+                    let members: Vec<_> =
+                        members.iter().map(|&(offset, ty)| (offset, w.scalar(ty))).collect();
                     let block = w.block(&members);
                     w.variable(StorageClass::PushConstant, block)
                 });
-                let (member, ty) = (w.int(members.partition_point(|member| member.0 < index) as u32), w.scalar(ty));
+                let (member, ty) =
+                    (w.int(members.partition_point(|member| member.0 < index) as u32), w.scalar(ty));
                 let pointer = w.pointer(StorageClass::PushConstant, ty);
                 let pointer = self.step(Spv::AccessChain, pointer, &[block, member]);
                 return self.step(Spv::Load, ty, &[pointer]);
@@ -141,7 +162,9 @@ impl Emitter<'_, '_> {
         let func = self.func;
         write(&mut self.code, Spv::Label, &[&[self.labels[block]]]);
         for (index, &param) in func[block].params.iter().enumerate() {
-            let pair = |&(pred, edge): &(Block, usize)| [self.id(func[pred].exit.edges[edge].args[index]), self.labels[pred]];
+            let pair = |&(pred, edge): &(Block, usize)| {
+                [self.id(func[pred].exit.edges[edge].args[index]), self.labels[pred]]
+            };
             let pairs: Vec<Id> = cfg.preds[block].iter().flat_map(pair).collect();
             self.define(param, Spv::Phi, &pairs);
         }
@@ -161,8 +184,14 @@ impl Emitter<'_, '_> {
             }
             Op::Call(callee) => {
                 let callee = callee.as_u32() as usize;
-                let (ty, args) = (self.result_type(&self.shader.kernel.functions[callee].results), self.ids(&inst.args));
-                self.define_as(value, Spv::FunctionCall, ty, &[&[self.shader.functions[callee]], &args[..]].concat());
+                let (ty, args) =
+                    (self.result_type(&self.shader.kernel.functions[callee].results), self.ids(&inst.args));
+                self.define_as(
+                    value,
+                    Spv::FunctionCall,
+                    ty,
+                    &[&[self.shader.functions[callee]], &args[..]].concat(),
+                );
             }
             _ if self.arithmetic(value).is_some() => {}
             op => fail!(Internal, "{op} cannot be emitted"),
@@ -190,16 +219,25 @@ impl Emitter<'_, '_> {
                 operands.push(targets[0]);
                 let words = self.func[exit.args[0]].ty.bytes() as usize / 4;
                 for &(bits, edge) in cases {
-                    operands.extend([bits as u32, (bits >> 32) as u32].into_iter().take(words).chain([targets[edge]]));
+                    operands.extend(
+                        [bits as u32, (bits >> 32) as u32].into_iter().take(words).chain([targets[edge]]),
+                    );
                 }
                 Spv::Switch
             }
         };
         match merge {
-            Some(Merge::Selection(merge)) => write(&mut self.code, Spv::SelectionMerge, &[&[self.labels[merge], 0]]),
+            Some(Merge::Selection(merge)) => {
+                write(&mut self.code, Spv::SelectionMerge, &[&[self.labels[merge], 0]])
+            }
             Some(Merge::Loop { merge, latch, unroll }) => {
-                let control = if unroll == Unroll::Never { LoopControl::DONT_UNROLL } else { LoopControl::NONE };
-                write(&mut self.code, Spv::LoopMerge, &[&[self.labels[merge], self.labels[latch], control.bits()]]);
+                let control =
+                    if unroll == Unroll::Never { LoopControl::DONT_UNROLL } else { LoopControl::NONE };
+                write(
+                    &mut self.code,
+                    Spv::LoopMerge,
+                    &[&[self.labels[merge], self.labels[latch], control.bits()]],
+                );
             }
             None => {}
         }

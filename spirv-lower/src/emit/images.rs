@@ -30,13 +30,15 @@ impl Emitter<'_, '_> {
                 w.require(Capability::StorageImageWriteWithoutFormat);
                 let parts = self.ids(&args[4..]);
                 let texel = self.step(Spv::CompositeConstruct, lanes, &parts);
-                let texel = if lanes == image.texel { texel } else { self.step(Spv::Bitcast, image.texel, &[texel]) };
+                let texel =
+                    if lanes == image.texel { texel } else { self.step(Spv::Bitcast, image.texel, &[texel]) };
                 write(&mut self.code, Spv::ImageWrite, &[&[image.id, coordinate, texel]]);
                 return Ok(());
             }
             Image::Sample => {
                 let (ty, combined) = (w.ty(Spv::TypeSampler, &[]), w.ty(Spv::TypeSampledImage, &[image.ty]));
-                let (level, binding) = (w.constant(Type::F32, 0), self.func.as_const(args[1]).unwrap_or(0) as u32);
+                let (level, binding) =
+                    (w.constant(Type::F32, 0), self.func.as_const(args[1]).unwrap_or(0) as u32);
                 let variable = descriptor(w, binding, ty, &[]);
                 let sampler = self.step(Spv::Load, ty, &[variable]);
                 let sampled = self.step(Spv::SampledImage, combined, &[image.id, sampler]);
@@ -61,8 +63,12 @@ impl Emitter<'_, '_> {
     fn load_image(&mut self, binding: Value, lane: Type) -> Result<Loaded> {
         let (setting, binding) = (self.shader.setting, self.func.as_const(binding).unwrap_or(0) as u32);
         let bound = self.shader.kernel.shader.bindings[binding as usize];
-        let (Binding::SampledImage(arg) | Binding::StorageImage(arg)) = bound else { fail!(Internal, "{bound:?} is no image") };
-        let ArgKind::Image(shape, access) = setting.kernel.args[arg as usize].kind else { fail!(Internal, "{bound:?} is no image") };
+        let (Binding::SampledImage(arg) | Binding::StorageImage(arg)) = bound else {
+            fail!(Internal, "{bound:?} is no image")
+        };
+        let ArgKind::Image(shape, access) = setting.kernel.args[arg as usize].kind else {
+            fail!(Internal, "{bound:?} is no image")
+        };
         let (w, storage) = (&mut self.shader.w, access != Access::Read);
         let signed = lane == Type::I32 && setting.variant.signed_images.contains(&arg);
         let scalar = if signed { w.ty(Spv::TypeInt, &[32, 1]) } else { w.scalar(lane) };
@@ -84,7 +90,8 @@ impl Emitter<'_, '_> {
             Access::Write => &[Decoration::NonReadable],
             Access::ReadWrite => &[Decoration::Coherent],
         };
-        let (variable, texel) = (descriptor(w, binding, ty, decorations), w.ty(Spv::TypeVector, &[scalar, 4]));
+        let (variable, texel) =
+            (descriptor(w, binding, ty, decorations), w.ty(Spv::TypeVector, &[scalar, 4]));
         Ok(Loaded { id: self.step(Spv::Load, ty, &[variable]), ty, texel, shape, storage })
     }
 

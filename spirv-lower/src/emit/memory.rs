@@ -10,7 +10,8 @@ use tuff_ir::{Access, Space, Type, Value};
 impl Emitter<'_, '_> {
     pub fn load(&mut self, value: Value, access: Access) {
         let inst = &self.func[value];
-        let (pointer, ty) = (self.pointer(inst.args[0], access, inst.ty), self.shader.w.vector(inst.ty, access.lanes.into()));
+        let (pointer, ty) =
+            (self.pointer(inst.args[0], access, inst.ty), self.shader.w.vector(inst.ty, access.lanes.into()));
         self.define_as(value, Spv::Load, ty, &[&[pointer], &operands(access)[..]].concat());
     }
 
@@ -19,7 +20,8 @@ impl Emitter<'_, '_> {
         let ty = self.func[args[1]].ty;
         let (pointer, lanes) = (self.pointer(args[0], access, ty), self.ids(&args[1..]));
         let ty = self.shader.w.vector(ty, access.lanes.into());
-        let stored = if let [only] = lanes[..] { only } else { self.step(Spv::CompositeConstruct, ty, &lanes) };
+        let stored =
+            if let [only] = lanes[..] { only } else { self.step(Spv::CompositeConstruct, ty, &lanes) };
         write(&mut self.code, Spv::Store, &[&[pointer, stored], &operands(access)]);
     }
 
@@ -64,16 +66,25 @@ impl Emitter<'_, '_> {
                 let declare = || {
                     let (ty, id) = (fixed(w, length), w.id());
                     let pointer = w.pointer(StorageClass::Function, ty);
-                    write(&mut self.variables, Spv::Variable, &[&[pointer, id, StorageClass::Function as u32]]);
+                    write(
+                        &mut self.variables,
+                        Spv::Variable,
+                        &[&[pointer, id, StorageClass::Function as u32]],
+                    );
                     id
                 };
                 (StorageClass::Function, *self.arrays.entry(number).or_insert_with(declare))
             }
             Storage::Private(length) => {
                 let ty = fixed(w, length);
-                (StorageClass::Private, w.once(Spv::Variable, &key, |w| w.variable(StorageClass::Private, ty)))
+                (
+                    StorageClass::Private,
+                    w.once(Spv::Variable, &key, |w| w.variable(StorageClass::Private, ty)),
+                )
             }
-            _ => (StorageClass::Workgroup, w.once(Spv::Variable, &key, |w| local_variable(w, array, element))),
+            _ => {
+                (StorageClass::Workgroup, w.once(Spv::Variable, &key, |w| local_variable(w, array, element)))
+            }
         };
         let (pointer, first) = (w.pointer(class, element), w.int(0));
         match array.storage {
@@ -86,7 +97,8 @@ impl Emitter<'_, '_> {
 /// An array as long as all of local memory.
 fn local_variable(w: &mut Writer, array: Array, element: Id) -> Id {
     let stride = array.ty.bytes() * u32::from(array.lanes);
-    let (int, units, per_unit) = (w.scalar(Type::I32), w.specialized(constant_id::LOCAL_UNITS), w.int(16 / stride));
+    let (int, units, per_unit) =
+        (w.scalar(Type::I32), w.specialized(constant_id::LOCAL_UNITS), w.int(16 / stride));
     let length = w.value(Spv::SpecConstantOp, &[int, Spv::IMul as u32, units, per_unit]);
     let ty = w.new_type(Spv::TypeArray, &[element, length]);
     if array.storage == Storage::Local {

@@ -49,14 +49,16 @@ impl Shader<'_> {
         self.w.require(Capability::Shader);
 
         let version = target.spirv_version.min((1, 5));
-        let mut words = vec![spirv::MAGIC_NUMBER, u32::from_be_bytes([0, version.0, version.1, 0]), 0, self.w.id(), 0];
+        let mut words =
+            vec![spirv::MAGIC_NUMBER, u32::from_be_bytes([0, version.0, version.1, 0]), 0, self.w.id(), 0];
         let mut extensions = std::collections::BTreeSet::new();
         for &capability in &self.w.capabilities {
             let (offered, what, extension) = needs(target, capability);
             if !offered {
                 fail!(Unsupported, "the kernel needs {what}, which this device lacks");
             }
-            extensions.extend(extension.filter(|extension| version < extension.1).map(|extension| extension.0));
+            extensions
+                .extend(extension.filter(|extension| version < extension.1).map(|extension| extension.0));
             write(&mut words, Op::Capability, &[&[capability as u32]]);
         }
         extensions.into_iter().for_each(|name| write(&mut words, Op::Extension, &[&string(name)]));
@@ -66,12 +68,19 @@ impl Shader<'_> {
             false => spirv::AddressingModel::Logical,
         };
         write(&mut words, Op::MemoryModel, &[&[addressing as u32, spirv::MemoryModel::GLSL450 as u32]]);
-        let listed = self.w.variables.iter().filter(|variable| version >= (1, 4) || variable.1 == StorageClass::Input);
+        let listed =
+            self.w.variables.iter().filter(|variable| version >= (1, 4) || variable.1 == StorageClass::Input);
         let interface: Vec<Id> = listed.map(|variable| variable.0).collect();
         let name = string(&tuff_abi::ENTRY_POINT.to_string_lossy());
-        write(&mut words, Op::EntryPoint, &[&[spirv::ExecutionModel::GLCompute as u32, main], &name, &interface]);
+        write(
+            &mut words,
+            Op::EntryPoint,
+            &[&[spirv::ExecutionModel::GLCompute as u32, main], &name, &interface],
+        );
         write(&mut words, Op::ExecutionMode, &[&[main, ExecutionMode::LocalSize as u32, 1, 1, 1]]);
-        float_modes.into_iter().for_each(|(mode, bits)| write(&mut words, Op::ExecutionMode, &[&[main, mode as u32, bits]]));
+        float_modes
+            .into_iter()
+            .for_each(|(mode, bits)| write(&mut words, Op::ExecutionMode, &[&[main, mode as u32, bits]]));
         Ok([&words, &self.w.annotations, &self.w.declarations, code].concat())
     }
 
@@ -79,12 +88,18 @@ impl Shader<'_> {
     fn float_modes(&mut self) -> Vec<(ExecutionMode, u32)> {
         let target = self.setting.target;
         let mut modes = Vec::new();
-        for (ty, support) in [(Type::F16, target.half), (Type::F32, Some(target.float)), (Type::F64, target.double)] {
+        for (ty, support) in
+            [(Type::F16, target.half), (Type::F32, Some(target.float)), (Type::F64, target.double)]
+        {
             let support = support.unwrap_or_default();
             for (wanted, mode, capability) in [
                 (support.denorm_preserve_mode, ExecutionMode::DenormPreserve, Capability::DenormPreserve),
                 (support.round_to_even_mode, ExecutionMode::RoundingModeRTE, Capability::RoundingModeRTE),
-                (support.special_values_mode, ExecutionMode::SignedZeroInfNanPreserve, Capability::SignedZeroInfNanPreserve),
+                (
+                    support.special_values_mode,
+                    ExecutionMode::SignedZeroInfNanPreserve,
+                    Capability::SignedZeroInfNanPreserve,
+                ),
             ] {
                 if wanted {
                     self.w.require(capability);
@@ -113,11 +128,17 @@ fn needs(target: &Target, capability: Capability) -> (bool, &'static str, Option
         StorageBuffer16BitAccess => (target.storage16, "16-bit storage", None),
         StorageImageWriteWithoutFormat => (target.images, "images", None),
         StorageImageReadWithoutFormat => (target.read_write_images, "read-write images", None),
-        PhysicalStorageBufferAddresses => {
-            (target.device_addresses, "buffer device addresses", Some(("SPV_KHR_physical_storage_buffer", (1, 5))))
+        PhysicalStorageBufferAddresses => (
+            target.device_addresses,
+            "buffer device addresses",
+            Some(("SPV_KHR_physical_storage_buffer", (1, 5))),
+        ),
+        WorkgroupMemoryExplicitLayoutKHR => {
+            (true, "", Some(("SPV_KHR_workgroup_memory_explicit_layout", (u8::MAX, 0))))
         }
-        WorkgroupMemoryExplicitLayoutKHR => (true, "", Some(("SPV_KHR_workgroup_memory_explicit_layout", (u8::MAX, 0)))),
-        DenormPreserve | RoundingModeRTE | SignedZeroInfNanPreserve => (true, "", Some(("SPV_KHR_float_controls", (1, 4)))),
+        DenormPreserve | RoundingModeRTE | SignedZeroInfNanPreserve => {
+            (true, "", Some(("SPV_KHR_float_controls", (1, 4))))
+        }
         _ => (true, "", None),
     }
 }

@@ -42,7 +42,8 @@ impl Emitter<'_, '_> {
 
     fn fence(&mut self, scope: Scope, memory: Semantics) {
         if !memory.is_empty() {
-            let operands = [scope as u32, (memory | Semantics::ACQUIRE_RELEASE).bits()].map(|word| self.shader.w.int(word));
+            let operands = [scope as u32, (memory | Semantics::ACQUIRE_RELEASE).bits()]
+                .map(|word| self.shader.w.int(word));
             write(&mut self.code, Spv::MemoryBarrier, &[&operands]);
         }
     }

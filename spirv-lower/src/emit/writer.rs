@@ -150,7 +150,9 @@ impl Writer {
     pub fn block(&mut self, members: &[(u32, Id)]) -> Id {
         let id = self.new_type(Op::TypeStruct, &members.iter().map(|member| member.1).collect::<Vec<_>>());
         self.decorate(id, Decoration::Block, &[]);
-        (0..).zip(members).for_each(|(index, member)| self.decorate_member(id, index, Decoration::Offset, &[member.0]));
+        (0..)
+            .zip(members)
+            .for_each(|(index, member)| self.decorate_member(id, index, Decoration::Offset, &[member.0]));
         id
     }
 }

@@ -47,7 +47,11 @@ pub fn arguments(unit: &Unit, kernel: &mut Kernel) {
             let pushed = if offset < shader.push_bytes { (offset, ty) } else { (0, Type::I64) };
             read.insert(pushed);
             let value = b.leaf(Op::Input(Input::Push, pushed.0), pushed.1);
-            Some(if offset < shader.push_bytes { value } else { b.load(ty, Access::new(Space::Constant, 16), value, offset.into()) })
+            Some(if offset < shader.push_bytes {
+                value
+            } else {
+                b.load(ty, Access::new(Space::Constant, 16), value, offset.into())
+            })
         });
     }
     kernel.push_constants = read.into_iter().collect();

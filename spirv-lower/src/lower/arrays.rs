@@ -10,7 +10,9 @@ use crate::unit::Unit;
 use rustc_hash::FxHashMap;
 use tuff_abi::{ArgKind, constant_id};
 use tuff_ir::analysis::{Cfg, Origins};
-use tuff_ir::{Access, Atomic, Builder, Extent, Function, Input, Op, Rewrite, Space, Type, Value, Values, rewrite};
+use tuff_ir::{
+    Access, Atomic, Builder, Extent, Function, Input, Op, Rewrite, Space, Type, Value, Values, rewrite,
+};
 
 const MAX_PRIVATE_BYTES: u64 = 1 << 22;
 /// Where the addresses of private variables that do not escape begin.
@@ -68,14 +70,21 @@ pub fn arrays(unit: &Unit, kernel: &mut Kernel) -> Result<()> {
         }
     }
     if local.end > target.local_memory_bytes.into() {
-        fail!(Limit, "the kernel has {} bytes of local variables and the device {}", local.end, target.local_memory_bytes);
+        fail!(
+            Limit,
+            "the kernel has {} bytes of local variables and the device {}",
+            local.end,
+            target.local_memory_bytes
+        );
     }
     kernel.shader.local_bytes = local.end as u32;
     let local_args = unit.setting.kernel.args.iter().filter(|arg| arg.kind == ArgKind::Local);
     kernel.shader.local_alignments = local_args.map(|_| tuff_abi::BUFFER_ALIGNMENT).collect();
 
     let needs_view = |func: &Function| {
-        let odd = |value| func[value].op.space() == Some(Space::Local) && accessed(func, value) != (Type::I32, 1);
+        let odd = |value: Value| {
+            func[value].op.space() == Some(Space::Local) && accessed(func, value) != (Type::I32, 1)
+        };
         func.insts_of(&Cfg::order(func)).any(odd)
     };
     let views = target.explicit_local_layout && kernel.functions.iter().any(needs_view);
@@ -86,7 +95,10 @@ pub fn arrays(unit: &Unit, kernel: &mut Kernel) -> Result<()> {
 
     let private_bytes = plan.shared.end + plan.own.end - OWN_BASE;
     if private_bytes > MAX_PRIVATE_BYTES {
-        fail!(Limit, "the kernel has {private_bytes} bytes of private variables; {MAX_PRIVATE_BYTES} is the most");
+        fail!(
+            Limit,
+            "the kernel has {private_bytes} bytes of private variables; {MAX_PRIVATE_BYTES} is the most"
+        );
     }
     plan.arrays[0].storage = Storage::Private(plan.shared.end.div_ceil(4).max(1) as u32);
     (kernel.arrays, kernel.shader.private_bytes) = (plan.arrays, private_bytes as u32);
@@ -122,7 +134,8 @@ impl Plan {
         });
         replace_leaves(func, |b, leaf| match leaf {
             Op::Input(Input::LocalArg, index) => {
-                let offset = b.leaf(Op::Input(Input::Specialized, constant_id::LOCAL_OFFSETS + index), Type::I32);
+                let offset =
+                    b.leaf(Op::Input(Input::Specialized, constant_id::LOCAL_OFFSETS + index), Type::I32);
                 let tag = b.constant(Type::I32, LOCAL_TAG);
                 Some(b.emit(Op::Pack, Type::I64, &[offset, tag]))
             }
@@ -147,16 +160,23 @@ impl Plan {
             let mut base = None;
             for op in origin.roots.iter().map(|&root| func[root].op) {
                 if let Op::Slot(slot) = op {
-                    let offset = allocator.take(Extent { align: func.slots[slot].align.max(8), ..func.slots[slot] });
+                    let offset =
+                        allocator.take(Extent { align: func.slots[slot].align.max(8), ..func.slots[slot] });
                     self.addresses.insert(op, PRIVATE_TAG << 32 | offset);
                     base.get_or_insert(offset);
                 }
             }
             if let (false, Some(base), Some(accesses)) = (shares, base, accesses.get(&origin.roots[0])) {
                 let first = accessed(func, accesses[0]).0;
-                let ty = if accesses.iter().all(|&value| accessed(func, value).0 == first) { first } else { Type::I32 };
+                let ty = if accesses.iter().all(|&value| accessed(func, value).0 == first) {
+                    first
+                } else {
+                    Type::I32
+                };
                 let length = (allocator.end - base).div_ceil(ty.bytes().into()) as u32;
-                homes.extend(accesses.iter().map(|&value| (value, Home { array: self.arrays.len() as u32, base })));
+                homes.extend(
+                    accesses.iter().map(|&value| (value, Home { array: self.arrays.len() as u32, base })),
+                );
                 self.arrays.push(Array { storage: Storage::Function(length), ty, lanes: 1 });
             }
         }
@@ -181,12 +201,16 @@ impl Plan {
         let exact = |index: usize| b[inst.args[index]].zeros.trailing_ones() >= shift;
         let low = |b: &mut Builder, value: Value| b.resize(Op::SExt, Type::I32, value);
         match (inst.op, constant) {
-            (op, _) if self.addresses.contains_key(&op) => b.constant(Type::I32, (self.addresses[&op] & u64::from(u32::MAX)) >> shift),
+            (op, _) if self.addresses.contains_key(&op) => {
+                b.constant(Type::I32, (self.addresses[&op] & u64::from(u32::MAX)) >> shift)
+            }
             (Op::PtrAdd | Op::IAdd, _) if depth < 8 && (exact(0) || exact(1)) => {
                 let [x, y] = [0, 1].map(|index| self.quotient(b, inst.args[index], shift, depth + 1));
                 b.binary(Op::IAdd, x, y)
             }
-            (Op::Shl, Some(count @ ..32)) if count < shift.into() => self.quotient(b, inst.args[0], shift - count as u32, depth + 1),
+            (Op::Shl, Some(count @ ..32)) if count < shift.into() => {
+                self.quotient(b, inst.args[0], shift - count as u32, depth + 1)
+            }
             (Op::Shl, Some(count @ ..32)) => {
                 let index = low(b, inst.args[0]);
                 b.binary_imm(Op::Shl, index, count - u64::from(shift))
@@ -260,7 +284,8 @@ impl Element {
             let index = b.binary_imm(Op::IAdd, self.index, skip.into());
             b.emit(Op::Load(self.access), self.ty, &[index])
         };
-        let mut pieces: Values = (0..ty.bytes().div_ceil(self.ty.bytes())).map(|skip| read(b, skip)).collect();
+        let mut pieces: Values =
+            (0..ty.bytes().div_ceil(self.ty.bytes())).map(|skip| read(b, skip)).collect();
         if ty.bytes() < self.ty.bytes() {
             let position = self.bit_position(b);
             let shifted = b.binary(Op::LShr, pieces[0], position);
@@ -283,7 +308,8 @@ impl Element {
         let (mask, bits) = (b.binary(Op::Shl, mask, position), b.emit(Op::ZExt, self.ty, &pieces));
         let (others, bits) = (b.not(mask), b.binary(Op::Shl, bits, position));
         if self.local {
-            let (scope, relaxed) = (b.constant(Type::I32, spirv::Scope::Workgroup as u64), b.constant(Type::I32, 0));
+            let (scope, relaxed) =
+                (b.constant(Type::I32, spirv::Scope::Workgroup as u64), b.constant(Type::I32, 0));
             for (op, operand) in [(Atomic::And, others), (Atomic::Or, bits)] {
                 b.emit(Op::Atomic(op, self.access.space), self.ty, &[self.index, scope, relaxed, operand]);
             }

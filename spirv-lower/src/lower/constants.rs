@@ -11,7 +11,10 @@ const MAX_BYTES: usize = 1 << 28;
 
 /// Runs after `arrays`, which replaces the local variables.
 pub fn constants(unit: &mut Unit, kernel: &mut Kernel) -> Result<()> {
-    let mut work: Vec<Global> = kernel.leaves().filter_map(|op| if let Op::Global(global) = op { Some(global) } else { None }).collect();
+    let mut work: Vec<Global> = kernel
+        .leaves()
+        .filter_map(|op| if let Op::Global(global) = op { Some(global) } else { None })
+        .collect();
     let (constants, globals) = (&mut kernel.shader.constants, &unit.module.globals);
     let (mut offsets, mut placed) = (FxHashMap::default(), Vec::new());
     while let Some(global) = work.pop() {

@@ -14,7 +14,8 @@ use tuff_ir::{Atomic, Function, Input, Op, Space, Value};
 
 pub fn effects(unit: &Unit, kernel: &mut Kernel) {
     let orders: Vec<_> = kernel.functions.iter().map(Cfg::order).collect();
-    let origins: Vec<_> = kernel.functions.iter().zip(&orders).map(|(func, order)| Origins::new(func, order)).collect();
+    let origins: Vec<_> =
+        kernel.functions.iter().zip(&orders).map(|(func, order)| Origins::new(func, order)).collect();
     let arguments = |func: &Function, origin: &Origin| -> Vec<u32> {
         let argument = |&root: &Value| match func[root].op {
             Op::Input(Input::Buffer, field) => match unit.fields[field as usize].0 {
@@ -49,7 +50,9 @@ pub fn effects(unit: &Unit, kernel: &mut Kernel) {
         for value in func.insts_of(order).collect::<Vec<_>>() {
             if ordered && func[value].op.space() == Some(Space::Global) {
                 let origin = origins.of(func[value].args[0]);
-                let shared = writes_anywhere || origin.opaque || arguments(func, origin).iter().any(|arg| written.contains(arg));
+                let shared = writes_anywhere
+                    || origin.opaque
+                    || arguments(func, origin).iter().any(|arg| written.contains(arg));
                 if let Op::Load(access) | Op::Store(access) = &mut func[value].op {
                     access.coherent = shared;
                 }

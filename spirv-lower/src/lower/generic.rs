@@ -21,12 +21,16 @@ pub fn generic(func: &mut Function, globals: &Globals) {
             Op::Input(Input::LocalArg, _) => Space::Local,
             _ => Space::Global,
         });
-        if let Some(space) = spaces.next().filter(|&first| !origin.opaque && spaces.all(|other| other == first)) {
+        if let Some(space) =
+            spaces.next().filter(|&first| !origin.opaque && spaces.all(|other| other == first))
+        {
             func[access].op = func[access].op.in_space(space);
         }
     }
     rewrite(func, |b, value| match is_generic(b, value) {
-        true => dispatch(b, value, &[Space::Local, Space::Private]).pop().map_or(Rewrite::Remove, Rewrite::Replace),
+        true => dispatch(b, value, &[Space::Local, Space::Private])
+            .pop()
+            .map_or(Rewrite::Remove, Rewrite::Replace),
         false => Rewrite::Keep,
     });
 }

@@ -19,10 +19,18 @@ pub fn images(unit: &mut Unit, kernel: &mut Kernel) -> Result<()> {
             _ => Rewrite::Keep,
         });
     }
-    known.then_some(()).ok_or_else(|| Error::Unsupported("choosing between images or samplers at run time".into()))
+    known
+        .then_some(())
+        .ok_or_else(|| Error::Unsupported("choosing between images or samplers at run time".into()))
 }
 
-fn bind(unit: &mut Unit, bindings: &mut Vec<Binding>, b: &mut Builder, value: Value, op: Image) -> Option<Rewrite> {
+fn bind(
+    unit: &mut Unit,
+    bindings: &mut Vec<Binding>,
+    b: &mut Builder,
+    value: Value,
+    op: Image,
+) -> Option<Rewrite> {
     let (arg, second) = (b.as_const(b[value].args[0])? as u32, b.as_const(b[value].args[1]));
     let ArgKind::Image(_, access) = unit.setting.kernel.args.get(arg as usize)?.kind else { return None };
     if op == Image::Query {
@@ -35,7 +43,8 @@ fn bind(unit: &mut Unit, bindings: &mut Vec<Binding>, b: &mut Builder, value: Va
         bindings.extend((number == bindings.len()).then_some(binding));
         number as u64
     };
-    let image = number(if access == Access::Read { Binding::SampledImage(arg) } else { Binding::StorageImage(arg) });
+    let image =
+        number(if access == Access::Read { Binding::SampledImage(arg) } else { Binding::StorageImage(arg) });
     b[value].args[0] = b.constant(Type::I32, image);
     if op == Image::Sample {
         b[value].args[1] = b.constant(Type::I32, number(Binding::Sampler(sampler_from_bits(second?))));

@@ -16,10 +16,13 @@ pub fn unaligned(func: &mut Function) {
         }
         let offsets = (0..u64::from(ty.bytes())).step_by(unit as usize);
         let Some(stored) = stored else {
-            let pieces: Values = offsets.map(|offset| b.load(Type::int(unit), access, address, offset)).collect();
+            let pieces: Values =
+                offsets.map(|offset| b.load(Type::int(unit), access, address, offset)).collect();
             return Rewrite::Replace(b.join(ty, &pieces));
         };
-        offsets.zip(b.split(stored, unit)).for_each(|(offset, piece)| b.store(access, address, offset, piece));
+        offsets
+            .zip(b.split(stored, unit))
+            .for_each(|(offset, piece)| b.store(access, address, offset, piece));
         Rewrite::Remove
     });
 }

@@ -114,7 +114,9 @@ impl Module {
             Op::Decorate | Op::DecorateId => self.decorate(inst.word(0)?, inst, at)?,
             Op::GroupDecorate => {
                 for at in self.decorations.get(&inst.word(0)?).cloned().unwrap_or_default() {
-                    inst.from(1).iter().try_for_each(|&id| self.decorate(id, Instruction::at(words, at)?, at))?;
+                    inst.from(1)
+                        .iter()
+                        .try_for_each(|&id| self.decorate(id, Instruction::at(words, at)?, at))?;
                 }
             }
             Op::Undef
@@ -158,7 +160,9 @@ impl Module {
                 _ if first >> 16 == 0 => fail!(Invalid, "the function at word {start} has no end"),
                 op if op == Op::FunctionEnd as u32 => break,
                 op if op == Op::Label as u32 => info.has_body = true,
-                op if op == Op::FunctionCall as u32 => info.callees.push(Instruction::at(words, at)?.word(2)?),
+                op if op == Op::FunctionCall as u32 => {
+                    info.callees.push(Instruction::at(words, at)?.word(2)?)
+                }
                 _ => {}
             }
             info.words.end += (first >> 16) as usize;
@@ -169,12 +173,17 @@ impl Module {
     }
 
     pub(crate) fn definition(&self, id: Id) -> Result<Instruction<'_>> {
-        let at = self.definitions.get(&id).ok_or_else(|| Error::Invalid(format!("%{id} is used but not defined")))?;
+        let at = self
+            .definitions
+            .get(&id)
+            .ok_or_else(|| Error::Invalid(format!("%{id} is used but not defined")))?;
         Instruction::at(&self.words, *at)
     }
 
     pub(crate) fn body(&self, function: Id) -> Result<Vec<Instruction<'_>>> {
-        let Some(info) = self.functions.get(&function) else { fail!(Invalid, "%{function} is not a function") };
+        let Some(info) = self.functions.get(&function) else {
+            fail!(Invalid, "%{function} is not a function")
+        };
         let (mut at, mut body) = (info.words.start, Vec::new());
         while at < info.words.end {
             let inst = Instruction::at(&self.words, at)?;
@@ -185,8 +194,14 @@ impl Module {
     }
 
     /// The operands of each decoration of this kind on `id`.
-    fn decorations_in<'a>(&'a self, words: &'a [u32], id: Id, kind: Decoration) -> impl Iterator<Item = &'a [u32]> {
-        let all = self.decorations.get(&id).into_iter().flatten().filter_map(|&at| Instruction::at(words, at).ok());
+    fn decorations_in<'a>(
+        &'a self,
+        words: &'a [u32],
+        id: Id,
+        kind: Decoration,
+    ) -> impl Iterator<Item = &'a [u32]> {
+        let all =
+            self.decorations.get(&id).into_iter().flatten().filter_map(|&at| Instruction::at(words, at).ok());
         all.filter(move |inst| inst.words[1] == kind as u32).map(|inst| inst.from(2))
     }
 
@@ -195,13 +210,15 @@ impl Module {
     }
 
     pub(crate) fn has_attribute(&self, param: Id, attribute: spirv::FunctionParameterAttribute) -> bool {
-        self.decorations_in(&self.words, param, Decoration::FuncParamAttr).any(|words| words == [attribute as u32])
+        self.decorations_in(&self.words, param, Decoration::FuncParamAttr)
+            .any(|words| words == [attribute as u32])
     }
 
     /// The value of a scalar constant, after specialisation.
     fn scalar_in(&self, words: &[u32], id: Id) -> Option<u64> {
         let inst = Instruction::at(words, *self.definitions.get(&id)?).ok()?;
-        let spec_id = self.decorations_in(words, id, Decoration::SpecId).next().and_then(|operands| operands.first());
+        let spec_id =
+            self.decorations_in(words, id, Decoration::SpecId).next().and_then(|operands| operands.first());
         let given = spec_id.and_then(|spec_id| self.specialization.get(spec_id)).copied();
         match inst.op {
             Op::Constant | Op::SpecConstant => Some(given.unwrap_or(literal(inst.from(2)))),

@@ -13,7 +13,9 @@ const MAX_VALUE_BYTES: u64 = 1 << 20;
 impl Module {
     /// Each parameter's type and id.
     pub(crate) fn params(&self, function: Id) -> Result<Vec<(Id, Id)>> {
-        let Some(info) = self.functions.get(&function) else { fail!(Invalid, "%{function} is not a function") };
+        let Some(info) = self.functions.get(&function) else {
+            fail!(Invalid, "%{function} is not a function")
+        };
         let (mut at, mut params) = (info.words.start, Vec::new());
         loop {
             let inst = Instruction::at(&self.words, at)?;
@@ -40,7 +42,8 @@ impl Module {
             for (index, (ty, param)) in self.params(*id)?.into_iter().enumerate() {
                 let listed = |what: &str| lists.get(&format!("{what}.{name}"))?.get(index).cloned();
                 let kind = self.arg_kind(ty, param)?;
-                let info = self.arg_info(param, kind, listed("kernel_arg_type"), listed("kernel_arg_type_qual"));
+                let info =
+                    self.arg_info(param, kind, listed("kernel_arg_type"), listed("kernel_arg_type_qual"));
                 kernel.args.push(Arg { kind, info });
             }
             self.read_modes(*id, &mut kernel)?;
@@ -66,13 +69,22 @@ impl Module {
         }
     }
 
-    fn arg_info(&self, param: Id, kind: ArgKind, ty: Option<String>, qualifiers: Option<String>) -> Option<ArgInfo> {
+    fn arg_info(
+        &self,
+        param: Id,
+        kind: ArgKind,
+        ty: Option<String>,
+        qualifiers: Option<String>,
+    ) -> Option<ArgInfo> {
         let pointer = matches!(kind, ArgKind::Global | ArgKind::Constant | ArgKind::Local);
-        let has = |word: &str, decorated: bool| qualifiers.as_ref().map_or(pointer && decorated, |text| text.contains(word));
+        let has = |word: &str, decorated: bool| {
+            qualifiers.as_ref().map_or(pointer && decorated, |text| text.contains(word))
+        };
         Some(ArgInfo {
             name: self.name(param)?,
             type_name: ty?,
-            is_const: has("const", self.has_attribute(param, Attribute::NoWrite)) || kind == ArgKind::Constant,
+            is_const: has("const", self.has_attribute(param, Attribute::NoWrite))
+                || kind == ArgKind::Constant,
             is_restrict: has("restrict", self.has_attribute(param, Attribute::NoAlias)),
             is_volatile: has("volatile", self.decoration(param, Decoration::Volatile).is_some()),
         })
@@ -96,20 +108,28 @@ impl Module {
                     attributes.push(format!("reqd_work_group_size({x},{y},{z})"));
                 }
                 Some(ExecutionMode::LocalSizeHint | ExecutionMode::LocalSizeHintId) => {
-                    attributes.push(format!("work_group_size_hint({},{},{})", number(2)?, number(3)?, number(4)?));
+                    attributes.push(format!(
+                        "work_group_size_hint({},{},{})",
+                        number(2)?,
+                        number(3)?,
+                        number(4)?
+                    ));
                 }
                 Some(ExecutionMode::VecTypeHint) => {
                     let (element, lanes) = (number(2)? & 0xffff, number(2)? >> 16);
                     let names = ["char", "short", "int", "long", "half", "float", "double"];
                     let lanes = if lanes > 1 { lanes.to_string() } else { String::new() };
-                    attributes.extend(names.get(element as usize).map(|name| format!("vec_type_hint({name}{lanes})")));
+                    attributes.extend(
+                        names.get(element as usize).map(|name| format!("vec_type_hint({name}{lanes})")),
+                    );
                 }
                 _ => {}
             }
         }
         // A front end may give the attributes' text, which says more than the modes can.
         let prefix = format!("kernel_attributes.{}.", kernel.name);
-        let texts = self.strings.iter().filter_map(|&at| Instruction::at(&self.words, at).ok()?.string(1).ok());
+        let texts =
+            self.strings.iter().filter_map(|&at| Instruction::at(&self.words, at).ok()?.string(1).ok());
         let given = texts.filter_map(|text| Some(text.0.strip_prefix(&prefix)?.to_owned())).next();
         kernel.attributes = given.unwrap_or(attributes.join(" "));
         Ok(())

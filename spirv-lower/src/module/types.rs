@@ -56,7 +56,9 @@ impl Module {
             }
             Op::TypeVector => {
                 let (element, lanes) = (inst.word(1)?, inst.word(2)?);
-                let Kind::Scalar(ty) = self.ty(element)?.kind else { fail!(Unsupported, "vectors of pointers") };
+                let Kind::Scalar(ty) = self.ty(element)?.kind else {
+                    fail!(Unsupported, "vectors of pointers")
+                };
                 if !(2..=16).contains(&lanes) {
                     fail!(Invalid, "a vector has {lanes} components");
                 }
@@ -95,14 +97,16 @@ impl Module {
     }
 
     fn structure(&self, members: &[Id], packed: bool) -> Result<TypeInfo> {
-        let round_up = |size: u64, align: u32| size.checked_next_multiple_of(align.into()).unwrap_or(u64::MAX);
+        let round_up =
+            |size: u64, align: u32| size.checked_next_multiple_of(align.into()).unwrap_or(u64::MAX);
         let (mut fields, mut size, mut align, mut parts) = (Vec::new(), 0, 1, 0u64);
         for &member in members {
             let info = self.ty(member)?;
             let own_align = if packed { 1 } else { info.align };
             let offset = round_up(size, own_align);
             fields.push((member, offset));
-            (size, align, parts) = (offset.saturating_add(info.size), align.max(own_align), parts.saturating_add(info.parts));
+            (size, align, parts) =
+                (offset.saturating_add(info.size), align.max(own_align), parts.saturating_add(info.parts));
         }
         Ok(TypeInfo { kind: Kind::Struct(fields), size: round_up(size, align), align, parts })
     }
@@ -138,7 +142,9 @@ impl Module {
                 let stride = self.ty(element)?.size;
                 (0..count).try_for_each(|index| self.push_parts(element, offset + index * stride, parts))?;
             }
-            Kind::Struct(ref fields) => fields.iter().try_for_each(|&(id, at)| self.push_parts(id, offset + at, parts))?,
+            Kind::Struct(ref fields) => {
+                fields.iter().try_for_each(|&(id, at)| self.push_parts(id, offset + at, parts))?
+            }
             Kind::Image(..) | Kind::Sampler => parts.push((offset, Type::I32)),
             Kind::SampledImage(_) => parts.extend([(offset, Type::I32), (offset + 4, Type::I32)]),
             _ => parts.push((offset, Type::I64)),
@@ -148,7 +154,10 @@ impl Module {
 
     /// The type of a scalar, or of a vector's lanes.
     pub(crate) fn element(&self, id: Id) -> Result<Type> {
-        self.parts(id)?.first().map(|part| part.1).ok_or_else(|| Error::Invalid(format!("type %{id} has no values")))
+        self.parts(id)?
+            .first()
+            .map(|part| part.1)
+            .ok_or_else(|| Error::Invalid(format!("type %{id} has no values")))
     }
 }
 

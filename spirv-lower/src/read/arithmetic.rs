@@ -41,7 +41,8 @@ impl Reader<'_, '_> {
             Spv::Dot => self.library_vectors("dot", inst, 2),
             Spv::BitCount => {
                 let (counts, ty) = (self.library_lanes("popcount", inst, 2)?, self.result_element(inst)?);
-                Ok(counts.map(|counts| counts.iter().map(|&count| self.b.resize(Op::ZExt, ty, count)).collect()))
+                Ok(counts
+                    .map(|counts| counts.iter().map(|&count| self.b.resize(Op::ZExt, ty, count)).collect()))
             }
             Spv::Any | Spv::All => {
                 let op = if inst.op == Spv::Any { Op::Or } else { Op::And };
@@ -95,7 +96,8 @@ impl Reader<'_, '_> {
         let b = &mut self.b;
         let adjust = |(remainder, divisor): (Value, Value)| {
             let signs = [remainder, divisor].map(|value| is_negative(b, value));
-            let (opposed, nonzero) = (b.binary(Op::Xor, signs[0], signs[1]), b.binary_imm(differs, remainder, 0));
+            let (opposed, nonzero) =
+                (b.binary(Op::Xor, signs[0], signs[1]), b.binary_imm(differs, remainder, 0));
             let (wrong, moved) = (b.binary(Op::And, opposed, nonzero), b.binary(add, remainder, divisor));
             b.select(wrong, moved, remainder)
         };

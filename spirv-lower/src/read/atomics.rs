@@ -48,13 +48,18 @@ impl Reader<'_, '_> {
             }
             Spv::ControlBarrier | Spv::MemoryBarrier => {
                 let args = self.concatenate(inst.words)?;
-                self.b.emit(if inst.op == Spv::ControlBarrier { Op::Barrier } else { Op::Fence }, Type::Void, &args);
+                self.b.emit(
+                    if inst.op == Spv::ControlBarrier { Op::Barrier } else { Op::Fence },
+                    Type::Void,
+                    &args,
+                );
                 no_result()
             }
             Spv::GroupAsyncCopy => self.group_copy(inst),
             Spv::GroupWaitEvents => {
                 let memory = MemorySemantics::WORKGROUP_MEMORY | MemorySemantics::CROSS_WORKGROUP_MEMORY;
-                let args = [Scope::Workgroup as u32, Scope::Workgroup as u32, memory.bits()].map(|word| self.int(word));
+                let args = [Scope::Workgroup as u32, Scope::Workgroup as u32, memory.bits()]
+                    .map(|word| self.int(word));
                 self.b.emit(Op::Barrier, Type::Void, &args);
                 no_result()
             }
@@ -63,7 +68,14 @@ impl Reader<'_, '_> {
     }
 
     /// The pointer, scope and semantics are the operands from `at` on.
-    fn access_atomically(&mut self, inst: Instruction, at: usize, op: Atomic, ty: Type, values: &[Value]) -> Result<Value> {
+    fn access_atomically(
+        &mut self,
+        inst: Instruction,
+        at: usize,
+        op: Atomic,
+        ty: Type,
+        values: &[Value],
+    ) -> Result<Value> {
         let (access, address) = self.place(inst, at, &[])?;
         let mut args = vec![address, self.scalar(inst, at + 1)?, self.scalar(inst, at + 2)?];
         args.extend(values.iter().map(|&value| self.b.bitcast(self.b[value].ty.as_int(), value)));

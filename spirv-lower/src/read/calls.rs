@@ -26,7 +26,11 @@ impl Reader<'_, '_> {
             expected.extend(module.parts(ty)?.iter().map(|part| part.1));
         }
         if !args.iter().map(|&arg| self.b[arg].ty).eq(expected) {
-            fail!(Link, "`{}` is called with arguments that do not fit its definition", module.describe(symbol.id));
+            fail!(
+                Link,
+                "`{}` is called with arguments that do not fit its definition",
+                module.describe(symbol.id)
+            );
         }
         let callee = self.unit.declare(symbol);
         Ok(Some(call(&mut self.b, callee, &args, &results)))
@@ -61,10 +65,17 @@ impl Reader<'_, '_> {
     pub(super) fn library_lanes(&mut self, name: &str, inst: Instruction, first: usize) -> Outcome {
         let (last, mut results) = (inst.words.len() - 1, vec![self.result_element(inst)?]);
         let last_type = self.operand(inst, last)?.ty;
-        let pointee = if let Kind::Pointer(_, pointee) = self.module.ty(last_type)?.kind { Some(pointee) } else { None };
+        let pointee = if let Kind::Pointer(_, pointee) = self.module.ty(last_type)?.kind {
+            Some(pointee)
+        } else {
+            None
+        };
         results.extend(pointee.map(|pointee| self.module.element(pointee)).transpose()?);
-        let lanes = self.lanes(Instruction { words: &inst.words[..last + 2 - results.len()], ..inst }, first)?;
-        let Some(&leading) = lanes.first().and_then(|lane| lane.first()) else { return Err(inst.malformed("has no operand")) };
+        let lanes =
+            self.lanes(Instruction { words: &inst.words[..last + 2 - results.len()], ..inst }, first)?;
+        let Some(&leading) = lanes.first().and_then(|lane| lane.first()) else {
+            return Err(inst.malformed("has no operand"));
+        };
         let ty = if name == "nan" { results[0] } else { self.b[leading].ty };
         let callee = self.library(&format!("__{name}_{}", ty.name()))?;
 
@@ -74,13 +85,18 @@ impl Reader<'_, '_> {
             let first = call(b, callee, &[args, &[slot]].concat(), &results[..1])[0];
             smallvec::smallvec![first, b.load(second, Access::new(Space::Private, 8), slot, 0)]
         };
-        let outputs: Vec<Values> = match lanes.len() > 2 && self.unit.prepare(callee)? * lanes.len() > UNROLLED_LANES_SIZE {
-            true => rotate(&mut self.b, &lanes, &results, once),
-            false => lanes.iter().map(|lane| once(&mut self.b, lane)).collect(),
-        };
+        let outputs: Vec<Values> =
+            match lanes.len() > 2 && self.unit.prepare(callee)? * lanes.len() > UNROLLED_LANES_SIZE {
+                true => rotate(&mut self.b, &lanes, &results, once),
+                false => lanes.iter().map(|lane| once(&mut self.b, lane)).collect(),
+            };
         if let Some(ty) = pointee {
             let (access, address) = self.place(inst, last, &[])?;
-            self.store(access, address, &super::Operand { ty, parts: outputs.iter().map(|lane| lane[1]).collect() })?;
+            self.store(
+                access,
+                address,
+                &super::Operand { ty, parts: outputs.iter().map(|lane| lane[1]).collect() },
+            )?;
         }
         Ok(Some(outputs.iter().map(|lane| lane[0]).collect()))
     }
@@ -92,7 +108,12 @@ pub(super) fn call(b: &mut Builder, callee: FuncId, args: &[Value], results: &[T
 }
 
 /// A loop that works on the first lane and shifts all lanes down, so that nothing is indexed.
-fn rotate(b: &mut Builder, lanes: &[Values], results: &[Type], once: impl Fn(&mut Builder, &[Value]) -> Values) -> Vec<Values> {
+fn rotate(
+    b: &mut Builder,
+    lanes: &[Values],
+    results: &[Type],
+    once: impl Fn(&mut Builder, &[Value]) -> Values,
+) -> Vec<Values> {
     let (inputs, outputs) = (lanes[0].len(), results.len());
     let mut state: Vec<Value> = lanes.iter().flatten().copied().collect();
     let split = state.len();
@@ -101,7 +122,9 @@ fn rotate(b: &mut Builder, lanes: &[Values], results: &[Type], once: impl Fn(&mu
     let last = b.repeat(count, &state, |b, _, state| {
         b.func[b.block].unroll = Unroll::Never;
         let new = once(b, &state[..inputs]);
-        [&state[inputs..split], &state[split - inputs..split], &state[split + outputs..], &new].concat().into()
+        [&state[inputs..split], &state[split - inputs..split], &state[split + outputs..], &new]
+            .concat()
+            .into()
     });
     last[split..].chunks(outputs).map(Values::from).collect()
 }

@@ -24,16 +24,21 @@ impl Reader<'_, '_> {
                 whole.parts
             }
             Spv::VectorShuffle => {
-                let (lanes, ty) = (self.concatenate(&[inst.word(2)?, inst.word(3)?])?, self.result_element(inst)?);
+                let (lanes, ty) =
+                    (self.concatenate(&[inst.word(2)?, inst.word(3)?])?, self.result_element(inst)?);
                 let undefined = self.b.undef(ty);
-                inst.from(4).iter().map(|&index| lanes.get(index as usize).copied().unwrap_or(undefined)).collect()
+                inst.from(4)
+                    .iter()
+                    .map(|&index| lanes.get(index as usize).copied().unwrap_or(undefined))
+                    .collect()
             }
             Spv::VectorExtractDynamic => {
                 let (lanes, index) = (self.parts(inst, 2)?, self.scalar(inst, 3)?);
                 return one(pick(&mut self.b, &lanes, index));
             }
             Spv::VectorInsertDynamic => {
-                let (lanes, new, index) = (self.parts(inst, 2)?, self.scalar(inst, 3)?, self.scalar(inst, 4)?);
+                let (lanes, new, index) =
+                    (self.parts(inst, 2)?, self.scalar(inst, 3)?, self.scalar(inst, 4)?);
                 let replace = |(position, old): (u64, Value)| {
                     let here = self.b.binary_imm(Op::Eq, index, position);
                     self.b.select(here, new, old)
@@ -62,7 +67,8 @@ impl Reader<'_, '_> {
                     (ty, start) = (*element, start + index as usize * count(*element)?);
                 }
                 Kind::Struct(fields) if (index as usize) < fields.len() => {
-                    start += fields[..index as usize].iter().map(|field| count(field.0)).sum::<Result<usize>>()?;
+                    start +=
+                        fields[..index as usize].iter().map(|field| count(field.0)).sum::<Result<usize>>()?;
                     ty = fields[index as usize].0;
                 }
                 _ => return Err(inst.malformed("names no member")),

@@ -42,7 +42,9 @@ impl Reader<'_, '_> {
             }
             Op::ConstantSampler => [self.literal_sampler(inst)?][..].into(),
             Op::SpecConstantOp => {
-                let Some(op) = Op::from_u32(inst.word(2)?) else { return Err(inst.malformed("has an unknown opcode")) };
+                let Some(op) = Op::from_u32(inst.word(2)?) else {
+                    return Err(inst.malformed("has an unknown opcode"));
+                };
                 self.evaluate(Instruction { op, words: &[&inst.words[..2], inst.from(3)].concat() })?
             }
             Op::Variable => match self.built_in_variable(inst)? {
@@ -66,7 +68,8 @@ impl Reader<'_, '_> {
         if info.size > MAX_VARIABLE_BYTES {
             fail!(Limit, "the variable {} has {} bytes", self.module.describe(id), info.size);
         }
-        let declared = self.module.decoration(id, Decoration::Alignment).and_then(|words| words.first().copied());
+        let declared =
+            self.module.decoration(id, Decoration::Alignment).and_then(|words| words.first().copied());
         let align = declared.filter(|align| align.is_power_of_two()).unwrap_or(1).max(info.align);
         Ok(Extent { size: info.size as u32, align: align.min(1 << 16) })
     }
@@ -89,9 +92,14 @@ impl Reader<'_, '_> {
                 (Space::Constant, vec![0; extent.size as usize])
             }
             Space::Constant => (space, vec![0; extent.size as usize]),
-            _ => fail!(Unsupported, "the program-scope variable {}, which is not constant", reader.module.describe(symbol.id)),
+            _ => fail!(
+                Unsupported,
+                "the program-scope variable {}, which is not constant",
+                reader.module.describe(symbol.id)
+            ),
         };
-        let global = reader.unit.module.globals.push(GlobalData { space, extent, bytes, relocations: Vec::new() });
+        let global =
+            reader.unit.module.globals.push(GlobalData { space, extent, bytes, relocations: Vec::new() });
         reader.unit.variables.insert(symbol, global);
         if let (Space::Constant, &[initializer]) = (space, inst.from(3)) {
             reader.initialize(global, 0, initializer)?;

@@ -25,7 +25,8 @@ pub fn function(unit: &mut Unit, symbol: Symbol) -> Result<(Function, bool)> {
         if module.has_attribute(id, FunctionParameterAttribute::ByVal) {
             operand.parts[0] = reader.private_copy(id, &operand)?;
         }
-        takes_images |= matches!(module.ty(ty)?.kind, Kind::Image(..) | Kind::Sampler | Kind::SampledImage(_));
+        takes_images |=
+            matches!(module.ty(ty)?.kind, Kind::Image(..) | Kind::Sampler | Kind::SampledImage(_));
         reader.values.insert(id, operand);
     }
     reader.blocks(&body)?;
@@ -44,7 +45,10 @@ type Blocks<'a> = FxHashMap<Block, Source<'a>>;
 
 impl Reader<'_, '_> {
     fn params(&mut self, block: Block, ty: Id) -> Result<Operand> {
-        Ok(Operand { ty, parts: self.module.parts(ty)?.iter().map(|part| self.b.new_param(block, part.1)).collect() })
+        Ok(Operand {
+            ty,
+            parts: self.module.parts(ty)?.iter().map(|part| self.b.new_param(block, part.1)).collect(),
+        })
     }
 
     fn blocks(&mut self, body: &[Instruction]) -> Result<()> {
@@ -62,7 +66,9 @@ impl Reader<'_, '_> {
             labels.insert(insts[0].word(0)?, block);
             blocks.insert(block, Source { label: insts[0].word(0)?, phis, insts: rest });
         }
-        let block_of = |label: &Id| labels.get(label).copied().ok_or_else(|| Error::Invalid(format!("%{label} is not a block")));
+        let block_of = |label: &Id| {
+            labels.get(label).copied().ok_or_else(|| Error::Invalid(format!("%{label} is not a block")))
+        };
 
         // Some producers put blocks before their dominators, so the edges are found first.
         for (&block, source) in &blocks {
@@ -97,14 +103,25 @@ impl Reader<'_, '_> {
     }
 
     /// The words in each case of a switch. Its selector may not have been read yet.
-    fn case_words(&self, body: &[Instruction], switch: Instruction, labels: &FxHashMap<Id, Block>) -> Result<usize> {
+    fn case_words(
+        &self,
+        body: &[Instruction],
+        switch: Instruction,
+        labels: &FxHashMap<Id, Block>,
+    ) -> Result<usize> {
         let (selector, cases) = (switch.word(0)?, switch.from(2));
-        let fits = |words: usize| cases.len().is_multiple_of(words) && cases.chunks(words).all(|case| labels.contains_key(&case[words - 1]));
+        let fits = |words: usize| {
+            cases.len().is_multiple_of(words)
+                && cases.chunks(words).all(|case| labels.contains_key(&case[words - 1]))
+        };
         if fits(2) != fits(3) || cases.is_empty() {
             return Ok(if fits(2) { 2 } else { 3 });
         }
-        let defines = |inst: &&Instruction| inst.words.get(1) == Some(&selector) && self.module.ty(inst.words[0]).is_ok();
-        let definition = body.iter().find(defines).copied().map_or_else(|| self.module.definition(selector), Ok)?;
+        let defines = |inst: &&Instruction| {
+            inst.words.get(1) == Some(&selector) && self.module.ty(inst.words[0]).is_ok()
+        };
+        let definition =
+            body.iter().find(defines).copied().map_or_else(|| self.module.definition(selector), Ok)?;
         Ok(if self.module.element(definition.word(0)?)? == Type::I64 { 3 } else { 2 })
     }
 
@@ -126,8 +143,12 @@ impl Reader<'_, '_> {
                 }
                 let selector = self.scalar(last, 0)?;
                 let ty = self.b[selector].ty;
-                for (case, to) in last.from(2).chunks(if ty == Type::I64 { 3 } else { 2 }).zip(&targets[1..]) {
-                    cases.extend((indices[to] != 0).then(|| (literal(&case[..case.len() - 1]) & ty.mask(), indices[to])));
+                for (case, to) in last.from(2).chunks(if ty == Type::I64 { 3 } else { 2 }).zip(&targets[1..])
+                {
+                    cases.extend(
+                        (indices[to] != 0)
+                            .then(|| (literal(&case[..case.len() - 1]) & ty.mask(), indices[to])),
+                    );
                 }
                 exit.args.push(self.b.resize(tuff_ir::Op::ZExt, ty.max(Type::I32), selector));
                 Exit { kind: ExitKind::Switch(cases), ..exit }

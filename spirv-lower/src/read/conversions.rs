@@ -9,7 +9,9 @@ use tuff_ir::{Builder, Op, Type, Value, Values};
 impl Reader<'_, '_> {
     pub(super) fn conversion(&mut self, inst: Instruction) -> Outcome {
         match inst.op {
-            Spv::UConvert | Spv::ConvertPtrToU | Spv::ConvertUToPtr => self.between_integers(inst, false, false),
+            Spv::UConvert | Spv::ConvertPtrToU | Spv::ConvertUToPtr => {
+                self.between_integers(inst, false, false)
+            }
             Spv::SConvert => self.between_integers(inst, true, true),
             Spv::SatConvertSToU => self.between_integers(inst, true, false),
             Spv::SatConvertUToS => self.between_integers(inst, false, true),
@@ -23,7 +25,8 @@ impl Reader<'_, '_> {
             Spv::PtrCastToGeneric | Spv::GenericCastToPtr => self.parts(inst, 2).map(Some),
             Spv::GenericCastToPtrExplicit => {
                 let (address, (space, _)) = (self.scalar(inst, 2)?, self.module.pointer(inst.word(0)?)?);
-                let (inside, null) = (address_space_is(&mut self.b, address, space), self.b.constant(Type::I64, 0));
+                let (inside, null) =
+                    (address_space_is(&mut self.b, address, space), self.b.constant(Type::I64, 0));
                 super::one(self.b.select(inside, address, null))
             }
             _ => Ok(None),
@@ -31,7 +34,9 @@ impl Reader<'_, '_> {
     }
 
     fn saturates(&self, inst: Instruction) -> bool {
-        inst.words.get(1).is_some_and(|&id| self.module.decoration(id, Decoration::SaturatedConversion).is_some())
+        inst.words
+            .get(1)
+            .is_some_and(|&id| self.module.decoration(id, Decoration::SaturatedConversion).is_some())
     }
 
     fn between_integers(&mut self, inst: Instruction, from_signed: bool, to_signed: bool) -> Outcome {
@@ -47,7 +52,8 @@ impl Reader<'_, '_> {
         let from = self.b[lanes[0]].ty;
         let usual = if to.is_float() { FPRoundingMode::RTE } else { FPRoundingMode::RTZ } as u32;
         let rounding = self.module.decoration(inst.word(1)?, Decoration::FPRoundingMode);
-        let (mode, saturate) = (rounding.and_then(|words| words.first().copied()).unwrap_or(usual), self.saturates(inst));
+        let (mode, saturate) =
+            (rounding.and_then(|words| words.first().copied()).unwrap_or(usual), self.saturates(inst));
         let plain = match op {
             Op::FConvert => to >= from,
             Op::FToS | Op::FToU => mode == usual && !saturate,
@@ -75,7 +81,9 @@ impl Reader<'_, '_> {
         }
         let unit = from.bytes().min(to.bytes());
         let pieces: Values = parts.iter().flat_map(|&part| self.b.split(part, unit)).collect();
-        Ok(Some(pieces.chunks_exact((to.bytes() / unit) as usize).map(|pieces| self.b.join(to, pieces)).collect()))
+        Ok(Some(
+            pieces.chunks_exact((to.bytes() / unit) as usize).map(|pieces| self.b.join(to, pieces)).collect(),
+        ))
     }
 }
 

@@ -18,7 +18,9 @@ pub fn entry(unit: &mut Unit, kernel: Symbol) -> Result<Function> {
     for ((index, arg), (ty, _)) in (0..).zip(&setting.kernel.args).zip(reader.module.params(kernel.id)?) {
         match arg.kind {
             ArgKind::Value(bytes) => args.extend(reader.by_value(index, ty, bytes)?),
-            ArgKind::Global | ArgKind::Constant => args.push(reader.field(Source::Address(Buffer::Arg(index)), 0)),
+            ArgKind::Global | ArgKind::Constant => {
+                args.push(reader.field(Source::Address(Buffer::Arg(index)), 0))
+            }
             ArgKind::Local => {
                 args.push(reader.b.address(Op::Input(Input::LocalArg, locals), 16));
                 locals += 1;

@@ -49,7 +49,8 @@ impl Reader<'_, '_> {
             Spv::ImageQuerySize | Spv::ImageQuerySizeLod => {
                 let (subject, ty) = (self.subject(inst, 2)?, self.result_element(inst)?);
                 let sizes = [ImageProperty::Width, ImageProperty::Height, ImageProperty::Depth];
-                let properties = sizes[..subject.dimensions].iter().chain(subject.arrayed.then_some(&sizes[2]));
+                let properties =
+                    sizes[..subject.dimensions].iter().chain(subject.arrayed.then_some(&sizes[2]));
                 let size = |&property: &ImageProperty| {
                     let size = self.query(subject.image, property);
                     self.b.resize(Op::ZExt, ty, size)
@@ -76,8 +77,11 @@ impl Reader<'_, '_> {
 
     fn subject(&mut self, inst: Instruction, index: usize) -> Result<Subject> {
         let operand = self.operand(inst, index)?;
-        let ty = if let Kind::SampledImage(image) = self.module.ty(operand.ty)?.kind { image } else { operand.ty };
-        let Kind::Image(shape, access) = self.module.ty(ty)?.kind else { return Err(inst.malformed("needs an image")) };
+        let ty =
+            if let Kind::SampledImage(image) = self.module.ty(operand.ty)?.kind { image } else { operand.ty };
+        let Kind::Image(shape, access) = self.module.ty(ty)?.kind else {
+            return Err(inst.malformed("needs an image"));
+        };
         let (dimensions, arrayed) = match shape {
             ImageShape::D1 | ImageShape::D1Buffer => (1, false),
             ImageShape::D1Array => (1, true),
@@ -85,7 +89,13 @@ impl Reader<'_, '_> {
             ImageShape::D2Array => (2, true),
             ImageShape::D3 => (3, false),
         };
-        Ok(Subject { image: operand.parts[0], sampler: operand.parts.get(1).copied(), dimensions, arrayed, access })
+        Ok(Subject {
+            image: operand.parts[0],
+            sampler: operand.parts.get(1).copied(),
+            dimensions,
+            arrayed,
+            access,
+        })
     }
 
     /// x, y and z, where z is an array's layer and those that the image lacks are zero.
@@ -117,15 +127,18 @@ impl Reader<'_, '_> {
         };
         let callee = self.library(&format!("__{name}_{}", texel.name()))?;
         let lanes = calls::call(&mut self.b, callee, &args, &[texel; 4]);
-        let convert = |&lane: &Value| if wanted.is_float() { self.b.emit(Op::FConvert, wanted, &[lane]) } else { lane };
+        let convert =
+            |&lane: &Value| if wanted.is_float() { self.b.emit(Op::FConvert, wanted, &[lane]) } else { lane };
         Ok(Some(lanes.iter().take(self.module.parts(inst.word(0)?)?.len()).map(convert).collect()))
     }
 
     fn write_image(&mut self, inst: Instruction) -> Outcome {
         let (subject, lanes) = (self.subject(inst, 0)?, self.parts(inst, 2)?);
         let float = self.b[lanes[0]].ty.is_float();
-        let mut args: Values = [subject.image].into_iter().chain(self.coordinates(inst, 1, &subject)?).collect();
-        let convert = |&lane: &Value| if float { self.b.emit(Op::FConvert, Type::F32, &[lane]) } else { lane };
+        let mut args: Values =
+            [subject.image].into_iter().chain(self.coordinates(inst, 1, &subject)?).collect();
+        let convert =
+            |&lane: &Value| if float { self.b.emit(Op::FConvert, Type::F32, &[lane]) } else { lane };
         args.extend(lanes.iter().cycle().take(4).map(convert));
         let callee = self.library(if float { "__write_image_f32" } else { "__write_image_i32" })?;
         calls::call(&mut self.b, callee, &args, &[]);

@@ -54,13 +54,21 @@ impl Reader<'_, '_> {
     }
 
     /// The pointer at `index`, and how the memory operands `flags` say to access it.
-    pub(super) fn place(&mut self, inst: Instruction, index: usize, flags: &[u32]) -> Result<(Access, Value)> {
+    pub(super) fn place(
+        &mut self,
+        inst: Instruction,
+        index: usize,
+        flags: &[u32],
+    ) -> Result<(Access, Value)> {
         let pointer = self.operand(inst, index)?;
         let (space, pointee) = self.module.pointer(pointer.ty)?;
         let mask = MemoryAccess::from_bits_truncate(flags.first().copied().unwrap_or(0));
         let align = flags.get(1).copied().filter(|_| mask.contains(MemoryAccess::ALIGNED));
         let access = Access::new(space, align.unwrap_or(self.module.ty(pointee)?.align));
-        Ok((Access { volatile: mask.contains(MemoryAccess::VOLATILE) && space != Space::Private, ..access }, pointer.parts[0]))
+        Ok((
+            Access { volatile: mask.contains(MemoryAccess::VOLATILE) && space != Space::Private, ..access },
+            pointer.parts[0],
+        ))
     }
 
     pub(super) fn load(&mut self, ty: Id, access: Access, address: Value) -> Result<Values> {

@@ -52,7 +52,15 @@ struct Reader<'r, 'a> {
 impl<'r, 'a> Reader<'r, 'a> {
     fn new(unit: &'r mut Unit<'a>, symbol: Symbol, func: &'r mut Function) -> Self {
         let (setting, b) = (unit.setting, Builder::new(func, Function::ENTRY));
-        Self { unit, setting, symbol, module: setting.program.module(symbol), b, values: FxHashMap::default(), depth: 0 }
+        Self {
+            unit,
+            setting,
+            symbol,
+            module: setting.program.module(symbol),
+            b,
+            values: FxHashMap::default(),
+            depth: 0,
+        }
     }
 
     /// Library code gets the hardware's division and conversions, and is never reassociated.

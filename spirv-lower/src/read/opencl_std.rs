@@ -24,7 +24,9 @@ impl Reader<'_, '_> {
             }
             fail!(Unsupported, "the extended instruction set {set}");
         }
-        let Some(op) = CLOp::from_u32(inst.word(3)?) else { return Err(inst.malformed("is not in OpenCL.std")) };
+        let Some(op) = CLOp::from_u32(inst.word(3)?) else {
+            return Err(inst.malformed("is not in OpenCL.std"));
+        };
         match op {
             CLOp::mad => self.map(inst, FIRST, |b, args: [Value; 3]| b.emit(Op::Mad, b[args[0]].ty, &args)),
             CLOp::select => {
@@ -47,8 +49,12 @@ impl Reader<'_, '_> {
                 let (mask, lanes) = (self.parts(inst, last)?, self.concatenate(&inst.words[FIRST..last])?);
                 Ok(Some(mask.iter().map(|&index| pick(&mut self.b, &lanes, index)).collect()))
             }
-            CLOp::vloadn | CLOp::vload_half | CLOp::vload_halfn | CLOp::vloada_halfn => self.vector_load(inst, op),
-            CLOp::vstoren | CLOp::vstore_half | CLOp::vstore_halfn | CLOp::vstorea_halfn => self.vector_store(inst, op, 0),
+            CLOp::vloadn | CLOp::vload_half | CLOp::vload_halfn | CLOp::vloada_halfn => {
+                self.vector_load(inst, op)
+            }
+            CLOp::vstoren | CLOp::vstore_half | CLOp::vstore_halfn | CLOp::vstorea_halfn => {
+                self.vector_store(inst, op, 0)
+            }
             CLOp::vstore_half_r | CLOp::vstore_halfn_r | CLOp::vstorea_halfn_r => {
                 self.vector_store(inst, op, inst.word(FIRST + 3)?)
             }
@@ -66,7 +72,14 @@ impl Reader<'_, '_> {
     }
 
     /// Where the vector of a `vload` or `vstore` is. Its offset is operand `at`, and its pointer the next.
-    fn vector_place(&mut self, inst: Instruction, at: usize, op: CLOp, ty: Type, lanes: usize) -> Result<(Access, Value)> {
+    fn vector_place(
+        &mut self,
+        inst: Instruction,
+        at: usize,
+        op: CLOp,
+        ty: Type,
+        lanes: usize,
+    ) -> Result<(Access, Value)> {
         let (offset, (access, base)) = (self.wide(inst, at, Op::ZExt)?, self.place(inst, at + 1, &[])?);
         let aligned = matches!(op, CLOp::vloada_halfn | CLOp::vstorea_halfn | CLOp::vstorea_halfn_r);
         let stride = ty.bytes() * if aligned { lanes.next_power_of_two() } else { lanes } as u32;
@@ -93,12 +106,15 @@ impl Reader<'_, '_> {
     fn vector_store(&mut self, inst: Instruction, op: CLOp, rounding: u32) -> Outcome {
         let mut values = self.parts(inst, FIRST)?;
         if op != CLOp::vstoren {
-            let (narrow, mode) = (self.library(&format!("__{}_to_half", self.b[values[0]].ty.name()))?, self.int(rounding));
+            let (narrow, mode) =
+                (self.library(&format!("__{}_to_half", self.b[values[0]].ty.name()))?, self.int(rounding));
             values.iter_mut().for_each(|value| *value = self.call_one(narrow, &[*value, mode], Type::I16));
         }
         let ty = self.b[values[0]].ty;
         let (access, address) = self.vector_place(inst, FIRST + 1, op, ty, values.len())?;
-        (0..).zip(values).for_each(|(lane, value)| self.b.store(access, address, lane * u64::from(ty.bytes()), value));
+        (0..)
+            .zip(values)
+            .for_each(|(lane, value)| self.b.store(access, address, lane * u64::from(ty.bytes()), value));
         no_result()
     }
 }

@@ -10,14 +10,19 @@ impl Reader<'_, '_> {
     /// The format is operand `first`.
     pub(super) fn printf(&mut self, inst: Instruction, first: usize) -> Outcome {
         let mut call = printf::Call::default();
-        let mut words = vec![self.b.constant(Type::I64, self.unit.printf.len() as u64), self.scalar(inst, first)?];
+        let mut words =
+            vec![self.b.constant(Type::I64, self.unit.printf.len() as u64), self.scalar(inst, first)?];
         for index in first + 1..inst.words.len() {
             let lanes = self.parts(inst, index)?;
             let ty = self.b[lanes[0]].ty;
             if lanes.len() > 16 || ty == Type::Bool {
                 return Err(inst.malformed("passes printf something that is not a number, vector or pointer"));
             }
-            call.args.push(printf::Arg { float: ty.is_float(), bytes: ty.bytes() as u8, lanes: lanes.len() as u8 });
+            call.args.push(printf::Arg {
+                float: ty.is_float(),
+                bytes: ty.bytes() as u8,
+                lanes: lanes.len() as u8,
+            });
             for lane in lanes {
                 let bits = self.b.bitcast(ty.as_int(), lane);
                 words.push(self.b.emit(Op::ZExt, Type::I64, &[bits]));
@@ -26,10 +31,12 @@ impl Reader<'_, '_> {
         let (size, buffer) = (self.int(call.record_bytes()), self.field(Source::Address(Buffer::Printf), 0));
         self.unit.printf.push(call);
 
-        let (scope, relaxed, failure) = (self.int(spirv::Scope::Device as u32), self.int(0), self.int(u32::MAX));
+        let (scope, relaxed, failure) =
+            (self.int(spirv::Scope::Device as u32), self.int(0), self.int(u32::MAX));
         let (b, access) = (&mut self.b, Access::new(Space::Global, 8));
         let room = b.load(Type::I32, access, buffer, 4);
-        let start = b.emit(Op::Atomic(Atomic::Add, Space::Global), Type::I32, &[buffer, scope, relaxed, size]);
+        let start =
+            b.emit(Op::Atomic(Atomic::Add, Space::Global), Type::I32, &[buffer, scope, relaxed, size]);
         let (end, skip) = (b.binary(Op::IAdd, start, size), b.emit(Op::ZExt, Type::I64, &[start]));
         let (fits, records) = (b.binary(Op::ULe, end, room), b.offset(buffer, printf::HEADER_BYTES.into()));
         let record = b.binary(Op::PtrAdd, records, skip);

@@ -11,7 +11,9 @@ impl Reader<'_, '_> {
     /// The value of `variable` as a `ty`, if it is built in.
     pub(super) fn built_in(&mut self, variable: Id, ty: Id) -> Outcome {
         let Some(&[number]) = self.module.decoration(variable, Decoration::BuiltIn) else { return Ok(None) };
-        let Some(which) = BuiltIn::from_u32(number) else { fail!(Invalid, "unknown built-in variable {number}") };
+        let Some(which) = BuiltIn::from_u32(number) else {
+            fail!(Invalid, "unknown built-in variable {number}")
+        };
         let layout = self.module.parts(ty)?;
         let part = |(dimension, &(_, ty))| {
             let value = self.work_item(which, dimension)?;
@@ -38,7 +40,9 @@ impl Reader<'_, '_> {
             BuiltIn::WorkDim => self.field(Source::WorkDim, 0),
             BuiltIn::LocalInvocationId if required == Some(1) => self.int(0),
             BuiltIn::LocalInvocationId => input(self, Input::LocalId),
-            BuiltIn::LocalInvocationIndex => self.linear(BuiltIn::LocalInvocationId, BuiltIn::WorkgroupSize)?,
+            BuiltIn::LocalInvocationIndex => {
+                self.linear(BuiltIn::LocalInvocationId, BuiltIn::WorkgroupSize)?
+            }
             BuiltIn::GlobalLinearId => self.linear(BuiltIn::GlobalInvocationId, BuiltIn::GlobalSize)?,
             BuiltIn::WorkgroupSize if general => input(self, Input::GroupSize),
             BuiltIn::WorkgroupSize | BuiltIn::EnqueuedWorkgroupSize => match required {
@@ -50,7 +54,8 @@ impl Reader<'_, '_> {
             BuiltIn::GlobalOffset => self.int(0),
             BuiltIn::GlobalSize if general => self.field(Source::GlobalSize(d), 0),
             BuiltIn::GlobalSize => {
-                let (groups, size) = (input(self, Input::GroupCount), self.work_item(BuiltIn::WorkgroupSize, d)?);
+                let (groups, size) =
+                    (input(self, Input::GroupCount), self.work_item(BuiltIn::WorkgroupSize, d)?);
                 let size = self.b.emit(Op::Trunc, Type::I32, &[size]);
                 let total = self.b.binary(Op::IMul, groups, size);
                 // The mask changes nothing, but tells the passes the range.
@@ -65,9 +70,14 @@ impl Reader<'_, '_> {
             }
             BuiltIn::WorkgroupId => input(self, Input::GroupId),
             BuiltIn::GlobalInvocationId if general => {
-                let (group, size) = (self.work_item(BuiltIn::WorkgroupId, d)?, self.work_item(BuiltIn::EnqueuedWorkgroupSize, d)?);
-                let (start, offset) = (self.b.binary(Op::IMul, group, size), self.work_item(BuiltIn::GlobalOffset, d)?);
-                let (start, own) = (self.b.binary(Op::IAdd, start, offset), self.work_item(BuiltIn::LocalInvocationId, d)?);
+                let (group, size) = (
+                    self.work_item(BuiltIn::WorkgroupId, d)?,
+                    self.work_item(BuiltIn::EnqueuedWorkgroupSize, d)?,
+                );
+                let (start, offset) =
+                    (self.b.binary(Op::IMul, group, size), self.work_item(BuiltIn::GlobalOffset, d)?);
+                let (start, own) =
+                    (self.b.binary(Op::IAdd, start, offset), self.work_item(BuiltIn::LocalInvocationId, d)?);
                 self.b.binary(Op::IAdd, start, own)
             }
             BuiltIn::GlobalInvocationId => input(self, Input::GlobalId),
