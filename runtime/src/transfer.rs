@@ -256,7 +256,7 @@ impl Queue {
             "pattern_size is not a power of two up to 128"
         );
         ensure!(
-            offset % unit == 0 && size % unit == 0,
+            offset.is_multiple_of(unit) && size.is_multiple_of(unit),
             CL_INVALID_VALUE,
             "offset or size is not a multiple of pattern_size"
         );

@@ -62,7 +62,7 @@ impl Buffer {
             return Err(REFUSED);
         };
         // A coarser alignment than the smallest page could take in memory that is not mapped.
-        if host.address() % ALIGNMENT != 0 || page > 4096 {
+        if !host.address().is_multiple_of(ALIGNMENT) || page > 4096 {
             return Err(REFUSED);
         }
         let base = host.address() % page;
@@ -188,7 +188,7 @@ impl TexelView {
     pub fn new(buffer: &Arc<Buffer>, format: vk::Format, offset: u64, bytes: u64) -> Result<Arc<Self>> {
         let device = &buffer.pool.device;
         let offset = buffer.base + offset;
-        if offset % device.caps.limits.min_texel_buffer_offset_alignment != 0 {
+        if !offset.is_multiple_of(device.caps.limits.min_texel_buffer_offset_alignment) {
             return Err(Error::Unsupported("a texel buffer at this offset"));
         }
         let info =

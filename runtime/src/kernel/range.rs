@@ -51,7 +51,7 @@ impl Range {
             "local_work_size {shown:?} has more than the device's {max_total} work-items"
         );
         ensure!(
-            !rules.uniform || (0..3).all(|axis| self.global[axis] % local[axis] == 0),
+            !rules.uniform || (0..3).all(|axis| self.global[axis].is_multiple_of(local[axis])),
             CL_INVALID_WORK_GROUP_SIZE,
             "local_work_size {shown:?} does not divide global_work_size {global:?}, and the program needs uniform groups"
         );
@@ -66,7 +66,7 @@ impl Range {
         let limit =
             |axis: usize, room: u64| room.min(rules.max_sizes[axis].into()).min(self.global[axis]).max(1);
         let divisors = |axis: usize, room| {
-            (1..=limit(axis, room)).rev().filter(move |size| self.global[axis] % size == 0)
+            (1..=limit(axis, room)).rev().filter(move |size| self.global[axis].is_multiple_of(*size))
         };
         let complete = |x: u64| {
             let y = divisors(1, most / x).next().unwrap_or(1);
@@ -83,7 +83,7 @@ impl Range {
 
         let usual = if self.global[1] * self.global[2] == 1 { most } else { GOOD_ROW.min(most) };
         let best = Some(usual)
-            .filter(|&x| x == limit(0, x) && self.global[0] % x == 0)
+            .filter(|&x| x == limit(0, x) && self.global[0].is_multiple_of(x))
             .map(complete)
             .filter(|size| size.iter().product::<u64>() == most)
             .or_else(|| divisors(0, most).map(complete).max_by_key(score))

@@ -101,7 +101,7 @@ impl Mem {
         self.check_range("the region", origin, size)?;
         let alignment = u64::from(tuff_abi::BUFFER_ALIGNMENT);
         ensure!(
-            origin % alignment == 0,
+            origin.is_multiple_of(alignment),
             CL_MISALIGNED_SUB_BUFFER_OFFSET,
             "origin is not a multiple of {alignment}"
         );

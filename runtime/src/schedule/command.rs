@@ -23,7 +23,6 @@ impl Command {
     }
 }
 
-#[expect(clippy::large_enum_variant, reason = "a launch is the common case, and must not allocate")]
 pub(crate) enum Work {
     Marker,
     Barrier,
