@@ -32,10 +32,10 @@ fn main() -> io::Result<()> {
     let options =
         Options { version: Some(300), include_dirs: vec![root.into()], linkable: true, ..Options::default() };
     let output = tuff_frontend::compile("library.cl", unit.as_bytes(), &options, &Target::desktop());
-    for line in output.log.lines().take(60) {
+    let Some(words) = output.result else { panic!("the library does not compile:\n{}", output.log) };
+    for line in output.log.lines() {
         println!("cargo::warning={line}");
     }
-    let words = output.result.unwrap_or_default();
     let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     fs::write(out.join("library.spv"), bytes)
