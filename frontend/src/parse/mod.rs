@@ -197,6 +197,7 @@ impl Parser<'_> {
     /// Moves from `start` to the first of `stops` that is in no bracket. Fails if the statement, or a
     /// bracket that was open at `start`, ends first.
     fn skip_to(&mut self, start: usize, stops: &[Symbol]) -> Result<()> {
+        let start = start.min(self.tokens.len() - 1);
         self.at = start;
         let (mut depth, mut braces) = (0usize, 0usize);
         loop {
