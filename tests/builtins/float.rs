@@ -191,7 +191,8 @@ pub fn evaluate<const N: usize>(
     cases: &[[u64; N]],
     outputs: usize,
 ) -> Vec<u64> {
-    let (input, output) = (gpu.buffer(cases.as_flattened()).unwrap(), gpu.allocate(cases.len() * outputs).unwrap());
+    let (input, output) =
+        (gpu.buffer(cases.as_flattened()).unwrap(), gpu.allocate(cases.len() * outputs).unwrap());
     let source = format!(
         "{PRAGMAS} kernel void test(global ulong *in, global ulong *out) {{
             in += get_global_id(0) * {N};

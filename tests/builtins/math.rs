@@ -70,7 +70,6 @@ fn fused(a: Args) -> f64 {
     if a.t == FLOAT { fmaf(a.x as f32, a.y as f32, a.z as f32).into() } else { fma(a.x, a.y, a.z) }
 }
 
-/// Adding zero hides which zero a minimum or maximum picks, as that is not specified.
 const EXACT: &[Function] = &[
     ("fabs(x)", 0.0, 0.0, |a| a.x.abs()),
     ("floor(x)", 0.0, 0.0, |a| a.x.floor()),
@@ -79,10 +78,10 @@ const EXACT: &[Function] = &[
     ("rint(x)", 0.0, 0.0, |a| a.x.round_ties_even()),
     ("round(x)", 0.0, 0.0, |a| a.x.round()),
     ("copysign(x, y)", 0.0, 0.0, |a| a.x.copysign(a.y)),
-    ("fmin(x, y) + (T)0", 0.0, 0.0, |a| a.x.min(a.y) + 0.0),
-    ("fmax(x, y) + (T)0", 0.0, 0.0, |a| a.x.max(a.y) + 0.0),
-    ("minmag(x, y) + (T)0", 0.0, 0.0, |a| by_magnitude(a, [a.x, a.y], a.x.min(a.y)) + 0.0),
-    ("maxmag(x, y) + (T)0", 0.0, 0.0, |a| by_magnitude(a, [a.y, a.x], a.x.max(a.y)) + 0.0),
+    ("fmin(x, y)", 0.0, 0.0, |a| a.x.min(a.y) + 0.0),
+    ("fmax(x, y)", 0.0, 0.0, |a| a.x.max(a.y) + 0.0),
+    ("minmag(x, y)", 0.0, 0.0, |a| by_magnitude(a, [a.x, a.y], a.x.min(a.y)) + 0.0),
+    ("maxmag(x, y)", 0.0, 0.0, |a| by_magnitude(a, [a.y, a.x], a.x.max(a.y)) + 0.0),
     ("fdim(x, y)", 0.0, 0.0, |a| fdim(a.x, a.y)),
     ("nextafter(x, y)", 0.0, 0.0, |a| a.t.next_after(a.x, a.y)),
     ("fract(x, &p)", 0.0, 0.0, fract),
@@ -182,7 +181,7 @@ fn error_with_flushing(
         for y in readings(case[1]) {
             for z in readings(case[2]) {
                 let exact = value([x, y, z]);
-                let flushable = exact.abs() - limit * t.decode(1) < t.smallest_normal();
+                let flushable = exact.abs() - limit * t.decode(1) <= t.smallest_normal();
                 let sign_is_free = exact != 0.0 || case.iter().any(|&x| t.is_denormal(x));
                 least = least.min(if result == 0.0 && flushable && sign_is_free {
                     0.0
@@ -215,7 +214,9 @@ fn check(gpu: &Gpu, t: Float, functions: &[Function], options: &str) {
             if t == HALF { half_limit } else { limit + if t == DOUBLE && limit > 0.0 { 2.0 } else { 0.0 } };
         let value = |[x, y, z]: [f64; 3]| reference(Args { t, x, y, z, n: y as i32 });
         let wrong = cases.iter().zip(evaluate(gpu, &body, options, &words, 1)).find_map(|(&case, bits)| {
-            let result = t.decode(bits);
+            // Adding zero hides which zero a minimum or maximum picks, as that is not specified.
+            let result =
+                t.decode(bits) + if call.contains("min") || call.contains("max") { 0.0 } else { -0.0 };
             let error = match t.error(result, value(case)) {
                 error if error > limit && !denormals => error_with_flushing(t, result, case, limit, value),
                 error => error,

@@ -5,9 +5,9 @@ static T F(magnitude_power)(T x, T2 y) {
     // Past this every power but those of 1 overflows or vanishes, and the product stays finite.
     T limit = POW2(PRECISION + 12), a = fabs(x);
     T2 exponent = F(pair_product)(F(pair_log)(x), (T2)(F(within)(y.x, -limit, limit), y.y));
-    T result = F(pair_exp)(exponent, 1);
+    T result = y.x == 1 ? a : F(pair_exp)(exponent, 1);
     result = F(is_ordinary)(x) ? result : (a < 1) == (y.x < 0) ? INFINITE : (T)0;
-    return isunordered(x, y.x) ? NOT_A_NUMBER : y.x == 1 ? a : result;
+    return isunordered(x, y.x) ? NOT_A_NUMBER : result;
 }
 
 static T2 F(pair_from_int)(int n) {

@@ -3,13 +3,24 @@
 T F(fabs)(T x) { return HW(fabs)(x); }
 T F(floor)(T x) { return HW(floor)(x); }
 T F(ceil)(T x) { return HW(ceil)(x); }
-T F(trunc)(T x) { return HW(trunc)(x); }
-T F(rint)(T x) { return HW(rint)(x); }
 T F(fmin)(T x, T y) { return HW(fmin)(x, y); }
 T F(fmax)(T x, T y) { return HW(fmax)(x, y); }
 T F(copysign)(T x, T y) { return REAL((BITS(x) & ~SIGN_BIT) | (BITS(y) & SIGN_BIT)); }
 T F(fdim)(T x, T y) { return x <= y ? (T)0 : x - y; }
 T F(nan)(U code) { return REAL(BITS(INFINITE) | (U)1 << (FRACTION_BITS - 1) | (code & FRACTION_MASK)); }
+
+#if WIDTH == 64
+// lavapipe's own are wrong for doubles: Trunc just below 2^52, and RoundEven just above 1/2.
+T F(trunc)(T x) { return copysign(floor(fabs(x)), x); }
+
+T F(rint)(T x) {
+    T a = fabs(x), no_fraction = POW2(FRACTION_BITS);
+    return a < no_fraction ? copysign(a + no_fraction - no_fraction, x) : x;
+}
+#else
+T F(trunc)(T x) { return HW(trunc)(x); }
+T F(rint)(T x) { return HW(rint)(x); }
+#endif
 
 static bool F(is_negative)(T x) { return (S)BITS(x) < 0; }
 
