@@ -50,6 +50,7 @@ entry_points! {
     clEnqueueReadImage: clEnqueueReadImage_t,
     clCreateProgramWithSource: clCreateProgramWithSource_t,
     clCreateProgramWithBinary: clCreateProgramWithBinary_t,
+    clCreateProgramWithIL: clCreateProgramWithIL_t,
     clBuildProgram: clBuildProgram_t,
     clGetProgramBuildInfo: clGetProgramBuildInfo_t,
     clReleaseProgram: clReleaseProgram_t,

@@ -77,6 +77,13 @@ impl Context {
         self.build_created(raw, options)
     }
 
+    pub fn build_il(&self, il: &[u8], options: &str) -> Result<Program> {
+        // SAFETY: the module has the length given.
+        let raw =
+            unsafe { create!(self.api, clCreateProgramWithIL(self.raw(), il.as_ptr().cast(), il.len())) }?;
+        self.build_created(raw, options)
+    }
+
     fn build_created(&self, raw: cl_program, options: &str) -> Result<Program> {
         let program =
             Program { device: self.device(), handle: Owned { raw, release: self.api.clReleaseProgram } };

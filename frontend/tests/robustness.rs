@@ -56,7 +56,10 @@ fn options_reach_the_source() {
     let define = |text: &str| Macro::Define(text.into());
     let options = Options {
         macros: vec![define("S(x)=#x"), define("ONE"), define("GONE=2"), Macro::Undefine("GONE".into())],
-        headers: vec![("lib/a.h".into(), "#include \"b.h\"".into()), ("lib/b.h".into(), "#define B 2".into())],
+        headers: vec![
+            ("lib/a.h".into(), "#include \"b.h\"".into()),
+            ("lib/b.h".into(), "#define B 2".into()),
+        ],
         single_precision_constant: true,
         fast_relaxed_math: true,
         ..Options::default()
@@ -67,14 +70,20 @@ fn options_reach_the_source() {
 
     let warned = |options| compile_for(b"#warning careful", &options, &Target::desktop());
     assert!(warned(Options { warnings_are_errors: true, ..Options::default() }).result.is_none());
-    assert_eq!(warned(Options { no_warnings: true, warnings_are_errors: true, ..Options::default() }).log, "");
+    assert_eq!(
+        warned(Options { no_warnings: true, warnings_are_errors: true, ..Options::default() }).log,
+        ""
+    );
 }
 
 #[test]
 fn a_device_without_doubles_halves_or_images() {
     let target = Target { double: None, half: None, images: false, ..Target::desktop() };
     let log = |source: &str| compile_for(source.as_bytes(), &Options::default(), &target).log;
-    assert_eq!(log("kernel void k(global half *h, global float4 *f) { *f *= 0.1 * M_PI * vload_half(0, h); }"), "");
+    assert_eq!(
+        log("kernel void k(global half *h, global float4 *f) { *f *= 0.1 * M_PI * vload_half(0, h); }"),
+        ""
+    );
     assert!(log("double d(void);").contains("cl_khr_fp64"));
     assert!(log("float f(global half *h) { return *h; }").contains("cl_khr_fp16"));
     assert!(log("kernel void k(image2d_t i) {}").contains("__opencl_c_images"));
@@ -83,7 +92,8 @@ fn a_device_without_doubles_halves_or_images() {
 #[test]
 fn unreachable_functions_generate_nothing() {
     let kernel = in_kernel("*p = n;");
-    let with_more = compile(format!("int unused(int a) {{ return a * a; }} constant int table[] = {{1}}; {kernel}"));
+    let with_more =
+        compile(format!("int unused(int a) {{ return a * a; }} constant int table[] = {{1}}; {kernel}"));
     assert_eq!(with_more.result.unwrap(), compile(kernel).result.unwrap());
     fails_with(format!("int absent(void); {}", in_kernel("*p = absent();")), "used but never defined");
 }
@@ -105,7 +115,8 @@ fn nesting_is_bounded() {
         ("", "__typeof__(", "int", ")", " a;"),
     ];
     for (before, open, middle, close, after) in shapes {
-        let source = |depth| in_kernel(&[before, &open.repeat(depth), middle, &close.repeat(depth), after].concat());
+        let source =
+            |depth| in_kernel(&[before, &open.repeat(depth), middle, &close.repeat(depth), after].concat());
         assert_eq!(compile(source(1000)).log, "", "{open}");
         fails_with(source(50_000), "nested more than");
     }
@@ -133,11 +144,19 @@ fn expansion_and_size_are_bounded() {
 #[test]
 fn damaged_source_never_panics() {
     for name in ["declarations", "control", "vectors", "layout"] {
-        let text = std::fs::read_to_string(format!("{}/tests/accepted/{name}.cl", env!("CARGO_MANIFEST_DIR"))).unwrap();
-        let cuts: Vec<usize> = text.match_indices(|c: char| c.is_ascii_punctuation()).map(|(at, _)| at).collect();
+        let text =
+            std::fs::read_to_string(format!("{}/tests/accepted/{name}.cl", env!("CARGO_MANIFEST_DIR")))
+                .unwrap();
+        let cuts: Vec<usize> =
+            text.match_indices(|c: char| c.is_ascii_punctuation()).map(|(at, _)| at).collect();
         for pair in cuts.windows(2).step_by(3) {
             for source in [text[..pair[0]].to_owned(), [&text[..pair[0]], &text[pair[1]..]].concat()] {
-                let output = tuff_frontend::compile("a.cl", source.as_bytes(), &Options::default(), &Target::desktop());
+                let output = tuff_frontend::compile(
+                    "a.cl",
+                    source.as_bytes(),
+                    &Options::default(),
+                    &Target::desktop(),
+                );
                 assert_eq!(output.result.is_none(), output.log.contains("error: "), "{source}");
             }
         }

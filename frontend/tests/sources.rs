@@ -22,7 +22,9 @@ struct Case {
 
 fn cases(folder: &str) -> Vec<Case> {
     let files = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(folder)).unwrap();
-    let paths = files.map(|entry| entry.unwrap().path()).filter(|path| path.extension().is_some_and(|end| end == "cl"));
+    let paths = files
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.extension().is_some_and(|end| end == "cl"));
     let read = |path: PathBuf| {
         let text = std::fs::read_to_string(&path).unwrap();
         let version = text.strip_prefix("// version: ").map_or(120, |rest| rest[..3].parse().unwrap());
@@ -53,7 +55,13 @@ impl Case {
         let target = Target::desktop();
         let offered: String = [target.language_extensions(), target.language_features()].concat().join(",+");
         let mut clang = Command::new("clang-15");
-        clang.args(["-xcl", "--target=spir64", "-ferror-limit=0", "-Xclang", &format!("-cl-ext=-all,+{offered}")]);
+        clang.args([
+            "-xcl",
+            "--target=spir64",
+            "-ferror-limit=0",
+            "-Xclang",
+            &format!("-cl-ext=-all,+{offered}"),
+        ]);
         clang.arg(format!("-cl-std=CL{}.{}", self.version / 100, self.version / 10 % 10));
         pipe(clang.arg("-I").arg(self.path.parent().unwrap()).args(mode.split(' ')).arg("-"), text.as_bytes())
     }
@@ -62,7 +70,9 @@ impl Case {
 /// The line, severity and text of each diagnostic about the file `name`.
 fn diagnostics<'a>(log: &'a str, name: &str) -> Vec<(usize, &'a str, &'a str)> {
     let parse = |line: &'a str| {
-        let [number, _column, severity, text] = line.strip_prefix(name)?[1..].splitn(4, ':').collect::<Vec<_>>()[..] else {
+        let [number, _column, severity, text] =
+            line.strip_prefix(name)?[1..].splitn(4, ':').collect::<Vec<_>>()[..]
+        else {
             return None;
         };
         Some((number.parse().ok()?, severity.rsplit(' ').next()?, text)).filter(|found| found.1 != "note")
@@ -74,13 +84,24 @@ fn diagnostics<'a>(log: &'a str, name: &str) -> Vec<(usize, &'a str, &'a str)> {
 fn accepted() {
     for case in cases("accepted") {
         for linkable in [false, true] {
-            let output = tuff_frontend::compile(case.name(), case.text.as_bytes(), &case.options(linkable), &Target::desktop());
+            let output = tuff_frontend::compile(
+                case.name(),
+                case.text.as_bytes(),
+                &case.options(linkable),
+                &Target::desktop(),
+            );
             assert!(output.log.is_empty(), "{}", output.log);
             let bytes: Vec<u8> = output.result.unwrap().iter().flat_map(|word| word.to_le_bytes()).collect();
             let verdict = pipe(Command::new("spirv-val").arg("-"), &bytes);
-            assert!(verdict.status.success(), "{}: {}", case.name(), String::from_utf8_lossy(&verdict.stderr));
+            assert!(
+                verdict.status.success(),
+                "{}: {}",
+                case.name(),
+                String::from_utf8_lossy(&verdict.stderr)
+            );
         }
-        let shared: Vec<&str> = case.text.lines().map(|line| if line.contains("(only Tuff)") { "" } else { line }).collect();
+        let shared: Vec<&str> =
+            case.text.lines().map(|line| if line.contains("(only Tuff)") { "" } else { line }).collect();
         let verdict = case.clang("-fsyntax-only -w", &shared.join("\n"));
         assert!(verdict.status.success(), "{}: {}", case.name(), String::from_utf8_lossy(&verdict.stderr));
     }
@@ -97,7 +118,12 @@ fn diagnosed() {
                 expected.extend(text.map(|text| (number, severity, text)));
             }
         }
-        let output = tuff_frontend::compile(case.name(), case.text.as_bytes(), &case.options(false), &Target::desktop());
+        let output = tuff_frontend::compile(
+            case.name(),
+            case.text.as_bytes(),
+            &case.options(false),
+            &Target::desktop(),
+        );
         let mut given = diagnostics(&output.log, case.name());
         given.sort_unstable();
         let same = |(a, b): (&(usize, &str, &str), &(usize, &str, &str))| {
@@ -109,9 +135,14 @@ fn diagnosed() {
         assert_eq!(output.result.is_none(), given.iter().any(|found| found.1 == "error"));
 
         let log = String::from_utf8(case.clang("-fsyntax-only", &case.text).stderr).unwrap();
-        let oracle: BTreeSet<_> = diagnostics(&log, "<stdin>").iter().map(|found| (found.0, found.1)).collect();
-        let unshared = expected.iter().filter(|ours| !ours.2.ends_with("(only Tuff)") && !oracle.contains(&(ours.0, ours.1)));
-        let missed = oracle.iter().filter(|theirs| theirs.1 == "error" && !expected.iter().any(|ours| ours.0 == theirs.0));
+        let oracle: BTreeSet<_> =
+            diagnostics(&log, "<stdin>").iter().map(|found| (found.0, found.1)).collect();
+        let unshared = expected
+            .iter()
+            .filter(|ours| !ours.2.ends_with("(only Tuff)") && !oracle.contains(&(ours.0, ours.1)));
+        let missed = oracle
+            .iter()
+            .filter(|theirs| theirs.1 == "error" && !expected.iter().any(|ours| ours.0 == theirs.0));
         let lines: Vec<usize> = unshared.map(|ours| ours.0).chain(missed.map(|theirs| theirs.0)).collect();
         if !lines.is_empty() {
             faults += &format!("{}: clang differs on lines {lines:?}\n", case.name());
@@ -132,7 +163,12 @@ fn preprocessed() {
     };
     for case in cases("preprocessed") {
         let (source, expected) = case.text.split_once("// gives:").unwrap();
-        let output = tuff_frontend::preprocess(case.name(), source.as_bytes(), &case.options(false), &Target::desktop());
+        let output = tuff_frontend::preprocess(
+            case.name(),
+            source.as_bytes(),
+            &case.options(false),
+            &Target::desktop(),
+        );
         assert!(output.log.is_empty(), "{}", output.log);
         assert_eq!(squeeze(&output.result.unwrap()), squeeze(expected), "{}", case.name());
         let oracle = String::from_utf8(case.clang("-E -P -cl-no-stdinc", source).stdout).unwrap();

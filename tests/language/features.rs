@@ -1,0 +1,99 @@
+//! The self-checking kernels of `kernels/`, a file for each feature. Each runs from its source, and
+//! from the SPIR-V that other compilers make of it.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use tuff_tests::{Gpu, Program, tuff};
+
+const GROUP: usize = 8;
+const ITEMS: usize = 2 * GROUP;
+
+fn folder() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("language/kernels")
+}
+
+/// `build` may pass over a file. Fails with the line of every check that does not hold.
+fn run_all(build: impl Fn(&Gpu, &Path) -> Option<tuff_tests::Result<Program>>) {
+    let gpu = tuff();
+    let mut paths: Vec<PathBuf> = folder().read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "cl"));
+    paths.sort();
+    let run = |program: Program| {
+        let (lines, scratch) = (gpu.buffer(&[0u32; 1024])?, gpu.buffer(&[0u8; 256 * ITEMS])?);
+        gpu.launch(&program.kernel("test")?, &[&lines, &scratch, &0i32], &[ITEMS], &[GROUP])?;
+        gpu.read(&lines)
+    };
+    let (mut faults, mut ran) = (String::new(), 0);
+    for path in &paths {
+        let name = path.file_name().unwrap().display();
+        match build(&gpu, path).map(|program| program.and_then(run)) {
+            None => continue,
+            Some(Err(error)) => faults += &format!("{name}: {error}\n"),
+            Some(Ok(lines)) => {
+                let text = std::fs::read_to_string(path).unwrap();
+                for (line, &state) in text.lines().zip(&lines[1..]) {
+                    if state > 1 || (state == 0 && line.contains("CHECK(")) {
+                        faults += &format!(
+                            "{name}: {}: {}\n",
+                            if state == 0 { "not run" } else { "false" },
+                            line.trim()
+                        );
+                    }
+                }
+            }
+        }
+        ran += 1;
+    }
+    assert!(faults.is_empty(), "{faults}");
+    assert!(2 * ran > paths.len(), "only {ran} files ran");
+}
+
+fn from_source(options: &str) {
+    let options = format!("-I {} {options}", folder().display());
+    run_all(|gpu, path| Some(gpu.build(&std::fs::read_to_string(path).unwrap(), &options)));
+}
+
+#[test]
+fn source() {
+    from_source("");
+}
+
+#[test]
+fn source_with_operands_known_when_compiling() {
+    from_source("-D FOLD");
+}
+
+/// Runs each command on the file that the one before wrote. A producer that gives up on a file has
+/// nothing to test, so the file is passed over.
+fn from_producer(steps: &[&str]) {
+    run_all(|gpu, source| {
+        let (work, mut input) = (tempfile::tempdir().unwrap(), source.to_owned());
+        for (index, step) in steps.iter().enumerate() {
+            let (output, mut words) = (work.path().join(format!("{index}.bc")), step.split(' '));
+            let mut command = Command::new(words.next().unwrap());
+            let status = command.args(words).arg(&input).arg("-o").arg(&output).output().expect(step).status;
+            input = status.success().then_some(output)?;
+        }
+        Some(gpu.build_il(&std::fs::read(input).unwrap(), ""))
+    });
+}
+
+#[test]
+fn llvm_spirv_plain() {
+    from_producer(&["clang-15 -c -emit-llvm --target=spir64 -O0", "llvm-spirv-15 --spirv-max-version=1.0"]);
+}
+
+#[test]
+fn llvm_spirv_optimised() {
+    from_producer(&["clang-15 -c -emit-llvm --target=spir64 -O2", "llvm-spirv-15"]);
+}
+
+/// Few distributions have this compiler yet, so it is used where it is installed.
+#[test]
+fn clang_back_end() {
+    if Command::new("clang-22").arg("--version").output().is_err() {
+        return eprintln!("clang-22 is not installed");
+    }
+    from_producer(&["clang-22 -c --target=spirv64 -O0"]);
+    from_producer(&["clang-22 -c --target=spirv64 -O2"]);
+}

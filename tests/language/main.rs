@@ -1,0 +1,4 @@
+//! The kernel language, by running kernels.
+
+mod features;
+mod random;
