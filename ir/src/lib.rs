@@ -18,6 +18,7 @@ mod types;
 mod verify;
 
 pub use builder::{Builder, Rewrite, rewrite};
+pub use fold::constant::evaluate;
 pub use function::*;
 pub use op::*;
 pub use types::Type;

@@ -19,6 +19,9 @@ pub struct VerifyError {
 
 pub fn verify(func: &Function) -> Result<(), VerifyError> {
     let cfg = Cfg::new(func);
+    if let Some(&(block, _)) = cfg.preds[Function::ENTRY].first() {
+        return Err(VerifyError { function: func.name.clone(), block, problem: "an edge leads to the entry".into() });
+    }
     let dominators = Dominators::new(&cfg);
     let mut homes = SecondaryMap::<Value, Option<Block>>::new();
     for &block in &cfg.order {
@@ -134,5 +137,5 @@ fn exit_well_typed(func: &Function, block: Block) -> bool {
         && exit
             .edges
             .iter()
-            .all(|edge| edge.to != Function::ENTRY && types(&edge.args) == types(&func[edge.to].params))
+            .all(|edge| types(&edge.args) == types(&func[edge.to].params))
 }
