@@ -20,7 +20,11 @@ pub struct VerifyError {
 pub fn verify(func: &Function) -> Result<(), VerifyError> {
     let cfg = Cfg::new(func);
     if let Some(&(block, _)) = cfg.preds[Function::ENTRY].first() {
-        return Err(VerifyError { function: func.name.clone(), block, problem: "an edge leads to the entry".into() });
+        return Err(VerifyError {
+            function: func.name.clone(),
+            block,
+            problem: "an edge leads to the entry".into(),
+        });
     }
     let dominators = Dominators::new(&cfg);
     let mut homes = SecondaryMap::<Value, Option<Block>>::new();
@@ -133,9 +137,5 @@ fn exit_well_typed(func: &Function, block: Block) -> bool {
                 && cases.iter().all(|case| case.1 < edges)
         }
     };
-    shape
-        && exit
-            .edges
-            .iter()
-            .all(|edge| types(&edge.args) == types(&func[edge.to].params))
+    shape && exit.edges.iter().all(|edge| types(&edge.args) == types(&func[edge.to].params))
 }

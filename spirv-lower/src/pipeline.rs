@@ -24,6 +24,7 @@ pub fn compile(mut unit: Unit, kernel: Symbol) -> Result<Shader> {
     unit.each("generic", &mut program.functions, |func, globals| lower::generic(func, globals))?;
     lower::effects(&unit, &mut program);
     unit.each("unaligned", &mut program.functions, |func, _| lower::unaligned(func))?;
+    unit.each("hoist_loads", &mut program.functions, |func, _| passes::hoist_loads(func))?;
     let wide = |space: Space| {
         matches!(space, Space::Global | Space::Constant)
             || space == Space::Local && target.explicit_local_layout

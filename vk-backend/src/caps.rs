@@ -171,7 +171,8 @@ impl Habits {
             vk::DriverId::NVIDIA_PROPRIETARY => Self {
                 fused_fma: [true; 3],
                 exact_divide_sqrt: [false, false, true],
-                denormals: [true, false, true],
+                // Floats keep them only in a shader that names a float-control mode, as ours all do.
+                denormals: [true; 3],
                 ..Self::default()
             },
             vk::DriverId::MESA_LLVMPIPE => {

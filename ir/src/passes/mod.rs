@@ -2,6 +2,7 @@
 
 mod copy;
 mod dead_code;
+mod hoist_loads;
 mod if_convert;
 mod inline;
 mod narrow;
@@ -15,6 +16,7 @@ mod unroll;
 mod vectorize;
 
 pub use dead_code::dead_code;
+pub use hoist_loads::hoist_loads;
 pub use if_convert::if_convert;
 pub use inline::inline;
 pub use narrow::narrow;

@@ -14,7 +14,7 @@ use std::mem::take;
 /// at most [`REGISTER_BYTES`], and otherwise.
 const ASKED_SIZE: usize = 1 << 16;
 const INDEXING_SIZE: usize = 1 << 12;
-const PLAIN_SIZE: usize = 1 << 7;
+const PLAIN_SIZE: usize = 320;
 const REGISTER_BYTES: u32 = 1 << 10;
 /// No function grows past this many instructions.
 const FUNCTION_SIZE: usize = 1 << 19;

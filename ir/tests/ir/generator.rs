@@ -13,10 +13,13 @@ const VARIABLE_BYTES: u64 = 32;
 
 impl Generator {
     pub fn function(seed: u64) -> String {
-        let mut g = Self { state: seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) | 1, text: String::new(), values: 0 };
+        let mut g =
+            Self { state: seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) | 1, text: String::new(), values: 0 };
         g.line("function f0 random\nslot s0 32 16\nslot s1 32 16\nslot s2 8 8\nb0 (x:i64)".into());
         g.line("store.private.4 s2 0:i32".into());
-        for (slot, offset) in ["s0", "s1"].into_iter().flat_map(|slot| [0, 8, 16, 24].map(|offset| (slot, offset))) {
+        for (slot, offset) in
+            ["s0", "s1"].into_iter().flat_map(|slot| [0, 8, 16, 24].map(|offset| (slot, offset)))
+        {
             let address = g.define(64, format!("ptradd {slot} {offset}:i64"));
             let factor = g.below(3) * g.below(1 << 40);
             let value = g.define(64, format!("imul x {factor}:i64"));
@@ -50,7 +53,8 @@ impl Generator {
 
     fn define(&mut self, bits: u64, expression: String) -> String {
         self.values += 1;
-        let (name, ty) = (format!("v{}", self.values), if bits == 1 { "bool".into() } else { format!("i{bits}") });
+        let (name, ty) =
+            (format!("v{}", self.values), if bits == 1 { "bool".into() } else { format!("i{bits}") });
         self.line(format!("{name}:{ty} = {expression}"));
         name
     }
@@ -65,7 +69,9 @@ impl Generator {
             self.line(format!("branch {more} b{body} b{after}\nb{body}"));
             self.statement();
             let (next, stop) = (self.define(32, format!("iadd i{block} 1:i32")), self.condition(1));
-            self.line(format!("branch {stop} b{after} b{head} ({next})\nb{after}\nstore.private.4 s0 i{block}"));
+            self.line(format!(
+                "branch {stop} b{after} b{head} ({next})\nb{after}\nstore.private.4 s0 i{block}"
+            ));
         }
         let mut forward = || block + 1 + self.below(3).min(count - block);
         let targets = [forward(), forward(), forward()];
@@ -98,7 +104,8 @@ impl Generator {
 
     /// `s0` is accessed only at constant offsets, and `s1` also at computed ones.
     fn place(&mut self, bits: u64) -> (String, String) {
-        let (space, base) = self.pick(&[("private", "s0"), ("private", "s0"), ("private", "s1"), ("global", "buffer.0:i64")]);
+        let (space, base) =
+            self.pick(&[("private", "s0"), ("private", "s0"), ("private", "s1"), ("global", "buffer.0:i64")]);
         let align = if base == "s0" && self.below(8) == 0 { 1 } else { bits / 8 };
         let mut offset = format!("{}:i64", self.below((VARIABLE_BYTES - bits / 8) / align + 1) * align);
         if base != "s0" && self.below(6) == 0 {
@@ -117,24 +124,37 @@ impl Generator {
 
     fn expression(&mut self, bits: u64, depth: u32) -> String {
         let expression = match self.below(if depth == 0 { 3 } else { 12 }) {
-            0 => return format!("{}:i{bits}", self.pick(&[0, 1, -1, 2, 4, 7, 127, -128, 255, 1i64 << 31, 1 << 32, i64::MIN])),
+            0 => {
+                return format!(
+                    "{}:i{bits}",
+                    self.pick(&[0, 1, -1, 2, 4, 7, 127, -128, 255, 1i64 << 31, 1 << 32, i64::MIN])
+                );
+            }
             1 | 2 => {
                 let (access, address) = self.place(bits);
                 format!("load.{access} {address}")
             }
             3..=5 => {
-                let op = self.pick(&["iadd", "iadd", "isub", "imul", "and", "or", "xor", "smin", "smax", "umin", "umax"]);
+                let op = self.pick(&[
+                    "iadd", "iadd", "isub", "imul", "and", "or", "xor", "smin", "smax", "umin", "umax",
+                ]);
                 format!("{op} {} {}", self.expression(bits, depth - 1), self.expression(bits, depth - 1))
             }
             6 => {
-                let (op, count) = (self.pick(&["shl", "lshr", "ashr"]), self.pick(&[1, 3, bits / 2, bits - 1]));
+                let (op, count) =
+                    (self.pick(&["shl", "lshr", "ashr"]), self.pick(&[1, 3, bits / 2, bits - 1]));
                 format!("{op} {} {count}:i{bits}", self.expression(bits, depth - 1))
             }
             7 => {
                 let (op, by) = (self.pick(&["udiv", "urem", "sdiv", "srem"]), self.pick(&[1, 3, 8, -2]));
                 format!("{op} {} {by}:i{bits}", self.expression(bits, depth - 1))
             }
-            8 => format!("select {} {} {}", self.condition(0), self.expression(bits, 0), self.expression(bits, depth - 1)),
+            8 => format!(
+                "select {} {} {}",
+                self.condition(0),
+                self.expression(bits, 0),
+                self.expression(bits, depth - 1)
+            ),
             9 => format!("{} {}", self.pick(&["zext", "sext"]), self.condition(depth - 1)),
             _ => match self.pick(&[8, 16, 32, 64]) {
                 from if from == bits => return self.expression(bits, depth - 1),

@@ -48,8 +48,10 @@ impl Machine<'_> {
                 let size = u64::from(inst.ty.bytes());
                 for lane in 0..access.lanes {
                     let addresses = (0..size).rev().map(|byte| args[0] + u64::from(lane) * size + byte);
-                    let bytes = addresses.map(|at| self.memory.get(&(global, at)).copied().unwrap_or(at as u8));
-                    self.values[value][usize::from(lane)] = bytes.fold(0, |bits, byte| bits << 8 | u64::from(byte));
+                    let bytes =
+                        addresses.map(|at| self.memory.get(&(global, at)).copied().unwrap_or(at as u8));
+                    self.values[value][usize::from(lane)] =
+                        bytes.fold(0, |bits, byte| bits << 8 | u64::from(byte));
                 }
             }
             Op::Store(access) => {

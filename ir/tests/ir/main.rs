@@ -13,6 +13,7 @@ fn run_pass(module: &mut Module, name: &str) {
     let func: &mut Function = module.functions.last_mut().unwrap().1;
     match name {
         "dead_code" => passes::dead_code(func),
+        "hoist_loads" => passes::hoist_loads(func),
         "if_convert" => _ = passes::if_convert(func),
         "inline" => passes::inline(func, |id| others.get(id)),
         "narrow" => passes::narrow(func),

@@ -6,7 +6,7 @@ use tuff_ir::text::parse;
 use tuff_ir::{Function, Module};
 
 const PASSES: &str = "promote simplify simplify_cfg unroll promote simplify if_convert simplify simplify_cfg \
-    promote simplify vectorize narrow simplify reducible structurize dead_code";
+    promote simplify hoist_loads vectorize narrow simplify reducible structurize dead_code";
 
 fn function(module: &Module) -> &Function {
     module.functions.last().unwrap().1
@@ -17,7 +17,8 @@ fn passes_keep_meaning_and_text_parses_back() {
     let count = std::env::var("RANDOM_FUNCTIONS").map_or(60, |count| count.parse().unwrap());
     for seed in 0..count {
         let mut module = parse(&Generator::function(seed)).unwrap();
-        let meaning = |module: &Module| [3, 0x8765_4321_0fed_cba9].map(|x| interpreter::run(function(module), &[x]));
+        let meaning =
+            |module: &Module| [3, 0x8765_4321_0fed_cba9].map(|x| interpreter::run(function(module), &[x]));
         let expected = meaning(&module);
         for pass in PASSES.split_whitespace() {
             let before = module.clone();

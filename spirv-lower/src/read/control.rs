@@ -85,8 +85,9 @@ impl Reader<'_, '_> {
             let edges = targets.iter().map(|label| Ok(Edge::new(block_of(label)?, &[])));
             self.b[block].exit.edges = edges.collect::<Result<_>>()?;
         }
-        for block in Cfg::order(&self.b).into_iter().skip(1) {
-            let source = &blocks[&block];
+        for block in Cfg::order(&self.b) {
+            // Copying the parameters may have made blocks of its own.
+            let Some(source) = blocks.get(&block) else { continue };
             let targets: Vec<Block> = self.b[block].exit.edges.iter().map(|edge| edge.to).collect();
             self.b.block = block;
             for &inst in &source.insts[..source.insts.len() - 1] {
