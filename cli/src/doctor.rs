@@ -104,7 +104,7 @@ fn try_device(report: &Report, device: Device) -> Result<()> {
         if gpu.read(&number)?[0] == 0.0 {
             report.warn(
                 format!("{name} flushes double denormals to zero, which OpenCL forbids"),
-                "Use another device for work with doubles below 2.2e-308.",
+                "Use another device for work with doubles below 2.2e-308. TUFF_FP64=0 hides doubles.",
             );
         }
     }

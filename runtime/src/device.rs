@@ -29,6 +29,7 @@ fn discover() -> Vec<Device> {
             continue;
         }
         adapter.caps.unified_memory &= !settings::STAGING.is_on();
+        adapter.caps.target.double.take_if(|_| settings::FP64.value().is_some_and(|value| value == "0"));
         let device = Device { adapter };
         if let Some(reason) = device.unavailable() {
             log(format_args!("{} is not available: {reason}", device.caps().name));

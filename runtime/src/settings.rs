@@ -22,6 +22,7 @@ settings! {
     LOG = "TUFF_LOG": "1 explains every error, and why a device is missing, on standard error.";
     TRACE = "TUFF_TRACE": "Add every API call and the devices' timelines to this file, which Perfetto opens.";
     STATS = "TUFF_STATS": "1 prints the time by kernel, transfer and build on standard error at exit.";
+    FP64 = "TUFF_FP64": "0 hides doubles, for drivers that flush their denormals.";
     STAGING = "TUFF_STAGING": "1 treats unified memory like a discrete GPU's: all host data goes through staging.";
 }
 

@@ -136,8 +136,20 @@ impl Float {
         let half_pi = std::f64::consts::FRAC_PI_2;
         let (smallest, largest, integers) =
             (self.smallest_normal(), self.largest(), libm::ldexp(1.0, self.precision));
-        let centres =
-            [0.0, 0.5, 1.0, 1.5, 2.0, 3.0, half_pi, smallest, largest, largest.ln(), integers / 2.0];
+        let centres = [
+            0.0,
+            smallest / 4.0,
+            0.5,
+            1.0,
+            1.5,
+            2.0,
+            3.0,
+            half_pi,
+            smallest,
+            largest,
+            largest.ln(),
+            integers / 2.0,
+        ];
         let around = |x| [self.next_after(x, 0.0), x, self.next_after(x, f64::INFINITY)];
         let positive = centres.into_iter().flat_map(|x| around(self.round(x, Rounding::Even)));
         positive.chain([f64::NAN]).flat_map(|x| [x, -x]).collect()

@@ -11,6 +11,7 @@ const AT_ANY_SCALE: &[(&str, f64)] = &[
     ("distance(v.xy, (T2)(-s, s)) / s", 5.0),
     ("normalize(v).y", -3.0 / 7.0),
     ("normalize(v.y)", -1.0),
+    ("s > 1 ? normalize((T2)(s, (T)2)).y * s : (T)2", 2.0),
     ("normalize(v.ww).x", 0.0),
     ("normalize((T4)(v.xy, -(T)INFINITY, (T)INFINITY)).z", -std::f64::consts::FRAC_1_SQRT_2),
     ("normalize((T4)(v.xy, -(T)INFINITY, (T)INFINITY)).x", 0.0),

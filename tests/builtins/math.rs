@@ -249,6 +249,23 @@ fn correctly_rounded_float_divide_and_sqrt() {
     check(&tuff(), FLOAT, DIVIDE_AND_SQRT, "-cl-fp32-correctly-rounded-divide-sqrt");
 }
 
+/// Below 1/2 the relaxed limit is the ordinary one.
+#[test]
+fn relaxed_exponentials_near_zero() {
+    let (gpu, mut random) = (tuff(), Random(6));
+    let cases: Vec<[u64; 1]> =
+        (0..20_000).map(|_| [(random.between(-0.5, 0.5) as f32).to_bits().into()]).collect();
+    let body = "float x = as_float((uint)*in); out[0] = as_uint(exp(x)); out[1] = as_uint(exp2(x));";
+    for (&[bits], results) in
+        cases.iter().zip(evaluate(&gpu, body, "-cl-fast-relaxed-math", &cases, 2).chunks(2))
+    {
+        let x = FLOAT.decode(bits);
+        for (&result, exact) in results.iter().zip([exp(x), exp2(x)]) {
+            assert!(FLOAT.error(FLOAT.decode(result), exact) <= 3.0, "at {x}");
+        }
+    }
+}
+
 #[test]
 fn fast_forms_are_close_on_ordinary_arguments() {
     type Close = (&'static str, fn(f64, f64) -> f64);

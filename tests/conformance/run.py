@@ -130,7 +130,7 @@ def make_plan(run: Run, suite: Suite, options: argparse.Namespace, known: dict[s
         arguments += [f"-[{options.reduction}]"] if run.reducible and options.reduction else []
     if run.doubles and options.doubles == "no":
         note = "Doubles are left out, because the driver flushes their denormals."
-        arguments += [run.doubles] if run.doubles.startswith("-") else []
+        arguments += [run.doubles] if run.doubles.startswith(("-", "TUFF_")) else []
         cases = [case for case in cases if not case.startswith(run.doubles)]
     if run.needs and run.needs not in options.extensions:
         cases, note = [], f"Tuff does not offer `{run.needs}`."

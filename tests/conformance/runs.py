@@ -14,7 +14,7 @@ class Run:
     prefixes: tuple[str, str] = ("", "")
     # Whether the program takes -[N], the factor by which reduced mode thins its inputs.
     reducible: bool = False
-    # The flag that leaves doubles out, or the prefix of the cases to drop, if it tests double denormals.
+    # If it tests double denormals, how to leave doubles out: a flag, a setting or the cases' prefix.
     doubles: str = ""
     # An extension without which the program ends at once, with no result for any case.
     needs: str = ""
@@ -48,7 +48,7 @@ RUNS = [
     Run("Events", "events/test_events", 8),
     Run("External memory and synchronisation", "vulkan/test_vulkan", 32),
     Run("Generic Address Space", "generic_address_space/test_generic_address_space", 16),
-    Run("Geometric Functions", "geometrics/test_geometrics", 4),
+    Run("Geometric Functions", "geometrics/test_geometrics", 4, doubles="TUFF_FP64=0"),
     Run("Half Ops", "half/test_half", reducible=True),
     *images("API Info", "clGetInfo/test_cl_get_info", {}),
     *images("Kernel Methods", "kernel_image_methods/test_kernel_image_methods", {}),

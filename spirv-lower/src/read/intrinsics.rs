@@ -41,6 +41,8 @@ impl Reader<'_, '_> {
             "__has_denormals" => support.denormals,
             "__has_round_to_even" => support.round_to_even_mode,
             "__has_exact_divide_sqrt" => support.exact_divide_sqrt,
+            "__has_loose_exp2" => target.quirks.loose_exp2,
+            "__has_unflushed_min_max" => target.quirks.unflushed_min_max,
             "__has_fp64" => target.double.is_some(),
             "__finite_math" => self.setting.options.finite_math,
             _ => return None,

@@ -53,6 +53,8 @@ int __hw_popcount_i32(uint), __hw_find_msb_i32(uint), __hw_find_lsb_i32(uint);
 float __hw_unpack_half(uint);
 uint __hw_pack_half(float);
 int __has_fp64(void), __finite_math(void);
+// These are the target's quirks of the same names.
+int __has_loose_exp2(void), __has_unflushed_min_max(void);
 
 // Shared by the math functions and the conversions.
 static bool __rounds_away(int mode, bool negative) {

@@ -2,7 +2,7 @@
 
 T F(fmin_common)(T x, T y) { return HW(fmin)(x, y); }
 T F(fmax_common)(T x, T y) { return HW(fmax)(x, y); }
-T F(fclamp)(T x, T low, T high) { return fmin(fmax(x, low), high); }
+T F(fclamp)(T x, T low, T high) { return HW(fmin)(HW(fmax)(x, low), high); }
 T F(step)(T edge, T x) { return x < edge ? (T)0 : (T)1; }
 T F(sign)(T x) { return isnan(x) ? (T)0 : copysign(x == 0 ? (T)0 : (T)1, x); }
 

@@ -28,11 +28,15 @@ T WHOLE(normalize, 1)(T v) { return v == 0 || isnan(v) ? v : copysign((T)1, v); 
     }                                                                                                \
     T WHOLE(distance, n)(V a, V b) { return WHOLE(length, n)(a - b); }                               \
     V WHOLE(normalize, n)(V v) {                                                                     \
-        V scaled = v * POW2(F(safe_exponent)(dot(v, v)));                                            \
-        if (!__finite_math() && dot(scaled, scaled) == INFINITE)                                     \
-            scaled = copysign(select((V)0, (V)1, isinf(v)), v);                                      \
+        int e = F(safe_exponent)(dot(v, v));                                                         \
+        V scaled = v * POW2(e);                                                                      \
+        if (!__finite_math() && dot(scaled, scaled) == INFINITE) {                                   \
+            v = scaled = copysign(select((V)0, (V)1, isinf(v)), v);                                  \
+            e = 0;                                                                                   \
+        }                                                                                            \
+        /* Scaling down comes last, so that a small element vanishes only if its result does. */     \
         T sum = dot(scaled, scaled);                                                                 \
-        return sum == 0 ? v : scaled * rsqrt(sum);                                                   \
+        return sum == 0 ? v : v * POW2(max(e, 0)) * rsqrt(sum) * POW2(min(e, 0));                    \
     }
 GEOMETRIC(2, T2)
 GEOMETRIC(3, T3)

@@ -25,12 +25,14 @@ float __half_divide_f32(float x, float y) { return __fdiv_f32(x, y); }
 float __half_recip_f32(float x) { return __fdiv_f32(1, x); }
 float __half_powr_f32(float x, float y) { return __powr_f32(x, y); }
 
-// Under unsafe math, OpenCL's limits for these are Vulkan's own.
+// Under unsafe math, OpenCL's limits for these are nearly Vulkan's own.
 #define NATIVE_WHEN_FAST(name) float __##name##_f32_fast(float x) { return __native_##name##_f32(x); }
 NATIVE_WHEN_FAST(sqrt) NATIVE_WHEN_FAST(rsqrt) NATIVE_WHEN_FAST(sin) NATIVE_WHEN_FAST(cos)
-NATIVE_WHEN_FAST(tan) NATIVE_WHEN_FAST(exp) NATIVE_WHEN_FAST(exp2) NATIVE_WHEN_FAST(exp10)
+NATIVE_WHEN_FAST(tan) NATIVE_WHEN_FAST(exp10)
 NATIVE_WHEN_FAST(log) NATIVE_WHEN_FAST(log2) NATIVE_WHEN_FAST(log10)
 #undef NATIVE_WHEN_FAST
+float __exp_f32_fast(float x) { return __has_loose_exp2() ? __exp_f32(x) : __native_exp_f32(x); }
+float __exp2_f32_fast(float x) { return __has_loose_exp2() ? __exp2_f32(x) : __native_exp2_f32(x); }
 float __fdiv_f32_fast(float x, float y) { return x / y; }
 float __powr_f32_fast(float x, float y) { return __native_powr_f32(x, y); }
 

@@ -3,8 +3,6 @@
 T F(fabs)(T x) { return HW(fabs)(x); }
 T F(floor)(T x) { return HW(floor)(x); }
 T F(ceil)(T x) { return HW(ceil)(x); }
-T F(fmin)(T x, T y) { return HW(fmin)(x, y); }
-T F(fmax)(T x, T y) { return HW(fmax)(x, y); }
 T F(copysign)(T x, T y) { return REAL((BITS(x) & ~SIGN_BIT) | (BITS(y) & SIGN_BIT)); }
 T F(fdim)(T x, T y) { return x <= y ? (T)0 : x - y; }
 T F(nan)(U code) { return REAL(BITS(INFINITE) | (U)1 << (FRACTION_BITS - 1) | (code & FRACTION_MASK)); }
@@ -23,6 +21,13 @@ T F(rint)(T x) { return HW(rint)(x); }
 #endif
 
 static bool F(is_negative)(T x) { return (S)BITS(x) < 0; }
+
+static T F(flushed_extreme)(T x) {
+    return __has_unflushed_min_max() && !HAS(denormals) && fabs(x) < SMALLEST_NORMAL ? copysign((T)0, x) : x;
+}
+
+T F(fmin)(T x, T y) { return F(flushed_extreme)(HW(fmin)(x, y)); }
+T F(fmax)(T x, T y) { return F(flushed_extreme)(HW(fmax)(x, y)); }
 
 T F(round)(T x) {
     T whole = trunc(x);
