@@ -3,6 +3,7 @@
 use crate::prelude::*;
 use crate::{program::Program, sampler::Sampler};
 use std::ffi::c_char;
+use std::sync::Arc;
 use tuff_abi::{Access, ArgKind};
 
 pub(crate) struct Kernel {
@@ -71,7 +72,7 @@ fn clReleaseKernel(kernel: Handle<Kernel>) -> Result<()> {
 
 #[entry]
 fn clSetKernelArg(kernel: Handle<Kernel>, index: cl_uint, bytes: usize, value: Bytes) -> Result<()> {
-    let kernel = &kernel.get()?.inner;
+    let Kernel { inner: kernel, program } = &**kernel.get()?;
     let (kind, name) = (kernel.arg(index)?.kind, &kernel.signature().name);
     let null = || error!(CL_INVALID_ARG_VALUE, "arg_value is NULL for argument {index} of {name}");
     ensure!(
@@ -96,10 +97,17 @@ fn clSetKernelArg(kernel: Handle<Kernel>, index: cl_uint, bytes: usize, value: B
             rt::ArgValue::Mem(buffer.map(Handle::mem).transpose()?)
         }
         ArgKind::Image(..) => {
-            rt::ArgValue::Mem(Some(value.as_in::<Handle<Mem>>().optional().ok_or_else(null)?.mem()?))
+            rt::ArgValue::Mem(Some(value.as_in::<Handle<Mem>>().optional().unwrap_or(Handle::NULL).mem()?))
         }
         ArgKind::Sampler => {
-            rt::ArgValue::Sampler(value.as_in::<Handle<Sampler>>().optional().ok_or_else(null)?.get()?.value)
+            let sampler = value.as_in::<Handle<Sampler>>().optional().unwrap_or(Handle::NULL).get()?;
+            let own = Arc::ptr_eq(&sampler.context, &program.context);
+            ensure!(
+                own,
+                CL_INVALID_CONTEXT,
+                "the sampler for argument {index} of {name} is of another context"
+            );
+            rt::ArgValue::Sampler(sampler.value)
         }
     };
     kernel.set_arg(index, value)

@@ -153,6 +153,8 @@ fn clCompileProgram(
     let header = |(header, name): (Handle<Program>, In<c_char>)| {
         let name =
             name.text().ok_or_else(|| error!(CL_INVALID_VALUE, "one of header_include_names is NULL"))?;
+        let own = Arc::ptr_eq(&header.get()?.context, &program.get()?.context);
+        ensure!(own, CL_INVALID_CONTEXT, "the header {name} is of another context");
         let source = header.get()?.inner.source();
         let source = source.ok_or_else(|| error!(CL_INVALID_OPERATION, "the header {name} has no source"))?;
         Ok((name, source))
@@ -236,7 +238,9 @@ fn clGetProgramInfo(
         }
         CL_PROGRAM_NUM_KERNELS => size(inner.kernel_names()?.len() as u64),
         CL_PROGRAM_KERNEL_NAMES => text(inner.kernel_names()?.join(";")),
-        CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT | CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT => flag(false),
+        CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT | CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT => {
+            inner.kernel_names().map(|_| flag(false))?
+        }
         _ => return Err(unknown(name)),
     };
     answer.send(room, value, size_ret)

@@ -14,7 +14,7 @@ const MODES: [(cl_addressing_mode, Addressing); 5] = [
 
 pub(crate) struct Sampler {
     pub value: tuff_abi::Sampler,
-    context: Shared<Context>,
+    pub context: Shared<Context>,
     properties: Vec<cl_sampler_properties>,
 }
 

@@ -51,7 +51,8 @@ fn admits(choice: &str, index: usize, name: &str) -> bool {
 }
 
 impl Device {
-    pub const MAX_PARAMETER_BYTES: usize = 4096;
+    /// Larger structures work too, but SPIR-V allows only 255 parameters.
+    pub const MAX_PARAMETER_BYTES: usize = 1024;
     pub const PRINTF_BYTES: u64 = 1 << 20;
 
     pub fn caps(&self) -> &Caps {

@@ -219,10 +219,12 @@ impl Program {
     ) -> Result<(Arc<Self>, Result<()>)> {
         let devices = if devices.is_empty() { context.devices() } else { devices };
         let lanes: Vec<_> = devices.iter().map(|device| context.lane(device)).collect::<Result<_>>()?;
+        let own = inputs.iter().all(|input| Arc::ptr_eq(&input.context, context));
+        ensure!(own, CL_INVALID_CONTEXT, "one of input_programs is of another context");
         parse(options, Stage::Link)?;
         let mut linked = Vec::new();
         for (&device, &lane) in devices.iter().zip(&lanes) {
-            let binaries: Vec<_> = inputs.iter().filter_map(|input| input.linkable(context, lane)).collect();
+            let binaries: Vec<_> = inputs.iter().filter_map(|input| input.linkable(lane)).collect();
             ensure!(
                 binaries.is_empty() || binaries.len() == inputs.len(),
                 CL_INVALID_OPERATION,
@@ -248,10 +250,9 @@ impl Program {
         Ok((program, result))
     }
 
-    fn linkable(&self, context: &Arc<Context>, lane: usize) -> Option<Binary> {
+    fn linkable(&self, lane: usize) -> Option<Binary> {
         let state = self.state.lock();
-        let build =
-            state.builds.iter().find(|build| build.lane == lane && Arc::ptr_eq(context, &self.context))?;
+        let build = state.builds.iter().find(|build| build.lane == lane)?;
         build.binary.clone().filter(|binary| binary.kind() != BinaryKind::Executable)
     }
 

@@ -20,6 +20,17 @@ pub struct Pitched {
 }
 
 impl Pitched {
+    /// The further rule of the calls on rectangles in buffers.
+    fn check_whole_rows(self, what: &str, extent: Extent) -> Result<()> {
+        let row = if self.row_pitch == 0 { extent[0] } else { self.row_pitch };
+        ensure!(
+            self.slice_pitch.is_multiple_of(row),
+            CL_INVALID_VALUE,
+            "the {what} slice pitch is not a multiple of its row pitch"
+        );
+        Ok(())
+    }
+
     /// The layout, and the offset just past the rectangle.
     fn resolve(self, what: &str, extent: Extent) -> Result<(Layout, u64)> {
         ensure!(!extent.contains(&0), CL_INVALID_VALUE, "region {extent:?} has a 0");
@@ -127,6 +138,7 @@ impl Queue {
     fn buffer_rect(&self, name: &str, buffer: &Arc<Mem>, at: Pitched, extent: Extent) -> Result<Region> {
         self.buffer_range(name, buffer, 0, 0)?;
         let (layout, end) = at.resolve(name, extent)?;
+        at.check_whole_rows(name, extent)?;
         buffer.check_range(name, layout.offset, end - layout.offset)?;
         Ok(buffer.bytes(layout))
     }
@@ -193,13 +205,9 @@ impl Queue {
         host: (HostMemory, Pitched),
         size: Triple,
     ) -> Result<Command> {
-        host_transfer(
-            Direction::Read,
-            self.buffer_rect("buffer", buffer.0, buffer.1, size)?,
-            host.0,
-            host.1,
-            size,
-        )
+        let region = self.buffer_rect("buffer", buffer.0, buffer.1, size)?;
+        host.1.check_whole_rows("host", size)?;
+        host_transfer(Direction::Read, region, host.0, host.1, size)
     }
 
     pub fn write_rect(
@@ -208,13 +216,9 @@ impl Queue {
         host: (HostMemory, Pitched),
         size: Triple,
     ) -> Result<Command> {
-        host_transfer(
-            Direction::Write,
-            self.buffer_rect("buffer", buffer.0, buffer.1, size)?,
-            host.0,
-            host.1,
-            size,
-        )
+        let region = self.buffer_rect("buffer", buffer.0, buffer.1, size)?;
+        host.1.check_whole_rows("host", size)?;
+        host_transfer(Direction::Write, region, host.0, host.1, size)
     }
 
     pub fn copy_buffer(
@@ -239,10 +243,9 @@ impl Queue {
         let (from, to) = (source.layout, target.layout);
         ensure!(
             !Arc::ptr_eq(&source.mem, &target.mem)
-                || from.row_pitch == to.row_pitch
-                || from.slice_pitch == to.slice_pitch,
+                || (from.row_pitch, from.slice_pitch) == (to.row_pitch, to.slice_pitch),
             CL_INVALID_VALUE,
-            "a copy within one buffer cannot change both pitches"
+            "a copy within one buffer cannot change its pitches"
         );
         copy(source, target, size)
     }
@@ -276,8 +279,12 @@ impl Queue {
     ) -> Result<Command> {
         let (region, extent) = self.image_region("image", image.0, image.1, size)?;
         let has_slices = image_info("image", image.0)?.desc.slice_pitch != 0;
-        let at = Pitched { slice_pitch: if has_slices { host.1.slice_pitch } else { 0 }, ..host.1 };
-        host_transfer(direction, region, host.0, at, extent)
+        ensure!(
+            has_slices || host.1.slice_pitch == 0,
+            CL_INVALID_VALUE,
+            "slice_pitch must be 0 for a 1D or 2D image"
+        );
+        host_transfer(direction, region, host.0, host.1, extent)
     }
 
     pub fn read_image(
@@ -333,6 +340,7 @@ impl Queue {
         size: Triple,
     ) -> Result<Command> {
         let (source, extent) = self.image_region("src_image", source.0, source.1, size)?;
+        ensure!(!source.mem.is_row_of(target.0), CL_INVALID_MEM_OBJECT, "src_image was made from dst_buffer");
         let at = Pitched { origin: [target.1, 0, 0], ..Pitched::default() };
         copy(source, self.buffer_rect("dst_buffer", target.0, at, extent)?, extent)
     }
@@ -344,6 +352,7 @@ impl Queue {
         size: Triple,
     ) -> Result<Command> {
         let (target, extent) = self.image_region("dst_image", target.0, target.1, size)?;
+        ensure!(!target.mem.is_row_of(source.0), CL_INVALID_MEM_OBJECT, "dst_image was made from src_buffer");
         let at = Pitched { origin: [source.1, 0, 0], ..Pitched::default() };
         copy(self.buffer_rect("src_buffer", source.0, at, extent)?, target, extent)
     }

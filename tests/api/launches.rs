@@ -168,3 +168,31 @@ fn bad_launches_are_refused() {
     drop(out);
     assert_eq!(launch(&kernel, &[4], &[]), CL_INVALID_KERNEL_ARGS);
 }
+
+#[test]
+fn bad_handles_are_refused_as_arguments() {
+    let (gpu, stranger) = (tuff(), tuff());
+    let text = "kernel void test(global int *buffer, image2d_t image, sampler_t sampler) {}";
+    let kernel = gpu.program(text, "").kernel("test").unwrap();
+    let set = |index, value| code!(clSetKernelArg(kernel.raw(), index, size_of::<cl_mem>(), value));
+    let (own, foreign) = (gpu.allocate::<u8>(4).unwrap(), stranger.allocate::<u8>(4).unwrap());
+    assert_eq!([0, 1, 2].map(|index| set(index, null())), [0, CL_INVALID_MEM_OBJECT, CL_INVALID_SAMPLER]);
+    assert_eq!(
+        [1, 2].map(|index| set(index, source(&[own.raw()]))),
+        [CL_INVALID_MEM_OBJECT, CL_INVALID_SAMPLER]
+    );
+    assert_eq!(set(0, source(&[foreign.raw()])), CL_INVALID_CONTEXT);
+}
+
+#[test]
+fn a_kernel_may_have_as_many_arguments_as_the_device_reports() {
+    let gpu = tuff();
+    let count = gpu.device().info::<usize>(CL_DEVICE_MAX_PARAMETER_SIZE).unwrap() as i64 / 8 - 1;
+    let each = |form: fn(i64) -> String| (0..count).map(form).collect::<String>();
+    let (list, sum) = (each(|index| format!(", long a{index}")), each(|index| format!(" + a{index}")));
+    let (out, values): (_, Vec<_>) = (gpu.buffer(&[0i64]).unwrap(), (0..count).collect());
+    let args: Vec<_> =
+        [&out as &dyn tuff_tests::Arg].into_iter().chain(values.iter().map(|value| value as _)).collect();
+    gpu.run(&format!("kernel void test(global long *out{list}) {{ *out = 0{sum}; }}"), "", &args, &[1], &[]);
+    assert_eq!(gpu.read(&out).unwrap(), [values.iter().sum()]);
+}

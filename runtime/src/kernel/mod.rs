@@ -139,11 +139,7 @@ impl Kernel {
     fn check_mem(&self, index: u32, kind: ArgKind, mem: &Mem) -> Result<()> {
         let name = &self.signature.name;
         let own = Arc::ptr_eq(&mem.context, &self.program.context);
-        ensure!(
-            own,
-            CL_INVALID_MEM_OBJECT,
-            "the object for argument {index} of {name} is of another context"
-        );
+        ensure!(own, CL_INVALID_CONTEXT, "the object for argument {index} of {name} is of another context");
         let given = mem.image_info().map(|info| info.desc.shape);
         let ArgKind::Image(shape, access) = kind else {
             ensure!(
@@ -153,14 +149,10 @@ impl Kernel {
             );
             return Ok(());
         };
-        ensure!(
-            given.is_some(),
-            CL_INVALID_MEM_OBJECT,
-            "argument {index} of {name} needs an image, not a buffer"
-        );
+
         ensure!(
             given == Some(shape),
-            CL_INVALID_ARG_VALUE,
+            CL_INVALID_MEM_OBJECT,
             "argument {index} of {name} needs a {shape:?} image"
         );
         let allowed =

@@ -36,12 +36,7 @@ impl ImageDesc {
     fn geometry(&self) -> Result<(Extent, Layout)> {
         let texel = u64::from(self.format.texel_bytes()?);
         let [width, height, depth] = self.size;
-        ensure!(
-            !self.size.contains(&0),
-            CL_INVALID_IMAGE_DESCRIPTOR,
-            "the image's size {:?} has a 0",
-            self.size
-        );
+        ensure!(!self.size.contains(&0), CL_INVALID_IMAGE_SIZE, "the image's size {:?} has a 0", self.size);
         let too_large = || error!(CL_INVALID_IMAGE_SIZE, "the image's size {:?} overflows", self.size);
         let row = width.checked_mul(texel).ok_or_else(too_large)?;
         let row_pitch = if self.row_pitch == 0 { row } else { self.row_pitch };
@@ -220,6 +215,12 @@ impl Mem {
         );
         info.mirror = mirrored.then(|| info.storage(context, flags, None));
         Ok(self.child(flags, size, layout, Some(info)))
+    }
+
+    /// Whether this is a 1D image buffer over `buffer`.
+    pub(crate) fn is_row_of(&self, buffer: &Arc<Mem>) -> bool {
+        self.image.as_ref().is_some_and(|info| info.desc.shape == ImageShape::D1Buffer)
+            && self.parent.as_ref().is_some_and(|parent| Arc::ptr_eq(parent, buffer))
     }
 
     /// What a kernel on `lane` reads or writes this image through.
