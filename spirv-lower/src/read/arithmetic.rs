@@ -46,7 +46,11 @@ impl Reader<'_, '_> {
             }
             Spv::Any | Spv::All => {
                 let op = if inst.op == Spv::Any { Op::Or } else { Op::And };
-                self.parts(inst, 2)?.into_iter().reduce(|x, y| self.b.binary(op, x, y)).map_or(Ok(None), one)
+                let joined = self.parts(inst, 2)?.into_iter().reduce(|x, y| self.b.binary(op, x, y));
+                // clang 22 passes OpenCL C's integer vector as it is, in which the top bits count.
+                joined.map_or(Ok(None), |x| {
+                    one(if self.b[x].ty != Type::Bool { self.b.binary_imm(Op::SLt, x, 0) } else { x })
+                })
             }
             _ => self.classification(inst),
         }

@@ -103,7 +103,10 @@ impl Reader<'_, '_> {
                 }
                 _ => return Err(inst.malformed("indexes a scalar")),
             }
-            address = element(&mut self.b, address, index, module.ty(ty)?.size);
+            // In a constant, clang 22 gives a byte offset into any array as an index with a byte result.
+            let last = position + 1 == inst.words.len() && position > 3;
+            let in_bytes = last && self.depth > 0 && module.ty(module.pointer(inst.word(0)?)?.1)?.size == 1;
+            address = element(&mut self.b, address, index, if in_bytes { 1 } else { module.ty(ty)?.size });
         }
         one(address)
     }

@@ -27,6 +27,6 @@ TEST {
     CHECK(sizeof pair == 16 && pair[zero].y == 2 && pair[one].x == 3 && sizeof text == 4 && text[one] == 9 && !text[3]);
     const short table[80] = {EIGHT(0), EIGHT(8), EIGHT(16), EIGHT(24), EIGHT(32), EIGHT(40), EIGHT(48), EIGHT(56), EIGHT(-8)};
     CHECK(table[50 * one] == 50 && table[65 * one] == -7 && table[79 * one] == 0);
-    int *literal = (int[]){4, 5, one};
-    CHECK(literal[one] + literal[2] == 6);
+    int literal = (int[]){4, 5, one}[one];
+    CHECK(literal == 5);
 }

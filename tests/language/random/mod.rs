@@ -6,10 +6,8 @@ mod expression;
 mod statement;
 mod types;
 
-use statement::{GROUP, INPUTS, SCRATCH_WORDS};
+use statement::{GROUP, INPUTS, ITEMS, SCRATCH_WORDS};
 use tuff_tests::{Gpu, Random, Result, pocl, tuff};
-
-const ITEMS: usize = 2 * GROUP;
 
 /// Kernels in one program, since a build has a fixed cost.
 const BATCH: usize = 12;
@@ -36,7 +34,7 @@ fn kernels_agree_with_pocl() {
     let (ours, theirs, mut failed) = (tuff(), pocl(), Vec::new());
     for batch in seeds.chunks(BATCH) {
         let expected =
-            results(&theirs, batch, "-w -cl-opt-disable").unwrap_or_else(|error| panic!("PoCL: {error}"));
+            results(&theirs, batch, "-w -D REDUCIBLE").unwrap_or_else(|error| panic!("PoCL: {error}"));
         let together = results(&ours, batch, "-w");
         for (index, (&seed, expected)) in batch.iter().zip(expected).enumerate() {
             let alone = |_| results(&ours, &[seed], "-w").map(|mut only| only.remove(0));

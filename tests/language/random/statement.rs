@@ -5,6 +5,7 @@ use super::types::{MEMBERS, REGION, Type, UINT, ULONG};
 use tuff_tests::Random;
 
 pub const GROUP: usize = 8;
+pub const ITEMS: usize = 2 * GROUP;
 pub const INPUTS: usize = 32;
 /// The 64-bit words of a work-item's two regions, in each address space.
 pub const SCRATCH_WORDS: usize = 2 * REGION / 8;
@@ -21,6 +22,8 @@ struct Function {
     callee: Option<(String, Type)>,
     /// The result, if `return` is allowed.
     result: Option<Type>,
+    /// Whether the function has barriers; see [`super::types::prelude`].
+    has_barriers: bool,
     /// Statements still to be written.
     budget: usize,
 }
@@ -41,7 +44,16 @@ impl Function {
             );
         }
         let scope = Scope { random, variables, regions: Vec::new(), records: Vec::new() };
-        Self { scope, text, labels: Vec::new(), unplaced: Vec::new(), callee: None, result: None, budget: 0 }
+        Self {
+            scope,
+            text,
+            labels: Vec::new(),
+            unplaced: Vec::new(),
+            callee: None,
+            result: None,
+            has_barriers: false,
+            budget: 0,
+        }
     }
 
     fn line(&mut self, line: String) {
@@ -53,6 +65,11 @@ impl Function {
     fn phase(&mut self, name: usize, budget: usize) {
         self.labels = (0..self.scope.random.below(3)).map(|number| format!("label{name}_{number}")).collect();
         (self.unplaced, self.budget) = (self.labels.clone(), budget);
+        if self.has_barriers {
+            let cases =
+                self.labels.iter().zip(1..).map(|(label, number)| format!("case {number}: goto {label};"));
+            self.line(format!("DISPATCH(phase{name}, {})", cases.collect::<String>()));
+        }
         while self.budget > 0 {
             self.statement(0, false);
         }
@@ -69,7 +86,8 @@ impl Function {
     }
 
     fn statement(&mut self, depth: usize, in_loop: bool) {
-        if self.scope.one_in(3)
+        if (depth == 0 || !self.has_barriers)
+            && self.scope.one_in(3)
             && let Some(label) = self.unplaced.pop()
         {
             self.line(format!("{label}:;"));
@@ -103,7 +121,13 @@ impl Function {
                 "}".into()
             }
             5 | 6 if !self.labels.is_empty() => {
-                format!("if (fuel && {test}) {{ fuel--; goto {}; }}", self.scope.random.pick(&self.labels))
+                let at = self.scope.random.below(self.labels.len());
+                let label = &self.labels[at];
+                let jump = match self.has_barriers {
+                    true => format!("JUMP({label}, phase{}, {})", &label[5..6], at + 1),
+                    false => format!("goto {label}"),
+                };
+                format!("if (fuel && {test}) {{ fuel--; {jump}; }}")
             }
             7 if in_loop => format!("if ({test}) {};", self.scope.random.pick(&["break", "continue"])),
             8 | 9 => self.special(test),
@@ -163,7 +187,7 @@ fn callee(seed: u64, ty: Type) -> String {
     function.result = Some(ty);
     function.phase(0, 4);
     let (result, inlining) =
-        (function.scope.value(ty, 2), if seed % 4 == 1 { "__attribute__((noinline)) " } else { "" });
+        (function.scope.value(ty, 2), if seed % 4 == 1 { "__attribute__((noinline)) " } else { "APART " });
     format!(
         "{inlining}{ty} f{seed}({ty} x, record copy, uchar *own, record *shared) {{\n{}return {result};\n}}\n",
         function.text
@@ -174,11 +198,11 @@ pub fn kernel(seed: u64) -> String {
     let mut kernel = Function::new(seed, 5, &format!("in[(id + #) % {INPUTS}]"));
     let ty = Type::any(&mut kernel.scope.random);
     kernel.callee = Some((format!("f{seed}"), ty));
+    kernel.has_barriers = kernel.scope.one_in(3);
     kernel.scope.records = vec!["r", "s"];
     kernel.scope.regions = vec![("private", "own"), ("local", "near"), ("global", "far")];
     kernel.line(format!(
         "ulong own_words[{SCRATCH_WORDS}] __attribute__((aligned({REGION})));
-local ulong near_words[{GROUP}][{SCRATCH_WORDS}] __attribute__((aligned({REGION})));
 global ulong *far_words = out + id * {SCRATCH_WORDS};
 for (int i = 0; i < {SCRATCH_WORDS}; i++) far_words[i] = ~(near_words[lane][i] = 3 * (own_words[i] = in[(id + i) % {INPUTS}]));
 uchar *own_first = (uchar *)own_words, *own = own_first;
@@ -187,7 +211,7 @@ global uchar *far_first = (global uchar *)far_words, *far = far_first;
 record r = {{in[id], in[1], (short2)(id), {{1, 2}}, .both.whole = in[2]}}, s = {{.tight = {{id, 5, in[3]}}}};"
     ));
     for phase in 0..=kernel.scope.random.below(2) {
-        let (exchanges, repeats) = (kernel.scope.one_in(3), kernel.scope.one_in(2));
+        let (exchanges, repeats) = (kernel.has_barriers, kernel.scope.one_in(2));
         kernel.line(
             if exchanges && repeats { "for (int round = 0; round < 1 + in[0] % 2; round++) {" } else { "{" }
                 .into(),
@@ -208,14 +232,20 @@ MIX(hash, ((local any_{ty} *)near_words[(lane + {turn}) % {GROUP}])[{at}]); barr
     let members = MEMBERS.iter().map(|member| member.replace('#', "id % 3"));
     kernel.line(members.map(|member| format!("MIX(hash, r.{member} ^ s.{member});")).collect());
     format!(
-        "{}kernel void k{seed}(global ulong *out, global const ulong *in) {{
-uint id = get_global_id(0), lane = get_local_id(0);
+        "{}{}void body{seed}(global ulong *out, global const ulong *in, local ulong (*near_words)[{SCRATCH_WORDS}], uint id) {{
+uint lane = id % {GROUP};
 ulong hash = 0;
 {}for (int i = 0; i < {SCRATCH_WORDS}; i++) MIX(hash, own_words[i] ^ near_words[lane][i]);
-out[get_global_size(0) * {SCRATCH_WORDS} + id] = hash;
+out[{} + id] = hash;
+}}
+kernel void k{seed}(global ulong *out, global const ulong *in) {{
+local ulong words[{GROUP}][{SCRATCH_WORDS}] __attribute__((aligned({REGION})));
+body{seed}(out, in, words, get_global_id(0));
 }}
 ",
         callee(seed, ty),
-        kernel.text
+        if kernel.has_barriers { "" } else { "APART " },
+        kernel.text,
+        ITEMS * SCRATCH_WORDS
     )
 }

@@ -64,6 +64,9 @@ pub const MEMBERS: &[&str] = &[
     "both.bytes.z",
 ];
 
+/// PoCL 3.1 overflows its stack on a kernel whose own control flow is irreducible. With `REDUCIBLE`,
+/// functions are kept apart from the kernel, and one that has barriers, and so cannot be, jumps by way
+/// of a `switch`.
 pub fn prelude() -> String {
     let mut text = String::from(
         "typedef struct {
@@ -72,6 +75,15 @@ pub fn prelude() -> String {
     union { ulong whole; short halves[4]; uchar4 bytes; } both;
 } record;
 #define MIX(hash, value) hash = (hash ^ (ulong)(value)) * 0x100000001B3ul + (hash >> 29)
+#ifdef REDUCIBLE
+#define APART __attribute__((noinline))
+#define DISPATCH(phase, cases) volatile int phase##_to = 0; phase: switch (phase##_to) { cases }
+#define JUMP(label, phase, number) phase##_to = number; goto phase
+#else
+#define APART
+#define DISPATCH(phase, cases)
+#define JUMP(label, phase, number) goto label
+#endif
 ",
     );
     for (bytes, signed, lanes) in (0..40).map(|n| (1 << (n % 4), n / 4 % 2 == 0, 1 << (n / 8))) {
