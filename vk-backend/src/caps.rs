@@ -171,7 +171,7 @@ impl Habits {
             vk::DriverId::NVIDIA_PROPRIETARY => Self {
                 fused_fma: [true; 3],
                 exact_divide_sqrt: [false, false, true],
-                // Floats keep them only in a shader that names a float-control mode, as ours all do.
+                // Measured under the float-control modes that every shader of ours asks for.
                 denormals: [true; 3],
                 ..Self::default()
             },
