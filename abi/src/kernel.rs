@@ -1,5 +1,7 @@
 //! A kernel's signature, as the application sees it.
 
+use serde::{Deserialize, Serialize};
+
 /// An entry point of a program.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Kernel {
@@ -57,7 +59,7 @@ pub enum Access {
     ReadWrite,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Sampler {
     pub normalized: bool,
     pub addressing: Addressing,
@@ -65,7 +67,7 @@ pub struct Sampler {
 }
 
 /// Numbered as SPIR-V's sampler addressing modes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Addressing {
     None,
     ClampToEdge,

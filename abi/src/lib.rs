@@ -1,7 +1,7 @@
 //! What the compiler and the runtime agree on: the device's abilities ([`Target`]), a kernel's
 //! signature ([`Kernel`]), how a compiled [`Shader`] receives its inputs, and [`printf`] records.
 //!
-//! Imports nothing.
+//! Imports no other part of Tuff.
 #![forbid(unsafe_code)]
 
 mod kernel;

@@ -8,18 +8,20 @@
 //! lane of each argument, the format first, zero-extended. The format and `%s` arguments are
 //! addresses in [`Buffer::Constants`](crate::Buffer::Constants).
 
+use serde::{Deserialize, Serialize};
+
 pub const HEADER_BYTES: u32 = 8;
 
 /// In place of a call's index: no whole record follows.
 pub const END: u64 = u64::MAX;
 
 /// The arguments of one call, after its format.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Call {
     pub args: Vec<Arg>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Arg {
     /// The lanes hold IEEE 754 bits, not an integer or an address.
     pub float: bool,

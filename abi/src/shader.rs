@@ -5,6 +5,7 @@
 //! device memory, and a [`Buffer::Block`] field among the push constants points there.
 
 use crate::{Sampler, printf};
+use serde::{Deserialize, Serialize};
 
 /// The entry point's name in every shader.
 pub const ENTRY_POINT: &std::ffi::CStr = c"main";
@@ -34,7 +35,7 @@ pub struct Variant {
     pub signed_images: Vec<u32>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Shader {
     /// Vulkan SPIR-V.
     pub spirv: Vec<u32>,
@@ -61,14 +62,14 @@ pub struct Shader {
 }
 
 /// A value at `offset` in the argument block, little-endian.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Field {
     pub offset: u32,
     pub source: Source,
 }
 
 /// What a field holds. Dimensions past the launch's have size 1 and offset 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Source {
     /// The bytes of this by-value argument.
     Value(u32),
@@ -90,7 +91,7 @@ pub enum Source {
     EnqueuedGroupSize(u8),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Buffer {
     /// A `global` or `constant` argument.
     Arg(u32),
@@ -102,7 +103,7 @@ pub enum Buffer {
     Block,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum ImageProperty {
     Width,
     /// 1 for a 1D image.
@@ -117,7 +118,7 @@ pub enum ImageProperty {
 
 /// Sampled views carry the swizzle of their channel order. Storage views have none: the shader
 /// moves the channel of a `CL_A` image to red, and spreads `CL_INTENSITY` and `CL_LUMINANCE`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Binding {
     /// A `read_only` image argument: a sampled image, or a uniform texel buffer for a 1D buffer.
     SampledImage(u32),
@@ -128,7 +129,7 @@ pub enum Binding {
 }
 
 /// Program-scope `constant` data and string literals that the kernel reaches.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Constants {
     pub bytes: Vec<u8>,
     /// Offsets of 64-bit values to which the upload adds the buffer's own address.

@@ -89,7 +89,7 @@ impl Arguments {
         let name = &program.kernels()[kernel].name;
         let blame = |error| format!("kernel {name}: {error}");
         if !matches!(emit, Some(Emit::Ir | Emit::Passes)) {
-            let shader = program.shader(kernel, &Variant::default()).map_err(blame)?;
+            let shader = program.shader(kernel, &Variant::default(), None).map_err(blame)?;
             return if emit == Some(Emit::Shader) {
                 self.render_spirv(&shader.spirv)
             } else {

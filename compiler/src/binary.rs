@@ -26,7 +26,7 @@ pub struct Binary {
 }
 
 /// One module, with values for its specialisation constants by `SpecId`.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Unit {
     pub words: Vec<u32>,
     pub specialization: Vec<(u32, u64)>,

@@ -1,6 +1,6 @@
 //! A linked program, whose kernels become Vulkan shaders as they are needed.
 
-use crate::{Binary, Error, Outcome, worker};
+use crate::{Binary, Cache, Error, Key, Outcome, worker};
 use parking_lot::Mutex;
 use std::fmt::Display;
 use std::sync::{Arc, OnceLock};
@@ -13,6 +13,8 @@ pub struct Executable {
     binary: Binary,
     target: Target,
     program: Program,
+    /// Stands for the modules, the options and the target. Included files are in the modules by now.
+    key: OnceLock<Key>,
     /// For each kernel, the variants asked for so far. The lock is never held while lowering.
     shaders: Vec<Mutex<Vec<(Variant, Slot)>>>,
 }
@@ -30,7 +32,7 @@ impl Executable {
             .collect::<Result<_, _>>()?;
         let program = Program::link(modules, library()?)?;
         let shaders = program.kernels().iter().map(|_| Mutex::default()).collect();
-        Ok(Executable { binary, target: target.clone(), program, shaders })
+        Ok(Executable { binary, target: target.clone(), program, key: OnceLock::new(), shaders })
     }
 
     pub fn binary(&self) -> &Binary {
@@ -46,8 +48,13 @@ impl Executable {
         self.binary.flags.uniform_groups
     }
 
-    /// The shader of `kernels()[kernel]`, lowered on first use.
-    pub fn shader(&self, kernel: usize, variant: &Variant) -> Result<Arc<Shader>, Error> {
+    /// The shader of `kernels()[kernel]`, lowered on first use unless the cache has it.
+    pub fn shader(
+        &self,
+        kernel: usize,
+        variant: &Variant,
+        cache: Option<&Cache>,
+    ) -> Result<Arc<Shader>, Error> {
         let slot = {
             let mut slots = self.shaders[kernel].lock();
             let known = slots.iter().find(|(known, _)| known == variant).map(|(_, slot)| slot.clone());
@@ -57,8 +64,26 @@ impl Executable {
                 slot
             })
         };
-        let lower = || self.lower(kernel, variant, &mut |_, _| {}).map(Arc::new);
-        slot.get_or_init(|| worker::run(lower)?).clone()
+        slot.get_or_init(|| self.fetch_or_lower(kernel, variant, cache).map(Arc::new)).clone()
+    }
+
+    fn fetch_or_lower(
+        &self,
+        kernel: usize,
+        variant: &Variant,
+        cache: Option<&Cache>,
+    ) -> Result<Shader, Error> {
+        let lower = || worker::run(|| self.lower(kernel, variant, &mut |_, _| {}))?;
+        let Some(cache) = cache else { return lower() };
+        let program =
+            self.key.get_or_init(|| Key::of((&self.binary.units, self.binary.flags.math, &self.target)));
+        let key = Key::of(("shader", program, kernel, variant));
+        if let Some(shader) = cache.get(&key).and_then(|bytes| postcard::from_bytes(&bytes).ok()) {
+            return Ok(shader);
+        }
+        let shader = lower()?;
+        postcard::to_stdvec(&shader).iter().for_each(|bytes| cache.put(&key, bytes));
+        Ok(shader)
     }
 
     /// Lowers a kernel afresh, then gives `observe` each pass's name and the IR after it.

@@ -1,16 +1,18 @@
-//! The compiler driver: build [`Options`], [`compile`] and [`link`], program [`Binary`] files, and
-//! [`Executable`]s that give a Vulkan shader for each kernel.
+//! The compiler driver: build [`Options`], [`compile`] and [`link`], program [`Binary`] files,
+//! [`Executable`]s that give a Vulkan shader for each kernel, and the [`Cache`] that keeps those on disk.
 //!
 //! Imports `tuff-abi`, the front end, the lowering and the built-in library. Needs no GPU.
 #![forbid(unsafe_code)]
 
 mod binary;
+mod cache;
 mod executable;
 mod il;
 mod options;
 mod worker;
 
 pub use binary::{Binary, BinaryKind};
+pub use cache::{Cache, Key};
 pub use executable::Executable;
 pub use il::{Il, SpecError};
 pub use options::{OptionError, Options, Stage};

@@ -109,6 +109,11 @@ impl Program {
         }
     }
 
+    /// The specification gives kernels made from SPIR-V or a binary no attribute text.
+    pub(crate) fn reports_attributes(&self) -> bool {
+        matches!(self.state.lock().origin, Origin::Source(Source::OpenCl { .. }) | Origin::Link)
+    }
+
     pub fn il(&self) -> Option<Vec<u8>> {
         match &self.state.lock().origin {
             Origin::Source(Source::Spirv(il)) => Some(il.bytes().to_vec()),

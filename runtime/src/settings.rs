@@ -2,7 +2,11 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io::Write;
-use std::sync::OnceLock;
+use std::path::PathBuf;
+use std::sync::{LazyLock, OnceLock};
+use tuff_compiler::Cache;
+
+const DEFAULT_CACHE_MIB: u64 = 512;
 
 pub struct Setting {
     pub name: &'static str,
@@ -22,6 +26,8 @@ settings! {
     LOG = "TUFF_LOG": "1 explains every error, and why a device is missing, on standard error.";
     TRACE = "TUFF_TRACE": "Add every API call and the devices' timelines to this file, which Perfetto opens.";
     STATS = "TUFF_STATS": "1 prints the time by kernel, transfer and build on standard error at exit.";
+    CACHE_DIR = "TUFF_CACHE_DIR": "The folder of the compile cache. The default is `tuff` in the user's XDG cache folder.";
+    CACHE_SIZE = "TUFF_CACHE_SIZE": "The most that the compile cache holds, in MiB. The default is 512, and 0 turns it off.";
     FP64 = "TUFF_FP64": "0 hides doubles, for drivers that flush their denormals.";
     STAGING = "TUFF_STAGING": "1 treats unified memory like a discrete GPU's: all host data goes through staging.";
 }
@@ -42,4 +48,27 @@ pub fn log(message: std::fmt::Arguments) {
         // A closed standard error is no reason to fail a call.
         let _ = std::io::stderr().write_all(format!("tuff: {message}\n").as_bytes());
     }
+}
+
+/// The compile cache, unless it is turned off or has no folder to be in.
+pub(crate) fn cache() -> Option<&'static Cache> {
+    static CACHE: LazyLock<Option<Cache>> = LazyLock::new(|| {
+        let size = CACHE_SIZE.value().and_then(|text| {
+            let size = text.to_str().and_then(|text| text.parse().ok());
+            size.or_else(|| {
+                log(format_args!("TUFF_CACHE_SIZE={} is ignored: it is not a number of MiB", text.display()));
+                None
+            })
+        });
+        let bytes =
+            Some(size.unwrap_or(DEFAULT_CACHE_MIB).saturating_mul(1 << 20)).filter(|&bytes| bytes != 0)?;
+        let absolute = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+        let usual = || {
+            Some(absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")))?.join("tuff"))
+        };
+        // The application may change its working folder later.
+        let chosen = CACHE_DIR.value().and_then(|folder| std::path::absolute(folder).ok());
+        Some(Cache::new(chosen.or_else(usual)?, bytes))
+    });
+    CACHE.as_ref()
 }

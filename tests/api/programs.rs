@@ -95,3 +95,19 @@ fn a_program_is_rebuilt_only_while_it_has_no_kernels() {
     assert_eq!(build(c"-DNAME=two"), CL_SUCCESS);
     assert_eq!(kernel(c"one"), Err(CL_INVALID_KERNEL_NAME));
 }
+
+#[test]
+fn attributes_read_back_as_they_were_written() {
+    let gpu = tuff();
+    let attributes = |program: &tuff_tests::Program| {
+        let kernel = program.kernel("test").unwrap();
+        let mut text = [0u8; 99];
+        call!(clGetKernelInfo(kernel.raw(), CL_KERNEL_ATTRIBUTES, 99, target(&mut text), null_mut()));
+        CStr::from_bytes_until_nul(&text).unwrap().to_str().unwrap().to_owned()
+    };
+    for attribute in ["vec_type_hint(uchar2)", "vec_type_hint(float)", "reqd_work_group_size(2,3,1)"] {
+        let program = gpu.program(&format!("kernel __attribute__(({attribute})) void test() {{}}"), "");
+        assert_eq!(attributes(&program), attribute);
+        assert_eq!(attributes(&gpu.build_binary(&binary_of(program.raw()), "").unwrap()), "");
+    }
+}

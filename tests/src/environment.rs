@@ -81,7 +81,9 @@ impl Environment {
             write("pocl.icd", &pocl);
         }
         set("OCL_ICD_VENDORS", &folder);
-        set("TUFF_CACHE_DIR", folder.join("cache"));
+        if env::var_os("TUFF_CACHE_DIR").is_none() {
+            set("TUFF_CACHE_DIR", folder.join("cache"));
+        }
         let validate = env::var_os("TUFF_TEST_VALIDATION").is_none_or(|value| value != "0");
         if validate {
             enable_validation(&folder);

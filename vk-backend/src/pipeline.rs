@@ -105,6 +105,33 @@ pub struct Pipeline {
 impl Pipeline {
     /// `constants` are the 32-bit specialisation constants, by id.
     pub fn new(module: &Arc<Module>, constants: &[u32]) -> Result<Arc<Self>> {
+        Self::create(module, constants, vk::PipelineCache::null())
+    }
+
+    /// The same, helped by what an earlier call on this driver gave. Without that, also gives the data
+    /// for a later call, if the driver has any.
+    pub fn with_saved(
+        module: &Arc<Module>,
+        constants: &[u32],
+        saved: Option<&[u8]>,
+    ) -> Result<(Arc<Self>, Option<Vec<u8>>)> {
+        let device = &module.device.raw;
+        let info = vk::PipelineCacheCreateInfo::default().initial_data(saved.unwrap_or_default());
+        // SAFETY: the data is empty or the driver's own.
+        let Ok(cache) = (unsafe { device.create_pipeline_cache(&info, None) }) else {
+            return Ok((Self::new(module, constants)?, None));
+        };
+        let pipeline = Self::create(module, constants, cache);
+        // SAFETY: only this call knows the cache, and no pipeline depends on it.
+        let data = unsafe {
+            let data = saved.is_none().then(|| device.get_pipeline_cache_data(cache).ok()).flatten();
+            device.destroy_pipeline_cache(cache, None);
+            data
+        };
+        Ok((pipeline?, data.filter(|data| data.len() > size_of::<vk::PipelineCacheHeaderVersionOne>())))
+    }
+
+    fn create(module: &Arc<Module>, constants: &[u32], cache: vk::PipelineCache) -> Result<Arc<Self>> {
         let entries: Vec<_> = (0..constants.len() as u32)
             .map(|id| vk::SpecializationMapEntry { constant_id: id, offset: 4 * id, size: 4 })
             .collect();
@@ -117,8 +144,7 @@ impl Pipeline {
             .specialization_info(&specialization);
         let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(module.layout);
         // SAFETY: `info` and what it points to outlive the call.
-        let made =
-            unsafe { module.device.raw.create_compute_pipelines(vk::PipelineCache::null(), &[info], None) };
+        let made = unsafe { module.device.raw.create_compute_pipelines(cache, &[info], None) };
         let raw = made.map_err(|(_, error)| error)?[0];
         Ok(Arc::new(Pipeline { raw, module: module.clone() }))
     }

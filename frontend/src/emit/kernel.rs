@@ -37,9 +37,16 @@ impl Emitter<'_> {
             declared.parameters.iter().map(|parameter| self.type_name(parameter) + ",").collect();
         let qualifiers: String =
             declared.parameters.iter().map(|parameter| self.qualifiers(parameter.ty) + ",").collect();
-        for text in
-            [format!("kernel_arg_type.{name}.{types}"), format!("kernel_arg_type_qual.{name}.{qualifiers}")]
-        {
+        let mut texts = vec![
+            format!("kernel_arg_type.{name}.{types}"),
+            format!("kernel_arg_type_qual.{name}.{qualifiers}"),
+        ];
+        // The execution mode cannot say that a hinted type is unsigned.
+        texts.extend(declared.hints.vector_hint.map(|(element, lanes)| {
+            let hinted = self.program.types.name(Type::number(element, lanes), &self.cx.symbols);
+            format!("kernel_vec_type_hint.{name}.{hinted},")
+        }));
+        for text in texts {
             if text.len() > 200_000 {
                 self.cx.error(declared.loc, "the names of the kernel's parameter types are too long");
                 return;

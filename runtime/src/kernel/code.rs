@@ -1,12 +1,12 @@
 //! From an executable to pipelines. Each step is taken on first use, then remembered.
 
-use crate::{Context, Error, Result, trace};
+use crate::{Context, Error, Result, settings, trace};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::sync::Arc;
 use tuff_abi::{ArgKind, Binding, ImageShape, Shader, Variant};
-use tuff_compiler::Executable;
+use tuff_compiler::{Executable, Key};
 use tuff_vk_backend::{Buffer, DescriptorKind, Module, Pipeline, Placement};
 
 /// A program's executable on one device.
@@ -23,6 +23,8 @@ pub(crate) struct Code {
     pub shader: Arc<Shader>,
     pub constants: Option<Arc<Buffer>>,
     module: Arc<Module>,
+    /// Stands for the module and the driver, if there is a cache.
+    key: Option<Key>,
     pipelines: Mutex<FxHashMap<Specialization, Arc<Pipeline>>>,
 }
 
@@ -35,7 +37,7 @@ impl Built {
     }
 
     pub fn shader(&self, kernel: usize, variant: &Variant) -> Result<Arc<Shader>> {
-        self.executable.shader(kernel, variant).map_err(|fault| {
+        self.executable.shader(kernel, variant, settings::cache()).map_err(|fault| {
             let name = &self.executable.kernels()[kernel].name;
             error!(CL_OUT_OF_RESOURCES, "kernel {name} cannot be compiled for the device: {fault}")
         })
@@ -57,10 +59,13 @@ impl Built {
             Binding::Sampler(_) => DescriptorKind::Sampler,
         });
         let device = &self.context.pools[self.lane].device;
+        let caps = &device.caps;
         let module = Module::new(device, &shader.spirv, bindings.collect(), shader.push_bytes)?;
         let code = Code {
             name: name.clone(),
             constants: self.upload_constants(&shader)?,
+            key: settings::cache()
+                .map(|_| Key::of((&shader.spirv, caps.uuid, caps.pipeline_cache_uuid, &caps.driver))),
             shader,
             module,
             pipelines: Mutex::default(),
@@ -91,8 +96,18 @@ impl Code {
         if let Some(pipeline) = pipelines.get(&constants) {
             return Ok(pipeline.clone());
         }
-        let pipeline = trace::build("pipeline", &self.name, || Pipeline::new(&self.module, &constants))?;
+        let pipeline = trace::build("pipeline", &self.name, || self.compile(&constants))?;
         pipelines.insert(constants, pipeline.clone());
+        Ok(pipeline)
+    }
+
+    fn compile(&self, constants: &[u32]) -> tuff_vk_backend::Result<Arc<Pipeline>> {
+        let Some((cache, module)) = settings::cache().zip(self.key) else {
+            return Pipeline::new(&self.module, constants);
+        };
+        let key = Key::of(("pipeline", module, constants));
+        let (pipeline, data) = Pipeline::with_saved(&self.module, constants, cache.get(&key).as_deref())?;
+        data.iter().for_each(|data| cache.put(&key, data));
         Ok(pipeline)
     }
 }

@@ -76,7 +76,10 @@ impl Kernel {
             "kernel {name} differs between the devices that the program was built for"
         );
         let state = State { values: vec![Value::Unset; first.args.len()], plan: None };
-        let signature = first.clone();
+        let mut signature = first.clone();
+        if !program.reports_attributes() {
+            signature.attributes.clear();
+        }
         program.kernels.fetch_add(1, Relaxed);
         Ok(Kernel { program: program.clone(), signature, lanes, state: Mutex::new(state) })
     }

@@ -46,7 +46,8 @@ impl Module {
                     self.arg_info(param, kind, listed("kernel_arg_type"), listed("kernel_arg_type_qual"));
                 kernel.args.push(Arg { kind, info });
             }
-            self.read_modes(*id, &mut kernel)?;
+            let hinted = lists.get(&format!("kernel_vec_type_hint.{name}")).and_then(|list| list.first());
+            self.read_modes(*id, &mut kernel, hinted)?;
             Ok((*id, kernel))
         };
         self.entry_points.iter().map(describe).collect()
@@ -90,7 +91,8 @@ impl Module {
         })
     }
 
-    fn read_modes(&self, function: Id, kernel: &mut Kernel) -> Result<()> {
+    /// `hinted` is the type of `vec_type_hint`, where the producer has spelt it out.
+    fn read_modes(&self, function: Id, kernel: &mut Kernel, hinted: Option<&String>) -> Result<()> {
         let mut attributes = Vec::new();
         for &at in &self.modes {
             let inst = Instruction::at(&self.words, at)?;
@@ -119,19 +121,14 @@ impl Module {
                     let (element, lanes) = (number(2)? & 0xffff, number(2)? >> 16);
                     let names = ["char", "short", "int", "long", "half", "float", "double"];
                     let lanes = if lanes > 1 { lanes.to_string() } else { String::new() };
-                    attributes.extend(
-                        names.get(element as usize).map(|name| format!("vec_type_hint({name}{lanes})")),
-                    );
+                    let derived = || names.get(element as usize).map(|name| format!("{name}{lanes}"));
+                    attributes
+                        .extend(hinted.cloned().or_else(derived).map(|ty| format!("vec_type_hint({ty})")));
                 }
                 _ => {}
             }
         }
-        // A front end may give the attributes' text, which says more than the modes can.
-        let prefix = format!("kernel_attributes.{}.", kernel.name);
-        let texts =
-            self.strings.iter().filter_map(|&at| Instruction::at(&self.words, at).ok()?.string(1).ok());
-        let given = texts.filter_map(|text| Some(text.0.strip_prefix(&prefix)?.to_owned())).next();
-        kernel.attributes = given.unwrap_or(attributes.join(" "));
+        kernel.attributes = attributes.join(" ");
         Ok(())
     }
 }

@@ -1,0 +1,216 @@
+//! The cache on disk, which any number of processes share without locks.
+//!
+//! An entry is a file named after its key, written under another name and renamed into place. It opens
+//! with a checksum of key and contents, so a damaged or misplaced one is a miss. Every failure is.
+//!
+//! The file `usage` grows by a byte for each block written. Its length so tells when to delete the least
+//! recently used entries, and no one need list the folder before then.
+
+use std::fs::{self, File};
+use std::hash::{Hash, Hasher};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, SystemTime};
+
+const BLOCK_BYTES: u64 = 4096;
+const NAME_LETTERS: usize = 2 * blake3::OUT_LEN;
+/// A hit renews an entry that has been unused for this long.
+const RENEWAL: Duration = Duration::from_secs(3600);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Key([u8; blake3::OUT_LEN]);
+
+impl Key {
+    /// `inputs` must hold everything, other than this compiler itself, that the entry depends on.
+    pub fn of(inputs: impl Hash) -> Self {
+        struct Digest(blake3::Hasher);
+        impl Hasher for Digest {
+            fn write(&mut self, bytes: &[u8]) {
+                self.0.update(bytes);
+            }
+
+            fn finish(&self) -> u64 {
+                unreachable!("only the whole digest is read")
+            }
+        }
+        let mut digest = Digest(blake3::Hasher::new());
+        (env!("TUFF_COMPILER_SUM"), inputs).hash(&mut digest);
+        Key(digest.0.finalize().into())
+    }
+
+    fn checksum(&self, contents: &[u8]) -> blake3::Hash {
+        blake3::keyed_hash(&self.0, contents)
+    }
+}
+
+#[derive(Debug)]
+pub struct Cache {
+    folder: PathBuf,
+    most_blocks: u64,
+}
+
+impl Cache {
+    /// The folder is made when it is first written to.
+    pub fn new(folder: PathBuf, most_bytes: u64) -> Self {
+        Cache { folder, most_blocks: most_bytes / BLOCK_BYTES }
+    }
+
+    fn path(&self, key: &Key) -> PathBuf {
+        self.folder.join(blake3::Hash::from(key.0).to_hex().as_str())
+    }
+
+    pub fn get(&self, key: &Key) -> Option<Vec<u8>> {
+        let mut file = File::open(self.path(key)).ok()?;
+        let about = file.metadata().ok().filter(|about| blocks(about.len()) <= self.most_blocks)?;
+        let (mut checksum, mut contents) = ([0; blake3::OUT_LEN], Vec::new());
+        file.read_exact(&mut checksum).and_then(|()| file.read_to_end(&mut contents)).ok()?;
+        if about.modified().is_ok_and(|time| time.elapsed().is_ok_and(|age| age > RENEWAL)) {
+            // In a read-only cache nothing is deleted either.
+            let _ = file.set_modified(SystemTime::now());
+        }
+        (key.checksum(&contents) == checksum).then_some(contents)
+    }
+
+    pub fn put(&self, key: &Key, contents: &[u8]) {
+        static DRAFTS: AtomicU64 = AtomicU64::new(0);
+        let (path, bytes) = (self.path(key), [key.checksum(contents).as_bytes(), contents].concat());
+        let draft = path.with_extension(format!("{}-{}", std::process::id(), DRAFTS.fetch_add(1, Relaxed)));
+        let written = (self.make_room(blocks(bytes.len() as u64)))
+            .and_then(|()| File::create_new(&draft)?.write_all(&bytes))
+            .and_then(|()| fs::rename(&draft, path));
+        if written.is_err() {
+            let _ = fs::remove_file(draft);
+        }
+    }
+
+    /// Counts the blocks before they are written, so that the draft of a killed process is counted too.
+    fn make_room(&self, needed: u64) -> io::Result<()> {
+        if needed > self.most_blocks / 4 {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        let open = || File::options().append(true).create(true).open(self.folder.join("usage"));
+        let mut usage = open().or_else(|_| fs::create_dir_all(&self.folder).and_then(|()| open()))?;
+        if usage.metadata()?.len() + needed > self.most_blocks {
+            usage.set_len(self.trim(self.most_blocks / 4 * 3)?)?;
+        }
+        usage.write_all(&vec![0; needed as usize])
+    }
+
+    /// Keeps the newest entries that fit, and gives their blocks. Files that are not ours stay.
+    fn trim(&self, room: u64) -> io::Result<u64> {
+        let describe = |path: PathBuf| {
+            let about = path.metadata().ok()?;
+            Some((std::cmp::Reverse(about.modified().ok()?), blocks(about.len()), path))
+        };
+        let paths = fs::read_dir(&self.folder)?.flatten().map(|entry| entry.path());
+        let mut entries: Vec<_> = paths.filter(|path| is_ours(path)).filter_map(describe).collect();
+        entries.sort_unstable();
+        let (mut seen, mut kept) = (0, 0);
+        for (_, blocks, path) in entries {
+            seen += blocks;
+            if seen <= room {
+                kept = seen;
+            } else {
+                // Another process may be trimming too.
+                let _ = fs::remove_file(path);
+            }
+        }
+        Ok(kept)
+    }
+}
+
+fn blocks(bytes: u64) -> u64 {
+    bytes.div_ceil(BLOCK_BYTES).max(1)
+}
+
+fn is_ours(path: &Path) -> bool {
+    let stem = path.file_stem().unwrap_or_default().as_encoded_bytes();
+    stem.len() == NAME_LETTERS && stem.iter().all(u8::is_ascii_hexdigit)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn cache(most_blocks: u64) -> (tempfile::TempDir, Cache) {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache::new(folder.path().join("not/yet/there"), most_blocks * BLOCK_BYTES);
+        (folder, cache)
+    }
+
+    #[test]
+    fn any_damage_is_a_miss() {
+        let ((_folder, cache), key, other) = (cache(100), Key::of(1), Key::of(2));
+        cache.put(&key, b"contents");
+        assert_eq!(cache.get(&key).unwrap(), b"contents");
+        let whole = fs::read(cache.path(&key)).unwrap();
+        fs::write(cache.path(&other), &whole).unwrap();
+        assert_eq!(cache.get(&other), None);
+        for at in 0..whole.len() {
+            let mut flipped = whole.clone();
+            flipped[at] ^= 1;
+            for damaged in [&whole[..at], &flipped] {
+                fs::write(cache.path(&key), damaged).unwrap();
+                assert_eq!(cache.get(&key), None);
+            }
+        }
+        cache.put(&key, b"mended");
+        assert_eq!(cache.get(&key).unwrap(), b"mended");
+    }
+
+    #[test]
+    fn the_least_recently_used_make_room() {
+        let (_folder, cache) = cache(16);
+        cache.put(&Key::of(0), &[0]);
+        let (stranger, abandoned) =
+            (cache.folder.join("notes.txt"), cache.path(&Key::of("killed")).with_extension("1-1"));
+        for path in [&stranger, &abandoned] {
+            File::create(path).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+        }
+        for index in 1..100 {
+            let age = |key: i32, seconds: i32| {
+                let time = SystemTime::UNIX_EPOCH + Duration::from_secs(seconds as u64);
+                File::open(cache.path(&Key::of(key))).unwrap().set_modified(time).unwrap();
+            };
+            age(0, 0);
+            assert!(cache.get(&Key::of(0)).is_some());
+            cache.put(&Key::of(index), &[0]);
+            age(index, index);
+            let entries = fs::read_dir(&cache.folder).unwrap().flatten();
+            assert!(
+                entries.filter(|entry| is_ours(&entry.path()) && entry.path() != abandoned).count() <= 16
+            );
+        }
+        assert!(cache.get(&Key::of(99)).is_some() && cache.get(&Key::of(1)).is_none());
+        assert!(stranger.exists() && !abandoned.exists());
+    }
+
+    #[test]
+    fn a_folder_that_cannot_be_written_holds_nothing() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        for folder in [file.path().join("below"), "/proc/self".into()] {
+            let cache = Cache::new(folder, 1 << 20);
+            cache.put(&Key::of(1), b"contents");
+            assert_eq!(cache.get(&Key::of(1)), None);
+        }
+    }
+
+    #[test]
+    fn readers_see_whole_entries_while_others_write_and_trim() {
+        let (_folder, cache) = cache(40);
+        std::thread::scope(|scope| {
+            for thread in 0..4 {
+                let cache = &cache;
+                scope.spawn(move || {
+                    for index in (0..200).map(|round: usize| (round * (2 * thread + 1) % 50) as u8) {
+                        match cache.get(&Key::of(index)) {
+                            Some(contents) => assert_eq!(contents, [index; 9000]),
+                            None => cache.put(&Key::of(index), &[index; 9000]),
+                        }
+                    }
+                });
+            }
+        });
+    }
+}
