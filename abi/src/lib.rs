@@ -6,9 +6,11 @@
 
 mod kernel;
 pub mod printf;
+mod profile;
 mod shader;
 mod target;
 
 pub use kernel::*;
+pub use profile::Profile;
 pub use shader::*;
 pub use target::*;

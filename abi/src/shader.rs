@@ -31,8 +31,17 @@ pub struct Variant {
     pub general_range: bool,
     /// The value of each sampler argument, in order. Those left out read as nearest, unaddressed.
     pub samplers: Vec<Sampler>,
-    /// The arguments that are images of signed integers. Vulkan needs the sign; kernels need not say it.
-    pub signed_images: Vec<u32>,
+    /// What the shader must know of image arguments, by argument. Those left out have the default.
+    pub texels: Vec<(u32, Texels)>,
+}
+
+/// What Vulkan needs to be told of an image, and kernels need not say.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Texels {
+    /// They are signed integers.
+    pub signed: bool,
+    /// SPIR-V's number for their format, where the target cannot do without it; else 0.
+    pub format: u8,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -126,6 +135,12 @@ pub enum Binding {
     StorageImage(u32),
     /// A sampler with a float border. It is unnormalised only where Vulkan allows that.
     Sampler(Sampler),
+    /// Without device addresses: the whole of a buffer. An address is then a number that tells the buffer
+    /// from others, and below it 32 bits of offset in the binding.
+    Buffer(Buffer),
+    /// In place of more buffers than the device can bind: one that holds a copy of each for the launch,
+    /// [`Buffer::Constants`] first. [`Buffer::Block`] stays apart.
+    Gathered,
 }
 
 /// Program-scope `constant` data and string literals that the kernel reaches.

@@ -1,5 +1,7 @@
 //! The one description of a device that queries, feature macros and lowering all read.
 
+use crate::Access;
+
 /// What a Vulkan device offers to a kernel. Every `true` is a feature enabled on the device.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Target {
@@ -21,14 +23,14 @@ pub struct Target {
     pub atomics64: bool,
     /// `workgroupMemoryExplicitLayout`, with its 8- and 16-bit accesses.
     pub explicit_local_layout: bool,
-    /// Images can be offered; includes `shaderStorageImageWriteWithoutFormat`.
-    pub images: bool,
-    /// Storage images can be read without a declared format, so `read_write` images can be offered.
-    pub read_write_images: bool,
+    /// `shaderStorageImageWriteWithoutFormat`. Without it a shader names each written image's format.
+    pub formatless_writes: bool,
+    /// `shaderStorageImageReadWithoutFormat`, the same for `read_write` images.
+    pub formatless_reads: bool,
     /// `shaderFloat16`.
     pub half: Option<FloatSupport>,
     pub float: FloatSupport,
-    /// `shaderFloat64`.
+    /// `shaderFloat64`, with `int64`.
     pub double: Option<FloatSupport>,
     /// `maxPushConstantsSize`.
     pub push_constant_bytes: u32,
@@ -36,6 +38,10 @@ pub struct Target {
     pub local_memory_bytes: u32,
     /// `maxComputeWorkGroupInvocations`.
     pub max_group_size: u32,
+    /// `maxPerStageDescriptorStorageBuffers`, which matters without device addresses.
+    pub bound_buffers: u32,
+    /// Some limit is short of what OpenCL's full profile asks.
+    pub embedded: bool,
     pub quirks: Quirks,
 }
 
@@ -68,6 +74,8 @@ pub struct Quirks {
 }
 
 impl Target {
+    pub const FULL_PROFILE_LOCAL_BYTES: u32 = 32 << 10;
+
     /// A capable desktop GPU: what is compiled for when no device is named.
     pub fn desktop() -> Self {
         let exact = FloatSupport {
@@ -88,15 +96,26 @@ impl Target {
             storage16: true,
             atomics64: true,
             explicit_local_layout: true,
-            images: true,
-            read_write_images: true,
+            formatless_writes: true,
+            formatless_reads: true,
             half: Some(FloatSupport { exact_divide_sqrt: false, ..exact }),
             float: FloatSupport { denormals: false, exact_divide_sqrt: false, ..exact },
             double: Some(exact),
             push_constant_bytes: 256,
             local_memory_bytes: 48 << 10,
             max_group_size: 1024,
+            bound_buffers: 64,
+            embedded: false,
             quirks: Quirks::default(),
+        }
+    }
+
+    /// Whether a shader must name the format of an image that it accesses so.
+    pub fn needs_format(&self, access: Access) -> bool {
+        match access {
+            Access::Read => false,
+            Access::Write => !self.formatless_writes,
+            Access::ReadWrite => !(self.formatless_writes && self.formatless_reads),
         }
     }
 
@@ -110,8 +129,9 @@ impl Target {
             ("cl_khr_local_int32_extended_atomics", true),
             ("cl_khr_fp16", self.half.is_some()),
             ("cl_khr_fp64", self.double.is_some()),
-            ("cl_khr_3d_image_writes", self.images),
-            ("cl_khr_depth_images", self.images),
+            ("cl_khr_3d_image_writes", true),
+            ("cl_khr_depth_images", true),
+            ("cles_khr_int64", self.embedded),
         ])
     }
 
@@ -120,9 +140,9 @@ impl Target {
         offered(&[
             ("__opencl_c_int64", true),
             ("__opencl_c_fp64", self.double.is_some()),
-            ("__opencl_c_images", self.images),
-            ("__opencl_c_3d_image_writes", self.images),
-            ("__opencl_c_read_write_images", self.images && self.read_write_images),
+            ("__opencl_c_images", true),
+            ("__opencl_c_3d_image_writes", true),
+            ("__opencl_c_read_write_images", true),
         ])
     }
 }

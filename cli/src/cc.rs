@@ -1,4 +1,4 @@
-//! `tuff cc`: the compiler, for a capable desktop GPU, with a view of each stage.
+//! `tuff cc`: the compiler, for a capable desktop GPU or a family of small ones, with a view of each stage.
 
 use crate::Result;
 use rspirv::binary::Disassemble;
@@ -7,7 +7,7 @@ use std::fs;
 use std::io::{Write, stdout};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use tuff_abi::{Target, Variant};
+use tuff_abi::{Profile, Target, Variant};
 use tuff_compiler::{Executable, Il, Options, Outcome, Source, Stage};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -36,6 +36,9 @@ pub struct Arguments {
     /// Write to a file: a program binary unless --emit says otherwise, and SPIR-V as words, not text
     #[arg(short, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Compile for this family of GPUs, as TUFF_PROFILE names them
+    #[arg(long, value_name = "NAME", value_parser = Profile::named)]
+    profile: Option<Profile>,
     /// Only this kernel
     #[arg(long, value_name = "NAME")]
     kernel: Option<String>,
@@ -112,7 +115,8 @@ impl Arguments {
     }
 
     fn render(&self, emit: Option<Emit>) -> Result<Vec<u8>> {
-        let (source, options, target) = (self.source()?, self.options()?, Target::desktop());
+        let (source, options, mut target) = (self.source()?, self.options()?, Target::desktop());
+        self.profile.iter().for_each(|profile| profile.restrict(&mut target));
         match (emit, &source) {
             (Some(Emit::Preprocessed), Source::OpenCl { name, text }) => {
                 return Ok(logged(tuff_compiler::preprocess(name, text, &options, &target))?.into());

@@ -16,7 +16,7 @@ fn describe(device: Device) -> Result<String> {
     let features = [
         (", fp16", device.has_extension("cl_khr_fp16")),
         (", fp64", device.has_extension("cl_khr_fp64")),
-        (", images", device.info::<u32>(CL_DEVICE_IMAGE_SUPPORT)? != 0),
+        (", embedded profile", device.text(CL_DEVICE_PROFILE)? == "EMBEDDED_PROFILE"),
     ];
     let features: String = features.iter().filter(|(_, offered)| *offered).map(|(name, _)| *name).collect();
     Ok(format!(

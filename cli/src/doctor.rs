@@ -120,7 +120,7 @@ fn check_devices(report: &mut Report) -> Result<()> {
             "Install your GPU's Vulkan driver (Debian, Ubuntu: mesa-vulkan-drivers, which also runs on a CPU). \
              TUFF_LOG=1 says why a device is left out.",
         );
-        for name in ["TUFF_DEVICE", "VK_DRIVER_FILES", "VK_ICD_FILENAMES"] {
+        for name in ["TUFF_DEVICE", "TUFF_PROFILE", "VK_DRIVER_FILES", "VK_ICD_FILENAMES"] {
             if let Some(value) = env::var_os(name) {
                 advice +=
                     &format!("\n         {name}={} narrows the choice; try without it.", value.display());

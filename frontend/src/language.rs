@@ -10,6 +10,7 @@ pub struct Language {
     pub features: Vec<&'static str>,
     pub half: bool,
     pub double: bool,
+    pub embedded: bool,
     pub generic_space: bool,
     pub single_precision_constant: bool,
     /// Whether `fma` is one instruction for half, float and double.
@@ -25,6 +26,7 @@ impl Language {
             extensions: target.language_extensions(),
             half: target.half.is_some(),
             double: target.double.is_some(),
+            embedded: target.embedded,
             generic_space: version >= 200 && features.contains(&"__opencl_c_generic_address_space"),
             features,
             single_precision_constant: options.single_precision_constant,
@@ -35,7 +37,6 @@ impl Language {
 
     /// Whether the device has this extension, or this feature in a version that can use it.
     pub fn has(&self, name: &str) -> bool {
-        let in_version = self.version >= 200 || name == "__opencl_c_images";
-        self.extensions.contains(&name) || (in_version && self.features.contains(&name))
+        self.extensions.contains(&name) || (self.version >= 200 && self.features.contains(&name))
     }
 }

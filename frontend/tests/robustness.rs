@@ -77,8 +77,8 @@ fn options_reach_the_source() {
 }
 
 #[test]
-fn a_device_without_doubles_halves_or_images() {
-    let target = Target { double: None, half: None, images: false, ..Target::desktop() };
+fn a_device_without_doubles_or_halves() {
+    let target = Target { double: None, half: None, ..Target::desktop() };
     let log = |source: &str| compile_for(source.as_bytes(), &Options::default(), &target).log;
     assert_eq!(
         log("kernel void k(global half *h, global float4 *f) { *f *= 0.1 * M_PI * vload_half(0, h); }"),
@@ -86,7 +86,6 @@ fn a_device_without_doubles_halves_or_images() {
     );
     assert!(log("double d(void);").contains("cl_khr_fp64"));
     assert!(log("float f(global half *h) { return *h; }").contains("cl_khr_fp16"));
-    assert!(log("kernel void k(image2d_t i) {}").contains("__opencl_c_images"));
 }
 
 #[test]

@@ -79,14 +79,7 @@ fn clCreateContextFromType(
     notify: Notify,
     user_data: UserData,
 ) -> Result<Handle<Context>> {
-    let available = || {
-        let mut devices = Device::of_type(kind)?;
-        if devices.iter().any(|device| device.unavailable().is_none()) {
-            devices.retain(|device| device.unavailable().is_none());
-        }
-        Ok(devices)
-    };
-    create(properties, available, notify, user_data)
+    create(properties, || Device::of_type(kind), notify, user_data)
 }
 
 #[entry]

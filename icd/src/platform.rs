@@ -37,6 +37,10 @@ impl Platform {
     }
 }
 
+pub(crate) fn profile(embedded: bool) -> &'static str {
+    if embedded { "EMBEDDED_PROFILE" } else { "FULL_PROFILE" }
+}
+
 /// The list of extensions as `cl_name_version`s.
 pub(crate) fn versioned(extensions: Vec<&str>) -> Answer {
     list(extensions.into_iter().map(|name| named(name, version(1, 0))))
@@ -77,7 +81,7 @@ fn clGetPlatformInfo(
 ) -> Result<()> {
     Platform::check(platform)?;
     let answer = match name {
-        CL_PLATFORM_PROFILE => text("FULL_PROFILE"),
+        CL_PLATFORM_PROFILE => text(profile(rt::devices().iter().any(|device| device.target().embedded))),
         CL_PLATFORM_VERSION => text(VERSION),
         CL_PLATFORM_NUMERIC_VERSION => uint(NUMERIC_VERSION),
         CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => text("Tuff"),

@@ -35,7 +35,6 @@ fn create(
     [normalized, mode, filter]: [u64; 3],
     properties: Vec<cl_sampler_properties>,
 ) -> Result<Handle<Sampler>> {
-    ensure!(context.inner.has_images(), CL_INVALID_OPERATION, "no device of the context has images");
     ensure!(normalized <= 1, CL_INVALID_VALUE, "normalized_coords is neither CL_TRUE nor CL_FALSE");
     let linear = filter == CL_FILTER_LINEAR.into();
     ensure!(

@@ -165,16 +165,29 @@ impl<'a> Builder<'a> {
         yes: impl FnOnce(&mut Self) -> Values,
         no: impl FnOnce(&mut Self) -> Values,
     ) -> Values {
-        let [yes_block, no_block, after] = [(); 3].map(|()| self.new_block());
-        self.finish(Exit::branch(condition, Edge::new(yes_block, &[]), Edge::new(no_block, &[])));
-        self.block = yes_block;
-        let results = yes(self);
-        self.finish(Exit::jump(Edge::new(after, &results)));
-        self.block = no_block;
+        let end = self.arm(condition, yes);
         let others = no(self);
-        self.finish(Exit::jump(Edge::new(after, &others)));
+        self.merge([end], others)
+    }
+
+    /// Builds `if (condition) body()`, and goes on in the `else`. Gives what [`Self::merge`] takes.
+    pub fn arm(&mut self, condition: Value, body: impl FnOnce(&mut Self) -> Values) -> (Block, Values) {
+        let [yes, no] = [(); 2].map(|()| self.new_block());
+        self.finish(Exit::branch(condition, Edge::new(yes, &[]), Edge::new(no, &[])));
+        self.block = yes;
+        let results = body(self);
+        (std::mem::replace(&mut self.block, no), results)
+    }
+
+    /// Joins `arms` with the current block, whose values are `results`. Gives those of the one that ran.
+    pub fn merge(&mut self, arms: impl IntoIterator<Item = (Block, Values)>, results: Values) -> Values {
+        let after = self.new_block();
+        let merged = results.iter().map(|&result| self.param_like(after, result)).collect();
+        for (block, results) in arms.into_iter().chain([(self.block, results)]) {
+            self.func[block].exit = Exit::jump(Edge::new(after, &results));
+        }
         self.block = after;
-        results.iter().map(|&result| self.param_like(after, result)).collect()
+        merged
     }
 
     /// Builds a loop that calls `body` with each index below `count` and the state that the last

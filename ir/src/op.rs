@@ -1,6 +1,6 @@
 //! Operations and their attributes.
 
-use crate::{FuncId, Global, Slot};
+use crate::{FuncId, Global, Slot, Type};
 
 /// Declares a field-less enum together with its names in the text form.
 macro_rules! named_enum {
@@ -136,6 +136,9 @@ ops! {
         /// `f32` to the bits of an `f16` in an `i32`.
         PackHalf "pack_half" Convert;
         UnpackHalf "unpack_half" Convert;
+        /// The bits of an `f16` in an `i32`, and back, for code that has no `i16`.
+        HalfBits "half_bits" Convert;
+        BitsHalf "bits_half" Convert;
         Pack "pack" Pack;
         Select "select" Select;
     }
@@ -235,6 +238,8 @@ pub struct Access {
     /// The address is a multiple of this many bytes.
     pub align: u8,
     pub lanes: u8,
+    /// Memory holds this narrower type, and the value is an `i32`: zero-extended if loaded.
+    pub narrow: Option<Type>,
     pub volatile: bool,
     /// Other work-items' writes, ordered by a barrier or fence, must be seen.
     pub coherent: bool,
@@ -244,7 +249,7 @@ impl Access {
     /// No access is wider than 16 bytes, so more alignment is of no use.
     pub fn new(space: Space, align: u32) -> Self {
         let align = 1 << align.max(1).trailing_zeros().min(4);
-        Self { space, align, lanes: 1, volatile: false, coherent: false }
+        Self { space, align, lanes: 1, narrow: None, volatile: false, coherent: false }
     }
 
     /// The same access, `offset` bytes further on.

@@ -117,6 +117,8 @@ fn converts(op: Op, from: Type, to: Type) -> bool {
             Op::FConvert => kinds == (true, true),
             Op::FToS | Op::FToU => kinds == (true, false),
             Op::SToF | Op::UToF => kinds == (false, true) && from.bits() >= 8,
+            Op::HalfBits => (from, to) == (Type::F16, Type::I32),
+            Op::BitsHalf => (from, to) == (Type::I32, Type::F16),
             Op::PackHalf => (from, to) == (Type::F32, Type::I32),
             _ => (from, to) == (Type::I32, Type::F32),
         }

@@ -19,13 +19,6 @@ impl Context {
     pub fn new(wanted: &[&'static Device]) -> Result<Arc<Self>> {
         let mut devices = Vec::new();
         for &device in wanted {
-            if let Some(reason) = device.unavailable() {
-                return Err(error!(
-                    CL_DEVICE_NOT_AVAILABLE,
-                    "{} cannot be used: {reason}",
-                    device.caps().name
-                ));
-            }
             if !devices.contains(&device) {
                 devices.push(device);
             }
@@ -49,10 +42,6 @@ impl Context {
     pub(crate) fn lane(&self, device: &Device) -> Result<usize> {
         (self.devices.iter().position(|&own| own == device))
             .ok_or_else(|| error!(CL_INVALID_DEVICE, "{} is not a device of the context", device.caps().name))
-    }
-
-    pub fn has_images(&self) -> bool {
-        self.devices.iter().any(|device| device.target().images)
     }
 
     /// Calls `destructor` when the context is destroyed, the latest first.

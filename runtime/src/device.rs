@@ -2,7 +2,7 @@
 
 use crate::settings::{self, log};
 use std::sync::LazyLock;
-use tuff_abi::Target;
+use tuff_abi::{Profile, Target};
 use tuff_vk_backend::{Adapter, Caps, DeviceKind};
 
 pub struct Device {
@@ -16,7 +16,9 @@ pub fn devices() -> &'static [Device] {
 }
 
 fn discover() -> Vec<Device> {
-    let adapters = Adapter::enumerate().unwrap_or_else(|error| {
+    let profile = settings::PROFILE.value().map(|name| Profile::named(&name.to_string_lossy())).transpose();
+    let adapters = profile.and_then(|profile| Adapter::enumerate(profile).map_err(|error| error.to_string()));
+    let adapters = adapters.unwrap_or_else(|error| {
         log(format_args!("no devices: {error}"));
         Vec::new()
     });
@@ -30,11 +32,7 @@ fn discover() -> Vec<Device> {
         }
         adapter.caps.unified_memory &= !settings::STAGING.is_on();
         adapter.caps.target.double.take_if(|_| settings::FP64.value().is_some_and(|value| value == "0"));
-        let device = Device { adapter };
-        if let Some(reason) = device.unavailable() {
-            log(format_args!("{} is not available: {reason}", device.caps().name));
-        }
-        devices.push(device);
+        devices.push(Device { adapter });
     }
     if devices.is_empty() {
         log(format_args!("no Vulkan 1.1 device with a compute queue is on offer"));
@@ -61,17 +59,6 @@ impl Device {
 
     pub fn target(&self) -> &Target {
         &self.caps().target
-    }
-
-    /// Why kernels cannot run here, if they cannot.
-    pub fn unavailable(&self) -> Option<&'static str> {
-        let target = self.target();
-        [
-            (target.device_addresses, "it lacks buffer device addresses"),
-            (target.int64, "it lacks 64-bit integers"),
-        ]
-        .into_iter()
-        .find_map(|(present, reason)| (!present).then_some(reason))
     }
 
     pub fn compute_units(&self) -> u32 {
@@ -114,7 +101,7 @@ impl Device {
             ("cl_khr_extended_versioning", true),
             ("cl_khr_icd", true),
             ("cl_khr_il_program", true),
-            ("cl_khr_image2d_from_buffer", self.target().images),
+            ("cl_khr_image2d_from_buffer", true),
             ("cl_khr_spirv_linkonce_odr", tuff_compiler::IL_EXTENSIONS.contains(&"SPV_KHR_linkonce_odr")),
             (
                 "cl_khr_spirv_no_integer_wrap_decoration",

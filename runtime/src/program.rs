@@ -49,7 +49,11 @@ pub struct Program {
 /// What one step leaves for one device.
 enum Product {
     Binary(Binary),
-    Executable(Executable),
+    Executable(Box<Executable>),
+}
+
+fn executable(executable: Executable) -> Product {
+    Product::Executable(Box::new(executable))
 }
 
 fn product<T>(outcome: Outcome<T>, wrap: fn(T) -> Product) -> Outcome<Product> {
@@ -194,11 +198,9 @@ impl Program {
         self.run(devices, options, Stage::Build, |device, options, binary| {
             let target = device.target();
             match (&origin, binary) {
-                (Origin::Source(source), _) => {
-                    product(compiler::build(source, options, target), Product::Executable)
-                }
+                (Origin::Source(source), _) => product(compiler::build(source, options, target), executable),
                 (_, Some(binary)) if binary.kind() == BinaryKind::Executable => {
-                    product(Executable::load(binary, target), Product::Executable)
+                    product(Executable::load(binary, target), executable)
                 }
                 (_, binary) => link(binary.as_slice(), options, device),
             }
@@ -307,7 +309,7 @@ impl Program {
                 }
                 Some(Product::Binary(binary)) => (Some(binary), None),
                 Some(Product::Executable(executable)) => {
-                    (Some(executable.binary().clone()), Some(Built::new(executable, &self.context, lane)))
+                    (Some(executable.binary().clone()), Some(Built::new(*executable, &self.context, lane)))
                 }
             };
             self.state.lock().builds[at] = Build { lane, status, options: text.into(), log, binary, built };
@@ -338,7 +340,7 @@ fn link(inputs: &[&Binary], options: &Options, device: &Device) -> Outcome<Produ
     match compiler::link(inputs, options, device.target()) {
         Outcome { result: Some(binary), log } if binary.kind() == BinaryKind::Executable => {
             let loaded = Executable::load(&binary, device.target());
-            Outcome { result: loaded.result.map(Product::Executable), log: log + &loaded.log }
+            Outcome { result: loaded.result.map(executable), log: log + &loaded.log }
         }
         other => product(other, Product::Binary),
     }

@@ -28,6 +28,7 @@ settings! {
     STATS = "TUFF_STATS": "1 prints the time by kernel, transfer and build on standard error at exit.";
     CACHE_DIR = "TUFF_CACHE_DIR": "The folder of the compile cache. The default is `tuff` in the user's XDG cache folder.";
     CACHE_SIZE = "TUFF_CACHE_SIZE": "The most that the compile cache holds, in MiB. The default is 512, and 0 turns it off.";
+    PROFILE = "TUFF_PROFILE": "Hide what this family of small GPUs lacks, and lower the limits to its own.";
     FP64 = "TUFF_FP64": "0 hides doubles, for drivers that flush their denormals.";
     STAGING = "TUFF_STAGING": "1 treats unified memory like a discrete GPU's: all host data goes through staging.";
 }

@@ -152,7 +152,6 @@ impl Queue {
     ) -> Result<(Region, Extent)> {
         let info = image_info(name, image)?;
         self.check_context(&image.context, name)?;
-        ensure!(self.device().target().images, CL_INVALID_OPERATION, "the queue's device has no images");
         ensure!(
             info.desc.fits(self.device()),
             CL_INVALID_IMAGE_SIZE,

@@ -21,7 +21,7 @@ pub fn compile(mut unit: Unit, kernel: Symbol) -> Result<Shader> {
     let mut program = lower::Kernel::new(&mut unit, main);
     let target = unit.setting.target;
 
-    unit.each("generic", &mut program.functions, |func, globals| lower::generic(func, globals))?;
+    unit.each("generic", &mut program.functions, lower::generic)?;
     lower::effects(&unit, &mut program);
     unit.each("unaligned", &mut program.functions, |func, _| lower::unaligned(func))?;
     unit.each("hoist_loads", &mut program.functions, |func, _| passes::hoist_loads(func))?;
@@ -33,12 +33,25 @@ pub fn compile(mut unit: Unit, kernel: Symbol) -> Result<Shader> {
     lower::images(&mut unit, &mut program)?;
     lower::arrays(&unit, &mut program)?;
     lower::constants(&mut unit, &mut program)?;
+    if !(target.storage8 && target.storage16) {
+        unit.each("subword", &mut program.functions, |func, _| lower::subword(func, target))?;
+    }
+    if !target.device_addresses {
+        lower::bound(&unit, &mut program);
+    }
     unit.each("memory", &mut program.functions, |func, globals| _ = passes::simplify(func, globals))?;
+    unit.each("widen", &mut program.functions, |func, _| passes::widen(func))?;
     unit.each("narrow", &mut program.functions, |func, globals| {
         passes::narrow(func);
         passes::simplify(func, globals);
     })?;
     lower::arguments(&unit, &mut program);
+    if !target.int64 {
+        unit.each("split", &mut program.functions, |func, globals| {
+            passes::split(func);
+            passes::simplify(func, globals);
+        })?;
+    }
     unit.each("reducible", &mut program.functions, |func, _| passes::reducible(func))?;
     let mut structures = Vec::new();
     unit.each("structurize", &mut program.functions, |func, _| {

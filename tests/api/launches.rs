@@ -194,5 +194,5 @@ fn a_kernel_may_have_as_many_arguments_as_the_device_reports() {
     let args: Vec<_> =
         [&out as &dyn tuff_tests::Arg].into_iter().chain(values.iter().map(|value| value as _)).collect();
     gpu.run(&format!("kernel void test(global long *out{list}) {{ *out = 0{sum}; }}"), "", &args, &[1], &[]);
-    assert_eq!(gpu.read(&out).unwrap(), [values.iter().sum()]);
+    assert_eq!(gpu.read(&out).unwrap(), [values.iter().sum::<i64>()]);
 }

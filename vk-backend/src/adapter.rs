@@ -5,6 +5,7 @@ use crate::{Caps, Device, Error, Result};
 use ash::vk;
 use parking_lot::Mutex;
 use std::sync::Arc;
+use tuff_abi::Profile;
 
 pub(crate) struct Instance {
     pub raw: ash::Instance,
@@ -38,8 +39,8 @@ pub struct FormatSupport {
 }
 
 impl Adapter {
-    /// Every device that can compute, the fastest kinds first.
-    pub fn enumerate() -> Result<Vec<Adapter>> {
+    /// Every device that can compute, the fastest kinds first, each with no more than `profile` has.
+    pub fn enumerate(profile: Option<Profile>) -> Result<Vec<Adapter>> {
         // SAFETY: loading the Vulkan loader runs only its own initialisers.
         let entry = unsafe { ash::Entry::load() }.map_err(|error| Error::NoLoader(error.to_string()))?;
         // SAFETY: the call has no preconditions.
@@ -54,8 +55,9 @@ impl Adapter {
         let mut adapters = Vec::new();
         // SAFETY: the instance is live.
         for raw in unsafe { instance.raw.enumerate_physical_devices() }? {
-            let Some(features) = Features::query(&instance.raw, raw, version)? else { continue };
-            let Some(caps) = Caps::derive(&instance.raw, raw, &features) else { continue };
+            let Some(mut features) = Features::query(&instance.raw, raw, version)? else { continue };
+            let Some(caps) = Caps::derive(&instance.raw, raw, &features, profile) else { continue };
+            features.keep_only(&caps.target);
             adapters.push(Adapter {
                 instance: instance.clone(),
                 raw,

@@ -6,6 +6,7 @@ use crate::{Error, HostMemory, Placement, Pool, Result};
 use ash::vk;
 use gpu_allocator::vulkan::Allocation;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 const ALIGNMENT: u64 = tuff_abi::BUFFER_ALIGNMENT as u64;
 const HOST_HANDLE: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
@@ -126,13 +127,15 @@ impl Buffer {
         Ok(Buffer { raw, base: 0, size, address: 0, host: None, usage, memory, pool: pool.clone() })
     }
 
-    /// Returns the device address of `raw`, or 0 on a device that has none.
+    /// Returns the address of `raw`.
     fn bind(&self, memory: vk::DeviceMemory, offset: u64) -> Result<u64> {
         let device = &self.pool.device;
         // SAFETY: the memory was allocated to this buffer's requirements.
         unsafe { device.raw.bind_buffer_memory(self.raw, memory, offset) }?;
         if !device.caps.target.device_addresses {
-            return Ok(0);
+            static NEXT: AtomicU64 = AtomicU64::new(0);
+            // The compiler's tags for local and private memory lie above these numbers.
+            return Ok((NEXT.fetch_add(1, Relaxed) % (1 << 30) + 1) << 32);
         }
         let info = vk::BufferDeviceAddressInfo::default().buffer(self.raw);
         // SAFETY: the buffer is bound, and was made for addressing.
@@ -152,7 +155,8 @@ impl Buffer {
         self.size
     }
 
-    /// A multiple of [`tuff_abi::BUFFER_ALIGNMENT`].
+    /// A multiple of [`tuff_abi::BUFFER_ALIGNMENT`]. On a device that has no addresses it is what
+    /// [`tuff_abi::Binding::Buffer`] describes.
     pub fn address(&self) -> u64 {
         self.address
     }

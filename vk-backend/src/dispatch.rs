@@ -16,6 +16,14 @@ pub enum Descriptor {
     Sampler(tuff_abi::Sampler),
 }
 
+impl Descriptor {
+    /// All of a buffer, at the offsets that its [address](Buffer::address) gives.
+    pub fn whole(buffer: Arc<Buffer>) -> Self {
+        let range = (buffer.base + buffer.size()).next_multiple_of(16);
+        Self::Buffer(buffer, 0, range)
+    }
+}
+
 pub struct Dispatch<'a> {
     pub pipeline: &'a Arc<Pipeline>,
     pub push: &'a [u8],

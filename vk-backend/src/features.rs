@@ -3,6 +3,7 @@
 use crate::Result;
 use ash::{ext, khr, vk};
 use std::ffi::CStr;
+use tuff_abi::Target;
 
 const NEVER: u32 = u32::MAX;
 
@@ -73,6 +74,33 @@ impl Features {
         features.addresses.buffer_device_address_capture_replay = vk::FALSE;
         features.addresses.buffer_device_address_multi_device = vk::FALSE;
         Ok(Some(features))
+    }
+
+    /// Turns off what `target` does not have, so that the validation layer catches any use.
+    pub fn keep_only(&mut self, target: &Target) {
+        let core = &mut self.core;
+        for (feature, kept) in [
+            (&mut core.shader_int16, target.int16),
+            (&mut core.shader_int64, target.int64),
+            (&mut core.shader_float64, target.double.is_some()),
+            (&mut core.shader_storage_image_read_without_format, target.formatless_reads),
+            (&mut core.shader_storage_image_write_without_format, target.formatless_writes),
+            (&mut self.narrow.shader_int8, target.int8),
+            (&mut self.narrow.shader_float16, target.half.is_some()),
+            (&mut self.addresses.buffer_device_address, target.device_addresses),
+        ] {
+            *feature = kept.into();
+        }
+        self.storage8 =
+            vk::PhysicalDevice8BitStorageFeatures::default().storage_buffer8_bit_access(target.storage8);
+        self.storage16 =
+            vk::PhysicalDevice16BitStorageFeatures::default().storage_buffer16_bit_access(target.storage16);
+        if !target.atomics64 {
+            self.atomics64 = Default::default();
+        }
+        if !target.explicit_local_layout {
+            self.local_layout = Default::default();
+        }
     }
 
     /// Whether one of [`EXTENSIONS`] is there, as an extension or in the core.

@@ -17,6 +17,7 @@ mod dispatch;
 mod error;
 mod features;
 mod fill;
+mod habits;
 mod host;
 mod image;
 mod pipeline;
@@ -24,6 +25,7 @@ mod pool;
 mod rect;
 mod staging;
 mod stream;
+mod target;
 mod transfer;
 
 pub use adapter::{Adapter, FormatSupport};

@@ -11,7 +11,7 @@ const FIRST_CHANNEL_ORDER: u16 = 0x10B0;
 const FIRST_CHANNEL_TYPE: u16 = 0x10D0;
 
 pub fn overloads(name: &str, expander: &mut Expander) {
-    if !name.contains("_image") || !expander.language.has("__opencl_c_images") {
+    if !name.contains("_image") {
         return;
     }
     for (_, shape, depth) in Image::KINDS {

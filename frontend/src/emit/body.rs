@@ -10,6 +10,9 @@ use crate::tree::FunctionId;
 use smallvec::SmallVec;
 use spirv::{Decoration, Op};
 
+/// Its type and result, and each value with the block that gives it.
+type Phi = (Id, Id, [(Id, Block); 2]);
+
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Block(u32);
 
@@ -17,7 +20,7 @@ pub struct Block(u32);
 struct Contents {
     label: Id,
     /// Its type, its id, and its value from each predecessor.
-    phi: Option<(Id, Id, [(Id, Block); 2])>,
+    phi: Option<Phi>,
     words: Vec<u32>,
     decorations: Vec<u32>,
     calls: Vec<(FunctionId, Loc)>,

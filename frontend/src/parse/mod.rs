@@ -184,7 +184,7 @@ impl Parser<'_> {
     fn skip_statement(&mut self, start: usize) {
         let failed = std::mem::replace(&mut self.at, start);
         let mut braces = 0usize;
-        while !self.at_end() && !(self.is(sym::RBRACE) && braces == 0) {
+        while !self.at_end() && (braces != 0 || !self.is(sym::RBRACE)) {
             let token = self.next();
             braces = braces + usize::from(token.sym == sym::LBRACE) - usize::from(token.sym == sym::RBRACE);
             let closes = token.sym == sym::RBRACE && self.peek().has(Token::LINE_START);

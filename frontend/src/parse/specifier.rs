@@ -10,7 +10,7 @@ use crate::symbol::{Symbol, sym};
 use crate::tree::Spelling;
 use crate::types::{Image, Kind, Scalar, Space, Type};
 use smallvec::SmallVec;
-use tuff_abi::{Access, ImageShape};
+use tuff_abi::Access;
 
 pub struct Specifiers {
     pub ty: Type,
@@ -232,18 +232,12 @@ impl Parser<'_> {
             Some(_) => Access::ReadWrite,
             None => image.access,
         };
-        let needs = [
-            ("__opencl_c_images", true),
-            ("__opencl_c_read_write_images", access == Access::ReadWrite),
-            ("cl_khr_3d_image_writes", access != Access::Read && image.shape == ImageShape::D3),
-            ("cl_khr_depth_images", image.depth),
-        ];
         let ty = Type { kind: Kind::Image(Image { access, ..image }), ..ty };
-        match needs.iter().find(|(feature, needed)| *needed && !self.check.language.has(feature)) {
-            Some((feature, _)) => {
-                self.check.fail(loc, format!("type {} needs {feature}", self.check.show(ty)))
-            }
-            None => Ok(ty),
+        if access == Access::ReadWrite && self.check.language.version < 200 {
+            return self
+                .check
+                .fail(loc, format!("type {} needs -cl-std=CL2.0 or later", self.check.show(ty)));
         }
+        Ok(ty)
     }
 }

@@ -202,9 +202,8 @@ impl Parser<'_> {
                 let value = self.evaluated()?;
                 self.semicolon()?;
                 // The last statement of a statement expression gives its value.
-                if !token.has(Token::FROM_MACRO)
-                    && !(self.is(sym::RBRACE) && self.ahead(1).sym == sym::RPAREN)
-                {
+                let gives_value = self.is(sym::RBRACE) && self.ahead(1).sym == sym::RPAREN;
+                if !token.has(Token::FROM_MACRO) && !gives_value {
                     self.check.warn_if_unused(value);
                 }
                 Ok(Stmt::Expr(value))

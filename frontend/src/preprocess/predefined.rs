@@ -43,7 +43,8 @@ impl Preprocessor<'_> {
         }
         let (language, options) = (self.language, self.options);
         let switches = [
-            ("__IMAGE_SUPPORT__", language.has("__opencl_c_images")),
+            ("__IMAGE_SUPPORT__", true),
+            ("__EMBEDDED_PROFILE__", language.embedded),
             ("__FAST_RELAXED_MATH__", options.fast_relaxed_math),
             ("FP_FAST_FMA_HALF", language.fused_fma[0]),
             ("FP_FAST_FMAF", language.fused_fma[1]),

@@ -1,7 +1,7 @@
 //! The answers of `clGetDeviceInfo`, by subject.
 
 use crate::answer::{named, version};
-use crate::platform::{NUMERIC_VERSION, Platform, VERSION, versioned};
+use crate::platform::{NUMERIC_VERSION, Platform, VERSION, profile, versioned};
 use crate::prelude::*;
 use tuff_abi::{BUFFER_ALIGNMENT, FloatSupport};
 
@@ -40,11 +40,11 @@ fn identity(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_VENDOR => text(vendor(caps.vendor_id)),
         CL_DEVICE_VENDOR_ID => uint(caps.vendor_id),
         CL_DEVICE_PLATFORM => handle(Platform::handle()),
-        CL_DEVICE_PROFILE => text("FULL_PROFILE"),
+        CL_DEVICE_PROFILE => text(profile(caps.target.embedded)),
         CL_DEVICE_VERSION => text(format!("{VERSION} on {}", caps.driver)),
         CL_DEVICE_NUMERIC_VERSION => uint(NUMERIC_VERSION),
         CL_DRIVER_VERSION => text(env!("CARGO_PKG_VERSION")),
-        CL_DEVICE_AVAILABLE => flag(device.unavailable().is_none()),
+        CL_DEVICE_AVAILABLE => flag(true),
         CL_DEVICE_EXTENSIONS => text(device.extensions().join(" ")),
         CL_DEVICE_EXTENSIONS_WITH_VERSION => versioned(device.extensions()),
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => text("v0000-01-01-00"),
@@ -138,23 +138,20 @@ fn memory(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
 }
 
 fn images(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
-    let (limits, target) = (&device.caps().limits, device.target());
-    let count = |count: u32| uint(if target.images { count } else { 0 });
-    let extent = |extent: u64| size(if target.images { extent } else { 0 });
+    let limits = &device.caps().limits;
     let storage = limits.max_per_stage_descriptor_storage_images.min(64);
     Some(match name {
-        CL_DEVICE_IMAGE_SUPPORT => flag(target.images),
-        CL_DEVICE_MAX_READ_IMAGE_ARGS => count(limits.max_per_stage_descriptor_sampled_images.min(128)),
-        CL_DEVICE_MAX_WRITE_IMAGE_ARGS => count(storage),
-        CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS => count(if target.read_write_images { storage } else { 0 }),
-        CL_DEVICE_MAX_SAMPLERS => count(limits.max_per_stage_descriptor_samplers.min(32)),
-        CL_DEVICE_IMAGE2D_MAX_WIDTH | CL_DEVICE_IMAGE2D_MAX_HEIGHT => extent(device.max_image_2d()),
+        CL_DEVICE_IMAGE_SUPPORT => flag(true),
+        CL_DEVICE_MAX_READ_IMAGE_ARGS => uint(limits.max_per_stage_descriptor_sampled_images.min(128)),
+        CL_DEVICE_MAX_WRITE_IMAGE_ARGS | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS => uint(storage),
+        CL_DEVICE_MAX_SAMPLERS => uint(limits.max_per_stage_descriptor_samplers.min(32)),
+        CL_DEVICE_IMAGE2D_MAX_WIDTH | CL_DEVICE_IMAGE2D_MAX_HEIGHT => size(device.max_image_2d()),
         CL_DEVICE_IMAGE3D_MAX_WIDTH | CL_DEVICE_IMAGE3D_MAX_HEIGHT | CL_DEVICE_IMAGE3D_MAX_DEPTH => {
-            extent(device.max_image_3d())
+            size(device.max_image_3d())
         }
-        CL_DEVICE_IMAGE_MAX_BUFFER_SIZE => extent(device.max_image_buffer()),
-        CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => extent(device.max_image_layers()),
-        CL_DEVICE_IMAGE_PITCH_ALIGNMENT | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => count(1),
+        CL_DEVICE_IMAGE_MAX_BUFFER_SIZE => size(device.max_image_buffer()),
+        CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => size(device.max_image_layers()),
+        CL_DEVICE_IMAGE_PITCH_ALIGNMENT | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => uint(1),
         _ => return None,
     })
 }

@@ -45,7 +45,7 @@ impl Device {
         let valid = kind == CL_DEVICE_TYPE_ALL || (kind != 0 && kind & !known == 0);
         ensure!(valid, CL_INVALID_DEVICE_TYPE, "device_type {kind:#x} is not a device type");
         let all = rt::devices();
-        let default = all.iter().find(|device| device.unavailable().is_none()).or(all.first());
+        let default = all.first();
         let wanted = |device: &&rt::Device| {
             kind & Self::type_of(device) != 0
                 || (kind & CL_DEVICE_TYPE_DEFAULT != 0 && default == Some(device))

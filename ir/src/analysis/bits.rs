@@ -42,6 +42,8 @@ pub fn of_inst(func: &Function, inst: &Inst) -> u64 {
         Op::High => zeros(0) >> inst.ty.bits(),
         Op::Pack => !(!zeros(0) | !zeros(1) << (inst.ty.bits() / 2)),
         Op::PopCount => !127,
+        Op::HalfBits => !Type::F16.mask(),
+        Op::Load(access) => access.narrow.map_or(0, |ty| !ty.mask()),
         _ => 0,
     };
     known | !inst.ty.mask()

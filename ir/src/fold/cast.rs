@@ -24,6 +24,8 @@ pub fn fold(b: &mut Builder, inst: &Inst) -> Option<Value> {
         (Op::Trunc, Op::LShr | Op::AShr) if b[x].ty == Type::I64 && ty == Type::I32 => {
             (b.as_const(b[x].args[1]) == Some(32)).then(|| b.emit(Op::High, ty, &[y]))
         }
+        (Op::BitsHalf, Op::HalfBits) => Some(y),
+        (Op::HalfBits, Op::BitsHalf) => Some(b.binary_imm(Op::And, y, Type::F16.mask())),
         (Op::High, Op::Pack) => Some(b[x].args[1]),
         (Op::Pack, Op::Trunc) if b[y].ty == ty && operand(b, inst.args[1], Op::High) == Some(y) => Some(y),
         // Conversion from 64 bits is slow, or missing, on GPUs.

@@ -173,10 +173,12 @@ fn cover(mut wide: Wide, stores: bool, wides: &mut Vec<Wide>) {
     cover(Wide { offset: middle, bytes, members: high }, stores, wides);
 }
 
-/// The access and address of `wide`, and the type of its lanes: the members' own, or words.
+/// The access and address of `wide`, and the type of its lanes: the members' own if they are floats of
+/// a word or more, else words.
 fn shape(b: &mut Builder, wide: &Wide) -> (Access, Value, Type) {
     let first = wide.members[0];
-    let lane = if first.ty.bytes() >= 4 { first.ty } else { Type::int(wide.bytes.min(4)) };
+    let lane =
+        if matches!(first.ty, Type::F32 | Type::F64) { first.ty } else { Type::int(wide.bytes.min(4)) };
     let access = Access { align: wide.bytes as u8, lanes: (wide.bytes / lane.bytes()) as u8, ..first.access };
     let address = b[first.inst].args[0];
     (access, b.offset(address, wide.offset.wrapping_sub(first.offset) as u64), lane)
@@ -187,13 +189,15 @@ fn load(b: &mut Builder, wide: &Wide, loaded: &mut FxHashMap<Value, Value>) {
     let whole = b.emit(Op::Load(access), lane, &[address]);
     for member in &wide.members {
         let at = member.offset.wrapping_sub(wide.offset) as u32;
-        let mut value =
-            if access.lanes == 1 { whole } else { b.extract(lane, whole, (at / lane.bytes()) as usize) };
+        let first = (at / lane.bytes()) as usize;
+        let mut lanes: Values = (first..first + member.ty.bytes().div_ceil(lane.bytes()) as usize)
+            .map(|index| if access.lanes == 1 { whole } else { b.extract(lane, whole, index) })
+            .collect();
         if member.ty.bytes() < lane.bytes() {
-            let shifted = b.binary_imm(Op::LShr, value, (at % lane.bytes() * 8).into());
-            value = b.emit(Op::Trunc, member.ty.as_int(), &[shifted]);
+            let shifted = b.binary_imm(Op::LShr, lanes[0], (at % lane.bytes() * 8).into());
+            lanes[0] = b.emit(Op::Trunc, member.ty.as_int(), &[shifted]);
         }
-        loaded.insert(member.inst, b.bitcast(member.ty, value));
+        loaded.insert(member.inst, b.join(member.ty, &lanes));
     }
 }
 
@@ -203,9 +207,9 @@ fn store(b: &mut Builder, wide: &Wide) {
     members.sort_by_key(|member| member.offset);
     let stored = |b: &mut Builder, member: &Member| {
         let value = b[member.inst].args[1];
-        if member.ty.bytes() < lane.bytes() { b.bitcast(member.ty.as_int(), value) } else { value }
+        if member.ty == lane { smallvec::smallvec![value] } else { b.split(value, lane.bytes()) }
     };
-    let pieces: Vec<Value> = members.iter().map(|member| stored(b, member)).collect();
+    let pieces: Vec<Value> = members.iter().flat_map(|member| stored(b, member)).collect();
     let mut args: Values = smallvec::smallvec![address];
     args.extend(pieces.chunks(pieces.len() / usize::from(access.lanes)).map(|pieces| b.join(lane, pieces)));
     b.emit(Op::Store(access), Type::Void, &args);

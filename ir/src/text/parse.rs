@@ -184,6 +184,7 @@ fn parse_op(word: &str) -> Option<Op> {
             let mut access = Access::new(parse_space(space)?, align.parse().ok()?);
             for &flag in flags {
                 match flag {
+                    "i8" | "i16" => access.narrow = Type::from_name(flag),
                     "volatile" => access.volatile = true,
                     "coherent" => access.coherent = true,
                     _ => access.lanes = numbered(flag, "x")?.try_into().ok()?,

@@ -24,6 +24,7 @@ impl Display for Access {
         if self.lanes > 1 {
             write!(f, ".x{}", self.lanes)?;
         }
+        self.narrow.iter().try_for_each(|ty| write!(f, ".{}", ty.name()))?;
         let flags = [(self.volatile, ".volatile"), (self.coherent, ".coherent")];
         flags.iter().filter(|flag| flag.0).try_for_each(|flag| f.write_str(flag.1))
     }

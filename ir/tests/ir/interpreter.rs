@@ -45,7 +45,7 @@ impl Machine<'_> {
         match inst.op {
             Op::Load(access) => {
                 assert_eq!(args[0] % u64::from(access.align), 0);
-                let size = u64::from(inst.ty.bytes());
+                let size = u64::from(access.narrow.unwrap_or(inst.ty).bytes());
                 for lane in 0..access.lanes {
                     let addresses = (0..size).rev().map(|byte| args[0] + u64::from(lane) * size + byte);
                     let bytes =
@@ -56,7 +56,7 @@ impl Machine<'_> {
             }
             Op::Store(access) => {
                 assert_eq!(args[0] % u64::from(access.align), 0);
-                let size = self.func[inst.args[1]].ty.bytes() as usize;
+                let size = access.narrow.unwrap_or(self.func[inst.args[1]].ty).bytes() as usize;
                 let bytes = args[1..].iter().flat_map(|lane| lane.to_le_bytes().into_iter().take(size));
                 self.memory.extend((args[0]..).map(|at| (global, at)).zip(bytes));
             }

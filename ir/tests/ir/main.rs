@@ -4,6 +4,7 @@ mod files;
 mod generator;
 mod interpreter;
 mod random;
+mod widths;
 
 use tuff_ir::{Function, Module, Space, passes, verify};
 
@@ -21,9 +22,11 @@ fn run_pass(module: &mut Module, name: &str) {
         "reducible" => passes::reducible(func),
         "simplify" => _ = passes::simplify(func, &module.globals),
         "simplify_cfg" => passes::simplify_cfg(func),
+        "split" => passes::split(func),
         "structurize" => _ = passes::structurize(func),
         "unroll" => _ = passes::unroll(func),
         "vectorize" => passes::vectorize(func, |space| space == Space::Global),
+        "widen" => passes::widen(func),
         _ => panic!("no pass is named {name}"),
     }
     verify(func).unwrap_or_else(|error| panic!("after {name}: {error}\n{func}"));

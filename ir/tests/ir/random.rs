@@ -6,7 +6,7 @@ use tuff_ir::text::parse;
 use tuff_ir::{Function, Module};
 
 const PASSES: &str = "promote simplify simplify_cfg unroll promote simplify if_convert simplify simplify_cfg \
-    promote simplify hoist_loads vectorize narrow simplify reducible structurize dead_code";
+    promote simplify hoist_loads vectorize widen narrow simplify split simplify reducible structurize dead_code";
 
 fn function(module: &Module) -> &Function {
     module.functions.last().unwrap().1

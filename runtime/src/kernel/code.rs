@@ -57,6 +57,7 @@ impl Built {
             Binding::SampledImage(_) => DescriptorKind::SampledImage,
             Binding::StorageImage(_) => DescriptorKind::StorageImage,
             Binding::Sampler(_) => DescriptorKind::Sampler,
+            Binding::Buffer(_) | Binding::Gathered => DescriptorKind::StorageBuffer,
         });
         let device = &self.context.pools[self.lane].device;
         let caps = &device.caps;

@@ -1,9 +1,10 @@
 //! A launch: the kernel's arguments frozen into an argument block, and its range into dispatches.
 
+use super::bound::{self, Reached};
 use super::code::{Code, Specialization};
 use super::range::{self, Block, Range};
 use super::{Kernel, Value};
-use crate::schedule::{Command, Epilogue, Lane, Work};
+use crate::schedule::{Command, Epilogue, Lane, Scratch, Work};
 use crate::{Device, Error, ImageInfo, Mem, Queue, Result};
 use smallvec::SmallVec;
 use std::sync::Arc;
@@ -27,8 +28,9 @@ pub(super) struct Plan {
 pub(crate) struct Launch {
     plan: Arc<Plan>,
     block: SmallVec<[u8; 128]>,
-    /// Each with whether the kernel may write it.
-    mems: SmallVec<[(Arc<Mem>, bool); 8]>,
+    /// Each with its argument, and whether the kernel may write it.
+    mems: SmallVec<[(Arc<Mem>, u32, bool); 8]>,
+    /// For the bindings that are not buffers, in order.
     descriptors: Vec<(Descriptor, bool)>,
 }
 
@@ -68,14 +70,18 @@ impl Kernel {
             _ => None,
         });
         let (built, index) = self.built(lane)?;
-        let signed_images = (0..)
-            .zip(values)
-            .filter_map(|(arg, value)| matches!(value, Value::Mem(_, true)).then_some(arg))
-            .collect();
-        let code = built.code(
-            index,
-            Variant { general_range: !(0..3).all(plain), samplers: samplers.collect(), signed_images },
-        )?;
+        let mut texels = Vec::new();
+        for ((index, value), arg) in (0..).zip(values).zip(&self.signature.args) {
+            if let (Value::Mem(_, Some(format)), abi::ArgKind::Image(_, access)) = (value, arg.kind) {
+                let unfit = || {
+                    error!(CL_IMAGE_FORMAT_NOT_SUPPORTED, "argument {index} cannot be written in its format")
+                };
+                let own = format.texels(device.target(), access).ok_or_else(unfit)?;
+                texels.extend((own != abi::Texels::default()).then_some((index, own)));
+            }
+        }
+        let variant = Variant { general_range: !(0..3).all(plain), samplers: samplers.collect(), texels };
+        let code = built.code(index, variant)?;
 
         let (bytes, offsets) = place_locals(&code.shader, values, &self.signature.args);
         let (name, most) = (&self.signature.name, device.target().local_memory_bytes);
@@ -130,7 +136,7 @@ impl Queue {
         };
         let shader = &plan.code.shader;
 
-        let mut mems = SmallVec::new();
+        let mut mems = SmallVec::<[_; 8]>::new();
         let mut positions = SmallVec::<[usize; 16]>::new();
         for (index, value) in values.iter().enumerate() {
             positions.push(mems.len());
@@ -144,6 +150,7 @@ impl Queue {
                 };
                 mems.push((
                     mem.upgrade().ok_or_else(released)?,
+                    index as u32,
                     shader.writes.get(index).copied().unwrap_or(true),
                 ));
             }
@@ -151,7 +158,7 @@ impl Queue {
         let mem = |arg: u32| -> Option<&Arc<Mem>> {
             matches!(values[arg as usize], Value::Mem(..))
                 .then(|| &mems[positions[arg as usize]])
-                .map(|(mem, _)| mem)
+                .map(|(mem, ..)| mem)
         };
         let image = |arg: u32| -> Result<(&Arc<Mem>, &ImageInfo)> {
             let image = mem(arg).and_then(|mem| Some((mem, mem.image_info()?)));
@@ -176,9 +183,6 @@ impl Queue {
                         put(&buffer.map_or(0, |buffer| buffer.address() + mem.layout.offset).to_le_bytes());
                     }
                 }
-                Source::Address(abi::Buffer::Constants) => {
-                    put(&plan.code.constants.as_ref().map_or(0, |buffer| buffer.address()).to_le_bytes());
-                }
                 Source::Image(arg, property) => put(&image_property(image(arg)?.1, property).to_le_bytes()),
                 Source::WorkDim => put(&range.dims.to_le_bytes()),
                 Source::GlobalOffset(axis) => put(&range.offset[axis as usize].to_le_bytes()),
@@ -190,18 +194,21 @@ impl Queue {
                 }
                 Source::EnqueuedGroupSize(axis) => put(&plan.group_size[axis as usize].to_le_bytes()),
                 // Known only when the launch is recorded.
-                Source::Address(abi::Buffer::Printf | abi::Buffer::Block) | Source::FirstGroup(_) => {}
+                Source::Address(_) | Source::FirstGroup(_) => {}
             }
         }
 
-        let bind = |binding: &Binding| match *binding {
-            Binding::Sampler(sampler) => Ok((Descriptor::Sampler(sampler), false)),
-            Binding::SampledImage(arg) | Binding::StorageImage(arg) => {
-                let ((mem, info), write) = (image(arg)?, matches!(binding, Binding::StorageImage(_)));
-                Ok((mem.descriptor(info, self.lane, write)?, write))
+        let mut descriptors = Vec::new();
+        for binding in &shader.bindings {
+            match *binding {
+                Binding::Sampler(sampler) => descriptors.push((Descriptor::Sampler(sampler), false)),
+                Binding::SampledImage(arg) | Binding::StorageImage(arg) => {
+                    let ((mem, info), write) = (image(arg)?, matches!(binding, Binding::StorageImage(_)));
+                    descriptors.push((mem.descriptor(info, self.lane, write)?, write));
+                }
+                Binding::Buffer(_) | Binding::Gathered => {}
             }
-        };
-        let descriptors = shader.bindings.iter().map(bind).collect::<Result<_>>()?;
+        }
         Ok(Command(Work::Launch(Launch { plan, block, mems, descriptors })))
     }
 }
@@ -216,15 +223,12 @@ fn image_property(info: &ImageInfo, property: ImageProperty) -> u32 {
     }
 }
 
-/// The buffer in `slot`, made anew if it has fewer than `bytes`.
-fn reserve(
-    slot: &mut Option<Arc<Buffer>>,
-    pool: &Arc<tuff_vk_backend::Pool>,
-    bytes: u64,
-) -> Result<Arc<Buffer>> {
-    match slot {
-        Some(buffer) if buffer.size() >= bytes => Ok(buffer.clone()),
-        _ => Ok(slot.insert(Buffer::new(pool, bytes, Placement::Device).map_err(Error::allocation)?).clone()),
+/// Writes the 64-bit fields for which `value` has one.
+fn set_fields(shader: &Shader, block: &mut [u8], value: impl Fn(Source) -> Option<u64>) {
+    for field in &shader.fields {
+        if let Some(value) = value(field.source) {
+            block[field.offset as usize..][..8].copy_from_slice(&value.to_le_bytes());
+        }
     }
 }
 
@@ -237,39 +241,45 @@ impl Launch {
         let Launch { plan, block, mems, descriptors } = self;
         let shader = &plan.code.shader;
         let (spill, records);
-        let mut addressed = SmallVec::<[_; 12]>::new();
-        for (mem, write) in mems.iter() {
+        let mut buffers = SmallVec::<[Reached; 12]>::new();
+        for &(ref mem, arg, write) in mems.iter() {
             mem.sync_mirror(lanes, index, false)?;
-            let replica = mem.storage.acquire(lanes, index, *write)?;
-            addressed.extend(
-                replica.buffer().filter(|_| mem.image_info().is_none()).map(|buffer| (buffer, *write)),
-            );
+            let buffer =
+                mem.storage.acquire(lanes, index, write)?.buffer().filter(|_| mem.image_info().is_none());
+            buffers.extend(buffer.map(|buffer| Reached { name: abi::Buffer::Arg(arg), buffer, write }));
         }
 
         let lane = &mut lanes[index];
         let spills = shader.block_bytes > shader.push_bytes;
-        spill = spills.then(|| reserve(&mut lane.block, &lane.pool, block.len() as u64)).transpose()?;
+        spill = spills.then(|| lane.reserve(Scratch::Block, block.len() as u64)).transpose()?;
         let prints = !shader.printf.is_empty();
-        records = prints.then(|| reserve(&mut lane.records, &lane.pool, RECORD_BYTES)).transpose()?;
-        addressed.extend(plan.code.constants.iter().chain(&spill).map(|buffer| (buffer, false)));
+        records = prints.then(|| lane.reserve(Scratch::Records, RECORD_BYTES)).transpose()?;
         if let Some(records) = &records {
             let room = RECORD_BYTES - u64::from(abi::printf::HEADER_BYTES);
             lane.stream.write_bytes(&(room << 32).to_le_bytes(), records, 0)?;
-            addressed.push((records, true));
+        }
+        let own = [
+            (abi::Buffer::Constants, &plan.code.constants),
+            (abi::Buffer::Block, &spill),
+            (abi::Buffer::Printf, &records),
+        ];
+        for (name, buffer) in own.into_iter().filter_map(|(name, buffer)| Some((name, buffer.as_ref()?))) {
+            buffers.push(Reached { name, buffer, write: name == abi::Buffer::Printf });
+            set_fields(shader, block, |source| (source == Source::Address(name)).then(|| buffer.address()));
+        }
+        let mut gathering = None;
+        if !lane.pool.device.caps.target.device_addresses {
+            gathering = bound::bind(lane, shader, &buffers, block, descriptors)?;
         }
 
-        let address = |buffer: &Option<Arc<Buffer>>| buffer.as_ref().map_or(0, |buffer| buffer.address());
+        let addressed: SmallVec<[_; 12]> =
+            buffers.iter().map(|reached| (reached.buffer, reached.write)).collect();
         for (part, pipeline) in &plan.blocks {
             for (first, groups) in part.dispatches(plan.most_groups) {
-                for field in &shader.fields {
-                    let value = match field.source {
-                        Source::FirstGroup(axis) => first[axis as usize],
-                        Source::Address(abi::Buffer::Printf) => address(&records),
-                        Source::Address(abi::Buffer::Block) => address(&spill),
-                        _ => continue,
-                    };
-                    block[field.offset as usize..][..8].copy_from_slice(&value.to_le_bytes());
-                }
+                set_fields(shader, block, |source| match source {
+                    Source::FirstGroup(axis) => Some(first[axis as usize]),
+                    _ => None,
+                });
                 if let Some(spill) = &spill {
                     lane.stream.write_bytes(block, spill, 0)?;
                 }
@@ -283,6 +293,7 @@ impl Launch {
                 })?;
             }
         }
+        gathering.map_or(Ok(()), |gathering| gathering.scatter(lane))?;
 
         if let Some(records) = &records {
             let copy = Buffer::new(&lane.pool, RECORD_BYTES, Placement::Host).map_err(Error::allocation)?;
@@ -292,7 +303,7 @@ impl Launch {
             // One such copy in each batch bounds the memory that they take.
             lane.stream.flush()?;
         }
-        for (mem, write) in mems.iter() {
+        for (mem, _, write) in mems.iter() {
             if *write {
                 mem.sync_mirror(lanes, index, true)?;
             }

@@ -1,5 +1,6 @@
 //! Kernels and their arguments.
 
+mod bound;
 mod code;
 mod launch;
 mod range;
@@ -8,7 +9,7 @@ pub(crate) use code::{Built, Code};
 pub(crate) use launch::Launch;
 pub use range::Range;
 
-use crate::{Device, Mem, Program, Result};
+use crate::{Device, ImageFormat, Mem, Program, Result};
 use launch::Plan;
 use parking_lot::Mutex;
 use range::GroupRules;
@@ -33,8 +34,8 @@ enum Value {
     Unset,
     Bytes(SmallVec<[u8; 16]>),
     Null,
-    /// With whether it is an image of signed integers.
-    Mem(Weak<Mem>, bool),
+    /// With its format if it is an image.
+    Mem(Weak<Mem>, Option<ImageFormat>),
     Local(u64),
     Sampler(Sampler),
 }
@@ -42,7 +43,7 @@ enum Value {
 #[derive(Clone)]
 struct State {
     values: Vec<Value>,
-    /// That of the last launch. It depends on the `local` and sampler arguments, and on images' signedness.
+    /// That of the last launch. It depends on the `local` and sampler arguments, and on images' formats.
     plan: Option<Arc<Plan>>,
 }
 
@@ -115,10 +116,7 @@ impl Kernel {
             (ArgKind::Global | ArgKind::Constant, ArgValue::Mem(None)) => Value::Null,
             (kind @ (ArgKind::Global | ArgKind::Constant | ArgKind::Image(..)), ArgValue::Mem(Some(mem))) => {
                 self.check_mem(index, kind, mem)?;
-                Value::Mem(
-                    Arc::downgrade(mem),
-                    mem.image_info().is_some_and(|info| info.desc.format.is_signed()),
-                )
+                Value::Mem(Arc::downgrade(mem), mem.image_info().map(|info| info.desc.format))
             }
             (kind, _) => {
                 return Err(error!(

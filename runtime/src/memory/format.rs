@@ -3,7 +3,8 @@
 
 use crate::cl::*;
 use crate::{Context, Device, MemFlags, Result};
-use tuff_abi::ImageShape;
+use spirv::ImageFormat::{self as Declared, *};
+use tuff_abi::{Access, ImageShape, Target, Texels};
 use tuff_vk_backend::{ComponentSwizzle as S, Format as F};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,21 +28,33 @@ pub(crate) struct Native {
 const IDENTITY: [S; 4] = [S::IDENTITY; 4];
 const NONE: F = F::UNDEFINED;
 
-/// Each channel type's size, and its formats as R, RG, RGBA and BGRA.
+/// Each channel type's size, its formats as R, RG, RGBA and BGRA, and what shaders call the first three.
 #[rustfmt::skip]
-const TYPES: [(cl_channel_type, u32, [F; 4]); 12] = [
-    (CL_UNORM_INT8, 1, [F::R8_UNORM, F::R8G8_UNORM, F::R8G8B8A8_UNORM, F::B8G8R8A8_UNORM]),
-    (CL_SNORM_INT8, 1, [F::R8_SNORM, F::R8G8_SNORM, F::R8G8B8A8_SNORM, F::B8G8R8A8_SNORM]),
-    (CL_SIGNED_INT8, 1, [F::R8_SINT, F::R8G8_SINT, F::R8G8B8A8_SINT, F::B8G8R8A8_SINT]),
-    (CL_UNSIGNED_INT8, 1, [F::R8_UINT, F::R8G8_UINT, F::R8G8B8A8_UINT, F::B8G8R8A8_UINT]),
-    (CL_UNORM_INT16, 2, [F::R16_UNORM, F::R16G16_UNORM, F::R16G16B16A16_UNORM, NONE]),
-    (CL_SNORM_INT16, 2, [F::R16_SNORM, F::R16G16_SNORM, F::R16G16B16A16_SNORM, NONE]),
-    (CL_SIGNED_INT16, 2, [F::R16_SINT, F::R16G16_SINT, F::R16G16B16A16_SINT, NONE]),
-    (CL_UNSIGNED_INT16, 2, [F::R16_UINT, F::R16G16_UINT, F::R16G16B16A16_UINT, NONE]),
-    (CL_HALF_FLOAT, 2, [F::R16_SFLOAT, F::R16G16_SFLOAT, F::R16G16B16A16_SFLOAT, NONE]),
-    (CL_SIGNED_INT32, 4, [F::R32_SINT, F::R32G32_SINT, F::R32G32B32A32_SINT, NONE]),
-    (CL_UNSIGNED_INT32, 4, [F::R32_UINT, F::R32G32_UINT, F::R32G32B32A32_UINT, NONE]),
-    (CL_FLOAT, 4, [F::R32_SFLOAT, F::R32G32_SFLOAT, F::R32G32B32A32_SFLOAT, NONE]),
+const TYPES: [(cl_channel_type, u32, [F; 4], [Declared; 3]); 12] = [
+    (CL_UNORM_INT8, 1, [F::R8_UNORM, F::R8G8_UNORM, F::R8G8B8A8_UNORM, F::B8G8R8A8_UNORM],
+        [R8, Rg8, Rgba8]),
+    (CL_SNORM_INT8, 1, [F::R8_SNORM, F::R8G8_SNORM, F::R8G8B8A8_SNORM, F::B8G8R8A8_SNORM],
+        [R8Snorm, Rg8Snorm, Rgba8Snorm]),
+    (CL_SIGNED_INT8, 1, [F::R8_SINT, F::R8G8_SINT, F::R8G8B8A8_SINT, F::B8G8R8A8_SINT],
+        [R8i, Rg8i, Rgba8i]),
+    (CL_UNSIGNED_INT8, 1, [F::R8_UINT, F::R8G8_UINT, F::R8G8B8A8_UINT, F::B8G8R8A8_UINT],
+        [R8ui, Rg8ui, Rgba8ui]),
+    (CL_UNORM_INT16, 2, [F::R16_UNORM, F::R16G16_UNORM, F::R16G16B16A16_UNORM, NONE],
+        [R16, Rg16, Rgba16]),
+    (CL_SNORM_INT16, 2, [F::R16_SNORM, F::R16G16_SNORM, F::R16G16B16A16_SNORM, NONE],
+        [R16Snorm, Rg16Snorm, Rgba16Snorm]),
+    (CL_SIGNED_INT16, 2, [F::R16_SINT, F::R16G16_SINT, F::R16G16B16A16_SINT, NONE],
+        [R16i, Rg16i, Rgba16i]),
+    (CL_UNSIGNED_INT16, 2, [F::R16_UINT, F::R16G16_UINT, F::R16G16B16A16_UINT, NONE],
+        [R16ui, Rg16ui, Rgba16ui]),
+    (CL_HALF_FLOAT, 2, [F::R16_SFLOAT, F::R16G16_SFLOAT, F::R16G16B16A16_SFLOAT, NONE],
+        [R16f, Rg16f, Rgba16f]),
+    (CL_SIGNED_INT32, 4, [F::R32_SINT, F::R32G32_SINT, F::R32G32B32A32_SINT, NONE],
+        [R32i, Rg32i, Rgba32i]),
+    (CL_UNSIGNED_INT32, 4, [F::R32_UINT, F::R32G32_UINT, F::R32G32B32A32_UINT, NONE],
+        [R32ui, Rg32ui, Rgba32ui]),
+    (CL_FLOAT, 4, [F::R32_SFLOAT, F::R32G32_SFLOAT, F::R32G32B32A32_SFLOAT, NONE],
+        [R32f, Rg32f, Rgba32f]),
 ];
 
 /// The types that hold a whole `CL_RGB` texel, with its size.
@@ -101,8 +114,16 @@ impl ImageFormat {
         })
     }
 
-    pub(crate) fn is_signed(self) -> bool {
-        matches!(self.data_type, CL_SIGNED_INT8 | CL_SIGNED_INT16 | CL_SIGNED_INT32)
+    /// What a shader must know to access such an image. `None` if it cannot.
+    pub(crate) fn texels(self, target: &Target, access: Access) -> Option<Texels> {
+        let declared = || {
+            let column = ORDERS.iter().find(|row| row.0 == self.order)?.1;
+            TYPES.iter().find(|row| row.0 == self.data_type)?.3.get(column).copied()
+        };
+        Some(Texels {
+            signed: matches!(self.data_type, CL_SIGNED_INT8 | CL_SIGNED_INT16 | CL_SIGNED_INT32),
+            format: if target.needs_format(access) { declared()? } else { Unknown } as u8,
+        })
     }
 
     pub(crate) fn native(self) -> Option<Native> {
@@ -151,17 +172,20 @@ impl ImageFormat {
             }
             _ => (image.sampled && view.sampled, image.storage && native.writable),
         };
-        let both = flags.has(CL_MEM_KERNEL_READ_AND_WRITE);
-        target.images
-            && readable
-            && (writable || !flags.kernel_writes())
-            && (target.read_write_images || !both)
+        let access = match flags.kernel_writes() {
+            _ if flags.has(CL_MEM_KERNEL_READ_AND_WRITE) => Access::ReadWrite,
+            true => Access::Write,
+            false => Access::Read,
+        };
+        readable
+            && (writable || access == Access::Read)
+            && self.texels(target, access).is_some()
             && (self.order != CL_DEPTH || matches!(shape, ImageShape::D2 | ImageShape::D2Array))
     }
 }
 
 impl Context {
-    /// The formats that every device with images supports for this use.
+    /// The formats that every device supports for this use.
     pub fn image_formats(&self, shape: ImageShape, flags: MemFlags) -> Vec<ImageFormat> {
         let plain = ORDERS.iter().flat_map(|order| TYPES.iter().map(|ty| (order.0, ty.0)));
         plain
@@ -172,7 +196,6 @@ impl Context {
     }
 
     pub(crate) fn supports_format(&self, format: ImageFormat, shape: ImageShape, flags: MemFlags) -> bool {
-        let mut devices = self.devices().iter().filter(|device| device.target().images);
-        self.has_images() && devices.all(|device| format.is_supported(device, shape, flags))
+        self.devices().iter().all(|device| format.is_supported(device, shape, flags))
     }
 }

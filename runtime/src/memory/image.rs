@@ -63,7 +63,7 @@ impl ImageDesc {
             ImageShape::D3 => [device.max_image_3d(); 3],
             _ => [flat, flat, layers],
         };
-        device.target().images && self.size.iter().zip(most).all(|(&size, most)| size <= most)
+        self.size.iter().zip(most).all(|(&size, most)| size <= most)
     }
 }
 
@@ -139,7 +139,6 @@ impl Mem {
         desc: ImageDesc,
         host: Option<HostMemory>,
     ) -> Result<Arc<Self>> {
-        ensure!(context.has_images(), CL_INVALID_OPERATION, "no device of the context has images");
         let (extent, given) = desc.geometry()?;
         ensure!(
             desc.shape != ImageShape::D1Buffer,
@@ -173,7 +172,6 @@ impl Mem {
         flags: MemFlags,
         desc: ImageDesc,
     ) -> Result<Arc<Self>> {
-        ensure!(context.has_images(), CL_INVALID_OPERATION, "no device of the context has images");
         ensure!(
             Arc::ptr_eq(context, &self.context),
             CL_INVALID_IMAGE_DESCRIPTOR,

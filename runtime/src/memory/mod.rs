@@ -76,6 +76,8 @@ impl Mem {
             (Some((host, layout)), _) => storage.initialize(context, host, layout)?,
             // Such memory often serves only as a pinned source, and never reaches the device.
             (None, _) if flags.has(cl::CL_MEM_ALLOC_HOST_PTR) => {}
+            // Programs make images only to ask about them.
+            (None, _) if image.is_some() => {}
             (None, [_]) => drop(storage.replica(context, 0)?),
             (None, _) => {}
         }

@@ -3,12 +3,11 @@
 use super::signal::{Call, Signal};
 use super::{HostTransfer, Work};
 use crate::kernel::Code;
-
 use crate::trace::{self, Label};
 use crate::{Error, Result, cl, now, printf};
 use std::collections::VecDeque;
 use std::sync::Arc;
-use tuff_vk_backend::{Buffer, Pool, Serial, Stream, Timestamp, Weight};
+use tuff_vk_backend::{Buffer, Placement, Pool, Serial, Stream, Timestamp, Weight};
 
 /// A transfer of more than this keeps its thread busy or waiting, so it starts only on an idle lane.
 const BULK_BYTES: u64 = 8 << 20;
@@ -20,14 +19,24 @@ pub(crate) enum Epilogue {
     Release(#[expect(dead_code, reason = "held to be dropped")] Arc<Buffer>),
 }
 
+/// The device memory that launches take turns at.
+#[derive(Clone, Copy)]
+pub(crate) enum Scratch {
+    /// A copy of the argument block.
+    Block,
+    /// What `printf` writes.
+    Records,
+    Gathered,
+    /// What a null argument is bound to.
+    Null,
+}
+
 pub(crate) struct Lane {
     pub stream: Stream,
     pub pool: Arc<Pool>,
     /// The context's thread sees this batch to its end, even if nobody waits for it.
     pub watched: Serial,
-    /// Device copies of a launch's argument block, and of its `printf` records.
-    pub block: Option<Arc<Buffer>>,
-    pub records: Option<Arc<Buffer>>,
+    scratch: [Option<Arc<Buffer>>; 4],
     epilogues: VecDeque<(Serial, Epilogue)>,
     /// When the last profiled command ended.
     last_end: u64,
@@ -38,7 +47,18 @@ impl Lane {
     pub fn new(pool: &Arc<Pool>) -> Self {
         let (stream, pool, epilogues) = (Stream::new(pool), pool.clone(), VecDeque::new());
         let track = trace::device_track(&pool.device.caps.name);
-        Lane { track, stream, pool, watched: 0, block: None, records: None, epilogues, last_end: 0 }
+        Lane { track, stream, pool, watched: 0, scratch: Default::default(), epilogues, last_end: 0 }
+    }
+
+    /// That buffer, made anew if it has fewer than `bytes`.
+    pub fn reserve(&mut self, purpose: Scratch, bytes: u64) -> Result<Arc<Buffer>> {
+        Ok(match &mut self.scratch[purpose as usize] {
+            Some(buffer) if buffer.size() >= bytes => buffer,
+            slot => {
+                slot.insert(Buffer::new(&self.pool, bytes, Placement::Device).map_err(Error::allocation)?)
+            }
+        }
+        .clone())
     }
 
     pub fn has_passed(&self, serial: Serial) -> bool {

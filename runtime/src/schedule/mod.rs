@@ -13,7 +13,7 @@ mod signal;
 pub(crate) use backlog::Rank;
 pub use command::Command;
 pub(crate) use command::{HostTransfer, Work};
-pub(crate) use lane::{Epilogue, Lane};
+pub(crate) use lane::{Epilogue, Lane, Scratch};
 pub(crate) use signal::{Call, Signal};
 
 use crate::settings::log;

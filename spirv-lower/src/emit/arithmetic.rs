@@ -10,7 +10,7 @@ impl Emitter<'_, '_> {
         let inst = &self.func[value];
         let (args, ty, from) = (self.ids(&inst.args), self.type_of(value), self.func[*inst.args.first()?].ty);
         let inverts = inst.op == Op::Xor && self.func.as_const(inst.args[1]) == Some(inst.ty.mask());
-        let w = &mut self.shader.w;
+        let (pairs, w) = (self.shader.w.pairs, &mut self.shader.w);
         Some(match inst.op {
             Op::Xor if inverts => {
                 self.define(value, if from == Type::Bool { Spv::LogicalNot } else { Spv::Not }, &args[..1])
@@ -45,7 +45,12 @@ impl Emitter<'_, '_> {
                 self.keep_exact(product);
                 self.keep_exact(sum)
             }
-            Op::High | Op::Pack | Op::PackHalf | Op::UnpackHalf => self.halves(value, &args, from),
+            Op::Trunc if pairs => self.define(value, Spv::CompositeExtract, &[args[0], 0]),
+            Op::High if pairs => self.define(value, Spv::CompositeExtract, &[args[0], 1]),
+            Op::Pack if pairs => self.define(value, Spv::CompositeConstruct, &args),
+            Op::High | Op::Pack | Op::HalfBits | Op::BitsHalf | Op::PackHalf | Op::UnpackHalf => {
+                self.halves(value, &args)
+            }
             op => {
                 let id = match extended(op) {
                     Some(op) => self.define(
@@ -79,42 +84,24 @@ impl Emitter<'_, '_> {
         }
     }
 
-    fn halves(&mut self, value: Value, args: &[Id], from: Type) -> Id {
-        let (op, to, ty, glsl) =
-            (self.func[value].op, self.func[value].ty, self.type_of(value), self.shader.glsl);
-        let w = &mut self.shader.w;
+    /// The operations that go through a vector of two.
+    fn halves(&mut self, value: Value, args: &[Id]) -> Id {
+        let (op, glsl, w) = (self.func[value].op, self.shader.glsl, &mut self.shader.w);
+        let lane = match op {
+            Op::High | Op::Pack => Type::I32,
+            Op::HalfBits | Op::BitsHalf => Type::F16,
+            _ => Type::F32,
+        };
+        let (ty, zero) = (w.vector(lane, 2), w.constant(lane, 0));
+        let pair = match op {
+            Op::High | Op::BitsHalf => self.step(Spv::Bitcast, ty, args),
+            Op::UnpackHalf => self.step(Spv::ExtInst, ty, &[glsl, GLOp::UnpackHalf2x16 as u32, args[0]]),
+            _ => self.step(Spv::CompositeConstruct, ty, &[args[0], args.get(1).copied().unwrap_or(zero)]),
+        };
         match op {
-            Op::High if from == Type::I64 => {
-                let pair = w.vector(Type::I32, 2);
-                let pair = self.step(Spv::Bitcast, pair, args);
-                self.define(value, Spv::CompositeExtract, &[pair, 1])
-            }
-            Op::High => {
-                let (wide, count) = (w.scalar(from), w.int(to.bits()));
-                let shifted = self.step(Spv::ShiftRightLogical, wide, &[args[0], count]);
-                self.define(value, Spv::UConvert, &[shifted])
-            }
-            Op::Pack if to == Type::I64 => {
-                let pair = w.vector(Type::I32, 2);
-                let pair = self.step(Spv::CompositeConstruct, pair, args);
-                self.define(value, Spv::Bitcast, &[pair])
-            }
-            Op::Pack => {
-                let count = w.int(from.bits());
-                let [low, high] = [0, 1].map(|half| self.step(Spv::UConvert, ty, &[args[half]]));
-                let high = self.step(Spv::ShiftLeftLogical, ty, &[high, count]);
-                self.define(value, Spv::BitwiseOr, &[low, high])
-            }
-            Op::PackHalf => {
-                let (pair, zero) = (w.vector(Type::F32, 2), w.constant(Type::F32, 0));
-                let pair = self.step(Spv::CompositeConstruct, pair, &[args[0], zero]);
-                self.define(value, Spv::ExtInst, &[glsl, GLOp::PackHalf2x16 as u32, pair])
-            }
-            _ => {
-                let pair = w.vector(Type::F32, 2);
-                let pair = self.step(Spv::ExtInst, pair, &[glsl, GLOp::UnpackHalf2x16 as u32, args[0]]);
-                self.define(value, Spv::CompositeExtract, &[pair, 0])
-            }
+            Op::Pack | Op::HalfBits => self.define(value, Spv::Bitcast, &[pair]),
+            Op::PackHalf => self.define(value, Spv::ExtInst, &[glsl, GLOp::PackHalf2x16 as u32, pair]),
+            _ => self.define(value, Spv::CompositeExtract, &[pair, (op == Op::High).into()]),
         }
     }
 }

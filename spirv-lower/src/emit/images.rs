@@ -1,10 +1,10 @@
 //! Image reads and writes. A binding has one variable for each texel type that it is used with.
 
 use super::function::Emitter;
-use super::writer::{Id, Writer, write};
+use super::writer::{Id, write};
 use crate::error::{Result, fail};
-use spirv::{Capability, Decoration, Dim, ImageOperands, Op as Spv, StorageClass};
-use tuff_abi::{Access, ArgKind, Binding, ImageShape};
+use spirv::{Capability, Decoration, Dim, ImageFormat, ImageOperands, Op as Spv, StorageClass};
+use tuff_abi::{Access, ArgKind, Binding, ImageShape, Texels};
 use tuff_ir::{Image, Type, Value};
 
 /// A loaded image.
@@ -27,7 +27,6 @@ impl Emitter<'_, '_> {
         let lanes = w.vector(lane, 4);
         let (op, operands) = match op {
             Image::Write => {
-                w.require(Capability::StorageImageWriteWithoutFormat);
                 let parts = self.ids(&args[4..]);
                 let texel = self.step(Spv::CompositeConstruct, lanes, &parts);
                 let texel =
@@ -39,15 +38,12 @@ impl Emitter<'_, '_> {
                 let (ty, combined) = (w.ty(Spv::TypeSampler, &[]), w.ty(Spv::TypeSampledImage, &[image.ty]));
                 let (level, binding) =
                     (w.constant(Type::F32, 0), self.func.as_const(args[1]).unwrap_or(0) as u32);
-                let variable = descriptor(w, binding, ty, &[]);
+                let variable = w.descriptor(StorageClass::UniformConstant, binding, ty, &[]);
                 let sampler = self.step(Spv::Load, ty, &[variable]);
                 let sampled = self.step(Spv::SampledImage, combined, &[image.id, sampler]);
                 (Spv::ImageSampleExplicitLod, vec![sampled, coordinate, lod, level])
             }
-            _ if image.storage => {
-                w.require(Capability::StorageImageReadWithoutFormat);
-                (Spv::ImageRead, vec![image.id, coordinate])
-            }
+            _ if image.storage => (Spv::ImageRead, vec![image.id, coordinate]),
             _ if image.shape == ImageShape::D1Buffer => (Spv::ImageFetch, vec![image.id, coordinate]),
             _ => (Spv::ImageFetch, vec![image.id, coordinate, lod, w.int(0)]),
         };
@@ -70,7 +66,22 @@ impl Emitter<'_, '_> {
             fail!(Internal, "{bound:?} is no image")
         };
         let (w, storage) = (&mut self.shader.w, access != Access::Read);
-        let signed = lane == Type::I32 && setting.variant.signed_images.contains(&arg);
+        let texels = setting
+            .variant
+            .texels
+            .iter()
+            .find(|entry| entry.0 == arg)
+            .map_or(Texels::default(), |entry| entry.1);
+        let mut format = ImageFormat::Unknown;
+        if setting.target.needs_format(access) {
+            w.require(Capability::StorageImageExtendedFormats);
+            format = declared_format(texels, lane);
+        } else if storage {
+            w.require(Capability::StorageImageWriteWithoutFormat);
+            w.capabilities
+                .extend((access == Access::ReadWrite).then_some(Capability::StorageImageReadWithoutFormat));
+        }
+        let signed = lane == Type::I32 && texels.signed;
         let scalar = if signed { w.ty(Spv::TypeInt, &[32, 1]) } else { w.scalar(lane) };
         let (dim, arrayed) = match shape {
             ImageShape::D1 | ImageShape::D1Array => {
@@ -84,14 +95,19 @@ impl Emitter<'_, '_> {
             ImageShape::D2 | ImageShape::D2Array => (Dim::Dim2D, shape == ImageShape::D2Array),
             ImageShape::D3 => (Dim::Dim3D, false),
         };
-        let ty = w.ty(Spv::TypeImage, &[scalar, dim as u32, 0, arrayed.into(), 0, 1 + u32::from(storage), 0]);
+        let ty = w.ty(
+            Spv::TypeImage,
+            &[scalar, dim as u32, 0, arrayed.into(), 0, 1 + u32::from(storage), format as u32],
+        );
         let decorations: &[Decoration] = match access {
             Access::Read => &[],
             Access::Write => &[Decoration::NonReadable],
             Access::ReadWrite => &[Decoration::Coherent],
         };
-        let (variable, texel) =
-            (descriptor(w, binding, ty, decorations), w.ty(Spv::TypeVector, &[scalar, 4]));
+        let (variable, texel) = (
+            w.descriptor(StorageClass::UniformConstant, binding, ty, decorations),
+            w.ty(Spv::TypeVector, &[scalar, 4]),
+        );
         Ok(Loaded { id: self.step(Spv::Load, ty, &[variable]), ty, texel, shape, storage })
     }
 
@@ -108,12 +124,14 @@ impl Emitter<'_, '_> {
     }
 }
 
-fn descriptor(w: &mut Writer, binding: u32, ty: Id, decorations: &[Decoration]) -> Id {
-    w.once(Spv::Variable, &[StorageClass::UniformConstant as u32, binding, ty], |w| {
-        let variable = w.variable(StorageClass::UniformConstant, ty);
-        w.decorate(variable, Decoration::DescriptorSet, &[0]);
-        w.decorate(variable, Decoration::Binding, &[binding]);
-        decorations.iter().for_each(|&decoration| w.decorate(variable, decoration, &[]));
-        variable
-    })
+/// The format to declare for texels of type `lane`. A kernel may hold accesses of a type that does not
+/// fit the image, which it never runs; they get any format that SPIR-V takes.
+fn declared_format(texels: Texels, lane: Type) -> ImageFormat {
+    let usual = match lane {
+        Type::I32 if texels.signed => ImageFormat::Rgba32i,
+        Type::I32 => ImageFormat::Rgba32ui,
+        _ => ImageFormat::Rgba32f,
+    };
+    let given = ImageFormat::from_u32(texels.format.into()).filter(|&format| format != ImageFormat::Unknown);
+    given.filter(|&format| (format >= ImageFormat::Rgba32i) == (lane == Type::I32)).unwrap_or(usual)
 }

@@ -9,19 +9,28 @@ use tuff_ir::{Access, Space, Type, Value};
 
 impl Emitter<'_, '_> {
     pub fn load(&mut self, value: Value, access: Access) {
-        let inst = &self.func[value];
+        let (inst, lane) = (&self.func[value], access.narrow.unwrap_or(self.func[value].ty));
         let (pointer, ty) =
-            (self.pointer(inst.args[0], access, inst.ty), self.shader.w.vector(inst.ty, access.lanes.into()));
-        self.define_as(value, Spv::Load, ty, &[&[pointer], &operands(access)[..]].concat());
+            (self.pointer(inst.args[0], access, lane), self.shader.w.vector(lane, access.lanes.into()));
+        let operands = [&[pointer], &operands(access)[..]].concat();
+        if access.narrow.is_some() {
+            let narrow = self.step(Spv::Load, ty, &operands);
+            self.define(value, Spv::UConvert, &[narrow]);
+        } else {
+            self.define_as(value, Spv::Load, ty, &operands);
+        }
     }
 
     pub fn store(&mut self, value: Value, access: Access) {
         let args = &self.func[value].args;
-        let ty = self.func[args[1]].ty;
-        let (pointer, lanes) = (self.pointer(args[0], access, ty), self.ids(&args[1..]));
-        let ty = self.shader.w.vector(ty, access.lanes.into());
-        let stored =
-            if let [only] = lanes[..] { only } else { self.step(Spv::CompositeConstruct, ty, &lanes) };
+        let lane = access.narrow.unwrap_or(self.func[args[1]].ty);
+        let (pointer, lanes) = (self.pointer(args[0], access, lane), self.ids(&args[1..]));
+        let ty = self.shader.w.vector(lane, access.lanes.into());
+        let stored = match lanes[..] {
+            [only] if access.narrow.is_some() => self.step(Spv::UConvert, ty, &[only]),
+            [only] => only,
+            _ => self.step(Spv::CompositeConstruct, ty, &lanes),
+        };
         write(&mut self.code, Spv::Store, &[&[pointer, stored], &operands(access)]);
     }
 
@@ -32,16 +41,13 @@ impl Emitter<'_, '_> {
         }
         let (w, class) = (&mut self.shader.w, StorageClass::PhysicalStorageBuffer);
         w.require(Capability::PhysicalStorageBufferAddresses);
-        match ty.bytes() {
-            1 => w.require(Capability::StorageBuffer8BitAccess),
-            2 => w.require(Capability::StorageBuffer16BitAccess),
-            _ => {}
-        }
+        require_storage(w, ty);
+        let cast = if w.pairs { Spv::Bitcast } else { Spv::ConvertUToPtr };
         let pointer = w.pointer(class, pointee);
         let decoration = match access.space {
             Space::Constant => Decoration::NonWritable,
             _ if access.coherent || access.volatile => Decoration::Coherent,
-            _ => return self.step(Spv::ConvertUToPtr, pointer, &[address]),
+            _ => return self.step(cast, pointer, &[address]),
         };
         // Only a structure's member can carry the decoration.
         let block = w.once(Spv::MemberDecorate, &[pointee, decoration as u32], |w| {
@@ -50,7 +56,7 @@ impl Emitter<'_, '_> {
             w.pointer(class, block)
         });
         let first = w.int(0);
-        let whole = self.step(Spv::ConvertUToPtr, block, &[address]);
+        let whole = self.step(cast, block, &[address]);
         self.step(Spv::AccessChain, pointer, &[whole, first])
     }
 
@@ -63,6 +69,11 @@ impl Emitter<'_, '_> {
         let key = [u32::MAX, number];
         let (class, variable) = match array.storage {
             Storage::Function(length) => {
+                w.capabilities.extend(match array.ty {
+                    Type::I8 => Some(Capability::Int8),
+                    Type::I16 => Some(Capability::Int16),
+                    _ => None,
+                });
                 let declare = || {
                     let (ty, id) = (fixed(w, length), w.id());
                     let pointer = w.pointer(StorageClass::Function, ty);
@@ -82,16 +93,47 @@ impl Emitter<'_, '_> {
                     w.once(Spv::Variable, &key, |w| w.variable(StorageClass::Private, ty)),
                 )
             }
-            _ => {
+            Storage::Bound { binding, constant, coherent } => {
+                let flags = [(constant, Decoration::NonWritable), (coherent, Decoration::Coherent)];
+                let decoration = flags.into_iter().find(|flag| flag.0).map(|flag| flag.1);
+                let declare = |w: &mut Writer| bound_variable(w, array, element, binding, decoration);
+                (StorageClass::StorageBuffer, w.once(Spv::Variable, &key, declare))
+            }
+            Storage::Local | Storage::LocalView => {
                 (StorageClass::Workgroup, w.once(Spv::Variable, &key, |w| local_variable(w, array, element)))
             }
         };
         let (pointer, first) = (w.pointer(class, element), w.int(0));
         match array.storage {
-            Storage::LocalView => self.step(Spv::AccessChain, pointer, &[variable, first, index]),
+            Storage::LocalView | Storage::Bound { .. } => {
+                self.step(Spv::AccessChain, pointer, &[variable, first, index])
+            }
             _ => self.step(Spv::AccessChain, pointer, &[variable, index]),
         }
     }
+}
+
+fn require_storage(w: &mut Writer, ty: Type) {
+    match ty.bytes() {
+        1 => w.require(Capability::StorageBuffer8BitAccess),
+        2 => w.require(Capability::StorageBuffer16BitAccess),
+        _ => {}
+    }
+}
+
+fn bound_variable(
+    w: &mut Writer,
+    array: Array,
+    element: Id,
+    binding: u32,
+    decoration: Option<Decoration>,
+) -> Id {
+    require_storage(w, array.ty);
+    let ty = w.new_type(Spv::TypeRuntimeArray, &[element]);
+    w.decorate(ty, Decoration::ArrayStride, &[array.ty.bytes() * u32::from(array.lanes)]);
+    let block = w.block(&[(0, ty)]);
+    decoration.into_iter().for_each(|decoration| w.decorate_member(block, 0, decoration, &[]));
+    w.descriptor(StorageClass::StorageBuffer, binding, block, &[Decoration::Aliased])
 }
 
 /// An array as long as all of local memory.

@@ -29,6 +29,7 @@ struct Shader<'a> {
 
 pub fn shader(setting: Setting, kernel: &Kernel, structures: &[Structure]) -> Result<Vec<u32>> {
     let mut w = Writer::default();
+    w.pairs = !setting.target.int64;
     let (glsl, functions) = (w.id(), kernel.functions.iter().map(|_| w.id()).collect());
     let mut shader = Shader { setting, kernel, w, glsl, functions };
     let mut code = Vec::new();
@@ -126,8 +127,6 @@ fn needs(target: &Target, capability: Capability) -> (bool, &'static str, Option
         Float64 => (target.double.is_some(), "double precision", None),
         StorageBuffer8BitAccess => (target.storage8, "8-bit storage", Some(("SPV_KHR_8bit_storage", (1, 5)))),
         StorageBuffer16BitAccess => (target.storage16, "16-bit storage", None),
-        StorageImageWriteWithoutFormat => (target.images, "images", None),
-        StorageImageReadWithoutFormat => (target.read_write_images, "read-write images", None),
         PhysicalStorageBufferAddresses => (
             target.device_addresses,
             "buffer device addresses",

@@ -61,8 +61,12 @@ impl Emitter<'_, '_> {
             self.fence(scope, memory);
         }
         let pointer = self.pointer(args[0], Access::new(space, ty.bytes()), ty);
-        let reach = if let Space::Array(_) = space { Scope::Workgroup } else { Scope::Device };
-        let (reach, relaxed) = (self.shader.w.int(reach as u32), self.shader.w.int(0));
+        let reach = match space {
+            Space::Array(number) => self.shader.kernel.arrays[number as usize].storage.scope(),
+            _ => None,
+        };
+        let (reach, relaxed) =
+            (self.shader.w.int(reach.unwrap_or(Scope::Device) as u32), self.shader.w.int(0));
         let mut operands = vec![pointer, reach, relaxed];
         operands.extend((op == Atomic::CompareExchange).then_some(relaxed));
         operands.extend(self.ids(&args[3..]));

@@ -29,6 +29,8 @@ pub struct Writer {
     pub variables: Vec<(Id, StorageClass)>,
     unique: FxHashMap<(Op, SmallVec<[u32; 4]>), Id>,
     scalars: [Id; 9],
+    /// An `i64` is a vector of two words.
+    pub pairs: bool,
 }
 
 impl Writer {
@@ -39,10 +41,6 @@ impl Writer {
 
     pub fn require(&mut self, capability: Capability) {
         self.capabilities.insert(capability);
-    }
-
-    pub fn has_type(&self, ty: Type) -> bool {
-        self.scalars[ty as usize] != 0
     }
 
     pub fn decorate(&mut self, id: Id, decoration: Decoration, operands: &[u32]) {
@@ -87,17 +85,17 @@ impl Writer {
     }
 
     pub fn scalar(&mut self, ty: Type) -> Id {
-        if !self.has_type(ty) {
+        if self.scalars[ty as usize] == 0 {
             self.scalars[ty as usize] = match ty {
                 Type::Void => self.new_type(Op::TypeVoid, &[]),
                 Type::Bool => self.new_type(Op::TypeBool, &[]),
+                Type::I64 if self.pairs => self.vector(Type::I32, 2),
                 _ if ty.is_float() => self.new_type(Op::TypeFloat, &[ty.bits()]),
                 _ => self.new_type(Op::TypeInt, &[ty.bits(), 0]),
             };
             self.capabilities.extend(match ty {
-                Type::I8 => Some(Capability::Int8),
-                Type::I16 => Some(Capability::Int16),
-                Type::I64 => Some(Capability::Int64),
+                // The narrow integers are only ever in memory, and each kind of that has its capability.
+                Type::I64 if !self.pairs => Some(Capability::Int64),
                 Type::F16 => Some(Capability::Float16),
                 Type::F64 => Some(Capability::Float64),
                 _ => None,
@@ -120,6 +118,10 @@ impl Writer {
         let id = self.scalar(ty);
         match ty.bits() {
             1 => self.value(if bits == 0 { Op::ConstantFalse } else { Op::ConstantTrue }, &[id]),
+            64 if self.pairs => {
+                let [low, high] = [bits, bits >> 32].map(|word| self.int(word as u32));
+                self.value(Op::ConstantComposite, &[id, low, high])
+            }
             64 => self.value(Op::Constant, &[id, bits as u32, (bits >> 32) as u32]),
             _ => self.value(Op::Constant, &[id, bits as u32]),
         }
@@ -144,6 +146,22 @@ impl Writer {
         let id = self.new_value(Op::Variable, &[pointer, class as u32]);
         self.variables.push((id, class));
         id
+    }
+
+    pub fn descriptor(
+        &mut self,
+        class: StorageClass,
+        binding: u32,
+        ty: Id,
+        decorations: &[Decoration],
+    ) -> Id {
+        self.once(Op::Variable, &[class as u32, binding, ty], |w| {
+            let variable = w.variable(class, ty);
+            w.decorate(variable, Decoration::DescriptorSet, &[0]);
+            w.decorate(variable, Decoration::Binding, &[binding]);
+            decorations.iter().for_each(|&decoration| w.decorate(variable, decoration, &[]));
+            variable
+        })
     }
 
     /// A new `Block` structure, from each member's offset and type.

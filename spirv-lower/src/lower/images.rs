@@ -38,11 +38,7 @@ fn bind(
         let property = *[Width, Height, Depth, ChannelOrder, ChannelType].get(second? as usize)?;
         return Some(Rewrite::Replace(unit.field(b, Source::Image(arg, property), 0)));
     }
-    let mut number = |binding: Binding| {
-        let number = bindings.iter().position(|&other| other == binding).unwrap_or(bindings.len());
-        bindings.extend((number == bindings.len()).then_some(binding));
-        number as u64
-    };
+    let mut number = |binding: Binding| super::number(bindings, binding).into();
     let image =
         number(if access == Access::Read { Binding::SampledImage(arg) } else { Binding::StorageImage(arg) });
     b[value].args[0] = b.constant(Type::I32, image);

@@ -2,18 +2,24 @@
 
 mod arguments;
 mod arrays;
+mod bound;
 mod constants;
 mod effects;
+mod elements;
 mod generic;
 mod images;
+mod subword;
 mod unaligned;
 
 pub use arguments::arguments;
-pub use arrays::{Array, Storage, arrays};
+pub use arrays::arrays;
+pub use bound::bound;
 pub use constants::constants;
 pub use effects::effects;
+pub use elements::{Array, Storage};
 pub use generic::{address_space_is, generic};
 pub use images::images;
+pub use subword::subword;
 pub use unaligned::unaligned;
 
 use crate::unit::Unit;
@@ -63,6 +69,15 @@ impl Kernel {
     fn leaves(&self) -> impl Iterator<Item = Op> {
         self.functions.iter().flat_map(|func| leaves(func).into_iter().map(|leaf| func[leaf].op))
     }
+}
+
+/// The place of `item` in `list`, to which it is added if it is new.
+fn number<T: PartialEq>(list: &mut Vec<T>, item: T) -> u32 {
+    let known = list.iter().position(|other| *other == item);
+    known.unwrap_or_else(|| {
+        list.push(item);
+        list.len() - 1
+    }) as u32
 }
 
 fn leaves(func: &Function) -> Vec<Value> {

@@ -1,0 +1,67 @@
+//! What is known of each driver beyond what Vulkan reports.
+
+use ash::vk;
+use tuff_abi::Quirks;
+
+/// What a driver has been measured to do where Vulkan promises nothing. Arrays are half, float, double.
+/// An unknown driver gets the defaults, which are slower but right everywhere.
+#[derive(Debug, Default, PartialEq)]
+pub struct Habits {
+    pub fused_fma: [bool; 3],
+    pub exact_divide_sqrt: [bool; 3],
+    /// Denormals are kept without being asked for.
+    pub denormals: [bool; 3],
+    pub quirks: Quirks,
+    /// SwiftShader reports buffer device addresses, and crashes on a shader that uses them.
+    pub broken_addresses: bool,
+}
+
+impl Habits {
+    pub fn of(driver: vk::DriverId, info: &str) -> Self {
+        match driver {
+            vk::DriverId::NVIDIA_PROPRIETARY => Self {
+                fused_fma: [true; 3],
+                exact_divide_sqrt: [false, false, true],
+                // Measured under the float-control modes that every shader of ours asks for.
+                denormals: [true; 3],
+                ..Self::default()
+            },
+            vk::DriverId::MESA_LLVMPIPE => {
+                let mesa = mesa_major(info).unwrap_or(0);
+                let fused = mesa >= 26;
+                let mut habits = Self { fused_fma: [false, fused, fused], ..Self::default() };
+                habits.denormals = [false, mesa == 22, mesa == 22];
+                habits.exact_divide_sqrt = [false, true, true];
+                habits.quirks.loop_limit = mesa < 25;
+                habits.quirks.loose_exp2 = true;
+                habits.quirks.unflushed_min_max = true;
+                habits
+            }
+            vk::DriverId::GOOGLE_SWIFTSHADER => Self { broken_addresses: true, ..Self::default() },
+            _ => Self::default(),
+        }
+    }
+}
+
+/// From text such as "Mesa 22.3.6 (LLVM 15.0.6)": old lavapipes leave `driverVersion` at 0.0.1.
+fn mesa_major(info: &str) -> Option<u32> {
+    info.strip_prefix("Mesa ")?.split('.').next()?.parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lavapipe_is_told_apart_by_its_mesa_version() {
+        let old = Habits::of(vk::DriverId::MESA_LLVMPIPE, "Mesa 22.3.6 (LLVM 15.0.6)");
+        let new = Habits::of(vk::DriverId::MESA_LLVMPIPE, "Mesa 26.2.3 (LLVM 23.1.1)");
+        assert!(old.quirks.loop_limit && !old.fused_fma[1] && old.denormals[2]);
+        assert!(!new.quirks.loop_limit && new.fused_fma[1] && !new.denormals[2]);
+    }
+
+    #[test]
+    fn an_unknown_driver_is_trusted_with_nothing() {
+        assert_eq!(Habits::of(vk::DriverId::IMAGINATION_PROPRIETARY, ""), Habits::default());
+    }
+}
