@@ -29,6 +29,8 @@ pub struct Variant {
     /// The launch has a global offset, a global size of 2^31 or more in some dimension, or takes
     /// several dispatches (a non-uniform range, or one past the group-count limits).
     pub general_range: bool,
+    /// Two memory arguments share a byte.
+    pub overlapping: bool,
     /// The value of each sampler argument, in order. Those left out read as nearest, unaddressed.
     pub samplers: Vec<Sampler>,
     /// What the shader must know of image arguments, by argument. Those left out have the default.

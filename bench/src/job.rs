@@ -37,7 +37,11 @@ enum Step {
 }
 
 /// Work that is ready to run on one driver.
-pub struct Job<'a>(Box<dyn FnMut(Step) -> Result<Duration> + 'a>);
+pub struct Job<'a> {
+    step: Box<dyn FnMut(Step) -> Result<Duration> + 'a>,
+    /// A sample takes long, so few are taken.
+    pub slow: bool,
+}
 
 impl<'a> Job<'a> {
     /// `run` does the work this many times and says how long that took. `check` is called last.
@@ -46,10 +50,15 @@ impl<'a> Job<'a> {
         mut run: impl FnMut(&mut S, u32) -> Result<Duration> + 'a,
         check: impl Fn(&mut S) -> Result<()> + 'a,
     ) -> Result<Self> {
-        Ok(Self(Box::new(move |step| match step {
+        let step = Box::new(move |step| match step {
             Step::Time(repetitions) => run(&mut state, repetitions),
             Step::Check => check(&mut state).map(|()| Duration::ZERO),
-        })))
+        });
+        Ok(Self { step, slow: false })
+    }
+
+    pub fn slow(self) -> Self {
+        Self { slow: true, ..self }
     }
 
     /// `run` enqueues the work once. The time includes waiting for the queue after the last repetition.
@@ -69,11 +78,11 @@ impl<'a> Job<'a> {
     }
 
     pub fn time(&mut self, repetitions: u32) -> Result<Duration> {
-        self.0(Step::Time(repetitions))
+        (self.step)(Step::Time(repetitions))
     }
 
     pub fn check(mut self) -> Result<()> {
-        self.0(Step::Check).map(drop)
+        (self.step)(Step::Check).map(drop)
     }
 }
 

@@ -2,9 +2,11 @@
 //! one's time over the second's. Samples alternate between the drivers, and each figure is a median.
 
 mod builds;
+mod clblast;
 mod host;
 mod job;
 mod kernels;
+mod sources;
 
 use clap::Parser;
 use job::{Job, Result, Setting, Workload};
@@ -36,13 +38,17 @@ fn open(driver: &str) -> Result<Context> {
 
 /// The median seconds of one repetition on each driver.
 fn measure(workload: &Workload, settings: &[Setting; 2]) -> Result<[f64; 2]> {
-    let (samples, sample_time) = if settings[0].small { (3, 0.02) } else { (9, 0.03) };
+    let (mut samples, sample_time) = if settings[0].small { (3, 0.02) } else { (9, 0.03) };
     let blame = |side: usize| move |error| format!("{}: {error}", settings[side].driver);
     let mut sides: Vec<(Job, u32, Vec<Duration>)> = Vec::new();
     for (side, setting) in settings.iter().enumerate() {
         let mut job = (workload.prepare)(setting).map_err(blame(side))?;
         // The first run pays for compilation and first touches.
-        let once = job.time(1).and_then(|_| job.time(1)).map_err(blame(side))?;
+        let mut once = job.time(1).map_err(blame(side))?;
+        match job.slow {
+            true => samples = samples.min(5),
+            false => once = job.time(1).map_err(blame(side))?,
+        }
         let repetitions = (sample_time / once.as_secs_f64()).clamp(1.0, 2000.0) as u32;
         sides.push((job, repetitions, Vec::new()));
     }
@@ -74,7 +80,11 @@ fn compare(arguments: &Arguments) -> Result<bool> {
         |name: &str| arguments.only.is_empty() || arguments.only.iter().any(|text| name.contains(text));
     let mut all_right = true;
     println!("\n| {:<36} | {:>11} | {:>11} | Ratio |\n|---|--:|--:|--:|", "Work", "Subject", "Peer");
-    for (group, with_mean) in [(kernels::ALL, true), (host::ALL, false), (builds::ALL, false)] {
+    let libraries =
+        [Workload { runs_on: |_| clblast::is_installed(), ..Workload::new("CLBlast SGEMM", clblast::sgemm) }];
+    for (index, group) in
+        [kernels::ALL, &libraries, host::ALL, builds::ALL, sources::ALL].into_iter().enumerate()
+    {
         let mut ratios = Vec::new();
         for workload in group.iter().filter(|workload| chosen(workload.name)) {
             print!("| {:<36} | ", workload.name);
@@ -93,7 +103,7 @@ fn compare(arguments: &Arguments) -> Result<bool> {
                 }
             }
         }
-        if with_mean && ratios.len() > 1 {
+        if index == 0 && ratios.len() > 1 {
             let mean = (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
             let name = format!("**geometric mean of {} kernels**", ratios.len());
             println!("| {name:<36} | {:11} | {:11} | {mean:5.2} |", "", "");

@@ -56,6 +56,7 @@ entry_points! {
     clReleaseProgram: clReleaseProgram_t,
     clCreateKernel: clCreateKernel_t,
     clSetKernelArg: clSetKernelArg_t,
+    clGetKernelWorkGroupInfo: clGetKernelWorkGroupInfo_t,
     clReleaseKernel: clReleaseKernel_t,
     clEnqueueNDRangeKernel: clEnqueueNDRangeKernel_t,
 }

@@ -123,6 +123,16 @@ impl Kernel {
         self.handle.raw
     }
 
+    pub fn private_bytes(&self, device: Device) -> Result<u64> {
+        let (mut bytes, name) = (0u64, CL_KERNEL_PRIVATE_MEM_SIZE);
+        let to = (&raw mut bytes).cast();
+        // SAFETY: the handles are live, and the answer has 8 bytes.
+        unsafe {
+            call!(self.api, clGetKernelWorkGroupInfo(self.raw(), device.raw(), name, 8, to, null_mut()))
+        }?;
+        Ok(bytes)
+    }
+
     pub fn set_args(&self, args: &[&dyn Arg]) -> Result<()> {
         for (index, arg) in (0..).zip(args) {
             let (size, bytes) = arg.value();

@@ -24,7 +24,10 @@ pub fn compile(mut unit: Unit, kernel: Symbol) -> Result<Shader> {
     unit.each("generic", &mut program.functions, lower::generic)?;
     lower::effects(&unit, &mut program);
     unit.each("unaligned", &mut program.functions, |func, _| lower::unaligned(func))?;
-    unit.each("hoist_loads", &mut program.functions, |func, _| passes::hoist_loads(func))?;
+    unit.each("hoist_loads", &mut program.functions, |func, globals| {
+        passes::hoist_loads(func);
+        passes::simplify(func, globals);
+    })?;
     let wide = |space: Space| {
         matches!(space, Space::Global | Space::Constant)
             || space == Space::Local && target.explicit_local_layout

@@ -196,3 +196,43 @@ fn a_kernel_may_have_as_many_arguments_as_the_device_reports() {
     gpu.run(&format!("kernel void test(global long *out{list}) {{ *out = 0{sum}; }}"), "", &args, &[1], &[]);
     assert_eq!(gpu.read(&out).unwrap(), [values.iter().sum::<i64>()]);
 }
+
+#[test]
+fn a_read_sees_a_write_through_another_argument_once_they_overlap() {
+    let gpu = tuff();
+    let text = "kernel void test(global int *to, global const int *from, int n) {
+        for (int i = 0; i < n; i++) to[0] = from[0] + 1;
+    }";
+    let kernel = gpu.program(text, "").kernel("test").unwrap();
+    let (a, b) = (gpu.buffer(&[0i32]).unwrap(), gpu.buffer(&[10i32]).unwrap());
+    for (from, expected) in [(&b, 11), (&a, 16), (&b, 11)] {
+        gpu.launch(&kernel, &[&a, from, &5i32], &[1], &[]).unwrap();
+        assert_eq!(gpu.read(&a).unwrap(), [expected]);
+    }
+}
+
+/// More buffers than some devices can bind, and more bytes than their push constants hold.
+#[test]
+fn pointers_into_many_buffers_are_chosen_stored_and_compared() {
+    const COUNT: usize = 30;
+    let gpu = tuff();
+    let each = |form: fn(usize) -> String| (0..COUNT).map(form).collect::<String>();
+    let (list, names) = (each(|at| format!("global uchar *p{at}, ")), each(|at| format!("p{at}, ")));
+    let text = format!(
+        "constant uchar steps[] = {{1, 2}};
+        constant uchar *constant step_at[] = {{steps, steps + 1}};
+        kernel void test({list} global uchar *again, global int *null) {{
+            global uchar *all[] = {{{names}}}, *mine = all[get_global_id(1)];
+            mine[get_global_id(0)] += *step_at[get_global_id(0) & 1] + 10 * (mine == again) + (null ? *null : 0);
+        }}"
+    );
+    let buffers: Vec<_> = (0..COUNT as u8).map(|at| gpu.buffer(&[at; 7]).unwrap()).collect();
+    let mut args: Vec<_> =
+        buffers.iter().chain([&buffers[3]]).map(|buffer| buffer as &dyn tuff_tests::Arg).collect();
+    args.push(&0u64);
+    gpu.run(&text, "", &args, &[7, COUNT], &[]);
+    for (at, buffer) in (0..).zip(&buffers) {
+        let expected = [1, 2, 1, 2, 1, 2, 1].map(|step| at + step + 10 * u8::from(at == 3));
+        assert_eq!(gpu.read(buffer).unwrap(), expected);
+    }
+}

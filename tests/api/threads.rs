@@ -12,13 +12,18 @@ kernel void test(global const double2 *a, global const double2 *b, global double
 /// Small whole numbers, whose products are exact.
 fn multiply_in_a_loop(seed: u64) {
     let (gpu, mut random) = (tuff(), Random(seed));
-    let kernel = gpu.program(MULTIPLY, "").kernel("test").unwrap();
-    let buffers = [(); 3].map(|()| gpu.allocate::<f64>(4096).unwrap());
+    // Without doubles, the same bytes move as integers.
+    let doubles = gpu.device().has_extension("cl_khr_fp64");
+    let encode = |x: f64| if doubles { x.to_bits() } else { x as i64 as u64 };
+    let kernel =
+        gpu.program(MULTIPLY, if doubles { "" } else { "-w -D double2=long2" }).kernel("test").unwrap();
+    let buffers = [(); 3].map(|()| gpu.allocate::<u64>(4096).unwrap());
     for round in 0..60 {
         let items = [4096, 4064][round % 2];
         let inputs = [(); 2].map(|()| (0..items).map(|_| random.below(1000) as f64).collect::<Vec<_>>());
-        let unaligned =
-            inputs.each_ref().map(|values| [&[0; 3], bytemuck::cast_slice::<_, u8>(values)].concat());
+        let unaligned = inputs.each_ref().map(|values| {
+            [0; 3].into_iter().chain(values.iter().flat_map(|&x| encode(x).to_le_bytes())).collect::<Vec<_>>()
+        });
         for (buffer, bytes) in buffers.iter().zip(&unaligned) {
             enqueue!(clEnqueueWriteBuffer(
                 gpu.queue(),
@@ -30,11 +35,14 @@ fn multiply_in_a_loop(seed: u64) {
             ));
         }
         gpu.launch(&kernel, &[&buffers[0], &buffers[1], &buffers[2]], &[items], &[32]).unwrap();
-        let mut seen = vec![0.0; items];
+        let mut seen = vec![0; items];
         gpu.read_into(&buffers[2], &mut seen).unwrap();
         let pairs = inputs[0].chunks(2).zip(inputs[1].chunks(2));
         assert!(
-            pairs.flat_map(|(a, b)| [a[0] * b[0] - a[1] * b[1], a[0] * b[1] + a[1] * b[0]]).eq(seen),
+            pairs
+                .flat_map(|(a, b)| [a[0] * b[0] - a[1] * b[1], a[0] * b[1] + a[1] * b[0]])
+                .map(encode)
+                .eq(seen),
             "round {round}"
         );
     }

@@ -17,6 +17,12 @@ fn run_all(build: impl Fn(&Gpu, &Path) -> Option<tuff_tests::Result<Program>>) {
     let gpu = tuff();
     let mut paths: Vec<PathBuf> = folder().read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "cl"));
+    // A file that enables an extension runs where the device has it.
+    paths.retain(|path| {
+        let text = std::fs::read_to_string(path).unwrap();
+        let mut enabled = text.lines().filter_map(|line| line.strip_prefix("#pragma OPENCL EXTENSION ")?.split(' ').next());
+        enabled.all(|name| gpu.device().has_extension(name))
+    });
     paths.sort();
     let run = |program: Program| {
         let (lines, scratch) = (gpu.buffer(&[0u32; 1024])?, gpu.buffer(&[0u8; 256 * ITEMS])?);

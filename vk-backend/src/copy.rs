@@ -13,6 +13,8 @@ use tuff_abi::ImageShape;
 pub(crate) const SCRATCH_BYTES: u64 = 4 << 20;
 /// Up to this many rows go as regions of one copy command; more go through a shader.
 const FEW_ROWS: u64 = 4;
+/// Within a GPU's own memory, a shader moves this much or more faster than the copy engine does.
+const LONG_ROW: u64 = 256 << 10;
 const GENERAL: vk::ImageLayout = vk::ImageLayout::GENERAL;
 
 /// One end of a transfer. The rectangle must lie inside it.
@@ -139,7 +141,9 @@ impl Stream {
     fn copy_buffers(&mut self, source: Side, target: Side, extent: Extent) -> Result<()> {
         let packed = source.1.is_packed(extent) && target.1.is_packed(extent);
         let extent = if packed { [rect::volume(extent), 1, 1] } else { extent };
-        if extent[1] * extent[2] > FEW_ROWS {
+        let whole_vectors =
+            [source, target].iter().all(|side| side.0.host().is_none() && side.1.offset % 16 == 0);
+        if extent[1] * extent[2] > FEW_ROWS || whole_vectors && extent[0] % 16 == 0 && extent[0] >= LONG_ROW {
             return self.copy_by_shader(source, target, extent);
         }
         let regions: SmallVec<[_; FEW_ROWS as usize]> = rect::rows(extent)
@@ -174,9 +178,9 @@ impl Stream {
         let most_bytes = u64::from(limits.max_storage_buffer_range).min(1 << 31);
         let most_groups = u64::from(limits.max_compute_work_group_count[0]).min(1 << 24);
         if from.1.max(to.1) > most_bytes || groups > most_groups {
-            let axis = if extent[2] > 1 { 2 } else { 1 };
+            let axis = extent.iter().rposition(|&count| count > 1).unwrap_or(0);
             let (mut first, mut second, mut at) = (extent, extent, [0; 3]);
-            first[axis] /= 2;
+            first[axis] = extent[axis].next_power_of_two() / 2;
             second[axis] -= first[axis];
             at[axis] = first[axis];
             self.copy_buffers(source, target, first)?;

@@ -31,7 +31,7 @@ LAYOUT(struct nested, 304, 16, b[1][2].c, 288);
 LAYOUT(struct pragma, 10, 2, b, 2);
 LAYOUT(struct after, 16, 8, b, 8);
 LAYOUT(struct operator, 5, 1, b, 1);
-_Static_assert((size_t)&((struct plain *)0)->b == 16, "the classic offsetof");
+_Static_assert((size_t)&((struct plain *)0)->b == 16, "the classic offsetof"); // (only Tuff)
 
 struct empty {};
 kernel void use(global struct flexible *f, global struct packed *p, struct nested n) {

@@ -19,6 +19,7 @@ pub(super) struct Plan {
     lane: usize,
     /// With 1 for each offset that is not 0.
     range: Range,
+    overlapping: bool,
     group_size: [u32; 3],
     code: Arc<Code>,
     blocks: SmallVec<[(Block, Arc<Pipeline>); 1]>,
@@ -53,7 +54,7 @@ pub(super) fn place_locals(
 }
 
 impl Kernel {
-    fn plan(&self, lane: usize, range: Range, values: &[Value]) -> Result<Plan> {
+    fn plan(&self, lane: usize, range: Range, overlapping: bool, values: &[Value]) -> Result<Plan> {
         let device = self.program.context.devices()[lane];
         let group_size = range.group_size(self.group_rules(lane)?)?;
         let most_groups = device.caps().limits.max_compute_work_group_count;
@@ -80,7 +81,8 @@ impl Kernel {
                 texels.extend((own != abi::Texels::default()).then_some((index, own)));
             }
         }
-        let variant = Variant { general_range: !(0..3).all(plain), samplers: samplers.collect(), texels };
+        let variant =
+            Variant { general_range: !(0..3).all(plain), overlapping, samplers: samplers.collect(), texels };
         let code = built.code(index, variant)?;
 
         let (bytes, offsets) = place_locals(&code.shader, values, &self.signature.args);
@@ -97,7 +99,7 @@ impl Kernel {
             Ok((block, code.pipeline(constants)?))
         };
         let blocks = blocks.into_iter().map(specialize).collect::<Result<_>>()?;
-        Ok(Plan { lane, range, group_size, code, blocks, most_groups })
+        Ok(Plan { lane, range, overlapping, group_size, code, blocks, most_groups })
     }
 
     fn check_args_set(&self, values: &[Value]) -> Result<()> {
@@ -129,14 +131,7 @@ impl Queue {
             return Ok(Command(Work::Nothing));
         }
 
-        let key = Range { offset: range.offset.map(|offset| offset.min(1)), ..range };
-        let plan = match plan {
-            Some(plan) if plan.lane == self.lane && plan.range == key => plan.clone(),
-            _ => plan.insert(Arc::new(kernel.plan(self.lane, key, values)?)).clone(),
-        };
-        let shader = &plan.code.shader;
-
-        let mut mems = SmallVec::<[_; 8]>::new();
+        let mut mems = SmallVec::<[(Arc<Mem>, u32, bool); 8]>::new();
         let mut positions = SmallVec::<[usize; 16]>::new();
         for (index, value) in values.iter().enumerate() {
             positions.push(mems.len());
@@ -148,13 +143,21 @@ impl Queue {
                         "the object of argument {index} of {name} has been released"
                     )
                 };
-                mems.push((
-                    mem.upgrade().ok_or_else(released)?,
-                    index as u32,
-                    shader.writes.get(index).copied().unwrap_or(true),
-                ));
+                mems.push((mem.upgrade().ok_or_else(released)?, index as u32, true));
             }
         }
+        let overlapping =
+            (1..mems.len()).any(|at| mems[..at].iter().any(|other| other.0.overlaps(&mems[at].0)));
+        let key = Range { offset: range.offset.map(|offset| offset.min(1)), ..range };
+        let plan = match plan {
+            Some(plan) if plan.lane == self.lane && plan.range == key && plan.overlapping == overlapping => {
+                plan.clone()
+            }
+            _ => plan.insert(Arc::new(kernel.plan(self.lane, key, overlapping, values)?)).clone(),
+        };
+        let shader = &plan.code.shader;
+
+        mems.iter_mut().for_each(|(_, arg, write)| *write = shader.writes[*arg as usize]);
         let mem = |arg: u32| -> Option<&Arc<Mem>> {
             matches!(values[arg as usize], Value::Mem(..))
                 .then(|| &mems[positions[arg as usize]])

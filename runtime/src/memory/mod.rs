@@ -95,6 +95,13 @@ impl Mem {
         }))
     }
 
+    pub(crate) fn overlaps(&self, other: &Mem) -> bool {
+        let starts_before_end = |a: &Mem, b: &Mem| a.layout.offset < b.layout.offset + b.size;
+        Arc::ptr_eq(&self.storage, &other.storage)
+            && starts_before_end(self, other)
+            && starts_before_end(other, self)
+    }
+
     pub fn sub_buffer(self: &Arc<Self>, flags: MemFlags, origin: u64, size: u64) -> Result<Arc<Self>> {
         let whole = self.image.is_none() && self.parent.is_none();
         ensure!(whole, CL_INVALID_MEM_OBJECT, "buffer is an image or is itself a sub-buffer");

@@ -1,5 +1,8 @@
 //! Finds the arguments that a kernel writes, and the accesses that must be coherent.
 //!
+//! Unless a launch's arguments overlap, what it reads through the others is constant: such loads can be
+//! moved and merged, and may use a GPU's read-only cache.
+//!
 //! Vulkan makes a write visible across a barrier or fence only if both accesses are coherent, which
 //! may cost the first-level cache. So only memory that the kernel writes is marked, and only in
 //! kernels that order global memory.
@@ -48,14 +51,20 @@ pub fn effects(unit: &Unit, kernel: &mut Kernel) {
 
     for ((func, order), origins) in kernel.functions.iter_mut().zip(&orders).zip(&origins) {
         for value in func.insts_of(order).collect::<Vec<_>>() {
-            if ordered && func[value].op.space() == Some(Space::Global) {
-                let origin = origins.of(func[value].args[0]);
-                let shared = writes_anywhere
-                    || origin.opaque
-                    || arguments(func, origin).iter().any(|arg| written.contains(arg));
-                if let Op::Load(access) | Op::Store(access) = &mut func[value].op {
-                    access.coherent = shared;
-                }
+            let (Op::Load(access) | Op::Store(access)) = func[value].op else { continue };
+            if access.space != Space::Global {
+                continue;
+            }
+            let origin = origins.of(func[value].args[0]);
+            let arguments = arguments(func, origin);
+            let changes = writes_anywhere
+                || origin.opaque
+                || unit.setting.variant.overlapping
+                || arguments.len() != origin.roots.len()
+                || arguments.iter().any(|arg| written.contains(arg));
+            if let Op::Load(access) | Op::Store(access) = &mut func[value].op {
+                access.coherent = ordered && changes;
+                access.space = if changes || access.volatile { Space::Global } else { Space::Constant };
             }
         }
     }

@@ -9,7 +9,7 @@ use tuff_ir::{Extent, Function, Global, GlobalData, Space, Values};
 
 const MAX_DEPTH: u32 = 256;
 /// The largest variable, in any address space.
-const MAX_VARIABLE_BYTES: u64 = 1 << 28;
+pub const MAX_VARIABLE_BYTES: u64 = 1 << 28;
 
 impl Reader<'_, '_> {
     /// Evaluates an id that is defined outside any function.

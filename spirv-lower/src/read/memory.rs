@@ -1,5 +1,6 @@
 //! Variables, addresses, loads, stores and copies.
 
+use super::constants::MAX_VARIABLE_BYTES;
 use super::{Operand, Outcome, Reader, no_result, one};
 use crate::error::Result;
 use crate::module::{Id, Instruction, Kind};
@@ -48,7 +49,16 @@ impl Reader<'_, '_> {
                 let pointer = self.operand(inst, 2)?.ty;
                 one(self.int(self.module.ty(self.module.pointer(pointer)?.1)?.size as u32))
             }
-            Spv::LifetimeStart | Spv::LifetimeStop | Spv::AssumeTrueKHR => no_result(),
+            Spv::LifetimeStart => {
+                // clang 22 declares an array of pointers as one pointer, and gives its true size only here.
+                let address = self.scalar(inst, 0)?;
+                if let Op::Slot(slot) = self.b[address].op {
+                    let size = &mut self.b.slots[slot].size;
+                    *size = inst.word(1)?.min(MAX_VARIABLE_BYTES as u32).max(*size);
+                }
+                no_result()
+            }
+            Spv::LifetimeStop | Spv::AssumeTrueKHR => no_result(),
             _ => Ok(None),
         }
     }
