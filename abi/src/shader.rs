@@ -13,6 +13,9 @@ pub const ENTRY_POINT: &std::ffi::CStr = c"main";
 /// Every buffer's address, and every sub-buffer's, is a multiple of this.
 pub const BUFFER_ALIGNMENT: u32 = 128;
 
+/// The work-items that an invocation of a [`Variant::coarse`] shader runs.
+pub const COARSENING: u32 = 4;
+
 /// The 32-bit specialisation constants of every shader, by id.
 pub mod constant_id {
     /// The dispatch's work-group size: three constants, x first.
@@ -29,6 +32,8 @@ pub struct Variant {
     /// The launch has a global offset, a global size of 2^31 or more in some dimension, or takes
     /// several dispatches (a non-uniform range, or one past the group-count limits).
     pub general_range: bool,
+    /// The dispatch has [`COARSENING`] times fewer groups along x. Only where [`Shader::coarsenable`].
+    pub coarse: bool,
     /// Two memory arguments share a byte.
     pub overlapping: bool,
     /// The value of each sampler argument, in order. Those left out read as nearest, unaddressed.
@@ -42,7 +47,7 @@ pub struct Variant {
 pub struct Texels {
     /// They are signed integers.
     pub signed: bool,
-    /// SPIR-V's number for their format, where the target cannot do without it; else 0.
+    /// SPIR-V's number for their format, or 0 where the shader need not name it.
     pub format: u8,
 }
 
@@ -66,6 +71,8 @@ pub struct Shader {
     pub local_alignments: Vec<u32>,
     /// Private memory that is not in registers.
     pub private_bytes: u32,
+    /// The kernel is short, and its work-items do not care how they are grouped.
+    pub coarsenable: bool,
     /// For each argument, whether the kernel may write the memory that it names.
     pub writes: Vec<bool>,
     /// The `printf` calls, indexed by the number in their records.

@@ -71,6 +71,10 @@ pub struct Quirks {
     pub loose_exp2: bool,
     /// lavapipe in Mesa 26 compares denormals as zeros in `NMin` and `NMax`, then returns one unflushed.
     pub unflushed_min_max: bool,
+    /// NVIDIA 580 flushes float denormals, except in sums and products marked `NoContraction`.
+    pub unflushed_exact_floats: bool,
+    /// NVIDIA 580 recognises a swap of the bytes of 16 bits, and compiles it to nothing.
+    pub broken_swap16: bool,
 }
 
 impl Target {

@@ -8,15 +8,11 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 use tuff_client::{Context, Platform};
 
-const fn with_clblast(name: &'static str, prepare: fn(&Setting) -> Result<Job>) -> Workload {
-    Workload { runs_on: |_| clblast::is_installed(), ..Workload::new(name, prepare) }
-}
-
 pub const ALL: &[Workload] = &[
     Workload::new("cold build, one line", |setting| in_child(setting, "line", NO_CACHES)),
-    with_clblast("cold build, CLBlast SGEMM", |setting| in_child(setting, "sgemm", NO_CACHES)),
+    clblast::workload("cold build, CLBlast SGEMM", |setting| in_child(setting, "sgemm", NO_CACHES)),
     Workload::new("warm build, one line", |setting| in_child(setting, "line", &[])),
-    with_clblast("warm build, CLBlast SGEMM", |setting| in_child(setting, "sgemm", &[])),
+    clblast::workload("warm build, CLBlast SGEMM", |setting| in_child(setting, "sgemm", &[])),
     Workload::new("start-up", |setting| in_child(setting, "start", &[])),
 ];
 

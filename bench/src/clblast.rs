@@ -1,9 +1,9 @@
 //! CLBlast's matrix product, as a library that neither driver's authors wrote. It reaches either driver
 //! through the ICD loader, which needs only their handles.
 
-use crate::job::{Job, Result, Setting, expect_near, generate, real};
+use crate::job::{Job, Result, Setting, Workload, expect_near, generate, real};
 use libloading::Library;
-use std::ffi::c_void;
+use std::ffi::{CStr, c_char, c_void};
 use std::sync::LazyLock;
 use tuff_client::{Buffer, Context};
 
@@ -17,18 +17,37 @@ type Sgemm = unsafe extern "C" fn(
 const ROW_MAJOR: i32 = 101;
 const AS_IT_IS: i32 = 111;
 
-static SGEMM: LazyLock<Option<Sgemm>> = LazyLock::new(|| {
-    // SAFETY: the library is never closed, and `clblast_c.h` gives the function this type.
+type Override =
+    unsafe extern "C" fn(Handle, *const c_char, i32, usize, *const *const c_char, *const usize) -> i32;
+
+/// Tiles of 128 x 128 in local memory.
+#[rustfmt::skip]
+const TUNING: [(&CStr, usize); 16] = [
+    (c"GEMMK", 0), (c"KREG", 1), (c"KWG", 16), (c"KWI", 2), (c"MDIMA", 16), (c"MDIMC", 16), (c"MWG", 128),
+    (c"NDIMB", 16), (c"NDIMC", 16), (c"NWG", 128), (c"SA", 1), (c"SB", 1), (c"STRM", 1), (c"STRN", 1), (c"VWM", 4),
+    (c"VWN", 4),
+];
+
+pub const ALL: &[Workload] = &[
+    workload("CLBlast SGEMM, its own tuning", sgemm),
+    // CLBlast chooses its kernel by the vendor's name, and keeps an override for good.
+    workload("CLBlast SGEMM, one tuning", tuned_sgemm),
+];
+
+static FUNCTIONS: LazyLock<Option<(Sgemm, Override)>> = LazyLock::new(|| {
+    // SAFETY: the library is never closed, and `clblast_c.h` gives the functions these types.
     unsafe {
-        Box::leak(Box::new(Library::new("libclblast.so.1").ok()?))
-            .get(b"CLBlastSgemm")
-            .ok()
-            .map(|found| *found)
+        let library = Box::leak(Box::new(Library::new("libclblast.so.1").ok()?));
+        Some((*library.get(b"CLBlastSgemm").ok()?, *library.get(b"CLBlastOverrideParameters").ok()?))
     }
 });
 
-pub fn is_installed() -> bool {
-    SGEMM.is_some()
+fn functions() -> tuff_client::Result<(Sgemm, Override)> {
+    FUNCTIONS.ok_or_else(|| tuff_client::Error::Load("CLBlast is not installed".into()))
+}
+
+pub const fn workload(name: &'static str, prepare: fn(&Setting) -> Result<Job>) -> Workload {
+    Workload { runs_on: |_| functions().is_ok(), ..Workload::new(name, prepare) }
 }
 
 /// Two square matrices, and room for their product.
@@ -44,7 +63,7 @@ impl Product {
     }
 
     pub fn enqueue(&self, gpu: &Context) -> tuff_client::Result<()> {
-        let sgemm = SGEMM.ok_or_else(|| tuff_client::Error::Load("CLBlast is not installed".into()))?;
+        let sgemm = functions()?.0;
         let (n, [a, b, c], mut queue) = (self.side, self.matrices.each_ref().map(Buffer::raw), gpu.queue());
         let (no, event) = (AS_IT_IS, std::ptr::null_mut());
         // SAFETY: the handles are live, and each buffer holds n x n floats.
@@ -63,7 +82,17 @@ impl Product {
     }
 }
 
-pub fn sgemm(setting: &Setting) -> Result<Job<'_>> {
+fn tuned_sgemm(setting: &Setting) -> Result<Job<'_>> {
+    let (names, values) = (TUNING.map(|entry| entry.0.as_ptr()), TUNING.map(|entry| entry.1));
+    let (tune, device) = (functions()?.1, setting.gpu.device().raw());
+    // SAFETY: the device is live, and both lists have the length given.
+    match unsafe { tune(device, c"Xgemm".as_ptr(), 32, names.len(), names.as_ptr(), values.as_ptr()) } {
+        0 => sgemm(setting),
+        code => Err(format!("CLBlastOverrideParameters returned {code}").into()),
+    }
+}
+
+fn sgemm(setting: &Setting) -> Result<Job<'_>> {
     let gpu = &setting.gpu;
     let product = Product::new(gpu, setting.size(256, 4096))?;
     Job::new(gpu, product, |product| product.enqueue(gpu), |product| product.check(gpu))

@@ -8,6 +8,10 @@ use tuff_client::{Buffer, Context, Kernel};
 
 pub const ALL: &[Workload] = &[
     Workload::new("launch and wait", |setting| counting(setting, 1)),
+    Workload {
+        baseline: Some(crate::floor::launch_and_wait),
+        ..Workload::new("an empty one, beside raw Vulkan", empty)
+    },
     Workload::new("1,000 dependent launches", |setting| counting(setting, 1000)),
     Workload::new("two writes, launch, read", |setting| round_trips(setting, 1)),
     Workload::new("the same on two threads", |setting| round_trips(setting, 2)),
@@ -41,6 +45,11 @@ fn counting(setting: &Setting, launches: u32) -> Result<Job<'_>> {
         gpu.finish()
     };
     Job::new(gpu, 0, run, move |total| expect_equal(&gpu.read(&counts)?, |_| *total))
+}
+
+fn empty(setting: &Setting) -> Result<Job<'_>> {
+    let (gpu, kernel) = (&setting.gpu, setting.gpu.build(crate::floor::SOURCE, "")?.kernel("nothing")?);
+    Job::new(gpu, (), move |()| gpu.enqueue(&kernel, &[4], &[1]).and_then(|()| gpu.finish()), |()| Ok(()))
 }
 
 /// One thread's context and data: 32 KiB for each of two inputs and the output.

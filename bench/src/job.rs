@@ -23,11 +23,13 @@ pub struct Workload {
     pub name: &'static str,
     pub prepare: fn(&Setting) -> Result<Job>,
     pub runs_on: fn(Device) -> bool,
+    /// What to compare with in place of the peer. It is given the subject's setting.
+    pub baseline: Option<fn(&Setting) -> Result<Job>>,
 }
 
 impl Workload {
     pub const fn new(name: &'static str, prepare: fn(&Setting) -> Result<Job>) -> Self {
-        Self { name, prepare, runs_on: |_| true }
+        Self { name, prepare, runs_on: |_| true, baseline: None }
     }
 }
 

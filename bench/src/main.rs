@@ -3,6 +3,7 @@
 
 mod builds;
 mod clblast;
+mod floor;
 mod host;
 mod job;
 mod kernels;
@@ -42,7 +43,11 @@ fn measure(workload: &Workload, settings: &[Setting; 2]) -> Result<[f64; 2]> {
     let blame = |side: usize| move |error| format!("{}: {error}", settings[side].driver);
     let mut sides: Vec<(Job, u32, Vec<Duration>)> = Vec::new();
     for (side, setting) in settings.iter().enumerate() {
-        let mut job = (workload.prepare)(setting).map_err(blame(side))?;
+        let job = match workload.baseline {
+            Some(baseline) if side == 1 => baseline(&settings[0]),
+            _ => (workload.prepare)(setting),
+        };
+        let mut job = job.map_err(blame(side))?;
         // The first run pays for compilation and first touches.
         let mut once = job.time(1).map_err(blame(side))?;
         match job.slow {
@@ -80,10 +85,8 @@ fn compare(arguments: &Arguments) -> Result<bool> {
         |name: &str| arguments.only.is_empty() || arguments.only.iter().any(|text| name.contains(text));
     let mut all_right = true;
     println!("\n| {:<36} | {:>11} | {:>11} | Ratio |\n|---|--:|--:|--:|", "Work", "Subject", "Peer");
-    let libraries =
-        [Workload { runs_on: |_| clblast::is_installed(), ..Workload::new("CLBlast SGEMM", clblast::sgemm) }];
     for (index, group) in
-        [kernels::ALL, &libraries, host::ALL, builds::ALL, sources::ALL].into_iter().enumerate()
+        [kernels::ALL, clblast::ALL, host::ALL, builds::ALL, sources::ALL].into_iter().enumerate()
     {
         let mut ratios = Vec::new();
         for workload in group.iter().filter(|workload| chosen(workload.name)) {

@@ -23,6 +23,7 @@ pub fn compile(mut unit: Unit, kernel: Symbol) -> Result<Shader> {
 
     unit.each("generic", &mut program.functions, lower::generic)?;
     lower::effects(&unit, &mut program);
+    lower::coarsen(&unit, &mut program);
     unit.each("unaligned", &mut program.functions, |func, _| lower::unaligned(func))?;
     unit.each("hoist_loads", &mut program.functions, |func, globals| {
         passes::hoist_loads(func);
@@ -43,6 +44,7 @@ pub fn compile(mut unit: Unit, kernel: Symbol) -> Result<Shader> {
         lower::bound(&unit, &mut program);
     }
     unit.each("memory", &mut program.functions, |func, globals| _ = passes::simplify(func, globals))?;
+    unit.each("rotate", &mut program.functions, |func, _| passes::rotate(func))?;
     unit.each("widen", &mut program.functions, |func, _| passes::widen(func))?;
     unit.each("narrow", &mut program.functions, |func, globals| {
         passes::narrow(func);

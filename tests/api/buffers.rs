@@ -208,7 +208,8 @@ fn mapped_memory_serves_as_either_end_of_a_transfer() {
 #[test]
 fn a_rectangle_may_span_a_large_buffer() {
     let gpu = tuff();
-    let (pitch, region) = (20 << 20, [5, 9, 1]);
+    let largest: usize = gpu.device().info(CL_DEVICE_MAX_MEM_ALLOC_SIZE).unwrap();
+    let (pitch, region) = ((largest / 9).min(20 << 20), [5, 9, 1]);
     let buffer = gpu.allocate::<u8>(9 * pitch).unwrap();
     let data = noise(&mut Random(3), 45);
     let (packed, back) = (gpu.buffer(&data).unwrap(), gpu.allocate::<u8>(45).unwrap());

@@ -236,3 +236,19 @@ fn pointers_into_many_buffers_are_chosen_stored_and_compared() {
         assert_eq!(gpu.read(buffer).unwrap(), expected);
     }
 }
+
+/// On a discrete GPU, and so on the staged path, an invocation of such a launch runs several work-items.
+#[test]
+fn a_short_kernel_on_a_large_range_runs_each_work_item_once() {
+    let gpu = tuff();
+    let text = "kernel void test(global uint *out) {
+        size_t x = get_global_id(0), y = get_global_id(1), at = y * get_global_size(0) + x;
+        if (x % 3) out[at] += at + get_num_groups(0) * get_local_size(0);
+    }";
+    for (width, local) in [(2048, &[][..]), (2048, &[16, 4]), (2050, &[2, 8])] {
+        let out = gpu.buffer(&vec![1u32; width * 2048]).unwrap();
+        gpu.run(text, "", &[&out], &[width, 2048], local);
+        let expected = |at: usize| 1 + if (at % width).is_multiple_of(3) { 0 } else { (at + width) as u32 };
+        assert!(gpu.read(&out).unwrap().into_iter().eq((0..width * 2048).map(expected)));
+    }
+}

@@ -18,6 +18,8 @@ class Run:
     doubles: str = ""
     # An extension without which the program ends at once, with no result for any case.
     needs: str = ""
+    # The program has one case, and would take its name for that of a function to test.
+    unnamed: bool = False
     # Long runs that are made only when asked for.
     further: bool = False
 
@@ -41,7 +43,7 @@ RUNS = [
     Run("Compiler", "compiler/test_compiler", 8),
     Run("Compute Info", "computeinfo/test_computeinfo", 8),
     Run("Contractions", "contractions/test_contractions", 8, doubles="contractions_double"),
-    Run("Conversions", "conversions/test_conversions", reducible=True, doubles="-d"),
+    Run("Conversions", "conversions/test_conversions", unnamed=True, reducible=True, doubles="-d"),
     Run("Device Partitioning", "device_partition/test_device_partition", 16),
     Run("Device execution", "device_execution/test_device_execution", 16),
     Run("Device timer", "device_timer/test_device_timer"),

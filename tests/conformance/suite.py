@@ -84,7 +84,7 @@ class Suite:
         start = time.monotonic()
         with log.open("wb") as output:
             process = subprocess.Popen(
-                [os.fspath(program), *words, *cases],
+                [os.fspath(program), *words, *([] if run.unnamed else cases)],
                 cwd=program.parent,
                 env={**self.environment, **settings},
                 stdin=subprocess.DEVNULL,

@@ -20,7 +20,8 @@ fn run_all(build: impl Fn(&Gpu, &Path) -> Option<tuff_tests::Result<Program>>) {
     // A file that enables an extension runs where the device has it.
     paths.retain(|path| {
         let text = std::fs::read_to_string(path).unwrap();
-        let mut enabled = text.lines().filter_map(|line| line.strip_prefix("#pragma OPENCL EXTENSION ")?.split(' ').next());
+        let mut enabled =
+            text.lines().filter_map(|line| line.strip_prefix("#pragma OPENCL EXTENSION ")?.split(' ').next());
         enabled.all(|name| gpu.device().has_extension(name))
     });
     paths.sort();

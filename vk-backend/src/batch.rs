@@ -41,10 +41,11 @@ impl Ticket {
         unsafe { device.raw.get_fence_status(*raw) }.map_err(|error| device.fault(error))
     }
 
-    /// Returns when the work has ended or failed. Polls first: waking from sleep takes some 40 µs.
+    /// Returns when the work has ended or failed. Polls first: waking from sleep takes from 40 µs
+    /// to a millisecond.
     pub fn wait(&self) {
         let patience = match self.0.device.caps.kind {
-            DeviceKind::Discrete => Duration::from_millis(2),
+            DeviceKind::Discrete => Duration::from_millis(32),
             DeviceKind::Integrated | DeviceKind::Other => Duration::from_micros(100),
             // Polling would take a core from the work itself.
             DeviceKind::Cpu => Duration::ZERO,
@@ -142,14 +143,14 @@ impl Batch {
         Ok(())
     }
 
-    pub fn submit(&self, queue: usize) -> Result<()> {
+    pub fn submit(&self) -> Result<()> {
         let device = &self.device;
         let commands = [self.commands];
         let info = [vk::SubmitInfo::default().command_buffers(&commands)];
         // SAFETY: the command buffer is recording, the fence is reset, and the queue is locked.
         unsafe {
             device.raw.end_command_buffer(self.commands)?;
-            device.raw.queue_submit(*device.queues[queue].lock(), &info, self.ticket.0.raw)
+            device.raw.queue_submit(*device.queue.lock(), &info, self.ticket.0.raw)
         }
         .map_err(|error| device.fault(error))
     }

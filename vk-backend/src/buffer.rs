@@ -9,6 +9,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 const ALIGNMENT: u64 = tuff_abi::BUFFER_ALIGNMENT as u64;
+/// Up to this size, writing across the bus costs less than a copy command does.
+const WINDOW_BYTES: u64 = 256 << 10;
 const HOST_HANDLE: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
 
 enum Memory {
@@ -24,6 +26,8 @@ pub struct Buffer {
     size: u64,
     address: u64,
     host: Option<HostMemory>,
+    /// The contents, where the host can write them at speed; reading may be a thousand times slower.
+    pub(crate) window: Option<HostMemory>,
     pub(crate) usage: Usage,
     memory: Memory,
     pool: Arc<Pool>,
@@ -32,7 +36,11 @@ pub struct Buffer {
 impl Buffer {
     pub fn new(pool: &Arc<Pool>, size: u64, placement: Placement) -> Result<Arc<Self>> {
         let device = &pool.device;
-        let placement = if device.caps.unified_memory { Placement::Host } else { placement };
+        let placement = match placement {
+            _ if device.caps.unified_memory => Placement::Host,
+            Placement::Device if device.caps.mappable_memory && size <= WINDOW_BYTES => Placement::Window,
+            other => other,
+        };
         // Vulkan aligns the offset in a memory object, but not the address of the object itself.
         let mut buffer = Self::unbound(pool, size, size.next_multiple_of(16) + ALIGNMENT, false)?;
         // SAFETY: the buffer is live.
@@ -46,11 +54,11 @@ impl Buffer {
         let start = buffer.bind(memory, offset)?;
         buffer.base = start.next_multiple_of(ALIGNMENT) - start;
         buffer.address = start + buffer.base;
-        if let (Placement::Host, Some(mapped)) = (placement, mapped) {
+        if let Some(mapped) = mapped.filter(|_| placement != Placement::Device) {
             // SAFETY: the allocation stays mapped while the buffer lives, and holds `base + size` bytes.
             let host =
                 unsafe { HostMemory::new(mapped.as_ptr().cast::<u8>().add(buffer.base as usize), size) };
-            buffer.host = Some(host);
+            (buffer.window, buffer.host) = (Some(host), Some(host).filter(|_| placement == Placement::Host));
         }
         Ok(Arc::new(buffer))
     }
@@ -64,6 +72,24 @@ impl Buffer {
         };
         // A coarser alignment than the smallest page could take in memory that is not mapped.
         if !host.address().is_multiple_of(ALIGNMENT) || page > 4096 {
+            return Err(REFUSED);
+        }
+        let mut external = vk::ExternalBufferProperties::default();
+        let info =
+            vk::PhysicalDeviceExternalBufferInfo::default().usage(usage(pool)).handle_type(HOST_HANDLE);
+        // SAFETY: the physical device belongs to the instance.
+        unsafe {
+            device.instance.raw.get_physical_device_external_buffer_properties(
+                device.physical,
+                &info,
+                &mut external,
+            )
+        };
+        if !external
+            .external_memory_properties
+            .external_memory_features
+            .contains(vk::ExternalMemoryFeatureFlags::IMPORTABLE)
+        {
             return Err(REFUSED);
         }
         let base = host.address() % page;
@@ -99,7 +125,7 @@ impl Buffer {
         buffer.memory = Memory::Imported(memory);
         buffer.address = buffer.bind(memory, 0)? + base;
         buffer.base = base;
-        buffer.host = Some(host);
+        (buffer.window, buffer.host) = (Some(host), Some(host));
         if buffer.address % ALIGNMENT != 0 {
             return Err(REFUSED);
         }
@@ -107,24 +133,25 @@ impl Buffer {
     }
 
     fn unbound(pool: &Arc<Pool>, size: u64, padded: u64, external: bool) -> Result<Self> {
-        use vk::BufferUsageFlags as U;
-        let mut usage = U::TRANSFER_SRC
-            | U::TRANSFER_DST
-            | U::STORAGE_BUFFER
-            | U::UNIFORM_TEXEL_BUFFER
-            | U::STORAGE_TEXEL_BUFFER;
-        if pool.device.caps.target.device_addresses {
-            usage |= U::SHADER_DEVICE_ADDRESS;
-        }
         let mut handles = vk::ExternalMemoryBufferCreateInfo::default().handle_types(HOST_HANDLE);
-        let mut info = vk::BufferCreateInfo::default().size(padded).usage(usage);
+        let mut info = vk::BufferCreateInfo::default().size(padded).usage(usage(pool));
         if external {
             info = info.push_next(&mut handles);
         }
         // SAFETY: `info` and its chain outlive the call.
         let raw = unsafe { pool.device.raw.create_buffer(&info, None) }?;
         let (usage, memory) = (Usage::default(), Memory::Unbound);
-        Ok(Buffer { raw, base: 0, size, address: 0, host: None, usage, memory, pool: pool.clone() })
+        Ok(Buffer {
+            raw,
+            base: 0,
+            size,
+            address: 0,
+            host: None,
+            window: None,
+            usage,
+            memory,
+            pool: pool.clone(),
+        })
     }
 
     /// Returns the address of `raw`.
@@ -165,6 +192,18 @@ impl Buffer {
     pub fn host(&self) -> Option<HostMemory> {
         self.host
     }
+}
+
+fn usage(pool: &Pool) -> vk::BufferUsageFlags {
+    use vk::BufferUsageFlags as U;
+    let addressing =
+        if pool.device.caps.target.device_addresses { U::SHADER_DEVICE_ADDRESS } else { U::empty() };
+    U::TRANSFER_SRC
+        | U::TRANSFER_DST
+        | U::STORAGE_BUFFER
+        | U::UNIFORM_TEXEL_BUFFER
+        | U::STORAGE_TEXEL_BUFFER
+        | addressing
 }
 
 impl Drop for Buffer {

@@ -36,11 +36,12 @@ pub struct Caps {
     pub max_allocation: u64,
     /// Buffers live in memory that the host reads and writes at full speed.
     pub unified_memory: bool,
+    /// The host can map all of a discrete GPU's memory, not only a small aperture.
+    pub(crate) mappable_memory: bool,
     pub(crate) memory: vk::PhysicalDeviceMemoryProperties,
     /// The alignment of host memory that can be imported, if any can.
     pub(crate) import_alignment: Option<u64>,
     pub(crate) queue_family: u32,
-    pub(crate) queue_count: u32,
     pub(crate) timestamp_bits: u32,
 }
 
@@ -127,6 +128,11 @@ impl Caps {
         let shared = crate::pool::HOST_FLAGS | vk::MemoryPropertyFlags::HOST_CACHED;
         let unified_memory = matches!(kind, DeviceKind::Integrated | DeviceKind::Cpu)
             && memory.memory_types_as_slice().iter().any(|ty| ty.property_flags.contains(shared));
+        let window = crate::pool::HOST_FLAGS | vk::MemoryPropertyFlags::DEVICE_LOCAL;
+        let first_window =
+            memory.memory_types_as_slice().iter().find(|ty| ty.property_flags.contains(window));
+        let mappable_memory =
+            first_window.is_some_and(|ty| memory.memory_heaps[ty.heap_index as usize].size == memory_bytes);
 
         Some(Caps {
             name: text(properties.device_name_as_c_str().ok()),
@@ -150,10 +156,10 @@ impl Caps {
             },
             max_allocation,
             unified_memory,
+            mappable_memory,
             memory,
             import_alignment: Some(import.min_imported_host_pointer_alignment).filter(|&bytes| bytes != 0),
             queue_family: family as u32,
-            queue_count: families[family].queue_count,
             timestamp_bits: families[family].timestamp_valid_bits,
         })
     }

@@ -1,7 +1,7 @@
 //! Copies on the device, between any two of buffers and images.
 
 use crate::rect::{self, Extent, Layout};
-use crate::stream::Resource;
+use crate::stream::{Engines, Resource};
 use crate::{
     Buffer, Descriptor, DescriptorKind, Dispatch, Image, Module, Pipeline, Placement, Result, Stream,
 };
@@ -135,7 +135,7 @@ impl Stream {
                 Place::Image(image, _) => Some((Resource::Image(image), write)),
             })
             .collect();
-        self.command(&uses)
+        self.command(Engines::TRANSFER, &uses)
     }
 
     fn copy_buffers(&mut self, source: Side, target: Side, extent: Extent) -> Result<()> {

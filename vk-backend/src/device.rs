@@ -6,11 +6,8 @@ use ash::{ext, khr, vk};
 use parking_lot::Mutex;
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use tuff_abi::{Addressing, Sampler};
-
-/// Streams take turns at this many queues, so that two clients need not wait for each other.
-const MAX_QUEUES: u32 = 2;
 
 pub struct Device {
     pub(crate) raw: ash::Device,
@@ -21,8 +18,8 @@ pub struct Device {
     pub(crate) addresses: Option<khr::buffer_device_address::Device>,
     pub(crate) host_import: Option<ext::external_memory_host::Device>,
     pub(crate) calibration: Option<ext::calibrated_timestamps::Device>,
-    pub(crate) queues: Vec<Mutex<vk::Queue>>,
-    next_queue: AtomicUsize,
+    /// All streams share one: NVIDIA takes some 150 µs to switch between two.
+    pub(crate) queue: Mutex<vk::Queue>,
     samplers: Mutex<HashMap<Sampler, vk::Sampler>>,
     lost: AtomicBool,
 }
@@ -30,10 +27,9 @@ pub struct Device {
 impl Device {
     pub(crate) fn new(adapter: &Adapter) -> Result<Self> {
         let (instance, caps) = (&adapter.instance.raw, &adapter.caps);
-        let priorities = vec![0.5; caps.queue_count.min(MAX_QUEUES) as usize];
         let queues = [vk::DeviceQueueCreateInfo::default()
             .queue_family_index(caps.queue_family)
-            .queue_priorities(&priorities)];
+            .queue_priorities(&[0.5])];
         let extensions: Vec<_> = adapter.features.extensions.iter().map(|name| name.as_ptr()).collect();
         let mut features = adapter.features.clone();
         let mut chain = features.chain();
@@ -55,11 +51,8 @@ impl Device {
                 .then(|| ext::external_memory_host::Device::new(instance, &raw)),
             calibration: has(ext::calibrated_timestamps::NAME)
                 .then(|| ext::calibrated_timestamps::Device::new(instance, &raw)),
-            queues: (0..priorities.len() as u32)
-                // SAFETY: the device was made with these queues.
-                .map(|index| Mutex::new(unsafe { raw.get_device_queue(caps.queue_family, index) }))
-                .collect(),
-            next_queue: AtomicUsize::new(0),
+            // SAFETY: the device was made with this queue.
+            queue: Mutex::new(unsafe { raw.get_device_queue(caps.queue_family, 0) }),
             samplers: Mutex::default(),
             lost: AtomicBool::new(false),
             raw,
@@ -74,10 +67,6 @@ impl Device {
     pub(crate) fn fault(&self, result: vk::Result) -> Error {
         self.lost.fetch_or(result == vk::Result::ERROR_DEVICE_LOST, Relaxed);
         result.into()
-    }
-
-    pub(crate) fn assign_queue(&self) -> usize {
-        self.next_queue.fetch_add(1, Relaxed) % self.queues.len()
     }
 
     pub(crate) fn sampler(&self, sampler: Sampler) -> Result<vk::Sampler> {

@@ -1,6 +1,6 @@
 //! Recording a compute dispatch.
 
-use crate::stream::Resource;
+use crate::stream::{Engines, Resource};
 use crate::{Buffer, ImageView, Pipeline, Result, Stream, TexelView};
 use ash::vk;
 use smallvec::SmallVec;
@@ -47,7 +47,7 @@ impl Stream {
             Descriptor::Texels(view) => Some((Resource::Buffer(&view.buffer), *write)),
             Descriptor::Sampler(_) => None,
         }));
-        let commands = self.command(&uses)?;
+        let commands = self.command(Engines::COMPUTE_SHADER, &uses)?;
         if !descriptors.is_empty() {
             self.bind(pipeline, descriptors)?;
         }

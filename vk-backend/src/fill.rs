@@ -2,7 +2,7 @@
 
 use crate::copy::SCRATCH_BYTES;
 use crate::rect::{self, Extent, Layout};
-use crate::stream::Resource;
+use crate::stream::{Engines, Resource};
 use crate::{Buffer, Place, Result, Stream};
 use std::sync::Arc;
 
@@ -43,7 +43,7 @@ impl Stream {
         let is_word = tile[..128].chunks(4).all(|chunk| chunk == word);
         let body = (bytes - head) & !(if is_word { 16 } else { TILE } - 1);
         if is_word {
-            let commands = self.command(&[(Resource::Buffer(buffer), true)])?;
+            let commands = self.command(Engines::TRANSFER, &[(Resource::Buffer(buffer), true)])?;
             let start = buffer.base + offset + head;
             // SAFETY: the command buffer is recording, and the batch holds the buffer.
             unsafe {

@@ -22,8 +22,8 @@ impl Habits {
             vk::DriverId::NVIDIA_PROPRIETARY => Self {
                 fused_fma: [true; 3],
                 exact_divide_sqrt: [false, false, true],
-                // Measured under the float-control modes that every shader of ours asks for.
-                denormals: [true; 3],
+                denormals: [true, false, true],
+                quirks: Quirks { unflushed_exact_floats: true, broken_swap16: true, ..Quirks::default() },
                 ..Self::default()
             },
             vk::DriverId::MESA_LLVMPIPE => {

@@ -10,6 +10,8 @@ use parking_lot::Mutex;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+const LARGE_PAGE: u64 = 2 << 20;
+
 /// Host memory is always coherent: Vulkan promises such a type for every buffer.
 pub(crate) const HOST_FLAGS: vk::MemoryPropertyFlags = vk::MemoryPropertyFlags::from_raw(
     vk::MemoryPropertyFlags::HOST_VISIBLE.as_raw() | vk::MemoryPropertyFlags::HOST_COHERENT.as_raw(),
@@ -19,6 +21,8 @@ pub(crate) const HOST_FLAGS: vk::MemoryPropertyFlags = vk::MemoryPropertyFlags::
 pub enum Placement {
     /// Where kernels reach it fastest. The host can reach it only on unified memory.
     Device,
+    /// The device's own memory, mapped for the host to write.
+    Window,
     /// Pinned, cached host memory.
     Host,
 }
@@ -60,12 +64,19 @@ impl Pool {
 
     pub(crate) fn allocate(
         &self,
-        requirements: vk::MemoryRequirements,
+        mut requirements: vk::MemoryRequirements,
         placement: Placement,
         linear: bool,
     ) -> Result<Allocation> {
+        // Drivers map an allocation with large pages only if it is a whole number of them.
+        if (8 * LARGE_PAGE..self.device.caps.max_allocation.saturating_sub(LARGE_PAGE))
+            .contains(&requirements.size)
+        {
+            requirements.size = requirements.size.next_multiple_of(LARGE_PAGE);
+        }
         let location = match placement {
             Placement::Device => MemoryLocation::GpuOnly,
+            Placement::Window => MemoryLocation::CpuToGpu,
             Placement::Host => MemoryLocation::GpuToCpu,
         };
         let allocation_scheme = AllocationScheme::GpuAllocatorManaged;

@@ -1,7 +1,8 @@
 //! An ordered run of commands: batching, barriers and retirement.
 //!
 //! Commands behave as if run one after another. A barrier starts a new *epoch*, and is recorded only
-//! when a command conflicts with one of the current epoch, so independent commands overlap.
+//! when a command conflicts with one of the current epoch, so independent commands overlap. An epoch
+//! may span batches, and ends without a barrier once the device has run dry.
 
 use crate::batch::{Batch, MAX_TIMESTAMPS};
 use crate::clock::Clock;
@@ -14,12 +15,15 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
+/// Shaders, copy commands or the host. A barrier that names fewer is cheaper.
+pub(crate) type Engines = vk::PipelineStageFlags;
+
 /// A batch's number. Batches count from 1 and end in order; 0 has always ended.
 pub type Serial = u64;
 
 /// A batch is submitted at this many commands.
 const FULL_BATCH: u32 = 128;
-/// And after every this many, if the device is about to run dry.
+/// And at this many if the device is about to run dry, then at twice as many, until someone waits.
 const EARLY_BATCH: u32 = 16;
 /// Recording waits for the device beyond this many batches, which bounds memory.
 const MAX_RUNNING: usize = 32;
@@ -93,7 +97,6 @@ enum Timing {
 pub struct Stream {
     pub(crate) device: Arc<Device>,
     pub(crate) pool: Arc<Pool>,
-    queue: usize,
     pub(crate) open: Option<Batch>,
     /// Batches `completed + 1 ..= submitted`.
     pub(crate) running: VecDeque<Batch>,
@@ -106,8 +109,10 @@ pub struct Stream {
     submitted: Serial,
     completed: Serial,
     epoch: u64,
-    /// A command has been recorded in this epoch.
-    epoch_used: bool,
+    /// The engines that commands have used since the device was last idle, and in this epoch.
+    engines: [Engines; 2],
+    /// The open batch writes memory that the host reads.
+    pub(crate) writes_host: bool,
     failure: Option<Error>,
     timing: Timing,
     clock: Clock,
@@ -125,7 +130,6 @@ impl Stream {
         Stream {
             device: pool.device.clone(),
             pool: pool.clone(),
-            queue: pool.device.assign_queue(),
             open: None,
             running: VecDeque::new(),
             spare: Vec::new(),
@@ -135,7 +139,8 @@ impl Stream {
             submitted: 0,
             completed: 0,
             epoch: 1,
-            epoch_used: false,
+            engines: [Engines::empty(); 2],
+            writes_host: false,
             failure: None,
             timing: Timing::Off,
             clock: Clock::default(),
@@ -166,15 +171,16 @@ impl Stream {
     }
 
     pub fn flush(&mut self) -> Result<()> {
-        if self.open.is_some() {
-            self.barrier(true);
+        if std::mem::take(&mut self.writes_host) {
+            self.barrier(self.engines[0], Engines::HOST);
         }
         let Some(batch) = self.open.take() else { return self.check() };
-        match batch.submit(self.queue) {
+        match batch.submit() {
             Ok(()) => {
+                self.next_look = (2 * batch.count).max(EARLY_BATCH);
                 self.running.push_back(batch);
                 self.submitted += 1;
-                (self.last_submission, self.next_look) = (Instant::now(), EARLY_BATCH);
+                self.last_submission = Instant::now();
             }
             Err(error) => self.fail(error),
         }
@@ -188,12 +194,14 @@ impl Stream {
             return self.flush();
         }
         let most_running = match weight {
-            Weight::Heavy => MAX_RUNNING / 2,
+            // A burst of them shares batches, since the device pauses between two.
+            Weight::Heavy if self.last_submission.elapsed() > PAUSE => MAX_RUNNING / 2,
+            Weight::Heavy => 2,
             Weight::Medium if self.last_submission.elapsed() > PAUSE => 2,
             _ if count >= self.next_look => 2,
             _ => return Ok(()),
         };
-        self.next_look = count + EARLY_BATCH;
+        self.next_look = self.next_look.max(count + EARLY_BATCH);
         self.poll();
         if self.running.len() < most_running { self.flush() } else { Ok(()) }
     }
@@ -219,6 +227,9 @@ impl Stream {
         batch.kept.clear();
         self.completed += 1;
         self.spare.push(batch);
+        if self.recorded() == self.completed {
+            (self.epoch, self.engines) = (self.epoch + 1, [Engines::empty(); 2]);
+        }
     }
 
     fn fail(&mut self, error: Error) {
@@ -236,6 +247,7 @@ impl Stream {
             self.flush().ok()?;
         }
         let index = serial.checked_sub(self.completed + 1)?;
+        self.next_look = EARLY_BATCH;
         // The caller has time to spare now, and the next command may not.
         if self.fresh.is_none() {
             self.fresh = self.recycle().ok();
@@ -296,7 +308,11 @@ impl Stream {
 
     /// Readies the stream for one command that uses these resources, writing those marked `true`.
     /// The command must be recorded next, into the buffer returned.
-    pub(crate) fn command(&mut self, uses: &[(Resource, bool)]) -> Result<vk::CommandBuffer> {
+    pub(crate) fn command(
+        &mut self,
+        engine: Engines,
+        uses: &[(Resource, bool)],
+    ) -> Result<vk::CommandBuffer> {
         let timed = matches!(self.timing, Timing::Armed);
         if timed && self.batch()?.timestamps.len() + 2 > MAX_TIMESTAMPS {
             self.flush()?;
@@ -306,8 +322,12 @@ impl Stream {
             let usage = resource.usage();
             if write { &usage.use_epoch } else { &usage.write_epoch }.load(Relaxed) == self.epoch
         });
-        if conflict || (timed && self.epoch_used) {
-            self.barrier(false);
+        // Earlier barriers have held back only the engines that were in use.
+        let [busy, current] = self.engines;
+        let unordered = !busy.is_empty() && !busy.contains(engine);
+        if conflict || unordered || (timed && !current.is_empty()) {
+            self.barrier(busy, busy | engine);
+            (self.epoch, self.engines[1]) = (self.epoch + 1, Engines::empty());
         }
         if timed {
             self.timing = Timing::Started(self.batch()?.timestamp()?);
@@ -331,36 +351,30 @@ impl Stream {
             if write {
                 usage.written.store(serial, Relaxed);
                 usage.write_epoch.store(epoch, Relaxed);
+                self.writes_host |= matches!(resource, Resource::Buffer(buffer) if buffer.host().is_some());
             }
         }
-        self.epoch_used = true;
+        self.engines = self.engines.map(|engines| engines | engine);
         let batch = self.batch()?;
         batch.count += 1;
         Ok(batch.commands)
     }
 
-    /// Orders all that came before ahead of all that follows, and of the host if `to_host`.
-    fn barrier(&mut self, to_host: bool) {
+    /// Orders all that the engines `from` have been given ahead of all that `to` will be.
+    fn barrier(&mut self, from: Engines, to: Engines) {
         let Some(batch) = &self.open else { return };
-        let (mut stages, mut access) = (STAGES, ACCESSES);
-        if to_host {
-            stages |= vk::PipelineStageFlags::HOST;
-            access |= vk::AccessFlags::HOST_READ | vk::AccessFlags::HOST_WRITE;
-        }
-        let barrier = [vk::MemoryBarrier::default().src_access_mask(WRITES).dst_access_mask(access)];
+        let barrier = [vk::MemoryBarrier::default()
+            .src_access_mask(accesses(from) & WRITES)
+            .dst_access_mask(accesses(to))];
         let flags = vk::DependencyFlags::empty();
         // SAFETY: the command buffer is recording.
-        unsafe {
-            self.device.raw.cmd_pipeline_barrier(batch.commands, STAGES, stages, flags, &barrier, &[], &[])
-        };
-        self.epoch += 1;
-        self.epoch_used = false;
+        unsafe { self.device.raw.cmd_pipeline_barrier(batch.commands, from, to, flags, &barrier, &[], &[]) };
     }
 
     fn initialize(&mut self, image: &Image) -> Result<()> {
         let commands = self.batch()?.commands;
         let barrier = [vk::ImageMemoryBarrier::default()
-            .dst_access_mask(ACCESSES)
+            .dst_access_mask(accesses(BOTH))
             .new_layout(vk::ImageLayout::GENERAL)
             .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
             .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
@@ -368,20 +382,25 @@ impl Stream {
             .subresource_range(WHOLE_IMAGE)];
         let (top, flags) = (vk::PipelineStageFlags::TOP_OF_PIPE, vk::DependencyFlags::empty());
         // SAFETY: the command buffer is recording, and the image has never been used.
-        unsafe { self.device.raw.cmd_pipeline_barrier(commands, top, STAGES, flags, &[], &[], &barrier) };
+        unsafe { self.device.raw.cmd_pipeline_barrier(commands, top, BOTH, flags, &[], &[], &barrier) };
         Ok(())
     }
 }
 
-const STAGES: vk::PipelineStageFlags = vk::PipelineStageFlags::from_raw(
-    vk::PipelineStageFlags::COMPUTE_SHADER.as_raw() | vk::PipelineStageFlags::TRANSFER.as_raw(),
-);
+const BOTH: Engines = Engines::from_raw(Engines::COMPUTE_SHADER.as_raw() | Engines::TRANSFER.as_raw());
 const WRITES: vk::AccessFlags = vk::AccessFlags::from_raw(
     vk::AccessFlags::SHADER_WRITE.as_raw() | vk::AccessFlags::TRANSFER_WRITE.as_raw(),
 );
-const ACCESSES: vk::AccessFlags = vk::AccessFlags::from_raw(
-    WRITES.as_raw() | vk::AccessFlags::SHADER_READ.as_raw() | vk::AccessFlags::TRANSFER_READ.as_raw(),
-);
+
+fn accesses(engines: Engines) -> vk::AccessFlags {
+    use vk::AccessFlags as A;
+    let table = [
+        (Engines::COMPUTE_SHADER, A::SHADER_READ | A::SHADER_WRITE),
+        (Engines::TRANSFER, A::TRANSFER_READ | A::TRANSFER_WRITE),
+        (Engines::HOST, A::HOST_READ | A::HOST_WRITE),
+    ];
+    table.into_iter().filter(|row| engines.contains(row.0)).fold(A::empty(), |all, row| all | row.1)
+}
 
 impl Drop for Stream {
     fn drop(&mut self) {

@@ -109,6 +109,7 @@ impl Stream {
             self.unstage(staged);
             copied?;
             self.batch()?.readbacks.push(readback);
+            self.writes_host = true;
             if rect::volume(extent) > limit {
                 self.flush()?;
             }
@@ -130,6 +131,7 @@ impl Stream {
             let copied = other.copy(source.shifted(at), Place::Buffer(&staged.buffer, layout), piece);
             other.unstage(staged);
             copied?;
+            other.writes_host = true;
             other.wait(other.recorded())?;
             self.write_now(memory, layout, target.shifted(at), piece)?;
         }
@@ -150,7 +152,7 @@ impl Stream {
     /// The place as host memory, if the host may read it (or write it) right now.
     fn mapped_and_idle(&mut self, place: Place, write: bool) -> Option<HostRect> {
         let Place::Buffer(buffer, layout) = place else { return None };
-        let memory = buffer.host()?;
+        let memory = if write { buffer.window } else { buffer.host() }?;
         let serial = buffer.usage.blocks_host_until(write);
         if serial > self.completed() {
             self.poll();

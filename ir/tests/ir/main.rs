@@ -20,6 +20,7 @@ fn run_pass(module: &mut Module, name: &str) {
         "narrow" => passes::narrow(func),
         "promote" => _ = passes::promote(func),
         "reducible" => passes::reducible(func),
+        "rotate" => passes::rotate(func),
         "simplify" => _ = passes::simplify(func, &module.globals),
         "simplify_cfg" => passes::simplify_cfg(func),
         "split" => passes::split(func),

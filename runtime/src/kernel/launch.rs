@@ -14,6 +14,9 @@ use tuff_vk_backend::{Buffer, Descriptor, Dispatch, Layout, Pipeline, Place, Pla
 /// A record spends 8 bytes on each value, so it can be longer than its text.
 const RECORD_BYTES: u64 = 4 * Device::PRINTF_BYTES;
 
+/// A quarter of this many work-items still fill the largest GPU several times over.
+const COARSE_ITEMS: u64 = 1 << 22;
+
 /// All of a launch that stays the same while only offsets, values and memory objects change.
 pub(super) struct Plan {
     lane: usize,
@@ -58,7 +61,7 @@ impl Kernel {
         let device = self.program.context.devices()[lane];
         let group_size = range.group_size(self.group_rules(lane)?)?;
         let most_groups = device.caps().limits.max_compute_work_group_count;
-        let blocks: SmallVec<[_; 1]> = range::blocks(range.global, group_size).collect();
+        let mut blocks: SmallVec<[_; 1]> = range::blocks(range.global, group_size).collect();
         let plain = |axis: usize| {
             let (global, size) = (range.global[axis], u64::from(group_size[axis]));
             range.offset[axis] == 0
@@ -73,16 +76,27 @@ impl Kernel {
         let (built, index) = self.built(lane)?;
         let mut texels = Vec::new();
         for ((index, value), arg) in (0..).zip(values).zip(&self.signature.args) {
-            if let (Value::Mem(_, Some(format)), abi::ArgKind::Image(_, access)) = (value, arg.kind) {
+            if let (Value::Mem(_, Some(format)), abi::ArgKind::Image(shape, access)) = (value, arg.kind) {
                 let unfit = || {
                     error!(CL_IMAGE_FORMAT_NOT_SUPPORTED, "argument {index} cannot be written in its format")
                 };
-                let own = format.texels(device.target(), access).ok_or_else(unfit)?;
+                let own = format.texels(device.target(), shape, access).ok_or_else(unfit)?;
                 texels.extend((own != abi::Texels::default()).then_some((index, own)));
             }
         }
-        let variant =
-            Variant { general_range: !(0..3).all(plain), overlapping, samplers: samplers.collect(), texels };
+        let mut variant = Variant {
+            coarse: false,
+            general_range: !(0..3).all(plain),
+            overlapping,
+            samplers: samplers.collect(),
+            texels,
+        };
+        let large = range.global.into_iter().fold(1, u64::saturating_mul) >= COARSE_ITEMS;
+        if large && !device.caps().unified_memory && blocks[0].count[0].is_multiple_of(abi::COARSENING.into())
+        {
+            variant.coarse = built.shader(index, &variant)?.coarsenable;
+            blocks[0].count[0] /= if variant.coarse { abi::COARSENING.into() } else { 1 };
+        }
         let code = built.code(index, variant)?;
 
         let (bytes, offsets) = place_locals(&code.shader, values, &self.signature.args);

@@ -115,15 +115,21 @@ impl ImageFormat {
     }
 
     /// What a shader must know to access such an image. `None` if it cannot.
-    pub(crate) fn texels(self, target: &Target, access: Access) -> Option<Texels> {
+    pub(crate) fn texels(self, target: &Target, shape: ImageShape, access: Access) -> Option<Texels> {
         let declared = || {
             let column = ORDERS.iter().find(|row| row.0 == self.order)?.1;
             TYPES.iter().find(|row| row.0 == self.data_type)?.3.get(column).copied()
         };
-        Some(Texels {
-            signed: matches!(self.data_type, CL_SIGNED_INT8 | CL_SIGNED_INT16 | CL_SIGNED_INT32),
-            format: if target.needs_format(access) { declared()? } else { Unknown } as u8,
-        })
+        let format = match access {
+            _ if target.needs_format(access) => declared()?,
+            // The features for format-less access do not speak for texel buffers.
+            Access::Write | Access::ReadWrite if shape == ImageShape::D1Buffer => {
+                declared().unwrap_or(Unknown)
+            }
+            _ => Unknown,
+        };
+        let signed = matches!(self.data_type, CL_SIGNED_INT8 | CL_SIGNED_INT16 | CL_SIGNED_INT32);
+        Some(Texels { signed, format: format as u8 })
     }
 
     pub(crate) fn native(self) -> Option<Native> {
@@ -179,7 +185,7 @@ impl ImageFormat {
         };
         readable
             && (writable || access == Access::Read)
-            && self.texels(target, access).is_some()
+            && self.texels(target, shape, access).is_some()
             && (self.order != CL_DEPTH || matches!(shape, ImageShape::D2 | ImageShape::D2Array))
     }
 }

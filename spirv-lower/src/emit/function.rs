@@ -76,10 +76,8 @@ impl Emitter<'_, '_> {
             let ty = self.func[value].ty;
             self.ids[value] = match self.func[value].op {
                 Op::Const(bits) => self.shader.w.constant(ty, bits),
-                Op::Undef => {
-                    let ty = self.type_of(value);
-                    self.shader.w.value(Spv::Undef, &[ty])
-                }
+                // NVIDIA 580 confuses the values of a loop's phis that start as `OpUndef`.
+                Op::Undef => self.shader.w.constant(ty, 0),
                 Op::Input(input, index) => {
                     swap(&mut self.code, &mut self.prologue);
                     let id = self.input(input, index, ty);

@@ -3,6 +3,7 @@
 mod arguments;
 mod arrays;
 mod bound;
+mod coarsen;
 mod constants;
 mod effects;
 mod elements;
@@ -14,6 +15,7 @@ mod unaligned;
 pub use arguments::arguments;
 pub use arrays::arrays;
 pub use bound::bound;
+pub use coarsen::coarsen;
 pub use constants::constants;
 pub use effects::effects;
 pub use elements::{Array, Storage};

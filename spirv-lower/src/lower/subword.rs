@@ -9,13 +9,15 @@ use tuff_ir::{Access, Atomic, Builder, Function, Op, Rewrite, Space, Type, Value
 
 /// Replaces the global accesses whose width the target lacks.
 pub fn subword(func: &mut Function, target: &Target) {
+    // spirv-val refuses to cast a pair of words to a pointer to a type that exists only in memory.
+    let casts_pairs = target.device_addresses && !target.int64;
     rewrite(func, |b, value| {
         let inst = b[value].clone();
         let (Op::Load(access) | Op::Store(access)) = inst.op else { return Rewrite::Keep };
         let (address, stored) = (inst.args[0], inst.args.get(1).copied());
         let offered = match stored.map_or(inst.ty, |stored| b[stored].ty).bytes() {
-            1 => target.storage8,
-            2 => target.storage16,
+            1 => target.storage8 && (target.int8 || !casts_pairs),
+            2 => target.storage16 && (target.int16 || !casts_pairs),
             _ => true,
         };
         if offered || !matches!(access.space, Space::Global | Space::Constant) {

@@ -1,0 +1,15 @@
+#include "check.h"
+
+// Shapes that drivers recognise as one instruction.
+TEST {
+    global ushort *mine = (global ushort *)MINE;
+    mine[0] = 0x1234;
+    ushort x = mine[zero];
+    mine[1] = x << 8 | x >> 8;
+    mine[2] = as_ushort(as_uchar2(x).yx);
+    mine[3] = rotate(x, (ushort)8) + x;
+    CHECK(mine[zero + 1] == 0x3412 && mine[zero + 2] == 0x3412 && mine[zero + 3] == 0x4646);
+    ulong wide = V(ulong, 0x0123456789abcdef);
+    CHECK(rotate(wide, 4ul) == 0x123456789abcdef0 && rotate(wide, 32ul) == 0x89abcdef01234567);
+    CHECK((wide >> 8 ^ wide << 56) == 0xef0123456789abcd && (wide >> 8 | wide << 52) == 0xdef123456789abcd);
+}
