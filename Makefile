@@ -13,11 +13,12 @@ OUT = target/$(PROFILE)
 PYTHON = target/tools/venv/bin/python
 PROGRAMS = --locked --no-default-features -p tuff-icd -p tuff-cli -p tuff-examples -p tuff-bench
 
-.PHONY: build run test lint apps bench cts install uninstall install-user uninstall-user dist clean
+.PHONY: build run test lint apps bench cts install uninstall install-user uninstall-user aarch64 android dist clean
 
 build:
 	@scripts/setup build
 	cargo build --profile $(PROFILE) $(PROGRAMS)
+	scripts/stage $(OUT) $(OUT)/stage
 
 run: build
 	@scripts/setup run
@@ -48,8 +49,8 @@ cts: build
 	tests/conformance/run.py --library $(OUT)/libtuff.so $(CTS) $(ARGS)
 
 # `sudo make install` builds nothing as root if `make build` has been run.
-INSTALLER = PREFIX="$(PREFIX)" VENDORS="$(VENDORS)" DESTDIR="$(DESTDIR)" FROM=$(OUT) scripts/install
-BUILT = $(if $(and $(filter 0,$(shell id -u)),$(SUDO_USER),$(wildcard $(OUT)/libtuff.so)),,build)
+INSTALLER = PREFIX="$(PREFIX)" VENDORS="$(VENDORS)" DESTDIR="$(DESTDIR)" FROM=$(OUT)/stage scripts/install
+BUILT = $(if $(and $(filter 0,$(shell id -u)),$(SUDO_USER),$(wildcard $(OUT)/stage)),,build)
 
 install: $(BUILT)
 	$(INSTALLER)
@@ -58,10 +59,20 @@ uninstall:
 	$(INSTALLER) --remove
 
 install-user: build
-	PREFIX="$(USER_PREFIX)" FROM=$(OUT) scripts/install --user
+	PREFIX="$(USER_PREFIX)" FROM=$(OUT)/stage scripts/install --user
 
 uninstall-user:
 	PREFIX="$(USER_PREFIX)" scripts/install --user --remove
+
+aarch64:
+	@scripts/setup build cross
+	-rustup target add aarch64-unknown-linux-gnu
+	PROFILE=$(PROFILE) scripts/cross linux
+
+android:
+	@scripts/setup build cross
+	-rustup target add aarch64-linux-android
+	PROFILE=$(PROFILE) scripts/cross android
 
 dist: build
 	scripts/dist $(OUT) target/dist

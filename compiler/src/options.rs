@@ -15,7 +15,6 @@ pub struct Options {
     pub(crate) language: tuff_frontend::Options,
     pub(crate) flags: Flags,
     create_library: bool,
-    kernel_arg_info: bool,
 }
 
 /// The options that outlive the front end, and so travel in a binary.
@@ -89,10 +88,6 @@ impl Options {
         self.create_library
     }
 
-    pub fn kernel_arg_info(&self) -> bool {
-        self.kernel_arg_info
-    }
-
     /// Takes an option that every stage accepts.
     fn take_math(&mut self, word: &str) -> bool {
         let (math, language) = (&mut self.flags.math, &mut self.language);
@@ -124,7 +119,7 @@ impl Options {
             "-cl-single-precision-constant" => language.single_precision_constant = true,
             "-cl-fp32-correctly-rounded-divide-sqrt" => self.flags.math.exact_divide_sqrt = true,
             "-cl-uniform-work-group-size" => self.flags.uniform_groups = true,
-            "-cl-kernel-arg-info" => self.kernel_arg_info = true,
+            "-cl-kernel-arg-info" => language.kernel_arg_info = true,
             "-w" => language.no_warnings = true,
             "-Werror" => language.warnings_are_errors = true,
             _ if word.starts_with("-D") => language.macros.push(Macro::Define(macro_text(word, value()?)?)),

@@ -41,6 +41,7 @@ pub struct Options {
     pub single_precision_constant: bool,
     pub fast_relaxed_math: bool,
     pub finite_math_only: bool,
+    pub kernel_arg_info: bool,
     /// `-w`.
     pub no_warnings: bool,
     /// `-Werror`.
@@ -70,7 +71,7 @@ pub struct Output<T> {
 pub fn compile(name: &str, source: &[u8], options: &Options, target: &Target) -> Output<Vec<u32>> {
     run(name, source, options, target, |cx, language, stream| {
         let program = parse::translation_unit(cx, language, stream);
-        (!cx.has_errors()).then(|| emit::module(cx, &program, options.linkable))
+        (!cx.has_errors()).then(|| emit::module(cx, &program, options))
     })
 }
 

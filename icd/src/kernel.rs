@@ -145,10 +145,9 @@ fn clGetKernelArgInfo(
     size_ret: Out<usize>,
 ) -> Result<()> {
     let arg = kernel.get()?.inner.arg(index)?;
-    let info = arg
-        .info
-        .as_ref()
-        .ok_or_else(|| error!(CL_KERNEL_ARG_INFO_NOT_AVAILABLE, "the program does not name its arguments"))?;
+    let info = arg.info.as_ref().ok_or_else(|| {
+        error!(CL_KERNEL_ARG_INFO_NOT_AVAILABLE, "the program was not built with -cl-kernel-arg-info")
+    })?;
     let answer = match name {
         CL_KERNEL_ARG_ADDRESS_QUALIFIER => uint(match arg.kind {
             ArgKind::Global | ArgKind::Image(..) => CL_KERNEL_ARG_ADDRESS_GLOBAL,

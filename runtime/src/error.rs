@@ -14,6 +14,7 @@ pub struct Error {
 }
 
 /// An [`Error`] from a code's name and a format.
+#[doc(hidden)]
 #[macro_export]
 macro_rules! error {
     ($code:ident, $($message:tt)+) => {
@@ -22,6 +23,7 @@ macro_rules! error {
 }
 
 /// Returns an [`error!`] unless the condition holds.
+#[doc(hidden)]
 #[macro_export]
 macro_rules! ensure {
     ($condition:expr, $($error:tt)+) => {

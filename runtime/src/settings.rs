@@ -2,7 +2,6 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io::Write;
-use std::path::PathBuf;
 use std::sync::{LazyLock, OnceLock};
 use tuff_compiler::Cache;
 
@@ -38,6 +37,11 @@ impl Setting {
         self.value.get_or_init(|| std::env::var_os(self.name).filter(|value| !value.is_empty())).as_deref()
     }
 
+    /// In place of the environment's value. False if the setting has been read already.
+    pub fn set(&self, value: impl Into<OsString>) -> bool {
+        self.value.set(Some(value.into())).is_ok()
+    }
+
     pub fn is_on(&self) -> bool {
         self.value().is_some_and(|value| value != "0")
     }
@@ -63,13 +67,9 @@ pub(crate) fn cache() -> Option<&'static Cache> {
         });
         let bytes =
             Some(size.unwrap_or(DEFAULT_CACHE_MIB).saturating_mul(1 << 20)).filter(|&bytes| bytes != 0)?;
-        let absolute = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-        let usual = || {
-            Some(absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")))?.join("tuff"))
-        };
         // The application may change its working folder later.
         let chosen = CACHE_DIR.value().and_then(|folder| std::path::absolute(folder).ok());
-        Some(Cache::new(chosen.or_else(usual)?, bytes))
+        Some(Cache::new(chosen.or_else(|| Some(crate::os::cache_home()?.join("tuff")))?, bytes))
     });
     CACHE.as_ref()
 }

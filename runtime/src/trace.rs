@@ -164,7 +164,7 @@ impl Category {
 /// is not such an array is replaced.
 fn append(path: &std::path::Path, events: &str) -> io::Result<()> {
     let mut file = std::fs::File::options().read(true).write(true).create(true).truncate(false).open(path)?;
-    rustix::fs::flock(&file, rustix::fs::FlockOperation::LockExclusive)?;
+    crate::os::lock(&file)?;
     let mut tail = Vec::new();
     let back = SeekFrom::End(-(TAIL.len() as i64));
     if file.seek(back).is_ok() {

@@ -20,6 +20,7 @@ QUICK = {
     "translated": compute.translated,
     "mpi": compute.mpi,
     "install": installation.install,
+    "embedding": installation.embedding,
 }
 ALL = QUICK | {
     "opencv": media.opencv,

@@ -1,5 +1,6 @@
 """The ways of installing Tuff, each tried in a scratch folder."""
 
+import re
 from pathlib import Path
 
 from session import ROOT, Session, require
@@ -18,10 +19,38 @@ def files_under(folder: Path) -> list[Path]:
     return [path for path in folder.rglob("*") if not path.is_dir()]
 
 
+def staged(session: Session) -> Path:
+    session.start(ROOT / "scripts/stage", session.tuff.parent, "stage")
+    return session.folder / "stage"
+
+
+def embedding(session: Session) -> str:
+    """The examples for C, C++ and Rust, with no OpenCL driver for a loader to find."""
+    prefix, examples = staged(session), ROOT / "examples/embed"
+    session.variables |= {"OCL_ICD_VENDORS": "/nonexistent", "PKG_CONFIG_PATH": str(prefix / "lib/pkgconfig")}
+    promised = set(Path(ROOT, "icd/packaging/symbols.txt").read_text().split())
+    for library, table in (("libtuff.so", "-D"), ("libtuff.a", "-g")):
+        shown = set(session.start("nm", table, "--defined-only", "-j", prefix / "lib" / library).split()) - {"tuff.o:"}
+        require(shown == promised, f"{library} and symbols.txt differ in {sorted(shown ^ promised)}")
+
+    session.start(prefix / "bin/tuff", "cc", "--profile", "android-baseline", examples / "saxpy.cl", "-o", "saxpy.bin")
+    flags = session.start("pkg-config", "--cflags", "--libs", "tuff").split()
+    session.start("cc", "-Wall", "-Werror", examples / "saxpy.c", *flags, f"-Wl,-rpath,{prefix}/lib", "-o", "saxpy")
+    output = session.start("./saxpy", "saxpy.bin", "own cache")
+    require(output == "0 of 1000 results are wrong\n", output)
+    require(files_under(session.folder / "own cache"), "the application's cache folder is empty")
+
+    session.start("cmake", "-S", examples, "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+    session.start("cmake", "--build", "build")
+    require("On Tuff" in session.start("build/squares"), "the C++ example did not run on Tuff")
+    require(not re.search("tuff|OpenCL", session.start("ldd", "build/squares")), "it needs a shared library")
+    return session.start(session.tuff.with_name("network")).strip()
+
+
 def install(session: Session) -> str:
     script, prefix = ROOT / "scripts/install", session.folder / "a prefix"
     vendors = prefix / "etc/OpenCL/vendors"
-    session.variables |= {"PREFIX": str(prefix), "VENDORS": str(vendors), "FROM": str(session.tuff.parent)}
+    session.variables |= {"PREFIX": str(prefix), "VENDORS": str(vendors), "FROM": str(staged(session))}
     for options in ([], ["--user"]):
         session.start(script, *options)
         check_installed(session, prefix / "bin/tuff", vendors)

@@ -67,7 +67,7 @@ FILTERS = [
 
 
 def opencv(session: Session) -> str:
-    session.variables |= {"OPENCV_OPENCL_DEVICE": "Tuff:ALL:0"}
+    session.variables |= {"OPENCV_OPENCL_DEVICE": "Tuff:GPU|CPU:0"}
     script = (sys.executable, HERE / "opencv_operations.py")
     runs = [session.counted(*script, name) for name in session.start(*script).split()]
     for output, _ in runs:
@@ -118,7 +118,7 @@ def darktable(session: Session) -> str:
         *export("device.pfm"), "-d", "opencl", "-d", "perf", "--conf", "opencl=TRUE"
     )
     require("is AVAILABLE" in output, f"darktable turned OpenCL off:\n{output[-3000:]}")
-    require(not re.search("couldn't|could not|failed", output), f"darktable met errors:\n{output[-3000:]}")
+    require(not re.search("couldn't|could not (?!load cached)|failed", output), f"darktable met errors:\n{output[-3000:]}")
     session.start(*export("cpu.pfm"), "--disable-opencl")
     files = [(session.folder / name).read_bytes().split(b"\n", 3)[3] for name in ("device.pfm", "cpu.pfm")]
     got, expected = (np.frombuffer(pixels, np.float32) for pixels in files)

@@ -89,8 +89,6 @@ impl Environment {
             enable_validation(&folder);
         }
 
-        // Vulkan loads before PoCL, since a newer Mesa and its layer need the newer libstdc++ that they bring.
-        let _ = Platform::from_driver(library()).and_then(Platform::devices);
         let platforms = Platform::installed().unwrap_or_else(|error| panic!("no ICD loader: {error}"));
         // PoCL shows no device to a thread that asks while another is first asking.
         for platform in &platforms {

@@ -9,7 +9,7 @@ use spirv::{Decoration, ExecutionMode, ExecutionModel, FunctionParameterAttribut
 use std::collections::BTreeSet;
 
 impl Emitter<'_> {
-    pub(super) fn entry_point(&mut self, kernel: FunctionId) {
+    pub(super) fn entry_point(&mut self, kernel: FunctionId, arg_info: bool) {
         let (id, declared) = (self.module.id(), &self.program[kernel]);
         let (header, parameters) = self.header(id, declared);
         self.module.definitions.extend(header);
@@ -41,6 +41,7 @@ impl Emitter<'_> {
             format!("kernel_arg_type.{name}.{types}"),
             format!("kernel_arg_type_qual.{name}.{qualifiers}"),
         ];
+        texts.retain(|_| arg_info);
         // The execution mode cannot say that a hinted type is unsigned.
         texts.extend(declared.hints.vector_hint.map(|(element, lanes)| {
             let hinted = self.program.types.name(Type::number(element, lanes), &self.cx.symbols);

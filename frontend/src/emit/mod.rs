@@ -15,6 +15,7 @@ mod place;
 mod statement;
 mod types;
 
+use crate::Options;
 use crate::diagnostics::Context;
 use crate::source::Loc;
 use crate::tree::{FunctionId, GlobalId, Linkage, Program};
@@ -53,7 +54,8 @@ struct Emitted {
 }
 
 /// Errors are in the log, and make the result meaningless.
-pub fn module(cx: &mut Context, program: &Program, linkable: bool) -> Vec<u32> {
+pub fn module(cx: &mut Context, program: &Program, options: &Options) -> Vec<u32> {
+    let linkable = options.linkable;
     let mut emitter = Emitter {
         cx,
         program,
@@ -83,7 +85,7 @@ pub fn module(cx: &mut Context, program: &Program, linkable: bool) -> Vec<u32> {
         }
     }
     for id in defined().filter(|&id| program[id].is_kernel) {
-        emitter.entry_point(id);
+        emitter.entry_point(id, options.kernel_arg_info);
     }
     emitter.module.finish()
 }

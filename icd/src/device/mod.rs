@@ -44,6 +44,8 @@ impl Device {
             | CL_DEVICE_TYPE_CUSTOM;
         let valid = kind == CL_DEVICE_TYPE_ALL || (kind != 0 && kind & !known == 0);
         ensure!(valid, CL_INVALID_DEVICE_TYPE, "device_type {kind:#x} is not a device type");
+        // An application may come here without asking for the platform.
+        crate::platform::Platform::handle();
         let all = rt::devices();
         let default = all.first();
         let wanted = |device: &&rt::Device| {

@@ -1,0 +1,163 @@
+//! Kernels, buffers and images on one GPU, with commands that run in the order given.
+//!
+//! ```
+//! use tuff_runtime::api::{Device, Gpu};
+//!
+//! # fn main() -> tuff_runtime::Result<()> {
+//! let gpu = Gpu::new(Device::first()?)?;
+//! let program = gpu.build("kernel void twice(global int *x) { x[get_global_id(0)] *= 2; }", "")?;
+//! let numbers = gpu.buffer(&[1, 2, 3])?;
+//! gpu.launch(&program.kernel("twice")?, &[numbers.arg()], &[3], &[])?;
+//! assert_eq!(gpu.read(&numbers)?, [2, 4, 6]);
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! Every type can be sent to and shared between threads, and dropped while commands still use it.
+//!
+//! Kernels are trusted as a program's own code is: one that strays outside its buffers can damage other
+//! buffers, and on a device that runs on the CPU any memory of the process.
+#![warn(missing_docs)]
+
+mod memory;
+
+pub use bytemuck::Pod;
+pub use memory::{Buffer, Image, Texel};
+
+use crate::{self as rt, ArgValue, Order, Range, Result, settings};
+use parking_lot::Mutex;
+use std::path::Path;
+use std::sync::Arc;
+
+/// Keeps the compile cache in `folder`. It fails once a kernel has been launched.
+pub fn set_cache_folder(folder: &Path) -> Result<()> {
+    ensure!(settings::CACHE_DIR.set(folder), CL_INVALID_OPERATION, "the cache's folder is already fixed");
+    Ok(())
+}
+
+/// A Vulkan device that can compute.
+#[derive(Clone, Copy)]
+pub struct Device(&'static rt::Device);
+
+impl Device {
+    /// Every device, GPUs first.
+    pub fn all() -> Vec<Device> {
+        rt::devices().iter().map(Device).collect()
+    }
+
+    /// The first of [`Self::all`].
+    pub fn first() -> Result<Device> {
+        let first = rt::devices().first().map(Device);
+        first.ok_or_else(|| error!(CL_DEVICE_NOT_FOUND, "there is no Vulkan device; TUFF_LOG=1 says why"))
+    }
+
+    /// As its driver gives it.
+    pub fn name(self) -> &'static str {
+        &self.0.caps().name
+    }
+
+    /// Whether it has an OpenCL extension, such as `cl_khr_fp16`.
+    pub fn has_extension(self, name: &str) -> bool {
+        self.0.extensions().contains(&name)
+    }
+
+    /// The most work-items in a work-group.
+    pub fn max_group_size(self) -> usize {
+        self.0.target().max_group_size as usize
+    }
+}
+
+/// A context on one device, with one queue. What it makes works with no other.
+pub struct Gpu {
+    context: Arc<rt::Context>,
+    queue: rt::Queue,
+}
+
+/// A program that has been built.
+pub struct Program(Arc<rt::Program>);
+
+/// An entry point of a program.
+pub struct Kernel(Mutex<rt::Kernel>);
+
+/// A kernel's argument. Buffers and images give theirs with `arg`.
+#[derive(Clone, Copy)]
+pub struct Arg<'a>(ArgValue<'a>);
+
+impl<'a> Arg<'a> {
+    /// A number, or an array or structure that is laid out as the kernel's vector or structure is.
+    pub fn value(value: &'a impl Pod) -> Self {
+        Arg(ArgValue::Bytes(bytemuck::bytes_of(value)))
+    }
+
+    /// This much memory for a `local` pointer.
+    pub fn local(bytes: usize) -> Self {
+        Arg(ArgValue::Local(bytes as u64))
+    }
+}
+
+impl Gpu {
+    /// Opens the device.
+    pub fn new(device: Device) -> Result<Gpu> {
+        let context = rt::Context::new(&[device.0])?;
+        Ok(Gpu { queue: rt::Queue::new(&context, device.0, Default::default())?, context })
+    }
+
+    /// Builds OpenCL C with the options of `clBuildProgram`. An error's message holds the build log.
+    pub fn build(&self, source: &str, options: &str) -> Result<Program> {
+        Program::built(rt::Program::from_source(&self.context, source.into()), options)
+    }
+
+    /// Builds a module of kernel SPIR-V.
+    pub fn build_spirv(&self, module: &[u8], options: &str) -> Result<Program> {
+        Program::built(rt::Program::from_il(&self.context, module)?, options)
+    }
+
+    /// Opens what `tuff cc -o` wrote.
+    pub fn load(&self, binary: &[u8]) -> Result<Program> {
+        let binaries = vec![(self.queue.device(), rt::Program::parse_binary(binary)?)];
+        Program::built(rt::Program::from_binaries(&self.context, binaries)?, "")
+    }
+
+    /// Queues a kernel over `global` work-items, in one to three dimensions. `local` is the size of a
+    /// work-group, or empty to have one chosen.
+    pub fn launch(&self, kernel: &Kernel, args: &[Arg], global: &[usize], local: &[usize]) -> Result<()> {
+        let fits = (1..=3).contains(&global.len()) && [0, global.len()].contains(&local.len());
+        ensure!(
+            fits,
+            CL_INVALID_WORK_DIMENSION,
+            "sizes {global:?} and {local:?} are not of 1 to 3 dimensions alike"
+        );
+        let triple =
+            |sizes: &[usize]| std::array::from_fn(|axis| sizes.get(axis).map_or(1, |&size| size as u64));
+        let local = (!local.is_empty()).then(|| triple(local));
+        let range = Range { dims: global.len() as u32, offset: [0; 3], global: triple(global), local };
+
+        let kernel = kernel.0.lock();
+        let tuff_abi::Kernel { name, args: wanted, .. } = kernel.signature();
+        let (wanted, given) = (wanted.len(), args.len());
+        ensure!(wanted == given, CL_INVALID_KERNEL_ARGS, "{name} takes {wanted} arguments, not {given}");
+        (0..).zip(args).try_for_each(|(index, arg)| kernel.set_arg(index, arg.0))?;
+        self.queue.enqueue(self.queue.launch(&kernel, range)?, Order::default()).map(drop)
+    }
+
+    /// Starts all that has been queued, without waiting for it.
+    pub fn flush(&self) -> Result<()> {
+        self.queue.flush()
+    }
+
+    /// Waits for all that has been queued.
+    pub fn finish(&self) -> Result<()> {
+        self.queue.finish()
+    }
+}
+
+impl Program {
+    fn built(program: Arc<rt::Program>, options: &str) -> Result<Program> {
+        program.build(&[], options).map(|()| Program(program))
+    }
+
+    /// The kernel of this name.
+    pub fn kernel(&self, name: &str) -> Result<Kernel> {
+        Ok(Kernel(Mutex::new(rt::Kernel::new(&self.0, name)?)))
+    }
+}
