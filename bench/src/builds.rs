@@ -26,15 +26,23 @@ pub const NO_CACHES: &[(&str, &str)] = &[
 
 const CHILD: &str = "--child";
 
+pub fn ask_child(driver: &str, task: &str, variables: &[(&str, &str)]) -> Result<u64> {
+    let mut command = Command::new(env::current_exe()?);
+    let output = command.args([CHILD, driver, task]).envs(variables.iter().copied()).output()?;
+    if !output.status.success() {
+        return Err(String::from_utf8_lossy(&output.stderr).trim().into());
+    }
+    Ok(String::from_utf8(output.stdout)?.trim().parse()?)
+}
+
+pub fn open(driver: &str) -> Result<Context> {
+    Ok(Context::new(Platform::from_driver(driver)?.first_device()?)?)
+}
+
 /// A process takes far longer than the time it reports, so one serves for all the repetitions.
 pub fn in_child<'a>(setting: &'a Setting, task: &'a str, variables: &'a [(&str, &str)]) -> Result<Job<'a>> {
     let run = move |(): &mut (), repetitions| {
-        let mut command = Command::new(env::current_exe()?);
-        let output = command.args([CHILD, &setting.driver, task]).envs(variables.iter().copied()).output()?;
-        if !output.status.success() {
-            return Err(String::from_utf8_lossy(&output.stderr).trim().into());
-        }
-        Ok(Duration::from_nanos(String::from_utf8(output.stdout)?.trim().parse()?) * repetitions)
+        Ok(Duration::from_nanos(ask_child(&setting.driver, task, variables)?) * repetitions)
     };
     Ok(Job::self_timed((), run, |()| Ok(()))?.slow())
 }
@@ -54,20 +62,23 @@ fn first_product(gpu: &Context) -> Result<Duration> {
     product.check(gpu).map(|()| elapsed)
 }
 
-fn child(driver: &str, task: &str) -> Result<Duration> {
-    let start = Instant::now();
-    let gpu = Context::new(Platform::from_driver(driver)?.first_device()?)?;
-    match task {
-        "start" => Ok(start.elapsed()),
-        "line" => one_line(&gpu),
-        "sgemm" => first_product(&gpu),
-        _ => crate::sources::build(&gpu, task),
+fn child(driver: &str, task: &str) -> Result<u64> {
+    if let Some(figure) = crate::resources::measure(driver, task)? {
+        return Ok(figure);
     }
+    let start = Instant::now();
+    let gpu = open(driver)?;
+    let time = match task {
+        "start" => start.elapsed(),
+        "line" => one_line(&gpu)?,
+        "sgemm" => first_product(&gpu)?,
+        _ => crate::sources::build(&gpu, task)?,
+    };
+    Ok(time.as_nanos() as u64)
 }
 
 /// Does the child's part, if this process is one.
 pub fn serve_as_child() -> Option<Result<bool>> {
     let [_, flag, driver, task] = <[String; 4]>::try_from(env::args().collect::<Vec<_>>()).ok()?;
-    (flag == CHILD)
-        .then(|| child(&driver, &task).inspect(|time| println!("{}", time.as_nanos())).map(|_| true))
+    (flag == CHILD).then(|| child(&driver, &task).inspect(|figure| println!("{figure}")).map(|_| true))
 }

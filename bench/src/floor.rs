@@ -21,12 +21,11 @@ fn shader() -> Result<Vec<u32>> {
     Ok(built.result.ok_or(built.log)?.shader(0, &Default::default(), None)?.spirv.clone())
 }
 
-/// On the Vulkan device that has the name of the setting's. Its objects last until the process ends.
-pub fn launch_and_wait(setting: &Setting) -> Result<Job<'_>> {
-    let (name, spirv) = (setting.gpu.device().name()?, shader()?);
+/// The Vulkan device of this name, and its compute queue's family. They last until the process ends.
+pub fn open(name: &str) -> Result<(ash::Device, u32)> {
     let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_1);
-    // SAFETY: each create info outlives its call, nothing is destroyed, and the loader stays loaded.
-    let (device, queue, pipeline, mut batches) = unsafe {
+    // SAFETY: every create info outlives its call, and the loader stays loaded.
+    unsafe {
         let entry = Box::leak(Box::new(ash::Entry::load()?));
         let instance =
             entry.create_instance(&vk::InstanceCreateInfo::default().application_info(&application), None)?;
@@ -49,6 +48,14 @@ pub fn launch_and_wait(setting: &Setting) -> Result<Job<'_>> {
             None,
         )?;
 
+        Ok((device, family))
+    }
+}
+
+pub fn launch_and_wait(setting: &Setting) -> Result<Job<'_>> {
+    let ((device, family), spirv) = (open(&setting.gpu.device().name()?)?, shader()?);
+    // SAFETY: each create info outlives its call, and nothing is destroyed.
+    let (queue, pipeline, mut batches) = unsafe {
         let module =
             device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&spirv), None)?;
         let layout = device.create_pipeline_layout(&Default::default(), None)?;
@@ -69,8 +76,7 @@ pub fn launch_and_wait(setting: &Setting) -> Result<Job<'_>> {
             device.begin_command_buffer(commands, &once())?;
             Ok((pool, commands, device.create_fence(&Default::default(), None)?))
         };
-        let (batches, queue) = ([batch()?, batch()?], device.get_device_queue(family, 0));
-        (device, queue, pipeline, batches)
+        (device.get_device_queue(family, 0), pipeline, [batch()?, batch()?])
     };
     let run = move |(): &mut (), repetitions| {
         let start = Instant::now();

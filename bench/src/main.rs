@@ -7,6 +7,7 @@ mod floor;
 mod host;
 mod job;
 mod kernels;
+mod resources;
 mod sources;
 
 use clap::Parser;
@@ -28,6 +29,12 @@ struct Arguments {
     /// Only the work whose name contains this; may be repeated
     #[arg(long, value_name = "TEXT")]
     only: Vec<String>,
+    /// Not the work whose name contains this; may be repeated
+    #[arg(long, value_name = "TEXT")]
+    skip: Vec<String>,
+    /// Run the subject alone under this TUFF_PROFILE, and only kernels. The peer can be a copy of its file
+    #[arg(long, value_name = "NAME")]
+    profile: Option<String>,
 }
 
 fn open(driver: &str) -> Result<Context> {
@@ -80,9 +87,20 @@ fn compare(arguments: &Arguments) -> Result<bool> {
     let setting = |driver: &String| -> Result<Setting> {
         Ok(Setting { gpu: open(driver)?, driver: driver.clone(), small: arguments.small })
     };
+    if let Some(name) = &arguments.profile {
+        // SAFETY: no device is open yet, so no other thread is at work. Tuff reads the setting once, as it
+        // first lists devices.
+        unsafe {
+            std::env::set_var("TUFF_PROFILE", name);
+            Platform::from_driver(&arguments.subject)?.devices()?;
+            std::env::remove_var("TUFF_PROFILE");
+        }
+    }
     let settings = [setting(&arguments.subject)?, setting(&arguments.peer)?];
-    let chosen =
-        |name: &str| arguments.only.is_empty() || arguments.only.iter().any(|text| name.contains(text));
+    let chosen = |name: &str| {
+        let named = |texts: &[String]| texts.iter().any(|text| name.contains(text));
+        (arguments.only.is_empty() || named(&arguments.only)) && !named(&arguments.skip)
+    };
     let mut all_right = true;
     println!("\n| {:<36} | {:>11} | {:>11} | Ratio |\n|---|--:|--:|--:|", "Work", "Subject", "Peer");
     for (index, group) in
@@ -111,6 +129,12 @@ fn compare(arguments: &Arguments) -> Result<bool> {
             let name = format!("**geometric mean of {} kernels**", ratios.len());
             println!("| {name:<36} | {:11} | {:11} | {mean:5.2} |", "", "");
         }
+        if arguments.profile.is_some() {
+            return Ok(all_right);
+        }
+    }
+    if chosen("resources") {
+        resources::report(&settings[0])?;
     }
     Ok(all_right)
 }

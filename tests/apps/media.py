@@ -118,7 +118,8 @@ def darktable(session: Session) -> str:
         *export("device.pfm"), "-d", "opencl", "-d", "perf", "--conf", "opencl=TRUE"
     )
     require("is AVAILABLE" in output, f"darktable turned OpenCL off:\n{output[-3000:]}")
-    require(not re.search("couldn't|could not (?!load cached)|failed", output), f"darktable met errors:\n{output[-3000:]}")
+    errors = re.findall(r".*(?:couldn't|could not (?!load cached)|failed).*", output)
+    require(not errors, "darktable met errors:\n" + "\n".join(errors))
     session.start(*export("cpu.pfm"), "--disable-opencl")
     files = [(session.folder / name).read_bytes().split(b"\n", 3)[3] for name in ("device.pfm", "cpu.pfm")]
     got, expected = (np.frombuffer(pixels, np.float32) for pixels in files)

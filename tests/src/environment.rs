@@ -81,6 +81,8 @@ impl Environment {
             write("pocl.icd", &pocl);
         }
         set("OCL_ICD_VENDORS", &folder);
+        // PoCL is only a reference, and builds sooner without vectorising.
+        set("POCL_WORK_GROUP_METHOD", "loops");
         if env::var_os("TUFF_CACHE_DIR").is_none() {
             set("TUFF_CACHE_DIR", folder.join("cache"));
         }

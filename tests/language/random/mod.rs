@@ -33,8 +33,8 @@ fn kernels_agree_with_pocl() {
     let seeds: Vec<u64> = (first.parse().unwrap()..end.parse().unwrap()).collect();
     let (ours, theirs, mut failed) = (tuff(), pocl(), Vec::new());
     for batch in seeds.chunks(BATCH) {
-        let expected =
-            results(&theirs, batch, "-w -D REDUCIBLE").unwrap_or_else(|error| panic!("PoCL: {error}"));
+        let expected = results(&theirs, batch, "-w -cl-opt-disable -D REDUCIBLE")
+            .unwrap_or_else(|error| panic!("PoCL: {error}"));
         let together = results(&ours, batch, "-w");
         for (index, (&seed, expected)) in batch.iter().zip(expected).enumerate() {
             let alone = |_| results(&ours, &[seed], "-w").map(|mut only| only.remove(0));
