@@ -16,6 +16,8 @@ pub struct Kernel {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Arg {
     pub kind: ArgKind,
+    /// What the kernel reaches through it, it reaches through nothing else if it is written.
+    pub restrict: bool,
     /// Absent when the module does not carry names and types.
     pub info: Option<ArgInfo>,
 }

@@ -71,6 +71,8 @@ pub struct Shader {
     pub local_alignments: Vec<u32>,
     /// Private memory that is not in registers.
     pub private_bytes: u32,
+    /// How much of that, for each work-item, is in [`Buffer::Private`].
+    pub spilled_bytes: u32,
     /// The kernel is short, and its work-items do not care how they are grouped.
     pub coarsenable: bool,
     /// For each argument, whether the kernel may write the memory that it names.
@@ -117,6 +119,8 @@ pub enum Buffer {
     Constants,
     /// The launch's [`printf`] buffer.
     Printf,
+    /// [`Shader::spilled_bytes`] for each work-item of the dispatch, which has one group along y and z.
+    Private,
     /// The copy of the argument block, aligned to [`BUFFER_ALIGNMENT`].
     Block,
 }

@@ -36,6 +36,9 @@ pub struct Target {
     pub push_constant_bytes: u32,
     /// `maxComputeSharedMemorySize`.
     pub local_memory_bytes: u32,
+    /// The private memory that a work-item is trusted to get from the driver. Vulkan gives no figure;
+    /// NVIDIA 580 on an H200 refuses a pipeline with 16 KiB.
+    pub private_memory_bytes: u32,
     /// `maxComputeWorkGroupInvocations`.
     pub max_group_size: u32,
     /// `maxPerStageDescriptorStorageBuffers`, which matters without device addresses.
@@ -78,6 +81,7 @@ pub struct Quirks {
 }
 
 impl Target {
+    pub const PRIVATE_BYTES: u32 = 8 << 10;
     pub const FULL_PROFILE_LOCAL_BYTES: u32 = 32 << 10;
 
     /// A capable desktop GPU: what is compiled for when no device is named.
@@ -107,6 +111,7 @@ impl Target {
             double: Some(exact),
             push_constant_bytes: 256,
             local_memory_bytes: 48 << 10,
+            private_memory_bytes: Self::PRIVATE_BYTES,
             max_group_size: 1024,
             bound_buffers: 64,
             embedded: false,

@@ -94,6 +94,6 @@ fn tuned_sgemm(setting: &Setting) -> Result<Job<'_>> {
 
 fn sgemm(setting: &Setting) -> Result<Job<'_>> {
     let gpu = &setting.gpu;
-    let product = Product::new(gpu, setting.size(256, 4096))?;
+    let product = Product::new(gpu, setting.size(1024, 4096))?;
     Job::new(gpu, product, |product| product.enqueue(gpu), |product| product.check(gpu))
 }

@@ -136,8 +136,10 @@ fn pinned(setting: &Setting, upload: bool) -> Result<Job<'_>> {
         for _ in 0..repetitions {
             if upload { gpu.write(device, &words) } else { gpu.read_into(device, &mut words) }?;
         }
-        gpu.finish()?;
-        Ok(start.elapsed())
+        let elapsed = gpu.finish().map(|()| start.elapsed())?;
+        // The unmapping must not run into the other driver's sample.
+        drop(words);
+        Ok(gpu.finish().map(|()| elapsed)?)
     };
     Job::self_timed((host, device), run, move |(host, device)| {
         expect_equal(&gpu.read(if upload { device } else { host })?, noise)

@@ -36,6 +36,7 @@ pub fn compile(mut unit: Unit, kernel: Symbol) -> Result<Shader> {
     unit.each("vectorize", &mut program.functions, |func, _| passes::vectorize(func, wide))?;
     lower::images(&mut unit, &mut program)?;
     lower::arrays(&unit, &mut program)?;
+    lower::spill(&mut unit, &mut program);
     lower::constants(&mut unit, &mut program)?;
     if !(target.storage8 && target.storage16) {
         unit.each("subword", &mut program.functions, |func, _| lower::subword(func, target))?;

@@ -252,3 +252,18 @@ fn a_short_kernel_on_a_large_range_runs_each_work_item_once() {
         assert!(gpu.read(&out).unwrap().into_iter().eq((0..width * 2048).map(expected)));
     }
 }
+
+#[test]
+fn every_work_item_has_its_own_large_private_arrays() {
+    let gpu = tuff();
+    let text = "kernel void test(global uint *out, uint step) {
+        uint words[20000], id = get_global_id(1) * get_global_size(0) + get_global_id(0);
+        uchar bytes[3000];
+        for (uint i = 0; i < 20000; i += step) words[i] = id + i, bytes[i / 7] = id;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[id] = words[id % 20 * step] + bytes[19 * step / 7];
+    }";
+    let out = gpu.allocate::<u32>(1200 * 4).unwrap();
+    gpu.run(text, "", &[&out, &1000u32], &[1200, 4], &[6, 2]);
+    assert!(gpu.read(&out).unwrap().into_iter().eq((0..4800).map(|id| id + id % 20 * 1000 + id % 256)));
+}

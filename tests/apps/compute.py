@@ -29,18 +29,29 @@ def clinfo(session: Session) -> str:
     return f"{session.start('clinfo', '--version').strip()}: every query is answered"
 
 
+def clblast_counts(output: str) -> list[tuple[int, int]]:
+    """The tests that passed and failed, in each precision. One that a device lacks has none."""
+    sections = re.sub(r"\x1b\[[0-9;]*m", "", output).split("Starting tests for")[1:]
+    require(sections, output[-3000:])
+    found = [re.search(r"(?s)(\d+) test\(s\) passed.*?(\d+) test\(s\) failed", section) for section in sections]
+    require(all(counts or "skipped" in text for counts, text in zip(found, sections, strict=True)), output[-3000:])
+    return [(int(counts[1]), int(counts[2])) if counts else (0, 0) for counts in found]
+
+
 def clblast(session: Session, routines: list[str]) -> str:
-    passed = 0
+    """A failure that PoCL has too is CLBlast's own."""
+    passed, shared, ours = 0, [], []
     for routine in routines:
-        output = re.sub(r"\x1b\[[0-9;]*m", "", session.on_tuff(f"clblast_test_{routine}", "-q"))
-        counts = {
-            kind: sum(map(int, re.findall(rf"(\d+) test\(s\) {kind}", output)))
-            for kind in ("passed", "failed")
-        }
-        require(counts["failed"] == 0, f"{routine}:\n{output[-3000:]}")
-        passed += counts["passed"]
-    require(passed, "no test ran")
-    return f"CLBlast: {passed} tests of {len(routines)} routines pass"
+        command = (f"clblast_test_{routine}", "-q")
+        counts = clblast_counts(session.on_tuff(*command, check=False))
+        passed += sum(own[0] for own in counts)
+        if any(own[1] for own in counts):
+            peer = clblast_counts(session.on_pocl(*command, check=False))
+            worse = any(own[1] > other[1] for own, other in zip(counts, peer, strict=True))
+            (ours if worse else shared).append(routine + f" {counts}, on PoCL {peer}" * worse)
+    require(passed and not ours, f"(passed, failed) by precision: {'; '.join(ours)}")
+    as_well = f"; {', '.join(shared)} fail as they do on PoCL" if shared else ""
+    return f"CLBlast: {passed} tests of {len(routines)} routines pass{as_well}"
 
 
 def clblast_axpy(session: Session) -> str:
@@ -81,11 +92,13 @@ def pyopencl_suite(session: Session) -> str:
             session.folder, [m for m in archive if m.name.startswith(f"{name}/test/")], filter="data"
         )
     shutil.move(session.folder / name / "test", session.folder)
-    session.variables |= {"PYOPENCL_TEST": "0:0"}
+    session.variables |= {"PYOPENCL_TEST": "0:0", "COLUMNS": "400"}
 
     def failures(output: str) -> set[str]:
         require(re.search(r"\d+ (passed|failed)", last_line(output)), output[-3000:])
-        return set(re.findall(r"(?m)^(?:FAILED|ERROR) ([^\[ ]+)", output))
+        # That test reads an attribute that PyOpenCL does not have, and leaves it out for PoCL by name.
+        lines = [line for line in output.splitlines() if "Image' object has no attribute 'image'" not in line]
+        return set(re.findall(r"(?m)^(?:FAILED|ERROR) ([^\[ ]+)", "\n".join(lines)))
 
     pytest = [sys.executable, "-m", "pytest", "-q", "--tb=no"]
     output = session.on_tuff(*pytest, "test", check=False)

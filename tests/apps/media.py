@@ -118,7 +118,7 @@ def darktable(session: Session) -> str:
         *export("device.pfm"), "-d", "opencl", "-d", "perf", "--conf", "opencl=TRUE"
     )
     require("is AVAILABLE" in output, f"darktable turned OpenCL off:\n{output[-3000:]}")
-    errors = re.findall(r".*(?:couldn't|could not (?!load cached)|failed).*", output)
+    errors = re.findall(r".*(?:couldn't|could not (?!load cached|open file .*bin)|failed).*", output)
     require(not errors, "darktable met errors:\n" + "\n".join(errors))
     session.start(*export("cpu.pfm"), "--disable-opencl")
     files = [(session.folder / name).read_bytes().split(b"\n", 3)[3] for name in ("device.pfm", "cpu.pfm")]

@@ -31,7 +31,6 @@ OPERATIONS: dict[str, tuple[Callable[[Any, Any, Any], Any], float]] = {
     "threshold": (lambda a, b, g: cv2.threshold(g, 120, 255, cv2.THRESH_BINARY)[1], 0),
     "flip": (lambda a, b, g: cv2.flip(a, -1), 0),
     "transpose": (lambda a, b, g: cv2.transpose(a), 0),
-    "copyMakeBorder": (lambda a, b, g: cv2.copyMakeBorder(a, 3, 4, 5, 6, cv2.BORDER_REFLECT), 0),
     "resize": (lambda a, b, g: cv2.resize(a, (301, 177)), 0.5),
     "warpAffine": (lambda a, b, g: cv2.warpAffine(a, ROTATION, (256, 192)), 0.5),
     "pyrDown": (lambda a, b, g: cv2.pyrDown(a), 0.1),

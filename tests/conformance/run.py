@@ -221,8 +221,11 @@ def main() -> int:
     work = options.work.resolve() / hashlib.sha256(library).hexdigest()[:12]
     if not (work / "tuff.icd").exists():
         work.mkdir(parents=True, exist_ok=True)
-        (work / "libtuff.so").write_bytes(library)
-        (work / "tuff.icd").write_text(f"{work / 'libtuff.so'}\n")
+        # Another pass may be starting too.
+        for name, contents in (("libtuff.so", library), ("tuff.icd", os.fsencode(f"{work / 'libtuff.so'}\n"))):
+            draft = work / f"draft-{os.getpid()}"
+            draft.write_bytes(contents)
+            draft.replace(work / name)
     os.environ["OCL_ICD_VENDORS"] = os.fspath(work)
     info = device_info()
     label, options.extensions = device_label(info), info["extensions"].split()

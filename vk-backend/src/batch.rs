@@ -5,6 +5,8 @@ use crate::host::HostRect;
 use crate::{DescriptorKind, Device, DeviceKind, Extent, Module, Result};
 use ash::vk;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Acquire, Release};
 use std::time::{Duration, Instant};
 
 pub(crate) const MAX_TIMESTAMPS: usize = 256;
@@ -14,6 +16,8 @@ const DESCRIPTORS_IN_A_POOL: u32 = 512;
 
 struct Fence {
     raw: vk::Fence,
+    /// It has been seen to be signalled, so the driver need not be asked again.
+    done: AtomicBool,
     device: Arc<Device>,
 }
 
@@ -32,13 +36,17 @@ impl Ticket {
     fn new(device: &Arc<Device>) -> Result<Self> {
         // SAFETY: the device is live.
         let raw = unsafe { device.raw.create_fence(&vk::FenceCreateInfo::default(), None) }?;
-        Ok(Ticket(Arc::new(Fence { raw, device: device.clone() })))
+        Ok(Ticket(Arc::new(Fence { raw, done: false.into(), device: device.clone() })))
     }
 
     pub(crate) fn is_done(&self) -> Result<bool> {
-        let Fence { raw, device } = &*self.0;
+        let Fence { raw, done, device } = &*self.0;
+        if done.load(Acquire) {
+            return Ok(true);
+        }
         // SAFETY: a fence is reset only while no other ticket for it exists.
-        unsafe { device.raw.get_fence_status(*raw) }.map_err(|error| device.fault(error))
+        let signalled = unsafe { device.raw.get_fence_status(*raw) }.map_err(|error| device.fault(error))?;
+        Ok(done.fetch_or(signalled, Release) || signalled)
     }
 
     /// Returns when the work has ended or failed. Polls first: waking from sleep takes from 40 µs
@@ -52,17 +60,16 @@ impl Ticket {
         };
         let start = Instant::now();
         while start.elapsed() < patience {
-            if !matches!(self.is_done(), Ok(false)) {
+            if (0..64).any(|_| !matches!(self.is_done(), Ok(false))) {
                 return;
             }
-            std::hint::spin_loop();
         }
         self.sleep(Duration::MAX);
     }
 
     /// Sleeps until the work has ended or failed, or for `limit`.
     pub fn sleep(&self, limit: Duration) {
-        let Fence { raw, device } = &*self.0;
+        let Fence { raw, device, .. } = &*self.0;
         let nanoseconds = u64::try_from(limit.as_nanos()).unwrap_or(u64::MAX);
         // SAFETY: as in `is_done`, which also reports any error again.
         let _ = unsafe { device.raw.wait_for_fences(&[*raw], true, nanoseconds) };
@@ -82,6 +89,8 @@ pub(crate) struct Batch {
     /// Commands recorded.
     pub count: u32,
     pub bound: vk::Pipeline,
+    /// The push constants that have been given to it.
+    pub pushed: Vec<u8>,
     pub kept: Vec<Arc<dyn Send + Sync>>,
     pub readbacks: Vec<Readback>,
     pub timestamps: Vec<Timestamp>,
@@ -102,6 +111,7 @@ impl Batch {
             ticket: Ticket::new(device)?,
             count: 0,
             bound: vk::Pipeline::null(),
+            pushed: Vec::new(),
             kept: Vec::new(),
             readbacks: Vec::new(),
             timestamps: Vec::new(),
@@ -129,6 +139,7 @@ impl Batch {
         if Arc::strong_count(&self.ticket.0) > 1 {
             self.ticket = Ticket::new(&self.device)?;
         }
+        self.ticket.0.done.store(false, Release);
         let info = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
         // SAFETY: nothing of the batch is in use, and no other thread has its fence.
         unsafe {

@@ -57,13 +57,15 @@ impl Stream {
         if rebind {
             batch.kept.push(pipeline.clone());
         }
+        let repush = !push.is_empty() && (rebind || batch.pushed != push);
+        push.clone_into(&mut batch.pushed);
         let device = &self.device.raw;
         // SAFETY: the command buffer is recording, and the batch holds all that the dispatch uses.
         unsafe {
             if rebind {
                 device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline.raw);
             }
-            if !push.is_empty() {
+            if repush {
                 device.cmd_push_constants(
                     commands,
                     pipeline.module.layout,

@@ -81,6 +81,7 @@ pub fn derive(
         double: (on(core.shader_float64) && on(core.shader_int64)).then(|| float(2)),
         push_constant_bytes: limits.max_push_constants_size,
         local_memory_bytes: limits.max_compute_shared_memory_size,
+        private_memory_bytes: Target::PRIVATE_BYTES,
         max_group_size: limits.max_compute_work_group_invocations,
         bound_buffers: limits.max_per_stage_descriptor_storage_buffers.min(64),
         embedded: !meets_full_profile(limits),

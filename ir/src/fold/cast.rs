@@ -1,6 +1,6 @@
 //! Identities of conversions.
 
-use super::{at_most, operand, with_constant};
+use super::{at_most, never_negative, operand, with_constant};
 use crate::{Builder, Inst, Op, Type, Value};
 
 pub fn fold(b: &mut Builder, inst: &Inst) -> Option<Value> {
@@ -8,12 +8,15 @@ pub fn fold(b: &mut Builder, inst: &Inst) -> Option<Value> {
     if b[x].ty == ty {
         return Some(x);
     }
+    if op == Op::SExt && b[x].op == Op::Param && b[x].ty != Type::Bool && never_negative(b, x) {
+        return Some(b.emit(Op::ZExt, ty, &[x]));
+    }
     let (inner, y) = (b[x].op, *b[x].args.first()?);
     match (op, inner) {
         (Op::Bitcast, Op::Bitcast) => Some(b.bitcast(ty, y)),
         (Op::ZExt | Op::SExt, Op::ZExt) | (Op::SExt, Op::SExt) => Some(b.emit(inner, ty, &[y])),
         (Op::ZExt, Op::Trunc) if b[y].ty == ty && at_most(b, y, b[x].ty.mask()) => Some(y),
-        (Op::SExt, Op::IAdd) if ty == Type::I64 && b[x].relaxed => {
+        (Op::SExt, Op::IAdd) if ty == Type::I64 && b[x].relaxed && b.as_const(b[x].args[1]).is_some() => {
             let (y, c) = with_constant(b, x, Op::IAdd)?;
             let term = b[x].ty.signed(c) as u64;
             let wide = b.emit(Op::SExt, ty, &[y]);
@@ -28,6 +31,13 @@ pub fn fold(b: &mut Builder, inst: &Inst) -> Option<Value> {
         (Op::HalfBits, Op::BitsHalf) => Some(b.binary_imm(Op::And, y, Type::F16.mask())),
         (Op::High, Op::Pack) => Some(b[x].args[1]),
         (Op::Pack, Op::Trunc) if b[y].ty == ty && operand(b, inst.args[1], Op::High) == Some(y) => Some(y),
+        (Op::SToF | Op::UToF, Op::ZExt) | (Op::SToF, Op::SExt) if b[y].ty == Type::Bool => {
+            let [yes, no] = [if inner == Op::ZExt { 1 } else { u64::MAX }, 0].map(|bits| {
+                let integer = b.constant(Type::I32, bits);
+                b.emit(Op::SToF, ty, &[integer])
+            });
+            Some(b.select(y, yes, no))
+        }
         // Conversion from 64 bits is slow, or missing, on GPUs.
         (Op::SToF | Op::UToF, Op::ZExt) if b[y].ty == Type::I32 => Some(b.emit(Op::UToF, ty, &[y])),
         (Op::SToF, Op::SExt) if b[y].ty == Type::I32 => Some(b.emit(Op::SToF, ty, &[y])),

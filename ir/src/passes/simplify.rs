@@ -73,7 +73,15 @@ fn simplify_params(func: &mut Function, block: Block, preds: &[(Block, usize)]) 
         let param = func[block].params[index];
         let args = preds.iter().map(|&(pred, edge)| func.resolve(func[pred].exit.edges[edge].args[index]));
         let args = args.filter(|&arg| arg != param);
-        let zeros = args.clone().fold(u64::MAX, |zeros, arg| zeros & func[arg].zeros);
+        // A counter that goes up and cannot overflow keeps its sign.
+        let sign = func[param].ty.sign_bit();
+        let counts_up = |arg: Value| {
+            func[arg].relaxed
+                && with_constant(func, arg, Op::IAdd)
+                    .is_some_and(|(from, step)| from == param && step & sign == 0)
+        };
+        let known = |arg: Value| func[arg].zeros | if counts_up(arg) { sign } else { 0 };
+        let zeros = args.clone().fold(u64::MAX, |zeros, arg| zeros & known(arg));
         let Some(first) = args.clone().min_by_key(|&arg| func[arg].op == Op::Undef) else { continue };
         // Only a leaf is sure to dominate the edges that pass nothing.
         if args.clone().all(|arg| arg == first || func[arg].op == Op::Undef && func[first].op.is_leaf()) {

@@ -11,9 +11,11 @@ use rustc_hash::FxHashMap;
 use std::mem::take;
 
 /// The instructions that a loop may grow to: when asked for, when it indexes a private variable of
-/// at most [`REGISTER_BYTES`], and otherwise.
+/// at most [`REGISTER_BYTES`], when it works on local memory, whose loads can then be started early, and
+/// otherwise.
 const ASKED_SIZE: usize = 1 << 16;
 const INDEXING_SIZE: usize = 1 << 12;
+const TILE_SIZE: usize = 1 << 11;
 const PLAIN_SIZE: usize = 320;
 const REGISTER_BYTES: u32 = 1 << 10;
 /// No function grows past this many instructions.
@@ -66,6 +68,11 @@ fn allowed_size(func: &Function, body: &Loop) -> usize {
         Unroll::Never => 0,
         Unroll::Always => ASKED_SIZE,
         Unroll::Auto if func.insts_of(&body.blocks).any(indexes_small_variable) => INDEXING_SIZE,
+        Unroll::Auto
+            if func.insts_of(&body.blocks).any(|value| func[value].op.space() == Some(Space::Local)) =>
+        {
+            TILE_SIZE
+        }
         Unroll::Auto => PLAIN_SIZE,
     }
 }

@@ -14,6 +14,9 @@ use tuff_vk_backend::{Buffer, Descriptor, Dispatch, Layout, Pipeline, Place, Pla
 /// A record spends 8 bytes on each value, so it can be longer than its text.
 const RECORD_BYTES: u64 = 4 * Device::PRINTF_BYTES;
 
+/// The most that the work-items of one dispatch have between them.
+const MOST_PRIVATE_BYTES: u64 = 4 << 30;
+
 /// A quarter of this many work-items still fill the largest GPU several times over.
 const COARSE_ITEMS: u64 = 1 << 22;
 
@@ -27,6 +30,8 @@ pub(super) struct Plan {
     code: Arc<Code>,
     blocks: SmallVec<[(Block, Arc<Pipeline>); 1]>,
     most_groups: [u32; 3],
+    /// The size of [`abi::Buffer::Private`].
+    private_bytes: u64,
 }
 
 pub(crate) struct Launch {
@@ -60,7 +65,7 @@ impl Kernel {
     fn plan(&self, lane: usize, range: Range, overlapping: bool, values: &[Value]) -> Result<Plan> {
         let device = self.program.context.devices()[lane];
         let group_size = range.group_size(self.group_rules(lane)?)?;
-        let most_groups = device.caps().limits.max_compute_work_group_count;
+        let mut most_groups = device.caps().limits.max_compute_work_group_count;
         let mut blocks: SmallVec<[_; 1]> = range::blocks(range.global, group_size).collect();
         let plain = |axis: usize| {
             let (global, size) = (range.global[axis], u64::from(group_size[axis]));
@@ -91,6 +96,24 @@ impl Kernel {
             samplers: samplers.collect(),
             texels,
         };
+        let group_items = group_size.into_iter().map(u64::from).product::<u64>();
+        let mut private_bytes = u64::from(built.shader(index, &variant)?.spilled_bytes);
+        if private_bytes != 0 {
+            variant.general_range = true;
+            let each = u64::from(built.shader(index, &variant)?.spilled_bytes.max(1)) * group_items;
+            let room = device.caps().max_allocation.min(MOST_PRIVATE_BYTES);
+            ensure!(
+                each <= room,
+                CL_OUT_OF_RESOURCES,
+                "a work-group of {} needs {each} bytes of private memory",
+                self.signature.name
+            );
+            // Half of the room leaves some for the arguments, should they be gathered.
+            let groups = (room / 2 / each)
+                .clamp(1, most_groups[0].into())
+                .min(range.global[0].div_ceil(group_size[0].into()));
+            (most_groups, private_bytes) = ([groups as u32, 1, 1], groups * each);
+        }
         let large = range.global.into_iter().fold(1, u64::saturating_mul) >= COARSE_ITEMS;
         if large && !device.caps().unified_memory && blocks[0].count[0].is_multiple_of(abi::COARSENING.into())
         {
@@ -113,7 +136,7 @@ impl Kernel {
             Ok((block, code.pipeline(constants)?))
         };
         let blocks = blocks.into_iter().map(specialize).collect::<Result<_>>()?;
-        Ok(Plan { lane, range, overlapping, group_size, code, blocks, most_groups })
+        Ok(Plan { lane, range, overlapping, group_size, code, blocks, most_groups, private_bytes })
     }
 
     fn check_args_set(&self, values: &[Value]) -> Result<()> {
@@ -257,7 +280,7 @@ impl Launch {
     pub fn record(&mut self, lanes: &mut [Lane], index: usize) -> Result<Weight> {
         let Launch { plan, block, mems, descriptors } = self;
         let shader = &plan.code.shader;
-        let (spill, records);
+        let (spill, records, private);
         let mut buffers = SmallVec::<[Reached; 12]>::new();
         for &(ref mem, arg, write) in mems.iter() {
             mem.sync_mirror(lanes, index, false)?;
@@ -275,13 +298,21 @@ impl Launch {
             let room = RECORD_BYTES - u64::from(abi::printf::HEADER_BYTES);
             lane.stream.write_bytes(&(room << 32).to_le_bytes(), records, 0)?;
         }
+        private = (plan.private_bytes != 0)
+            .then(|| lane.reserve(Scratch::Private, plan.private_bytes))
+            .transpose()?;
         let own = [
+            (abi::Buffer::Private, &private),
             (abi::Buffer::Constants, &plan.code.constants),
             (abi::Buffer::Block, &spill),
             (abi::Buffer::Printf, &records),
         ];
         for (name, buffer) in own.into_iter().filter_map(|(name, buffer)| Some((name, buffer.as_ref()?))) {
-            buffers.push(Reached { name, buffer, write: name == abi::Buffer::Printf });
+            buffers.push(Reached {
+                name,
+                buffer,
+                write: matches!(name, abi::Buffer::Printf | abi::Buffer::Private),
+            });
             set_fields(shader, block, |source| (source == Source::Address(name)).then(|| buffer.address()));
         }
         let mut gathering = None;

@@ -26,6 +26,7 @@ pub(crate) enum Scratch {
     Block,
     /// What `printf` writes.
     Records,
+    Private,
     Gathered,
     /// What a null argument is bound to.
     Null,
@@ -36,7 +37,7 @@ pub(crate) struct Lane {
     pub pool: Arc<Pool>,
     /// The context's thread sees this batch to its end, even if nobody waits for it.
     pub watched: Serial,
-    scratch: [Option<Arc<Buffer>>; 4],
+    scratch: [Option<Arc<Buffer>>; 5],
     epilogues: VecDeque<(Serial, Epilogue)>,
     /// When the last profiled command ended.
     last_end: u64,

@@ -26,8 +26,12 @@ impl Emitter<'_, '_> {
             Op::Or if quirks.broken_swap16 && swaps_bytes(self.func, inst) => {
                 self.define(value, Spv::IAdd, &args)
             }
+            // With a constant the `Fma` would cost an instruction more, and OpenCL lets denormals through.
             Op::FAdd | Op::FSub | Op::FMul
-                if quirks.unflushed_exact_floats && from == Type::F32 && !inst.relaxed =>
+                if quirks.unflushed_exact_floats
+                    && from == Type::F32
+                    && !inst.relaxed
+                    && inst.args.iter().all(|&arg| self.func.as_const(arg).is_none()) =>
             {
                 let [one, minus_one, minus_zero] =
                     [1f32, -1.0, -0.0].map(|x| w.constant(from, x.to_bits().into()));
@@ -53,6 +57,10 @@ impl Emitter<'_, '_> {
                     &args,
                 );
                 self.define(value, Spv::CompositeExtract, &[halves, 1])
+            }
+            // Asked to keep it exact, NVIDIA rounds it correctly, which nothing here relies on, at five times the cost.
+            Op::FDiv if from == Type::F32 && quirks.unflushed_exact_floats => {
+                self.define(value, Spv::FDiv, &args)
             }
             Op::FNe if args[0] == args[1] => self.define(value, Spv::IsNan, &args[..1]),
             Op::Mad if !self.fuses(inst.ty) => {

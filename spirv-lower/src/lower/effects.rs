@@ -59,7 +59,8 @@ pub fn effects(unit: &Unit, kernel: &mut Kernel) {
             let arguments = arguments(func, origin);
             let changes = writes_anywhere
                 || origin.opaque
-                || unit.setting.variant.overlapping
+                || (unit.setting.variant.overlapping
+                    && !arguments.iter().all(|&arg| unit.setting.kernel.args[arg as usize].restrict))
                 || arguments.len() != origin.roots.len()
                 || arguments.iter().any(|arg| written.contains(arg));
             if let Op::Load(access) | Op::Store(access) = &mut func[value].op {

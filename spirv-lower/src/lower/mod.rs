@@ -9,6 +9,7 @@ mod effects;
 mod elements;
 mod generic;
 mod images;
+mod spill;
 mod subword;
 mod unaligned;
 
@@ -21,6 +22,7 @@ pub use effects::effects;
 pub use elements::{Array, Storage};
 pub use generic::{address_space_is, generic};
 pub use images::images;
+pub use spill::spill;
 pub use subword::subword;
 pub use unaligned::unaligned;
 

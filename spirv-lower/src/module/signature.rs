@@ -44,7 +44,7 @@ impl Module {
                 let kind = self.arg_kind(ty, param)?;
                 let info =
                     self.arg_info(param, kind, listed("kernel_arg_type"), listed("kernel_arg_type_qual"));
-                kernel.args.push(Arg { kind, info });
+                kernel.args.push(Arg { kind, restrict: self.has_attribute(param, Attribute::NoAlias), info });
             }
             let hinted = lists.get(&format!("kernel_vec_type_hint.{name}")).and_then(|list| list.first());
             self.read_modes(*id, &mut kernel, hinted)?;

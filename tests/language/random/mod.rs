@@ -12,14 +12,17 @@ use tuff_tests::{Gpu, Random, Result, pocl, tuff};
 /// Kernels in one program, since a build has a fixed cost.
 const BATCH: usize = 12;
 
+fn inputs(seed: u64) -> Vec<u64> {
+    let mut random = Random(!seed);
+    (0..INPUTS).map(|_| types::interesting(&mut random)).collect()
+}
+
 /// What each kernel of a program leaves in its buffer.
 fn results(gpu: &Gpu, seeds: &[u64], options: &str) -> Result<Vec<Vec<u64>>> {
     let source: String = seeds.iter().map(|&seed| statement::kernel(seed)).collect();
     let program = gpu.build(&(types::prelude() + &source), options)?;
     let run = |&seed: &u64| {
-        let mut random = Random(!seed);
-        let input: Vec<u64> = (0..INPUTS).map(|_| types::interesting(&mut random)).collect();
-        let (input, output) = (gpu.buffer(&input)?, gpu.buffer(&[0u64; ITEMS * (SCRATCH_WORDS + 1)])?);
+        let (input, output) = (gpu.buffer(&inputs(seed))?, gpu.buffer(&[0u64; ITEMS * (SCRATCH_WORDS + 1)])?);
         gpu.launch(&program.kernel(&format!("k{seed}"))?, &[&output, &input], &[ITEMS], &[GROUP])?;
         gpu.read(&output)
     };
@@ -44,7 +47,9 @@ fn kernels_agree_with_pocl() {
                 Err(error) => error.to_string(),
             };
             let path = std::env::temp_dir().join(format!("tuff-random-{seed}.cl"));
-            std::fs::write(&path, types::prelude() + &statement::kernel(seed)).unwrap();
+            let source =
+                format!("// in: {:?}\n{}{}", inputs(seed), types::prelude(), statement::kernel(seed));
+            std::fs::write(&path, source).unwrap();
             eprintln!("seed {seed} ({}): {reason}", path.display());
             failed.push(seed);
         }
