@@ -40,7 +40,11 @@ class Filter:
 
 
 TWO = ("format=yuv420p", "hflip,format=yuv420p")
-HDR = "format=p010,setparams=color_primaries=bt2020:color_trc=smpte2084:colorspace=bt2020nc"
+# Dim greys, on which the two filters' ways of clipping make no difference.
+HDR = (
+    "lutyuv=y=16+val/3:u=128:v=128,format=p010,"
+    "setparams=color_primaries=bt2020:color_trc=smpte2084:colorspace=bt2020nc:range=tv"
+)
 MAPS = ("format=rgba", "format=gray16,geq=159-X", "format=gray16,geq=Y")
 FILTERS = [
     Filter("erosion_opencl", "erosion", 0),
@@ -59,7 +63,13 @@ FILTERS = [
     Filter("xfade_opencl=wipeleft:duration=0.08", inputs=TWO),
     Filter("colorkey_opencl=red:0.3:0.2", inputs=("format=rgba",), output="rgba"),
     Filter("remap_opencl", inputs=MAPS, output="rgba"),
-    Filter("tonemap_opencl=t=bt709:tonemap=hable:format=nv12", inputs=(HDR,), output="nv12"),
+    Filter(
+        "tonemap_opencl=t=bt709:m=bt2020:p=bt2020:r=tv:tonemap=clip:desat=0:peak=1:format=nv12",
+        "zscale=t=linear:npl=100,format=gbrpf32le,tonemap=clip:desat=0,zscale=t=bt709:m=bt2020nc:r=tv,format=yuv420p",
+        1,
+        (HDR,),
+        "nv12",
+    ),
     Filter("deshake_opencl", tolerance=2),
     Filter("program_opencl=filter.cl:invert"),
     Filter("openclsrc=filter.cl:ramp:s=160x120:format=rgba", inputs=(), output="rgba"),
