@@ -1,10 +1,9 @@
 //! Buffers, pooled or over imported host memory, and texel views of them.
 
-use crate::pool::HOST_FLAGS;
+use crate::pool::{Block, HOST_FLAGS};
 use crate::stream::Usage;
 use crate::{Error, HostMemory, Placement, Pool, Result};
 use ash::vk;
-use gpu_allocator::vulkan::Allocation;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -15,7 +14,7 @@ const HOST_HANDLE: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleT
 
 enum Memory {
     Unbound,
-    Pooled(Allocation),
+    Pooled(Block),
     Imported(vk::DeviceMemory),
 }
 
@@ -46,11 +45,12 @@ impl Buffer {
         // SAFETY: the buffer is live.
         let mut requirements = unsafe { device.raw.get_buffer_memory_requirements(buffer.raw) };
         requirements.alignment = requirements.alignment.max(2 * ALIGNMENT);
-        let allocation = pool.allocate(requirements, placement, true)?;
+        let block = pool.allocate(requirements, placement, true)?;
+        let allocation = &block.allocation;
         // SAFETY: the memory object is used only for binding, within this allocation.
         let (memory, offset, mapped) =
             (unsafe { allocation.memory() }, allocation.offset(), allocation.mapped_ptr());
-        buffer.memory = Memory::Pooled(allocation);
+        buffer.memory = Memory::Pooled(block);
         let start = buffer.bind(memory, offset)?;
         buffer.base = start.next_multiple_of(ALIGNMENT) - start;
         buffer.address = start + buffer.base;
@@ -213,7 +213,7 @@ impl Drop for Buffer {
         unsafe { device.destroy_buffer(self.raw, None) };
         match std::mem::replace(&mut self.memory, Memory::Unbound) {
             Memory::Unbound => {}
-            Memory::Pooled(allocation) => self.pool.free(allocation),
+            Memory::Pooled(block) => self.pool.free(block),
             // SAFETY: only this buffer was bound to it.
             Memory::Imported(memory) => unsafe { device.free_memory(memory, None) },
         }

@@ -1,9 +1,9 @@
 //! Images and their views. An image stays in the `GENERAL` layout from its first use.
 
+use crate::pool::Block;
 use crate::stream::Usage;
 use crate::{Error, Placement, Pool, Result};
 use ash::vk;
-use gpu_allocator::vulkan::Allocation;
 use std::sync::Arc;
 use tuff_abi::ImageShape;
 
@@ -44,7 +44,7 @@ pub struct Image {
     pub(crate) raw: vk::Image,
     pub(crate) desc: ImageDesc,
     pub(crate) usage: Usage,
-    allocation: Option<Allocation>,
+    allocation: Option<Block>,
     pool: Arc<Pool>,
 }
 
@@ -91,7 +91,8 @@ impl Image {
         let mut image = Image { raw, desc, usage: Usage::default(), allocation: None, pool: pool.clone() };
         // SAFETY: the image is live.
         let requirements = unsafe { device.raw.get_image_memory_requirements(raw) };
-        let allocation = image.allocation.insert(pool.allocate(requirements, Placement::Device, false)?);
+        let allocation =
+            &image.allocation.insert(pool.allocate(requirements, Placement::Device, false)?).allocation;
         // SAFETY: the memory was allocated to this image's requirements.
         unsafe { device.raw.bind_image_memory(raw, allocation.memory(), allocation.offset()) }?;
         Ok(Arc::new(image))

@@ -7,10 +7,12 @@ use gpu_allocator::vulkan::{
 };
 use gpu_allocator::{AllocationError, AllocationSizes, AllocatorDebugSettings, MemoryLocation};
 use parking_lot::Mutex;
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 const LARGE_PAGE: u64 = 2 << 20;
+const SPARE_BLOCKS: usize = 32;
 
 /// Host memory is always coherent: Vulkan promises such a type for every buffer.
 pub(crate) const HOST_FLAGS: vk::MemoryPropertyFlags = vk::MemoryPropertyFlags::from_raw(
@@ -27,8 +29,54 @@ pub enum Placement {
     Host,
 }
 
+/// Memory for one buffer or image.
+pub(crate) struct Block {
+    pub allocation: Allocation,
+    request: Request,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Request {
+    size: u64,
+    alignment: u64,
+    memory_types: u32,
+    placement: Placement,
+    linear: bool,
+}
+
+struct Blocks {
+    allocator: Allocator,
+    /// Large blocks that have been freed, oldest first. Libraries make and release a work buffer in
+    /// each call, and the driver takes milliseconds for each.
+    spare: VecDeque<Block>,
+}
+
+impl Blocks {
+    /// Gives the driver the oldest spare blocks, until at most `bytes` are left.
+    fn trim(&mut self, bytes: u64) {
+        while self.spare.len() > SPARE_BLOCKS
+            || self.spare.iter().map(|block| block.request.size).sum::<u64>() > bytes
+        {
+            if let Some(block) = self.spare.pop_front() {
+                self.release(block);
+            }
+        }
+    }
+
+    fn release(&mut self, block: Block) {
+        // Freeing fails only for an allocation of another allocator.
+        let _ = self.allocator.free(block.allocation);
+    }
+}
+
+impl Drop for Blocks {
+    fn drop(&mut self) {
+        self.trim(0);
+    }
+}
+
 pub struct Pool {
-    allocator: Mutex<Allocator>,
+    blocks: Mutex<Blocks>,
     orphaned: AtomicU64,
     pub device: Arc<Device>,
 }
@@ -49,7 +97,8 @@ impl Pool {
                 .with_max_host_memblock_size(64 * MIB),
         })
         .map_err(convert)?;
-        Ok(Arc::new(Pool { allocator: Mutex::new(allocator), orphaned: 0.into(), device }))
+        let blocks = Mutex::new(Blocks { allocator, spare: VecDeque::new() });
+        Ok(Arc::new(Pool { blocks, orphaned: 0.into(), device }))
     }
 
     /// Counts a resource that its owner has given up, and that the stream still keeps.
@@ -67,7 +116,7 @@ impl Pool {
         mut requirements: vk::MemoryRequirements,
         placement: Placement,
         linear: bool,
-    ) -> Result<Allocation> {
+    ) -> Result<Block> {
         // Drivers map an allocation with large pages only if it is a whole number of them.
         if (8 * LARGE_PAGE..self.device.caps.max_allocation.saturating_sub(LARGE_PAGE))
             .contains(&requirements.size)
@@ -81,12 +130,27 @@ impl Pool {
         };
         let allocation_scheme = AllocationScheme::GpuAllocatorManaged;
         let desc = AllocationCreateDesc { name: "", requirements, location, linear, allocation_scheme };
-        self.allocator.lock().allocate(&desc).map_err(convert)
+        let vk::MemoryRequirements { size, alignment, memory_type_bits: memory_types } = requirements;
+        let request = Request { size, alignment, memory_types, placement, linear };
+        let mut blocks = self.blocks.lock();
+        let found = blocks.spare.iter().rposition(|block| block.request == request);
+        if let Some(block) = found.and_then(|index| blocks.spare.remove(index)) {
+            return Ok(block);
+        }
+        let allocation = blocks.allocator.allocate(&desc).or_else(|_| {
+            blocks.trim(0);
+            blocks.allocator.allocate(&desc)
+        });
+        Ok(Block { allocation: allocation.map_err(convert)?, request })
     }
 
-    pub(crate) fn free(&self, allocation: Allocation) {
-        // Freeing fails only for an allocation of another allocator.
-        let _ = self.allocator.lock().free(allocation);
+    pub(crate) fn free(&self, block: Block) {
+        let mut blocks = self.blocks.lock();
+        if block.request.placement != Placement::Device || block.request.size < 2 * LARGE_PAGE {
+            return blocks.release(block);
+        }
+        blocks.spare.push_back(block);
+        blocks.trim(self.device.caps.memory_bytes / 16);
     }
 }
 
