@@ -74,10 +74,17 @@ pub struct Quirks {
     pub loose_exp2: bool,
     /// lavapipe in Mesa 26 compares denormals as zeros in `NMin` and `NMax`, then returns one unflushed.
     pub unflushed_min_max: bool,
-    /// NVIDIA 580 flushes float denormals, except in sums and products marked `NoContraction`.
+    /// NVIDIA 580 flushes float denormals, except in the sums and products of a shader that keeps those of halves.
     pub unflushed_exact_floats: bool,
     /// NVIDIA 580 recognises a swap of the bytes of 16 bits, and compiles it to nothing.
     pub broken_swap16: bool,
+    /// NVIDIA 580 extends the sign of an unsigned byte from memory before it counts its bits.
+    pub broken_narrow_bit_count: bool,
+    /// NVIDIA 580 saturates where it should truncate a `ulong` that was converted from a float.
+    pub saturating_truncation: bool,
+    /// NVIDIA 580 rounds floats to even unasked. Asked, it also rounds division correctly, at five times the
+    /// cost. Asked to keep the denormals of halves, it keeps float ones in places, and negation is no longer free.
+    pub costly_float_modes: bool,
 }
 
 impl Target {

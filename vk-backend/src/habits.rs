@@ -23,7 +23,14 @@ impl Habits {
                 fused_fma: [true; 3],
                 exact_divide_sqrt: [false, false, true],
                 denormals: [true, false, true],
-                quirks: Quirks { unflushed_exact_floats: true, broken_swap16: true, ..Quirks::default() },
+                quirks: Quirks {
+                    unflushed_exact_floats: true,
+                    broken_swap16: true,
+                    broken_narrow_bit_count: true,
+                    saturating_truncation: true,
+                    costly_float_modes: true,
+                    ..Quirks::default()
+                },
                 ..Self::default()
             },
             vk::DriverId::MESA_LLVMPIPE => {

@@ -3,14 +3,17 @@
 use super::function::Emitter;
 use super::writer::Id;
 use spirv::{Decoration, GLOp, Op as Spv};
-use tuff_ir::{Function, Inst, Op, Type, Value};
+use tuff_ir::{Op, Type, Value};
 
 impl Emitter<'_, '_> {
     pub fn arithmetic(&mut self, value: Value) -> Option<Id> {
         let inst = &self.func[value];
         let (args, ty, from) = (self.ids(&inst.args), self.type_of(value), self.func[*inst.args.first()?].ty);
         let inverts = inst.op == Op::Xor && self.func.as_const(inst.args[1]) == Some(inst.ty.mask());
-        let (quirks, pairs, w) = (self.shader.setting.target.quirks, self.shader.w.pairs, &mut self.shader.w);
+        if let Some(id) = self.avoid_quirk(value, &args) {
+            return Some(id);
+        }
+        let (pairs, w) = (self.shader.w.pairs, &mut self.shader.w);
         Some(match inst.op {
             Op::Xor if inverts => {
                 self.define(value, if from == Type::Bool { Spv::LogicalNot } else { Spv::Not }, &args[..1])
@@ -22,26 +25,6 @@ impl Emitter<'_, '_> {
                 let yes = w.constant(inst.ty, if inst.op == Op::ZExt { 1 } else { inst.ty.mask() });
                 let no = w.constant(inst.ty, 0);
                 self.define(value, Spv::Select, &[args[0], yes, no])
-            }
-            Op::Or if quirks.broken_swap16 && swaps_bytes(self.func, inst) => {
-                self.define(value, Spv::IAdd, &args)
-            }
-            // With a constant the `Fma` would cost an instruction more, and OpenCL lets denormals through.
-            Op::FAdd | Op::FSub | Op::FMul
-                if quirks.unflushed_exact_floats
-                    && from == Type::F32
-                    && !inst.relaxed
-                    && inst.args.iter().all(|&arg| self.func.as_const(arg).is_none()) =>
-            {
-                let [one, minus_one, minus_zero] =
-                    [1f32, -1.0, -0.0].map(|x| w.constant(from, x.to_bits().into()));
-                let [x, y, z] = match inst.op {
-                    Op::FAdd => [args[0], one, args[1]],
-                    Op::FSub => [args[1], minus_one, args[0]],
-                    _ => [args[0], args[1], minus_zero],
-                };
-                let id = self.define(value, Spv::ExtInst, &[self.shader.glsl, GLOp::Fma as u32, x, y, z]);
-                self.keep_exact(id)
             }
             // Vulkan leaves OpSRem undefined for negative operands.
             Op::SRem => {
@@ -57,10 +40,6 @@ impl Emitter<'_, '_> {
                     &args,
                 );
                 self.define(value, Spv::CompositeExtract, &[halves, 1])
-            }
-            // Asked to keep it exact, NVIDIA rounds it correctly, which nothing here relies on, at five times the cost.
-            Op::FDiv if from == Type::F32 && quirks.unflushed_exact_floats => {
-                self.define(value, Spv::FDiv, &args)
             }
             Op::FNe if args[0] == args[1] => self.define(value, Spv::IsNan, &args[..1]),
             Op::Mad if !self.fuses(inst.ty) => {
@@ -94,7 +73,7 @@ impl Emitter<'_, '_> {
     }
 
     /// Without this, drivers fuse and reassociate.
-    fn keep_exact(&mut self, id: Id) -> Id {
+    pub fn keep_exact(&mut self, id: Id) -> Id {
         self.shader.w.decorate(id, Decoration::NoContraction, &[]);
         id
     }
@@ -128,21 +107,6 @@ impl Emitter<'_, '_> {
             _ => self.define(value, Spv::CompositeExtract, &[pair, (op == Op::High).into()]),
         }
     }
-}
-
-/// Whether `or` joins something shifted up by a byte with a byte that has been shifted down by one.
-fn swaps_bytes(func: &Function, or: &Inst) -> bool {
-    let shift = |mut value: Value| {
-        while func[value].op == Op::And {
-            value = func[value].args[0];
-        }
-        func[value].args.get(1).filter(|&&count| func.as_const(count) == Some(8)).map(|_| func[value].op)
-    };
-    [(or.args[0], or.args[1]), (or.args[1], or.args[0])].into_iter().any(|(high, low)| {
-        !func[high].zeros & !func[low].zeros == 0
-            && shift(high) == Some(Op::Shl)
-            && matches!(shift(low), Some(Op::LShr | Op::AShr))
-    })
 }
 
 fn extended(op: Op) -> Option<GLOp> {

@@ -4,6 +4,7 @@ mod arithmetic;
 mod function;
 mod images;
 mod memory;
+mod quirks;
 mod synchronization;
 mod writer;
 
@@ -14,8 +15,8 @@ use crate::lower::Kernel;
 use crate::unit::Setting;
 use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, Op, StorageClass};
 use tuff_abi::{Target, constant_id};
-use tuff_ir::Type;
 use tuff_ir::passes::Structure;
+use tuff_ir::{Inst, Op as IrOp, Type};
 use writer::{Id, Writer, string, write};
 
 /// What all of a shader's functions share.
@@ -25,13 +26,22 @@ struct Shader<'a> {
     w: Writer,
     glsl: Id,
     functions: Vec<Id>,
+    converts_to_ulong: bool,
+    /// Some function packs or unpacks halves, which needs no half type.
+    packs_halves: bool,
 }
 
 pub fn shader(setting: Setting, kernel: &Kernel, structures: &[Structure]) -> Result<Vec<u32>> {
     let mut w = Writer::default();
     w.pairs = !setting.target.int64;
     let (glsl, functions) = (w.id(), kernel.functions.iter().map(|_| w.id()).collect());
-    let mut shader = Shader { setting, kernel, w, glsl, functions };
+    let any = |test: fn(&Inst) -> bool| {
+        (kernel.functions.iter().zip(structures))
+            .any(|(func, structure)| func.insts_of(&structure.order).any(|value| test(&func[value])))
+    };
+    let converts_to_ulong = !w.pairs && any(|inst| inst.op == IrOp::FToU && inst.ty == Type::I64);
+    let packs_halves = any(|inst| matches!(inst.op, IrOp::PackHalf | IrOp::UnpackHalf));
+    let mut shader = Shader { setting, kernel, w, glsl, functions, converts_to_ulong, packs_halves };
     let mut code = Vec::new();
     for (index, structure) in structures.iter().enumerate() {
         function::emit(&mut shader, index, structure, &mut code)?;
@@ -92,7 +102,12 @@ impl Shader<'_> {
         for (ty, support) in
             [(Type::F16, target.half), (Type::F32, Some(target.float)), (Type::F64, target.double)]
         {
-            let support = support.unwrap_or_default();
+            let mut support = support.unwrap_or_default();
+            if target.quirks.costly_float_modes {
+                let has_halves = self.packs_halves || self.w.capabilities.contains(&Capability::Float16);
+                support.denorm_preserve_mode &= ty != Type::F16 || has_halves;
+                support.round_to_even_mode &= ty != Type::F32;
+            }
             for (wanted, mode, capability) in [
                 (support.denorm_preserve_mode, ExecutionMode::DenormPreserve, Capability::DenormPreserve),
                 (support.round_to_even_mode, ExecutionMode::RoundingModeRTE, Capability::RoundingModeRTE),

@@ -12,4 +12,12 @@ TEST {
     ulong wide = V(ulong, 0x0123456789abcdef);
     CHECK(rotate(wide, 4ul) == 0x123456789abcdef0 && rotate(wide, 32ul) == 0x89abcdef01234567);
     CHECK((wide >> 8 ^ wide << 56) == 0xef0123456789abcd && (wide >> 8 | wide << 52) == 0xdef123456789abcd);
+
+    // And shapes that they compute in fewer bits.
+    mine[4] = 0x81f3;
+    CHECK(popcount(((global uchar *)mine)[zero + 8]) == 6 && popcount((uint)mine[zero + 4]) == 8);
+    global ulong2 *pair = (global ulong2 *)MINE + 1;
+    *pair = convert_ulong2((float2)(V(float, 0x1p33f), V(float, 0x1.00001p32f)));
+    CHECK(pair[zero].x == 0x200000000 && pair[zero].y == 0x100001000);
+    CHECK((uint)(ulong)V(float, 0x1.00001p32f) + zero == 0x1000);
 }
