@@ -34,8 +34,14 @@ T F(round)(T x) {
     return copysign(fabs(x - whole) >= (T)0.5f ? fabs(whole) + 1 : whole, x);
 }
 
-T F(maxmag)(T x, T y) { return fabs(x) > fabs(y) ? x : fabs(y) > fabs(x) ? y : fmax(x, y); }
-T F(minmag)(T x, T y) { return fabs(x) < fabs(y) ? x : fabs(y) < fabs(x) ? y : fmin(x, y); }
+// In integers, because some devices take denormals for zero in a comparison but not in fmax.
+static T F(by_magnitude)(T x, T y, bool larger, T tie) {
+    U a = BITS(x) & ~SIGN_BIT, b = BITS(y) & ~SIGN_BIT;
+    return a == b || isunordered(x, y) ? tie : (a > b) == larger ? x : y;
+}
+
+T F(maxmag)(T x, T y) { return F(by_magnitude)(x, y, true, fmax(x, y)); }
+T F(minmag)(T x, T y) { return F(by_magnitude)(x, y, false, fmin(x, y)); }
 
 T F(modf)(T x, private T *whole) {
     *whole = trunc(x);
