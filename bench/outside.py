@@ -24,7 +24,16 @@ def clpeak(run: Runner) -> Rates:
 
 def hashcat(run: Runner) -> Rates:
     """Its self-test checks each kernel first."""
-    common = ["hashcat", "-b", "--force", "-D", "1,2", "--backend-ignore-cuda", "--machine-readable", "--quiet"]
+    common = [
+        "hashcat",
+        "-b",
+        "--force",
+        "-D",
+        "1,2",
+        "--backend-ignore-cuda",
+        "--machine-readable",
+        "--quiet",
+    ]
     outputs = {mode: run([*common, "-m", mode]) for mode in ("0", "1700")}
     rates = {mode: re.findall(rf"(?m)^\d+:{mode}:.*:(\d+)$", output) for mode, output in outputs.items()}
     if not all(rates.values()) or any("self-test failed" in output for output in outputs.values()):
@@ -38,10 +47,17 @@ PROGRAMS = {"clpeak": clpeak, "hashcat": hashcat}
 def measure(driver: str, programs: list[str]) -> Rates:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "only.icd").write_text(f"{Path(driver).resolve() if '/' in driver else driver}\n")
-        variables = {**os.environ, "OCL_ICD_VENDORS": folder, "XDG_CACHE_HOME": folder, "XDG_DATA_HOME": folder}
+        variables = {
+            **os.environ,
+            "OCL_ICD_VENDORS": folder,
+            "XDG_CACHE_HOME": folder,
+            "XDG_DATA_HOME": folder,
+        }
 
         def run(command: list[str]) -> str:
-            ended = subprocess.run(command, env=variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+            ended = subprocess.run(
+                command, env=variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+            )
             return ended.stdout
 
         print(f"{driver}: {' '.join(run(['clinfo', '-l']).split())}", flush=True)
@@ -54,7 +70,9 @@ def main() -> None:
     parser.add_argument("peer")
     parser.add_argument("--only", choices=PROGRAMS, action="append")
     options = parser.parse_args()
-    subject, peer = (measure(driver, options.only or list(PROGRAMS)) for driver in (options.subject, options.peer))
+    subject, peer = (
+        measure(driver, options.only or list(PROGRAMS)) for driver in (options.subject, options.peer)
+    )
     print("\n| Work | Subject | Peer | Ratio |\n|---|--:|--:|--:|")
     for name in subject:
         print(f"| {name} | {subject[name]:,.0f} | {peer[name]:,.0f} | {peer[name] / subject[name]:.2f} |")

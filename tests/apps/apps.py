@@ -19,6 +19,7 @@ QUICK = {
     "clblast-axpy": compute.clblast_axpy,
     "translated": compute.translated,
     "mpi": compute.mpi,
+    "life": compute.life,
     "install": installation.install,
     "embedding": installation.embedding,
 }

@@ -33,8 +33,12 @@ def clblast_counts(output: str) -> list[tuple[int, int]]:
     """The tests that passed and failed, in each precision. One that a device lacks has none."""
     sections = re.sub(r"\x1b\[[0-9;]*m", "", output).split("Starting tests for")[1:]
     require(sections, output[-3000:])
-    found = [re.search(r"(?s)(\d+) test\(s\) passed.*?(\d+) test\(s\) failed", section) for section in sections]
-    require(all(counts or "skipped" in text for counts, text in zip(found, sections, strict=True)), output[-3000:])
+    found = [
+        re.search(r"(?s)(\d+) test\(s\) passed.*?(\d+) test\(s\) failed", section) for section in sections
+    ]
+    require(
+        all(counts or "skipped" in text for counts, text in zip(found, sections, strict=True)), output[-3000:]
+    )
     return [(int(counts[1]), int(counts[2])) if counts else (0, 0) for counts in found]
 
 
@@ -48,7 +52,10 @@ def clblast(session: Session, routines: list[str]) -> str:
     passed, shared, ours = 0, [], []
     for routine in routines:
         command = (f"clblast_test_{routine}", "-q")
-        counts = clblast_counts(session.on_tuff(*command, check=False))
+        # Its status is the number of failures, and above 128 means a signal.
+        output = session.on_tuff("sh", "-c", '"$@"; echo "status $?"', "-", *command)
+        require(int(output.split()[-1]) < 128, f"{routine} crashed:\n{output[-3000:]}")
+        counts = clblast_counts(output)
         counts = counts[:-1] if routine in WRONG_IN_HALF else counts
         passed += sum(own[0] for own in counts)
         if any(own[1] for own in counts):
@@ -136,3 +143,16 @@ def hashcat(session: Session) -> str:
         output = session.on_tuff(*common, "-m", mode, sample[1] if sample else "", "words")
         require(":hashcat" in output and "self-test failed" not in output, output)
     return f"hashcat {session.start('hashcat', '--version').strip()}: modes 0, 1700, 3200 and 17200 pass"
+
+
+def life(session: Session) -> str:
+    """Each way runs with a cold cache and then a warm one, which changes what the driver is doing at the end."""
+    session.start("c++", "-Wall", "-Werror", HERE / "life.cpp", "-o", "life", "-ldl")
+    ways = ["in-flight", "unflushed", "static-idle", "static-busy", "callback", "exit-in-callback", "unload"]
+    for way in ways:
+        session.variables |= {
+            name: str(session.folder / way) for name in ("TUFF_CACHE_DIR", "MESA_SHADER_CACHE_DIR")
+        }
+        for _ in range(2):
+            session.on_tuff("./life", way, session.tuff.with_name("libtuff.so"))
+    return f"a program ends cleanly in {len(ways)} ways"

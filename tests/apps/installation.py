@@ -30,12 +30,18 @@ def embedding(session: Session) -> str:
     session.variables |= {"OCL_ICD_VENDORS": "/nonexistent", "PKG_CONFIG_PATH": str(prefix / "lib/pkgconfig")}
     promised = set(Path(ROOT, "icd/packaging/symbols.txt").read_text().split())
     for library, table in (("libtuff.so", "-D"), ("libtuff.a", "-g")):
-        shown = set(session.start("nm", table, "--defined-only", "-j", prefix / "lib" / library).split()) - {"tuff.o:"}
+        shown = set(session.start("nm", table, "--defined-only", "-j", prefix / "lib" / library).split()) - {
+            "tuff.o:"
+        }
         require(shown == promised, f"{library} and symbols.txt differ in {sorted(shown ^ promised)}")
 
-    session.start(prefix / "bin/tuff", "cc", "--profile", "android-baseline", examples / "saxpy.cl", "-o", "saxpy.bin")
+    session.start(
+        prefix / "bin/tuff", "cc", "--profile", "android-baseline", examples / "saxpy.cl", "-o", "saxpy.bin"
+    )
     flags = session.start("pkg-config", "--cflags", "--libs", "tuff").split()
-    session.start("cc", "-Wall", "-Werror", examples / "saxpy.c", *flags, f"-Wl,-rpath,{prefix}/lib", "-o", "saxpy")
+    session.start(
+        "cc", "-Wall", "-Werror", examples / "saxpy.c", *flags, f"-Wl,-rpath,{prefix}/lib", "-o", "saxpy"
+    )
     output = session.start("./saxpy", "saxpy.bin", "own cache")
     require(output == "0 of 1000 results are wrong\n", output)
     require(files_under(session.folder / "own cache"), "the application's cache folder is empty")

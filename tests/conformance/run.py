@@ -222,7 +222,10 @@ def main() -> int:
     if not (work / "tuff.icd").exists():
         work.mkdir(parents=True, exist_ok=True)
         # Another pass may be starting too.
-        for name, contents in (("libtuff.so", library), ("tuff.icd", os.fsencode(f"{work / 'libtuff.so'}\n"))):
+        for name, contents in (
+            ("libtuff.so", library),
+            ("tuff.icd", os.fsencode(f"{work / 'libtuff.so'}\n")),
+        ):
             draft = work / f"draft-{os.getpid()}"
             draft.write_bytes(contents)
             draft.replace(work / name)

@@ -1,5 +1,6 @@
 //! The instance and its physical devices.
 
+use crate::exit;
 use crate::features::Features;
 use crate::{Caps, Device, Error, Result};
 use ash::vk;
@@ -15,6 +16,9 @@ pub(crate) struct Instance {
 
 impl Drop for Instance {
     fn drop(&mut self) {
+        if exit::has_begun() {
+            return;
+        }
         // SAFETY: every device holds the instance, so none is left.
         unsafe { self.raw.destroy_instance(None) }
     }
@@ -66,6 +70,7 @@ impl Adapter {
                 opened: Mutex::new(None),
             });
         }
+        exit::get_ahead();
         adapters.sort_by_key(|adapter| adapter.caps.kind);
         Ok(adapters)
     }
@@ -75,12 +80,19 @@ impl Adapter {
         let mut opened = self.opened.lock();
         match &*opened {
             Some(device) if !device.is_lost() => Ok(device.clone()),
-            _ => Ok(opened.insert(Arc::new(Device::new(self)?)).clone()),
+            _ => {
+                let device = opened.insert(Arc::new(Device::new(self)?));
+                exit::watch(device);
+                Ok(device.clone())
+            }
         }
     }
 
     pub fn format_support(&self, format: vk::Format) -> FormatSupport {
         use vk::FormatFeatureFlags as F;
+        if exit::has_begun() {
+            return FormatSupport::default();
+        }
         // SAFETY: the physical device belongs to the instance.
         let properties = unsafe { self.instance.raw.get_physical_device_format_properties(self.raw, format) };
         let image =

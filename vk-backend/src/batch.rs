@@ -1,6 +1,8 @@
 //! One command buffer, with all that must last until it has run.
 
 use crate::clock::Timestamp;
+use crate::exit;
+use crate::gate::{self, Step};
 use crate::host::HostRect;
 use crate::{DescriptorKind, Device, DeviceKind, Extent, Module, Result};
 use ash::vk;
@@ -23,6 +25,9 @@ struct Fence {
 
 impl Drop for Fence {
     fn drop(&mut self) {
+        if exit::has_begun() {
+            return;
+        }
         // SAFETY: its batch has ended, and no ticket is left to wait on it.
         unsafe { self.device.raw.destroy_fence(self.raw, None) }
     }
@@ -34,6 +39,7 @@ pub struct Ticket(Arc<Fence>);
 
 impl Ticket {
     fn new(device: &Arc<Device>) -> Result<Self> {
+        gate::pass(Step::Allocate)?;
         // SAFETY: the device is live.
         let raw = unsafe { device.raw.create_fence(&vk::FenceCreateInfo::default(), None) }?;
         Ok(Ticket(Arc::new(Fence { raw, done: false.into(), device: device.clone() })))
@@ -45,7 +51,9 @@ impl Ticket {
             return Ok(true);
         }
         // SAFETY: a fence is reset only while no other ticket for it exists.
-        let signalled = unsafe { device.raw.get_fence_status(*raw) }.map_err(|error| device.fault(error))?;
+        let status = || Ok(unsafe { device.raw.get_fence_status(*raw) }?);
+        let signalled =
+            gate::pass(Step::Wait).and_then(|()| status()).map_err(|error| device.fault(error))?;
         Ok(done.fetch_or(signalled, Release) || signalled)
     }
 
@@ -72,7 +80,7 @@ impl Ticket {
         let Fence { raw, device, .. } = &*self.0;
         let nanoseconds = u64::try_from(limit.as_nanos()).unwrap_or(u64::MAX);
         // SAFETY: as in `is_done`, which also reports any error again.
-        let _ = unsafe { device.raw.wait_for_fences(&[*raw], true, nanoseconds) };
+        exit::unless_begun(|| _ = unsafe { device.raw.wait_for_fences(&[*raw], true, nanoseconds) });
     }
 }
 
@@ -135,6 +143,7 @@ impl Batch {
 
     /// Starts recording. The batch must not be running.
     pub fn begin(&mut self) -> Result<()> {
+        gate::pass(Step::Allocate)?;
         let device = &self.device.raw;
         if Arc::strong_count(&self.ticket.0) > 1 {
             self.ticket = Ticket::new(&self.device)?;
@@ -158,12 +167,13 @@ impl Batch {
         let device = &self.device;
         let commands = [self.commands];
         let info = [vk::SubmitInfo::default().command_buffers(&commands)];
+        gate::pass(Step::Submit).map_err(|error| device.fault(error))?;
         // SAFETY: the command buffer is recording, the fence is reset, and the queue is locked.
         unsafe {
             device.raw.end_command_buffer(self.commands)?;
             device.raw.queue_submit(*device.queue.lock(), &info, self.ticket.0.raw)
         }
-        .map_err(|error| device.fault(error))
+        .map_err(|error| device.fault(error.into()))
     }
 
     pub fn descriptor_set(&mut self, module: &Module) -> Result<vk::DescriptorSet> {
@@ -171,6 +181,7 @@ impl Batch {
         let count = module.bindings.len() as u32;
         if self.room.0 == 0 || self.room.1 < count {
             if self.pools_used == self.descriptor_pools.len() {
+                gate::pass(Step::Allocate)?;
                 let sizes = DescriptorKind::ALL.map(|kind| vk::DescriptorPoolSize {
                     ty: kind.raw(),
                     descriptor_count: DESCRIPTORS_IN_A_POOL,
@@ -198,6 +209,7 @@ impl Batch {
         // SAFETY: the command buffer is recording, and each query is reset before it is written.
         unsafe {
             if self.queries == vk::QueryPool::null() {
+                gate::pass(Step::Allocate)?;
                 let info = vk::QueryPoolCreateInfo::default()
                     .query_type(vk::QueryType::TIMESTAMP)
                     .query_count(MAX_TIMESTAMPS as u32);
@@ -232,6 +244,9 @@ impl Batch {
 
 impl Drop for Batch {
     fn drop(&mut self) {
+        if exit::has_begun() {
+            return;
+        }
         let device = &self.device.raw;
         // SAFETY: the stream drops a batch only when it is not running.
         unsafe {

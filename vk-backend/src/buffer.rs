@@ -1,6 +1,8 @@
 //! Buffers, pooled or over imported host memory, and texel views of them.
 
-use crate::pool::{Block, HOST_FLAGS};
+use crate::exit;
+use crate::gate::{self, Step};
+use crate::pool::{Block, HOST_FLAGS, needs_clearing};
 use crate::stream::Usage;
 use crate::{Error, HostMemory, Placement, Pool, Result};
 use ash::vk;
@@ -28,12 +30,30 @@ pub struct Buffer {
     /// The contents, where the host can write them at speed; reading may be a thousand times slower.
     pub(crate) window: Option<HostMemory>,
     pub(crate) usage: Usage,
+    /// The stream clears it before its first use.
+    pub(crate) unclean: bool,
     memory: Memory,
     pool: Arc<Pool>,
 }
 
 impl Buffer {
+    /// Its contents may be anything.
     pub fn new(pool: &Arc<Pool>, size: u64, placement: Placement) -> Result<Arc<Self>> {
+        Self::pooled(pool, size, placement).map(Arc::new)
+    }
+
+    /// Its contents may be anything but another client's data.
+    pub fn clean(pool: &Arc<Pool>, size: u64, placement: Placement) -> Result<Arc<Self>> {
+        let mut buffer = Self::pooled(pool, size, placement)?;
+        match buffer.window {
+            // SAFETY: the memory is the new buffer's, and nothing else knows of it.
+            Some(memory) if needs_clearing() => unsafe { memory.as_ptr().write_bytes(0, size as usize) },
+            _ => buffer.unclean = buffer.window.is_none() && needs_clearing(),
+        }
+        Ok(Arc::new(buffer))
+    }
+
+    fn pooled(pool: &Arc<Pool>, size: u64, placement: Placement) -> Result<Self> {
         let device = &pool.device;
         let placement = match placement {
             _ if device.caps.unified_memory => Placement::Host,
@@ -60,12 +80,13 @@ impl Buffer {
                 unsafe { HostMemory::new(mapped.as_ptr().cast::<u8>().add(buffer.base as usize), size) };
             (buffer.window, buffer.host) = (Some(host), Some(host).filter(|_| placement == Placement::Host));
         }
-        Ok(Arc::new(buffer))
+        Ok(buffer)
     }
 
     /// A buffer that is the given host memory, with no copy.
     pub fn import(pool: &Arc<Pool>, host: HostMemory) -> Result<Arc<Self>> {
         const REFUSED: Error = Error::Unsupported("importing this host memory");
+        gate::pass(Step::Allocate)?;
         let device = &pool.device;
         let (Some(import), Some(page)) = (&device.host_import, device.caps.import_alignment) else {
             return Err(REFUSED);
@@ -133,6 +154,7 @@ impl Buffer {
     }
 
     fn unbound(pool: &Arc<Pool>, size: u64, padded: u64, external: bool) -> Result<Self> {
+        gate::pass(Step::Allocate)?;
         let mut handles = vk::ExternalMemoryBufferCreateInfo::default().handle_types(HOST_HANDLE);
         let mut info = vk::BufferCreateInfo::default().size(padded).usage(usage(pool));
         if external {
@@ -149,6 +171,7 @@ impl Buffer {
             host: None,
             window: None,
             usage,
+            unclean: false,
             memory,
             pool: pool.clone(),
         })
@@ -208,6 +231,9 @@ fn usage(pool: &Pool) -> vk::BufferUsageFlags {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
+        if exit::has_begun() {
+            return;
+        }
         let device = &self.pool.device.raw;
         // SAFETY: a batch that uses the buffer holds it, so none does.
         unsafe { device.destroy_buffer(self.raw, None) };
@@ -229,6 +255,7 @@ pub struct TexelView {
 impl TexelView {
     /// The format must support both uniform and storage texels, as every buffer allows both.
     pub fn new(buffer: &Arc<Buffer>, format: vk::Format, offset: u64, bytes: u64) -> Result<Arc<Self>> {
+        gate::pass(Step::Allocate)?;
         let device = &buffer.pool.device;
         let offset = buffer.base + offset;
         if !offset.is_multiple_of(device.caps.limits.min_texel_buffer_offset_alignment) {
@@ -244,6 +271,9 @@ impl TexelView {
 
 impl Drop for TexelView {
     fn drop(&mut self) {
+        if exit::has_begun() {
+            return;
+        }
         // SAFETY: a batch that uses the view holds it, so none does.
         unsafe { self.buffer.pool.device.raw.destroy_buffer_view(self.raw, None) }
     }

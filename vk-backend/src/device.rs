@@ -1,6 +1,8 @@
 //! A logical device, and what all its clients share.
 
 use crate::adapter::Instance;
+use crate::exit;
+use crate::gate::{self, Step};
 use crate::{Adapter, Caps, Error, Result};
 use ash::{ext, khr, vk};
 use parking_lot::Mutex;
@@ -22,10 +24,13 @@ pub struct Device {
     pub(crate) queue: Mutex<vk::Queue>,
     samplers: Mutex<HashMap<Sampler, vk::Sampler>>,
     lost: AtomicBool,
+    /// The process that made it.
+    pub(crate) process: u32,
 }
 
 impl Device {
     pub(crate) fn new(adapter: &Adapter) -> Result<Self> {
+        gate::pass(Step::Allocate)?;
         let (instance, caps) = (&adapter.instance.raw, &adapter.caps);
         let queues = [vk::DeviceQueueCreateInfo::default()
             .queue_family_index(caps.queue_family)
@@ -55,6 +60,7 @@ impl Device {
             queue: Mutex::new(unsafe { raw.get_device_queue(caps.queue_family, 0) }),
             samplers: Mutex::default(),
             lost: AtomicBool::new(false),
+            process: std::process::id(),
             raw,
         })
     }
@@ -63,10 +69,10 @@ impl Device {
         self.lost.load(Relaxed)
     }
 
-    /// Converts the error of a submission or a wait, remembering a loss.
-    pub(crate) fn fault(&self, result: vk::Result) -> Error {
-        self.lost.fetch_or(result == vk::Result::ERROR_DEVICE_LOST, Relaxed);
-        result.into()
+    /// Passes on the error of a submission or a wait, remembering a loss.
+    pub(crate) fn fault(&self, error: Error) -> Error {
+        self.lost.fetch_or(matches!(error, Error::DeviceLost), Relaxed);
+        error
     }
 
     pub(crate) fn sampler(&self, sampler: Sampler) -> Result<vk::Sampler> {
@@ -74,6 +80,7 @@ impl Device {
         if let Some(&raw) = samplers.get(&sampler) {
             return Ok(raw);
         }
+        gate::pass(Step::Allocate)?;
         let filter = if sampler.linear { vk::Filter::LINEAR } else { vk::Filter::NEAREST };
         let mode = match sampler.addressing {
             Addressing::None | Addressing::ClampToEdge => vk::SamplerAddressMode::CLAMP_TO_EDGE,
@@ -98,6 +105,9 @@ impl Device {
 
 impl Drop for Device {
     fn drop(&mut self) {
+        if exit::has_begun() {
+            return;
+        }
         // SAFETY: every stream and resource holds the device, so none is left and no work is running.
         unsafe {
             for &sampler in self.samplers.get_mut().values() {

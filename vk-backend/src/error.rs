@@ -14,6 +14,8 @@ pub enum Error {
     OutOfDeviceMemory,
     #[error("the device was lost")]
     DeviceLost,
+    #[error("the process is ending, and the Vulkan driver has shut down")]
+    Exiting,
     #[error("the device does not support {0}")]
     Unsupported(&'static str),
     #[error("the Vulkan driver failed with {0:?}")]

@@ -1,5 +1,7 @@
 //! Images and their views. An image stays in the `GENERAL` layout from its first use.
 
+use crate::exit;
+use crate::gate::{self, Step};
 use crate::pool::Block;
 use crate::stream::Usage;
 use crate::{Error, Placement, Pool, Result};
@@ -51,6 +53,7 @@ pub struct Image {
 impl Image {
     pub fn new(pool: &Arc<Pool>, desc: ImageDesc) -> Result<Arc<Self>> {
         use vk::ImageUsageFlags as U;
+        gate::pass(Step::Allocate)?;
         let device = &pool.device;
         let [width, height, third] = desc.size;
         let (depth, layers) = if desc.shape == ImageShape::D3 { (third, 1) } else { (1, third) };
@@ -105,6 +108,9 @@ impl Image {
 
 impl Drop for Image {
     fn drop(&mut self) {
+        if exit::has_begun() {
+            return;
+        }
         // SAFETY: a batch or view that uses the image holds it, so none does.
         unsafe { self.pool.device.raw.destroy_image(self.raw, None) };
         if let Some(allocation) = self.allocation.take() {
@@ -141,6 +147,7 @@ impl ImageView {
         components: vk::ComponentMapping,
         usage: vk::ImageUsageFlags,
     ) -> Result<Arc<Self>> {
+        gate::pass(Step::Allocate)?;
         let view_type = match image.desc.shape {
             ImageShape::D1 | ImageShape::D1Buffer => vk::ImageViewType::TYPE_1D,
             ImageShape::D1Array => vk::ImageViewType::TYPE_1D_ARRAY,
@@ -164,6 +171,9 @@ impl ImageView {
 
 impl Drop for ImageView {
     fn drop(&mut self) {
+        if exit::has_begun() {
+            return;
+        }
         // SAFETY: a batch that uses the view holds it, so none does.
         unsafe { self.image.pool.device.raw.destroy_image_view(self.raw, None) }
     }

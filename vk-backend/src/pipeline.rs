@@ -1,5 +1,7 @@
 //! Shader modules with their layouts, and the pipelines specialised from them.
 
+use crate::exit;
+use crate::gate::{self, Step};
 use crate::{Device, Result};
 use ash::vk;
 use std::sync::Arc;
@@ -52,6 +54,7 @@ impl Module {
         bindings: Vec<DescriptorKind>,
         push_bytes: u32,
     ) -> Result<Arc<Self>> {
+        gate::pass(Step::Pipeline)?;
         let stage = vk::ShaderStageFlags::COMPUTE;
         let entries: Vec<_> = (bindings.iter().zip(0..))
             .map(|(kind, binding)| {
@@ -88,6 +91,9 @@ impl Module {
 
 impl Drop for Module {
     fn drop(&mut self) {
+        if exit::has_begun() {
+            return;
+        }
         // SAFETY: every pipeline holds its module, so none is left.
         unsafe {
             self.device.raw.destroy_pipeline_layout(self.layout, None);
@@ -115,6 +121,7 @@ impl Pipeline {
         constants: &[u32],
         saved: Option<&[u8]>,
     ) -> Result<(Arc<Self>, Option<Vec<u8>>)> {
+        gate::pass(Step::Pipeline)?;
         let device = &module.device.raw;
         let info = vk::PipelineCacheCreateInfo::default().initial_data(saved.unwrap_or_default());
         // SAFETY: the data is empty or the driver's own.
@@ -132,6 +139,7 @@ impl Pipeline {
     }
 
     fn create(module: &Arc<Module>, constants: &[u32], cache: vk::PipelineCache) -> Result<Arc<Self>> {
+        gate::pass(Step::Pipeline)?;
         let entries: Vec<_> = (0..constants.len() as u32)
             .map(|id| vk::SpecializationMapEntry { constant_id: id, offset: 4 * id, size: 4 })
             .collect();
@@ -145,6 +153,7 @@ impl Pipeline {
         let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(module.layout);
         // SAFETY: `info` and what it points to outlive the call.
         let made = unsafe { module.device.raw.create_compute_pipelines(cache, &[info], None) };
+        exit::get_ahead();
         let raw = made.map_err(|(_, error)| error)?[0];
         Ok(Arc::new(Pipeline { raw, module: module.clone() }))
     }
@@ -152,6 +161,9 @@ impl Pipeline {
 
 impl Drop for Pipeline {
     fn drop(&mut self) {
+        if exit::has_begun() {
+            return;
+        }
         // SAFETY: a batch that uses the pipeline holds it, so none does.
         unsafe { self.module.device.raw.destroy_pipeline(self.raw, None) }
     }

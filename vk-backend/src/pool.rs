@@ -1,5 +1,7 @@
-//! One client's device memory. Clients do not share blocks, so none is handed another's data.
+//! One client's device memory.
 
+use crate::exit;
+use crate::gate::{self, Step};
 use crate::{Device, Error, Result};
 use ash::vk;
 use gpu_allocator::vulkan::{
@@ -8,11 +10,20 @@ use gpu_allocator::vulkan::{
 use gpu_allocator::{AllocationError, AllocationSizes, AllocatorDebugSettings, MemoryLocation};
 use parking_lot::Mutex;
 use std::collections::VecDeque;
+use std::mem::ManuallyDrop;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 const LARGE_PAGE: u64 = 2 << 20;
 const SPARE_BLOCKS: usize = 32;
+
+/// How many pools there have been.
+static POOLS: AtomicU64 = AtomicU64::new(0);
+
+/// Whether new memory may hold another client's data. Drivers clear memory only between processes.
+pub(crate) fn needs_clearing() -> bool {
+    POOLS.load(Relaxed) > 1
+}
 
 /// Host memory is always coherent: Vulkan promises such a type for every buffer.
 pub(crate) const HOST_FLAGS: vk::MemoryPropertyFlags = vk::MemoryPropertyFlags::from_raw(
@@ -45,7 +56,7 @@ struct Request {
 }
 
 struct Blocks {
-    allocator: Allocator,
+    allocator: ManuallyDrop<Allocator>,
     /// Large blocks that have been freed, oldest first. Libraries make and release a work buffer in
     /// each call, and the driver takes milliseconds for each.
     spare: VecDeque<Block>,
@@ -71,7 +82,12 @@ impl Blocks {
 
 impl Drop for Blocks {
     fn drop(&mut self) {
+        if exit::has_begun() {
+            return;
+        }
         self.trim(0);
+        // SAFETY: this is its last use.
+        unsafe { ManuallyDrop::drop(&mut self.allocator) }
     }
 }
 
@@ -84,6 +100,7 @@ pub struct Pool {
 impl Pool {
     pub fn new(device: Arc<Device>) -> Result<Arc<Self>> {
         const MIB: u64 = 1 << 20;
+        gate::pass(Step::Allocate)?;
         let mut debug_settings = AllocatorDebugSettings::default();
         debug_settings.log_leaks_on_shutdown = false;
         let allocator = Allocator::new(&AllocatorCreateDesc {
@@ -97,7 +114,8 @@ impl Pool {
                 .with_max_host_memblock_size(64 * MIB),
         })
         .map_err(convert)?;
-        let blocks = Mutex::new(Blocks { allocator, spare: VecDeque::new() });
+        POOLS.fetch_add(1, Relaxed);
+        let blocks = Mutex::new(Blocks { allocator: ManuallyDrop::new(allocator), spare: VecDeque::new() });
         Ok(Arc::new(Pool { blocks, orphaned: 0.into(), device }))
     }
 
@@ -117,6 +135,7 @@ impl Pool {
         placement: Placement,
         linear: bool,
     ) -> Result<Block> {
+        gate::pass(Step::Allocate)?;
         // Drivers map an allocation with large pages only if it is a whole number of them.
         if (8 * LARGE_PAGE..self.device.caps.max_allocation.saturating_sub(LARGE_PAGE))
             .contains(&requirements.size)

@@ -6,7 +6,9 @@
 
 use crate::batch::{Batch, MAX_TIMESTAMPS};
 use crate::clock::Clock;
+use crate::exit;
 use crate::image::WHOLE_IMAGE;
+use crate::pool::needs_clearing;
 use crate::staging::Staging;
 use crate::{Buffer, Device, Error, Image, Pipeline, Pool, Result, Ticket, Timestamp, host};
 use ash::vk;
@@ -163,14 +165,17 @@ impl Stream {
 
     /// Once set, nothing past [`Self::completed`] will ever end, and every command is refused.
     pub fn failure(&self) -> Option<&Error> {
-        self.failure.as_ref()
+        self.failure.as_ref().or(exit::has_begun().then_some(&Error::Exiting))
     }
 
     pub(crate) fn check(&self) -> Result<()> {
-        self.failure.clone().map_or(Ok(()), Err)
+        self.failure().cloned().map_or(Ok(()), Err)
     }
 
     pub fn flush(&mut self) -> Result<()> {
+        if exit::has_begun() {
+            return if self.open.is_some() { self.check() } else { Ok(()) };
+        }
         if std::mem::take(&mut self.writes_host) {
             self.barrier(self.engines[0], Engines::HOST);
         }
@@ -313,6 +318,7 @@ impl Stream {
         engine: Engines,
         uses: &[(Resource, bool)],
     ) -> Result<vk::CommandBuffer> {
+        self.check()?;
         let timed = matches!(self.timing, Timing::Armed);
         if timed && self.batch()?.timestamps.len() + 2 > MAX_TIMESTAMPS {
             self.flush()?;
@@ -338,7 +344,12 @@ impl Stream {
             let usage = resource.usage();
             match (usage.used.load(Relaxed), resource) {
                 (used, _) if used == serial => {}
-                (_, Resource::Buffer(buffer)) => self.batch()?.kept.push(buffer.clone()),
+                (used, Resource::Buffer(buffer)) => {
+                    if used == 0 && buffer.unclean {
+                        self.clear(buffer)?;
+                    }
+                    self.batch()?.kept.push(buffer.clone());
+                }
                 (used, Resource::Image(image)) => {
                     if used == 0 {
                         self.initialize(image)?;
@@ -383,6 +394,22 @@ impl Stream {
         let (top, flags) = (vk::PipelineStageFlags::TOP_OF_PIPE, vk::DependencyFlags::empty());
         // SAFETY: the command buffer is recording, and the image has never been used.
         unsafe { self.device.raw.cmd_pipeline_barrier(commands, top, BOTH, flags, &[], &[], &barrier) };
+        if needs_clearing() {
+            let (layout, zero) = (vk::ImageLayout::GENERAL, vk::ClearColorValue::default());
+            // SAFETY: as above, and every image is a colour image.
+            unsafe {
+                self.device.raw.cmd_clear_color_image(commands, image.raw, layout, &zero, &[WHOLE_IMAGE])
+            };
+            self.barrier(Engines::TRANSFER, BOTH);
+        }
+        Ok(())
+    }
+
+    fn clear(&mut self, buffer: &Buffer) -> Result<()> {
+        let commands = self.batch()?.commands;
+        // SAFETY: the command buffer is recording, and the buffer has never been used.
+        unsafe { self.device.raw.cmd_fill_buffer(commands, buffer.raw, 0, vk::WHOLE_SIZE, 0) };
+        self.barrier(Engines::TRANSFER, BOTH);
         Ok(())
     }
 }

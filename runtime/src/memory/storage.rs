@@ -92,7 +92,7 @@ impl Storage {
         }
         let make = || match self.image {
             Some(desc) => vk::Image::new(pool, desc).map(Replica::Image),
-            None => vk::Buffer::new(pool, self.extent[0], Placement::Device).map(Replica::Buffer),
+            None => vk::Buffer::clean(pool, self.extent[0], Placement::Device).map(Replica::Buffer),
         };
         let replica = make().or_else(|_| drain().and_then(|()| make().map_err(Error::allocation)))?;
         Ok(slot.get_or_init(|| replica))
@@ -171,7 +171,7 @@ impl Storage {
             (_, true) => self.replica(context, lane)?.buffer(),
             (Some(shadow), false) => Some(shadow),
             (None, false) => {
-                let shadow = vk::Buffer::new(pool, self.extent.iter().product(), Placement::Host);
+                let shadow = vk::Buffer::clean(pool, self.extent.iter().product(), Placement::Host);
                 let shadow = shadow.map_err(|fault| error!(CL_MAP_FAILURE, "{fault}"))?;
                 Some(self.shadow.get_or_init(|| shadow))
             }

@@ -56,7 +56,7 @@ impl Lane {
         Ok(match &mut self.scratch[purpose as usize] {
             Some(buffer) if buffer.size() >= bytes => buffer,
             slot => {
-                slot.insert(Buffer::new(&self.pool, bytes, Placement::Device).map_err(Error::allocation)?)
+                slot.insert(Buffer::clean(&self.pool, bytes, Placement::Device).map_err(Error::allocation)?)
             }
         }
         .clone())
@@ -161,8 +161,12 @@ pub(crate) fn issue(
 }
 
 fn record(lanes: &mut [Lane], index: usize, work: &mut Work) -> Result<Weight> {
-    if let Some(fault) = lanes[index].stream.failure() {
-        return Err(fault.clone().into());
+    let stream = &lanes[index].stream;
+    match (stream.failure(), &work) {
+        // Static destructors call `clFinish`, which needs no driver if nothing is left to wait for.
+        (Some(tuff_vk_backend::Error::Exiting), Work::Marker) if stream.recorded() == stream.completed() => {}
+        (Some(fault), _) => return Err(fault.clone().into()),
+        (None, _) => {}
     }
     let extent = match work {
         Work::Marker | Work::Barrier | Work::Nothing => return Ok(Weight::Light),

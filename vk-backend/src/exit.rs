@@ -1,0 +1,83 @@
+//! The end of the process.
+//!
+//! A Vulkan driver takes itself apart in exit handlers. The application's older handlers and static
+//! destructors run after those, and often release OpenCL objects. So Tuff's handler, being newer than the
+//! driver's, lets the devices run dry and then bars the way: nothing more is made, run or destroyed.
+
+use crate::Device;
+use ash::vk;
+use parking_lot::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
+
+/// A kernel that never ends must not keep the process alive.
+const PATIENCE: Duration = Duration::from_secs(10);
+/// Drivers add handlers as they first do each thing, so ours is added again, up to this many times.
+const MOST_HANDLERS: u32 = 64;
+
+static BEGUN: AtomicBool = AtomicBool::new(false);
+static DEVICES: Mutex<Vec<Weak<Device>>> = Mutex::new(Vec::new());
+/// Threads that are asleep inside a driver.
+static SLEEPERS: AtomicU32 = AtomicU32::new(0);
+
+pub(crate) fn has_begun() -> bool {
+    BEGUN.load(SeqCst)
+}
+
+/// Puts our handler ahead of all that have been added so far.
+pub(crate) fn get_ahead() {
+    unsafe extern "C" {
+        safe fn atexit(handler: extern "C" fn()) -> std::ffi::c_int;
+    }
+    static ADDED: AtomicU32 = AtomicU32::new(0);
+    if ADDED.fetch_update(SeqCst, SeqCst, |count| (count < MOST_HANDLERS).then_some(count + 1)).is_ok() {
+        atexit(handler);
+    }
+}
+
+pub(crate) fn watch(device: &Arc<Device>) {
+    let mut devices = DEVICES.lock();
+    devices.retain(|device| device.strong_count() != 0);
+    devices.push(Arc::downgrade(device));
+    get_ahead();
+}
+
+/// Runs `sleep`, unless the process is ending. The handler waits for it.
+pub(crate) fn unless_begun(sleep: impl FnOnce()) {
+    SLEEPERS.fetch_add(1, SeqCst);
+    if !has_begun() {
+        sleep();
+    }
+    SLEEPERS.fetch_sub(1, SeqCst);
+}
+
+extern "C" fn handler() {
+    if BEGUN.swap(true, SeqCst) {
+        return;
+    }
+    let deadline = Instant::now() + PATIENCE;
+    let devices = DEVICES.try_lock_until(deadline).map(|devices| devices.clone()).unwrap_or_default();
+    // The child of a fork has none of the driver's threads.
+    for device in
+        devices.iter().filter_map(Weak::upgrade).filter(|device| device.process == std::process::id())
+    {
+        drain(&device, deadline);
+        while SLEEPERS.load(SeqCst) != 0 && Instant::now() < deadline {
+            std::thread::yield_now();
+        }
+    }
+}
+
+fn drain(device: &Device, deadline: Instant) -> Option<()> {
+    let queue = device.queue.try_lock_until(deadline).filter(|_| !device.is_lost())?;
+    let left = deadline.saturating_duration_since(Instant::now()).as_nanos() as u64;
+    // SAFETY: the queue is locked, and the fence is destroyed only once it has been signalled.
+    unsafe {
+        let fence = device.raw.create_fence(&vk::FenceCreateInfo::default(), None).ok()?;
+        device.raw.queue_submit(*queue, &[], fence).ok()?;
+        device.raw.wait_for_fences(&[fence], true, left).ok()?;
+        device.raw.destroy_fence(fence, None);
+    }
+    Some(())
+}
