@@ -49,7 +49,9 @@ WRONG_IN_HALF = {"xamax", "xaxpybatched", "xgemmbatched"}
 
 def clblast(session: Session, routines: list[str]) -> str:
     """A failure that PoCL has too is CLBlast's own."""
-    passed, shared, ours = 0, [], []
+    passed = 0
+    shared: list[str] = []
+    ours: list[str] = []
     for routine in routines:
         command = (f"clblast_test_{routine}", "-q")
         # Its status is the number of failures, and above 128 means a signal.
@@ -146,7 +148,7 @@ def hashcat(session: Session) -> str:
 
 
 def life(session: Session) -> str:
-    """Each way runs with a cold cache and then a warm one, which changes what the driver is doing at the end."""
+    """Each way runs with a cold cache, then a warm one: the driver is busy with other things at the end."""
     session.start("c++", "-Wall", "-Werror", HERE / "life.cpp", "-o", "life", "-ldl")
     ways = ["in-flight", "unflushed", "static-idle", "static-busy", "callback", "exit-in-callback", "unload"]
     for way in ways:
