@@ -16,10 +16,17 @@ Runner = Callable[[list[str]], str]
 def clpeak(run: Runner) -> Rates:
     """The best of each test's vector widths."""
     output = run(["clpeak", "--global-bandwidth", "--compute-sp", "--compute-dp", "--compute-integer"])
-    sections = [re.findall(r"(?m)^ +\w+\d* +: +([\d.]+)$", part) for part in output.split("\n\n")]
-    best = [max(map(float, figures)) for figures in sections if len(figures) == 5]
-    units = ["bandwidth, GB/s", "float, GFLOP/s", "double, GFLOP/s", "integer, GIOP/s"]
-    return {f"clpeak {unit}": rate for unit, rate in zip(units, best, strict=True)}
+    titles = {
+        "Global memory bandwidth": "bandwidth, GB/s",
+        "Single-precision compute": "float, GFLOP/s",
+        "Double-precision compute": "double, GFLOP/s",
+        "Integer compute (": "integer, GIOP/s",
+    }
+    sections = {unit: output.partition(title)[2].split("\n\n")[0] for title, unit in titles.items()}
+    figures = {unit: re.findall(r"(?m)^ +\w+ +: +([\d.]+)$", text) for unit, text in sections.items()}
+    if not all(figures.values()):
+        raise SystemExit(output)
+    return {f"clpeak {unit}": max(map(float, rates)) for unit, rates in figures.items()}
 
 
 def hashcat(run: Runner) -> Rates:

@@ -12,6 +12,9 @@ use serde::{Deserialize, Serialize};
 
 pub const HEADER_BYTES: u32 = 8;
 
+/// Four times the 1 MiB of text that is promised: a record spends 8 bytes on each value.
+pub const BUFFER_BYTES: u32 = 4 << 20;
+
 /// In place of a call's index: no whole record follows.
 pub const END: u64 = u64::MAX;
 
@@ -19,6 +22,8 @@ pub const END: u64 = u64::MAX;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Call {
     pub args: Vec<Arg>,
+    /// It is not the kernel's own, but reports a bad access.
+    pub diagnostic: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

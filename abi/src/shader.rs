@@ -34,6 +34,8 @@ pub struct Variant {
     pub general_range: bool,
     /// The dispatch has [`COARSENING`] times fewer groups along x. Only where [`Shader::coarsenable`].
     pub coarse: bool,
+    /// Accesses outside their objects are skipped, and reported in [`printf`] records.
+    pub checked: bool,
     /// Two memory arguments share a byte.
     pub overlapping: bool,
     /// The value of each sampler argument, in order. Those left out read as nearest, unaddressed.
@@ -95,6 +97,8 @@ pub enum Source {
     Value(u32),
     /// 64 bits: a device address, or 0 for a null buffer.
     Address(Buffer),
+    /// 64 bits: the bytes of this buffer or `local` argument. Only with [`Variant::checked`].
+    Size(u32),
     /// 32 bits: a property of this image argument.
     Image(u32, ImageProperty),
     /// 32 bits.
@@ -121,6 +125,9 @@ pub enum Buffer {
     Printf,
     /// [`Shader::spilled_bytes`] for each work-item of the dispatch, which has one group along y and z.
     Private,
+    /// Two words: one that a shader sets if the driver has cut its loops short, then the number 2.
+    /// Only with [`Quirks::loop_limit`](crate::Quirks::loop_limit).
+    Alarm,
     /// The copy of the argument block, aligned to [`BUFFER_ALIGNMENT`].
     Block,
 }

@@ -84,6 +84,12 @@ impl Options {
         Ok(options)
     }
 
+    /// Keeps source lines in the modules, for reports of bad accesses.
+    pub fn with_lines(mut self, lines: bool) -> Self {
+        self.language.lines = lines;
+        self
+    }
+
     pub fn create_library(&self) -> bool {
         self.create_library
     }

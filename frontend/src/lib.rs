@@ -42,6 +42,8 @@ pub struct Options {
     pub fast_relaxed_math: bool,
     pub finite_math_only: bool,
     pub kernel_arg_info: bool,
+    /// Each instruction gets its file and line.
+    pub lines: bool,
     /// `-w`.
     pub no_warnings: bool,
     /// `-Werror`.

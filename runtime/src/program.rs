@@ -320,11 +320,13 @@ impl Program {
 }
 
 fn parse(text: &str, stage: Stage) -> Result<Options> {
-    Options::parse(text, stage).map_err(|fault| match stage {
-        Stage::Build => error!(CL_INVALID_BUILD_OPTIONS, "{fault}"),
-        Stage::Compile => error!(CL_INVALID_COMPILER_OPTIONS, "{fault}"),
-        Stage::Link => error!(CL_INVALID_LINKER_OPTIONS, "{fault}"),
-    })
+    Options::parse(text, stage).map(|options| options.with_lines(crate::settings::checks_bounds())).map_err(
+        |fault| match stage {
+            Stage::Build => error!(CL_INVALID_BUILD_OPTIONS, "{fault}"),
+            Stage::Compile => error!(CL_INVALID_COMPILER_OPTIONS, "{fault}"),
+            Stage::Link => error!(CL_INVALID_LINKER_OPTIONS, "{fault}"),
+        },
+    )
 }
 
 fn step_failure(stage: Stage, log: &str) -> Error {

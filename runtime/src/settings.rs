@@ -25,6 +25,7 @@ settings! {
     LOG = "TUFF_LOG": "1 explains every error, and why a device is missing, on standard error.";
     TRACE = "TUFF_TRACE": "Add every API call and the devices' timelines to this file, which Perfetto opens.";
     STATS = "TUFF_STATS": "1 prints the time by kernel, transfer and build on standard error at exit.";
+    CHECK = "TUFF_CHECK": "`bounds` skips each access that a kernel makes outside its buffer or array, and reports it on standard error.";
     CACHE_DIR = "TUFF_CACHE_DIR": "The folder of the compile cache. The default is `tuff` in the user's XDG cache folder.";
     CACHE_SIZE = "TUFF_CACHE_SIZE": "The most that the compile cache holds, in MiB. The default is 512, and 0 turns it off.";
     PROFILE = "TUFF_PROFILE": "Hide what this family of small GPUs lacks, and lower the limits to its own.";
@@ -53,6 +54,16 @@ pub fn log(message: std::fmt::Arguments) {
         // A closed standard error is no reason to fail a call.
         let _ = std::io::stderr().write_all(format!("tuff: {message}\n").as_bytes());
     }
+}
+
+pub(crate) fn checks_bounds() -> bool {
+    static ON: LazyLock<bool> = LazyLock::new(|| {
+        if let Some(other) = CHECK.value().filter(|&value| value != "bounds" && value != "0") {
+            log(format_args!("TUFF_CHECK={} is ignored: the only check is `bounds`", other.display()));
+        }
+        CHECK.value().is_some_and(|value| value == "bounds")
+    });
+    *ON
 }
 
 /// The compile cache, unless it is turned off or has no folder to be in.

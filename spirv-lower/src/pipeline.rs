@@ -18,8 +18,12 @@ const MAX_ROUNDS: usize = 24;
 pub fn compile(mut unit: Unit, kernel: Symbol) -> Result<Shader> {
     let mut main = read::entry(&mut unit, kernel)?;
     unit.inline_and_optimize(&mut main, true)?;
+    lower::answer_guards(&mut unit, &mut main);
     let mut program = lower::Kernel::new(&mut unit, main);
     let target = unit.setting.target;
+    if target.quirks.loop_limit {
+        lower::alarm(&mut unit, &mut program);
+    }
 
     unit.each("generic", &mut program.functions, lower::generic)?;
     lower::effects(&unit, &mut program);
@@ -121,8 +125,11 @@ impl Unit<'_> {
 
         let size = func.insts_of(&Cfg::order(&func)).count();
         let calls = self.call_counts.get(&symbol).copied().flatten().unwrap_or(1);
-        self.progress[id].1 =
-            Progress::Ready { size, inline: takes_images || size * (calls - 1) <= INLINE_GROWTH };
+        let inline = match self.setting.variant.checked {
+            true => self.setting.program.library_function(read::REPORT) != Some(symbol),
+            false => takes_images || size * (calls - 1) <= INLINE_GROWTH,
+        };
+        self.progress[id].1 = Progress::Ready { size, inline };
         self.module.functions[id] = func;
         Ok(size)
     }

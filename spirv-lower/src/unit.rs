@@ -41,6 +41,8 @@ pub struct Unit<'a> {
     pub fields: Vec<(Source, u32)>,
     field_numbers: FxHashMap<(Source, u32), u32>,
     pub printf: Vec<printf::Call>,
+    /// See [`Self::guard_question`].
+    pub guard: Option<FuncId>,
 }
 
 impl<'a> Unit<'a> {
@@ -56,6 +58,7 @@ impl<'a> Unit<'a> {
             fields: Vec::new(),
             field_numbers: FxHashMap::default(),
             printf: Vec::new(),
+            guard: None,
         }
     }
 
@@ -63,6 +66,15 @@ impl<'a> Unit<'a> {
     pub fn declare(&mut self, symbol: Symbol) -> FuncId {
         *self.functions.entry(symbol).or_insert_with(|| {
             self.progress.push((symbol, Progress::Declared));
+            self.module.functions.push(Function::default())
+        })
+    }
+
+    /// A function with no body, which takes an address and a size. It gives whether that much is inside the
+    /// address's object, the offset in the object, and the object's size.
+    pub fn guard_question(&mut self, asker: Symbol) -> FuncId {
+        *self.guard.get_or_insert_with(|| {
+            self.progress.push((asker, Progress::Ready { size: 0, inline: false }));
             self.module.functions.push(Function::default())
         })
     }

@@ -3,11 +3,14 @@
 #[macro_use]
 mod raw;
 
+mod bounds;
 mod buffers;
 mod errors;
 mod events;
 mod images;
 mod launches;
+mod limits;
+mod model;
 mod process;
 mod programs;
 mod threads;

@@ -6,7 +6,7 @@ use std::process::Command;
 use std::{env, fs};
 
 /// Runs the tests that `filter` selects, and gives their standard output and standard error.
-fn rerun(filter: &[&str], settings: &[(&str, &OsStr)]) -> [String; 2] {
+pub fn rerun(filter: &[&str], settings: &[(&str, &OsStr)]) -> [String; 2] {
     let mut command = Command::new(env::current_exe().unwrap());
     let output = command.args(filter).envs(settings.iter().copied()).output().unwrap();
     let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
@@ -16,7 +16,10 @@ fn rerun(filter: &[&str], settings: &[(&str, &OsStr)]) -> [String; 2] {
 
 #[test]
 fn everything_holds_on_the_staged_memory_path() {
-    rerun(&["--skip", "process::"], &[("TUFF_STAGING", "1".as_ref())]);
+    rerun(
+        &["--skip", "process::", "--skip", "bounds::", "--skip", "limits::"],
+        &[("TUFF_STAGING", "1".as_ref())],
+    );
 }
 
 /// The loader shows a driver's devices once for each copy of its library.

@@ -111,3 +111,24 @@ fn attributes_read_back_as_they_were_written() {
         assert_eq!(attributes(&gpu.build_binary(&binary_of(program.raw()), "").unwrap()), "");
     }
 }
+
+/// Each was made from `sample.cl` by the release that introduced its format.
+#[test]
+fn a_binary_of_each_format_version_runs() {
+    let gpu = tuff();
+    for binary in [include_bytes!("binaries/version-1.bin")] {
+        let kernel = gpu.build_binary(binary, "").unwrap().kernel("sample").unwrap();
+        let values = gpu.buffer(&[1f32, 4.0, 9.0, 16.0]).unwrap();
+        gpu.launch(&kernel, &[&values, &Local(16), &[2i32, 100]], &[4], &[4]).unwrap();
+        assert_eq!(gpu.read(&values).unwrap(), [118.0, 126.0, 134.0, 142.0]);
+
+        let mut newer = binary.to_vec();
+        newer[8] = 200;
+        let mut damaged = binary.to_vec();
+        damaged[binary.len() / 2] ^= 1;
+        for bytes in [&newer[..], &damaged, b"\x7fELF"] {
+            let outcome = gpu.build_binary(bytes, "");
+            assert!(matches!(outcome, Err(tuff_tests::Error::Call { code: CL_INVALID_BINARY, .. })));
+        }
+    }
+}

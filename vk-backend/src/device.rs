@@ -8,7 +8,7 @@ use ash::{ext, khr, vk};
 use parking_lot::Mutex;
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use tuff_abi::{Addressing, Sampler};
 
 pub struct Device {
@@ -24,6 +24,8 @@ pub struct Device {
     pub(crate) queue: Mutex<vk::Queue>,
     samplers: Mutex<HashMap<Sampler, vk::Sampler>>,
     lost: AtomicBool,
+    /// Batches that have been submitted and not yet seen to end.
+    pub(crate) running: AtomicU32,
     /// The process that made it.
     pub(crate) process: u32,
 }
@@ -60,6 +62,7 @@ impl Device {
             queue: Mutex::new(unsafe { raw.get_device_queue(caps.queue_family, 0) }),
             samplers: Mutex::default(),
             lost: AtomicBool::new(false),
+            running: AtomicU32::new(0),
             process: std::process::id(),
             raw,
         })

@@ -14,6 +14,11 @@ pub enum Error {
     OutOfDeviceMemory,
     #[error("the device was lost")]
     DeviceLost,
+    #[error(
+        "a kernel's results are wrong: its loops passed 65,535 iterations, where the driver ({0}) ends them. \
+         Use Mesa 25 or later"
+    )]
+    LoopLimit(String),
     #[error("the process is ending, and the Vulkan driver has shut down")]
     Exiting,
     #[error("the device does not support {0}")]

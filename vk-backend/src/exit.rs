@@ -2,9 +2,9 @@
 //!
 //! A Vulkan driver takes itself apart in exit handlers. The application's older handlers and static
 //! destructors run after those, and often release OpenCL objects. So Tuff's handler, being newer than the
-//! driver's, lets the devices run dry and then bars the way: nothing more is made, run or destroyed.
+//! driver's, lets devices that run on the CPU finish, and then bars the way: nothing more is made, run or destroyed.
 
-use crate::Device;
+use crate::{Device, DeviceKind};
 use ash::vk;
 use parking_lot::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
@@ -17,7 +17,7 @@ const PATIENCE: Duration = Duration::from_secs(10);
 const MOST_HANDLERS: u32 = 64;
 
 static BEGUN: AtomicBool = AtomicBool::new(false);
-static DEVICES: Mutex<Vec<Weak<Device>>> = Mutex::new(Vec::new());
+pub(crate) static DEVICES: Mutex<Vec<Weak<Device>>> = Mutex::new(Vec::new());
 /// Threads that are asleep inside a driver.
 static SLEEPERS: AtomicU32 = AtomicU32::new(0);
 
@@ -70,7 +70,10 @@ extern "C" fn handler() {
 }
 
 fn drain(device: &Device, deadline: Instant) -> Option<()> {
-    let queue = device.queue.try_lock_until(deadline).filter(|_| !device.is_lost())?;
+    // Layers add handlers at any time and may be gone already, so Vulkan is called only where it must be.
+    let busy =
+        || device.caps.kind == DeviceKind::Cpu && device.running.load(SeqCst) != 0 && !device.is_lost();
+    let queue = device.queue.try_lock_until(deadline).filter(|_| busy())?;
     let left = deadline.saturating_duration_since(Instant::now()).as_nanos() as u64;
     // SAFETY: the queue is locked, and the fence is destroyed only once it has been signalled.
     unsafe {

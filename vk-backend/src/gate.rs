@@ -49,6 +49,11 @@ pub mod faults {
         PLAN.lock().take().is_some_and(|plan| plan.struck)
     }
 
+    /// Counts what holds a Vulkan device, which every Vulkan object does.
+    pub fn live_objects() -> usize {
+        crate::exit::DEVICES.lock().iter().map(std::sync::Weak::strong_count).sum()
+    }
+
     pub(super) fn strike(step: Step) -> Result<()> {
         match PLAN.lock().as_mut().filter(|plan| plan.step == step && (plan.lasting || !plan.struck)) {
             Some(plan) if plan.spared == 0 => {

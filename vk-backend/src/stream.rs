@@ -10,7 +10,7 @@ use crate::exit;
 use crate::image::WHOLE_IMAGE;
 use crate::pool::needs_clearing;
 use crate::staging::Staging;
-use crate::{Buffer, Device, Error, Image, Pipeline, Pool, Result, Ticket, Timestamp, host};
+use crate::{Buffer, Device, Error, Image, Pipeline, Placement, Pool, Result, Ticket, Timestamp, host};
 use ash::vk;
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -122,6 +122,7 @@ pub struct Stream {
     /// Buffers whose host memory others know of, by its address.
     pub(crate) pinned: BTreeMap<u64, Weak<Buffer>>,
     pub(crate) scratch: Option<Arc<Buffer>>,
+    alarm: Option<Arc<Buffer>>,
     /// The byte and the vector form.
     pub(crate) copy_shaders: [Option<Arc<Pipeline>>; 2],
 }
@@ -149,6 +150,7 @@ impl Stream {
             staging: Staging::default(),
             pinned: BTreeMap::new(),
             scratch: None,
+            alarm: None,
             copy_shaders: [None, None],
         }
     }
@@ -184,6 +186,7 @@ impl Stream {
             Ok(()) => {
                 self.next_look = (2 * batch.count).max(EARLY_BATCH);
                 self.running.push_back(batch);
+                self.device.running.fetch_add(1, Relaxed);
                 self.submitted += 1;
                 self.last_submission = Instant::now();
             }
@@ -215,6 +218,9 @@ impl Stream {
     pub fn poll(&mut self) {
         while let Some(batch) = self.running.front() {
             match batch.ticket.is_done().and_then(|done| done.then(|| batch.ticks()).transpose()) {
+                Ok(Some(_)) if self.is_alarmed() => {
+                    self.fail(Error::LoopLimit(self.device.caps.driver.clone()))
+                }
                 Ok(Some(ticks)) => self.retire(&ticks),
                 Ok(None) => break,
                 Err(error) => self.fail(error),
@@ -222,8 +228,26 @@ impl Stream {
         }
     }
 
+    /// What [`tuff_abi::Buffer::Alarm`] describes. Once a shader has raised it, the stream fails.
+    pub fn alarm(&mut self) -> Result<Arc<Buffer>> {
+        if let Some(alarm) = &self.alarm {
+            return Ok(alarm.clone());
+        }
+        let alarm = Buffer::new(&self.pool, 8, Placement::Host)?;
+        self.write_bytes(&(2u64 << 32).to_le_bytes(), &alarm, 0)?;
+        Ok(self.alarm.insert(alarm).clone())
+    }
+
+    fn is_alarmed(&self) -> bool {
+        let word =
+            self.alarm.as_ref().and_then(|alarm| alarm.host()).map(|memory| memory.as_ptr().cast::<u32>());
+        // SAFETY: the buffer is mapped and aligned. A later batch may be writing the word, hence the volatile read.
+        word.is_some_and(|word| unsafe { word.read_volatile() } != 0)
+    }
+
     fn retire(&mut self, ticks: &[u64]) {
         let Some(mut batch) = self.running.pop_front() else { return };
+        self.device.running.fetch_sub(1, Relaxed);
         self.clock.resolve(&self.device, &batch.timestamps, ticks);
         for readback in batch.readbacks.drain(..) {
             host::copy(readback.source, readback.target, readback.extent);
@@ -240,6 +264,7 @@ impl Stream {
     fn fail(&mut self, error: Error) {
         for batch in self.running.drain(..) {
             batch.ticket.sleep(Duration::MAX);
+            self.device.running.fetch_sub(1, Relaxed);
         }
         self.open = None;
         self.failure.get_or_insert(error);

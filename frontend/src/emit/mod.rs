@@ -21,6 +21,8 @@ use crate::source::Loc;
 use crate::tree::{FunctionId, GlobalId, Linkage, Program};
 use builder::{Builder, Id};
 use rustc_hash::FxHashMap;
+use spirv::Op;
+use std::rc::Rc;
 
 struct Emitter<'a> {
     cx: &'a mut Context,
@@ -41,6 +43,8 @@ struct Emitter<'a> {
     /// The targets of the updates being evaluated, each with the value read from it.
     updates: Vec<(place::Place, Id)>,
     depth: u32,
+    /// The string that names each file, if lines are wanted.
+    files: Option<FxHashMap<Rc<str>, Id>>,
 }
 
 #[derive(Clone, Default)]
@@ -70,6 +74,7 @@ pub fn module(cx: &mut Context, program: &Program, options: &Options) -> Vec<u32
         body: body::Body::default(),
         updates: Vec::new(),
         depth: 0,
+        files: options.lines.then(FxHashMap::default),
     };
     let defined =
         || (0..program.functions.len() as u32).map(FunctionId).filter(|&id| program[id].body.is_some());
@@ -110,8 +115,22 @@ impl Emitter<'_> {
         }
     }
 
+    fn mark_line(&mut self, loc: Loc) {
+        let Some(files) = &mut self.files else { return };
+        let at = self.cx.sources.position(loc);
+        let file = *files.entry(at.name.clone()).or_insert_with(|| {
+            let id = self.module.id();
+            let name: String = at.name.chars().take(crate::limits::NAME_BYTES).collect();
+            builder::push(&mut self.module.strings, Op::String, &[&[id], &builder::string(&name)]);
+            id
+        });
+        let operands = [file, at.line, at.column as u32 + 1];
+        self.effect(Op::Line, &operands);
+    }
+
     /// Counts a level of recursion on an expression. False, with an error, past the limit.
     fn descend(&mut self, loc: Loc) -> bool {
+        self.mark_line(loc);
         if self.depth == crate::limits::EXPRESSION_DEPTH {
             self.cx.fatal(loc, format!("the expression is more than {} operators deep", self.depth));
         }

@@ -5,14 +5,13 @@ use super::code::{Code, Specialization};
 use super::range::{self, Block, Range};
 use super::{Kernel, Value};
 use crate::schedule::{Command, Epilogue, Lane, Scratch, Work};
-use crate::{Device, Error, ImageInfo, Mem, Queue, Result};
+use crate::{Error, ImageInfo, Mem, Queue, Result};
 use smallvec::SmallVec;
 use std::sync::Arc;
 use tuff_abi::{self as abi, Binding, ImageProperty, Shader, Source, Variant};
 use tuff_vk_backend::{Buffer, Descriptor, Dispatch, Layout, Pipeline, Place, Placement, Weight};
 
-/// A record spends 8 bytes on each value, so it can be longer than its text.
-const RECORD_BYTES: u64 = 4 * Device::PRINTF_BYTES;
+const RECORD_BYTES: u64 = abi::printf::BUFFER_BYTES as u64;
 
 /// The most that the work-items of one dispatch have between them.
 const MOST_PRIVATE_BYTES: u64 = 4 << 30;
@@ -91,6 +90,7 @@ impl Kernel {
         }
         let mut variant = Variant {
             coarse: false,
+            checked: crate::settings::checks_bounds(),
             general_range: !(0..3).all(plain),
             overlapping,
             samplers: samplers.collect(),
@@ -223,6 +223,11 @@ impl Queue {
                         put(&buffer.map_or(0, |buffer| buffer.address() + mem.layout.offset).to_le_bytes());
                     }
                 }
+                Source::Size(arg) => put(&match values[arg as usize] {
+                    Value::Local(bytes) => bytes,
+                    _ => mem(arg).map_or(0, |mem| mem.size()),
+                }
+                .to_le_bytes()),
                 Source::Image(arg, property) => put(&image_property(image(arg)?.1, property).to_le_bytes()),
                 Source::WorkDim => put(&range.dims.to_le_bytes()),
                 Source::GlobalOffset(axis) => put(&range.offset[axis as usize].to_le_bytes()),
@@ -280,7 +285,7 @@ impl Launch {
     pub fn record(&mut self, lanes: &mut [Lane], index: usize) -> Result<Weight> {
         let Launch { plan, block, mems, descriptors } = self;
         let shader = &plan.code.shader;
-        let (spill, records, private);
+        let (spill, records, private, alarm);
         let mut buffers = SmallVec::<[Reached; 12]>::new();
         for &(ref mem, arg, write) in mems.iter() {
             mem.sync_mirror(lanes, index, false)?;
@@ -301,7 +306,11 @@ impl Launch {
         private = (plan.private_bytes != 0)
             .then(|| lane.reserve(Scratch::Private, plan.private_bytes))
             .transpose()?;
+        let has_alarm = lane.pool.device.caps.target.quirks.loop_limit
+            && shader.fields.iter().any(|field| field.source == Source::Address(abi::Buffer::Alarm));
+        alarm = has_alarm.then(|| lane.stream.alarm()).transpose()?;
         let own = [
+            (abi::Buffer::Alarm, &alarm),
             (abi::Buffer::Private, &private),
             (abi::Buffer::Constants, &plan.code.constants),
             (abi::Buffer::Block, &spill),
@@ -311,7 +320,7 @@ impl Launch {
             buffers.push(Reached {
                 name,
                 buffer,
-                write: matches!(name, abi::Buffer::Printf | abi::Buffer::Private),
+                write: matches!(name, abi::Buffer::Printf | abi::Buffer::Private | abi::Buffer::Alarm),
             });
             set_fields(shader, block, |source| (source == Source::Address(name)).then(|| buffer.address()));
         }

@@ -19,10 +19,26 @@ pub(crate) fn print(code: &Code, buffer: &Buffer) {
         base: code.constants.as_ref().map_or(0, |constants| constants.address()),
         bytes: &code.shader.constants.bytes,
     };
-    let text = render(&records, &code.shader.printf, strings);
+    let calls = &code.shader.printf;
+    if calls.iter().any(|call| call.diagnostic) {
+        report(&code.name, &render(&records, calls, strings, true));
+    }
+    let text = render(&records, calls, strings, false);
     let mut out = std::io::stdout().lock();
     // The application's standard output may be closed; its kernel has still run.
     let _ = out.write_all(&text).and_then(|()| out.flush());
+}
+
+/// Writes a launch's bad accesses to standard error.
+fn report(kernel: &str, lines: &[u8]) {
+    const SHOWN: usize = 10;
+    let lines = String::from_utf8_lossy(lines);
+    let mut text: String =
+        lines.lines().take(SHOWN).map(|line| format!("tuff: kernel {kernel}, {line}\n")).collect();
+    if let Some(more @ 1..) = lines.lines().count().checked_sub(SHOWN) {
+        text += &format!("tuff: kernel {kernel}: and at least {more} more bad accesses\n");
+    }
+    let _ = std::io::stderr().write_all(text.as_bytes());
 }
 
 fn words(bytes: &[u8]) -> Vec<u64> {
@@ -43,11 +59,13 @@ impl<'a> Strings<'a> {
     }
 }
 
-fn render(mut records: &[u64], calls: &[Call], strings: Strings) -> Vec<u8> {
+fn render(mut records: &[u64], calls: &[Call], strings: Strings, diagnostic: bool) -> Vec<u8> {
     let mut text = Vec::new();
     while let Some(call) = records.first().and_then(|&index| calls.get(usize::try_from(index).ok()?)) {
         let Some((record, rest)) = records.split_at_checked(call.record_bytes() as usize / 8) else { break };
-        format(&mut text, strings.at(record[1]).unwrap_or_default(), &call.args, &record[2..], strings);
+        if call.diagnostic == diagnostic {
+            format(&mut text, strings.at(record[1]).unwrap_or_default(), &call.args, &record[2..], strings);
+        }
         records = rest;
     }
     text
@@ -125,7 +143,12 @@ mod tests {
     fn printed(pattern: &str, arg: Arg, lanes: &[u64]) -> String {
         let bytes = format!("{pattern}\0text\0").into_bytes();
         let records = [&[0, 1000], lanes, &[END]].concat();
-        let text = render(&records, &[Call { args: vec![arg] }], Strings { base: 1000, bytes: &bytes });
+        let text = render(
+            &records,
+            &[Call { args: vec![arg], diagnostic: false }],
+            Strings { base: 1000, bytes: &bytes },
+            false,
+        );
         String::from_utf8(text).unwrap()
     }
 

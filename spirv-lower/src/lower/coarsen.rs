@@ -61,5 +61,5 @@ fn is_short_and_alone(func: &Function) -> bool {
         |op: Op| matches!(op, Op::Barrier | Op::Fence | Op::Atomic(..)) || op.space() == Some(Space::Local);
     func.insts_of(&cfg.order).count() <= SHORT
         && !func.insts_of(&cfg.order).any(|value| meets_others(func[value].op))
-        && !cfg.order.iter().any(|&block| cfg.preds[block].iter().any(|pred| cfg.goes_back(pred.0, block)))
+        && !super::alarm::has_loop(func)
 }

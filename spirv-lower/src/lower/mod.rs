@@ -1,5 +1,6 @@
 //! The passes that make a kernel's IR legal for Vulkan, and describe the shader as they go.
 
+mod alarm;
 mod arguments;
 mod arrays;
 mod bound;
@@ -8,11 +9,13 @@ mod constants;
 mod effects;
 mod elements;
 mod generic;
+mod guards;
 mod images;
 mod spill;
 mod subword;
 mod unaligned;
 
+pub use alarm::alarm;
 pub use arguments::arguments;
 pub use arrays::arrays;
 pub use bound::bound;
@@ -21,6 +24,7 @@ pub use constants::constants;
 pub use effects::effects;
 pub use elements::{Array, Storage};
 pub use generic::{address_space_is, generic};
+pub use guards::answer_guards;
 pub use images::images;
 pub use spill::spill;
 pub use subword::subword;

@@ -180,15 +180,23 @@ impl Module {
         Instruction::at(&self.words, *at)
     }
 
-    pub(crate) fn body(&self, function: Id) -> Result<Vec<Instruction<'_>>> {
+    /// With `lines`, the `OpLine`s are kept that stand before an ordinary instruction of a block.
+    pub(crate) fn body(&self, function: Id, lines: bool) -> Result<Vec<Instruction<'_>>> {
         let Some(info) = self.functions.get(&function) else {
             fail!(Invalid, "%{function} is not a function")
         };
-        let (mut at, mut body) = (info.words.start, Vec::new());
+        let (mut at, mut body, mut line) = (info.words.start, Vec::new(), None);
         while at < info.words.end {
             let inst = Instruction::at(&self.words, at)?;
             at += inst.word_count();
-            body.extend((!matches!(inst.op, Op::Line | Op::NoLine | Op::Nop)).then_some(inst));
+            match inst.op {
+                Op::Line if lines => line = Some(inst),
+                Op::Line | Op::NoLine | Op::Nop => {}
+                Op::Function | Op::FunctionParameter | Op::FunctionEnd | Op::Label | Op::Phi => {
+                    body.push(inst)
+                }
+                _ => body.extend(line.take().into_iter().chain([inst])),
+            }
         }
         Ok(body)
     }
@@ -235,6 +243,12 @@ impl Module {
 
     pub(crate) fn name(&self, id: Id) -> Option<String> {
         Some(Instruction::at(&self.words, *self.names.get(&id)?).ok()?.string(1).ok()?.0)
+    }
+
+    /// The text of an `OpString`.
+    pub(crate) fn text(&self, id: Id) -> Option<String> {
+        let mut all = self.strings.iter().filter_map(|&at| Instruction::at(&self.words, at).ok());
+        Some(all.find(|inst| inst.words.first() == Some(&id))?.string(1).ok()?.0)
     }
 
     /// What messages call a function or variable.

@@ -15,7 +15,7 @@ pub fn function(unit: &mut Unit, symbol: Symbol) -> Result<(Function, bool)> {
     let mut func = Function::default();
     let mut reader = Reader::new(unit, symbol, &mut func);
     let module = reader.module;
-    let body = module.body(symbol.id)?;
+    let body = module.body(symbol.id, reader.setting.variant.checked)?;
     reader.b.name = module.name(symbol.id).unwrap_or_else(|| format!("%{}", symbol.id));
     reader.b.results = module.parts(body[0].word(0)?)?.iter().map(|part| part.1).collect();
 
@@ -30,6 +30,9 @@ pub fn function(unit: &mut Unit, symbol: Symbol) -> Result<(Function, bool)> {
         reader.values.insert(id, operand);
     }
     reader.blocks(&body)?;
+    if reader.setting.variant.checked {
+        reader.guard_accesses()?;
+    }
     Ok((func, takes_images))
 }
 
@@ -94,6 +97,7 @@ impl Reader<'_, '_> {
                 match inst.op {
                     Op::LoopMerge => self.b[block].unroll = unroll_hint(inst.word(2)?),
                     Op::SelectionMerge => {}
+                    Op::Line => self.lines.push((self.b.insts.next_key(), inst.word(0)?, inst.word(1)?)),
                     _ => self.instruction(inst)?,
                 }
             }

@@ -9,6 +9,7 @@ mod constants;
 mod control;
 mod conversions;
 mod entry;
+mod guards;
 mod images;
 mod intrinsics;
 mod memory;
@@ -18,6 +19,7 @@ mod work_items;
 
 pub use control::function;
 pub use entry::entry;
+pub use guards::REPORT;
 pub use images::sampler_from_bits;
 
 use crate::error::{Result, fail};
@@ -47,6 +49,8 @@ struct Reader<'r, 'a> {
     values: FxHashMap<Id, Operand>,
     /// How deeply constants are nested just now.
     depth: u32,
+    /// Each source line's first value, file and number, in the order of the values.
+    lines: Vec<(Value, Id, u32)>,
 }
 
 impl<'r, 'a> Reader<'r, 'a> {
@@ -60,6 +64,7 @@ impl<'r, 'a> Reader<'r, 'a> {
             b,
             values: FxHashMap::default(),
             depth: 0,
+            lines: Vec::new(),
         }
     }
 

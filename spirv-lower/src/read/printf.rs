@@ -9,7 +9,7 @@ use tuff_ir::{Access, Atomic, Op, Space, Type, Values};
 impl Reader<'_, '_> {
     /// The format is operand `first`.
     pub(super) fn printf(&mut self, inst: Instruction, first: usize) -> Outcome {
-        let mut call = printf::Call::default();
+        let mut call = printf::Call { diagnostic: self.in_library(), ..Default::default() };
         let mut words =
             vec![self.b.constant(Type::I64, self.unit.printf.len() as u64), self.scalar(inst, first)?];
         for index in first + 1..inst.words.len() {

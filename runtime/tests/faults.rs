@@ -1,0 +1,118 @@
+//! Makes each step of the Vulkan layer fail in turn, under work that uses every kind of command.
+
+use std::process::Command as Process;
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+use tuff_runtime::api::{Arg, Buffer, Device, Gpu, Texel};
+use tuff_runtime::{self as rt, Command, Order, Result, cl, settings};
+use tuff_vk_backend::Error;
+use tuff_vk_backend::faults::{self, Step};
+
+const SOURCE: &str = "constant int steps[] = {1, 2, 3, 4};
+kernel void add(global int *x, int k) { x[get_global_id(0)] += k * steps[get_global_id(0) & 3]; }
+kernel void gather(global int *x, read_only image2d_t from) { *x = read_imagef(from, (int2)(1, 1)).x * 255 + 0.5f; }";
+
+/// Gives an error or right results, never wrong ones.
+fn work(gpu: &Gpu) -> Result<()> {
+    let program = gpu.build(SOURCE, "")?;
+    let (small, large) = (gpu.buffer(&[0i32; 4])?, gpu.buffer(&vec![1i32; 1 << 17])?);
+    let (add, image) = (program.kernel("add")?, gpu.image(Texel::Unorm8, 2, 2)?);
+    gpu.launch(&add, &[large.arg(), Arg::value(&10)], &[1 << 17], &[])?;
+    gpu.write(&small, &[5; 4])?;
+    gpu.flush()?;
+    gpu.write_image(&image, &[[9u8; 4]; 4])?;
+    gpu.launch(&program.kernel("gather")?, &[small.arg(), image.arg()], &[1], &[])?;
+    gpu.launch(&add, &[small.arg(), Arg::value(&1)], &[4], &[])?;
+    assert_eq!(gpu.read(&small)?, [10, 7, 8, 9]);
+    assert!(gpu.read(&large)?.chunks(4).all(|four| four == [11, 21, 31, 41]));
+    Ok(())
+}
+
+/// A chain of commands behind a user event. Each event must end, and none may succeed after one that failed.
+fn events() -> Result<()> {
+    let device = &rt::devices()[0];
+    let context = rt::Context::new(&[device])?;
+    let queue =
+        rt::Queue::new(&context, device, rt::QueueProperties { profiling: true, out_of_order: false })?;
+    let buffer = rt::Mem::buffer(&context, rt::MemFlags::new(0)?, 1 << 12, None)?;
+    let (mut chain, (sender, ended)) = (vec![rt::Event::user(&context)], mpsc::channel());
+    let mut extend = |command: Result<Command>| {
+        let after = [chain.last().unwrap()];
+        let event = queue.enqueue(command?, Order { after: &after, event: true, blocking: false })?.unwrap();
+        let sender = sender.clone();
+        event.on_status(cl::CL_COMPLETE, Box::new(move |status| sender.send(status).unwrap()))?;
+        chain.push(event);
+        Ok(())
+    };
+    let enqueued: Result<()> =
+        (0..3).try_for_each(|byte| extend(queue.fill_buffer(&buffer, &[byte], 0, 1 << 12)));
+    chain[0].set_status(cl::CL_COMPLETE)?;
+    for _ in 1..chain.len() {
+        ended.recv_timeout(Duration::from_secs(60)).expect("each callback runs");
+    }
+    let failed: Vec<bool> = chain.iter().map(|event| event.status() < 0).collect();
+    assert!(failed.is_sorted(), "{failed:?}");
+    enqueued
+}
+
+fn with_bystander() -> (Gpu, Buffer<i32>) {
+    let gpu = Gpu::new(Device::first().unwrap()).unwrap();
+    let bystander = gpu.buffer(&[77; 300]).unwrap();
+    gpu.finish().unwrap();
+    (gpu, bystander)
+}
+
+/// A context's thread lingers for a moment after its last task.
+fn expect_live_objects(count: usize) {
+    let start = Instant::now();
+    while faults::live_objects() > count {
+        assert!(start.elapsed() < Duration::from_secs(20), "Vulkan objects have leaked");
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}
+
+fn fail_each(step: Step, lasting: bool, fault: &Error, codes: &[i32]) {
+    for spared in 0.. {
+        let (gpu, bystander) = with_bystander();
+        faults::arm(step, spared, lasting, fault.clone());
+        let outcomes = [work(&gpu), events()];
+        let struck = faults::disarm();
+        for error in outcomes.iter().filter_map(|outcome| outcome.as_ref().err()) {
+            assert!(struck && codes.contains(&error.code), "{step:?} {spared}: {error}");
+        }
+        // A failure to submit or to wait may end the context. Others leave it whole.
+        match gpu.read(&bystander) {
+            Ok(words) => assert_eq!(words, [77; 300]),
+            Err(error) => assert!(matches!(step, Step::Submit | Step::Wait), "{step:?} {spared}: {error}"),
+        }
+        if matches!(step, Step::Allocate | Step::Pipeline) {
+            work(&gpu).unwrap();
+        }
+        drop((gpu, bystander));
+        expect_live_objects(1);
+        if !struck {
+            return assert!(spared > 1, "{step:?} is hardly reached");
+        }
+    }
+}
+
+/// One test, because the faults are the whole process's.
+#[test]
+fn every_step_fails_cleanly() {
+    let folder = tempfile::tempdir().unwrap();
+    settings::CACHE_DIR.set(folder.path());
+    let (resources, memory) = (cl::CL_OUT_OF_RESOURCES, cl::CL_MEM_OBJECT_ALLOCATION_FAILURE);
+    fail_each(Step::Allocate, false, &Error::OutOfDeviceMemory, &[resources, memory]);
+    fail_each(Step::Allocate, true, &Error::OutOfHostMemory, &[cl::CL_OUT_OF_HOST_MEMORY, memory]);
+    fail_each(Step::Pipeline, true, &Error::OutOfDeviceMemory, &[resources]);
+    fail_each(Step::Submit, false, &Error::OutOfDeviceMemory, &[resources]);
+    fail_each(Step::Submit, false, &Error::DeviceLost, &[resources]);
+    fail_each(Step::Wait, false, &Error::DeviceLost, &[resources]);
+    work(&with_bystander().0).unwrap();
+
+    if !settings::STAGING.is_on() {
+        let staged =
+            Process::new(std::env::current_exe().unwrap()).env("TUFF_STAGING", "1").output().unwrap();
+        assert!(staged.status.success(), "{}", String::from_utf8_lossy(&staged.stdout));
+    }
+}

@@ -1,0 +1,231 @@
+//! Random commands from several threads on shared queues, beside a model that is a vector for each buffer.
+//!
+//! `TUFF_TEST_SOAK=SECONDS` keeps eight threads at it for that long, and checks that memory does not grow.
+
+use crate::raw::*;
+use std::time::{Duration, Instant};
+use tuff_tests::{Kernel, Program};
+
+const WORDS: usize = 1024;
+const SOURCE: &str = "kernel void mix_in(global uint *x, global const uint *y, uint k) {
+    x[get_global_id(0)] = 3 * x[get_global_id(0)] + y[get_global_id(0)] + k;
+}";
+
+struct Modelled {
+    mem: cl_mem,
+    words: Vec<u32>,
+    /// The last command that used it.
+    last: Option<cl_event>,
+}
+
+/// One thread's objects. Its commands name all that they depend on, so any queue will do for any of them.
+struct Actor<'a> {
+    gpu: &'a Gpu,
+    queues: Vec<cl_command_queue>,
+    kernel: Kernel,
+    random: Random,
+    buffers: Vec<Modelled>,
+    /// User events, each with the status that it is to get.
+    gates: Vec<(cl_event, i32)>,
+    /// Commands that must fail.
+    doomed: Vec<cl_event>,
+    /// The sources of writes that may not have run.
+    sources: Vec<(cl_event, Vec<u32>)>,
+}
+
+fn retained(event: cl_event) -> cl_event {
+    call!(clRetainEvent(event));
+    event
+}
+
+impl Actor<'_> {
+    fn noise(&mut self, count: usize) -> Vec<u32> {
+        (0..count).map(|_| self.random.bits() as u32).collect()
+    }
+
+    fn new_buffer(&mut self) -> Modelled {
+        let (mut words, pinned) = (self.noise(WORDS), *self.random.pick(&[0, CL_MEM_ALLOC_HOST_PTR]));
+        let mem = make!(clCreateBuffer(
+            self.gpu.raw(),
+            CL_MEM_COPY_HOST_PTR | pinned,
+            4 * WORDS,
+            target(&mut words)
+        ));
+        Modelled { mem, words, last: None }
+    }
+
+    /// Opens the gates in any order. A thread does so before it blocks, so no two wait for each other.
+    fn open_gates(&mut self) {
+        while !self.gates.is_empty() {
+            let (gate, status) = self.gates.swap_remove(self.random.below(self.gates.len()));
+            call!(clSetUserEventStatus(gate, status));
+            call!(clReleaseEvent(gate));
+        }
+        for event in self.doomed.drain(..) {
+            assert_eq!(code!(clWaitForEvents(1, &event)), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+            assert!(status(event) < 0);
+            call!(clReleaseEvent(event));
+        }
+        for (event, _words) in self.sources.drain(..) {
+            code!(clWaitForEvents(1, &event));
+            call!(clReleaseEvent(event));
+        }
+    }
+
+    /// Enqueues a command that changes buffer `x` and may read `y`. It may wait at a gate, and may be doomed.
+    fn change(&mut self, x: usize, y: usize) {
+        let queue = *self.random.pick(&self.queues);
+        let mut waits: Vec<_> = [x, y].iter().filter_map(|&index| self.buffers[index].last).collect();
+        let fate = self.random.below(12);
+        let mut fails = fate == 0;
+        if fate < 3 {
+            self.gates.push((make!(clCreateUserEvent(self.gpu.raw())), if fails { -7 } else { CL_COMPLETE }));
+            waits.extend(self.gates.last().map(|gate| gate.0));
+        } else if let (3, Some(&doomed)) = (fate, self.doomed.last()) {
+            fails = true;
+            waits.push(doomed);
+        }
+        let (start, k) = (self.random.below(WORDS), self.random.bits() as u32);
+        let count = 1 + self.random.below(WORDS - start);
+        let (to, from, mut words) = (self.buffers[x].mem, self.buffers[y].mem, self.buffers[x].words.clone());
+        let (part, others, [at, bytes]) =
+            (start..start + count, self.buffers[y].words.clone(), [4 * start, 4 * count]);
+        let event = match self.random.below(4) {
+            0 => {
+                let data = self.noise(count);
+                words[part].copy_from_slice(&data);
+                let event =
+                    after!(waits, clEnqueueWriteBuffer(queue, to, CL_FALSE, at, bytes, source(&data)));
+                self.sources.push((retained(event), data));
+                event
+            }
+            1 => {
+                words[part].fill(k);
+                after!(waits, clEnqueueFillBuffer(queue, to, source(&[k]), 4, at, bytes))
+            }
+            2 if x != y => {
+                words[part].copy_from_slice(&others[..count]);
+                after!(waits, clEnqueueCopyBuffer(queue, from, to, 0, at, bytes))
+            }
+            _ => {
+                for (word, other) in words.iter_mut().zip(others) {
+                    *word = word.wrapping_mul(3).wrapping_add(other).wrapping_add(k);
+                }
+                set_mem(&self.kernel, 0, to);
+                set_mem(&self.kernel, 1, from);
+                call!(clSetKernelArg(self.kernel.raw(), 2, 4, source(&[k])));
+                after!(waits, clEnqueueNDRangeKernel(queue, self.kernel.raw(), 1, null(), &WORDS, null()))
+            }
+        };
+        if fails {
+            return self.doomed.push(event);
+        }
+        self.buffers[x].words = words;
+        self.follow(y, retained(event));
+        self.follow(x, event);
+    }
+
+    fn follow(&mut self, index: usize, event: cl_event) {
+        if let Some(earlier) = self.buffers[index].last.replace(event) {
+            call!(clReleaseEvent(earlier));
+        }
+    }
+
+    fn check(&mut self, x: usize) {
+        self.open_gates();
+        let (queue, mem, bytes) = (*self.random.pick(&self.queues), self.buffers[x].mem, 4 * WORDS);
+        let waits: Vec<_> = self.buffers[x].last.into_iter().collect();
+        let event = if self.random.below(2) == 0 {
+            let mut got = vec![0u32; WORDS];
+            let event = after!(waits, clEnqueueReadBuffer(queue, mem, CL_TRUE, 0, bytes, target(&mut got)));
+            assert!(got == self.buffers[x].words, "a read differs from the model");
+            event
+        } else {
+            let (count, access) = (waits.len() as u32, CL_MAP_READ | CL_MAP_WRITE);
+            let list = if waits.is_empty() { null() } else { waits.as_ptr() };
+            let pointer =
+                make!(clEnqueueMapBuffer(queue, mem, CL_TRUE, access, 0, bytes, count, list, null_mut()));
+            let words: &mut [u32] = bytemuck::cast_slice_mut(mapped(pointer, bytes));
+            assert!(*words == *self.buffers[x].words, "a mapping differs from the model");
+            words.reverse();
+            self.buffers[x].words.reverse();
+            after!([], clEnqueueUnmapMemObject(queue, mem, pointer))
+        };
+        self.follow(x, event);
+    }
+
+    fn release(buffer: Modelled) {
+        call!(clReleaseMemObject(buffer.mem));
+        buffer.last.into_iter().for_each(|event| call!(clReleaseEvent(event)));
+    }
+}
+
+fn act(gpu: &Gpu, program: &Program, shared: &[usize], seed: u64) {
+    let queues = shared.iter().map(|&queue| queue as cl_command_queue).chain([new_queue(gpu, 0)]).collect();
+    let (kernel, random) = (program.kernel("mix_in").unwrap(), Random(seed));
+    let (buffers, gates, doomed, sources) = Default::default();
+    let mut actor = Actor { gpu, queues, kernel, random, buffers, gates, doomed, sources };
+    actor.buffers = (0..4).map(|_| actor.new_buffer()).collect();
+    for _ in 0..300 {
+        let (x, y) = (actor.random.below(4), actor.random.below(4));
+        // Objects are released while commands still use them.
+        match actor.random.below(20) {
+            0 | 1 => actor.check(x),
+            2 => {
+                let new = actor.new_buffer();
+                Actor::release(std::mem::replace(&mut actor.buffers[x], new));
+            }
+            3 => actor.kernel = program.kernel("mix_in").unwrap(),
+            4 => call!(clReleaseCommandQueue(std::mem::replace(
+                &mut actor.queues[shared.len()],
+                new_queue(gpu, 0)
+            ))),
+            5 => call!(clFlush(*actor.random.pick(&actor.queues))),
+            _ => actor.change(x, y),
+        }
+    }
+    (0..4).for_each(|x| actor.check(x));
+    call!(clReleaseCommandQueue(actor.queues[shared.len()]));
+    actor.buffers.into_iter().for_each(Actor::release);
+}
+
+fn round(threads: u64, round: u64) {
+    let gpu = tuff();
+    let program = gpu.program(SOURCE, "");
+    let kinds = [0, CL_QUEUE_PROFILING_ENABLE, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE];
+    let queues = kinds.map(|kind| new_queue(&gpu, kind) as usize);
+    std::thread::scope(|scope| {
+        for thread in 0..threads {
+            let (gpu, program) = (&gpu, &program);
+            scope.spawn(move || act(gpu, program, &queues, round * threads + thread));
+        }
+    });
+    queues.into_iter().for_each(|queue| call!(clReleaseCommandQueue(queue as cl_command_queue)));
+}
+
+fn resident_mib() -> u64 {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap();
+    line.split_whitespace().next().unwrap().parse::<u64>().unwrap() >> 10
+}
+
+#[test]
+fn random_commands_agree_with_the_model() {
+    let Ok(seconds) = std::env::var("TUFF_TEST_SOAK") else {
+        return (0..2).for_each(|number| round(3, number));
+    };
+    let (start, length, mut sizes) =
+        (Instant::now(), Duration::from_secs(seconds.parse().unwrap()), Vec::new());
+    while start.elapsed() < length {
+        round(8, sizes.len() as u64);
+        sizes.push(resident_mib());
+    }
+    // The first quarter warms the allocators up.
+    let (early, late) = sizes[sizes.len() / 4..].split_at(sizes.len() / 4);
+    let [early, late] = [early, late].map(|sizes| *sizes.iter().max().unwrap());
+    println!(
+        "{} rounds; at most {early} MiB resident in the second quarter, and {late} MiB later",
+        sizes.len()
+    );
+    assert!(late <= early + 16);
+}
