@@ -32,6 +32,13 @@ tests/conformance/report.py --clvk-lavapipe FILE --clvk-gpu FILE
 A pass resumes where it stopped, reports what changed, and updates the device's record.
 """
 
+# Failures that are not Tuff's.
+EXPLAINED = {
+    "bufferreadwriterect": "a fault of the test: with this GPU's sizes it draws a copy whose ends overlap at the"
+    " pitches that it passes, though not at those that it checks, and the specification requires"
+    " `CL_MEM_COPY_OVERLAP`",
+}
+
 
 def cell(outcomes: dict[str, str]) -> str:
     return " / ".join(f"{number:,}" for number in records.count(outcomes))
@@ -50,16 +57,7 @@ def total(record: records.Record, runs: list[str]) -> str:
     )
 
 
-def section(record: records.Record, peer: records.Record, peer_title: str) -> Iterator[str]:
-    entries, info = record["test-results"], record["system-info"]
-
-    def listed(values: set[str]) -> str:
-        return ", ".join(sorted(values))
-
-    yield f"## {info['deviceName']}\n"
-    yield f"{info['deviceVersion']}. Mode: {listed({entry['mode'] for entry in entries.values()})}."
-    yield f"CTS commit: {listed({entry['cts-commit'][:12] for entry in entries.values()})}."
-    yield f"Tuff commits: {listed({c[:8] for entry in entries.values() for c in entry['tuff-commits']})}.\n"
+def compared(record: records.Record, peer: records.Record, peer_title: str) -> Iterator[str]:
     yield f"| Run | Tuff | {peer_title} |\n|---|--:|--:|"
     for further in (False, True):
         names = [run.name for run in RUNS if run.further == further]
@@ -67,17 +65,38 @@ def section(record: records.Record, peer: records.Record, peer_title: str) -> It
             theirs = records.results(peer, name)
             yield f"| {name} | {own_cell(record, name)} | {cell(theirs) if theirs else 'no results'} |"
         yield f"| **These {len(names)} runs** | **{total(record, names)}** | **{total(peer, names)}** |"
+
+
+def alone(record: records.Record) -> Iterator[str]:
+    yield "| Run | Tuff |\n|---|--:|"
+    for name in record["test-results"]:
+        yield f"| {name} | {own_cell(record, name)} |"
+
+
+def section(record: records.Record, suffix: str, table: Iterator[str]) -> Iterator[str]:
+    entries, info = record["test-results"], record["system-info"]
+
+    def listed(values: set[str]) -> str:
+        return ", ".join(sorted(values))
+
+    yield f"## {info['deviceName']}{suffix}\n"
+    yield f"{info['deviceVersion']}. Mode: {listed({entry['mode'] for entry in entries.values()})}."
+    yield f"CTS commit: {listed({entry['cts-commit'][:12] for entry in entries.values()})}."
+    yield f"Tuff commits: {listed({c[:8] for entry in entries.values() for c in entry['tuff-commits']})}.\n"
+    yield from table
     yield ""
     for name, entry in entries.items():
         thinned = [argument[2:-1] for argument in entry["arguments"] if argument.startswith("-[")]
+        causes = EXPLAINED | entry["causes"]
         failed = [
-            f"`{case}`" + (f" ({entry['causes'][case]})" if case in entry["causes"] else "")
+            f"`{case}`" + (f" ({causes[case]})" if case in causes else "")
             for case, result in entry["results"].items()
             if result == "fail"
         ]
         notes = [entry["note"]] if entry["note"] else []
         notes += [f"The reduction factor is {factor}." for factor in thinned]
         notes += [f"Failed: {', '.join(failed)}."] if failed else []
+        notes += [f"Not run: {', '.join(entry['not-run'])}."] if entry["not-run"] else []
         if notes:
             yield f"- {name}: {' '.join(notes)}"
     yield ""
@@ -93,11 +112,14 @@ def main() -> None:
             parser.error(f"{path} does not exist")
     lines = [INTRODUCTION]
     for path in sorted(records.FOLDER.glob("*.json")):
-        if path.stem.startswith("lavapipe"):
-            peer, title = options.clvk_lavapipe, "clvk (Mesa 26.1, reduced)"
+        record, (device, _, profile) = records.load(path), path.stem.partition("-as-")
+        if profile or device.startswith("swiftshader"):
+            table = alone(record)
+        elif device.startswith("lavapipe"):
+            table = compared(record, records.load(options.clvk_lavapipe), "clvk (Mesa 26.1, reduced)")
         else:
-            peer, title = options.clvk_gpu, "clvk (GTX 1050 Ti, full)"
-        lines += section(records.load(path), records.load(peer), title)
+            table = compared(record, records.load(options.clvk_gpu), "clvk (GTX 1050 Ti, full)")
+        lines += section(record, f", as `{profile}`" if profile else "", table)
     (records.FOLDER.parents[2] / "docs/conformance.md").write_text("\n".join(lines).rstrip() + "\n")
 
 

@@ -95,6 +95,8 @@ def device_info() -> dict[str, str]:
 
 
 def device_label(info: dict[str, str]) -> str:
+    if "SwiftShader" in info["deviceName"]:
+        return "swiftshader"
     if "llvmpipe" not in info["deviceName"]:
         return slug(info["deviceName"]).lower()
     mesa = re.search(r"Mesa (\d+)", " ".join(info.values()))
@@ -233,6 +235,7 @@ def main() -> int:
     info = device_info()
     label, options.extensions = device_label(info), info["extensions"].split()
     options.doubles = options.doubles or ("no" if label == "lavapipe" else "yes")
+    label += f"-as-{profile}" if (profile := os.environ.get("TUFF_PROFILE")) else ""
     path = options.record or records.FOLDER / f"{label}.json"
     record = records.load(path)
     print(f"{info['deviceName']}, {info['deviceVersion']}")
