@@ -45,7 +45,8 @@ HDR = (
     "lutyuv=y=16+val/3:u=128:v=128,format=p010,"
     "setparams=color_primaries=bt2020:color_trc=smpte2084:colorspace=bt2020nc:range=tv"
 )
-MAPS = ("format=rgba", "format=gray16,geq=159-X", "format=gray16,geq=Y")
+# The filter's sampler has no addressing mode, so what it reads at 0, half outside the picture, is undefined.
+MAPS = ("format=rgba", "format=gray16,geq=159-X/2", "format=gray16,geq=1+Y/2")
 FILTERS = [
     Filter("erosion_opencl", "erosion", 0),
     Filter("dilation_opencl", "dilation", 0),
