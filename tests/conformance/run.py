@@ -130,7 +130,8 @@ def make_plan(run: Run, suite: Suite, options: argparse.Namespace, known: dict[s
     if not options.full:
         arguments += ["--wimpy"]
         arguments += [f"-[{options.reduction}]"] if run.reducible and options.reduction else []
-    if run.doubles and options.doubles == "no":
+    # On a device without doubles the flag would turn their tests on.
+    if run.doubles and options.doubles == "no" and "cl_khr_fp64" in options.extensions:
         note = "Doubles are left out, because the driver flushes their denormals."
         arguments += [run.doubles] if run.doubles.startswith(("-", "TUFF_")) else []
         cases = [case for case in cases if not case.startswith(run.doubles)]

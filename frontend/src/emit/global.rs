@@ -16,6 +16,8 @@ pub struct Variables {
     /// Absent while the variable's initialiser is being made.
     declared: FxHashMap<GlobalId, Option<Variable>>,
     inputs: FxHashMap<BuiltIn, Id>,
+    /// The variables whose addresses each initialiser holds.
+    pub pointees: FxHashMap<Id, Vec<Id>>,
 }
 
 #[derive(Clone, Copy)]
@@ -79,6 +81,10 @@ impl Emitter<'_> {
         self.module.decorate(id, Decoration::Alignment, &[alignment]);
         if ty.space() == Space::Constant {
             self.module.decorate(id, Decoration::Constant, &[]);
+        }
+        for (_, base) in data.iter().flat_map(|data| &data.addresses) {
+            let pointee = self.variables.declared.get(base).copied().flatten();
+            self.variables.pointees.entry(id).or_default().extend(pointee.map(|pointee| pointee.id));
         }
         Variable { id, stored }
     }

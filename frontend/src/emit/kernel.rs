@@ -57,13 +57,18 @@ impl Emitter<'_> {
         }
     }
 
-    /// The module's variables that a kernel's functions name.
+    /// The module's variables that a kernel's functions name, and those that their initialisers do.
     fn interface(&self, kernel: FunctionId) -> Vec<Id> {
         let (mut seen, mut waiting, mut variables) = (FxHashSet::default(), vec![kernel], BTreeSet::new());
         while let Some(function) = waiting.pop() {
             let emitted = &self.functions[function.0 as usize];
             variables.extend(emitted.variables.iter().copied());
             waiting.extend(emitted.callees.iter().filter(|&&callee| seen.insert(callee)));
+        }
+        let mut holders: Vec<Id> = variables.iter().copied().collect();
+        while let Some(holder) = holders.pop() {
+            let pointees = self.variables.pointees.get(&holder).into_iter().flatten();
+            holders.extend(pointees.filter(|&&pointee| variables.insert(pointee)));
         }
         variables.into_iter().collect()
     }
