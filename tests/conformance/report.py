@@ -34,8 +34,8 @@ A pass resumes where it stopped, reports what changed, and updates the device's 
 
 # Failures that are not Tuff's.
 EXPLAINED = {
-    "bufferreadwriterect": "a fault of the test: with this GPU's sizes it draws a copy whose ends overlap at the"
-    " pitches that it passes, though not at those that it checks, and the specification requires"
+    "bufferreadwriterect": "a fault of the test: with this GPU's sizes it draws a copy whose ends overlap"
+    " at the pitches that it passes, though not at those that it checks, and the specification requires"
     " `CL_MEM_COPY_OVERLAP`",
 }
 
