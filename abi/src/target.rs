@@ -70,6 +70,8 @@ pub struct FloatSupport {
 pub struct Quirks {
     /// lavapipe before Mesa 25 silently ends a shader's loops after 65,535 iterations.
     pub loop_limit: bool,
+    /// lavapipe in Mesa 22 takes `x + 0` for `x` and `x * 0` for 0, whatever `x` is.
+    pub folded_zeros: bool,
     /// lavapipe's `Exp2` (Mesa 22 to 26) is off by 3 ulps, which leaves relaxed `exp` no room.
     pub loose_exp2: bool,
     /// lavapipe in Mesa 26 compares denormals as zeros in `NMin` and `NMax`, then returns one unflushed.

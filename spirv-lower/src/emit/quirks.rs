@@ -28,6 +28,22 @@ impl Emitter<'_, '_> {
                 let halves = self.step(Spv::Bitcast, pair, args);
                 self.define(value, Spv::CompositeExtract, &[halves, 0])
             }
+            Op::FAdd | Op::FSub | Op::FMul if quirks.folded_zeros && !inst.relaxed => {
+                // `x - 0` is `x` indeed.
+                let operands = if inst.op == Op::FSub { &inst.args[..1] } else { &inst.args[..] };
+                let at = operands.iter().position(|&arg| func.as_const(arg) == Some(0))?;
+                let (zero, x) = (args[at], args[1 - at]);
+                let (truth, minus_zero) =
+                    (w.scalar(Type::Bool), w.constant(inst.ty, 1 << (inst.ty.bits() - 1)));
+                if inst.op == Op::FMul {
+                    let product = self.step(Spv::FMul, ty, &[x, minus_zero]);
+                    self.keep_exact(product);
+                    return Some(self.define(value, Spv::FNegate, &[product]));
+                }
+                let term = if inst.op == Op::FSub { self.step(Spv::FNegate, ty, &[x]) } else { x };
+                let is_zero = self.step(Spv::FOrdEqual, truth, &[x, zero]);
+                self.define(value, Spv::Select, &[is_zero, zero, term])
+            }
             // With a constant the `Fma` would cost an instruction more, and OpenCL lets denormals through.
             Op::FAdd | Op::FSub | Op::FMul
                 if quirks.unflushed_exact_floats
