@@ -42,7 +42,7 @@ pub fn compile(mut unit: Unit, kernel: Symbol) -> Result<Shader> {
     lower::arrays(&unit, &mut program)?;
     lower::spill(&mut unit, &mut program);
     lower::constants(&mut unit, &mut program)?;
-    if !(target.storage8 && target.storage16) {
+    if !(target.storage8 && target.storage16 && target.int64) {
         unit.each("subword", &mut program.functions, |func, _| lower::subword(func, target))?;
     }
     if !target.device_addresses {
