@@ -72,7 +72,9 @@ pub struct Quirks {
     pub loop_limit: bool,
     /// lavapipe in Mesa 22 takes `x + 0` for `x` and `x * 0` for 0, whatever `x` is.
     pub folded_zeros: bool,
-    /// lavapipe's `Exp2` (Mesa 22 to 26) is off by 3 ulps, which leaves relaxed `exp` no room.
+    /// SwiftShader rounds twice in converting a `uint` of 2^31 or more to float.
+    pub loose_uint_to_float: bool,
+    /// The `Exp2` of lavapipe (Mesa 22 to 26) and SwiftShader is off by 3 ulps, which leaves relaxed `exp` no room.
     pub loose_exp2: bool,
     /// lavapipe in Mesa 26 compares denormals as zeros in `NMin` and `NMax`, then returns one unflushed.
     pub unflushed_min_max: bool,

@@ -45,7 +45,11 @@ impl Habits {
                 habits.quirks.unflushed_min_max = true;
                 habits
             }
-            vk::DriverId::GOOGLE_SWIFTSHADER => Self { broken_addresses: true, ..Self::default() },
+            vk::DriverId::GOOGLE_SWIFTSHADER => Self {
+                broken_addresses: true,
+                quirks: Quirks { loose_exp2: true, loose_uint_to_float: true, ..Quirks::default() },
+                ..Self::default()
+            },
             _ => Self::default(),
         }
     }

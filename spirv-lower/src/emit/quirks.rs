@@ -44,6 +44,16 @@ impl Emitter<'_, '_> {
                 let is_zero = self.step(Spv::FOrdEqual, truth, &[x, zero]);
                 self.define(value, Spv::Select, &[is_zero, zero, term])
             }
+            Op::UToF if quirks.loose_uint_to_float && (operand.ty, inst.ty) == (Type::I32, Type::F32) => {
+                // Each half converts exactly, so only the sum rounds.
+                let (word, masks) = (w.scalar(Type::I32), [0xffff_0000, 0xffff].map(|mask| w.int(mask)));
+                let halves = masks.map(|mask| {
+                    let half = self.step(Spv::BitwiseAnd, word, &[args[0], mask]);
+                    self.step(Spv::ConvertUToF, ty, &[half])
+                });
+                let sum = self.define(value, Spv::FAdd, &halves);
+                self.keep_exact(sum)
+            }
             // With a constant the `Fma` would cost an instruction more, and OpenCL lets denormals through.
             Op::FAdd | Op::FSub | Op::FMul
                 if quirks.unflushed_exact_floats

@@ -13,8 +13,10 @@ T F(erfc)(T x) {
 }
 
 T F(erf)(T x) {
-    T a = fabs(x);
-    return copysign(a < 1 ? MAD(a, POLYNOMIAL(erf)(a * a), a) : 1 - F(erfc_of_positive)(a), x);
+    T a = fabs(x), excess = POLYNOMIAL(erf)(a * a);
+    // Unfused, the product with a tiny a would be a denormal, and might be lost.
+    T near_zero = !HAS(fused_fma) && a < EPSILON ? a * (1 + excess) : MAD(a, excess, a);
+    return copysign(a < 1 ? near_zero : 1 - F(erfc_of_positive)(a), x);
 }
 
 // What Stirling's formula, without its constant, lacks of lgamma(z), for z >= 1.
