@@ -1,6 +1,7 @@
 //! The built-in functions, against references computed on the host. `double_accuracy.py` holds doubles
 //! to their exact limits, which takes more precision than the references here have.
 
+mod async_copies;
 mod conversions;
 mod float;
 mod geometric;
