@@ -58,6 +58,15 @@ impl Shader<'_> {
         self.w.decorate(size, Decoration::BuiltIn, &[BuiltIn::WorkgroupSize as u32]);
         let float_modes = self.float_modes();
         self.w.require(Capability::Shader);
+        // spirv-val refuses to cast a pair of words to a pointer to a type that exists only in memory.
+        for (storage, arithmetic) in [
+            (Capability::StorageBuffer8BitAccess, Capability::Int8),
+            (Capability::StorageBuffer16BitAccess, Capability::Int16),
+        ] {
+            if self.w.pairs && self.w.capabilities.contains(&storage) && needs(target, arithmetic).0 {
+                self.w.require(arithmetic);
+            }
+        }
 
         let version = target.spirv_version.min((1, 5));
         let mut words =
