@@ -9,6 +9,9 @@ const WIDTHS: [usize; 6] = [1, 2, 3, 4, 8, 16];
 
 /// For each width, gathers every `stride`th element and scatters it to the same place in `out`.
 const SOURCE: &str = "
+#ifdef cl_khr_fp16
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+#endif
 #define JOIN(a, b) a##b
 #define VECTOR(type, width) JOIN(type, width)
 #define COPY(T, at) { \
@@ -31,6 +34,7 @@ fn every_type_is_copied_at_every_stride() {
     let mut scalars = vec![("char", 1), ("uchar", 1), ("short", 2), ("ushort", 2), ("int", 4), ("uint", 4)];
     scalars.extend([("long", 8), ("ulong", 8), ("float", 4)]);
     scalars.extend(gpu.device().has_extension("cl_khr_fp64").then_some(("double", 8)));
+    scalars.extend(gpu.device().has_extension("cl_khr_fp16").then_some(("half", 2)));
     for (scalar, size) in scalars {
         let kernel =
             gpu.program(SOURCE, &format!("-DS={scalar} -DBYTES={LOCAL_BYTES}")).kernel("test").unwrap();
