@@ -72,6 +72,9 @@ pub struct Quirks {
     pub loop_limit: bool,
     /// lavapipe in Mesa 22 takes `x + 0` for `x` and `x * 0` for 0, whatever `x` is.
     pub folded_zeros: bool,
+    /// SwiftShader goes on computing a loop's values for the invocations that have left it. Only the phis of
+    /// the merge block keep what they were then.
+    pub leaky_loops: bool,
     /// SwiftShader rounds twice in converting a `uint` of 2^31 or more to float.
     pub loose_uint_to_float: bool,
     /// The `Exp2` of lavapipe (Mesa 22 to 26) and SwiftShader is off by 3 ulps, which leaves relaxed `exp` no room.

@@ -65,7 +65,11 @@ pub fn compile(mut unit: Unit, kernel: Symbol) -> Result<Shader> {
     unit.each("reducible", &mut program.functions, |func, _| passes::reducible(func))?;
     let mut structures = Vec::new();
     unit.each("structurize", &mut program.functions, |func, _| {
-        structures.push(passes::structurize(func));
+        let structure = passes::structurize(func);
+        if target.quirks.leaky_loops {
+            passes::close_loops(func, &structure);
+        }
+        structures.push(structure);
         passes::dead_code(func);
     })?;
 

@@ -47,7 +47,12 @@ impl Habits {
             }
             vk::DriverId::GOOGLE_SWIFTSHADER => Self {
                 broken_addresses: true,
-                quirks: Quirks { loose_exp2: true, loose_uint_to_float: true, ..Quirks::default() },
+                quirks: Quirks {
+                    loose_exp2: true,
+                    loose_uint_to_float: true,
+                    leaky_loops: true,
+                    ..Quirks::default()
+                },
                 ..Self::default()
             },
             _ => Self::default(),

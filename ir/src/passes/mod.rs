@@ -1,5 +1,6 @@
 //! Target-independent passes. Each takes a function that verifies and leaves one that does.
 
+mod close_loops;
 mod copy;
 mod dead_code;
 mod hoist_loads;
@@ -18,6 +19,7 @@ mod unroll;
 mod vectorize;
 mod widen;
 
+pub use close_loops::close_loops;
 pub use dead_code::dead_code;
 pub use hoist_loads::hoist_loads;
 pub use if_convert::if_convert;

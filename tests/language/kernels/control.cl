@@ -53,6 +53,11 @@ TEST {
     }
 out:
     CHECK(sum == (id < 9 ? 38 - id : id == 9 ? 36 : 38));
+    // What was loaded in the round that each work-item left in.
+    for (int i = 0; i < 16; i++) MINE[i] = 100 + i;
+    uchar last;
+    for (volatile global uchar *next = MINE; (last = *next++) != 100 + id;) {}
+    CHECK(last == 100 + id);
     int calls = 0;
     CHECK((zero && bump(&calls)) == 0 && (one || bump(&calls)) && (one ? bump(&calls) : bump(&calls)) == 1 && calls == 1);
     calls += bump(&calls);
