@@ -196,6 +196,35 @@ mod tests {
         }
     }
 
+    /// The test runs itself again as the writer.
+    #[test]
+    fn a_killed_writer_leaves_whole_entries_or_none() {
+        const ENTRIES: u8 = 8;
+        let contents = |index: u8| vec![index; 1 << 20];
+        if let Some(folder) = std::env::var_os("CACHE_TO_WRITE") {
+            let cache = Cache::new(folder.into(), 64 << 20);
+            return (0..ENTRIES).cycle().take(5000).for_each(|index| cache.put(&Key::of(index), &contents(index)));
+        }
+        let (_folder, cache) = cache((64 << 20) / BLOCK_BYTES);
+        let drafts = || fs::read_dir(&cache.folder).into_iter().flatten().flatten().filter(|entry| entry.path().extension().is_some()).count();
+        // Until a kill has come in the middle of a write.
+        while drafts() == 0 {
+            let mut command = std::process::Command::new(std::env::current_exe().unwrap());
+            command.arg("a_killed_writer").env("CACHE_TO_WRITE", &cache.folder).stdout(std::process::Stdio::null());
+            let mut writer = command.spawn().unwrap();
+            while cache.get(&Key::of(2u8)).is_none() || drafts() == 0 {
+                assert!(writer.try_wait().unwrap().is_none(), "the writer has ended");
+            }
+            writer.kill().and_then(|()| writer.wait()).unwrap();
+        }
+        for index in 0..ENTRIES {
+            let (key, exists) = (Key::of(index), cache.path(&Key::of(index)).exists());
+            assert!(cache.get(&key) == exists.then(|| contents(index)));
+            cache.put(&key, &contents(index));
+            assert!(cache.get(&key) == Some(contents(index)));
+        }
+    }
+
     #[test]
     fn readers_see_whole_entries_while_others_write_and_trim() {
         let (_folder, cache) = cache(40);

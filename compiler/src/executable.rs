@@ -32,7 +32,14 @@ impl Executable {
             .collect::<Result<_, _>>()?;
         let program = Program::link(modules, library()?)?;
         let shaders = program.kernels().iter().map(|_| Mutex::default()).collect();
-        Ok(Executable { binary, target: target.clone(), program, key: OnceLock::new(), shaders })
+        let executable = Executable { binary, target: target.clone(), program, key: OnceLock::new(), shaders };
+for kernel in executable.program.oversized_kernels() {
+    if let Err(Error::Lowering(tuff_spirv_lower::Error::Limit(cause))) = executable.shader(kernel, &Variant::default(), None) {
+        let name = &executable.kernels()[kernel].name;
+        return Err(tuff_spirv_lower::Error::Limit(format!("in `{name}`, {cause}")).into());
+    }
+}
+Ok(executable)
     }
 
     pub fn binary(&self) -> &Binary {

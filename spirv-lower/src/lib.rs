@@ -9,6 +9,7 @@
 
 mod emit;
 mod error;
+mod limits;
 mod link;
 mod lower;
 mod module;

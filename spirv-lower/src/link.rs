@@ -63,7 +63,7 @@ impl Program {
             Self { modules: modules.into_iter().chain([library]).collect(), exports, kernels, entries };
         let mut counts = CallCounts::default();
         program.entries.iter().try_for_each(|&entry| program.count_calls(entry, &mut counts, 0))?;
-        for (index, module) in program.modules[..program.modules.len() - 1].iter().enumerate() {
+        for (index, module) in program.own_modules().iter().enumerate() {
             let variable = |id: &&Id| !module.functions.contains_key(id);
             let built_in = |&id: &Id| module.decoration(id, spirv::Decoration::BuiltIn).is_some();
             for &id in module.imports.keys().filter(variable).filter(|id| !built_in(id)) {
@@ -93,6 +93,11 @@ impl Program {
             crate::unit::Setting { program: self, kernel: &self.kernels[kernel], target, variant, options };
         crate::pipeline::compile(crate::unit::Unit::new(setting, counts, observe), entry)
     }
+
+    /// Without the library.
+    pub(crate) fn own_modules(&self) -> &[Arc<Module>] { &self.modules[..self.modules.len() - 1] }
+
+    pub(crate) fn entry(&self, kernel: usize) -> Symbol { self.entries[kernel] }
 
     pub(crate) fn module(&self, symbol: Symbol) -> &Module {
         &self.modules[symbol.module]

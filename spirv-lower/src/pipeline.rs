@@ -1,6 +1,7 @@
 //! The order of the passes.
 
 use crate::error::{Error, Result, fail};
+use crate::limits::{FLAT_SIZE, FUNCTION_SIZE};
 use crate::link::Symbol;
 use crate::unit::{Progress, Unit};
 use crate::{emit, lower, read};
@@ -10,8 +11,7 @@ use tuff_ir::{FuncId, Function, Globals, Op, Space, passes, verify};
 
 /// A function stays a call if inlining it everywhere would add more instructions than this.
 const INLINE_GROWTH: usize = 60_000;
-/// The most instructions in one function, after inlining.
-const MAX_SIZE: usize = 4_000_000;
+
 /// Each round of clean-up enables the next; nests of loops need several.
 const MAX_ROUNDS: usize = 24;
 
@@ -20,7 +20,8 @@ pub fn compile(mut unit: Unit, kernel: Symbol) -> Result<Shader> {
     unit.inline_and_optimize(&mut main, true)?;
     lower::answer_guards(&mut unit, &mut main);
     let mut program = lower::Kernel::new(&mut unit, main);
-    let target = unit.setting.target;
+    if program.flat_size() > FLAT_SIZE { fail!(Limit, "the kernel has more than {FLAT_SIZE} instructions once inlined"); }
+let target = unit.setting.target;
     if target.quirks.loop_limit {
         lower::alarm(&mut unit, &mut program);
     }
@@ -148,8 +149,8 @@ impl Unit<'_> {
                 size += own + 1;
             }
         }
-        if size > MAX_SIZE {
-            fail!(Limit, "`{}` has more than {MAX_SIZE} instructions once inlined", func.name);
+        if size > FUNCTION_SIZE {
+            fail!(Limit, "`{}` has more than {FUNCTION_SIZE} instructions once inlined", func.name);
         }
         if size > 0 {
             let inlined = |id: FuncId| matches!(self.progress[id].1, Progress::Ready { inline: true, .. });

@@ -77,8 +77,8 @@ RUNS = [
     Run("cl_ext_cxx_for_opencl", "extensions/cl_ext_cxx_for_opencl/test_cl_ext_cxx_for_opencl", 2),
     Run("cl_khr_command_buffer", "extensions/cl_khr_command_buffer/test_cl_khr_command_buffer", 32),
     Run("cl_khr_semaphore", "extensions/cl_khr_semaphore/test_cl_khr_semaphore", 32),
-    Run("Allocations (single maximum)", "allocations/test_allocations single all", further=True),
-    Run("Allocations (total maximum)", "allocations/test_allocations multiple all", further=True),
+    Run("Allocations (single maximum)", "allocations/test_allocations single", 6, further=True),
+    Run("Allocations (total maximum)", "allocations/test_allocations multiple", 6, further=True),
     *images("Kernel", "kernel_read_write/test_image_streams CL_FILTER_NEAREST", PITCH_AND_SIZE, True),
     *images(
         "clCopyImage",

@@ -10,8 +10,8 @@ use tuff_abi::Profile;
 
 pub(crate) struct Instance {
     pub raw: ash::Instance,
-    /// Keeps the loader's library mapped.
-    _entry: ash::Entry,
+    /// Also keeps the loader's library mapped.
+    pub entry: ash::Entry,
 }
 
 impl Drop for Instance {
@@ -37,6 +37,8 @@ pub struct Adapter {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct FormatSupport {
     pub sampled: bool,
+    /// With a linear filter.
+    pub filtered: bool,
     pub storage: bool,
     pub uniform_texels: bool,
     pub storage_texels: bool,
@@ -54,7 +56,7 @@ impl Adapter {
         let info = vk::InstanceCreateInfo::default().application_info(&application);
         // SAFETY: `info` and what it points to outlive the call.
         let raw = unsafe { entry.create_instance(&info, None) }?;
-        let instance = Arc::new(Instance { raw, _entry: entry });
+        let instance = Arc::new(Instance { raw, entry });
 
         let mut adapters = Vec::new();
         // SAFETY: the instance is live.
@@ -99,7 +101,7 @@ impl Adapter {
             |usage| properties.optimal_tiling_features.contains(usage | F::TRANSFER_SRC | F::TRANSFER_DST);
         FormatSupport {
             sampled: image(F::SAMPLED_IMAGE),
-            storage: image(F::STORAGE_IMAGE),
+            filtered: image(F::SAMPLED_IMAGE_FILTER_LINEAR), storage: image(F::STORAGE_IMAGE),
             uniform_texels: properties.buffer_features.contains(F::UNIFORM_TEXEL_BUFFER),
             storage_texels: properties.buffer_features.contains(F::STORAGE_TEXEL_BUFFER),
         }

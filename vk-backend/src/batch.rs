@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 pub(crate) const MAX_TIMESTAMPS: usize = 256;
 const SETS_IN_A_POOL: u32 = 64;
 /// Of each kind: enough for any one set.
-const DESCRIPTORS_IN_A_POOL: u32 = 512;
+pub(crate) const DESCRIPTORS_IN_A_POOL: u32 = 512;
 
 struct Fence {
     raw: vk::Fence,

@@ -142,7 +142,7 @@ impl Buffer {
             .push_next(&mut source)
             .push_next(&mut flags);
         // SAFETY: by `HostMemory`'s contract the pages outlive the buffer's use.
-        let memory = unsafe { device.raw.allocate_memory(&info, None) }?;
+        let memory = unsafe { device.allocate_alone(&info) }?;
         buffer.memory = Memory::Imported(memory);
         buffer.address = buffer.bind(memory, 0)? + base;
         buffer.base = base;
@@ -241,7 +241,7 @@ impl Drop for Buffer {
             Memory::Unbound => {}
             Memory::Pooled(block) => self.pool.free(block),
             // SAFETY: only this buffer was bound to it.
-            Memory::Imported(memory) => unsafe { device.free_memory(memory, None) },
+            Memory::Imported(memory) => unsafe { self.pool.device.free_alone(memory) },
         }
     }
 }

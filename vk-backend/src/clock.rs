@@ -33,6 +33,14 @@ pub(crate) struct Clock {
     time: u64,
 }
 
+/// Whether a device that has calibrated timestamps has them for its own clock.
+pub(crate) fn can_sample(adapter: &crate::Adapter) -> bool {
+    let functions = ash::ext::calibrated_timestamps::Instance::new(&adapter.instance.entry, &adapter.instance.raw);
+    // SAFETY: the physical device belongs to the instance, and has the extension.
+    let domains = unsafe { functions.get_physical_device_calibrateable_time_domains(adapter.raw) };
+    domains.is_ok_and(|domains| domains.contains(&vk::TimeDomainEXT::DEVICE))
+}
+
 impl Clock {
     /// Gives each timestamp the time of its tick. The last tick has only just been seen to pass.
     pub fn resolve(&mut self, device: &Device, stamps: &[Timestamp], ticks: &[u64]) {
@@ -48,7 +56,7 @@ impl Clock {
 
     fn sample(device: &Device) -> Option<Self> {
         let info = [vk::CalibratedTimestampInfoEXT::default().time_domain(vk::TimeDomainEXT::DEVICE)];
-        // SAFETY: the extension is enabled, and every device that has it has the device domain.
+        // SAFETY: the extension is there only if the device has this domain.
         let (ticks, _) = unsafe { device.calibration.as_ref()?.get_calibrated_timestamps(&info) }.ok()?;
         Some(Clock { ticks: ticks[0], time: now() })
     }

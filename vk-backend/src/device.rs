@@ -26,6 +26,8 @@ pub struct Device {
     lost: AtomicBool,
     /// Batches that have been submitted and not yet seen to end.
     pub(crate) running: AtomicU32,
+    /// Memory objects that are not the pools'.
+    pub(crate) lone_allocations: AtomicU32,
     /// The process that made it.
     pub(crate) process: u32,
 }
@@ -56,13 +58,13 @@ impl Device {
                 .then(|| khr::buffer_device_address::Device::new(instance, &raw)),
             host_import: has(ext::external_memory_host::NAME)
                 .then(|| ext::external_memory_host::Device::new(instance, &raw)),
-            calibration: has(ext::calibrated_timestamps::NAME)
+            calibration: (has(ext::calibrated_timestamps::NAME) && crate::clock::can_sample(adapter))
                 .then(|| ext::calibrated_timestamps::Device::new(instance, &raw)),
             // SAFETY: the device was made with this queue.
             queue: Mutex::new(unsafe { raw.get_device_queue(caps.queue_family, 0) }),
             samplers: Mutex::default(),
             lost: AtomicBool::new(false),
-            running: AtomicU32::new(0),
+            running: AtomicU32::new(0), lone_allocations: AtomicU32::new(0),
             process: std::process::id(),
             raw,
         })
@@ -76,6 +78,28 @@ impl Device {
     pub(crate) fn fault(&self, error: Error) -> Error {
         self.lost.fetch_or(matches!(error, Error::DeviceLost), Relaxed);
         error
+    }
+
+    /// A memory object outside the pools. Those may be half of all that the device allows.
+    ///
+    /// # Safety
+    /// `info` must be valid for the device.
+    pub(crate) unsafe fn allocate_alone(&self, info: &vk::MemoryAllocateInfo) -> Result<vk::DeviceMemory> {
+        if self.lone_allocations.load(Relaxed) >= self.caps.limits.max_memory_allocation_count / 2 {
+            return Err(Error::OutOfDeviceMemory);
+        }
+        // SAFETY: the caller's promise.
+        let memory = unsafe { self.raw.allocate_memory(info, None) }?;
+        self.lone_allocations.fetch_add(1, Relaxed);
+        Ok(memory)
+    }
+
+    /// # Safety
+    /// `memory` must be from [`Self::allocate_alone`], and no longer in use.
+    pub(crate) unsafe fn free_alone(&self, memory: vk::DeviceMemory) {
+        self.lone_allocations.fetch_sub(1, Relaxed);
+        // SAFETY: the caller's promise.
+        unsafe { self.raw.free_memory(memory, None) }
     }
 
     pub(crate) fn sampler(&self, sampler: Sampler) -> Result<vk::Sampler> {

@@ -94,8 +94,8 @@ impl Image {
         let mut image = Image { raw, desc, usage: Usage::default(), allocation: None, pool: pool.clone() };
         // SAFETY: the image is live.
         let requirements = unsafe { device.raw.get_image_memory_requirements(raw) };
-        let allocation =
-            &image.allocation.insert(pool.allocate(requirements, Placement::Device, false)?).allocation;
+        if requirements.size > limits.max_resource_size { return Err(Error::Unsupported("an image of this many bytes")); }
+let allocation = &image.allocation.insert(pool.allocate(requirements, Placement::Device, false)?).allocation;
         // SAFETY: the memory was allocated to this image's requirements.
         unsafe { device.raw.bind_image_memory(raw, allocation.memory(), allocation.offset()) }?;
         Ok(Arc::new(image))

@@ -55,7 +55,8 @@ impl Module {
         push_bytes: u32,
     ) -> Result<Arc<Self>> {
         gate::pass(Step::Pipeline)?;
-        let stage = vk::ShaderStageFlags::COMPUTE;
+        check_counts(&device.caps.limits, &bindings)?;
+let stage = vk::ShaderStageFlags::COMPUTE;
         let entries: Vec<_> = (bindings.iter().zip(0..))
             .map(|(kind, binding)| {
                 vk::DescriptorSetLayoutBinding::default()
@@ -87,6 +88,21 @@ impl Module {
         }
         Ok(Arc::new(module))
     }
+}
+
+/// A driver need not check these.
+fn check_counts(limits: &vk::PhysicalDeviceLimits, bindings: &[DescriptorKind]) -> Result<()> {
+    use DescriptorKind::*;
+    let rules: [(&[DescriptorKind], u32); 6] = [
+        (&[StorageBuffer], limits.max_per_stage_descriptor_storage_buffers),
+        (&[SampledImage, UniformTexels], limits.max_per_stage_descriptor_sampled_images),
+        (&[StorageImage, StorageTexels], limits.max_per_stage_descriptor_storage_images),
+        (&[Sampler], limits.max_per_stage_descriptor_samplers),
+        (&DescriptorKind::ALL[..5], limits.max_per_stage_resources),
+        (&DescriptorKind::ALL, crate::batch::DESCRIPTORS_IN_A_POOL),
+    ];
+    let fit = rules.iter().all(|(kinds, most)| bindings.iter().filter(|kind| kinds.contains(kind)).count() <= *most as usize);
+    fit.then_some(()).ok_or(crate::Error::Unsupported("this many images, samplers and buffers in one kernel"))
 }
 
 impl Drop for Module {
@@ -166,5 +182,17 @@ impl Drop for Pipeline {
         }
         // SAFETY: a batch that uses the pipeline holds it, so none does.
         unsafe { self.module.device.raw.destroy_pipeline(self.raw, None) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{DescriptorKind::*, *};
+
+    #[test]
+    fn texel_buffers_count_as_images() {
+        let limits = vk::PhysicalDeviceLimits::default().max_per_stage_descriptor_storage_images(2).max_per_stage_resources(9);
+        assert!(check_counts(&limits, &[StorageImage, StorageTexels]).is_ok());
+        assert!(check_counts(&limits, &[StorageImage, StorageTexels, StorageImage]).is_err());
     }
 }

@@ -7,13 +7,13 @@
 use super::elements::{Array, Element, Storage, accessed};
 use super::{Kernel, LOCAL_TAG, PRIVATE_TAG, number, replace_leaves};
 use crate::error::{Result, fail};
+use crate::limits::PRIVATE_BYTES;
 use crate::unit::Unit;
 use rustc_hash::FxHashMap;
 use tuff_abi::{ArgKind, Target, constant_id};
 use tuff_ir::analysis::{Cfg, Origins};
 use tuff_ir::{Extent, Function, Input, Op, Rewrite, Space, Type, Value, rewrite};
 
-const MAX_PRIVATE_BYTES: u64 = 1 << 22;
 /// Where the addresses of private variables that do not escape begin.
 const OWN_BASE: u64 = 1 << 30;
 
@@ -74,10 +74,10 @@ pub fn arrays(unit: &Unit, kernel: &mut Kernel) -> Result<()> {
     kernel.functions.iter_mut().for_each(|func| plan.lower(func));
 
     let private_bytes = plan.shared.end + plan.own.end - OWN_BASE;
-    if private_bytes > MAX_PRIVATE_BYTES {
+    if private_bytes > PRIVATE_BYTES {
         fail!(
             Limit,
-            "the kernel has {private_bytes} bytes of private variables; {MAX_PRIVATE_BYTES} is the most"
+            "the kernel has {private_bytes} bytes of private variables; {PRIVATE_BYTES} is the most"
         );
     }
     plan.arrays[0].storage = Storage::Private(plan.shared.end.div_ceil(4).max(1) as u32);

@@ -2,12 +2,12 @@
 
 use super::{Kernel, replace_leaves};
 use crate::error::{Result, fail};
+use crate::limits::CONSTANT_BYTES;
 use crate::unit::Unit;
 use rustc_hash::FxHashMap;
 use tuff_abi::{Buffer, Source};
 use tuff_ir::{Global, Op, Space};
 
-const MAX_BYTES: usize = 1 << 28;
 
 /// Runs after `arrays`, which replaces the local variables.
 pub fn constants(unit: &mut Unit, kernel: &mut Kernel) -> Result<()> {
@@ -30,8 +30,8 @@ pub fn constants(unit: &mut Unit, kernel: &mut Kernel) -> Result<()> {
             placed.push(global);
             offset as u32
         });
-        if constants.bytes.len() > MAX_BYTES {
-            fail!(Limit, "the kernel's constants take more than {MAX_BYTES} bytes");
+        if constants.bytes.len() as u64 > CONSTANT_BYTES {
+            fail!(Limit, "the kernel's constants take more than {CONSTANT_BYTES} bytes");
         }
     }
     for global in placed {

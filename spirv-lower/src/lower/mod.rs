@@ -73,6 +73,22 @@ impl Kernel {
         Self { functions, shader: Shader::default(), arrays: Vec::new(), push_constants: Vec::new() }
     }
 
+    /// Its instructions, with every call inlined.
+    pub fn flat_size(&self) -> u64 {
+        fn size(functions: &[Function], index: usize, known: &mut [Option<u64>]) -> u64 {
+            known[index].unwrap_or_else(|| {
+                let func = &functions[index];
+                let each = |value: Value| match func[value].op {
+                    Op::Call(callee) => size(functions, callee.as_u32() as usize, known),
+                    _ => 1,
+                };
+                let total = func.insts_of(&Cfg::order(func)).map(each).fold(0, u64::saturating_add);
+                *known[index].insert(total)
+            })
+        }
+        size(&self.functions, 0, &mut vec![None; self.functions.len()])
+    }
+
     /// The operation of every leaf that is used, in a fixed order, once for each function.
     fn leaves(&self) -> impl Iterator<Item = Op> {
         self.functions.iter().flat_map(|func| leaves(func).into_iter().map(|leaf| func[leaf].op))

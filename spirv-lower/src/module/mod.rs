@@ -27,6 +27,7 @@ pub struct Module {
     names: FxHashMap<Id, usize>,
     modes: Vec<usize>,
     strings: Vec<usize>,
+    variables: Vec<usize>,
     pub(crate) functions: FxHashMap<Id, FunctionInfo>,
     pub(crate) entry_points: Vec<(Id, String)>,
     pub(crate) exports: FxHashMap<String, Export>,
@@ -41,6 +42,9 @@ pub(crate) struct FunctionInfo {
     pub has_body: bool,
     /// One entry for each call.
     pub callees: Vec<Id>,
+    pub instructions: u64,
+    /// The size of its variables.
+    pub private_bytes: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -119,9 +123,8 @@ impl Module {
                         .try_for_each(|&id| self.decorate(id, Instruction::at(words, at)?, at))?;
                 }
             }
-            Op::Undef
-            | Op::Variable
-            | Op::ConstantTrue
+            Op::Variable => { self.variables.push(at); self.definitions.insert(inst.word(1)?, at); }
+Op::Undef | Op::ConstantTrue
             | Op::ConstantFalse
             | Op::Constant
             | Op::ConstantComposite
@@ -163,13 +166,26 @@ impl Module {
                 op if op == Op::FunctionCall as u32 => {
                     info.callees.push(Instruction::at(words, at)?.word(2)?)
                 }
-                _ => {}
-            }
-            info.words.end += (first >> 16) as usize;
+                op if op == Op::Variable as u32 => {
+    info.private_bytes = info.private_bytes.saturating_add(self.variable_bytes(Instruction::at(words, at)?));
+}
+_ => {} } info.instructions += 1; info.words.end += (first >> 16) as usize;
         }
         let end = info.words.end + 1;
         self.functions.insert(Instruction::at(words, start)?.word(1)?, info);
         Ok(end)
+    }
+
+    /// 0 for one that is malformed, which is refused when it is read.
+    fn variable_bytes(&self, variable: Instruction) -> u64 {
+        let pointee = variable.word(0).and_then(|pointer| self.pointer(pointer));
+        pointee.and_then(|(_, pointee)| self.ty(pointee)).map_or(0, |info| info.size)
+    }
+
+    /// The variables outside functions.
+    pub(crate) fn variables(&self) -> impl Iterator<Item = (Instruction<'_>, u64)> {
+        let all = self.variables.iter().filter_map(|&at| Instruction::at(&self.words, at).ok());
+        all.map(|variable| (variable, self.variable_bytes(variable)))
     }
 
     pub(crate) fn definition(&self, id: Id) -> Result<Instruction<'_>> {

@@ -1,0 +1,159 @@
+//! A fuzz target for each parser, with seeds made from the project's own files.
+//!
+//! A target takes any bytes, and panics if Tuff panics or reports an internal error. `scripts/fuzz` runs one
+//! under libFuzzer; the tests here run each on its seeds and on seeded mutations of them.
+
+#![forbid(unsafe_code)]
+
+mod seeds;
+
+use std::sync::LazyLock;
+use tuff_abi::{Profile, Shader, Target, Variant};
+use tuff_compiler::{Binary, Cache, Executable, Il, Key, Options, Outcome, Source, Stage};
+
+pub struct Fuzzed {
+    pub name: &'static str,
+    pub run: fn(&[u8]),
+    pub seeds: fn() -> Vec<Vec<u8>>,
+}
+
+pub const TARGETS: [Fuzzed; 6] = [
+    Fuzzed { name: "preprocessor", run: preprocessor, seeds: seeds::sources },
+    Fuzzed { name: "source", run: source, seeds: seeds::sources },
+    Fuzzed { name: "spirv", run: spirv, seeds: seeds::modules },
+    Fuzzed { name: "binary", run: binary, seeds: seeds::binaries },
+    Fuzzed { name: "options", run: options, seeds: seeds::options },
+    Fuzzed { name: "cache", run: cache, seeds: seeds::cache_entries },
+];
+
+fn parsed(options: &str) -> Options {
+    Options::parse(options, Stage::Build).expect("valid options")
+}
+
+/// The input's length chooses between a desktop and the least of phones.
+fn target(data: &[u8]) -> Target {
+    let mut target = Target::desktop();
+    if data.len() % 16 >= 12 {
+        Profile::named("android-baseline").expect("a profile").restrict(&mut target);
+    }
+    target
+}
+
+/// A log quotes the source, but never as its last line.
+fn no_fault(message: &str) {
+    let last = message.rsplit_once("\n\n").map_or(message, |(_, last)| last);
+    let fault = last.trim_start_matches("error: ").starts_with("internal compiler error");
+    assert!(!fault, "{message}");
+}
+
+fn lower(outcome: Outcome<Executable>) {
+    no_fault(&outcome.log);
+    assert!(outcome.result.is_some() || !outcome.log.is_empty(), "a failure says why");
+    let Some(executable) = outcome.result else { return };
+    for kernel in 0..executable.kernels().len().min(4) {
+        if let Err(error) = executable.shader(kernel, &Variant::default(), None) {
+            no_fault(&error.to_string());
+        }
+    }
+}
+
+fn preprocessor(data: &[u8]) {
+    no_fault(&tuff_compiler::preprocess("input.cl", data, &parsed(""), &Target::desktop()).log);
+}
+
+fn source(data: &[u8]) {
+    let options = parsed(if data.len() % 4 == 3 { "" } else { "-cl-std=CL3.0" });
+    lower(tuff_compiler::build(
+        &Source::OpenCl { name: "input.cl".into(), text: data.into() },
+        &options,
+        &target(data),
+    ));
+}
+
+fn spirv(data: &[u8]) {
+    match Il::new(data) {
+        Ok(il) => lower(tuff_compiler::build(&Source::Spirv(il), &parsed(""), &target(data))),
+        Err(error) => no_fault(&error.to_string()),
+    }
+}
+
+/// Each input is also tried with its checksum mended, since no mutation would get past that.
+fn binary(data: &[u8]) {
+    const CHECKSUM: std::ops::Range<usize> = 12..28;
+    let mut mended = data.to_vec();
+    if let Some(body) = data.get(CHECKSUM.end..) {
+        mended[CHECKSUM].copy_from_slice(&blake3::hash(body).as_bytes()[..CHECKSUM.len()]);
+    }
+    for bytes in [data, &mended] {
+        if let Ok(binary) = Binary::from_bytes(bytes) {
+            assert!(binary.to_bytes() == bytes, "a binary reads back");
+            no_fault(&Executable::load(&binary, &Target::desktop()).log);
+        }
+    }
+}
+
+fn options(data: &[u8]) {
+    let text = String::from_utf8_lossy(data);
+    for stage in [Stage::Build, Stage::Compile, Stage::Link] {
+        match Options::parse(&text, stage) {
+            Ok(options) if stage == Stage::Build => {
+                no_fault(
+                    &tuff_compiler::preprocess("input.cl", b"A B(1) C\n", &options, &Target::desktop()).log,
+                );
+            }
+            Ok(_) => {}
+            Err(error) => assert!(!error.to_string().is_empty()),
+        }
+    }
+}
+
+/// The input is an entry's file, which must be a miss, and then an entry's contents.
+fn cache(data: &[u8]) {
+    static FOLDER: LazyLock<tempfile::TempDir> = LazyLock::new(|| tempfile::tempdir().expect("a folder"));
+    let (cache, key) = (Cache::new(FOLDER.path().into(), 1 << 24), Key::of(0));
+    cache.put(&key, data);
+    assert!(cache.get(&key).as_deref() == Some(data), "an entry reads back");
+    for entry in FOLDER.path().read_dir().expect("the folder").flatten() {
+        std::fs::write(entry.path(), data).expect("a file of our own");
+    }
+    assert!(cache.get(&key).is_none(), "a damaged entry is a miss");
+    if let Ok(shader) = postcard::from_bytes::<Shader>(data) {
+        let again = postcard::to_stdvec(&shader).and_then(|bytes| postcard::from_bytes(&bytes));
+        assert!(again == Ok(shader), "a shader reads back");
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    /// Flips, overwrites, cuts and repeats runs of bytes.
+    fn mutate(seed: &[u8], state: &mut u64) -> Vec<u8> {
+        let mut below = |bound: usize| {
+            *state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+            (*state >> 33) as usize % bound
+        };
+        let mut bytes = seed.to_vec();
+        for _ in 0..=below(3) {
+            let (at, from, length) = (below(bytes.len()) & !3, below(bytes.len()) & !3, 4 + 4 * below(3));
+            let run = bytes[from..bytes.len().min(from + length)].to_vec();
+            let end = bytes.len().min(at + run.len());
+            match below(4) {
+                0 => bytes[at] ^= 1 << below(8),
+                1 => _ = bytes.splice(at..end, run),
+                2 if at != 0 => _ = bytes.drain(at..end),
+                _ => _ = bytes.splice(at..at, run),
+            }
+        }
+        bytes
+    }
+
+    #[test]
+    fn seeds_and_their_mutations_find_no_fault() {
+        let mut state = 1;
+        for target in super::TARGETS {
+            let seeds = (target.seeds)();
+            assert!(!seeds.is_empty(), "{} has no seeds", target.name);
+            seeds.iter().for_each(|seed| (target.run)(seed));
+            seeds.iter().cycle().take(400).for_each(|seed| (target.run)(&mutate(seed, &mut state)));
+        }
+    }
+}
