@@ -9,6 +9,8 @@ pub struct Kernel {
     pub args: Vec<Arg>,
     /// `reqd_work_group_size`.
     pub required_group_size: Option<[u32; 3]>,
+    /// `intel_reqd_sub_group_size`.
+    pub required_sub_group_size: Option<u32>,
     /// The text of `CL_KERNEL_ATTRIBUTES`.
     pub attributes: String,
 }
@@ -31,6 +33,9 @@ pub enum ArgKind {
     Local,
     Image(ImageShape, Access),
     Sampler,
+    Pipe(Access),
+    /// A queue on the device.
+    Queue,
 }
 
 /// What `clGetKernelArgInfo` reports beyond the [`ArgKind`].
@@ -66,6 +71,25 @@ pub struct Sampler {
     pub normalized: bool,
     pub addressing: Addressing,
     pub linear: bool,
+    pub mips: Mips,
+}
+
+/// How a sampler chooses among mip levels.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Mips {
+    pub linear: bool,
+    /// In 256ths of a level: the least, and how far the greatest is below [`Mips::TOP`].
+    pub margins: [u16; 2],
+}
+
+impl Mips {
+    pub const TOP: u16 = 4095;
+
+    pub fn new(linear: bool, least: f32, greatest: f32) -> Self {
+        let [least, greatest] =
+            [least, greatest].map(|level| ((level * 256.0).round() as u16).min(Self::TOP));
+        Self { linear, margins: [least, Self::TOP - greatest] }
+    }
 }
 
 /// Numbered as SPIR-V's sampler addressing modes.

@@ -6,7 +6,7 @@
 //!
 //! A record is a 64-bit index into [`Shader::printf`](crate::Shader::printf), then 64 bits for each
 //! lane of each argument, the format first, zero-extended. The format and `%s` arguments are
-//! addresses in [`Buffer::Constants`](crate::Buffer::Constants).
+//! addresses in [`Buffer::Constants`](crate::Buffer::Constants) or [`Buffer::Variables`](crate::Buffer::Variables).
 
 use serde::{Deserialize, Serialize};
 

@@ -28,6 +28,8 @@ enum Feature {
     Storage16,
     LocalLayout,
     Formatless,
+    /// With arithmetic and shuffles. The figures for this one are estimates.
+    SubGroups,
 }
 use Feature::*;
 
@@ -57,7 +59,7 @@ impl Profile {
         Profile { name: "adreno-7xx", ..PHONE },
         Profile {
             name: "mali-bifrost",
-            lacks: &[Addresses, Int64, LocalLayout],
+            lacks: &[Addresses, Int64, LocalLayout, SubGroups],
             max_group_size: 384,
             buffer_range: 256 * MIB,
             ..PHONE
@@ -65,7 +67,7 @@ impl Profile {
         Profile { name: "mali-valhall", max_group_size: 512, buffer_range: 256 * MIB, ..PHONE },
         Profile {
             name: "powervr-rogue",
-            lacks: &[LocalLayout],
+            lacks: &[LocalLayout, SubGroups],
             push_constant_bytes: 128,
             local_memory_bytes: 16 * KIB,
             max_group_size: 512,
@@ -73,7 +75,7 @@ impl Profile {
         },
         Profile {
             name: "videocore",
-            lacks: &[Int8, Int16, Int64, Half],
+            lacks: &[Int8, Int16, Int64, Half, SubGroups],
             push_constant_bytes: 128,
             local_memory_bytes: 16 * KIB,
             max_group_size: 256,
@@ -83,7 +85,18 @@ impl Profile {
         // The least that Vulkan 1.1 allows.
         Profile {
             name: "android-baseline",
-            lacks: &[Addresses, Int8, Int16, Int64, Half, Storage8, Storage16, LocalLayout, Formatless],
+            lacks: &[
+                Addresses,
+                Int8,
+                Int16,
+                Int64,
+                Half,
+                Storage8,
+                Storage16,
+                LocalLayout,
+                Formatless,
+                SubGroups,
+            ],
             push_constant_bytes: 128,
             local_memory_bytes: 16 * KIB,
             max_group_size: 128,
@@ -100,7 +113,8 @@ impl Profile {
         found.ok_or_else(|| format!("no profile is named {name:?}; there are: {}", names()))
     }
 
-    /// Takes from `target` what the family lacks. None has doubles, or is known to fuse `Fma`.
+    /// Takes from `target` what the family lacks. None has doubles, or is known to fuse `Fma` or to have the
+    /// newer extensions.
     pub fn restrict(&self, target: &mut Target) {
         for feature in self.lacks {
             match feature {
@@ -109,13 +123,18 @@ impl Profile {
                 Int16 => target.int16 = false,
                 Int64 => target.int64 = false,
                 Half => target.half = None,
+                SubGroups => target.sub_groups = None,
                 Storage8 => target.storage8 = false,
                 Storage16 => target.storage16 = false,
                 LocalLayout => target.explicit_local_layout = false,
                 Formatless => (target.formatless_reads, target.formatless_writes) = (false, false),
             }
         }
-        (target.double, target.atomics64) = (None, false);
+        (target.double, target.atomics64, target.atomic_float_add) = (None, false, [false; 2]);
+        (target.dot_product, target.device_clock, target.sub_group_clock) = (false, false, false);
+        if let Some(groups) = &mut target.sub_groups {
+            (groups.clustered, groups.int64, groups.reconverge) = (false, false, false);
+        }
         for float in target.half.iter_mut().chain([&mut target.float]) {
             (float.fused_fma, float.exact_divide_sqrt) = (false, false);
         }

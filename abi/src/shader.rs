@@ -22,8 +22,10 @@ pub mod constant_id {
     pub const GROUP_SIZE: u32 = 0;
     /// All local memory, in units of 16 bytes, rounded up and at least 1.
     pub const LOCAL_UNITS: u32 = 3;
+    /// The product of the group's sizes.
+    pub const GROUP_ITEMS: u32 = 4;
     /// The byte offset in local memory of the first `local` argument; the others follow in order.
-    pub const LOCAL_OFFSETS: u32 = 4;
+    pub const LOCAL_OFFSETS: u32 = 5;
 }
 
 /// The facts of a launch that are compiled into the shader.
@@ -38,6 +40,8 @@ pub struct Variant {
     pub checked: bool,
     /// Two memory arguments share a byte.
     pub overlapping: bool,
+    /// Some pointer argument is not the start of a buffer, so each comes with a [`Source::Offset`].
+    pub interior: bool,
     /// The value of each sampler argument, in order. Those left out read as nearest, unaddressed.
     pub samplers: Vec<Sampler>,
     /// What the shader must know of image arguments, by argument. Those left out have the default.
@@ -51,6 +55,10 @@ pub struct Texels {
     pub signed: bool,
     /// SPIR-V's number for their format, or 0 where the shader need not name it.
     pub format: u8,
+    /// The device has no linear filter for them.
+    pub unfiltered: bool,
+    /// The number of the last mip level.
+    pub last_level: u8,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -77,6 +85,8 @@ pub struct Shader {
     pub spilled_bytes: u32,
     /// The kernel is short, and its work-items do not care how they are grouped.
     pub coarsenable: bool,
+    /// If the kernel uses sub-groups, their size. Vulkan then sees its work-groups as one row, which it fills them from.
+    pub sub_group_size: Option<u32>,
     /// For each argument, whether the kernel may write the memory that it names.
     pub writes: Vec<bool>,
     /// The `printf` calls, indexed by the number in their records.
@@ -99,6 +109,12 @@ pub enum Source {
     Address(Buffer),
     /// 64 bits: the bytes of this buffer or `local` argument. Only with [`Variant::checked`].
     Size(u32),
+    /// 64 bits: how far this argument points past its [`Source::Address`]. Only with [`Variant::interior`].
+    Offset(u32),
+    /// 32 bits: 1 if there is a default queue on the device.
+    DefaultQueue,
+    /// 32 bits: the launch's number, for the [`enqueue`](crate::enqueue) records that it makes.
+    Command,
     /// 32 bits: a property of this image argument.
     Image(u32, ImageProperty),
     /// 32 bits.
@@ -117,10 +133,15 @@ pub enum Source {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Buffer {
-    /// A `global` or `constant` argument.
+    /// A `global`, `constant` or pipe argument.
     Arg(u32),
     /// [`Shader::constants`], uploaded once.
     Constants,
+    /// The variables of a program that has any in global memory, or that enqueues kernels. Its constants are there
+    /// too, so that all kernels see one address for each.
+    Variables,
+    /// The launch's [`enqueue`](crate::enqueue) buffer.
+    Requests,
     /// The launch's [`printf`] buffer.
     Printf,
     /// [`Shader::spilled_bytes`] for each work-item of the dispatch, which has one group along y and z.
@@ -151,15 +172,15 @@ pub enum ImageProperty {
 pub enum Binding {
     /// A `read_only` image argument: a sampled image, or a uniform texel buffer for a 1D buffer.
     SampledImage(u32),
-    /// Any other image argument: a storage image, or a storage texel buffer for a 1D buffer.
-    StorageImage(u32),
+    /// One mip level of any other image argument: a storage image, or a storage texel buffer for a 1D buffer.
+    StorageImage(u32, u8),
     /// A sampler with a float border. It is unnormalised only where Vulkan allows that.
     Sampler(Sampler),
     /// Without device addresses: the whole of a buffer. An address is then a number that tells the buffer
     /// from others, and below it 32 bits of offset in the binding.
     Buffer(Buffer),
     /// In place of more buffers than the device can bind: one that holds a copy of each for the launch,
-    /// [`Buffer::Constants`] first. [`Buffer::Block`] stays apart.
+    /// [`Buffer::Variables`] or else [`Buffer::Constants`] first. [`Buffer::Block`] stays apart.
     Gathered,
 }
 

@@ -1,6 +1,6 @@
 //! The one description of a device that queries, feature macros and lowering all read.
 
-use crate::Access;
+use crate::{Access, Kernel};
 
 /// What a Vulkan device offers to a kernel. Every `true` is a feature enabled on the device.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -43,9 +43,42 @@ pub struct Target {
     pub max_group_size: u32,
     /// `maxPerStageDescriptorStorageBuffers`, which matters without device addresses.
     pub bound_buffers: u32,
+    pub sub_groups: Option<SubGroups>,
+    /// `shaderIntegerDotProduct`, where it is accelerated.
+    pub dot_product: bool,
+    /// `shaderBufferFloat32AtomicAdd` and `shaderBufferFloat64AtomicAdd`.
+    pub atomic_float_add: [bool; 2],
+    /// `shaderDeviceClock`.
+    pub device_clock: bool,
+    /// `shaderSubgroupClock`.
+    pub sub_group_clock: bool,
     /// Some limit is short of what OpenCL's full profile asks.
     pub embedded: bool,
     pub quirks: Quirks,
+}
+
+/// Sub-groups that can vote, ballot, shuffle and do arithmetic.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SubGroups {
+    /// The size of a kernel that asks for none. Sizes are powers of two.
+    pub size: u32,
+    /// The least and greatest size that a kernel may ask for.
+    pub sizes: [u32; 2],
+    /// `maxComputeWorkgroupSubgroups`, where there is a choice of size.
+    pub most_in_group: u32,
+    pub clustered: bool,
+    /// `shaderSubgroupExtendedTypes`, with `int64`.
+    pub int64: bool,
+    /// `shaderMaximalReconvergence`.
+    pub reconverge: bool,
+    /// One that waits for another never keeps it from running. Vulkan does not tell.
+    pub independent: bool,
+}
+
+impl SubGroups {
+    pub fn offered_sizes(self) -> impl Iterator<Item = u32> {
+        (self.sizes[0].ilog2()..=self.sizes[1].ilog2()).map(|log| 1 << log)
+    }
 }
 
 /// How a device treats one floating-point width.
@@ -128,6 +161,19 @@ impl Target {
             private_memory_bytes: Self::PRIVATE_BYTES,
             max_group_size: 1024,
             bound_buffers: 64,
+            sub_groups: Some(SubGroups {
+                size: 32,
+                sizes: [32; 2],
+                most_in_group: u32::MAX,
+                clustered: true,
+                int64: true,
+                reconverge: false,
+                independent: true,
+            }),
+            dot_product: true,
+            atomic_float_add: [true; 2],
+            device_clock: true,
+            sub_group_clock: true,
             embedded: false,
             quirks: Quirks::default(),
         }
@@ -142,34 +188,26 @@ impl Target {
         }
     }
 
-    /// The OpenCL extensions that kernels see. Each is a macro and a device extension.
-    pub fn language_extensions(&self) -> Vec<&'static str> {
-        offered(&[
-            ("cl_khr_byte_addressable_store", true),
-            ("cl_khr_global_int32_base_atomics", true),
-            ("cl_khr_global_int32_extended_atomics", true),
-            ("cl_khr_local_int32_base_atomics", true),
-            ("cl_khr_local_int32_extended_atomics", true),
-            ("cl_khr_fp16", self.half.is_some()),
-            ("cl_khr_fp64", self.double.is_some()),
-            ("cl_khr_3d_image_writes", true),
-            ("cl_khr_depth_images", true),
-            ("cles_khr_int64", self.embedded),
-        ])
+    /// The OpenCL version, as `__OPENCL_VERSION__` gives it. 3.1 needs sub-groups.
+    pub fn version(&self) -> u32 {
+        if self.sub_groups.is_some() { 310 } else { 300 }
     }
 
-    /// The optional features of OpenCL C 3.0 on offer. Each is a macro and a device feature.
-    pub fn language_features(&self) -> Vec<&'static str> {
-        offered(&[
-            ("__opencl_c_int64", true),
-            ("__opencl_c_fp64", self.double.is_some()),
-            ("__opencl_c_images", true),
-            ("__opencl_c_3d_image_writes", true),
-            ("__opencl_c_read_write_images", true),
-        ])
+    /// Whether kernels can enqueue kernels, which get their pointers as plain data.
+    pub fn device_enqueue(&self) -> bool {
+        self.device_addresses
     }
-}
 
-fn offered(table: &[(&'static str, bool)]) -> Vec<&'static str> {
-    table.iter().filter(|(_, on)| *on).map(|(name, _)| *name).collect()
+    /// The most work-items in a group of `kernel`.
+    pub fn most_items(&self, kernel: &Kernel) -> u32 {
+        let groups = self.sub_groups.zip(kernel.required_sub_group_size);
+        groups
+            .map_or(u32::MAX, |(groups, size)| groups.most_in_group.saturating_mul(size))
+            .min(self.max_group_size)
+    }
+
+    /// The size of the sub-groups of `kernel`, if the device has any.
+    pub fn sub_group_size(&self, kernel: &Kernel) -> Option<u32> {
+        self.sub_groups.map(|groups| kernel.required_sub_group_size.unwrap_or(groups.size))
+    }
 }

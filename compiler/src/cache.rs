@@ -203,14 +203,27 @@ mod tests {
         let contents = |index: u8| vec![index; 1 << 20];
         if let Some(folder) = std::env::var_os("CACHE_TO_WRITE") {
             let cache = Cache::new(folder.into(), 64 << 20);
-            return (0..ENTRIES).cycle().take(5000).for_each(|index| cache.put(&Key::of(index), &contents(index)));
+            return (0..ENTRIES)
+                .cycle()
+                .take(5000)
+                .for_each(|index| cache.put(&Key::of(index), &contents(index)));
         }
         let (_folder, cache) = cache((64 << 20) / BLOCK_BYTES);
-        let drafts = || fs::read_dir(&cache.folder).into_iter().flatten().flatten().filter(|entry| entry.path().extension().is_some()).count();
+        let drafts = || {
+            fs::read_dir(&cache.folder)
+                .into_iter()
+                .flatten()
+                .flatten()
+                .filter(|entry| entry.path().extension().is_some())
+                .count()
+        };
         // Until a kill has come in the middle of a write.
         while drafts() == 0 {
             let mut command = std::process::Command::new(std::env::current_exe().unwrap());
-            command.arg("a_killed_writer").env("CACHE_TO_WRITE", &cache.folder).stdout(std::process::Stdio::null());
+            command
+                .arg("a_killed_writer")
+                .env("CACHE_TO_WRITE", &cache.folder)
+                .stdout(std::process::Stdio::null());
             let mut writer = command.spawn().unwrap();
             while cache.get(&Key::of(2u8)).is_none() || drafts() == 0 {
                 assert!(writer.try_wait().unwrap().is_none(), "the writer has ended");

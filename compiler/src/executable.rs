@@ -4,7 +4,7 @@ use crate::{Binary, Cache, Error, Key, Outcome, worker};
 use parking_lot::Mutex;
 use std::fmt::Display;
 use std::sync::{Arc, OnceLock};
-use tuff_abi::{Kernel, Shader, Target, Variant};
+use tuff_abi::{Constants, Kernel, Shader, Target, Variant};
 use tuff_spirv_lower::{Module, Program};
 
 type Slot = Arc<OnceLock<Result<Arc<Shader>, Error>>>;
@@ -31,15 +31,18 @@ impl Executable {
             .map(|unit| Module::parse(unit.words.clone(), &unit.specialization).map(Arc::new))
             .collect::<Result<_, _>>()?;
         let program = Program::link(modules, library()?)?;
-        let shaders = program.kernels().iter().map(|_| Mutex::default()).collect();
-        let executable = Executable { binary, target: target.clone(), program, key: OnceLock::new(), shaders };
-for kernel in executable.program.oversized_kernels() {
-    if let Err(Error::Lowering(tuff_spirv_lower::Error::Limit(cause))) = executable.shader(kernel, &Variant::default(), None) {
-        let name = &executable.kernels()[kernel].name;
-        return Err(tuff_spirv_lower::Error::Limit(format!("in `{name}`, {cause}")).into());
-    }
-}
-Ok(executable)
+        let shaders = program.all_kernels().iter().map(|_| Mutex::default()).collect();
+        let executable =
+            Executable { binary, target: target.clone(), program, key: OnceLock::new(), shaders };
+        for kernel in executable.program.oversized_kernels() {
+            if let Err(Error::Lowering(tuff_spirv_lower::Error::Limit(cause))) =
+                executable.shader(kernel, &Variant::default(), None)
+            {
+                let name = &executable.signature(kernel).name;
+                return Err(tuff_spirv_lower::Error::Limit(format!("in `{name}`, {cause}")).into());
+            }
+        }
+        Ok(executable)
     }
 
     pub fn binary(&self) -> &Binary {
@@ -48,6 +51,26 @@ Ok(executable)
 
     pub fn kernels(&self) -> &[Kernel] {
         self.program.kernels()
+    }
+
+    /// That of one of [`Self::kernels`], or of a block that they enqueue. Those are numbered after them.
+    pub fn signature(&self, kernel: usize) -> &Kernel {
+        &self.program.all_kernels()[kernel]
+    }
+
+    /// How many kernels and blocks there are.
+    pub fn entry_count(&self) -> usize {
+        self.shaders.len()
+    }
+
+    /// The size of the program-scope variables.
+    pub fn variable_bytes(&self) -> u64 {
+        self.program.variable_bytes()
+    }
+
+    /// The first contents of [`tuff_abi::Buffer::Variables`].
+    pub fn variables(&self) -> Result<Constants, Error> {
+        Ok(worker::run(|| self.program.variables(&self.target))??)
     }
 
     /// Whether the work-group size of a launch must divide its global size.

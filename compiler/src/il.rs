@@ -58,7 +58,7 @@ impl Il {
 }
 
 /// A module may be in either byte order; its magic number says which.
-fn words(bytes: &[u8]) -> Vec<u32> {
+pub(crate) fn words(bytes: &[u8]) -> Vec<u32> {
     let read = if bytes.starts_with(&MAGIC.to_be_bytes()) { u32::from_be_bytes } else { u32::from_le_bytes };
     bytes.as_chunks().0.iter().map(|word| read(*word)).collect()
 }

@@ -6,6 +6,7 @@
 
 mod binary;
 mod cache;
+mod clang;
 mod executable;
 mod il;
 mod options;
@@ -13,6 +14,7 @@ mod worker;
 
 pub use binary::{Binary, BinaryKind};
 pub use cache::{Cache, Key};
+pub use clang::find_clang;
 pub use executable::Executable;
 pub use il::{Il, SpecError};
 pub use options::{OptionError, Options, Stage};
@@ -20,9 +22,6 @@ pub use options::{OptionError, Options, Stage};
 use binary::Unit;
 use std::sync::Arc;
 use tuff_abi::Target;
-
-/// The SPIR-V extensions that [`Il`] may use.
-pub const IL_EXTENSIONS: &[&str] = tuff_spirv_lower::EXTENSIONS;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
@@ -137,8 +136,11 @@ fn translate(
                 ..options.language.clone()
             };
             flags.uniform_groups |= language.version.is_none_or(|version| version < 200);
-            Outcome::from(tuff_frontend::compile(name, text, &language, target))
-                .and_then(|words| Ok(Arc::new(Unit::new(words, Vec::new()))))
+            match options.cxx {
+                Some(dialect) => clang::compile(options.clang.as_deref(), dialect, text, &language, target),
+                None => Outcome::from(tuff_frontend::compile(name, text, &language, target)),
+            }
+            .and_then(|words| Ok(Arc::new(Unit::new(words, Vec::new()))))
         }
     };
     unit.and_then(|unit| Ok(Binary::new(kind, flags, vec![unit])))

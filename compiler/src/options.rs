@@ -1,5 +1,6 @@
 //! The options of `clBuildProgram`, `clCompileProgram` and `clLinkProgram`.
 
+use std::path::PathBuf;
 use tuff_frontend::Macro;
 
 /// Which call the options were given to, and so which are legal.
@@ -14,6 +15,9 @@ pub enum Stage {
 pub struct Options {
     pub(crate) language: tuff_frontend::Options,
     pub(crate) flags: Flags,
+    /// For C++ for OpenCL, its name to clang.
+    pub(crate) cxx: Option<&'static str>,
+    pub(crate) clang: Option<PathBuf>,
     create_library: bool,
 }
 
@@ -90,6 +94,12 @@ impl Options {
         self
     }
 
+    /// Has `find` name the clang to use, if the language is C++ for OpenCL.
+    pub fn with_clang(mut self, find: impl FnOnce() -> Option<PathBuf>) -> Self {
+        self.clang = self.cxx.and_then(|_| find());
+        self
+    }
+
     pub fn create_library(&self) -> bool {
         self.create_library
     }
@@ -133,14 +143,18 @@ impl Options {
             _ if word.starts_with("-I") => language.include_dirs.push(value()?.into()),
             _ => {
                 let Some(version) = word.strip_prefix("-cl-std=") else { return Ok(false) };
-                language.version = Some(match version.to_ascii_uppercase().as_str() {
-                    "CL" | "CL1.0" => 100,
-                    "CL1.1" => 110,
-                    "CL1.2" => 120,
-                    "CL2.0" => 200,
-                    "CL3.0" => 300,
+                let (version, cxx) = match version.to_ascii_uppercase().as_str() {
+                    "CL" | "CL1.0" => (100, None),
+                    "CL1.1" => (110, None),
+                    "CL1.2" => (120, None),
+                    "CL2.0" => (200, None),
+                    "CL3.0" => (300, None),
+                    "CL3.1" => (310, None),
+                    "CLC++" | "CLC++1.0" => (200, Some("CLC++1.0")),
+                    "CLC++2021" => (300, Some("CLC++2021")),
                     _ => return Err(OptionError::BadValue(word.into())),
-                });
+                };
+                (language.version, self.cxx) = (Some(version), cxx);
             }
         }
         Ok(true)
@@ -189,7 +203,6 @@ fn split(text: &str) -> Result<Vec<String>, OptionError> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use std::path::PathBuf;
 
     fn build(text: &str) -> Result<Options, OptionError> {
         Options::parse(text, Stage::Build)

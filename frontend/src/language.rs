@@ -6,8 +6,11 @@ use tuff_abi::Target;
 pub struct Language {
     /// As `__OPENCL_C_VERSION__` gives it.
     pub version: u32,
+    /// As `__OPENCL_VERSION__` does.
+    pub device_version: u32,
     pub extensions: Vec<&'static str>,
     pub features: Vec<&'static str>,
+    pub sub_group_sizes: Vec<u32>,
     pub half: bool,
     pub double: bool,
     pub embedded: bool,
@@ -23,6 +26,8 @@ impl Language {
         let features = target.language_features();
         Self {
             version,
+            device_version: target.version(),
+            sub_group_sizes: target.sub_groups.iter().flat_map(|groups| groups.offered_sizes()).collect(),
             extensions: target.language_extensions(),
             half: target.half.is_some(),
             double: target.double.is_some(),

@@ -31,7 +31,7 @@ use tuff_abi::Target;
 /// What the build options say about the language.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// `-cl-std`, as `__OPENCL_C_VERSION__` gives it (120, 300). The default is 120.
+    /// `-cl-std`, as `__OPENCL_C_VERSION__` gives it (120, 310). The default is 120.
     pub version: Option<u32>,
     /// `-D` and `-U`, in order.
     pub macros: Vec<Macro>,
@@ -91,6 +91,10 @@ fn run<T>(
 ) -> Output<T> {
     let mut cx = Context::new(options);
     let language = Language::new(options, target);
+    if language.version > language.device_version {
+        let log = "error: OpenCL C 3.1 needs sub-groups, which this device lacks\n".into();
+        return Output { result: None, log, included: Vec::new() };
+    }
     let mut stream = preprocess::run(&mut cx, &language, options, name, source);
     let included = std::mem::take(&mut stream.included);
     let result = if cx.has_stopped() { None } else { finish(&mut cx, &language, stream) };

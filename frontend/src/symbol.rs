@@ -31,7 +31,7 @@ symbols! {
     TYPEDEF "typedef" EXTERN "extern" STATIC "static" AUTO "auto" REGISTER "register" INLINE "inline"
     NORETURN "_Noreturn" KERNEL "__kernel" CONST "const" VOLATILE "volatile" RESTRICT "restrict"
     GLOBAL "__global" LOCAL "__local" CONSTANT "__constant" PRIVATE "__private" GENERIC "__generic"
-    READ_ONLY "__read_only" WRITE_ONLY "__write_only" READ_WRITE "__read_write" VOID "void" BOOL "bool"
+    READ_ONLY "__read_only" WRITE_ONLY "__write_only" READ_WRITE "__read_write" PIPE_TYPE "__pipe" VOID "void" BOOL "bool"
     CHAR "char" SHORT "short" INT "int" LONG "long" HALF "half" FLOAT "float" DOUBLE "double"
     SIGNED "signed" UNSIGNED "unsigned" STRUCT "struct" UNION "union" ENUM "enum" TYPEOF "__typeof__"
     ALIGNAS "_Alignas" ATTRIBUTE "__attribute__"

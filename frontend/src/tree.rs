@@ -77,7 +77,7 @@ pub struct Expr {
 #[derive(Clone, Copy, Debug)]
 pub enum ExprKind {
     /// An integer extended to 64 bits as its type says; or the bits of a floating-point number, a
-    /// pointer, a sampler or the null event.
+    /// pointer, a sampler or a null handle.
     Constant(u64),
 
     // Places: objects and their parts. The whole of a part may also be a value.
@@ -134,6 +134,8 @@ pub enum ExprKind {
     Current,
     Call(FunctionId, List),
     Builtin(Builtin, List),
+    /// A block of `^`: its function, and the place that holds what it has captured, if anything.
+    Closure(FunctionId, Option<ExprId>),
     /// A statement expression.
     Block(BlockId, Option<ExprId>),
 }
@@ -324,6 +326,7 @@ pub struct Hints {
     pub always_inline: bool,
     pub noinline: bool,
     pub required_group_size: Option<[u32; 3]>,
+    pub sub_group_size: Option<u32>,
     pub group_size_hint: Option<[u32; 3]>,
     pub vector_hint: Option<(Scalar, u8)>,
 }

@@ -153,7 +153,32 @@ pub enum Kind {
     Atomic(Scalar),
     Image(Image),
     Sampler,
+    Handle(Handle),
+    /// Of packets of this type.
+    Pipe(Inner, Access),
+    /// A block of `^`, with the number of its [`Signature`].
+    Closure(u32),
+}
+
+/// The opaque types that can be stored, compared and null.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Handle {
     Event,
+    Reservation,
+    Queue,
+    DeviceEvent,
+}
+
+impl Handle {
+    pub fn name(self) -> &'static str {
+        ["event_t", "reserve_id_t", "queue_t", "clk_event_t"][self as usize]
+    }
+}
+
+#[derive(Clone)]
+pub struct Signature {
+    pub result: Type,
+    pub parameters: Vec<Type>,
 }
 
 /// The qualifiers of an array's elements are held by the array.
@@ -184,6 +209,7 @@ impl Type {
     pub const VOLATILE: u8 = 2;
     pub const RESTRICT: u8 = 4;
 
+    pub const EVENT: Type = Type::new(Kind::Handle(Handle::Event));
     pub const VOID: Type = Type::new(Kind::Void);
     pub const BOOL: Type = Type::number(Scalar::Bool, 1);
     pub const INT: Type = Type::number(Scalar::Int, 1);
@@ -261,6 +287,11 @@ impl Type {
         matches!(self.kind, Kind::Array(_) | Kind::Record(_))
     }
 
+    /// Whether it is one of those that cannot be pointed to, assigned or held in an aggregate.
+    pub fn is_unstorable(self) -> bool {
+        matches!(self.kind, Kind::Image(_) | Kind::Sampler | Kind::Pipe(..) | Kind::Closure(_))
+    }
+
     pub fn is_void(self) -> bool {
         self.kind == Kind::Void
     }
@@ -304,6 +335,7 @@ pub struct Types {
     inner: Vec<(Type, Option<u64>, u16)>,
     interned: FxHashMap<(Type, Option<u64>), Inner>,
     pub records: Vec<Record>,
+    pub signatures: Vec<Signature>,
 }
 
 impl Types {
@@ -330,6 +362,19 @@ impl Types {
     pub fn array(&mut self, element: Type, length: Option<u64>) -> Type {
         let inner = self.intern(Type { qualifiers: 0, space: None, ..element }, length);
         Type::new(Kind::Array(inner)).inside(element)
+    }
+
+    pub fn pipe(&mut self, packet: Type, access: Access) -> Type {
+        Kind::Pipe(self.intern(packet.unqualified(), None), access).into()
+    }
+
+    pub fn packet(&self, ty: Type) -> Option<Type> {
+        if let Kind::Pipe(inner, _) = ty.kind { Some(self.inner[inner.0 as usize].0) } else { None }
+    }
+
+    pub fn closure(&mut self, result: Type, parameters: Vec<Type>) -> Type {
+        self.signatures.push(Signature { result, parameters });
+        Kind::Closure(self.signatures.len() as u32 - 1).into()
     }
 
     pub fn pointee(&self, ty: Type) -> Option<Type> {
@@ -367,7 +412,12 @@ impl Types {
                 Some(u64::from(scalar.bytes()) * u64::from(lanes.next_power_of_two()))
             }
             Kind::Atomic(scalar) => Some(scalar.bytes().into()),
-            Kind::Pointer(_) | Kind::Image(_) | Kind::Sampler | Kind::Event => Some(8),
+            Kind::Pointer(_)
+            | Kind::Image(_)
+            | Kind::Sampler
+            | Kind::Handle(_)
+            | Kind::Pipe(..)
+            | Kind::Closure(_) => Some(8),
             Kind::Record(id) => self.record(id).layout.map(|layout| layout.size),
             Kind::Array(_) => {
                 let (element, length) = self.element(ty)?;
@@ -392,6 +442,12 @@ impl Types {
         }
         if let (Some(a), Some(b)) = (self.pointee(a), self.pointee(b)) {
             return a.qualifiers == b.qualifiers && a.space == b.space && self.compatible(a, b);
+        }
+        if let (Kind::Closure(a), Kind::Closure(b)) = (a.kind, b.kind) {
+            let [a, b] = [a, b].map(|number| &self.signatures[number as usize]);
+            let pairs = a.parameters.iter().zip(&b.parameters).chain([(&a.result, &b.result)]);
+            return a.parameters.len() == b.parameters.len()
+                && pairs.into_iter().all(|(&a, &b)| self.compatible(a, b));
         }
         match (self.element(a), self.element(b)) {
             (Some((a, m)), Some((b, n))) => (m.is_none() || n.is_none() || m == n) && self.compatible(a, b),
@@ -439,7 +495,16 @@ impl Types {
                 )
             }
             Kind::Sampler => "sampler_t".into(),
-            Kind::Event => "event_t".into(),
+            Kind::Handle(handle) => handle.name().into(),
+            Kind::Pipe(inner, access) => {
+                let packet = self.name(self.inner[inner.0 as usize].0, symbols);
+                format!("{} pipe {packet}", if access == Access::Read { "read_only" } else { "write_only" })
+            }
+            Kind::Closure(number) => {
+                let Signature { result, parameters } = &self.signatures[number as usize];
+                let parameters: Vec<String> = parameters.iter().map(|&ty| self.name(ty, symbols)).collect();
+                format!("{} (^)({})", self.name(*result, symbols), parameters.join(", "))
+            }
             Kind::Record(id) => {
                 let record = self.record(id);
                 let keyword = if record.is_union { "union" } else { "struct" };

@@ -2,6 +2,8 @@
 
 use crate::platform::Platform;
 use crate::prelude::*;
+use parking_lot::Mutex;
+use std::collections::HashMap;
 use std::ffi::{c_char, c_void};
 use std::sync::Arc;
 
@@ -9,6 +11,8 @@ type Notify = Option<extern "C" fn(*const c_char, *const c_void, usize, UserData
 
 pub(crate) struct Context {
     pub inner: Arc<rt::Context>,
+    /// The shared allocations that have not been freed, by pointer.
+    pub shared: Mutex<HashMap<u64, Arc<rt::Mem>>>,
     properties: Vec<cl_context_properties>,
     notify: Notify,
     user_data: UserData,
@@ -58,7 +62,13 @@ fn create(
         }
     }
     user_data.check_callback(&notify)?;
-    Ok(Object::create(Context { inner: rt::Context::new(&devices()?)?, properties, notify, user_data }))
+    Ok(Object::create(Context {
+        inner: rt::Context::new(&devices()?)?,
+        shared: Mutex::default(),
+        properties,
+        notify,
+        user_data,
+    }))
 }
 
 #[entry]

@@ -3,8 +3,8 @@
 use crate::absent::*;
 use crate::enqueue::{buffer::*, control::*, image::*};
 use crate::{
-    context::*, device::*, event::*, image::*, kernel::*, memory::*, platform::*, program::*, queue::*,
-    sampler::*,
+    context::*, device::*, event::*, extension::*, image::*, kernel::*, memory::*, pipe::*, platform::*,
+    program::*, queue::*, sampler::*, svm::*,
 };
 use std::mem::transmute;
 use tuff_runtime::cl::cl_icd::_cl_icd_dispatch;
@@ -55,10 +55,10 @@ table! {
     clEnqueueNDRangeKernel clEnqueueTask clEnqueueNativeKernel
     clEnqueueMarker clEnqueueBarrier clEnqueueWaitForEvents clEnqueueMarkerWithWaitList clEnqueueBarrierWithWaitList
     clCreatePipe clGetPipeInfo clSVMAlloc clSVMFree clSetKernelArgSVMPointer
-    clEnqueueSVMFree clEnqueueSVMMemcpy clEnqueueSVMMemFill clEnqueueSVMMap clEnqueueSVMUnmap clEnqueueSVMMigrateMem;
+    clEnqueueSVMFree clEnqueueSVMMemcpy clEnqueueSVMMemFill clEnqueueSVMMap clEnqueueSVMUnmap clEnqueueSVMMigrateMem
+    clGetKernelSuggestedLocalWorkSize;
 
     other:
-    clGetKernelSuggestedLocalWorkSize = clGetKernelSuggestedLocalWorkSizeKHR,
     clGetKernelSubGroupInfoKHR = clGetKernelSubGroupInfo,
     clRetainDeviceEXT = clRetainDevice,
     clReleaseDeviceEXT = clReleaseDevice,

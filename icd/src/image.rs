@@ -1,5 +1,6 @@
 //! Images.
 
+use crate::memory::Properties;
 use crate::prelude::*;
 use tuff_abi::ImageShape;
 
@@ -38,7 +39,7 @@ pub(crate) struct Desc {
 
 fn create(
     context: Shared<Context>,
-    properties: Vec<cl_mem_properties>,
+    properties: Properties,
     flags: cl_mem_flags,
     format: In<Format>,
     desc: Option<Desc>,
@@ -54,11 +55,8 @@ fn create(
         desc.ok_or_else(|| error!(CL_INVALID_IMAGE_DESCRIPTOR, "image_desc is NULL"))?;
     let shape = shape_of(kind)
         .ok_or_else(|| error!(CL_INVALID_IMAGE_DESCRIPTOR, "{kind:#x} is not an image type"))?;
-    ensure!(
-        mip_levels == 0 && samples == 0,
-        CL_INVALID_IMAGE_DESCRIPTOR,
-        "num_mip_levels and num_samples must be 0"
-    );
+    ensure!(samples == 0, CL_INVALID_IMAGE_DESCRIPTOR, "num_samples must be 0");
+    ensure!(!properties.addressed, CL_INVALID_PROPERTY, "an image has no device address");
     let size = match shape {
         ImageShape::D1 | ImageShape::D1Buffer => [width, 1, 1],
         ImageShape::D1Array => [width, 1, layers],
@@ -67,9 +65,19 @@ fn create(
         ImageShape::D3 => [width, height, depth],
     };
     let [row_pitch, slice_pitch] = pitches.map(|pitch| pitch as u64);
-    let desc = rt::ImageDesc { shape, format, size: size.map(|size| size as u64), row_pitch, slice_pitch };
+    let desc = rt::ImageDesc {
+        shape,
+        format,
+        size: size.map(|size| size as u64),
+        levels: mip_levels,
+        row_pitch,
+        slice_pitch,
+    };
 
-    let (inner, parent) = if parent.is_null() {
+    let (inner, parent) = if let Some(external) = properties.external {
+        ensure!(parent.is_null(), CL_INVALID_IMAGE_DESCRIPTOR, "mem_object is given for external memory");
+        (external.import(host, |import| rt::Mem::external_image(&context.inner, flags, desc, import))?, None)
+    } else if parent.is_null() {
         (rt::Mem::image(&context.inner, flags, desc, host.host(desc.host_bytes()?))?, None)
     } else {
         let parent = parent
@@ -79,7 +87,7 @@ fn create(
         ensure!(host.is_null(), CL_INVALID_HOST_PTR, "host_ptr is given for an image made from mem_object");
         (inner, Some(parent))
     };
-    Ok(Object::create(Mem { inner, parent, context, properties }))
+    Ok(Object::create(Mem { inner, parent, context, properties: properties.words }))
 }
 
 #[entry]
@@ -90,7 +98,7 @@ fn clCreateImage(
     desc: In<Desc>,
     host: Bytes,
 ) -> Result<Handle<Mem>> {
-    create(context.share()?, Vec::new(), flags, format, desc.optional(), host)
+    create(context.share()?, Properties::default(), flags, format, desc.optional(), host)
 }
 
 #[entry]
@@ -102,7 +110,14 @@ fn clCreateImageWithProperties(
     desc: In<Desc>,
     host: Bytes,
 ) -> Result<Handle<Mem>> {
-    create(context.share()?, Mem::check_properties(properties)?, flags, format, desc.optional(), host)
+    create(
+        context.share()?,
+        Properties::read(context.get()?, properties)?,
+        flags,
+        format,
+        desc.optional(),
+        host,
+    )
 }
 
 /// The calls of OpenCL 1.1 have no descriptor, and blame the size for its faults.
@@ -116,9 +131,11 @@ fn create_old(
     host: Bytes,
 ) -> Result<Handle<Mem>> {
     let desc = Desc { kind, size, layers: 0, pitches, mip_levels: 0, samples: 0, parent: Handle::NULL };
-    create(context.share()?, Vec::new(), flags, format, Some(desc), host).map_err(|error| match error.code {
-        CL_INVALID_IMAGE_DESCRIPTOR => error!(CL_INVALID_IMAGE_SIZE, "{}", error.message),
-        _ => error,
+    create(context.share()?, Properties::default(), flags, format, Some(desc), host).map_err(|error| {
+        match error.code {
+            CL_INVALID_IMAGE_DESCRIPTOR => error!(CL_INVALID_IMAGE_SIZE, "{}", error.message),
+            _ => error,
+        }
     })
 }
 
@@ -191,7 +208,8 @@ fn clGetImageInfo(
 ) -> Result<()> {
     let image = image.get()?;
     let info = image.inner.image_info().ok_or_else(|| error!(CL_INVALID_MEM_OBJECT, "image is a buffer"))?;
-    let rt::ImageDesc { shape, format, size: [width, height, depth], row_pitch, slice_pitch } = info.desc;
+    let rt::ImageDesc { shape, format, size: [width, height, depth], levels, row_pitch, slice_pitch } =
+        info.desc;
     let only = |shapes: &[ImageShape], value| size(if shapes.contains(&shape) { value } else { 0 });
     let buffer = image.parent.as_ref().filter(|parent| parent.inner.image_info().is_none());
     let answer = match name {
@@ -204,7 +222,8 @@ fn clGetImageInfo(
         CL_IMAGE_DEPTH => only(&[ImageShape::D3], depth),
         CL_IMAGE_ARRAY_SIZE => only(&[ImageShape::D1Array, ImageShape::D2Array], depth),
         CL_IMAGE_BUFFER => handle(buffer.map_or(Handle::NULL, Handle::of)),
-        CL_IMAGE_NUM_MIP_LEVELS | CL_IMAGE_NUM_SAMPLES => uint(0),
+        CL_IMAGE_NUM_MIP_LEVELS => uint(levels),
+        CL_IMAGE_NUM_SAMPLES => uint(0),
         _ => return Err(unknown(name)),
     };
     answer.send(room, value, size_ret)

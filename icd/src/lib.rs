@@ -12,20 +12,26 @@ extern crate tuff_runtime;
 mod absent;
 mod answer;
 mod call;
+mod command_buffer;
 mod context;
 mod device;
 mod dispatch;
 mod enqueue;
 mod event;
+mod extension;
+mod external;
 mod image;
 mod kernel;
 mod memory;
 mod object;
+mod pipe;
 mod platform;
 mod pointer;
 mod program;
 mod queue;
 mod sampler;
+mod semaphore;
+mod svm;
 
 /// What every file of entry points uses.
 mod prelude {

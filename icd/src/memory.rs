@@ -1,5 +1,7 @@
 //! Buffers, and what all memory objects share.
 
+use crate::external::External;
+use crate::pointer::{Descriptor, Entries};
 use crate::prelude::*;
 use std::sync::Arc;
 
@@ -22,17 +24,52 @@ impl Kind for Mem {
     }
 }
 
-impl Mem {
-    /// No property is supported, so the list is empty or holds only its end.
-    pub fn check_properties(properties: In<cl_mem_properties>) -> Result<Vec<cl_mem_properties>> {
-        let first = properties.optional();
+/// What the properties of a buffer or image ask for.
+#[derive(Default)]
+pub(crate) struct Properties {
+    pub words: Vec<cl_mem_properties>,
+    pub addressed: bool,
+    pub external: Option<External>,
+}
+
+impl Properties {
+    pub fn read(context: &Context, properties: In<cl_mem_properties>) -> Result<Self> {
+        let Entries { words, entries } = properties
+            .entries(&[CL_MEM_DEVICE_HANDLE_LIST_KHR])
+            .ok_or_else(|| error!(CL_INVALID_PROPERTY, "properties repeats a name"))?;
+        let (mut addressed, mut handle, mut devices) = (false, None, None);
+        for (name, values) in entries {
+            match (name, &values[..]) {
+                (_, &[fd]) if handle.is_none() && External::handle(name).is_some() => {
+                    handle = External::handle(name).map(|kind| (kind, Descriptor::of_property(fd)))
+                }
+                (CL_MEM_DEVICE_HANDLE_LIST_KHR, _) => devices = Some(Device::of_properties(&values)?),
+                (CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, &[on @ (0 | 1)]) => addressed = on == 1,
+                _ => {
+                    return Err(error!(
+                        CL_INVALID_PROPERTY,
+                        "property {name:#x} is not supported, with this value or with the others"
+                    ));
+                }
+            }
+        }
+        let own = context.inner.devices();
         ensure!(
-            first.unwrap_or(0) == 0,
-            CL_INVALID_PROPERTY,
-            "property {:#x} is not supported",
-            first.unwrap_or(0)
+            devices.iter().flatten().all(|device| own.contains(device)),
+            CL_INVALID_DEVICE,
+            "properties names a device that is not of the context"
         );
-        Ok(first.into_iter().collect())
+        ensure!(
+            if handle.is_some() { !addressed } else { devices.is_none() },
+            CL_INVALID_PROPERTY,
+            "a device list needs an external handle, and a device address excludes one"
+        );
+        let device = devices.and_then(|devices| devices.first().copied()).unwrap_or(own[0]);
+        Ok(Properties {
+            words,
+            addressed,
+            external: handle.map(|(handle, fd)| External { device, handle, fd }),
+        })
     }
 }
 
@@ -44,14 +81,22 @@ impl Handle<Mem> {
 
 fn create(
     context: Shared<Context>,
-    properties: Vec<cl_mem_properties>,
+    properties: Properties,
     flags: cl_mem_flags,
     bytes: usize,
     host: Bytes,
 ) -> Result<Handle<Mem>> {
-    let inner =
-        rt::Mem::buffer(&context.inner, rt::MemFlags::new(flags)?, bytes as u64, host.host(bytes as u64))?;
-    Ok(Object::create(Mem { inner, parent: None, context, properties }))
+    let (flags, bytes) = (rt::MemFlags::new(flags)?, bytes as u64);
+    let inner = match properties.external {
+        Some(external) => {
+            external.import(host, |import| rt::Mem::external_buffer(&context.inner, flags, bytes, import))
+        }
+        None if properties.addressed => {
+            rt::Mem::addressed_buffer(&context.inner, flags, bytes, host.host(bytes))
+        }
+        None => rt::Mem::buffer(&context.inner, flags, bytes, host.host(bytes)),
+    }?;
+    Ok(Object::create(Mem { inner, parent: None, context, properties: properties.words }))
 }
 
 #[entry]
@@ -61,7 +106,7 @@ fn clCreateBuffer(
     bytes: usize,
     host: Bytes,
 ) -> Result<Handle<Mem>> {
-    create(context.share()?, Vec::new(), flags, bytes, host)
+    create(context.share()?, Properties::default(), flags, bytes, host)
 }
 
 #[entry]
@@ -72,7 +117,7 @@ fn clCreateBufferWithProperties(
     bytes: usize,
     host: Bytes,
 ) -> Result<Handle<Mem>> {
-    create(context.share()?, Mem::check_properties(properties)?, flags, bytes, host)
+    create(context.share()?, Properties::read(context.get()?, properties)?, flags, bytes, host)
 }
 
 #[entry]
@@ -131,6 +176,7 @@ fn clGetMemObjectInfo(
     let mem = mem.get()?;
     let inner = &mem.inner;
     let answer = match name {
+        CL_MEM_TYPE if matches!(inner.role(), rt::Role::Pipe { .. }) => uint(CL_MEM_OBJECT_PIPE),
         CL_MEM_TYPE => uint(
             inner.image_info().map_or(CL_MEM_OBJECT_BUFFER, |info| crate::image::type_of(info.desc.shape)),
         ),
@@ -142,7 +188,8 @@ fn clGetMemObjectInfo(
         CL_MEM_CONTEXT => handle(Handle::of(&mem.context)),
         CL_MEM_ASSOCIATED_MEMOBJECT => handle(mem.parent.as_ref().map_or(Handle::NULL, Handle::of)),
         CL_MEM_OFFSET => size(inner.offset()),
-        CL_MEM_USES_SVM_POINTER => flag(false),
+        CL_MEM_USES_SVM_POINTER => flag(inner.role() == rt::Role::Shared),
+        CL_MEM_DEVICE_ADDRESS_EXT => list(inner.device_addresses()?.into_iter().map(ulong)),
         CL_MEM_PROPERTIES => list(mem.properties.iter().copied().map(ulong)),
         _ => return Err(unknown(name)),
     };

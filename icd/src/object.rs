@@ -84,6 +84,8 @@ impl<T> Copy for Handle<T> {}
 
 // SAFETY: objects are shared between threads, and a handle may be no more than a name for one.
 unsafe impl<T: Kind> Send for Handle<T> {}
+// SAFETY: as above.
+unsafe impl<T: Kind> Sync for Handle<T> {}
 
 impl<T> Handle<T> {
     pub const NULL: Self = Handle(std::ptr::null());

@@ -1,12 +1,15 @@
-//! The one platform, and the functions that the ICD loader finds by name.
+//! The one platform.
 
-use crate::answer::{named, version};
+use crate::answer::version;
+use crate::extension::versioned;
 use crate::prelude::*;
-use std::ffi::{c_char, c_void};
 use std::sync::LazyLock;
 
-pub(crate) const VERSION: &str = concat!("OpenCL 3.0 Tuff ", env!("CARGO_PKG_VERSION"));
-pub(crate) const NUMERIC_VERSION: cl_version = version(3, 0);
+/// An OpenCL version, given as `__OPENCL_VERSION__` has it, as text and as a number.
+pub(crate) fn versions(own: u32) -> (String, cl_version) {
+    let (major, minor) = (own / 100, own / 10 % 10);
+    (format!("OpenCL {major}.{minor} Tuff {}", env!("CARGO_PKG_VERSION")), version(major, minor))
+}
 
 pub(crate) struct Platform;
 
@@ -45,11 +48,6 @@ pub(crate) fn profile(embedded: bool) -> &'static str {
     if embedded { "EMBEDDED_PROFILE" } else { "FULL_PROFILE" }
 }
 
-/// The list of extensions as `cl_name_version`s.
-pub(crate) fn versioned(extensions: Vec<&str>) -> Answer {
-    list(extensions.into_iter().map(|name| named(name, version(1, 0))))
-}
-
 fn platform_ids(room: cl_uint, platforms: Out<Handle<Platform>>, count: Out<cl_uint>) -> Result<()> {
     ensure!(room != 0 || platforms.is_null(), CL_INVALID_VALUE, "num_entries is 0, yet platforms is given");
     ensure!(
@@ -84,15 +82,23 @@ fn clGetPlatformInfo(
     size_ret: Out<usize>,
 ) -> Result<()> {
     Platform::check(platform)?;
+    let own = || versions(rt::devices().iter().map(|device| device.target().version()).max().unwrap_or(310));
     let answer = match name {
         CL_PLATFORM_PROFILE => text(profile(rt::devices().iter().any(|device| device.target().embedded))),
-        CL_PLATFORM_VERSION => text(VERSION),
-        CL_PLATFORM_NUMERIC_VERSION => uint(NUMERIC_VERSION),
+        CL_PLATFORM_VERSION => text(own().0),
+        CL_PLATFORM_NUMERIC_VERSION => uint(own().1),
         CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => text("Tuff"),
         CL_PLATFORM_ICD_SUFFIX_KHR => text("TUFF"),
         CL_PLATFORM_EXTENSIONS => text(Platform::extensions().join(" ")),
         CL_PLATFORM_EXTENSIONS_WITH_VERSION => versioned(Platform::extensions()),
         CL_PLATFORM_HOST_TIMER_RESOLUTION => ulong(1),
+        CL_PLATFORM_SEMAPHORE_TYPES_KHR => uint(CL_SEMAPHORE_TYPE_BINARY_KHR),
+        CL_PLATFORM_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR | CL_PLATFORM_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR => {
+            crate::semaphore::handle_types(rt::devices())
+        }
+        CL_PLATFORM_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR => {
+            crate::external::handle_types(rt::devices(), false)
+        }
         _ => return Err(unknown(name)),
     };
     answer.send(room, value, size_ret)
@@ -131,27 +137,4 @@ fn clUnloadCompiler() -> Result<()> {
 #[entry]
 fn clUnloadPlatformCompiler(platform: Handle<Platform>) -> Result<()> {
     platform.get().map(drop)
-}
-
-#[unsafe(no_mangle)]
-pub(crate) extern "C" fn clGetExtensionFunctionAddress(name: In<c_char>) -> *mut c_void {
-    match name.string(0).unwrap_or_default() {
-        b"clIcdGetPlatformIDsKHR" => clIcdGetPlatformIDsKHR as _,
-        // The loader asks for this one by name too.
-        b"clGetPlatformInfo" => clGetPlatformInfo as _,
-        b"clCreateCommandQueueWithPropertiesKHR" => crate::queue::clCreateCommandQueueWithProperties as _,
-        b"clCreateProgramWithILKHR" => crate::program::clCreateProgramWithIL as _,
-        b"clGetKernelSuggestedLocalWorkSizeKHR" => {
-            crate::enqueue::control::clGetKernelSuggestedLocalWorkSizeKHR as _
-        }
-        _ => std::ptr::null_mut(),
-    }
-}
-
-#[unsafe(no_mangle)]
-pub(crate) extern "C" fn clGetExtensionFunctionAddressForPlatform(
-    platform: Handle<Platform>,
-    name: In<c_char>,
-) -> *mut c_void {
-    platform.get().map_or(std::ptr::null_mut(), |_| clGetExtensionFunctionAddress(name))
 }

@@ -2,6 +2,7 @@
 //! with it; none need be aligned.
 
 use std::ffi::{CStr, c_char, c_void};
+use std::os::fd::{BorrowedFd, FromRawFd, OwnedFd};
 use tuff_runtime::{HostMemory, Result};
 
 /// Values to read.
@@ -54,6 +55,62 @@ impl<T: Copy> In<T> {
             }
         }
         list
+    }
+}
+
+/// A property list's words, and its entries: each a name and its values.
+pub(crate) struct Entries {
+    pub words: Vec<u64>,
+    pub entries: Vec<(u64, Vec<u64>)>,
+}
+
+impl In<u64> {
+    /// A property list in which the names among `lists` have any number of values, up to a 0. `None` if a name is
+    /// repeated.
+    pub fn entries(self, lists: &[u64]) -> Option<Entries> {
+        let (mut source, mut words, mut entries) =
+            (self.take(usize::MAX), Vec::new(), Vec::<(u64, _)>::new());
+        let mut next = || source.next().inspect(|&word| words.push(word));
+        while let Some(name @ 1..) = next() {
+            if entries.iter().any(|known| known.0 == name) {
+                return None;
+            }
+            let values = std::iter::from_fn(&mut next);
+            entries.push((
+                name,
+                if lists.contains(&name) {
+                    values.take_while(|&value| value != 0).collect()
+                } else {
+                    values.take(1).collect()
+                },
+            ));
+        }
+        Some(Entries { words, entries })
+    }
+}
+
+/// A file descriptor that the application gives up if the call succeeds.
+#[repr(transparent)]
+#[derive(Clone, Copy)]
+pub(crate) struct Descriptor(i32);
+
+impl Descriptor {
+    pub fn of_property(value: u64) -> Self {
+        Descriptor(value as i32)
+    }
+
+    pub fn number(self) -> i32 {
+        self.0
+    }
+
+    /// Lends it to `import`, and closes it if that succeeds. A negative number is no descriptor.
+    pub fn give<T>(self, import: impl FnOnce(Option<BorrowedFd>) -> Result<T>) -> Result<T> {
+        // SAFETY: the caller of the entry point owns the descriptor, and hands it over.
+        unsafe {
+            let imported = import((self.0 >= 0).then(|| BorrowedFd::borrow_raw(self.0)))?;
+            drop((self.0 >= 0).then(|| OwnedFd::from_raw_fd(self.0)));
+            Ok(imported)
+        }
     }
 }
 

@@ -261,7 +261,7 @@ fn clGetProgramBuildInfo(
         CL_PROGRAM_BUILD_OPTIONS => text(build.options),
         CL_PROGRAM_BUILD_LOG => text(build.log),
         CL_PROGRAM_BINARY_TYPE => uint(build.binary_type),
-        CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => size(0),
+        CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => size(build.variable_bytes),
         _ => return Err(unknown(name)),
     };
     answer.send(room, value, size_ret)

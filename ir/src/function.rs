@@ -25,12 +25,12 @@ pub struct Module {
     pub globals: Globals,
 }
 
-/// A `local` or `constant` variable.
+/// A variable outside functions.
 #[derive(Clone, Debug)]
 pub struct GlobalData {
     pub space: Space,
     pub extent: Extent,
-    /// The contents of a constant.
+    /// Its first contents. A global variable with none is zeros.
     pub bytes: Vec<u8>,
     /// Offsets in `bytes` of 64-bit values to which another variable's address is added.
     pub relocations: Vec<(u32, Global)>,

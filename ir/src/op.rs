@@ -84,6 +84,8 @@ ops! {
         FindMsb "find_msb" Int(1);
         FindLsb "find_lsb" Int(1);
         BitReverse "bit_reverse" Int(1);
+        /// The dot product of two words' bytes: both signed, both unsigned, or the first signed.
+        SDot "sdot" Int(2); UDot "udot" Int(2); SUDot "sudot" Int(2);
         /// Addition whose result points into the same object as its first operand.
         PtrAdd "ptradd" Int(2);
 
@@ -166,6 +168,9 @@ ops! {
         Barrier,
         /// Operands: SPIR-V memory scope and semantics.
         Fence,
+        Group(Group),
+        /// Operand: SPIR-V scope. `Extract` gives the two words.
+        Clock,
         Call(FuncId),
         /// Operands: the image argument's number, then as each operation says.
         Image(Image),
@@ -186,6 +191,9 @@ named_enum! {
         GroupId "group_id",
         GroupCount "group_count",
         GroupSize "group_size",
+        SubGroupId "sub_group_id",
+        /// The work-item's number in its sub-group.
+        Lane "lane",
         /// The address of a buffer, a multiple of 128.
         Buffer "buffer",
         /// The address of a `local` argument.
@@ -203,6 +211,24 @@ named_enum! {
     pub enum Atomic {
         Load "load", Store "store", Exchange "exchange", CompareExchange "compare_exchange",
         Add "add", Sub "sub", SMin "smin", SMax "smax", UMin "umin", UMax "umax", And "and", Or "or", Xor "xor",
+        /// These three take and give the number's bits.
+        FAdd "fadd", FMin "fmin", FMax "fmax",
+    }
+}
+
+named_enum! {
+    /// An operation among the active work-items of a sub-group.
+    pub enum Group {
+        /// A `bool`.
+        All "all",
+        /// A `bool`. `Extract` gives the four words.
+        Ballot "ballot",
+        /// A word.
+        First "first",
+        /// A word, and the lane to take it from.
+        Shuffle "shuffle",
+        /// Constants for SPIR-V's opcode and group operation, the number, and a constant cluster size.
+        Arithmetic "arithmetic",
     }
 }
 
@@ -211,11 +237,11 @@ named_enum! {
     pub enum Image {
         /// A property, by number.
         Query "query",
-        /// Three integer coordinates.
+        /// Three integer coordinates, and a mip level.
         Fetch "fetch",
-        /// A sampler, then three `f32` coordinates.
+        /// A sampler, then three `f32` coordinates and a mip level.
         Sample "sample",
-        /// Three integer coordinates, then four lanes.
+        /// Three integer coordinates, four lanes, and a mip level.
         Write "write",
     }
 }
@@ -269,6 +295,8 @@ impl Op {
             Self::Load(access) => access.volatile,
             Self::Image(op) => op == Image::Write,
             Self::Store(_) | Self::Atomic(..) | Self::Barrier | Self::Fence | Self::Call(_) => true,
+            // These must stay in their place among the others.
+            Self::Group(_) | Self::Clock => true,
             _ => false,
         }
     }

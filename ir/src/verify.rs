@@ -100,7 +100,7 @@ fn well_typed(func: &Function, inst: &Inst) -> bool {
             Op::Extract(_) => args.len() == 1,
             Op::Barrier => args.len() == 3,
             Op::Fence => args.len() == 2,
-            Op::Param | Op::Call(_) | Op::Image(_) => true,
+            Op::Group(_) | Op::Clock | Op::Param | Op::Call(_) | Op::Image(_) => true,
             _ => false,
         },
     }

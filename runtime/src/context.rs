@@ -1,9 +1,11 @@
 //! A context: its devices, their memory pools, and the scheduler of all its queues.
 
+use crate::memory::Addresses;
 use crate::schedule::Scheduler;
 use crate::{Device, Result};
 use parking_lot::Mutex;
-use std::sync::Arc;
+use std::any::Any;
+use std::sync::{Arc, Weak};
 use tuff_vk_backend::Pool;
 
 pub struct Context {
@@ -11,6 +13,9 @@ pub struct Context {
     /// One for each device. A device's index here is its *lane*.
     pub(crate) pools: Vec<Arc<Pool>>,
     pub(crate) scheduler: Arc<Scheduler>,
+    pub(crate) addresses: Addresses,
+    /// By lane: whatever stands for the default queue on the device.
+    default_queues: Mutex<Vec<Weak<dyn Any + Send + Sync>>>,
     destructors: Mutex<Vec<Box<dyn FnOnce() + Send>>>,
 }
 
@@ -29,6 +34,8 @@ impl Context {
             devices.iter().map(|device| Ok(Pool::new(device.adapter.open()?)?)).collect::<Result<_>>()?;
         Ok(Arc::new(Context {
             scheduler: Scheduler::new(&pools),
+            addresses: Addresses::default(),
+            default_queues: Mutex::new(vec![Weak::<()>::new(); pools.len()]),
             devices,
             pools,
             destructors: Mutex::default(),
@@ -42,6 +49,20 @@ impl Context {
     pub(crate) fn lane(&self, device: &Device) -> Result<usize> {
         (self.devices.iter().position(|&own| own == device))
             .ok_or_else(|| error!(CL_INVALID_DEVICE, "{} is not a device of the context", device.caps().name))
+    }
+
+    pub fn default_queue(&self, device: &Device) -> Result<Option<Arc<dyn Any + Send + Sync>>> {
+        let lane = self.lane(device)?;
+        Ok(self.default_queues.lock()[lane].upgrade())
+    }
+
+    /// The device has a default queue for as long as `queue` lives.
+    pub fn set_default_queue(&self, device: &Device, queue: Weak<dyn Any + Send + Sync>) -> Result<()> {
+        self.lane(device).map(|lane| self.default_queues.lock()[lane] = queue)
+    }
+
+    pub(crate) fn has_default_queue(&self, lane: usize) -> bool {
+        self.default_queues.lock()[lane].strong_count() != 0
     }
 
     /// Calls `destructor` when the context is destroyed, the latest first.

@@ -1,12 +1,14 @@
 //! The devices on offer, and the limits that OpenCL reports for them.
 
 use crate::settings::{self, log};
-use std::sync::LazyLock;
+use crate::{Result, cl};
+use std::sync::{LazyLock, OnceLock};
 use tuff_abi::{Profile, Target};
-use tuff_vk_backend::{Adapter, Caps, DeviceKind};
+use tuff_vk_backend::{Adapter, Caps, DeviceKind, MemoryHandle, SemaphoreHandle, Sharing};
 
 pub struct Device {
     pub(crate) adapter: Adapter,
+    sharing: OnceLock<Vec<Sharing>>,
 }
 
 /// Every Vulkan device that can compute and that `TUFF_DEVICE` admits, GPUs first.
@@ -32,7 +34,7 @@ fn discover() -> Vec<Device> {
         }
         adapter.caps.unified_memory &= !settings::STAGING.is_on();
         adapter.caps.target.double.take_if(|_| settings::FP64.value().is_some_and(|value| value == "0"));
-        devices.push(Device { adapter });
+        devices.push(Device { adapter, sharing: OnceLock::new() });
     }
     if devices.is_empty() {
         log(format_args!("no Vulkan 1.1 device with a compute queue is on offer"));
@@ -52,6 +54,9 @@ impl Device {
     /// Larger structures work too, but SPIR-V allows only 255 parameters.
     pub const MAX_PARAMETER_BYTES: usize = 1024;
     pub const PRINTF_BYTES: u64 = 1 << 20;
+    pub const MAX_PACKET_BYTES: u32 = 1 << 16;
+    /// The sizes of a queue on the device: the default and the largest. All share one buffer that is larger than both.
+    pub const QUEUE_BYTES: [u32; 2] = [256 << 10, 8 << 20];
 
     pub fn caps(&self) -> &Caps {
         &self.adapter.caps
@@ -93,20 +98,54 @@ impl Device {
         self.caps().limits.max_image_array_layers.into()
     }
 
+    /// The ways in which the host can have a buffer's address. Finding out opens the device.
+    pub(crate) fn sharing(&self) -> Result<&[Sharing]> {
+        if self.sharing.get().is_none() && self.target().device_addresses {
+            let _ = self.sharing.set(Sharing::probe(self.adapter.open()?)?);
+        }
+        Ok(self.sharing.get().map_or(&[], Vec::as_slice))
+    }
+
+    pub fn svm_capabilities(&self) -> cl::cl_device_svm_capabilities {
+        let (coarse, fine) = (cl::CL_DEVICE_SVM_COARSE_GRAIN_BUFFER, cl::CL_DEVICE_SVM_FINE_GRAIN_BUFFER);
+        self.sharing().unwrap_or_default().iter().fold(0, |all, way| {
+            all | match way {
+                // Vulkan promises no atomics between host and device, but these are the same processor.
+                Sharing::Same if self.caps().kind == DeviceKind::Cpu => {
+                    coarse | fine | cl::CL_DEVICE_SVM_ATOMICS
+                }
+                Sharing::Same | Sharing::Placed => coarse | fine,
+                Sharing::Twinned => coarse,
+            }
+        })
+    }
+
     /// The device's extensions, those of the kernel language included.
     pub fn extensions(&self) -> Vec<&'static str> {
+        let (target, externals) = (self.target(), &self.caps().externals);
         let host = [
+            ("cl_ext_buffer_device_address", target.device_addresses),
+            ("cl_ext_cxx_for_opencl", target.has_c_2_0() && settings::clang().is_some()),
+            ("cl_khr_command_buffer", true),
+            ("cl_khr_command_buffer_mutable_dispatch", true),
             ("cl_khr_create_command_queue", true),
             ("cl_khr_device_uuid", true),
+            ("cl_khr_expect_assume", true),
             ("cl_khr_extended_versioning", true),
+            ("cl_khr_external_memory", !externals.memory.is_empty()),
+            ("cl_khr_external_memory_dma_buf", externals.memory.contains(&MemoryHandle::DmaBuf)),
+            ("cl_khr_external_memory_opaque_fd", externals.memory.contains(&MemoryHandle::Opaque)),
+            ("cl_khr_external_semaphore", !externals.semaphores.is_empty()),
+            ("cl_khr_external_semaphore_opaque_fd", externals.semaphores.contains(&SemaphoreHandle::Opaque)),
+            ("cl_khr_external_semaphore_sync_fd", externals.semaphores.contains(&SemaphoreHandle::Sync)),
             ("cl_khr_icd", true),
             ("cl_khr_il_program", true),
             ("cl_khr_image2d_from_buffer", true),
-            ("cl_khr_spirv_linkonce_odr", tuff_compiler::IL_EXTENSIONS.contains(&"SPV_KHR_linkonce_odr")),
-            (
-                "cl_khr_spirv_no_integer_wrap_decoration",
-                tuff_compiler::IL_EXTENSIONS.contains(&"SPV_KHR_no_integer_wrap_decoration"),
-            ),
+            ("cl_khr_pci_bus_info", self.caps().pci_address.is_some()),
+            ("cl_khr_semaphore", true),
+            ("cl_khr_spirv_linkonce_odr", true),
+            ("cl_khr_spirv_no_integer_wrap_decoration", true),
+            ("cl_khr_spirv_queries", true),
             ("cl_khr_suggested_local_work_size", true),
         ];
         let mut extensions = self.target().language_extensions();

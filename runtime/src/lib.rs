@@ -11,6 +11,7 @@
 mod error;
 
 pub mod api;
+mod command_buffer;
 mod context;
 mod device;
 mod event;
@@ -21,6 +22,7 @@ mod printf;
 mod program;
 mod queue;
 mod schedule;
+mod semaphore;
 #[doc(hidden)]
 pub mod settings;
 #[doc(hidden)]
@@ -31,15 +33,17 @@ pub use error::{Error, Result};
 
 #[doc(hidden)]
 pub use {
+    command_buffer::{CommandBuffer, Dispatch},
     context::Context,
     device::{Device, devices},
     event::{Event, Profile},
     kernel::{ArgValue, Kernel, Range},
-    memory::{ImageDesc, ImageFormat, ImageInfo, MapAccess, Mapped, Mem, MemFlags},
+    memory::{ImageDesc, ImageFormat, ImageInfo, Import, MapAccess, Mapped, Mem, MemFlags, Role},
     opencl_sys as cl,
     program::{BuildInfo, Program},
     queue::{Order, Queue, QueueProperties},
     schedule::Command,
-    transfer::{Pitched, Triple},
-    tuff_vk_backend::{DeviceKind, HostMemory, now},
+    semaphore::{Link, Semaphore},
+    transfer::{Origin, Pitched, Triple},
+    tuff_vk_backend::{DeviceKind, HostMemory, MemoryHandle, SemaphoreHandle, now},
 };

@@ -16,6 +16,7 @@ pub struct BuildInfo {
     pub options: String,
     pub log: String,
     pub binary_type: cl::cl_program_binary_type,
+    pub variable_bytes: u64,
 }
 
 struct Build {
@@ -168,6 +169,7 @@ impl Program {
             options: build.options.clone(),
             log: build.log.clone(),
             binary_type,
+            variable_bytes: build.built.as_ref().map_or(0, |built| built.executable.variable_bytes()),
         })
     }
 
@@ -320,13 +322,15 @@ impl Program {
 }
 
 fn parse(text: &str, stage: Stage) -> Result<Options> {
-    Options::parse(text, stage).map(|options| options.with_lines(crate::settings::checks_bounds())).map_err(
-        |fault| match stage {
+    Options::parse(text, stage)
+        .map(|options| {
+            options.with_lines(crate::settings::checks_bounds()).with_clang(crate::settings::clang)
+        })
+        .map_err(|fault| match stage {
             Stage::Build => error!(CL_INVALID_BUILD_OPTIONS, "{fault}"),
             Stage::Compile => error!(CL_INVALID_COMPILER_OPTIONS, "{fault}"),
             Stage::Link => error!(CL_INVALID_LINKER_OPTIONS, "{fault}"),
-        },
-    )
+        })
 }
 
 fn step_failure(stage: Stage, log: &str) -> Error {

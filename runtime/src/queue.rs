@@ -1,6 +1,7 @@
 //! Command queues.
 
 use crate::schedule::{Command, Job, Rank, Signal, Work};
+use crate::semaphore::Turn;
 use crate::{Context, Device, Event, Result, cl};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -9,6 +10,9 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 pub struct QueueProperties {
     pub out_of_order: bool,
     pub profiling: bool,
+    pub on_device: bool,
+    /// The default queue on the device.
+    pub default: bool,
 }
 
 impl QueueProperties {
@@ -25,13 +29,20 @@ impl QueueProperties {
             CL_INVALID_VALUE,
             "CL_QUEUE_ON_DEVICE_DEFAULT needs CL_QUEUE_ON_DEVICE"
         );
-        ensure!(!on_device, CL_INVALID_QUEUE_PROPERTIES, "the device has no on-device queues");
-        Ok(QueueProperties { out_of_order, profiling: has(cl::CL_QUEUE_PROFILING_ENABLE) })
+        ensure!(out_of_order || !on_device, CL_INVALID_VALUE, "a queue on the device must be out of order");
+        Ok(QueueProperties {
+            out_of_order,
+            profiling: has(cl::CL_QUEUE_PROFILING_ENABLE),
+            on_device,
+            default: has(cl::CL_QUEUE_ON_DEVICE_DEFAULT),
+        })
     }
 
     pub fn bits(self) -> cl::cl_command_queue_properties {
         (u64::from(self.out_of_order) * cl::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
             | (u64::from(self.profiling) * cl::CL_QUEUE_PROFILING_ENABLE)
+            | (u64::from(self.on_device) * cl::CL_QUEUE_ON_DEVICE)
+            | (u64::from(self.default) * cl::CL_QUEUE_ON_DEVICE_DEFAULT)
     }
 }
 
@@ -56,6 +67,11 @@ pub struct Queue {
 impl Queue {
     pub fn new(context: &Arc<Context>, device: &Device, properties: QueueProperties) -> Result<Self> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+        ensure!(
+            !properties.on_device || device.target().device_enqueue(),
+            CL_INVALID_QUEUE_PROPERTIES,
+            "the device has no on-device queues"
+        );
         Ok(Queue {
             context: context.clone(),
             lane: context.lane(device)?,
@@ -84,8 +100,11 @@ impl Queue {
         for (index, event) in order.after.iter().enumerate() {
             self.check_context(&event.context, format_args!("event {index} of the wait list"))?;
         }
-        let QueueProperties { out_of_order, profiling } = self.properties();
-        let work = command.0;
+        let QueueProperties { out_of_order, profiling, .. } = self.host_properties()?;
+        let mut work = command.0;
+        if let Work::Wait(turns) = &mut work {
+            turns.iter_mut().for_each(Turn::take);
+        }
         let synchronizes = matches!(work, Work::Marker | Work::Barrier);
         let rank = Rank {
             follows_all: !out_of_order || (synchronizes && order.after.is_empty()),
@@ -100,7 +119,19 @@ impl Queue {
         Ok(signal.filter(|_| order.event).map(event))
     }
 
+    /// Fails for a queue on the device.
+    pub(crate) fn host_properties(&self) -> Result<QueueProperties> {
+        let properties = self.properties();
+        ensure!(
+            !properties.on_device,
+            CL_INVALID_COMMAND_QUEUE,
+            "only kernels can use a queue on the device"
+        );
+        Ok(properties)
+    }
+
     pub fn flush(&self) -> Result<()> {
+        self.host_properties()?;
         self.context.scheduler.flush(self.lane)
     }
 

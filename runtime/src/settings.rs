@@ -29,6 +29,7 @@ settings! {
     CACHE_DIR = "TUFF_CACHE_DIR": "The folder of the compile cache. The default is `tuff` in the user's XDG cache folder.";
     CACHE_SIZE = "TUFF_CACHE_SIZE": "The most that the compile cache holds, in MiB. The default is 512, and 0 turns it off.";
     PROFILE = "TUFF_PROFILE": "Hide what this family of small GPUs lacks, and lower the limits to its own.";
+    CLANG = "TUFF_CLANG": "The path of the clang that compiles C++ for OpenCL. The default is one of version 20 or later on the `PATH`; 0 uses none.";
     FP64 = "TUFF_FP64": "0 hides doubles, for drivers that flush their denormals.";
     STAGING = "TUFF_STAGING": "1 treats unified memory like a discrete GPU's: all host data goes through staging.";
 }
@@ -83,4 +84,11 @@ pub(crate) fn cache() -> Option<&'static Cache> {
         Some(Cache::new(chosen.or_else(|| Some(crate::os::cache_home()?.join("tuff")))?, bytes))
     });
     CACHE.as_ref()
+}
+
+/// The compiler of C++ for OpenCL, if there is one.
+pub fn clang() -> Option<std::path::PathBuf> {
+    static FOUND: LazyLock<Option<std::path::PathBuf>> =
+        LazyLock::new(|| tuff_compiler::find_clang(CLANG.value()));
+    (CLANG.value() != Some("0".as_ref())).then(|| FOUND.clone()).flatten()
 }

@@ -11,6 +11,9 @@ use tuff_vk_backend::{Extent, Layout};
 /// An origin or a region as OpenCL gives it: in bytes, rows and slices for a buffer, and in texels for an image.
 pub type Triple = [u64; 3];
 
+/// An origin in an image. The place after its last coordinate holds the mip level.
+pub type Origin = [u64; 4];
+
 /// Where a rectangle lies in a buffer or in host memory. A pitch of 0 means packed.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Pitched {
@@ -129,7 +132,7 @@ impl Queue {
         offset: u64,
         size: u64,
     ) -> Result<Region> {
-        ensure!(buffer.image_info().is_none(), CL_INVALID_MEM_OBJECT, "{name} is an image, not a buffer");
+        ensure!(buffer.is_buffer(), CL_INVALID_MEM_OBJECT, "{name} is an image or a pipe, not a buffer");
         self.check_context(&buffer.context, name)?;
         buffer.check_range(name, offset, size)?;
         Ok(buffer.bytes(Layout::packed(offset, [size, 1, 1])))
@@ -147,7 +150,7 @@ impl Queue {
         &self,
         name: &str,
         image: &Arc<Mem>,
-        origin: Triple,
+        mut origin: Origin,
         size: Triple,
     ) -> Result<(Region, Extent)> {
         let info = image_info(name, image)?;
@@ -160,19 +163,31 @@ impl Queue {
         // OpenCL numbers a 1D array's layers in the second place; all else here, in the third.
         let ordered =
             |[x, y, z]: Triple| if info.desc.shape == ImageShape::D1Array { [x, z, y] } else { [x, y, z] };
+        let place = match info.desc.shape {
+            ImageShape::D1 | ImageShape::D1Buffer => 1,
+            ImageShape::D1Array | ImageShape::D2 => 2,
+            ImageShape::D2Array | ImageShape::D3 => 3,
+        };
+        let level = std::mem::take(&mut origin[place]);
+        ensure!(
+            level < info.desc.level_count().into(),
+            CL_INVALID_VALUE,
+            "origin[{place}] is {level}, which is not a mip level of {name}"
+        );
+        let (origin, level, whole) =
+            ([origin[0], origin[1], origin[2]], level as u32, info.size_at(level as u32));
         let (start, count) = (ordered(origin), ordered(size));
         let inside = |axis: usize| {
-            count[axis] != 0
-                && start[axis].checked_add(count[axis]).is_some_and(|end| end <= info.desc.size[axis])
+            count[axis] != 0 && start[axis].checked_add(count[axis]).is_some_and(|end| end <= whole[axis])
         };
         ensure!(
             (0..3).all(inside),
             CL_INVALID_VALUE,
             "region {size:?} at origin {origin:?} is empty or passes the size {:?} of {name}",
-            ordered(info.desc.size)
+            ordered(whole)
         );
         let in_bytes = |[x, y, z]: Triple| [x * info.texel_bytes, y, z];
-        Ok((image.texels(in_bytes(start)), in_bytes(count)))
+        Ok((image.texels(tuff_vk_backend::Origin { at: in_bytes(start), level }), in_bytes(count)))
     }
 
     fn buffer_transfer(
@@ -272,7 +287,7 @@ impl Queue {
     fn image_transfer(
         &self,
         direction: Direction,
-        image: (&Arc<Mem>, Triple),
+        image: (&Arc<Mem>, Origin),
         host: (HostMemory, Pitched),
         size: Triple,
     ) -> Result<Command> {
@@ -288,7 +303,7 @@ impl Queue {
 
     pub fn read_image(
         &self,
-        image: (&Arc<Mem>, Triple),
+        image: (&Arc<Mem>, Origin),
         host: (HostMemory, Pitched),
         size: Triple,
     ) -> Result<Command> {
@@ -297,7 +312,7 @@ impl Queue {
 
     pub fn write_image(
         &self,
-        image: (&Arc<Mem>, Triple),
+        image: (&Arc<Mem>, Origin),
         host: (HostMemory, Pitched),
         size: Triple,
     ) -> Result<Command> {
@@ -306,8 +321,8 @@ impl Queue {
 
     pub fn copy_image(
         &self,
-        source: (&Arc<Mem>, Triple),
-        target: (&Arc<Mem>, Triple),
+        source: (&Arc<Mem>, Origin),
+        target: (&Arc<Mem>, Origin),
         size: Triple,
     ) -> Result<Command> {
         let formats =
@@ -334,7 +349,7 @@ impl Queue {
 
     pub fn copy_image_to_buffer(
         &self,
-        source: (&Arc<Mem>, Triple),
+        source: (&Arc<Mem>, Origin),
         target: (&Arc<Mem>, u64),
         size: Triple,
     ) -> Result<Command> {
@@ -347,7 +362,7 @@ impl Queue {
     pub fn copy_buffer_to_image(
         &self,
         source: (&Arc<Mem>, u64),
-        target: (&Arc<Mem>, Triple),
+        target: (&Arc<Mem>, Origin),
         size: Triple,
     ) -> Result<Command> {
         let (target, extent) = self.image_region("dst_image", target.0, target.1, size)?;
@@ -361,7 +376,7 @@ impl Queue {
         &self,
         image: &Arc<Mem>,
         color: [u32; 4],
-        origin: Triple,
+        origin: Origin,
         size: Triple,
     ) -> Result<Command> {
         let (target, extent) = self.image_region("image", image, origin, size)?;

@@ -16,13 +16,11 @@ mod module;
 mod pipeline;
 mod read;
 mod unit;
+mod variables;
 
 pub use error::Error;
 pub use link::Program;
 pub use module::Module;
-
-/// The kernel SPIR-V extensions that the reader takes.
-pub const EXTENSIONS: &[&str] = &["SPV_KHR_no_integer_wrap_decoration", "SPV_KHR_linkonce_odr"];
 
 /// The build options that change a shader's arithmetic.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

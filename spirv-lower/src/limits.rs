@@ -7,6 +7,8 @@ use rustc_hash::FxHashMap;
 pub const FUNCTION_SIZE: usize = 4_000_000;
 /// Instructions with every call inlined, as drivers do.
 pub const FLAT_SIZE: u64 = 1 << 24;
+/// One variable, in any address space.
+pub const VARIABLE_BYTES: u64 = 1 << 28;
 pub const PRIVATE_BYTES: u64 = 1 << 22;
 pub const CONSTANT_BYTES: u64 = 1 << 28;
 
@@ -23,7 +25,7 @@ impl Program {
             let [size, private] = self.weigh(self.entry(kernel), &mut known);
             size > 2 * FUNCTION_SIZE as u64 || private > PRIVATE_BYTES || constants > CONSTANT_BYTES
         };
-        (0..self.kernels().len()).filter(oversized).collect()
+        (0..self.all_kernels().len()).filter(oversized).collect()
     }
 
     /// Linking has bounded the depth of calls.

@@ -2,6 +2,7 @@
 
 use crate::error::{Result, fail};
 use crate::module::{Export, Id, Module};
+use crate::variables::Layout;
 use crate::{Observer, Options};
 use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;
@@ -26,8 +27,11 @@ pub struct Program {
     /// The library is last. Its names are a space of their own.
     modules: Vec<Arc<Module>>,
     exports: FxHashMap<String, (usize, Export)>,
+    /// Those that the host can launch, then the blocks that kernels enqueue.
     kernels: Vec<Kernel>,
     entries: Vec<Symbol>,
+    named_kernels: usize,
+    pub(crate) layout: Option<Layout>,
 }
 
 impl Program {
@@ -59,8 +63,25 @@ impl Program {
                 .entry(kernel.name.clone())
                 .or_insert((entry.module, Export { id: entry.id, repeatable: false }));
         }
-        let program =
-            Self { modules: modules.into_iter().chain([library]).collect(), exports, kernels, entries };
+        let named_kernels = kernels.len();
+        for (index, module) in modules.iter().enumerate() {
+            for &block in &module.blocks {
+                let entry = Symbol { module: index, id: block.0 };
+                if !entries[named_kernels..].contains(&entry) {
+                    kernels.push(module.block_kernel(block)?);
+                    entries.push(entry);
+                }
+            }
+        }
+        let layout = Layout::of(&modules)?;
+        let program = Self {
+            modules: modules.into_iter().chain([library]).collect(),
+            exports,
+            kernels,
+            entries,
+            named_kernels,
+            layout,
+        };
         let mut counts = CallCounts::default();
         program.entries.iter().try_for_each(|&entry| program.count_calls(entry, &mut counts, 0))?;
         for (index, module) in program.own_modules().iter().enumerate() {
@@ -73,8 +94,18 @@ impl Program {
         Ok(program)
     }
 
+    /// Those that the host can launch.
     pub fn kernels(&self) -> &[Kernel] {
+        &self.kernels[..self.named_kernels]
+    }
+
+    /// [`Self::kernels`], then those that only kernels enqueue.
+    pub fn all_kernels(&self) -> &[Kernel] {
         &self.kernels
+    }
+
+    pub(crate) fn block_index(&self, function: Symbol) -> Option<usize> {
+        self.entries.iter().rposition(|&entry| entry == function)
     }
 
     /// Compiles the kernel with this index.
@@ -95,9 +126,13 @@ impl Program {
     }
 
     /// Without the library.
-    pub(crate) fn own_modules(&self) -> &[Arc<Module>] { &self.modules[..self.modules.len() - 1] }
+    pub(crate) fn own_modules(&self) -> &[Arc<Module>] {
+        &self.modules[..self.modules.len() - 1]
+    }
 
-    pub(crate) fn entry(&self, kernel: usize) -> Symbol { self.entries[kernel] }
+    pub(crate) fn entry(&self, kernel: usize) -> Symbol {
+        self.entries[kernel]
+    }
 
     pub(crate) fn module(&self, symbol: Symbol) -> &Module {
         &self.modules[symbol.module]
@@ -117,7 +152,10 @@ impl Program {
         let Some(name) = self.module(symbol).imports.get(&symbol.id) else { return Ok(symbol) };
         match self.exports.get(name) {
             Some(&(module, export)) => Ok(Symbol { module, id: export.id }),
-            None => fail!(Link, "`{name}` is declared and used, but never defined"),
+            None => match tuff_abi::imported_builtin(name).and_then(|name| self.library_function(name)) {
+                Some(builtin) => Ok(builtin),
+                None => fail!(Link, "`{name}` is declared and used, but never defined"),
+            },
         }
     }
 
@@ -125,6 +163,7 @@ impl Program {
         let symbol = self.resolve(symbol)?;
         let module = self.module(symbol);
         match counts.get_mut(&symbol) {
+            _ if self.in_library(symbol) => {}
             Some(Some(count)) => *count += 1,
             Some(None) => fail!(Link, "`{}` is recursive, which OpenCL forbids", module.describe(symbol.id)),
             None if depth > MAX_CALL_DEPTH => fail!(Limit, "calls nest more than {MAX_CALL_DEPTH} deep"),

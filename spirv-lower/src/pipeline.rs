@@ -20,13 +20,16 @@ pub fn compile(mut unit: Unit, kernel: Symbol) -> Result<Shader> {
     unit.inline_and_optimize(&mut main, true)?;
     lower::answer_guards(&mut unit, &mut main);
     let mut program = lower::Kernel::new(&mut unit, main);
-    if program.flat_size() > FLAT_SIZE { fail!(Limit, "the kernel has more than {FLAT_SIZE} instructions once inlined"); }
-let target = unit.setting.target;
+    if program.flat_size() > FLAT_SIZE {
+        fail!(Limit, "the kernel has more than {FLAT_SIZE} instructions once inlined");
+    }
+    let target = unit.setting.target;
     if target.quirks.loop_limit {
         lower::alarm(&mut unit, &mut program);
     }
 
     unit.each("generic", &mut program.functions, lower::generic)?;
+    unit.each("float_atomics", &mut program.functions, |func, _| lower::float_atomics(func, target))?;
     lower::effects(&unit, &mut program);
     lower::coarsen(&unit, &mut program);
     unit.each("unaligned", &mut program.functions, |func, _| lower::unaligned(func))?;
@@ -42,6 +45,7 @@ let target = unit.setting.target;
     lower::images(&mut unit, &mut program)?;
     lower::arrays(&unit, &mut program)?;
     lower::spill(&mut unit, &mut program);
+    lower::flatten(&unit, &mut program);
     lower::constants(&mut unit, &mut program)?;
     if !(target.storage8 && target.storage16 && target.int64) {
         unit.each("subword", &mut program.functions, |func, _| lower::subword(func, target))?;
@@ -139,6 +143,28 @@ impl Unit<'_> {
         Ok(size)
     }
 
+    /// A built-in's operands are passed on as they are, so this is where those of a wrong type are found.
+    fn check_calls(&self, func: &Function) -> Result<()> {
+        for value in func.insts_of(&Cfg::order(func)) {
+            let inst = &func[value];
+            let call = if let Op::Extract(_) = inst.op { &func[inst.args[0]] } else { inst };
+            let Op::Call(id) = call.op else { continue };
+            let callee = &self.module.functions[id];
+            let fits = match inst.op {
+                Op::Extract(index) => callee.results.get(index as usize) == Some(&inst.ty),
+                _ => inst
+                    .args
+                    .iter()
+                    .map(|&arg| func[arg].ty)
+                    .eq(callee[Function::ENTRY].params.iter().map(|&param| callee[param].ty)),
+            };
+            if !fits && Some(id) != self.guard {
+                fail!(Invalid, "in `{}`, the types of an operation do not fit `{}`", func.name, callee.name);
+            }
+        }
+        Ok(())
+    }
+
     fn inline_and_optimize(&mut self, func: &mut Function, is_main: bool) -> Result<()> {
         let mut size = 0;
         for value in func.insts_of(&Cfg::order(func)) {
@@ -149,6 +175,7 @@ impl Unit<'_> {
                 size += own + 1;
             }
         }
+        self.check_calls(func)?;
         if size > FUNCTION_SIZE {
             fail!(Limit, "`{}` has more than {FUNCTION_SIZE} instructions once inlined", func.name);
         }
@@ -161,6 +188,7 @@ impl Unit<'_> {
             let mut changed = self.pass("simplify", func, passes::simplify)?;
             self.pass("simplify_cfg", func, |func, _| passes::simplify_cfg(func))?;
             changed |= self.pass("promote", func, |func, _| passes::promote(func))?;
+            self.pass("known_spaces", func, lower::known_spaces)?;
             changed = changed || self.pass("if_convert", func, |func, _| passes::if_convert(func))?;
             if !changed && !self.pass("unroll", func, |func, _| passes::unroll(func))? {
                 break;

@@ -40,6 +40,8 @@ pub struct Unit<'a> {
     /// What `Input::Field` and `Input::Buffer` number: a source and a byte offset in it.
     pub fields: Vec<(Source, u32)>,
     field_numbers: FxHashMap<(Source, u32), u32>,
+    /// The local memory through which work-group functions pass values.
+    pub exchange: Option<Global>,
     pub printf: Vec<printf::Call>,
     /// See [`Self::guard_question`].
     pub guard: Option<FuncId>,
@@ -57,6 +59,7 @@ impl<'a> Unit<'a> {
             variables: FxHashMap::default(),
             fields: Vec::new(),
             field_numbers: FxHashMap::default(),
+            exchange: None,
             printf: Vec::new(),
             guard: None,
         }
@@ -92,7 +95,12 @@ impl<'a> Unit<'a> {
 
 pub fn field_type(source: Source) -> Type {
     match source {
-        Source::Value(_) | Source::Image(..) | Source::WorkDim | Source::EnqueuedGroupSize(_) => Type::I32,
+        Source::Value(_)
+        | Source::Image(..)
+        | Source::WorkDim
+        | Source::DefaultQueue
+        | Source::Command
+        | Source::EnqueuedGroupSize(_) => Type::I32,
         _ => Type::I64,
     }
 }

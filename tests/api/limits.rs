@@ -26,21 +26,30 @@ fn recursion_is_named() {
 
 #[test]
 fn too_much_memory_is_refused() {
-    let with = |array: &str| refusal(&format!("kernel void test(global int *p) {{ {array}; a[p[0]] = 1; *p = a[p[1]]; }}"));
+    let with = |array: &str| {
+        refusal(&format!("kernel void test(global int *p) {{ {array}; a[p[0]] = 1; *p = a[p[1]]; }}"))
+    };
     assert!(with("int a[1 << 24]").contains("bytes of private variables"));
     assert_eq!(with("local int a[1 << 24]"), "refused at launch");
     let constants = "constant char a[200 << 20] = {0}, b[200 << 20] = {0};
         kernel void test(global int *p) { *p = a[p[0]] + b[p[1]]; }";
     assert!(refusal(constants).contains("constants take more than"));
-    tuff().program("kernel void test(global int *p) { int unused[1 << 24]; unused[0] = 1; *p = unused[0]; }", "");
+    tuff().program(
+        "kernel void test(global int *p) { int unused[1 << 24]; unused[0] = 1; *p = unused[0]; }",
+        "",
+    );
 }
 
 #[test]
 fn calls_that_double_at_each_level_are_bounded() {
     let text = |depth: u32| {
-        let level = |n| format!("uint f{n}(uint x) {{ return x & 1 ? f{0}(x >> 1) + 1 : f{0}(x >> 1) * 3; }}\n", n - 1);
+        let level = |n| {
+            format!("uint f{n}(uint x) {{ return x & 1 ? f{0}(x >> 1) + 1 : f{0}(x >> 1) * 3; }}\n", n - 1)
+        };
         let levels: String = (1..=depth).map(level).collect();
-        format!("uint f0(uint x) {{ return x; }}\n{levels}kernel void test(global uint *p) {{ *p = f{depth}(*p); }}")
+        format!(
+            "uint f0(uint x) {{ return x; }}\n{levels}kernel void test(global uint *p) {{ *p = f{depth}(*p); }}"
+        )
     };
     assert!(refusal(&text(40)).contains("instructions once inlined"));
     // Drivers inline every call, so only Tuff's own compiler is tried.

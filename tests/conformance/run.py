@@ -39,7 +39,7 @@ def parse_arguments() -> argparse.Namespace:
         metavar="RUN[:CASE]",
         help="names or folders of runs, and cases; * matches anything",
     )
-    add("--further", action="store_true", help="with no RUN: also the allocation, kernel-image and copy runs")
+    add("--further", action="store_true", help="with no RUN: also the runs that clvk has no figure for")
     add("--full", action="store_true", help="full mode, not reduced")
     add("--reduction", type=int, metavar="N", help="thin the inputs of math, conversions and half N times")
     add("--unsettled", action="store_true", help="only cases that the record has as failed, or lacks")

@@ -31,6 +31,10 @@ def images(name: str, program: str, variants: dict[str, str], further: bool = Fa
     ]
 
 
+def extension(name: str, folder: str = "") -> Run:
+    return Run(name, f"extensions/{folder}{name}/test_{name}", 16, further=True)
+
+
 PITCH_AND_SIZE = {" pitch": "use_pitches", " max size": "max_images"}
 
 RUNS = [
@@ -77,6 +81,14 @@ RUNS = [
     Run("cl_ext_cxx_for_opencl", "extensions/cl_ext_cxx_for_opencl/test_cl_ext_cxx_for_opencl", 2),
     Run("cl_khr_command_buffer", "extensions/cl_khr_command_buffer/test_cl_khr_command_buffer", 32),
     Run("cl_khr_semaphore", "extensions/cl_khr_semaphore/test_cl_khr_semaphore", 32),
+    extension("cl_ext_buffer_device_address"),
+    extension("cl_khr_command_buffer_mutable_dispatch", "cl_khr_command_buffer/"),
+    extension("cl_khr_external_memory_dma_buf"),
+    extension("cl_khr_external_semaphore"),
+    extension("cl_khr_kernel_clock"),
+    *images("Mipmaps, kernel", "kernel_read_write/test_image_streams test_mipmaps CL_FILTER_NEAREST", {}, True),
+    *images("Mipmaps, copy", "clCopyImage/test_cl_copy_images test_mipmaps", {}, True),
+    *images("Mipmaps, read and write", "clReadWriteImage/test_cl_read_write_images test_mipmaps", {}, True),
     Run("Allocations (single maximum)", "allocations/test_allocations single", 6, further=True),
     Run("Allocations (total maximum)", "allocations/test_allocations multiple", 6, further=True),
     *images("Kernel", "kernel_read_write/test_image_streams CL_FILTER_NEAREST", PITCH_AND_SIZE, True),

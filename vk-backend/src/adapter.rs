@@ -99,9 +99,12 @@ impl Adapter {
         let properties = unsafe { self.instance.raw.get_physical_device_format_properties(self.raw, format) };
         let image =
             |usage| properties.optimal_tiling_features.contains(usage | F::TRANSFER_SRC | F::TRANSFER_DST);
+        let floats = [vk::Format::R32_SFLOAT, vk::Format::R32G32_SFLOAT, vk::Format::R32G32B32A32_SFLOAT];
         FormatSupport {
             sampled: image(F::SAMPLED_IMAGE),
-            filtered: image(F::SAMPLED_IMAGE_FILTER_LINEAR), storage: image(F::STORAGE_IMAGE),
+            filtered: image(F::SAMPLED_IMAGE_FILTER_LINEAR)
+                && (self.caps.filters_floats || !floats.contains(&format)),
+            storage: image(F::STORAGE_IMAGE),
             uniform_texels: properties.buffer_features.contains(F::UNIFORM_TEXEL_BUFFER),
             storage_texels: properties.buffer_features.contains(F::STORAGE_TEXEL_BUFFER),
         }

@@ -4,7 +4,8 @@ use crate::clock::Timestamp;
 use crate::exit;
 use crate::gate::{self, Step};
 use crate::host::HostRect;
-use crate::{DescriptorKind, Device, DeviceKind, Extent, Module, Result};
+use crate::stream::Engines;
+use crate::{DescriptorKind, Device, DeviceKind, Extent, Module, Result, Semaphore};
 use ash::vk;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -102,6 +103,9 @@ pub(crate) struct Batch {
     pub kept: Vec<Arc<dyn Send + Sync>>,
     pub readbacks: Vec<Readback>,
     pub timestamps: Vec<Timestamp>,
+    pub wait: Option<Arc<Semaphore>>,
+    pub signal: Option<Arc<Semaphore>>,
+    level: vk::CommandBufferLevel,
     pool: vk::CommandPool,
     queries: vk::QueryPool,
     descriptor_pools: Vec<vk::DescriptorPool>,
@@ -109,11 +113,12 @@ pub(crate) struct Batch {
     pools_used: usize,
     /// The sets and descriptors left in the last one drawn on.
     room: (u32, u32),
-    device: Arc<Device>,
+    pub device: Arc<Device>,
 }
 
 impl Batch {
-    pub fn new(device: &Arc<Device>) -> Result<Self> {
+    /// A primary one is submitted once for each recording; a secondary one is run by others, any number of times.
+    pub fn new(device: &Arc<Device>, level: vk::CommandBufferLevel) -> Result<Self> {
         let mut batch = Batch {
             commands: vk::CommandBuffer::null(),
             ticket: Ticket::new(device)?,
@@ -123,6 +128,9 @@ impl Batch {
             kept: Vec::new(),
             readbacks: Vec::new(),
             timestamps: Vec::new(),
+            wait: None,
+            signal: None,
+            level,
             pool: vk::CommandPool::null(),
             queries: vk::QueryPool::null(),
             descriptor_pools: Vec::new(),
@@ -134,8 +142,10 @@ impl Batch {
         unsafe {
             let info = vk::CommandPoolCreateInfo::default().queue_family_index(device.caps.queue_family);
             batch.pool = device.raw.create_command_pool(&info, None)?;
-            let info =
-                vk::CommandBufferAllocateInfo::default().command_pool(batch.pool).command_buffer_count(1);
+            let info = vk::CommandBufferAllocateInfo::default()
+                .command_pool(batch.pool)
+                .level(level)
+                .command_buffer_count(1);
             batch.commands = device.raw.allocate_command_buffers(&info)?[0];
         }
         Ok(batch)
@@ -149,7 +159,12 @@ impl Batch {
             self.ticket = Ticket::new(&self.device)?;
         }
         self.ticket.0.done.store(false, Release);
-        let info = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
+        let (info, nothing) =
+            (vk::CommandBufferBeginInfo::default(), vk::CommandBufferInheritanceInfo::default());
+        let info = match self.level {
+            vk::CommandBufferLevel::PRIMARY => info.flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT),
+            _ => info.flags(vk::CommandBufferUsageFlags::SIMULTANEOUS_USE).inheritance_info(&nothing),
+        };
         // SAFETY: nothing of the batch is in use, and no other thread has its fence.
         unsafe {
             device.reset_fences(&[self.ticket.0.raw])?;
@@ -166,7 +181,11 @@ impl Batch {
     pub fn submit(&self) -> Result<()> {
         let device = &self.device;
         let commands = [self.commands];
-        let info = [vk::SubmitInfo::default().command_buffers(&commands)];
+        let [wait, signal] =
+            [&self.wait, &self.signal].map(|slot| slot.as_ref().map(|semaphore| semaphore.raw));
+        let stage = wait.map(|_| Engines::ALL_COMMANDS);
+        let info = vk::SubmitInfo::default().command_buffers(&commands).signal_semaphores(signal.as_slice());
+        let info = [info.wait_semaphores(wait.as_slice()).wait_dst_stage_mask(stage.as_slice())];
         gate::pass(Step::Submit).map_err(|error| device.fault(error))?;
         // SAFETY: the command buffer is recording, the fence is reset, and the queue is locked.
         unsafe {
@@ -174,6 +193,17 @@ impl Batch {
             device.raw.queue_submit(*device.queue.lock(), &info, self.ticket.0.raw)
         }
         .map_err(|error| device.fault(error.into()))
+    }
+
+    /// Orders all that the engines `from` have been given ahead of all that `to` will be.
+    pub fn barrier(&self, from: Engines, to: Engines) {
+        let writes = vk::AccessFlags::SHADER_WRITE | vk::AccessFlags::TRANSFER_WRITE;
+        let barrier = [vk::MemoryBarrier::default()
+            .src_access_mask(accesses(from) & writes)
+            .dst_access_mask(accesses(to))];
+        let flags = vk::DependencyFlags::empty();
+        // SAFETY: the command buffer is recording.
+        unsafe { self.device.raw.cmd_pipeline_barrier(self.commands, from, to, flags, &barrier, &[], &[]) };
     }
 
     pub fn descriptor_set(&mut self, module: &Module) -> Result<vk::DescriptorSet> {
@@ -240,6 +270,16 @@ impl Batch {
         }
         Ok(ticks)
     }
+}
+
+pub(crate) fn accesses(engines: Engines) -> vk::AccessFlags {
+    use vk::AccessFlags as A;
+    let table = [
+        (Engines::COMPUTE_SHADER, A::SHADER_READ | A::SHADER_WRITE),
+        (Engines::TRANSFER, A::TRANSFER_READ | A::TRANSFER_WRITE),
+        (Engines::HOST, A::HOST_READ | A::HOST_WRITE),
+    ];
+    table.into_iter().filter(|row| engines.contains(row.0)).fold(A::empty(), |all, row| all | row.1)
 }
 
 impl Drop for Batch {

@@ -2,58 +2,61 @@
 
 use crate::exit;
 use crate::gate::{self, Step};
-use crate::pool::{Block, HOST_FLAGS, needs_clearing};
+use crate::os::Pages;
+use crate::pool::{HOST_FLAGS, Memory, needs_clearing};
 use crate::stream::Usage;
 use crate::{Error, HostMemory, Placement, Pool, Result};
 use ash::vk;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use tuff_abi::Target;
 
-const ALIGNMENT: u64 = tuff_abi::BUFFER_ALIGNMENT as u64;
+pub(crate) const ALIGNMENT: u64 = tuff_abi::BUFFER_ALIGNMENT as u64;
 /// Up to this size, writing across the bus costs less than a copy command does.
 const WINDOW_BYTES: u64 = 256 << 10;
 const HOST_HANDLE: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
-
-enum Memory {
-    Unbound,
-    Pooled(Block),
-    Imported(vk::DeviceMemory),
-}
 
 pub struct Buffer {
     pub(crate) raw: vk::Buffer,
     /// Where byte 0 lies in `raw`. Whole 16-byte units around the contents are inside `raw`.
     pub(crate) base: u64,
     size: u64,
-    address: u64,
-    host: Option<HostMemory>,
+    pub(crate) address: u64,
+    pub(crate) host: Option<HostMemory>,
     /// The contents, where the host can write them at speed; reading may be a thousand times slower.
     pub(crate) window: Option<HostMemory>,
     pub(crate) usage: Usage,
     /// The stream clears it before its first use.
     pub(crate) unclean: bool,
-    memory: Memory,
+    pub(crate) memory: Memory,
+    /// Host memory at the same address as the contents.
+    pub(crate) twin: Option<Pages>,
     pool: Arc<Pool>,
 }
 
 impl Buffer {
     /// Its contents may be anything.
     pub fn new(pool: &Arc<Pool>, size: u64, placement: Placement) -> Result<Arc<Self>> {
-        Self::pooled(pool, size, placement).map(Arc::new)
+        Self::pooled(pool, size, placement, ALIGNMENT).map(Arc::new)
     }
 
     /// Its contents may be anything but another client's data.
     pub fn clean(pool: &Arc<Pool>, size: u64, placement: Placement) -> Result<Arc<Self>> {
-        let mut buffer = Self::pooled(pool, size, placement)?;
-        match buffer.window {
-            // SAFETY: the memory is the new buffer's, and nothing else knows of it.
-            Some(memory) if needs_clearing() => unsafe { memory.as_ptr().write_bytes(0, size as usize) },
-            _ => buffer.unclean = buffer.window.is_none() && needs_clearing(),
-        }
-        Ok(Arc::new(buffer))
+        Self::pooled(pool, size, placement, ALIGNMENT).map(Self::cleaned)
     }
 
-    fn pooled(pool: &Arc<Pool>, size: u64, placement: Placement) -> Result<Self> {
+    /// For a buffer that nothing has used yet.
+    pub(crate) fn cleaned(mut self) -> Arc<Self> {
+        match self.window {
+            // SAFETY: the memory is the new buffer's, and nothing else knows of it.
+            Some(memory) if needs_clearing() => unsafe { memory.as_ptr().write_bytes(0, self.size as usize) },
+            _ => self.unclean = self.window.is_none() && needs_clearing(),
+        }
+        Arc::new(self)
+    }
+
+    /// No other buffer has a byte of the aligned units that it lies in.
+    pub(crate) fn pooled(pool: &Arc<Pool>, size: u64, placement: Placement, alignment: u64) -> Result<Self> {
         let device = &pool.device;
         let placement = match placement {
             _ if device.caps.unified_memory => Placement::Host,
@@ -61,9 +64,8 @@ impl Buffer {
             other => other,
         };
         // Vulkan aligns the offset in a memory object, but not the address of the object itself.
-        let mut buffer = Self::unbound(pool, size, size.next_multiple_of(16) + ALIGNMENT, false)?;
-        // SAFETY: the buffer is live.
-        let mut requirements = unsafe { device.raw.get_buffer_memory_requirements(buffer.raw) };
+        let mut buffer = Self::unbound(pool, size, size.next_multiple_of(alignment) + alignment, None)?;
+        let mut requirements = buffer.requirements();
         requirements.alignment = requirements.alignment.max(2 * ALIGNMENT);
         let block = pool.allocate(requirements, placement, true)?;
         let allocation = &block.allocation;
@@ -72,7 +74,7 @@ impl Buffer {
             (unsafe { allocation.memory() }, allocation.offset(), allocation.mapped_ptr());
         buffer.memory = Memory::Pooled(block);
         let start = buffer.bind(memory, offset)?;
-        buffer.base = start.next_multiple_of(ALIGNMENT) - start;
+        buffer.base = start.next_multiple_of(alignment) - start;
         buffer.address = start + buffer.base;
         if let Some(mapped) = mapped.filter(|_| placement != Placement::Device) {
             // SAFETY: the allocation stays mapped while the buffer lives, and holds `base + size` bytes.
@@ -95,56 +97,33 @@ impl Buffer {
         if !host.address().is_multiple_of(ALIGNMENT) || page > 4096 {
             return Err(REFUSED);
         }
-        let mut external = vk::ExternalBufferProperties::default();
-        let info =
-            vk::PhysicalDeviceExternalBufferInfo::default().usage(usage(pool)).handle_type(HOST_HANDLE);
-        // SAFETY: the physical device belongs to the instance.
-        unsafe {
-            device.instance.raw.get_physical_device_external_buffer_properties(
-                device.physical,
-                &info,
-                &mut external,
-            )
-        };
-        if !external
-            .external_memory_properties
-            .external_memory_features
-            .contains(vk::ExternalMemoryFeatureFlags::IMPORTABLE)
-        {
+        if !is_importable(&device.instance.raw, device.physical, &device.caps.target, HOST_HANDLE) {
             return Err(REFUSED);
         }
         let base = host.address() % page;
         let bytes = (base + host.len()).next_multiple_of(page);
         let pointer = host.as_ptr().wrapping_sub(base as usize).cast();
-        let mut buffer = Self::unbound(pool, host.len(), bytes, true)?;
+        let mut buffer = Self::unbound(pool, host.len(), bytes, Some(HOST_HANDLE))?;
 
         let mut properties = vk::MemoryHostPointerPropertiesEXT::default();
         // SAFETY: `pointer` is aligned as the device asks and lies in mapped pages.
-        let requirements = unsafe {
+        unsafe {
             let query = import.fp().get_memory_host_pointer_properties_ext;
             query(device.raw.handle(), HOST_HANDLE, pointer, &mut properties).result()?;
-            device.raw.get_buffer_memory_requirements(buffer.raw)
-        };
+        }
+        let requirements = buffer.requirements();
         let allowed = properties.memory_type_bits & requirements.memory_type_bits;
-        let index = (device.caps.memory.memory_types_as_slice().iter().enumerate())
-            .position(|(index, ty)| allowed >> index & 1 != 0 && ty.property_flags.contains(HOST_FLAGS))
+        let index = device
+            .memory_types(allowed, HOST_FLAGS)
+            .next()
             .filter(|_| requirements.size <= bytes)
             .ok_or(REFUSED)?;
         let mut source =
             vk::ImportMemoryHostPointerInfoEXT::default().handle_type(HOST_HANDLE).host_pointer(pointer);
-        let mut flags = vk::MemoryAllocateFlagsInfo::default();
-        if device.caps.target.device_addresses {
-            flags.flags = vk::MemoryAllocateFlags::DEVICE_ADDRESS;
-        }
-        let info = vk::MemoryAllocateInfo::default()
-            .allocation_size(bytes)
-            .memory_type_index(index as u32)
-            .push_next(&mut source)
-            .push_next(&mut flags);
+        let info = vk::MemoryAllocateInfo::default().allocation_size(bytes).memory_type_index(index);
         // SAFETY: by `HostMemory`'s contract the pages outlive the buffer's use.
-        let memory = unsafe { device.allocate_alone(&info) }?;
-        buffer.memory = Memory::Imported(memory);
-        buffer.address = buffer.bind(memory, 0)? + base;
+        unsafe { buffer.bind_alone(info.push_next(&mut source)) }?;
+        buffer.address += base;
         buffer.base = base;
         (buffer.window, buffer.host) = (Some(host), Some(host));
         if buffer.address % ALIGNMENT != 0 {
@@ -153,11 +132,17 @@ impl Buffer {
         Ok(Arc::new(buffer))
     }
 
-    fn unbound(pool: &Arc<Pool>, size: u64, padded: u64, external: bool) -> Result<Self> {
+    pub(crate) fn unbound(
+        pool: &Arc<Pool>,
+        size: u64,
+        padded: u64,
+        external: Option<vk::ExternalMemoryHandleTypeFlags>,
+    ) -> Result<Self> {
         gate::pass(Step::Allocate)?;
-        let mut handles = vk::ExternalMemoryBufferCreateInfo::default().handle_types(HOST_HANDLE);
-        let mut info = vk::BufferCreateInfo::default().size(padded).usage(usage(pool));
-        if external {
+        let mut handles =
+            vk::ExternalMemoryBufferCreateInfo::default().handle_types(external.unwrap_or_default());
+        let mut info = vk::BufferCreateInfo::default().size(padded).usage(usage(&pool.device.caps.target));
+        if external.is_some() {
             info = info.push_next(&mut handles);
         }
         // SAFETY: `info` and its chain outlive the call.
@@ -173,12 +158,34 @@ impl Buffer {
             usage,
             unclean: false,
             memory,
+            twin: None,
             pool: pool.clone(),
         })
     }
 
+    pub(crate) fn requirements(&self) -> vk::MemoryRequirements {
+        // SAFETY: the buffer is live.
+        unsafe { self.pool.device.raw.get_buffer_memory_requirements(self.raw) }
+    }
+
+    /// Gives an unbound buffer a memory object of its own.
+    ///
+    /// # Safety
+    /// `info` must be valid for the device, and meet the buffer's requirements.
+    pub(crate) unsafe fn bind_alone(&mut self, info: vk::MemoryAllocateInfo) -> Result<vk::DeviceMemory> {
+        let mut flags = vk::MemoryAllocateFlagsInfo::default();
+        if self.pool.device.caps.target.device_addresses {
+            flags.flags = vk::MemoryAllocateFlags::DEVICE_ADDRESS;
+        }
+        // SAFETY: the caller's promise.
+        let memory = unsafe { self.pool.device.allocate_alone(&info.push_next(&mut flags)) }?;
+        self.memory = Memory::Alone(memory);
+        self.address = self.bind(memory, 0)?;
+        Ok(memory)
+    }
+
     /// Returns the address of `raw`.
-    fn bind(&self, memory: vk::DeviceMemory, offset: u64) -> Result<u64> {
+    pub(crate) fn bind(&self, memory: vk::DeviceMemory, offset: u64) -> Result<u64> {
         let device = &self.pool.device;
         // SAFETY: the memory was allocated to this buffer's requirements.
         unsafe { device.raw.bind_buffer_memory(self.raw, memory, offset) }?;
@@ -217,10 +224,26 @@ impl Buffer {
     }
 }
 
-fn usage(pool: &Pool) -> vk::BufferUsageFlags {
+/// Whether a buffer can be made over memory of this kind.
+pub(crate) fn is_importable(
+    instance: &ash::Instance,
+    device: vk::PhysicalDevice,
+    target: &Target,
+    handle: vk::ExternalMemoryHandleTypeFlags,
+) -> bool {
+    let mut answer = vk::ExternalBufferProperties::default();
+    let info = vk::PhysicalDeviceExternalBufferInfo::default().usage(usage(target)).handle_type(handle);
+    // SAFETY: the physical device belongs to the instance.
+    unsafe { instance.get_physical_device_external_buffer_properties(device, &info, &mut answer) };
+    answer
+        .external_memory_properties
+        .external_memory_features
+        .contains(vk::ExternalMemoryFeatureFlags::IMPORTABLE)
+}
+
+fn usage(target: &Target) -> vk::BufferUsageFlags {
     use vk::BufferUsageFlags as U;
-    let addressing =
-        if pool.device.caps.target.device_addresses { U::SHADER_DEVICE_ADDRESS } else { U::empty() };
+    let addressing = if target.device_addresses { U::SHADER_DEVICE_ADDRESS } else { U::empty() };
     U::TRANSFER_SRC
         | U::TRANSFER_DST
         | U::STORAGE_BUFFER
@@ -237,12 +260,9 @@ impl Drop for Buffer {
         let device = &self.pool.device.raw;
         // SAFETY: a batch that uses the buffer holds it, so none does.
         unsafe { device.destroy_buffer(self.raw, None) };
-        match std::mem::replace(&mut self.memory, Memory::Unbound) {
-            Memory::Unbound => {}
-            Memory::Pooled(block) => self.pool.free(block),
-            // SAFETY: only this buffer was bound to it.
-            Memory::Imported(memory) => unsafe { self.pool.device.free_alone(memory) },
-        }
+        // Before the address can go to another buffer.
+        self.twin = None;
+        self.pool.free(std::mem::replace(&mut self.memory, Memory::Unbound));
     }
 }
 

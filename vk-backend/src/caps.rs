@@ -1,7 +1,9 @@
 //! A device's identity, memory and limits.
 
+use crate::Externals;
 use crate::features::Features;
 use crate::habits::Habits;
+use crate::target::Properties;
 use ash::{ext, khr, vk};
 use std::ffi::CStr;
 use tuff_abi::{Profile, Target};
@@ -29,6 +31,9 @@ pub struct Caps {
     pub target: Target,
     pub limits: vk::PhysicalDeviceLimits,
     pub subgroup_size: u32,
+    /// Domain, bus, device and function.
+    pub pci_address: Option<[u32; 4]>,
+    pub externals: Externals,
     /// Multiprocessors, where the driver tells.
     pub compute_units: Option<u32>,
     pub memory_bytes: u64,
@@ -41,6 +46,10 @@ pub struct Caps {
     pub(crate) memory: vk::PhysicalDeviceMemoryProperties,
     /// The alignment of host memory that can be imported, if any can.
     pub(crate) import_alignment: Option<u64>,
+    /// The alignment of the addresses at which memory can be mapped, if they can be chosen.
+    pub(crate) placed_alignment: Option<u64>,
+    /// Few phones have a linear filter for 32-bit floats, so profiles hide it.
+    pub(crate) filters_floats: bool,
     pub(crate) queue_family: u32,
     pub(crate) timestamp_bits: u32,
 }
@@ -69,30 +78,35 @@ impl Caps {
             families.iter().position(|family| family.queue_flags.contains(vk::QueueFlags::COMPUTE))?;
 
         let mut ids = vk::PhysicalDeviceIDProperties::default();
-        let mut subgroups = vk::PhysicalDeviceSubgroupProperties::default();
+        let mut shaders = Properties::default();
         let mut allocations = vk::PhysicalDeviceMaintenance3Properties::default();
         let mut buffers = vk::PhysicalDeviceMaintenance4Properties::default().max_buffer_size(u64::MAX);
         let mut driver = vk::PhysicalDeviceDriverProperties::default();
-        let mut floats = vk::PhysicalDeviceFloatControlsProperties::default();
+        let mut pci = vk::PhysicalDevicePCIBusInfoPropertiesEXT::default();
+        let mut placed = vk::PhysicalDeviceMapMemoryPlacedPropertiesEXT::default();
         let mut import = vk::PhysicalDeviceExternalMemoryHostPropertiesEXT::default();
         let mut nvidia = vk::PhysicalDeviceShaderSMBuiltinsPropertiesNV::default();
         let mut amd = vk::PhysicalDeviceShaderCoreProperties2AMD::default();
         let mut arm = vk::PhysicalDeviceShaderCoreBuiltinsPropertiesARM::default();
         let mut chain = vk::PhysicalDeviceProperties2::default();
         macro_rules! link {
-            ($($part:ident if $known:expr;)*) => {$(if $known { chain = chain.push_next(&mut $part); })*};
+            ($($part:expr => $known:expr;)*) => {$(if $known { chain = chain.push_next(&mut $part); })*};
         }
         link! {
-            ids if true;
-            subgroups if true;
-            allocations if true;
-            buffers if features.has(khr::maintenance4::NAME);
-            driver if features.has(khr::driver_properties::NAME);
-            floats if features.has(khr::shader_float_controls::NAME);
-            import if features.has(ext::external_memory_host::NAME);
-            nvidia if offers(ash::nv::shader_sm_builtins::NAME);
-            amd if offers(ash::amd::shader_core_properties2::NAME);
-            arm if offers(ash::arm::shader_core_builtins::NAME);
+            ids => true;
+            shaders.groups => true;
+            shaders.group_sizes => features.has(ext::subgroup_size_control::NAME);
+            shaders.dot_product => features.has(khr::shader_integer_dot_product::NAME);
+            pci => offers(ext::pci_bus_info::NAME);
+            placed => features.placed_maps.memory_map_placed != vk::FALSE;
+            allocations => true;
+            buffers => features.has(khr::maintenance4::NAME);
+            driver => features.has(khr::driver_properties::NAME);
+            shaders.floats => features.has(khr::shader_float_controls::NAME);
+            import => features.has(ext::external_memory_host::NAME);
+            nvidia => offers(ash::nv::shader_sm_builtins::NAME);
+            amd => offers(ash::amd::shader_core_properties2::NAME);
+            arm => offers(ash::arm::shader_core_builtins::NAME);
         }
         // SAFETY: the chain holds only structures that the device knows.
         unsafe { instance.get_physical_device_properties2(device, &mut chain) };
@@ -112,7 +126,7 @@ impl Caps {
         let mut limits = properties.limits;
         profile.iter().for_each(|profile| lower(&mut limits, profile));
         let mut target =
-            crate::target::derive(features, &limits, &floats, &Habits::of(driver.driver_id, &driver_info));
+            crate::target::derive(features, &limits, &shaders, &Habits::of(driver.driver_id, &driver_info));
         profile.iter().for_each(|profile| profile.restrict(&mut target));
 
         // A bound buffer is indexed with signed 32-bit arithmetic.
@@ -142,9 +156,17 @@ impl Caps {
             uuid: ids.device_uuid,
             driver_uuid: ids.driver_uuid,
             pipeline_cache_uuid: properties.pipeline_cache_uuid,
-            target,
             limits,
-            subgroup_size: subgroups.subgroup_size.max(1),
+            subgroup_size: shaders.groups.subgroup_size.max(1),
+            pci_address: offers(ext::pci_bus_info::NAME).then_some([
+                pci.pci_domain,
+                pci.pci_bus,
+                pci.pci_device,
+                pci.pci_function,
+            ]),
+            externals: Externals::query(instance, device, features, &target),
+            filters_floats: profile.is_none(),
+            placed_alignment: Some(placed.min_placed_memory_map_alignment).filter(|&bytes| bytes != 0),
             compute_units: [nvidia.shader_sm_count, amd.active_compute_unit_count, arm.shader_core_count]
                 .into_iter()
                 .find(|&count| count != 0),
@@ -161,6 +183,7 @@ impl Caps {
             import_alignment: Some(import.min_imported_host_pointer_alignment).filter(|&bytes| bytes != 0),
             queue_family: family as u32,
             timestamp_bits: families[family].timestamp_valid_bits,
+            target,
         })
     }
 }

@@ -35,7 +35,8 @@ pub(crate) struct Clock {
 
 /// Whether a device that has calibrated timestamps has them for its own clock.
 pub(crate) fn can_sample(adapter: &crate::Adapter) -> bool {
-    let functions = ash::ext::calibrated_timestamps::Instance::new(&adapter.instance.entry, &adapter.instance.raw);
+    let functions =
+        ash::ext::calibrated_timestamps::Instance::new(&adapter.instance.entry, &adapter.instance.raw);
     // SAFETY: the physical device belongs to the instance, and has the extension.
     let domains = unsafe { functions.get_physical_device_calibrateable_time_domains(adapter.raw) };
     domains.is_ok_and(|domains| domains.contains(&vk::TimeDomainEXT::DEVICE))

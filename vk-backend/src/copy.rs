@@ -17,21 +17,32 @@ const FEW_ROWS: u64 = 4;
 const LONG_ROW: u64 = 256 << 10;
 const GENERAL: vk::ImageLayout = vk::ImageLayout::GENERAL;
 
+/// A position in an image.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Origin {
+    /// Its first part, like an extent's, is in bytes; its third is a depth or a layer.
+    pub at: Extent,
+    pub level: u32,
+}
+
+impl Origin {
+    pub fn shifted(self, by: Extent) -> Self {
+        Origin { at: std::array::from_fn(|axis| self.at[axis] + by[axis]), ..self }
+    }
+}
+
 /// One end of a transfer. The rectangle must lie inside it.
 #[derive(Clone, Copy)]
 pub enum Place<'a> {
     Buffer(&'a Arc<Buffer>, Layout),
-    /// The origin's first part, like an extent's, is in bytes; its third is a depth or a layer.
-    Image(&'a Arc<Image>, Extent),
+    Image(&'a Arc<Image>, Origin),
 }
 
 impl Place<'_> {
     pub(crate) fn shifted(self, by: Extent) -> Self {
         match self {
             Place::Buffer(buffer, layout) => Place::Buffer(buffer, layout.shifted(by)),
-            Place::Image(image, origin) => {
-                Place::Image(image, std::array::from_fn(|axis| origin[axis] + by[axis]))
-            }
+            Place::Image(image, origin) => Place::Image(image, origin.shifted(by)),
         }
     }
 }
@@ -215,14 +226,14 @@ impl Stream {
             return Ok(pipeline.clone());
         }
         let spirv = if vectors { tuff_transfer::COPY_VECTORS } else { tuff_transfer::COPY_BYTES };
-        let module = Module::new(&self.device, spirv, vec![DescriptorKind::StorageBuffer; 3], 36)?;
+        let module = Module::new(&self.device, spirv, vec![DescriptorKind::StorageBuffer; 3], 36, None)?;
         Ok(slot.insert(Pipeline::new(&module, &[])?).clone())
     }
 }
 
 fn image_region(
     image: &Image,
-    origin: Extent,
+    Origin { at: origin, level }: Origin,
     extent: Extent,
 ) -> (vk::ImageSubresourceLayers, vk::Offset3D, vk::Extent3D) {
     let texel = u64::from(image.desc.texel_bytes);
@@ -232,7 +243,7 @@ fn image_region(
     (
         vk::ImageSubresourceLayers {
             aspect_mask: vk::ImageAspectFlags::COLOR,
-            mip_level: 0,
+            mip_level: level,
             base_array_layer,
             layer_count,
         },
@@ -245,7 +256,7 @@ fn image_region(
 fn buffer_image_region(
     side: Side,
     image: &Image,
-    origin: Extent,
+    origin: Origin,
     extent: Extent,
 ) -> Option<vk::BufferImageCopy> {
     let (buffer, layout) = side;

@@ -64,7 +64,8 @@ impl Device {
             queue: Mutex::new(unsafe { raw.get_device_queue(caps.queue_family, 0) }),
             samplers: Mutex::default(),
             lost: AtomicBool::new(false),
-            running: AtomicU32::new(0), lone_allocations: AtomicU32::new(0),
+            running: AtomicU32::new(0),
+            lone_allocations: AtomicU32::new(0),
             process: std::process::id(),
             raw,
         })
@@ -78,6 +79,18 @@ impl Device {
     pub(crate) fn fault(&self, error: Error) -> Error {
         self.lost.fetch_or(matches!(error, Error::DeviceLost), Relaxed);
         error
+    }
+
+    /// The indices of the memory types among `allowed` that have these flags.
+    pub(crate) fn memory_types(
+        &self,
+        allowed: u32,
+        flags: vk::MemoryPropertyFlags,
+    ) -> impl Iterator<Item = u32> {
+        let types = (0..).zip(self.caps.memory.memory_types_as_slice());
+        types
+            .filter(move |(index, ty)| allowed >> index & 1 != 0 && ty.property_flags.contains(flags))
+            .map(|(index, _)| index)
     }
 
     /// A memory object outside the pools. Those may be half of all that the device allows.
@@ -122,6 +135,7 @@ impl Device {
             .address_mode_v(mode)
             .address_mode_w(mode)
             .border_color(vk::BorderColor::FLOAT_TRANSPARENT_BLACK)
+            .max_lod(if sampler.normalized { vk::LOD_CLAMP_NONE } else { 0.0 })
             .unnormalized_coordinates(!sampler.normalized);
         // SAFETY: shaders ask for an unnormalised sampler only with the modes that allow one.
         let raw = unsafe { self.raw.create_sampler(&info, None) }?;

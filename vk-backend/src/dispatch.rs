@@ -1,5 +1,6 @@
 //! Recording a compute dispatch.
 
+use crate::batch::Batch;
 use crate::stream::{Engines, Resource};
 use crate::{Buffer, ImageView, Pipeline, Result, Stream, TexelView};
 use ash::vk;
@@ -34,31 +35,48 @@ pub struct Dispatch<'a> {
     pub groups: [u32; 3],
 }
 
-impl Stream {
-    pub fn dispatch(&mut self, dispatch: &Dispatch) -> Result<()> {
-        let Dispatch { pipeline, push, descriptors, addressed, groups: [x, y, z] } = *dispatch;
-        let mut uses: SmallVec<[_; 16]> =
-            addressed.iter().map(|&(buffer, write)| (Resource::Buffer(buffer), write)).collect();
-        uses.extend(descriptors.iter().filter_map(|(descriptor, write)| match descriptor {
-            Descriptor::Buffer(buffer, ..) => {
-                (!self.is_staging(buffer)).then_some((Resource::Buffer(buffer), *write))
-            }
+impl<'a> Dispatch<'a> {
+    /// Each with whether the shader may write it.
+    pub(crate) fn uses(&self) -> SmallVec<[(Resource<'a>, bool); 16]> {
+        let mut uses: SmallVec<_> =
+            self.addressed.iter().map(|&(buffer, write)| (Resource::Buffer(buffer), write)).collect();
+        uses.extend(self.descriptors.iter().filter_map(|(descriptor, write)| match descriptor {
+            Descriptor::Buffer(buffer, ..) => Some((Resource::Buffer(buffer), *write)),
             Descriptor::Image(view) => Some((Resource::Image(&view.image), *write)),
             Descriptor::Texels(view) => Some((Resource::Buffer(&view.buffer), *write)),
             Descriptor::Sampler(_) => None,
         }));
-        let commands = self.command(Engines::COMPUTE_SHADER, &uses)?;
+        uses
+    }
+}
+
+impl Stream {
+    pub fn dispatch(&mut self, dispatch: &Dispatch) -> Result<()> {
+        let mut uses = dispatch.uses();
+        if !dispatch.descriptors.is_empty() {
+            uses.retain(
+                |(resource, _)| !matches!(resource, Resource::Buffer(buffer) if self.is_staging(buffer)),
+            );
+        }
+        self.command(Engines::COMPUTE_SHADER, &uses)?;
+        self.batch()?.dispatch(dispatch)
+    }
+}
+
+impl Batch {
+    /// The caller sees to barriers, and holds the buffers and images.
+    pub fn dispatch(&mut self, dispatch: &Dispatch) -> Result<()> {
+        let Dispatch { pipeline, push, descriptors, groups: [x, y, z], .. } = *dispatch;
         if !descriptors.is_empty() {
             self.bind(pipeline, descriptors)?;
         }
-
-        let batch = self.batch()?;
-        let rebind = std::mem::replace(&mut batch.bound, pipeline.raw) != pipeline.raw;
+        let commands = self.commands;
+        let rebind = std::mem::replace(&mut self.bound, pipeline.raw) != pipeline.raw;
         if rebind {
-            batch.kept.push(pipeline.clone());
+            self.kept.push(pipeline.clone());
         }
-        let repush = !push.is_empty() && (rebind || batch.pushed != push);
-        push.clone_into(&mut batch.pushed);
+        let repush = !push.is_empty() && (rebind || self.pushed != push);
+        push.clone_into(&mut self.pushed);
         let device = &self.device.raw;
         // SAFETY: the command buffer is recording, and the batch holds all that the dispatch uses.
         unsafe {
@@ -82,7 +100,7 @@ impl Stream {
     fn bind(&mut self, pipeline: &Pipeline, descriptors: &[(Descriptor, bool)]) -> Result<()> {
         let module = &pipeline.module;
         assert_eq!(descriptors.len(), module.bindings.len(), "a dispatch fills every binding");
-        let set = self.batch()?.descriptor_set(module)?;
+        let set = self.descriptor_set(module)?;
 
         // A write reads only the one of these three that its type names.
         let mut infos = SmallVec::<[_; 8]>::new();
@@ -96,11 +114,11 @@ impl Stream {
                 }
                 Descriptor::Image(view) => {
                     image.image_view = view.raw;
-                    self.batch()?.kept.push(view.clone());
+                    self.kept.push(view.clone());
                 }
                 Descriptor::Texels(view) => {
                     texels = view.raw;
-                    self.batch()?.kept.push(view.clone());
+                    self.kept.push(view.clone());
                 }
                 Descriptor::Sampler(sampler) => image.sampler = self.device.sampler(*sampler)?,
             }
@@ -117,7 +135,7 @@ impl Stream {
                     .texel_buffer_view(texels)
             })
             .collect();
-        let (commands, point) = (self.batch()?.commands, vk::PipelineBindPoint::COMPUTE);
+        let (commands, point) = (self.commands, vk::PipelineBindPoint::COMPUTE);
         // SAFETY: the set is new, the infos outlive the call, and the command buffer is recording.
         unsafe {
             self.device.raw.update_descriptor_sets(&writes, &[]);

@@ -16,10 +16,21 @@ const EXTENSIONS: &[(&CStr, u32)] = &[
     (khr::shader_float16_int8::NAME, vk::API_VERSION_1_2),
     (khr::shader_float_controls::NAME, vk::API_VERSION_1_2),
     (ext::scalar_block_layout::NAME, vk::API_VERSION_1_2),
+    (khr::shader_subgroup_extended_types::NAME, vk::API_VERSION_1_2),
+    (ext::subgroup_size_control::NAME, vk::API_VERSION_1_3),
+    (khr::shader_integer_dot_product::NAME, vk::API_VERSION_1_3),
     (khr::maintenance4::NAME, vk::API_VERSION_1_3),
     (khr::workgroup_memory_explicit_layout::NAME, NEVER),
     (ext::calibrated_timestamps::NAME, NEVER),
     (ext::external_memory_host::NAME, NEVER),
+    (khr::shader_maximal_reconvergence::NAME, NEVER),
+    (ext::shader_atomic_float::NAME, NEVER),
+    (khr::shader_clock::NAME, NEVER),
+    (khr::map_memory2::NAME, NEVER),
+    (ext::map_memory_placed::NAME, NEVER),
+    (khr::external_memory_fd::NAME, NEVER),
+    (ext::external_memory_dma_buf::NAME, NEVER),
+    (khr::external_semaphore_fd::NAME, NEVER),
 ];
 
 #[derive(Clone, Default)]
@@ -36,6 +47,13 @@ pub(crate) struct Features {
     pub scalar_layout: vk::PhysicalDeviceScalarBlockLayoutFeatures<'static>,
     pub maintenance4: vk::PhysicalDeviceMaintenance4Features<'static>,
     pub local_layout: vk::PhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR<'static>,
+    pub group_types: vk::PhysicalDeviceShaderSubgroupExtendedTypesFeatures<'static>,
+    pub group_sizes: vk::PhysicalDeviceSubgroupSizeControlFeatures<'static>,
+    pub reconvergence: vk::PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR<'static>,
+    pub dot_product: vk::PhysicalDeviceShaderIntegerDotProductFeatures<'static>,
+    pub float_atomics: vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT<'static>,
+    pub clock: vk::PhysicalDeviceShaderClockFeaturesKHR<'static>,
+    pub placed_maps: vk::PhysicalDeviceMapMemoryPlacedFeaturesEXT<'static>,
 }
 
 impl Features {
@@ -88,6 +106,17 @@ impl Features {
             (&mut self.narrow.shader_int8, target.int8),
             (&mut self.narrow.shader_float16, target.half.is_some()),
             (&mut self.addresses.buffer_device_address, target.device_addresses),
+            (
+                &mut self.group_types.shader_subgroup_extended_types,
+                target.sub_groups.is_some_and(|groups| groups.int64),
+            ),
+            (
+                &mut self.reconvergence.shader_maximal_reconvergence,
+                target.sub_groups.is_some_and(|groups| groups.reconverge),
+            ),
+            (&mut self.dot_product.shader_integer_dot_product, target.dot_product),
+            (&mut self.clock.shader_device_clock, target.device_clock),
+            (&mut self.clock.shader_subgroup_clock, target.sub_group_clock),
         ] {
             *feature = kept.into();
         }
@@ -95,6 +124,9 @@ impl Features {
             vk::PhysicalDevice8BitStorageFeatures::default().storage_buffer8_bit_access(target.storage8);
         self.storage16 =
             vk::PhysicalDevice16BitStorageFeatures::default().storage_buffer16_bit_access(target.storage16);
+        self.float_atomics = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT::default()
+            .shader_buffer_float32_atomic_add(target.atomic_float_add[0])
+            .shader_buffer_float64_atomic_add(target.atomic_float_add[1]);
         if !target.atomics64 {
             self.atomics64 = Default::default();
         }
@@ -131,6 +163,13 @@ impl Features {
             scalar_layout if ext::scalar_block_layout::NAME;
             maintenance4 if khr::maintenance4::NAME;
             local_layout if khr::workgroup_memory_explicit_layout::NAME;
+            group_types if khr::shader_subgroup_extended_types::NAME;
+            group_sizes if ext::subgroup_size_control::NAME;
+            reconvergence if khr::shader_maximal_reconvergence::NAME;
+            dot_product if khr::shader_integer_dot_product::NAME;
+            float_atomics if ext::shader_atomic_float::NAME;
+            clock if khr::shader_clock::NAME;
+            placed_maps if ext::map_memory_placed::NAME;
         }
         chain
     }

@@ -14,6 +14,8 @@ pub struct Habits {
     pub quirks: Quirks,
     /// SwiftShader reports buffer device addresses, and crashes on a shader that uses them.
     pub broken_addresses: bool,
+    /// See [`tuff_abi::SubGroups::independent`].
+    pub independent_sub_groups: bool,
 }
 
 impl Habits {
@@ -23,6 +25,7 @@ impl Habits {
                 fused_fma: [true; 3],
                 exact_divide_sqrt: [false, false, true],
                 denormals: [true, false, true],
+                independent_sub_groups: true,
                 quirks: Quirks {
                     unflushed_exact_floats: true,
                     broken_swap16: true,

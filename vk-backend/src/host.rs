@@ -53,7 +53,13 @@ impl HostMemory {
         unsafe { std::slice::from_raw_parts(self.pointer, self.len as usize) }.to_vec()
     }
 
-    pub(crate) fn overlaps(self, other: Self) -> bool {
+    /// `target` is as long, and writable.
+    pub fn copy_to(self, target: Self) {
+        let [source, target] = [self, target].map(|memory| HostRect { memory, layout: Layout::default() });
+        copy(source, target, [self.len, 1, 1]);
+    }
+
+    pub fn overlaps(self, other: Self) -> bool {
         self.address() < other.address() + other.len && other.address() < self.address() + self.len
     }
 }

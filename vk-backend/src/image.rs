@@ -2,7 +2,7 @@
 
 use crate::exit;
 use crate::gate::{self, Step};
-use crate::pool::Block;
+use crate::pool::Memory;
 use crate::stream::Usage;
 use crate::{Error, Placement, Pool, Result};
 use ash::vk;
@@ -18,6 +18,7 @@ pub struct ImageDesc {
     pub texel_bytes: u32,
     /// Width, height, and depth or layers.
     pub size: [u32; 3],
+    pub levels: u32,
     /// Kernels may write it.
     pub storage: bool,
     /// Views may have another format of the same size.
@@ -25,6 +26,22 @@ pub struct ImageDesc {
 }
 
 impl ImageDesc {
+    /// Width, height, and depth or layers of a mip level.
+    pub fn size_at(&self, level: u32) -> [u32; 3] {
+        std::array::from_fn(|axis| {
+            if axis < 2 || self.shape == ImageShape::D3 {
+                (self.size[axis] >> level).max(1)
+            } else {
+                self.size[axis]
+            }
+        })
+    }
+
+    pub fn extent_at(&self, level: u32) -> crate::Extent {
+        let [width, height, third] = self.size_at(level).map(u64::from);
+        [width * u64::from(self.texel_bytes), height, third]
+    }
+
     pub(crate) fn image_type(&self) -> vk::ImageType {
         match self.shape {
             ImageShape::D1 | ImageShape::D1Buffer | ImageShape::D1Array => vk::ImageType::TYPE_1D,
@@ -37,7 +54,7 @@ impl ImageDesc {
 pub(crate) const WHOLE_IMAGE: vk::ImageSubresourceRange = vk::ImageSubresourceRange {
     aspect_mask: vk::ImageAspectFlags::COLOR,
     base_mip_level: 0,
-    level_count: 1,
+    level_count: vk::REMAINING_MIP_LEVELS,
     base_array_layer: 0,
     layer_count: vk::REMAINING_ARRAY_LAYERS,
 };
@@ -46,12 +63,30 @@ pub struct Image {
     pub(crate) raw: vk::Image,
     pub(crate) desc: ImageDesc,
     pub(crate) usage: Usage,
-    allocation: Option<Block>,
+    pub(crate) memory: Memory,
     pool: Arc<Pool>,
 }
 
 impl Image {
     pub fn new(pool: &Arc<Pool>, desc: ImageDesc) -> Result<Arc<Self>> {
+        let (mut image, requirements) = Self::unbound(pool, desc, None)?;
+        let block = pool.allocate(requirements, Placement::Device, false)?;
+        // SAFETY: the memory object is used only for binding, within this allocation.
+        let (memory, offset) = (unsafe { block.allocation.memory() }, block.allocation.offset());
+        image.memory = Memory::Pooled(block);
+        image.bind(memory, offset).map(|()| Arc::new(image))
+    }
+
+    pub(crate) fn bind(&self, memory: vk::DeviceMemory, offset: u64) -> Result<()> {
+        // SAFETY: the memory was allocated to this image's requirements.
+        Ok(unsafe { self.pool.device.raw.bind_image_memory(self.raw, memory, offset) }?)
+    }
+
+    pub(crate) fn unbound(
+        pool: &Arc<Pool>,
+        desc: ImageDesc,
+        external: Option<vk::ExternalMemoryHandleTypeFlags>,
+    ) -> Result<(Self, vk::MemoryRequirements)> {
         use vk::ImageUsageFlags as U;
         gate::pass(Step::Allocate)?;
         let device = &pool.device;
@@ -60,12 +95,12 @@ impl Image {
         let storage = if desc.storage { U::STORAGE } else { U::empty() };
         let flags =
             if desc.mutable { vk::ImageCreateFlags::MUTABLE_FORMAT } else { vk::ImageCreateFlags::empty() };
-        let info = vk::ImageCreateInfo::default()
+        let mut info = vk::ImageCreateInfo::default()
             .flags(flags)
             .image_type(desc.image_type())
             .format(desc.format)
             .extent(vk::Extent3D { width, height, depth })
-            .mip_levels(1)
+            .mip_levels(desc.levels)
             .array_layers(layers)
             .samples(vk::SampleCountFlags::TYPE_1)
             .usage(U::TRANSFER_SRC | U::TRANSFER_DST | U::SAMPLED | storage);
@@ -85,20 +120,25 @@ impl Image {
             || height > most.height
             || depth > most.depth
             || layers > limits.max_array_layers
+            || desc.levels > limits.max_mip_levels
         {
             return Err(Error::Unsupported("an image of this size in this format"));
         }
 
+        let mut handles = vk::ExternalMemoryImageCreateInfo::default();
+        if let Some(handle) = external {
+            handles.handle_types = handle;
+            info = info.push_next(&mut handles);
+        }
         // SAFETY: the device has just accepted these parameters.
         let raw = unsafe { device.raw.create_image(&info, None) }?;
-        let mut image = Image { raw, desc, usage: Usage::default(), allocation: None, pool: pool.clone() };
+        let image = Image { raw, desc, usage: Usage::default(), memory: Memory::Unbound, pool: pool.clone() };
         // SAFETY: the image is live.
         let requirements = unsafe { device.raw.get_image_memory_requirements(raw) };
-        if requirements.size > limits.max_resource_size { return Err(Error::Unsupported("an image of this many bytes")); }
-let allocation = &image.allocation.insert(pool.allocate(requirements, Placement::Device, false)?).allocation;
-        // SAFETY: the memory was allocated to this image's requirements.
-        unsafe { device.raw.bind_image_memory(raw, allocation.memory(), allocation.offset()) }?;
-        Ok(Arc::new(image))
+        if requirements.size > limits.max_resource_size {
+            return Err(Error::Unsupported("an image of this many bytes"));
+        }
+        Ok((image, requirements))
     }
 
     pub fn pool(&self) -> &Arc<Pool> {
@@ -113,9 +153,7 @@ impl Drop for Image {
         }
         // SAFETY: a batch or view that uses the image holds it, so none does.
         unsafe { self.pool.device.raw.destroy_image(self.raw, None) };
-        if let Some(allocation) = self.allocation.take() {
-            self.pool.free(allocation);
-        }
+        self.pool.free(std::mem::replace(&mut self.memory, Memory::Unbound));
     }
 }
 
@@ -131,14 +169,27 @@ impl ImageView {
         swizzle: [vk::ComponentSwizzle; 4],
     ) -> Result<Arc<Self>> {
         let [r, g, b, a] = swizzle;
-        Self::new(image, format, vk::ComponentMapping { r, g, b, a }, vk::ImageUsageFlags::SAMPLED)
+        Self::new(
+            image,
+            format,
+            vk::ComponentMapping { r, g, b, a },
+            vk::ImageUsageFlags::SAMPLED,
+            WHOLE_IMAGE,
+        )
     }
 
-    pub fn storage(image: &Arc<Image>) -> Result<Arc<Self>> {
+    pub fn storage(image: &Arc<Image>, level: u32) -> Result<Arc<Self>> {
         if !image.desc.storage {
             return Err(Error::Unsupported("writing images of this format"));
         }
-        Self::new(image, image.desc.format, vk::ComponentMapping::default(), vk::ImageUsageFlags::STORAGE)
+        let range = WHOLE_IMAGE.base_mip_level(level).level_count(1);
+        Self::new(
+            image,
+            image.desc.format,
+            vk::ComponentMapping::default(),
+            vk::ImageUsageFlags::STORAGE,
+            range,
+        )
     }
 
     fn new(
@@ -146,6 +197,7 @@ impl ImageView {
         format: vk::Format,
         components: vk::ComponentMapping,
         usage: vk::ImageUsageFlags,
+        range: vk::ImageSubresourceRange,
     ) -> Result<Arc<Self>> {
         gate::pass(Step::Allocate)?;
         let view_type = match image.desc.shape {
@@ -161,7 +213,7 @@ impl ImageView {
             .view_type(view_type)
             .format(format)
             .components(components)
-            .subresource_range(WHOLE_IMAGE)
+            .subresource_range(range)
             .push_next(&mut usage);
         // SAFETY: the image is live and bound.
         let raw = unsafe { image.pool.device.raw.create_image_view(&info, None) }?;

@@ -43,6 +43,8 @@ pub struct Module {
     pub(crate) set_layout: vk::DescriptorSetLayout,
     pub(crate) layout: vk::PipelineLayout,
     pub(crate) bindings: Vec<DescriptorKind>,
+    /// Only where the device has a choice.
+    sub_group_size: Option<u32>,
     device: Arc<Device>,
 }
 
@@ -53,10 +55,11 @@ impl Module {
         spirv: &[u32],
         bindings: Vec<DescriptorKind>,
         push_bytes: u32,
+        sub_group_size: Option<u32>,
     ) -> Result<Arc<Self>> {
         gate::pass(Step::Pipeline)?;
         check_counts(&device.caps.limits, &bindings)?;
-let stage = vk::ShaderStageFlags::COMPUTE;
+        let stage = vk::ShaderStageFlags::COMPUTE;
         let entries: Vec<_> = (bindings.iter().zip(0..))
             .map(|(kind, binding)| {
                 vk::DescriptorSetLayoutBinding::default()
@@ -71,6 +74,9 @@ let stage = vk::ShaderStageFlags::COMPUTE;
             set_layout: vk::DescriptorSetLayout::null(),
             layout: vk::PipelineLayout::null(),
             bindings,
+            sub_group_size: sub_group_size.filter(|_| {
+                device.caps.target.sub_groups.is_some_and(|groups| groups.sizes[0] != groups.sizes[1])
+            }),
             device: device.clone(),
         };
         let push = [vk::PushConstantRange { stage_flags: stage, offset: 0, size: push_bytes }];
@@ -101,7 +107,9 @@ fn check_counts(limits: &vk::PhysicalDeviceLimits, bindings: &[DescriptorKind]) 
         (&DescriptorKind::ALL[..5], limits.max_per_stage_resources),
         (&DescriptorKind::ALL, crate::batch::DESCRIPTORS_IN_A_POOL),
     ];
-    let fit = rules.iter().all(|(kinds, most)| bindings.iter().filter(|kind| kinds.contains(kind)).count() <= *most as usize);
+    let fit = rules
+        .iter()
+        .all(|(kinds, most)| bindings.iter().filter(|kind| kinds.contains(kind)).count() <= *most as usize);
     fit.then_some(()).ok_or(crate::Error::Unsupported("this many images, samplers and buffers in one kernel"))
 }
 
@@ -161,11 +169,16 @@ impl Pipeline {
             .collect();
         let data: Vec<u8> = constants.iter().flat_map(|value| value.to_ne_bytes()).collect();
         let specialization = vk::SpecializationInfo::default().map_entries(&entries).data(&data);
-        let stage = vk::PipelineShaderStageCreateInfo::default()
+        let mut stage = vk::PipelineShaderStageCreateInfo::default()
             .stage(vk::ShaderStageFlags::COMPUTE)
             .module(module.raw)
             .name(tuff_abi::ENTRY_POINT)
             .specialization_info(&specialization);
+        let mut required = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default();
+        if let Some(size) = module.sub_group_size {
+            required.required_subgroup_size = size;
+            stage = stage.push_next(&mut required);
+        }
         let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(module.layout);
         // SAFETY: `info` and what it points to outlive the call.
         let made = unsafe { module.device.raw.create_compute_pipelines(cache, &[info], None) };
@@ -191,7 +204,9 @@ mod tests {
 
     #[test]
     fn texel_buffers_count_as_images() {
-        let limits = vk::PhysicalDeviceLimits::default().max_per_stage_descriptor_storage_images(2).max_per_stage_resources(9);
+        let limits = vk::PhysicalDeviceLimits::default()
+            .max_per_stage_descriptor_storage_images(2)
+            .max_per_stage_resources(9);
         assert!(check_counts(&limits, &[StorageImage, StorageTexels]).is_ok());
         assert!(check_counts(&limits, &[StorageImage, StorageTexels, StorageImage]).is_err());
     }

@@ -40,6 +40,14 @@ pub enum Placement {
     Host,
 }
 
+/// What a buffer or image is bound to.
+pub(crate) enum Memory {
+    Unbound,
+    Pooled(Block),
+    /// A memory object of its own.
+    Alone(vk::DeviceMemory),
+}
+
 /// Memory for one buffer or image.
 pub(crate) struct Block {
     pub allocation: Allocation,
@@ -99,6 +107,11 @@ pub struct Pool {
 
 impl Pool {
     pub fn new(device: Arc<Device>) -> Result<Arc<Self>> {
+        Self::unowned(device).inspect(|_| _ = POOLS.fetch_add(1, Relaxed))
+    }
+
+    /// One that will hold no client's data.
+    pub(crate) fn unowned(device: Arc<Device>) -> Result<Arc<Self>> {
         const MIB: u64 = 1 << 20;
         gate::pass(Step::Allocate)?;
         let mut debug_settings = AllocatorDebugSettings::default();
@@ -114,7 +127,6 @@ impl Pool {
                 .with_max_host_memblock_size(64 * MIB),
         })
         .map_err(convert)?;
-        POOLS.fetch_add(1, Relaxed);
         let blocks = Mutex::new(Blocks { allocator: ManuallyDrop::new(allocator), spare: VecDeque::new() });
         Ok(Arc::new(Pool { blocks, orphaned: 0.into(), device }))
     }
@@ -163,7 +175,14 @@ impl Pool {
         Ok(Block { allocation: allocation.map_err(convert)?, request })
     }
 
-    pub(crate) fn free(&self, block: Block) {
+    /// Its buffer or image must have been destroyed.
+    pub(crate) fn free(&self, memory: Memory) {
+        let block = match memory {
+            Memory::Unbound => return,
+            Memory::Pooled(block) => block,
+            // SAFETY: nothing else was bound to it.
+            Memory::Alone(memory) => return unsafe { self.device.free_alone(memory) },
+        };
         let mut blocks = self.blocks.lock();
         if block.request.placement != Placement::Device || block.request.size < 2 * LARGE_PAGE {
             return blocks.release(block);

@@ -4,11 +4,11 @@
 //! when a command conflicts with one of the current epoch, so independent commands overlap. An epoch
 //! may span batches, and ends without a barrier once the device has run dry.
 
-use crate::batch::{Batch, MAX_TIMESTAMPS};
+use crate::batch::{Batch, MAX_TIMESTAMPS, accesses};
 use crate::clock::Clock;
 use crate::exit;
 use crate::image::WHOLE_IMAGE;
-use crate::pool::needs_clearing;
+use crate::pool::{Memory, needs_clearing};
 use crate::staging::Staging;
 use crate::{Buffer, Device, Error, Image, Pipeline, Placement, Pool, Result, Ticket, Timestamp, host};
 use ash::vk;
@@ -79,7 +79,7 @@ pub(crate) enum Resource<'a> {
 }
 
 impl<'a> Resource<'a> {
-    fn usage(self) -> &'a Usage {
+    pub fn usage(self) -> &'a Usage {
         match self {
             Resource::Buffer(buffer) => &buffer.usage,
             Resource::Image(image) => &image.usage,
@@ -254,6 +254,7 @@ impl Stream {
         }
         batch.timestamps.clear();
         batch.kept.clear();
+        (batch.wait, batch.signal) = (None, None);
         self.completed += 1;
         self.spare.push(batch);
         if self.recorded() == self.completed {
@@ -331,7 +332,8 @@ impl Stream {
     }
 
     fn recycle(&mut self) -> Result<Batch> {
-        let mut batch = self.spare.pop().map_or_else(|| Batch::new(&self.device), Ok)?;
+        let mut batch =
+            self.spare.pop().map_or_else(|| Batch::new(&self.device, vk::CommandBufferLevel::PRIMARY), Ok)?;
         batch.begin()?;
         Ok(batch)
     }
@@ -376,7 +378,8 @@ impl Stream {
                     self.batch()?.kept.push(buffer.clone());
                 }
                 (used, Resource::Image(image)) => {
-                    if used == 0 {
+                    // Another user's image has its layout and contents already.
+                    if used == 0 && !matches!(image.memory, Memory::Alone(_)) {
                         self.initialize(image)?;
                     }
                     self.batch()?.kept.push(image.clone());
@@ -396,15 +399,8 @@ impl Stream {
         Ok(batch.commands)
     }
 
-    /// Orders all that the engines `from` have been given ahead of all that `to` will be.
     fn barrier(&mut self, from: Engines, to: Engines) {
-        let Some(batch) = &self.open else { return };
-        let barrier = [vk::MemoryBarrier::default()
-            .src_access_mask(accesses(from) & WRITES)
-            .dst_access_mask(accesses(to))];
-        let flags = vk::DependencyFlags::empty();
-        // SAFETY: the command buffer is recording.
-        unsafe { self.device.raw.cmd_pipeline_barrier(batch.commands, from, to, flags, &barrier, &[], &[]) };
+        self.open.iter().for_each(|batch| batch.barrier(from, to));
     }
 
     fn initialize(&mut self, image: &Image) -> Result<()> {
@@ -440,19 +436,6 @@ impl Stream {
 }
 
 const BOTH: Engines = Engines::from_raw(Engines::COMPUTE_SHADER.as_raw() | Engines::TRANSFER.as_raw());
-const WRITES: vk::AccessFlags = vk::AccessFlags::from_raw(
-    vk::AccessFlags::SHADER_WRITE.as_raw() | vk::AccessFlags::TRANSFER_WRITE.as_raw(),
-);
-
-fn accesses(engines: Engines) -> vk::AccessFlags {
-    use vk::AccessFlags as A;
-    let table = [
-        (Engines::COMPUTE_SHADER, A::SHADER_READ | A::SHADER_WRITE),
-        (Engines::TRANSFER, A::TRANSFER_READ | A::TRANSFER_WRITE),
-        (Engines::HOST, A::HOST_READ | A::HOST_WRITE),
-    ];
-    table.into_iter().filter(|row| engines.contains(row.0)).fold(A::empty(), |all, row| all | row.1)
-}
 
 impl Drop for Stream {
     fn drop(&mut self) {

@@ -3,15 +3,28 @@
 use crate::features::Features;
 use crate::habits::Habits;
 use ash::vk;
-use tuff_abi::{FloatSupport, Target};
+use tuff_abi::{FloatSupport, SubGroups, Target};
+
+/// Those that the device does not know stay zero.
+#[derive(Default)]
+pub struct Properties {
+    pub floats: vk::PhysicalDeviceFloatControlsProperties<'static>,
+    pub groups: vk::PhysicalDeviceSubgroupProperties<'static>,
+    pub group_sizes: vk::PhysicalDeviceSubgroupSizeControlProperties<'static>,
+    pub dot_product: vk::PhysicalDeviceShaderIntegerDotProductProperties<'static>,
+}
+
+fn on(flag: vk::Bool32) -> bool {
+    flag != vk::FALSE
+}
 
 pub fn derive(
     features: &Features,
     limits: &vk::PhysicalDeviceLimits,
-    floats: &vk::PhysicalDeviceFloatControlsProperties,
+    properties: &Properties,
     habits: &Habits,
 ) -> Target {
-    let on = |flag: vk::Bool32| flag != vk::FALSE;
+    let Properties { floats, dot_product, .. } = properties;
     // Where the widths cannot be set apart, a mode is asked for only if all of them have it.
     let modes = |flags: [vk::Bool32; 3], independence| match independence {
         vk::ShaderFloatControlsIndependence::ALL => flags.map(on),
@@ -84,9 +97,56 @@ pub fn derive(
         private_memory_bytes: Target::PRIVATE_BYTES,
         max_group_size: limits.max_compute_work_group_invocations,
         bound_buffers: limits.max_per_stage_descriptor_storage_buffers.min(64),
+        sub_groups: sub_groups(features, limits, properties, habits),
+        dot_product: on(features.dot_product.shader_integer_dot_product)
+            && on(dot_product.integer_dot_product4x8_bit_packed_signed_accelerated)
+            && on(dot_product.integer_dot_product4x8_bit_packed_unsigned_accelerated),
+        atomic_float_add: [
+            on(features.float_atomics.shader_buffer_float32_atomic_add),
+            on(features.float_atomics.shader_buffer_float64_atomic_add) && on(core.shader_float64),
+        ],
+        device_clock: on(features.clock.shader_device_clock),
+        sub_group_clock: on(features.clock.shader_subgroup_clock),
         embedded: !meets_full_profile(limits),
         quirks: habits.quirks,
     }
+}
+
+fn sub_groups(
+    features: &Features,
+    limits: &vk::PhysicalDeviceLimits,
+    properties: &Properties,
+    habits: &Habits,
+) -> Option<SubGroups> {
+    use vk::SubgroupFeatureFlags as F;
+    let (Properties { groups, group_sizes: control, .. }, compute) =
+        (properties, vk::ShaderStageFlags::COMPUTE);
+    let (operations, most_items) = (groups.supported_operations, limits.max_compute_work_group_invocations);
+    let mut found = SubGroups {
+        size: groups.subgroup_size,
+        sizes: [groups.subgroup_size; 2],
+        most_in_group: u32::MAX,
+        clustered: operations.contains(F::CLUSTERED),
+        int64: on(features.group_types.shader_subgroup_extended_types) && on(features.core.shader_int64),
+        reconverge: on(features.reconvergence.shader_maximal_reconvergence),
+        independent: habits.independent_sub_groups,
+    };
+    if control.min_subgroup_size != control.max_subgroup_size {
+        // A size that the driver may vary is of no use unless it can be fixed.
+        if !(on(features.group_sizes.subgroup_size_control)
+            && control.required_subgroup_size_stages.contains(compute))
+        {
+            return None;
+        }
+        found.sizes = [control.min_subgroup_size, control.max_subgroup_size];
+        found.most_in_group = control.max_compute_workgroup_subgroups;
+        found.size = found
+            .offered_sizes()
+            .find(|&size| size >= found.size && size.saturating_mul(found.most_in_group) >= most_items)?;
+    }
+    let able = groups.supported_stages.contains(compute)
+        && operations.contains(F::BASIC | F::VOTE | F::BALLOT | F::SHUFFLE | F::ARITHMETIC);
+    (able && limits.max_compute_work_group_size[0] >= most_items).then_some(found)
 }
 
 fn meets_full_profile(limits: &vk::PhysicalDeviceLimits) -> bool {

@@ -46,6 +46,9 @@ fn transfer(name: &str, image: Image, expander: &mut Expander) -> Option<()> {
     };
     if verb == "write" && image.access != Access::Read {
         add(Type::VOID, &[ty, whole, texel], Builtin::WriteImage);
+        if image.shape != ImageShape::D1Buffer {
+            add(Type::VOID, &[ty, whole, Type::INT, texel], Builtin::WriteImage);
+        }
     }
     if verb == "read" && image.access != Access::Write {
         add(texel, &[ty, whole], Builtin::ReadImage);
@@ -53,6 +56,9 @@ fn transfer(name: &str, image: Image, expander: &mut Expander) -> Option<()> {
     if verb == "read" && image.access == Access::Read && image.shape != ImageShape::D1Buffer {
         add(texel, &[ty, sampler, whole], Builtin::ReadImage);
         add(texel, &[ty, sampler, fractional], Builtin::ReadImage);
+        let gradient = Type::number(Scalar::Float, image.dimensions().next_power_of_two());
+        add(texel, &[ty, sampler, fractional, Scalar::Float.into()], Builtin::ReadImage);
+        add(texel, &[ty, sampler, fractional, gradient, gradient], Builtin::ReadImage);
     }
     Some(())
 }
@@ -66,6 +72,9 @@ fn query(name: &str, image: Image) -> Option<(Type, Builtin)> {
         "array_size" if image.is_array() => (Type::SIZE, Builtin::ImageSize(dimensions)),
         "dim" if dimensions > 1 => {
             (Type::number(Scalar::Int, dimensions.next_power_of_two()), Builtin::ImageDimensions)
+        }
+        "num_mip_levels" if image.shape != ImageShape::D1Buffer => {
+            (Type::INT, Builtin::Core(Op::ImageQueryLevels))
         }
         "channel_order" => (Type::INT, Builtin::ImageFormat(Op::ImageQueryOrder, FIRST_CHANNEL_ORDER)),
         "channel_data_type" => (Type::INT, Builtin::ImageFormat(Op::ImageQueryFormat, FIRST_CHANNEL_TYPE)),

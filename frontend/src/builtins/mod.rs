@@ -1,10 +1,12 @@
 //! The built-in functions, as tables of overloads. A name's overloads are made when it is first called.
 
+mod collective;
 mod image;
 mod intrinsic;
 mod signature;
 mod table;
 
+pub use collective::Collective;
 pub use intrinsic::Intrinsic;
 
 use crate::language::Language;
@@ -24,7 +26,17 @@ pub enum Builtin {
     Test(Op),
     /// `any` or `all`.
     Reduce(Op),
+    /// A core instruction whose operands are the arguments.
+    Core(Op),
+    /// The same, with this block's function after that many of them.
+    WithBlock(Op, crate::tree::FunctionId, u8),
+    Collective(&'static Collective),
+    /// `to_global` and its kin, or `get_fence`.
+    SpaceOf,
+    Clock(spirv::Scope),
     Dot,
+    /// With whether its first two operands change places.
+    IntegerDot(Op, bool),
     VectorLoad(CLOp),
     VectorStore(CLOp, Option<FPRoundingMode>),
     Convert {
@@ -34,11 +46,13 @@ pub enum Builtin {
     /// A work-item function of a dimension, with its value past the third.
     Dimension(BuiltIn, u8),
     WorkItem(BuiltIn),
-    Barrier,
+    Barrier(spirv::Scope),
     Fence(MemorySemantics),
     AtomicFence,
     /// The instructions for a signed and for an unsigned object.
     Atomic(Op, Op),
+    /// A floating-point addition of the negated operand.
+    AtomicSubtract,
     AtomicCompareExchange,
     AtomicInit,
     FlagTestAndSet,
@@ -75,6 +89,7 @@ pub fn overloads(name: &str, language: &Language, types: &mut Types) -> Vec<Over
     conversion(name, &mut expander);
     vector_memory(name, &mut expander);
     image::overloads(name, &mut expander);
+    collective::overloads(name, &mut expander);
     expander.overloads
 }
 

@@ -15,7 +15,7 @@
 
 use super::{Builtin, Overload, numeric_type};
 use crate::language::Language;
-use crate::types::{Kind, Scalar, Space, Type, Types};
+use crate::types::{Handle, Kind, Scalar, Space, Type, Types};
 use smallvec::SmallVec;
 
 pub struct Expander<'a> {
@@ -73,6 +73,8 @@ impl Expander<'_> {
             "own" => (&[Private, Generic], 0),
             "shared" => (&[Global, Local], Type::VOLATILE),
             "atomic" => (&[Global, Local, Generic], Type::VOLATILE),
+            "generic" => (&[Generic], 0),
+            "generic_in" => (&[Generic], Type::CONST),
             "from_global" => (&[Global], Type::CONST),
             "from_local" => (&[Local], Type::CONST),
             "to_global" => (&[Global], 0),
@@ -98,7 +100,10 @@ fn value_type(word: &str, (element, lanes, other): (Scalar, u8, u8)) -> Type {
         "void" => Type::VOID,
         "bool" => Type::BOOL,
         "size" => Type::SIZE,
-        "event" => Kind::Event.into(),
+        "event" => Type::EVENT,
+        "reservation" => Kind::Handle(Handle::Reservation).into(),
+        "queue" => Kind::Handle(Handle::Queue).into(),
+        "clk_event" => Kind::Handle(Handle::DeviceEvent).into(),
         _ => match numeric_type(word) {
             Some((scalar, lanes)) => Type::number(scalar, lanes),
             None => unreachable!("unknown type '{word}' in a signature"),

@@ -3,7 +3,7 @@
 use super::Builtin::{self, *};
 use crate::types::Scalar::{self, *};
 use rustc_hash::FxHashMap;
-use spirv::{BuiltIn, CLOp, MemorySemantics, Op};
+use spirv::{BuiltIn, CLOp, MemorySemantics, Op, Scope};
 use std::sync::LazyLock;
 
 pub struct Row {
@@ -20,8 +20,10 @@ pub struct Row {
 pub fn rows(name: &str) -> &'static [(&'static Row, Builtin)] {
     static INDEX: LazyLock<FxHashMap<&str, Vec<(&Row, Builtin)>>> = LazyLock::new(|| {
         let mut index: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        for row in
-            [&[MATH, INTEGER, RELATIONAL, WORK_GROUP], OLD_ATOMIC, ATOMIC].concat().into_iter().flatten()
+        for row in [&[MATH, INTEGER, RELATIONAL, WORK_GROUP, SUB_GROUP, OTHERS], OLD_ATOMIC, ATOMIC]
+            .concat()
+            .into_iter()
+            .flatten()
         {
             for &(name, builtin) in row.names {
                 index.entry(name).or_default().push((row, builtin));
@@ -150,6 +152,30 @@ const INTEGER: &[Row] = &[
     row(INTEGERS, VECTOR, &["T T S"], integer!(max: s_max u_max, min: s_min u_min)),
     row(INTEGERS, VECTOR, &["T T S S"], integer!(clamp: s_clamp u_clamp)),
     row(&[Char, UChar, Short, UShort, Int, UInt], ANY_WIDTH, &["W T U"], integer!(upsample: s_upsample u_upsample)),
+    row(INTEGERS, ANY_WIDTH, &["T T"], &[("bit_reverse", Core(Op::BitReverse))]),
+    row(INTEGERS, ANY_WIDTH, &["T T T uint uint"], &[("bitfield_insert", Core(Op::BitFieldInsert))]),
+    row(INTEGERS, ANY_WIDTH, &["G T uint uint"], &[("bitfield_extract_signed", Core(Op::BitFieldSExtract))]),
+    row(INTEGERS, ANY_WIDTH, &["U T uint uint"], &[("bitfield_extract_unsigned", Core(Op::BitFieldUExtract))]),
+    fixed(&["uint uchar4 uchar4"], &[("dot", IntegerDot(Op::UDot, false))]),
+    fixed(&["int char4 char4"], &[("dot", IntegerDot(Op::SDot, false))]),
+    fixed(&["int char4 uchar4"], &[("dot", IntegerDot(Op::SUDot, false))]),
+    fixed(&["int uchar4 char4"], &[("dot", IntegerDot(Op::SUDot, true))]),
+    fixed(&["uint uchar4 uchar4 uint"], &[("dot_acc_sat", IntegerDot(Op::UDotAccSat, false))]),
+    fixed(&["int char4 char4 int"], &[("dot_acc_sat", IntegerDot(Op::SDotAccSat, false))]),
+    fixed(&["int char4 uchar4 int"], &[("dot_acc_sat", IntegerDot(Op::SUDotAccSat, false))]),
+    fixed(&["int uchar4 char4 int"], &[("dot_acc_sat", IntegerDot(Op::SUDotAccSat, true))]),
+    fixed(&["uint uint uint"], &[("dot_4x8packed_uu_uint", IntegerDot(Op::UDot, false))]),
+    fixed(&["int uint uint"], &[
+        ("dot_4x8packed_ss_int", IntegerDot(Op::SDot, false)),
+        ("dot_4x8packed_su_int", IntegerDot(Op::SUDot, false)),
+        ("dot_4x8packed_us_int", IntegerDot(Op::SUDot, true)),
+    ]),
+    fixed(&["uint uint uint uint"], &[("dot_acc_sat_4x8packed_uu_uint", IntegerDot(Op::UDotAccSat, false))]),
+    fixed(&["int uint uint int"], &[
+        ("dot_acc_sat_4x8packed_ss_int", IntegerDot(Op::SDotAccSat, false)),
+        ("dot_acc_sat_4x8packed_su_int", IntegerDot(Op::SUDotAccSat, false)),
+        ("dot_acc_sat_4x8packed_us_int", IntegerDot(Op::SUDotAccSat, true)),
+    ]),
     row(WORDS, ANY_WIDTH, &["T T T"], integer!(mul24: s_mul24 u_mul24)),
     row(WORDS, ANY_WIDTH, &["T T T T"], integer!(mad24: s_mad24 u_mad24)),
 ];
@@ -187,12 +213,12 @@ const WORK_GROUP: &[Row] = &[
     ]).since(200),
 
     fixed(&["void uint"], &[
-        ("barrier", Barrier),
+        ("barrier", Barrier(Scope::Workgroup)),
         ("mem_fence", Fence(MemorySemantics::ACQUIRE_RELEASE)),
         ("read_mem_fence", Fence(MemorySemantics::ACQUIRE)),
         ("write_mem_fence", Fence(MemorySemantics::RELEASE)),
     ]),
-    fixed(&["void uint", "void uint uint"], &[("work_group_barrier", Barrier)]).since(200),
+    fixed(&["void uint", "void uint uint"], &[("work_group_barrier", Barrier(Scope::Workgroup))]).since(200),
     fixed(&["void uint uint uint"], &[("atomic_work_item_fence", AtomicFence)]).since(200),
 
     row(ANY, ANY_WIDTH, &["event to_local:T from_global:T size event", "event to_global:T from_local:T size event"],
@@ -202,6 +228,49 @@ const WORK_GROUP: &[Row] = &[
         &[("async_work_group_strided_copy", AsyncCopy)]),
     fixed(&["void int own:event"], &[("wait_group_events", WaitEvents)]),
     row(ANY, ANY_WIDTH, &["void from_global:T size"], named!(prefetch)),
+];
+
+/// The extensions of sub-groups come all together. Unlike the feature, they hold in every version of the language.
+pub const SUB_GROUPS: &str = "cl_khr_subgroup_ballot";
+
+#[rustfmt::skip]
+const SUB_GROUP: &[Row] = &[
+    fixed(&["uint"], &[
+        ("get_sub_group_size", WorkItem(BuiltIn::SubgroupSize)),
+        ("get_max_sub_group_size", WorkItem(BuiltIn::SubgroupMaxSize)),
+        ("get_num_sub_groups", WorkItem(BuiltIn::NumSubgroups)),
+        ("get_enqueued_num_sub_groups", WorkItem(BuiltIn::NumEnqueuedSubgroups)),
+        ("get_sub_group_id", WorkItem(BuiltIn::SubgroupId)),
+        ("get_sub_group_local_id", WorkItem(BuiltIn::SubgroupLocalInvocationId)),
+    ]).needs(&[SUB_GROUPS]),
+    fixed(&["uint4"], &[
+        ("get_sub_group_eq_mask", WorkItem(BuiltIn::SubgroupEqMask)),
+        ("get_sub_group_ge_mask", WorkItem(BuiltIn::SubgroupGeMask)),
+        ("get_sub_group_gt_mask", WorkItem(BuiltIn::SubgroupGtMask)),
+        ("get_sub_group_le_mask", WorkItem(BuiltIn::SubgroupLeMask)),
+        ("get_sub_group_lt_mask", WorkItem(BuiltIn::SubgroupLtMask)),
+    ]).needs(&[SUB_GROUPS]),
+    fixed(&["void uint", "void uint uint"], &[("sub_group_barrier", Barrier(Scope::Subgroup))]).needs(&[SUB_GROUPS]),
+];
+
+const ENQUEUE: &[&str] = &["__opencl_c_device_enqueue"];
+
+#[rustfmt::skip]
+const OTHERS: &[Row] = &[
+    fixed(&["ulong"], &[("clock_read_device", Clock(Scope::Device)), ("clock_read_work_group", Clock(Scope::Workgroup))])
+        .needs(&["__opencl_c_kernel_clock_scope_device"]),
+    fixed(&["uint2"], &[("clock_read_hilo_device", Clock(Scope::Device)), ("clock_read_hilo_work_group", Clock(Scope::Workgroup))])
+        .needs(&["__opencl_c_kernel_clock_scope_device"]),
+    fixed(&["ulong"], &[("clock_read_sub_group", Clock(Scope::Subgroup))]).needs(&["cl_khr_kernel_clock"]),
+    fixed(&["uint2"], &[("clock_read_hilo_sub_group", Clock(Scope::Subgroup))]).needs(&["cl_khr_kernel_clock"]),
+    fixed(&["bool reservation"], &[("is_valid_reserve_id", Core(Op::IsValidReserveId))]).since(200),
+    fixed(&["queue"], &[("get_default_queue", Core(Op::GetDefaultQueue))]).needs(ENQUEUE),
+    fixed(&["int queue uint generic_in:clk_event generic:clk_event"], &[("enqueue_marker", Core(Op::EnqueueMarker))]).needs(ENQUEUE),
+    fixed(&["clk_event"], &[("create_user_event", Core(Op::CreateUserEvent))]).needs(ENQUEUE),
+    fixed(&["void clk_event"], &[("retain_event", Core(Op::RetainEvent)), ("release_event", Core(Op::ReleaseEvent))]).needs(ENQUEUE),
+    fixed(&["bool clk_event"], &[("is_valid_event", Core(Op::IsValidEvent))]).needs(ENQUEUE),
+    fixed(&["void clk_event int"], &[("set_user_event_status", Core(Op::SetUserEventStatus))]).needs(ENQUEUE),
+    fixed(&["void clk_event int to_global:void"], &[("capture_event_profiling_info", Core(Op::CaptureEventProfilingInfo))]).needs(ENQUEUE),
 ];
 
 /// The functions of OpenCL 1.x for these types, under this prefix.
@@ -245,6 +314,10 @@ macro_rules! c11_atomics {
                 arithmetic_atomics!("atomic_fetch_" $suffix)),
             c11(&[ULong], &[concat!("T atomic:A G", $order, $scope)],
                 atomics!("atomic_fetch_" $suffix add: AtomicIAdd AtomicIAdd, sub: AtomicISub AtomicISub)),
+            c11(&[Float, Double], &[concat!("T atomic:A T", $order, $scope)], atomics!("atomic_fetch_" $suffix
+                add: AtomicFAddEXT AtomicFAddEXT, min: AtomicFMinEXT AtomicFMinEXT, max: AtomicFMaxEXT AtomicFMaxEXT)),
+            c11(&[Float, Double], &[concat!("T atomic:A T", $order, $scope)],
+                &[(concat!("atomic_fetch_sub", $suffix), AtomicSubtract)]),
             c11(NUMBERS, &[concat!("T atomic:A T", $order, $scope)],
                 atomics!("atomic_" $suffix exchange: AtomicExchange AtomicExchange)),
             c11(NUMBERS, &[concat!("T atomic:A", $order, $scope)],

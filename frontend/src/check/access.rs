@@ -22,7 +22,7 @@ impl Checker<'_> {
         if matches!(place.kind, ExprKind::Swizzle(..) | ExprKind::Lane(..)) {
             return self.fail(loc, "cannot take the address of a vector's component");
         }
-        if !place.lvalue || matches!(place.ty.kind, Kind::Image(_) | Kind::Sampler) {
+        if !place.lvalue || place.ty.is_unstorable() {
             return Err(self.type_error(loc, "cannot take the address of a value of type", place.ty));
         }
         self.note_escape(operand);

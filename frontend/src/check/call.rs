@@ -48,13 +48,17 @@ impl Checker<'_> {
                 [only] if !self.program[only].hints.overloadable => self.call_function(only, arguments, loc),
                 _ => self.call_overloaded(name, arguments, loc),
             },
+            Some(Binding::Closure(..)) => {
+                let callee = self.identifier(name, loc)?;
+                self.call_value(callee, arguments, loc)
+            }
             Some(Binding::Broken) => Err(Failed),
             Some(_) => self.fail(loc, format!("called object {} is not a function", self.quote(name))),
             None => self.call_builtin(name, arguments, loc),
         }
     }
 
-    fn call_function(&mut self, id: FunctionId, arguments: &[ExprId], loc: Loc) -> Result<ExprId> {
+    pub(super) fn call_function(&mut self, id: FunctionId, arguments: &[ExprId], loc: Loc) -> Result<ExprId> {
         let function = &self.program[id];
         let (name, result) = (function.name, function.result);
         let parameters: SmallVec<[Type; 8]> =
@@ -150,6 +154,9 @@ impl Checker<'_> {
         if text == "printf" {
             return self.printf(arguments, loc);
         }
+        if let Some(call) = self.call_polymorphic(name, arguments, loc) {
+            return call;
+        }
         if let Some(intrinsic) = Intrinsic::named(&text) {
             return self.intrinsic(intrinsic, name, arguments, loc);
         }
@@ -243,7 +250,7 @@ impl Checker<'_> {
             (Kind::Number(_, 1) | Kind::Pointer(_), Kind::Number(Scalar::Bool, 1)) => Some(Rank::Conversion),
             (Kind::Number(_, 1), Kind::Number(_, 1)) => Some(Rank::Conversion),
             (Kind::Number(_, 1), Kind::Number(..)) => Some(Rank::Widening),
-            (_, Kind::Pointer(_) | Kind::Event) if is_null => Some(Rank::Conversion),
+            (_, Kind::Pointer(_) | Kind::Handle(_)) if is_null => Some(Rank::Conversion),
             (_, Kind::Sampler) if from.is_integer() => Some(Rank::Conversion),
             _ => {
                 let (from, to) = (types.pointee(from)?, types.pointee(to)?);

@@ -4,7 +4,7 @@ use super::{Checker, fold};
 use crate::diagnostics::Result;
 use crate::source::Loc;
 use crate::tree::{Comparison, ExprId, ExprKind};
-use crate::types::{Kind, Scalar, Space, Type};
+use crate::types::{Handle, Kind, Scalar, Space, Type};
 
 /// Why a value is converted as if by assignment.
 #[derive(Clone, Copy)]
@@ -92,7 +92,7 @@ impl Checker<'_> {
     pub fn condition(&mut self, expr: ExprId) -> Result<ExprId> {
         let value = self.value(expr)?;
         let ty = self.ty(value);
-        if ty.scalar().is_none() && !ty.is_pointer() {
+        if ty.scalar().is_none() && !ty.is_pointer() && !matches!(ty.kind, Kind::Handle(Handle::Queue)) {
             return Err(self.type_error(self.loc(expr), "a condition must have scalar type, not", ty));
         }
         Ok(self.convert(value, Type::BOOL))
@@ -125,7 +125,7 @@ impl Checker<'_> {
                 Some(Ok("makes a pointer from an integer without a cast"))
             }
             (_, Kind::Sampler) if constant_integer => None,
-            (_, Kind::Event) if constant_integer && self.is_null(value) => None,
+            (_, Kind::Handle(_)) if constant_integer && self.is_null(value) => None,
             _ => Some(Err("is not possible: the types are incompatible")),
         };
         if let Some(complaint) = complaint {
@@ -212,7 +212,7 @@ impl Checker<'_> {
             }
             (Kind::Pointer(_), _) => to.is_integer(),
             (_, Kind::Pointer(_)) => from.is_integer(),
-            (_, Kind::Event) => self.is_null(value),
+            (_, Kind::Handle(_)) => self.is_null(value),
             (_, Kind::Sampler) => from.is_integer() && self.bits(value).is_some(),
             _ => false,
         };

@@ -6,7 +6,7 @@ use crate::limits;
 use crate::source::Loc;
 use crate::symbol::{Symbol, sym};
 use crate::tree::{Function, FunctionId, Hints, Linkage, LocalId, Parameter, Spelling};
-use crate::types::{Kind, Scalar, Space, Type};
+use crate::types::{Handle, Kind, Scalar, Space, Type};
 
 impl Checker<'_> {
     /// The type that a parameter has when declared with `ty`.
@@ -17,8 +17,8 @@ impl Checker<'_> {
         if ty.space() != Space::Private && !matches!(ty.kind, Kind::Image(_)) {
             return self.fail(loc, "a parameter cannot have an address space");
         }
-        if ty.is_void() {
-            return self.fail(loc, "a parameter cannot have type 'void'");
+        if ty.is_void() || matches!(ty.kind, Kind::Closure(_)) {
+            return Err(self.type_error(loc, "a parameter cannot have type", ty));
         }
         self.require_half(ty, loc)?;
         Ok(Type { space: None, ..ty })
@@ -83,11 +83,13 @@ impl Checker<'_> {
         self.bind(name, Binding::Function, loc).map(|()| id)
     }
 
-    fn check_signature(&mut self, function: &Function) -> Result<()> {
+    pub(super) fn check_signature(&mut self, function: &Function) -> Result<()> {
         let (result, loc) = (function.result, function.loc);
         self.check_name(function.name, loc)?;
         self.require_half(result, loc)?;
-        if matches!(result.kind, Kind::Array(_) | Kind::Image(_)) || result.space() != Space::Private {
+        if matches!(result.kind, Kind::Array(_) | Kind::Image(_) | Kind::Pipe(..) | Kind::Closure(_))
+            || result.space() != Space::Private
+        {
             return Err(self.type_error(loc, "a function cannot return type", result));
         }
         let sized = function.hints.required_group_size.or(function.hints.group_size_hint).is_some();
@@ -148,7 +150,12 @@ impl Checker<'_> {
             None if matches!(spelling, Spelling::PointerSized(_)) => {
                 "a kernel's parameter cannot be a size_t, ptrdiff_t, intptr_t or uintptr_t"
             }
-            None if matches!(ty.kind, Kind::Event | Kind::Number(Scalar::Bool, _)) => {
+            None if matches!(
+                ty.kind,
+                Kind::Handle(Handle::Event | Handle::DeviceEvent | Handle::Reservation)
+                    | Kind::Number(Scalar::Bool, _)
+            ) =>
+            {
                 return Err(self.type_error(loc, "a kernel's parameter cannot have type", ty));
             }
             None if record.is_some_and(|record| record.has_bool) => {
@@ -170,6 +177,7 @@ fn merge(old: Hints, new: Hints) -> Hints {
         noinline: old.noinline || new.noinline,
         required_group_size: new.required_group_size.or(old.required_group_size),
         group_size_hint: new.group_size_hint.or(old.group_size_hint),
+        sub_group_size: new.sub_group_size.or(old.sub_group_size),
         vector_hint: new.vector_hint.or(old.vector_hint),
     }
 }

@@ -5,7 +5,7 @@ use crate::diagnostics::Result;
 use crate::limits;
 use crate::source::Loc;
 use crate::symbol::{Symbol, sym};
-use crate::types::{Field, Kind, Layout, Record, RecordId, Scalar, Space, Type};
+use crate::types::{Field, Layout, Record, RecordId, Scalar, Space, Type};
 
 /// What attributes say about a record's or a member's place.
 #[derive(Clone, Copy, Default)]
@@ -24,7 +24,7 @@ pub struct Member {
 
 impl Checker<'_> {
     pub fn pointer_to(&mut self, pointee: Type, loc: Loc) -> Result<Type> {
-        if matches!(pointee.kind, Kind::Image(_) | Kind::Sampler) {
+        if pointee.is_unstorable() {
             return Err(self.type_error(loc, "cannot make a pointer to type", pointee));
         }
         self.check_depth(self.program.types.depth(pointee), loc)?;
@@ -33,7 +33,7 @@ impl Checker<'_> {
     }
 
     pub fn array_of(&mut self, element: Type, length: Option<u64>, loc: Loc) -> Result<Type> {
-        if matches!(element.kind, Kind::Image(_) | Kind::Sampler) {
+        if element.is_unstorable() {
             return Err(self.type_error(loc, "cannot make an array of type", element));
         }
         self.check_depth(self.program.types.depth(element), loc)?;
@@ -96,7 +96,7 @@ impl Checker<'_> {
         if ty.space.is_some() {
             return self.fail(loc, "a member cannot have an address space");
         }
-        if matches!(self.program.types.base(ty).kind, Kind::Image(_) | Kind::Sampler | Kind::Event) {
+        if ty.is_unstorable() || self.program.types.base(ty).kind == Type::EVENT.kind {
             return Err(self.type_error(loc, "a structure or union cannot have a member of type", ty));
         }
         self.check_depth(self.program.types.depth(ty), loc)?;

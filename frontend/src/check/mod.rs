@@ -2,6 +2,7 @@
 
 mod access;
 mod call;
+mod closure;
 mod constant;
 mod convert;
 mod flow;
@@ -10,6 +11,7 @@ mod function;
 mod intrinsic;
 mod layout;
 mod operator;
+mod polymorphic;
 mod scope;
 mod variable;
 
@@ -48,6 +50,8 @@ pub struct Checker<'a> {
     /// The variables in scope whose initialiser no jump can skip so far, oldest first.
     dominating: Vec<LocalId>,
     builtins: call::Builtins,
+    /// The blocks of `^` whose bodies are being read, outermost first.
+    closures: Vec<closure::Open>,
 }
 
 impl<'a> Checker<'a> {
@@ -66,6 +70,7 @@ impl<'a> Checker<'a> {
             strings: FxHashMap::default(),
             dominating: Vec::new(),
             builtins: call::Builtins::default(),
+            closures: Vec::new(),
         };
         checker.predeclare();
         checker

@@ -200,6 +200,15 @@ impl Checker<'_> {
             sym::GT => Comparison::Greater,
             _ => Comparison::GreaterOrEqual,
         };
+        let handle = [left, right]
+            .into_iter()
+            .map(|operand| self.ty(operand))
+            .find(|ty| matches!(ty.kind, Kind::Handle(_)));
+        if let Some(ty) = handle.filter(|&ty| ty != Type::EVENT && matches!(operator, sym::EQ | sym::NE)) {
+            let left = self.assignment_conversion(left, ty, Purpose::Passing)?;
+            let right = self.assignment_conversion(right, ty, Purpose::Passing)?;
+            return Ok(self.compare(comparison, left, right, loc));
+        }
         let pointers = self.ty(left).is_pointer() || self.ty(right).is_pointer();
         let ty = if pointers {
             self.common_pointer(left, right, loc)?
@@ -293,7 +302,7 @@ impl Checker<'_> {
         let ty = match (a.kind, b.kind) {
             (Kind::Void, _) | (_, Kind::Void) => Type::VOID,
             (Kind::Pointer(_), _) | (_, Kind::Pointer(_)) => self.common_pointer(yes, no, loc)?,
-            (Kind::Record(_) | Kind::Event | Kind::Sampler, _) if a.kind == b.kind => a,
+            (Kind::Record(_) | Kind::Handle(_) | Kind::Sampler, _) if a.kind == b.kind => a,
             _ => self.common_type(yes, no, loc)?,
         };
         let (yes, no) = (self.convert(yes, ty), self.convert(no, ty));
@@ -387,7 +396,7 @@ impl Checker<'_> {
         if !place.lvalue {
             return self.fail(loc, "expression is not assignable");
         }
-        if matches!(ty.kind, Kind::Array(_) | Kind::Void | Kind::Image(_) | Kind::Sampler | Kind::Atomic(_)) {
+        if ty.is_unstorable() || matches!(ty.kind, Kind::Array(_) | Kind::Void | Kind::Atomic(_)) {
             return Err(self.type_error(loc, "cannot assign to an object of type", ty));
         }
         let const_member = self.program.types.as_record(ty).is_some_and(|record| record.has_const);

@@ -4,8 +4,8 @@ use super::Checker;
 use crate::diagnostics::{Failed, Result};
 use crate::source::Loc;
 use crate::symbol::Symbol;
-use crate::tree::{ExprId, ExprKind, GlobalId, LocalId};
-use crate::types::{Image, Kind, RecordId, Scalar, Type, VECTOR_WIDTHS};
+use crate::tree::{ExprId, ExprKind, FunctionId, GlobalId, LocalId};
+use crate::types::{Handle, Image, Kind, RecordId, Scalar, Type, VECTOR_WIDTHS};
 use tuff_abi::Access;
 
 #[derive(Clone, Copy)]
@@ -13,6 +13,8 @@ pub enum Binding {
     Local(LocalId),
     Global(GlobalId),
     Function,
+    /// A block of `^`, and the variable that holds its captures.
+    Closure(FunctionId, Option<LocalId>),
     Typedef {
         ty: Type,
         pointer_sized: bool,
@@ -123,8 +125,10 @@ impl Checker<'_> {
 
     pub fn identifier(&mut self, name: Symbol, loc: Loc) -> Result<ExprId> {
         match self.names.get(name) {
-            Some(Binding::Local(id)) => {
-                Ok(self.add_place(ExprKind::Local(id), self.program[id].ty, loc, true))
+            Some(Binding::Local(id)) => Ok(self.local_place(id, loc)),
+            Some(Binding::Closure(function, captures)) => {
+                let captures = captures.map(|id| self.local_place(id, loc));
+                Ok(self.closure(function, captures, loc))
             }
             Some(Binding::Global(id)) => {
                 Ok(self.add_place(ExprKind::Global(id), self.program[id].ty, loc, true))
@@ -173,7 +177,17 @@ impl Checker<'_> {
             typedef(name, Kind::Image(Image { shape, depth, access: Access::Read }).into(), false);
         }
         typedef("sampler_t", Kind::Sampler.into(), false);
-        typedef("event_t", Kind::Event.into(), false);
+        let (pipes, enqueue) = (language.has("__opencl_c_pipes"), language.has("__opencl_c_device_enqueue"));
+        for (handle, offered) in [
+            (Handle::Event, true),
+            (Handle::Reservation, pipes),
+            (Handle::Queue, enqueue),
+            (Handle::DeviceEvent, enqueue),
+        ] {
+            if offered {
+                typedef(handle.name(), Kind::Handle(handle).into(), false);
+            }
+        }
         typedef("cl_mem_fence_flags", Type::UINT, false);
         let atomics = [
             ("atomic_int", Scalar::Int, true),

@@ -6,7 +6,7 @@ use crate::limits;
 use crate::source::Loc;
 use crate::symbol::{Symbol, sym};
 use crate::tree::{Data, ExprId, ExprKind, Global, GlobalId, Initializer, Linkage, Local, LocalId};
-use crate::types::{Kind, Scalar, Space, Type};
+use crate::types::{Handle, Kind, Scalar, Space, Type};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Storage {
@@ -69,6 +69,7 @@ impl Checker<'_> {
         let globals = self.language.has("__opencl_c_program_scope_global_variables");
         let reason = match (self.program.types.base(ty).kind, ty.space) {
             (Kind::Image(_), _) => "an image can only be a parameter",
+            (Kind::Pipe(..), _) => "a pipe can only be a parameter",
             (Kind::Sampler, Some(Space::Local | Space::Global)) => {
                 "a sampler cannot be in local or global memory"
             }
@@ -77,7 +78,9 @@ impl Checker<'_> {
             }
             (Kind::Sampler, Some(Space::Constant)) => return Ok(Space::Constant),
             (Kind::Sampler, None) if lasting => return Ok(Space::Constant),
-            (Kind::Event, space) if lasting || space.is_some_and(|space| space != Space::Private) => {
+            (Kind::Handle(Handle::Event), space)
+                if lasting || space.is_some_and(|space| space != Space::Private) =>
+            {
                 "an event can only be a private variable of a function"
             }
             (_, Some(Space::Constant)) if lasting => return Ok(Space::Constant),
@@ -223,17 +226,20 @@ impl Checker<'_> {
 
     pub fn compound_literal(&mut self, ty: Type, initializer: Initializer, loc: Loc) -> Result<ExprId> {
         let mut declared = Declared { name: sym::EMPTY, loc, ty, storage: Storage::None, aligned: None };
-        let (variable, kind) = if self.function.is_none() || self.in_static_initializer {
-            declared.ty =
-                ty.within(ty.space.filter(|&space| space == Space::Global).unwrap_or(Space::Constant));
-            let id = self.new_global(declared);
-            (Binding::Global(id), ExprKind::Global(id))
-        } else if ty.space() == Space::Private {
-            let id = self.new_local(declared);
-            (Binding::Local(id), ExprKind::Literal(id))
-        } else {
-            return self.fail(loc, "a compound literal in a function cannot have an address space");
-        };
+        let (variable, kind) =
+            if self.function.is_none() || self.in_static_initializer {
+                declared.ty =
+                    ty.within(ty.space.filter(|&space| space != Space::Private).unwrap_or(
+                        if self.language.generic_space { Space::Global } else { Space::Constant },
+                    ));
+                let id = self.new_global(declared);
+                (Binding::Global(id), ExprKind::Global(id))
+            } else if ty.space() == Space::Private {
+                let id = self.new_local(declared);
+                (Binding::Local(id), ExprKind::Literal(id))
+            } else {
+                return self.fail(loc, "a compound literal in a function cannot have an address space");
+            };
         let ty = self.variable_type(variable);
         self.initialize(variable, ty, initializer, loc)?;
         Ok(self.add_place(kind, ty, loc, true))

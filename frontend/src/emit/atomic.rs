@@ -80,7 +80,7 @@ impl Emitter<'_> {
     pub(super) fn fence(&mut self, builtin: Builtin, arguments: &[ExprId]) -> Id {
         let (semantics, scope) = match (builtin, arguments.get(1).map(|&order| self.program[order].kind)) {
             (Builtin::Fence(order), _) => (self.translate(arguments[0], FENCES, order.bits()), None),
-            (Builtin::Barrier, _) => {
+            (Builtin::Barrier(_), _) => {
                 (self.translate(arguments[0], FENCES, Semantics::ACQUIRE_RELEASE.bits()), arguments.get(1))
             }
             (_, Some(ExprKind::Constant(bits))) => {
@@ -93,9 +93,10 @@ impl Emitter<'_> {
                 (self.typed(Op::BitwiseOr, Type::UINT, &parts), arguments.get(2))
             }
         };
-        let (scope, group) = (self.scope(scope, Scope::Workgroup), self.module.word(Scope::Workgroup as u32));
+        let execution = if let Builtin::Barrier(scope) = builtin { scope } else { Scope::Workgroup };
+        let (scope, group) = (self.scope(scope, execution), self.module.word(execution as u32));
         match builtin {
-            Builtin::Barrier => self.effect(Op::ControlBarrier, &[group, scope, semantics]),
+            Builtin::Barrier(_) => self.effect(Op::ControlBarrier, &[group, scope, semantics]),
             _ => self.effect(Op::MemoryBarrier, &[scope, semantics]),
         }
         0
@@ -110,7 +111,13 @@ impl Emitter<'_> {
         (self.value(pointer), ty)
     }
 
-    pub(super) fn atomic(&mut self, signed: Op, unsigned: Op, arguments: &[ExprId], ty: Type) -> Id {
+    pub(super) fn atomic(
+        &mut self,
+        [signed, unsigned]: [Op; 2],
+        negates: bool,
+        arguments: &[ExprId],
+        ty: Type,
+    ) -> Id {
         let (pointer, object) = self.object(arguments[0]);
         let op = if object.element().is_signed() { signed } else { unsigned };
         let count = match op {
@@ -118,7 +125,21 @@ impl Emitter<'_> {
             Op::AtomicCompareExchange => 2,
             _ => 1,
         };
-        let (values, ordering) = (self.values(&arguments[1..][..count]), &arguments[1 + count..]);
+        let (mut values, ordering) = (self.values(&arguments[1..][..count]), &arguments[1 + count..]);
+        if negates {
+            values[0] = self.typed(Op::FNegate, ty, &values);
+        }
+        match (op, object.element()) {
+            (Op::AtomicFAddEXT, Scalar::Float) => self.module.require(Capability::AtomicFloat32AddEXT),
+            (Op::AtomicFAddEXT, _) => self.module.require(Capability::AtomicFloat64AddEXT),
+            (Op::AtomicFMinEXT | Op::AtomicFMaxEXT, Scalar::Float) => {
+                self.module.require(Capability::AtomicFloat32MinMaxEXT)
+            }
+            (Op::AtomicFMinEXT | Op::AtomicFMaxEXT, _) => {
+                self.module.require(Capability::AtomicFloat64MinMaxEXT)
+            }
+            _ => {}
+        }
         let (semantics, scope) = match object.kind {
             Kind::Atomic(_) => (self.order(ordering.first()), self.scope(ordering.get(1), Scope::Device)),
             _ if object.space() == Space::Local => (self.module.word(0), self.scope(None, Scope::Workgroup)),

@@ -183,6 +183,12 @@ impl Builder {
         for &capability in &self.capabilities {
             push(&mut words, Op::Capability, &[&[capability]]);
         }
+        let extensions: BTreeSet<_> = self
+            .capabilities
+            .iter()
+            .filter_map(|&number| tuff_abi::il_extension(Capability::from_u32(number)?))
+            .collect();
+        extensions.into_iter().for_each(|name| push(&mut words, Op::Extension, &[&string(name)]));
         push(&mut words, Op::ExtInstImport, &[&[STD], &string("OpenCL.std")]);
         let model = [spirv::AddressingModel::Physical64 as u32, spirv::MemoryModel::OpenCL as u32];
         push(&mut words, Op::MemoryModel, &[&model]);

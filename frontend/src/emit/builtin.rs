@@ -7,7 +7,7 @@ use crate::builtins::Builtin;
 use crate::tree::{ExprId, ExprKind};
 use crate::types::{Scalar, Type};
 use smallvec::SmallVec;
-use spirv::{BuiltIn, CLOp, Op, Scope};
+use spirv::{BuiltIn, CLOp, Capability, Op, Scope};
 
 impl Emitter<'_> {
     pub(super) fn std(&mut self, instruction: CLOp, ty: Type, operands: &[Id]) -> Id {
@@ -31,6 +31,49 @@ impl Emitter<'_> {
                 let truth = if first.is_vector() { self.typed(op, Type::BOOL, &[lanes]) } else { lanes };
                 self.convert(truth, Type::BOOL, ty)
             }
+            Builtin::Core(op) => {
+                let operands = self.values(arguments);
+                self.core(op, ty, &operands)
+            }
+            Builtin::WithBlock(op, function, at) => {
+                let mut operands = self.values(arguments);
+                operands.insert(at.into(), self.function_id(function));
+                self.body.note_call(function, self.program[function].loc);
+                self.core(op, ty, &operands)
+            }
+            Builtin::Collective(collective) => self.collective(collective, arguments, ty),
+            Builtin::SpaceOf => {
+                let pointer = self.value(arguments[0]);
+                if let Some(pointee) = self.program.types.pointee(ty) {
+                    return self.typed(
+                        Op::GenericCastToPtrExplicit,
+                        ty,
+                        &[pointer, super::builder::storage_class(pointee.space())],
+                    );
+                }
+                // SPIR-V's bits for local and global memory are OpenCL C's, a byte higher.
+                let operands = [self.typed(Op::GenericPtrMemSemantics, ty, &[pointer]), self.module.word(8)];
+                self.typed(Op::ShiftRightLogical, ty, &operands)
+            }
+            Builtin::Clock(scope) => {
+                let scope = self.module.word(scope as u32);
+                self.core(Op::ReadClockKHR, ty, &[scope])
+            }
+            Builtin::IntegerDot(op, swaps) => {
+                let mut operands = self.values(arguments);
+                operands.swap(0, swaps.into());
+                self.module.require(if first.is_vector() {
+                    Capability::DotProductInput4x8Bit
+                } else {
+                    Capability::DotProductInput4x8BitPacked
+                });
+                operands.extend(
+                    (!first.is_vector())
+                        .then_some(spirv::PackedVectorFormat::PackedVectorFormat4x8Bit as u32),
+                );
+                self.module.require(Capability::DotProduct);
+                self.typed(op, ty, &operands)
+            }
             Builtin::Dot => {
                 let operands = self.values(arguments);
                 self.typed(if first.is_vector() { Op::Dot } else { Op::FMul }, ty, &operands)
@@ -51,6 +94,9 @@ impl Emitter<'_> {
             }
             Builtin::Dimension(variable, beyond) => self.dimension(variable, arguments[0], beyond),
             Builtin::WorkItem(variable) => {
+                if ty.is_vector() {
+                    self.module.require(Capability::GroupNonUniformBallot);
+                }
                 let ty = self.value_type(ty);
                 self.input(variable, ty)
             }
@@ -84,8 +130,9 @@ impl Emitter<'_> {
                 );
                 operands[0]
             }
-            Builtin::Barrier | Builtin::Fence(_) | Builtin::AtomicFence => self.fence(builtin, arguments),
-            Builtin::Atomic(signed, unsigned) => self.atomic(signed, unsigned, arguments, ty),
+            Builtin::Barrier(_) | Builtin::Fence(_) | Builtin::AtomicFence => self.fence(builtin, arguments),
+            Builtin::Atomic(signed, unsigned) => self.atomic([signed, unsigned], false, arguments, ty),
+            Builtin::AtomicSubtract => self.atomic([Op::AtomicFAddEXT; 2], true, arguments, ty),
             Builtin::AtomicCompareExchange => self.compare_exchange(arguments),
             Builtin::AtomicInit | Builtin::FlagTestAndSet | Builtin::FlagClear => {
                 self.set_atomic(builtin, arguments)
@@ -96,6 +143,26 @@ impl Emitter<'_> {
                 self.query_image(builtin, arguments[0], ty)
             }
         }
+    }
+
+    /// The instructions on pipes, queues and events get their capabilities from those types.
+    fn core(&mut self, op: Op, ty: Type, operands: &[Id]) -> Id {
+        match op {
+            Op::BitReverse | Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract => {
+                self.module.require(Capability::BitInstructions)
+            }
+            Op::ReadClockKHR => self.module.require(Capability::ShaderClockKHR),
+            Op::ImageQueryLevels => self.module.require(Capability::ImageMipmap),
+            _ if (Op::EnqueueMarker..=Op::BuildNDRange).contains(&op) => {
+                self.module.require(Capability::DeviceEnqueue)
+            }
+            _ => {}
+        }
+        if ty.is_void() {
+            self.effect(op, operands);
+            return 0;
+        }
+        self.typed(op, ty, operands)
     }
 
     fn lanewise(&mut self, instruction: CLOp, arguments: &[ExprId], ty: Type) -> Id {

@@ -77,6 +77,7 @@ impl Emitter<'_> {
             }
             ExprKind::Call(function, arguments) => self.call(function, &program[arguments], None, expr.loc),
             ExprKind::Builtin(builtin, arguments) => self.builtin(builtin, &program[arguments], ty),
+            ExprKind::Closure(..) => 0,
             ExprKind::Block(block, value) => {
                 self.statement(&program[block]);
                 value.map_or(0, |value| self.value(value))
@@ -232,6 +233,9 @@ impl Emitter<'_> {
                 [Op::FOrdGreaterThanEqual, Op::SGreaterThanEqual, Op::UGreaterThanEqual]
             }
         };
+        if let Kind::Handle(_) = from.kind {
+            operands = operands.map(|handle| self.typed(Op::Bitcast, Type::SIZE, &[handle]));
+        }
         if from.is_pointer() && float != signed {
             operands = operands.map(|pointer| self.convert(pointer, from, Type::SIZE));
         }

@@ -17,7 +17,9 @@ impl Emitter<'_> {
         let name = self.link_name(declared);
         self.module.name(id, &name);
         let Some((variables, statement)) = &declared.body else {
-            if !self.linkable || !is_exported(self.program, function) {
+            if !(self.linkable && is_exported(self.program, function))
+                && tuff_abi::imported_builtin(&name).is_none()
+            {
                 self.cx.error(
                     used,
                     format!("function '{}' is used but never defined", self.cx.name(declared.name)),

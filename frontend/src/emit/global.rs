@@ -13,8 +13,7 @@ const RUN: u64 = 16_000;
 
 #[derive(Default)]
 pub struct Variables {
-    /// Absent while the variable's initialiser is being made.
-    declared: FxHashMap<GlobalId, Option<Variable>>,
+    declared: FxHashMap<GlobalId, Variable>,
     inputs: FxHashMap<BuiltIn, Id>,
     /// The variables whose addresses each initialiser holds.
     pub pointees: FxHashMap<Id, Vec<Id>>,
@@ -30,21 +29,20 @@ pub struct Variable {
 impl Emitter<'_> {
     pub(super) fn variable(&mut self, id: GlobalId) -> Variable {
         let global = &self.program[id];
-        match self.variables.declared.get(&id).copied() {
-            Some(Some(variable)) => return variable,
-            None if self.descend(global.loc) => {}
-            _ => {
-                // SPIR-V has no way to name a variable before it is declared.
-                self.cx
-                    .error(global.loc, "an initializer that leads back to its own variable is not supported");
-                return Variable { id: 0, stored: 0 };
-            }
+        if let Some(&variable) = self.variables.declared.get(&id) {
+            return variable;
         }
-        self.variables.declared.insert(id, None);
+        // An initialiser that leads back to its own variable names it ahead of its declaration. SPIR-V has no
+        // way to say that; Tuff's reader takes it.
+        let own = self.module.id();
+        self.variables.declared.insert(id, Variable { id: own, stored: 0 });
+        if !self.descend(global.loc) {
+            return self.variables.declared[&id];
+        }
         let zeros = Data::default();
         let data =
             global.data.as_ref().or((global.defined && global.ty.space() != Space::Local).then_some(&zeros));
-        let variable = self.declare(global.ty, global.alignment, data);
+        let variable = self.declare(own, global.ty, global.alignment, data);
         let name = self.cx.name(global.name);
         self.module.name(variable.id, &name);
         if !global.defined && !self.linkable {
@@ -56,12 +54,12 @@ impl Emitter<'_> {
                 if global.defined { LinkageType::Export } else { LinkageType::Import },
             );
         }
-        self.variables.declared.insert(id, Some(variable));
+        self.variables.declared.insert(id, variable);
         self.depth -= 1;
         variable
     }
 
-    pub(super) fn declare(&mut self, ty: Type, alignment: u32, data: Option<&Data>) -> Variable {
+    pub(super) fn declare(&mut self, id: Id, ty: Type, alignment: u32, data: Option<&Data>) -> Variable {
         let (stored, initializer) = match data {
             Some(data) if !data.addresses.is_empty() || data.bytes.iter().any(|&byte| byte != 0) => {
                 let (stored, value) = self.data(data, self.size(ty), self.unit(ty));
@@ -73,17 +71,17 @@ impl Emitter<'_> {
             }
         };
         let pointer = self.module.pointer(ty.space(), stored);
-        let id = self.module.global(
+        super::builder::push(
+            &mut self.module.globals,
             Op::Variable,
-            Some(pointer),
-            &[&[storage_class(ty.space())], initializer.as_slice()].concat(),
+            &[&[pointer, id, storage_class(ty.space())], initializer.as_slice()],
         );
         self.module.decorate(id, Decoration::Alignment, &[alignment]);
         if ty.space() == Space::Constant {
             self.module.decorate(id, Decoration::Constant, &[]);
         }
         for (_, base) in data.iter().flat_map(|data| &data.addresses) {
-            let pointee = self.variables.declared.get(base).copied().flatten();
+            let pointee = self.variables.declared.get(base).copied();
             self.variables.pointees.entry(id).or_default().extend(pointee.map(|pointee| pointee.id));
         }
         Variable { id, stored }

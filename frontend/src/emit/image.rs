@@ -21,13 +21,22 @@ impl Emitter<'_> {
     pub(super) fn read_image(&mut self, arguments: &[ExprId], ty: Type) -> Id {
         let mut operands = self.values(arguments);
         let four = Type::number(ty.element(), 4);
-        let texel = if let [image, sampler, coordinate] = operands[..] {
+        let texel = if let [image, sampler, coordinate, ref detail @ ..] = operands[..] {
             let image_type = self.value_type(self.program[arguments[0]].ty);
             let sampled_type = self.module.intern(Op::TypeSampledImage, None, &[image_type]);
             let sampled = self.op(Op::SampledImage, sampled_type, &[image, sampler]);
-            let (mask, level) =
-                ((ImageOperands::LOD | extension(ty)).bits(), self.constant(0, Scalar::Float.into()));
-            self.typed(Op::ImageSampleExplicitLod, four, &[sampled, coordinate, mask, level])
+            let mask =
+                if detail.len() == 2 { ImageOperands::GRAD } else { ImageOperands::LOD } | extension(ty);
+            let first = [self.constant(0, Scalar::Float.into())];
+            if !detail.is_empty() {
+                self.module.require(spirv::Capability::ImageMipmap);
+            }
+            let detail = if detail.is_empty() { &first } else { detail };
+            self.typed(
+                Op::ImageSampleExplicitLod,
+                four,
+                &[&[sampled, coordinate, mask.bits()], detail].concat(),
+            )
         } else {
             operands.extend(Some(extension(ty).bits()).filter(|&mask| mask != 0));
             return self.typed(Op::ImageRead, ty, &operands);
@@ -37,7 +46,15 @@ impl Emitter<'_> {
 
     pub(super) fn write_image(&mut self, arguments: &[ExprId]) -> Id {
         let mut operands = self.values(arguments);
-        operands.extend(Some(extension(self.program[arguments[2]].ty).bits()).filter(|&mask| mask != 0));
+        let (level, mut mask) = (
+            (operands.len() == 4).then(|| operands.remove(2)),
+            extension(self.program[arguments[arguments.len() - 1]].ty),
+        );
+        if level.is_some() {
+            self.module.require(spirv::Capability::ImageMipmap);
+            mask |= ImageOperands::LOD;
+        }
+        operands.extend(Some(mask.bits()).filter(|&mask| mask != 0).into_iter().chain(level));
         self.effect(Op::ImageWrite, &operands);
         0
     }

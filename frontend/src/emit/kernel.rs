@@ -29,6 +29,9 @@ impl Emitter<'_> {
             Op::EntryPoint,
             &[&[ExecutionModel::Kernel as u32, id], &string(&name), &interface],
         );
+        if declared.hints.sub_group_size.is_some() {
+            self.module.require(spirv::Capability::SubgroupDispatch);
+        }
         self.execution_modes(id, declared);
         for (&id, parameter) in parameters.iter().zip(&declared.parameters) {
             self.describe_parameter(id, parameter);
@@ -83,6 +86,9 @@ impl Emitter<'_> {
         if let Some(size) = kernel.hints.group_size_hint {
             mode(ExecutionMode::LocalSizeHint, &size);
         }
+        if let Some(size) = kernel.hints.sub_group_size {
+            mode(ExecutionMode::SubgroupSize, &[size]);
+        }
         if let Some((element, lanes)) = kernel.hints.vector_hint {
             let code = element.bytes().ilog2() + if element >= Scalar::Half { 3 } else { 0 };
             mode(ExecutionMode::VecTypeHint, &[u32::from(lanes) << 16 | code]);
@@ -110,7 +116,7 @@ impl Emitter<'_> {
     /// `CL_KERNEL_ARG_TYPE_NAME`.
     fn type_name(&self, parameter: &Parameter) -> String {
         let types = &self.program.types;
-        let (mut ty, mut stars) = (parameter.ty, String::new());
+        let (mut ty, mut stars) = (types.packet(parameter.ty).unwrap_or(parameter.ty), String::new());
         while let Some(pointee) = types.pointee(ty) {
             ty = pointee;
             stars.push('*');

@@ -52,7 +52,8 @@ impl Emitter<'_> {
         }
         if let Some(data) = (!local.needs_memory).then(|| self.table(initializer)).flatten() {
             let ty = local.ty.within(Space::Constant);
-            let variable = self.declare(ty, local.alignment, Some(&data));
+            let own = self.module.id();
+            let variable = self.declare(own, ty, local.alignment, Some(&data));
             self.locals[id.0 as usize] =
                 Some(Place::Memory(self.variable_memory(variable, ty, local.alignment)));
             return;

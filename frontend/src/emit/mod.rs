@@ -4,6 +4,7 @@ mod atomic;
 mod body;
 mod builder;
 mod builtin;
+mod collective;
 mod convert;
 mod expression;
 mod function;
@@ -85,7 +86,10 @@ pub fn module(cx: &mut Context, program: &Program, options: &Options) -> Vec<u32
         }
     }
     for id in (0..program.globals.len() as u32).map(GlobalId) {
-        if linkable && program[id].linkage == Linkage::External && program[id].defined {
+        // Writable ones count towards the program's size whether or not they are used.
+        let kept = linkable && program[id].linkage == Linkage::External
+            || program[id].ty.space() == crate::types::Space::Global;
+        if kept && program[id].defined {
             emitter.variable(id);
         }
     }

@@ -5,7 +5,7 @@
 
 use super::Emitter;
 use super::builder::Id;
-use crate::types::{Image, Kind, Scalar, Type};
+use crate::types::{Handle, Image, Kind, Scalar, Type};
 use spirv::{Capability, Dim, Op};
 use tuff_abi::{Access, ImageShape};
 
@@ -26,7 +26,9 @@ impl Emitter<'_> {
     pub(super) fn memory_type(&mut self, ty: Type) -> Id {
         let types = &self.program.types;
         match ty.kind {
-            Kind::Void | Kind::Number(Scalar::Bool, _) => self.module.number(Scalar::UChar, 1),
+            Kind::Void | Kind::Closure(_) | Kind::Number(Scalar::Bool, _) => {
+                self.module.number(Scalar::UChar, 1)
+            }
             Kind::Number(scalar, lanes) => self.module.number(scalar, lanes),
             Kind::Atomic(scalar) => self.module.number(scalar, 1),
             Kind::Pointer(_) => self.pointer_types.get(&ty.kind).copied().unwrap_or_else(|| {
@@ -50,7 +52,20 @@ impl Emitter<'_> {
                 self.module.require(Capability::ImageBasic);
                 self.module.intern(Op::TypeSampler, None, &[])
             }
-            Kind::Event => self.module.intern(Op::TypeEvent, None, &[]),
+            Kind::Handle(handle) => {
+                let (op, capability) = match handle {
+                    Handle::Event => (Op::TypeEvent, Capability::Kernel),
+                    Handle::Reservation => (Op::TypeReserveId, Capability::Pipes),
+                    Handle::Queue => (Op::TypeQueue, Capability::DeviceEnqueue),
+                    Handle::DeviceEvent => (Op::TypeDeviceEvent, Capability::DeviceEnqueue),
+                };
+                self.module.require(capability);
+                self.module.intern(op, None, &[])
+            }
+            Kind::Pipe(_, access) => {
+                self.module.require(Capability::Pipes);
+                self.module.intern(Op::TypePipe, None, &[access as u32])
+            }
         }
     }
 

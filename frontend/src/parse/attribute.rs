@@ -20,7 +20,7 @@ pub struct Attributes {
 }
 
 const OBEYED: &str = "aligned packed overloadable always_inline noinline reqd_work_group_size \
-    work_group_size_hint vec_type_hint opencl_unroll_hint ext_vector_type";
+    work_group_size_hint vec_type_hint opencl_unroll_hint ext_vector_type intel_reqd_sub_group_size";
 
 /// Those that change no result, and so are passed over without a warning.
 const HARMLESS: &str = "unused used maybe_unused const pure nothrow noreturn convergent noduplicate deprecated \
@@ -79,6 +79,16 @@ impl Parser<'_> {
             }
             "reqd_work_group_size" if has_operand => hints.required_group_size = Some(self.group_size()?),
             "work_group_size_hint" if has_operand => hints.group_size_hint = Some(self.group_size()?),
+            "intel_reqd_sub_group_size" if has_operand => {
+                let (size, offered) = (self.positive()?, &self.check.language.sub_group_sizes);
+                if !offered.contains(&size) {
+                    return self.check.fail(
+                        token.loc,
+                        format!("the device's sub-groups can have the sizes {offered:?}, not {size}"),
+                    );
+                }
+                hints.sub_group_size = Some(size);
+            }
             "vec_type_hint" if has_operand => {
                 let ty = self.type_name()?;
                 hints.vector_hint = ty.numeric().filter(|&(element, _)| element != Scalar::Bool);

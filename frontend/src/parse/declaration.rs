@@ -95,6 +95,14 @@ impl Parser<'_> {
                 matches!(specifiers.spelling, Spelling::PointerSized(_)) && ty.kind == specifiers.ty.kind;
             return self.check.bind(name, Binding::Typedef { ty, pointer_sized }, loc);
         }
+        if let Kind::Closure(_) = ty.kind {
+            if !self.eat(sym::ASSIGN) {
+                return self.check.fail(loc, "a block variable must be initialized");
+            }
+            let value = self.assignment_expression()?;
+            statements.extend(self.check.bind_closure(name, ty, value, loc)?);
+            return Ok(());
+        }
         let declared = Declared {
             name,
             loc,

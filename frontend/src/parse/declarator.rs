@@ -25,6 +25,7 @@ pub struct Declarator {
     bracketed: u8,
 }
 
+#[derive(Default)]
 pub struct Parameters {
     pub list: Vec<Parameter>,
     pub variadic: bool,
@@ -40,6 +41,8 @@ pub enum Naming {
 enum Derivation {
     /// With the pointer's own qualifiers.
     Pointer(Type),
+    /// `^`.
+    Closure,
     Array(Option<u64>, u8),
     Function(Parameters),
 }
@@ -56,6 +59,18 @@ impl Parser<'_> {
             let (ty, loc) = (declarator.ty, declarator.loc);
             declarator.bracketed = 0;
             match derivation {
+                Derivation::Closure => {
+                    let Some(Parameters { list, variadic: false }) = declarator.parameters.take() else {
+                        return self
+                            .check
+                            .fail(loc, "'^' needs a function type with a fixed number of parameters");
+                    };
+                    declarator.ty = self
+                        .check
+                        .program
+                        .types
+                        .closure(ty, list.iter().map(|parameter| parameter.ty).collect());
+                }
                 _ if declarator.parameters.is_some() => {
                     return self.check.fail(loc, "pointers to functions are not allowed");
                 }
@@ -76,12 +91,16 @@ impl Parser<'_> {
     fn derivations(&mut self, declarator: &mut Declarator, naming: Naming) -> Result<Derivations> {
         let mut derivations = Derivations::new();
         self.attributes(&mut declarator.attributes)?;
-        while self.eat(sym::STAR) {
+        while self.is(sym::STAR) || self.is(sym::CARET) {
+            let is_pointer = self.eat(sym::STAR);
+            if !is_pointer {
+                self.expect_caret()?;
+            }
             let mut qualified = Type::VOID;
             while self.qualifier(&mut qualified)? || self.is(sym::ATTRIBUTE) {
                 self.attributes(&mut declarator.attributes)?;
             }
-            derivations.push(Derivation::Pointer(qualified));
+            derivations.push(if is_pointer { Derivation::Pointer(qualified) } else { Derivation::Closure });
         }
         let mut inner = Derivations::new();
         let after = self.ahead(1);
@@ -128,7 +147,7 @@ impl Parser<'_> {
         Ok(Derivation::Array(Some(length), qualified.qualifiers))
     }
 
-    fn parameters(&mut self) -> Result<Parameters> {
+    pub(super) fn parameters(&mut self) -> Result<Parameters> {
         self.next();
         let mut parameters = Parameters { list: Vec::new(), variadic: false };
         if self.is(sym::VOID) && self.ahead(1).sym == sym::RPAREN {

@@ -180,11 +180,8 @@ impl Parser<'_> {
                     self.check.step(operator, expr, true, loc)?
                 }
                 sym::LPAREN => {
-                    return Err(self.check.type_error(
-                        loc,
-                        "cannot call a value of type",
-                        self.check.ty(expr),
-                    ));
+                    let arguments = self.arguments()?;
+                    self.check.call_value(expr, &arguments, loc)?
                 }
                 _ => return Ok(expr),
             }
@@ -238,6 +235,7 @@ impl Parser<'_> {
                 _,
                 sym::OFFSETOF | sym::ASTYPE | sym::CONVERT_VECTOR | sym::TYPES_COMPATIBLE | sym::SELECTION,
             ) => self.nested(Self::typed_builtin),
+            (_, sym::CARET) => self.nested(Self::closure),
             (_, sym::ASM) => self.check.fail(loc, "inline assembly is not supported"),
             _ => Err(self.expected("an expression")),
         }

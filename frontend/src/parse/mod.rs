@@ -4,6 +4,7 @@
 //! declaration, and parsing goes on after that.
 
 mod attribute;
+mod closure;
 mod declaration;
 mod declarator;
 mod expression;
@@ -64,7 +65,8 @@ pub fn translation_unit(cx: &mut Context, language: &Language, stream: Stream) -
 
 /// Gives each keyword its one symbol.
 fn unify_keywords(tokens: &mut [Token], cx: &mut Context, language: &Language) {
-    let newer = [("generic", sym::GENERIC)].iter().filter(|_| language.version >= 200);
+    let newer =
+        [("generic", sym::GENERIC), ("pipe", sym::PIPE_TYPE)].iter().filter(|_| language.version >= 200);
     let aliases: Vec<_> =
         ALIASES.iter().chain(newer).map(|(text, to)| (cx.symbols.intern(text.as_bytes()), *to)).collect();
     let mut meaning: Vec<Symbol> = (0..cx.symbols.count() as u32).map(Symbol).collect();

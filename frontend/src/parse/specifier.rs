@@ -76,7 +76,7 @@ impl Parser<'_> {
         };
         let mut qualified = Type::VOID;
         let mut words = SmallVec::<[Symbol; 4]>::new();
-        let (mut named, mut access) = (None, None);
+        let (mut named, mut access, mut is_pipe) = (None, None, false);
         loop {
             let token = self.peek();
             let untyped = named.is_none() && words.is_empty();
@@ -106,6 +106,7 @@ impl Parser<'_> {
                         format!("OpenCL C does not have the storage class {}", self.check.quote(token.sym));
                     self.check.cx.error(token.loc, message);
                 }
+                sym::PIPE_TYPE => is_pipe = true,
                 sym::INLINE => specifiers.is_inline = true,
                 sym::KERNEL => specifiers.is_kernel = true,
                 sym::NORETURN | sym::EXTENSION => {}
@@ -151,6 +152,16 @@ impl Parser<'_> {
             None => self.basic_type(&mut words, loc)?,
         };
         self.set_space(&mut ty, qualified.space, loc)?;
+        if is_pipe {
+            if access == Some(sym::READ_WRITE)
+                || ty.is_unstorable()
+                || !self.check.language.has("__opencl_c_pipes")
+            {
+                return self.check.fail(loc, "a pipe is 'read_only' or 'write_only', holds plain data, and needs -cl-std=CL2.0 or later");
+            }
+            let end = if access.take() == Some(sym::WRITE_ONLY) { Access::Write } else { Access::Read };
+            ty = self.check.program.types.pipe(ty, end);
+        }
         specifiers.ty = self.check_specified(ty.with(qualified.qualifiers), access, loc)?;
         Ok(specifiers)
     }
@@ -221,7 +232,7 @@ impl Parser<'_> {
         }
         let Kind::Image(image) = ty.kind else {
             return if access.is_some() {
-                self.check.fail(loc, "only an image can have an access qualifier")
+                self.check.fail(loc, "only an image or pipe can have an access qualifier")
             } else {
                 Ok(ty)
             };

@@ -335,8 +335,8 @@ impl Parser<'_> {
 
     fn return_statement(&mut self) -> Result<Stmt> {
         let loc = self.next().loc;
-        let result = self.check.function.map_or(Type::VOID, |function| self.check.program[function].result);
         let value = if self.is(sym::SEMICOLON) { None } else { Some(self.evaluated()?) };
+        let result = self.check.result_type(value.map_or(Type::VOID, |value| self.check.ty(value)));
         let statement = match value {
             None if result.is_void() => Stmt::Return(None),
             None => return self.check.fail(loc, "a non-void function must return a value"),

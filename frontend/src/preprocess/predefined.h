@@ -2,12 +2,12 @@
 
 #define __STDC__ 1
 #define __STDC_VERSION__ 199901L
-#define __OPENCL_VERSION__ 300
 #define CL_VERSION_1_0 100
 #define CL_VERSION_1_1 110
 #define CL_VERSION_1_2 120
 #define CL_VERSION_2_0 200
 #define CL_VERSION_3_0 300
+#define CL_VERSION_3_1 310
 #define __ENDIAN_LITTLE__ 1
 #define __ORDER_LITTLE_ENDIAN__ 1234
 #define __ORDER_BIG_ENDIAN__ 4321
@@ -169,33 +169,80 @@
 #define CLK_FLOAT 0x10DE
 #define CLK_UNORM_INT_101010_2 0x10E0
 
+#define __TUFF_BOX_COPIES(TO, FROM) \
+    __attribute__((overloadable)) event_t async_work_group_copy_2D2D(TO void *, size_t, const FROM void *, size_t, \
+        size_t, size_t, size_t, size_t, size_t, event_t); \
+    __attribute__((overloadable)) event_t async_work_group_copy_3D3D(TO void *, size_t, const FROM void *, size_t, \
+        size_t, size_t, size_t, size_t, size_t, size_t, size_t, size_t, event_t);
+__TUFF_BOX_COPIES(__local, __global)
+__TUFF_BOX_COPIES(__global, __local)
+#undef __TUFF_BOX_COPIES
+
 #if __OPENCL_C_VERSION__ >= 200
 #define CLK_IMAGE_MEM_FENCE 4
 #define ATOMIC_VAR_INIT(value) (value)
 #define ATOMIC_FLAG_INIT 0
+#define CLK_NULL_RESERVE_ID ((reserve_id_t)0)
 
 typedef enum memory_order {
     memory_order_relaxed = 0,
     memory_order_acquire = 2,
     memory_order_release = 3,
     memory_order_acq_rel = 4,
-#ifdef __opencl_c_atomic_order_seq_cst
     memory_order_seq_cst = 5,
-#endif
 } memory_order;
 
 typedef enum memory_scope {
     memory_scope_work_item = 0,
     memory_scope_work_group = 1,
-#ifdef __opencl_c_atomic_scope_device
     memory_scope_device = 2,
-#endif
-#ifdef __opencl_c_atomic_scope_all_devices
     memory_scope_all_svm_devices = 3,
     memory_scope_all_devices = 3,
-#endif
-#if defined(__opencl_c_subgroups) || defined(cl_khr_subgroups)
+#ifdef __opencl_c_subgroups
     memory_scope_sub_group = 4,
 #endif
 } memory_scope;
+#endif
+
+#ifdef __opencl_c_device_enqueue
+#define CL_COMPLETE 0
+#define CL_RUNNING 1
+#define CL_SUBMITTED 2
+#define CL_QUEUED 3
+#define CLK_SUCCESS 0
+#define CLK_OUT_OF_RESOURCES (-5)
+#define CLK_INVALID_ARG_SIZE (-51)
+#define CLK_INVALID_EVENT_WAIT_LIST (-57)
+#define CLK_EVENT_ALLOCATION_FAILURE (-100)
+#define CLK_ENQUEUE_FAILURE (-101)
+#define CLK_INVALID_QUEUE (-102)
+#define CLK_INVALID_NDRANGE (-160)
+#define CLK_DEVICE_QUEUE_FULL (-161)
+#define CLK_NULL_QUEUE 0
+#define CLK_NULL_EVENT ((clk_event_t)0)
+#define CLK_ENQUEUE_FLAGS_NO_WAIT 0
+#define CLK_ENQUEUE_FLAGS_WAIT_KERNEL 1
+#define CLK_ENQUEUE_FLAGS_WAIT_WORK_GROUP 2
+#define CLK_PROFILING_COMMAND_EXEC_TIME 1
+
+typedef int kernel_enqueue_flags_t, clk_profiling_info;
+typedef struct {
+    uint __dimensions;
+    size_t __offset[3], __global_size[3], __local_size[3];
+} ndrange_t;
+
+#define __TUFF_RANGES(n, T, ALL) \
+    static __attribute__((overloadable)) ndrange_t ndrange_##n##D(T __o, T __g, T __l) { \
+        return (ndrange_t){n, {ALL(__o)}, {ALL(__g)}, {ALL(__l)}}; \
+    } \
+    static __attribute__((overloadable)) ndrange_t ndrange_##n##D(T __g, T __l) { \
+        return (ndrange_t){n, {0}, {ALL(__g)}, {ALL(__l)}}; \
+    } \
+    static __attribute__((overloadable)) ndrange_t ndrange_##n##D(T __g) { return (ndrange_t){n, {0}, {ALL(__g)}}; }
+#define __TUFF_ONE(x) x
+#define __TUFF_TWO(x) x[0], x[1]
+#define __TUFF_THREE(x) x[0], x[1], x[2]
+__TUFF_RANGES(1, size_t, __TUFF_ONE)
+__TUFF_RANGES(2, const size_t *, __TUFF_TWO)
+__TUFF_RANGES(3, const size_t *, __TUFF_THREE)
 #endif

@@ -53,6 +53,7 @@ impl Preprocessor<'_> {
         let features = language.features.iter().filter(|_| language.version >= 200);
         let switched = switches.iter().filter(|(_, on)| *on).map(|(name, _)| name);
         let mut text = format!("\n#define __OPENCL_C_VERSION__ {}\n", language.version);
+        text += &format!("#define __OPENCL_VERSION__ {}\n", language.device_version);
         text += &format!("#define __FINITE_MATH_ONLY__ {}\n", u8::from(options.finite_math_only));
         text.extend(
             language

@@ -1,7 +1,9 @@
 //! The answers of `clGetDeviceInfo`, by subject.
 
+use super::optional;
 use crate::answer::{named, version};
-use crate::platform::{NUMERIC_VERSION, Platform, VERSION, profile, versioned};
+use crate::extension::versioned;
+use crate::platform::{Platform, profile, versions};
 use crate::prelude::*;
 use tuff_abi::{BUFFER_ALIGNMENT, FloatSupport};
 
@@ -9,9 +11,20 @@ use tuff_abi::{BUFFER_ALIGNMENT, FloatSupport};
 const IL_MINORS: std::ops::RangeInclusive<u32> = 0..=6;
 
 pub(super) fn answer(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
-    [identity, execution, arithmetic, memory, images, language, absent]
-        .iter()
-        .find_map(|subject| subject(device, name))
+    [
+        identity,
+        execution,
+        arithmetic,
+        memory,
+        images,
+        language,
+        optional::kernels,
+        optional::spirv,
+        optional::host,
+        absent,
+    ]
+    .iter()
+    .find_map(|subject| subject(device, name))
 }
 
 /// Programs take a vendor's own string as a promise of its dialect, such as inline PTX, so ours differs.
@@ -41,8 +54,8 @@ fn identity(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_VENDOR_ID => uint(caps.vendor_id),
         CL_DEVICE_PLATFORM => handle(Platform::handle()),
         CL_DEVICE_PROFILE => text(profile(caps.target.embedded)),
-        CL_DEVICE_VERSION => text(format!("{VERSION} on {}", caps.driver)),
-        CL_DEVICE_NUMERIC_VERSION => uint(NUMERIC_VERSION),
+        CL_DEVICE_VERSION => text(format!("{} on {}", versions(caps.target.version()).0, caps.driver)),
+        CL_DEVICE_NUMERIC_VERSION => uint(versions(caps.target.version()).1),
         CL_DRIVER_VERSION => text(env!("CARGO_PKG_VERSION")),
         CL_DEVICE_AVAILABLE => flag(true),
         CL_DEVICE_EXTENSIONS => text(device.extensions().join(" ")),
@@ -157,7 +170,9 @@ fn images(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
 }
 
 fn language(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
-    let features = device.target().language_features();
+    let target = device.target();
+    // The newest version that has all of the earlier ones.
+    let (features, whole) = (target.language_features(), if target.has_c_2_0() { (2, 0) } else { (1, 2) });
     let atomics = [
         ("__opencl_c_atomic_order_acq_rel", CL_DEVICE_ATOMIC_ORDER_ACQ_REL),
         ("__opencl_c_atomic_order_seq_cst", CL_DEVICE_ATOMIC_ORDER_SEQ_CST),
@@ -168,18 +183,32 @@ fn language(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
         .fold(CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP, |all, (_, bit)| all | bit);
     Some(match name {
         CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => flag(true),
-        CL_DEVICE_OPENCL_C_VERSION => text("OpenCL C 1.2 Tuff"),
-        CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => uint(version(1, 2)),
-        CL_DEVICE_OPENCL_C_ALL_VERSIONS => list(
-            [(1, 0), (1, 1), (1, 2), (3, 0)].map(|(major, minor)| named("OpenCL C", version(major, minor))),
-        ),
+        CL_DEVICE_OPENCL_C_VERSION => text(format!("OpenCL C {}.{} Tuff", whole.0, whole.1)),
+        CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => uint(version(whole.0, whole.1)),
+        CL_DEVICE_OPENCL_C_ALL_VERSIONS => {
+            let all = [
+                (1, 0, true),
+                (1, 1, true),
+                (1, 2, true),
+                (2, 0, target.has_c_2_0()),
+                (3, 0, true),
+                (3, 1, target.version() >= 310),
+            ];
+            list(
+                all.into_iter()
+                    .filter(|row| row.2)
+                    .map(|(major, minor, _)| named("OpenCL C", version(major, minor))),
+            )
+        }
         CL_DEVICE_OPENCL_C_FEATURES => list(features.iter().map(|feature| named(feature, version(3, 0)))),
         CL_DEVICE_IL_VERSION => {
             text(IL_MINORS.map(|minor| format!("SPIR-V_1.{minor}")).collect::<Vec<_>>().join(" "))
         }
         CL_DEVICE_ILS_WITH_VERSION => list(IL_MINORS.map(|minor| named("SPIR-V", version(1, minor)))),
         CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => ulong(atomics),
-        CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => ulong(atomics | CL_DEVICE_ATOMIC_ORDER_ACQ_REL),
+        CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => {
+            ulong(atomics | CL_DEVICE_ATOMIC_ORDER_ACQ_REL | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM)
+        }
         _ => return None,
     })
 }
@@ -189,27 +218,9 @@ fn absent(_: &rt::Device, name: cl_device_info) -> Option<Answer> {
     Some(match name {
         CL_DEVICE_BUILT_IN_KERNELS => text(""),
         CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION | CL_DEVICE_PARTITION_TYPE => list([]),
-        CL_DEVICE_PARENT_DEVICE
-        | CL_DEVICE_PARTITION_PROPERTIES
-        | CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE
-        | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => size(0),
-        CL_DEVICE_PARTITION_AFFINITY_DOMAIN
-        | CL_DEVICE_SVM_CAPABILITIES
-        | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
-        | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => ulong(0),
-        CL_DEVICE_PARTITION_MAX_SUB_DEVICES
-        | CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE
-        | CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
-        | CL_DEVICE_MAX_ON_DEVICE_QUEUES
-        | CL_DEVICE_MAX_ON_DEVICE_EVENTS
-        | CL_DEVICE_PIPE_SUPPORT
-        | CL_DEVICE_MAX_PIPE_ARGS
-        | CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS
-        | CL_DEVICE_PIPE_MAX_PACKET_SIZE
-        | CL_DEVICE_MAX_NUM_SUB_GROUPS
-        | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS
-        | CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT
-        | CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => uint(0),
+        CL_DEVICE_PARENT_DEVICE | CL_DEVICE_PARTITION_PROPERTIES => size(0),
+        CL_DEVICE_PARTITION_AFFINITY_DOMAIN => ulong(0),
+        CL_DEVICE_PARTITION_MAX_SUB_DEVICES => uint(0),
         _ => return None,
     })
 }

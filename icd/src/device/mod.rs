@@ -1,6 +1,7 @@
 //! Devices. Their handles last as long as the library.
 
 mod info;
+mod optional;
 
 use crate::prelude::*;
 use std::sync::LazyLock;
@@ -29,6 +30,17 @@ impl Device {
     /// A `device_list` argument, which may be absent.
     pub fn list(count: cl_uint, devices: In<Handle<Device>>) -> Result<Vec<&'static rt::Device>> {
         devices.counted("device_list", count)?.map(|device| Ok(device.get()?.0)).collect()
+    }
+
+    /// The devices of a list among properties.
+    pub fn of_properties(values: &[u64]) -> Result<Vec<&'static rt::Device>> {
+        let find = |&value: &u64| {
+            rt::devices()
+                .iter()
+                .find(|device| Self::handle(device).as_ptr() as u64 == value)
+                .ok_or_else(Self::invalid)
+        };
+        values.iter().map(find).collect()
     }
 
     fn type_of(device: &rt::Device) -> cl_device_type {

@@ -149,7 +149,7 @@ fn clEnqueueFillBuffer(
 ) -> Result<()> {
     let request = Request::new(queue, count, wait_list, event)?;
     let buffer = buffer.mem()?;
-    let pattern = pattern.slice(pattern_size).ok_or_else(|| error!(CL_INVALID_VALUE, "pattern is NULL"))?;
+    let pattern = super::pattern(pattern, pattern_size)?;
     request.submit(
         CL_COMMAND_FILL_BUFFER,
         request.queue.fill_buffer(buffer, pattern, offset as u64, bytes as u64)?,
@@ -205,8 +205,7 @@ fn clEnqueueMigrateMemObjects(
     ensure!(mem_count != 0, CL_INVALID_VALUE, "num_mem_objects is 0");
     let mems =
         mems.counted("mem_objects", mem_count)?.map(|mem| mem.mem().cloned()).collect::<Result<_>>()?;
-    let known = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
-    ensure!(flags & !known == 0, CL_INVALID_VALUE, "flags has unknown bits {:#x}", flags & !known);
+    super::check_migration(flags)?;
     request.submit(
         CL_COMMAND_MIGRATE_MEM_OBJECTS,
         request.queue.migrate(mems, flags & CL_MIGRATE_MEM_OBJECT_HOST != 0)?,

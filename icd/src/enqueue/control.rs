@@ -4,7 +4,12 @@ use super::{Events, NewEvent, Request};
 use crate::kernel::Kernel;
 use crate::prelude::*;
 
-fn range(dims: cl_uint, offset: In<usize>, global: In<usize>, local: In<usize>) -> Result<rt::Range> {
+pub(crate) fn range(
+    dims: cl_uint,
+    offset: In<usize>,
+    global: In<usize>,
+    local: In<usize>,
+) -> Result<rt::Range> {
     ensure!((1..=3).contains(&dims), CL_INVALID_WORK_DIMENSION, "work_dim is {dims}, not 1, 2 or 3");
     let read = |values: In<usize>, rest: u64| {
         let mut given = values.take(dims as usize);
@@ -46,7 +51,30 @@ fn clEnqueueTask(
 }
 
 #[entry]
+fn clGetKernelSuggestedLocalWorkSize(
+    queue: Handle<Queue>,
+    kernel: Handle<Kernel>,
+    dims: cl_uint,
+    offset: In<usize>,
+    global: In<usize>,
+    suggestion: Out<usize>,
+) -> Result<()> {
+    suggest(queue, kernel, dims, offset, global, suggestion)
+}
+
+#[entry]
 fn clGetKernelSuggestedLocalWorkSizeKHR(
+    queue: Handle<Queue>,
+    kernel: Handle<Kernel>,
+    dims: cl_uint,
+    offset: In<usize>,
+    global: In<usize>,
+    suggestion: Out<usize>,
+) -> Result<()> {
+    suggest(queue, kernel, dims, offset, global, suggestion)
+}
+
+fn suggest(
     queue: Handle<Queue>,
     kernel: Handle<Kernel>,
     dims: cl_uint,

@@ -7,21 +7,23 @@ pub(crate) mod image;
 use crate::event::Source;
 use crate::prelude::*;
 use smallvec::SmallVec;
+use std::sync::Arc;
+use tuff_abi::ImageShape;
 
-type Events = In<Handle<Event>>;
-type NewEvent = Out<Handle<Event>>;
+pub(crate) type Events = In<Handle<Event>>;
+pub(crate) type NewEvent = Out<Handle<Event>>;
 
 /// The arguments that every command has.
-struct Request<'a> {
+pub(crate) struct Request<'a> {
     handle: Handle<Queue>,
-    queue: &'a rt::Queue,
+    pub queue: &'a rt::Queue,
     after: SmallVec<[&'a rt::Event; 8]>,
     blocking: bool,
     event: NewEvent,
 }
 
 impl Request<'_> {
-    fn new(handle: Handle<Queue>, count: cl_uint, wait_list: Events, event: NewEvent) -> Result<Self> {
+    pub fn new(handle: Handle<Queue>, count: cl_uint, wait_list: Events, event: NewEvent) -> Result<Self> {
         let queue = &handle.get()?.inner;
         ensure!(
             wait_list.is_null() == (count == 0),
@@ -39,20 +41,20 @@ impl Request<'_> {
         Ok(Request { handle, queue, after, blocking: false, event })
     }
 
-    fn blocking(self, blocking: cl_bool) -> Self {
+    pub fn blocking(self, blocking: cl_bool) -> Self {
         Request { blocking: blocking != CL_FALSE, ..self }
     }
 
-    fn order(&self) -> rt::Order<'_> {
+    pub fn order(&self) -> rt::Order<'_> {
         rt::Order { after: &self.after, blocking: self.blocking, event: !self.event.is_null() }
     }
 
-    fn submit(&self, kind: cl_command_type, command: rt::Command) -> Result<()> {
+    pub fn submit(&self, kind: cl_command_type, command: rt::Command) -> Result<()> {
         self.publish(kind, self.queue.enqueue(command, self.order())?)
     }
 
     /// Gives the application its event, if it asked for one.
-    fn publish(&self, kind: cl_command_type, event: Option<rt::Event>) -> Result<()> {
+    pub fn publish(&self, kind: cl_command_type, event: Option<rt::Event>) -> Result<()> {
         if let Some(inner) = event {
             self.event
                 .set(Object::create(Event { inner, source: Source::Command(self.handle.share()?, kind) }));
@@ -61,21 +63,46 @@ impl Request<'_> {
     }
 }
 
-type Triple = In<[usize; 3]>;
+pub(crate) type Triple = In<[usize; 3]>;
 
-fn triple(name: &str, values: Triple) -> Result<rt::Triple> {
+pub(crate) fn triple(name: &str, values: Triple) -> Result<rt::Triple> {
     Ok(values.required(name)?.map(|value| value as u64))
 }
 
-fn host(pointer: Bytes, len: usize) -> Result<rt::HostMemory> {
+pub(crate) fn host(pointer: Bytes, len: usize) -> Result<rt::HostMemory> {
     pointer.host(len as u64).ok_or_else(|| error!(CL_INVALID_VALUE, "ptr is NULL"))
 }
 
 /// Host memory that reaches as far as the rectangle in it does.
-fn host_rect(pointer: Bytes, at: rt::Pitched) -> Result<(rt::HostMemory, rt::Pitched)> {
+pub(crate) fn host_rect(pointer: Bytes, at: rt::Pitched) -> Result<(rt::HostMemory, rt::Pitched)> {
     Ok((host(pointer, isize::MAX as usize)?, at))
 }
 
-fn pitched(origin: rt::Triple, row_pitch: usize, slice_pitch: usize) -> rt::Pitched {
+pub(crate) fn pitched(origin: rt::Triple, row_pitch: usize, slice_pitch: usize) -> rt::Pitched {
     rt::Pitched { origin, row_pitch: row_pitch as u64, slice_pitch: slice_pitch as u64 }
+}
+
+/// A mipmapped image with three coordinates takes a fourth, its level.
+pub(crate) fn texel<'a>(
+    image: Handle<Mem>,
+    name: &str,
+    origin: In<usize>,
+) -> Result<(&'a Arc<rt::Mem>, rt::Origin)> {
+    let image = image.mem()?;
+    origin.required(name)?;
+    let long = image.image_info().is_some_and(|info| {
+        info.desc.levels > 1 && matches!(info.desc.shape, ImageShape::D2Array | ImageShape::D3)
+    });
+    let mut given = origin.take(3 + usize::from(long));
+    Ok((image, std::array::from_fn(|_| given.next().unwrap_or(0) as u64)))
+}
+
+pub(crate) fn pattern<'a>(pointer: Bytes, len: usize) -> Result<&'a [u8]> {
+    pointer.slice(len).ok_or_else(|| error!(CL_INVALID_VALUE, "pattern is NULL"))
+}
+
+pub(crate) fn check_migration(flags: cl_mem_migration_flags) -> Result<()> {
+    let unknown = flags & !(CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED);
+    ensure!(unknown == 0, CL_INVALID_VALUE, "flags has unknown bits {unknown:#x}");
+    Ok(())
 }

@@ -176,6 +176,8 @@ fn parse_op(word: &str) -> Option<Op> {
     Some(match word.split('.').collect::<Vec<_>>()[..] {
         ["barrier"] => Op::Barrier,
         ["fence"] => Op::Fence,
+        ["clock"] => Op::Clock,
+        ["group", op] => Op::Group(crate::Group::from_name(op)?),
         ["extract", index] => Op::Extract(index.parse().ok()?),
         ["call", callee] => Op::Call(FuncId::from_u32(numbered(callee, "f")?)),
         ["image", op] => Op::Image(Image::from_name(op)?),

@@ -43,6 +43,8 @@ impl Display for Op {
             Self::Atomic(op, space) => write!(f, "atomic.{}.{space}", op.name()),
             Self::Barrier => f.write_str("barrier"),
             Self::Fence => f.write_str("fence"),
+            Self::Group(op) => write!(f, "group.{}", op.name()),
+            Self::Clock => f.write_str("clock"),
             Self::Call(callee) => write!(f, "call.{callee}"),
             Self::Image(op) => write!(f, "image.{}", op.name()),
             _ => match self.pure() {

@@ -90,7 +90,14 @@ impl Gpu {
         };
         let (format, size) =
             (ImageFormat { order: cl::CL_RGBA, data_type }, [width as u64, height as u64, 1]);
-        let desc = ImageDesc { shape: tuff_abi::ImageShape::D2, format, size, row_pitch: 0, slice_pitch: 0 };
+        let desc = ImageDesc {
+            shape: tuff_abi::ImageShape::D2,
+            format,
+            size,
+            levels: 0,
+            row_pitch: 0,
+            slice_pitch: 0,
+        };
         Ok(Image { mem: Mem::image(&self.context, MemFlags::default(), desc, None)?, desc })
     }
 
@@ -98,7 +105,7 @@ impl Gpu {
     pub fn write_image<T: Pod>(&self, image: &Image, texels: &[T]) -> Result<()> {
         image.check_bytes(size_of_val(texels))?;
         let command =
-            |host| self.queue.write_image((&image.mem, [0; 3]), (host, Pitched::default()), image.desc.size);
+            |host| self.queue.write_image((&image.mem, [0; 4]), (host, Pitched::default()), image.desc.size);
         self.transfer(std::ptr::from_ref(texels), command)
     }
 
@@ -106,7 +113,7 @@ impl Gpu {
     pub fn read_image<T: Pod>(&self, image: &Image, texels: &mut [T]) -> Result<()> {
         image.check_bytes(size_of_val(texels))?;
         let command =
-            |host| self.queue.read_image((&image.mem, [0; 3]), (host, Pitched::default()), image.desc.size);
+            |host| self.queue.read_image((&image.mem, [0; 4]), (host, Pitched::default()), image.desc.size);
         self.transfer(std::ptr::from_mut(texels), command)
     }
 

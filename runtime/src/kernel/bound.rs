@@ -56,7 +56,9 @@ fn gather<'a>(
         |reached: &Reached| shader.fields.iter().find(|field| field.source == Source::Address(reached.name));
     let mut used: Vec<_> =
         buffers.iter().filter_map(|reached| Some((*reached, field(reached)?.offset))).collect();
-    used.sort_by_key(|(reached, _)| reached.name != abi::Buffer::Constants);
+    used.sort_by_key(|(reached, _)| {
+        (reached.name != abi::Buffer::Variables, reached.name != abi::Buffer::Constants)
+    });
 
     let (mut parts, mut end) = (Vec::<(Reached, u64)>::new(), 0);
     for (reached, field) in used {

@@ -1,27 +1,42 @@
 //! From an executable to pipelines. Each step is taken on first use, then remembered.
 
-use crate::{Context, Error, Result, settings, trace};
+use super::range::GroupRules;
+use crate::schedule::Lane;
+use crate::{Context, Device, Error, Result, settings, trace};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::sync::Arc;
-use tuff_abi::{ArgKind, Binding, ImageShape, Shader, Variant};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use tuff_abi::{self as abi, ArgKind, Binding, Constants, ImageShape, Shader, Source, Variant};
 use tuff_compiler::{Executable, Key};
 use tuff_vk_backend::{Buffer, DescriptorKind, Module, Pipeline, Placement};
 
 /// A program's executable on one device.
 pub(crate) struct Built {
     pub executable: Executable,
-    context: Arc<Context>,
-    lane: usize,
+    pub context: Arc<Context>,
+    pub lane: usize,
+    variables: Mutex<Option<Arc<Data>>>,
     codes: Mutex<FxHashMap<(usize, Variant), Arc<Code>>>,
+}
+
+/// A buffer whose first contents come from the program.
+pub(crate) struct Data {
+    pub buffer: Arc<Buffer>,
+    pub bytes: Vec<u8>,
+    uploaded: AtomicBool,
 }
 
 /// One variant of one kernel on one device.
 pub(crate) struct Code {
     pub name: String,
     pub shader: Arc<Shader>,
-    pub constants: Option<Arc<Buffer>>,
+    pub constants: Option<Data>,
+    pub variables: Option<Arc<Data>>,
+    /// The kernel may enqueue others.
+    pub enqueues: bool,
+    pub has_alarm: bool,
     module: Arc<Module>,
     /// Stands for the module and the driver, if there is a cache.
     key: Option<Key>,
@@ -33,12 +48,33 @@ pub(crate) type Specialization = SmallVec<[u32; 8]>;
 
 impl Built {
     pub fn new(executable: Executable, context: &Arc<Context>, lane: usize) -> Arc<Self> {
-        Arc::new(Built { executable, context: context.clone(), lane, codes: Mutex::default() })
+        Arc::new(Built {
+            executable,
+            context: context.clone(),
+            lane,
+            variables: Mutex::default(),
+            codes: Mutex::default(),
+        })
+    }
+
+    pub fn device(&self) -> &'static Device {
+        self.context.devices()[self.lane]
+    }
+
+    pub fn group_rules(&self, kernel: usize) -> GroupRules {
+        let (device, signature) = (self.device(), self.executable.signature(kernel));
+        GroupRules {
+            required: signature.required_group_size,
+            uniform: self.executable.requires_uniform_groups(),
+            max_sizes: device.max_group_sizes(),
+            max_total: device.target().most_items(signature),
+            subgroup: device.caps().subgroup_size,
+        }
     }
 
     pub fn shader(&self, kernel: usize, variant: &Variant) -> Result<Arc<Shader>> {
         self.executable.shader(kernel, variant, settings::cache()).map_err(|fault| {
-            let name = &self.executable.kernels()[kernel].name;
+            let name = &self.executable.signature(kernel).name;
             error!(CL_OUT_OF_RESOURCES, "kernel {name} cannot be compiled for the device: {fault}")
         })
     }
@@ -48,23 +84,30 @@ impl Built {
         if let Some(code) = self.codes.lock().get(&key) {
             return Ok(code.clone());
         }
-        let tuff_abi::Kernel { name, args, .. } = &self.executable.kernels()[kernel];
+        let tuff_abi::Kernel { name, args, .. } = self.executable.signature(kernel);
         let shader = trace::build("lower", name, || self.shader(kernel, &key.1))?;
         let is_texels = |arg: u32| matches!(args[arg as usize].kind, ArgKind::Image(ImageShape::D1Buffer, _));
         let bindings = shader.bindings.iter().map(|&binding| match binding {
             Binding::SampledImage(arg) if is_texels(arg) => DescriptorKind::UniformTexels,
-            Binding::StorageImage(arg) if is_texels(arg) => DescriptorKind::StorageTexels,
+            Binding::StorageImage(arg, _) if is_texels(arg) => DescriptorKind::StorageTexels,
             Binding::SampledImage(_) => DescriptorKind::SampledImage,
-            Binding::StorageImage(_) => DescriptorKind::StorageImage,
+            Binding::StorageImage(..) => DescriptorKind::StorageImage,
             Binding::Sampler(_) => DescriptorKind::Sampler,
             Binding::Buffer(_) | Binding::Gathered => DescriptorKind::StorageBuffer,
         });
         let device = &self.context.pools[self.lane].device;
         let caps = &device.caps;
-        let module = Module::new(device, &shader.spirv, bindings.collect(), shader.push_bytes)?;
+        let module =
+            Module::new(device, &shader.spirv, bindings.collect(), shader.push_bytes, shader.sub_group_size)?;
+        let reaches = |buffer| shader.fields.iter().any(|field| field.source == Source::Address(buffer));
         let code = Code {
             name: name.clone(),
-            constants: self.upload_constants(&shader)?,
+            constants: (!shader.constants.bytes.is_empty())
+                .then(|| self.place(shader.constants.clone()))
+                .transpose()?,
+            variables: reaches(abi::Buffer::Variables).then(|| self.variables()).transpose()?,
+            enqueues: reaches(abi::Buffer::Requests),
+            has_alarm: reaches(abi::Buffer::Alarm),
             key: settings::cache()
                 .map(|_| Key::of((&shader.spirv, caps.uuid, caps.pipeline_cache_uuid, &caps.driver))),
             shader,
@@ -74,20 +117,37 @@ impl Built {
         Ok(self.codes.lock().entry(key).or_insert(Arc::new(code)).clone())
     }
 
-    fn upload_constants(&self, shader: &Shader) -> Result<Option<Arc<Buffer>>> {
-        let mut bytes = shader.constants.bytes.clone();
-        if bytes.is_empty() {
-            return Ok(None);
+    fn variables(&self) -> Result<Arc<Data>> {
+        let mut slot = self.variables.lock();
+        if let Some(data) = &*slot {
+            return Ok(data.clone());
         }
-        let pool = &self.context.pools[self.lane];
-        let buffer = Buffer::new(pool, bytes.len() as u64, Placement::Device).map_err(Error::allocation)?;
-        for &offset in &shader.constants.relocations {
+        let contents = self.executable.variables().map_err(|fault| {
+            error!(CL_OUT_OF_RESOURCES, "the program's variables cannot be made: {fault}")
+        })?;
+        Ok(slot.insert(Arc::new(self.place(contents)?)).clone())
+    }
+
+    fn place(&self, Constants { mut bytes, relocations }: Constants) -> Result<Data> {
+        let buffer = Buffer::new(&self.context.pools[self.lane], bytes.len() as u64, Placement::Device)
+            .map_err(Error::allocation)?;
+        for offset in relocations {
             if let Some(slot) = bytes[offset as usize..].first_chunk_mut::<8>() {
                 *slot = u64::from_le_bytes(*slot).wrapping_add(buffer.address()).to_le_bytes();
             }
         }
-        self.context.scheduler.with_lanes(|lanes| lanes[self.lane].stream.write_bytes(&bytes, &buffer, 0))?;
-        Ok(Some(buffer))
+        Ok(Data { buffer, bytes, uploaded: false.into() })
+    }
+}
+
+impl Data {
+    /// The buffer, filled if this is its first use.
+    pub fn ready(&self, lane: &mut Lane) -> Result<&Arc<Buffer>> {
+        if !self.uploaded.load(Relaxed) {
+            lane.stream.write_bytes(&self.bytes, &self.buffer, 0)?;
+            self.uploaded.store(true, Relaxed);
+        }
+        Ok(&self.buffer)
     }
 }
 

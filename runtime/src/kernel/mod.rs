@@ -2,17 +2,19 @@
 
 mod bound;
 mod code;
+mod family;
 mod launch;
+mod plan;
 mod range;
+mod record;
 
 pub(crate) use code::{Built, Code};
 pub(crate) use launch::Launch;
 pub use range::Range;
 
-use crate::{Device, ImageFormat, Mem, Program, Result};
-use launch::Plan;
+use crate::{Device, ImageFormat, Mem, Program, Queue, Result, Role};
 use parking_lot::Mutex;
-use range::GroupRules;
+use plan::Plan;
 use smallvec::SmallVec;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
@@ -26,6 +28,9 @@ pub enum ArgValue<'a> {
     /// This many bytes of local memory.
     Local(u64),
     Sampler(Sampler),
+    /// A shared pointer, or a device address.
+    Pointer(u64),
+    Queue(&'a Queue),
 }
 
 /// An argument does not keep its memory object alive.
@@ -34,15 +39,18 @@ enum Value {
     Unset,
     Bytes(SmallVec<[u8; 16]>),
     Null,
-    /// With its format if it is an image.
-    Mem(Weak<Mem>, Option<ImageFormat>),
+    /// With its format and its last mip level if it is an image.
+    Mem(Weak<Mem>, Option<(ImageFormat, u8)>),
+    Pointer(u64),
     Local(u64),
     Sampler(Sampler),
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 struct State {
     values: Vec<Value>,
+    /// The shared pointers, and the device addresses, that the kernel follows without their being arguments.
+    reached: [Vec<u64>; 2],
     /// That of the last launch. It depends on the `local` and sampler arguments, and on images' formats.
     plan: Option<Arc<Plan>>,
 }
@@ -76,7 +84,7 @@ impl Kernel {
             CL_INVALID_KERNEL_DEFINITION,
             "kernel {name} differs between the devices that the program was built for"
         );
-        let state = State { values: vec![Value::Unset; first.args.len()], plan: None };
+        let state = State { values: vec![Value::Unset; first.args.len()], ..State::default() };
         let mut signature = first.clone();
         if !program.reports_attributes() {
             signature.attributes.clear();
@@ -109,14 +117,37 @@ impl Kernel {
                 Value::Bytes(bytes.into())
             }
             (ArgKind::Local, ArgValue::Local(size)) => {
-                ensure!(size != 0, CL_INVALID_ARG_SIZE, "the size of local argument {index} of {name} is 0");
+                let lenient =
+                    self.program.context.devices().iter().any(|device| device.target().version() >= 310);
+                ensure!(
+                    size != 0 || lenient,
+                    CL_INVALID_ARG_SIZE,
+                    "the size of local argument {index} of {name} is 0"
+                );
                 Value::Local(size)
             }
             (ArgKind::Sampler, ArgValue::Sampler(sampler)) => Value::Sampler(sampler),
             (ArgKind::Global | ArgKind::Constant, ArgValue::Mem(None)) => Value::Null,
-            (kind @ (ArgKind::Global | ArgKind::Constant | ArgKind::Image(..)), ArgValue::Mem(Some(mem))) => {
+            (ArgKind::Global | ArgKind::Constant, ArgValue::Pointer(address)) => Value::Pointer(address),
+            // All queues on a device lead to one place.
+            (ArgKind::Queue, ArgValue::Queue(queue)) => {
+                let fits = queue.properties().on_device && Arc::ptr_eq(&queue.context, &self.program.context);
+                ensure!(
+                    fits,
+                    CL_INVALID_DEVICE_QUEUE,
+                    "argument {index} of {name} needs an on-device queue of its context"
+                );
+                Value::Null
+            }
+            (
+                kind @ (ArgKind::Global | ArgKind::Constant | ArgKind::Image(..) | ArgKind::Pipe(_)),
+                ArgValue::Mem(Some(mem)),
+            ) => {
                 self.check_mem(index, kind, mem)?;
-                Value::Mem(Arc::downgrade(mem), mem.image_info().map(|info| info.desc.format))
+                Value::Mem(
+                    Arc::downgrade(mem),
+                    mem.image_info().map(|info| (info.desc.format, info.desc.level_count() as u8 - 1)),
+                )
             }
             (kind, _) => {
                 return Err(error!(
@@ -137,10 +168,35 @@ impl Kernel {
         Ok(())
     }
 
+    /// Names the memory that the kernel reaches other than by its arguments, by device addresses or by shared pointers.
+    pub fn set_reached(&self, device_addresses: bool, pointers: Vec<u64>) {
+        self.state.lock().reached[usize::from(device_addresses)] = pointers;
+    }
+
+    pub(crate) fn has_all_args(&self) -> bool {
+        !self.state.lock().values.iter().any(|value| matches!(value, Value::Unset))
+    }
+
+    /// The objects that its arguments name.
+    pub(crate) fn mems(&self) -> Vec<Arc<Mem>> {
+        let state = self.state.lock();
+        state
+            .values
+            .iter()
+            .filter_map(|value| if let Value::Mem(mem, _) = value { mem.upgrade() } else { None })
+            .collect()
+    }
+
     fn check_mem(&self, index: u32, kind: ArgKind, mem: &Mem) -> Result<()> {
         let name = &self.signature.name;
         let own = Arc::ptr_eq(&mem.context, &self.program.context);
         ensure!(own, CL_INVALID_CONTEXT, "the object for argument {index} of {name} is of another context");
+        let is_pipe = matches!(mem.role(), Role::Pipe { .. });
+        ensure!(
+            is_pipe == matches!(kind, ArgKind::Pipe(_)),
+            CL_INVALID_MEM_OBJECT,
+            "argument {index} of {name} needs a {kind:?} object"
+        );
         let given = mem.image_info().map(|info| info.desc.shape);
         let ArgKind::Image(shape, access) = kind else {
             ensure!(
@@ -166,7 +222,7 @@ impl Kernel {
         Ok(())
     }
 
-    fn built(&self, lane: usize) -> Result<(&Built, usize)> {
+    fn built(&self, lane: usize) -> Result<(&Arc<Built>, usize)> {
         let (built, index) = self.lanes[lane].as_ref().ok_or_else(|| {
             error!(
                 CL_INVALID_PROGRAM_EXECUTABLE,
@@ -190,22 +246,11 @@ impl Kernel {
     /// The kernel's own local memory, and that of the arguments set so far.
     pub fn local_bytes(&self, device: &Device) -> Result<u64> {
         let shader = self.shader(device)?;
-        Ok(launch::place_locals(&shader, &self.state.lock().values, &self.signature.args).0)
+        Ok(plan::place_locals(&shader, &self.state.lock().values, &self.signature.args).0)
     }
 
     pub fn private_bytes(&self, device: &Device) -> Result<u64> {
         Ok(self.shader(device)?.private_bytes.into())
-    }
-
-    fn group_rules(&self, lane: usize) -> Result<GroupRules> {
-        let (device, (built, index)) = (self.program.context.devices()[lane], self.built(lane)?);
-        Ok(GroupRules {
-            required: built.executable.kernels()[index].required_group_size,
-            uniform: built.executable.requires_uniform_groups(),
-            max_sizes: device.max_group_sizes(),
-            max_total: device.target().max_group_size,
-            subgroup: device.caps().subgroup_size,
-        })
     }
 }
 

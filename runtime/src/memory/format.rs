@@ -129,7 +129,13 @@ impl ImageFormat {
             _ => Unknown,
         };
         let signed = matches!(self.data_type, CL_SIGNED_INT8 | CL_SIGNED_INT16 | CL_SIGNED_INT32);
-        Some(Texels { signed, format: format as u8 })
+        Some(Texels { signed, format: format as u8, ..Texels::default() })
+    }
+
+    /// Whether kernels may ask for a linear filter that the device does not have for it.
+    pub(crate) fn lacks_filter(self, device: &Device) -> bool {
+        let integer = (CL_SIGNED_INT8..=CL_UNSIGNED_INT32).contains(&self.data_type);
+        !integer && self.native().is_some_and(|native| !device.adapter.format_support(native.view).filtered)
     }
 
     pub(crate) fn native(self) -> Option<Native> {

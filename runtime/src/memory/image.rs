@@ -17,6 +17,8 @@ pub struct ImageDesc {
     pub format: ImageFormat,
     /// Width, height, and depth or layers; 1 where the shape has none.
     pub size: [u64; 3],
+    /// Mip levels. 0 means 1.
+    pub levels: u32,
     /// Of the host memory or the buffer that it is made from; 0 for packed.
     pub row_pitch: u64,
     pub slice_pitch: u64,
@@ -33,10 +35,22 @@ impl ImageDesc {
         matches!(self.shape, ImageShape::D1Array | ImageShape::D2Array | ImageShape::D3)
     }
 
-    fn geometry(&self) -> Result<(Extent, Layout)> {
+    pub(crate) fn level_count(&self) -> u32 {
+        self.levels.max(1)
+    }
+
+    pub(super) fn geometry(&self) -> Result<(Extent, Layout)> {
         let texel = u64::from(self.format.texel_bytes()?);
         let [width, height, depth] = self.size;
         ensure!(!self.size.contains(&0), CL_INVALID_IMAGE_SIZE, "the image's size {:?} has a 0", self.size);
+        let longest = width.max(height).max(if self.shape == ImageShape::D3 { depth } else { 1 });
+        ensure!(
+            self.levels <= longest.ilog2() + 1,
+            CL_INVALID_IMAGE_DESCRIPTOR,
+            "an image of size {:?} cannot have {} mip levels",
+            self.size,
+            self.levels
+        );
         let too_large = || error!(CL_INVALID_IMAGE_SIZE, "the image's size {:?} overflows", self.size);
         let row = width.checked_mul(texel).ok_or_else(too_large)?;
         let row_pitch = if self.row_pitch == 0 { row } else { self.row_pitch };
@@ -71,21 +85,20 @@ pub struct ImageInfo {
     /// With the pitches that a mapping has.
     pub desc: ImageDesc,
     pub texel_bytes: u64,
-    native: Native,
-    mirror: Option<Storage>,
+    pub(super) native: Native,
+    pub(super) mirror: Option<Storage>,
     lanes: Box<[LaneViews]>,
 }
 
-#[derive(Default)]
 struct LaneViews {
-    /// For reading and for writing.
-    descriptors: [OnceLock<Descriptor>; 2],
+    /// For reading, then for writing each level.
+    descriptors: Box<[OnceLock<Descriptor>]>,
     /// The version of the storage that the mirror holds.
     mirrored: AtomicU64,
 }
 
 impl ImageInfo {
-    fn new(context: &Context, flags: MemFlags, desc: ImageDesc, layout: Layout) -> Result<Self> {
+    pub(super) fn new(context: &Context, flags: MemFlags, desc: ImageDesc, layout: Layout) -> Result<Self> {
         ensure!(
             context.devices().iter().any(|device| desc.fits(device)),
             CL_INVALID_IMAGE_SIZE,
@@ -109,7 +122,14 @@ impl ImageInfo {
                 )
             })?,
             mirror: None,
-            lanes: context.pools.iter().map(|_| LaneViews::default()).collect(),
+            lanes: context
+                .pools
+                .iter()
+                .map(|_| LaneViews {
+                    descriptors: (0..=desc.level_count()).map(|_| OnceLock::new()).collect(),
+                    mirrored: 0.into(),
+                })
+                .collect(),
         })
     }
 
@@ -118,16 +138,25 @@ impl ImageInfo {
         [width * self.texel_bytes, height, depth]
     }
 
-    fn storage(&self, context: &Context, flags: MemFlags, user: Option<HostMemory>) -> Storage {
-        let desc = vk::ImageDesc {
+    /// Width, height, and depth or layers of a mip level.
+    pub(crate) fn size_at(&self, level: u32) -> [u64; 3] {
+        self.vulkan(MemFlags::default()).size_at(level).map(u64::from)
+    }
+
+    pub(super) fn storage(&self, context: &Context, flags: MemFlags, user: Option<HostMemory>) -> Storage {
+        Storage::new(context, Some(self.vulkan(flags)), self.extent(), user)
+    }
+
+    pub(super) fn vulkan(&self, flags: MemFlags) -> vk::ImageDesc {
+        vk::ImageDesc {
+            levels: self.desc.level_count(),
             shape: self.desc.shape,
             format: self.native.format,
             texel_bytes: self.texel_bytes as u32,
             size: self.desc.size.map(|size| size as u32),
             storage: flags.kernel_writes(),
             mutable: matches!(self.native.format, vk::Format::R8G8B8A8_UNORM | vk::Format::B8G8R8A8_UNORM),
-        };
-        Storage::new(context, Some(desc), self.extent(), user)
+        }
     }
 }
 
@@ -151,6 +180,7 @@ impl Mem {
             CL_INVALID_IMAGE_DESCRIPTOR,
             "the pitches must be 0 when host_ptr is NULL"
         );
+        ensure!(host.is_none() || desc.levels <= 1, CL_INVALID_VALUE, "a mipmapped image takes no host_ptr");
         let user = host.filter(|_| flags.has(cl::CL_MEM_USE_HOST_PTR));
         let layout = if user.is_some() { given } else { Layout::packed(0, extent) };
         let info = ImageInfo::new(context, flags, desc, layout)?;
@@ -161,8 +191,10 @@ impl Mem {
             "the image's {bytes} bytes are more than CL_DEVICE_MAX_MEM_ALLOC_SIZE"
         );
         let storage = info.storage(context, flags, user);
-        let size = layout.slice_pitch * extent[2];
-        Self::root(context, storage, flags, size, layout, Some(info), host.map(|host| (host, given)))
+        let size = storage.bytes().max(layout.slice_pitch * extent[2]);
+        let mut mem = Self::over(context, storage.into(), flags, size);
+        (mem.layout, mem.image) = (layout, Some(info));
+        mem.fill_in(host.map(|host| (host, given)))
     }
 
     /// An image that shares the contents of this buffer or 2D image.
@@ -178,6 +210,13 @@ impl Mem {
             "mem_object is of another context"
         );
         let flags = flags.inherit(self.flags)?;
+        let flat = desc.levels <= 1
+            && self.image.as_ref().map_or(self.is_buffer(), |parent| parent.desc.levels <= 1);
+        ensure!(
+            flat,
+            CL_INVALID_IMAGE_DESCRIPTOR,
+            "an image made from mem_object has no mip levels, and no pipe behind it"
+        );
         let (extent, given) = desc.geometry()?;
         let (layout, size, mirrored) = match (&self.image, desc.shape) {
             (None, ImageShape::D1Buffer) => (Layout::packed(self.layout.offset, extent), extent[0], false),
@@ -215,15 +254,36 @@ impl Mem {
         Ok(self.child(flags, size, layout, Some(info)))
     }
 
+    /// Where a mip level lies in the host view. The levels follow one another, packed.
+    pub(crate) fn layout_at(&self, level: u32) -> Layout {
+        let Some(desc) = self.image.as_ref().filter(|_| level != 0).map(|info| info.vulkan(self.flags))
+        else {
+            return self.layout;
+        };
+        Layout::packed(
+            (0..level).map(|before| desc.extent_at(before).iter().product::<u64>()).sum(),
+            desc.extent_at(level),
+        )
+    }
+
+    pub(crate) fn is_mirrored(&self) -> bool {
+        self.image.as_ref().is_some_and(|info| info.mirror.is_some())
+    }
+
     /// Whether this is a 1D image buffer over `buffer`.
     pub(crate) fn is_row_of(&self, buffer: &Arc<Mem>) -> bool {
         self.image.as_ref().is_some_and(|info| info.desc.shape == ImageShape::D1Buffer)
             && self.parent.as_ref().is_some_and(|parent| Arc::ptr_eq(parent, buffer))
     }
 
-    /// What a kernel on `lane` reads or writes this image through.
-    pub(crate) fn descriptor(&self, info: &ImageInfo, lane: usize, write: bool) -> Result<Descriptor> {
-        let slot = &info.lanes[lane].descriptors[usize::from(write)];
+    /// What a kernel on `lane` reads this image through, or writes the level `written`.
+    pub(crate) fn descriptor(
+        &self,
+        info: &ImageInfo,
+        lane: usize,
+        written: Option<u32>,
+    ) -> Result<Descriptor> {
+        let slot = &info.lanes[lane].descriptors[written.map_or(0, |level| level as usize + 1)];
         if let Some(descriptor) = slot.get() {
             return Ok(descriptor.clone());
         }
@@ -232,8 +292,11 @@ impl Mem {
             Replica::Buffer(buffer) => {
                 vk::TexelView::new(buffer, view, self.layout.offset, self.size).map(Descriptor::Texels)
             }
-            Replica::Image(image) if write => vk::ImageView::storage(image).map(Descriptor::Image),
-            Replica::Image(image) => vk::ImageView::sampled(image, view, swizzle).map(Descriptor::Image),
+            Replica::Image(image) => match written {
+                Some(level) => vk::ImageView::storage(image, level),
+                None => vk::ImageView::sampled(image, view, swizzle),
+            }
+            .map(Descriptor::Image),
         };
         let descriptor = made.map_err(Error::from)?;
         Ok(slot.get_or_init(|| descriptor).clone())
@@ -248,8 +311,8 @@ impl Mem {
         };
         let mirrored = &info.lanes[lane].mirrored;
         if back || mirrored.load(Relaxed) != self.storage.version() {
-            let buffer = self.storage.acquire(lanes, lane, back)?.place(self.layout, [0; 3]);
-            let image = mirror.replica_on(&mut lanes[lane], lane)?.place(self.layout, [0; 3]);
+            let buffer = self.storage.acquire(lanes, lane, back)?.place(self.layout, vk::Origin::default());
+            let image = mirror.replica_on(&mut lanes[lane], lane)?.place(self.layout, vk::Origin::default());
             let (source, target) = if back { (image, buffer) } else { (buffer, image) };
             lanes[lane].stream.copy(source, target, info.extent())?;
             mirrored.store(self.storage.version(), Relaxed);

@@ -3,7 +3,7 @@
 
 use super::{Mem, Region};
 use crate::schedule::{Command, HostTransfer, Work};
-use crate::{Event, Order, Queue, Result, Triple, cl};
+use crate::{Event, Order, Origin, Queue, Result, Triple, cl};
 use std::sync::Arc;
 use tuff_vk_backend::{Extent, HostMemory, Layout};
 
@@ -30,13 +30,15 @@ impl MapAccess {
 /// A mapped region. Its memory holds the contents once the map command is complete.
 pub struct Mapped {
     pub memory: HostMemory,
+    /// Of rows and of slices, for an image.
+    pub pitches: [u64; 2],
     pub event: Option<Event>,
 }
 
 pub(super) struct Mapping {
     address: u64,
     layout: Layout,
-    origin: Extent,
+    origin: tuff_vk_backend::Origin,
     extent: Extent,
     write: bool,
 }
@@ -65,7 +67,7 @@ impl Queue {
         &self,
         image: &Arc<Mem>,
         access: MapAccess,
-        origin: Triple,
+        origin: Origin,
         size: Triple,
         order: Order,
     ) -> Result<Mapped> {
@@ -100,7 +102,7 @@ impl Queue {
             extent,
             write: access.write,
         });
-        Ok(Mapped { memory, event })
+        Ok(Mapped { memory, pitches: [layout.row_pitch, layout.slice_pitch], event })
     }
 
     /// `address` is that of a [`Mapped::memory`].

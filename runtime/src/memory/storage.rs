@@ -5,7 +5,9 @@ use crate::schedule::Lane;
 use crate::{Context, Error, Result};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
-use tuff_vk_backend::{self as vk, Extent, HostMemory, Layout, Place, Placement, Pool, Serial, Weight};
+use tuff_vk_backend::{
+    self as vk, Extent, HostMemory, Layout, Origin, Place, Placement, Pool, Serial, Weight,
+};
 
 pub(crate) enum Replica {
     Buffer(Arc<vk::Buffer>),
@@ -21,7 +23,7 @@ impl Replica {
     }
 
     /// `layout` places a rectangle in a buffer, `origin` in an image.
-    pub fn place(&self, layout: Layout, origin: Extent) -> Place<'_> {
+    pub fn place(&self, layout: Layout, origin: Origin) -> Place<'_> {
         match self {
             Replica::Buffer(buffer) => Place::Buffer(buffer, layout),
             Replica::Image(image) => Place::Image(image, origin),
@@ -36,11 +38,21 @@ struct Slot {
     used: AtomicU64,
 }
 
+/// Whose memory a storage's first replica is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Tenure {
+    Own,
+    /// Ours, and the host has memory at its address.
+    Shared,
+    External,
+}
+
 /// The counters change only under the scheduler's lock.
 pub(crate) struct Storage {
     /// `None` for a buffer.
     image: Option<vk::ImageDesc>,
     extent: Extent,
+    tenure: Tenure,
     slots: Box<[Slot]>,
     /// A bit for each lane. With none, the contents are undefined.
     valid: AtomicU64,
@@ -60,7 +72,32 @@ impl Storage {
         user: Option<HostMemory>,
     ) -> Self {
         let slots = context.pools.iter().map(|_| Slot::default()).collect();
-        Storage { image, extent, slots, valid: 0.into(), version: 1.into(), user, shadow: OnceLock::new() }
+        Storage {
+            image,
+            extent,
+            tenure: Tenure::Own,
+            slots,
+            valid: 0.into(),
+            version: 1.into(),
+            user,
+            shadow: OnceLock::new(),
+        }
+    }
+
+    /// Makes `replica` the one that holds the contents.
+    pub fn around(mut self, lane: usize, replica: Replica, tenure: Tenure) -> Self {
+        (self.slots[lane].replica, self.valid, self.tenure) = (replica.into(), (1 << lane).into(), tenure);
+        self
+    }
+
+    /// The extent of each mip level. A buffer has one.
+    fn levels(&self) -> impl Iterator<Item = (u32, Extent)> {
+        (0..self.image.map_or(1, |image| image.levels))
+            .map(|level| (level, self.image.map_or(self.extent, |image| image.extent_at(level))))
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.levels().map(|(_, extent)| extent.iter().product::<u64>()).sum()
     }
 
     /// Allocates on first use. For callers that do not hold the scheduler's lock.
@@ -106,7 +143,7 @@ impl Storage {
         if let Some(buffer) = &imported {
             self.slots[0].replica.get_or_init(|| Replica::Buffer(buffer.clone()));
         }
-        let target = self.replica(context, 0)?.place(Layout::packed(0, self.extent), [0; 3]);
+        let target = self.replica(context, 0)?.place(Layout::packed(0, self.extent), Origin::default());
         context.scheduler.with_lanes(|lanes| {
             self.valid.store(1, Relaxed);
             let stream = &mut lanes[0].stream;
@@ -121,11 +158,19 @@ impl Storage {
 
     /// Whether the only replica can be the very memory that the host maps.
     fn is_shared_with_host(&self, pool: &Pool) -> bool {
-        self.image.is_none() && self.slots.len() == 1 && pool.device.caps.unified_memory
+        self.image.is_none()
+            && self.tenure == Tenure::Own
+            && self.slots.len() == 1
+            && pool.device.caps.unified_memory
     }
 
     pub fn is_defined(&self) -> bool {
         self.valid.load(Relaxed) != 0
+    }
+
+    /// The buffers that it has so far, each with its lane.
+    pub fn buffers(&self) -> impl Iterator<Item = (usize, &Arc<vk::Buffer>)> {
+        self.slots.iter().enumerate().filter_map(|(lane, slot)| Some((lane, slot.replica.get()?.buffer()?)))
     }
 
     pub fn version(&self) -> u64 {
@@ -138,10 +183,13 @@ impl Storage {
         let (valid, own) = (self.valid.load(Relaxed), 1 << lane);
         if valid != 0 && valid & own == 0 {
             let holder = valid.trailing_zeros() as usize;
-            let whole = Layout::packed(0, self.extent);
-            let source = self.replica_on(&mut lanes[holder], holder)?.place(whole, [0; 3]);
+            let source = self.replica_on(&mut lanes[holder], holder)?;
             let [from, to] = lanes.get_disjoint_mut([holder, lane]).expect("the holder is another lane");
-            to.stream.copy_across(&mut from.stream, source, replica.place(whole, [0; 3]), self.extent)?;
+            for (level, extent) in self.levels() {
+                let [source, target] = [source, replica]
+                    .map(|end| end.place(Layout::packed(0, extent), Origin { at: [0; 3], level }));
+                to.stream.copy_across(&mut from.stream, source, target, extent)?;
+            }
         }
         self.valid.store(if write { own } else { valid | own }, Relaxed);
         if write {
@@ -164,14 +212,15 @@ impl Storage {
     /// that holds it, if any.
     pub fn host_view(&self, context: &Context, lane: usize) -> Result<(HostMemory, Option<Arc<vk::Buffer>>)> {
         if let Some(user) = self.user {
-            return Ok((user, None));
+            let holder = self.slots[lane].replica.get().and_then(Replica::buffer);
+            return Ok((user, holder.filter(|_| self.tenure == Tenure::Shared).cloned()));
         }
         let pool = &context.pools[lane];
         let buffer = match (self.shadow.get(), self.is_shared_with_host(pool)) {
             (_, true) => self.replica(context, lane)?.buffer(),
             (Some(shadow), false) => Some(shadow),
             (None, false) => {
-                let shadow = vk::Buffer::clean(pool, self.extent.iter().product(), Placement::Host);
+                let shadow = vk::Buffer::clean(pool, self.bytes(), Placement::Host);
                 let shadow = shadow.map_err(|fault| error!(CL_MAP_FAILURE, "{fault}"))?;
                 Some(self.shadow.get_or_init(|| shadow))
             }
@@ -187,7 +236,7 @@ impl Storage {
 
 impl Drop for Storage {
     fn drop(&mut self) {
-        let bytes = self.extent.iter().product();
+        let bytes = self.bytes();
         for replica in self.slots.iter().filter_map(|slot| slot.replica.get()) {
             match replica {
                 Replica::Buffer(buffer) if Arc::strong_count(buffer) > 1 => buffer.pool().add_orphan(bytes),

@@ -7,18 +7,19 @@ use crate::kernel::Code;
 use spec::Spec;
 use std::io::Write;
 use tuff_abi::printf::{Arg, Call, HEADER_BYTES};
-use tuff_vk_backend::Buffer;
+use tuff_vk_backend::{Buffer, HostMemory};
 
 /// Writes a launch's output to standard output.
 pub(crate) fn print(code: &Code, buffer: &Buffer) {
     let Some(memory) = buffer.host() else { return };
     let header = u64::from(HEADER_BYTES);
-    let claimed = words(&memory.part(0, header).to_vec())[0] & u64::from(u32::MAX);
-    let records = words(&memory.part(header, claimed.min(memory.len() - header)).to_vec());
-    let strings = Strings {
-        base: code.constants.as_ref().map_or(0, |constants| constants.address()),
-        bytes: &code.shader.constants.bytes,
-    };
+    let claimed = words(memory.part(0, header))[0] & u64::from(u32::MAX);
+    let records = words(memory.part(header, claimed.min(memory.len() - header)));
+    let data = code.variables.as_deref().or(code.constants.as_ref());
+    let strings = data.map_or(Strings { base: 0, bytes: &[] }, |data| Strings {
+        base: data.buffer.address(),
+        bytes: &data.bytes,
+    });
     let calls = &code.shader.printf;
     if calls.iter().any(|call| call.diagnostic) {
         report(&code.name, &render(&records, calls, strings, true));
@@ -41,8 +42,8 @@ fn report(kernel: &str, lines: &[u8]) {
     let _ = std::io::stderr().write_all(text.as_bytes());
 }
 
-fn words(bytes: &[u8]) -> Vec<u64> {
-    bytes.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word)).collect()
+pub(crate) fn words(memory: HostMemory) -> Vec<u64> {
+    memory.to_vec().as_chunks().0.iter().map(|&word| u64::from_le_bytes(word)).collect()
 }
 
 /// The kernel's constant data, and its address on the device.

@@ -58,7 +58,8 @@ impl Spec {
         if eat(&mut text, b"v") {
             number(&mut text);
         }
-        let lengths: [(&[u8], u8); 6] = [(b"hh", 1), (b"hl", 4), (b"h", 2), (b"ll", 8), (b"l", 8), (b"z", 8)];
+        let lengths: [(&[u8], u8); 7] =
+            [(b"hh", 1), (b"hl", 4), (b"h", 2), (b"ll", 8), (b"l", 8), (b"z", 8), (b"t", 8)];
         spec.length = lengths.into_iter().find(|(name, _)| eat(&mut text, name)).map(|(_, bytes)| bytes);
         let (&conversion, rest) = text.split_first()?;
         spec.conversion = conversion;

@@ -1,9 +1,11 @@
 //! What can be enqueued. A command has been checked, and holds all that it needs.
 
-use crate::Mem;
+use crate::command_buffer::Script;
 use crate::kernel::Launch;
 use crate::memory::Region;
+use crate::semaphore::Turn;
 use crate::trace::{Category, Label};
+use crate::{Mem, Semaphore};
 use smallvec::SmallVec;
 use std::sync::Arc;
 use tuff_vk_backend::{Extent, HostMemory, Layout};
@@ -23,6 +25,7 @@ impl Command {
     }
 }
 
+#[derive(Clone)]
 pub(crate) enum Work {
     Marker,
     Barrier,
@@ -43,6 +46,16 @@ pub(crate) enum Work {
     Sequence(Vec<Work>),
     Migrate(Vec<Arc<Mem>>),
     Launch(Launch),
+    /// A copy from host memory to host memory.
+    Move(HostMemory, HostMemory),
+    Replay(Arc<Script>),
+    Signal(Vec<Arc<Semaphore>>),
+    Wait(Vec<Turn>),
+    /// Takes external memory from its other users, or gives it back.
+    HandOver {
+        mems: Vec<Arc<Mem>>,
+        take: bool,
+    },
 }
 
 impl Work {
@@ -64,12 +77,18 @@ impl Work {
                     .map(|one| Label { bytes: one.bytes * steps.len() as u64, ..one });
             }
             Work::Migrate(_) => ("migrate", [0; 3]),
+            Work::Move(source, _) => ("copy", [source.len(), 1, 1]),
+            Work::Replay(_) => {
+                return Some(Label { category: Category::Kernel, name: "command buffer".into(), bytes: 0 });
+            }
+            Work::Signal(_) | Work::Wait(_) | Work::HandOver { .. } => return None,
         };
         Some(Label { category: Category::Transfer, name: name.into(), bytes: extent.iter().product() })
     }
 }
 
 /// A map is a read, and an unmap a write, whose host memory is the mapping.
+#[derive(Clone)]
 pub(crate) struct HostTransfer {
     pub region: Region,
     pub host: HostMemory,

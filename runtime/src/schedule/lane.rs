@@ -30,6 +30,8 @@ pub(crate) enum Scratch {
     Gathered,
     /// What a null argument is bound to.
     Null,
+    /// What kernels that enqueue others write. It is in host memory.
+    Requests,
 }
 
 pub(crate) struct Lane {
@@ -37,7 +39,7 @@ pub(crate) struct Lane {
     pub pool: Arc<Pool>,
     /// The context's thread sees this batch to its end, even if nobody waits for it.
     pub watched: Serial,
-    scratch: [Option<Arc<Buffer>>; 5],
+    scratch: [Option<Arc<Buffer>>; 6],
     epilogues: VecDeque<(Serial, Epilogue)>,
     /// When the last profiled command ended.
     last_end: u64,
@@ -56,7 +58,9 @@ impl Lane {
         Ok(match &mut self.scratch[purpose as usize] {
             Some(buffer) if buffer.size() >= bytes => buffer,
             slot => {
-                slot.insert(Buffer::clean(&self.pool, bytes, Placement::Device).map_err(Error::allocation)?)
+                let placement =
+                    if matches!(purpose, Scratch::Requests) { Placement::Host } else { Placement::Device };
+                slot.insert(Buffer::clean(&self.pool, bytes, placement).map_err(Error::allocation)?)
             }
         }
         .clone())
@@ -97,10 +101,16 @@ impl Lane {
 
     /// Whether issuing `work` may wait for the device or copy for long.
     pub fn is_bulk(&self, work: &Work) -> bool {
-        let (Work::Read(transfer) | Work::Write(transfer)) = work else { return false };
-        transfer.extent.iter().product::<u64>() > BULK_BYTES
-            && transfer.owner.is_none()
-            && !self.stream.is_pinned(transfer.host)
+        match work {
+            Work::Read(transfer) | Work::Write(transfer) => {
+                transfer.extent.iter().product::<u64>() > BULK_BYTES
+                    && transfer.owner.is_none()
+                    && !self.stream.is_pinned(transfer.host)
+            }
+            Work::Launch(launch) => launch.enqueues(),
+            Work::Move(..) => true,
+            _ => false,
+        }
     }
 }
 
@@ -160,7 +170,7 @@ pub(crate) fn issue(
     Ok(())
 }
 
-fn record(lanes: &mut [Lane], index: usize, work: &mut Work) -> Result<Weight> {
+pub(crate) fn record(lanes: &mut [Lane], index: usize, work: &mut Work) -> Result<Weight> {
     let stream = &lanes[index].stream;
     match (stream.failure(), &work) {
         // Static destructors call `clFinish`, which needs no driver if nothing is left to wait for.
@@ -171,6 +181,25 @@ fn record(lanes: &mut [Lane], index: usize, work: &mut Work) -> Result<Weight> {
     let extent = match work {
         Work::Marker | Work::Barrier | Work::Nothing => return Ok(Weight::Light),
         Work::Launch(launch) => return launch.record(lanes, index),
+        Work::Replay(script) => return script.record(lanes, index),
+        Work::Signal(semaphores) => {
+            return semaphores
+                .iter()
+                .try_for_each(|semaphore| semaphore.signal(&mut lanes[index]))
+                .map(|()| Weight::Light);
+        }
+        Work::Wait(turns) => {
+            return turns.iter().try_for_each(|turn| turn.wait(&mut lanes[index])).map(|()| Weight::Light);
+        }
+        Work::HandOver { mems, take } => {
+            return mems.iter().try_for_each(|mem| mem.hand_over(lanes, index, *take)).map(|()| Weight::Light);
+        }
+        Work::Move(source, target) => {
+            let stream = &mut lanes[index].stream;
+            stream.wait(stream.recorded())?;
+            source.copy_to(*target);
+            return Ok(Weight::Light);
+        }
         Work::Sequence(steps) => {
             return steps
                 .iter_mut()

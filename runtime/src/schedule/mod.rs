@@ -13,14 +13,14 @@ mod signal;
 pub(crate) use backlog::Rank;
 pub use command::Command;
 pub(crate) use command::{HostTransfer, Work};
-pub(crate) use lane::{Epilogue, Lane, Scratch};
-pub(crate) use signal::{Call, Signal};
+pub(crate) use lane::{Epilogue, Lane, Scratch, record};
+pub(crate) use signal::{Call, Readiness, Signal};
 
 use crate::settings::log;
 use crate::{Error, Result, cl};
 use backlog::Backlog;
 use parking_lot::{Condvar, Mutex};
-use signal::{Callback, Readiness, readiness};
+use signal::{Callback, readiness};
 use smallvec::SmallVec;
 use std::sync::Arc;
 use std::time::Duration;
@@ -42,7 +42,10 @@ pub(crate) struct Job {
 
 impl Job {
     fn readiness(&mut self, lanes: &mut [Lane]) -> Readiness {
-        let readiness = readiness(&self.after, self.lane);
+        let mut readiness = readiness(&self.after, self.lane);
+        if let Work::Wait(turns) = &self.work {
+            readiness = turns.iter().fold(readiness, |worst, turn| worst.max(turn.readiness()));
+        }
         let lane = &mut lanes[self.lane];
         if readiness == Readiness::Ready && lane.is_bulk(&self.work) {
             lane.stream.poll();
@@ -66,6 +69,9 @@ impl Job {
         };
         if let Err(error) = outcome {
             log(format_args!("an enqueued command failed: {error}"));
+            if let Work::Signal(semaphores) = &self.work {
+                semaphores.iter().for_each(|semaphore| semaphore.fail());
+            }
             self.signal.iter().for_each(|signal| signal.advance(error.code, due));
         }
         true
@@ -233,7 +239,8 @@ impl Scheduler {
         let fate = self.with(|state| {
             if !state.backlog.holds_up(queue, rank) && work.readiness(&mut state.lanes) == Readiness::Ready {
                 work.issue(&mut state.lanes, &mut state.due)?;
-                state.stirred |= work.signal.is_some() && !state.backlog.is_empty();
+                state.stirred |= (work.signal.is_some() || matches!(work.work, Work::Signal(_)))
+                    && !state.backlog.is_empty();
                 let stream = &mut state.lanes[lane].stream;
                 if blocking {
                     stream.flush()?;
@@ -294,11 +301,16 @@ impl Scheduler {
 
     /// Returns when `signal` has ended.
     pub fn wait(self: &Arc<Self>, signal: &Signal) {
-        while !signal.has_ended() {
+        self.wait_for(signal, cl::CL_COMPLETE)
+    }
+
+    /// Returns when `signal` has reached `status`, or failed.
+    pub fn wait_for(self: &Arc<Self>, signal: &Signal, status: cl::cl_int) {
+        while signal.status() > status {
             let pause = self.locked(
                 |state| Self::nudge(state, signal),
                 |state, ()| match signal.issued() {
-                    _ if signal.has_ended() => None,
+                    _ if signal.status() <= status => None,
                     Some((lane, serial)) => state.lanes[lane].stream.ticket(serial).map(Pause::Device),
                     None => Some(state.watched_ticket().map_or(Pause::News(state.generation), Pause::Glance)),
                 },

@@ -87,7 +87,8 @@ fn bind(callback: Callback, wanted: cl::cl_int, status: cl::cl_int) -> Call {
     Box::new(move || callback(if status < 0 { status } else { wanted }))
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// From best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Readiness {
     Ready,
     Waiting,

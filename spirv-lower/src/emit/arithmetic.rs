@@ -41,6 +41,20 @@ impl Emitter<'_, '_> {
                 );
                 self.define(value, Spv::CompositeExtract, &[halves, 1])
             }
+            Op::SDot | Op::UDot | Op::SUDot => {
+                w.require(spirv::Capability::DotProduct);
+                w.require(spirv::Capability::DotProductInput4x8BitPacked);
+                let op = match inst.op {
+                    Op::SDot => Spv::SDot,
+                    Op::UDot => Spv::UDot,
+                    _ => Spv::SUDot,
+                };
+                self.define(
+                    value,
+                    op,
+                    &[args[0], args[1], spirv::PackedVectorFormat::PackedVectorFormat4x8Bit as u32],
+                )
+            }
             Op::FNe if args[0] == args[1] => self.define(value, Spv::IsNan, &args[..1]),
             Op::Mad if !self.fuses(inst.ty) => {
                 let product = self.step(Spv::FMul, ty, &args[..2]);

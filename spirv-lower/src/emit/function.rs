@@ -130,6 +130,8 @@ impl Emitter<'_, '_> {
             Input::LocalId => BuiltIn::LocalInvocationId,
             Input::GroupId => BuiltIn::WorkgroupId,
             Input::GroupCount => BuiltIn::NumWorkgroups,
+            Input::SubGroupId => BuiltIn::SubgroupId,
+            Input::Lane => BuiltIn::SubgroupLocalInvocationId,
             Input::GroupSize => return w.specialized(constant_id::GROUP_SIZE + index),
             Input::Specialized => return w.specialized(index),
             Input::Push | Input::Buffer | Input::LocalArg | Input::Field => {
@@ -146,14 +148,16 @@ impl Emitter<'_, '_> {
                 return self.step(Spv::Load, ty, &[pointer]);
             }
         };
-        let (triple, ty) = (w.vector(Type::I32, 3), w.scalar(ty));
+        let is_scalar = matches!(input, Input::SubGroupId | Input::Lane);
+        w.capabilities.extend(is_scalar.then_some(spirv::Capability::GroupNonUniform));
+        let (whole, ty) = (w.vector(Type::I32, if is_scalar { 1 } else { 3 }), w.scalar(ty));
         let variable = w.once(Spv::Variable, &[StorageClass::Input as u32, built_in as u32], |w| {
-            let variable = w.variable(StorageClass::Input, triple);
+            let variable = w.variable(StorageClass::Input, whole);
             w.decorate(variable, Decoration::BuiltIn, &[built_in as u32]);
             variable
         });
-        let all = self.step(Spv::Load, triple, &[variable]);
-        self.step(Spv::CompositeExtract, ty, &[all, index])
+        let all = self.step(Spv::Load, whole, &[variable]);
+        if is_scalar { all } else { self.step(Spv::CompositeExtract, ty, &[all, index]) }
     }
 
     fn begin(&mut self, block: Block, cfg: &Cfg) {
@@ -176,6 +180,8 @@ impl Emitter<'_, '_> {
             Op::Atomic(op, space) => self.atomic(value, op, space),
             Op::Barrier | Op::Fence => self.barrier(value),
             Op::Image(op) => self.image(value, op)?,
+            Op::Group(op) => self.group(value, op)?,
+            Op::Clock => self.clock(value),
             Op::Extract(index) => {
                 let whole = self.id(inst.args[0]);
                 self.define(value, Spv::CompositeExtract, &[whole, index]);

@@ -23,6 +23,7 @@ impl Emitter<'_, '_> {
         let lane = self.func[if op == Image::Write { args[4] } else { value }].ty;
         let image = self.load_image(args[0], lane)?;
         let coordinate = self.coordinate(&args[if op == Image::Sample { 2 } else { 1 }..], image.shape);
+        let level = self.id(args[args.len() - 1]);
         let (w, lod) = (&mut self.shader.w, ImageOperands::LOD.bits());
         let lanes = w.vector(lane, 4);
         let (op, operands) = match op {
@@ -36,8 +37,7 @@ impl Emitter<'_, '_> {
             }
             Image::Sample => {
                 let (ty, combined) = (w.ty(Spv::TypeSampler, &[]), w.ty(Spv::TypeSampledImage, &[image.ty]));
-                let (level, binding) =
-                    (w.constant(Type::F32, 0), self.func.as_const(args[1]).unwrap_or(0) as u32);
+                let binding = self.func.as_const(args[1]).unwrap_or(0) as u32;
                 let variable = w.descriptor(StorageClass::UniformConstant, binding, ty, &[]);
                 let sampler = self.step(Spv::Load, ty, &[variable]);
                 let sampled = self.step(Spv::SampledImage, combined, &[image.id, sampler]);
@@ -45,7 +45,7 @@ impl Emitter<'_, '_> {
             }
             _ if image.storage => (Spv::ImageRead, vec![image.id, coordinate]),
             _ if image.shape == ImageShape::D1Buffer => (Spv::ImageFetch, vec![image.id, coordinate]),
-            _ => (Spv::ImageFetch, vec![image.id, coordinate, lod, w.int(0)]),
+            _ => (Spv::ImageFetch, vec![image.id, coordinate, lod, level]),
         };
         if lanes == image.texel {
             self.define_as(value, op, lanes, &operands);
@@ -59,7 +59,7 @@ impl Emitter<'_, '_> {
     fn load_image(&mut self, binding: Value, lane: Type) -> Result<Loaded> {
         let (setting, binding) = (self.shader.setting, self.func.as_const(binding).unwrap_or(0) as u32);
         let bound = self.shader.kernel.shader.bindings[binding as usize];
-        let (Binding::SampledImage(arg) | Binding::StorageImage(arg)) = bound else {
+        let (Binding::SampledImage(arg) | Binding::StorageImage(arg, _)) = bound else {
             fail!(Internal, "{bound:?} is no image")
         };
         let ArgKind::Image(shape, access) = setting.kernel.args[arg as usize].kind else {

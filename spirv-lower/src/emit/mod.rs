@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod function;
+mod groups;
 mod images;
 mod memory;
 mod quirks;
@@ -18,6 +19,9 @@ use tuff_abi::{Target, constant_id};
 use tuff_ir::passes::Structure;
 use tuff_ir::{Inst, Op as IrOp, Type};
 use writer::{Id, Writer, string, write};
+
+/// An execution mode that is newer than the `spirv` crate.
+const MAXIMALLY_RECONVERGES: u32 = 6023;
 
 /// What all of a shader's functions share.
 struct Shader<'a> {
@@ -52,7 +56,12 @@ pub fn shader(setting: Setting, kernel: &Kernel, structures: &[Structure]) -> Re
 impl Shader<'_> {
     fn finish(mut self, code: &[u32]) -> Result<Vec<u32>> {
         let (target, main) = (self.setting.target, self.functions[0]);
-        let sizes = [0, 1, 2].map(|d| self.w.specialized(constant_id::GROUP_SIZE + d));
+        let flat = self.kernel.shader.sub_group_size.is_some();
+        let sizes = match flat {
+            true => [self.w.specialized(constant_id::GROUP_ITEMS), self.w.int(1), self.w.int(1)],
+            false => [0, 1, 2].map(|d| self.w.specialized(constant_id::GROUP_SIZE + d)),
+        };
+        let reconverges = flat && target.sub_groups.is_some_and(|groups| groups.reconverge);
         let triple = self.w.vector(Type::I32, 3);
         let size = self.w.new_value(Op::SpecConstantComposite, &[triple, sizes[0], sizes[1], sizes[2]]);
         self.w.decorate(size, Decoration::BuiltIn, &[BuiltIn::WorkgroupSize as u32]);
@@ -81,6 +90,7 @@ impl Shader<'_> {
                 .extend(extension.filter(|extension| version < extension.1).map(|extension| extension.0));
             write(&mut words, Op::Capability, &[&[capability as u32]]);
         }
+        extensions.extend(reconverges.then_some("SPV_KHR_maximal_reconvergence"));
         extensions.into_iter().for_each(|name| write(&mut words, Op::Extension, &[&string(name)]));
         write(&mut words, Op::ExtInstImport, &[&[self.glsl], &string("GLSL.std.450")]);
         let addressing = match self.w.capabilities.contains(&Capability::PhysicalStorageBufferAddresses) {
@@ -98,6 +108,9 @@ impl Shader<'_> {
             &[&[spirv::ExecutionModel::GLCompute as u32, main], &name, &interface],
         );
         write(&mut words, Op::ExecutionMode, &[&[main, ExecutionMode::LocalSize as u32, 1, 1, 1]]);
+        if reconverges {
+            write(&mut words, Op::ExecutionMode, &[&[main, MAXIMALLY_RECONVERGES]]);
+        }
         float_modes
             .into_iter()
             .for_each(|(mode, bits)| write(&mut words, Op::ExecutionMode, &[&[main, mode as u32, bits]]));
@@ -147,6 +160,18 @@ fn needs(target: &Target, capability: Capability) -> (bool, &'static str, Option
         Int16 => (target.int16, "16-bit integers", None),
         Int64 => (target.int64, "64-bit integers", None),
         Int64Atomics => (target.atomics64, "64-bit atomics", None),
+        GroupNonUniform
+        | GroupNonUniformVote
+        | GroupNonUniformBallot
+        | GroupNonUniformShuffle
+        | GroupNonUniformArithmetic => (target.sub_groups.is_some(), "sub-groups", None),
+        ShaderClockKHR
+        | DotProduct
+        | DotProductInput4x8BitPacked
+        | AtomicFloat32AddEXT
+        | AtomicFloat64AddEXT => {
+            (true, "", tuff_abi::il_extension(capability).map(|name| (name, (u8::MAX, 0))))
+        }
         Float16 => (target.half.is_some(), "half precision", None),
         Float64 => (target.double.is_some(), "double precision", None),
         StorageBuffer8BitAccess => (target.storage8, "8-bit storage", Some(("SPV_KHR_8bit_storage", (1, 5)))),

@@ -51,10 +51,12 @@ impl Emitter<'_, '_> {
     /// A relaxed atomic, between the fences that its order asks for.
     pub fn atomic(&mut self, value: Value, op: Atomic, space: Space) {
         let args = &self.func[value].args;
-        let ty = self.func[args.get(3).copied().unwrap_or(value)].ty;
-        if ty == Type::I64 {
-            self.shader.w.require(Capability::Int64Atomics);
-        }
+        let (ty, capability) = match (self.func[args.get(3).copied().unwrap_or(value)].ty, op) {
+            (Type::I64, Atomic::FAdd) => (Type::F64, Some(Capability::AtomicFloat64AddEXT)),
+            (_, Atomic::FAdd) => (Type::F32, Some(Capability::AtomicFloat32AddEXT)),
+            (ty, _) => (ty, (ty == Type::I64).then_some(Capability::Int64Atomics)),
+        };
+        self.shader.w.capabilities.extend(capability);
         let (order, scope) = (self.semantics(args[2]), self.scope(args[1]));
         let memory = Semantics::UNIFORM_MEMORY | Semantics::WORKGROUP_MEMORY;
         if order.intersects(BOTH_WAYS | Semantics::RELEASE) {
@@ -72,6 +74,12 @@ impl Emitter<'_, '_> {
         operands.extend(self.ids(&args[3..]));
         match op {
             Atomic::Store => write(&mut self.code, Spv::AtomicStore, &[&operands]),
+            Atomic::FAdd => {
+                let float = self.shader.w.scalar(ty);
+                operands[3] = self.step(Spv::Bitcast, float, &[operands[3]]);
+                let old = self.step(opcode(op), float, &operands);
+                self.define(value, Spv::Bitcast, &[old]);
+            }
             _ => _ = self.define(value, opcode(op), &operands),
         }
         if order.intersects(BOTH_WAYS | Semantics::ACQUIRE) {
@@ -95,5 +103,8 @@ fn opcode(op: Atomic) -> Spv {
         Atomic::And => Spv::AtomicAnd,
         Atomic::Or => Spv::AtomicOr,
         Atomic::Xor => Spv::AtomicXor,
+        Atomic::FAdd => Spv::AtomicFAddEXT,
+        Atomic::FMin => Spv::AtomicFMinEXT,
+        Atomic::FMax => Spv::AtomicFMaxEXT,
     }
 }

@@ -20,6 +20,7 @@ pub fn coarsen(unit: &Unit, kernel: &mut Kernel) {
     };
     kernel.shader.coarsenable = !unit.setting.variant.general_range
         && !kernel.leaves().any(asks_about_group)
+        && !super::flatten::uses_sub_groups(kernel)
         && matches!(&kernel.functions[..], [only] if is_short_and_alone(only));
     if !(kernel.shader.coarsenable && unit.setting.variant.coarse) {
         return;

@@ -1,4 +1,4 @@
-//! Gathers the constant variables that are still used into one buffer.
+//! Finds each program-scope variable in the program's buffer, or gathers it into the kernel's own.
 
 use super::{Kernel, replace_leaves};
 use crate::error::{Result, fail};
@@ -8,15 +8,18 @@ use rustc_hash::FxHashMap;
 use tuff_abi::{Buffer, Source};
 use tuff_ir::{Global, Op, Space};
 
-
 /// Runs after `arrays`, which replaces the local variables.
 pub fn constants(unit: &mut Unit, kernel: &mut Kernel) -> Result<()> {
     let mut work: Vec<Global> = kernel
         .leaves()
         .filter_map(|op| if let Op::Global(global) = op { Some(global) } else { None })
         .collect();
+    let place =
+        |(symbol, &global)| Some((global, *unit.setting.program.layout.as_ref()?.offsets.get(symbol)?));
+    let shared: FxHashMap<Global, u32> = unit.variables.iter().filter_map(place).collect();
+    work.retain(|global| !shared.contains_key(global));
     let (constants, globals) = (&mut kernel.shader.constants, &unit.module.globals);
-    let (mut offsets, mut placed) = (FxHashMap::default(), Vec::new());
+    let mut offsets = FxHashMap::default();
     while let Some(global) = work.pop() {
         let data = &globals[global];
         if data.space != Space::Constant {
@@ -27,31 +30,43 @@ pub fn constants(unit: &mut Unit, kernel: &mut Kernel) -> Result<()> {
             constants.bytes.resize(offset, 0);
             constants.bytes.extend(&data.bytes);
             work.extend(data.relocations.iter().map(|relocation| relocation.1));
-            placed.push(global);
+
             offset as u32
         });
         if constants.bytes.len() as u64 > CONSTANT_BYTES {
             fail!(Limit, "the kernel's constants take more than {CONSTANT_BYTES} bytes");
         }
     }
-    for global in placed {
-        for &(within, to) in &globals[global].relocations {
-            let at = offsets[&global] + within;
-            if let Some(word) = constants.bytes[at as usize..].first_chunk_mut() {
-                *word = u64::from_le_bytes(*word).wrapping_add(offsets[&to].into()).to_le_bytes();
-            }
-            constants.relocations.push(at);
-        }
-    }
+    relocate(constants, globals, &offsets);
     if !offsets.is_empty() {
         constants.bytes.resize(constants.bytes.len().max(1).next_multiple_of(16), 0);
     }
     for func in &mut kernel.functions {
         replace_leaves(func, |b, leaf| {
             let Op::Global(global) = leaf else { return None };
-            let buffer = unit.field(b, Source::Address(Buffer::Constants), 0);
-            Some(b.offset(buffer, offsets[&global].into()))
+            let (buffer, offset) = shared
+                .get(&global)
+                .map_or_else(|| (Buffer::Constants, offsets[&global]), |&offset| (Buffer::Variables, offset));
+            let buffer = unit.field(b, Source::Address(buffer), 0);
+            Some(b.offset(buffer, offset.into()))
         });
     }
     Ok(())
+}
+
+/// Makes the addresses in the variables at `offsets` relative to the start of `image`, and lists them.
+pub fn relocate(
+    image: &mut tuff_abi::Constants,
+    globals: &tuff_ir::Globals,
+    offsets: &FxHashMap<Global, u32>,
+) {
+    for (global, &offset) in offsets {
+        for &(within, to) in &globals[*global].relocations {
+            if let Some(word) = image.bytes[(offset + within) as usize..].first_chunk_mut() {
+                *word = u64::from_le_bytes(*word).wrapping_add(offsets[&to].into()).to_le_bytes();
+            }
+            image.relocations.push(offset + within);
+        }
+    }
+    image.relocations.sort_unstable();
 }

@@ -30,7 +30,9 @@ pub fn effects(unit: &Unit, kernel: &mut Kernel) {
         origin.roots.iter().filter_map(argument).collect()
     };
 
-    let (mut written, mut writes_anywhere, mut ordered) = (FxHashSet::default(), false, false);
+    // The kernels that it enqueues count as part of it.
+    let enqueues = unit.fields.contains(&(Source::Address(Buffer::Requests), 0));
+    let (mut written, mut writes_anywhere, mut ordered) = (FxHashSet::default(), enqueues, false);
     for ((func, order), origins) in kernel.functions.iter().zip(&orders).zip(&origins) {
         for value in func.insts_of(order) {
             let op = func[value].op;
@@ -44,6 +46,7 @@ pub fn effects(unit: &Unit, kernel: &mut Kernel) {
     }
     let writes = |(index, arg): (u32, &tuff_abi::Arg)| match arg.kind {
         ArgKind::Global => writes_anywhere || written.contains(&index),
+        ArgKind::Pipe(_) => true,
         ArgKind::Image(_, access) => access != Access::Read,
         _ => false,
     };
@@ -75,7 +78,7 @@ fn orders_global_memory(func: &Function, value: Value) -> bool {
     let (semantics, wanted) = match func[value].op {
         Op::Barrier => (func[value].args[2], MemorySemantics::CROSS_WORKGROUP_MEMORY),
         Op::Fence => (func[value].args[1], MemorySemantics::CROSS_WORKGROUP_MEMORY),
-        Op::Atomic(_, Space::Global) => (func[value].args[2], crate::emit::ANY_ORDER),
+        Op::Atomic(..) => (func[value].args[2], crate::emit::ANY_ORDER),
         _ => return false,
     };
     func.as_const(semantics).is_none_or(|bits| bits & u64::from(wanted.bits()) != 0)

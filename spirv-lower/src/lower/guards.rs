@@ -57,8 +57,8 @@ fn size_of(unit: &mut Unit, b: &mut Builder, object: Value) -> Value {
         }
         Op::Input(_, field) => match unit.fields[field as usize].0 {
             Source::Address(Buffer::Arg(arg)) => return unit.field(b, Source::Size(arg), 0),
-            // The buffer of `printf`, which checks its own room.
-            _ => tuff_abi::printf::BUFFER_BYTES,
+            // The buffers of `printf` and `enqueue_kernel`, which check their own room.
+            _ => u32::MAX,
         },
         _ => 0,
     };

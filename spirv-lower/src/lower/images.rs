@@ -31,19 +31,47 @@ fn bind(
     value: Value,
     op: Image,
 ) -> Option<Rewrite> {
-    let (arg, second) = (b.as_const(b[value].args[0])? as u32, b.as_const(b[value].args[1]));
+    use ImageProperty::*;
+    let (bits, second) = (b.as_const(b[value].args[0])? as u32, b.as_const(b[value].args[1]));
+    let (arg, last_level) = crate::read::image_from_bits(bits);
     let ArgKind::Image(_, access) = unit.setting.kernel.args.get(arg as usize)?.kind else { return None };
     if op == Image::Query {
-        use ImageProperty::*;
         let property = *[Width, Height, Depth, ChannelOrder, ChannelType].get(second? as usize)?;
         return Some(Rewrite::Replace(unit.field(b, Source::Image(arg, property), 0)));
     }
-    let mut number = |binding: Binding| super::number(bindings, binding).into();
-    let image =
-        number(if access == Access::Read { Binding::SampledImage(arg) } else { Binding::StorageImage(arg) });
-    b[value].args[0] = b.constant(Type::I32, image);
+    let mut number =
+        |b: &mut Builder, binding: Binding| b.constant(Type::I32, super::number(bindings, binding).into());
+    if op == Image::Write {
+        // Vulkan writes an image through a view of one level.
+        let (mut args, mut ends) = (b[value].args.clone(), Vec::new());
+        let wanted = args.pop()?;
+        let levels = b.as_const(wanted).map_or(0..=last_level, |level| {
+            level.min(last_level.into()) as u8..=level.min(last_level.into()) as u8
+        });
+        for level in levels.clone() {
+            args[0] = number(b, Binding::StorageImage(arg, level));
+            let write = |b: &mut Builder| {
+                b.emit(Op::Image(op), Type::Void, &args);
+                tuff_ir::Values::new()
+            };
+            if level == *levels.end() {
+                write(b);
+            } else {
+                let here = b.binary_imm(Op::Eq, wanted, level.into());
+                ends.push(b.arm(here, write));
+            }
+        }
+        if !ends.is_empty() {
+            b.merge(ends, tuff_ir::Values::new());
+        }
+        return Some(Rewrite::Remove);
+    }
+    b[value].args[0] = number(
+        b,
+        if access == Access::Read { Binding::SampledImage(arg) } else { Binding::StorageImage(arg, 0) },
+    );
     if op == Image::Sample {
-        b[value].args[1] = b.constant(Type::I32, number(Binding::Sampler(sampler_from_bits(second?))));
+        b[value].args[1] = number(b, Binding::Sampler(sampler_from_bits(second?)));
     }
     Some(Rewrite::Keep)
 }

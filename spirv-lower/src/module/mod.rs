@@ -30,6 +30,8 @@ pub struct Module {
     variables: Vec<usize>,
     pub(crate) functions: FxHashMap<Id, FunctionInfo>,
     pub(crate) entry_points: Vec<(Id, String)>,
+    /// Each function that is enqueued as a kernel, with the constant that is the size of its block.
+    pub(crate) blocks: Vec<(Id, Id)>,
     pub(crate) exports: FxHashMap<String, Export>,
     pub(crate) imports: FxHashMap<Id, String>,
     pub(crate) opencl_std: SmallVec<[Id; 1]>,
@@ -123,8 +125,12 @@ impl Module {
                         .try_for_each(|&id| self.decorate(id, Instruction::at(words, at)?, at))?;
                 }
             }
-            Op::Variable => { self.variables.push(at); self.definitions.insert(inst.word(1)?, at); }
-Op::Undef | Op::ConstantTrue
+            Op::Variable => {
+                self.variables.push(at);
+                self.definitions.insert(inst.word(1)?, at);
+            }
+            Op::Undef
+            | Op::ConstantTrue
             | Op::ConstantFalse
             | Op::Constant
             | Op::ConstantComposite
@@ -166,10 +172,18 @@ Op::Undef | Op::ConstantTrue
                 op if op == Op::FunctionCall as u32 => {
                     info.callees.push(Instruction::at(words, at)?.word(2)?)
                 }
+                op if op == Op::EnqueueKernel as u32 => {
+                    let inst = Instruction::at(words, at)?;
+                    self.blocks.push((inst.word(8)?, inst.word(10)?));
+                }
                 op if op == Op::Variable as u32 => {
-    info.private_bytes = info.private_bytes.saturating_add(self.variable_bytes(Instruction::at(words, at)?));
-}
-_ => {} } info.instructions += 1; info.words.end += (first >> 16) as usize;
+                    info.private_bytes =
+                        info.private_bytes.saturating_add(self.variable_bytes(Instruction::at(words, at)?));
+                }
+                _ => {}
+            }
+            info.instructions += 1;
+            info.words.end += (first >> 16) as usize;
         }
         let end = info.words.end + 1;
         self.functions.insert(Instruction::at(words, start)?.word(1)?, info);

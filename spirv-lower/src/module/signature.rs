@@ -50,7 +50,28 @@ impl Module {
             self.read_modes(*id, &mut kernel, hinted)?;
             Ok((*id, kernel))
         };
-        self.entry_points.iter().map(describe).collect()
+        // llvm-spirv makes blocks entry points too.
+        let is_block = |id: Id| self.blocks.iter().any(|block| block.0 == id);
+        self.entry_points.iter().filter(|entry| !is_block(entry.0)).map(describe).collect()
+    }
+
+    /// The kernel that runs an entry of [`Self::blocks`]. It takes the block by value, then `local` pointers.
+    pub(crate) fn block_kernel(&self, (function, size): (Id, Id)) -> Result<Kernel> {
+        let Some(bytes @ ..=MAX_VALUE_BYTES) = self.scalar(size) else {
+            fail!(Unsupported, "a block whose size is not a small constant")
+        };
+        let params = self.params(function)?;
+        if params.is_empty() || params.iter().any(|param| self.pointer(param.0).is_err()) {
+            fail!(
+                Invalid,
+                "{} cannot be enqueued: its parameters are not a block's",
+                self.describe(function)
+            );
+        }
+        let kind = |index| if index == 0 { ArgKind::Value(bytes as u32) } else { ArgKind::Local };
+        let args =
+            (0..params.len()).map(|index| Arg { kind: kind(index), restrict: false, info: None }).collect();
+        Ok(Kernel { name: format!("block {}", self.describe(function)), args, ..Kernel::default() })
     }
 
     fn arg_kind(&self, ty: Id, param: Id) -> Result<ArgKind> {
@@ -60,6 +81,8 @@ impl Module {
             Kind::Pointer(Space::Local, _) => return Ok(ArgKind::Local),
             Kind::Image(shape, access) => return Ok(ArgKind::Image(shape, access)),
             Kind::Sampler => return Ok(ArgKind::Sampler),
+            Kind::Pipe(access) => return Ok(ArgKind::Pipe(access)),
+            Kind::Queue => return Ok(ArgKind::Queue),
             Kind::Pointer(Space::Private, pointee) if self.has_attribute(param, Attribute::ByVal) => pointee,
             Kind::Scalar(_) | Kind::Sequence(..) | Kind::Struct(_) => ty,
             _ => fail!(Invalid, "a kernel cannot take the type of its parameter {}", self.describe(param)),
@@ -116,6 +139,13 @@ impl Module {
                         number(3)?,
                         number(4)?
                     ));
+                }
+                Some(ExecutionMode::SubgroupSize) => {
+                    kernel.required_sub_group_size = Some(number(2)?);
+                    attributes.push(format!("intel_reqd_sub_group_size({})", number(2)?));
+                }
+                Some(ExecutionMode::Initializer | ExecutionMode::Finalizer) => {
+                    fail!(Unsupported, "program-scope constructors and destructors")
                 }
                 Some(ExecutionMode::VecTypeHint) => {
                     let (element, lanes) = (number(2)? & 0xffff, number(2)? >> 16);

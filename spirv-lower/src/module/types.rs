@@ -18,13 +18,16 @@ pub enum Kind {
     /// Each member's type and offset.
     Struct(Vec<(Id, u64)>),
     Pointer(Space, Id),
-    /// Its value is the number of the kernel's argument.
+    /// Its value is the bits that `read::images` defines, as is a sampler's.
     Image(ImageShape, Access),
-    /// Its value is the bits that `read::images` defines.
     Sampler,
     /// An image of this type, then a sampler.
     SampledImage(Id),
-    Event,
+    /// Its value is the address of its buffer.
+    Pipe(Access),
+    Queue,
+    /// An event of either kind, or a reservation: 64 bits.
+    Handle,
     /// Has no values.
     Opaque,
 }
@@ -82,10 +85,13 @@ impl Module {
             Op::TypeImage => single(image(inst)?, 8),
             Op::TypeSampler => single(Kind::Sampler, 8),
             Op::TypeSampledImage => TypeInfo { parts: 2, ..single(Kind::SampledImage(inst.word(1)?), 8) },
-            Op::TypeEvent => single(Kind::Event, 8),
+            Op::TypeEvent | Op::TypeDeviceEvent | Op::TypeReserveId => single(Kind::Handle, 8),
+            Op::TypeQueue => single(Kind::Queue, 8),
+            Op::TypePipe => {
+                single(Kind::Pipe(if inst.word(1)? == 1 { Access::Write } else { Access::Read }), 8)
+            }
             Op::TypeOpaque | Op::TypeFunction => empty(Kind::Opaque),
-            Op::TypePipe | Op::TypeReserveId | Op::TypePipeStorage => fail!(Unsupported, "pipes"),
-            Op::TypeQueue | Op::TypeDeviceEvent => fail!(Unsupported, "device-side enqueue"),
+            Op::TypePipeStorage => fail!(Unsupported, "program-scope pipes"),
             _ => return Ok(()),
         };
         // A type may refer only to earlier ones, so redefining one is the only way to make a cycle.
@@ -113,6 +119,23 @@ impl Module {
 
     pub(crate) fn ty(&self, id: Id) -> Result<&TypeInfo> {
         self.types.get(&id).ok_or_else(|| Error::Invalid(format!("%{id} is not a type")))
+    }
+
+    /// The size and alignment of the variable `id`, which holds a `pointee`.
+    pub(crate) fn extent(&self, id: Id, pointee: Id) -> Result<tuff_ir::Extent> {
+        let info = self.ty(pointee)?;
+        if info.size > crate::limits::VARIABLE_BYTES {
+            fail!(Limit, "the variable {} has {} bytes", self.describe(id), info.size);
+        }
+        let declared = self.decoration(id, Decoration::Alignment).and_then(|words| words.first().copied());
+        let align = declared.filter(|align| align.is_power_of_two()).unwrap_or(1).max(info.align);
+        Ok(tuff_ir::Extent { size: info.size as u32, align: align.min(1 << 16) })
+    }
+
+    /// The same outside a function, where more alignment than was asked for lets neighbouring accesses join.
+    pub(crate) fn lasting_extent(&self, id: Id, pointee: Id) -> Result<tuff_ir::Extent> {
+        let tuff_ir::Extent { size, align } = self.extent(id, pointee)?;
+        Ok(tuff_ir::Extent { size, align: align.max(size.next_power_of_two().min(16)) })
     }
 
     /// A pointer type's space and pointee.

@@ -1,4 +1,4 @@
-//! Atomics, barriers, fences and work-group copies.
+//! Atomics, barriers, fences, clocks and work-group copies.
 
 use super::{Outcome, Reader, calls, no_result, one};
 use crate::error::Result;
@@ -21,6 +21,9 @@ impl Reader<'_, '_> {
             Spv::AtomicAnd => (Atomic::And, &[5]),
             Spv::AtomicOr => (Atomic::Or, &[5]),
             Spv::AtomicXor => (Atomic::Xor, &[5]),
+            Spv::AtomicFAddEXT => (Atomic::FAdd, &[5]),
+            Spv::AtomicFMinEXT => (Atomic::FMin, &[5]),
+            Spv::AtomicFMaxEXT => (Atomic::FMax, &[5]),
             _ => return self.atomic_shorthand(inst),
         };
         let ty = self.result_element(inst)?;
@@ -55,6 +58,21 @@ impl Reader<'_, '_> {
                 );
                 no_result()
             }
+            Spv::ReadClockKHR => {
+                let (target, scope) = (self.setting.target, self.scalar(inst, 2)?);
+                if !(target.device_clock
+                    || target.sub_group_clock && self.b.as_const(scope) == Some(Scope::Subgroup as u64))
+                {
+                    crate::error::fail!(Unsupported, "the kernel reads a clock that this device lacks");
+                }
+                let clock = self.b.emit(Op::Clock, Type::I32, &[scope]);
+                let words = [0, 1].map(|index| self.b.extract(Type::I32, clock, index));
+                if self.result_element(inst)? == Type::I64 {
+                    one(self.b.join(Type::I64, &words))
+                } else {
+                    Ok(Some(words[..].into()))
+                }
+            }
             Spv::GroupAsyncCopy => self.group_copy(inst),
             Spv::GroupWaitEvents => {
                 let memory = MemorySemantics::WORKGROUP_MEMORY | MemorySemantics::CROSS_WORKGROUP_MEMORY;
@@ -77,6 +95,9 @@ impl Reader<'_, '_> {
         values: &[Value],
     ) -> Result<Value> {
         let (access, address) = self.place(inst, at, &[])?;
+        if values.first().map_or(ty, |&value| self.b[value].ty).bytes() < 4 {
+            crate::error::fail!(Unsupported, "atomics of fewer than 32 bits");
+        }
         let mut args = vec![address, self.scalar(inst, at + 1)?, self.scalar(inst, at + 2)?];
         args.extend(values.iter().map(|&value| self.b.bitcast(self.b[value].ty.as_int(), value)));
         Ok(self.b.emit(Op::Atomic(op, access.space), ty, &args))

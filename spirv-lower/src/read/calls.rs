@@ -48,6 +48,12 @@ impl Reader<'_, '_> {
         }
     }
 
+    /// Calls the library's function of this name, which must take these types.
+    pub(super) fn call_library(&mut self, name: &str, args: &[Value], results: &[Type]) -> Result<Values> {
+        let callee = self.library(name)?;
+        Ok(call(&mut self.b, callee, args, results))
+    }
+
     pub(super) fn call_one(&mut self, callee: FuncId, args: &[Value], result: Type) -> Value {
         call(&mut self.b, callee, args, &[result])[0]
     }

@@ -5,11 +5,14 @@ use crate::error::{Result, fail};
 use crate::link::Symbol;
 use crate::module::{Id, Instruction, Kind};
 use spirv::{Decoration, Op};
-use tuff_ir::{Extent, Function, Global, GlobalData, Space, Values};
+use tuff_ir::{Function, Global, GlobalData, Space, Values};
 
 const MAX_DEPTH: u32 = 256;
-/// The largest variable, in any address space.
-pub const MAX_VARIABLE_BYTES: u64 = 1 << 28;
+
+/// Reads a module-scope variable with its initialiser.
+pub fn variable(unit: &mut crate::unit::Unit, symbol: Symbol) -> Result<Global> {
+    Reader::new(unit, symbol, &mut Function::default()).variable(symbol.id)
+}
 
 impl Reader<'_, '_> {
     /// Evaluates an id that is defined outside any function.
@@ -62,18 +65,6 @@ impl Reader<'_, '_> {
         })
     }
 
-    /// The size and alignment of the variable `id`, which holds a `pointee`.
-    pub(super) fn extent(&self, id: Id, pointee: Id) -> Result<Extent> {
-        let info = self.module.ty(pointee)?;
-        if info.size > MAX_VARIABLE_BYTES {
-            fail!(Limit, "the variable {} has {} bytes", self.module.describe(id), info.size);
-        }
-        let declared =
-            self.module.decoration(id, Decoration::Alignment).and_then(|words| words.first().copied());
-        let align = declared.filter(|align| align.is_power_of_two()).unwrap_or(1).max(info.align);
-        Ok(Extent { size: info.size as u32, align: align.min(1 << 16) })
-    }
-
     fn variable(&mut self, id: Id) -> Result<Global> {
         let symbol = self.setting.program.resolve(Symbol { id, ..self.symbol })?;
         if let Some(&global) = self.unit.variables.get(&symbol) {
@@ -83,25 +74,26 @@ impl Reader<'_, '_> {
         let mut reader = Reader { depth: self.depth, ..Reader::new(self.unit, symbol, &mut scratch) };
         let inst = reader.module.definition(symbol.id)?;
         let (space, pointee) = reader.module.pointer(inst.word(0)?)?;
-        let mut extent = reader.extent(symbol.id, pointee)?;
-        // More alignment than was asked for lets neighbouring accesses join.
-        extent.align = extent.align.max(extent.size.next_power_of_two().min(16));
-        let (space, bytes) = match space {
-            Space::Local => (space, Vec::new()),
+        let extent = reader.module.lasting_extent(symbol.id, pointee)?;
+        let space = match space {
             Space::Global if reader.module.decoration(symbol.id, Decoration::Constant).is_some() => {
-                (Space::Constant, vec![0; extent.size as usize])
+                Space::Constant
             }
-            Space::Constant => (space, vec![0; extent.size as usize]),
-            _ => fail!(
-                Unsupported,
-                "the program-scope variable {}, which is not constant",
-                reader.module.describe(symbol.id)
-            ),
+            Space::Global | Space::Constant | Space::Local => space,
+            _ => {
+                fail!(Unsupported, "the private program-scope variable {}", reader.module.describe(symbol.id))
+            }
+        };
+        let initializer = inst.from(3).first().filter(|_| space != Space::Local);
+        let bytes = if space == Space::Constant || initializer.is_some() {
+            vec![0; extent.size as usize]
+        } else {
+            Vec::new()
         };
         let global =
             reader.unit.module.globals.push(GlobalData { space, extent, bytes, relocations: Vec::new() });
         reader.unit.variables.insert(symbol, global);
-        if let (Space::Constant, &[initializer]) = (space, inst.from(3)) {
+        if let Some(&initializer) = initializer {
             reader.initialize(global, 0, initializer)?;
         }
         Ok(global)

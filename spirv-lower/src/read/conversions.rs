@@ -23,6 +23,16 @@ impl Reader<'_, '_> {
             Spv::Bitcast => self.bitcast(inst),
             // Every pointer carries its space's tag already.
             Spv::PtrCastToGeneric | Spv::GenericCastToPtr => self.parts(inst, 2).map(Some),
+            Spv::GenericPtrMemSemantics => {
+                let address = self.scalar(inst, 2)?;
+                let is_local = address_space_is(&mut self.b, address, tuff_ir::Space::Local);
+                let [local, other] = [
+                    spirv::MemorySemantics::WORKGROUP_MEMORY,
+                    spirv::MemorySemantics::CROSS_WORKGROUP_MEMORY,
+                ]
+                .map(|memory| self.int(memory.bits()));
+                super::one(self.b.select(is_local, local, other))
+            }
             Spv::GenericCastToPtrExplicit => {
                 let (address, (space, _)) = (self.scalar(inst, 2)?, self.module.pointer(inst.word(0)?)?);
                 let (inside, null) =
@@ -88,7 +98,13 @@ impl Reader<'_, '_> {
 }
 
 /// Limits `value` to the range of the integer type `to`.
-fn clamp(b: &mut Builder, mut value: Value, from_signed: bool, to: Type, to_signed: bool) -> Value {
+pub(super) fn clamp(
+    b: &mut Builder,
+    mut value: Value,
+    from_signed: bool,
+    to: Type,
+    to_signed: bool,
+) -> Value {
     let from = b[value].ty;
     let largest = |ty: Type, signed: bool| ty.mask() >> u32::from(signed);
     if from_signed && (!to_signed || to < from) {

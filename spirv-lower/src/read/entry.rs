@@ -18,14 +18,24 @@ pub fn entry(unit: &mut Unit, kernel: Symbol) -> Result<Function> {
     for ((index, arg), (ty, _)) in (0..).zip(&setting.kernel.args).zip(reader.module.params(kernel.id)?) {
         match arg.kind {
             ArgKind::Value(bytes) => args.extend(reader.by_value(index, ty, bytes)?),
-            ArgKind::Global | ArgKind::Constant => {
+            ArgKind::Global | ArgKind::Constant if setting.variant.interior => {
+                let [start, offset] = [Source::Address(Buffer::Arg(index)), Source::Offset(index)]
+                    .map(|source| reader.field(source, 0));
+                args.push(reader.b.binary(Op::PtrAdd, start, offset));
+            }
+            ArgKind::Global | ArgKind::Constant | ArgKind::Pipe(_) => {
                 args.push(reader.field(Source::Address(Buffer::Arg(index)), 0))
             }
+            ArgKind::Queue => args.push(reader.b.constant(tuff_ir::Type::I64, 1)),
             ArgKind::Local => {
                 args.push(reader.b.address(Op::Input(Input::LocalArg, locals), 16));
                 locals += 1;
             }
-            ArgKind::Image(..) => args.push(reader.int(index)),
+            ArgKind::Image(..) => {
+                let texels =
+                    setting.variant.texels.iter().find(|entry| entry.0 == index).map(|entry| entry.1);
+                args.push(reader.int(super::images::image_bits(index, texels.unwrap_or_default())));
+            }
             ArgKind::Sampler => args.push(reader.int(samplers.next().map_or(0, sampler_bits))),
         }
     }

@@ -11,11 +11,29 @@ use tuff_ir::{Image, Op, Type, Value, Values};
 const FIRST_ORDER: u64 = 0x10b0;
 const FIRST_TYPE: u64 = 0x10d0;
 
-/// A sampler as a value: bit 0 for normalised coordinates, the addressing mode, and bit 4 for linear.
-pub(super) fn sampler_bits(sampler: &Sampler) -> u32 {
-    u32::from(sampler.normalized) | (sampler.addressing as u32) << 1 | u32::from(sampler.linear) << 4
+/// An image as a value: its argument's number, bit 16 if the device cannot filter it, and its last mip level.
+pub(super) fn image_bits(arg: u32, texels: tuff_abi::Texels) -> u32 {
+    arg | u32::from(texels.unfiltered) << 16 | u32::from(texels.last_level) << 17
 }
 
+/// The argument's number and the last level.
+pub fn image_from_bits(bits: u32) -> (u32, u8) {
+    (bits & 0xffff, (bits >> 17) as u8 & 31)
+}
+
+/// A sampler as a value: bit 0 for normalised coordinates, the addressing mode, bit 4 for linear, and from bit 5
+/// what it says of mip levels.
+pub(super) fn sampler_bits(sampler: &Sampler) -> u32 {
+    let mips = u32::from(sampler.mips.linear)
+        | u32::from(sampler.mips.margins[0]) << 1
+        | u32::from(sampler.mips.margins[1]) << 13;
+    u32::from(sampler.normalized)
+        | (sampler.addressing as u32) << 1
+        | u32::from(sampler.linear) << 4
+        | mips << 5
+}
+
+/// The library chooses mip levels, so the device's sampler says nothing of them.
 pub fn sampler_from_bits(bits: u64) -> Sampler {
     let addressing = match bits >> 1 & 7 {
         1 => Addressing::ClampToEdge,
@@ -24,7 +42,7 @@ pub fn sampler_from_bits(bits: u64) -> Sampler {
         4 => Addressing::MirroredRepeat,
         _ => Addressing::None,
     };
-    Sampler { normalized: bits & 1 != 0, addressing, linear: bits & 16 != 0 }
+    Sampler { normalized: bits & 1 != 0, addressing, linear: bits & 16 != 0, mips: Default::default() }
 }
 
 /// An image operand, with the sampler if it has one.
@@ -51,11 +69,20 @@ impl Reader<'_, '_> {
                 let sizes = [ImageProperty::Width, ImageProperty::Height, ImageProperty::Depth];
                 let properties =
                     sizes[..subject.dimensions].iter().chain(subject.arrayed.then_some(&sizes[2]));
-                let size = |&property: &ImageProperty| {
-                    let size = self.query(subject.image, property);
+                let level = if inst.op == Spv::ImageQuerySizeLod { self.word(inst, 3)? } else { self.int(0) };
+                let size = |(axis, &property): (usize, &ImageProperty)| {
+                    let mut size = self.query(subject.image, property);
+                    if axis < subject.dimensions && self.b.as_const(level) != Some(0) {
+                        size = self.b.binary(Op::LShr, size, level);
+                        size = self.b.binary_imm(Op::UMax, size, 1);
+                    }
                     self.b.resize(Op::ZExt, ty, size)
                 };
-                Ok(Some(properties.map(size).collect()))
+                Ok(Some(properties.enumerate().map(size).collect()))
+            }
+            Spv::ImageQueryLevels => {
+                let image = self.subject(inst, 2)?.image;
+                self.call_library("__image_levels_of", &[image], &[Type::I32]).map(Some)
             }
             Spv::ImageQueryOrder | Spv::ImageQueryFormat => {
                 let (property, first) = match inst.op {
@@ -112,6 +139,22 @@ impl Reader<'_, '_> {
         Ok(coordinates)
     }
 
+    /// The `f32` level that a sampling names or that its gradients give, unless it is plainly the first.
+    fn level_of_detail(&mut self, inst: Instruction, subject: &Subject) -> Result<Option<Value>> {
+        let mask = spirv::ImageOperands::from_bits_truncate(inst.from(4).first().copied().unwrap_or(0));
+        if mask.contains(spirv::ImageOperands::GRAD) {
+            let (mut args, zero) = (vec![subject.image], self.b.constant(Type::F32, 0));
+            for index in [5, 6] {
+                args.extend(
+                    self.parts(inst, index)?.into_iter().take(subject.dimensions).chain([zero; 3]).take(3),
+                );
+            }
+            return Ok(self.call_library("__level_of_gradients", &args, &[Type::F32])?.pop());
+        }
+        let level = mask.contains(spirv::ImageOperands::LOD).then(|| self.scalar(inst, 5)).transpose()?;
+        Ok(level.filter(|&level| self.b.as_const(level) != Some(0)))
+    }
+
     fn read_image(&mut self, inst: Instruction) -> Outcome {
         let (subject, wanted) = (self.subject(inst, 2)?, self.result_element(inst)?);
         let coordinates = self.coordinates(inst, 3, &subject)?;
@@ -120,7 +163,14 @@ impl Reader<'_, '_> {
         let name = match subject.sampler {
             Some(sampler) => {
                 args.extend([sampler, self.int(subject.dimensions as u32), self.int(subject.arrayed.into())]);
-                if self.b[coordinates[0]].ty.is_float() { "sample_image" } else { "sample_image_at" }
+                match self.level_of_detail(inst, &subject)? {
+                    _ if !self.b[coordinates[0]].ty.is_float() => "sample_image_at",
+                    Some(level) => {
+                        args.push(level);
+                        "sample_image_levels"
+                    }
+                    None => "sample_image",
+                }
             }
             None if subject.access == Access::Read => "fetch_image",
             None => "read_image",
@@ -140,6 +190,8 @@ impl Reader<'_, '_> {
         let convert =
             |&lane: &Value| if float { self.b.emit(Op::FConvert, Type::F32, &[lane]) } else { lane };
         args.extend(lanes.iter().cycle().take(4).map(convert));
+        let has_level = inst.from(3).first().is_some_and(|mask| mask & spirv::ImageOperands::LOD.bits() != 0);
+        args.push(if has_level { self.word(inst, 4)? } else { self.int(0) });
         let callee = self.library(if float { "__write_image_f32" } else { "__write_image_i32" })?;
         calls::call(&mut self.b, callee, &args, &[]);
         no_result()

@@ -22,6 +22,17 @@ impl Reader<'_, '_> {
                 lanes => (0..lanes).map(|lane| self.b.extract(result, value, lane)).collect(),
             });
         }
+        let value = match stem {
+            "__group_arithmetic" => Some(self.b.emit(Op::Group(tuff_ir::Group::Arithmetic), result, args)),
+            "__group_exchange" => Some(self.exchange()),
+            "__requests" => Some(self.field(tuff_abi::Source::Address(tuff_abi::Buffer::Requests), 0)),
+            "__command" => Some(self.field(tuff_abi::Source::Command, 0)),
+            "__most_items" => Some(self.int(self.setting.target.max_group_size)),
+            _ => None,
+        };
+        if let Some(value) = value {
+            return Ok([value][..].into());
+        }
         match self.fact(stem, ty) {
             Some(holds) => Ok([self.int(holds.into())][..].into()),
             None => fail!(Internal, "the built-in library calls the unknown function `{name}`"),
@@ -43,6 +54,11 @@ impl Reader<'_, '_> {
             "__has_exact_divide_sqrt" => support.exact_divide_sqrt,
             "__has_loose_exp2" => target.quirks.loose_exp2,
             "__has_unflushed_min_max" => target.quirks.unflushed_min_max,
+            "__has_dot_product" => target.dot_product,
+            "__has_clusters" => target.sub_groups.is_some_and(|groups| groups.clustered),
+            "__has_group_arithmetic" => {
+                ty != Type::I64 || target.sub_groups.is_some_and(|groups| groups.int64)
+            }
             "__has_fp64" => target.double.is_some(),
             "__finite_math" => self.setting.options.finite_math,
             _ => return None,

@@ -1,6 +1,5 @@
 //! Variables, addresses, loads, stores and copies.
 
-use super::constants::MAX_VARIABLE_BYTES;
 use super::{Operand, Outcome, Reader, no_result, one};
 use crate::error::Result;
 use crate::module::{Id, Instruction, Kind};
@@ -15,7 +14,7 @@ impl Reader<'_, '_> {
         match inst.op {
             Spv::Variable => {
                 let (_, pointee) = self.module.pointer(inst.word(0)?)?;
-                let extent = self.extent(inst.word(1)?, pointee)?;
+                let extent = self.module.extent(inst.word(1)?, pointee)?;
                 let slot = self.b.new_slot(extent);
                 if !inst.from(3).is_empty() {
                     let initial = self.operand(inst, 3)?;
@@ -54,7 +53,7 @@ impl Reader<'_, '_> {
                 let address = self.scalar(inst, 0)?;
                 if let Op::Slot(slot) = self.b[address].op {
                     let size = &mut self.b.slots[slot].size;
-                    *size = inst.word(1)?.min(MAX_VARIABLE_BYTES as u32).max(*size);
+                    *size = inst.word(1)?.min(crate::limits::VARIABLE_BYTES as u32).max(*size);
                 }
                 no_result()
             }
@@ -142,7 +141,7 @@ impl Reader<'_, '_> {
     /// The callee's own copy of what the by-value parameter `id` points to.
     pub(super) fn private_copy(&mut self, id: Id, pointer: &Operand) -> Result<Value> {
         let (space, pointee) = self.module.pointer(pointer.ty)?;
-        let extent = self.extent(id, pointee)?;
+        let extent = self.module.extent(id, pointee)?;
         let (slot, bytes) = (self.b.new_slot(extent), self.b.constant(Type::I64, extent.size.into()));
         let [to, from] = [Space::Private, space].map(|space| Access::new(space, extent.align));
         copy(&mut self.b, (to, slot), (from, pointer.parts[0]), bytes);
@@ -156,7 +155,7 @@ pub(super) fn element(b: &mut Builder, address: Value, index: Value, stride: u64
     b.binary(Op::PtrAdd, address, offset)
 }
 
-fn copy(b: &mut Builder, to: (Access, Value), from: (Access, Value), bytes: Value) {
+pub(super) fn copy(b: &mut Builder, to: (Access, Value), from: (Access, Value), bytes: Value) {
     let unit = u32::from(to.0.align.min(from.0.align).min(8)).min(1 << b[bytes].zeros.trailing_ones().min(3));
     let (ty, count) = (Type::int(unit), b.binary_imm(Op::UDiv, bytes, unit.into()));
     if let Some(count @ ..=UNROLLED_COPY) = b.as_const(count) {

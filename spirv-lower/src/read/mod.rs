@@ -3,24 +3,29 @@
 
 mod arithmetic;
 mod atomics;
+mod bits;
 mod calls;
 mod composites;
 mod constants;
 mod control;
 mod conversions;
+mod enqueue;
 mod entry;
+mod groups;
 mod guards;
 mod images;
 mod intrinsics;
 mod memory;
 mod opencl_std;
+mod pipes;
 mod printf;
 mod work_items;
 
+pub use constants::variable;
 pub use control::function;
 pub use entry::entry;
 pub use guards::REPORT;
-pub use images::sampler_from_bits;
+pub use images::{image_from_bits, sampler_from_bits};
 
 use crate::error::{Result, fail};
 use crate::link::Symbol;
@@ -83,6 +88,10 @@ impl<'r, 'a> Reader<'r, 'a> {
             Self::opencl_std,
             Self::atomic,
             Self::image,
+            Self::bits,
+            Self::group,
+            Self::pipe,
+            Self::enqueue,
         ];
         for family in families {
             if let Some(parts) = family(self, inst)? {
@@ -134,6 +143,12 @@ impl<'r, 'a> Reader<'r, 'a> {
     fn wide(&mut self, inst: Instruction, index: usize, extend: tuff_ir::Op) -> Result<Value> {
         let value = self.scalar(inst, index)?;
         Ok(self.b.resize(extend, Type::I64, value))
+    }
+
+    /// An integer operand as an `i32`.
+    fn word(&mut self, inst: Instruction, index: usize) -> Result<Value> {
+        let value = self.scalar(inst, index)?;
+        Ok(self.b.resize(tuff_ir::Op::ZExt, Type::I32, value))
     }
 
     /// The type of the result's lanes.

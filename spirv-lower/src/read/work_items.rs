@@ -15,6 +15,15 @@ impl Reader<'_, '_> {
             fail!(Invalid, "unknown built-in variable {number}")
         };
         let layout = self.module.parts(ty)?;
+        if let BuiltIn::SubgroupEqMask
+        | BuiltIn::SubgroupGeMask
+        | BuiltIn::SubgroupGtMask
+        | BuiltIn::SubgroupLeMask
+        | BuiltIn::SubgroupLtMask = which
+        {
+            let kind = self.int(number - BuiltIn::SubgroupEqMask as u32);
+            return self.call_library("__lane_mask", &[kind], &[Type::I32; 4]).map(Some);
+        }
         let part = |(dimension, &(_, ty))| {
             let value = self.work_item(which, dimension)?;
             Ok(self.b.resize(Op::ZExt, ty, value))
@@ -26,13 +35,13 @@ impl Reader<'_, '_> {
     pub(super) fn built_in_variable(&mut self, variable: Instruction) -> Result<Option<Value>> {
         let (id, (_, ty)) = (variable.word(1)?, self.module.pointer(variable.word(0)?)?);
         let Some(parts) = self.built_in(id, ty)? else { return Ok(None) };
-        let extent = self.extent(id, ty)?;
+        let extent = self.module.extent(id, ty)?;
         let slot = self.b.new_slot(extent);
         self.store(Access::new(Space::Private, extent.align), slot, &Operand { ty, parts })?;
         Ok(Some(slot))
     }
 
-    fn work_item(&mut self, which: BuiltIn, d: u8) -> Result<Value> {
+    pub(super) fn work_item(&mut self, which: BuiltIn, d: u8) -> Result<Value> {
         let general = self.setting.variant.general_range;
         let required = self.setting.kernel.required_group_size.map(|size| size[usize::from(d)]);
         let input = |reader: &mut Self, input: Input| reader.b.leaf(Op::Input(input, d.into()), Type::I32);
@@ -81,9 +90,44 @@ impl Reader<'_, '_> {
                 self.b.binary(Op::IAdd, start, own)
             }
             BuiltIn::GlobalInvocationId => input(self, Input::GlobalId),
+            BuiltIn::SubgroupMaxSize => {
+                let size = self.sub_group_size()?;
+                self.int(size)
+            }
+            BuiltIn::SubgroupId => self.sub_group_size().map(|_| input(self, Input::SubGroupId))?,
+            BuiltIn::SubgroupLocalInvocationId => self.lane()?,
+            BuiltIn::NumSubgroups | BuiltIn::NumEnqueuedSubgroups => {
+                let sides = if which == BuiltIn::NumSubgroups {
+                    BuiltIn::WorkgroupSize
+                } else {
+                    BuiltIn::EnqueuedWorkgroupSize
+                };
+                let (items, size) = (self.group_items(sides)?, u64::from(self.sub_group_size()?));
+                let rounded = self.b.binary_imm(Op::IAdd, items, size - 1);
+                self.b.binary_imm(Op::UDiv, rounded, size)
+            }
+            BuiltIn::SubgroupSize => {
+                let (items, size, id) = (
+                    self.group_items(BuiltIn::WorkgroupSize)?,
+                    self.sub_group_size()?,
+                    input(self, Input::SubGroupId),
+                );
+                let before = self.b.binary_imm(Op::IMul, id, size.into());
+                let left = self.b.binary(Op::ISub, items, before);
+                self.b.binary_imm(Op::UMin, left, size.into())
+            }
             _ => fail!(Unsupported, "the built-in variable {which:?}"),
         };
         Ok(self.b.emit(Op::ZExt, Type::I64, &[value]))
+    }
+
+    /// The product of `sides`, as an `i32`.
+    fn group_items(&mut self, sides: BuiltIn) -> Result<Value> {
+        (0..3).try_fold(self.int(1), |product, d| {
+            let side = self.work_item(sides, d)?;
+            let side = self.b.emit(Op::Trunc, Type::I32, &[side]);
+            Ok(self.b.binary(Op::IMul, product, side))
+        })
     }
 
     /// The position of `id` in a box of `size`, with x varying fastest.

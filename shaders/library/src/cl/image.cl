@@ -1,13 +1,15 @@
 // Reading and writing images.
 //
-// An image is its argument's number, and a sampler its bits; both are constants once inlined, so
-// most of this folds away. Coordinates are x, y and z, where z is an array's layer.
+// Images and samplers are the bits that the lowering's read/images.rs defines; both are constants once
+// inlined, so most of this folds away. Coordinates are x, y and z, where z is an array's layer.
 // Nearest filtering is computed here, exactly as the specification defines it, and fetches one texel.
-// Linear filtering is the hardware's.
+// Linear filtering is the hardware's, where it has that for the format.
 
 #define SAMPLER_NORMALIZED 1
 #define SAMPLER_ADDRESSING 14
 #define SAMPLER_LINEAR 16
+#define SAMPLER_MIP_LINEAR 32
+#define IMAGE_UNFILTERED (1 << 16)
 #define ADDRESS_NONE 0
 #define ADDRESS_EDGE 2
 #define ADDRESS_BORDER 4
@@ -22,7 +24,26 @@
 #define IMAGE_TYPE 4
 
 int __image_query(int image, int property);
-float4 __image_sample(int image, int sampler, float x, float y, float z);
+float4 __image_sample(int image, int sampler, float x, float y, float z, float level);
+
+int __image_levels_of(int image) { return (image >> 17) + 1; }
+
+// The width, height or depth of a mip level.
+static int __side(int image, int property, int level) {
+    int size = __image_query(image, property);
+    return level ? max(size >> level, 1) : size;
+}
+
+float __level_of_gradients(int image, float3 along_x, float3 along_y) {
+    float3 size = (float3)(__side(image, IMAGE_WIDTH, 0), __side(image, IMAGE_HEIGHT, 0), __side(image, IMAGE_DEPTH, 0));
+    float3 x = along_x * size, y = along_y * size;
+    return 0.5f * __hw_log2_f32(__hw_fmax_f32(dot(x, x), dot(y, y)));
+}
+
+static float __clamp_level(int image, int sampler, float level) {
+    float least = (sampler >> 6 & 4095) / 256.0f, greatest = (4095 - (sampler >> 18 & 4095)) / 256.0f;
+    return __hw_fmin_f32(__hw_fmax_f32(level, least), __hw_fmin_f32(greatest, __image_levels_of(image) - 1));
+}
 
 // The texel nearest to coordinate `s` on one axis. It is outside the image only where a border is read.
 static int __nearest_texel(int sampler, float s, int size) {
@@ -46,19 +67,41 @@ static bool __border_is_opaque(int image) {
     return order == CLK_R || order == CLK_RG || order == CLK_RGB || order == CLK_LUMINANCE;
 }
 
-static float4 __filter_linear(int image, float x, float y, float z, int sampler, int dimensions, int arrayed) {
+static float4 __fetch_addressed_f32(int image, int x, int y, int z, int sampler, int dimensions, int arrayed, int level);
+
+static float4 __filter_by_fetching(int image, float3 s, int sampler, int dimensions, int arrayed, int level) {
+    int addressing = sampler & SAMPLER_ADDRESSING, layer = arrayed ? (int)__nearest_layer(image, s.z) : 0;
+    int3 size = (int3)(__side(image, IMAGE_WIDTH, level), __side(image, IMAGE_HEIGHT, level), __side(image, IMAGE_DEPTH, level));
+    s = addressing == ADDRESS_REPEAT ? s - floor(s) : addressing == ADDRESS_MIRROR ? fabs(s - 2.0f * rint(0.5f * s)) : s;
+    float3 u = clamp(sampler & SAMPLER_NORMALIZED ? s * convert_float3(size) : s, -1.0f, convert_float3(size + 1)) - 0.5f;
+    float4 sum = 0;
+    for (int corner = 0; corner < 1 << dimensions; corner++) {
+        int3 far = (int3)corner >> (int3)(0, 1, 2) & 1, at = convert_int3(floor(u)) + far;
+        float3 weights = far != 0 ? u - floor(u) : 1 - (u - floor(u));
+        if (addressing == ADDRESS_REPEAT)
+            at += at < 0 ? size : at >= size ? -size : 0;
+        float weight = weights.x * (dimensions > 1 ? weights.y : 1) * (dimensions > 2 ? weights.z : 1);
+        sum += weight * __fetch_addressed_f32(image, at.x, dimensions > 1 ? at.y : 0, dimensions > 2 ? at.z : layer, sampler,
+                                              dimensions, arrayed, level);
+    }
+    return sum;
+}
+
+static float4 __filter_linear(int image, float x, float y, float z, int sampler, int dimensions, int arrayed, int level) {
+    if (image & IMAGE_UNFILTERED)
+        return __filter_by_fetching(image, (float3)(x, y, z), sampler, dimensions, arrayed, level);
     if ((sampler & SAMPLER_ADDRESSING) == ADDRESS_NONE)
         sampler |= ADDRESS_EDGE;
     // Vulkan takes unnormalised coordinates only for plain 1D and 2D images that are clamped.
     if (!(sampler & SAMPLER_NORMALIZED) &&
-        (dimensions == 3 || arrayed || (sampler & SAMPLER_ADDRESSING) > ADDRESS_BORDER)) {
+        (dimensions == 3 || arrayed || __image_levels_of(image) > 1 || (sampler & SAMPLER_ADDRESSING) > ADDRESS_BORDER)) {
         sampler |= SAMPLER_NORMALIZED;
-        x /= (float)__image_query(image, IMAGE_WIDTH);
-        y /= (float)__image_query(image, IMAGE_HEIGHT);
+        x /= (float)__side(image, IMAGE_WIDTH, level);
+        y /= (float)__side(image, IMAGE_HEIGHT, level);
         if (dimensions == 3)
-            z /= (float)__image_query(image, IMAGE_DEPTH);
+            z /= (float)__side(image, IMAGE_DEPTH, level);
     }
-    return __image_sample(image, sampler, x, y, arrayed ? __nearest_layer(image, z) : z);
+    return __image_sample(image, sampler, x, y, arrayed ? __nearest_layer(image, z) : z, level);
 }
 
 // OpenCL saturates integers that are too large for a channel; Vulkan leaves them undefined.

@@ -54,6 +54,23 @@ uint __s_mul24_i32(uint a, uint b) { return a * b; }
 uint __u_mad24_i32(uint a, uint b, uint c) { return a * b + c; }
 uint __s_mad24_i32(uint a, uint b, uint c) { return a * b + c; }
 
+uchar __bit_reverse_i8(uchar x) { return __hw_bit_reverse_i32(x) >> 24; }
+ushort __bit_reverse_i16(ushort x) { return __hw_bit_reverse_i32(x) >> 16; }
+uint __bit_reverse_i32(uint x) { return __hw_bit_reverse_i32(x); }
+ulong __bit_reverse_i64(ulong x) { return upsample(__hw_bit_reverse_i32(x), __hw_bit_reverse_i32(x >> 32)); }
+
+#define DOT(signs, A, B)                                                                             \
+    int __##signs##_dot(uint a, uint b) {                                                            \
+        if (__has_dot_product())                                                                     \
+            return __hw_##signs##dot_i32(a, b);                                                      \
+        int4 products = convert_int4(as_##A##4(a)) * convert_int4(as_##B##4(b));                     \
+        return products.x + products.y + products.z + products.w;                                    \
+    }
+DOT(s, char, char)
+DOT(u, uchar, uchar)
+DOT(su, char, uchar)
+#undef DOT
+
 #define TYPE i8
 #define S char
 #define U uchar

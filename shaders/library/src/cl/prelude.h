@@ -48,11 +48,12 @@ DECLARE_INTEGER(long, i64)
 
 float __hw_exp2_f32(float), __hw_log2_f32(float), __hw_sin_f32(float), __hw_cos_f32(float);
 int __hw_smulhi_i32(int, int);
+int __hw_sdot_i32(uint, uint), __hw_udot_i32(uint, uint), __hw_sudot_i32(uint, uint);
 uint __hw_umulhi_i32(uint, uint), __hw_bit_reverse_i32(uint);
 int __hw_popcount_i32(uint), __hw_find_msb_i32(uint), __hw_find_lsb_i32(uint);
 float __hw_unpack_half(uint);
 uint __hw_pack_half(float);
-int __has_fp64(void), __finite_math(void);
+int __has_fp64(void), __has_dot_product(void), __has_clusters(void), __finite_math(void);
 // These are the target's quirks of the same names.
 int __has_loose_exp2(void), __has_unflushed_min_max(void);
 

@@ -54,6 +54,16 @@ U F(rotate)(U x, U count) {
     return x << (n & (WIDTH - 1)) | x >> (-n & (WIDTH - 1));
 }
 
+static U F(low_bits)(uint count) { return count < WIDTH ? ((U)1 << count) - 1 : ALL_ONES; }
+U F(bitfield_u_extract)(U x, uint offset, uint count) { return x >> offset & F(low_bits)(count); }
+S F(bitfield_s_extract)(U x, uint offset, uint count) {
+    return count ? (S)(x << (WIDTH - offset - count)) >> (WIDTH - count) : 0;
+}
+U F(bitfield_insert)(U x, U field, uint offset, uint count) {
+    U mask = F(low_bits)(count) << offset;
+    return x & ~mask | field << offset & mask;
+}
+
 #undef LIMIT_TOWARD
 #undef ALL_ONES
 #undef WIDTH

@@ -1,0 +1,175 @@
+//! The sub-group and work-group functions that are one group instruction each.
+
+use super::Builtin;
+use super::signature::Expander;
+use super::table::ANY_WIDTH;
+use crate::types::Scalar::{self, *};
+use rustc_hash::FxHashMap;
+use spirv::{Capability, GroupOperation, Op, Scope};
+use std::sync::LazyLock;
+
+#[derive(Clone, Debug)]
+pub struct Collective {
+    /// For a signed, an unsigned and a floating-point first operand.
+    pub ops: [Op; 3],
+    pub scope: Scope,
+    pub mode: Option<GroupOperation>,
+    pub capability: Capability,
+    /// The first operand is an `int` that SPIR-V takes as a `bool`.
+    pub takes_truth: bool,
+    /// The same for the result.
+    pub gives_truth: bool,
+    /// In the tables' notation, with `test` for such an `int`.
+    signatures: Vec<String>,
+    elements: &'static [Scalar],
+    widths: &'static [u8],
+}
+
+const ANY: &[Scalar] = &Scalar::ELEMENTS;
+const WIDE: &[Scalar] = &[Int, UInt, Long, ULong, Half, Float, Double];
+const INTEGERS: &[Scalar] = ANY.split_at(8).0;
+
+#[derive(Default)]
+struct Table(FxHashMap<String, Collective>);
+
+impl Table {
+    fn add(
+        &mut self,
+        name: &str,
+        ops: [Op; 3],
+        capability: Capability,
+        signatures: &[&str],
+        elements: &'static [Scalar],
+    ) -> &mut Collective {
+        let words: Vec<&str> = signatures[0].split(' ').collect();
+        let collective = Collective {
+            ops,
+            capability,
+            elements,
+            scope: if name.starts_with("work_group") { Scope::Workgroup } else { Scope::Subgroup },
+            mode: None,
+            takes_truth: words.get(1) == Some(&"test"),
+            gives_truth: words[0] == "test",
+            signatures: signatures.iter().map(|signature| signature.replace("test", "int")).collect(),
+            widths: &[1],
+        };
+        self.0.entry(name.into()).or_insert(collective)
+    }
+
+    fn arithmetic(&mut self) {
+        use spirv::Capability::{GroupNonUniformArithmetic, GroupNonUniformClustered, Groups};
+        use spirv::Op::*;
+        let modes = [
+            ("reduce", GroupOperation::Reduce),
+            ("scan_inclusive", GroupOperation::InclusiveScan),
+            ("scan_exclusive", GroupOperation::ExclusiveScan),
+        ];
+        let uniform = [
+            ("add", [GroupIAdd, GroupIAdd, GroupFAdd]),
+            ("min", [GroupSMin, GroupUMin, GroupFMin]),
+            ("max", [GroupSMax, GroupUMax, GroupFMax]),
+        ];
+        let non_uniform = [
+            ("add", [GroupNonUniformIAdd, GroupNonUniformIAdd, GroupNonUniformFAdd], "T T", ANY),
+            ("mul", [GroupNonUniformIMul, GroupNonUniformIMul, GroupNonUniformFMul], "T T", ANY),
+            ("min", [GroupNonUniformSMin, GroupNonUniformUMin, GroupNonUniformFMin], "T T", ANY),
+            ("max", [GroupNonUniformSMax, GroupNonUniformUMax, GroupNonUniformFMax], "T T", ANY),
+            ("and", [GroupNonUniformBitwiseAnd; 3], "T T", INTEGERS),
+            ("or", [GroupNonUniformBitwiseOr; 3], "T T", INTEGERS),
+            ("xor", [GroupNonUniformBitwiseXor; 3], "T T", INTEGERS),
+            ("logical_and", [GroupNonUniformLogicalAnd; 3], "test test", &[Int]),
+            ("logical_or", [GroupNonUniformLogicalOr; 3], "test test", &[Int]),
+            ("logical_xor", [GroupNonUniformLogicalXor; 3], "test test", &[Int]),
+        ];
+        for (kind, mode) in modes {
+            for (name, ops) in uniform {
+                self.add(&format!("work_group_{kind}_{name}"), ops, Groups, &["T T"], WIDE).mode = Some(mode);
+                self.add(&format!("sub_group_{kind}_{name}"), ops, Groups, &["T T"], ANY).mode = Some(mode);
+            }
+            for (name, ops, signature, elements) in non_uniform {
+                self.add(
+                    &format!("sub_group_non_uniform_{kind}_{name}"),
+                    ops,
+                    GroupNonUniformArithmetic,
+                    &[signature],
+                    elements,
+                )
+                .mode = Some(mode);
+            }
+        }
+        for (name, ops, signature, elements) in non_uniform {
+            let (name, signature) =
+                (format!("sub_group_clustered_reduce_{name}"), format!("{signature} uint"));
+            self.add(&name, ops, GroupNonUniformClustered, &[&signature], elements).mode =
+                Some(GroupOperation::ClusteredReduce);
+        }
+        for (name, (_, mode)) in ["bit_count", "inclusive_scan", "exclusive_scan"].into_iter().zip(modes) {
+            let ops = [GroupNonUniformBallotBitCount; 3];
+            self.add(
+                &format!("sub_group_ballot_{name}"),
+                ops,
+                spirv::Capability::GroupNonUniformBallot,
+                &["uint uint4"],
+                &[Int],
+            )
+            .mode = Some(mode);
+        }
+    }
+
+    #[rustfmt::skip]
+    fn others(&mut self) {
+        use Capability::{GroupNonUniformBallot as Ballot, GroupNonUniformShuffleRelative as Relative, GroupNonUniformVote as Vote, Groups};
+        let (shuffle, rotate, one) = (Capability::GroupNonUniformShuffle, Capability::GroupNonUniformRotateKHR, &[Int][..]);
+        let broadcasts = ["T T size", "T T size size", "T T size size size"];
+        self.add("work_group_broadcast", [Op::GroupBroadcast; 3], Groups, &broadcasts, WIDE);
+        for (name, op, capability, signature, elements) in [
+            ("work_group_all", Op::GroupAll, Groups, "test test", one),
+            ("work_group_any", Op::GroupAny, Groups, "test test", one),
+            ("sub_group_all", Op::GroupAll, Groups, "test test", one),
+            ("sub_group_any", Op::GroupAny, Groups, "test test", one),
+            ("sub_group_broadcast", Op::GroupBroadcast, Groups, "T T uint", ANY),
+            ("sub_group_elect", Op::GroupNonUniformElect, Capability::GroupNonUniform, "test", one),
+            ("sub_group_non_uniform_all", Op::GroupNonUniformAll, Vote, "test test", one),
+            ("sub_group_non_uniform_any", Op::GroupNonUniformAny, Vote, "test test", one),
+            ("sub_group_non_uniform_all_equal", Op::GroupNonUniformAllEqual, Vote, "test T", ANY),
+            // Before SPIR-V 1.5 a broadcast takes only a constant lane.
+            ("sub_group_non_uniform_broadcast", Op::GroupNonUniformShuffle, shuffle, "T T uint", ANY),
+            ("sub_group_broadcast_first", Op::GroupNonUniformBroadcastFirst, Ballot, "T T", ANY),
+            ("sub_group_ballot", Op::GroupNonUniformBallot, Ballot, "uint4 test", one),
+            ("sub_group_inverse_ballot", Op::GroupNonUniformInverseBallot, Ballot, "test uint4", one),
+            ("sub_group_ballot_bit_extract", Op::GroupNonUniformBallotBitExtract, Ballot, "test uint4 uint", one),
+            ("sub_group_ballot_find_lsb", Op::GroupNonUniformBallotFindLSB, Ballot, "uint uint4", one),
+            ("sub_group_ballot_find_msb", Op::GroupNonUniformBallotFindMSB, Ballot, "uint uint4", one),
+            ("sub_group_shuffle", Op::GroupNonUniformShuffle, shuffle, "T T uint", ANY),
+            ("sub_group_shuffle_xor", Op::GroupNonUniformShuffleXor, shuffle, "T T uint", ANY),
+            ("sub_group_shuffle_up", Op::GroupNonUniformShuffleUp, Relative, "T T uint", ANY),
+            ("sub_group_shuffle_down", Op::GroupNonUniformShuffleDown, Relative, "T T uint", ANY),
+            ("sub_group_rotate", Op::GroupNonUniformRotateKHR, rotate, "T T int", ANY),
+            ("sub_group_clustered_rotate", Op::GroupNonUniformRotateKHR, rotate, "T T int uint", ANY),
+        ] {
+            let added = self.add(name, [op; 3], capability, &[signature], elements);
+            if name.ends_with("broadcast") {
+                added.widths = ANY_WIDTH;
+            }
+        }
+    }
+}
+
+pub fn overloads(name: &str, expander: &mut Expander) {
+    static TABLE: LazyLock<Table> = LazyLock::new(|| {
+        let mut table = Table::default();
+        table.arithmetic();
+        table.others();
+        table
+    });
+    let offered = match name.split_once("_group_") {
+        Some(("work", _)) => expander.language.has("__opencl_c_work_group_collective_functions"),
+        Some(("sub", _)) => expander.language.has(super::table::SUB_GROUPS),
+        _ => false,
+    };
+    if let Some(collective) = offered.then(|| TABLE.0.get(name)).flatten() {
+        for signature in &collective.signatures {
+            expander.add(signature, collective.elements, collective.widths, Builtin::Collective(collective));
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! Recording a launch: its buffers made ready, its dispatches, and what follows them.
+
+use super::bound::{self, Reached};
+use super::launch::Launch;
+use crate::schedule::{Epilogue, Lane, Scratch};
+use crate::{Error, Result};
+use smallvec::SmallVec;
+use tuff_abi::{self as abi, Binding, Shader, Source};
+use tuff_vk_backend::{Buffer, Dispatch, Layout, Place, Placement, Recorder, Weight};
+
+const RECORD_BYTES: u64 = abi::printf::BUFFER_BYTES as u64;
+
+/// Writes the 64-bit fields for which `value` has one.
+fn set_fields(shader: &Shader, block: &mut [u8], value: impl Fn(Source) -> Option<u64>) {
+    for field in &shader.fields {
+        if let Some(value) = value(field.source) {
+            block[field.offset as usize..][..8].copy_from_slice(&value.to_le_bytes());
+        }
+    }
+}
+
+impl Launch {
+    /// Whether it is dispatches alone, with nothing to do before or after them.
+    pub fn is_self_contained(&self) -> bool {
+        let (code, shader) = (&self.plan.code, &self.plan.code.shader);
+        let needs_host = code.enqueues || code.has_alarm || !shader.printf.is_empty();
+        let copies = shader.block_bytes > shader.push_bytes
+            || shader.bindings.contains(&Binding::Gathered)
+            || self.mems().any(|(mem, _)| mem.is_mirrored());
+        !(needs_host || copies)
+    }
+
+    pub fn record(&mut self, lanes: &mut [Lane], index: usize) -> Result<Weight> {
+        if self.enqueues() {
+            super::family::run(self, lanes, index)
+        } else {
+            self.record_into(lanes, index, None)
+        }?;
+        Ok(Weight::of_launch(self.plan.shape.range.global.into_iter().fold(1, u64::saturating_mul)))
+    }
+
+    /// The dispatches go to `recorder`, or without one to the lane's stream.
+    pub fn record_into(
+        &mut self,
+        lanes: &mut [Lane],
+        index: usize,
+        mut recorder: Option<&mut Recorder>,
+    ) -> Result<()> {
+        let Launch { plan, block, mems, descriptors } = self;
+        let shader = &plan.code.shader;
+        let (spill, records, private, alarm, requests);
+        let mut buffers = SmallVec::<[Reached; 12]>::new();
+        for &(ref mem, arg, write) in mems.iter() {
+            mem.sync_mirror(lanes, index, false)?;
+            let buffer =
+                mem.storage.acquire(lanes, index, write)?.buffer().filter(|_| mem.image_info().is_none());
+            buffers.extend(buffer.map(|buffer| Reached { name: abi::Buffer::Arg(arg), buffer, write }));
+        }
+
+        let lane = &mut lanes[index];
+        let spills = shader.block_bytes > shader.push_bytes;
+        spill = spills.then(|| lane.reserve(Scratch::Block, block.len() as u64)).transpose()?;
+        let prints = !shader.printf.is_empty();
+        records = prints.then(|| lane.reserve(Scratch::Records, RECORD_BYTES)).transpose()?;
+        if let Some(records) = &records {
+            let room = RECORD_BYTES - u64::from(abi::printf::HEADER_BYTES);
+            lane.stream.write_bytes(&(room << 32).to_le_bytes(), records, 0)?;
+        }
+        private = (plan.private_bytes != 0)
+            .then(|| lane.reserve(Scratch::Private, plan.private_bytes))
+            .transpose()?;
+        alarm = plan.code.has_alarm.then(|| lane.stream.alarm()).transpose()?;
+        requests = plan
+            .code
+            .enqueues
+            .then(|| lane.reserve(Scratch::Requests, abi::enqueue::BUFFER_BYTES))
+            .transpose()?;
+        let own = [
+            (abi::Buffer::Alarm, alarm.as_ref(), true),
+            (abi::Buffer::Private, private.as_ref(), true),
+            (
+                abi::Buffer::Constants,
+                plan.code.constants.as_ref().map(|data| data.ready(lane)).transpose()?,
+                false,
+            ),
+            (
+                abi::Buffer::Variables,
+                plan.code.variables.as_ref().map(|data| data.ready(lane)).transpose()?,
+                true,
+            ),
+            (abi::Buffer::Block, spill.as_ref(), false),
+            (abi::Buffer::Printf, records.as_ref(), true),
+            (abi::Buffer::Requests, requests.as_ref(), true),
+        ];
+        for (name, buffer, write) in own {
+            let Some(buffer) = buffer else { continue };
+            buffers.push(Reached { name, buffer, write });
+            set_fields(shader, block, |source| (source == Source::Address(name)).then(|| buffer.address()));
+        }
+        let mut gathering = None;
+        if !lane.pool.device.caps.target.device_addresses {
+            gathering = bound::bind(lane, shader, &buffers, block, descriptors)?;
+        }
+
+        let addressed: SmallVec<[_; 12]> =
+            buffers.iter().map(|reached| (reached.buffer, reached.write)).collect();
+        for (part, pipeline) in &plan.blocks {
+            for (first, groups) in part.dispatches(plan.most_groups) {
+                set_fields(shader, block, |source| match source {
+                    Source::FirstGroup(axis) => Some(first[axis as usize]),
+                    _ => None,
+                });
+                if let Some(spill) = &spill {
+                    lane.stream.write_bytes(block, spill, 0)?;
+                }
+                let push = &block[..shader.push_bytes as usize];
+                let dispatch = Dispatch { pipeline, push, descriptors, addressed: &addressed, groups };
+                match &mut recorder {
+                    Some(recorder) => recorder.dispatch(&dispatch),
+                    None => lane.stream.dispatch(&dispatch),
+                }?;
+            }
+        }
+        gathering.map_or(Ok(()), |gathering| gathering.scatter(lane))?;
+
+        if let Some(records) = &records {
+            let copy = Buffer::new(&lane.pool, RECORD_BYTES, Placement::Host).map_err(Error::allocation)?;
+            let [source, target] = [records, &copy].map(|buffer| Place::Buffer(buffer, Layout::default()));
+            lane.stream.copy(source, target, [RECORD_BYTES, 1, 1])?;
+            lane.afterwards(Epilogue::Print(plan.code.clone(), copy));
+            // One such copy in each batch bounds the memory that they take.
+            lane.stream.flush()?;
+        }
+        for (mem, _, write) in mems.iter() {
+            if *write {
+                mem.sync_mirror(lanes, index, true)?;
+            }
+            mem.storage.note_use(&lanes[index], index);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,40 @@
+//! What the backend asks of the operating system: host memory at a chosen address.
+
+use crate::HostMemory;
+use rustix::mm::{MapFlags, ProtFlags};
+
+pub(crate) fn page_bytes() -> u64 {
+    rustix::param::page_size() as u64
+}
+
+/// Zeroed pages of the process's own.
+pub(crate) struct Pages(HostMemory);
+
+impl Pages {
+    /// `None` if any of the range is taken, or is not the process's to have.
+    pub fn at(address: u64, bytes: u64) -> Option<Self> {
+        let (wanted, len) = (usize::try_from(address).ok()? as *mut _, usize::try_from(bytes).ok()?);
+        // SAFETY: without `FIXED` the address is a hint, and no mapping is replaced.
+        let pages = unsafe {
+            let start = rustix::mm::mmap_anonymous(
+                wanted,
+                len,
+                ProtFlags::READ | ProtFlags::WRITE,
+                MapFlags::PRIVATE,
+            );
+            Pages(HostMemory::new(start.ok()?.cast(), bytes))
+        };
+        (pages.0.address() == address).then_some(pages)
+    }
+
+    pub fn memory(&self) -> HostMemory {
+        self.0
+    }
+}
+
+impl Drop for Pages {
+    fn drop(&mut self) {
+        // SAFETY: the mapping is this value's, and its users hold the value.
+        let _ = unsafe { rustix::mm::munmap(self.0.as_ptr().cast(), self.0.len() as usize) };
+    }
+}
