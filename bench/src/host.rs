@@ -4,7 +4,7 @@ use crate::job::{Job, Result, Setting, Workload, expect_equal, generate, noise};
 use std::sync::Barrier;
 use std::thread;
 use std::time::{Duration, Instant};
-use tuff_client::{Buffer, Context, Kernel};
+use tuff_client::{Buffer, CommandBuffer, Context, Kernel};
 
 pub const ALL: &[Workload] = &[
     Workload::new("launch and wait", |setting| counting(setting, 1)),
@@ -13,6 +13,7 @@ pub const ALL: &[Workload] = &[
         ..Workload::new("an empty one, beside raw Vulkan", empty)
     },
     Workload::new("1,000 dependent launches", |setting| counting(setting, 1000)),
+    Workload::new("the same from a command buffer", replay),
     Workload::new("two writes, launch, read", |setting| round_trips(setting, 1)),
     Workload::new("the same on two threads", |setting| round_trips(setting, 2)),
     Workload::new("write from ordinary memory", write),
@@ -43,6 +44,24 @@ fn counting(setting: &Setting, launches: u32) -> Result<Job<'_>> {
         *total += launches;
         (0..launches).try_for_each(|_| gpu.enqueue(&kernel, &[256], &[64]))?;
         gpu.finish()
+    };
+    Job::new(gpu, 0, run, move |total| expect_equal(&gpu.read(&counts)?, |_| *total))
+}
+
+/// A driver without command buffers enqueues the launches afresh.
+fn replay(setting: &Setting) -> Result<Job<'_>> {
+    let gpu = &setting.gpu;
+    if !gpu.device().has_extension("cl_khr_command_buffer") {
+        return counting(setting, 1000);
+    }
+    let (counts, kernel, commands) =
+        (gpu.buffer(&[0u32; 256])?, gpu.build(SOURCE, "")?.kernel("count")?, CommandBuffer::new(gpu, 0)?);
+    kernel.set_args(&[&counts])?;
+    (0..1000).try_for_each(|_| commands.launch(&kernel, 256, 64).map(drop))?;
+    commands.finalize()?;
+    let run = move |total: &mut u32| {
+        *total += 1000;
+        commands.enqueue().and_then(|()| gpu.finish())
     };
     Job::new(gpu, 0, run, move |total| expect_equal(&gpu.read(&counts)?, |_| *total))
 }

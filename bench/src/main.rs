@@ -104,7 +104,9 @@ fn compare(arguments: &Arguments) -> Result<bool> {
     let mut all_right = true;
     println!("\n| {:<36} | {:>11} | {:>11} | Ratio |\n|---|--:|--:|--:|", "Work", "Subject", "Peer");
     for (index, group) in
-        [kernels::ALL, clblast::ALL, host::ALL, builds::ALL, sources::ALL].into_iter().enumerate()
+        [kernels::ALL, kernels::COLLECTIVES, clblast::ALL, host::ALL, builds::ALL, sources::ALL]
+            .into_iter()
+            .enumerate()
     {
         let mut ratios = Vec::new();
         for workload in group.iter().filter(|workload| chosen(workload.name)) {

@@ -31,6 +31,7 @@ macro_rules! entry_points {
 
 entry_points! {
     clGetPlatformInfo: clGetPlatformInfo_t,
+    clGetExtensionFunctionAddressForPlatform: clGetExtensionFunctionAddressForPlatform_t,
     clGetDeviceIDs: clGetDeviceIDs_t,
     clGetDeviceInfo: clGetDeviceInfo_t,
     clCreateContext: clCreateContext_t,
@@ -40,6 +41,8 @@ entry_points! {
     clFinish: clFinish_t,
     clCreateBuffer: clCreateBuffer_t,
     clCreateImage: clCreateImage_t,
+    clCreateBufferWithProperties: clCreateBufferWithProperties_t,
+    clCreateImageWithProperties: clCreateImageWithProperties_t,
     clReleaseMemObject: clReleaseMemObject_t,
     clEnqueueReadBuffer: clEnqueueReadBuffer_t,
     clEnqueueWriteBuffer: clEnqueueWriteBuffer_t,

@@ -5,6 +5,7 @@
 //! trusted to stay inside their buffers.
 
 mod api;
+mod command_buffer;
 mod context;
 mod memory;
 mod platform;
@@ -12,6 +13,7 @@ mod program;
 
 pub use api::Api;
 pub use bytemuck::Pod;
+pub use command_buffer::CommandBuffer;
 pub use context::Context;
 pub use memory::{Buffer, Image, Mapping};
 pub use opencl_sys as sys;
@@ -29,3 +31,12 @@ pub enum Error {
 }
 
 pub type Result<T> = std::result::Result<T, Error>;
+
+/// Calls an extension's function, which is unsafe. Each argument is cast to the type given, and the result has the
+/// type that the caller expects.
+#[macro_export]
+macro_rules! extension {
+    ($device:expr, $name:ident($($arg:expr => $type:ty),* $(,)?)) => {
+        $device.function::<unsafe extern "C" fn($($type),*) -> _>(stringify!($name)).map(|call| call($($arg as $type),*))
+    };
+}

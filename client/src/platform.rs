@@ -127,6 +127,24 @@ impl Device {
         self.text(CL_DEVICE_NAME)
     }
 
+    /// An extension's function.
+    ///
+    /// # Safety
+    /// `F` is its type.
+    pub unsafe fn function<F: Copy>(self, name: &str) -> Result<F> {
+        let (platform, find) = (
+            self.info::<usize>(CL_DEVICE_PLATFORM)?,
+            self.api.clGetExtensionFunctionAddressForPlatform.expect("checked when loaded"),
+        );
+        // SAFETY: the platform is live, the name ends in NUL, and the caller vouches for the type.
+        unsafe {
+            let address = find(platform as _, format!("{name}\0").as_ptr().cast());
+            (!address.is_null())
+                .then(|| std::mem::transmute_copy(&address))
+                .ok_or_else(|| Error::Load(format!("the driver lacks {name}")))
+        }
+    }
+
     pub fn has_extension(self, name: &str) -> bool {
         self.text(CL_DEVICE_EXTENSIONS).is_ok_and(|all| all.split_whitespace().any(|one| one == name))
     }

@@ -38,7 +38,7 @@ impl External {
     pub fn import<T>(self, host: Bytes, make: impl FnOnce(rt::Import) -> Result<T>) -> Result<T> {
         ensure!(host.is_null(), CL_INVALID_HOST_PTR, "host_ptr is given for external memory");
         self.fd.give(|fd| {
-            let fd = fd.ok_or_else(|| error!(CL_INVALID_PROPERTY, "the file descriptor is negative"))?;
+            let fd = fd.ok_or_else(|| error!(CL_INVALID_VALUE, "the file descriptor is negative"))?;
             make(rt::Import { device: self.device, handle: self.handle, fd })
         })
     }

@@ -35,7 +35,7 @@ impl Context {
         Ok(Arc::new(Context {
             scheduler: Scheduler::new(&pools),
             addresses: Addresses::default(),
-            default_queues: Mutex::new(vec![Weak::<()>::new(); pools.len()]),
+            default_queues: Mutex::new(pools.iter().map(|_| Weak::<()>::new() as _).collect()),
             devices,
             pools,
             destructors: Mutex::default(),

@@ -33,7 +33,7 @@ fn events() -> Result<()> {
     let device = &rt::devices()[0];
     let context = rt::Context::new(&[device])?;
     let queue =
-        rt::Queue::new(&context, device, rt::QueueProperties { profiling: true, out_of_order: false })?;
+        rt::Queue::new(&context, device, rt::QueueProperties { profiling: true, ..Default::default() })?;
     let buffer = rt::Mem::buffer(&context, rt::MemFlags::new(0)?, 1 << 12, None)?;
     let (mut chain, (sender, ended)) = (vec![rt::Event::user(&context)], mpsc::channel());
     let mut extend = |command: Result<Command>| {

@@ -137,6 +137,8 @@ def make_plan(run: Run, suite: Suite, options: argparse.Namespace, known: dict[s
         cases = [case for case in cases if not case.startswith(run.doubles)]
     if run.needs and run.needs not in options.extensions:
         cases, note = [], f"Tuff does not offer `{run.needs}`."
+    if run.gpu and options.on_cpu:
+        cases, note = [], "The program runs only on a device of type GPU."
     if not suite.program(run).exists():
         note = "The CTS build lacks this program."
     patterns = case_patterns(run, options)
@@ -235,6 +237,7 @@ def main() -> int:
     os.environ["OCL_ICD_VENDORS"] = os.fspath(work)
     info = device_info()
     label, options.extensions = device_label(info), info["extensions"].split()
+    options.on_cpu = label.startswith(("lavapipe", "swiftshader"))
     options.doubles = options.doubles or ("no" if label == "lavapipe" else "yes")
     label += f"-as-{profile}" if (profile := os.environ.get("TUFF_PROFILE")) else ""
     path = options.record or records.FOLDER / f"{label}.json"

@@ -18,6 +18,8 @@ class Run:
     doubles: str = ""
     # An extension without which the program ends at once, with no result for any case.
     needs: str = ""
+    # The program asks for a GPU, and fails or aborts on any other type of device.
+    gpu: bool = False
     # The program has one case, and would take its name for that of a function to test.
     unnamed: bool = False
     # Long runs that are made only when asked for.
@@ -31,8 +33,8 @@ def images(name: str, program: str, variants: dict[str, str], further: bool = Fa
     ]
 
 
-def extension(name: str, folder: str = "") -> Run:
-    return Run(name, f"extensions/{folder}{name}/test_{name}", 16, further=True)
+def extension(name: str, gpu: bool = False) -> Run:
+    return Run(name, f"extensions/{name}/test_{name}", 16, gpu=gpu, further=True)
 
 
 PITCH_AND_SIZE = {" pitch": "use_pitches", " max size": "max_images"}
@@ -42,7 +44,7 @@ RUNS = [
     Run("Atomics", "atomics/test_atomics", 4),
     Run("Basic", "basic/test_basic", 2),
     Run("Buffers", "buffers/test_buffers", 16),
-    Run("C11 Atomics", "c11_atomics/test_c11_atomics"),
+    Run("C11 Atomics", "c11_atomics/test_c11_atomics", doubles="TUFF_FP64=0"),
     Run("Common Functions", "commonfns/test_commonfns", 4),
     Run("Compiler", "compiler/test_compiler", 8),
     Run("Compute Info", "computeinfo/test_computeinfo", 8),
@@ -52,7 +54,7 @@ RUNS = [
     Run("Device execution", "device_execution/test_device_execution", 16),
     Run("Device timer", "device_timer/test_device_timer"),
     Run("Events", "events/test_events", 8),
-    Run("External memory and synchronisation", "vulkan/test_vulkan", 32),
+    Run("External memory and synchronisation", "vulkan/test_vulkan", gpu=True),
     Run("Generic Address Space", "generic_address_space/test_generic_address_space", 16),
     Run("Geometric Functions", "geometrics/test_geometrics", 4, doubles="TUFF_FP64=0"),
     Run("Half Ops", "half/test_half", reducible=True),
@@ -82,9 +84,14 @@ RUNS = [
     Run("cl_khr_command_buffer", "extensions/cl_khr_command_buffer/test_cl_khr_command_buffer", 32),
     Run("cl_khr_semaphore", "extensions/cl_khr_semaphore/test_cl_khr_semaphore", 32),
     extension("cl_ext_buffer_device_address"),
-    extension("cl_khr_command_buffer_mutable_dispatch", "cl_khr_command_buffer/"),
+    Run(
+        "cl_khr_command_buffer_mutable_dispatch",
+        "extensions/cl_khr_command_buffer/cl_khr_command_buffer_mutable_dispatch/test_cl_khr_mutable_dispatch",
+        16,
+        further=True,
+    ),
     extension("cl_khr_external_memory_dma_buf"),
-    extension("cl_khr_external_semaphore"),
+    extension("cl_khr_external_semaphore", gpu=True),
     extension("cl_khr_kernel_clock"),
     *images("Mipmaps, kernel", "kernel_read_write/test_image_streams test_mipmaps CL_FILTER_NEAREST", {}, True),
     *images("Mipmaps, copy", "clCopyImage/test_cl_copy_images test_mipmaps", {}, True),

@@ -36,9 +36,18 @@ pub fn stencil(setting: &Setting) -> Result<Job<'_>> {
 }
 
 pub fn reduce(setting: &Setting) -> Result<Job<'_>> {
-    let (gpu, n, groups) = (&setting.gpu, setting.size(1 << 20, 1 << 26), setting.size(64, 4096));
+    reduce_with(setting, "reduce", setting.size(64, 4096))
+}
+
+/// With one number for each work-item, so that the time is the reduction's own.
+pub fn sums<'a>(setting: &'a Setting, name: &str) -> Result<Job<'a>> {
+    reduce_with(setting, name, setting.size(1 << 12, 1 << 18))
+}
+
+fn reduce_with<'a>(setting: &'a Setting, name: &str, groups: usize) -> Result<Job<'a>> {
+    let (gpu, n) = (&setting.gpu, setting.size(1 << 20, 1 << 26));
     let args = args![gpu.allocate::<f32>(groups)?, gpu.buffer(&generate(n, real))?, n as u32, Local(1024)];
-    launch(setting, "reduce", args, (&[groups * 256], &[256]), move |out| {
+    launch(setting, name, args, (&[groups * 256], &[256]), move |out| {
         expect_near(out, 1e-5, |group| {
             (group * 256..n).step_by(groups * 256).flat_map(|i| i..i + 256).map(wide).sum()
         })
@@ -46,9 +55,13 @@ pub fn reduce(setting: &Setting) -> Result<Job<'_>> {
 }
 
 pub fn scan(setting: &Setting) -> Result<Job<'_>> {
+    scan_with(setting, "scan")
+}
+
+pub fn scan_with<'a>(setting: &'a Setting, name: &str) -> Result<Job<'a>> {
     let (gpu, n) = (&setting.gpu, setting.size(1 << 18, 1 << 26));
     let args = args![gpu.allocate::<u32>(n)?, gpu.buffer(&generate(n, noise))?];
-    launch(setting, "scan", args, (&[n], &[256]), |out| {
+    launch(setting, name, args, (&[n], &[256]), |out| {
         expect_equal(out, |i| (i & !255..=i).map(noise).fold(0, u32::wrapping_add))
     })
 }

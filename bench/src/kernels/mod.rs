@@ -33,7 +33,26 @@ pub const ALL: &[Workload] = &[
     Workload::new("divergent float loop", compute::mandelbrot),
 ];
 
+/// Each beside the subject's own run of the same work, written by hand with local memory.
+pub const COLLECTIVES: &[Workload] = &[
+    Workload {
+        baseline: Some(|setting| memory::sums(setting, "reduce")),
+        ..Workload::new("built-in reduction, beside by hand", |setting| {
+            memory::sums(setting, "reduce_built_in")
+        })
+    },
+    Workload {
+        baseline: Some(memory::scan),
+        ..Workload::new("built-in scan, beside by hand", |setting| {
+            memory::scan_with(setting, "scan_built_in")
+        })
+    },
+];
+
 fn kernel(setting: &Setting, name: &str) -> Result<Kernel> {
+    if name.ends_with("built_in") {
+        return Ok(setting.gpu.build(include_str!("collectives.cl"), "-cl-std=CL3.0")?.kernel(name)?);
+    }
     let source = concat!(include_str!("memory.cl"), include_str!("compute.cl"));
     Ok(setting.gpu.build(source, "")?.kernel(name)?)
 }

@@ -117,7 +117,7 @@ impl Built {
         Ok(self.codes.lock().entry(key).or_insert(Arc::new(code)).clone())
     }
 
-    fn variables(&self) -> Result<Arc<Data>> {
+    pub fn variables(&self) -> Result<Arc<Data>> {
         let mut slot = self.variables.lock();
         if let Some(data) = &*slot {
             return Ok(data.clone());

@@ -36,7 +36,7 @@ impl Import<'_> {
 fn refusal(fault: vk::Error) -> Error {
     match fault {
         vk::Error::Driver(_) => {
-            error!(CL_INVALID_PROPERTY, "the file descriptor cannot be imported: {fault}")
+            error!(CL_INVALID_VALUE, "the file descriptor cannot be imported: {fault}")
         }
         _ => Error::allocation(fault),
     }

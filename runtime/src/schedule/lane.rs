@@ -192,7 +192,10 @@ pub(crate) fn record(lanes: &mut [Lane], index: usize, work: &mut Work) -> Resul
             return turns.iter().try_for_each(|turn| turn.wait(&mut lanes[index])).map(|()| Weight::Light);
         }
         Work::HandOver { mems, take } => {
-            return mems.iter().try_for_each(|mem| mem.hand_over(lanes, index, *take)).map(|()| Weight::Light);
+            return mems
+                .iter()
+                .try_for_each(|mem| mem.hand_over(lanes, index, *take))
+                .map(|()| Weight::Light);
         }
         Work::Move(source, target) => {
             let stream = &mut lanes[index].stream;
