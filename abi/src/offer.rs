@@ -172,10 +172,14 @@ pub fn il_extension(capability: Capability) -> Option<&'static str> {
     })
 }
 
-/// The library's function for a built-in that SPIR-V has no instruction for. A module imports it under the
+/// The library's function for a built-in that a module calls, though SPIR-V may have an instruction for it. A module imports it under the
 /// name that clang gives it, which this tells by its start.
 pub fn imported_builtin(name: &str) -> Option<&'static str> {
     let known = [
+        // clang's own SPIR-V writer leaves these as calls.
+        ("__to_global", "__generic_to_global"),
+        ("__to_local", "__generic_to_local"),
+        ("__to_private", "__generic_to_private"),
         ("_Z26async_work_group_copy_2D2DPU3AS3", "__copy_2d_to_local"),
         ("_Z26async_work_group_copy_2D2DPU3AS1", "__copy_2d_to_global"),
         ("_Z26async_work_group_copy_3D3DPU3AS3", "__copy_3d_to_local"),

@@ -108,8 +108,7 @@ fn synchronize(gpu: &Context, function: &str, semaphore: Object) -> Result<()> {
 
 /// A descriptor of a semaphore that is signalled after all that has been enqueued.
 fn signal(gpu: &Context, kind: u32) -> Result<i32> {
-    let (done, mut fd) =
-        (semaphore(gpu, &[CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR.into(), kind.into(), 0])?, -1);
+    let (done, mut fd) = (semaphore(gpu, &[CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR, kind.into(), 0])?, -1);
     synchronize(gpu, "clEnqueueSignalSemaphoresKHR", done)?;
     // SAFETY: this is the function's type, and there is room for a descriptor.
     let code = unsafe {

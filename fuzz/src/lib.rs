@@ -50,7 +50,7 @@ fn lower(outcome: Outcome<Executable>) {
     no_fault(&outcome.log);
     assert!(outcome.result.is_some() || !outcome.log.is_empty(), "a failure says why");
     let Some(executable) = outcome.result else { return };
-    for kernel in 0..executable.kernels().len().min(4) {
+    for kernel in 0..executable.entry_count().min(4) {
         if let Err(error) = executable.shader(kernel, &Variant::default(), None) {
             no_fault(&error.to_string());
         }

@@ -1,7 +1,7 @@
 //! Makes each step of the Vulkan layer fail in turn, under work that uses every kind of command.
 
 use std::process::Command as Process;
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 use tuff_runtime::api::{Arg, Buffer, Device, Gpu, Texel};
 use tuff_runtime::{self as rt, Command, Order, Result, cl, settings};
@@ -55,6 +55,67 @@ fn events() -> Result<()> {
     enqueued
 }
 
+/// Shared memory, a pipe, a variable, a child kernel, a command buffer and a semaphore, as far as the device has them.
+fn optional_features() -> Result<()> {
+    const SOURCE: &str = "int total = 5;
+    kernel void put(write_only pipe int to) { total++; write_pipe(to, &total); }
+    kernel void take(read_only pipe int from, global int *x) {
+        read_pipe(from, x + get_pipe_num_packets(from));
+    #ifdef __opencl_c_device_enqueue
+        enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_WAIT_KERNEL, ndrange_1D(1), ^{ x[0] = total; });
+    #else
+        x[0] = total;
+    #endif
+    }";
+    let (device, flags) = (&rt::devices()[0], rt::MemFlags::new(0)?);
+    let (context, default_queue) = (rt::Context::new(&[device])?, Arc::new(()));
+    context.set_default_queue(device, Arc::<()>::downgrade(&default_queue))?;
+    let (queue, program) = (
+        rt::Queue::new(&context, device, Default::default())?,
+        rt::Program::from_source(&context, SOURCE.into()),
+    );
+    program.build(&[], "-cl-std=CL3.0")?;
+    let (put, take, pipe) = (
+        rt::Kernel::new(&program, "put")?,
+        rt::Kernel::new(&program, "take")?,
+        rt::Mem::pipe(&context, 0, 4, 4)?,
+    );
+    let shares = device.svm_capabilities() != 0;
+    let out = if shares {
+        rt::Mem::shared(&context, 0, 12, 0)
+    } else {
+        rt::Mem::buffer(&context, flags, 12, None)
+    }?;
+    [(&put, 0, &pipe), (&take, 0, &pipe), (&take, 1, &out)]
+        .into_iter()
+        .try_for_each(|(kernel, index, mem)| kernel.set_arg(index, rt::ArgValue::Mem(Some(mem))))?;
+    let (commands, one) =
+        (rt::CommandBuffer::new(&queue)?, rt::Range { dims: 1, offset: [0; 3], global: [1; 3], local: None });
+    commands.record(queue.fill_buffer(&out, &[0], 0, 12)?)?;
+    [&put, &put, &take]
+        .into_iter()
+        .try_for_each(|kernel| commands.record(queue.launch(kernel, one)?).map(drop))?;
+    commands.finalize()?;
+    let link =
+        device.caps().externals.semaphores.first().map_or(rt::Link::None, |&handle| rt::Link::Export(handle));
+    let (semaphore, order) =
+        (rt::Semaphore::new(&context, device, link)?, Order { event: true, ..Order::default() });
+    let ran = queue.enqueue(commands.command(&queue, &queue)?, order)?;
+    let signalled = queue
+        .signal_semaphores(vec![semaphore.clone()], Order { after: &[ran.as_ref().unwrap()], ..order })?;
+    let waited = queue.wait_semaphores(vec![semaphore], order)?;
+    rt::Event::wait_all(&[ran, signalled, waited].map(Option::unwrap))?;
+    let mapped = queue.map_buffer(
+        &out,
+        rt::MapAccess::new(cl::CL_MAP_READ)?,
+        0,
+        12,
+        Order { blocking: true, ..order },
+    )?;
+    assert_eq!(mapped.memory.to_vec(), [7, 0, 6].map(i32::to_le_bytes).concat());
+    Ok(())
+}
+
 fn with_bystander() -> (Gpu, Buffer<i32>) {
     let gpu = Gpu::new(Device::first().unwrap()).unwrap();
     let bystander = gpu.buffer(&[77; 300]).unwrap();
@@ -75,10 +136,11 @@ fn fail_each(step: Step, lasting: bool, fault: &Error, codes: &[i32]) {
     for spared in 0.. {
         let (gpu, bystander) = with_bystander();
         faults::arm(step, spared, lasting, fault.clone());
-        let outcomes = [work(&gpu), events()];
+        let outcomes = [work(&gpu), events(), optional_features()];
         let struck = faults::disarm();
         for error in outcomes.iter().filter_map(|outcome| outcome.as_ref().err()) {
-            assert!(struck && codes.contains(&error.code), "{step:?} {spared}: {error}");
+            let passed_on = error.code == cl::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+            assert!(struck && (passed_on || codes.contains(&error.code)), "{step:?} {spared}: {error}");
         }
         // A failure to submit or to wait may end the context. Others leave it whole.
         match gpu.read(&bystander) {

@@ -60,6 +60,9 @@ pub fn compile(mut unit: Unit, kernel: Symbol) -> Result<Shader> {
         passes::narrow(func);
         passes::simplify(func, globals);
     })?;
+    if target.quirks.idle_loads && target.device_addresses {
+        unit.each("idle_loads", &mut program.functions, |func, _| lower::idle_loads(func))?;
+    }
     lower::arguments(&unit, &mut program);
     if !target.int64 {
         unit.each("split", &mut program.functions, |func, globals| {

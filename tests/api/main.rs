@@ -5,12 +5,18 @@ mod raw;
 
 mod bounds;
 mod buffers;
+mod command_buffers;
+mod device_enqueue;
 mod errors;
 mod events;
 mod images;
 mod launches;
 mod limits;
+mod mipmaps;
 mod model;
+mod pipes;
 mod process;
 mod programs;
+mod semaphores;
+mod svm;
 mod threads;

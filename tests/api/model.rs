@@ -13,6 +13,8 @@ const SOURCE: &str = "kernel void mix_in(global uint *x, global const uint *y, u
 
 struct Modelled {
     mem: cl_mem,
+    /// The shared allocation that it lies over, if any.
+    shared: Option<*mut c_void>,
     words: Vec<u32>,
     /// The last command that used it.
     last: Option<cl_event>,
@@ -45,13 +47,21 @@ impl Actor<'_> {
 
     fn new_buffer(&mut self) -> Modelled {
         let (mut words, pinned) = (self.noise(WORDS), *self.random.pick(&[0, CL_MEM_ALLOC_HOST_PTR]));
+        if self.random.below(3) == 0 && svm_capabilities(self.gpu) != 0 {
+            let (queue, shared) =
+                (new_queue(self.gpu, 0), code!(clSVMAlloc(self.gpu.raw(), 0, 4 * WORDS, 0)));
+            enqueue!(clEnqueueSVMMemcpy(queue, CL_TRUE, shared, source(&words), 4 * WORDS));
+            call!(clReleaseCommandQueue(queue));
+            let mem = make!(clCreateBuffer(self.gpu.raw(), CL_MEM_USE_HOST_PTR, 4 * WORDS, shared));
+            return Modelled { mem, shared: Some(shared), words, last: None };
+        }
         let mem = make!(clCreateBuffer(
             self.gpu.raw(),
             CL_MEM_COPY_HOST_PTR | pinned,
             4 * WORDS,
             target(&mut words)
         ));
-        Modelled { mem, words, last: None }
+        Modelled { mem, shared: None, words, last: None }
     }
 
     /// Opens the gates in any order. A thread does so before it blocks, so no two wait for each other.
@@ -90,7 +100,8 @@ impl Actor<'_> {
         let (to, from, mut words) = (self.buffers[x].mem, self.buffers[y].mem, self.buffers[x].words.clone());
         let (part, others, [at, bytes]) =
             (start..start + count, self.buffers[y].words.clone(), [4 * start, 4 * count]);
-        let event = match self.random.below(4) {
+        let (shared, kind) = (self.buffers[x].shared, self.random.below(5));
+        let mut event = match kind {
             0 => {
                 let data = self.noise(count);
                 words[part].copy_from_slice(&data);
@@ -101,7 +112,13 @@ impl Actor<'_> {
             }
             1 => {
                 words[part].fill(k);
-                after!(waits, clEnqueueFillBuffer(queue, to, source(&[k]), 4, at, bytes))
+                match shared {
+                    Some(shared) => after!(
+                        waits,
+                        clEnqueueSVMMemFill(queue, shared.wrapping_byte_add(at), source(&[k]), 4, bytes)
+                    ),
+                    None => after!(waits, clEnqueueFillBuffer(queue, to, source(&[k]), 4, at, bytes)),
+                }
             }
             2 if x != y => {
                 words[part].copy_from_slice(&others[..count]);
@@ -111,18 +128,49 @@ impl Actor<'_> {
                 for (word, other) in words.iter_mut().zip(others) {
                     *word = word.wrapping_mul(3).wrapping_add(other).wrapping_add(k);
                 }
-                set_mem(&self.kernel, 0, to);
+                match shared {
+                    Some(shared) => call!(clSetKernelArgSVMPointer(self.kernel.raw(), 0, shared)),
+                    None => set_mem(&self.kernel, 0, to),
+                }
                 set_mem(&self.kernel, 1, from);
                 call!(clSetKernelArg(self.kernel.raw(), 2, 4, source(&[k])));
-                after!(waits, clEnqueueNDRangeKernel(queue, self.kernel.raw(), 1, null(), &WORDS, null()))
+                if kind == 4 {
+                    let commands = CommandBuffer::new(self.gpu, 0).unwrap();
+                    commands.launch(&self.kernel, WORDS, 64).and_then(|_| commands.finalize()).unwrap();
+                    extended_after!(
+                        self.gpu,
+                        waits,
+                        clEnqueueCommandBufferKHR(1, &raw const queue, commands.raw())
+                    )
+                } else {
+                    after!(waits, clEnqueueNDRangeKernel(queue, self.kernel.raw(), 1, null(), &WORDS, null()))
+                }
             }
         };
         if fails {
             return self.doomed.push(event);
         }
+        if self.random.below(6) == 0 {
+            event = self.relay(event);
+        }
         self.buffers[x].words = words;
         self.follow(y, retained(event));
         self.follow(x, event);
+    }
+
+    /// An event that follows `event` only through a semaphore.
+    fn relay(&mut self, event: cl_event) -> cl_event {
+        let (semaphore, [from, to]) =
+            (semaphore(self.gpu, &[]), [(); 2].map(|()| *self.random.pick(&self.queues)));
+        let signal = extended_after!(
+            self.gpu,
+            [event],
+            clEnqueueSignalSemaphoresKHR(from, 1, &raw const semaphore, 0)
+        );
+        let wait = extended_after!(self.gpu, [], clEnqueueWaitSemaphoresKHR(to, 1, &raw const semaphore, 0));
+        [event, signal].into_iter().for_each(|event| call!(clReleaseEvent(event)));
+        release_semaphore(self.gpu, semaphore);
+        wait
     }
 
     fn follow(&mut self, index: usize, event: cl_event) {
@@ -154,8 +202,16 @@ impl Actor<'_> {
         self.follow(x, event);
     }
 
-    fn release(buffer: Modelled) {
+    fn release(&self, buffer: Modelled) {
         call!(clReleaseMemObject(buffer.mem));
+        if let Some(mut shared) = buffer.shared {
+            let waits: Vec<_> = buffer.last.into_iter().collect();
+            let freed = after!(
+                waits,
+                clEnqueueSVMFree(self.queues[0], 1, (&raw mut shared).cast(), None, null_mut())
+            );
+            call!(clReleaseEvent(freed));
+        }
         buffer.last.into_iter().for_each(|event| call!(clReleaseEvent(event)));
     }
 }
@@ -173,7 +229,8 @@ fn act(gpu: &Gpu, program: &Program, shared: &[usize], seed: u64) {
             0 | 1 => actor.check(x),
             2 => {
                 let new = actor.new_buffer();
-                Actor::release(std::mem::replace(&mut actor.buffers[x], new));
+                let old = std::mem::replace(&mut actor.buffers[x], new);
+                actor.release(old);
             }
             3 => actor.kernel = program.kernel("mix_in").unwrap(),
             4 => call!(clReleaseCommandQueue(std::mem::replace(
@@ -186,7 +243,7 @@ fn act(gpu: &Gpu, program: &Program, shared: &[usize], seed: u64) {
     }
     (0..4).for_each(|x| actor.check(x));
     call!(clReleaseCommandQueue(actor.queues[shared.len()]));
-    actor.buffers.into_iter().for_each(Actor::release);
+    std::mem::take(&mut actor.buffers).into_iter().for_each(|buffer| actor.release(buffer));
 }
 
 fn round(threads: u64, round: u64) {

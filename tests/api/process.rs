@@ -46,7 +46,11 @@ fn memory_moves_between_devices() {
 #[test]
 fn lists_devices() {
     let devices = tuff_tests::platform().devices().unwrap();
-    assert!(devices.iter().all(|device| device.text(CL_DEVICE_VERSION).unwrap().starts_with("OpenCL 3.0 ")));
+    for device in &devices {
+        let version =
+            if device.has_extension("cl_khr_subgroup_shuffle") { "OpenCL 3.1 " } else { "OpenCL 3.0 " };
+        assert!(device.text(CL_DEVICE_VERSION).unwrap().starts_with(version));
+    }
     println!("{} devices", devices.len());
 }
 

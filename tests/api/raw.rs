@@ -3,7 +3,7 @@
 pub use std::ffi::c_void;
 pub use std::ptr::{null, null_mut};
 pub use tuff_tests::sys::*;
-pub use tuff_tests::{Gpu, Local, Random, tuff};
+pub use tuff_tests::{CommandBuffer, Gpu, Local, Random, tuff};
 
 /// The code that a call returns.
 macro_rules! code {
@@ -54,6 +54,44 @@ macro_rules! info {
         call!($name($($arg,)* size_of::<$type>(), (&raw mut value).cast(), null_mut()));
         value
     }};
+}
+
+/// What an extension's function returns. Every argument is as wide as a pointer, which a narrower one may be too.
+macro_rules! extended {
+    ($gpu:expr, $name:ident($($arg:expr),* $(,)?)) => {
+        // SAFETY: see the module's comment.
+        unsafe { tuff_tests::extension!($gpu.device(), $name($($arg => usize),*)) }.unwrap()
+    };
+}
+
+/// Enqueues through an extension's function after these events, and gives the command's own.
+macro_rules! extended_after {
+    ($gpu:expr, $events:expr, $name:ident($($arg:expr),* $(,)?)) => {{
+        let (events, mut event): (&[cl_event], cl_event) = (&$events, null_mut());
+        let list = if events.is_empty() { null() } else { events.as_ptr() };
+        let code: i32 = extended!($gpu, $name($($arg,)* events.len(), list, &raw mut event));
+        assert_eq!(code, 0, stringify!($name));
+        event
+    }};
+}
+
+pub fn svm_capabilities(gpu: &Gpu) -> u64 {
+    gpu.device().info(CL_DEVICE_SVM_CAPABILITIES).unwrap()
+}
+
+/// `sharing` holds any further properties.
+pub fn semaphore(gpu: &Gpu, sharing: &[u64]) -> *mut c_void {
+    let (properties, mut code) =
+        ([&[CL_SEMAPHORE_TYPE_KHR, CL_SEMAPHORE_TYPE_BINARY_KHR].map(u64::from), sharing, &[0]].concat(), 1);
+    let made =
+        extended!(gpu, clCreateSemaphoreWithPropertiesKHR(gpu.raw(), properties.as_ptr(), &raw mut code));
+    assert_eq!(code, 0);
+    made
+}
+
+pub fn release_semaphore(gpu: &Gpu, semaphore: *mut c_void) {
+    let code: i32 = extended!(gpu, clReleaseSemaphoreKHR(semaphore));
+    assert_eq!(code, 0);
 }
 
 pub fn source<T>(values: &[T]) -> *const c_void {

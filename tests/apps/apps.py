@@ -14,6 +14,7 @@ from session import ROOT, Failure, Session
 
 QUICK = {
     "example": compute.example,
+    "interop": compute.interop,
     "clinfo": compute.clinfo,
     "pyopencl-kernels": compute.pyopencl_kernels,
     "clblast-axpy": compute.clblast_axpy,

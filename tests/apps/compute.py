@@ -21,6 +21,12 @@ def example(session: Session) -> str:
     return last_line(output)
 
 
+def interop(session: Session) -> str:
+    if "cl_khr_external_memory_opaque_fd" not in session.on_tuff("clinfo", "--raw"):
+        return "the device imports no memory"
+    return last_line(session.on_tuff(session.tuff.with_name("interop")))
+
+
 def clinfo(session: Session) -> str:
     output = session.on_tuff("clinfo")
     require(re.search(r"Platform Name +Tuff\n", output) and "Device Name" in output, output)

@@ -12,6 +12,12 @@ fn folder() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("language/kernels")
 }
 
+/// A file of OpenCL C 3.0 says so on its first line.
+fn standard(path: &Path) -> &'static str {
+    let modern = std::fs::read_to_string(path).unwrap().starts_with("// OpenCL C 3.0");
+    if modern { "-cl-std=CL3.0" } else { "-cl-std=CL1.2" }
+}
+
 /// `build` may pass over a file. Fails with the line of every check that does not hold.
 fn run_all(build: impl Fn(&Gpu, &Path) -> Option<tuff_tests::Result<Program>>) {
     let gpu = tuff();
@@ -57,7 +63,9 @@ fn run_all(build: impl Fn(&Gpu, &Path) -> Option<tuff_tests::Result<Program>>) {
 
 fn from_source(options: &str) {
     let options = format!("-I {} {options}", folder().display());
-    run_all(|gpu, path| Some(gpu.build(&std::fs::read_to_string(path).unwrap(), &options)));
+    run_all(|gpu, path| {
+        Some(gpu.build(&std::fs::read_to_string(path).unwrap(), &format!("{options} {}", standard(path))))
+    });
 }
 
 #[test]
@@ -78,7 +86,15 @@ fn from_producer(steps: &[&str]) {
         for (index, step) in steps.iter().enumerate() {
             let (output, mut words) = (work.path().join(format!("{index}.bc")), step.split(' '));
             let mut command = Command::new(words.next().unwrap());
-            let status = command.args(words).arg(&input).arg("-o").arg(&output).output().expect(step).status;
+            let status = command
+                .args(words)
+                .args((index == 0).then(|| standard(source)))
+                .arg(&input)
+                .arg("-o")
+                .arg(&output)
+                .output()
+                .expect(step)
+                .status;
             input = status.success().then_some(output)?;
         }
         Some(gpu.build_il(&std::fs::read(input).unwrap(), ""))
@@ -103,4 +119,21 @@ fn clang_back_end() {
     }
     from_producer(&["clang-22 -c --target=spirv64 -O0"]);
     from_producer(&["clang-22 -c --target=spirv64 -O2"]);
+}
+
+#[test]
+fn cxx_needs_clang() {
+    let (gpu, source) = (
+        tuff(),
+        "template <class T> T twice(T x) { return x + x; } kernel void test(global int *x) { *x = twice(*x) + K; }",
+    );
+    if !gpu.device().has_extension("cl_ext_cxx_for_opencl") {
+        let log = gpu.build(source, "-cl-std=CLC++").err().map(|error| error.to_string());
+        return assert!(
+            log.is_some_and(|log| log.contains("TUFF_CLANG") || log.contains("undeclared identifier 'K'"))
+        );
+    }
+    let x = gpu.buffer(&[20i32]).unwrap();
+    gpu.run(source, "-cl-std=CLC++ -D K=2", &[&x], &[1], &[]);
+    assert_eq!(gpu.read(&x).unwrap(), [42]);
 }

@@ -43,6 +43,7 @@ impl Habits {
                 habits.denormals = [false, mesa == 22, mesa == 22];
                 habits.exact_divide_sqrt = [false, true, true];
                 habits.quirks.loop_limit = mesa < 25;
+                habits.quirks.idle_loads = mesa > 22;
                 habits.quirks.folded_zeros = mesa < 26;
                 habits.quirks.loose_exp2 = true;
                 habits.quirks.unflushed_min_max = true;

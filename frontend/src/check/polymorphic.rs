@@ -141,11 +141,11 @@ impl Checker<'_> {
     /// The address of a copy of an `ndrange_t`.
     fn range(&mut self, value: ExprId) -> Result<ExprId> {
         let (ty, loc) = (self.ty(value), self.loc(value));
-        if !self
+        if self
             .program
             .types
             .as_record(ty)
-            .is_some_and(|record| self.cx.symbols.bytes(record.name) == b"ndrange_t")
+            .is_none_or(|record| self.cx.symbols.bytes(record.name) != b"ndrange_t")
             || self.program.types.size(ty) != Some(80)
         {
             return Err(self.type_error(loc, "an 'ndrange_t' is needed here, not", ty));

@@ -63,7 +63,7 @@ impl Mem {
         Ok(Arc::new(mem))
     }
 
-    /// A dma-buf holds rows at the pitches of `desc`. An opaque handle holds a Vulkan image with optimal tiling.
+    /// The memory holds rows at the pitches of `desc`. With no row pitch, an opaque handle holds a Vulkan image with optimal tiling.
     pub fn external_image(
         context: &Arc<Context>,
         flags: MemFlags,
@@ -71,7 +71,7 @@ impl Mem {
         import: Import,
     ) -> Result<Arc<Self>> {
         let (lane, (extent, given)) = (import.check(context, flags)?, desc.geometry()?);
-        let linear = import.handle == MemoryHandle::DmaBuf;
+        let linear = import.handle == MemoryHandle::DmaBuf || desc.row_pitch != 0;
         let fits = desc.shape != ImageShape::D1Buffer && !(linear && desc.level_count() > 1);
         ensure!(fits, CL_INVALID_IMAGE_DESCRIPTOR, "such an image cannot be made from this kind of handle");
         let layout = if linear { given } else { Layout::packed(0, extent) };

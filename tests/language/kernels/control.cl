@@ -76,4 +76,14 @@ out:
         unset = id;
         CHECK(unset == id);
     }
+
+    // Nothing is read in the turn after a loop's last, where the address is null or far away.
+    global const int *nowhere = zero ? (global int *)scratch : 0;
+    global const uint *links = (global uint *)scratch + 63;
+    int turns = 0;
+    for (int i = 0; i < zero; i++)
+        turns += nowhere[i];
+    for (uint at = zero; at != UINT_MAX; turns++)
+        at = ~links[at];
+    CHECK(turns == 1);
 }
