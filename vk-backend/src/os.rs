@@ -1,6 +1,6 @@
-//! What the backend asks of the operating system: host memory at a chosen address.
+//! What the backend asks of the operating system: host memory at a chosen address, and file descriptors.
 
-use crate::HostMemory;
+use crate::HostMemory;use std::os::fd::{BorrowedFd, FromRawFd, OwnedFd, RawFd};
 use rustix::mm::{MapFlags, ProtFlags};
 
 pub(crate) fn page_bytes() -> u64 {
@@ -38,3 +38,14 @@ impl Drop for Pages {
         let _ = unsafe { rustix::mm::munmap(self.0.as_ptr().cast(), self.0.len() as usize) };
     }
 }
+
+/// Closes `number` if it is still open on the same file as `original`.
+///
+/// # Safety
+/// If it is, it must be the caller's to close.
+pub(crate) unsafe fn close_if_copy(number: RawFd, original: BorrowedFd) {
+let identity = |fd| rustix::fs::fstat(fd).ok().map(|about| (about.st_dev, about.st_ino));
+// SAFETY: asking about a closed descriptor only fails, and the rest is the caller's promise.
+unsafe {
+if identity(BorrowedFd::borrow_raw(number)).is_some_and(|own| Some(own) == identity(original)) { drop(OwnedFd::from_raw_fd(number)); }
+} }
