@@ -11,6 +11,8 @@ pub struct Kernel {
     pub required_group_size: Option<[u32; 3]>,
     /// `intel_reqd_sub_group_size`.
     pub required_sub_group_size: Option<u32>,
+    /// It constructs the program's variables, and runs once before any other uses them.
+    pub initializer: bool,
     /// The text of `CL_KERNEL_ATTRIBUTES`.
     pub attributes: String,
 }

@@ -67,7 +67,9 @@ impl Arguments {
             if word.contains(char::is_whitespace) { format!("\"{word}\"") } else { word.clone() }
         };
         let text = self.options.iter().map(quote).collect::<Vec<_>>().join(" ");
-        Ok(Options::parse(&text, Stage::Build).map_err(|error| error.to_string())?)
+        Ok(Options::parse(&text, Stage::Build)
+            .map_err(|error| error.to_string())?
+            .with_clang(tuff_runtime::settings::clang))
     }
 
     fn kernels(&self, program: &Executable) -> Result<Vec<usize>> {

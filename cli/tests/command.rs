@@ -107,3 +107,27 @@ fn devices_and_doctor_find_a_device_or_say_what_to_do() {
     assert!(folder.tuff_with(NO_DRIVER, &["devices"], 1).contains("tuff doctor"));
     assert!(folder.tuff_with(NO_DRIVER, &["doctor"], 1).contains("VK_DRIVER_FILES=none.json"));
 }
+
+#[test]
+fn cc_refuses_a_built_in_called_with_the_wrong_types() {
+    let folder = Folder::new();
+    let module = "OpCapability Addresses\nOpCapability Kernel\nOpCapability Int64
+    %std = OpExtInstImport \"OpenCL.std\"
+    OpMemoryModel Physical64 OpenCL\nOpEntryPoint Kernel %k \"k\"
+    %void = OpTypeVoid\n%float = OpTypeFloat 32\n%long = OpTypeInt 64 0\n%pointer = OpTypePointer CrossWorkgroup %float
+    %type = OpTypeFunction %void %pointer %float %long
+    %k = OpFunction %void None %type
+    %out = OpFunctionParameter %pointer\n%x = OpFunctionParameter %float\n%y = OpFunctionParameter %long
+    %entry = OpLabel\n%r = OpExtInst %float %std atan2 %x %y\nOpStore %out %r\nOpReturn\nOpFunctionEnd";
+    fs::write(folder.path().join("k.spvasm"), module).unwrap();
+    assert!(
+        Command::new("spirv-as")
+            .current_dir(folder.path())
+            .args(["--target-env", "spv1.0", "k.spvasm", "-o", "k.spv"])
+            .status()
+            .unwrap()
+            .success()
+    );
+    let text = folder.tuff("cc k.spv", 1);
+    assert!(text.contains("invalid SPIR-V") && !text.contains("internal"), "{text}");
+}

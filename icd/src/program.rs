@@ -238,9 +238,8 @@ fn clGetProgramInfo(
         }
         CL_PROGRAM_NUM_KERNELS => size(inner.kernel_names()?.len() as u64),
         CL_PROGRAM_KERNEL_NAMES => text(inner.kernel_names()?.join(";")),
-        CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT | CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT => {
-            inner.kernel_names().map(|_| flag(false))?
-        }
+        CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT => flag(inner.has_constructors()?),
+        CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT => inner.kernel_names().map(|_| flag(false))?,
         _ => return Err(unknown(name)),
     };
     answer.send(room, value, size_ret)

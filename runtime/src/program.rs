@@ -193,6 +193,15 @@ impl Program {
         Ok(first.flat_map(|built| built.executable.kernels()).map(|kernel| kernel.name.clone()).collect())
     }
 
+    pub fn has_constructors(&self) -> Result<bool> {
+        Ok(self
+            .executables()?
+            .iter()
+            .flatten()
+            .flat_map(|built| built.executable.kernels())
+            .any(|kernel| kernel.initializer))
+    }
+
     /// With no `devices`, for all of the program's.
     pub fn build(&self, devices: &[&Device], options: &str) -> Result<()> {
         let origin = self.state.lock().origin.clone();

@@ -129,6 +129,7 @@ def make_plan(run: Run, suite: Suite, options: argparse.Namespace, known: dict[s
     cases = [case for case in suite.cases(run) if case.startswith(run.prefixes[options.full])]
     if not options.full:
         arguments += ["--wimpy"]
+        arguments += run.shortened
         arguments += [f"-[{options.reduction}]"] if run.reducible and options.reduction else []
     # On a device without doubles the flag would turn their tests on.
     if run.doubles and options.doubles == "no" and "cl_khr_fp64" in options.extensions:

@@ -14,6 +14,8 @@ class Run:
     prefixes: tuple[str, str] = ("", "")
     # Whether the program takes -[N], the factor by which reduced mode thins its inputs.
     reducible: bool = False
+    # Arguments that shorten it in reduced mode, and that it reads from the end of its command line.
+    shortened: tuple[str, ...] = ()
     # If it tests double denormals, how to leave doubles out: a flag, a setting or the cases' prefix.
     doubles: str = ""
     # An extension without which the program ends at once, with no result for any case.
@@ -44,7 +46,12 @@ RUNS = [
     Run("Atomics", "atomics/test_atomics", 4),
     Run("Basic", "basic/test_basic", 2),
     Run("Buffers", "buffers/test_buffers", 16),
-    Run("C11 Atomics", "c11_atomics/test_c11_atomics", doubles="TUFF_FP64=0"),
+    Run(
+        "C11 Atomics",
+        "c11_atomics/test_c11_atomics",
+        shortened=("-internalIterations", "100"),
+        doubles="TUFF_FP64=0",
+    ),
     Run("Common Functions", "commonfns/test_commonfns", 4),
     Run("Compiler", "compiler/test_compiler", 8),
     Run("Compute Info", "computeinfo/test_computeinfo", 8),
@@ -93,7 +100,9 @@ RUNS = [
     extension("cl_khr_external_memory_dma_buf"),
     extension("cl_khr_external_semaphore", gpu=True),
     extension("cl_khr_kernel_clock"),
-    *images("Mipmaps, kernel", "kernel_read_write/test_image_streams test_mipmaps CL_FILTER_NEAREST", {}, True),
+    *images(
+        "Mipmaps, kernel", "kernel_read_write/test_image_streams test_mipmaps CL_FILTER_NEAREST", {}, True
+    ),
     *images("Mipmaps, copy", "clCopyImage/test_cl_copy_images test_mipmaps", {}, True),
     *images("Mipmaps, read and write", "clReadWriteImage/test_cl_read_write_images test_mipmaps", {}, True),
     Run("Allocations (single maximum)", "allocations/test_allocations single", 6, further=True),

@@ -80,11 +80,12 @@ class Suite:
         report.unlink(missing_ok=True)
         settings = dict(word.split("=") for word in arguments if word.startswith("TUFF_"))
         settings["CL_CONFORMANCE_RESULTS_FILENAME"] = os.fspath(report)
-        words = [word for word in arguments if not word.startswith("TUFF_")]
+        words = [word for word in arguments if not word.startswith("TUFF_") and word not in run.shortened]
+        last = [word for word in arguments if word in run.shortened]
         start = time.monotonic()
         with log.open("wb") as output:
             process = subprocess.Popen(
-                [os.fspath(program), *words, *([] if run.unnamed else cases)],
+                [os.fspath(program), *words, *([] if run.unnamed else cases), *last],
                 cwd=program.parent,
                 env={**self.environment, **settings},
                 stdin=subprocess.DEVNULL,

@@ -122,10 +122,12 @@ fn clang_back_end() {
 }
 
 #[test]
-fn cxx_needs_clang() {
+fn cxx_with_constructors_where_there_is_clang() {
     let (gpu, source) = (
         tuff(),
-        "template <class T> T twice(T x) { return x + x; } kernel void test(global int *x) { *x = twice(*x) + K; }",
+        "template <class T> struct Twice { T value; Twice(T x) : value(x + x) {} };
+        global Twice<int> offset(K);
+        kernel void test(global int *x) { *x = Twice<int>(*x).value + offset.value; }",
     );
     if !gpu.device().has_extension("cl_ext_cxx_for_opencl") {
         let log = gpu.build(source, "-cl-std=CLC++").err().map(|error| error.to_string());
@@ -134,6 +136,6 @@ fn cxx_needs_clang() {
         );
     }
     let x = gpu.buffer(&[20i32]).unwrap();
-    gpu.run(source, "-cl-std=CLC++ -D K=2", &[&x], &[1], &[]);
+    gpu.run(source, "-cl-std=CLC++ -D K=1", &[&x], &[1], &[]);
     assert_eq!(gpu.read(&x).unwrap(), [42]);
 }

@@ -84,9 +84,9 @@ impl Externals {
 
 /// Offers `import` a copy of the descriptor, which a driver that accepts it keeps.
 fn hand_in<T>(fd: BorrowedFd, import: impl FnOnce(i32) -> Result<T>) -> Result<T> {
-let copy = fd.try_clone_to_owned().map_err(|_| INVALID)?.into_raw_fd();
-// SAFETY: the copy is ours. NVIDIA 580 closes it even when it refuses it, which Vulkan forbids.
-import(copy).inspect_err(|_| unsafe { crate::os::close_if_copy(copy, fd) })
+    let copy = fd.try_clone_to_owned().map_err(|_| INVALID)?.into_raw_fd();
+    // SAFETY: the copy is ours. NVIDIA 580 closes it even when it refuses it, which Vulkan forbids.
+    import(copy).inspect_err(|_| unsafe { crate::os::close_if_copy(copy, fd) })
 }
 
 /// An opaque handle does not tell its memory type, so each is tried, the device's own first.

@@ -1,7 +1,8 @@
 //! What the backend asks of the operating system: host memory at a chosen address, and file descriptors.
 
-use crate::HostMemory;use std::os::fd::{BorrowedFd, FromRawFd, OwnedFd, RawFd};
+use crate::HostMemory;
 use rustix::mm::{MapFlags, ProtFlags};
+use std::os::fd::{BorrowedFd, FromRawFd, OwnedFd, RawFd};
 
 pub(crate) fn page_bytes() -> u64 {
     rustix::param::page_size() as u64
@@ -44,8 +45,11 @@ impl Drop for Pages {
 /// # Safety
 /// If it is, it must be the caller's to close.
 pub(crate) unsafe fn close_if_copy(number: RawFd, original: BorrowedFd) {
-let identity = |fd| rustix::fs::fstat(fd).ok().map(|about| (about.st_dev, about.st_ino));
-// SAFETY: asking about a closed descriptor only fails, and the rest is the caller's promise.
-unsafe {
-if identity(BorrowedFd::borrow_raw(number)).is_some_and(|own| Some(own) == identity(original)) { drop(OwnedFd::from_raw_fd(number)); }
-} }
+    let identity = |fd| rustix::fs::fstat(fd).ok().map(|about| (about.st_dev, about.st_ino));
+    // SAFETY: asking about a closed descriptor only fails, and the rest is the caller's promise.
+    unsafe {
+        if identity(BorrowedFd::borrow_raw(number)).is_some_and(|own| Some(own) == identity(original)) {
+            drop(OwnedFd::from_raw_fd(number));
+        }
+    }
+}

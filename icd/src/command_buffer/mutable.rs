@@ -97,9 +97,15 @@ impl Config {
         settings(2, "exec_info_list")?
             .try_for_each(|info| svm::set_exec_info(kernel, context, info.key, info.bytes, info.value))?;
         let new = control::range(range.dims, self.sizes[0], self.sizes[1], self.sizes[2])?;
+        let was_uniform = range.is_uniform();
         range.offset = if offset { new.offset } else { range.offset };
         range.global = if global { new.global } else { range.global };
         range.local = new.local.or(range.local);
+        ensure!(
+            range.is_uniform() == was_uniform,
+            CL_INVALID_OPERATION,
+            "the sizes change whether the work-groups are uniform"
+        );
         Ok(())
     }
 }

@@ -141,9 +141,18 @@ impl Built {
 }
 
 impl Data {
+    pub fn is_ready(&self) -> bool {
+        self.uploaded.load(Relaxed)
+    }
+
+    /// Its next use fills it again.
+    pub fn forget(&self) {
+        self.uploaded.store(false, Relaxed);
+    }
+
     /// The buffer, filled if this is its first use.
     pub fn ready(&self, lane: &mut Lane) -> Result<&Arc<Buffer>> {
-        if !self.uploaded.load(Relaxed) {
+        if !self.is_ready() {
             lane.stream.write_bytes(&self.bytes, &self.buffer, 0)?;
             self.uploaded.store(true, Relaxed);
         }

@@ -214,10 +214,11 @@ fn capture(
     address: u64,
     [start, end, last]: [u64; 3],
 ) -> Result<()> {
+    Launch::construct(&root.plan.built, lanes, index)?;
     let variables = root.plan.built.variables()?;
     let replicas = root.mems().map(|(mem, _)| Ok(mem.storage.replica_on(&mut lanes[index], index)?.buffer()));
     let buffers: Vec<_> = replicas.collect::<Result<_>>()?;
-    let mut buffers = buffers.into_iter().flatten().chain([variables.ready(&mut lanes[index])?]);
+    let mut buffers = buffers.into_iter().flatten().chain([&variables.buffer]);
     let holder = buffers.find(|buffer| {
         address >= buffer.address() && address.saturating_add(16) <= buffer.address() + buffer.size()
     });

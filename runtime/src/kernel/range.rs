@@ -27,6 +27,13 @@ pub(crate) struct GroupRules {
 }
 
 impl Range {
+    /// Whether its local size, if it names one, divides it.
+    pub fn is_uniform(&self) -> bool {
+        self.local.is_none_or(|local| {
+            (0..3).all(|axis| local[axis] == 0 || self.global[axis].is_multiple_of(local[axis]))
+        })
+    }
+
     pub(crate) fn group_size(&self, rules: GroupRules) -> Result<[u32; 3]> {
         let required = rules.required.map(|size| size.map(u64::from));
         let Some(local) = self.local.or(required) else { return Ok(self.choose_group_size(rules)) };

@@ -2,9 +2,11 @@
 
 use super::bound::{self, Reached};
 use super::launch::Launch;
+use super::{Built, Range};
 use crate::schedule::{Epilogue, Lane, Scratch};
 use crate::{Error, Result};
 use smallvec::SmallVec;
+use std::sync::Arc;
 use tuff_abi::{self as abi, Binding, Shader, Source};
 use tuff_vk_backend::{Buffer, Dispatch, Layout, Place, Placement, Recorder, Weight};
 
@@ -39,6 +41,28 @@ impl Launch {
         Ok(Weight::of_launch(self.plan.shape.range.global.into_iter().fold(1, u64::saturating_mul)))
     }
 
+    /// Gives the program's variables their first values and runs its constructors, unless that has been done.
+    pub(super) fn construct(built: &Arc<Built>, lanes: &mut [Lane], index: usize) -> Result<()> {
+        let variables = built.variables()?;
+        if variables.is_ready() {
+            return Ok(());
+        }
+        let (kernels, one) = (
+            (0..).zip(built.executable.kernels()),
+            Range { dims: 1, offset: [0; 3], global: [1; 3], local: None },
+        );
+        let constructors = kernels
+            .filter(|(_, kernel)| kernel.initializer)
+            .map(|(kernel, _)| Self::new(built, kernel, &mut Default::default(), one));
+        let constructors: Vec<_> = constructors.collect::<Result<_>>()?;
+        variables.ready(&mut lanes[index])?;
+        let outcome = constructors
+            .into_iter()
+            .flatten()
+            .try_for_each(|mut launch| launch.record_into(lanes, index, None));
+        outcome.inspect_err(|_| variables.forget())
+    }
+
     /// The dispatches go to `recorder`, or without one to the lane's stream.
     pub fn record_into(
         &mut self,
@@ -46,6 +70,10 @@ impl Launch {
         index: usize,
         mut recorder: Option<&mut Recorder>,
     ) -> Result<()> {
+        if self.plan.code.variables.is_some() {
+            Self::construct(&self.plan.built, lanes, index)?;
+        }
+
         let Launch { plan, block, mems, descriptors } = self;
         let shader = &plan.code.shader;
         let (spill, records, private, alarm, requests);

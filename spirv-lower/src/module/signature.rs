@@ -144,9 +144,8 @@ impl Module {
                     kernel.required_sub_group_size = Some(number(2)?);
                     attributes.push(format!("intel_reqd_sub_group_size({})", number(2)?));
                 }
-                Some(ExecutionMode::Initializer | ExecutionMode::Finalizer) => {
-                    fail!(Unsupported, "program-scope constructors and destructors")
-                }
+                Some(ExecutionMode::Initializer) => kernel.initializer = true,
+                Some(ExecutionMode::Finalizer) => fail!(Unsupported, "program-scope destructors"),
                 Some(ExecutionMode::VecTypeHint) => {
                     let (element, lanes) = (number(2)? & 0xffff, number(2)? >> 16);
                     let names = ["char", "short", "int", "long", "half", "float", "double"];
@@ -158,6 +157,8 @@ impl Module {
                 _ => {}
             }
         }
+        // clang marks its own only by their name.
+        kernel.initializer |= kernel.name.starts_with("_GLOBAL__sub_I_");
         kernel.attributes = attributes.join(" ");
         Ok(())
     }
