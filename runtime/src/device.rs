@@ -125,7 +125,7 @@ impl Device {
         let (target, externals) = (self.target(), &self.caps().externals);
         let host = [
             ("cl_ext_buffer_device_address", target.device_addresses),
-            ("cl_ext_cxx_for_opencl", target.has_c_2_0() && settings::clang().is_some()),
+            ("cl_ext_cxx_for_opencl", settings::clang().is_some()),
             ("cl_khr_command_buffer", true),
             ("cl_khr_command_buffer_mutable_dispatch", true),
             ("cl_khr_create_command_queue", true),

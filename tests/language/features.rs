@@ -131,9 +131,7 @@ fn cxx_with_constructors_where_there_is_clang() {
     );
     if !gpu.device().has_extension("cl_ext_cxx_for_opencl") {
         let log = gpu.build(source, "-cl-std=CLC++").err().map(|error| error.to_string());
-        return assert!(
-            log.is_some_and(|log| log.contains("TUFF_CLANG") || log.contains("undeclared identifier 'K'"))
-        );
+        return assert!(log.is_some_and(|log| log.contains("TUFF_CLANG")));
     }
     let x = gpu.buffer(&[20i32]).unwrap();
     gpu.run(source, "-cl-std=CLC++ -D K=1", &[&x], &[1], &[]);
