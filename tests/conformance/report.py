@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import records
+import skips
 from runs import RUNS
 
 INTRODUCTION = """\
@@ -17,7 +18,7 @@ Khronos and is not certified.
 
 Each cell counts cases that pass / fail / skip. A crash or a time-out is a failure. The two projects ran
 different commits of the CTS, so their numbers of cases differ. `tests/conformance/report.py` writes this
-page from `tests/conformance/results/`.
+page from `tests/conformance/results/`, and takes the reason for each skipped case from `skips.py`.
 
 ## Running it
 
@@ -37,6 +38,8 @@ EXPLAINED = {
     "bufferreadwriterect": "a fault of the test: with this GPU's sizes it draws a copy whose ends overlap"
     " at the pitches that it passes, though not at those that it checks, and the specification requires"
     " `CL_MEM_COPY_OVERLAP`",
+    "test_buffer_multiImport_diffCtx": "a fault of the test: it imports the semaphores of two contexts into"
+    " one Vulkan semaphore, so that the second replaces the first, and then waits for the first",
 }
 
 
@@ -87,7 +90,7 @@ def section(record: records.Record, suffix: str, table: Iterator[str]) -> Iterat
     yield ""
     for name, entry in entries.items():
         thinned = [argument[2:-1] for argument in entry["arguments"] if argument.startswith("-[")]
-        causes = EXPLAINED | entry["causes"]
+        causes = entry["causes"] | EXPLAINED
         failed = [
             f"`{case}`" + (f" ({causes[case]})" if case in causes else "")
             for case, result in entry["results"].items()
@@ -99,6 +102,20 @@ def section(record: records.Record, suffix: str, table: Iterator[str]) -> Iterat
         notes += [f"Not run: {', '.join(entry['not-run'])}."] if entry["not-run"] else []
         if notes:
             yield f"- {name}: {' '.join(notes)}"
+    yield ""
+
+
+def skipped(record: records.Record, label: str) -> Iterator[str]:
+    cases: dict[str, list[str]] = {text: [] for text in skips.REASONS}
+    for run in record["test-results"]:
+        for case, result in records.results(record, run).items():
+            if result == "skip":
+                cases[skips.reason(label, run, case)].append(f"`{case}`")
+    yield "| Skipped because | Cases |\n|---|---|"
+    for text, names in cases.items():
+        if names:
+            more = f" and {len(names) - 3} more" if len(names) > 3 else ""
+            yield f"| {text} | {', '.join(names[:3])}{more} |"
     yield ""
 
 
@@ -120,6 +137,7 @@ def main() -> None:
         else:
             table = compared(record, records.load(options.clvk_gpu), "clvk (GTX 1050 Ti, full)")
         lines += section(record, f", as `{profile}`" if profile else "", table)
+        lines += skipped(record, path.stem)
     (records.FOLDER.parents[2] / "docs/conformance.md").write_text("\n".join(lines).rstrip() + "\n")
 
 

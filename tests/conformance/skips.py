@@ -1,0 +1,44 @@
+"""Why each skipped case of the CTS skips itself."""
+
+from fnmatch import fnmatchcase
+
+# A reason, and patterns for "record/run:case". The first that matches holds.
+REASONS = {
+    "Tuff does not offer `cl_ext_immutable_memory_objects`": [
+        "*immutable*",
+        "*/API:negative_enqueue_map_image",
+        "*/Basic:negative_imagearraycopy*",
+    ],
+    "They need a second device": [
+        "*_mult_devices",
+        "*multi_device*",
+        "*:negative_enqueue_inconsistent_device",
+        "*:semaphores_negative_create_*invalid_device",
+        "*:semaphores_negative_*_invalid_command_queue",
+    ],
+    "They check the error that a device gives for lacking something that this one has": [
+        "*:consistency_missing_*",
+        "*:negative_command_ndrange_kernel_mutable_handle_not_null",
+        "*:negative_command_ndrange_kernel_not_support_printf",
+        "*:negative_command_ndrange_kernel_with_enqueue_call",
+        "*:negative_create_command_buffer_not_supported_properties",
+        "*:negative_enqueue_with_unsupported_queue_property",
+        "*:queue_substitution_record_unsupported_prop",
+    ],
+    "They need command buffers that demand some property of a queue, and Tuff's demand none": [
+        "*_without_reqd_prop*",
+    ],
+    "Vulkan cannot partition a device": ["*:negative_create_sub_devices"],
+    "It is for OpenCL 1.0 devices alone": ["*:negative_set_command_queue_property"],
+    "Multi-sample images come only from OpenGL, with which Tuff has no interop": ["*_image_msaa"],
+    "The device is on no PCI bus": ["*:pci_bus_info"],
+    "The machine has no dma-buf heap, or its Vulkan driver imports none": ["*:external_memory_dma_buf"],
+}
+
+
+def reason(record: str, run: str, case: str) -> str:
+    name = f"{record}/{run}:{case}"
+    for text, patterns in REASONS.items():
+        if any(fnmatchcase(name, pattern) for pattern in patterns):
+            return text
+    raise LookupError(f"skips.py has no reason for {name}")
