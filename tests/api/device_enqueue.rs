@@ -29,6 +29,15 @@ const SOURCE: &str = "
         });
     }
     kernel void look(global int *x) { x[1] = times[0] > 0 && times[1] >= times[0]; }
+    kernel void timed_late(global int *x) {
+        clk_event_t ended;
+        times[0] = times[1] = x[1] = 0;
+        enqueue_kernel(get_default_queue(), WAIT, ndrange_1D(1), 0, NULL, &ended, ^{ x[0] = 2; });
+        enqueue_kernel(get_default_queue(), WAIT, ndrange_1D(1), 1, &ended, NULL, ^{
+            capture_event_profiling_info(ended, CLK_PROFILING_COMMAND_EXEC_TIME, times);
+            x[1] = times[0] > 0 && times[1] >= times[0];
+        });
+    }
     kernel void stuck(global int *x) {
         clk_event_t never = create_user_event();
         x[0] = enqueue_kernel(get_default_queue(), WAIT, ndrange_1D(1), 1, &never, NULL, ^{ x[1] = 1; });
@@ -56,6 +65,8 @@ fn a_kernel_ends_after_all_its_descendants() {
     assert_eq!(gpu.read(&x).unwrap(), [31, 34, 33, 32, 31]);
     launch("timed").and_then(|()| launch("look")).unwrap();
     assert_eq!(gpu.read(&x).unwrap()[..2], [1, 1]);
+    launch("timed_late").unwrap();
+    assert_eq!(gpu.read(&x).unwrap()[..2], [2, 1], "the times of an event that has ended are there at once");
     assert!(launch("stuck").is_err());
     (0..2).for_each(|_| call!(clReleaseCommandQueue(queue)));
 }

@@ -44,7 +44,7 @@ PITCH_AND_SIZE = {" pitch": "use_pitches", " max size": "max_images"}
 RUNS = [
     Run("API", "api/test_api", 16),
     Run("Atomics", "atomics/test_atomics", 4),
-    Run("Basic", "basic/test_basic", 2),
+    Run("Basic", "basic/test_basic"),
     Run("Buffers", "buffers/test_buffers", 16),
     Run(
         "C11 Atomics",

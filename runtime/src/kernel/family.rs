@@ -8,10 +8,9 @@ use crate::schedule::{Lane, Scratch};
 use crate::{Result, cl, now};
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
-use tuff_abi::enqueue::{BUFFER_BYTES, HEADER_WORDS, Kind, RANGE_WORDS};
+use tuff_abi::enqueue::{BUFFER_BYTES, HEADER_WORDS, Kind, RANGE_WORDS, ROOM, SLOT_WORDS, SLOTS};
 use tuff_abi::{ArgKind, Source};
 
-const ROOM: u64 = BUFFER_BYTES / 8 - HEADER_WORDS as u64;
 /// The launches of one round share the room.
 const ROUND: usize = 1024;
 
@@ -42,6 +41,9 @@ struct Family {
     /// By the first event that each still waits for.
     waiting: FxHashMap<u64, Vec<usize>>,
     ready: VecDeque<usize>,
+    slots: Vec<[u64; SLOT_WORDS]>,
+    /// The slots that the device has yet to see.
+    unseen: Option<std::ops::Range<usize>>,
 }
 
 impl Family {
@@ -67,6 +69,15 @@ impl Family {
     }
 
     fn end_event(&mut self, event: u64, outcome: Outcome) {
+        if event == 0 {
+            return;
+        }
+        let (slot, [start, end, last]) = ((event % SLOTS) as usize, outcome.times);
+        let first = slot.min(self.slots.len());
+        self.slots.resize(self.slots.len().max(slot + 1), [0; SLOT_WORDS]);
+        self.slots[slot] = [event, end - start, last - start];
+        let unseen = self.unseen.get_or_insert(first..slot);
+        *unseen = unseen.start.min(first)..unseen.end.max(slot + 1);
         self.ended.insert(event, outcome);
         self.waiting.remove(&event).into_iter().flatten().for_each(|member| self.consider(member));
     }
@@ -139,6 +150,12 @@ pub(super) fn run(root: &Launch, lanes: &mut [Lane], index: usize) -> Result<()>
             for field in launch.plan.code.shader.fields.iter().filter(|field| field.source == Source::Command)
             {
                 launch.block[field.offset as usize..][..4].copy_from_slice(&(number as u32).to_le_bytes());
+            }
+            if let Some(unseen) = family.unseen.take() {
+                let stream = &mut lanes[index].stream;
+                let offset = 8 * (ROOM + (HEADER_WORDS + unseen.start * SLOT_WORDS) as u64);
+                stream.write_bytes(bytemuck::cast_slice(&family.slots[unseen]), &requests, offset)?;
+                stream.write_bytes(&(family.slots.len() as u32).to_le_bytes(), &requests, 12)?;
             }
             launch.record_into(lanes, index, None)?;
             launched.push(number);

@@ -5,6 +5,7 @@
 #define RECORD_STATUS 2
 #define RECORD_CAPTURE 3
 #define RANGE_WORDS 10
+#define SLOTS 65536
 
 global uint *__requests(void);
 uint __command(void), __most_items(void);
@@ -80,6 +81,12 @@ void __set_event_status(ulong event, int status) {
 }
 
 void __capture_event_times(ulong event, int name, global ulong *times) {
+    global uint *header = __requests();
+    global ulong *slot = (global ulong *)header + 2 + header[1] + event % SLOTS * 3;
+    if (event % SLOTS < header[3] && slot[0] == event) {
+        times[0] = slot[1], times[1] = slot[2];
+        return;
+    }
     uint next = __begin_record(RECORD_CAPTURE, 0, 1, &event, 1);
     if (next)
         ((global ulong *)__requests())[next] = (ulong)times;
