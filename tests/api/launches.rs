@@ -144,6 +144,24 @@ fn a_clone_has_its_own_arguments() {
 }
 
 #[test]
+fn each_kind_of_argument_is_checked() {
+    let gpu = tuff();
+    let text = "kernel void test(global int *out, local int *room, int n, sampler_t s, image2d_t image) {}";
+    let (kernel, out) = (gpu.program(text, "").kernel("test").unwrap(), gpu.buffer(&[0i32]).unwrap());
+    let set = |index, size, value| code!(clSetKernelArg(kernel.raw(), index, size, value));
+    let (null, buffer) = (std::ptr::null(), [out.raw() as u64]);
+    assert_eq!(set(0, 8, null), CL_SUCCESS);
+    assert_eq!(set(1, 8, source(&buffer)), CL_INVALID_ARG_VALUE);
+    assert_eq!(set(2, 4, null), CL_INVALID_ARG_VALUE);
+    assert_eq!(set(2, 8, source(&buffer)), CL_INVALID_ARG_SIZE);
+    assert_eq!(set(3, 4, source(&buffer)), CL_INVALID_ARG_SIZE);
+    assert_eq!(set(3, 8, source(&buffer)), CL_INVALID_SAMPLER);
+    assert_eq!(set(4, 8, source(&buffer)), CL_INVALID_MEM_OBJECT);
+    let is_3_1 = gpu.device().info::<u32>(CL_DEVICE_NUMERIC_VERSION).unwrap() >= 3 << 22 | 1 << 12;
+    assert_eq!(set(1, 0, null), if is_3_1 { CL_SUCCESS } else { CL_INVALID_ARG_SIZE });
+}
+
+#[test]
 fn bad_launches_are_refused() {
     let gpu = tuff();
     let text = "kernel void test(global int *out) {} __attribute__((reqd_work_group_size(4, 1, 1))) kernel void fixed() {}";

@@ -17,6 +17,8 @@ const ASKED_SIZE: usize = 1 << 16;
 const INDEXING_SIZE: usize = 1 << 12;
 const TILE_SIZE: usize = 1 << 11;
 const PLAIN_SIZE: usize = 320;
+/// What an atomic operation counts for. Unrolling does not make it faster, and lavapipe compiles each to a loop.
+const ATOMIC_SIZE: usize = 16;
 const REGISTER_BYTES: u32 = 1 << 10;
 /// No function grows past this many instructions.
 const FUNCTION_SIZE: usize = 1 << 19;
@@ -34,7 +36,8 @@ pub fn unroll(func: &mut Function) -> bool {
         if holds_chosen[id] {
             continue;
         }
-        let size = func.insts_of(&body.blocks).count() + body.blocks.len();
+        let weight = |value: Value| if matches!(func[value].op, Op::Atomic(..)) { ATOMIC_SIZE } else { 1 };
+        let size = func.insts_of(&body.blocks).map(weight).sum::<usize>() + body.blocks.len();
         let limit = allowed_size(func, body).min(room) / size + 1;
         if let Some(count) = count_rounds(func, &cfg, &dominators, &loops, id, limit) {
             rounds[id] = count;

@@ -117,10 +117,9 @@ impl Kernel {
                 Value::Bytes(bytes.into())
             }
             (ArgKind::Local, ArgValue::Local(size)) => {
-                let lenient =
-                    self.program.context.devices().iter().any(|device| device.target().version() >= 310);
+                // The platform's version decides, which is that of its newest device.
                 ensure!(
-                    size != 0 || lenient,
+                    size != 0 || crate::devices().iter().any(|device| device.target().version() >= 310),
                     CL_INVALID_ARG_SIZE,
                     "the size of local argument {index} of {name} is 0"
                 );
