@@ -31,6 +31,9 @@ REASONS = {
     "Vulkan cannot partition a device": ["*:negative_create_sub_devices"],
     "It is for OpenCL 1.0 devices alone": ["*:negative_set_command_queue_property"],
     "Multi-sample images come only from OpenGL, with which Tuff has no interop": ["*_image_msaa"],
+    "They share only linear images, and Tuff takes opaque memory's images to have optimal tiling": [
+        "*/External memory and synchronisation:*image*",
+    ],
     "The device is on no PCI bus": ["*:pci_bus_info"],
     "The machine has no dma-buf heap, or its Vulkan driver imports none": ["*:external_memory_dma_buf"],
 }
