@@ -57,6 +57,8 @@ pub struct Texels {
     pub format: u8,
     /// The device has no linear filter for them.
     pub unfiltered: bool,
+    /// Their channels have five or six bits.
+    pub narrow: bool,
     /// The number of the last mip level.
     pub last_level: u8,
 }

@@ -205,6 +205,38 @@ fn views_and_samplers_change_what_a_kernel_reads() {
 }
 
 #[test]
+fn narrow_channels_are_read_to_full_precision() {
+    let gpu = tuff();
+    let text = "kernel void test(image2d_t image, global float4 *out) {
+        int x = get_global_id(0);
+        out[x] = read_imagef(image, (int2)(x, 0));
+        out[64 + x] = read_imagef(image, CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST, (float2)(x + 0.5f, 0.5f));
+    }";
+    let (kernel, out) = (gpu.program(text, "").kernel("test").unwrap(), gpu.allocate::<f32>(512).unwrap());
+    for (data_type, green_bits) in [(CL_UNORM_SHORT_565, 6), (CL_UNORM_SHORT_555, 5)] {
+        let (format, size, green) = ([CL_RGB, data_type], [64, 1, 1], (1u16 << green_bits) - 1);
+        let image =
+            create(&gpu, CL_MEM_READ_ONLY, CL_MEM_OBJECT_IMAGE2D, format, size, 0, null_mut()).unwrap();
+        let texel = |x: u16| (x / 2) << (5 + green_bits) | (x & green) << 5 | (!x & 31);
+        write_all(&gpu, image, size, bytemuck::cast_slice(&(0..64).map(texel).collect::<Vec<_>>()));
+        gpu.launch(&kernel, &[&[image as usize], &out], &[64], &[]).unwrap();
+        for (x, seen) in (0..64).cycle().zip(gpu.read(&out).unwrap().chunks(4)) {
+            for (&seen, (value, most)) in
+                seen.iter().zip([(x / 2, 31), (x & green, green), (!x & 31, 31), (1, 1)])
+            {
+                let expected = f32::from(value) / f32::from(most);
+                let allowed = u32::from(value != 0 && value != most);
+                assert!(
+                    seen.to_bits().abs_diff(expected.to_bits()) <= allowed,
+                    "{seen} for {value} / {most}"
+                );
+            }
+        }
+        call!(clReleaseMemObject(image));
+    }
+}
+
+#[test]
 fn a_kernel_reads_and_writes_image_buffers() {
     let gpu = tuff();
     let text = "kernel void test(read_only image1d_buffer_t from, write_only image1d_buffer_t to) {

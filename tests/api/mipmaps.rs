@@ -63,3 +63,51 @@ fn each_level_is_its_own_to_kernels_and_transfers() {
     call!(clReleaseSampler(sampler));
     call!(clReleaseMemObject(image));
 }
+
+#[test]
+fn a_copy_between_arrays_takes_each_layer_from_its_level() {
+    let (gpu, format) = (tuff(), [CL_R, CL_UNSIGNED_INT16]);
+    let desc = [CL_MEM_OBJECT_IMAGE1D_ARRAY as usize, 652, 0, 0, 48, 0, 0, 8, 0];
+    let [from, to] = [0, 0x8000].map(|first: u16| {
+        let image =
+            make!(clCreateImage(gpu.raw(), 0, source(&format).cast(), source(&desc).cast(), null_mut()));
+        let texels: Vec<u16> = (first..first + 326 * 48).collect();
+        let (origin, size) = ([0, 0, 1], [326, 48, 1]);
+        enqueue!(clEnqueueWriteImage(
+            gpu.queue(),
+            image,
+            CL_TRUE,
+            origin.as_ptr(),
+            size.as_ptr(),
+            0,
+            0,
+            source(&texels)
+        ));
+        image
+    });
+    enqueue!(clEnqueueCopyImage(
+        gpu.queue(),
+        from,
+        to,
+        [37, 3, 1].as_ptr(),
+        [44, 4, 1].as_ptr(),
+        [240, 37, 1].as_ptr()
+    ));
+    let (mut seen, origin, size) = (vec![0u16; 326 * 48], [0, 0, 1], [326, 48, 1]);
+    enqueue!(clEnqueueReadImage(
+        gpu.queue(),
+        to,
+        CL_TRUE,
+        origin.as_ptr(),
+        size.as_ptr(),
+        0,
+        0,
+        target(&mut seen)
+    ));
+    for (index, seen) in (0u16..).zip(seen) {
+        let copied = (44..284).contains(&(index % 326)) && (4..41).contains(&(index / 326));
+        assert_eq!(seen, if copied { index - 326 - 7 } else { 0x8000 + index }, "texel {index}");
+    }
+    call!(clReleaseMemObject(from));
+    call!(clReleaseMemObject(to));
+}

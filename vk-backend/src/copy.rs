@@ -89,7 +89,10 @@ impl Stream {
                 }
             }
             (Place::Image(from, from_origin), Place::Image(to, to_origin)) => {
-                if from.desc.image_type() == to.desc.image_type() {
+                // NVIDIA's driver copies the wrong texels between several layers of mipmapped arrays.
+                let layers = from.desc.shape != ImageShape::D3 && extent[2] > 1;
+                let doubtful = layers && from.desc.levels.max(to.desc.levels) > 1;
+                if from.desc.image_type() == to.desc.image_type() && !doubtful {
                     let (src_subresource, src_offset, size) = image_region(from, from_origin, extent);
                     let (dst_subresource, dst_offset, _) = image_region(to, to_origin, extent);
                     let region = vk::ImageCopy {

@@ -129,7 +129,8 @@ impl ImageFormat {
             _ => Unknown,
         };
         let signed = matches!(self.data_type, CL_SIGNED_INT8 | CL_SIGNED_INT16 | CL_SIGNED_INT32);
-        Some(Texels { signed, format: format as u8, ..Texels::default() })
+        let narrow = matches!(self.data_type, CL_UNORM_SHORT_565 | CL_UNORM_SHORT_555);
+        Some(Texels { signed, narrow, format: format as u8, ..Texels::default() })
     }
 
     /// Whether kernels may ask for a linear filter that the device does not have for it.

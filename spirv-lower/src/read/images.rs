@@ -11,14 +11,16 @@ use tuff_ir::{Image, Op, Type, Value, Values};
 const FIRST_ORDER: u64 = 0x10b0;
 const FIRST_TYPE: u64 = 0x10d0;
 
-/// An image as a value: its argument's number, bit 16 if the device cannot filter it, and its last mip level.
+/// An image as a value: its argument's number, bit 16 if the device cannot filter it, bit 17 if its channels are
+/// narrow, and its last mip level.
 pub(super) fn image_bits(arg: u32, texels: tuff_abi::Texels) -> u32 {
-    arg | u32::from(texels.unfiltered) << 16 | u32::from(texels.last_level) << 17
+    let flags = u32::from(texels.unfiltered) | u32::from(texels.narrow) << 1;
+    arg | flags << 16 | u32::from(texels.last_level) << 18
 }
 
 /// The argument's number and the last level.
 pub fn image_from_bits(bits: u32) -> (u32, u8) {
-    (bits & 0xffff, (bits >> 17) as u8 & 31)
+    (bits & 0xffff, (bits >> 18) as u8 & 31)
 }
 
 /// A sampler as a value: bit 0 for normalised coordinates, the addressing mode, bit 4 for linear, and from bit 5

@@ -10,6 +10,7 @@
 #define SAMPLER_LINEAR 16
 #define SAMPLER_MIP_LINEAR 32
 #define IMAGE_UNFILTERED (1 << 16)
+#define IMAGE_NARROW (1 << 17)
 #define ADDRESS_NONE 0
 #define ADDRESS_EDGE 2
 #define ADDRESS_BORDER 4
@@ -26,7 +27,7 @@
 int __image_query(int image, int property);
 float4 __image_sample(int image, int sampler, float x, float y, float z, float level);
 
-int __image_levels_of(int image) { return (image >> 17) + 1; }
+int __image_levels_of(int image) { return (image >> 18) + 1; }
 
 // The width, height or depth of a mip level.
 static int __side(int image, int property, int level) {
@@ -113,6 +114,19 @@ static int4 __fit_channels_i32(int image, int4 texel) {
 }
 
 static float4 __fit_channels_f32(int image, float4 texel) {
+    return texel;
+}
+
+// A GPU may widen channels of five and six bits to eight before it converts them, as NVIDIA's do.
+static float4 __restore_channels_f32(int image, float4 texel) {
+    if (!(image & IMAGE_NARROW))
+        return texel;
+    bool six = __image_query(image, IMAGE_TYPE) == CLK_UNORM_SHORT_565;
+    float3 steps = (float3)(31, six ? 63 : 31, 31), step = (float3)(1.0f / 31, six ? 1.0f / 63 : 1.0f / 31, 1.0f / 31);
+    return (float4)(rint(texel.xyz * steps) * step, 1);
+}
+
+static int4 __restore_channels_i32(int image, int4 texel) {
     return texel;
 }
 

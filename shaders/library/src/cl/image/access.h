@@ -5,14 +5,14 @@ void F(image_write)(int image, int x, int y, int z, TEXEL texel, int level);
 
 // A read without a sampler.
 TEXEL F(fetch_image)(int image, int x, int y, int z) {
-    return F(image_fetch)(image, x, y, z, 0);
+    return F(restore_channels)(image, F(image_fetch)(image, x, y, z, 0));
 }
 
 static TEXEL F(fetch_addressed)(int image, int x, int y, int z, int sampler, int dimensions, int arrayed, int level) {
     int i = clamp(x, 0, __side(image, IMAGE_WIDTH, level) - 1);
     int j = dimensions > 1 ? clamp(y, 0, __side(image, IMAGE_HEIGHT, level) - 1) : 0;
     int k = dimensions > 2 || arrayed ? clamp(z, 0, __side(image, IMAGE_DEPTH, arrayed ? 0 : level) - 1) : 0;
-    TEXEL texel = F(image_fetch)(image, i, j, k, level);
+    TEXEL texel = F(restore_channels)(image, F(image_fetch)(image, i, j, k, level));
     if ((sampler & SAMPLER_ADDRESSING) == ADDRESS_BORDER && (i != x || j != y || (!arrayed && k != z)))
         return (TEXEL)(0, 0, 0, __border_is_opaque(image));
     return texel;
