@@ -9,6 +9,21 @@ REASONS = {
         "*/API:negative_enqueue_map_image",
         "*/Basic:negative_imagearraycopy*",
     ],
+    "Tuff does not offer `cl_ext_image_requirements_info`, `cl_ext_image_from_buffer` or RAW10 and RAW12": [
+        "*:clGetImageRequirementsInfoEXT_*",
+        "*:cl_image_requirements_*",
+        "*:cl_ext_image_raw10_raw12",
+        "*/Images (*:*image*_from_*buffer_*",
+    ],
+    "They need sub-groups that make progress independently, which this driver does not promise": [
+        "lavapipe*/Subgroups:*_ext",
+        "lavapipe*/Subgroups:ifp_core",
+    ],
+    "This driver shares semaphores as sync files only, and they need opaque descriptors": [
+        "lavapipe*:semaphores_negative_create_invalid_operation",
+        "lavapipe*:semaphores_negative_create_invalid_value",
+    ],
+    "The machine has no clang that emits SPIR-V": ["*/cl_ext_cxx_for_opencl:*"],
     "They need a second device": [
         "*_mult_devices",
         "*multi_device*",
