@@ -31,6 +31,8 @@ ALL = QUICK | {
     "tinygrad": compute.tinygrad,
     "hashcat": compute.hashcat,
     "pyopencl-suite": compute.pyopencl_suite,
+    "clpeak": compute.clpeak,
+    "clblast-gemm": compute.clblast_gemm,
     "clblast": compute.clblast_all,
     "packages": installation.packages,
     "cargo-install": installation.cargo_install,

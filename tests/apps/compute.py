@@ -35,6 +35,15 @@ def clinfo(session: Session) -> str:
     return f"{session.start('clinfo', '--version').strip()}: every query is answered"
 
 
+def clpeak(session: Session) -> str:
+    """It checks no results, and ends with 0 after an error, which it prints as `clCall (-code)`."""
+    output = session.on_tuff("clpeak")
+    require("Platform: Tuff" in output and "Kernel launch latency" in output, output)
+    require(not re.search(r"\(-\d+\)|Tests skipped|Build Log", output), output)
+    rates = re.findall(r"(?m) : +\d+\.\d+", output)
+    return f"{len(rates)} measurements, and no error"
+
+
 def clblast_counts(output: str) -> list[tuple[int, int]]:
     """The tests that passed and failed, in each precision. One that a device lacks has none."""
     sections = re.sub(r"\x1b\[[0-9;]*m", "", output).split("Starting tests for")[1:]
@@ -77,6 +86,10 @@ def clblast(session: Session, routines: list[str]) -> str:
 
 def clblast_axpy(session: Session) -> str:
     return clblast(session, ["xaxpy"])
+
+
+def clblast_gemm(session: Session) -> str:
+    return clblast(session, ["xgemm"])
 
 
 def clblast_all(session: Session) -> str:
