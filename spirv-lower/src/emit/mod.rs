@@ -160,11 +160,10 @@ fn needs(target: &Target, capability: Capability) -> (bool, &'static str, Option
         Int16 => (target.int16, "16-bit integers", None),
         Int64 => (target.int64, "64-bit integers", None),
         Int64Atomics => (target.atomics64, "64-bit atomics", None),
-        GroupNonUniform
-        | GroupNonUniformVote
-        | GroupNonUniformBallot
-        | GroupNonUniformShuffle
-        | GroupNonUniformArithmetic => (target.sub_groups.is_some(), "sub-groups", None),
+        // `GroupNonUniform` alone, which numbers the lanes, is on every Vulkan 1.1 device.
+        GroupNonUniformVote | GroupNonUniformBallot | GroupNonUniformShuffle | GroupNonUniformArithmetic => {
+            (target.sub_groups.is_some(), "sub-groups", None)
+        }
         ShaderClockKHR
         | DotProduct
         | DotProductInput4x8BitPacked
