@@ -105,8 +105,8 @@ pub struct Quirks {
     pub loop_limit: bool,
     /// lavapipe in Mesa 22 takes `x + 0` for `x` and `x * 0` for 0, whatever `x` is.
     pub folded_zeros: bool,
-    /// lavapipe in Mesa 26 runs the rest of a loop's body once more after all have left it, and makes the loads there
-    /// whose address is the same for all. That address may be null, or far outside its buffer.
+    /// lavapipe in Mesa 26 runs a short branch that none has taken, and the rest of a loop's body after all have left
+    /// it. It makes the loads there whose address is the same for all, which may be null or far outside its buffer.
     pub idle_loads: bool,
     /// SwiftShader goes on computing a loop's values for the invocations that have left it. Only the phis of
     /// the merge block keep what they were then.

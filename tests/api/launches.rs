@@ -285,3 +285,37 @@ fn every_work_item_has_its_own_large_private_arrays() {
     gpu.run(text, "", &[&out, &1000u32], &[1200, 4], &[6, 2]);
     assert!(gpu.read(&out).unwrap().into_iter().eq((0..4800).map(|id| id + id % 20 * 1000 + id % 256)));
 }
+
+/// Each is a kernel of its own, because a driver treats a short branch differently from a long one.
+#[test]
+fn nothing_is_read_in_a_branch_that_is_not_taken() {
+    let gpu = tuff();
+    for statement in [
+        "if (null) sum += *null;",
+        "sum += !null ? 0 : null[1];",
+        "sum += null && *null;",
+        "out[id] = sum; if (!null) return; sum += *null;",
+        "switch (far) { case 1: sum += *null; break; case 2: sum += null[2]; }",
+        "if (far < 4) sum += out[far];",
+        "if (id > far) sum += out[far];",
+        "if (far < 4) sum += table[far];",
+        "if (id > far) sum += shared[far];",
+        "for (uint i = 0; i < far >> 28; i++) sum += null && null[i];",
+        "if (null) for (int i = 0; i < get_local_size(1); i++) sum += null[i];",
+    ] {
+        let text = format!(
+            "constant uint table[] = {{1, 5, 7, 9}};
+            kernel void test(global uint *out, global uint *null, uint far) {{
+                local uint shared[8];
+                uint id = get_global_id(0), sum = id;
+                shared[id] = id;
+                barrier(CLK_LOCAL_MEM_FENCE);
+                {statement}
+                out[id] = sum;
+            }}"
+        );
+        let out = gpu.buffer(&[9u32; 8]).unwrap();
+        gpu.run(&text, "", &[&out, &0u64, &0x3fff_fff0u32], &[8], &[8]);
+        assert!(gpu.read(&out).unwrap().into_iter().eq(0..8), "{statement}");
+    }
+}

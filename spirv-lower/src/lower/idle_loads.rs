@@ -1,32 +1,13 @@
-//! Keeps a load from running in the iteration after its loop has been left. See [`tuff_abi::Quirks::idle_loads`].
+//! Keeps a load from running where no invocation reaches it. See [`tuff_abi::Quirks::idle_loads`].
 //!
 //! The driver masks only loads whose address may differ between invocations, so each gets a zero that seems to.
 
+use rustc_hash::FxHashSet;
 use tuff_ir::analysis::{Cfg, Dominators, Loops};
-use tuff_ir::{Function, Input, Op, Rewrite, Space, Type, rewrite};
+use tuff_ir::{Block, Function, Input, Op, Rewrite, Space, Type, Value, rewrite};
 
 pub fn idle_loads(func: &mut Function) {
-    let cfg = Cfg::new(func);
-    let dominators = Dominators::new(&cfg);
-    let loops = Loops::new(func, &cfg, &dominators);
-    let exits: Vec<Vec<_>> = (loops.all.iter().enumerate())
-        .map(|(id, own)| {
-            own.blocks
-                .iter()
-                .copied()
-                .filter(|&block| func[block].exit.edges.iter().any(|edge| !loops.contains(id, edge.to)))
-                .collect()
-        })
-        .collect();
-    let follows_exit = |block| {
-        loops.around(block).any(|id| exits[id].iter().any(|&exit| !dominators.dominates(block, exit)))
-    };
-    let at_risk: rustc_hash::FxHashSet<_> = cfg
-        .order
-        .iter()
-        .filter(|&&block| follows_exit(block))
-        .flat_map(|&block| func[block].insts.iter().copied())
-        .collect();
+    let at_risk = may_run_idle(func);
     rewrite(func, |b, value| {
         if matches!(b[value].op, Op::Load(access) if matches!(access.space, Space::Global | Space::Constant))
             && at_risk.contains(&value)
@@ -40,4 +21,38 @@ pub fn idle_loads(func: &mut Function) {
         }
         Rewrite::Keep
     });
+}
+
+/// The instructions that follow a loop's exit, or that a pass through their loop or function can go round.
+/// A branch round a whole loop does not count: the driver skips that.
+fn may_run_idle(func: &Function) -> FxHashSet<Value> {
+    let cfg = Cfg::new(func);
+    let dominators = Dominators::new(&cfg);
+    let loops = Loops::new(func, &cfg, &dominators);
+    let leading = |blocks: &[Block], to: &dyn Fn(Block) -> bool| -> Vec<Block> {
+        blocks
+            .iter()
+            .copied()
+            .filter(|&block| func[block].exit.edges.iter().any(|edge| to(edge.to)))
+            .collect()
+    };
+    let (exits, latches): (Vec<_>, Vec<_>) = (loops.all.iter().enumerate())
+        .map(|(id, own)| {
+            (
+                leading(&own.blocks, &|to| !loops.contains(id, to)),
+                leading(&own.blocks, &|to| to == own.header),
+            )
+        })
+        .unzip();
+    let ends: Vec<_> = cfg.order.iter().copied().filter(|&block| func[block].exit.edges.is_empty()).collect();
+    let idle = |block| {
+        let avoidable = |goals: &[Block]| goals.iter().any(|&goal| !dominators.dominates(block, goal));
+        avoidable(loops.of[block].map_or(&ends, |id| &latches[id]))
+            || loops.around(block).any(|id| avoidable(&exits[id]))
+    };
+    cfg.order
+        .iter()
+        .filter(|&&block| idle(block))
+        .flat_map(|&block| func[block].insts.iter().copied())
+        .collect()
 }
