@@ -40,6 +40,8 @@ fn a_user_event_holds_up_its_queue_and_no_other() {
     assert_eq!(wait(behind), CL_SUCCESS);
     assert_eq!(read(other, buffer.raw(), 5), [9, 9, 9, 9, 1]);
     assert_eq!(code!(clSetUserEventStatus(gate, CL_COMPLETE)), CL_INVALID_OPERATION);
+    release!(clReleaseEvent, [gate, held, behind]);
+    call!(clReleaseCommandQueue(other));
 }
 
 #[test]
@@ -66,6 +68,8 @@ fn a_failure_reaches_dependants_and_leaves_the_queue_usable() {
     ));
     assert_eq!(blocking, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
     assert_eq!(read(gpu.queue(), buffer.raw(), 2), [5, 5]);
+    release!(clReleaseEvent, [gate, first, second]);
+    call!(clReleaseCommandQueue(other));
 }
 
 #[test]
@@ -74,9 +78,10 @@ fn an_out_of_order_queue_runs_what_is_ready_up_to_a_barrier() {
     let (buffer, queue) =
         (gpu.allocate::<u8>(1 << 14).unwrap(), new_queue(&gpu, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE));
     let gate = make!(clCreateUserEvent(gpu.raw()));
-    fill(queue, buffer.raw(), 1, &[gate]);
+    let held = fill(queue, buffer.raw(), 1, &[gate]);
     let marker = after!([], clEnqueueMarkerWithWaitList(queue));
-    assert_eq!(wait(fill(queue, buffer.raw(), 2, &[])), CL_SUCCESS);
+    let free = fill(queue, buffer.raw(), 2, &[]);
+    assert_eq!(wait(free), CL_SUCCESS);
     enqueue!(clEnqueueBarrierWithWaitList(queue));
     let last = fill(queue, buffer.raw(), 3, &[]);
     assert_eq!([status(marker), status(last)], [CL_QUEUED; 2]);
@@ -84,6 +89,8 @@ fn an_out_of_order_queue_runs_what_is_ready_up_to_a_barrier() {
     call!(clFinish(queue));
     assert_eq!([status(marker), status(last)], [CL_COMPLETE; 2]);
     assert_eq!(read(queue, buffer.raw(), 1), [3]);
+    release!(clReleaseEvent, [gate, held, marker, free, last]);
+    call!(clReleaseCommandQueue(queue));
 }
 
 #[test]
@@ -91,27 +98,31 @@ fn callbacks_run_though_nobody_waits() {
     let gpu = tuff();
     let buffer = gpu.allocate::<u8>(1 << 14).unwrap();
     let gate = make!(clCreateUserEvent(gpu.raw()));
-    assert_eq!(listen(fill(gpu.queue(), buffer.raw(), 1, &[]), CL_COMPLETE)(), CL_COMPLETE);
+    let free = fill(gpu.queue(), buffer.raw(), 1, &[]);
+    assert_eq!(listen(free, CL_COMPLETE)(), CL_COMPLETE);
     let held = fill(gpu.queue(), buffer.raw(), 2, &[gate]);
     let heard = [CL_SUBMITTED, CL_RUNNING, CL_COMPLETE].map(|wanted| listen(held, wanted));
     call!(clReleaseEvent(held));
     call!(clSetUserEventStatus(gate, CL_COMPLETE));
     assert_eq!(heard.map(|heard| heard()), [CL_SUBMITTED, CL_RUNNING, CL_COMPLETE]);
+    release!(clReleaseEvent, [gate, free]);
 }
 
 #[test]
 fn a_callback_may_free_a_blocked_thread() {
     extern "C" fn open(_: cl_event, _: i32, gate: *mut c_void) {
         call!(clSetUserEventStatus(gate, CL_COMPLETE));
+        call!(clReleaseEvent(gate));
     }
     let gpu = tuff();
     let buffer = gpu.allocate::<u8>(1 << 14).unwrap();
     for value in 0..100 {
         let gate = make!(clCreateUserEvent(gpu.raw()));
         let first = fill(gpu.queue(), buffer.raw(), 255, &[]);
-        fill(gpu.queue(), buffer.raw(), value, &[gate]);
+        let held = fill(gpu.queue(), buffer.raw(), value, &[gate]);
         call!(clSetEventCallback(first, CL_COMPLETE, Some(open), gate));
         assert_eq!(read(gpu.queue(), buffer.raw(), 1), [value]);
+        release!(clReleaseEvent, [first, held]);
     }
 }
 
@@ -120,12 +131,13 @@ fn polling_an_event_ends_without_a_flush() {
     let gpu = tuff();
     let buffer = gpu.allocate::<u8>(1 << 14).unwrap();
     let mut seen = [0u8; 2];
-    fill(gpu.queue(), buffer.raw(), 4, &[]);
+    let filled = fill(gpu.queue(), buffer.raw(), 4, &[]);
     let event = after!([], clEnqueueReadBuffer(gpu.queue(), buffer.raw(), CL_FALSE, 0, 2, target(&mut seen)));
     while status(event) != CL_COMPLETE {
         std::thread::yield_now();
     }
     assert_eq!(seen, [4, 4]);
+    release!(clReleaseEvent, [filled, event]);
 }
 
 /// More commands than one batch has timestamps for.
@@ -150,11 +162,14 @@ fn profiling_times_ascend() {
         let times = names.map(|name| info!(u64, clGetEventProfilingInfo(event, name)));
         assert!(times.is_sorted() && times[0] > 0 && last_end <= times[2], "{times:?} after {last_end}");
         last_end = times[3];
+        call!(clReleaseEvent(event));
     }
     let plain = fill(gpu.queue(), buffer.raw(), 1, &[]);
     wait(plain);
     let asked = code!(clGetEventProfilingInfo(plain, CL_PROFILING_COMMAND_END, 0, null_mut(), null_mut()));
     assert_eq!(asked, CL_PROFILING_INFO_NOT_AVAILABLE);
+    call!(clReleaseEvent(plain));
+    call!(clReleaseCommandQueue(queue));
 }
 
 #[test]

@@ -162,18 +162,16 @@ fn an_image_and_its_buffer_see_each_other_s_writes() {
     }";
     let kernel = gpu.program(text, "").kernel("test").unwrap();
     let buffers = [(); 2].map(|()| gpu.buffer(&[0u8; 24]).unwrap());
-    for (index, buffer) in (0..).zip(&buffers) {
-        set_mem(
-            &kernel,
-            index,
-            create(&gpu, 0, CL_MEM_OBJECT_IMAGE2D, RGBA8, [2, 2, 1], 12, buffer.raw()).unwrap(),
-        );
-    }
+    let images = buffers
+        .each_ref()
+        .map(|buffer| create(&gpu, 0, CL_MEM_OBJECT_IMAGE2D, RGBA8, [2, 2, 1], 12, buffer.raw()).unwrap());
+    (0..).zip(images).for_each(|(index, image)| set_mem(&kernel, index, image));
     for value in [10, 20] {
         gpu.write(&buffers[0], &[value; 24]).unwrap();
         gpu.enqueue(&kernel, &[2, 2], &[]).unwrap();
         assert_eq!(gpu.read(&buffers[1]).unwrap(), [&[value + 1; 8][..], &[0; 4]].concat().repeat(2));
     }
+    release!(clReleaseMemObject, images);
 }
 
 #[test]
@@ -196,12 +194,15 @@ fn views_and_samplers_change_what_a_kernel_reads() {
     ];
     for (image, mode, expected) in cases {
         set_mem(&kernel, 0, image);
-        set_mem(&kernel, 1, make!(clCreateSampler(gpu.raw(), CL_TRUE, mode, CL_FILTER_NEAREST)));
+        let sampler = make!(clCreateSampler(gpu.raw(), CL_TRUE, mode, CL_FILTER_NEAREST));
+        set_mem(&kernel, 1, sampler);
         set_mem(&kernel, 2, out.raw());
         gpu.enqueue(&kernel, &[1], &[]).unwrap();
         let seen = gpu.read(&out).unwrap()[0];
         assert!((seen - expected).abs() < 0.003, "{seen} for {expected}");
+        call!(clReleaseSampler(sampler));
     }
+    call!(clReleaseMemObject(srgb));
 }
 
 #[test]
@@ -245,15 +246,13 @@ fn a_kernel_reads_and_writes_image_buffers() {
     }";
     let kernel = gpu.program(text, "").kernel("test").unwrap();
     let buffers = [[1u32, 2, 3], [0; 3]].map(|values| gpu.buffer(&values).unwrap());
-    for (index, buffer) in (0..).zip(&buffers) {
-        set_mem(
-            &kernel,
-            index,
-            create(&gpu, 0, CL_MEM_OBJECT_IMAGE1D_BUFFER, RGBA8, [3, 1, 1], 0, buffer.raw()).unwrap(),
-        );
-    }
+    let images = buffers.each_ref().map(|buffer| {
+        create(&gpu, 0, CL_MEM_OBJECT_IMAGE1D_BUFFER, RGBA8, [3, 1, 1], 0, buffer.raw()).unwrap()
+    });
+    (0..).zip(images).for_each(|(index, image)| set_mem(&kernel, index, image));
     gpu.enqueue(&kernel, &[3], &[]).unwrap();
     assert_eq!(gpu.read(&buffers[1]).unwrap(), [3, 2, 1]);
+    release!(clReleaseMemObject, images);
 }
 
 #[test]

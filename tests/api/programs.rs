@@ -24,7 +24,8 @@ fn binary_type(gpu: &Gpu, program: cl_program) -> u32 {
 }
 
 fn link(gpu: &Gpu, options: &CStr, inputs: &[cl_program]) -> Result<cl_program, i32> {
-    try_make!(clLinkProgram(
+    let mut code = 1;
+    let program = code!(clLinkProgram(
         gpu.raw(),
         0,
         null(),
@@ -32,8 +33,14 @@ fn link(gpu: &Gpu, options: &CStr, inputs: &[cl_program]) -> Result<cl_program, 
         inputs.len() as u32,
         inputs.as_ptr(),
         None,
-        null_mut()
-    ))
+        null_mut(),
+        &mut code
+    ));
+    // A link that fails may still give a program, for its log.
+    if code != 0 && !program.is_null() {
+        call!(clReleaseProgram(program));
+    }
+    if code == 0 { Ok(program) } else { Err(code) }
 }
 
 #[test]
@@ -65,7 +72,9 @@ fn objects_and_libraries_link_into_a_binary_that_loads() {
     let library = link(&gpu, c"-create-library", &[helper]).unwrap();
     assert_eq!(binary_type(&gpu, library), CL_PROGRAM_BINARY_TYPE_LIBRARY);
 
-    let binary = binary_of(link(&gpu, c"", &[main, library]).unwrap());
+    let linked = link(&gpu, c"", &[main, library]).unwrap();
+    let binary = binary_of(linked);
+    release!(clReleaseProgram, [header, main, helper, library, linked]);
     let (kernel, value) =
         (gpu.build_binary(&binary, "").unwrap().kernel("test").unwrap(), gpu.buffer(&[21i32]).unwrap());
     gpu.launch(&kernel, &[&value], &[1], &[]).unwrap();
@@ -94,6 +103,7 @@ fn a_program_is_rebuilt_only_while_it_has_no_kernels() {
     call!(clReleaseKernel(one));
     assert_eq!(build(c"-DNAME=two"), CL_SUCCESS);
     assert_eq!(kernel(c"one"), Err(CL_INVALID_KERNEL_NAME));
+    call!(clReleaseProgram(program));
 }
 
 #[test]

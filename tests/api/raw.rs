@@ -19,6 +19,15 @@ macro_rules! call {
     };
 }
 
+/// Tests release all that they make, so that a leak checker reports only the library's leaks.
+macro_rules! release {
+    ($name:ident, $objects:expr) => {
+        for object in $objects {
+            call!($name(object));
+        }
+    };
+}
+
 /// Enqueues with no wait list and no event.
 macro_rules! enqueue {
     ($name:ident($($arg:expr),* $(,)?)) => { call!($name($($arg,)* 0, null(), null_mut())) };

@@ -69,4 +69,5 @@ fn threads_share_a_queue_and_wait_for_each_other() {
     };
     call!(clSetUserEventStatus(gates[0] as cl_event, CL_COMPLETE));
     thread::scope(|scope| (0..4).for_each(|index| drop(scope.spawn(move || work(index)))));
+    release!(clReleaseEvent, gates.iter().map(|&gate| gate as cl_event));
 }
