@@ -154,6 +154,69 @@ fn random_transfers_between_all_shapes_agree_with_a_model() {
 }
 
 #[test]
+fn an_image_past_the_largest_allocation_is_refused_at_once_or_holds_its_texels() {
+    let gpu = tuff();
+    let most: usize = gpu.device().info(CL_DEVICE_MAX_MEM_ALLOC_SIZE).unwrap();
+    let widest: usize = gpu.device().info(CL_DEVICE_IMAGE2D_MAX_WIDTH).unwrap();
+    let deepest: usize = gpu.device().info(CL_DEVICE_IMAGE3D_MAX_DEPTH).unwrap();
+    let text = "kernel void flat(image2d_t image, global uint4 *out, int4 at) { *out = read_imageui(image, at.xy); }
+        kernel void layered(image2d_array_t image, global uint4 *out, int4 at) { *out = read_imageui(image, at); }
+        kernel void solid(image3d_t image, global uint4 *out, int4 at) { *out = read_imageui(image, at); }";
+    let (program, out) = (gpu.program(text, ""), gpu.buffer(&[0u32; 4]).unwrap());
+    let (texels, side) = ((most + (8 << 20)) / 16, deepest.min(2000));
+    for (kind, name, size) in [
+        (CL_MEM_OBJECT_IMAGE2D, "flat", [widest, texels.div_ceil(widest).min(widest), 1]),
+        (CL_MEM_OBJECT_IMAGE2D_ARRAY, "layered", [1000, 1500, texels.div_ceil(1_500_000).min(256)]),
+        (CL_MEM_OBJECT_IMAGE3D, "solid", [side, side, texels.div_ceil(side * side).min(deepest)]),
+    ] {
+        let image = match create(&gpu, 0, kind, [CL_RGBA, CL_UNSIGNED_INT32], size, 0, null_mut()) {
+            Ok(image) => image,
+            Err(code) => {
+                assert_eq!(code, CL_MEM_OBJECT_ALLOCATION_FAILURE, "{name}");
+                continue;
+            }
+        };
+        let places = [0, 1, 2, 3, 4, 5, 6, 7].map(|step| size.map(|side| (side - 1) * step / 7));
+        let texel = |at: [usize; 3]| [at[0] as u32, at[1] as u32, at[2] as u32, 9];
+        let (queue, one) = (gpu.queue(), [1usize; 3]);
+        for at in places {
+            let given = texel(at);
+            enqueue!(clEnqueueWriteImage(
+                queue,
+                image,
+                CL_TRUE,
+                at.as_ptr(),
+                one.as_ptr(),
+                0,
+                0,
+                source(&given)
+            ));
+        }
+        let kernel = program.kernel(name).unwrap();
+        set_mem(&kernel, 0, image);
+        set_mem(&kernel, 1, out.raw());
+        for at in places {
+            let mut seen = [0u32; 4];
+            enqueue!(clEnqueueReadImage(
+                queue,
+                image,
+                CL_TRUE,
+                at.as_ptr(),
+                one.as_ptr(),
+                0,
+                0,
+                target(&mut seen)
+            ));
+            assert_eq!(seen, texel(at), "{name}");
+            call!(clSetKernelArg(kernel.raw(), 2, 16, source(&texel(at))));
+            gpu.enqueue(&kernel, &[1], &[]).unwrap();
+            assert_eq!(gpu.read(&out).unwrap(), texel(at), "{name}");
+        }
+        call!(clReleaseMemObject(image));
+    }
+}
+
+#[test]
 fn an_image_and_its_buffer_see_each_other_s_writes() {
     let gpu = tuff();
     let text = "kernel void test(read_only image2d_t from, write_only image2d_t to) {

@@ -37,8 +37,10 @@ pub struct Caps {
     /// Multiprocessors, where the driver tells.
     pub compute_units: Option<u32>,
     pub memory_bytes: u64,
-    /// The largest buffer or image.
+    /// The largest buffer, and the largest image that is sure to be had.
     pub max_allocation: u64,
+    /// An image can lie in several allocations, and so be larger than `max_allocation`.
+    pub sparse_images: bool,
     /// Buffers live in memory that the host reads and writes at full speed.
     pub unified_memory: bool,
     /// The host can map all of a discrete GPU's memory, not only a small aperture.
@@ -55,7 +57,7 @@ pub struct Caps {
 }
 
 /// Room under the driver's largest allocation for a buffer's padding and alignment.
-const ALLOCATION_SLACK: u64 = 1 << 20;
+pub(crate) const ALLOCATION_SLACK: u64 = 1 << 20;
 
 impl Caps {
     /// `None` for a device with no compute queue.
@@ -177,6 +179,8 @@ impl Caps {
                 memory_bytes
             },
             max_allocation,
+            sparse_images: features.core.sparse_binding != vk::FALSE
+                && families[family].queue_flags.contains(vk::QueueFlags::SPARSE_BINDING),
             unified_memory,
             mappable_memory,
             memory,

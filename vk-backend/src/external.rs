@@ -3,6 +3,7 @@
 use crate::buffer::{ALIGNMENT, is_importable};
 use crate::features::Features;
 use crate::gate::{self, Step};
+use crate::image::Backing;
 use crate::image::WHOLE_IMAGE;
 use crate::pool::Memory;
 use crate::stream::{Engines, Resource};
@@ -143,7 +144,8 @@ impl Buffer {
 impl Image {
     /// An image over the memory of another user's like image, which has optimal tiling.
     pub fn external(pool: &Arc<Pool>, desc: ImageDesc, fd: BorrowedFd) -> Result<Arc<Self>> {
-        let (mut image, requirements) = Self::unbound(pool, desc, Some(MemoryHandle::Opaque.raw()))?;
+        let (mut image, requirements) =
+            Self::unbound(pool, desc, Backing::External(MemoryHandle::Opaque.raw()))?;
         let memory = import_memory(&pool.device, MemoryHandle::Opaque, fd, requirements, false)?;
         image.memory = Memory::Alone(memory);
         image.bind(memory, 0).map(|()| Arc::new(image))

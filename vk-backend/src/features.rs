@@ -79,8 +79,9 @@ impl Features {
         // SAFETY: the chain holds only structures that the device knows.
         unsafe { instance.get_physical_device_features2(device, &mut chain) };
         let core = chain.features;
-        // Only what shaders need: robust buffer access, above all, costs time.
+        // Only what we use: robust buffer access, above all, costs time.
         features.core = vk::PhysicalDeviceFeatures {
+            sparse_binding: core.sparse_binding,
             shader_int16: core.shader_int16,
             shader_int64: core.shader_int64,
             shader_float64: core.shader_float64,

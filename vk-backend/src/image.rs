@@ -1,5 +1,6 @@
 //! Images and their views. An image stays in the `GENERAL` layout from its first use.
 
+use crate::caps::ALLOCATION_SLACK;
 use crate::exit;
 use crate::gate::{self, Step};
 use crate::pool::Memory;
@@ -59,6 +60,14 @@ pub(crate) const WHOLE_IMAGE: vk::ImageSubresourceRange = vk::ImageSubresourceRa
     layer_count: vk::REMAINING_ARRAY_LAYERS,
 };
 
+/// The kind of memory that an image will be bound to.
+#[derive(Clone, Copy)]
+pub(crate) enum Backing {
+    Pooled,
+    Sparse,
+    External(vk::ExternalMemoryHandleTypeFlags),
+}
+
 pub struct Image {
     pub(crate) raw: vk::Image,
     pub(crate) desc: ImageDesc,
@@ -69,7 +78,11 @@ pub struct Image {
 
 impl Image {
     pub fn new(pool: &Arc<Pool>, desc: ImageDesc) -> Result<Arc<Self>> {
-        let (mut image, requirements) = Self::unbound(pool, desc, None)?;
+        let (mut image, requirements) = Self::unbound(pool, desc, Backing::Pooled)?;
+        let caps = &pool.device.caps;
+        if caps.sparse_images && requirements.size > caps.max_allocation + ALLOCATION_SLACK {
+            return Self::sparse(pool, desc).map(Arc::new);
+        }
         let block = pool.allocate(requirements, Placement::Device, false)?;
         // SAFETY: the memory object is used only for binding, within this allocation.
         let (memory, offset) = (unsafe { block.allocation.memory() }, block.allocation.offset());
@@ -85,7 +98,7 @@ impl Image {
     pub(crate) fn unbound(
         pool: &Arc<Pool>,
         desc: ImageDesc,
-        external: Option<vk::ExternalMemoryHandleTypeFlags>,
+        backing: Backing,
     ) -> Result<(Self, vk::MemoryRequirements)> {
         use vk::ImageUsageFlags as U;
         gate::pass(Step::Allocate)?;
@@ -93,8 +106,11 @@ impl Image {
         let [width, height, third] = desc.size;
         let (depth, layers) = if desc.shape == ImageShape::D3 { (third, 1) } else { (1, third) };
         let storage = if desc.storage { U::STORAGE } else { U::empty() };
-        let flags =
+        let mut flags =
             if desc.mutable { vk::ImageCreateFlags::MUTABLE_FORMAT } else { vk::ImageCreateFlags::empty() };
+        if let Backing::Sparse = backing {
+            flags |= vk::ImageCreateFlags::SPARSE_BINDING;
+        }
         let mut info = vk::ImageCreateInfo::default()
             .flags(flags)
             .image_type(desc.image_type())
@@ -126,7 +142,7 @@ impl Image {
         }
 
         let mut handles = vk::ExternalMemoryImageCreateInfo::default();
-        if let Some(handle) = external {
+        if let Backing::External(handle) = backing {
             handles.handle_types = handle;
             info = info.push_next(&mut handles);
         }

@@ -29,6 +29,7 @@ mod pool;
 mod recording;
 mod rect;
 mod shared;
+mod sparse;
 mod staging;
 mod stream;
 mod target;

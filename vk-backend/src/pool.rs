@@ -44,6 +44,8 @@ pub enum Placement {
 pub(crate) enum Memory {
     Unbound,
     Pooled(Block),
+    /// Of a sparse image.
+    Pieces(Vec<Block>),
     /// A memory object of its own.
     Alone(vk::DeviceMemory),
 }
@@ -180,6 +182,7 @@ impl Pool {
         let block = match memory {
             Memory::Unbound => return,
             Memory::Pooled(block) => block,
+            Memory::Pieces(all) => return all.into_iter().for_each(|piece| self.free(Memory::Pooled(piece))),
             // SAFETY: nothing else was bound to it.
             Memory::Alone(memory) => return unsafe { self.device.free_alone(memory) },
         };

@@ -185,12 +185,19 @@ impl Mem {
         let layout = if user.is_some() { given } else { Layout::packed(0, extent) };
         let info = ImageInfo::new(context, flags, desc, layout)?;
         let bytes: u64 = extent.iter().product();
-        ensure!(
-            context.devices().iter().any(|device| bytes <= device.caps().max_allocation),
-            CL_MEM_OBJECT_ALLOCATION_FAILURE,
-            "the image's {bytes} bytes are more than CL_DEVICE_MAX_MEM_ALLOC_SIZE"
-        );
         let storage = info.storage(context, flags, user);
+        let devices = context.devices();
+        if devices.iter().all(|device| bytes > device.caps().max_allocation) {
+            ensure!(
+                devices
+                    .iter()
+                    .all(|device| device.caps().sparse_images && bytes < device.caps().memory_bytes),
+                CL_MEM_OBJECT_ALLOCATION_FAILURE,
+                "the image's {bytes} bytes are more than CL_DEVICE_MAX_MEM_ALLOC_SIZE"
+            );
+            // Nothing promises such an image, so the program must learn now whether it has one.
+            storage.replica(context, 0)?;
+        }
         let size = storage.bytes().max(layout.slice_pitch * extent[2]);
         let mut mem = Self::over(context, storage.into(), flags, size);
         (mem.layout, mem.image) = (layout, Some(info));

@@ -220,6 +220,11 @@ impl Storage {
             (_, true) => self.replica(context, lane)?.buffer(),
             (Some(shadow), false) => Some(shadow),
             (None, false) => {
+                ensure!(
+                    self.extent.iter().product::<u64>() <= pool.device.caps.max_allocation,
+                    CL_MAP_FAILURE,
+                    "an object larger than CL_DEVICE_MAX_MEM_ALLOC_SIZE cannot be mapped"
+                );
                 let shadow = vk::Buffer::clean(pool, self.bytes(), Placement::Host);
                 let shadow = shadow.map_err(|fault| error!(CL_MAP_FAILURE, "{fault}"))?;
                 Some(self.shadow.get_or_init(|| shadow))
