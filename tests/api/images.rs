@@ -68,6 +68,20 @@ struct Modelled {
 }
 
 impl Modelled {
+    fn new(
+        gpu: &Gpu,
+        random: &mut Random,
+        kind: u32,
+        size: [usize; 3],
+        pitch: usize,
+        parent: cl_mem,
+    ) -> Self {
+        let raw = create(gpu, 0, kind, RGBA8, size, pitch, parent).unwrap();
+        let model = noise(random, 4 * size.iter().product::<usize>());
+        write_all(gpu, raw, size, &model);
+        Modelled { raw, kind, size, model }
+    }
+
     /// An origin for `region`, and the byte offsets of its rows in the model.
     fn place(&self, random: &mut Random, region: [usize; 3]) -> ([usize; 3], Vec<usize>) {
         let origin: [usize; 3] = std::array::from_fn(|axis| random.below(self.size[axis] - region[axis] + 1));
@@ -138,12 +152,8 @@ fn random_transfers_between_all_shapes_agree_with_a_model() {
         (CL_MEM_OBJECT_IMAGE2D_ARRAY, [9, 7, 4], 0, null_mut()),
         (CL_MEM_OBJECT_IMAGE3D, [10, 6, 5], 0, null_mut()),
     ];
-    let mut images = shapes.map(|(kind, size, pitch, parent)| {
-        let raw = create(&gpu, 0, kind, RGBA8, size, pitch, parent).unwrap();
-        let model = noise(&mut random, 4 * size.iter().product::<usize>());
-        write_all(&gpu, raw, size, &model);
-        Modelled { raw, kind, size, model }
-    });
+    let mut images =
+        shapes.map(|(kind, size, pitch, parent)| Modelled::new(&gpu, &mut random, kind, size, pitch, parent));
     for _ in 0..400 {
         images.rotate_left(random.below(7));
         let (first, rest) = images.split_first_mut().unwrap();
@@ -151,6 +161,23 @@ fn random_transfers_between_all_shapes_agree_with_a_model() {
         step(&gpu, &mut random, first, other);
     }
     images.iter().for_each(|image| call!(clReleaseMemObject(image.raw)));
+}
+
+#[test]
+fn copies_of_many_layers_between_unlike_images_agree_with_a_model() {
+    let (gpu, mut random) = (tuff(), Random(5));
+    for (kind, sizes) in [
+        (CL_MEM_OBJECT_IMAGE1D_ARRAY, [[652, 45, 1], [1100, 70, 1]]),
+        (CL_MEM_OBJECT_IMAGE2D_ARRAY, [[329, 349, 4], [140, 97, 9]]),
+        (CL_MEM_OBJECT_IMAGE3D, [[129, 70, 20], [60, 150, 37]]),
+    ] {
+        let [mut a, mut b] = sizes.map(|size| Modelled::new(&gpu, &mut random, kind, size, 0, null_mut()));
+        for _ in 0..40 {
+            step(&gpu, &mut random, &mut a, &b);
+            std::mem::swap(&mut a, &mut b);
+        }
+        release!(clReleaseMemObject, [a.raw, b.raw]);
+    }
 }
 
 #[test]
