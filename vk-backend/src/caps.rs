@@ -52,6 +52,8 @@ pub struct Caps {
     pub(crate) placed_alignment: Option<u64>,
     /// Few phones have a linear filter for 32-bit floats, so profiles hide it.
     pub(crate) filters_floats: bool,
+    /// Images can be copied without a buffer between them.
+    pub(crate) copies_images: bool,
     pub(crate) queue_family: u32,
     pub(crate) timestamp_bits: u32,
 }
@@ -127,8 +129,8 @@ impl Caps {
         let driver_info = text(driver.driver_info_as_c_str().ok());
         let mut limits = properties.limits;
         profile.iter().for_each(|profile| lower(&mut limits, profile));
-        let mut target =
-            crate::target::derive(features, &limits, &shaders, &Habits::of(driver.driver_id, &driver_info));
+        let habits = Habits::of(driver.driver_id, &driver_info);
+        let mut target = crate::target::derive(features, &limits, &shaders, &habits);
         profile.iter().for_each(|profile| profile.restrict(&mut target));
 
         // A bound buffer is indexed with signed 32-bit arithmetic.
@@ -167,6 +169,7 @@ impl Caps {
                 pci.pci_function,
             ]),
             externals: Externals::query(instance, device, features, &target),
+            copies_images: !habits.broken_image_copies,
             filters_floats: profile.is_none(),
             placed_alignment: Some(placed.min_placed_memory_map_alignment).filter(|&bytes| bytes != 0),
             compute_units: [nvidia.shader_sm_count, amd.active_compute_unit_count, arm.shader_core_count]

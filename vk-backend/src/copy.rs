@@ -89,19 +89,34 @@ impl Stream {
                 }
             }
             (Place::Image(from, from_origin), Place::Image(to, to_origin)) => {
-                if from.desc.image_type() == to.desc.image_type() {
-                    let regions = image_copies((from, from_origin), (to, to_origin), extent);
+                if from.desc.image_type() == to.desc.image_type() && self.device.caps.copies_images {
+                    let (src_subresource, src_offset, size) = image_region(from, from_origin, extent);
+                    let (dst_subresource, dst_offset, _) = image_region(to, to_origin, extent);
+                    let region = vk::ImageCopy {
+                        src_subresource,
+                        src_offset,
+                        dst_subresource,
+                        dst_offset,
+                        extent: size,
+                    };
                     let commands = self.transfer_command(source, target)?;
                     // SAFETY: as above.
                     unsafe {
-                        self.device.raw.cmd_copy_image(commands, from.raw, GENERAL, to.raw, GENERAL, &regions)
+                        self.device.raw.cmd_copy_image(
+                            commands,
+                            from.raw,
+                            GENERAL,
+                            to.raw,
+                            GENERAL,
+                            &[region],
+                        )
                     };
                     return Ok(());
                 }
             }
         }
 
-        // Vulkan has no command for this pair, but has one from either to a packed buffer.
+        // There is no sound command for this pair, but there is one from either to a packed buffer.
         let scratch = self.scratch()?;
         for (at, piece) in rect::pieces(extent, SCRATCH_BYTES) {
             let between = Place::Buffer(&scratch, Layout::packed(0, piece));
@@ -214,19 +229,6 @@ impl Stream {
         let module = Module::new(&self.device, spirv, vec![DescriptorKind::StorageBuffer; 3], 36, None)?;
         Ok(slot.insert(Pipeline::new(&module, &[])?).clone())
     }
-}
-
-/// A region for each layer: given several in one, NVIDIA's driver copies the wrong texels.
-fn image_copies(from: (&Image, Origin), to: (&Image, Origin), extent: Extent) -> Vec<vk::ImageCopy> {
-    let step = if from.0.desc.shape == ImageShape::D3 { extent[2] } else { 1 };
-    let copy = |layer| {
-        let [(src_subresource, src_offset, extent), (dst_subresource, dst_offset, _)] =
-            [from, to].map(|(image, origin)| {
-                image_region(image, origin.shifted([0, 0, layer]), [extent[0], extent[1], step])
-            });
-        vk::ImageCopy { src_subresource, src_offset, dst_subresource, dst_offset, extent }
-    };
-    (0..extent[2] / step).map(copy).collect()
 }
 
 fn image_region(

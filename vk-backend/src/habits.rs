@@ -14,6 +14,9 @@ pub struct Habits {
     pub quirks: Quirks,
     /// SwiftShader reports buffer device addresses, and crashes on a shader that uses them.
     pub broken_addresses: bool,
+    /// `vkCmdCopyImage` copies the wrong texels of several layers. With a region for each layer, and the
+    /// regions on the heap, even some copies of one layer go astray or lose the device.
+    pub broken_image_copies: bool,
     /// See [`tuff_abi::SubGroups::independent`].
     pub independent_sub_groups: bool,
 }
@@ -25,6 +28,7 @@ impl Habits {
                 fused_fma: [true; 3],
                 exact_divide_sqrt: [false, false, true],
                 denormals: [true, false, true],
+                broken_image_copies: true,
                 independent_sub_groups: true,
                 quirks: Quirks {
                     unflushed_exact_floats: true,
