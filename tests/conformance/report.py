@@ -38,11 +38,6 @@ EXPLAINED = {
     "bufferreadwriterect": "a fault of the test: with this GPU's sizes it draws a copy whose ends overlap"
     " at the pitches that it passes, though not at those that it checks, and the specification requires"
     " `CL_MEM_COPY_OVERLAP`",
-    **dict.fromkeys(
-        ("imagedim_pow2", "imagedim_non_pow2"),
-        "a fault of the test: it takes a quarter of the memory to be allocatable at once, which OpenCL"
-        " promises only up to 1 GiB, and its largest image passes `CL_DEVICE_MAX_MEM_ALLOC_SIZE`",
-    ),
     "test_buffer_multiImport_diffCtx": "a fault of the test: it imports the semaphores of two contexts into"
     " one Vulkan semaphore, so that the second replaces the first, and then waits for the first",
 }
