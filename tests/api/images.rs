@@ -244,6 +244,57 @@ fn an_image_past_the_largest_allocation_is_refused_at_once_or_holds_its_texels()
 }
 
 #[test]
+fn an_image_past_the_largest_allocation_is_filled_and_copied_but_not_mapped() {
+    let gpu = tuff();
+    let most: usize = gpu.device().info(CL_DEVICE_MAX_MEM_ALLOC_SIZE).unwrap();
+    let width: usize = gpu.device().info(CL_DEVICE_IMAGE2D_MAX_WIDTH).unwrap();
+    let height = (most + (8 << 20)).div_ceil(16 * width).min(width);
+    let format = [CL_RGBA, CL_UNSIGNED_INT32];
+    let image = match create(&gpu, 0, CL_MEM_OBJECT_IMAGE2D, format, [width, height, 1], 0, null_mut()) {
+        Ok(image) => image,
+        Err(code) => return assert_eq!(code, CL_MEM_OBJECT_ALLOCATION_FAILURE),
+    };
+    // Columns, since each runs through all of the image's allocations.
+    let [left, middle, right] = [0, 1, width - 2].map(|x| [x, 0, 0]);
+    let (queue, column, pair) = (gpu.queue(), [1, height, 1], [2, height, 1]);
+    let (colour, rows): (_, Vec<_>) = ([5, 6, 7, 8], (0..height as u32).map(|y| [y, !y, 1, 2]).collect());
+    enqueue!(clEnqueueWriteImage(queue, image, CL_TRUE, left.as_ptr(), column.as_ptr(), 0, 0, source(&rows)));
+    enqueue!(clEnqueueFillImage(queue, image, source(&colour), middle.as_ptr(), column.as_ptr()));
+    enqueue!(clEnqueueCopyImage(queue, image, image, left.as_ptr(), right.as_ptr(), pair.as_ptr()));
+
+    if 16 * width * height > most {
+        let mut pitch = 0;
+        let pointer = try_make!(clEnqueueMapImage(
+            queue,
+            image,
+            CL_TRUE,
+            CL_MAP_WRITE_INVALIDATE_REGION,
+            right.as_ptr(),
+            pair.as_ptr(),
+            &mut pitch,
+            null_mut(),
+            0,
+            null(),
+            null_mut()
+        ));
+        assert_eq!(pointer, Err(CL_MAP_FAILURE));
+    }
+    let mut seen = vec![[[0u32; 4]; 2]; height];
+    enqueue!(clEnqueueReadImage(
+        queue,
+        image,
+        CL_TRUE,
+        right.as_ptr(),
+        pair.as_ptr(),
+        0,
+        0,
+        target(&mut seen)
+    ));
+    assert!(seen.into_iter().eq(rows.into_iter().map(|row| [row, colour])));
+    call!(clReleaseMemObject(image));
+}
+
+#[test]
 fn an_image_and_its_buffer_see_each_other_s_writes() {
     let gpu = tuff();
     let text = "kernel void test(read_only image2d_t from, write_only image2d_t to) {
