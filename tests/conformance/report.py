@@ -37,9 +37,10 @@ A pass resumes where it stopped, reports what changed, and updates the device's 
 EXPLAINED = {
     "bufferreadwriterect": "a fault of the test: with this GPU's sizes it draws a copy whose ends overlap"
     " at the pitches that it passes, though not at those that it checks, and the specification requires"
-    " `CL_MEM_COPY_OVERLAP`",
+    " `CL_MEM_COPY_OVERLAP`; it passes with some other seeds",
     "test_buffer_multiImport_diffCtx": "a fault of the test: it imports the semaphores of two contexts into"
-    " one Vulkan semaphore, so that the second replaces the first, and then waits for the first",
+    " one Vulkan semaphore, so that the second replaces the first, and then waits for the first;"
+    " it passes when each context has semaphores of its own",
 }
 
 
