@@ -46,11 +46,8 @@ const SOURCE: &str = "
 #[test]
 fn a_kernel_ends_after_all_its_descendants() {
     let gpu = tuff();
-    let bits = CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
-    let properties = [CL_QUEUE_PROPERTIES.into(), bits, 0];
-    let create =
-        || try_make!(clCreateCommandQueueWithProperties(gpu.raw(), gpu.device().raw(), properties.as_ptr()));
-    if gpu.device().info::<u64>(CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES).unwrap() == 0 {
+    let create = || default_device_queue(&gpu);
+    if !has_device_enqueue(&gpu) {
         return assert_eq!(create(), Err(CL_INVALID_QUEUE_PROPERTIES));
     }
     let (program, x) = (gpu.program(SOURCE, "-cl-std=CL3.0"), gpu.buffer(&[0i32; 5]).unwrap());

@@ -9,7 +9,23 @@ use tuff_tests::{Kernel, Program};
 const WORDS: usize = 1024;
 const SOURCE: &str = "kernel void mix_in(global uint *x, global const uint *y, uint k) {
     x[get_global_id(0)] = 3 * x[get_global_id(0)] + y[get_global_id(0)] + k;
-}";
+}
+kernel void send(write_only pipe uint2 to, global const uint *y) {
+    uint2 packet = (uint2)(get_global_id(0), y[get_global_id(0)]);
+    write_pipe(to, &packet);
+}
+kernel void mix_in_received(global uint *x, read_only pipe uint2 from, uint k) {
+    uint2 packet;
+    if (!read_pipe(from, &packet)) x[packet.x] = 3 * x[packet.x] + packet.y + k;
+}
+#ifdef __opencl_c_device_enqueue
+kernel void mix_in_by_child(global uint *x, global const uint *y, uint k) {
+    if (get_global_id(0) == 0)
+        enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_WAIT_KERNEL, ndrange_1D(get_global_size(0)), ^{
+            x[get_global_id(0)] = 3 * x[get_global_id(0)] + y[get_global_id(0)] + k;
+        });
+}
+#endif";
 
 struct Modelled {
     mem: cl_mem,
@@ -23,6 +39,7 @@ struct Modelled {
 /// One thread's objects. Its commands name all that they depend on, so any queue will do for any of them.
 struct Actor<'a> {
     gpu: &'a Gpu,
+    program: &'a Program,
     queues: Vec<cl_command_queue>,
     kernel: Kernel,
     random: Random,
@@ -100,7 +117,7 @@ impl Actor<'_> {
         let (to, from, mut words) = (self.buffers[x].mem, self.buffers[y].mem, self.buffers[x].words.clone());
         let (part, others, [at, bytes]) =
             (start..start + count, self.buffers[y].words.clone(), [4 * start, 4 * count]);
-        let (shared, kind) = (self.buffers[x].shared, self.random.below(5));
+        let (shared, kind) = (self.buffers[x].shared, self.random.below(7));
         let mut event = match kind {
             0 => {
                 let data = self.noise(count);
@@ -128,22 +145,39 @@ impl Actor<'_> {
                 for (word, other) in words.iter_mut().zip(others) {
                     *word = word.wrapping_mul(3).wrapping_add(other).wrapping_add(k);
                 }
-                match shared {
-                    Some(shared) => call!(clSetKernelArgSVMPointer(self.kernel.raw(), 0, shared)),
-                    None => set_mem(&self.kernel, 0, to),
+                let other = match kind {
+                    5 => Some("mix_in_received"),
+                    6 if has_device_enqueue(self.gpu) => Some("mix_in_by_child"),
+                    _ => None,
+                };
+                let other = other.map(|name| self.program.kernel(name).unwrap());
+                let piped = (kind == 5).then(|| self.send(from, &waits));
+                if let Some((_, sent)) = piped {
+                    waits = vec![sent];
                 }
-                set_mem(&self.kernel, 1, from);
-                call!(clSetKernelArg(self.kernel.raw(), 2, 4, source(&[k])));
+                let kernel = other.as_ref().unwrap_or(&self.kernel);
+                match shared {
+                    Some(shared) => call!(clSetKernelArgSVMPointer(kernel.raw(), 0, shared)),
+                    None => set_mem(kernel, 0, to),
+                }
+                set_mem(kernel, 1, piped.map_or(from, |(pipe, _)| pipe));
+                call!(clSetKernelArg(kernel.raw(), 2, 4, source(&[k])));
                 if kind == 4 {
                     let commands = CommandBuffer::new(self.gpu, 0).unwrap();
-                    commands.launch(&self.kernel, WORDS, 64).and_then(|_| commands.finalize()).unwrap();
+                    commands.launch(kernel, WORDS, 64).and_then(|_| commands.finalize()).unwrap();
                     extended_after!(
                         self.gpu,
                         waits,
                         clEnqueueCommandBufferKHR(1, &raw const queue, commands.raw())
                     )
                 } else {
-                    after!(waits, clEnqueueNDRangeKernel(queue, self.kernel.raw(), 1, null(), &WORDS, null()))
+                    let event =
+                        after!(waits, clEnqueueNDRangeKernel(queue, kernel.raw(), 1, null(), &WORDS, null()));
+                    if let Some((pipe, sent)) = piped {
+                        call!(clReleaseMemObject(pipe));
+                        call!(clReleaseEvent(sent));
+                    }
+                    event
                 }
             }
         };
@@ -156,6 +190,15 @@ impl Actor<'_> {
         self.buffers[x].words = words;
         self.follow(y, retained(event));
         self.follow(x, event);
+    }
+
+    /// A new pipe, and the event of the kernel that writes the words of `from` to it.
+    fn send(&mut self, from: cl_mem, waits: &[cl_event]) -> (cl_mem, cl_event) {
+        let pipe = make!(clCreatePipe(self.gpu.raw(), 0, 8, WORDS as u32, null()));
+        let (queue, kernel) = (*self.random.pick(&self.queues), self.program.kernel("send").unwrap());
+        set_mem(&kernel, 0, pipe);
+        set_mem(&kernel, 1, from);
+        (pipe, after!(waits, clEnqueueNDRangeKernel(queue, kernel.raw(), 1, null(), &WORDS, null())))
     }
 
     /// An event that follows `event` only through a semaphore.
@@ -220,7 +263,7 @@ fn act(gpu: &Gpu, program: &Program, shared: &[usize], seed: u64) {
     let queues = shared.iter().map(|&queue| queue as cl_command_queue).chain([new_queue(gpu, 0)]).collect();
     let (kernel, random) = (program.kernel("mix_in").unwrap(), Random(seed));
     let (buffers, gates, doomed, sources) = Default::default();
-    let mut actor = Actor { gpu, queues, kernel, random, buffers, gates, doomed, sources };
+    let mut actor = Actor { gpu, program, queues, kernel, random, buffers, gates, doomed, sources };
     actor.buffers = (0..4).map(|_| actor.new_buffer()).collect();
     for _ in 0..300 {
         let (x, y) = (actor.random.below(4), actor.random.below(4));
@@ -248,7 +291,8 @@ fn act(gpu: &Gpu, program: &Program, shared: &[usize], seed: u64) {
 
 fn round(threads: u64, round: u64) {
     let gpu = tuff();
-    let program = gpu.program(SOURCE, "");
+    let program = gpu.program(SOURCE, "-cl-std=CL3.0");
+    let device_queue = has_device_enqueue(&gpu).then(|| default_device_queue(&gpu).unwrap());
     let kinds = [0, CL_QUEUE_PROFILING_ENABLE, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE];
     let queues = kinds.map(|kind| new_queue(&gpu, kind) as usize);
     std::thread::scope(|scope| {
@@ -258,6 +302,7 @@ fn round(threads: u64, round: u64) {
         }
     });
     queues.into_iter().for_each(|queue| call!(clReleaseCommandQueue(queue as cl_command_queue)));
+    device_queue.into_iter().for_each(|queue| call!(clReleaseCommandQueue(queue)));
 }
 
 fn resident_mib() -> u64 {

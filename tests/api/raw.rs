@@ -133,6 +133,16 @@ pub fn new_queue(gpu: &Gpu, properties: cl_command_queue_properties) -> cl_comma
     make!(clCreateCommandQueue(gpu.raw(), gpu.device().raw(), properties))
 }
 
+pub fn has_device_enqueue(gpu: &Gpu) -> bool {
+    gpu.device().info::<u64>(CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES).unwrap() != 0
+}
+
+pub fn default_device_queue(gpu: &Gpu) -> Result<cl_command_queue, i32> {
+    let bits = CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+    let properties = [CL_QUEUE_PROPERTIES.into(), bits, 0];
+    try_make!(clCreateCommandQueueWithProperties(gpu.raw(), gpu.device().raw(), properties.as_ptr()))
+}
+
 pub fn status(event: cl_event) -> i32 {
     info!(i32, clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS))
 }
