@@ -7,14 +7,23 @@ fn add(path: &Path, sum: &mut blake3::Hasher) -> io::Result<()> {
     if !path.is_dir() {
         return fs::read(path).map(|bytes| _ = sum.update(&bytes));
     }
-    let mut entries = fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+    let mut entries = fs::read_dir(path)?
+        .map(|entry| Ok(entry?.path()))
+        .collect::<io::Result<Vec<_>>>()?;
     entries.sort();
     entries.iter().try_for_each(|entry| add(entry, sum))
 }
 
 fn main() -> io::Result<()> {
     let mut sum = blake3::Hasher::new();
-    for part in ["abi", "frontend", "ir", "spirv-lower", "shaders/library", "compiler"] {
+    for part in [
+        "abi",
+        "frontend",
+        "ir",
+        "spirv-lower",
+        "shaders/library",
+        "compiler",
+    ] {
         let folder = format!("../{part}/src");
         println!("cargo::rerun-if-changed={folder}");
         add(folder.as_ref(), &mut sum)?;

@@ -90,7 +90,10 @@ impl Mips {
     pub fn new(linear: bool, least: f32, greatest: f32) -> Self {
         let [least, greatest] =
             [least, greatest].map(|level| ((level * 256.0).round() as u16).min(Self::TOP));
-        Self { linear, margins: [least, Self::TOP - greatest] }
+        Self {
+            linear,
+            margins: [least, Self::TOP - greatest],
+        }
     }
 }
 

@@ -4,7 +4,11 @@ use crate::Target;
 use spirv::Capability;
 
 fn offered<T: Copy>(table: &[(T, bool)]) -> Vec<T> {
-    table.iter().filter(|(_, on)| *on).map(|(item, _)| *item).collect()
+    table
+        .iter()
+        .filter(|(_, on)| *on)
+        .map(|(item, _)| *item)
+        .collect()
 }
 
 impl Target {
@@ -38,7 +42,10 @@ impl Target {
             ("cl_khr_extended_bit_ops", true),
             ("cl_khr_integer_dot_product", true),
             ("cl_khr_kernel_clock", self.has_clock()),
-            ("cl_khr_subgroups", self.sub_groups.is_some_and(|groups| groups.independent)),
+            (
+                "cl_khr_subgroups",
+                self.sub_groups.is_some_and(|groups| groups.independent),
+            ),
             ("cl_khr_subgroup_ballot", groups),
             ("cl_khr_subgroup_clustered_reduce", groups),
             ("cl_khr_subgroup_extended_types", groups),
@@ -69,20 +76,38 @@ impl Target {
             ("__opencl_c_pipes", true),
             ("__opencl_c_device_enqueue", self.device_enqueue()),
             ("__opencl_c_subgroups", self.sub_groups.is_some()),
-            ("__opencl_c_work_group_collective_functions", self.sub_groups.is_some()),
+            (
+                "__opencl_c_work_group_collective_functions",
+                self.sub_groups.is_some(),
+            ),
             ("__opencl_c_integer_dot_product_input_4x8bit", true),
             ("__opencl_c_integer_dot_product_input_4x8bit_packed", true),
             ("__opencl_c_kernel_clock_scope_device", self.device_clock),
-            ("__opencl_c_kernel_clock_scope_work_group", self.device_clock),
+            (
+                "__opencl_c_kernel_clock_scope_work_group",
+                self.device_clock,
+            ),
             ("__opencl_c_kernel_clock_scope_sub_group", self.has_clock()),
             ("__opencl_c_ext_fp32_global_atomic_add", true),
             ("__opencl_c_ext_fp32_local_atomic_add", true),
             ("__opencl_c_ext_fp32_global_atomic_min_max", true),
             ("__opencl_c_ext_fp32_local_atomic_min_max", true),
-            ("__opencl_c_ext_fp64_global_atomic_add", self.has_double_atomics()),
-            ("__opencl_c_ext_fp64_local_atomic_add", self.has_double_atomics()),
-            ("__opencl_c_ext_fp64_global_atomic_min_max", self.has_double_atomics()),
-            ("__opencl_c_ext_fp64_local_atomic_min_max", self.has_double_atomics()),
+            (
+                "__opencl_c_ext_fp64_global_atomic_add",
+                self.has_double_atomics(),
+            ),
+            (
+                "__opencl_c_ext_fp64_local_atomic_add",
+                self.has_double_atomics(),
+            ),
+            (
+                "__opencl_c_ext_fp64_global_atomic_min_max",
+                self.has_double_atomics(),
+            ),
+            (
+                "__opencl_c_ext_fp64_local_atomic_min_max",
+                self.has_double_atomics(),
+            ),
         ])
     }
 
@@ -162,7 +187,9 @@ pub fn il_extension(capability: Capability) -> Option<&'static str> {
     use Capability::*;
     Some(match capability {
         BitInstructions => "SPV_KHR_bit_instructions",
-        DotProduct | DotProductInput4x8Bit | DotProductInput4x8BitPacked => "SPV_KHR_integer_dot_product",
+        DotProduct | DotProductInput4x8Bit | DotProductInput4x8BitPacked => {
+            "SPV_KHR_integer_dot_product"
+        }
         ExpectAssumeKHR => "SPV_KHR_expect_assume",
         AtomicFloat32AddEXT | AtomicFloat64AddEXT => "SPV_EXT_shader_atomic_float_add",
         AtomicFloat32MinMaxEXT | AtomicFloat64MinMaxEXT => "SPV_EXT_shader_atomic_float_min_max",
@@ -181,9 +208,18 @@ pub fn imported_builtin(name: &str) -> Option<&'static str> {
         ("__to_local", "__generic_to_local"),
         ("__to_private", "__generic_to_private"),
         ("_Z26async_work_group_copy_2D2DPU3AS3", "__copy_2d_to_local"),
-        ("_Z26async_work_group_copy_2D2DPU3AS1", "__copy_2d_to_global"),
+        (
+            "_Z26async_work_group_copy_2D2DPU3AS1",
+            "__copy_2d_to_global",
+        ),
         ("_Z26async_work_group_copy_3D3DPU3AS3", "__copy_3d_to_local"),
-        ("_Z26async_work_group_copy_3D3DPU3AS1", "__copy_3d_to_global"),
+        (
+            "_Z26async_work_group_copy_3D3DPU3AS1",
+            "__copy_3d_to_global",
+        ),
     ];
-    known.into_iter().find(|(start, _)| name.starts_with(start)).map(|(_, function)| function)
+    known
+        .into_iter()
+        .find(|(start, _)| name.starts_with(start))
+        .map(|(_, function)| function)
 }

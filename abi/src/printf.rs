@@ -37,6 +37,10 @@ pub struct Arg {
 
 impl Call {
     pub fn record_bytes(&self) -> u32 {
-        8 * (2 + self.args.iter().map(|arg| u32::from(arg.lanes)).sum::<u32>())
+        8 * (2 + self
+            .args
+            .iter()
+            .map(|arg| u32::from(arg.lanes))
+            .sum::<u32>())
     }
 }

@@ -56,7 +56,10 @@ impl Profile {
             push_constant_bytes: 128,
             ..PHONE
         },
-        Profile { name: "adreno-7xx", ..PHONE },
+        Profile {
+            name: "adreno-7xx",
+            ..PHONE
+        },
         Profile {
             name: "mali-bifrost",
             lacks: &[Addresses, Int64, LocalLayout, SubGroups],
@@ -64,7 +67,12 @@ impl Profile {
             buffer_range: 256 * MIB,
             ..PHONE
         },
-        Profile { name: "mali-valhall", max_group_size: 512, buffer_range: 256 * MIB, ..PHONE },
+        Profile {
+            name: "mali-valhall",
+            max_group_size: 512,
+            buffer_range: 256 * MIB,
+            ..PHONE
+        },
         Profile {
             name: "powervr-rogue",
             lacks: &[LocalLayout, SubGroups],
@@ -131,7 +139,11 @@ impl Profile {
             }
         }
         (target.double, target.atomics64, target.atomic_float_add) = (None, false, [false; 2]);
-        (target.dot_product, target.device_clock, target.sub_group_clock) = (false, false, false);
+        (
+            target.dot_product,
+            target.device_clock,
+            target.sub_group_clock,
+        ) = (false, false, false);
         if let Some(groups) = &mut target.sub_groups {
             (groups.clustered, groups.int64, groups.reconverge) = (false, false, false);
         }

@@ -156,8 +156,15 @@ impl Target {
             explicit_local_layout: true,
             formatless_writes: true,
             formatless_reads: true,
-            half: Some(FloatSupport { exact_divide_sqrt: false, ..exact }),
-            float: FloatSupport { denormals: false, exact_divide_sqrt: false, ..exact },
+            half: Some(FloatSupport {
+                exact_divide_sqrt: false,
+                ..exact
+            }),
+            float: FloatSupport {
+                denormals: false,
+                exact_divide_sqrt: false,
+                ..exact
+            },
             double: Some(exact),
             push_constant_bytes: 256,
             local_memory_bytes: 48 << 10,
@@ -205,12 +212,15 @@ impl Target {
     pub fn most_items(&self, kernel: &Kernel) -> u32 {
         let groups = self.sub_groups.zip(kernel.required_sub_group_size);
         groups
-            .map_or(u32::MAX, |(groups, size)| groups.most_in_group.saturating_mul(size))
+            .map_or(u32::MAX, |(groups, size)| {
+                groups.most_in_group.saturating_mul(size)
+            })
             .min(self.max_group_size)
     }
 
     /// The size of the sub-groups of `kernel`, if the device has any.
     pub fn sub_group_size(&self, kernel: &Kernel) -> Option<u32> {
-        self.sub_groups.map(|groups| kernel.required_sub_group_size.unwrap_or(groups.size))
+        self.sub_groups
+            .map(|groups| kernel.required_sub_group_size.unwrap_or(groups.size))
     }
 }

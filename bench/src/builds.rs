@@ -9,10 +9,18 @@ use std::time::{Duration, Instant};
 use tuff_client::{Context, Platform};
 
 pub const ALL: &[Workload] = &[
-    Workload::new("cold build, one line", |setting| in_child(setting, "line", NO_CACHES)),
-    clblast::workload("cold build, CLBlast SGEMM", |setting| in_child(setting, "sgemm", NO_CACHES)),
-    Workload::new("warm build, one line", |setting| in_child(setting, "line", &[])),
-    clblast::workload("warm build, CLBlast SGEMM", |setting| in_child(setting, "sgemm", &[])),
+    Workload::new("cold build, one line", |setting| {
+        in_child(setting, "line", NO_CACHES)
+    }),
+    clblast::workload("cold build, CLBlast SGEMM", |setting| {
+        in_child(setting, "sgemm", NO_CACHES)
+    }),
+    Workload::new("warm build, one line", |setting| {
+        in_child(setting, "line", &[])
+    }),
+    clblast::workload("warm build, CLBlast SGEMM", |setting| {
+        in_child(setting, "sgemm", &[])
+    }),
     Workload::new("start-up", |setting| in_child(setting, "start", &[])),
 ];
 
@@ -28,7 +36,10 @@ const CHILD: &str = "--child";
 
 pub fn ask_child(driver: &str, task: &str, variables: &[(&str, &str)]) -> Result<u64> {
     let mut command = Command::new(env::current_exe()?);
-    let output = command.args([CHILD, driver, task]).envs(variables.iter().copied()).output()?;
+    let output = command
+        .args([CHILD, driver, task])
+        .envs(variables.iter().copied())
+        .output()?;
     if !output.status.success() {
         return Err(String::from_utf8_lossy(&output.stderr).trim().into());
     }
@@ -36,11 +47,17 @@ pub fn ask_child(driver: &str, task: &str, variables: &[(&str, &str)]) -> Result
 }
 
 pub fn open(driver: &str) -> Result<Context> {
-    Ok(Context::new(Platform::from_driver(driver)?.first_device()?)?)
+    Ok(Context::new(
+        Platform::from_driver(driver)?.first_device()?,
+    )?)
 }
 
 /// A process takes far longer than the time it reports, so one serves for all the repetitions.
-pub fn in_child<'a>(setting: &'a Setting, task: &'a str, variables: &'a [(&str, &str)]) -> Result<Job<'a>> {
+pub fn in_child<'a>(
+    setting: &'a Setting,
+    task: &'a str,
+    variables: &'a [(&str, &str)],
+) -> Result<Job<'a>> {
     let run = move |(): &mut (), repetitions| {
         Ok(Duration::from_nanos(ask_child(&setting.driver, task, variables)?) * repetitions)
     };
@@ -48,9 +65,15 @@ pub fn in_child<'a>(setting: &'a Setting, task: &'a str, variables: &'a [(&str, 
 }
 
 fn one_line(gpu: &Context) -> Result<Duration> {
-    let source = "kernel void odd(global uint *out) { out[get_global_id(0)] = 2 * get_global_id(0) + 1; }";
+    let source =
+        "kernel void odd(global uint *out) { out[get_global_id(0)] = 2 * get_global_id(0) + 1; }";
     let (output, start) = (gpu.allocate::<u32>(64)?, Instant::now());
-    gpu.launch(&gpu.build(source, "")?.kernel("odd")?, &[&output], &[64], &[])?;
+    gpu.launch(
+        &gpu.build(source, "")?.kernel("odd")?,
+        &[&output],
+        &[64],
+        &[],
+    )?;
     let (results, elapsed) = (gpu.read(&output)?, start.elapsed());
     expect_equal(&results, |i| 2 * i as u32 + 1).map(|()| elapsed)
 }
@@ -80,5 +103,9 @@ fn child(driver: &str, task: &str) -> Result<u64> {
 /// Does the child's part, if this process is one.
 pub fn serve_as_child() -> Option<Result<bool>> {
     let [_, flag, driver, task] = <[String; 4]>::try_from(env::args().collect::<Vec<_>>()).ok()?;
-    (flag == CHILD).then(|| child(&driver, &task).inspect(|figure| println!("{figure}")).map(|_| true))
+    (flag == CHILD).then(|| {
+        child(&driver, &task)
+            .inspect(|figure| println!("{figure}"))
+            .map(|_| true)
+    })
 }

@@ -17,8 +17,14 @@ type Sgemm = unsafe extern "C" fn(
 const ROW_MAJOR: i32 = 101;
 const AS_IT_IS: i32 = 111;
 
-type Override =
-    unsafe extern "C" fn(Handle, *const c_char, i32, usize, *const *const c_char, *const usize) -> i32;
+type Override = unsafe extern "C" fn(
+    Handle,
+    *const c_char,
+    i32,
+    usize,
+    *const *const c_char,
+    *const usize,
+) -> i32;
 
 /// Tiles of 128 x 128 in local memory.
 #[rustfmt::skip]
@@ -38,7 +44,10 @@ static FUNCTIONS: LazyLock<Option<(Sgemm, Override)>> = LazyLock::new(|| {
     // SAFETY: the library is never closed, and `clblast_c.h` gives the functions these types.
     unsafe {
         let library = Box::leak(Box::new(Library::new("libclblast.so.1").ok()?));
-        Some((*library.get(b"CLBlastSgemm").ok()?, *library.get(b"CLBlastOverrideParameters").ok()?))
+        Some((
+            *library.get(b"CLBlastSgemm").ok()?,
+            *library.get(b"CLBlastOverrideParameters").ok()?,
+        ))
     }
 });
 
@@ -47,7 +56,10 @@ fn functions() -> tuff_client::Result<(Sgemm, Override)> {
 }
 
 pub const fn workload(name: &'static str, prepare: fn(&Setting) -> Result<Job>) -> Workload {
-    Workload { runs_on: |_| functions().is_ok(), ..Workload::new(name, prepare) }
+    Workload {
+        runs_on: |_| functions().is_ok(),
+        ..Workload::new(name, prepare)
+    }
 }
 
 /// Two square matrices, and room for their product.
@@ -59,34 +71,62 @@ pub struct Product {
 impl Product {
     pub fn new(gpu: &Context, side: usize) -> Result<Self> {
         let matrix = |first: usize| gpu.buffer(&generate(side * side, |i| real(first + i)));
-        Ok(Product { side, matrices: [matrix(0)?, matrix(1)?, matrix(2)?] })
+        Ok(Product {
+            side,
+            matrices: [matrix(0)?, matrix(1)?, matrix(2)?],
+        })
     }
 
     pub fn enqueue(&self, gpu: &Context) -> tuff_client::Result<()> {
         let sgemm = functions()?.0;
-        let (n, [a, b, c], mut queue) = (self.side, self.matrices.each_ref().map(Buffer::raw), gpu.queue());
+        let (n, [a, b, c], mut queue) = (
+            self.side,
+            self.matrices.each_ref().map(Buffer::raw),
+            gpu.queue(),
+        );
         let (no, event) = (AS_IT_IS, std::ptr::null_mut());
         // SAFETY: the handles are live, and each buffer holds n x n floats.
         match unsafe {
-            sgemm(ROW_MAJOR, no, no, n, n, n, 1.0, a, 0, n, b, 0, n, 0.0, c, 0, n, &mut queue, event)
+            sgemm(
+                ROW_MAJOR, no, no, n, n, n, 1.0, a, 0, n, b, 0, n, 0.0, c, 0, n, &mut queue, event,
+            )
         } {
             0 => Ok(()),
-            code => Err(tuff_client::Error::Call { call: "CLBlastSgemm", code }),
+            code => Err(tuff_client::Error::Call {
+                call: "CLBlastSgemm",
+                code,
+            }),
         }
     }
 
     pub fn check(&self, gpu: &Context) -> Result<()> {
         let n = self.side;
-        let term = |i: usize, k: usize| f64::from(real(i / n * n + k)) * f64::from(real(1 + k * n + i % n));
-        expect_near(&gpu.read(&self.matrices[2])?, 1e-4, |i| (0..n).map(|k| term(i, k)).sum())
+        let term = |i: usize, k: usize| {
+            f64::from(real(i / n * n + k)) * f64::from(real(1 + k * n + i % n))
+        };
+        expect_near(&gpu.read(&self.matrices[2])?, 1e-4, |i| {
+            (0..n).map(|k| term(i, k)).sum()
+        })
     }
 }
 
 fn tuned_sgemm(setting: &Setting) -> Result<Job<'_>> {
-    let (names, values) = (TUNING.map(|entry| entry.0.as_ptr()), TUNING.map(|entry| entry.1));
+    let (names, values) = (
+        TUNING.map(|entry| entry.0.as_ptr()),
+        TUNING.map(|entry| entry.1),
+    );
     let (tune, device) = (functions()?.1, setting.gpu.device().raw());
     // SAFETY: the device is live, and both lists have the length given.
-    match unsafe { tune(device, c"Xgemm".as_ptr(), 32, names.len(), names.as_ptr(), values.as_ptr()) } {
+    match unsafe {
+        tune(
+            device,
+            c"Xgemm".as_ptr(),
+            32,
+            names.len(),
+            names.as_ptr(),
+            values.as_ptr(),
+        )
+    } {
         0 => sgemm(setting),
         code => Err(format!("CLBlastOverrideParameters returned {code}").into()),
     }
@@ -95,5 +135,10 @@ fn tuned_sgemm(setting: &Setting) -> Result<Job<'_>> {
 fn sgemm(setting: &Setting) -> Result<Job<'_>> {
     let gpu = &setting.gpu;
     let product = Product::new(gpu, setting.size(1024, 4096))?;
-    Job::new(gpu, product, |product| product.enqueue(gpu), |product| product.check(gpu))
+    Job::new(
+        gpu,
+        product,
+        |product| product.enqueue(gpu),
+        |product| product.check(gpu),
+    )
 }

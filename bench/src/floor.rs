@@ -9,7 +9,10 @@ use tuff_compiler::{Options, Source};
 pub const SOURCE: &str = "kernel void nothing() {}";
 
 fn shader() -> Result<Vec<u32>> {
-    let source = Source::OpenCl { name: "floor".into(), text: SOURCE.into() };
+    let source = Source::OpenCl {
+        name: "floor".into(),
+        text: SOURCE.into(),
+    };
     let target = tuff_abi::Target {
         spirv_version: (1, 3),
         half: None,
@@ -18,7 +21,12 @@ fn shader() -> Result<Vec<u32>> {
         ..tuff_abi::Target::desktop()
     };
     let built = tuff_compiler::build(&source, &Options::default(), &target);
-    Ok(built.result.ok_or(built.log)?.shader(0, &Default::default(), None)?.spirv.clone())
+    Ok(built
+        .result
+        .ok_or(built.log)?
+        .shader(0, &Default::default(), None)?
+        .spirv
+        .clone())
 }
 
 /// The Vulkan device of this name, and its compute queue's family. They last until the process ends.
@@ -27,21 +35,29 @@ pub fn open(name: &str) -> Result<(ash::Device, u32)> {
     // SAFETY: every create info outlives its call, and the loader stays loaded.
     unsafe {
         let entry = Box::leak(Box::new(ash::Entry::load()?));
-        let instance =
-            entry.create_instance(&vk::InstanceCreateInfo::default().application_info(&application), None)?;
+        let instance = entry.create_instance(
+            &vk::InstanceCreateInfo::default().application_info(&application),
+            None,
+        )?;
         let named = |&device: &vk::PhysicalDevice| {
             instance
                 .get_physical_device_properties(device)
                 .device_name_as_c_str()
                 .is_ok_and(|its| its.to_bytes() == name.as_bytes())
         };
-        let physical =
-            instance.enumerate_physical_devices()?.into_iter().find(named).ok_or("not a Vulkan device")?;
+        let physical = instance
+            .enumerate_physical_devices()?
+            .into_iter()
+            .find(named)
+            .ok_or("not a Vulkan device")?;
         let families = instance.get_physical_device_queue_family_properties(physical);
-        let family = families.iter().position(|family| family.queue_flags.contains(vk::QueueFlags::COMPUTE));
+        let family = families
+            .iter()
+            .position(|family| family.queue_flags.contains(vk::QueueFlags::COMPUTE));
         let family = family.ok_or("no compute queue")? as u32;
-        let queues =
-            [vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[0.5])];
+        let queues = [vk::DeviceQueueCreateInfo::default()
+            .queue_family_index(family)
+            .queue_priorities(&[0.5])];
         let device = instance.create_device(
             physical,
             &vk::DeviceCreateInfo::default().queue_create_infos(&queues),
@@ -56,27 +72,40 @@ pub fn launch_and_wait(setting: &Setting) -> Result<Job<'_>> {
     let ((device, family), spirv) = (open(&setting.gpu.device().name()?)?, shader()?);
     // SAFETY: each create info outlives its call, and nothing is destroyed.
     let (queue, pipeline, mut batches) = unsafe {
-        let module =
-            device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&spirv), None)?;
+        let module = device
+            .create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&spirv), None)?;
         let layout = device.create_pipeline_layout(&Default::default(), None)?;
         let stage = vk::PipelineShaderStageCreateInfo::default()
             .stage(vk::ShaderStageFlags::COMPUTE)
             .module(module)
             .name(tuff_abi::ENTRY_POINT);
-        let info = [vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout)];
-        let pipeline =
-            device.create_compute_pipelines(Default::default(), &info, None).map_err(|made| made.1)?[0];
+        let info = [vk::ComputePipelineCreateInfo::default()
+            .stage(stage)
+            .layout(layout)];
+        let pipeline = device
+            .create_compute_pipelines(Default::default(), &info, None)
+            .map_err(|made| made.1)?[0];
         let batch = || -> Result<_> {
             let pool = device.create_command_pool(
                 &vk::CommandPoolCreateInfo::default().queue_family_index(family),
                 None,
             )?;
-            let info = vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1);
+            let info = vk::CommandBufferAllocateInfo::default()
+                .command_pool(pool)
+                .command_buffer_count(1);
             let commands = device.allocate_command_buffers(&info)?[0];
             device.begin_command_buffer(commands, &once())?;
-            Ok((pool, commands, device.create_fence(&Default::default(), None)?))
+            Ok((
+                pool,
+                commands,
+                device.create_fence(&Default::default(), None)?,
+            ))
         };
-        (device.get_device_queue(family, 0), pipeline, [batch()?, batch()?])
+        (
+            device.get_device_queue(family, 0),
+            pipeline,
+            [batch()?, batch()?],
+        )
     };
     let run = move |(): &mut (), repetitions| {
         let start = Instant::now();

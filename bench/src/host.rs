@@ -12,9 +12,13 @@ pub const ALL: &[Workload] = &[
         baseline: Some(crate::floor::launch_and_wait),
         ..Workload::new("an empty one, beside raw Vulkan", empty)
     },
-    Workload::new("1,000 dependent launches", |setting| counting(setting, 1000)),
+    Workload::new("1,000 dependent launches", |setting| {
+        counting(setting, 1000)
+    }),
     Workload::new("the same from a command buffer", replay),
-    Workload::new("two writes, launch, read", |setting| round_trips(setting, 1)),
+    Workload::new("two writes, launch, read", |setting| {
+        round_trips(setting, 1)
+    }),
     Workload::new("the same on two threads", |setting| round_trips(setting, 2)),
     Workload::new("write from ordinary memory", write),
     Workload::new("read into ordinary memory", read),
@@ -38,14 +42,19 @@ fn transfer_words(setting: &Setting) -> usize {
 
 fn counting(setting: &Setting, launches: u32) -> Result<Job<'_>> {
     let gpu = &setting.gpu;
-    let (counts, kernel) = (gpu.buffer(&[0u32; 256])?, gpu.build(SOURCE, "")?.kernel("count")?);
+    let (counts, kernel) = (
+        gpu.buffer(&[0u32; 256])?,
+        gpu.build(SOURCE, "")?.kernel("count")?,
+    );
     kernel.set_args(&[&counts])?;
     let run = move |total: &mut u32| {
         *total += launches;
         (0..launches).try_for_each(|_| gpu.enqueue(&kernel, &[256], &[64]))?;
         gpu.finish()
     };
-    Job::new(gpu, 0, run, move |total| expect_equal(&gpu.read(&counts)?, |_| *total))
+    Job::new(gpu, 0, run, move |total| {
+        expect_equal(&gpu.read(&counts)?, |_| *total)
+    })
 }
 
 /// A driver without command buffers enqueues the launches afresh.
@@ -54,8 +63,11 @@ fn replay(setting: &Setting) -> Result<Job<'_>> {
     if !gpu.device().has_extension("cl_khr_command_buffer") {
         return counting(setting, 1000);
     }
-    let (counts, kernel, commands) =
-        (gpu.buffer(&[0u32; 256])?, gpu.build(SOURCE, "")?.kernel("count")?, CommandBuffer::new(gpu, 0)?);
+    let (counts, kernel, commands) = (
+        gpu.buffer(&[0u32; 256])?,
+        gpu.build(SOURCE, "")?.kernel("count")?,
+        CommandBuffer::new(gpu, 0)?,
+    );
     kernel.set_args(&[&counts])?;
     (0..1000).try_for_each(|_| commands.launch(&kernel, 256, 64).map(drop))?;
     commands.finalize()?;
@@ -63,12 +75,25 @@ fn replay(setting: &Setting) -> Result<Job<'_>> {
         *total += 1000;
         commands.enqueue().and_then(|()| gpu.finish())
     };
-    Job::new(gpu, 0, run, move |total| expect_equal(&gpu.read(&counts)?, |_| *total))
+    Job::new(gpu, 0, run, move |total| {
+        expect_equal(&gpu.read(&counts)?, |_| *total)
+    })
 }
 
 fn empty(setting: &Setting) -> Result<Job<'_>> {
-    let (gpu, kernel) = (&setting.gpu, setting.gpu.build(crate::floor::SOURCE, "")?.kernel("nothing")?);
-    Job::new(gpu, (), move |()| gpu.enqueue(&kernel, &[4], &[1]).and_then(|()| gpu.finish()), |()| Ok(()))
+    let (gpu, kernel) = (
+        &setting.gpu,
+        setting
+            .gpu
+            .build(crate::floor::SOURCE, "")?
+            .kernel("nothing")?,
+    );
+    Job::new(
+        gpu,
+        (),
+        move |()| gpu.enqueue(&kernel, &[4], &[1]).and_then(|()| gpu.finish()),
+        |()| Ok(()),
+    )
 }
 
 /// One thread's context and data: 32 KiB for each of two inputs and the output.
@@ -85,9 +110,19 @@ impl RoundTrip {
 
     fn new(setting: &Setting) -> Result<Self> {
         let gpu = Context::new(setting.gpu.device())?;
-        let buffers = [gpu.allocate(Self::WORDS)?, gpu.allocate(Self::WORDS)?, gpu.allocate(Self::WORDS)?];
+        let buffers = [
+            gpu.allocate(Self::WORDS)?,
+            gpu.allocate(Self::WORDS)?,
+            gpu.allocate(Self::WORDS)?,
+        ];
         let (inputs, output) = (generate(2 * Self::WORDS, noise), vec![0; Self::WORDS]);
-        Ok(Self { kernel: gpu.build(SOURCE, "")?.kernel("add")?, buffers, inputs, output, gpu })
+        Ok(Self {
+            kernel: gpu.build(SOURCE, "")?.kernel("add")?,
+            buffers,
+            inputs,
+            output,
+            gpu,
+        })
     }
 
     fn run(&mut self) -> Result<()> {
@@ -96,13 +131,16 @@ impl RoundTrip {
             // SAFETY: the inputs never change, and the blocking read below follows these writes.
             unsafe { self.gpu.enqueue_write(buffer, words, false) }?;
         }
-        self.gpu.launch(&self.kernel, &[out, a, b], &[Self::WORDS / 2], &[32])?;
+        self.gpu
+            .launch(&self.kernel, &[out, a, b], &[Self::WORDS / 2], &[32])?;
         Ok(self.gpu.read_into(out, &mut self.output)?)
     }
 }
 
 fn round_trips(setting: &Setting, threads: usize) -> Result<Job<'_>> {
-    let trips = (0..threads).map(|_| RoundTrip::new(setting)).collect::<Result<Vec<_>>>()?;
+    let trips = (0..threads)
+        .map(|_| RoundTrip::new(setting))
+        .collect::<Result<Vec<_>>>()?;
     let run = move |trips: &mut Vec<RoundTrip>, repetitions| {
         let ready = &Barrier::new(threads);
         let time = move |trip: &mut RoundTrip| -> Result<Duration> {
@@ -112,14 +150,21 @@ fn round_trips(setting: &Setting, threads: usize) -> Result<Job<'_>> {
             Ok(start.elapsed())
         };
         thread::scope(|scope| {
-            let running: Vec<_> = trips.iter_mut().map(|trip| scope.spawn(move || time(trip))).collect();
-            let mut times = running.into_iter().map(|thread| thread.join().expect("no panic"));
+            let running: Vec<_> = trips
+                .iter_mut()
+                .map(|trip| scope.spawn(move || time(trip)))
+                .collect();
+            let mut times = running
+                .into_iter()
+                .map(|thread| thread.join().expect("no panic"));
             times.try_fold(Duration::ZERO, |longest, time| Ok(longest.max(time?)))
         })
     };
     Job::self_timed(trips, run, |trips| {
         let sum = |i| noise(i).wrapping_add(noise(i + RoundTrip::WORDS));
-        trips.iter().try_for_each(|trip| expect_equal(&trip.output, sum))
+        trips
+            .iter()
+            .try_for_each(|trip| expect_equal(&trip.output, sum))
     })
 }
 
@@ -138,7 +183,12 @@ fn read(setting: &Setting) -> Result<Job<'_>> {
     let (gpu, n) = (&setting.gpu, transfer_words(setting));
     let buffer = gpu.allocate(n)?;
     gpu.write(&buffer, &generate(n, noise))?;
-    Job::new(gpu, vec![0; n], move |words| gpu.read_into(&buffer, words), |words| expect_equal(words, noise))
+    Job::new(
+        gpu,
+        vec![0; n],
+        move |words| gpu.read_into(&buffer, words),
+        |words| expect_equal(words, noise),
+    )
 }
 
 /// Transfers to or from the mapping of a `CL_MEM_ALLOC_HOST_PTR` buffer, as vendors' guides advise.
@@ -153,7 +203,11 @@ fn pinned(setting: &Setting, upload: bool) -> Result<Job<'_>> {
         let mut words = gpu.map(host)?;
         let start = Instant::now();
         for _ in 0..repetitions {
-            if upload { gpu.write(device, &words) } else { gpu.read_into(device, &mut words) }?;
+            if upload {
+                gpu.write(device, &words)
+            } else {
+                gpu.read_into(device, &mut words)
+            }?;
         }
         let elapsed = gpu.finish().map(|()| start.elapsed())?;
         // The unmapping must not run into the other driver's sample.
@@ -168,7 +222,12 @@ fn pinned(setting: &Setting, upload: bool) -> Result<Job<'_>> {
 fn copy(setting: &Setting) -> Result<Job<'_>> {
     let (gpu, n) = (&setting.gpu, transfer_words(setting));
     let from = gpu.buffer(&generate(n, noise))?;
-    Job::new(gpu, gpu.allocate(n)?, move |to| gpu.copy(&from, to), |to| expect_equal(&gpu.read(to)?, noise))
+    Job::new(
+        gpu,
+        gpu.allocate(n)?,
+        move |to| gpu.copy(&from, to),
+        |to| expect_equal(&gpu.read(to)?, noise),
+    )
 }
 
 fn rectangle(setting: &Setting) -> Result<Job<'_>> {

@@ -29,7 +29,12 @@ pub struct Workload {
 
 impl Workload {
     pub const fn new(name: &'static str, prepare: fn(&Setting) -> Result<Job>) -> Self {
-        Self { name, prepare, runs_on: |_| true, baseline: None }
+        Self {
+            name,
+            prepare,
+            runs_on: |_| true,
+            baseline: None,
+        }
     }
 }
 
@@ -119,7 +124,10 @@ fn sample<T: Copy + Debug, E: Debug>(
     Ok(())
 }
 
-pub fn expect_equal<T: Copy + Debug + PartialEq>(results: &[T], expected: impl Fn(usize) -> T) -> Result<()> {
+pub fn expect_equal<T: Copy + Debug + PartialEq>(
+    results: &[T],
+    expected: impl Fn(usize) -> T,
+) -> Result<()> {
     sample(results, expected, |result, expected| result == *expected)
 }
 

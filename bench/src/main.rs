@@ -46,7 +46,11 @@ fn open(driver: &str) -> Result<Context> {
 
 /// The median seconds of one repetition on each driver.
 fn measure(workload: &Workload, settings: &[Setting; 2]) -> Result<[f64; 2]> {
-    let (mut samples, sample_time) = if settings[0].small { (3, 0.02) } else { (9, 0.03) };
+    let (mut samples, sample_time) = if settings[0].small {
+        (3, 0.02)
+    } else {
+        (9, 0.03)
+    };
     let blame = |side: usize| move |error| format!("{}: {error}", settings[side].driver);
     let mut sides: Vec<(Job, u32, Vec<Duration>)> = Vec::new();
     for (side, setting) in settings.iter().enumerate() {
@@ -79,13 +83,21 @@ fn measure(workload: &Workload, settings: &[Setting; 2]) -> Result<[f64; 2]> {
 }
 
 fn duration(seconds: f64) -> String {
-    if seconds < 1e-3 { format!("{:.1} µs", seconds * 1e6) } else { format!("{:.2} ms", seconds * 1e3) }
+    if seconds < 1e-3 {
+        format!("{:.1} µs", seconds * 1e6)
+    } else {
+        format!("{:.2} ms", seconds * 1e3)
+    }
 }
 
 /// Returns whether all the work ran and was right.
 fn compare(arguments: &Arguments) -> Result<bool> {
     let setting = |driver: &String| -> Result<Setting> {
-        Ok(Setting { gpu: open(driver)?, driver: driver.clone(), small: arguments.small })
+        Ok(Setting {
+            gpu: open(driver)?,
+            driver: driver.clone(),
+            small: arguments.small,
+        })
     };
     if let Some(name) = &arguments.profile {
         // SAFETY: no device is open yet, so no other thread is at work. Tuff reads the setting once, as it
@@ -102,22 +114,39 @@ fn compare(arguments: &Arguments) -> Result<bool> {
         (arguments.only.is_empty() || named(&arguments.only)) && !named(&arguments.skip)
     };
     let mut all_right = true;
-    println!("\n| {:<36} | {:>11} | {:>11} | Ratio |\n|---|--:|--:|--:|", "Work", "Subject", "Peer");
-    for (index, group) in
-        [kernels::ALL, kernels::COLLECTIVES, clblast::ALL, host::ALL, builds::ALL, sources::ALL]
-            .into_iter()
-            .enumerate()
+    println!(
+        "\n| {:<36} | {:>11} | {:>11} | Ratio |\n|---|--:|--:|--:|",
+        "Work", "Subject", "Peer"
+    );
+    for (index, group) in [
+        kernels::ALL,
+        kernels::COLLECTIVES,
+        clblast::ALL,
+        host::ALL,
+        builds::ALL,
+        sources::ALL,
+    ]
+    .into_iter()
+    .enumerate()
     {
         let mut ratios = Vec::new();
         for workload in group.iter().filter(|workload| chosen(workload.name)) {
             print!("| {:<36} | ", workload.name);
-            if let Some(lacking) = settings.iter().find(|setting| !(workload.runs_on)(setting.gpu.device())) {
+            if let Some(lacking) = settings
+                .iter()
+                .find(|setting| !(workload.runs_on)(setting.gpu.device()))
+            {
                 println!("not offered by {} | | |", lacking.driver);
                 continue;
             }
             match measure(workload, &settings) {
                 Ok([subject, peer]) => {
-                    println!("{:>11} | {:>11} | {:5.2} |", duration(subject), duration(peer), subject / peer);
+                    println!(
+                        "{:>11} | {:>11} | {:5.2} |",
+                        duration(subject),
+                        duration(peer),
+                        subject / peer
+                    );
                     ratios.push(subject / peer);
                 }
                 Err(error) => {
@@ -127,7 +156,8 @@ fn compare(arguments: &Arguments) -> Result<bool> {
             }
         }
         if index == 0 && ratios.len() > 1 {
-            let mean = (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
+            let mean =
+                (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
             let name = format!("**geometric mean of {} kernels**", ratios.len());
             println!("| {name:<36} | {:11} | {:11} | {mean:5.2} |", "", "");
         }

@@ -7,21 +7,33 @@ use std::time::Duration;
 
 fn resident_kib() -> Result<u64> {
     let status = std::fs::read_to_string("/proc/self/status")?;
-    let field = status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.split_whitespace().next());
+    let field = status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmRSS:")?.split_whitespace().next());
     Ok(field.ok_or("no VmRSS")?.parse()?)
 }
 
 /// In user and system mode, in hundredths of a second.
 fn processor_ticks() -> Result<u64> {
     let stat = std::fs::read_to_string("/proc/self/stat")?;
-    let fields = stat.rsplit(')').next().unwrap_or_default().split_whitespace();
-    fields.skip(11).take(2).map(|ticks| Ok(ticks.parse::<u64>()?)).sum()
+    let fields = stat
+        .rsplit(')')
+        .next()
+        .unwrap_or_default()
+        .split_whitespace();
+    fields
+        .skip(11)
+        .take(2)
+        .map(|ticks| Ok(ticks.parse::<u64>()?))
+        .sum()
 }
 
 /// The child's part. `None` if the task is not one of this file's.
 pub fn measure(driver: &str, task: &str) -> Result<Option<u64>> {
     if task == "vulkan" {
-        return crate::floor::open(driver).and_then(|_| resident_kib()).map(Some);
+        return crate::floor::open(driver)
+            .and_then(|_| resident_kib())
+            .map(Some);
     } else if !["resident", "idle", "growth"].contains(&task) {
         return Ok(None);
     }
@@ -29,11 +41,16 @@ pub fn measure(driver: &str, task: &str) -> Result<Option<u64>> {
     if task == "resident" {
         return resident_kib().map(Some);
     }
-    let kernel = gpu.build("kernel void count(global uint *counts) { ++*counts; }", "")?.kernel("count")?;
+    let kernel = gpu
+        .build("kernel void count(global uint *counts) { ++*counts; }", "")?
+        .kernel("count")?;
     let counts = gpu.buffer(&[0u32])?;
     kernel.set_args(&[&counts])?;
-    let launch =
-        |times: u32| (0..times).try_for_each(|_| gpu.enqueue(&kernel, &[1], &[])).and_then(|()| gpu.finish());
+    let launch = |times: u32| {
+        (0..times)
+            .try_for_each(|_| gpu.enqueue(&kernel, &[1], &[]))
+            .and_then(|()| gpu.finish())
+    };
     launch(10_000)?;
     if task == "idle" {
         let before = processor_ticks()?;
@@ -47,7 +64,10 @@ pub fn measure(driver: &str, task: &str) -> Result<Option<u64>> {
 
 pub fn report(setting: &Setting) -> Result<()> {
     let ask = |task| ask_child(&setting.driver, task, &[]);
-    let (own, vulkan) = (ask("resident")?, ask_child(&setting.gpu.device().name()?, "vulkan", &[])?);
+    let (own, vulkan) = (
+        ask("resident")?,
+        ask_child(&setting.gpu.device().name()?, "vulkan", &[])?,
+    );
     let mib = |kib: u64| kib as f64 / 1024.0;
     println!(
         "\nResident with a context and queue: {:.1} MiB; Vulkan alone: {:.1} MiB",
@@ -55,6 +75,9 @@ pub fn report(setting: &Setting) -> Result<()> {
         mib(vulkan)
     );
     println!("Processor time in an idle second: {} ms", 10 * ask("idle")?);
-    println!("Growth over a million launches: {:.1} MiB", mib(ask("growth")?));
+    println!(
+        "Growth over a million launches: {:.1} MiB",
+        mib(ask("growth")?)
+    );
     Ok(())
 }

@@ -7,9 +7,15 @@ use std::time::{Duration, Instant};
 use tuff_client::Context;
 
 pub const ALL: &[Workload] = &[
-    Workload::new("compile 2 MB, 100 lines reached", |setting| in_child(setting, "100+22000", NO_CACHES)),
-    Workload::new("compile 1,000 lines", |setting| in_child(setting, "1000+0", NO_CACHES)),
-    Workload::new("compile 10,000 lines", |setting| in_child(setting, "10000+0", NO_CACHES)),
+    Workload::new("compile 2 MB, 100 lines reached", |setting| {
+        in_child(setting, "100+22000", NO_CACHES)
+    }),
+    Workload::new("compile 1,000 lines", |setting| {
+        in_child(setting, "1000+0", NO_CACHES)
+    }),
+    Workload::new("compile 10,000 lines", |setting| {
+        in_child(setting, "10000+0", NO_CACHES)
+    }),
 ];
 
 /// Arithmetic, branches, loops and memory in turn, at some 90 bytes a line.
@@ -33,9 +39,15 @@ pub fn build(gpu: &Context, task: &str) -> Result<Duration> {
             "{head}(global uint *out) {{ uint x = out[0], y = out[1], table[8] = {{0}};\n{body} *out = x; }}\n"
         )
     };
-    let unused = (0..others.parse()?).step_by(20).map(|at| function(format!("void unused{at}"), at..at + 20));
-    let source: String = unused.chain([function("kernel void large".into(), 0..reached.parse()?)]).collect();
+    let unused = (0..others.parse()?)
+        .step_by(20)
+        .map(|at| function(format!("void unused{at}"), at..at + 20));
+    let source: String = unused
+        .chain([function("kernel void large".into(), 0..reached.parse()?)])
+        .collect();
     let start = Instant::now();
-    gpu.build(&source, "")?.kernel("large")?.private_bytes(gpu.device())?;
+    gpu.build(&source, "")?
+        .kernel("large")?
+        .private_bytes(gpu.device())?;
     Ok(start.elapsed())
 }

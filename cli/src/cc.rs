@@ -57,14 +57,23 @@ impl Arguments {
         const MAGIC: u32 = 0x0723_0203;
         let name = self.file.display().to_string();
         let text = fs::read(&self.file).map_err(|error| format!("{name}: {error}"))?;
-        let is_spirv = text.starts_with(&MAGIC.to_le_bytes()) || text.starts_with(&MAGIC.to_be_bytes());
-        Ok(if is_spirv { Source::Spirv(Il::new(&text)?) } else { Source::OpenCl { name, text } })
+        let is_spirv =
+            text.starts_with(&MAGIC.to_le_bytes()) || text.starts_with(&MAGIC.to_be_bytes());
+        Ok(if is_spirv {
+            Source::Spirv(Il::new(&text)?)
+        } else {
+            Source::OpenCl { name, text }
+        })
     }
 
     /// The shell has split the options already, so spaces that remain are quoted.
     fn options(&self) -> Result<Options> {
         let quote = |word: &String| {
-            if word.contains(char::is_whitespace) { format!("\"{word}\"") } else { word.clone() }
+            if word.contains(char::is_whitespace) {
+                format!("\"{word}\"")
+            } else {
+                word.clone()
+            }
         };
         let text = self.options.iter().map(quote).collect::<Vec<_>>().join(" ");
         Ok(Options::parse(&text, Stage::Build)
@@ -73,28 +82,45 @@ impl Arguments {
     }
 
     fn kernels(&self, program: &Executable) -> Result<Vec<usize>> {
-        let names: Vec<&str> = program.kernels().iter().map(|kernel| kernel.name.as_str()).collect();
-        let Some(wanted) = &self.kernel else { return Ok((0..names.len()).collect()) };
+        let names: Vec<&str> = program
+            .kernels()
+            .iter()
+            .map(|kernel| kernel.name.as_str())
+            .collect();
+        let Some(wanted) = &self.kernel else {
+            return Ok((0..names.len()).collect());
+        };
         let index = names.iter().position(|name| name == wanted);
-        Ok(vec![
-            index.ok_or_else(|| format!("no kernel is named {wanted}; there are: {}", names.join(", ")))?,
-        ])
+        Ok(vec![index.ok_or_else(|| {
+            format!(
+                "no kernel is named {wanted}; there are: {}",
+                names.join(", ")
+            )
+        })?])
     }
 
     fn render_spirv(&self, words: &[u32]) -> Result<Vec<u8>> {
         if self.output.is_some() {
             return Ok(words.iter().flat_map(|word| word.to_le_bytes()).collect());
         }
-        let module = rspirv::dr::load_words(words)
-            .map_err(|error| format!("cannot show this module as text ({error}); write it with -o"))?;
+        let module = rspirv::dr::load_words(words).map_err(|error| {
+            format!("cannot show this module as text ({error}); write it with -o")
+        })?;
         Ok((module.disassemble() + "\n").into())
     }
 
-    fn render_kernel(&self, program: &Executable, kernel: usize, emit: Option<Emit>) -> Result<Vec<u8>> {
+    fn render_kernel(
+        &self,
+        program: &Executable,
+        kernel: usize,
+        emit: Option<Emit>,
+    ) -> Result<Vec<u8>> {
         let name = &program.kernels()[kernel].name;
         let blame = |error| format!("kernel {name}: {error}");
         if !matches!(emit, Some(Emit::Ir | Emit::Passes)) {
-            let shader = program.shader(kernel, &Variant::default(), None).map_err(blame)?;
+            let shader = program
+                .shader(kernel, &Variant::default(), None)
+                .map_err(blame)?;
             return if emit == Some(Emit::Shader) {
                 self.render_spirv(&shader.spirv)
             } else {
@@ -118,33 +144,59 @@ impl Arguments {
 
     fn render(&self, emit: Option<Emit>) -> Result<Vec<u8>> {
         let (source, options, mut target) = (self.source()?, self.options()?, Target::desktop());
-        self.profile.iter().for_each(|profile| profile.restrict(&mut target));
+        self.profile
+            .iter()
+            .for_each(|profile| profile.restrict(&mut target));
         match (emit, &source) {
             (Some(Emit::Preprocessed), Source::OpenCl { name, text }) => {
-                return Ok(logged(tuff_compiler::preprocess(name, text, &options, &target))?.into());
+                return Ok(
+                    logged(tuff_compiler::preprocess(name, text, &options, &target))?.into(),
+                );
             }
-            (Some(Emit::Preprocessed), Source::Spirv(_)) => return Err("SPIR-V is not preprocessed".into()),
-            (Some(Emit::Binary), _) if self.output.is_none() => return Err("a binary needs -o FILE".into()),
+            (Some(Emit::Preprocessed), Source::Spirv(_)) => {
+                return Err("SPIR-V is not preprocessed".into());
+            }
+            (Some(Emit::Binary), _) if self.output.is_none() => {
+                return Err("a binary needs -o FILE".into());
+            }
             _ => {}
         }
         let program = logged(tuff_compiler::build(&source, &options, &target))?;
         if emit == Some(Emit::Spirv) {
-            return self.render_spirv(program.binary().modules().next().ok_or("the program has no module")?);
+            return self.render_spirv(
+                program
+                    .binary()
+                    .modules()
+                    .next()
+                    .ok_or("the program has no module")?,
+            );
         }
         let kernels = self.kernels(&program)?;
         if emit == Some(Emit::Shader) && self.output.is_some() && kernels.len() != 1 {
             return Err("a file holds one shader; choose it with --kernel".into());
         }
-        let parts = kernels.iter().map(|&kernel| self.render_kernel(&program, kernel, emit));
+        let parts = kernels
+            .iter()
+            .map(|&kernel| self.render_kernel(&program, kernel, emit));
         let rendered = parts.collect::<Result<Vec<_>>>()?.concat();
-        Ok(if emit == Some(Emit::Binary) { program.binary().to_bytes() } else { rendered })
+        Ok(if emit == Some(Emit::Binary) {
+            program.binary().to_bytes()
+        } else {
+            rendered
+        })
     }
 }
 
 pub fn compile(arguments: &Arguments) -> Result<ExitCode> {
-    let bytes = arguments.render(arguments.emit.or(arguments.output.as_ref().map(|_| Emit::Binary)))?;
+    let bytes = arguments.render(
+        arguments
+            .emit
+            .or(arguments.output.as_ref().map(|_| Emit::Binary)),
+    )?;
     match &arguments.output {
-        Some(path) => fs::write(path, bytes).map_err(|error| format!("{}: {error}", path.display()))?,
+        Some(path) => {
+            fs::write(path, bytes).map_err(|error| format!("{}: {error}", path.display()))?
+        }
         None => stdout().write_all(&bytes)?,
     }
     Ok(ExitCode::SUCCESS)

@@ -16,9 +16,16 @@ fn describe(device: Device) -> Result<String> {
     let features = [
         (", fp16", device.has_extension("cl_khr_fp16")),
         (", fp64", device.has_extension("cl_khr_fp64")),
-        (", embedded profile", device.text(CL_DEVICE_PROFILE)? == "EMBEDDED_PROFILE"),
+        (
+            ", embedded profile",
+            device.text(CL_DEVICE_PROFILE)? == "EMBEDDED_PROFILE",
+        ),
     ];
-    let features: String = features.iter().filter(|(_, offered)| *offered).map(|(name, _)| *name).collect();
+    let features: String = features
+        .iter()
+        .filter(|(_, offered)| *offered)
+        .map(|(name, _)| *name)
+        .collect();
     Ok(format!(
         "{}\n   {kind}, {memory} MiB{features}\n   {}",
         device.name()?,

@@ -32,19 +32,28 @@ fn check_vulkan_loader(report: &mut Report) {
     // SAFETY: the loader's initialisers ask nothing of the program that loads it.
     match unsafe { libloading::Library::new("libvulkan.so.1") } {
         Ok(_) => report.good("the Vulkan loader is installed"),
-        Err(error) => {
-            report.fail(format!("no Vulkan loader: {error}"), "Install it (Debian, Ubuntu: libvulkan1).")
-        }
+        Err(error) => report.fail(
+            format!("no Vulkan loader: {error}"),
+            "Install it (Debian, Ubuntu: libvulkan1).",
+        ),
     }
 }
 
 /// `.icd` files that name a library by a path where there is none.
 fn check_vendor_files(report: &Report, folder: &Path) {
-    let files = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let files = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
     for file in files.filter(|file| file.extension().is_some_and(|extension| extension == "icd")) {
         let text = fs::read_to_string(&file).unwrap_or_default();
         if text.starts_with('/') && !Path::new(text.trim()).exists() {
-            let finding = format!("{} names {}, which does not exist", file.display(), text.trim());
+            let finding = format!(
+                "{} names {}, which does not exist",
+                file.display(),
+                text.trim()
+            );
             report.warn(finding, "Install that driver again, or remove the file.");
         }
     }
@@ -61,11 +70,17 @@ fn check_registration(report: &mut Report) {
     report.good("the OpenCL loader is installed");
     let folder = env::var_os("OCL_ICD_VENDORS").unwrap_or("/etc/OpenCL/vendors".into());
     check_vendor_files(report, folder.as_ref());
-    let names: Vec<String> = platforms.iter().flat_map(|platform| platform.name()).collect();
+    let names: Vec<String> = platforms
+        .iter()
+        .flat_map(|platform| platform.name())
+        .collect();
     match names.iter().position(|name| name == "Tuff") {
         Some(0) => report.good("Tuff is registered with it"),
         Some(index) => report.warn(
-            format!("Tuff is registered as platform {index}, after {}", names[..index].join(", ")),
+            format!(
+                "Tuff is registered as platform {index}, after {}",
+                names[..index].join(", ")
+            ),
             "Start programs that only use platform 0 with `tuff run -- PROGRAM`.",
         ),
         None => report.warn(
@@ -79,8 +94,16 @@ fn try_device(report: &Report, device: Device) -> Result<()> {
     let (gpu, name) = (Context::new(device)?, device.name()?);
     let program = gpu.build(include_str!("doctor.cl"), "")?;
     let words = gpu.allocate::<u32>(1024)?;
-    gpu.launch(&program.kernel("squares")?, &[&words], &[words.count()], &[])?;
-    if !(0..).zip(gpu.read(&words)?).all(|(i, square)| square == i * i) {
+    gpu.launch(
+        &program.kernel("squares")?,
+        &[&words],
+        &[words.count()],
+        &[],
+    )?;
+    if !(0..)
+        .zip(gpu.read(&words)?)
+        .all(|(i, square)| square == i * i)
+    {
         return Err("a kernel gave wrong results".into());
     }
     report.good(format!("{name} runs kernels"));
@@ -100,7 +123,12 @@ fn try_device(report: &Report, device: Device) -> Result<()> {
     if device.has_extension("cl_khr_fp64") {
         let gpu = Context::new(device)?;
         let number = gpu.buffer(&[f64::MIN_POSITIVE])?;
-        gpu.launch(&gpu.build(include_str!("doctor.cl"), "")?.kernel("halve")?, &[&number], &[1], &[])?;
+        gpu.launch(
+            &gpu.build(include_str!("doctor.cl"), "")?.kernel("halve")?,
+            &[&number],
+            &[1],
+            &[],
+        )?;
         if gpu.read(&number)?[0] == 0.0 {
             report.warn(
                 format!("{name} flushes double denormals to zero, which OpenCL forbids"),
@@ -120,10 +148,17 @@ fn check_devices(report: &mut Report) -> Result<()> {
             "Install your GPU's Vulkan driver (Debian, Ubuntu: mesa-vulkan-drivers, which also runs on a CPU). \
              TUFF_LOG=1 says why a device is left out.",
         );
-        for name in ["TUFF_DEVICE", "TUFF_PROFILE", "VK_DRIVER_FILES", "VK_ICD_FILENAMES"] {
+        for name in [
+            "TUFF_DEVICE",
+            "TUFF_PROFILE",
+            "VK_DRIVER_FILES",
+            "VK_ICD_FILENAMES",
+        ] {
             if let Some(value) = env::var_os(name) {
-                advice +=
-                    &format!("\n         {name}={} narrows the choice; try without it.", value.display());
+                advice += &format!(
+                    "\n         {name}={} narrows the choice; try without it.",
+                    value.display()
+                );
             }
         }
         report.fail("there is no usable Vulkan device", advice);
@@ -146,5 +181,9 @@ pub fn examine() -> Result<ExitCode> {
     if let Err(error) = check_devices(&mut report) {
         report.fail(error, "Build or install Tuff again.");
     }
-    Ok(if report.failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    Ok(if report.failed {
+        ExitCode::FAILURE
+    } else {
+        ExitCode::SUCCESS
+    })
 }

@@ -10,7 +10,11 @@ use std::{env, fs};
 std::arch::global_asm!(
     ".pushsection .rodata",
     ".globl tuff_library_start, tuff_library_end",
-    concat!("tuff_library_start: .incbin \"", env!("TUFF_BUILT_LIBRARY"), "\""),
+    concat!(
+        "tuff_library_start: .incbin \"",
+        env!("TUFF_BUILT_LIBRARY"),
+        "\""
+    ),
     "tuff_library_end:",
     ".popsection",
     options(raw)
@@ -38,30 +42,48 @@ pub fn find() -> Result<PathBuf> {
         return store("libtuff.so", bytes);
     }
     let program = env::current_exe()?;
-    let places =
-        ["deps/libtuff.so", "libtuff.so", "../lib/libtuff.so"].map(|place| program.with_file_name(place));
+    let places = ["deps/libtuff.so", "libtuff.so", "../lib/libtuff.so"]
+        .map(|place| program.with_file_name(place));
     let found = places.iter().find_map(|path| path.canonicalize().ok());
-    Ok(found.ok_or_else(|| format!("libtuff.so is neither beside {} nor in ../lib", program.display()))?)
+    Ok(found.ok_or_else(|| {
+        format!(
+            "libtuff.so is neither beside {} nor in ../lib",
+            program.display()
+        )
+    })?)
 }
 
 /// A value for `OCL_ICD_VENDORS`. A folder is the form that every loader takes.
 pub fn vendors_folder(library: &Path) -> Result<PathBuf> {
-    let mut file = store("tuff.icd", &[library.as_os_str().as_encoded_bytes(), b"\n"].concat())?;
+    let mut file = store(
+        "tuff.icd",
+        &[library.as_os_str().as_encoded_bytes(), b"\n"].concat(),
+    )?;
     file.pop();
     Ok(file)
 }
 
 /// A file with these contents, alone in its folder. It outlives us, as `run` replaces this process.
 fn store(name: &str, contents: &[u8]) -> Result<PathBuf> {
-    let absolute = |variable| env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
+    let absolute = |variable| {
+        env::var_os(variable)
+            .map(PathBuf::from)
+            .filter(|path| path.is_absolute())
+    };
     let cache = absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")));
-    let folder = cache.map(|cache| cache.join("tuff-run").join(&blake3::hash(contents).to_hex()[..16]));
+    let folder = cache.map(|cache| {
+        cache
+            .join("tuff-run")
+            .join(&blake3::hash(contents).to_hex()[..16])
+    });
     if let Some(path) = folder.and_then(|folder| write_once(&folder, name, contents).ok()) {
         return Ok(path);
     }
     let temporary = tempfile::Builder::new().prefix("tuff-run").tempdir();
     let written = temporary.and_then(|folder| write_once(&folder.keep(), name, contents));
-    Ok(written.map_err(|error| format!("cannot write {name} to the cache or a temporary folder: {error}"))?)
+    Ok(written.map_err(|error| {
+        format!("cannot write {name} to the cache or a temporary folder: {error}")
+    })?)
 }
 
 /// Renames the file into place, as other processes may be reading it or doing the same.

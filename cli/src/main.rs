@@ -34,7 +34,9 @@ fn main() -> ExitCode {
         Command::Doctor => doctor::examine(),
     };
     outcome.unwrap_or_else(|error| {
-        let reader_left = error.downcast_ref::<std::io::Error>().map(std::io::Error::kind);
+        let reader_left = error
+            .downcast_ref::<std::io::Error>()
+            .map(std::io::Error::kind);
         if reader_left != Some(std::io::ErrorKind::BrokenPipe) {
             eprintln!("tuff: {error}");
         }

@@ -25,11 +25,15 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let mut command = Command::new(program);
     command.args(&arguments.command[1..]);
     command
-        .env("OCL_ICD_VENDORS", library::vendors_folder(&library::find()?)?)
+        .env(
+            "OCL_ICD_VENDORS",
+            library::vendors_folder(&library::find()?)?,
+        )
         .env_remove("OCL_ICD_FILENAMES");
     if let Some(file) = arguments.trace {
         // Each process adds to the file, so an earlier run's trace must go.
-        std::fs::write(&file, "").map_err(|error| format!("cannot write {}: {error}", file.display()))?;
+        std::fs::write(&file, "")
+            .map_err(|error| format!("cannot write {}: {error}", file.display()))?;
         // The program may change its folder before it first calls OpenCL.
         command.env("TUFF_TRACE", absolute(file)?);
     }
@@ -39,5 +43,9 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let error = command.exec();
     eprintln!("tuff: cannot run {}: {error}", program.display());
     // The statuses that a shell gives.
-    Ok(ExitCode::from(if error.kind() == ErrorKind::NotFound { 127 } else { 126 }))
+    Ok(ExitCode::from(if error.kind() == ErrorKind::NotFound {
+        127
+    } else {
+        126
+    }))
 }

@@ -13,7 +13,10 @@ struct Folder(TempDir);
 
 impl Folder {
     fn new() -> Self {
-        let folder = tempfile::Builder::new().prefix("tuff with spaces").tempdir().unwrap();
+        let folder = tempfile::Builder::new()
+            .prefix("tuff with spaces")
+            .tempdir()
+            .unwrap();
         fs::write(folder.path().join("k.cl"), KERNELS).unwrap();
         Self(folder)
     }
@@ -26,8 +29,15 @@ impl Folder {
     #[track_caller]
     fn tuff_with(&self, variables: &[(&str, &str)], arguments: &[&str], status: i32) -> String {
         let mut command = Command::new(env!("CARGO_BIN_EXE_tuff"));
-        command.current_dir(self.path()).env("XDG_CACHE_HOME", self.path()).env("TMPDIR", self.path());
-        let output = command.envs(variables.iter().copied()).args(arguments).output().unwrap();
+        command
+            .current_dir(self.path())
+            .env("XDG_CACHE_HOME", self.path())
+            .env("TMPDIR", self.path());
+        let output = command
+            .envs(variables.iter().copied())
+            .args(arguments)
+            .output()
+            .unwrap();
         let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
         assert_eq!(output.status.code(), Some(status), "{text}");
         text
@@ -39,7 +49,10 @@ impl Folder {
     }
 }
 
-const NO_DRIVER: &[(&str, &str)] = &[("VK_DRIVER_FILES", "none.json"), ("VK_ICD_FILENAMES", "none.json")];
+const NO_DRIVER: &[(&str, &str)] = &[
+    ("VK_DRIVER_FILES", "none.json"),
+    ("VK_ICD_FILENAMES", "none.json"),
+];
 
 #[test]
 fn cc_prints_each_stage() {
@@ -52,7 +65,11 @@ fn cc_prints_each_stage() {
         ("shader", "OpEntryPoint GLCompute"),
     ];
     for (stage, expected) in stages {
-        let text = folder.tuff_with(NO_DRIVER, &["cc", "k.cl", "--emit", stage, "--", "-DFACTOR=3 + 0"], 0);
+        let text = folder.tuff_with(
+            NO_DRIVER,
+            &["cc", "k.cl", "--emit", stage, "--", "-DFACTOR=3 + 0"],
+            0,
+        );
         assert!(text.contains(expected), "{stage}:\n{text}");
     }
 }
@@ -74,7 +91,9 @@ fn cc_writes_spirv_that_it_and_the_validator_read() {
         );
     }
     folder.tuff("cc k.spv -o k.bin", 0);
-    assert!(tuff_compiler::Binary::from_bytes(&fs::read(folder.path().join("k.bin")).unwrap()).is_ok());
+    assert!(
+        tuff_compiler::Binary::from_bytes(&fs::read(folder.path().join("k.bin")).unwrap()).is_ok()
+    );
 }
 
 #[test]
@@ -82,19 +101,36 @@ fn cc_explains_failures_and_writes_nothing() {
     let folder = Folder::new();
     assert!(folder.tuff("cc k.cl -o out", 1).contains("k.cl:2:"));
     assert!(folder.tuff("cc absent.cl -o out", 1).contains("absent.cl"));
-    assert!(folder.tuff("cc k.cl -o out -- -cl-nonsense", 1).contains("-cl-nonsense"));
-    assert!(folder.tuff("cc k.cl -o out --kernel third -- -DFACTOR=3", 1).contains("scale, wave"));
+    assert!(
+        folder
+            .tuff("cc k.cl -o out -- -cl-nonsense", 1)
+            .contains("-cl-nonsense")
+    );
+    assert!(
+        folder
+            .tuff("cc k.cl -o out --kernel third -- -DFACTOR=3", 1)
+            .contains("scale, wave")
+    );
     assert!(!folder.path().join("out").exists());
 }
 
 #[test]
 fn run_points_the_loader_at_tuff_and_keeps_the_status() {
     let folder = Folder::new();
-    let show = ["run", "--", "sh", "-c", "cat \"$OCL_ICD_VENDORS\"/*; exit 7"];
+    let show = [
+        "run",
+        "--",
+        "sh",
+        "-c",
+        "cat \"$OCL_ICD_VENDORS\"/*; exit 7",
+    ];
     // A cache folder that cannot be made must not matter.
     for variables in [&[][..], &[("XDG_CACHE_HOME", "/dev/null/cache")]] {
         let library = folder.tuff_with(variables, &show, 7);
-        assert!(library.ends_with("libtuff.so\n") && Path::new(library.trim()).exists(), "{library}");
+        assert!(
+            library.ends_with("libtuff.so\n") && Path::new(library.trim()).exists(),
+            "{library}"
+        );
     }
     assert!(folder.tuff("run -- ./absent", 127).contains("./absent"));
 }
@@ -104,8 +140,16 @@ fn devices_and_doctor_find_a_device_or_say_what_to_do() {
     let folder = Folder::new();
     assert!(folder.tuff("devices", 0).starts_with("0: "));
     assert!(folder.tuff("doctor", 0).contains("runs kernels"));
-    assert!(folder.tuff_with(NO_DRIVER, &["devices"], 1).contains("tuff doctor"));
-    assert!(folder.tuff_with(NO_DRIVER, &["doctor"], 1).contains("VK_DRIVER_FILES=none.json"));
+    assert!(
+        folder
+            .tuff_with(NO_DRIVER, &["devices"], 1)
+            .contains("tuff doctor")
+    );
+    assert!(
+        folder
+            .tuff_with(NO_DRIVER, &["doctor"], 1)
+            .contains("VK_DRIVER_FILES=none.json")
+    );
 }
 
 #[test]
@@ -129,5 +173,8 @@ fn cc_refuses_a_built_in_called_with_the_wrong_types() {
             .success()
     );
     let text = folder.tuff("cc k.spv", 1);
-    assert!(text.contains("invalid SPIR-V") && !text.contains("internal"), "{text}");
+    assert!(
+        text.contains("invalid SPIR-V") && !text.contains("internal"),
+        "{text}"
+    );
 }

@@ -69,11 +69,17 @@ entry_points! {
 pub(crate) unsafe fn symbol<T: Copy>(library: &Library, name: &str) -> Result<T> {
     // SAFETY: the caller vouches for the type.
     let found = unsafe { library.get::<T>(name.as_bytes()) };
-    found.map(|symbol| *symbol).map_err(|error| Error::Load(error.to_string()))
+    found
+        .map(|symbol| *symbol)
+        .map_err(|error| Error::Load(error.to_string()))
 }
 
 pub(crate) fn check(call: &'static str, code: i32) -> Result<()> {
-    if code == opencl_sys::CL_SUCCESS { Ok(()) } else { Err(Error::Call { call, code }) }
+    if code == opencl_sys::CL_SUCCESS {
+        Ok(())
+    } else {
+        Err(Error::Call { call, code })
+    }
 }
 
 /// Calls an entry point that returns its error code.
@@ -103,7 +109,9 @@ pub(crate) fn query(ask: impl Fn(usize, *mut c_void, *mut usize) -> Result<()>) 
 }
 
 pub(crate) fn text(bytes: Vec<u8>) -> String {
-    String::from_utf8_lossy(&bytes).trim_end_matches('\0').to_owned()
+    String::from_utf8_lossy(&bytes)
+        .trim_end_matches('\0')
+        .to_owned()
 }
 
 /// A handle that owns one reference, which `release` gives back.

@@ -13,15 +13,22 @@ pub struct CommandBuffer {
 impl CommandBuffer {
     /// `flags` is the value of `CL_COMMAND_BUFFER_FLAGS_KHR`.
     pub fn new(context: &Context, flags: u64) -> Result<Self> {
-        let (device, queue, properties, mut code) =
-            (context.device(), context.queue(), [CL_COMMAND_BUFFER_FLAGS_KHR, flags, 0], 0);
+        let (device, queue, properties, mut code) = (
+            context.device(),
+            context.queue(),
+            [CL_COMMAND_BUFFER_FLAGS_KHR, flags, 0],
+            0,
+        );
         // SAFETY: these are the functions' types, there is one queue, and the list ends in 0.
         unsafe {
             let release = Some(device.function("clReleaseCommandBufferKHR")?);
             let raw = extension!(device, clCreateCommandBufferKHR(
                 1 => u32, &raw const queue => *const cl_command_queue, properties.as_ptr() => *const u64, &raw mut code => *mut i32
             ))?;
-            check("clCreateCommandBufferKHR", code).map(|()| Self { device, handle: Owned { raw, release } })
+            check("clCreateCommandBufferKHR", code).map(|()| Self {
+                device,
+                handle: Owned { raw, release },
+            })
         }
     }
 
@@ -45,7 +52,9 @@ impl CommandBuffer {
 
     pub fn finalize(&self) -> Result<()> {
         // SAFETY: this is the function's type, and the handle is live.
-        let code = unsafe { extension!(self.device, clFinalizeCommandBufferKHR(self.raw() => *mut c_void)) }?;
+        let code = unsafe {
+            extension!(self.device, clFinalizeCommandBufferKHR(self.raw() => *mut c_void))
+        }?;
         check("clFinalizeCommandBufferKHR", code)
     }
 

@@ -16,11 +16,27 @@ impl Context {
     pub fn new(device: Device) -> Result<Self> {
         let api = device.api;
         // SAFETY: the list holds the one device counted, and there is no callback.
-        let raw = unsafe { create!(api, clCreateContext(null(), 1, &device.raw(), None, null_mut())) }?;
-        let context = Owned { raw, release: api.clReleaseContext };
+        let raw = unsafe {
+            create!(
+                api,
+                clCreateContext(null(), 1, &device.raw(), None, null_mut())
+            )
+        }?;
+        let context = Owned {
+            raw,
+            release: api.clReleaseContext,
+        };
         // SAFETY: both handles are live.
         let raw = unsafe { create!(api, clCreateCommandQueue(context.raw, device.raw(), 0)) }?;
-        Ok(Self { api, device, queue: Owned { raw, release: api.clReleaseCommandQueue }, context })
+        Ok(Self {
+            api,
+            device,
+            queue: Owned {
+                raw,
+                release: api.clReleaseCommandQueue,
+            },
+            context,
+        })
     }
 
     pub fn raw(&self) -> cl_context {
@@ -41,14 +57,34 @@ impl Context {
 
     /// Enqueues a kernel with the arguments it has. An empty `local` leaves the choice to the driver.
     pub fn enqueue(&self, kernel: &Kernel, global: &[usize], local: &[usize]) -> Result<()> {
-        assert!(local.is_empty() || local.len() == global.len(), "the sizes differ in dimensions");
+        assert!(
+            local.is_empty() || local.len() == global.len(),
+            "the sizes differ in dimensions"
+        );
         let (queue, kernel, rank) = (self.queue(), kernel.raw(), global.len() as u32);
-        let (global, local) = (global.as_ptr(), if local.is_empty() { null() } else { local.as_ptr() });
+        let (global, local) = (
+            global.as_ptr(),
+            if local.is_empty() {
+                null()
+            } else {
+                local.as_ptr()
+            },
+        );
         // SAFETY: the handles are live, and the sizes have `rank` elements.
         unsafe {
             call!(
                 self.api,
-                clEnqueueNDRangeKernel(queue, kernel, rank, null(), global, local, 0, null(), null_mut())
+                clEnqueueNDRangeKernel(
+                    queue,
+                    kernel,
+                    rank,
+                    null(),
+                    global,
+                    local,
+                    0,
+                    null(),
+                    null_mut()
+                )
             )
         }
     }

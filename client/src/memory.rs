@@ -46,7 +46,10 @@ impl Owned {
     fn as_argument(&self) -> (usize, Option<&[u8]>) {
         let size = size_of::<cl_mem>();
         // SAFETY: these are the bytes of a field of `self`.
-        (size, Some(unsafe { std::slice::from_raw_parts((&raw const self.raw).cast(), size) }))
+        (
+            size,
+            Some(unsafe { std::slice::from_raw_parts((&raw const self.raw).cast(), size) }),
+        )
     }
 }
 
@@ -77,21 +80,37 @@ impl<T> DerefMut for Mapping<'_, T> {
 
 impl<T> Drop for Mapping<'_, T> {
     fn drop(&mut self) {
-        let (api, queue, start) = (self.context.api, self.context.queue(), self.elements.as_mut_ptr().cast());
+        let (api, queue, start) = (
+            self.context.api,
+            self.context.queue(),
+            self.elements.as_mut_ptr().cast(),
+        );
         // SAFETY: mapping this buffer gave this pointer. A failure shows in the queue's next call.
-        let _ =
-            unsafe { call!(api, clEnqueueUnmapMemObject(queue, self.buffer, start, 0, null(), null_mut())) };
+        let _ = unsafe {
+            call!(
+                api,
+                clEnqueueUnmapMemObject(queue, self.buffer, start, 0, null(), null_mut())
+            )
+        };
     }
 }
 
 impl Context {
     /// `contents` is null, or `count` elements that `flags` say to copy.
-    fn create_buffer<T>(&self, flags: cl_mem_flags, count: usize, contents: *const T) -> Result<Buffer<T>> {
+    fn create_buffer<T>(
+        &self,
+        flags: cl_mem_flags,
+        count: usize,
+        contents: *const T,
+    ) -> Result<Buffer<T>> {
         let (size, contents) = (count * size_of::<T>(), contents as *mut c_void);
         // SAFETY: the contents are only read, and have that size.
         let raw = unsafe { create!(self.api, clCreateBuffer(self.raw(), flags, size, contents)) }?;
         Ok(Buffer {
-            handle: Owned { raw, release: self.api.clReleaseMemObject },
+            handle: Owned {
+                raw,
+                release: self.api.clReleaseMemObject,
+            },
             count,
             element: PhantomData,
         })
@@ -99,7 +118,11 @@ impl Context {
 
     /// A buffer that starts as a copy of `contents`.
     pub fn buffer<T: Pod>(&self, contents: &[T]) -> Result<Buffer<T>> {
-        self.create_buffer(CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, contents.len(), contents.as_ptr())
+        self.create_buffer(
+            CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
+            contents.len(),
+            contents.as_ptr(),
+        )
     }
 
     /// A buffer of unspecified contents.
@@ -120,10 +143,18 @@ impl Context {
 
     /// Reads the start of a buffer.
     pub fn read_into<T: Pod>(&self, buffer: &Buffer<T>, to: &mut [T]) -> Result<()> {
-        let (queue, from, size, to) = (self.queue(), buffer.raw(), size_of_val(to), to.as_mut_ptr().cast());
+        let (queue, from, size, to) = (
+            self.queue(),
+            buffer.raw(),
+            size_of_val(to),
+            to.as_mut_ptr().cast(),
+        );
         // SAFETY: the call blocks, and `to` has that size.
         unsafe {
-            call!(self.api, clEnqueueReadBuffer(queue, from, CL_TRUE, 0, size, to, 0, null(), null_mut()))
+            call!(
+                self.api,
+                clEnqueueReadBuffer(queue, from, CL_TRUE, 0, size, to, 0, null(), null_mut())
+            )
         }
     }
 
@@ -135,19 +166,37 @@ impl Context {
 
     /// # Safety
     /// Unless `blocking`, `from` stays alive and unchanged until the queue has done the write.
-    pub unsafe fn enqueue_write<T: Pod>(&self, buffer: &Buffer<T>, from: &[T], blocking: bool) -> Result<()> {
-        let (queue, to, size, from) = (self.queue(), buffer.raw(), size_of_val(from), from.as_ptr().cast());
+    pub unsafe fn enqueue_write<T: Pod>(
+        &self,
+        buffer: &Buffer<T>,
+        from: &[T],
+        blocking: bool,
+    ) -> Result<()> {
+        let (queue, to, size, from) = (
+            self.queue(),
+            buffer.raw(),
+            size_of_val(from),
+            from.as_ptr().cast(),
+        );
         let blocking = blocking.into();
         // SAFETY: `from` has that size, and the caller keeps it.
         unsafe {
-            call!(self.api, clEnqueueWriteBuffer(queue, to, blocking, 0, size, from, 0, null(), null_mut()))
+            call!(
+                self.api,
+                clEnqueueWriteBuffer(queue, to, blocking, 0, size, from, 0, null(), null_mut())
+            )
         }
     }
 
     pub fn copy<T>(&self, from: &Buffer<T>, to: &Buffer<T>) -> Result<()> {
         let (queue, size, from, to) = (self.queue(), from.bytes(), from.raw(), to.raw());
         // SAFETY: the handles are live.
-        unsafe { call!(self.api, clEnqueueCopyBuffer(queue, from, to, 0, 0, size, 0, null(), null_mut())) }
+        unsafe {
+            call!(
+                self.api,
+                clEnqueueCopyBuffer(queue, from, to, 0, 0, size, 0, null(), null_mut())
+            )
+        }
     }
 
     /// Copies `rows` rows of `width` elements between buffers, each given with its pitch in elements.
@@ -183,8 +232,12 @@ impl Context {
     }
 
     pub fn map<'a, T: Pod>(&'a self, buffer: &'a mut Buffer<T>) -> Result<Mapping<'a, T>> {
-        let (queue, raw, size, flags) =
-            (self.queue(), buffer.raw(), buffer.bytes(), CL_MAP_READ | CL_MAP_WRITE);
+        let (queue, raw, size, flags) = (
+            self.queue(),
+            buffer.raw(),
+            buffer.bytes(),
+            CL_MAP_READ | CL_MAP_WRITE,
+        );
         // SAFETY: the call blocks and maps all the elements, and the buffer is borrowed until they are unmapped.
         let elements = unsafe {
             let start = create!(
@@ -193,20 +246,42 @@ impl Context {
             )?;
             std::slice::from_raw_parts_mut(start.cast(), buffer.count)
         };
-        Ok(Mapping { context: self, buffer: raw, elements })
+        Ok(Mapping {
+            context: self,
+            buffer: raw,
+            elements,
+        })
     }
 
     /// An image that starts as a copy of `pixels`, row by row.
     pub fn image(&self, size: [usize; 2], pixels: &[[u8; 4]]) -> Result<Image> {
         assert_eq!(pixels.len(), size[0] * size[1]);
-        let format = cl_image_format { image_channel_order: CL_RGBA, image_channel_data_type: CL_UNORM_INT8 };
+        let format = cl_image_format {
+            image_channel_order: CL_RGBA,
+            image_channel_data_type: CL_UNORM_INT8,
+        };
         // SAFETY: zero is valid for each field, and means that it is unused.
         let mut shape: cl_image_desc = unsafe { std::mem::zeroed() };
-        (shape.image_type, shape.image_width, shape.image_height) = (CL_MEM_OBJECT_IMAGE2D, size[0], size[1]);
-        let (flags, pixels) = (CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, pixels.as_ptr() as *mut c_void);
+        (shape.image_type, shape.image_width, shape.image_height) =
+            (CL_MEM_OBJECT_IMAGE2D, size[0], size[1]);
+        let (flags, pixels) = (
+            CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
+            pixels.as_ptr() as *mut c_void,
+        );
         // SAFETY: the pixels are only read, and fill the image.
-        let raw = unsafe { create!(self.api, clCreateImage(self.raw(), flags, &format, &shape, pixels)) }?;
-        Ok(Image { handle: Owned { raw, release: self.api.clReleaseMemObject }, size })
+        let raw = unsafe {
+            create!(
+                self.api,
+                clCreateImage(self.raw(), flags, &format, &shape, pixels)
+            )
+        }?;
+        Ok(Image {
+            handle: Owned {
+                raw,
+                release: self.api.clReleaseMemObject,
+            },
+            size,
+        })
     }
 
     pub fn read_image(&self, image: &Image) -> Result<Vec<[u8; 4]>> {
@@ -219,7 +294,19 @@ impl Context {
         unsafe {
             call!(
                 self.api,
-                clEnqueueReadImage(queue, from, CL_TRUE, origin, region, 0, 0, to, 0, null(), null_mut())
+                clEnqueueReadImage(
+                    queue,
+                    from,
+                    CL_TRUE,
+                    origin,
+                    region,
+                    0,
+                    0,
+                    to,
+                    0,
+                    null(),
+                    null_mut()
+                )
             )
         }?;
         Ok(pixels)

@@ -30,7 +30,10 @@ fn open(name: &OsStr) -> Result<&'static Library> {
 }
 
 /// Asks for a count of handles, then for the handles. The error `none` means an empty list.
-fn list(none: i32, ask: impl Fn(u32, *mut *mut c_void, *mut u32) -> Result<()>) -> Result<Vec<usize>> {
+fn list(
+    none: i32,
+    ask: impl Fn(u32, *mut *mut c_void, *mut u32) -> Result<()>,
+) -> Result<Vec<usize>> {
     let mut count = 0;
     match ask(0, null_mut(), &mut count) {
         Err(Error::Call { code, .. }) if code == none => return Ok(Vec::new()),
@@ -45,7 +48,9 @@ fn list(none: i32, ask: impl Fn(u32, *mut *mut c_void, *mut u32) -> Result<()>) 
 
 fn platforms(ask: ListPlatforms) -> Result<Vec<usize>> {
     // SAFETY: `list` passes room for as many handles as it asks for.
-    list(CL_PLATFORM_NOT_FOUND_KHR, |n, ids, count| check("clGetPlatformIDs", unsafe { ask(n, ids, count) }))
+    list(CL_PLATFORM_NOT_FOUND_KHR, |n, ids, count| {
+        check("clGetPlatformIDs", unsafe { ask(n, ids, count) })
+    })
 }
 
 impl Platform {
@@ -55,7 +60,10 @@ impl Platform {
         let api = Box::leak(Box::new(Api::from_symbols(loader)?));
         // SAFETY: this is the entry point's type.
         let ask = unsafe { symbol(loader, "clGetPlatformIDs") }?;
-        Ok(platforms(ask)?.into_iter().map(|raw| Self { api, raw }).collect())
+        Ok(platforms(ask)?
+            .into_iter()
+            .map(|raw| Self { api, raw })
+            .collect())
     }
 
     /// The first platform of one driver, opened as a loader would. `library` is what an `.icd` file holds.
@@ -68,10 +76,15 @@ impl Platform {
             find(c"clIcdGetPlatformIDsKHR".as_ptr())
         };
         let ask = ask.ok_or_else(|| fault("is not an OpenCL driver"))?;
-        let raw = *platforms(ask)?.first().ok_or_else(|| fault("has no platform"))?;
+        let raw = *platforms(ask)?
+            .first()
+            .ok_or_else(|| fault("has no platform"))?;
         // SAFETY: under `cl_khr_icd` every object begins with the address of the dispatch table.
         let table = unsafe { &**(raw as *const *const cl_icd_dispatch) };
-        Ok(Self { api: Box::leak(Box::new(Api::from_dispatch(table)?)), raw })
+        Ok(Self {
+            api: Box::leak(Box::new(Api::from_dispatch(table)?)),
+            raw,
+        })
     }
 
     pub fn raw(self) -> cl_platform_id {
@@ -80,8 +93,10 @@ impl Platform {
 
     pub fn text(self, name: cl_platform_info) -> Result<String> {
         // SAFETY: `query` passes room for the size that it names.
-        query(|size, to, got| unsafe { call!(self.api, clGetPlatformInfo(self.raw(), name, size, to, got)) })
-            .map(text)
+        query(|size, to, got| unsafe {
+            call!(self.api, clGetPlatformInfo(self.raw(), name, size, to, got))
+        })
+        .map(text)
     }
 
     pub fn name(self) -> Result<String> {
@@ -91,15 +106,24 @@ impl Platform {
     pub fn devices(self) -> Result<Vec<Device>> {
         // SAFETY: `list` passes room for as many handles as it asks for.
         let handles = list(CL_DEVICE_NOT_FOUND, |n, ids, count| unsafe {
-            call!(self.api, clGetDeviceIDs(self.raw(), CL_DEVICE_TYPE_ALL, n, ids, count))
+            call!(
+                self.api,
+                clGetDeviceIDs(self.raw(), CL_DEVICE_TYPE_ALL, n, ids, count)
+            )
         })?;
-        Ok(handles.into_iter().map(|raw| Device { api: self.api, raw }).collect())
+        Ok(handles
+            .into_iter()
+            .map(|raw| Device { api: self.api, raw })
+            .collect())
     }
 
     pub fn first_device(self) -> Result<Device> {
         match self.devices()?.first() {
             Some(&device) => Ok(device),
-            None => Err(Error::Load(format!("the platform {} has no device", self.name()?))),
+            None => Err(Error::Load(format!(
+                "the platform {} has no device",
+                self.name()?
+            ))),
         }
     }
 }
@@ -111,15 +135,22 @@ impl Device {
 
     pub fn text(self, name: cl_device_info) -> Result<String> {
         // SAFETY: `query` passes room for the size that it names.
-        query(|size, to, got| unsafe { call!(self.api, clGetDeviceInfo(self.raw(), name, size, to, got)) })
-            .map(text)
+        query(|size, to, got| unsafe {
+            call!(self.api, clGetDeviceInfo(self.raw(), name, size, to, got))
+        })
+        .map(text)
     }
 
     pub fn info<T: Pod>(self, name: cl_device_info) -> Result<T> {
         let mut value = T::zeroed();
         let to = (&raw mut value).cast();
         // SAFETY: `value` has the size given, and any bytes are a valid `T`.
-        unsafe { call!(self.api, clGetDeviceInfo(self.raw(), name, size_of::<T>(), to, null_mut())) }?;
+        unsafe {
+            call!(
+                self.api,
+                clGetDeviceInfo(self.raw(), name, size_of::<T>(), to, null_mut())
+            )
+        }?;
         Ok(value)
     }
 
@@ -134,7 +165,9 @@ impl Device {
     pub unsafe fn function<F: Copy>(self, name: &str) -> Result<F> {
         let (platform, find) = (
             self.info::<usize>(CL_DEVICE_PLATFORM)?,
-            self.api.clGetExtensionFunctionAddressForPlatform.expect("checked when loaded"),
+            self.api
+                .clGetExtensionFunctionAddressForPlatform
+                .expect("checked when loaded"),
         );
         // SAFETY: the platform is live, the name ends in NUL, and the caller vouches for the type.
         unsafe {
@@ -146,6 +179,7 @@ impl Device {
     }
 
     pub fn has_extension(self, name: &str) -> bool {
-        self.text(CL_DEVICE_EXTENSIONS).is_ok_and(|all| all.split_whitespace().any(|one| one == name))
+        self.text(CL_DEVICE_EXTENSIONS)
+            .is_ok_and(|all| all.split_whitespace().any(|one| one == name))
     }
 }

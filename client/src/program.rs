@@ -60,8 +60,12 @@ impl Context {
     pub fn build(&self, source: &str, options: &str) -> Result<Program> {
         let (mut text, length) = (source.as_ptr().cast(), source.len());
         // SAFETY: there is one string, of the length given.
-        let raw =
-            unsafe { create!(self.api, clCreateProgramWithSource(self.raw(), 1, &raw mut text, &length)) }?;
+        let raw = unsafe {
+            create!(
+                self.api,
+                clCreateProgramWithSource(self.raw(), 1, &raw mut text, &length)
+            )
+        }?;
         self.build_created(raw, options)
     }
 
@@ -71,7 +75,14 @@ impl Context {
         let raw = unsafe {
             create!(
                 self.api,
-                clCreateProgramWithBinary(self.raw(), 1, &device, &length, &raw mut bytes, null_mut())
+                clCreateProgramWithBinary(
+                    self.raw(),
+                    1,
+                    &device,
+                    &length,
+                    &raw mut bytes,
+                    null_mut()
+                )
             )
         }?;
         self.build_created(raw, options)
@@ -79,18 +90,35 @@ impl Context {
 
     pub fn build_il(&self, il: &[u8], options: &str) -> Result<Program> {
         // SAFETY: the module has the length given.
-        let raw =
-            unsafe { create!(self.api, clCreateProgramWithIL(self.raw(), il.as_ptr().cast(), il.len())) }?;
+        let raw = unsafe {
+            create!(
+                self.api,
+                clCreateProgramWithIL(self.raw(), il.as_ptr().cast(), il.len())
+            )
+        }?;
         self.build_created(raw, options)
     }
 
     fn build_created(&self, raw: cl_program, options: &str) -> Result<Program> {
-        let program =
-            Program { device: self.device(), handle: Owned { raw, release: self.api.clReleaseProgram } };
+        let program = Program {
+            device: self.device(),
+            handle: Owned {
+                raw,
+                release: self.api.clReleaseProgram,
+            },
+        };
         let options = c_string(options);
         // SAFETY: the program is live, the options end in NUL, and there is no callback.
-        match unsafe { call!(self.api, clBuildProgram(raw, 0, null(), options.as_ptr(), None, null_mut())) } {
-            Err(Error::Call { code, .. }) => Err(Error::Build { code, log: program.log()? }),
+        match unsafe {
+            call!(
+                self.api,
+                clBuildProgram(raw, 0, null(), options.as_ptr(), None, null_mut())
+            )
+        } {
+            Err(Error::Call { code, .. }) => Err(Error::Build {
+                code,
+                log: program.log()?,
+            }),
             other => other.map(|()| program),
         }
     }
@@ -105,7 +133,10 @@ impl Program {
         let (api, device) = (self.device.api, self.device.raw());
         // SAFETY: `query` passes room for the size that it names.
         query(|size, to, got| unsafe {
-            call!(api, clGetProgramBuildInfo(self.raw(), device, CL_PROGRAM_BUILD_LOG, size, to, got))
+            call!(
+                api,
+                clGetProgramBuildInfo(self.raw(), device, CL_PROGRAM_BUILD_LOG, size, to, got)
+            )
         })
         .map(text)
     }
@@ -114,7 +145,14 @@ impl Program {
         let (api, name) = (self.device.api, c_string(name));
         // SAFETY: the program is live, and the name ends in NUL.
         let raw = unsafe { create!(api, clCreateKernel(self.raw(), name.as_ptr())) }?;
-        Ok(Kernel { api, handle: Owned { raw, release: api.clReleaseKernel }, not_sync: PhantomData })
+        Ok(Kernel {
+            api,
+            handle: Owned {
+                raw,
+                release: api.clReleaseKernel,
+            },
+            not_sync: PhantomData,
+        })
     }
 }
 
@@ -128,7 +166,10 @@ impl Kernel {
         let to = (&raw mut bytes).cast();
         // SAFETY: the handles are live, and the answer has 8 bytes.
         unsafe {
-            call!(self.api, clGetKernelWorkGroupInfo(self.raw(), device.raw(), name, 8, to, null_mut()))
+            call!(
+                self.api,
+                clGetKernelWorkGroupInfo(self.raw(), device.raw(), name, 8, to, null_mut())
+            )
         }?;
         Ok(bytes)
     }

@@ -34,7 +34,10 @@ pub(crate) struct Unit {
 
 impl Unit {
     pub fn new(words: Vec<u32>, specialization: Vec<(u32, u64)>) -> Self {
-        Self { words, specialization }
+        Self {
+            words,
+            specialization,
+        }
     }
 }
 
@@ -54,13 +57,16 @@ impl Binary {
 
     /// Gathers the modules. Arithmetic is relaxed only as far as every input allows.
     pub(crate) fn link(inputs: &[&Binary], options: &Options) -> Result<Binary, Error> {
-        if inputs.iter().any(|input| input.kind == BinaryKind::Executable) {
+        if inputs
+            .iter()
+            .any(|input| input.kind == BinaryKind::Executable)
+        {
             return Err(Error::Binary("an executable cannot be linked again".into()));
         }
         let all = |permits: fn(&Flags) -> bool| {
-            inputs
-                .iter()
-                .all(|input| permits(&input.flags) || (permits(&options.flags) && !input.flags.sealed))
+            inputs.iter().all(|input| {
+                permits(&input.flags) || (permits(&options.flags) && !input.flags.sealed)
+            })
         };
         let any = |demands: fn(&Flags) -> bool| {
             demands(&options.flags) || inputs.iter().any(|input| demands(&input.flags))
@@ -75,12 +81,27 @@ impl Binary {
             uniform_groups: any(|flags| flags.uniform_groups),
             sealed: any(|flags| flags.sealed),
         };
-        let kind = if options.create_library() { BinaryKind::Library } else { BinaryKind::Executable };
-        Ok(Binary::new(kind, flags, inputs.iter().flat_map(|input| input.units.iter().cloned()).collect()))
+        let kind = if options.create_library() {
+            BinaryKind::Library
+        } else {
+            BinaryKind::Executable
+        };
+        Ok(Binary::new(
+            kind,
+            flags,
+            inputs
+                .iter()
+                .flat_map(|input| input.units.iter().cloned())
+                .collect(),
+        ))
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        let mut words = vec![self.kind as u32, flag_bits(self.flags), self.units.len() as u32];
+        let mut words = vec![
+            self.kind as u32,
+            flag_bits(self.flags),
+            self.units.len() as u32,
+        ];
         for unit in &self.units {
             words.push(unit.specialization.len() as u32);
             for &(id, value) in &unit.specialization {
@@ -95,18 +116,32 @@ impl Binary {
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Binary, Error> {
         let fail = |reason: &str| Error::Binary(reason.into());
-        let mut reader = Reader(bytes.strip_prefix(MAGIC).ok_or_else(|| fail("it was not made by Tuff"))?);
+        let mut reader = Reader(
+            bytes
+                .strip_prefix(MAGIC)
+                .ok_or_else(|| fail("it was not made by Tuff"))?,
+        );
         let version = reader.word()?;
         if version != VERSION {
-            return Err(Error::Binary(format!("its format, version {version}, needs a newer Tuff")));
+            return Err(Error::Binary(format!(
+                "its format, version {version}, needs a newer Tuff"
+            )));
         }
         if reader.take(CHECKSUM_BYTES)? != checksum(reader.0) {
             return Err(fail("it is damaged: the checksum does not match"));
         }
-        let kinds = [BinaryKind::Object, BinaryKind::Library, BinaryKind::Executable];
-        let kind = *kinds.get(reader.word()? as usize).ok_or_else(|| fail("unknown kind of binary"))?;
+        let kinds = [
+            BinaryKind::Object,
+            BinaryKind::Library,
+            BinaryKind::Executable,
+        ];
+        let kind = *kinds
+            .get(reader.word()? as usize)
+            .ok_or_else(|| fail("unknown kind of binary"))?;
         let flags = flags_from_bits(reader.word()?).ok_or_else(|| fail("unknown option flags"))?;
-        let units = (0..reader.word()?).map(|_| reader.unit().map(Arc::new)).collect::<Result<_, _>>()?;
+        let units = (0..reader.word()?)
+            .map(|_| reader.unit().map(Arc::new))
+            .collect::<Result<_, _>>()?;
         if !reader.0.is_empty() {
             return Err(fail("bytes follow its last module"));
         }
@@ -122,7 +157,11 @@ fn checksum(body: &[u8]) -> [u8; CHECKSUM_BYTES] {
 
 /// In the order of their bits, lowest first.
 fn flag_fields(flags: &mut Flags) -> [&mut bool; 6] {
-    let Flags { math, uniform_groups, sealed } = flags;
+    let Flags {
+        math,
+        uniform_groups,
+        sealed,
+    } = flags;
     [
         &mut math.mad,
         &mut math.unsafe_math,
@@ -134,7 +173,11 @@ fn flag_fields(flags: &mut Flags) -> [&mut bool; 6] {
 }
 
 fn flag_bits(mut flags: Flags) -> u32 {
-    flag_fields(&mut flags).iter().enumerate().map(|(bit, on)| u32::from(**on) << bit).sum()
+    flag_fields(&mut flags)
+        .iter()
+        .enumerate()
+        .map(|(bit, on)| u32::from(**on) << bit)
+        .sum()
 }
 
 fn flags_from_bits(bits: u32) -> Option<Flags> {
@@ -149,7 +192,9 @@ struct Reader<'a>(&'a [u8]);
 
 impl<'a> Reader<'a> {
     fn take(&mut self, count: usize) -> Result<&'a [u8], Error> {
-        self.0.split_off(..count).ok_or_else(|| Error::Binary("it is cut short".into()))
+        self.0
+            .split_off(..count)
+            .ok_or_else(|| Error::Binary("it is cut short".into()))
     }
 
     fn word(&mut self) -> Result<u32, Error> {
@@ -158,10 +203,21 @@ impl<'a> Reader<'a> {
 
     fn unit(&mut self) -> Result<Unit, Error> {
         let specialization = (0..self.word()?)
-            .map(|_| Ok((self.word()?, u64::from(self.word()?) | u64::from(self.word()?) << 32)))
+            .map(|_| {
+                Ok((
+                    self.word()?,
+                    u64::from(self.word()?) | u64::from(self.word()?) << 32,
+                ))
+            })
             .collect::<Result<_, Error>>()?;
         let length = (self.word()? as usize).saturating_mul(4);
-        let words = self.take(length)?.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect();
+        let words = self
+            .take(length)?
+            .as_chunks()
+            .0
+            .iter()
+            .map(|word| u32::from_le_bytes(*word))
+            .collect();
         Ok(Unit::new(words, specialization))
     }
 }
@@ -173,7 +229,11 @@ mod tests {
 
     fn object(options: &str) -> Binary {
         let flags = Options::parse(options, Stage::Compile).unwrap().flags;
-        Binary::new(BinaryKind::Object, flags, vec![Arc::new(Unit::new(vec![1, 2, 3], vec![(7, 1 << 40)]))])
+        Binary::new(
+            BinaryKind::Object,
+            flags,
+            vec![Arc::new(Unit::new(vec![1, 2, 3], vec![(7, 1 << 40)]))],
+        )
     }
 
     fn link(inputs: &[&Binary], options: &str) -> Binary {
@@ -182,7 +242,10 @@ mod tests {
 
     #[test]
     fn bytes_read_back() {
-        let binary = link(&[&object("-cl-mad-enable"), &object("-cl-fast-relaxed-math")], "-create-library");
+        let binary = link(
+            &[&object("-cl-mad-enable"), &object("-cl-fast-relaxed-math")],
+            "-create-library",
+        );
         assert_eq!(Binary::from_bytes(&binary.to_bytes()).unwrap(), binary);
     }
 
@@ -201,10 +264,25 @@ mod tests {
     fn linking_relaxes_only_what_every_input_allows() {
         let (strict, fast) = (object(""), object("-cl-fast-relaxed-math"));
         assert!(!link(&[&strict, &fast], "").flags.math.unsafe_math);
-        assert!(link(&[&strict, &fast], "-cl-fast-relaxed-math").flags.math.unsafe_math);
+        assert!(
+            link(&[&strict, &fast], "-cl-fast-relaxed-math")
+                .flags
+                .math
+                .unsafe_math
+        );
         let sealed = link(&[&strict], "-create-library");
-        assert!(!link(&[&sealed], "-cl-fast-relaxed-math").flags.math.unsafe_math);
+        assert!(
+            !link(&[&sealed], "-cl-fast-relaxed-math")
+                .flags
+                .math
+                .unsafe_math
+        );
         let open = link(&[&strict], "-create-library -enable-link-options");
-        assert!(link(&[&open], "-cl-fast-relaxed-math").flags.math.unsafe_math);
+        assert!(
+            link(&[&open], "-cl-fast-relaxed-math")
+                .flags
+                .math
+                .unsafe_math
+        );
     }
 }

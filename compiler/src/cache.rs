@@ -53,19 +53,31 @@ pub struct Cache {
 impl Cache {
     /// The folder is made when it is first written to.
     pub fn new(folder: PathBuf, most_bytes: u64) -> Self {
-        Cache { folder, most_blocks: most_bytes / BLOCK_BYTES }
+        Cache {
+            folder,
+            most_blocks: most_bytes / BLOCK_BYTES,
+        }
     }
 
     fn path(&self, key: &Key) -> PathBuf {
-        self.folder.join(blake3::Hash::from(key.0).to_hex().as_str())
+        self.folder
+            .join(blake3::Hash::from(key.0).to_hex().as_str())
     }
 
     pub fn get(&self, key: &Key) -> Option<Vec<u8>> {
         let mut file = File::open(self.path(key)).ok()?;
-        let about = file.metadata().ok().filter(|about| blocks(about.len()) <= self.most_blocks)?;
+        let about = file
+            .metadata()
+            .ok()
+            .filter(|about| blocks(about.len()) <= self.most_blocks)?;
         let (mut checksum, mut contents) = ([0; blake3::OUT_LEN], Vec::new());
-        file.read_exact(&mut checksum).and_then(|()| file.read_to_end(&mut contents)).ok()?;
-        if about.modified().is_ok_and(|time| time.elapsed().is_ok_and(|age| age > RENEWAL)) {
+        file.read_exact(&mut checksum)
+            .and_then(|()| file.read_to_end(&mut contents))
+            .ok()?;
+        if about
+            .modified()
+            .is_ok_and(|time| time.elapsed().is_ok_and(|age| age > RENEWAL))
+        {
             // In a read-only cache nothing is deleted either.
             let _ = file.set_modified(SystemTime::now());
         }
@@ -74,8 +86,15 @@ impl Cache {
 
     pub fn put(&self, key: &Key, contents: &[u8]) {
         static DRAFTS: AtomicU64 = AtomicU64::new(0);
-        let (path, bytes) = (self.path(key), [key.checksum(contents).as_bytes(), contents].concat());
-        let draft = path.with_extension(format!("{}-{}", std::process::id(), DRAFTS.fetch_add(1, Relaxed)));
+        let (path, bytes) = (
+            self.path(key),
+            [key.checksum(contents).as_bytes(), contents].concat(),
+        );
+        let draft = path.with_extension(format!(
+            "{}-{}",
+            std::process::id(),
+            DRAFTS.fetch_add(1, Relaxed)
+        ));
         let written = (self.make_room(blocks(bytes.len() as u64)))
             .and_then(|()| File::create_new(&draft)?.write_all(&bytes))
             .and_then(|()| fs::rename(&draft, path));
@@ -89,8 +108,14 @@ impl Cache {
         if needed > self.most_blocks / 4 {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
-        let open = || File::options().append(true).create(true).open(self.folder.join("usage"));
-        let mut usage = open().or_else(|_| fs::create_dir_all(&self.folder).and_then(|()| open()))?;
+        let open = || {
+            File::options()
+                .append(true)
+                .create(true)
+                .open(self.folder.join("usage"))
+        };
+        let mut usage =
+            open().or_else(|_| fs::create_dir_all(&self.folder).and_then(|()| open()))?;
         if usage.metadata()?.len() + needed > self.most_blocks {
             usage.set_len(self.trim(self.most_blocks / 4 * 3)?)?;
         }
@@ -101,10 +126,19 @@ impl Cache {
     fn trim(&self, room: u64) -> io::Result<u64> {
         let describe = |path: PathBuf| {
             let about = path.metadata().ok()?;
-            Some((std::cmp::Reverse(about.modified().ok()?), blocks(about.len()), path))
+            Some((
+                std::cmp::Reverse(about.modified().ok()?),
+                blocks(about.len()),
+                path,
+            ))
         };
-        let paths = fs::read_dir(&self.folder)?.flatten().map(|entry| entry.path());
-        let mut entries: Vec<_> = paths.filter(|path| is_ours(path)).filter_map(describe).collect();
+        let paths = fs::read_dir(&self.folder)?
+            .flatten()
+            .map(|entry| entry.path());
+        let mut entries: Vec<_> = paths
+            .filter(|path| is_ours(path))
+            .filter_map(describe)
+            .collect();
         entries.sort_unstable();
         let (mut seen, mut kept) = (0, 0);
         for (_, blocks, path) in entries {
@@ -135,7 +169,10 @@ mod tests {
 
     fn cache(most_blocks: u64) -> (tempfile::TempDir, Cache) {
         let folder = tempfile::tempdir().unwrap();
-        let cache = Cache::new(folder.path().join("not/yet/there"), most_blocks * BLOCK_BYTES);
+        let cache = Cache::new(
+            folder.path().join("not/yet/there"),
+            most_blocks * BLOCK_BYTES,
+        );
         (folder, cache)
     }
 
@@ -163,15 +200,23 @@ mod tests {
     fn the_least_recently_used_make_room() {
         let (_folder, cache) = cache(16);
         cache.put(&Key::of(0), &[0]);
-        let (stranger, abandoned) =
-            (cache.folder.join("notes.txt"), cache.path(&Key::of("killed")).with_extension("1-1"));
+        let (stranger, abandoned) = (
+            cache.folder.join("notes.txt"),
+            cache.path(&Key::of("killed")).with_extension("1-1"),
+        );
         for path in [&stranger, &abandoned] {
-            File::create(path).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+            File::create(path)
+                .unwrap()
+                .set_modified(SystemTime::UNIX_EPOCH)
+                .unwrap();
         }
         for index in 1..100 {
             let age = |key: i32, seconds: i32| {
                 let time = SystemTime::UNIX_EPOCH + Duration::from_secs(seconds as u64);
-                File::open(cache.path(&Key::of(key))).unwrap().set_modified(time).unwrap();
+                File::open(cache.path(&Key::of(key)))
+                    .unwrap()
+                    .set_modified(time)
+                    .unwrap();
             };
             age(0, 0);
             assert!(cache.get(&Key::of(0)).is_some());
@@ -179,7 +224,10 @@ mod tests {
             age(index, index);
             let entries = fs::read_dir(&cache.folder).unwrap().flatten();
             assert!(
-                entries.filter(|entry| is_ours(&entry.path()) && entry.path() != abandoned).count() <= 16
+                entries
+                    .filter(|entry| is_ours(&entry.path()) && entry.path() != abandoned)
+                    .count()
+                    <= 16
             );
         }
         assert!(cache.get(&Key::of(99)).is_some() && cache.get(&Key::of(1)).is_none());
@@ -245,7 +293,8 @@ mod tests {
             for thread in 0..4 {
                 let cache = &cache;
                 scope.spawn(move || {
-                    for index in (0..200).map(|round: usize| (round * (2 * thread + 1) % 50) as u8) {
+                    for index in (0..200).map(|round: usize| (round * (2 * thread + 1) % 50) as u8)
+                    {
                         match cache.get(&Key::of(index)) {
                             Some(contents) => assert_eq!(contents, [index; 9000]),
                             None => cache.put(&Key::of(index), &[index; 9000]),

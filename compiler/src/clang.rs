@@ -19,15 +19,24 @@ pub fn find_clang(chosen: Option<&OsStr>) -> Option<PathBuf> {
         return fs::canonicalize(path).ok().filter(|path| path.is_file());
     }
     let is_recent = |program: &PathBuf| {
-        let prefix =
-            fs::canonicalize(program).ok().and_then(|real| Some(real.parent()?.parent()?.join("lib/clang")));
+        let prefix = fs::canonicalize(program)
+            .ok()
+            .and_then(|real| Some(real.parent()?.parent()?.join("lib/clang")));
         prefix.is_some_and(|prefix| {
-            VERSIONS.clone().any(|version| prefix.join(format!("{version}/include/opencl-c-base.h")).exists())
+            VERSIONS.clone().any(|version| {
+                prefix
+                    .join(format!("{version}/include/opencl-c-base.h"))
+                    .exists()
+            })
         })
     };
-    let folders: Vec<_> =
-        env::split_paths(&env::var_os("PATH")?).filter(|folder| folder.is_absolute()).collect();
-    let names = VERSIONS.rev().map(|version| format!("clang-{version}")).chain(["clang".into()]);
+    let folders: Vec<_> = env::split_paths(&env::var_os("PATH")?)
+        .filter(|folder| folder.is_absolute())
+        .collect();
+    let names = VERSIONS
+        .rev()
+        .map(|version| format!("clang-{version}"))
+        .chain(["clang".into()]);
     names
         .flat_map(|name| folders.iter().map(move |folder| folder.join(&name)))
         .find(|program| program.is_file() && is_recent(program))
@@ -40,7 +49,10 @@ pub(crate) fn compile(
     options: &Options,
     target: &Target,
 ) -> Outcome<Vec<u32>> {
-    let failure = |reason: String| Outcome { result: None, log: format!("error: {reason}\n") };
+    let failure = |reason: String| Outcome {
+        result: None,
+        log: format!("error: {reason}\n"),
+    };
     let Some(clang) = clang else {
         return failure(format!(
             "C++ for OpenCL needs clang {} or later, on the PATH or named by TUFF_CLANG",
@@ -48,7 +60,11 @@ pub(crate) fn compile(
         ));
     };
     match run(command(clang, dialect, options, target), text, options) {
-        Ok(Output { status, stdout, stderr }) => Outcome {
+        Ok(Output {
+            status,
+            stdout,
+            stderr,
+        }) => Outcome {
             result: status.success().then(|| crate::il::words(&stdout)),
             log: String::from_utf8_lossy(&stderr).into_owned(),
         },
@@ -76,14 +92,21 @@ fn command(clang: &Path, dialect: &str, options: &Options, target: &Target) -> C
     ]);
     command.arg(format!("-D__OPENCL_VERSION__={}", target.version()));
     let flags = [
-        (options.single_precision_constant, "-cl-single-precision-constant"),
+        (
+            options.single_precision_constant,
+            "-cl-single-precision-constant",
+        ),
         (options.fast_relaxed_math, "-cl-fast-relaxed-math"),
         (options.finite_math_only, "-cl-finite-math-only"),
         (options.kernel_arg_info, "-cl-kernel-arg-info"),
         (options.no_warnings, "-w"),
         (options.warnings_are_errors, "-Werror"),
     ];
-    command.args(flags.into_iter().filter_map(|(on, flag)| on.then_some(flag)));
+    command.args(
+        flags
+            .into_iter()
+            .filter_map(|(on, flag)| on.then_some(flag)),
+    );
     // Joined to their flags, values cannot pass for options or response files.
     command.args(options.macros.iter().map(|entry| match entry {
         Macro::Define(text) => format!("-D{text}"),
@@ -93,9 +116,16 @@ fn command(clang: &Path, dialect: &str, options: &Options, target: &Target) -> C
 }
 
 fn run(mut command: Command, text: &[u8], options: &Options) -> io::Result<Output> {
-    let headers = (!options.headers.is_empty()).then(|| Folder::of(&options.headers)).transpose()?;
-    for folder in headers.iter().map(|folder| &folder.0).chain(&options.include_dirs) {
-        command.arg([OsStr::new("-I"), std::path::absolute(folder)?.as_os_str()].join(OsStr::new("")));
+    let headers = (!options.headers.is_empty())
+        .then(|| Folder::of(&options.headers))
+        .transpose()?;
+    for folder in headers
+        .iter()
+        .map(|folder| &folder.0)
+        .chain(&options.include_dirs)
+    {
+        command
+            .arg([OsStr::new("-I"), std::path::absolute(folder)?.as_os_str()].join(OsStr::new("")));
     }
     let mut child = command
         .args(["-o", "-", "-"])
@@ -114,8 +144,11 @@ struct Folder(PathBuf);
 impl Folder {
     fn of(headers: &[(String, Vec<u8>)]) -> io::Result<Self> {
         static NEXT: AtomicU32 = AtomicU32::new(0);
-        let path =
-            env::temp_dir().join(format!("tuff-{}-{}", std::process::id(), NEXT.fetch_add(1, Relaxed)));
+        let path = env::temp_dir().join(format!(
+            "tuff-{}-{}",
+            std::process::id(),
+            NEXT.fetch_add(1, Relaxed)
+        ));
         let folder = fs::create_dir(&path).map(|()| Folder(path))?;
         // The first of a name counts.
         for (name, text) in headers.iter().rev() {
@@ -123,10 +156,14 @@ impl Folder {
                 .components()
                 .all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
             {
-                return Err(io::Error::other(format!("the header name {name:?} leaves its folder")));
+                return Err(io::Error::other(format!(
+                    "the header name {name:?} leaves its folder"
+                )));
             }
             let file = folder.0.join(name);
-            file.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&file, text))?;
+            file.parent()
+                .map_or(Ok(()), fs::create_dir_all)
+                .and_then(|()| fs::write(&file, text))?;
         }
         Ok(folder)
     }

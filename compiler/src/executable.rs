@@ -22,7 +22,11 @@ pub struct Executable {
 impl Executable {
     /// Links the modules of `binary`, whatever its kind, into an executable.
     pub fn load(binary: &Binary, target: &Target) -> Outcome<Executable> {
-        let binary = Binary::new(crate::BinaryKind::Executable, binary.flags, binary.units.clone());
+        let binary = Binary::new(
+            crate::BinaryKind::Executable,
+            binary.flags,
+            binary.units.clone(),
+        );
         Outcome::of(|| Self::new(binary, target).into())
     }
 
@@ -31,9 +35,18 @@ impl Executable {
             .map(|unit| Module::parse(unit.words.clone(), &unit.specialization).map(Arc::new))
             .collect::<Result<_, _>>()?;
         let program = Program::link(modules, library()?)?;
-        let shaders = program.all_kernels().iter().map(|_| Mutex::default()).collect();
-        let executable =
-            Executable { binary, target: target.clone(), program, key: OnceLock::new(), shaders };
+        let shaders = program
+            .all_kernels()
+            .iter()
+            .map(|_| Mutex::default())
+            .collect();
+        let executable = Executable {
+            binary,
+            target: target.clone(),
+            program,
+            key: OnceLock::new(),
+            shaders,
+        };
         for kernel in executable.program.oversized_kernels() {
             if let Err(Error::Lowering(tuff_spirv_lower::Error::Limit(cause))) =
                 executable.shader(kernel, &Variant::default(), None)
@@ -87,14 +100,18 @@ impl Executable {
     ) -> Result<Arc<Shader>, Error> {
         let slot = {
             let mut slots = self.shaders[kernel].lock();
-            let known = slots.iter().find(|(known, _)| known == variant).map(|(_, slot)| slot.clone());
+            let known = slots
+                .iter()
+                .find(|(known, _)| known == variant)
+                .map(|(_, slot)| slot.clone());
             known.unwrap_or_else(|| {
                 let slot = Slot::default();
                 slots.push((variant.clone(), slot.clone()));
                 slot
             })
         };
-        slot.get_or_init(|| self.fetch_or_lower(kernel, variant, cache).map(Arc::new)).clone()
+        slot.get_or_init(|| self.fetch_or_lower(kernel, variant, cache).map(Arc::new))
+            .clone()
     }
 
     fn fetch_or_lower(
@@ -105,14 +122,20 @@ impl Executable {
     ) -> Result<Shader, Error> {
         let lower = || worker::run(|| self.lower(kernel, variant, &mut |_, _| {}))?;
         let Some(cache) = cache else { return lower() };
-        let program =
-            self.key.get_or_init(|| Key::of((&self.binary.units, self.binary.flags.math, &self.target)));
+        let program = self
+            .key
+            .get_or_init(|| Key::of((&self.binary.units, self.binary.flags.math, &self.target)));
         let key = Key::of(("shader", program, kernel, variant));
-        if let Some(shader) = cache.get(&key).and_then(|bytes| postcard::from_bytes(&bytes).ok()) {
+        if let Some(shader) = cache
+            .get(&key)
+            .and_then(|bytes| postcard::from_bytes(&bytes).ok())
+        {
             return Ok(shader);
         }
         let shader = lower()?;
-        postcard::to_stdvec(&shader).iter().for_each(|bytes| cache.put(&key, bytes));
+        postcard::to_stdvec(&shader)
+            .iter()
+            .for_each(|bytes| cache.put(&key, bytes));
         Ok(shader)
     }
 
@@ -125,7 +148,9 @@ impl Executable {
     ) -> Result<Shader, Error> {
         let mut stages = Vec::new();
         let shader = worker::run(|| {
-            self.lower(kernel, variant, &mut |pass, ir| stages.push((pass.to_owned(), ir.to_string())))
+            self.lower(kernel, variant, &mut |pass, ir| {
+                stages.push((pass.to_owned(), ir.to_string()))
+            })
         });
         for (pass, ir) in &stages {
             observe(pass, ir);
@@ -139,12 +164,20 @@ impl Executable {
         variant: &Variant,
         observe: &mut dyn FnMut(&str, &dyn Display),
     ) -> Result<Shader, Error> {
-        Ok(self.program.lower(kernel, &self.target, variant, self.binary.flags.math, observe)?)
+        Ok(self.program.lower(
+            kernel,
+            &self.target,
+            variant,
+            self.binary.flags.math,
+            observe,
+        )?)
     }
 }
 
 /// The built-in library, indexed once a process.
 fn library() -> Result<Arc<Module>, Error> {
     static LIBRARY: OnceLock<Result<Arc<Module>, Error>> = OnceLock::new();
-    LIBRARY.get_or_init(|| Ok(Arc::new(Module::parse(tuff_library::words(), &[])?))).clone()
+    LIBRARY
+        .get_or_init(|| Ok(Arc::new(Module::parse(tuff_library::words(), &[])?)))
+        .clone()
 }

@@ -27,12 +27,20 @@ pub enum SpecError {
 impl Il {
     pub fn new(bytes: &[u8]) -> Result<Il, Error> {
         if !bytes.len().is_multiple_of(4) {
-            let message = format!("its length, {} bytes, is not a whole number of words", bytes.len());
+            let message = format!(
+                "its length, {} bytes, is not a whole number of words",
+                bytes.len()
+            );
             return Err(tuff_spirv_lower::Error::Invalid(message).into());
         }
-        let constants =
-            worker::run(|| Module::parse(words(bytes), &[]).map(|module| module.spec_constants()))??;
-        Ok(Il { bytes: bytes.into(), constants, values: Vec::new() })
+        let constants = worker::run(|| {
+            Module::parse(words(bytes), &[]).map(|module| module.spec_constants())
+        })??;
+        Ok(Il {
+            bytes: bytes.into(),
+            constants,
+            values: Vec::new(),
+        })
     }
 
     /// The module as it was handed in.
@@ -41,12 +49,19 @@ impl Il {
     }
 
     pub fn specialize(&mut self, id: u32, value: &[u8]) -> Result<(), SpecError> {
-        let &(_, size) = self.constants.iter().find(|(known, _)| *known == id).ok_or(SpecError::UnknownId)?;
+        let &(_, size) = self
+            .constants
+            .iter()
+            .find(|(known, _)| *known == id)
+            .ok_or(SpecError::UnknownId)?;
         if size != value.len() {
             return Err(SpecError::WrongSize);
         }
         let mut bytes = [0; 8];
-        bytes.get_mut(..size).ok_or(SpecError::WrongSize)?.copy_from_slice(value);
+        bytes
+            .get_mut(..size)
+            .ok_or(SpecError::WrongSize)?
+            .copy_from_slice(value);
         self.values.retain(|(known, _)| *known != id);
         self.values.push((id, u64::from_le_bytes(bytes)));
         Ok(())
@@ -59,6 +74,10 @@ impl Il {
 
 /// A module may be in either byte order; its magic number says which.
 pub(crate) fn words(bytes: &[u8]) -> Vec<u32> {
-    let read = if bytes.starts_with(&MAGIC.to_be_bytes()) { u32::from_be_bytes } else { u32::from_le_bytes };
+    let read = if bytes.starts_with(&MAGIC.to_be_bytes()) {
+        u32::from_be_bytes
+    } else {
+        u32::from_le_bytes
+    };
     bytes.as_chunks().0.iter().map(|word| read(*word)).collect()
 }

@@ -57,9 +57,14 @@ pub struct Outcome<T> {
 impl<T> Outcome<T> {
     fn and_then<U>(mut self, step: impl FnOnce(T) -> Result<U, Error>) -> Outcome<U> {
         let result = self.result.and_then(|value| {
-            step(value).map_err(|error| self.log.push_str(&format!("error: {error}\n"))).ok()
+            step(value)
+                .map_err(|error| self.log.push_str(&format!("error: {error}\n")))
+                .ok()
         });
-        Outcome { result, log: self.log }
+        Outcome {
+            result,
+            log: self.log,
+        }
     }
 
     /// Runs `step` on the compiler's own thread.
@@ -73,13 +78,20 @@ impl<T> Outcome<T> {
 
 impl<T> From<Result<T, Error>> for Outcome<T> {
     fn from(result: Result<T, Error>) -> Self {
-        Outcome { result: Some(()), log: String::new() }.and_then(|()| result)
+        Outcome {
+            result: Some(()),
+            log: String::new(),
+        }
+        .and_then(|()| result)
     }
 }
 
 impl<T> From<tuff_frontend::Output<T>> for Outcome<T> {
     fn from(output: tuff_frontend::Output<T>) -> Self {
-        Outcome { result: output.result, log: output.log }
+        Outcome {
+            result: output.result,
+            log: output.log,
+        }
     }
 }
 
@@ -137,7 +149,9 @@ fn translate(
             };
             flags.uniform_groups |= language.version.is_none_or(|version| version < 200);
             match options.cxx {
-                Some(dialect) => clang::compile(options.clang.as_deref(), dialect, text, &language, target),
+                Some(dialect) => {
+                    clang::compile(options.clang.as_deref(), dialect, text, &language, target)
+                }
                 None => Outcome::from(tuff_frontend::compile(name, text, &language, target)),
             }
             .and_then(|words| Ok(Arc::new(Unit::new(words, Vec::new()))))

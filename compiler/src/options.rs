@@ -128,7 +128,9 @@ impl Options {
     ) -> Result<bool, OptionError> {
         let language = &mut self.language;
         let mut value = || match &word[2..] {
-            "" => rest.next().ok_or_else(|| OptionError::MissingValue(word.into())),
+            "" => rest
+                .next()
+                .ok_or_else(|| OptionError::MissingValue(word.into())),
             attached => Ok(attached.to_owned()),
         };
         match word {
@@ -138,11 +140,17 @@ impl Options {
             "-cl-kernel-arg-info" => language.kernel_arg_info = true,
             "-w" => language.no_warnings = true,
             "-Werror" => language.warnings_are_errors = true,
-            _ if word.starts_with("-D") => language.macros.push(Macro::Define(macro_text(word, value()?)?)),
-            _ if word.starts_with("-U") => language.macros.push(Macro::Undefine(macro_text(word, value()?)?)),
+            _ if word.starts_with("-D") => language
+                .macros
+                .push(Macro::Define(macro_text(word, value()?)?)),
+            _ if word.starts_with("-U") => language
+                .macros
+                .push(Macro::Undefine(macro_text(word, value()?)?)),
             _ if word.starts_with("-I") => language.include_dirs.push(value()?.into()),
             _ => {
-                let Some(version) = word.strip_prefix("-cl-std=") else { return Ok(false) };
+                let Some(version) = word.strip_prefix("-cl-std=") else {
+                    return Ok(false);
+                };
                 let (version, cxx) = match version.to_ascii_uppercase().as_str() {
                     "CL" | "CL1.0" => (100, None),
                     "CL1.1" => (110, None),
@@ -163,7 +171,10 @@ impl Options {
 
 /// Compile options that applications commonly repeat when linking, where they do no harm.
 fn tolerated_by_link(word: &str) -> bool {
-    matches!(word, "-w" | "-Werror" | "-cl-kernel-arg-info" | "-cl-uniform-work-group-size")
+    matches!(
+        word,
+        "-w" | "-Werror" | "-cl-kernel-arg-info" | "-cl-uniform-work-group-size"
+    )
 }
 
 fn macro_text(option: &str, text: String) -> Result<String, OptionError> {
@@ -197,7 +208,11 @@ fn split(text: &str) -> Result<Vec<String>, OptionError> {
         }
     }
     words.extend(word);
-    if quote.is_some() { Err(OptionError::OpenQuote) } else { Ok(words) }
+    if quote.is_some() {
+        Err(OptionError::OpenQuote)
+    } else {
+        Ok(words)
+    }
 }
 
 #[cfg(test)]
@@ -210,20 +225,29 @@ mod tests {
 
     #[test]
     fn macros_keep_their_order_and_text() {
-        let options = build(r#"-DA -D S(x)=#x -U A -DB=(1,2) -D "C=1 + 2" -DD='x' -DE=\"e\""#).unwrap();
+        let options =
+            build(r#"-DA -D S(x)=#x -U A -DB=(1,2) -D "C=1 + 2" -DD='x' -DE=\"e\""#).unwrap();
         let texts: Vec<_> = (options.language.macros.iter())
             .map(|entry| match entry {
                 Macro::Define(text) => text.clone(),
                 Macro::Undefine(name) => format!("!{name}"),
             })
             .collect();
-        assert_eq!(texts, ["A", "S(x)=#x", "!A", "B=(1,2)", "C=1 + 2", "D='x'", "E=\"e\""]);
+        assert_eq!(
+            texts,
+            [
+                "A", "S(x)=#x", "!A", "B=(1,2)", "C=1 + 2", "D='x'", "E=\"e\""
+            ]
+        );
     }
 
     #[test]
     fn include_paths_may_be_quoted() {
         let options = build(r#"-I"a b" -I 'c d' -Ie\ f -I g"#).unwrap();
-        assert_eq!(options.language.include_dirs, ["a b", "c d", "e f", "g"].map(PathBuf::from));
+        assert_eq!(
+            options.language.include_dirs,
+            ["a b", "c d", "e f", "g"].map(PathBuf::from)
+        );
     }
 
     #[test]
@@ -235,12 +259,27 @@ mod tests {
     #[test]
     fn misuse_is_named() {
         let link = |text| Options::parse(text, Stage::Link).unwrap_err();
-        assert_eq!(build("-fly").unwrap_err(), OptionError::Unknown("-fly".into()));
-        assert_eq!(build("-w -I").unwrap_err(), OptionError::MissingValue("-I".into()));
-        assert_eq!(build("-cl-std=CL9").unwrap_err(), OptionError::BadValue("-cl-std=CL9".into()));
-        assert_eq!(build("-D 1").unwrap_err(), OptionError::BadValue("-D 1".into()));
+        assert_eq!(
+            build("-fly").unwrap_err(),
+            OptionError::Unknown("-fly".into())
+        );
+        assert_eq!(
+            build("-w -I").unwrap_err(),
+            OptionError::MissingValue("-I".into())
+        );
+        assert_eq!(
+            build("-cl-std=CL9").unwrap_err(),
+            OptionError::BadValue("-cl-std=CL9".into())
+        );
+        assert_eq!(
+            build("-D 1").unwrap_err(),
+            OptionError::BadValue("-D 1".into())
+        );
         assert_eq!(build("-I \"a").unwrap_err(), OptionError::OpenQuote);
-        assert_eq!(build("-create-library").unwrap_err(), OptionError::LinkOnly("-create-library".into()));
+        assert_eq!(
+            build("-create-library").unwrap_err(),
+            OptionError::LinkOnly("-create-library".into())
+        );
         assert_eq!(link("-DA"), OptionError::NotForLinking("-DA".into()));
         assert_eq!(link("-enable-link-options"), OptionError::NotALibrary);
     }

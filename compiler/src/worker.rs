@@ -10,11 +10,20 @@ const STACK_BYTES: usize = 64 << 20;
 
 pub fn run<T: Send>(job: impl FnOnce() -> T + Send) -> Result<T, Error> {
     std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().name("tuff-compiler".into()).stack_size(STACK_BYTES);
-        let handle = thread.spawn_scoped(scope, job).map_err(|error| Error::Resources(error.to_string()))?;
+        let thread = std::thread::Builder::new()
+            .name("tuff-compiler".into())
+            .stack_size(STACK_BYTES);
+        let handle = thread
+            .spawn_scoped(scope, job)
+            .map_err(|error| Error::Resources(error.to_string()))?;
         handle.join().map_err(|panic| {
             let message = panic.downcast_ref::<String>().map(String::as_str);
-            Error::Internal(message.or(panic.downcast_ref::<&str>().copied()).unwrap_or("panic").into())
+            Error::Internal(
+                message
+                    .or(panic.downcast_ref::<&str>().copied())
+                    .unwrap_or("panic")
+                    .into(),
+            )
         })
     })
 }

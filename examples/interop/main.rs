@@ -23,18 +23,34 @@ const SOURCE: &str = "kernel void paint(global const uchar4 *from, write_only im
 
 /// Each way to share a semaphore: its extension, and its name in OpenCL and in Vulkan.
 const SEMAPHORES: [(&str, u32, Handle); 2] = [
-    ("cl_khr_external_semaphore_opaque_fd", CL_SEMAPHORE_HANDLE_OPAQUE_FD_KHR, Handle::OPAQUE_FD),
-    ("cl_khr_external_semaphore_sync_fd", CL_SEMAPHORE_HANDLE_SYNC_FD_KHR, Handle::SYNC_FD),
+    (
+        "cl_khr_external_semaphore_opaque_fd",
+        CL_SEMAPHORE_HANDLE_OPAQUE_FD_KHR,
+        Handle::OPAQUE_FD,
+    ),
+    (
+        "cl_khr_external_semaphore_sync_fd",
+        CL_SEMAPHORE_HANDLE_SYNC_FD_KHR,
+        Handle::SYNC_FD,
+    ),
 ];
 
 fn check(code: i32) -> Result<()> {
-    if code == CL_SUCCESS { Ok(()) } else { Err(format!("an OpenCL call returned {code}").into()) }
+    if code == CL_SUCCESS {
+        Ok(())
+    } else {
+        Err(format!("an OpenCL call returned {code}").into())
+    }
 }
 
 /// The buffer and the image. OpenCL closes the descriptors.
 fn import(gpu: &Context, fds: [i32; 2]) -> Result<[cl_mem; 2]> {
-    let [buffer, image] = fds.map(|fd| [CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_FD_KHR.into(), fd as u64, 0]);
-    let format = cl_image_format { image_channel_order: CL_RGBA, image_channel_data_type: CL_UNSIGNED_INT8 };
+    let [buffer, image] =
+        fds.map(|fd| [CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_FD_KHR.into(), fd as u64, 0]);
+    let format = cl_image_format {
+        image_channel_order: CL_RGBA,
+        image_channel_data_type: CL_UNSIGNED_INT8,
+    };
     let (api, mut codes) = (gpu.api(), [0; 2]);
     // SAFETY: zero is valid for each field of a descriptor, and the lists end in 0.
     let mems = unsafe {
@@ -45,7 +61,8 @@ fn import(gpu: &Context, fds: [i32; 2]) -> Result<[cl_mem; 2]> {
             ..std::mem::zeroed()
         };
         [
-            api.clCreateBufferWithProperties.expect("checked when loaded")(
+            api.clCreateBufferWithProperties
+                .expect("checked when loaded")(
                 gpu.raw(),
                 buffer.as_ptr(),
                 0,
@@ -53,7 +70,8 @@ fn import(gpu: &Context, fds: [i32; 2]) -> Result<[cl_mem; 2]> {
                 null_mut(),
                 &mut codes[0],
             ),
-            api.clCreateImageWithProperties.expect("checked when loaded")(
+            api.clCreateImageWithProperties
+                .expect("checked when loaded")(
                 gpu.raw(),
                 image.as_ptr(),
                 0,
@@ -68,8 +86,15 @@ fn import(gpu: &Context, fds: [i32; 2]) -> Result<[cl_mem; 2]> {
 }
 
 fn semaphore(gpu: &Context, sharing: &[u64]) -> Result<Object> {
-    let (properties, mut code) =
-        ([&[CL_SEMAPHORE_TYPE_KHR, CL_SEMAPHORE_TYPE_BINARY_KHR].map(u64::from), sharing, &[0]].concat(), 0);
+    let (properties, mut code) = (
+        [
+            &[CL_SEMAPHORE_TYPE_KHR, CL_SEMAPHORE_TYPE_BINARY_KHR].map(u64::from),
+            sharing,
+            &[0],
+        ]
+        .concat(),
+        0,
+    );
     // SAFETY: this is the function's type, and the list ends in 0.
     let made = unsafe {
         extension!(gpu.device(), clCreateSemaphoreWithPropertiesKHR(
@@ -81,17 +106,32 @@ fn semaphore(gpu: &Context, sharing: &[u64]) -> Result<Object> {
 
 /// Acquires or releases.
 fn hand_over(gpu: &Context, function: &str, mems: [cl_mem; 2]) -> Result<()> {
-    type Function = unsafe extern "C" fn(Object, u32, *const Object, u32, *const Object, *mut Object) -> i32;
+    type Function =
+        unsafe extern "C" fn(Object, u32, *const Object, u32, *const Object, *mut Object) -> i32;
     // SAFETY: both have this type, and the handles are live.
     check(unsafe {
-        gpu.device().function::<Function>(function)?(gpu.queue(), 2, mems.as_ptr(), 0, null(), null_mut())
+        gpu.device().function::<Function>(function)?(
+            gpu.queue(),
+            2,
+            mems.as_ptr(),
+            0,
+            null(),
+            null_mut(),
+        )
     })
 }
 
 /// Waits or signals.
 fn synchronize(gpu: &Context, function: &str, semaphore: Object) -> Result<()> {
-    type Function =
-        unsafe extern "C" fn(Object, u32, &Object, *const u64, u32, *const Object, *mut Object) -> i32;
+    type Function = unsafe extern "C" fn(
+        Object,
+        u32,
+        &Object,
+        *const u64,
+        u32,
+        *const Object,
+        *mut Object,
+    ) -> i32;
     // SAFETY: both have this type, and the handles are live.
     check(unsafe {
         gpu.device().function::<Function>(function)?(
@@ -108,7 +148,10 @@ fn synchronize(gpu: &Context, function: &str, semaphore: Object) -> Result<()> {
 
 /// A descriptor of a semaphore that is signalled after all that has been enqueued.
 fn signal(gpu: &Context, kind: u32) -> Result<i32> {
-    let (done, mut fd) = (semaphore(gpu, &[CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR, kind.into(), 0])?, -1);
+    let (done, mut fd) = (
+        semaphore(gpu, &[CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR, kind.into(), 0])?,
+        -1,
+    );
     synchronize(gpu, "clEnqueueSignalSemaphoresKHR", done)?;
     // SAFETY: this is the function's type, and there is room for a descriptor.
     let code = unsafe {
@@ -120,22 +163,43 @@ fn signal(gpu: &Context, kind: u32) -> Result<i32> {
 }
 
 fn run() -> Result<()> {
-    let mut devices = Platform::installed()?.into_iter().flat_map(Platform::devices).flatten();
+    let mut devices = Platform::installed()?
+        .into_iter()
+        .flat_map(Platform::devices)
+        .flatten();
     let device = devices
         .find(|device| device.has_extension("cl_khr_external_memory_opaque_fd"))
         .ok_or("no OpenCL device imports memory")?;
-    let (gpu, sharing) =
-        (Context::new(device)?, SEMAPHORES.into_iter().find(|row| device.has_extension(row.0)));
+    let (gpu, sharing) = (
+        Context::new(device)?,
+        SEMAPHORES
+            .into_iter()
+            .find(|row| device.has_extension(row.0)),
+    );
     let vulkan = Vulkan::open(device.info(CL_DEVICE_UUID_KHR)?, sharing.map(|row| row.2))?;
-    let (shared, kernel) = (vulkan.share(SIDE as u32)?, gpu.build(SOURCE, "")?.kernel("paint")?);
+    let (shared, kernel) = (
+        vulkan.share(SIDE as u32)?,
+        gpu.build(SOURCE, "")?.kernel("paint")?,
+    );
     let mems = import(&gpu, shared.fds)?;
 
-    let bytes: Vec<u8> = (0..4 * SIDE * SIDE).map(|at| (at * 7 % 251) as u8).collect();
+    let bytes: Vec<u8> = (0..4 * SIDE * SIDE)
+        .map(|at| (at * 7 % 251) as u8)
+        .collect();
     if let Some((fd, (_, kind, _))) = vulkan.produce(&shared, &bytes)?.zip(sharing) {
-        synchronize(&gpu, "clEnqueueWaitSemaphoresKHR", semaphore(&gpu, &[kind.into(), fd as u64])?)?;
+        synchronize(
+            &gpu,
+            "clEnqueueWaitSemaphoresKHR",
+            semaphore(&gpu, &[kind.into(), fd as u64])?,
+        )?;
     }
     hand_over(&gpu, "clEnqueueAcquireExternalMemObjectsKHR", mems)?;
-    gpu.launch(&kernel, &[&[mems[0] as usize], &[mems[1] as usize]], &[SIDE, SIDE], &[])?;
+    gpu.launch(
+        &kernel,
+        &[&[mems[0] as usize], &[mems[1] as usize]],
+        &[SIDE, SIDE],
+        &[],
+    )?;
     hand_over(&gpu, "clEnqueueReleaseExternalMemObjectsKHR", mems)?;
     let ready = match sharing {
         Some((_, kind, _)) => Some(signal(&gpu, kind)?),
@@ -145,7 +209,12 @@ fn run() -> Result<()> {
 
     let expected = |at: usize| !bytes[4 * (at / 4 % SIDE * SIDE + at / 4 / SIDE) + at % 4];
     if let Some(at) = (0..painted.len()).find(|&at| painted[at] != expected(at)) {
-        return Err(format!("byte {at} of the image is {}, not {}", painted[at], expected(at)).into());
+        return Err(format!(
+            "byte {at} of the image is {}, not {}",
+            painted[at],
+            expected(at)
+        )
+        .into());
     }
     println!(
         "{}: the image is right, ordered by {}",

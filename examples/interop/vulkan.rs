@@ -24,13 +24,18 @@ pub struct Shared {
 
 impl Vulkan {
     /// Opens the device that has this UUID.
-    pub fn open(uuid: [u8; 16], handle: Option<vk::ExternalSemaphoreHandleTypeFlags>) -> Result<Self> {
+    pub fn open(
+        uuid: [u8; 16],
+        handle: Option<vk::ExternalSemaphoreHandleTypeFlags>,
+    ) -> Result<Self> {
         let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_1);
         // SAFETY: every create info outlives its call, and the loader stays loaded.
         unsafe {
             let entry = Box::leak(Box::new(ash::Entry::load()?));
-            let instance = entry
-                .create_instance(&vk::InstanceCreateInfo::default().application_info(&application), None)?;
+            let instance = entry.create_instance(
+                &vk::InstanceCreateInfo::default().application_info(&application),
+                None,
+            )?;
             let is_ours = |&physical: &vk::PhysicalDevice| {
                 let mut ids = vk::PhysicalDeviceIDProperties::default();
                 instance.get_physical_device_properties2(
@@ -49,9 +54,13 @@ impl Vulkan {
                 .iter()
                 .position(|family| family.queue_flags.contains(vk::QueueFlags::COMPUTE))
                 .ok_or("no compute queue")? as u32;
-            let queues =
-                [vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[0.5])];
-            let names = [khr::external_memory_fd::NAME.as_ptr(), khr::external_semaphore_fd::NAME.as_ptr()];
+            let queues = [vk::DeviceQueueCreateInfo::default()
+                .queue_family_index(family)
+                .queue_priorities(&[0.5])];
+            let names = [
+                khr::external_memory_fd::NAME.as_ptr(),
+                khr::external_semaphore_fd::NAME.as_ptr(),
+            ];
             let info = vk::DeviceCreateInfo::default()
                 .queue_create_infos(&queues)
                 .enabled_extension_names(&names[..1 + usize::from(handle.is_some())]);
@@ -59,7 +68,13 @@ impl Vulkan {
                 instance.create_device(physical, &info, None)?,
                 instance.get_physical_device_memory_properties(physical),
             );
-            Ok(Vulkan { instance, device, types, family, handle })
+            Ok(Vulkan {
+                instance,
+                device,
+                types,
+                family,
+                handle,
+            })
         }
     }
 
@@ -71,7 +86,9 @@ impl Vulkan {
     ) -> Result<vk::DeviceMemory> {
         let mut types = (0..).zip(self.types.memory_types_as_slice());
         let (index, _) = types
-            .find(|(index, ty)| needs.memory_type_bits >> index & 1 != 0 && ty.property_flags.contains(flags))
+            .find(|(index, ty)| {
+                needs.memory_type_bits >> index & 1 != 0 && ty.property_flags.contains(flags)
+            })
             .ok_or("no such memory")?;
         let mut export = vk::ExportMemoryAllocateInfo::default();
         if flags == vk::MemoryPropertyFlags::DEVICE_LOCAL {
@@ -87,8 +104,10 @@ impl Vulkan {
 
     /// A buffer of `side` squared words, and an image of as many texels.
     pub fn share(&self, side: u32) -> Result<Shared> {
-        let (device, exporter) =
-            (&self.device, khr::external_memory_fd::Device::new(&self.instance, &self.device));
+        let (device, exporter) = (
+            &self.device,
+            khr::external_memory_fd::Device::new(&self.instance, &self.device),
+        );
         let (mut for_buffer, mut for_image) = (
             vk::ExternalMemoryBufferCreateInfo::default().handle_types(OPAQUE),
             vk::ExternalMemoryImageCreateInfo::default().handle_types(OPAQUE),
@@ -115,22 +134,36 @@ impl Vulkan {
                 device.create_buffer(&buffer.push_next(&mut for_buffer), None)?,
                 device.create_image(&image.push_next(&mut for_image), None)?,
             );
-            let needs =
-                [device.get_buffer_memory_requirements(buffer), device.get_image_memory_requirements(image)];
+            let needs = [
+                device.get_buffer_memory_requirements(buffer),
+                device.get_image_memory_requirements(image),
+            ];
             let [first, second] =
                 needs.map(|needs| self.allocate(needs, vk::MemoryPropertyFlags::DEVICE_LOCAL));
             let memories = [first?, second?];
             device.bind_buffer_memory(buffer, memories[0], 0)?;
             device.bind_image_memory(image, memories[1], 0)?;
             let [first, second] = memories.map(|memory| {
-                exporter.get_memory_fd(&vk::MemoryGetFdInfoKHR::default().memory(memory).handle_type(OPAQUE))
+                exporter.get_memory_fd(
+                    &vk::MemoryGetFdInfoKHR::default()
+                        .memory(memory)
+                        .handle_type(OPAQUE),
+                )
             });
-            Ok(Shared { buffer, image, fds: [first?, second?] })
+            Ok(Shared {
+                buffer,
+                image,
+                fds: [first?, second?],
+            })
         }
     }
 
     /// Submits what `record` records.
-    fn submit(&self, info: vk::SubmitInfo, record: impl FnOnce(vk::CommandBuffer)) -> Result<vk::Queue> {
+    fn submit(
+        &self,
+        info: vk::SubmitInfo,
+        record: impl FnOnce(vk::CommandBuffer),
+    ) -> Result<vk::Queue> {
         let device = &self.device;
         // SAFETY: the command buffer is new, and only this thread uses the queue.
         unsafe {
@@ -139,7 +172,9 @@ impl Vulkan {
                 None,
             )?;
             let commands = device.allocate_command_buffers(
-                &vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1),
+                &vk::CommandBufferAllocateInfo::default()
+                    .command_pool(pool)
+                    .command_buffer_count(1),
             )?;
             device.begin_command_buffer(commands[0], &Default::default())?;
             record(commands[0]);
@@ -172,7 +207,10 @@ impl Vulkan {
         let image = vk::ImageMemoryBarrier::default()
             .image(shared.image)
             .subresource_range(
-                vk::ImageSubresourceRange::default().aspect_mask(COLOR).level_count(1).layer_count(1),
+                vk::ImageSubresourceRange::default()
+                    .aspect_mask(COLOR)
+                    .level_count(1)
+                    .layer_count(1),
             )
             .old_layout(layout)
             .new_layout(vk::ImageLayout::GENERAL)
@@ -182,7 +220,15 @@ impl Vulkan {
             .dst_queue_family_index(to);
         // SAFETY: the command buffer is recording.
         unsafe {
-            self.device.cmd_pipeline_barrier(commands, all, all, Default::default(), &[], &[buffer], &[image])
+            self.device.cmd_pipeline_barrier(
+                commands,
+                all,
+                all,
+                Default::default(),
+                &[],
+                &[buffer],
+                &[image],
+            )
         }
     }
 
@@ -193,22 +239,29 @@ impl Vulkan {
             vk::ExportSemaphoreCreateInfo::default().handle_types(self.handle.unwrap_or_default());
         // SAFETY: the command buffer is recording, and the semaphore's signal is submitted before its export.
         unsafe {
-            let done = [self
-                .device
-                .create_semaphore(&vk::SemaphoreCreateInfo::default().push_next(&mut export), None)?];
-            let queue = self.submit(vk::SubmitInfo::default().signal_semaphores(&done), |commands| {
-                self.device.cmd_update_buffer(commands, shared.buffer, 0, words);
-                self.hand_over(
-                    commands,
-                    shared,
-                    [self.family, vk::QUEUE_FAMILY_EXTERNAL],
-                    vk::ImageLayout::UNDEFINED,
-                );
-            })?;
+            let done = [self.device.create_semaphore(
+                &vk::SemaphoreCreateInfo::default().push_next(&mut export),
+                None,
+            )?];
+            let queue = self.submit(
+                vk::SubmitInfo::default().signal_semaphores(&done),
+                |commands| {
+                    self.device
+                        .cmd_update_buffer(commands, shared.buffer, 0, words);
+                    self.hand_over(
+                        commands,
+                        shared,
+                        [self.family, vk::QUEUE_FAMILY_EXTERNAL],
+                        vk::ImageLayout::UNDEFINED,
+                    );
+                },
+            )?;
             let Some(handle) = self.handle else {
                 return Ok(self.device.queue_wait_idle(queue).map(|()| None)?);
             };
-            let info = vk::SemaphoreGetFdInfoKHR::default().semaphore(done[0]).handle_type(handle);
+            let info = vk::SemaphoreGetFdInfoKHR::default()
+                .semaphore(done[0])
+                .handle_type(handle);
             Ok(Some(
                 khr::external_semaphore_fd::Device::new(&self.instance, &self.device)
                     .get_semaphore_fd(&info)?,
@@ -222,7 +275,9 @@ impl Vulkan {
         // SAFETY: every create info outlives its call, and the memory is read once the queue is idle.
         unsafe {
             let copy = device.create_buffer(
-                &vk::BufferCreateInfo::default().size(bytes).usage(vk::BufferUsageFlags::TRANSFER_DST),
+                &vk::BufferCreateInfo::default()
+                    .size(bytes)
+                    .usage(vk::BufferUsageFlags::TRANSFER_DST),
                 None,
             )?;
             let memory = self.allocate(
@@ -239,10 +294,13 @@ impl Vulkan {
                     .flags(vk::SemaphoreImportFlags::TEMPORARY)
                     .handle_type(handle)
                     .fd(fd);
-                khr::external_semaphore_fd::Device::new(&self.instance, device).import_semaphore_fd(&info)?;
+                khr::external_semaphore_fd::Device::new(&self.instance, device)
+                    .import_semaphore_fd(&info)?;
             }
             let queue = self.submit(
-                vk::SubmitInfo::default().wait_semaphores(&waits).wait_dst_stage_mask(&stages),
+                vk::SubmitInfo::default()
+                    .wait_semaphores(&waits)
+                    .wait_dst_stage_mask(&stages),
                 |commands| {
                     self.hand_over(
                         commands,
@@ -252,7 +310,9 @@ impl Vulkan {
                     );
                     let region = vk::BufferImageCopy::default()
                         .image_subresource(
-                            vk::ImageSubresourceLayers::default().aspect_mask(COLOR).layer_count(1),
+                            vk::ImageSubresourceLayers::default()
+                                .aspect_mask(COLOR)
+                                .layer_count(1),
                         )
                         .image_extent(extent(side));
                     device.cmd_copy_image_to_buffer(
@@ -278,7 +338,9 @@ impl Vulkan {
             )?;
             device.queue_wait_idle(queue)?;
             Ok(std::slice::from_raw_parts(
-                device.map_memory(memory, 0, bytes, Default::default())?.cast(),
+                device
+                    .map_memory(memory, 0, bytes, Default::default())?
+                    .cast(),
                 bytes as usize,
             )
             .to_vec())
@@ -287,5 +349,9 @@ impl Vulkan {
 }
 
 fn extent(side: u32) -> vk::Extent3D {
-    vk::Extent3D { width: side, height: side, depth: 1 }
+    vk::Extent3D {
+        width: side,
+        height: side,
+        depth: 1,
+    }
 }

@@ -17,14 +17,21 @@ struct Tensor {
 
 impl Tensor {
     fn new(width: usize, height: usize, value: impl Fn(usize, usize, usize) -> f32) -> Self {
-        let values = (0..4 * width * height).map(|at| value(at / 4 % width, at / 4 / width, at % 4));
-        Tensor { width, values: values.collect() }
+        let values =
+            (0..4 * width * height).map(|at| value(at / 4 % width, at / 4 / width, at % 4));
+        Tensor {
+            width,
+            values: values.collect(),
+        }
     }
 
     fn noise(width: usize, height: usize, scale: f32) -> Self {
-        let mixed =
-            |x: usize, y: usize, lane: usize| (x * 7919 + y * 104_729 + lane * 1_299_709).pow(2) % 257;
-        Self::new(width, height, |x, y, lane| (mixed(x, y, lane) as f32 / 128.0 - 1.0) * scale)
+        let mixed = |x: usize, y: usize, lane: usize| {
+            (x * 7919 + y * 104_729 + lane * 1_299_709).pow(2) % 257
+        };
+        Self::new(width, height, |x, y, lane| {
+            (mixed(x, y, lane) as f32 / 128.0 - 1.0) * scale
+        })
     }
 
     fn at(&self, x: usize, y: usize, lane: usize) -> f32 {
@@ -33,8 +40,16 @@ impl Tensor {
 
     fn upload(&self, gpu: &Gpu, program: &Program) -> Result<Image> {
         let size = [self.width, self.values.len() / 4 / self.width];
-        let (image, buffer) = (gpu.image(Texel::Half, size[0], size[1])?, gpu.buffer(&self.values)?);
-        gpu.launch(&program.kernel("to_image")?, &[image.arg(), buffer.arg()], &size, &[])?;
+        let (image, buffer) = (
+            gpu.image(Texel::Half, size[0], size[1])?,
+            gpu.buffer(&self.values)?,
+        );
+        gpu.launch(
+            &program.kernel("to_image")?,
+            &[image.arg(), buffer.arg()],
+            &size,
+            &[],
+        )?;
         Ok(image)
     }
 }
@@ -51,7 +66,8 @@ fn layer_on_cpu(input: &Tensor, weights: &Tensor, side: usize, [from, to]: [usiz
         (0..9 * from).map(term).sum::<f32>() + weights.at(9 * from, slice, lane)
     };
     Tensor::new(to / 4 * side / 2, side / 2, |x, y, lane| {
-        let corner = |at: usize| convolved(2 * x % side + at % 2, 2 * y + at / 2, 2 * x / side, lane);
+        let corner =
+            |at: usize| convolved(2 * x % side + at % 2, 2 * y + at / 2, 2 * x / side, lane);
         (0..4).map(corner).fold(0.0, f32::max)
     })
 }
@@ -65,29 +81,67 @@ fn run(device: Device) -> Result<f32> {
     let mut image = expected.upload(&gpu, &program)?;
     for (&from, &to) in CHANNELS.iter().zip(&CHANNELS[1..]) {
         let weights = Tensor::noise(9 * from + 1, to / 4, 1.0 / (3.0 * from as f32).sqrt());
-        let (on_device, slices, width) = (weights.upload(&gpu, &program)?, from as i32 / 4, to / 4 * side);
-        let (wide, pooled) =
-            (gpu.image(Texel::Half, width, side)?, gpu.image(Texel::Half, width / 2, side / 2)?);
-        let args = [wide.arg(), image.arg(), on_device.arg(), Arg::value(&slices)];
+        let (on_device, slices, width) = (
+            weights.upload(&gpu, &program)?,
+            from as i32 / 4,
+            to / 4 * side,
+        );
+        let (wide, pooled) = (
+            gpu.image(Texel::Half, width, side)?,
+            gpu.image(Texel::Half, width / 2, side / 2)?,
+        );
+        let args = [
+            wide.arg(),
+            image.arg(),
+            on_device.arg(),
+            Arg::value(&slices),
+        ];
         gpu.launch(&convolve, &args, &[side, side, to / 4], &[])?;
-        gpu.launch(&pool, &[pooled.arg(), wide.arg()], &[width / 2, side / 2], &[])?;
-        (image, expected, side) = (pooled, layer_on_cpu(&expected, &weights, side, [from, to]), side / 2);
+        gpu.launch(
+            &pool,
+            &[pooled.arg(), wide.arg()],
+            &[width / 2, side / 2],
+            &[],
+        )?;
+        (image, expected, side) = (
+            pooled,
+            layer_on_cpu(&expected, &weights, side, [from, to]),
+            side / 2,
+        );
     }
     let output = gpu.allocate::<f32>(expected.values.len())?;
-    gpu.launch(&program.kernel("to_buffer")?, &[output.arg(), image.arg()], &[expected.width, side], &[])?;
-    let differences =
-        gpu.read(&output)?.into_iter().zip(&expected.values).map(|(got, wanted)| (got - wanted).abs());
+    gpu.launch(
+        &program.kernel("to_buffer")?,
+        &[output.arg(), image.arg()],
+        &[expected.width, side],
+        &[],
+    )?;
+    let differences = gpu
+        .read(&output)?
+        .into_iter()
+        .zip(&expected.values)
+        .map(|(got, wanted)| (got - wanted).abs());
     let largest = expected.values.iter().copied().fold(0.0, f32::max);
     Ok(differences.max_by(f32::total_cmp).unwrap_or(f32::NAN) / largest)
 }
 
 fn main() -> Result<ExitCode> {
     let device = Device::first()?;
-    let (error, precision) =
-        (run(device)?, if device.has_extension("cl_khr_fp16") { "half" } else { "float" });
+    let (error, precision) = (
+        run(device)?,
+        if device.has_extension("cl_khr_fp16") {
+            "half"
+        } else {
+            "float"
+        },
+    );
     println!(
         "{} ran three layers in {precision}; the output is within {error:.1e} of the CPU's",
         device.name()
     );
-    Ok(if error < 0.01 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if error < 0.01 {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
 }

@@ -45,7 +45,8 @@ impl Context {
 
     pub fn error(&mut self, loc: Loc, message: impl Display) -> Failed {
         if self.errors == limits::ERRORS && !self.stopped {
-            self.log.push_str("fatal error: too many errors, stopping now\n");
+            self.log
+                .push_str("fatal error: too many errors, stopping now\n");
             self.stopped = true;
         }
         self.report(loc, "error", &message);
@@ -101,10 +102,15 @@ impl Context {
         let column = at.column.min(line.len());
         let before = String::from_utf8_lossy(&line[column.saturating_sub(CONTEXT_BYTES)..column]);
         let after = String::from_utf8_lossy(&line[column..line.len().min(column + CONTEXT_BYTES)]);
-        let indent: String = before.chars().map(|c| if c == '\t' { c } else { ' ' }).collect();
+        let indent: String = before
+            .chars()
+            .map(|c| if c == '\t' { c } else { ' ' })
+            .collect();
         let (name, line, column) = (at.name, at.line, at.column + 1);
         // Writing to a string cannot fail.
-        let _ =
-            writeln!(self.log, "{name}:{line}:{column}: {severity}: {message}\n{before}{after}\n{indent}^");
+        let _ = writeln!(
+            self.log,
+            "{name}:{line}:{column}: {severity}: {message}\n{before}{after}\n{indent}^"
+        );
     }
 }

@@ -27,7 +27,11 @@ impl Language {
         Self {
             version,
             device_version: target.version(),
-            sub_group_sizes: target.sub_groups.iter().flat_map(|groups| groups.offered_sizes()).collect(),
+            sub_group_sizes: target
+                .sub_groups
+                .iter()
+                .flat_map(|groups| groups.offered_sizes())
+                .collect(),
             extensions: target.language_extensions(),
             half: target.half.is_some(),
             double: target.double.is_some(),

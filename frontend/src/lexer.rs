@@ -44,7 +44,12 @@ impl Token {
     pub const FROM_MACRO: u8 = 16;
 
     pub fn new(kind: Kind, sym: Symbol, loc: Loc) -> Self {
-        Self { kind, flags: 0, sym, loc }
+        Self {
+            kind,
+            flags: 0,
+            sym,
+            loc,
+        }
     }
 
     pub fn end(loc: Loc) -> Self {
@@ -61,7 +66,8 @@ const IN_WORD: [bool; 256] = {
     let mut table = [false; 256];
     let mut byte = 0;
     while byte < 256 {
-        table[byte] = matches!(byte as u8, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'$' | 128..);
+        table[byte] =
+            matches!(byte as u8, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'$' | 128..);
         byte += 1;
     }
     table
@@ -76,7 +82,12 @@ pub struct Lexer {
 
 impl Lexer {
     pub fn new(text: Rc<Text>, start: Loc) -> Self {
-        Self { text, start, at: 0, line_start: true }
+        Self {
+            text,
+            start,
+            at: 0,
+            line_start: true,
+        }
     }
 
     pub fn loc(&self) -> Loc {
@@ -102,10 +113,22 @@ impl Lexer {
         }
         let (kind, length, symbol) = scan(rest);
         let sym = symbol.unwrap_or_else(|| cx.symbols.intern(&rest[..length]));
-        let flags = if self.at > before { Token::AFTER_SPACE } else { 0 }
-            | if std::mem::take(&mut self.line_start) { Token::LINE_START } else { 0 };
+        let flags = if self.at > before {
+            Token::AFTER_SPACE
+        } else {
+            0
+        } | if std::mem::take(&mut self.line_start) {
+            Token::LINE_START
+        } else {
+            0
+        };
         self.at += length;
-        Token { kind, flags, sym, loc }
+        Token {
+            kind,
+            flags,
+            sym,
+            loc,
+        }
     }
 
     fn skip_space(&mut self, cx: &mut Context, in_line: bool) {
@@ -138,7 +161,9 @@ impl Lexer {
         let start = self.at;
         loop {
             let rest = &self.text.bytes[self.at..];
-            let plain = rest.iter().position(|byte| matches!(byte, b'\n' | b'/' | b'"' | b'\''));
+            let plain = rest
+                .iter()
+                .position(|byte| matches!(byte, b'\n' | b'/' | b'"' | b'\''));
             self.at += plain.unwrap_or(rest.len());
             match &self.text.bytes[self.at..] {
                 [] | [b'\n', ..] => return &self.text.bytes[start..self.at],
@@ -157,7 +182,9 @@ impl Lexer {
             let rest = &self.text.bytes[self.at..];
             if rest.is_empty() {
                 return false;
-            } else if matches!(rest, [b'#', ..] | [b'%', b':', ..]) && self.next(cx).sym == sym::HASH {
+            } else if matches!(rest, [b'#', ..] | [b'%', b':', ..])
+                && self.next(cx).sym == sym::HASH
+            {
                 return true;
             }
         }
@@ -172,14 +199,18 @@ impl Lexer {
             b'"' => b'"',
             _ => return None,
         };
-        let length = rest[..line_length(rest)].iter().position(|&byte| byte == close)?;
+        let length = rest[..line_length(rest)]
+            .iter()
+            .position(|&byte| byte == close)?;
         self.at += length + 2;
         Some((rest[..length].to_vec(), open == b'"'))
     }
 }
 
 fn line_length(text: &[u8]) -> usize {
-    text.iter().position(|&byte| byte == b'\n').unwrap_or(text.len())
+    text.iter()
+        .position(|&byte| byte == b'\n')
+        .unwrap_or(text.len())
 }
 
 fn quoted_length(text: &[u8]) -> Option<usize> {
@@ -202,14 +233,29 @@ pub fn scan(text: &[u8]) -> (Kind, usize, Option<Symbol>) {
                 IN_WORD[pair[1] as usize]
                     || matches!(pair, [_, b'.'] | [b'e' | b'E' | b'p' | b'P', b'+' | b'-'])
             };
-            (Kind::Number, 1 + text.windows(2).take_while(|pair| continues(pair)).count())
+            (
+                Kind::Number,
+                1 + text.windows(2).take_while(|pair| continues(pair)).count(),
+            )
         }
-        [b'L', b'\'', ..] if quoted_length(&text[1..]).is_some() => (Kind::Character, 1 + scan(&text[1..]).1),
-        [first, ..] if IN_WORD[*first as usize] => {
-            (Kind::Identifier, text.iter().position(|&byte| !IN_WORD[byte as usize]).unwrap_or(text.len()))
+        [b'L', b'\'', ..] if quoted_length(&text[1..]).is_some() => {
+            (Kind::Character, 1 + scan(&text[1..]).1)
         }
+        [first, ..] if IN_WORD[*first as usize] => (
+            Kind::Identifier,
+            text.iter()
+                .position(|&byte| !IN_WORD[byte as usize])
+                .unwrap_or(text.len()),
+        ),
         [quote @ (b'"' | b'\''), ..] => match quoted_length(text) {
-            Some(length) => (if *quote == b'"' { Kind::String } else { Kind::Character }, length),
+            Some(length) => (
+                if *quote == b'"' {
+                    Kind::String
+                } else {
+                    Kind::Character
+                },
+                length,
+            ),
             None => (Kind::Stray, line_length(text)),
         },
         _ => match punctuator(text) {

@@ -79,7 +79,9 @@ pub fn compile(name: &str, source: &[u8], options: &Options, target: &Target) ->
 
 /// Runs the preprocessor alone.
 pub fn preprocess(name: &str, source: &[u8], options: &Options, target: &Target) -> Output<String> {
-    run(name, source, options, target, |cx, _, stream| Some(stream.to_text(cx)))
+    run(name, source, options, target, |cx, _, stream| {
+        Some(stream.to_text(cx))
+    })
 }
 
 fn run<T>(
@@ -93,10 +95,22 @@ fn run<T>(
     let language = Language::new(options, target);
     if language.version > language.device_version {
         let log = "error: OpenCL C 3.1 needs sub-groups, which this device lacks\n".into();
-        return Output { result: None, log, included: Vec::new() };
+        return Output {
+            result: None,
+            log,
+            included: Vec::new(),
+        };
     }
     let mut stream = preprocess::run(&mut cx, &language, options, name, source);
     let included = std::mem::take(&mut stream.included);
-    let result = if cx.has_stopped() { None } else { finish(&mut cx, &language, stream) };
-    Output { result: result.filter(|_| !cx.has_errors()), log: cx.into_log(), included }
+    let result = if cx.has_stopped() {
+        None
+    } else {
+        finish(&mut cx, &language, stream)
+    };
+    Output {
+        result: result.filter(|_| !cx.has_errors()),
+        log: cx.into_log(),
+        included,
+    }
 }

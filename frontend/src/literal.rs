@@ -22,7 +22,10 @@ pub fn number(cx: &mut Context, token: Token, unsuffixed: Scalar) -> Result<Numb
         [b'0', ..] => (8, text),
         _ => (10, text),
     };
-    let length = digits.iter().take_while(|&&digit| (digit as char).is_digit(radix.max(10))).count();
+    let length = digits
+        .iter()
+        .take_while(|&&digit| (digit as char).is_digit(radix.max(10)))
+        .count();
     let parsed = match (radix, digits.get(length)) {
         (8 | 10, Some(b'.' | b'e' | b'E')) | (16, Some(b'.' | b'p' | b'P')) => {
             floating(&String::from_utf8_lossy(text), radix == 16, unsuffixed)
@@ -44,9 +47,13 @@ fn integer(digits: &[u8], radix: u32, suffix: &[u8]) -> Parsed {
     }
     let mut bits = 0u64;
     for &digit in digits {
-        let digit = (digit as char).to_digit(radix).ok_or("invalid digit in integer constant")?;
-        bits = (bits.checked_mul(radix.into()).and_then(|high| high.checked_add(digit.into())))
-            .ok_or("integer constant is too large for any integer type")?;
+        let digit = (digit as char)
+            .to_digit(radix)
+            .ok_or("invalid digit in integer constant")?;
+        bits = (bits
+            .checked_mul(radix.into())
+            .and_then(|high| high.checked_add(digit.into())))
+        .ok_or("integer constant is too large for any integer type")?;
     }
     let short = length.is_empty();
     let scalar = match bits {
@@ -73,25 +80,39 @@ fn floating(text: &str, hexadecimal: bool, unsuffixed: Scalar) -> Parsed {
         digits.parse::<F>().ok().map(|value| value.to_bits() as u64)
     }
     let bits = match (scalar, hexadecimal) {
-        (Scalar::Float, false) => digits.parse::<f32>().ok().map(|value| value.to_bits().into()),
+        (Scalar::Float, false) => digits
+            .parse::<f32>()
+            .ok()
+            .map(|value| value.to_bits().into()),
         (Scalar::Double, false) => digits.parse::<f64>().ok().map(f64::to_bits),
-        (Scalar::Half, false) => digits.parse::<f64>().ok().and_then(|_| exact::<Half>(digits)),
+        (Scalar::Half, false) => digits
+            .parse::<f64>()
+            .ok()
+            .and_then(|_| exact::<Half>(digits)),
         (Scalar::Half, true) => exact::<Half>(digits),
         (Scalar::Float, true) => exact::<Single>(digits),
         _ => exact::<Double>(digits),
     };
-    Ok(Number { scalar, bits: bits.ok_or(INVALID)? })
+    Ok(Number {
+        scalar,
+        bits: bits.ok_or(INVALID)?,
+    })
 }
 
 pub fn character(cx: &mut Context, token: Token) -> Result<i32> {
     let wide = cx.symbols.bytes(token.sym)[0] == b'L';
     match string(cx, token)?[..] {
         [] => Err(cx.error(token.loc, "empty character constant")),
-        ref bytes if wide => Ok(String::from_utf8_lossy(bytes).chars().next().map_or(0, |c| c as i32)),
+        ref bytes if wide => Ok(String::from_utf8_lossy(bytes)
+            .chars()
+            .next()
+            .map_or(0, |c| c as i32)),
         [byte] => Ok((byte as i8).into()),
         ref bytes => {
             cx.warning(token.loc, "multi-character character constant");
-            Ok(bytes.iter().fold(0, |value, &byte| value << 8 | i32::from(byte)))
+            Ok(bytes
+                .iter()
+                .fold(0, |value, &byte| value << 8 | i32::from(byte)))
         }
     }
 }
@@ -109,17 +130,26 @@ pub fn string(cx: &mut Context, token: Token) -> Result<Vec<u8>> {
         if let b'0'..=b'7' | b'x' | b'u' | b'U' = escape {
             let value = numeric_escape(&mut rest);
             let valid = match escape {
-                b'u' | b'U' => value.and_then(char::from_u32).map(|c| bytes.extend(c.to_string().bytes())),
-                _ => value.and_then(|value| u8::try_from(value).ok()).map(|byte| bytes.push(byte)),
+                b'u' | b'U' => value
+                    .and_then(char::from_u32)
+                    .map(|c| bytes.extend(c.to_string().bytes())),
+                _ => value
+                    .and_then(|value| u8::try_from(value).ok())
+                    .map(|byte| bytes.push(byte)),
             };
-            valid.ok_or_else(|| cx.error(token.loc, "escape sequence is incomplete or out of range"))?;
+            valid.ok_or_else(|| {
+                cx.error(token.loc, "escape sequence is incomplete or out of range")
+            })?;
             continue;
         }
         rest = &rest[1..];
         match b"abefnrtv\\'\"?".iter().position(|&known| known == escape) {
             Some(at) => bytes.push(b"\x07\x08\x1B\x0C\n\r\t\x0B\\'\"?"[at]),
             None => {
-                cx.warning(token.loc, format!("unknown escape sequence '\\{}'", escape as char));
+                cx.warning(
+                    token.loc,
+                    format!("unknown escape sequence '\\{}'", escape as char),
+                );
                 bytes.push(escape);
             }
         }
@@ -134,7 +164,13 @@ fn numeric_escape(rest: &mut &[u8]) -> Option<u32> {
         b'U' => (16, 1, 8, 8),
         _ => (8, 0, 1, 3),
     };
-    let length = rest[skip..].iter().take(most).take_while(|&&digit| (digit as char).is_digit(radix)).count();
+    let length = rest[skip..]
+        .iter()
+        .take(most)
+        .take_while(|&&digit| (digit as char).is_digit(radix))
+        .count();
     let digits = &rest.split_off(..skip + length)?[skip..];
-    u32::from_str_radix(str::from_utf8(digits).ok()?, radix).ok().filter(|_| length >= least)
+    u32::from_str_radix(str::from_utf8(digits).ok()?, radix)
+        .ok()
+        .filter(|_| length >= least)
 }

@@ -18,10 +18,16 @@ pub struct Text {
 impl Text {
     pub fn new(raw: &[u8]) -> Self {
         let raw = raw.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(raw);
-        let mut rest = &raw[..raw.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
+        let mut rest = &raw[..raw
+            .iter()
+            .rposition(|&byte| byte != 0)
+            .map_or(0, |last| last + 1)];
         let mut bytes = Vec::with_capacity(rest.len() + 1);
         let mut splices = Vec::new();
-        while let Some(at) = rest.iter().position(|byte| matches!(byte, b'\\' | b'\r' | b'?')) {
+        while let Some(at) = rest
+            .iter()
+            .position(|byte| matches!(byte, b'\\' | b'\r' | b'?'))
+        {
             bytes.extend_from_slice(&rest[..at]);
             let (byte, length) = match rest[at..] {
                 [b'\r', b'\n', ..] => (b'\n', 2),
@@ -40,12 +46,20 @@ impl Text {
         }
         bytes.extend_from_slice(rest);
         bytes.push(b'\n');
-        Self { bytes, splices, line_starts: OnceCell::new() }
+        Self {
+            bytes,
+            splices,
+            line_starts: OnceCell::new(),
+        }
     }
 
     fn line_starts(&self) -> &[u32] {
         self.line_starts.get_or_init(|| {
-            let newlines = self.bytes.iter().enumerate().filter(|(_, byte)| **byte == b'\n');
+            let newlines = self
+                .bytes
+                .iter()
+                .enumerate()
+                .filter(|(_, byte)| **byte == b'\n');
             let mut starts: Vec<u32> = newlines.map(|(at, _)| at as u32 + 1).collect();
             starts.pop();
             starts.push(0);
@@ -62,7 +76,10 @@ impl Text {
 }
 
 fn trigraph(third: u8) -> Option<u8> {
-    b"=/'()!<>-".iter().position(|&known| known == third).map(|at| b"#\\^[]|{}~"[at])
+    b"=/'()!<>-"
+        .iter()
+        .position(|&known| known == third)
+        .map(|at| b"#\\^[]|{}~"[at])
 }
 
 fn after_line_end(text: &[u8]) -> Option<&[u8]> {
@@ -105,7 +122,12 @@ impl Sources {
     pub fn add(&mut self, name: Rc<str>, text: Rc<Text>) -> Loc {
         let start = self.end;
         self.end += text.bytes.len() as u32;
-        self.files.push(File { name, start, text, marks: Vec::new() });
+        self.files.push(File {
+            name,
+            start,
+            text,
+            marks: Vec::new(),
+        });
         Loc(start)
     }
 
@@ -122,7 +144,11 @@ impl Sources {
         let name = name.unwrap_or_else(|| self.position(loc).name.clone());
         let index = self.file_index(loc);
         let file = &mut self.files[index];
-        file.marks.push(Mark { index: file.text.line_index(loc.0 - file.start) + 1, line, name });
+        file.marks.push(Mark {
+            index: file.text.line_index(loc.0 - file.start) + 1,
+            line,
+            name,
+        });
     }
 
     pub fn position(&self, loc: Loc) -> Position<'_> {
@@ -130,12 +156,23 @@ impl Sources {
         let offset = loc.0 - file.start;
         let index = file.text.line_index(offset);
         let starts = file.text.line_starts();
-        let end = starts.get(index + 1).map_or(file.text.bytes.len(), |&end| end as usize);
-        let (name, line) = match file.marks[..file.marks.partition_point(|mark| mark.index <= index)].last() {
-            Some(mark) => (&mark.name, mark.line.wrapping_add((index - mark.index) as u32)),
-            None => (&file.name, index as u32 + 1),
-        };
+        let end = starts
+            .get(index + 1)
+            .map_or(file.text.bytes.len(), |&end| end as usize);
+        let (name, line) =
+            match file.marks[..file.marks.partition_point(|mark| mark.index <= index)].last() {
+                Some(mark) => (
+                    &mark.name,
+                    mark.line.wrapping_add((index - mark.index) as u32),
+                ),
+                None => (&file.name, index as u32 + 1),
+            };
         let source_line = &file.text.bytes[starts[index] as usize..end];
-        Position { name, line, column: (offset - starts[index]) as usize, source_line }
+        Position {
+            name,
+            line,
+            column: (offset - starts[index]) as usize,
+            source_line,
+        }
     }
 }

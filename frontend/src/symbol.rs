@@ -98,7 +98,10 @@ pub struct Symbols {
 impl Symbols {
     pub fn new() -> Self {
         let numbers = FxHashMap::with_capacity_and_hasher(1024, Default::default());
-        let mut symbols = Self { numbers, texts: Vec::with_capacity(1024) };
+        let mut symbols = Self {
+            numbers,
+            texts: Vec::with_capacity(1024),
+        };
         for (fixed, text) in FIXED {
             let symbol = symbols.intern(text.as_bytes());
             debug_assert_eq!(symbol, *fixed);

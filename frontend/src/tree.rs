@@ -145,7 +145,14 @@ impl ExprKind {
         use ExprKind::*;
         matches!(
             self,
-            Local(_) | Global(_) | Literal(_) | Deref(_) | Member(..) | Element(..) | Swizzle(..) | Lane(..)
+            Local(_)
+                | Global(_)
+                | Literal(_)
+                | Deref(_)
+                | Member(..)
+                | Element(..)
+                | Swizzle(..)
+                | Lane(..)
         )
     }
 }
@@ -270,8 +277,13 @@ impl Data {
         }
         self.bytes[range.clone()].copy_from_slice(bytes);
         let first = self.addresses.partition_point(|&(at, _)| at + 8 <= offset);
-        self.addresses
-            .drain(first..self.addresses.partition_point(|&(at, _)| at < range.end as u64).max(first));
+        self.addresses.drain(
+            first
+                ..self
+                    .addresses
+                    .partition_point(|&(at, _)| at < range.end as u64)
+                    .max(first),
+        );
     }
 
     pub fn read(&self, offset: u64, length: u64) -> impl Iterator<Item = u8> {
@@ -280,7 +292,10 @@ impl Data {
 
     /// A little-endian number of at most eight bytes.
     pub fn number(&self, offset: u64, length: u64) -> u64 {
-        self.read(offset, length).enumerate().map(|(at, byte)| u64::from(byte) << (8 * at)).sum()
+        self.read(offset, length)
+            .enumerate()
+            .map(|(at, byte)| u64::from(byte) << (8 * at))
+            .sum()
     }
 }
 

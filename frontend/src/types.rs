@@ -27,7 +27,9 @@ impl Scalar {
     /// All that can be a vector's element.
     pub const ELEMENTS: [Scalar; 11] = {
         use Scalar::*;
-        [Char, UChar, Short, UShort, Int, UInt, Long, ULong, Half, Float, Double]
+        [
+            Char, UChar, Short, UShort, Int, UInt, Long, ULong, Half, Float, Double,
+        ]
     };
 
     pub fn integer(bytes: u32, signed: bool) -> Scalar {
@@ -36,8 +38,8 @@ impl Scalar {
 
     pub fn name(self) -> &'static str {
         [
-            "bool", "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float",
-            "double",
+            "bool", "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half",
+            "float", "double",
         ][self as usize]
     }
 
@@ -54,7 +56,10 @@ impl Scalar {
     }
 
     pub fn is_signed(self) -> bool {
-        matches!(self, Scalar::Char | Scalar::Short | Scalar::Int | Scalar::Long)
+        matches!(
+            self,
+            Scalar::Char | Scalar::Short | Scalar::Int | Scalar::Long
+        )
     }
 
     /// The signed integer of the same size.
@@ -117,7 +122,9 @@ impl Image {
     ];
 
     pub fn name(self) -> &'static str {
-        let kind = Self::KINDS.iter().find(|kind| (kind.1, kind.2) == (self.shape, self.depth));
+        let kind = Self::KINDS
+            .iter()
+            .find(|kind| (kind.1, kind.2) == (self.shape, self.depth));
         kind.map_or("image", |kind| kind.0)
     }
 
@@ -218,7 +225,12 @@ impl Type {
     pub const SIZE: Type = Type::number(Scalar::ULong, 1);
 
     pub const fn new(kind: Kind) -> Type {
-        Type { kind, qualifiers: 0, space: None, alignment: None }
+        Type {
+            kind,
+            qualifiers: 0,
+            space: None,
+            alignment: None,
+        }
     }
 
     pub const fn number(scalar: Scalar, lanes: u8) -> Type {
@@ -230,16 +242,25 @@ impl Type {
     }
 
     pub fn with(self, qualifiers: u8) -> Type {
-        Type { qualifiers: self.qualifiers | qualifiers, ..self }
+        Type {
+            qualifiers: self.qualifiers | qualifiers,
+            ..self
+        }
     }
 
     pub fn within(self, space: Space) -> Type {
-        Type { space: Some(space), ..self }
+        Type {
+            space: Some(space),
+            ..self
+        }
     }
 
     /// This type as a part of `whole`, whose qualifiers it takes on.
     pub fn inside(self, whole: Type) -> Type {
-        Type { space: whole.space, ..self.with(whole.qualifiers) }
+        Type {
+            space: whole.space,
+            ..self.with(whole.qualifiers)
+        }
     }
 
     pub fn has(self, qualifier: u8) -> bool {
@@ -252,11 +273,19 @@ impl Type {
 
     /// The element and lane count of a scalar or vector.
     pub fn numeric(self) -> Option<(Scalar, u8)> {
-        if let Kind::Number(scalar, lanes) = self.kind { Some((scalar, lanes)) } else { None }
+        if let Kind::Number(scalar, lanes) = self.kind {
+            Some((scalar, lanes))
+        } else {
+            None
+        }
     }
 
     pub fn scalar(self) -> Option<Scalar> {
-        if let Kind::Number(scalar, 1) = self.kind { Some(scalar) } else { None }
+        if let Kind::Number(scalar, 1) = self.kind {
+            Some(scalar)
+        } else {
+            None
+        }
     }
 
     /// The element of a number or an atomic. Anything else is held as an unsigned 64-bit integer.
@@ -289,7 +318,10 @@ impl Type {
 
     /// Whether it is one of those that cannot be pointed to, assigned or held in an aggregate.
     pub fn is_unstorable(self) -> bool {
-        matches!(self.kind, Kind::Image(_) | Kind::Sampler | Kind::Pipe(..) | Kind::Closure(_))
+        matches!(
+            self.kind,
+            Kind::Image(_) | Kind::Sampler | Kind::Pipe(..) | Kind::Closure(_)
+        )
     }
 
     pub fn is_void(self) -> bool {
@@ -360,7 +392,14 @@ impl Types {
     }
 
     pub fn array(&mut self, element: Type, length: Option<u64>) -> Type {
-        let inner = self.intern(Type { qualifiers: 0, space: None, ..element }, length);
+        let inner = self.intern(
+            Type {
+                qualifiers: 0,
+                space: None,
+                ..element
+            },
+            length,
+        );
         Type::new(Kind::Array(inner)).inside(element)
     }
 
@@ -369,7 +408,11 @@ impl Types {
     }
 
     pub fn packet(&self, ty: Type) -> Option<Type> {
-        if let Kind::Pipe(inner, _) = ty.kind { Some(self.inner[inner.0 as usize].0) } else { None }
+        if let Kind::Pipe(inner, _) = ty.kind {
+            Some(self.inner[inner.0 as usize].0)
+        } else {
+            None
+        }
     }
 
     pub fn closure(&mut self, result: Type, parameters: Vec<Type>) -> Type {
@@ -378,12 +421,18 @@ impl Types {
     }
 
     pub fn pointee(&self, ty: Type) -> Option<Type> {
-        if let Kind::Pointer(inner) = ty.kind { Some(self.inner[inner.0 as usize].0) } else { None }
+        if let Kind::Pointer(inner) = ty.kind {
+            Some(self.inner[inner.0 as usize].0)
+        } else {
+            None
+        }
     }
 
     /// An array's element type and length.
     pub fn element(&self, ty: Type) -> Option<(Type, Option<u64>)> {
-        let Kind::Array(inner) = ty.kind else { return None };
+        let Kind::Array(inner) = ty.kind else {
+            return None;
+        };
         let (element, length, _) = self.inner[inner.0 as usize];
         Some((element.inside(ty), length))
     }
@@ -401,7 +450,11 @@ impl Types {
     }
 
     pub fn as_record(&self, ty: Type) -> Option<&Record> {
-        if let Kind::Record(id) = ty.kind { Some(self.record(id)) } else { None }
+        if let Kind::Record(id) = ty.kind {
+            Some(self.record(id))
+        } else {
+            None
+        }
     }
 
     /// Absent for an incomplete type.
@@ -445,12 +498,18 @@ impl Types {
         }
         if let (Kind::Closure(a), Kind::Closure(b)) = (a.kind, b.kind) {
             let [a, b] = [a, b].map(|number| &self.signatures[number as usize]);
-            let pairs = a.parameters.iter().zip(&b.parameters).chain([(&a.result, &b.result)]);
+            let pairs = a
+                .parameters
+                .iter()
+                .zip(&b.parameters)
+                .chain([(&a.result, &b.result)]);
             return a.parameters.len() == b.parameters.len()
                 && pairs.into_iter().all(|(&a, &b)| self.compatible(a, b));
         }
         match (self.element(a), self.element(b)) {
-            (Some((a, m)), Some((b, n))) => (m.is_none() || n.is_none() || m == n) && self.compatible(a, b),
+            (Some((a, m)), Some((b, n))) => {
+                (m.is_none() || n.is_none() || m == n) && self.compatible(a, b)
+            }
             _ => false,
         }
     }
@@ -462,24 +521,41 @@ impl Types {
 
     fn declare(&self, ty: Type, declarator: String, symbols: &Symbols) -> String {
         let mut text = String::new();
-        for (qualifier, name) in
-            [(Type::CONST, "const "), (Type::VOLATILE, "volatile "), (Type::RESTRICT, "restrict ")]
-        {
+        for (qualifier, name) in [
+            (Type::CONST, "const "),
+            (Type::VOLATILE, "volatile "),
+            (Type::RESTRICT, "restrict "),
+        ] {
             text += if ty.has(qualifier) { name } else { "" };
         }
         if let Some(space) = ty.space.filter(|&space| space != Space::Private) {
             text = format!("{text}{} ", space.name());
         }
         if let Some(pointee) = self.pointee(ty) {
-            return self.declare(pointee, format!("*{text}{declarator}").trim_end().into(), symbols);
+            return self.declare(
+                pointee,
+                format!("*{text}{declarator}").trim_end().into(),
+                symbols,
+            );
         }
         if let Some((element, length)) = self.element(ty) {
-            let inner = if declarator.starts_with('*') { format!("({declarator})") } else { declarator };
+            let inner = if declarator.starts_with('*') {
+                format!("({declarator})")
+            } else {
+                declarator
+            };
             let length = length.map(|length| length.to_string()).unwrap_or_default();
             return self.declare(element, format!("{inner}[{length}]"), symbols);
         }
-        let space = if declarator.starts_with(['*', '(']) { " " } else { "" };
-        format!("{text}{}{space}{declarator}", self.simple_name(ty.kind, symbols))
+        let space = if declarator.starts_with(['*', '(']) {
+            " "
+        } else {
+            ""
+        };
+        format!(
+            "{text}{}{space}{declarator}",
+            self.simple_name(ty.kind, symbols)
+        )
     }
 
     fn simple_name(&self, kind: Kind, symbols: &Symbols) -> String {
@@ -498,12 +574,26 @@ impl Types {
             Kind::Handle(handle) => handle.name().into(),
             Kind::Pipe(inner, access) => {
                 let packet = self.name(self.inner[inner.0 as usize].0, symbols);
-                format!("{} pipe {packet}", if access == Access::Read { "read_only" } else { "write_only" })
+                format!(
+                    "{} pipe {packet}",
+                    if access == Access::Read {
+                        "read_only"
+                    } else {
+                        "write_only"
+                    }
+                )
             }
             Kind::Closure(number) => {
                 let Signature { result, parameters } = &self.signatures[number as usize];
-                let parameters: Vec<String> = parameters.iter().map(|&ty| self.name(ty, symbols)).collect();
-                format!("{} (^)({})", self.name(*result, symbols), parameters.join(", "))
+                let parameters: Vec<String> = parameters
+                    .iter()
+                    .map(|&ty| self.name(ty, symbols))
+                    .collect();
+                format!(
+                    "{} (^)({})",
+                    self.name(*result, symbols),
+                    parameters.join(", ")
+                )
             }
             Kind::Record(id) => {
                 let record = self.record(id);

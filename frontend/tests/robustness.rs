@@ -7,7 +7,12 @@ use tuff_frontend::{Macro, Options, Output};
 fn compile_for(source: &[u8], options: &Options, target: &Target) -> Output<Vec<u32>> {
     std::thread::scope(|scope| {
         let job = || tuff_frontend::compile("a.cl", source, options, target);
-        std::thread::Builder::new().stack_size(64 << 20).spawn_scoped(scope, job).unwrap().join().unwrap()
+        std::thread::Builder::new()
+            .stack_size(64 << 20)
+            .spawn_scoped(scope, job)
+            .unwrap()
+            .join()
+            .unwrap()
     })
 }
 
@@ -18,7 +23,11 @@ fn compile(source: impl AsRef<[u8]>) -> Output<Vec<u32>> {
 #[track_caller]
 fn fails_with(source: impl AsRef<[u8]>, message: &str) {
     let output = compile(source);
-    assert!(output.result.is_none() && output.log.contains(message), "{}", output.log);
+    assert!(
+        output.result.is_none() && output.log.contains(message),
+        "{}",
+        output.log
+    );
 }
 
 fn in_kernel(statements: &str) -> String {
@@ -28,7 +37,10 @@ fn in_kernel(statements: &str) -> String {
 #[test]
 fn an_error_shows_its_place_and_line() {
     let log = compile("#define A \\\n 1\nkernel void k(void) {\n\tint x = y;\n}").log;
-    assert_eq!(log, "a.cl:4:10: error: use of undeclared identifier 'y'\n\tint x = y;\n\t        ^\n");
+    assert_eq!(
+        log,
+        "a.cl:4:10: error: use of undeclared identifier 'y'\n\tint x = y;\n\t        ^\n"
+    );
 }
 
 #[test]
@@ -46,16 +58,30 @@ fn encodings_and_line_ends_change_nothing() {
     ];
     for source in variants {
         let output = compile(source);
-        assert_eq!((output.result.as_ref(), output.log.as_str()), (Some(&expected), ""));
+        assert_eq!(
+            (output.result.as_ref(), output.log.as_str()),
+            (Some(&expected), "")
+        );
     }
-    fails_with(plain.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>(), "UTF-16");
+    fails_with(
+        plain
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect::<Vec<_>>(),
+        "UTF-16",
+    );
 }
 
 #[test]
 fn options_reach_the_source() {
     let define = |text: &str| Macro::Define(text.into());
     let options = Options {
-        macros: vec![define("S(x)=#x"), define("ONE"), define("GONE=2"), Macro::Undefine("GONE".into())],
+        macros: vec![
+            define("S(x)=#x"),
+            define("ONE"),
+            define("GONE=2"),
+            Macro::Undefine("GONE".into()),
+        ],
         headers: vec![
             ("lib/a.h".into(), "#include \"b.h\"".into()),
             ("lib/b.h".into(), "#define B 2".into()),
@@ -69,19 +95,37 @@ fn options_reach_the_source() {
     assert_eq!(compile_for(source, &options, &Target::desktop()).log, "");
 
     let warned = |options| compile_for(b"#warning careful", &options, &Target::desktop());
-    assert!(warned(Options { warnings_are_errors: true, ..Options::default() }).result.is_none());
+    assert!(
+        warned(Options {
+            warnings_are_errors: true,
+            ..Options::default()
+        })
+        .result
+        .is_none()
+    );
     assert_eq!(
-        warned(Options { no_warnings: true, warnings_are_errors: true, ..Options::default() }).log,
+        warned(Options {
+            no_warnings: true,
+            warnings_are_errors: true,
+            ..Options::default()
+        })
+        .log,
         ""
     );
 }
 
 #[test]
 fn a_device_without_doubles_or_halves() {
-    let target = Target { double: None, half: None, ..Target::desktop() };
+    let target = Target {
+        double: None,
+        half: None,
+        ..Target::desktop()
+    };
     let log = |source: &str| compile_for(source.as_bytes(), &Options::default(), &target).log;
     assert_eq!(
-        log("kernel void k(global half *h, global float4 *f) { *f *= 0.1 * M_PI * vload_half(0, h); }"),
+        log(
+            "kernel void k(global half *h, global float4 *f) { *f *= 0.1 * M_PI * vload_half(0, h); }"
+        ),
         ""
     );
     assert!(log("double d(void);").contains("cl_khr_fp64"));
@@ -91,10 +135,14 @@ fn a_device_without_doubles_or_halves() {
 #[test]
 fn unreachable_functions_generate_nothing() {
     let kernel = in_kernel("*p = n;");
-    let with_more =
-        compile(format!("int unused(int a) {{ return a * a; }} constant int table[] = {{1}}; {kernel}"));
+    let with_more = compile(format!(
+        "int unused(int a) {{ return a * a; }} constant int table[] = {{1}}; {kernel}"
+    ));
     assert_eq!(with_more.result.unwrap(), compile(kernel).result.unwrap());
-    fails_with(format!("int absent(void); {}", in_kernel("*p = absent();")), "used but never defined");
+    fails_with(
+        format!("int absent(void); {}", in_kernel("*p = absent();")),
+        "used but never defined",
+    );
 }
 
 #[test]
@@ -114,26 +162,63 @@ fn nesting_is_bounded() {
         ("", "__typeof__(", "int", ")", " a;"),
     ];
     for (before, open, middle, close, after) in shapes {
-        let source =
-            |depth| in_kernel(&[before, &open.repeat(depth), middle, &close.repeat(depth), after].concat());
+        let source = |depth| {
+            in_kernel(
+                &[
+                    before,
+                    &open.repeat(depth),
+                    middle,
+                    &close.repeat(depth),
+                    after,
+                ]
+                .concat(),
+            )
+        };
         assert_eq!(compile(source(1000)).log, "", "{open}");
         fails_with(source(50_000), "nested more than");
     }
-    assert_eq!(compile(in_kernel(&format!("*p = n{};", " + n".repeat(15_000)))).log, "");
-    fails_with(in_kernel(&format!("*p = n{};", " + n".repeat(50_000))), "operators deep");
-    fails_with(in_kernel(&format!("if (n{}) *p = 1;", " && n".repeat(50_000))), "operators deep");
-    fails_with(in_kernel(&format!("int {}a;", "*".repeat(50_000))), "types are nested");
+    assert_eq!(
+        compile(in_kernel(&format!("*p = n{};", " + n".repeat(15_000)))).log,
+        ""
+    );
+    fails_with(
+        in_kernel(&format!("*p = n{};", " + n".repeat(50_000))),
+        "operators deep",
+    );
+    fails_with(
+        in_kernel(&format!("if (n{}) *p = 1;", " && n".repeat(50_000))),
+        "operators deep",
+    );
+    fails_with(
+        in_kernel(&format!("int {}a;", "*".repeat(50_000))),
+        "types are nested",
+    );
     fails_with(in_kernel(&"struct { ".repeat(50_000)), "nested more than");
     fails_with(format!("#if {}1", "!".repeat(50_000)), "nested too deeply");
 }
 
 #[test]
 fn expansion_and_size_are_bounded() {
-    let doubling: String = (0..40).map(|n| format!("#define P{} X(P{n})\n", n + 1)).collect();
-    fails_with(format!("#define J(a) a##a\n#define X(a) J(a)\n{doubling} P40"), "expansion is too large");
-    fails_with(format!("#define F(a) a\n{}1{}", "F(".repeat(1100), ")".repeat(1100)), "nested more than");
-    let options = Options { headers: vec![("a.h".into(), "#include \"a.h\"".into())], ..Options::default() };
-    assert!(compile_for(b"#include \"a.h\"", &options, &Target::desktop()).log.contains("nested more than"));
+    let doubling: String = (0..40)
+        .map(|n| format!("#define P{} X(P{n})\n", n + 1))
+        .collect();
+    fails_with(
+        format!("#define J(a) a##a\n#define X(a) J(a)\n{doubling} P40"),
+        "expansion is too large",
+    );
+    fails_with(
+        format!("#define F(a) a\n{}1{}", "F(".repeat(1100), ")".repeat(1100)),
+        "nested more than",
+    );
+    let options = Options {
+        headers: vec![("a.h".into(), "#include \"a.h\"".into())],
+        ..Options::default()
+    };
+    assert!(
+        compile_for(b"#include \"a.h\"", &options, &Target::desktop())
+            .log
+            .contains("nested more than")
+    );
     fails_with("constant char a[1L << 30] = {1};", "cannot be larger");
     fails_with("typedef int a[1L << 62];", "too large");
     fails_with(in_kernel(&"n = ;".repeat(100)), "too many errors");
@@ -143,20 +228,31 @@ fn expansion_and_size_are_bounded() {
 #[test]
 fn damaged_source_never_panics() {
     for name in ["declarations", "control", "vectors", "layout"] {
-        let text =
-            std::fs::read_to_string(format!("{}/tests/accepted/{name}.cl", env!("CARGO_MANIFEST_DIR")))
-                .unwrap();
-        let cuts: Vec<usize> =
-            text.match_indices(|c: char| c.is_ascii_punctuation()).map(|(at, _)| at).collect();
+        let text = std::fs::read_to_string(format!(
+            "{}/tests/accepted/{name}.cl",
+            env!("CARGO_MANIFEST_DIR")
+        ))
+        .unwrap();
+        let cuts: Vec<usize> = text
+            .match_indices(|c: char| c.is_ascii_punctuation())
+            .map(|(at, _)| at)
+            .collect();
         for pair in cuts.windows(2).step_by(3) {
-            for source in [text[..pair[0]].to_owned(), [&text[..pair[0]], &text[pair[1]..]].concat()] {
+            for source in [
+                text[..pair[0]].to_owned(),
+                [&text[..pair[0]], &text[pair[1]..]].concat(),
+            ] {
                 let output = tuff_frontend::compile(
                     "a.cl",
                     source.as_bytes(),
                     &Options::default(),
                     &Target::desktop(),
                 );
-                assert_eq!(output.result.is_none(), output.log.contains("error: "), "{source}");
+                assert_eq!(
+                    output.result.is_none(),
+                    output.log.contains("error: "),
+                    "{source}"
+                );
             }
         }
     }

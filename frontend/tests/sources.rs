@@ -21,14 +21,25 @@ struct Case {
 }
 
 fn cases(folder: &str) -> Vec<Case> {
-    let files = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(folder)).unwrap();
+    let files = std::fs::read_dir(
+        Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("tests")
+            .join(folder),
+    )
+    .unwrap();
     let paths = files
         .map(|entry| entry.unwrap().path())
         .filter(|path| path.extension().is_some_and(|end| end == "cl"));
     let read = |path: PathBuf| {
         let text = std::fs::read_to_string(&path).unwrap();
-        let version = text.strip_prefix("// version: ").map_or(120, |rest| rest[..3].parse().unwrap());
-        Case { path, text, version }
+        let version = text
+            .strip_prefix("// version: ")
+            .map_or(120, |rest| rest[..3].parse().unwrap());
+        Case {
+            path,
+            text,
+            version,
+        }
     };
     let cases: Vec<Case> = paths.map(read).collect();
     assert!(!cases.is_empty());
@@ -36,7 +47,11 @@ fn cases(folder: &str) -> Vec<Case> {
 }
 
 fn pipe(command: &mut Command, input: &[u8]) -> Output {
-    let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+    let child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn();
     let mut child = child.unwrap_or_else(|error| panic!("{command:?}: {error}"));
     child.stdin.take().unwrap().write_all(input).unwrap();
     child.wait_with_output().unwrap()
@@ -48,12 +63,18 @@ impl Case {
     }
 
     fn options(&self, linkable: bool) -> Options {
-        Options { version: Some(self.version), linkable, ..Options::default() }
+        Options {
+            version: Some(self.version),
+            linkable,
+            ..Options::default()
+        }
     }
 
     fn clang(&self, mode: &str, text: &str) -> Output {
         let target = Target::desktop();
-        let offered: String = [target.language_extensions(), target.language_features()].concat().join(",+");
+        let offered: String = [target.language_extensions(), target.language_features()]
+            .concat()
+            .join(",+");
         let mut clang = Command::new("clang-15");
         clang.args([
             "-xcl",
@@ -62,20 +83,33 @@ impl Case {
             "-Xclang",
             &format!("-cl-ext=-all,+{offered}"),
         ]);
-        clang.arg(format!("-cl-std=CL{}.{}", self.version / 100, self.version / 10 % 10));
-        pipe(clang.arg("-I").arg(self.path.parent().unwrap()).args(mode.split(' ')).arg("-"), text.as_bytes())
+        clang.arg(format!(
+            "-cl-std=CL{}.{}",
+            self.version / 100,
+            self.version / 10 % 10
+        ));
+        pipe(
+            clang
+                .arg("-I")
+                .arg(self.path.parent().unwrap())
+                .args(mode.split(' '))
+                .arg("-"),
+            text.as_bytes(),
+        )
     }
 }
 
 /// The line, severity and text of each diagnostic about the file `name`.
 fn diagnostics<'a>(log: &'a str, name: &str) -> Vec<(usize, &'a str, &'a str)> {
     let parse = |line: &'a str| {
-        let [number, _column, severity, text] =
-            line.strip_prefix(name)?[1..].splitn(4, ':').collect::<Vec<_>>()[..]
+        let [number, _column, severity, text] = line.strip_prefix(name)?[1..]
+            .splitn(4, ':')
+            .collect::<Vec<_>>()[..]
         else {
             return None;
         };
-        Some((number.parse().ok()?, severity.rsplit(' ').next()?, text)).filter(|found| found.1 != "note")
+        Some((number.parse().ok()?, severity.rsplit(' ').next()?, text))
+            .filter(|found| found.1 != "note")
     };
     log.lines().filter_map(parse).collect()
 }
@@ -91,7 +125,12 @@ fn accepted() {
                 &Target::desktop(),
             );
             assert!(output.log.is_empty(), "{}", output.log);
-            let bytes: Vec<u8> = output.result.unwrap().iter().flat_map(|word| word.to_le_bytes()).collect();
+            let bytes: Vec<u8> = output
+                .result
+                .unwrap()
+                .iter()
+                .flat_map(|word| word.to_le_bytes())
+                .collect();
             let verdict = pipe(Command::new("spirv-val").arg("-"), &bytes);
             assert!(
                 verdict.status.success(),
@@ -100,10 +139,24 @@ fn accepted() {
                 String::from_utf8_lossy(&verdict.stderr)
             );
         }
-        let shared: Vec<&str> =
-            case.text.lines().map(|line| if line.contains("(only Tuff)") { "" } else { line }).collect();
+        let shared: Vec<&str> = case
+            .text
+            .lines()
+            .map(|line| {
+                if line.contains("(only Tuff)") {
+                    ""
+                } else {
+                    line
+                }
+            })
+            .collect();
         let verdict = case.clang("-fsyntax-only -w", &shared.join("\n"));
-        assert!(verdict.status.success(), "{}: {}", case.name(), String::from_utf8_lossy(&verdict.stderr));
+        assert!(
+            verdict.status.success(),
+            "{}: {}",
+            case.name(),
+            String::from_utf8_lossy(&verdict.stderr)
+        );
     }
 }
 
@@ -114,7 +167,9 @@ fn diagnosed() {
         let mut expected = Vec::new();
         for (number, line) in (1..).zip(case.text.lines()) {
             for severity in ["error", "warning"] {
-                let text = line.split_once(&format!("// {severity}: ")).map(|(_, text)| text);
+                let text = line
+                    .split_once(&format!("// {severity}: "))
+                    .map(|(_, text)| text);
                 expected.extend(text.map(|text| (number, severity, text)));
             }
         }
@@ -132,18 +187,26 @@ fn diagnosed() {
         if given.len() != expected.len() || !given.iter().zip(&expected).all(same) {
             faults += &format!("{}: expected {expected:?}\n{}", case.name(), output.log);
         }
-        assert_eq!(output.result.is_none(), given.iter().any(|found| found.1 == "error"));
+        assert_eq!(
+            output.result.is_none(),
+            given.iter().any(|found| found.1 == "error")
+        );
 
         let log = String::from_utf8(case.clang("-fsyntax-only", &case.text).stderr).unwrap();
-        let oracle: BTreeSet<_> =
-            diagnostics(&log, "<stdin>").iter().map(|found| (found.0, found.1)).collect();
+        let oracle: BTreeSet<_> = diagnostics(&log, "<stdin>")
+            .iter()
+            .map(|found| (found.0, found.1))
+            .collect();
         let unshared = expected
             .iter()
             .filter(|ours| !ours.2.ends_with("(only Tuff)") && !oracle.contains(&(ours.0, ours.1)));
-        let missed = oracle
-            .iter()
-            .filter(|theirs| theirs.1 == "error" && !expected.iter().any(|ours| ours.0 == theirs.0));
-        let lines: Vec<usize> = unshared.map(|ours| ours.0).chain(missed.map(|theirs| theirs.0)).collect();
+        let missed = oracle.iter().filter(|theirs| {
+            theirs.1 == "error" && !expected.iter().any(|ours| ours.0 == theirs.0)
+        });
+        let lines: Vec<usize> = unshared
+            .map(|ours| ours.0)
+            .chain(missed.map(|theirs| theirs.0))
+            .collect();
         if !lines.is_empty() {
             faults += &format!("{}: clang differs on lines {lines:?}\n", case.name());
         }
@@ -159,7 +222,11 @@ fn preprocessed() {
             0 => part.split_whitespace().collect(),
             _ => format!("\"{part}\""),
         };
-        text.replace("\\\"", "'").split('"').enumerate().map(part).collect()
+        text.replace("\\\"", "'")
+            .split('"')
+            .enumerate()
+            .map(part)
+            .collect()
     };
     for case in cases("preprocessed") {
         let (source, expected) = case.text.split_once("// gives:").unwrap();
@@ -170,8 +237,18 @@ fn preprocessed() {
             &Target::desktop(),
         );
         assert!(output.log.is_empty(), "{}", output.log);
-        assert_eq!(squeeze(&output.result.unwrap()), squeeze(expected), "{}", case.name());
+        assert_eq!(
+            squeeze(&output.result.unwrap()),
+            squeeze(expected),
+            "{}",
+            case.name()
+        );
         let oracle = String::from_utf8(case.clang("-E -P -cl-no-stdinc", source).stdout).unwrap();
-        assert_eq!(squeeze(&oracle), squeeze(expected), "clang on {}", case.name());
+        assert_eq!(
+            squeeze(&oracle),
+            squeeze(expected),
+            "clang on {}",
+            case.name()
+        );
     }
 }

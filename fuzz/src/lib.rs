@@ -18,12 +18,36 @@ pub struct Fuzzed {
 }
 
 pub const TARGETS: [Fuzzed; 6] = [
-    Fuzzed { name: "preprocessor", run: preprocessor, seeds: seeds::sources },
-    Fuzzed { name: "source", run: source, seeds: seeds::sources },
-    Fuzzed { name: "spirv", run: spirv, seeds: seeds::modules },
-    Fuzzed { name: "binary", run: binary, seeds: seeds::binaries },
-    Fuzzed { name: "options", run: options, seeds: seeds::options },
-    Fuzzed { name: "cache", run: cache, seeds: seeds::cache_entries },
+    Fuzzed {
+        name: "preprocessor",
+        run: preprocessor,
+        seeds: seeds::sources,
+    },
+    Fuzzed {
+        name: "source",
+        run: source,
+        seeds: seeds::sources,
+    },
+    Fuzzed {
+        name: "spirv",
+        run: spirv,
+        seeds: seeds::modules,
+    },
+    Fuzzed {
+        name: "binary",
+        run: binary,
+        seeds: seeds::binaries,
+    },
+    Fuzzed {
+        name: "options",
+        run: options,
+        seeds: seeds::options,
+    },
+    Fuzzed {
+        name: "cache",
+        run: cache,
+        seeds: seeds::cache_entries,
+    },
 ];
 
 fn parsed(options: &str) -> Options {
@@ -34,22 +58,33 @@ fn parsed(options: &str) -> Options {
 fn target(data: &[u8]) -> Target {
     let mut target = Target::desktop();
     if data.len() % 16 >= 12 {
-        Profile::named("android-baseline").expect("a profile").restrict(&mut target);
+        Profile::named("android-baseline")
+            .expect("a profile")
+            .restrict(&mut target);
     }
     target
 }
 
 /// A log quotes the source, but never as its last line.
 fn no_fault(message: &str) {
-    let last = message.rsplit_once("\n\n").map_or(message, |(_, last)| last);
-    let fault = last.trim_start_matches("error: ").starts_with("internal compiler error");
+    let last = message
+        .rsplit_once("\n\n")
+        .map_or(message, |(_, last)| last);
+    let fault = last
+        .trim_start_matches("error: ")
+        .starts_with("internal compiler error");
     assert!(!fault, "{message}");
 }
 
 fn lower(outcome: Outcome<Executable>) {
     no_fault(&outcome.log);
-    assert!(outcome.result.is_some() || !outcome.log.is_empty(), "a failure says why");
-    let Some(executable) = outcome.result else { return };
+    assert!(
+        outcome.result.is_some() || !outcome.log.is_empty(),
+        "a failure says why"
+    );
+    let Some(executable) = outcome.result else {
+        return;
+    };
     for kernel in 0..executable.entry_count().min(4) {
         if let Err(error) = executable.shader(kernel, &Variant::default(), None) {
             no_fault(&error.to_string());
@@ -62,9 +97,16 @@ fn preprocessor(data: &[u8]) {
 }
 
 fn source(data: &[u8]) {
-    let options = parsed(if data.len() % 4 == 3 { "" } else { "-cl-std=CL3.0" });
+    let options = parsed(if data.len() % 4 == 3 {
+        ""
+    } else {
+        "-cl-std=CL3.0"
+    });
     lower(tuff_compiler::build(
-        &Source::OpenCl { name: "input.cl".into(), text: data.into() },
+        &Source::OpenCl {
+            name: "input.cl".into(),
+            text: data.into(),
+        },
         &options,
         &target(data),
     ));
@@ -72,7 +114,11 @@ fn source(data: &[u8]) {
 
 fn spirv(data: &[u8]) {
     match Il::new(data) {
-        Ok(il) => lower(tuff_compiler::build(&Source::Spirv(il), &parsed(""), &target(data))),
+        Ok(il) => lower(tuff_compiler::build(
+            &Source::Spirv(il),
+            &parsed(""),
+            &target(data),
+        )),
         Err(error) => no_fault(&error.to_string()),
     }
 }
@@ -98,7 +144,13 @@ fn options(data: &[u8]) {
         match Options::parse(&text, stage) {
             Ok(options) if stage == Stage::Build => {
                 no_fault(
-                    &tuff_compiler::preprocess("input.cl", b"A B(1) C\n", &options, &Target::desktop()).log,
+                    &tuff_compiler::preprocess(
+                        "input.cl",
+                        b"A B(1) C\n",
+                        &options,
+                        &Target::desktop(),
+                    )
+                    .log,
                 );
             }
             Ok(_) => {}
@@ -109,10 +161,14 @@ fn options(data: &[u8]) {
 
 /// The input is an entry's file, which must be a miss, and then an entry's contents.
 fn cache(data: &[u8]) {
-    static FOLDER: LazyLock<tempfile::TempDir> = LazyLock::new(|| tempfile::tempdir().expect("a folder"));
+    static FOLDER: LazyLock<tempfile::TempDir> =
+        LazyLock::new(|| tempfile::tempdir().expect("a folder"));
     let (cache, key) = (Cache::new(FOLDER.path().into(), 1 << 24), Key::of(0));
     cache.put(&key, data);
-    assert!(cache.get(&key).as_deref() == Some(data), "an entry reads back");
+    assert!(
+        cache.get(&key).as_deref() == Some(data),
+        "an entry reads back"
+    );
     for entry in FOLDER.path().read_dir().expect("the folder").flatten() {
         std::fs::write(entry.path(), data).expect("a file of our own");
     }
@@ -128,12 +184,18 @@ mod tests {
     /// Flips, overwrites, cuts and repeats runs of bytes.
     fn mutate(seed: &[u8], state: &mut u64) -> Vec<u8> {
         let mut below = |bound: usize| {
-            *state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+            *state = state
+                .wrapping_mul(6364136223846793005)
+                .wrapping_add(1442695040888963407);
             (*state >> 33) as usize % bound
         };
         let mut bytes = seed.to_vec();
         for _ in 0..=below(3) {
-            let (at, from, length) = (below(bytes.len()) & !3, below(bytes.len()) & !3, 4 + 4 * below(3));
+            let (at, from, length) = (
+                below(bytes.len()) & !3,
+                below(bytes.len()) & !3,
+                4 + 4 * below(3),
+            );
             let run = bytes[from..bytes.len().min(from + length)].to_vec();
             let end = bytes.len().min(at + run.len());
             match below(4) {
@@ -153,7 +215,11 @@ mod tests {
             let seeds = (target.seeds)();
             assert!(!seeds.is_empty(), "{} has no seeds", target.name);
             seeds.iter().for_each(|seed| (target.run)(seed));
-            seeds.iter().cycle().take(400).for_each(|seed| (target.run)(&mutate(seed, &mut state)));
+            seeds
+                .iter()
+                .cycle()
+                .take(400)
+                .for_each(|seed| (target.run)(&mutate(seed, &mut state)));
         }
     }
 }

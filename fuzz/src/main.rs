@@ -12,10 +12,15 @@ static CHOSEN: LazyLock<Fuzzed> = LazyLock::new(|| {
 });
 
 fn write_seeds() {
-    let Some(folder) = std::env::var_os("SEEDS") else { return };
+    let Some(folder) = std::env::var_os("SEEDS") else {
+        return;
+    };
     for (index, seed) in (CHOSEN.seeds)().iter().enumerate() {
-        std::fs::write(std::path::Path::new(&folder).join(format!("seed-{index}")), seed)
-            .expect("a seed is written");
+        std::fs::write(
+            std::path::Path::new(&folder).join(format!("seed-{index}")),
+            seed,
+        )
+        .expect("a seed is written");
     }
 }
 

@@ -17,30 +17,53 @@ pub fn sources() -> Vec<Vec<u8>> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
     let read = |path: &Path| std::fs::read_to_string(path).expect("a file of the project");
     let header = read(&root.join("tests/language/kernels/check.h"));
-    let entries = FOLDERS.iter().flat_map(|folder| root.join(folder).read_dir().expect("a folder").flatten());
+    let entries = FOLDERS
+        .iter()
+        .flat_map(|folder| root.join(folder).read_dir().expect("a folder").flatten());
     let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "cl"));
     paths.sort();
-    paths.iter().map(|path| read(path).replace("#include \"check.h\"", &header).into_bytes()).collect()
+    paths
+        .iter()
+        .map(|path| {
+            read(path)
+                .replace("#include \"check.h\"", &header)
+                .into_bytes()
+        })
+        .collect()
 }
 
 fn executables() -> impl Iterator<Item = Executable> {
     let options = crate::parsed("-cl-std=CL3.0 -cl-kernel-arg-info");
     sources().into_iter().filter_map(move |text| {
-        tuff_compiler::build(&Source::OpenCl { name: "seed.cl".into(), text }, &options, &Target::desktop())
-            .result
+        tuff_compiler::build(
+            &Source::OpenCl {
+                name: "seed.cl".into(),
+                text,
+            },
+            &options,
+            &Target::desktop(),
+        )
+        .result
     })
 }
 
 pub fn modules() -> Vec<Vec<u8>> {
     let bytes = |executable: Executable| {
-        executable.binary().modules().flatten().flat_map(|word| word.to_le_bytes()).collect()
+        executable
+            .binary()
+            .modules()
+            .flatten()
+            .flat_map(|word| word.to_le_bytes())
+            .collect()
     };
     executables().map(bytes).collect()
 }
 
 pub fn binaries() -> Vec<Vec<u8>> {
-    executables().map(|executable| executable.binary().to_bytes()).collect()
+    executables()
+        .map(|executable| executable.binary().to_bytes())
+        .collect()
 }
 
 pub fn options() -> Vec<Vec<u8>> {

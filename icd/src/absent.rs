@@ -6,11 +6,18 @@ use std::ffi::c_void;
 
 fn absent<T: Kind, U>(subject: Handle<T>, feature: &str) -> Result<U> {
     subject.get()?;
-    Err(error!(CL_INVALID_OPERATION, "the device does not offer {feature}"))
+    Err(error!(
+        CL_INVALID_OPERATION,
+        "the device does not offer {feature}"
+    ))
 }
 
 #[entry]
-fn clSetProgramReleaseCallback(program: Handle<Program>, _notify: Bytes, _user_data: Bytes) -> Result<()> {
+fn clSetProgramReleaseCallback(
+    program: Handle<Program>,
+    _notify: Bytes,
+    _user_data: Bytes,
+) -> Result<()> {
     absent(program, "program-scope destructors")
 }
 

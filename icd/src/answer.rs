@@ -58,10 +58,16 @@ pub(crate) const fn version(major: u32, minor: u32) -> cl_version {
 
 /// A `cl_name_version`.
 pub(crate) fn named(name: &str, version: cl_version) -> Answer {
-    let padded = name.bytes().chain(std::iter::repeat(0)).take(CL_NAME_VERSION_MAX_NAME_SIZE);
+    let padded = name
+        .bytes()
+        .chain(std::iter::repeat(0))
+        .take(CL_NAME_VERSION_MAX_NAME_SIZE);
     Answer(version.to_ne_bytes().into_iter().chain(padded).collect())
 }
 
 pub(crate) fn unknown(name: cl_uint) -> rt::Error {
-    error!(CL_INVALID_VALUE, "param_name {name:#x} is not a query that is supported here")
+    error!(
+        CL_INVALID_VALUE,
+        "param_name {name:#x} is not a query that is supported here"
+    )
 }

@@ -34,7 +34,8 @@ pub(crate) fn status<'a>(
     body: impl FnOnce() -> Result<()>,
 ) -> cl_int {
     let start = rt::trace::is_on().then(rt::now);
-    let result = catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|panic| Err(internal(&*panic)));
+    let result =
+        catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|panic| Err(internal(&*panic)));
     if let Some(start) = start {
         trace(name, start, &result);
     }
@@ -69,14 +70,26 @@ fn trace(name: &str, start: u64, result: &Result<()>) {
     }
     static AT_EXIT: std::sync::Once = std::sync::Once::new();
     AT_EXIT.call_once(|| _ = atexit(finish));
-    rt::trace::call(name, start, &result.as_ref().map_or_else(ToString::to_string, |()| "CL_SUCCESS".into()));
+    rt::trace::call(
+        name,
+        start,
+        &result
+            .as_ref()
+            .map_or_else(ToString::to_string, |()| "CL_SUCCESS".into()),
+    );
 }
 
 #[cold]
 fn internal(panic: &(dyn std::any::Any + Send)) -> rt::Error {
-    let message =
-        panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-    error!(CL_OUT_OF_RESOURCES, "internal error: {}", message.unwrap_or("unknown"))
+    let message = panic
+        .downcast_ref::<String>()
+        .map(String::as_str)
+        .or(panic.downcast_ref::<&str>().copied());
+    error!(
+        CL_OUT_OF_RESOURCES,
+        "internal error: {}",
+        message.unwrap_or("unknown")
+    )
 }
 
 #[cold]

@@ -34,7 +34,12 @@ impl Context {
     pub fn notify(&self, sentence: String) {
         if let Some(notify) = self.notify {
             let sentence = sentence + "\0";
-            notify(sentence.as_ptr().cast(), std::ptr::null(), 0, self.user_data);
+            notify(
+                sentence.as_ptr().cast(),
+                std::ptr::null(),
+                0,
+                self.user_data,
+            );
         }
     }
 }
@@ -79,7 +84,12 @@ fn clCreateContext(
     notify: Notify,
     user_data: UserData,
 ) -> Result<Handle<Context>> {
-    create(properties, || Device::list(count, devices), notify, user_data)
+    create(
+        properties,
+        || Device::list(count, devices),
+        notify,
+        user_data,
+    )
 }
 
 #[entry]
@@ -115,7 +125,12 @@ fn clGetContextInfo(
         CL_CONTEXT_REFERENCE_COUNT => context.references(),
         CL_CONTEXT_NUM_DEVICES => uint(context.inner.devices().len() as u32),
         CL_CONTEXT_DEVICES => Device::handles(context.inner.devices()),
-        CL_CONTEXT_PROPERTIES => list(context.properties.iter().map(|&word| size(word as usize as u64))),
+        CL_CONTEXT_PROPERTIES => list(
+            context
+                .properties
+                .iter()
+                .map(|&word| size(word as usize as u64)),
+        ),
         _ => return Err(unknown(name)),
     };
     answer.send(room, value, size_ret)

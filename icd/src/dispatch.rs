@@ -3,8 +3,8 @@
 use crate::absent::*;
 use crate::enqueue::{buffer::*, control::*, image::*};
 use crate::{
-    context::*, device::*, event::*, extension::*, image::*, kernel::*, memory::*, pipe::*, platform::*,
-    program::*, queue::*, sampler::*, svm::*,
+    context::*, device::*, event::*, extension::*, image::*, kernel::*, memory::*, pipe::*,
+    platform::*, program::*, queue::*, sampler::*, svm::*,
 };
 use std::mem::transmute;
 use tuff_runtime::cl::cl_icd::_cl_icd_dispatch;

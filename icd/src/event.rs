@@ -34,16 +34,29 @@ impl Event {
     }
 
     /// An `event_list` argument, which may not be empty.
-    pub fn list<'a>(count: cl_uint, events: In<Handle<Event>>) -> Result<SmallVec<[&'a rt::Event; 8]>> {
-        ensure!(count != 0 && !events.is_null(), CL_INVALID_VALUE, "event_list is empty");
-        events.take(count as usize).map(|event| Ok(&event.get()?.inner)).collect()
+    pub fn list<'a>(
+        count: cl_uint,
+        events: In<Handle<Event>>,
+    ) -> Result<SmallVec<[&'a rt::Event; 8]>> {
+        ensure!(
+            count != 0 && !events.is_null(),
+            CL_INVALID_VALUE,
+            "event_list is empty"
+        );
+        events
+            .take(count as usize)
+            .map(|event| Ok(&event.get()?.inner))
+            .collect()
     }
 }
 
 #[entry]
 fn clCreateUserEvent(context: Handle<Context>) -> Result<Handle<Event>> {
     let context = context.share()?;
-    Ok(Object::create(Event { inner: rt::Event::user(&context.inner), source: Source::User(context) }))
+    Ok(Object::create(Event {
+        inner: rt::Event::user(&context.inner),
+        source: Source::User(context),
+    }))
 }
 
 #[entry]
@@ -69,7 +82,10 @@ fn clSetEventCallback(
 ) -> Result<()> {
     let (event, held) = (event.share()?, event.share()?);
     let notify = notify.ok_or_else(|| error!(CL_INVALID_VALUE, "pfn_notify is NULL"))?;
-    event.inner.on_status(status, Box::new(move |status| notify(Handle::of(&held), status, user_data)))
+    event.inner.on_status(
+        status,
+        Box::new(move |status| notify(Handle::of(&held), status, user_data)),
+    )
 }
 
 #[entry]

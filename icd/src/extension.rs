@@ -5,7 +5,9 @@ use crate::command_buffer::{mutable::*, record::*, *};
 use crate::enqueue::control::clGetKernelSuggestedLocalWorkSizeKHR;
 use crate::platform::{Platform, clGetPlatformInfo, clIcdGetPlatformIDsKHR};
 use crate::prelude::*;
-use crate::{external::*, kernel, program, queue, semaphore::*, svm::clSetKernelArgDevicePointerEXT};
+use crate::{
+    external::*, kernel, program, queue, semaphore::*, svm::clSetKernelArgDevicePointerEXT,
+};
 use std::ffi::{c_char, c_void};
 
 /// The list of extensions as `cl_name_version`s.
@@ -63,5 +65,7 @@ pub(crate) extern "C" fn clGetExtensionFunctionAddressForPlatform(
     platform: Handle<Platform>,
     name: In<c_char>,
 ) -> *mut c_void {
-    platform.get().map_or(std::ptr::null_mut(), |_| clGetExtensionFunctionAddress(name))
+    platform.get().map_or(std::ptr::null_mut(), |_| {
+        clGetExtensionFunctionAddress(name)
+    })
 }

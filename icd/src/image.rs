@@ -14,7 +14,10 @@ const TYPES: [(cl_mem_object_type, ImageShape); 6] = [
 ];
 
 pub(crate) fn type_of(shape: ImageShape) -> cl_mem_object_type {
-    TYPES.iter().find(|row| row.1 == shape).map_or(0, |row| row.0)
+    TYPES
+        .iter()
+        .find(|row| row.1 == shape)
+        .map_or(0, |row| row.0)
 }
 
 fn shape_of(kind: cl_mem_object_type) -> Option<ImageShape> {
@@ -51,12 +54,31 @@ fn create(
         .ok_or_else(|| error!(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "image_format is NULL"))?;
     let format = rt::ImageFormat { order, data_type };
     format.texel_bytes()?;
-    let Desc { kind, size: [width, height, depth], layers, pitches, mip_levels, samples, parent } =
-        desc.ok_or_else(|| error!(CL_INVALID_IMAGE_DESCRIPTOR, "image_desc is NULL"))?;
-    let shape = shape_of(kind)
-        .ok_or_else(|| error!(CL_INVALID_IMAGE_DESCRIPTOR, "{kind:#x} is not an image type"))?;
-    ensure!(samples == 0, CL_INVALID_IMAGE_DESCRIPTOR, "num_samples must be 0");
-    ensure!(!properties.addressed, CL_INVALID_PROPERTY, "an image has no device address");
+    let Desc {
+        kind,
+        size: [width, height, depth],
+        layers,
+        pitches,
+        mip_levels,
+        samples,
+        parent,
+    } = desc.ok_or_else(|| error!(CL_INVALID_IMAGE_DESCRIPTOR, "image_desc is NULL"))?;
+    let shape = shape_of(kind).ok_or_else(|| {
+        error!(
+            CL_INVALID_IMAGE_DESCRIPTOR,
+            "{kind:#x} is not an image type"
+        )
+    })?;
+    ensure!(
+        samples == 0,
+        CL_INVALID_IMAGE_DESCRIPTOR,
+        "num_samples must be 0"
+    );
+    ensure!(
+        !properties.addressed,
+        CL_INVALID_PROPERTY,
+        "an image has no device address"
+    );
     let size = match shape {
         ImageShape::D1 | ImageShape::D1Buffer => [width, 1, 1],
         ImageShape::D1Array => [width, 1, layers],
@@ -75,19 +97,43 @@ fn create(
     };
 
     let (inner, parent) = if let Some(external) = properties.external {
-        ensure!(parent.is_null(), CL_INVALID_IMAGE_DESCRIPTOR, "mem_object is given for external memory");
-        (external.import(host, |import| rt::Mem::external_image(&context.inner, flags, desc, import))?, None)
+        ensure!(
+            parent.is_null(),
+            CL_INVALID_IMAGE_DESCRIPTOR,
+            "mem_object is given for external memory"
+        );
+        (
+            external.import(host, |import| {
+                rt::Mem::external_image(&context.inner, flags, desc, import)
+            })?,
+            None,
+        )
     } else if parent.is_null() {
-        (rt::Mem::image(&context.inner, flags, desc, host.host(desc.host_bytes()?))?, None)
+        (
+            rt::Mem::image(&context.inner, flags, desc, host.host(desc.host_bytes()?))?,
+            None,
+        )
     } else {
-        let parent = parent
-            .share()
-            .map_err(|_| error!(CL_INVALID_IMAGE_DESCRIPTOR, "mem_object is not a live memory object"))?;
+        let parent = parent.share().map_err(|_| {
+            error!(
+                CL_INVALID_IMAGE_DESCRIPTOR,
+                "mem_object is not a live memory object"
+            )
+        })?;
         let inner = parent.inner.image_view(&context.inner, flags, desc)?;
-        ensure!(host.is_null(), CL_INVALID_HOST_PTR, "host_ptr is given for an image made from mem_object");
+        ensure!(
+            host.is_null(),
+            CL_INVALID_HOST_PTR,
+            "host_ptr is given for an image made from mem_object"
+        );
         (inner, Some(parent))
     };
-    Ok(Object::create(Mem { inner, parent, context, properties: properties.words }))
+    Ok(Object::create(Mem {
+        inner,
+        parent,
+        context,
+        properties: properties.words,
+    }))
 }
 
 #[entry]
@@ -98,7 +144,14 @@ fn clCreateImage(
     desc: In<Desc>,
     host: Bytes,
 ) -> Result<Handle<Mem>> {
-    create(context.share()?, Properties::default(), flags, format, desc.optional(), host)
+    create(
+        context.share()?,
+        Properties::default(),
+        flags,
+        format,
+        desc.optional(),
+        host,
+    )
 }
 
 #[entry]
@@ -130,12 +183,26 @@ fn create_old(
     pitches: [usize; 2],
     host: Bytes,
 ) -> Result<Handle<Mem>> {
-    let desc = Desc { kind, size, layers: 0, pitches, mip_levels: 0, samples: 0, parent: Handle::NULL };
-    create(context.share()?, Properties::default(), flags, format, Some(desc), host).map_err(|error| {
-        match error.code {
-            CL_INVALID_IMAGE_DESCRIPTOR => error!(CL_INVALID_IMAGE_SIZE, "{}", error.message),
-            _ => error,
-        }
+    let desc = Desc {
+        kind,
+        size,
+        layers: 0,
+        pitches,
+        mip_levels: 0,
+        samples: 0,
+        parent: Handle::NULL,
+    };
+    create(
+        context.share()?,
+        Properties::default(),
+        flags,
+        format,
+        Some(desc),
+        host,
+    )
+    .map_err(|error| match error.code {
+        CL_INVALID_IMAGE_DESCRIPTOR => error!(CL_INVALID_IMAGE_SIZE, "{}", error.message),
+        _ => error,
     })
 }
 
@@ -149,7 +216,15 @@ fn clCreateImage2D(
     row_pitch: usize,
     host: Bytes,
 ) -> Result<Handle<Mem>> {
-    create_old(context, flags, format, CL_MEM_OBJECT_IMAGE2D, [width, height, 1], [row_pitch, 0], host)
+    create_old(
+        context,
+        flags,
+        format,
+        CL_MEM_OBJECT_IMAGE2D,
+        [width, height, 1],
+        [row_pitch, 0],
+        host,
+    )
 }
 
 #[entry]
@@ -165,7 +240,11 @@ fn clCreateImage3D(
     host: Bytes,
 ) -> Result<Handle<Mem>> {
     context.get()?;
-    ensure!(depth > 1, CL_INVALID_IMAGE_SIZE, "image_depth must be more than 1");
+    ensure!(
+        depth > 1,
+        CL_INVALID_IMAGE_SIZE,
+        "image_depth must be more than 1"
+    );
     create_old(
         context,
         flags,
@@ -187,12 +266,20 @@ fn clGetSupportedImageFormats(
     count: Out<cl_uint>,
 ) -> Result<()> {
     let (context, flags) = (context.get()?, rt::MemFlags::new(flags)?);
-    let shape = shape_of(kind).ok_or_else(|| error!(CL_INVALID_VALUE, "{kind:#x} is not an image type"))?;
-    ensure!(room != 0 || formats.is_null(), CL_INVALID_VALUE, "num_entries is 0, yet image_formats is given");
+    let shape =
+        shape_of(kind).ok_or_else(|| error!(CL_INVALID_VALUE, "{kind:#x} is not an image type"))?;
+    ensure!(
+        room != 0 || formats.is_null(),
+        CL_INVALID_VALUE,
+        "num_entries is 0, yet image_formats is given"
+    );
     let supported = context.inner.image_formats(shape, flags);
     formats.set_list(
         room,
-        &supported.iter().map(|format| [format.order, format.data_type]).collect::<Vec<_>>(),
+        &supported
+            .iter()
+            .map(|format| [format.order, format.data_type])
+            .collect::<Vec<_>>(),
         count,
     );
     Ok(())
@@ -207,18 +294,33 @@ fn clGetImageInfo(
     size_ret: Out<usize>,
 ) -> Result<()> {
     let image = image.get()?;
-    let info = image.inner.image_info().ok_or_else(|| error!(CL_INVALID_MEM_OBJECT, "image is a buffer"))?;
-    let rt::ImageDesc { shape, format, size: [width, height, depth], levels, row_pitch, slice_pitch } =
-        info.desc;
+    let info = image
+        .inner
+        .image_info()
+        .ok_or_else(|| error!(CL_INVALID_MEM_OBJECT, "image is a buffer"))?;
+    let rt::ImageDesc {
+        shape,
+        format,
+        size: [width, height, depth],
+        levels,
+        row_pitch,
+        slice_pitch,
+    } = info.desc;
     let only = |shapes: &[ImageShape], value| size(if shapes.contains(&shape) { value } else { 0 });
-    let buffer = image.parent.as_ref().filter(|parent| parent.inner.image_info().is_none());
+    let buffer = image
+        .parent
+        .as_ref()
+        .filter(|parent| parent.inner.image_info().is_none());
     let answer = match name {
         CL_IMAGE_FORMAT => list([format.order, format.data_type].map(uint)),
         CL_IMAGE_ELEMENT_SIZE => size(info.texel_bytes),
         CL_IMAGE_ROW_PITCH => size(row_pitch),
         CL_IMAGE_SLICE_PITCH => size(slice_pitch),
         CL_IMAGE_WIDTH => size(width),
-        CL_IMAGE_HEIGHT => only(&[ImageShape::D2, ImageShape::D2Array, ImageShape::D3], height),
+        CL_IMAGE_HEIGHT => only(
+            &[ImageShape::D2, ImageShape::D2Array, ImageShape::D3],
+            height,
+        ),
         CL_IMAGE_DEPTH => only(&[ImageShape::D3], depth),
         CL_IMAGE_ARRAY_SIZE => only(&[ImageShape::D1Array, ImageShape::D2Array], depth),
         CL_IMAGE_BUFFER => handle(buffer.map_or(Handle::NULL, Handle::of)),

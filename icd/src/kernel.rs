@@ -26,8 +26,13 @@ impl Kind for Kernel {
 #[entry]
 fn clCreateKernel(program: Handle<Program>, name: In<c_char>) -> Result<Handle<Kernel>> {
     let program = program.share()?;
-    let name = name.text().ok_or_else(|| error!(CL_INVALID_VALUE, "kernel_name is NULL"))?;
-    Ok(Object::create(Kernel { inner: rt::Kernel::new(&program.inner, &name)?, program }))
+    let name = name
+        .text()
+        .ok_or_else(|| error!(CL_INVALID_VALUE, "kernel_name is NULL"))?;
+    Ok(Object::create(Kernel {
+        inner: rt::Kernel::new(&program.inner, &name)?,
+        program,
+    }))
 }
 
 #[entry]
@@ -39,8 +44,12 @@ fn clCreateKernelsInProgram(
 ) -> Result<()> {
     let program = program.share()?;
     // A kernel that differs between devices is left out.
-    let all: Vec<_> =
-        program.inner.kernel_names()?.iter().flat_map(|name| rt::Kernel::new(&program.inner, name)).collect();
+    let all: Vec<_> = program
+        .inner
+        .kernel_names()?
+        .iter()
+        .flat_map(|name| rt::Kernel::new(&program.inner, name))
+        .collect();
     let total = all.len();
     ensure!(
         kernels.is_null() || room as usize >= total,
@@ -49,7 +58,13 @@ fn clCreateKernelsInProgram(
     );
     count.set(total as u32);
     for (index, inner) in all.into_iter().enumerate().filter(|_| !kernels.is_null()) {
-        kernels.set_at(index, Object::create(Kernel { inner, program: program.clone() }));
+        kernels.set_at(
+            index,
+            Object::create(Kernel {
+                inner,
+                program: program.clone(),
+            }),
+        );
     }
     Ok(())
 }
@@ -57,7 +72,10 @@ fn clCreateKernelsInProgram(
 #[entry]
 fn clCloneKernel(kernel: Handle<Kernel>) -> Result<Handle<Kernel>> {
     let kernel = kernel.get()?;
-    Ok(Object::create(Kernel { inner: kernel.inner.clone(), program: kernel.program.clone() }))
+    Ok(Object::create(Kernel {
+        inner: kernel.inner.clone(),
+        program: kernel.program.clone(),
+    }))
 }
 
 #[entry]
@@ -71,7 +89,12 @@ fn clReleaseKernel(kernel: Handle<Kernel>) -> Result<()> {
 }
 
 #[entry]
-fn clSetKernelArg(kernel: Handle<Kernel>, index: cl_uint, bytes: usize, value: Bytes) -> Result<()> {
+fn clSetKernelArg(
+    kernel: Handle<Kernel>,
+    index: cl_uint,
+    bytes: usize,
+    value: Bytes,
+) -> Result<()> {
     let kernel = kernel.get()?;
     set_arg(&kernel.inner, &kernel.program.context, index, bytes, value)
 }
@@ -84,16 +107,23 @@ pub(crate) fn set_arg(
     value: Bytes,
 ) -> Result<()> {
     let (kind, name) = (kernel.arg(index)?.kind, &kernel.signature().name);
-    let null = || error!(CL_INVALID_ARG_VALUE, "arg_value is NULL for argument {index} of {name}");
+    let null = || {
+        error!(
+            CL_INVALID_ARG_VALUE,
+            "arg_value is NULL for argument {index} of {name}"
+        )
+    };
     ensure!(
         matches!(kind, ArgKind::Value(_) | ArgKind::Local) || bytes == size_of::<Handle<Mem>>(),
         CL_INVALID_ARG_SIZE,
         "arg_size is {bytes} for argument {index} of {name}, which takes a handle"
     );
     let value = match kind {
-        ArgKind::Value(_) => {
-            rt::ArgValue::Bytes(value.slice(bytes.min(isize::MAX as usize)).ok_or_else(null)?)
-        }
+        ArgKind::Value(_) => rt::ArgValue::Bytes(
+            value
+                .slice(bytes.min(isize::MAX as usize))
+                .ok_or_else(null)?,
+        ),
         ArgKind::Local => {
             ensure!(
                 value.is_null(),
@@ -103,24 +133,42 @@ pub(crate) fn set_arg(
             rt::ArgValue::Local(bytes as u64)
         }
         ArgKind::Global | ArgKind::Constant => {
-            let buffer = value.as_in::<Handle<Mem>>().optional().filter(|buffer| !buffer.is_null());
+            let buffer = value
+                .as_in::<Handle<Mem>>()
+                .optional()
+                .filter(|buffer| !buffer.is_null());
             rt::ArgValue::Mem(buffer.map(Handle::mem).transpose()?)
         }
         ArgKind::Queue => {
-            let queue = value.as_in::<Handle<Queue>>().optional().unwrap_or(Handle::NULL).get();
+            let queue = value
+                .as_in::<Handle<Queue>>()
+                .optional()
+                .unwrap_or(Handle::NULL)
+                .get();
             rt::ArgValue::Queue(
                 &queue
                     .map_err(|_| {
-                        error!(CL_INVALID_DEVICE_QUEUE, "argument {index} of {name} needs an on-device queue")
+                        error!(
+                            CL_INVALID_DEVICE_QUEUE,
+                            "argument {index} of {name} needs an on-device queue"
+                        )
                     })?
                     .inner,
             )
         }
-        ArgKind::Image(..) | ArgKind::Pipe(_) => {
-            rt::ArgValue::Mem(Some(value.as_in::<Handle<Mem>>().optional().unwrap_or(Handle::NULL).mem()?))
-        }
+        ArgKind::Image(..) | ArgKind::Pipe(_) => rt::ArgValue::Mem(Some(
+            value
+                .as_in::<Handle<Mem>>()
+                .optional()
+                .unwrap_or(Handle::NULL)
+                .mem()?,
+        )),
         ArgKind::Sampler => {
-            let sampler = value.as_in::<Handle<Sampler>>().optional().unwrap_or(Handle::NULL).get()?;
+            let sampler = value
+                .as_in::<Handle<Sampler>>()
+                .optional()
+                .unwrap_or(Handle::NULL)
+                .get()?;
             let own = Arc::ptr_eq(&sampler.context, context);
             ensure!(
                 own,
@@ -166,7 +214,10 @@ fn clGetKernelArgInfo(
 ) -> Result<()> {
     let arg = kernel.get()?.inner.arg(index)?;
     let info = arg.info.as_ref().ok_or_else(|| {
-        error!(CL_KERNEL_ARG_INFO_NOT_AVAILABLE, "the program was not built with -cl-kernel-arg-info")
+        error!(
+            CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+            "the program was not built with -cl-kernel-arg-info"
+        )
     })?;
     let answer = match name {
         CL_KERNEL_ARG_ADDRESS_QUALIFIER => uint(match arg.kind {
@@ -176,7 +227,9 @@ fn clGetKernelArgInfo(
             ArgKind::Value(_) | ArgKind::Sampler | ArgKind::Queue => CL_KERNEL_ARG_ADDRESS_PRIVATE,
         }),
         CL_KERNEL_ARG_ACCESS_QUALIFIER => uint(match arg.kind {
-            ArgKind::Image(_, Access::Read) | ArgKind::Pipe(Access::Read) => CL_KERNEL_ARG_ACCESS_READ_ONLY,
+            ArgKind::Image(_, Access::Read) | ArgKind::Pipe(Access::Read) => {
+                CL_KERNEL_ARG_ACCESS_READ_ONLY
+            }
             ArgKind::Image(_, Access::Write) | ArgKind::Pipe(Access::Write) => {
                 CL_KERNEL_ARG_ACCESS_WRITE_ONLY
             }
@@ -204,7 +257,10 @@ fn device_of(kernel: &rt::Kernel, device: Handle<Device>) -> Result<&'static rt:
     match kernel.devices()[..] {
         [only] if device.is_null() => Ok(only),
         ref all if all.contains(&device.get()?.0) => Ok(device.get()?.0),
-        _ => Err(error!(CL_INVALID_DEVICE, "the kernel was not built for device")),
+        _ => Err(error!(
+            CL_INVALID_DEVICE,
+            "the kernel was not built for device"
+        )),
     }
 }
 
@@ -212,7 +268,9 @@ fn most_items(signature: &tuff_abi::Kernel, device: &rt::Device) -> u64 {
     let required = signature
         .required_group_size
         .map(|size| size.into_iter().map(u64::from).fold(1, u64::saturating_mul));
-    required.unwrap_or(u64::MAX).min(device.target().most_items(signature).into())
+    required
+        .unwrap_or(u64::MAX)
+        .min(device.target().most_items(signature).into())
 }
 
 #[entry]
@@ -239,8 +297,15 @@ fn clGetKernelSubGroupInfo(
         let fits = !input.is_null()
             && input_bytes.is_multiple_of(word)
             && (1..=most_count).contains(&(input_bytes / word));
-        ensure!(fits, CL_INVALID_VALUE, "input_value is NULL, or its size {input_bytes} is wrong");
-        Ok(input.take(input_bytes / word).map(|side| side as u64).fold(1, u64::saturating_mul))
+        ensure!(
+            fits,
+            CL_INVALID_VALUE,
+            "input_value is NULL, or its size {input_bytes} is wrong"
+        );
+        Ok(input
+            .take(input_bytes / word)
+            .map(|side| side as u64)
+            .fold(1, u64::saturating_mul))
     };
     let answer = match name {
         CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => product(3).map(|_| size(lanes))?,
@@ -248,13 +313,21 @@ fn clGetKernelSubGroupInfo(
         CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT => {
             let (items, dims) = (
                 product(1)?.saturating_mul(lanes),
-                if value.is_null() { 3 } else { (room / word).clamp(1, 3) },
+                if value.is_null() {
+                    3
+                } else {
+                    (room / word).clamp(1, 3)
+                },
             );
             list(
-                if (1..=most).contains(&items) { [items, 1, 1] } else { [0; 3] }
-                    .into_iter()
-                    .take(dims)
-                    .map(size),
+                if (1..=most).contains(&items) {
+                    [items, 1, 1]
+                } else {
+                    [0; 3]
+                }
+                .into_iter()
+                .take(dims)
+                .map(size),
             )
         }
         CL_KERNEL_MAX_NUM_SUB_GROUPS => size(most.div_ceil(lanes)),
@@ -275,10 +348,15 @@ fn clGetKernelWorkGroupInfo(
     size_ret: Out<usize>,
 ) -> Result<()> {
     let kernel = &kernel.get()?.inner;
-    let (device, required) = (device_of(kernel, device)?, kernel.signature().required_group_size);
+    let (device, required) = (
+        device_of(kernel, device)?,
+        kernel.signature().required_group_size,
+    );
     let answer = match name {
         CL_KERNEL_WORK_GROUP_SIZE => size(most_items(kernel.signature(), device)),
-        CL_KERNEL_COMPILE_WORK_GROUP_SIZE => list(required.unwrap_or_default().map(|side| size(side.into()))),
+        CL_KERNEL_COMPILE_WORK_GROUP_SIZE => {
+            list(required.unwrap_or_default().map(|side| size(side.into())))
+        }
         CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => size(device.caps().subgroup_size.into()),
         CL_KERNEL_LOCAL_MEM_SIZE => ulong(kernel.local_bytes(device)?),
         CL_KERNEL_PRIVATE_MEM_SIZE | SPILL_MEM_SIZE_INTEL => ulong(kernel.private_bytes(device)?),

@@ -4,7 +4,11 @@
 //! make. That caller promises what the OpenCL specification asks of each, so the bodies are safe code.
 //!
 //! Imports `tuff-runtime`.
-#![allow(non_snake_case, clippy::too_many_arguments, reason = "the C API's names and signatures")]
+#![allow(
+    non_snake_case,
+    clippy::too_many_arguments,
+    reason = "the C API's names and signatures"
+)]
 
 #[macro_use]
 extern crate tuff_runtime;
@@ -38,7 +42,9 @@ mod prelude {
     pub(crate) use crate::answer::{Answer, flag, handle, list, size, text, uint, ulong, unknown};
     pub(crate) use crate::object::{Handle, Kind, Object, Shared};
     pub(crate) use crate::pointer::{Bytes, In, Out, UserData};
-    pub(crate) use crate::{context::Context, device::Device, event::Event, memory::Mem, queue::Queue};
+    pub(crate) use crate::{
+        context::Context, device::Device, event::Event, memory::Mem, queue::Queue,
+    };
     pub(crate) use tuff_icd_entry::entry;
     pub(crate) use tuff_runtime::{self as rt, Result, cl::*};
 }

@@ -16,7 +16,10 @@ impl Kind for Mem {
     const TAG: [u8; 8] = *b"memory..";
 
     fn invalid() -> rt::Error {
-        error!(CL_INVALID_MEM_OBJECT, "a memory object handle is not a live memory object")
+        error!(
+            CL_INVALID_MEM_OBJECT,
+            "a memory object handle is not a live memory object"
+        )
     }
 
     fn context(&self) -> Option<&Context> {
@@ -43,7 +46,9 @@ impl Properties {
                 (_, &[fd]) if handle.is_none() && External::handle(name).is_some() => {
                     handle = External::handle(name).map(|kind| (kind, Descriptor::of_property(fd)))
                 }
-                (CL_MEM_DEVICE_HANDLE_LIST_KHR, _) => devices = Some(Device::of_properties(&values)?),
+                (CL_MEM_DEVICE_HANDLE_LIST_KHR, _) => {
+                    devices = Some(Device::of_properties(&values)?)
+                }
                 (CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, &[on @ (0 | 1)]) => addressed = on == 1,
                 _ => {
                     return Err(error!(
@@ -60,11 +65,17 @@ impl Properties {
             "properties names a device that is not of the context"
         );
         ensure!(
-            if handle.is_some() { !addressed } else { devices.is_none() },
+            if handle.is_some() {
+                !addressed
+            } else {
+                devices.is_none()
+            },
             CL_INVALID_PROPERTY,
             "a device list needs an external handle, and a device address excludes one"
         );
-        let device = devices.and_then(|devices| devices.first().copied()).unwrap_or(own[0]);
+        let device = devices
+            .and_then(|devices| devices.first().copied())
+            .unwrap_or(own[0]);
         Ok(Properties {
             words,
             addressed,
@@ -88,15 +99,20 @@ fn create(
 ) -> Result<Handle<Mem>> {
     let (flags, bytes) = (rt::MemFlags::new(flags)?, bytes as u64);
     let inner = match properties.external {
-        Some(external) => {
-            external.import(host, |import| rt::Mem::external_buffer(&context.inner, flags, bytes, import))
-        }
+        Some(external) => external.import(host, |import| {
+            rt::Mem::external_buffer(&context.inner, flags, bytes, import)
+        }),
         None if properties.addressed => {
             rt::Mem::addressed_buffer(&context.inner, flags, bytes, host.host(bytes))
         }
         None => rt::Mem::buffer(&context.inner, flags, bytes, host.host(bytes)),
     }?;
-    Ok(Object::create(Mem { inner, parent: None, context, properties: properties.words }))
+    Ok(Object::create(Mem {
+        inner,
+        parent: None,
+        context,
+        properties: properties.words,
+    }))
 }
 
 #[entry]
@@ -117,7 +133,13 @@ fn clCreateBufferWithProperties(
     bytes: usize,
     host: Bytes,
 ) -> Result<Handle<Mem>> {
-    create(context.share()?, Properties::read(context.get()?, properties)?, flags, bytes, host)
+    create(
+        context.share()?,
+        Properties::read(context.get()?, properties)?,
+        flags,
+        bytes,
+        host,
+    )
 }
 
 #[entry]
@@ -134,7 +156,9 @@ fn clCreateSubBuffer(
         "buffer_create_type {kind:#x} is not known"
     );
     let [origin, bytes] = region.required("buffer_create_info")?;
-    let inner = parent.inner.sub_buffer(rt::MemFlags::new(flags)?, origin as u64, bytes as u64)?;
+    let inner = parent
+        .inner
+        .sub_buffer(rt::MemFlags::new(flags)?, origin as u64, bytes as u64)?;
     Ok(Object::create(Mem {
         inner,
         context: parent.context.clone(),
@@ -177,9 +201,9 @@ fn clGetMemObjectInfo(
     let inner = &mem.inner;
     let answer = match name {
         CL_MEM_TYPE if matches!(inner.role(), rt::Role::Pipe { .. }) => uint(CL_MEM_OBJECT_PIPE),
-        CL_MEM_TYPE => uint(
-            inner.image_info().map_or(CL_MEM_OBJECT_BUFFER, |info| crate::image::type_of(info.desc.shape)),
-        ),
+        CL_MEM_TYPE => uint(inner.image_info().map_or(CL_MEM_OBJECT_BUFFER, |info| {
+            crate::image::type_of(info.desc.shape)
+        })),
         CL_MEM_FLAGS => ulong(inner.flags().bits()),
         CL_MEM_SIZE => size(inner.size()),
         CL_MEM_HOST_PTR => size(inner.user_memory().map_or(0, rt::HostMemory::address)),

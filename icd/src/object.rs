@@ -115,7 +115,11 @@ impl<T: Kind> Handle<T> {
                     && (*header).tag.load(Relaxed) == u64::from_ne_bytes(T::TAG)
             };
         // SAFETY: the tag says that it is a live `Object<T>`.
-        if valid { Ok(unsafe { &*self.0 }) } else { Err(T::invalid()) }
+        if valid {
+            Ok(unsafe { &*self.0 })
+        } else {
+            Err(T::invalid())
+        }
     }
 
     /// A reference for another object to hold.

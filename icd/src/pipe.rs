@@ -11,7 +11,11 @@ fn clCreatePipe(
     properties: Bytes,
 ) -> Result<Handle<Mem>> {
     let context = context.share()?;
-    ensure!(properties.is_null(), CL_INVALID_VALUE, "properties must be NULL");
+    ensure!(
+        properties.is_null(),
+        CL_INVALID_VALUE,
+        "properties must be NULL"
+    );
     Ok(Object::create(Mem {
         inner: rt::Mem::pipe(&context.inner, flags, packet_bytes, packets)?,
         parent: None,
@@ -28,7 +32,11 @@ fn clGetPipeInfo(
     value: Bytes,
     size_ret: Out<usize>,
 ) -> Result<()> {
-    let rt::Role::Pipe { packet_bytes, packets } = pipe.mem()?.role() else {
+    let rt::Role::Pipe {
+        packet_bytes,
+        packets,
+    } = pipe.mem()?.role()
+    else {
         return Err(error!(CL_INVALID_MEM_OBJECT, "pipe is not a pipe"));
     };
     let answer = match name {

@@ -8,7 +8,10 @@ use std::sync::LazyLock;
 /// An OpenCL version, given as `__OPENCL_VERSION__` has it, as text and as a number.
 pub(crate) fn versions(own: u32) -> (String, cl_version) {
     let (major, minor) = (own / 100, own / 10 % 10);
-    (format!("OpenCL {major}.{minor} Tuff {}", env!("CARGO_PKG_VERSION")), version(major, minor))
+    (
+        format!("OpenCL {major}.{minor} Tuff {}", env!("CARGO_PKG_VERSION")),
+        version(major, minor),
+    )
 }
 
 pub(crate) struct Platform;
@@ -33,23 +36,44 @@ impl Platform {
 
     /// NULL stands for our platform.
     fn check(platform: Handle<Platform>) -> Result<()> {
-        if platform.is_null() { Ok(()) } else { platform.get().map(drop) }
+        if platform.is_null() {
+            Ok(())
+        } else {
+            platform.get().map(drop)
+        }
     }
 
     /// Those that every device has.
     fn extensions() -> Vec<&'static str> {
         let mut lists = rt::devices().iter().map(rt::Device::extensions);
         let first = lists.next().unwrap_or_else(|| vec!["cl_khr_icd"]);
-        lists.fold(first, |common, own| common.into_iter().filter(|name| own.contains(name)).collect())
+        lists.fold(first, |common, own| {
+            common
+                .into_iter()
+                .filter(|name| own.contains(name))
+                .collect()
+        })
     }
 }
 
 pub(crate) fn profile(embedded: bool) -> &'static str {
-    if embedded { "EMBEDDED_PROFILE" } else { "FULL_PROFILE" }
+    if embedded {
+        "EMBEDDED_PROFILE"
+    } else {
+        "FULL_PROFILE"
+    }
 }
 
-fn platform_ids(room: cl_uint, platforms: Out<Handle<Platform>>, count: Out<cl_uint>) -> Result<()> {
-    ensure!(room != 0 || platforms.is_null(), CL_INVALID_VALUE, "num_entries is 0, yet platforms is given");
+fn platform_ids(
+    room: cl_uint,
+    platforms: Out<Handle<Platform>>,
+    count: Out<cl_uint>,
+) -> Result<()> {
+    ensure!(
+        room != 0 || platforms.is_null(),
+        CL_INVALID_VALUE,
+        "num_entries is 0, yet platforms is given"
+    );
     ensure!(
         !platforms.is_null() || !count.is_null(),
         CL_INVALID_VALUE,
@@ -60,7 +84,11 @@ fn platform_ids(room: cl_uint, platforms: Out<Handle<Platform>>, count: Out<cl_u
 }
 
 #[entry]
-fn clGetPlatformIDs(room: cl_uint, platforms: Out<Handle<Platform>>, count: Out<cl_uint>) -> Result<()> {
+fn clGetPlatformIDs(
+    room: cl_uint,
+    platforms: Out<Handle<Platform>>,
+    count: Out<cl_uint>,
+) -> Result<()> {
     platform_ids(room, platforms, count)
 }
 
@@ -82,9 +110,19 @@ fn clGetPlatformInfo(
     size_ret: Out<usize>,
 ) -> Result<()> {
     Platform::check(platform)?;
-    let own = || versions(rt::devices().iter().map(|device| device.target().version()).max().unwrap_or(310));
+    let own = || {
+        versions(
+            rt::devices()
+                .iter()
+                .map(|device| device.target().version())
+                .max()
+                .unwrap_or(310),
+        )
+    };
     let answer = match name {
-        CL_PLATFORM_PROFILE => text(profile(rt::devices().iter().any(|device| device.target().embedded))),
+        CL_PLATFORM_PROFILE => text(profile(
+            rt::devices().iter().any(|device| device.target().embedded),
+        )),
         CL_PLATFORM_VERSION => text(own().0),
         CL_PLATFORM_NUMERIC_VERSION => uint(own().1),
         CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => text("Tuff"),
@@ -93,7 +131,8 @@ fn clGetPlatformInfo(
         CL_PLATFORM_EXTENSIONS_WITH_VERSION => versioned(Platform::extensions()),
         CL_PLATFORM_HOST_TIMER_RESOLUTION => ulong(1),
         CL_PLATFORM_SEMAPHORE_TYPES_KHR => uint(CL_SEMAPHORE_TYPE_BINARY_KHR),
-        CL_PLATFORM_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR | CL_PLATFORM_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR => {
+        CL_PLATFORM_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR
+        | CL_PLATFORM_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR => {
             crate::semaphore::handle_types(rt::devices())
         }
         CL_PLATFORM_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR => {
@@ -113,7 +152,11 @@ fn clGetDeviceIDs(
     count: Out<cl_uint>,
 ) -> Result<()> {
     Platform::check(platform)?;
-    ensure!(room != 0 || devices.is_null(), CL_INVALID_VALUE, "num_entries is 0, yet devices is given");
+    ensure!(
+        room != 0 || devices.is_null(),
+        CL_INVALID_VALUE,
+        "num_entries is 0, yet devices is given"
+    );
     ensure!(
         !devices.is_null() || !count.is_null(),
         CL_INVALID_VALUE,
@@ -122,7 +165,10 @@ fn clGetDeviceIDs(
     count.set(0);
     devices.set_list(
         room,
-        &Device::of_type(kind)?.into_iter().map(Device::handle).collect::<Vec<_>>(),
+        &Device::of_type(kind)?
+            .into_iter()
+            .map(Device::handle)
+            .collect::<Vec<_>>(),
         count,
     );
     Ok(())

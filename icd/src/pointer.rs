@@ -29,7 +29,8 @@ impl<T: Copy> In<T> {
     }
 
     pub fn required(self, name: &str) -> Result<T> {
-        self.optional().ok_or_else(|| error!(CL_INVALID_VALUE, "{name} is NULL"))
+        self.optional()
+            .ok_or_else(|| error!(CL_INVALID_VALUE, "{name} is NULL"))
     }
 
     /// An array that is null exactly when its count is 0.
@@ -126,7 +127,8 @@ impl In<c_char> {
     }
 
     pub fn text(self) -> Option<String> {
-        self.string(0).map(|bytes| String::from_utf8_lossy(bytes).into_owned())
+        self.string(0)
+            .map(|bytes| String::from_utf8_lossy(bytes).into_owned())
     }
 }
 
@@ -153,7 +155,11 @@ impl<T: Copy> Out<T> {
 
     /// Writes as many of `values` as fit in `room`, and their number to `count`.
     pub fn set_list(self, room: u32, values: &[T], count: Out<u32>) {
-        values.iter().take(room as usize).enumerate().for_each(|(index, &value)| self.set_at(index, value));
+        values
+            .iter()
+            .take(room as usize)
+            .enumerate()
+            .for_each(|(index, &value)| self.set_at(index, value));
         count.set(values.len() as u32);
     }
 }
@@ -217,9 +223,14 @@ impl UserData {
 }
 
 /// The names and values of a property list, unless a name is repeated.
-pub(crate) fn distinct<T: Copy + PartialEq>(properties: &[T]) -> Option<impl Iterator<Item = (T, T)>> {
+pub(crate) fn distinct<T: Copy + PartialEq>(
+    properties: &[T],
+) -> Option<impl Iterator<Item = (T, T)>> {
     let (pairs, _) = properties.as_chunks::<2>();
-    let repeated =
-        (0..pairs.len()).any(|index| pairs[..index].iter().any(|earlier| earlier[0] == pairs[index][0]));
+    let repeated = (0..pairs.len()).any(|index| {
+        pairs[..index]
+            .iter()
+            .any(|earlier| earlier[0] == pairs[index][0])
+    });
     (!repeated).then(|| pairs.iter().map(|&[name, value]| (name, value)))
 }

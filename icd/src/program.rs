@@ -31,25 +31,45 @@ fn clCreateProgramWithSource(
     lengths: In<usize>,
 ) -> Result<Handle<Program>> {
     let context = context.share()?;
-    ensure!(count != 0 && !strings.is_null(), CL_INVALID_VALUE, "there are no strings");
+    ensure!(
+        count != 0 && !strings.is_null(),
+        CL_INVALID_VALUE,
+        "there are no strings"
+    );
     let mut source = Vec::new();
     let lengths = lengths.take(count as usize).chain(std::iter::repeat(0));
     for (string, length) in strings.take(count as usize).zip(lengths) {
-        let bytes =
-            string.string(length).ok_or_else(|| error!(CL_INVALID_VALUE, "one of strings is NULL"))?;
+        let bytes = string
+            .string(length)
+            .ok_or_else(|| error!(CL_INVALID_VALUE, "one of strings is NULL"))?;
         // Lengths often count the string's own NUL.
         source.extend_from_slice(
-            &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)],
+            &bytes[..bytes
+                .iter()
+                .rposition(|&byte| byte != 0)
+                .map_or(0, |last| last + 1)],
         );
     }
-    Ok(Object::create(Program { inner: rt::Program::from_source(&context.inner, source), context }))
+    Ok(Object::create(Program {
+        inner: rt::Program::from_source(&context.inner, source),
+        context,
+    }))
 }
 
 #[entry]
-fn clCreateProgramWithIL(context: Handle<Context>, il: Bytes, length: usize) -> Result<Handle<Program>> {
+fn clCreateProgramWithIL(
+    context: Handle<Context>,
+    il: Bytes,
+    length: usize,
+) -> Result<Handle<Program>> {
     let context = context.share()?;
-    let il = il.slice(length).ok_or_else(|| error!(CL_INVALID_VALUE, "il is NULL"))?;
-    Ok(Object::create(Program { inner: rt::Program::from_il(&context.inner, il)?, context }))
+    let il = il
+        .slice(length)
+        .ok_or_else(|| error!(CL_INVALID_VALUE, "il is NULL"))?;
+    Ok(Object::create(Program {
+        inner: rt::Program::from_il(&context.inner, il)?,
+        context,
+    }))
 }
 
 #[entry]
@@ -62,14 +82,25 @@ fn clCreateProgramWithBinary(
     statuses: Out<cl_int>,
 ) -> Result<Handle<Program>> {
     let (context, devices) = (context.share()?, Device::list(count, devices)?);
-    ensure!(!devices.is_empty(), CL_INVALID_VALUE, "device_list is empty");
-    let given = binaries.counted("binaries", count)?.zip(lengths.counted("lengths", count)?);
+    ensure!(
+        !devices.is_empty(),
+        CL_INVALID_VALUE,
+        "device_list is empty"
+    );
+    let given = binaries
+        .counted("binaries", count)?
+        .zip(lengths.counted("lengths", count)?);
     let parse = |(index, (binary, length)): (usize, (Bytes, usize))| {
         let bytes = binary.slice(length).filter(|bytes| !bytes.is_empty());
         let parsed = bytes
             .ok_or_else(|| error!(CL_INVALID_VALUE, "binary {index} is empty"))
             .and_then(rt::Program::parse_binary);
-        statuses.set_at(index, parsed.as_ref().map_or_else(|error| error.code, |_| CL_SUCCESS));
+        statuses.set_at(
+            index,
+            parsed
+                .as_ref()
+                .map_or_else(|error| error.code, |_| CL_SUCCESS),
+        );
         parsed
     };
     // Every status is set before the first failure is returned.
@@ -79,7 +110,10 @@ fn clCreateProgramWithBinary(
         .zip(parsed)
         .map(|(device, binary)| Ok((device, binary?)))
         .collect::<Result<_>>()?;
-    Ok(Object::create(Program { inner: rt::Program::from_binaries(&context.inner, binaries)?, context }))
+    Ok(Object::create(Program {
+        inner: rt::Program::from_binaries(&context.inner, binaries)?,
+        context,
+    }))
 }
 
 #[entry]
@@ -96,7 +130,10 @@ fn clCreateProgramWithBuiltInKernels(
         CL_INVALID_DEVICE,
         "a device is not of the context"
     );
-    Err(error!(CL_INVALID_VALUE, "the devices have no built-in kernels"))
+    Err(error!(
+        CL_INVALID_VALUE,
+        "the devices have no built-in kernels"
+    ))
 }
 
 #[entry]
@@ -110,11 +147,21 @@ fn clReleaseProgram(program: Handle<Program>) -> Result<()> {
 }
 
 /// Calls back if the step was run, whatever came of it.
-fn finish(program: Handle<Program>, result: Result<()>, notify: Notify, user_data: UserData) -> Result<()> {
-    let code = result.as_ref().map_or_else(|error| error.code, |()| CL_SUCCESS);
+fn finish(
+    program: Handle<Program>,
+    result: Result<()>,
+    notify: Notify,
+    user_data: UserData,
+) -> Result<()> {
+    let code = result
+        .as_ref()
+        .map_or_else(|error| error.code, |()| CL_SUCCESS);
     let ran = matches!(
         code,
-        CL_SUCCESS | CL_BUILD_PROGRAM_FAILURE | CL_COMPILE_PROGRAM_FAILURE | CL_LINK_PROGRAM_FAILURE
+        CL_SUCCESS
+            | CL_BUILD_PROGRAM_FAILURE
+            | CL_COMPILE_PROGRAM_FAILURE
+            | CL_LINK_PROGRAM_FAILURE
     );
     if let Some(notify) = notify.filter(|_| ran) {
         notify(program, user_data);
@@ -133,7 +180,12 @@ fn clBuildProgram(
 ) -> Result<()> {
     let (inner, devices) = (&program.get()?.inner, Device::list(count, devices)?);
     user_data.check_callback(&notify)?;
-    finish(program, inner.build(&devices, &options.text().unwrap_or_default()), notify, user_data)
+    finish(
+        program,
+        inner.build(&devices, &options.text().unwrap_or_default()),
+        notify,
+        user_data,
+    )
 }
 
 #[entry]
@@ -151,19 +203,30 @@ fn clCompileProgram(
     let (inner, devices) = (&program.get()?.inner, Device::list(count, devices)?);
     user_data.check_callback(&notify)?;
     let header = |(header, name): (Handle<Program>, In<c_char>)| {
-        let name =
-            name.text().ok_or_else(|| error!(CL_INVALID_VALUE, "one of header_include_names is NULL"))?;
+        let name = name
+            .text()
+            .ok_or_else(|| error!(CL_INVALID_VALUE, "one of header_include_names is NULL"))?;
         let own = Arc::ptr_eq(&header.get()?.context, &program.get()?.context);
-        ensure!(own, CL_INVALID_CONTEXT, "the header {name} is of another context");
+        ensure!(
+            own,
+            CL_INVALID_CONTEXT,
+            "the header {name} is of another context"
+        );
         let source = header.get()?.inner.source();
-        let source = source.ok_or_else(|| error!(CL_INVALID_OPERATION, "the header {name} has no source"))?;
+        let source = source
+            .ok_or_else(|| error!(CL_INVALID_OPERATION, "the header {name} has no source"))?;
         Ok((name, source))
     };
     let given = headers
         .counted("input_headers", header_count)?
         .zip(names.counted("header_include_names", header_count)?);
     let headers: Vec<_> = given.map(header).collect::<Result<_>>()?;
-    finish(program, inner.compile(&devices, &options.text().unwrap_or_default(), &headers), notify, user_data)
+    finish(
+        program,
+        inner.compile(&devices, &options.text().unwrap_or_default(), &headers),
+        notify,
+        user_data,
+    )
 }
 
 #[entry]
@@ -179,11 +242,21 @@ fn clLinkProgram(
 ) -> Result<(Handle<Program>, Result<()>)> {
     let (context, devices) = (context.share()?, Device::list(count, devices)?);
     user_data.check_callback(&notify)?;
-    ensure!(input_count != 0, CL_INVALID_VALUE, "there are no input_programs");
-    let inputs = inputs.counted("input_programs", input_count)?.map(|input| Ok(&*input.get()?.inner));
+    ensure!(
+        input_count != 0,
+        CL_INVALID_VALUE,
+        "there are no input_programs"
+    );
+    let inputs = inputs
+        .counted("input_programs", input_count)?
+        .map(|input| Ok(&*input.get()?.inner));
     let inputs: Vec<_> = inputs.collect::<Result<_>>()?;
-    let (inner, result) =
-        rt::Program::link(&context.inner, &devices, &options.text().unwrap_or_default(), &inputs)?;
+    let (inner, result) = rt::Program::link(
+        &context.inner,
+        &devices,
+        &options.text().unwrap_or_default(),
+        &inputs,
+    )?;
     let program = Object::create(Program { inner, context });
     Ok((program, finish(program, result, notify, user_data)))
 }
@@ -195,10 +268,12 @@ fn clSetProgramSpecializationConstant(
     bytes: usize,
     value: Bytes,
 ) -> Result<()> {
-    program
-        .get()?
-        .inner
-        .specialize(id, value.slice(bytes).ok_or_else(|| error!(CL_INVALID_VALUE, "spec_value is NULL"))?)
+    program.get()?.inner.specialize(
+        id,
+        value
+            .slice(bytes)
+            .ok_or_else(|| error!(CL_INVALID_VALUE, "spec_value is NULL"))?,
+    )
 }
 
 #[entry]
@@ -218,7 +293,12 @@ fn clGetProgramInfo(
         CL_PROGRAM_DEVICES => Device::handles(&inner.devices()),
         CL_PROGRAM_SOURCE => text(inner.source().unwrap_or_default()),
         CL_PROGRAM_IL => Answer::bytes(&inner.il().unwrap_or_default()),
-        CL_PROGRAM_BINARY_SIZES => list(inner.binaries().iter().map(|binary| size(binary.len() as u64))),
+        CL_PROGRAM_BINARY_SIZES => list(
+            inner
+                .binaries()
+                .iter()
+                .map(|binary| size(binary.len() as u64)),
+        ),
         CL_PROGRAM_BINARIES => {
             // The value is the caller's own array of pointers, through which the binaries are written.
             let binaries = inner.binaries();

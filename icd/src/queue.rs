@@ -16,7 +16,10 @@ impl Kind for Queue {
     const TAG: [u8; 8] = *b"queue...";
 
     fn invalid() -> rt::Error {
-        error!(CL_INVALID_COMMAND_QUEUE, "a command queue handle is not a live command queue")
+        error!(
+            CL_INVALID_COMMAND_QUEUE,
+            "a command queue handle is not a live command queue"
+        )
     }
 
     fn context(&self) -> Option<&Context> {
@@ -25,11 +28,17 @@ impl Kind for Queue {
 }
 
 fn default_queue(context: &Context, device: &rt::Device) -> Result<Option<Shared<Queue>>> {
-    Ok(context.inner.default_queue(device)?.and_then(|queue| queue.downcast().ok()))
+    Ok(context
+        .inner
+        .default_queue(device)?
+        .and_then(|queue| queue.downcast().ok()))
 }
 
 fn make_default(queue: &Shared<Queue>) -> Result<()> {
-    queue.context.inner.set_default_queue(queue.inner.device(), Arc::<Object<Queue>>::downgrade(queue))
+    queue
+        .context
+        .inner
+        .set_default_queue(queue.inner.device(), Arc::<Object<Queue>>::downgrade(queue))
 }
 
 fn create(
@@ -84,7 +93,11 @@ fn clSetDefaultDeviceCommandQueue(
 ) -> Result<()> {
     let (context, device) = (context.share()?, device.get()?.0);
     default_queue(&context, device)?;
-    ensure!(device.target().device_enqueue(), CL_INVALID_OPERATION, "the device has no on-device queues");
+    ensure!(
+        device.target().device_enqueue(),
+        CL_INVALID_OPERATION,
+        "the device has no on-device queues"
+    );
     let queue = queue.share()?;
     let fits = Arc::ptr_eq(&queue.context, &context)
         && queue.inner.device() == device
@@ -105,13 +118,18 @@ fn clCreateCommandQueueWithProperties(
 ) -> Result<Handle<Queue>> {
     let (context, properties) = (context.share()?, properties.properties());
     let (mut bits, mut sized) = (0, None);
-    for (name, value) in
-        distinct(&properties).ok_or_else(|| error!(CL_INVALID_VALUE, "properties repeats a name"))?
+    for (name, value) in distinct(&properties)
+        .ok_or_else(|| error!(CL_INVALID_VALUE, "properties repeats a name"))?
     {
         match u32::try_from(name) {
             Ok(CL_QUEUE_PROPERTIES) => bits = value,
             Ok(CL_QUEUE_SIZE) => sized = Some(value),
-            _ => return Err(error!(CL_INVALID_VALUE, "property {name:#x} is not supported")),
+            _ => {
+                return Err(error!(
+                    CL_INVALID_VALUE,
+                    "property {name:#x} is not supported"
+                ));
+            }
         }
     }
     ensure!(
@@ -120,8 +138,18 @@ fn clCreateCommandQueueWithProperties(
         "CL_QUEUE_SIZE needs CL_QUEUE_ON_DEVICE"
     );
     let [usual, most] = rt::Device::QUEUE_BYTES;
-    ensure!(sized <= Some(most.into()), CL_INVALID_VALUE, "CL_QUEUE_SIZE is more than {most}");
-    create(context, device, bits, sized.map_or(usual, |bytes| bytes as u32), properties)
+    ensure!(
+        sized <= Some(most.into()),
+        CL_INVALID_VALUE,
+        "CL_QUEUE_SIZE is more than {most}"
+    );
+    create(
+        context,
+        device,
+        bits,
+        sized.map_or(usual, |bytes| bytes as u32),
+        properties,
+    )
 }
 
 #[entry]
@@ -152,11 +180,16 @@ fn clGetCommandQueueInfo(
         CL_QUEUE_PROPERTIES => ulong(queue.inner.properties().bits()),
         CL_QUEUE_PROPERTIES_ARRAY => list(queue.properties.iter().copied().map(ulong)),
         CL_QUEUE_DEVICE_DEFAULT => handle(
-            default_queue(&queue.context, queue.inner.device())?.as_ref().map_or(Handle::NULL, Handle::of),
+            default_queue(&queue.context, queue.inner.device())?
+                .as_ref()
+                .map_or(Handle::NULL, Handle::of),
         ),
         CL_QUEUE_SIZE if queue.inner.properties().on_device => uint(queue.bytes),
         CL_QUEUE_SIZE => {
-            return Err(error!(CL_INVALID_COMMAND_QUEUE, "only an on-device queue has CL_QUEUE_SIZE"));
+            return Err(error!(
+                CL_INVALID_COMMAND_QUEUE,
+                "only an on-device queue has CL_QUEUE_SIZE"
+            ));
         }
         _ => return Err(unknown(name)),
     };
@@ -164,7 +197,12 @@ fn clGetCommandQueueInfo(
 }
 
 #[entry]
-fn clSetCommandQueueProperty(queue: Handle<Queue>, bits: u64, enable: cl_bool, old: Out<u64>) -> Result<()> {
+fn clSetCommandQueueProperty(
+    queue: Handle<Queue>,
+    bits: u64,
+    enable: cl_bool,
+    old: Out<u64>,
+) -> Result<()> {
     let queue = &queue.get()?.inner;
     check_host_bits(bits)?;
     let before = queue.properties().bits();

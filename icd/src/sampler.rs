@@ -46,12 +46,25 @@ fn create(
     mips: Mips,
     properties: Vec<cl_sampler_properties>,
 ) -> Result<Handle<Sampler>> {
-    ensure!(normalized <= 1, CL_INVALID_VALUE, "normalized_coords is neither CL_TRUE nor CL_FALSE");
+    ensure!(
+        normalized <= 1,
+        CL_INVALID_VALUE,
+        "normalized_coords is neither CL_TRUE nor CL_FALSE"
+    );
     let linear = is_linear(filter)?;
     let &(_, addressing) = (MODES.iter().find(|row| u64::from(row.0) == mode))
         .ok_or_else(|| error!(CL_INVALID_VALUE, "{mode:#x} is not an addressing mode"))?;
-    let value = tuff_abi::Sampler { normalized: normalized == 1, addressing, linear, mips };
-    Ok(Object::create(Sampler { value, context, properties }))
+    let value = tuff_abi::Sampler {
+        normalized: normalized == 1,
+        addressing,
+        linear,
+        mips,
+    };
+    Ok(Object::create(Sampler {
+        value,
+        context,
+        properties,
+    }))
 }
 
 #[entry]
@@ -61,7 +74,12 @@ fn clCreateSampler(
     mode: cl_addressing_mode,
     filter: cl_filter_mode,
 ) -> Result<Handle<Sampler>> {
-    create(context.share()?, [normalized, mode, filter].map(u64::from), Mips::default(), Vec::new())
+    create(
+        context.share()?,
+        [normalized, mode, filter].map(u64::from),
+        Mips::default(),
+        Vec::new(),
+    )
 }
 
 #[entry]
@@ -72,8 +90,8 @@ fn clCreateSamplerWithProperties(
     let (context, properties) = (context.share()?, properties.properties());
     let mut values = [CL_TRUE, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST].map(u64::from);
     let (mut linear, mut least, mut greatest) = (false, 0.0, f32::MAX);
-    for (name, value) in
-        distinct(&properties).ok_or_else(|| error!(CL_INVALID_VALUE, "properties repeats a name"))?
+    for (name, value) in distinct(&properties)
+        .ok_or_else(|| error!(CL_INVALID_VALUE, "properties repeats a name"))?
     {
         match u32::try_from(name) {
             Ok(CL_SAMPLER_NORMALIZED_COORDS) => values[0] = value,
@@ -82,10 +100,20 @@ fn clCreateSamplerWithProperties(
             _ if name == CL_SAMPLER_MIP_FILTER_MODE_KHR => linear = is_linear(value)?,
             _ if name == CL_SAMPLER_LOD_MIN_KHR => least = f32::from_bits(value as u32),
             _ if name == CL_SAMPLER_LOD_MAX_KHR => greatest = f32::from_bits(value as u32),
-            _ => return Err(error!(CL_INVALID_VALUE, "property {name:#x} is not supported")),
+            _ => {
+                return Err(error!(
+                    CL_INVALID_VALUE,
+                    "property {name:#x} is not supported"
+                ));
+            }
         }
     }
-    create(context, values, Mips::new(linear, least, greatest), properties)
+    create(
+        context,
+        values,
+        Mips::new(linear, least, greatest),
+        properties,
+    )
 }
 
 #[entry]
@@ -107,13 +135,22 @@ fn clGetSamplerInfo(
     size_ret: Out<usize>,
 ) -> Result<()> {
     let sampler = sampler.get()?;
-    let tuff_abi::Sampler { normalized, addressing, linear, .. } = sampler.value;
+    let tuff_abi::Sampler {
+        normalized,
+        addressing,
+        linear,
+        ..
+    } = sampler.value;
     let answer = match name {
         CL_SAMPLER_REFERENCE_COUNT => sampler.references(),
         CL_SAMPLER_CONTEXT => handle(Handle::of(&sampler.context)),
         CL_SAMPLER_NORMALIZED_COORDS => flag(normalized),
         CL_SAMPLER_ADDRESSING_MODE => uint(MODES[addressing as usize].0),
-        CL_SAMPLER_FILTER_MODE => uint(if linear { CL_FILTER_LINEAR } else { CL_FILTER_NEAREST }),
+        CL_SAMPLER_FILTER_MODE => uint(if linear {
+            CL_FILTER_LINEAR
+        } else {
+            CL_FILTER_NEAREST
+        }),
         CL_SAMPLER_PROPERTIES => list(sampler.properties.iter().copied().map(ulong)),
         _ => return Err(unknown(name)),
     };

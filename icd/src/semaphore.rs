@@ -26,7 +26,10 @@ impl Kind for Semaphore {
     const TAG: [u8; 8] = *b"semaphor";
 
     fn invalid() -> rt::Error {
-        error!(CL_INVALID_SEMAPHORE_KHR, "a semaphore handle is not a live semaphore")
+        error!(
+            CL_INVALID_SEMAPHORE_KHR,
+            "a semaphore handle is not a live semaphore"
+        )
     }
 
     fn context(&self) -> Option<&Context> {
@@ -35,16 +38,28 @@ impl Kind for Semaphore {
 }
 
 fn names(wanted: impl Fn(SemaphoreHandle) -> bool) -> Answer {
-    list(HANDLES.into_iter().filter(|row| wanted(row.1)).map(|row| uint(row.0)))
+    list(
+        HANDLES
+            .into_iter()
+            .filter(|row| wanted(row.1))
+            .map(|row| uint(row.0)),
+    )
 }
 
 /// Those that all of `devices` import and export.
 pub(crate) fn handle_types(devices: &[rt::Device]) -> Answer {
-    names(|handle| devices.iter().all(|device| device.caps().externals.semaphores.contains(&handle)))
+    names(|handle| {
+        devices
+            .iter()
+            .all(|device| device.caps().externals.semaphores.contains(&handle))
+    })
 }
 
 fn handle_named(name: u64) -> Option<SemaphoreHandle> {
-    HANDLES.iter().find(|row| u64::from(row.0) == name).map(|row| row.1)
+    HANDLES
+        .iter()
+        .find(|row| u64::from(row.0) == name)
+        .map(|row| row.1)
 }
 
 #[entry]
@@ -53,8 +68,9 @@ fn clCreateSemaphoreWithPropertiesKHR(
     properties: In<u64>,
 ) -> Result<Handle<Semaphore>> {
     let (context, lists) = (context.share()?, [DEVICES, EXPORTS]);
-    let Entries { words, entries } =
-        properties.entries(&lists).ok_or_else(|| error!(CL_INVALID_PROPERTY, "sema_props repeats a name"))?;
+    let Entries { words, entries } = properties
+        .entries(&lists)
+        .ok_or_else(|| error!(CL_INVALID_PROPERTY, "sema_props repeats a name"))?;
     let (mut typed, mut devices, mut export, mut import) = (false, None, None, None);
     for (name, values) in entries {
         let unfit = || {
@@ -68,35 +84,66 @@ fn clCreateSemaphoreWithPropertiesKHR(
             (DEVICES, _) => devices = Some(Device::of_properties(&values)?),
             (EXPORTS, []) => {}
             (EXPORTS, &[kind]) => export = Some(handle_named(kind).ok_or_else(unfit)?),
-            (EXPORTS, _) => return Err(error!(CL_INVALID_VALUE, "a semaphore exports one type of handle")),
+            (EXPORTS, _) => {
+                return Err(error!(
+                    CL_INVALID_VALUE,
+                    "a semaphore exports one type of handle"
+                ));
+            }
             (_, &[fd]) if import.is_none() => {
-                import = Some((handle_named(name).ok_or_else(unfit)?, Descriptor::of_property(fd)))
+                import = Some((
+                    handle_named(name).ok_or_else(unfit)?,
+                    Descriptor::of_property(fd),
+                ))
             }
             _ => return Err(unfit()),
         }
     }
-    ensure!(typed, CL_INVALID_VALUE, "sema_props lacks CL_SEMAPHORE_TYPE_KHR");
+    ensure!(
+        typed,
+        CL_INVALID_VALUE,
+        "sema_props lacks CL_SEMAPHORE_TYPE_KHR"
+    );
     let device = match (devices.as_deref(), context.inner.devices()) {
         (Some(&[device]), _) | (None, &[device]) => device,
-        (Some(_), _) => return Err(error!(CL_INVALID_DEVICE, "sema_props must list exactly one device")),
+        (Some(_), _) => {
+            return Err(error!(
+                CL_INVALID_DEVICE,
+                "sema_props must list exactly one device"
+            ));
+        }
         (None, _) => {
-            return Err(error!(CL_INVALID_PROPERTY, "sema_props must name one of the context's devices"));
+            return Err(error!(
+                CL_INVALID_PROPERTY,
+                "sema_props must name one of the context's devices"
+            ));
         }
     };
     let make = |link: Link| rt::Semaphore::new(&context.inner, device, link);
     let inner = match (export, import) {
-        (Some(_), Some(_)) => Err(error!(CL_INVALID_OPERATION, "an imported semaphore cannot be exported")),
+        (Some(_), Some(_)) => Err(error!(
+            CL_INVALID_OPERATION,
+            "an imported semaphore cannot be exported"
+        )),
         (None, Some((handle, fd))) => {
             check_descriptor(fd).and_then(|()| fd.give(|fd| make(Link::Import(handle, fd))))
         }
         (export, None) => make(export.map_or(Link::None, Link::Export)),
     }?;
-    Ok(Object::create(Semaphore { inner, context, properties: words }))
+    Ok(Object::create(Semaphore {
+        inner,
+        context,
+        properties: words,
+    }))
 }
 
 /// -1 is a sync file that has been signalled.
 fn check_descriptor(fd: Descriptor) -> Result<()> {
-    ensure!(fd.number() >= -1, CL_INVALID_VALUE, "the file descriptor is negative");
+    ensure!(
+        fd.number() >= -1,
+        CL_INVALID_VALUE,
+        "the file descriptor is negative"
+    );
     Ok(())
 }
 
@@ -111,8 +158,15 @@ fn clReleaseSemaphoreKHR(semaphore: Handle<Semaphore>) -> Result<()> {
 }
 
 fn resolve(count: cl_uint, semaphores: In<Handle<Semaphore>>) -> Result<Vec<Arc<rt::Semaphore>>> {
-    ensure!(count == 0 || !semaphores.is_null(), CL_INVALID_SEMAPHORE_KHR, "sema_objects is NULL");
-    semaphores.take(count as usize).map(|semaphore| Ok(semaphore.get()?.inner.clone())).collect()
+    ensure!(
+        count == 0 || !semaphores.is_null(),
+        CL_INVALID_SEMAPHORE_KHR,
+        "sema_objects is NULL"
+    );
+    semaphores
+        .take(count as usize)
+        .map(|semaphore| Ok(semaphore.get()?.inner.clone()))
+        .collect()
 }
 
 #[entry]
@@ -128,7 +182,9 @@ fn clEnqueueSignalSemaphoresKHR(
     let request = Request::new(queue, count, wait_list, event)?;
     request.publish(
         CL_COMMAND_SEMAPHORE_SIGNAL_KHR,
-        request.queue.signal_semaphores(resolve(semaphore_count, semaphores)?, request.order())?,
+        request
+            .queue
+            .signal_semaphores(resolve(semaphore_count, semaphores)?, request.order())?,
     )
 }
 
@@ -145,7 +201,9 @@ fn clEnqueueWaitSemaphoresKHR(
     let request = Request::new(queue, count, wait_list, event)?;
     request.publish(
         CL_COMMAND_SEMAPHORE_WAIT_KHR,
-        request.queue.wait_semaphores(resolve(semaphore_count, semaphores)?, request.order())?,
+        request
+            .queue
+            .wait_semaphores(resolve(semaphore_count, semaphores)?, request.order())?,
     )
 }
 
@@ -183,7 +241,11 @@ fn clGetSemaphoreHandleForTypeKHR(
     size_ret: Out<usize>,
 ) -> Result<()> {
     let inner = &semaphore.get()?.inner;
-    ensure!(device.get()?.0 == inner.device(), CL_INVALID_DEVICE, "the semaphore is for another device");
+    ensure!(
+        device.get()?.0 == inner.device(),
+        CL_INVALID_DEVICE,
+        "the semaphore is for another device"
+    );
     ensure!(
         inner.exports().is_some() && inner.exports() == handle_named(kind.into()),
         CL_INVALID_VALUE,
@@ -192,7 +254,12 @@ fn clGetSemaphoreHandleForTypeKHR(
     // Exporting has effects, so the room is checked first.
     uint(0).send(room, value, size_ret)?;
     if !value.is_null() {
-        value.write(&inner.export()?.map_or(-1, IntoRawFd::into_raw_fd).to_ne_bytes());
+        value.write(
+            &inner
+                .export()?
+                .map_or(-1, IntoRawFd::into_raw_fd)
+                .to_ne_bytes(),
+        );
     }
     Ok(())
 }
@@ -204,6 +271,10 @@ fn clReImportSemaphoreSyncFdKHR(
     fd: Descriptor,
 ) -> Result<()> {
     let inner = &semaphore.get()?.inner;
-    ensure!(properties.optional().unwrap_or(0) == 0, CL_INVALID_VALUE, "reimport_props has a property");
+    ensure!(
+        properties.optional().unwrap_or(0) == 0,
+        CL_INVALID_VALUE,
+        "reimport_props has a property"
+    );
     check_descriptor(fd).and_then(|()| fd.give(|fd| inner.reimport(fd)))
 }

@@ -20,7 +20,9 @@ pub(crate) extern "C" fn clSVMAlloc(
         || {
             let context = context.get()?;
             let mem = rt::Mem::shared(&context.inner, flags, bytes as u64, alignment)?;
-            pointer = mem.user_memory().map_or(pointer, |memory| memory.as_ptr().cast());
+            pointer = mem
+                .user_memory()
+                .map_or(pointer, |memory| memory.as_ptr().cast());
             context.shared.lock().insert(pointer as u64, mem);
             Ok(())
         },
@@ -30,7 +32,11 @@ pub(crate) extern "C" fn clSVMAlloc(
 
 #[unsafe(no_mangle)]
 pub(crate) extern "C" fn clSVMFree(context: Handle<Context>, pointer: Bytes) {
-    call::status("clSVMFree", || context.context(), || free(context.get()?, pointer.address()));
+    call::status(
+        "clSVMFree",
+        || context.context(),
+        || free(context.get()?, pointer.address()),
+    );
 }
 
 fn free(context: &Context, address: u64) -> Result<()> {
@@ -49,7 +55,10 @@ pub(crate) fn set_pointer(
     index: cl_uint,
     pointer: Bytes,
 ) -> Result<()> {
-    context.inner.check_svm().and_then(|()| kernel.set_arg(index, rt::ArgValue::Pointer(pointer.address())))
+    context
+        .inner
+        .check_svm()
+        .and_then(|()| kernel.set_arg(index, rt::ArgValue::Pointer(pointer.address())))
 }
 
 #[entry]
@@ -59,13 +68,25 @@ fn clSetKernelArgSVMPointer(kernel: Handle<Kernel>, index: cl_uint, pointer: Byt
 }
 
 fn check_addresses(context: &Context) -> Result<()> {
-    let any = context.inner.devices().iter().any(|device| device.target().device_addresses);
-    ensure!(any, CL_INVALID_OPERATION, "no device of the context has buffer addresses");
+    let any = context
+        .inner
+        .devices()
+        .iter()
+        .any(|device| device.target().device_addresses);
+    ensure!(
+        any,
+        CL_INVALID_OPERATION,
+        "no device of the context has buffer addresses"
+    );
     Ok(())
 }
 
 #[entry]
-fn clSetKernelArgDevicePointerEXT(kernel: Handle<Kernel>, index: cl_uint, address: cl_ulong) -> Result<()> {
+fn clSetKernelArgDevicePointerEXT(
+    kernel: Handle<Kernel>,
+    index: cl_uint,
+    address: cl_ulong,
+) -> Result<()> {
     let Kernel { inner, program } = &**kernel.get()?;
     check_addresses(&program.context)?;
     ensure!(
@@ -92,8 +113,16 @@ pub(crate) fn set_exec_info(
     }?;
     let system = name == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM;
     let fits = (bytes == 0 || !value.is_null())
-        && if system { bytes == size_of::<cl_bool>() } else { bytes.is_multiple_of(8) };
-    ensure!(fits, CL_INVALID_VALUE, "param_value is NULL, or its size {bytes} is wrong");
+        && if system {
+            bytes == size_of::<cl_bool>()
+        } else {
+            bytes.is_multiple_of(8)
+        };
+    ensure!(
+        fits,
+        CL_INVALID_VALUE,
+        "param_value is NULL, or its size {bytes} is wrong"
+    );
     if system {
         ensure!(
             value.as_in().optional() == Some(CL_FALSE),
@@ -107,7 +136,12 @@ pub(crate) fn set_exec_info(
 }
 
 #[entry]
-fn clSetKernelExecInfo(kernel: Handle<Kernel>, name: cl_uint, bytes: usize, value: Bytes) -> Result<()> {
+fn clSetKernelExecInfo(
+    kernel: Handle<Kernel>,
+    name: cl_uint,
+    bytes: usize,
+    value: Bytes,
+) -> Result<()> {
     let kernel = kernel.get()?;
     set_exec_info(&kernel.inner, &kernel.program.context, name, bytes, value)
 }
@@ -123,15 +157,28 @@ fn clEnqueueSVMFree(
     wait_list: Events,
     event: NewEvent,
 ) -> Result<()> {
-    let (request, held) = (Request::new(queue, count, wait_list, event)?, queue.share()?);
+    let (request, held) = (
+        Request::new(queue, count, wait_list, event)?,
+        queue.share()?,
+    );
     held.context.inner.check_svm()?;
     let mut pointers: Vec<_> = pointers.counted("svm_pointers", pointer_count)?.collect();
     let call = move || match notify {
-        Some(notify) => notify(Handle::of(&held), pointer_count, pointers.as_mut_ptr(), user_data),
+        Some(notify) => notify(
+            Handle::of(&held),
+            pointer_count,
+            pointers.as_mut_ptr(),
+            user_data,
+        ),
         // There is nobody to tell of a wrong pointer.
-        None => pointers.into_iter().for_each(|pointer| drop(free(&held.context, pointer as u64))),
+        None => pointers
+            .into_iter()
+            .for_each(|pointer| drop(free(&held.context, pointer as u64))),
     };
-    request.publish(CL_COMMAND_SVM_FREE, request.queue.free_shared(Box::new(call), request.order())?)
+    request.publish(
+        CL_COMMAND_SVM_FREE,
+        request.queue.free_shared(Box::new(call), request.order())?,
+    )
 }
 
 #[entry]
@@ -146,10 +193,18 @@ fn clEnqueueSVMMemcpy(
     event: NewEvent,
 ) -> Result<()> {
     let request = Request::new(queue, count, wait_list, event)?.blocking(blocking);
-    request.submit(CL_COMMAND_SVM_MEMCPY, copy(request.queue, target, source, bytes)?)
+    request.submit(
+        CL_COMMAND_SVM_MEMCPY,
+        copy(request.queue, target, source, bytes)?,
+    )
 }
 
-pub(crate) fn copy(queue: &rt::Queue, target: Bytes, source: Bytes, bytes: usize) -> Result<rt::Command> {
+pub(crate) fn copy(
+    queue: &rt::Queue,
+    target: Bytes,
+    source: Bytes,
+    bytes: usize,
+) -> Result<rt::Command> {
     queue.check_svm()?;
     queue.copy_shared(host(source, bytes)?, host(target, bytes)?)
 }
@@ -166,7 +221,10 @@ fn clEnqueueSVMMemFill(
     event: NewEvent,
 ) -> Result<()> {
     let request = Request::new(queue, count, wait_list, event)?;
-    request.submit(CL_COMMAND_SVM_MEMFILL, fill(request.queue, target, unit, unit_bytes, bytes)?)
+    request.submit(
+        CL_COMMAND_SVM_MEMFILL,
+        fill(request.queue, target, unit, unit_bytes, bytes)?,
+    )
 }
 
 pub(crate) fn fill(
@@ -212,7 +270,12 @@ fn clEnqueueSVMUnmap(
     event: NewEvent,
 ) -> Result<()> {
     let request = Request::new(queue, count, wait_list, event)?;
-    request.publish(CL_COMMAND_SVM_UNMAP, request.queue.unmap_shared(pointer.address(), request.order())?)
+    request.publish(
+        CL_COMMAND_SVM_UNMAP,
+        request
+            .queue
+            .unmap_shared(pointer.address(), request.order())?,
+    )
 }
 
 #[entry]
@@ -228,13 +291,21 @@ fn clEnqueueSVMMigrateMem(
 ) -> Result<()> {
     let request = Request::new(queue, count, wait_list, event)?;
     request.queue.check_svm()?;
-    ensure!(pointer_count != 0, CL_INVALID_VALUE, "num_svm_pointers is 0");
+    ensure!(
+        pointer_count != 0,
+        CL_INVALID_VALUE,
+        "num_svm_pointers is 0"
+    );
     crate::enqueue::check_migration(flags)?;
-    let ranges = pointers
-        .counted("svm_pointers", pointer_count)?
-        .zip(sizes.take(pointer_count as usize).chain(std::iter::repeat(0)));
+    let ranges = pointers.counted("svm_pointers", pointer_count)?.zip(
+        sizes
+            .take(pointer_count as usize)
+            .chain(std::iter::repeat(0)),
+    );
     request.submit(
         CL_COMMAND_SVM_MIGRATE_MEM,
-        request.queue.migrate_shared(ranges.map(|(pointer, bytes)| (pointer as u64, bytes as u64)))?,
+        request
+            .queue
+            .migrate_shared(ranges.map(|(pointer, bytes)| (pointer as u64, bytes as u64)))?,
     )
 }

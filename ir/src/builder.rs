@@ -33,13 +33,24 @@ impl DerefMut for Builder<'_> {
 
 impl<'a> Builder<'a> {
     pub fn new(func: &'a mut Function, block: Block) -> Self {
-        Self { func, block, numbering: None }
+        Self {
+            func,
+            block,
+            numbering: None,
+        }
     }
 
     /// A builder that reuses equal expressions. It must add no blocks.
     pub(crate) fn numbering(func: &'a mut Function, dominators: &'a Dominators) -> Self {
-        let numbering = Some(Numbering { dominators, seen: FxHashMap::default() });
-        Self { func, block: Function::ENTRY, numbering }
+        let numbering = Some(Numbering {
+            dominators,
+            seen: FxHashMap::default(),
+        });
+        Self {
+            func,
+            block: Function::ENTRY,
+            numbering,
+        }
     }
 
     pub fn emit(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
@@ -62,7 +73,10 @@ impl<'a> Builder<'a> {
         let value = existing.unwrap_or(self.func.insts.next_key());
         if let Some(numbering) = self.numbering.as_mut().filter(|_| inst.op.is_repeatable()) {
             let here = (value, self.block);
-            let seen = numbering.seen.entry((inst.op, inst.ty, inst.args.clone())).or_insert(here);
+            let seen = numbering
+                .seen
+                .entry((inst.op, inst.ty, inst.args.clone()))
+                .or_insert(here);
             if *seen != here && numbering.dominators.dominates(seen.1, self.block) {
                 self.func[seen.0].relaxed &= inst.relaxed;
                 return seen.0;
@@ -79,7 +93,11 @@ impl<'a> Builder<'a> {
 
     /// A two-operand operation or comparison.
     pub fn binary(&mut self, op: Op, a: Value, b: Value) -> Value {
-        let ty = if matches!(op.pure(), Some((_, crate::Shape::Compare))) { Type::Bool } else { self[a].ty };
+        let ty = if matches!(op.pure(), Some((_, crate::Shape::Compare))) {
+            Type::Bool
+        } else {
+            self[a].ty
+        };
         self.emit(op, ty, &[a, b])
     }
 
@@ -103,7 +121,11 @@ impl<'a> Builder<'a> {
 
     /// Truncates an integer, or widens it with `extend`.
     pub fn resize(&mut self, extend: Op, ty: Type, value: Value) -> Value {
-        let op = if ty.bits() < self[value].ty.bits() { Op::Trunc } else { extend };
+        let op = if ty.bits() < self[value].ty.bits() {
+            Op::Trunc
+        } else {
+            extend
+        };
         self.emit(op, ty, &[value])
     }
 
@@ -116,7 +138,10 @@ impl<'a> Builder<'a> {
         }
         let half = Type::int(ty.bytes() / 2);
         let halves = [Op::Trunc, Op::High].map(|op| self.emit(op, half, &[value]));
-        halves.into_iter().flat_map(|half| self.split(half, bytes)).collect()
+        halves
+            .into_iter()
+            .flat_map(|half| self.split(half, bytes))
+            .collect()
     }
 
     /// The inverse of [`Self::split`]: a power-of-two count of equally wide pieces that fill `ty`.
@@ -151,7 +176,9 @@ impl<'a> Builder<'a> {
 
     /// Stands for an instruction's several results in [`Rewrite::Replace`].
     pub fn tuple(&mut self, values: &[Value]) -> Value {
-        self.func.insts.push(Inst::new(Op::Tuple, Type::Void, values))
+        self.func
+            .insts
+            .push(Inst::new(Op::Tuple, Type::Void, values))
     }
 
     pub fn finish(&mut self, exit: Exit) {
@@ -171,18 +198,33 @@ impl<'a> Builder<'a> {
     }
 
     /// Builds `if (condition) body()`, and goes on in the `else`. Gives what [`Self::merge`] takes.
-    pub fn arm(&mut self, condition: Value, body: impl FnOnce(&mut Self) -> Values) -> (Block, Values) {
+    pub fn arm(
+        &mut self,
+        condition: Value,
+        body: impl FnOnce(&mut Self) -> Values,
+    ) -> (Block, Values) {
         let [yes, no] = [(); 2].map(|()| self.new_block());
-        self.finish(Exit::branch(condition, Edge::new(yes, &[]), Edge::new(no, &[])));
+        self.finish(Exit::branch(
+            condition,
+            Edge::new(yes, &[]),
+            Edge::new(no, &[]),
+        ));
         self.block = yes;
         let results = body(self);
         (std::mem::replace(&mut self.block, no), results)
     }
 
     /// Joins `arms` with the current block, whose values are `results`. Gives those of the one that ran.
-    pub fn merge(&mut self, arms: impl IntoIterator<Item = (Block, Values)>, results: Values) -> Values {
+    pub fn merge(
+        &mut self,
+        arms: impl IntoIterator<Item = (Block, Values)>,
+        results: Values,
+    ) -> Values {
         let after = self.new_block();
-        let merged = results.iter().map(|&result| self.param_like(after, result)).collect();
+        let merged = results
+            .iter()
+            .map(|&result| self.param_like(after, result))
+            .collect();
         for (block, results) in arms.into_iter().chain([(self.block, results)]) {
             self.func[block].exit = Exit::jump(Edge::new(after, &results));
         }
@@ -200,13 +242,20 @@ impl<'a> Builder<'a> {
     ) -> Values {
         let [header, inside, after] = [(); 3].map(|()| self.new_block());
         let mut entry = Edge::new(header, state);
-        let params: Values = state.iter().map(|&value| self.param_like(header, value)).collect();
+        let params: Values = state
+            .iter()
+            .map(|&value| self.param_like(header, value))
+            .collect();
         let index = self.param_like(header, count);
         entry.args.push(self.func.constant(self.func[count].ty, 0));
         self.finish(Exit::jump(entry));
         self.block = header;
         let more = self.binary(Op::ULt, index, count);
-        self.finish(Exit::branch(more, Edge::new(inside, &[]), Edge::new(after, &[])));
+        self.finish(Exit::branch(
+            more,
+            Edge::new(inside, &[]),
+            Edge::new(after, &[]),
+        ));
         self.block = inside;
         let mut next = body(self, index, &params);
         next.push(self.binary_imm(Op::IAdd, index, 1));

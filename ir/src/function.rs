@@ -57,7 +57,13 @@ pub struct Inst {
 
 impl Inst {
     pub fn new(op: Op, ty: Type, args: &[Value]) -> Self {
-        Self { op, ty, relaxed: false, args: args.into(), zeros: !ty.mask() }
+        Self {
+            op,
+            ty,
+            relaxed: false,
+            args: args.into(),
+            zeros: !ty.mask(),
+        }
     }
 }
 
@@ -86,7 +92,10 @@ pub struct Edge {
 
 impl Edge {
     pub fn new(to: Block, args: &[Value]) -> Self {
-        Self { to, args: args.into() }
+        Self {
+            to,
+            args: args.into(),
+        }
     }
 }
 
@@ -113,32 +122,52 @@ pub enum ExitKind {
 
 impl Exit {
     pub fn jump(edge: Edge) -> Self {
-        Self { kind: ExitKind::Jump, args: smallvec![], edges: smallvec![edge] }
+        Self {
+            kind: ExitKind::Jump,
+            args: smallvec![],
+            edges: smallvec![edge],
+        }
     }
 
     pub fn branch(condition: Value, yes: Edge, no: Edge) -> Self {
-        Self { kind: ExitKind::Branch, args: smallvec![condition], edges: smallvec![yes, no] }
+        Self {
+            kind: ExitKind::Branch,
+            args: smallvec![condition],
+            edges: smallvec![yes, no],
+        }
     }
 
     pub fn ret(results: &[Value]) -> Self {
-        Self { kind: ExitKind::Return, args: results.into(), edges: smallvec![] }
+        Self {
+            kind: ExitKind::Return,
+            args: results.into(),
+            edges: smallvec![],
+        }
     }
 
     /// The index of the edge taken when the condition or selector is `value`.
     pub fn taken(&self, value: u64) -> usize {
         match &self.kind {
             ExitKind::Branch => usize::from(value == 0),
-            ExitKind::Switch(cases) => cases.iter().find(|case| case.0 == value).map_or(0, |case| case.1),
+            ExitKind::Switch(cases) => cases
+                .iter()
+                .find(|case| case.0 == value)
+                .map_or(0, |case| case.1),
             _ => 0,
         }
     }
 
     pub fn uses(&self) -> impl Iterator<Item = Value> {
-        self.args.iter().chain(self.edges.iter().flat_map(|edge| &edge.args)).copied()
+        self.args
+            .iter()
+            .chain(self.edges.iter().flat_map(|edge| &edge.args))
+            .copied()
     }
 
     pub fn uses_mut(&mut self) -> impl Iterator<Item = &mut Value> {
-        self.args.iter_mut().chain(self.edges.iter_mut().flat_map(|edge| &mut edge.args))
+        self.args
+            .iter_mut()
+            .chain(self.edges.iter_mut().flat_map(|edge| &mut edge.args))
     }
 }
 
@@ -158,7 +187,14 @@ impl Default for Function {
         let mut blocks = PrimaryMap::new();
         blocks.push(BlockData::default());
         let (insts, slots) = (PrimaryMap::new(), PrimaryMap::new());
-        Self { name: String::new(), results: Vec::new(), insts, blocks, slots, leaves: FxHashMap::default() }
+        Self {
+            name: String::new(),
+            results: Vec::new(),
+            insts,
+            blocks,
+            slots,
+            leaves: FxHashMap::default(),
+        }
     }
 }
 
@@ -185,7 +221,10 @@ impl Function {
     /// The function's one value for this leaf.
     pub fn leaf(&mut self, op: Op, ty: Type) -> Value {
         *self.leaves.entry((op, ty)).or_insert_with(|| {
-            self.insts.push(Inst { zeros: bits::of_leaf(op, ty), ..Inst::new(op, ty, &[]) })
+            self.insts.push(Inst {
+                zeros: bits::of_leaf(op, ty),
+                ..Inst::new(op, ty, &[])
+            })
         })
     }
 
@@ -215,7 +254,9 @@ impl Function {
     pub fn base_and_offset(&self, address: Value) -> (Value, u64) {
         let inst = &self[address];
         match inst.op {
-            Op::PtrAdd => self.as_const(inst.args[1]).map_or((address, 0), |offset| (inst.args[0], offset)),
+            Op::PtrAdd => self
+                .as_const(inst.args[1])
+                .map_or((address, 0), |offset| (inst.args[0], offset)),
             _ => (address, 0),
         }
     }
@@ -276,7 +317,11 @@ impl Function {
     /// Every operand in `block`, its exit included.
     pub fn uses_in(&self, block: Block) -> impl Iterator<Item = Value> {
         let data = &self[block];
-        data.insts.iter().flat_map(|&value| &self[value].args).copied().chain(data.exit.uses())
+        data.insts
+            .iter()
+            .flat_map(|&value| &self[value].args)
+            .copied()
+            .chain(data.exit.uses())
     }
 }
 

@@ -275,18 +275,31 @@ impl Access {
     /// No access is wider than 16 bytes, so more alignment is of no use.
     pub fn new(space: Space, align: u32) -> Self {
         let align = 1 << align.max(1).trailing_zeros().min(4);
-        Self { space, align, lanes: 1, narrow: None, volatile: false, coherent: false }
+        Self {
+            space,
+            align,
+            lanes: 1,
+            narrow: None,
+            volatile: false,
+            coherent: false,
+        }
     }
 
     /// The same access, `offset` bytes further on.
     pub fn at(self, offset: u64) -> Self {
-        Self { align: 1 << (u64::from(self.align) | offset).trailing_zeros(), ..self }
+        Self {
+            align: 1 << (u64::from(self.align) | offset).trailing_zeros(),
+            ..self
+        }
     }
 }
 
 impl Op {
     pub fn is_leaf(self) -> bool {
-        matches!(self, Self::Const(_) | Self::Undef | Self::Slot(_) | Self::Global(_) | Self::Input(..))
+        matches!(
+            self,
+            Self::Const(_) | Self::Undef | Self::Slot(_) | Self::Global(_) | Self::Input(..)
+        )
     }
 
     /// Whether it must stay even when nothing uses its result.
@@ -314,7 +327,20 @@ impl Op {
         use Op::*;
         matches!(
             self,
-            IAdd | IMul | And | Or | Xor | SMin | SMax | UMin | UMax | Eq | Ne | FEq | FNe | FAdd | FMul
+            IAdd | IMul
+                | And
+                | Or
+                | Xor
+                | SMin
+                | SMax
+                | UMin
+                | UMax
+                | Eq
+                | Ne
+                | FEq
+                | FNe
+                | FAdd
+                | FMul
         )
     }
 

@@ -54,6 +54,10 @@ impl Type {
 
     /// Reads a constant as signed.
     pub fn signed(self, bits: u64) -> i64 {
-        (if bits & self.sign_bit() != 0 { bits | !self.mask() } else { bits }) as i64
+        (if bits & self.sign_bit() != 0 {
+            bits | !self.mask()
+        } else {
+            bits
+        }) as i64
     }
 }

@@ -29,9 +29,16 @@ pub fn verify(func: &Function) -> Result<(), VerifyError> {
     let dominators = Dominators::new(&cfg);
     let mut homes = SecondaryMap::<Value, Option<Block>>::new();
     for &block in &cfg.order {
-        let fail = |problem: String| Err(VerifyError { function: func.name.clone(), block, problem });
+        let fail = |problem: String| {
+            Err(VerifyError {
+                function: func.name.clone(),
+                block,
+                problem,
+            })
+        };
         let available = |homes: &SecondaryMap<Value, Option<Block>>, value: Value| {
-            func[value].op.is_leaf() || homes[value].is_some_and(|home| dominators.dominates(home, block))
+            func[value].op.is_leaf()
+                || homes[value].is_some_and(|home| dominators.dominates(home, block))
         };
         let data = &func[block];
         for (position, &value) in data.params.iter().chain(&data.insts).enumerate() {
@@ -68,9 +75,15 @@ pub fn verify(func: &Function) -> Result<(), VerifyError> {
 fn well_typed(func: &Function, inst: &Inst) -> bool {
     let args: smallvec::SmallVec<[Type; 4]> = inst.args.iter().map(|&arg| func[arg].ty).collect();
     let ty = inst.ty;
-    let uniform = |count: usize| args.len() == count && args.iter().all(|&arg| arg == ty) && ty != Type::Void;
+    let uniform =
+        |count: usize| args.len() == count && args.iter().all(|&arg| arg == ty) && ty != Type::Void;
     let address = |space: Space| {
-        args.first() == Some(if let Space::Array(_) = space { &Type::I32 } else { &Type::I64 })
+        args.first()
+            == Some(if let Space::Array(_) = space {
+                &Type::I32
+            } else {
+                &Type::I64
+            })
     };
     let storable = |ty: Type| ty.bits() >= 8;
     match (inst.op.pure().map(|pure| pure.1), &args[..]) {
@@ -94,7 +107,9 @@ fn well_typed(func: &Function, inst: &Inst) -> bool {
             Op::Store(access) => {
                 address(access.space)
                     && args.len() == 1 + usize::from(access.lanes)
-                    && args[1..].iter().all(|&lane| lane == args[1] && storable(lane))
+                    && args[1..]
+                        .iter()
+                        .all(|&lane| lane == args[1] && storable(lane))
             }
             Op::Atomic(_, space) => address(space) && args.len() >= 3 && !ty.is_float(),
             Op::Extract(_) => args.len() == 1,
@@ -110,7 +125,9 @@ fn converts(op: Op, from: Type, to: Type) -> bool {
     let kinds = (from.is_float(), to.is_float());
     to.bits() >= 8
         && match op {
-            Op::ZExt | Op::SExt => kinds == (false, false) && from != Type::Void && from.bits() < to.bits(),
+            Op::ZExt | Op::SExt => {
+                kinds == (false, false) && from != Type::Void && from.bits() < to.bits()
+            }
             Op::Trunc => kinds == (false, false) && from.bits() > to.bits(),
             Op::High => kinds == (false, false) && from.bits() == 2 * to.bits(),
             Op::Bitcast => from.bits() == to.bits(),
@@ -126,7 +143,12 @@ fn converts(op: Op, from: Type, to: Type) -> bool {
 
 fn exit_well_typed(func: &Function, block: Block) -> bool {
     let exit = &func[block].exit;
-    let types = |values: &[Value]| values.iter().map(|&value| func[value].ty).collect::<Vec<_>>();
+    let types = |values: &[Value]| {
+        values
+            .iter()
+            .map(|&value| func[value].ty)
+            .collect::<Vec<_>>()
+    };
     let (args, edges) = (types(&exit.args), exit.edges.len());
     let shape = match &exit.kind {
         ExitKind::Unreachable => args.is_empty() && edges == 0,
@@ -139,5 +161,9 @@ fn exit_well_typed(func: &Function, block: Block) -> bool {
                 && cases.iter().all(|case| case.1 < edges)
         }
     };
-    shape && exit.edges.iter().all(|edge| types(&edge.args) == types(&func[edge.to].params))
+    shape
+        && exit
+            .edges
+            .iter()
+            .all(|edge| types(&edge.args) == types(&func[edge.to].params))
 }

@@ -42,7 +42,10 @@ impl Entry {
             false => queue.check_range(kernel, *range).map(|_| None)?,
         };
         let held = kernel.mems();
-        Ok(Entry { work, source: Some((dispatch, held)) })
+        Ok(Entry {
+            work,
+            source: Some((dispatch, held)),
+        })
     }
 }
 
@@ -50,7 +53,11 @@ impl Entry {
 impl CommandBuffer {
     pub fn new(queue: &Queue) -> Result<Self> {
         let host = !queue.properties().on_device;
-        ensure!(host, CL_INCOMPATIBLE_COMMAND_QUEUE_KHR, "a queue on the device takes no command buffers");
+        ensure!(
+            host,
+            CL_INCOMPATIBLE_COMMAND_QUEUE_KHR,
+            "a queue on the device takes no command buffers"
+        );
         Ok(Self::default())
     }
 
@@ -65,19 +72,30 @@ impl CommandBuffer {
 
     /// Whether every launch has all its arguments.
     pub fn is_complete(&self) -> bool {
-        self.0.lock().entries.iter().all(|entry| entry.work.is_some())
+        self.0
+            .lock()
+            .entries
+            .iter()
+            .all(|entry| entry.work.is_some())
     }
 
     fn push(&self, entry: Entry) -> Result<usize> {
         let mut state = self.0.lock();
-        ensure!(!state.finalized, CL_INVALID_OPERATION, "command_buffer has been finalized");
+        ensure!(
+            !state.finalized,
+            CL_INVALID_OPERATION,
+            "command_buffer has been finalized"
+        );
         state.entries.push(entry);
         Ok(state.entries.len() - 1)
     }
 
     /// Gives the command's number.
     pub fn record(&self, command: Command) -> Result<usize> {
-        self.push(Entry { work: Some(command.0), source: None })
+        self.push(Entry {
+            work: Some(command.0),
+            source: None,
+        })
     }
 
     /// Records a launch that can be updated, and whose arguments need not all be set yet.
@@ -91,7 +109,11 @@ impl CommandBuffer {
 
     pub fn finalize(&self) -> Result<()> {
         let again = std::mem::replace(&mut self.0.lock().finalized, true);
-        ensure!(!again, CL_INVALID_OPERATION, "command_buffer has been finalized");
+        ensure!(
+            !again,
+            CL_INVALID_OPERATION,
+            "command_buffer has been finalized"
+        );
         Ok(())
     }
 
@@ -101,11 +123,18 @@ impl CommandBuffer {
         queue: &Queue,
         dispatches: impl IntoIterator<Item = (usize, Dispatch)>,
     ) -> Result<()> {
-        let made = dispatches.into_iter().map(|(index, dispatch)| Ok((index, Entry::of(queue, dispatch)?)));
+        let made = dispatches
+            .into_iter()
+            .map(|(index, dispatch)| Ok((index, Entry::of(queue, dispatch)?)));
         // What is replaced may have destructors, which run after the lock.
-        let (mut entries, _stale) = (made.collect::<Result<Vec<_>>>()?, self.0.lock().script.clone());
+        let (mut entries, _stale) = (
+            made.collect::<Result<Vec<_>>>()?,
+            self.0.lock().script.clone(),
+        );
         let mut state = self.0.lock();
-        entries.iter_mut().for_each(|(index, entry)| std::mem::swap(&mut state.entries[*index], entry));
+        entries
+            .iter_mut()
+            .for_each(|(index, entry)| std::mem::swap(&mut state.entries[*index], entry));
         state.script = None;
         Ok(())
     }
@@ -113,18 +142,32 @@ impl CommandBuffer {
     /// One run of it on `other`, which may be `queue`.
     pub fn command(&self, queue: &Queue, other: &Queue) -> Result<Command> {
         queue.check_context(&other.context, "the queue to run on")?;
-        ensure!(queue.lane == other.lane, CL_INVALID_DEVICE, "the queue to run on is of another device");
+        ensure!(
+            queue.lane == other.lane,
+            CL_INVALID_DEVICE,
+            "the queue to run on is of another device"
+        );
         Self::new(other)?;
         let mut state = self.0.lock();
-        ensure!(state.finalized, CL_INVALID_OPERATION, "command_buffer has not been finalized");
+        ensure!(
+            state.finalized,
+            CL_INVALID_OPERATION,
+            "command_buffer has not been finalized"
+        );
         if state.script.is_none() {
-            let works: Option<Vec<_>> = state.entries.iter().map(|entry| entry.work.clone()).collect();
+            let works: Option<Vec<_>> = state
+                .entries
+                .iter()
+                .map(|entry| entry.work.clone())
+                .collect();
             state.script = works.map(|works| Arc::new(Script::of(works)));
         }
-        let script = state
-            .script
-            .clone()
-            .ok_or_else(|| error!(CL_INVALID_OPERATION, "a launch of command_buffer lacks an argument"))?;
+        let script = state.script.clone().ok_or_else(|| {
+            error!(
+                CL_INVALID_OPERATION,
+                "a launch of command_buffer lacks an argument"
+            )
+        })?;
         Ok(Command(Work::Replay(script)))
     }
 
@@ -160,7 +203,9 @@ impl Script {
         for work in works {
             match (work, steps.last_mut()) {
                 (Work::Marker | Work::Barrier | Work::Nothing, _) => {}
-                (Work::Launch(launch), Some(Step::Run(run))) if launch.is_self_contained() => run.add(launch),
+                (Work::Launch(launch), Some(Step::Run(run))) if launch.is_self_contained() => {
+                    run.add(launch)
+                }
                 (Work::Launch(launch), _) if launch.is_self_contained() => {
                     let mut run = Run::default();
                     run.add(launch);
@@ -186,8 +231,10 @@ impl Script {
 impl Run {
     fn add(&mut self, launch: Launch) {
         for (mem, write) in launch.mems() {
-            self.mems.entry(Arc::as_ptr(&mem.storage) as usize).or_insert_with(|| (mem.clone(), false)).1 |=
-                write;
+            self.mems
+                .entry(Arc::as_ptr(&mem.storage) as usize)
+                .or_insert_with(|| (mem.clone(), false))
+                .1 |= write;
         }
         self.launches.push(launch);
     }
@@ -197,9 +244,11 @@ impl Run {
             Some(recording) => recording,
             None => {
                 let mut recorder = Recorder::new(&lanes[index].pool)?;
-                self.launches
-                    .iter()
-                    .try_for_each(|launch| launch.clone().record_into(lanes, index, Some(&mut recorder)))?;
+                self.launches.iter().try_for_each(|launch| {
+                    launch
+                        .clone()
+                        .record_into(lanes, index, Some(&mut recorder))
+                })?;
                 let recording = recorder.finish()?;
                 self.recording.get_or_init(|| recording)
             }
@@ -208,7 +257,9 @@ impl Run {
             .values()
             .try_for_each(|(mem, write)| mem.storage.acquire(lanes, index, *write).map(drop))?;
         lanes[index].stream.replay(recording)?;
-        self.mems.values().for_each(|(mem, _)| mem.storage.note_use(&lanes[index], index));
+        self.mems
+            .values()
+            .for_each(|(mem, _)| mem.storage.note_use(&lanes[index], index));
         Ok(())
     }
 }

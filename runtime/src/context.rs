@@ -28,10 +28,20 @@ impl Context {
                 devices.push(device);
             }
         }
-        ensure!(!devices.is_empty(), CL_INVALID_VALUE, "a context needs at least one device");
-        ensure!(devices.len() <= 64, CL_OUT_OF_RESOURCES, "a context has at most 64 devices");
-        let pools: Vec<_> =
-            devices.iter().map(|device| Ok(Pool::new(device.adapter.open()?)?)).collect::<Result<_>>()?;
+        ensure!(
+            !devices.is_empty(),
+            CL_INVALID_VALUE,
+            "a context needs at least one device"
+        );
+        ensure!(
+            devices.len() <= 64,
+            CL_OUT_OF_RESOURCES,
+            "a context has at most 64 devices"
+        );
+        let pools: Vec<_> = devices
+            .iter()
+            .map(|device| Ok(Pool::new(device.adapter.open()?)?))
+            .collect::<Result<_>>()?;
         Ok(Arc::new(Context {
             scheduler: Scheduler::new(&pools),
             addresses: Addresses::default(),
@@ -47,8 +57,13 @@ impl Context {
     }
 
     pub(crate) fn lane(&self, device: &Device) -> Result<usize> {
-        (self.devices.iter().position(|&own| own == device))
-            .ok_or_else(|| error!(CL_INVALID_DEVICE, "{} is not a device of the context", device.caps().name))
+        (self.devices.iter().position(|&own| own == device)).ok_or_else(|| {
+            error!(
+                CL_INVALID_DEVICE,
+                "{} is not a device of the context",
+                device.caps().name
+            )
+        })
     }
 
     pub fn default_queue(&self, device: &Device) -> Result<Option<Arc<dyn Any + Send + Sync>>> {
@@ -57,8 +72,13 @@ impl Context {
     }
 
     /// The device has a default queue for as long as `queue` lives.
-    pub fn set_default_queue(&self, device: &Device, queue: Weak<dyn Any + Send + Sync>) -> Result<()> {
-        self.lane(device).map(|lane| self.default_queues.lock()[lane] = queue)
+    pub fn set_default_queue(
+        &self,
+        device: &Device,
+        queue: Weak<dyn Any + Send + Sync>,
+    ) -> Result<()> {
+        self.lane(device)
+            .map(|lane| self.default_queues.lock()[lane] = queue)
     }
 
     pub(crate) fn has_default_queue(&self, lane: usize) -> bool {
@@ -74,6 +94,10 @@ impl Context {
 impl Drop for Context {
     fn drop(&mut self) {
         self.scheduler.close();
-        self.destructors.get_mut().drain(..).rev().for_each(|destructor| destructor());
+        self.destructors
+            .get_mut()
+            .drain(..)
+            .rev()
+            .for_each(|destructor| destructor());
     }
 }

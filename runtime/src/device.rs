@@ -18,8 +18,12 @@ pub fn devices() -> &'static [Device] {
 }
 
 fn discover() -> Vec<Device> {
-    let profile = settings::PROFILE.value().map(|name| Profile::named(&name.to_string_lossy())).transpose();
-    let adapters = profile.and_then(|profile| Adapter::enumerate(profile).map_err(|error| error.to_string()));
+    let profile = settings::PROFILE
+        .value()
+        .map(|name| Profile::named(&name.to_string_lossy()))
+        .transpose();
+    let adapters =
+        profile.and_then(|profile| Adapter::enumerate(profile).map_err(|error| error.to_string()));
     let adapters = adapters.unwrap_or_else(|error| {
         log(format_args!("no devices: {error}"));
         Vec::new()
@@ -28,16 +32,30 @@ fn discover() -> Vec<Device> {
     let mut devices = Vec::new();
     for (index, mut adapter) in adapters.into_iter().enumerate() {
         let name = &adapter.caps.name;
-        if let Some(choice) = choice.as_deref().filter(|choice| !admits(choice, index, name)) {
-            log(format_args!("TUFF_DEVICE={choice} leaves out device {index}, {name}"));
+        if let Some(choice) = choice
+            .as_deref()
+            .filter(|choice| !admits(choice, index, name))
+        {
+            log(format_args!(
+                "TUFF_DEVICE={choice} leaves out device {index}, {name}"
+            ));
             continue;
         }
         adapter.caps.unified_memory &= !settings::STAGING.is_on();
-        adapter.caps.target.double.take_if(|_| settings::FP64.value().is_some_and(|value| value == "0"));
-        devices.push(Device { adapter, sharing: OnceLock::new() });
+        adapter
+            .caps
+            .target
+            .double
+            .take_if(|_| settings::FP64.value().is_some_and(|value| value == "0"));
+        devices.push(Device {
+            adapter,
+            sharing: OnceLock::new(),
+        });
     }
     if devices.is_empty() {
-        log(format_args!("no Vulkan 1.1 device with a compute queue is on offer"));
+        log(format_args!(
+            "no Vulkan 1.1 device with a compute queue is on offer"
+        ));
     }
     devices
 }
@@ -67,16 +85,23 @@ impl Device {
     }
 
     pub fn compute_units(&self) -> u32 {
-        self.caps().compute_units.unwrap_or_else(|| match self.caps().kind {
-            DeviceKind::Cpu => std::thread::available_parallelism().map_or(1, |cores| cores.get() as u32),
-            // Programs size their launches by this, and too many groups cost less than too few.
-            DeviceKind::Discrete => 32,
-            DeviceKind::Integrated | DeviceKind::Other => 8,
-        })
+        self.caps()
+            .compute_units
+            .unwrap_or_else(|| match self.caps().kind {
+                DeviceKind::Cpu => {
+                    std::thread::available_parallelism().map_or(1, |cores| cores.get() as u32)
+                }
+                // Programs size their launches by this, and too many groups cost less than too few.
+                DeviceKind::Discrete => 32,
+                DeviceKind::Integrated | DeviceKind::Other => 8,
+            })
     }
 
     pub fn max_group_sizes(&self) -> [u32; 3] {
-        self.caps().limits.max_compute_work_group_size.map(|size| size.min(self.target().max_group_size))
+        self.caps()
+            .limits
+            .max_compute_work_group_size
+            .map(|size| size.min(self.target().max_group_size))
     }
 
     /// Texels in the longest 1D image buffer.
@@ -87,7 +112,10 @@ impl Device {
     /// The width and height of the largest 1D or 2D image.
     pub fn max_image_2d(&self) -> u64 {
         let limits = &self.caps().limits;
-        limits.max_image_dimension1_d.min(limits.max_image_dimension2_d).into()
+        limits
+            .max_image_dimension1_d
+            .min(limits.max_image_dimension2_d)
+            .into()
     }
 
     pub fn max_image_3d(&self) -> u64 {
@@ -107,17 +135,23 @@ impl Device {
     }
 
     pub fn svm_capabilities(&self) -> cl::cl_device_svm_capabilities {
-        let (coarse, fine) = (cl::CL_DEVICE_SVM_COARSE_GRAIN_BUFFER, cl::CL_DEVICE_SVM_FINE_GRAIN_BUFFER);
-        self.sharing().unwrap_or_default().iter().fold(0, |all, way| {
-            all | match way {
-                // Vulkan promises no atomics between host and device, but these are the same processor.
-                Sharing::Same if self.caps().kind == DeviceKind::Cpu => {
-                    coarse | fine | cl::CL_DEVICE_SVM_ATOMICS
+        let (coarse, fine) = (
+            cl::CL_DEVICE_SVM_COARSE_GRAIN_BUFFER,
+            cl::CL_DEVICE_SVM_FINE_GRAIN_BUFFER,
+        );
+        self.sharing()
+            .unwrap_or_default()
+            .iter()
+            .fold(0, |all, way| {
+                all | match way {
+                    // Vulkan promises no atomics between host and device, but these are the same processor.
+                    Sharing::Same if self.caps().kind == DeviceKind::Cpu => {
+                        coarse | fine | cl::CL_DEVICE_SVM_ATOMICS
+                    }
+                    Sharing::Same | Sharing::Placed => coarse | fine,
+                    Sharing::Twinned => coarse,
                 }
-                Sharing::Same | Sharing::Placed => coarse | fine,
-                Sharing::Twinned => coarse,
-            }
-        })
+            })
     }
 
     /// The device's extensions, those of the kernel language included.
@@ -133,11 +167,26 @@ impl Device {
             ("cl_khr_expect_assume", true),
             ("cl_khr_extended_versioning", true),
             ("cl_khr_external_memory", !externals.memory.is_empty()),
-            ("cl_khr_external_memory_dma_buf", externals.memory.contains(&MemoryHandle::DmaBuf)),
-            ("cl_khr_external_memory_opaque_fd", externals.memory.contains(&MemoryHandle::Opaque)),
-            ("cl_khr_external_semaphore", !externals.semaphores.is_empty()),
-            ("cl_khr_external_semaphore_opaque_fd", externals.semaphores.contains(&SemaphoreHandle::Opaque)),
-            ("cl_khr_external_semaphore_sync_fd", externals.semaphores.contains(&SemaphoreHandle::Sync)),
+            (
+                "cl_khr_external_memory_dma_buf",
+                externals.memory.contains(&MemoryHandle::DmaBuf),
+            ),
+            (
+                "cl_khr_external_memory_opaque_fd",
+                externals.memory.contains(&MemoryHandle::Opaque),
+            ),
+            (
+                "cl_khr_external_semaphore",
+                !externals.semaphores.is_empty(),
+            ),
+            (
+                "cl_khr_external_semaphore_opaque_fd",
+                externals.semaphores.contains(&SemaphoreHandle::Opaque),
+            ),
+            (
+                "cl_khr_external_semaphore_sync_fd",
+                externals.semaphores.contains(&SemaphoreHandle::Sync),
+            ),
             ("cl_khr_icd", true),
             ("cl_khr_il_program", true),
             ("cl_khr_image2d_from_buffer", true),
@@ -149,7 +198,10 @@ impl Device {
             ("cl_khr_suggested_local_work_size", true),
         ];
         let mut extensions = self.target().language_extensions();
-        extensions.extend(host.into_iter().filter_map(|(name, offered)| offered.then_some(name)));
+        extensions.extend(
+            host.into_iter()
+                .filter_map(|(name, offered)| offered.then_some(name)),
+        );
         extensions
     }
 }

@@ -23,7 +23,11 @@ pub struct Profile {
 impl Event {
     /// An event that the application completes.
     pub fn user(context: &Arc<Context>) -> Self {
-        Event { context: context.clone(), signal: Signal::user(), profiled: false }
+        Event {
+            context: context.clone(),
+            signal: Signal::user(),
+            profiled: false,
+        }
     }
 
     /// `CL_QUEUED` down to `CL_COMPLETE`, or an error code. Asking also flushes the command, so
@@ -37,8 +41,14 @@ impl Event {
 
     /// Waits until every event has ended, well or not.
     pub fn wait_all(events: &[Event]) -> Result<()> {
-        let one_context = events.windows(2).all(|pair| Arc::ptr_eq(&pair[0].context, &pair[1].context));
-        ensure!(one_context, CL_INVALID_CONTEXT, "the events in event_list belong to different contexts");
+        let one_context = events
+            .windows(2)
+            .all(|pair| Arc::ptr_eq(&pair[0].context, &pair[1].context));
+        ensure!(
+            one_context,
+            CL_INVALID_CONTEXT,
+            "the events in event_list belong to different contexts"
+        );
         if let [first, _, ..] = events {
             first.context.scheduler.flush_all();
         }
@@ -57,23 +67,41 @@ impl Event {
     }
 
     pub fn set_status(&self, status: cl::cl_int) -> Result<()> {
-        ensure!(self.signal.lane.is_none(), CL_INVALID_EVENT, "event is not a user event");
+        ensure!(
+            self.signal.lane.is_none(),
+            CL_INVALID_EVENT,
+            "event is not a user event"
+        );
         ensure!(
             status <= 0,
             CL_INVALID_VALUE,
             "execution_status {status} is neither CL_COMPLETE nor negative"
         );
         let first = self.context.scheduler.end_user_event(&self.signal, status);
-        ensure!(first, CL_INVALID_OPERATION, "the status of event has already been set");
+        ensure!(
+            first,
+            CL_INVALID_OPERATION,
+            "the status of event has already been set"
+        );
         Ok(())
     }
 
     /// Calls `callback` once the event reaches `status` or fails: at once if it already has, and
     /// otherwise on the context's own thread. The argument is `status` or the error code.
-    pub fn on_status(&self, status: cl::cl_int, callback: Box<dyn FnOnce(cl::cl_int) + Send>) -> Result<()> {
+    pub fn on_status(
+        &self,
+        status: cl::cl_int,
+        callback: Box<dyn FnOnce(cl::cl_int) + Send>,
+    ) -> Result<()> {
         let known = matches!(status, cl::CL_SUBMITTED | cl::CL_RUNNING | cl::CL_COMPLETE);
-        ensure!(known, CL_INVALID_VALUE, "{status} is not CL_SUBMITTED, CL_RUNNING or CL_COMPLETE");
-        self.context.scheduler.subscribe(&self.signal, status, callback);
+        ensure!(
+            known,
+            CL_INVALID_VALUE,
+            "{status} is not CL_SUBMITTED, CL_RUNNING or CL_COMPLETE"
+        );
+        self.context
+            .scheduler
+            .subscribe(&self.signal, status, callback);
         Ok(())
     }
 
@@ -83,7 +111,11 @@ impl Event {
             CL_PROFILING_INFO_NOT_AVAILABLE,
             "event is not from a queue with CL_QUEUE_PROFILING_ENABLE"
         );
-        ensure!(self.status() == cl::CL_COMPLETE, CL_PROFILING_INFO_NOT_AVAILABLE, "event is not complete");
+        ensure!(
+            self.status() == cl::CL_COMPLETE,
+            CL_PROFILING_INFO_NOT_AVAILABLE,
+            "event is not complete"
+        );
         Ok(*self.signal.profile.lock())
     }
 }

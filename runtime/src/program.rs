@@ -6,7 +6,8 @@ use parking_lot::Mutex;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use tuff_compiler::{
-    self as compiler, Binary, BinaryKind, Executable, Il, Options, Outcome, Source, SpecError, Stage,
+    self as compiler, Binary, BinaryKind, Executable, Il, Options, Outcome, Source, SpecError,
+    Stage,
 };
 
 /// What the last build, compilation or link for one device came to.
@@ -58,17 +59,30 @@ fn executable(executable: Executable) -> Product {
 }
 
 fn product<T>(outcome: Outcome<T>, wrap: fn(T) -> Product) -> Outcome<Product> {
-    Outcome { result: outcome.result.map(wrap), log: outcome.log }
+    Outcome {
+        result: outcome.result.map(wrap),
+        log: outcome.log,
+    }
 }
 
 impl Program {
     pub fn from_source(context: &Arc<Context>, text: Vec<u8>) -> Arc<Self> {
-        Self::on_all_devices(context, Source::OpenCl { name: "<source>".into(), text })
+        Self::on_all_devices(
+            context,
+            Source::OpenCl {
+                name: "<source>".into(),
+                text,
+            },
+        )
     }
 
     pub fn from_il(context: &Arc<Context>, bytes: &[u8]) -> Result<Arc<Self>> {
-        let il = Il::new(bytes)
-            .map_err(|fault| error!(CL_INVALID_VALUE, "il is not a kernel SPIR-V module: {fault}"))?;
+        let il = Il::new(bytes).map_err(|fault| {
+            error!(
+                CL_INVALID_VALUE,
+                "il is not a kernel SPIR-V module: {fault}"
+            )
+        })?;
         Ok(Self::on_all_devices(context, Source::Spirv(il)))
     }
 
@@ -77,20 +91,35 @@ impl Program {
         Binary::from_bytes(bytes).map_err(|fault| error!(CL_INVALID_BINARY, "{fault}"))
     }
 
-    pub fn from_binaries(context: &Arc<Context>, binaries: Vec<(&Device, Binary)>) -> Result<Arc<Self>> {
-        let builds = binaries.into_iter().map(|(device, binary)| Ok((context.lane(device)?, Some(binary))));
-        Ok(Self::new(context, Origin::Binary, builds.collect::<Result<_>>()?))
+    pub fn from_binaries(
+        context: &Arc<Context>,
+        binaries: Vec<(&Device, Binary)>,
+    ) -> Result<Arc<Self>> {
+        let builds = binaries
+            .into_iter()
+            .map(|(device, binary)| Ok((context.lane(device)?, Some(binary))));
+        Ok(Self::new(
+            context,
+            Origin::Binary,
+            builds.collect::<Result<_>>()?,
+        ))
     }
 
     fn on_all_devices(context: &Arc<Context>, source: Source) -> Arc<Self> {
         Self::new(
             context,
             Origin::Source(source),
-            (0..context.devices().len()).map(|lane| (lane, None)).collect(),
+            (0..context.devices().len())
+                .map(|lane| (lane, None))
+                .collect(),
         )
     }
 
-    fn new(context: &Arc<Context>, origin: Origin, lanes: Vec<(usize, Option<Binary>)>) -> Arc<Self> {
+    fn new(
+        context: &Arc<Context>,
+        origin: Origin,
+        lanes: Vec<(usize, Option<Binary>)>,
+    ) -> Arc<Self> {
         let builds = lanes.into_iter().map(|(lane, binary)| Build {
             lane,
             status: cl::CL_BUILD_NONE,
@@ -99,12 +128,24 @@ impl Program {
             binary,
             built: None,
         });
-        let state = Mutex::new(State { origin, builds: builds.collect() });
-        Arc::new(Program { context: context.clone(), state, kernels: 0.into() })
+        let state = Mutex::new(State {
+            origin,
+            builds: builds.collect(),
+        });
+        Arc::new(Program {
+            context: context.clone(),
+            state,
+            kernels: 0.into(),
+        })
     }
 
     pub fn devices(&self) -> Vec<&'static Device> {
-        self.state.lock().builds.iter().map(|build| self.context.devices()[build.lane]).collect()
+        self.state
+            .lock()
+            .builds
+            .iter()
+            .map(|build| self.context.devices()[build.lane])
+            .collect()
     }
 
     pub fn source(&self) -> Option<Vec<u8>> {
@@ -116,7 +157,10 @@ impl Program {
 
     /// The specification gives kernels made from SPIR-V or a binary no attribute text.
     pub(crate) fn reports_attributes(&self) -> bool {
-        matches!(self.state.lock().origin, Origin::Source(Source::OpenCl { .. }) | Origin::Link)
+        matches!(
+            self.state.lock().origin,
+            Origin::Source(Source::OpenCl { .. }) | Origin::Link
+        )
     }
 
     pub fn il(&self) -> Option<Vec<u8>> {
@@ -132,27 +176,47 @@ impl Program {
         state
             .builds
             .iter()
-            .map(|build| build.binary.as_ref().map(Binary::to_bytes).unwrap_or_default())
+            .map(|build| {
+                build
+                    .binary
+                    .as_ref()
+                    .map(Binary::to_bytes)
+                    .unwrap_or_default()
+            })
             .collect()
     }
 
     pub fn specialize(&self, id: u32, value: &[u8]) -> Result<()> {
         let Origin::Source(Source::Spirv(il)) = &mut self.state.lock().origin else {
-            return Err(error!(CL_INVALID_PROGRAM, "program was not made from SPIR-V"));
+            return Err(error!(
+                CL_INVALID_PROGRAM,
+                "program was not made from SPIR-V"
+            ));
         };
         il.specialize(id, value).map_err(|fault| match fault {
             SpecError::UnknownId => {
-                error!(CL_INVALID_SPEC_ID, "the module has no specialisation constant {id}")
+                error!(
+                    CL_INVALID_SPEC_ID,
+                    "the module has no specialisation constant {id}"
+                )
             }
-            SpecError::WrongSize => error!(CL_INVALID_VALUE, "spec_size is not the size of constant {id}"),
+            SpecError::WrongSize => error!(
+                CL_INVALID_VALUE,
+                "spec_size is not the size of constant {id}"
+            ),
         })
     }
 
     /// The place of `device` among the builds.
     fn position(&self, state: &State, device: &Device) -> Result<usize> {
         let lane = self.context.lane(device)?;
-        (state.builds.iter().position(|build| build.lane == lane))
-            .ok_or_else(|| error!(CL_INVALID_DEVICE, "{} is not a device of the program", device.caps().name))
+        (state.builds.iter().position(|build| build.lane == lane)).ok_or_else(|| {
+            error!(
+                CL_INVALID_DEVICE,
+                "{} is not a device of the program",
+                device.caps().name
+            )
+        })
     }
 
     pub fn build_info(&self, device: &Device) -> Result<BuildInfo> {
@@ -169,7 +233,10 @@ impl Program {
             options: build.options.clone(),
             log: build.log.clone(),
             binary_type,
-            variable_bytes: build.built.as_ref().map_or(0, |built| built.executable.variable_bytes()),
+            variable_bytes: build
+                .built
+                .as_ref()
+                .map_or(0, |built| built.executable.variable_bytes()),
         })
     }
 
@@ -190,7 +257,10 @@ impl Program {
     pub fn kernel_names(&self) -> Result<Vec<String>> {
         let executables = self.executables()?;
         let first = executables.iter().flatten().take(1);
-        Ok(first.flat_map(|built| built.executable.kernels()).map(|kernel| kernel.name.clone()).collect())
+        Ok(first
+            .flat_map(|built| built.executable.kernels())
+            .map(|kernel| kernel.name.clone())
+            .collect())
     }
 
     pub fn has_constructors(&self) -> Result<bool> {
@@ -205,11 +275,17 @@ impl Program {
     /// With no `devices`, for all of the program's.
     pub fn build(&self, devices: &[&Device], options: &str) -> Result<()> {
         let origin = self.state.lock().origin.clone();
-        ensure!(!matches!(origin, Origin::Link), CL_INVALID_OPERATION, "program was made by linking");
+        ensure!(
+            !matches!(origin, Origin::Link),
+            CL_INVALID_OPERATION,
+            "program was made by linking"
+        );
         self.run(devices, options, Stage::Build, |device, options, binary| {
             let target = device.target();
             match (&origin, binary) {
-                (Origin::Source(source), _) => product(compiler::build(source, options, target), executable),
+                (Origin::Source(source), _) => {
+                    product(compiler::build(source, options, target), executable)
+                }
                 (_, Some(binary)) if binary.kind() == BinaryKind::Executable => {
                     product(Executable::load(binary, target), executable)
                 }
@@ -219,12 +295,23 @@ impl Program {
     }
 
     /// Each header is its include name and its text.
-    pub fn compile(&self, devices: &[&Device], options: &str, headers: &[(String, Vec<u8>)]) -> Result<()> {
+    pub fn compile(
+        &self,
+        devices: &[&Device],
+        options: &str,
+        headers: &[(String, Vec<u8>)],
+    ) -> Result<()> {
         let Origin::Source(source) = self.state.lock().origin.clone() else {
-            return Err(error!(CL_INVALID_OPERATION, "program has neither source nor SPIR-V"));
+            return Err(error!(
+                CL_INVALID_OPERATION,
+                "program has neither source nor SPIR-V"
+            ));
         };
         self.run(devices, options, Stage::Compile, |device, options, _| {
-            product(compiler::compile(&source, headers, options, device.target()), Product::Binary)
+            product(
+                compiler::compile(&source, headers, options, device.target()),
+                Product::Binary,
+            )
         })
     }
 
@@ -235,14 +322,30 @@ impl Program {
         options: &str,
         inputs: &[&Program],
     ) -> Result<(Arc<Self>, Result<()>)> {
-        let devices = if devices.is_empty() { context.devices() } else { devices };
-        let lanes: Vec<_> = devices.iter().map(|device| context.lane(device)).collect::<Result<_>>()?;
-        let own = inputs.iter().all(|input| Arc::ptr_eq(&input.context, context));
-        ensure!(own, CL_INVALID_CONTEXT, "one of input_programs is of another context");
+        let devices = if devices.is_empty() {
+            context.devices()
+        } else {
+            devices
+        };
+        let lanes: Vec<_> = devices
+            .iter()
+            .map(|device| context.lane(device))
+            .collect::<Result<_>>()?;
+        let own = inputs
+            .iter()
+            .all(|input| Arc::ptr_eq(&input.context, context));
+        ensure!(
+            own,
+            CL_INVALID_CONTEXT,
+            "one of input_programs is of another context"
+        );
         parse(options, Stage::Link)?;
         let mut linked = Vec::new();
         for (&device, &lane) in devices.iter().zip(&lanes) {
-            let binaries: Vec<_> = inputs.iter().filter_map(|input| input.linkable(lane)).collect();
+            let binaries: Vec<_> = inputs
+                .iter()
+                .filter_map(|input| input.linkable(lane))
+                .collect();
             ensure!(
                 binaries.is_empty() || binaries.len() == inputs.len(),
                 CL_INVALID_OPERATION,
@@ -258,11 +361,18 @@ impl Program {
             CL_INVALID_OPERATION,
             "input_programs hold no object or library for the devices"
         );
-        let program = Self::new(context, Origin::Link, lanes.into_iter().map(|lane| (lane, None)).collect());
+        let program = Self::new(
+            context,
+            Origin::Link,
+            lanes.into_iter().map(|lane| (lane, None)).collect(),
+        );
         let devices: Vec<_> = linked.iter().map(|&(device, _)| device).collect();
         let result = program.run(&devices, options, Stage::Link, |device, options, _| {
-            let binaries =
-                linked.iter().filter(|(own, _)| *own == device).take(1).flat_map(|(_, binaries)| binaries);
+            let binaries = linked
+                .iter()
+                .filter(|(own, _)| *own == device)
+                .take(1)
+                .flat_map(|(_, binaries)| binaries);
             link(&binaries.collect::<Vec<_>>(), options, device)
         });
         Ok((program, result))
@@ -271,7 +381,10 @@ impl Program {
     fn linkable(&self, lane: usize) -> Option<Binary> {
         let state = self.state.lock();
         let build = state.builds.iter().find(|build| build.lane == lane)?;
-        build.binary.clone().filter(|binary| binary.kind() != BinaryKind::Executable)
+        build
+            .binary
+            .clone()
+            .filter(|binary| binary.kind() != BinaryKind::Executable)
     }
 
     /// Runs one step for each device, without holding the lock, and records what comes of it.
@@ -285,13 +398,28 @@ impl Program {
         let mut state = self.state.lock();
         let positions: Vec<_> = match devices {
             [] => (0..state.builds.len()).collect(),
-            _ => devices.iter().map(|device| self.position(&state, device)).collect::<Result<_>>()?,
+            _ => devices
+                .iter()
+                .map(|device| self.position(&state, device))
+                .collect::<Result<_>>()?,
         };
-        ensure!(self.kernels.load(Relaxed) == 0, CL_INVALID_OPERATION, "program still has kernels");
-        let busy = positions.iter().any(|&at| state.builds[at].status == cl::CL_BUILD_IN_PROGRESS);
-        ensure!(!busy, CL_INVALID_OPERATION, "another build of program has not finished");
+        ensure!(
+            self.kernels.load(Relaxed) == 0,
+            CL_INVALID_OPERATION,
+            "program still has kernels"
+        );
+        let busy = positions
+            .iter()
+            .any(|&at| state.builds[at].status == cl::CL_BUILD_IN_PROGRESS);
+        ensure!(
+            !busy,
+            CL_INVALID_OPERATION,
+            "another build of program has not finished"
+        );
         let keeps_binary = matches!(state.origin, Origin::Binary);
-        positions.iter().for_each(|&at| state.builds[at].status = cl::CL_BUILD_IN_PROGRESS);
+        positions
+            .iter()
+            .for_each(|&at| state.builds[at].status = cl::CL_BUILD_IN_PROGRESS);
         drop(state);
 
         let options = parse(text, stage);
@@ -310,20 +438,35 @@ impl Program {
                 Ok(options) => trace::build(verb, "program", || {
                     step(self.context.devices()[lane], options, given.as_ref())
                 }),
-                Err(error) => Outcome { result: None, log: format!("error: {}\n", error.message) },
+                Err(error) => Outcome {
+                    result: None,
+                    log: format!("error: {}\n", error.message),
+                },
             };
-            let status = if result.is_some() { cl::CL_BUILD_SUCCESS } else { cl::CL_BUILD_ERROR };
+            let status = if result.is_some() {
+                cl::CL_BUILD_SUCCESS
+            } else {
+                cl::CL_BUILD_ERROR
+            };
             let (binary, built) = match result {
                 None => {
                     failure.get_or_insert_with(|| step_failure(stage, &log));
                     (given, None)
                 }
                 Some(Product::Binary(binary)) => (Some(binary), None),
-                Some(Product::Executable(executable)) => {
-                    (Some(executable.binary().clone()), Some(Built::new(*executable, &self.context, lane)))
-                }
+                Some(Product::Executable(executable)) => (
+                    Some(executable.binary().clone()),
+                    Some(Built::new(*executable, &self.context, lane)),
+                ),
             };
-            self.state.lock().builds[at] = Build { lane, status, options: text.into(), log, binary, built };
+            self.state.lock().builds[at] = Build {
+                lane,
+                status,
+                options: text.into(),
+                log,
+                binary,
+                built,
+            };
         }
         options?;
         failure.map_or(Ok(()), Err)
@@ -333,7 +476,9 @@ impl Program {
 fn parse(text: &str, stage: Stage) -> Result<Options> {
     Options::parse(text, stage)
         .map(|options| {
-            options.with_lines(crate::settings::checks_bounds()).with_clang(crate::settings::clang)
+            options
+                .with_lines(crate::settings::checks_bounds())
+                .with_clang(crate::settings::clang)
         })
         .map_err(|fault| match stage {
             Stage::Build => error!(CL_INVALID_BUILD_OPTIONS, "{fault}"),
@@ -353,9 +498,15 @@ fn step_failure(stage: Stage, log: &str) -> Error {
 
 fn link(inputs: &[&Binary], options: &Options, device: &Device) -> Outcome<Product> {
     match compiler::link(inputs, options, device.target()) {
-        Outcome { result: Some(binary), log } if binary.kind() == BinaryKind::Executable => {
+        Outcome {
+            result: Some(binary),
+            log,
+        } if binary.kind() == BinaryKind::Executable => {
             let loaded = Executable::load(&binary, device.target());
-            Outcome { result: loaded.result.map(executable), log: log + &loaded.log }
+            Outcome {
+                result: loaded.result.map(executable),
+                log: log + &loaded.log,
+            }
         }
         other => product(other, Product::Binary),
     }

@@ -16,11 +16,17 @@ pub struct QueueProperties {
 }
 
 impl QueueProperties {
-    pub const SUPPORTED: u64 = cl::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | cl::CL_QUEUE_PROFILING_ENABLE;
+    pub const SUPPORTED: u64 =
+        cl::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | cl::CL_QUEUE_PROFILING_ENABLE;
 
     pub fn from_bits(bits: cl::cl_command_queue_properties) -> Result<Self> {
         let known = Self::SUPPORTED | cl::CL_QUEUE_ON_DEVICE | cl::CL_QUEUE_ON_DEVICE_DEFAULT;
-        ensure!(bits & !known == 0, CL_INVALID_VALUE, "properties has unknown bits {:#x}", bits & !known);
+        ensure!(
+            bits & !known == 0,
+            CL_INVALID_VALUE,
+            "properties has unknown bits {:#x}",
+            bits & !known
+        );
         let has = |bit| bits & bit != 0;
         let out_of_order = has(cl::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
         let on_device = has(cl::CL_QUEUE_ON_DEVICE);
@@ -29,7 +35,11 @@ impl QueueProperties {
             CL_INVALID_VALUE,
             "CL_QUEUE_ON_DEVICE_DEFAULT needs CL_QUEUE_ON_DEVICE"
         );
-        ensure!(out_of_order || !on_device, CL_INVALID_VALUE, "a queue on the device must be out of order");
+        ensure!(
+            out_of_order || !on_device,
+            CL_INVALID_VALUE,
+            "a queue on the device must be out of order"
+        );
         Ok(QueueProperties {
             out_of_order,
             profiling: has(cl::CL_QUEUE_PROFILING_ENABLE),
@@ -65,7 +75,11 @@ pub struct Queue {
 }
 
 impl Queue {
-    pub fn new(context: &Arc<Context>, device: &Device, properties: QueueProperties) -> Result<Self> {
+    pub fn new(
+        context: &Arc<Context>,
+        device: &Device,
+        properties: QueueProperties,
+    ) -> Result<Self> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         ensure!(
             !properties.on_device || device.target().device_enqueue(),
@@ -98,9 +112,16 @@ impl Queue {
     /// `command` must have been made by this queue, or by [`Command`] itself.
     pub fn enqueue(&self, command: Command, order: Order) -> Result<Option<Event>> {
         for (index, event) in order.after.iter().enumerate() {
-            self.check_context(&event.context, format_args!("event {index} of the wait list"))?;
+            self.check_context(
+                &event.context,
+                format_args!("event {index} of the wait list"),
+            )?;
         }
-        let QueueProperties { out_of_order, profiling, .. } = self.host_properties()?;
+        let QueueProperties {
+            out_of_order,
+            profiling,
+            ..
+        } = self.host_properties()?;
         let mut work = command.0;
         if let Work::Wait(turns) = &mut work {
             turns.iter_mut().for_each(Turn::take);
@@ -111,11 +132,28 @@ impl Queue {
             precedes_all: !out_of_order || matches!(work, Work::Barrier),
         };
         let traced = crate::trace::is_on();
-        let signal = (order.event || traced).then(|| Signal::command(self.lane, profiling || traced));
-        let after = order.after.iter().map(|event| event.signal.clone()).collect();
-        let job = Job { lane: self.lane, work, after, signal: signal.clone(), idle_at: None };
-        self.context.scheduler.submit(self.id, rank, job, order.blocking)?;
-        let event = |signal| Event { context: self.context.clone(), signal, profiled: profiling };
+        let signal =
+            (order.event || traced).then(|| Signal::command(self.lane, profiling || traced));
+        let after = order
+            .after
+            .iter()
+            .map(|event| event.signal.clone())
+            .collect();
+        let job = Job {
+            lane: self.lane,
+            work,
+            after,
+            signal: signal.clone(),
+            idle_at: None,
+        };
+        self.context
+            .scheduler
+            .submit(self.id, rank, job, order.blocking)?;
+        let event = |signal| Event {
+            context: self.context.clone(),
+            signal,
+            profiled: profiling,
+        };
         Ok(signal.filter(|_| order.event).map(event))
     }
 
@@ -136,10 +174,21 @@ impl Queue {
     }
 
     pub fn finish(&self) -> Result<()> {
-        self.enqueue(Command::marker(), Order { blocking: true, ..Order::default() }).map(drop)
+        self.enqueue(
+            Command::marker(),
+            Order {
+                blocking: true,
+                ..Order::default()
+            },
+        )
+        .map(drop)
     }
 
-    pub(crate) fn check_context(&self, context: &Arc<Context>, what: impl std::fmt::Display) -> Result<()> {
+    pub(crate) fn check_context(
+        &self,
+        context: &Arc<Context>,
+        what: impl std::fmt::Display,
+    ) -> Result<()> {
         ensure!(
             Arc::ptr_eq(context, &self.context),
             CL_INVALID_CONTEXT,

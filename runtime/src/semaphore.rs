@@ -49,19 +49,28 @@ fn import(
     handle: SemaphoreHandle,
     fd: Option<BorrowedFd>,
 ) -> Result<Arc<vk::Semaphore>> {
-    vk::Semaphore::import(device, handle, fd)
-        .map_err(|fault| error!(CL_INVALID_VALUE, "the file descriptor cannot be imported: {fault}"))
+    vk::Semaphore::import(device, handle, fd).map_err(|fault| {
+        error!(
+            CL_INVALID_VALUE,
+            "the file descriptor cannot be imported: {fault}"
+        )
+    })
 }
 
 /// Whether others signal it unseen.
 fn is_opaque(shared: &Option<Arc<vk::Semaphore>>) -> bool {
-    shared.as_ref().is_some_and(|shared| shared.handle() == SemaphoreHandle::Opaque)
+    shared
+        .as_ref()
+        .is_some_and(|shared| shared.handle() == SemaphoreHandle::Opaque)
 }
 
 impl Semaphore {
     pub fn new(context: &Arc<Context>, device: &Device, link: Link) -> Result<Arc<Self>> {
-        let (lane, mut state, offered) =
-            (context.lane(device)?, State::default(), &device.caps().externals.semaphores);
+        let (lane, mut state, offered) = (
+            context.lane(device)?,
+            State::default(),
+            &device.caps().externals.semaphores,
+        );
         let opened = &context.pools[lane].device;
         match link {
             Link::None => {}
@@ -79,8 +88,10 @@ impl Semaphore {
                     CL_INVALID_DEVICE,
                     "the device cannot import {handle:?} handles"
                 );
-                (state.shared, state.signals) =
-                    (Some(import(opened, handle, fd)?), (handle == SemaphoreHandle::Sync).into());
+                (state.shared, state.signals) = (
+                    Some(import(opened, handle, fd)?),
+                    (handle == SemaphoreHandle::Sync).into(),
+                );
             }
         }
         Ok(Arc::new(Semaphore {
@@ -96,7 +107,12 @@ impl Semaphore {
     }
 
     pub fn exports(&self) -> Option<SemaphoreHandle> {
-        self.state.lock().shared.as_ref().filter(|_| !self.imported).map(|shared| shared.handle())
+        self.state
+            .lock()
+            .shared
+            .as_ref()
+            .filter(|_| !self.imported)
+            .map(|shared| shared.handle())
     }
 
     /// As far as this context's own commands tell.
@@ -133,15 +149,26 @@ impl Semaphore {
     pub fn reimport(&self, fd: Option<BorrowedFd>) -> Result<()> {
         let mut state = self.state.lock();
         let fits = self.imported && !is_opaque(&state.shared);
-        ensure!(fits, CL_INVALID_SEMAPHORE_KHR, "the semaphore was not made from a sync file");
-        state.shared = Some(import(&self.context.pools[self.lane].device, SemaphoreHandle::Sync, fd)?);
+        ensure!(
+            fits,
+            CL_INVALID_SEMAPHORE_KHR,
+            "the semaphore was not made from a sync file"
+        );
+        state.shared = Some(import(
+            &self.context.pools[self.lane].device,
+            SemaphoreHandle::Sync,
+            fd,
+        )?);
         state.signals = state.waits[0] + 1;
         Ok(())
     }
 
     pub(crate) fn signal(&self, lane: &mut Lane) -> Result<()> {
         let mut state = self.state.lock();
-        state.shared.iter().try_for_each(|shared| lane.stream.signal(shared))?;
+        state
+            .shared
+            .iter()
+            .try_for_each(|shared| lane.stream.signal(shared))?;
         (state.signals, state.last_signal) = (state.signals + 1, lane.stream.recorded());
         Ok(())
     }
@@ -176,26 +203,49 @@ impl Turn {
     pub fn wait(&self, lane: &mut Lane) -> Result<()> {
         let issued = &mut self.semaphore.state.lock().waits[1];
         *issued = (self.number + 1).max(*issued);
-        Ok(self.shared.iter().try_for_each(|shared| lane.stream.wait_for(shared))?)
+        Ok(self
+            .shared
+            .iter()
+            .try_for_each(|shared| lane.stream.wait_for(shared))?)
     }
 }
 
 impl Queue {
-    pub fn signal_semaphores(&self, semaphores: Vec<Arc<Semaphore>>, order: Order) -> Result<Option<Event>> {
+    pub fn signal_semaphores(
+        &self,
+        semaphores: Vec<Arc<Semaphore>>,
+        order: Order,
+    ) -> Result<Option<Event>> {
         self.check_semaphores(&semaphores)?;
-        let shared = semaphores.iter().any(|semaphore| semaphore.state.lock().shared.is_some());
+        let shared = semaphores
+            .iter()
+            .any(|semaphore| semaphore.state.lock().shared.is_some());
         self.enqueue_promptly(Work::Signal(semaphores), order, shared)
     }
 
-    pub fn wait_semaphores(&self, semaphores: Vec<Arc<Semaphore>>, order: Order) -> Result<Option<Event>> {
+    pub fn wait_semaphores(
+        &self,
+        semaphores: Vec<Arc<Semaphore>>,
+        order: Order,
+    ) -> Result<Option<Event>> {
         self.check_semaphores(&semaphores)?;
-        let opaque = semaphores.iter().any(|semaphore| is_opaque(&semaphore.state.lock().shared));
-        let turns = semaphores.into_iter().map(|semaphore| Turn { semaphore, number: 0, shared: None });
+        let opaque = semaphores
+            .iter()
+            .any(|semaphore| is_opaque(&semaphore.state.lock().shared));
+        let turns = semaphores.into_iter().map(|semaphore| Turn {
+            semaphore,
+            number: 0,
+            shared: None,
+        });
         self.enqueue_promptly(Work::Wait(turns.collect()), order, opaque)
     }
 
     fn check_semaphores(&self, semaphores: &[Arc<Semaphore>]) -> Result<()> {
-        ensure!(!semaphores.is_empty(), CL_INVALID_VALUE, "num_sema_objects is 0");
+        ensure!(
+            !semaphores.is_empty(),
+            CL_INVALID_VALUE,
+            "num_sema_objects is 0"
+        );
         semaphores.iter().try_for_each(|semaphore| {
             self.check_context(&semaphore.context, "one of sema_objects")?;
             ensure!(
@@ -210,10 +260,22 @@ impl Queue {
     /// If others will act on it, returns only once the driver has the command.
     fn enqueue_promptly(&self, work: Work, order: Order, seen: bool) -> Result<Option<Event>> {
         let failed = order.after.iter().any(|event| event.signal.status() < 0);
-        ensure!(!failed, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event of the wait list failed");
-        let event = self.enqueue(Command(work), Order { event: order.event || seen, ..order })?;
+        ensure!(
+            !failed,
+            CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+            "an event of the wait list failed"
+        );
+        let event = self.enqueue(
+            Command(work),
+            Order {
+                event: order.event || seen,
+                ..order
+            },
+        )?;
         if let Some(event) = event.as_ref().filter(|_| seen) {
-            self.context.scheduler.wait_for(&event.signal, cl::CL_SUBMITTED);
+            self.context
+                .scheduler
+                .wait_for(&event.signal, cl::CL_SUBMITTED);
         }
         Ok(event.filter(|_| order.event))
     }

@@ -36,7 +36,9 @@ settings! {
 
 impl Setting {
     pub fn value(&self) -> Option<&OsStr> {
-        self.value.get_or_init(|| std::env::var_os(self.name).filter(|value| !value.is_empty())).as_deref()
+        self.value
+            .get_or_init(|| std::env::var_os(self.name).filter(|value| !value.is_empty()))
+            .as_deref()
     }
 
     /// In place of the environment's value. False if the setting has been read already.
@@ -59,8 +61,14 @@ pub fn log(message: std::fmt::Arguments) {
 
 pub(crate) fn checks_bounds() -> bool {
     static ON: LazyLock<bool> = LazyLock::new(|| {
-        if let Some(other) = CHECK.value().filter(|&value| value != "bounds" && value != "0") {
-            log(format_args!("TUFF_CHECK={} is ignored: the only check is `bounds`", other.display()));
+        if let Some(other) = CHECK
+            .value()
+            .filter(|&value| value != "bounds" && value != "0")
+        {
+            log(format_args!(
+                "TUFF_CHECK={} is ignored: the only check is `bounds`",
+                other.display()
+            ));
         }
         CHECK.value().is_some_and(|value| value == "bounds")
     });
@@ -73,15 +81,23 @@ pub(crate) fn cache() -> Option<&'static Cache> {
         let size = CACHE_SIZE.value().and_then(|text| {
             let size = text.to_str().and_then(|text| text.parse().ok());
             size.or_else(|| {
-                log(format_args!("TUFF_CACHE_SIZE={} is ignored: it is not a number of MiB", text.display()));
+                log(format_args!(
+                    "TUFF_CACHE_SIZE={} is ignored: it is not a number of MiB",
+                    text.display()
+                ));
                 None
             })
         });
-        let bytes =
-            Some(size.unwrap_or(DEFAULT_CACHE_MIB).saturating_mul(1 << 20)).filter(|&bytes| bytes != 0)?;
+        let bytes = Some(size.unwrap_or(DEFAULT_CACHE_MIB).saturating_mul(1 << 20))
+            .filter(|&bytes| bytes != 0)?;
         // The application may change its working folder later.
-        let chosen = CACHE_DIR.value().and_then(|folder| std::path::absolute(folder).ok());
-        Some(Cache::new(chosen.or_else(|| Some(crate::os::cache_home()?.join("tuff")))?, bytes))
+        let chosen = CACHE_DIR
+            .value()
+            .and_then(|folder| std::path::absolute(folder).ok());
+        Some(Cache::new(
+            chosen.or_else(|| Some(crate::os::cache_home()?.join("tuff")))?,
+            bytes,
+        ))
     });
     CACHE.as_ref()
 }
@@ -90,5 +106,7 @@ pub(crate) fn cache() -> Option<&'static Cache> {
 pub fn clang() -> Option<std::path::PathBuf> {
     static FOUND: LazyLock<Option<std::path::PathBuf>> =
         LazyLock::new(|| tuff_compiler::find_clang(CLANG.value()));
-    (CLANG.value() != Some("0".as_ref())).then(|| FOUND.clone()).flatten()
+    (CLANG.value() != Some("0".as_ref()))
+        .then(|| FOUND.clone())
+        .flatten()
 }

@@ -77,7 +77,9 @@ fn thread_track() -> u32 {
 pub fn call(name: &str, start: u64, result: &str) {
     if TRACE.value().is_some() {
         let args = format!(r#""result":{}"#, quoted(result));
-        RECORDER.lock().span(Category::Call, name, thread_track(), [start, now()], &args);
+        RECORDER
+            .lock()
+            .span(Category::Call, name, thread_track(), [start, now()], &args);
     }
 }
 
@@ -86,7 +88,11 @@ pub(crate) fn build<T>(step: &str, subject: &str, run: impl FnOnce() -> T) -> T 
     let start = now();
     let result = run();
     if is_on() {
-        let label = Label { category: Category::Build, name: format!("{step} {subject}"), bytes: 0 };
+        let label = Label {
+            category: Category::Build,
+            name: format!("{step} {subject}"),
+            bytes: 0,
+        };
         work(&label, thread_track(), [start, now()]);
     }
     result
@@ -94,12 +100,19 @@ pub(crate) fn build<T>(step: &str, subject: &str, run: impl FnOnce() -> T) -> T 
 
 pub(crate) fn work(label: &Label, track: u32, times: [u64; 2]) {
     let mut recorder = RECORDER.lock();
-    let total = recorder.totals.entry((label.category, label.name.clone())).or_default();
+    let total = recorder
+        .totals
+        .entry((label.category, label.name.clone()))
+        .or_default();
     total.count += 1;
     total.nanoseconds += times[1] - times[0];
     total.bytes += label.bytes;
     if TRACE.value().is_some() {
-        let args = if label.bytes == 0 { String::new() } else { format!(r#""bytes":{}"#, label.bytes) };
+        let args = if label.bytes == 0 {
+            String::new()
+        } else {
+            format!(r#""bytes":{}"#, label.bytes)
+        };
         recorder.span(label.category, &label.name, track, times, &args);
     }
 }
@@ -115,16 +128,30 @@ pub fn finish() {
 }
 
 impl Recorder {
-    fn span(&mut self, category: Category, name: &str, track: u32, [start, end]: [u64; 2], args: &str) {
+    fn span(
+        &mut self,
+        category: Category,
+        name: &str,
+        track: u32,
+        [start, end]: [u64; 2],
+        args: &str,
+    ) {
         // Processes share a file, so times follow the wall clock, kept short enough for a double.
         static SHIFT: LazyLock<u64> = LazyLock::new(|| {
-            let wall =
-                SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos() % (1 << 50);
+            let wall = SystemTime::now()
+                .duration_since(UNIX_EPOCH)
+                .unwrap_or_default()
+                .as_nanos()
+                % (1 << 50);
             (wall as u64).saturating_sub(now())
         });
         let micros = |nanoseconds: u64| format!("{}.{:03}", nanoseconds / 1000, nanoseconds % 1000);
-        let (name, process, time, length) =
-            (quoted(name), std::process::id(), micros(start + *SHIFT), micros(end - start));
+        let (name, process, time, length) = (
+            quoted(name),
+            std::process::id(),
+            micros(start + *SHIFT),
+            micros(end - start),
+        );
         let category = category.name();
         self.push(&format!(
             r#"{{"ph":"X","cat":"{category}","name":{name},"pid":{process},"tid":{track},"ts":{time},"dur":{length},"args":{{{args}}}}}"#
@@ -144,7 +171,10 @@ impl Recorder {
         if let Some(path) = TRACE.value().filter(|_| !events.is_empty())
             && let Err(error) = append(path.as_ref(), &events)
         {
-            log(format_args!("cannot write the trace {}: {error}", path.display()));
+            log(format_args!(
+                "cannot write the trace {}: {error}",
+                path.display()
+            ));
         }
     }
 }
@@ -163,7 +193,12 @@ impl Category {
 /// Adds events to the array in a file, which other processes may be adding to as well. A file that
 /// is not such an array is replaced.
 fn append(path: &std::path::Path, events: &str) -> io::Result<()> {
-    let mut file = std::fs::File::options().read(true).write(true).create(true).truncate(false).open(path)?;
+    let mut file = std::fs::File::options()
+        .read(true)
+        .write(true)
+        .create(true)
+        .truncate(false)
+        .open(path)?;
     crate::os::lock(&file)?;
     let mut tail = Vec::new();
     let back = SeekFrom::End(-(TAIL.len() as i64));
@@ -191,14 +226,32 @@ fn quoted(text: &str) -> String {
 fn table(totals: BTreeMap<(Category, String), Total>) -> String {
     let mut rows: Vec<_> = totals.into_iter().collect();
     rows.sort_by_key(|((category, _), total)| (*category, std::cmp::Reverse(total.nanoseconds)));
-    let mut text =
-        format!("{:<9}{:>9}{:>12}{:>12}{:>9}  name\n", "tuff", "count", "total ms", "mean µs", "GB/s");
-    for ((category, name), Total { count, nanoseconds, bytes }) in rows {
+    let mut text = format!(
+        "{:<9}{:>9}{:>12}{:>12}{:>9}  name\n",
+        "tuff", "count", "total ms", "mean µs", "GB/s"
+    );
+    for (
+        (category, name),
+        Total {
+            count,
+            nanoseconds,
+            bytes,
+        },
+    ) in rows
+    {
         let time = nanoseconds as f64;
-        let rate = if bytes == 0 { String::new() } else { format!("{:.2}", bytes as f64 / time) };
+        let rate = if bytes == 0 {
+            String::new()
+        } else {
+            format!("{:.2}", bytes as f64 / time)
+        };
         let (kind, total, mean) = (category.name(), time / 1e6, time / 1e3 / count as f64);
-        writeln!(text, "{kind:<9}{count:>9}{total:>12.3}{mean:>12.1}{rate:>9}  {}", name.escape_debug())
-            .expect("a string grows");
+        writeln!(
+            text,
+            "{kind:<9}{count:>9}{total:>12.3}{mean:>12.1}{rate:>9}  {}",
+            name.escape_debug()
+        )
+        .expect("a string grows");
     }
     text
 }

@@ -25,7 +25,11 @@ pub struct Pitched {
 impl Pitched {
     /// The further rule of the calls on rectangles in buffers.
     fn check_whole_rows(self, what: &str, extent: Extent) -> Result<()> {
-        let row = if self.row_pitch == 0 { extent[0] } else { self.row_pitch };
+        let row = if self.row_pitch == 0 {
+            extent[0]
+        } else {
+            self.row_pitch
+        };
         ensure!(
             self.slice_pitch.is_multiple_of(row),
             CL_INVALID_VALUE,
@@ -36,10 +40,22 @@ impl Pitched {
 
     /// The layout, and the offset just past the rectangle.
     fn resolve(self, what: &str, extent: Extent) -> Result<(Layout, u64)> {
-        ensure!(!extent.contains(&0), CL_INVALID_VALUE, "region {extent:?} has a 0");
+        ensure!(
+            !extent.contains(&0),
+            CL_INVALID_VALUE,
+            "region {extent:?} has a 0"
+        );
         let [width, rows, slices] = extent.map(u128::from);
-        let row = if self.row_pitch == 0 { width } else { self.row_pitch.into() };
-        let slice = if self.slice_pitch == 0 { row * rows } else { self.slice_pitch.into() };
+        let row = if self.row_pitch == 0 {
+            width
+        } else {
+            self.row_pitch.into()
+        };
+        let slice = if self.slice_pitch == 0 {
+            row * rows
+        } else {
+            self.slice_pitch.into()
+        };
         ensure!(
             row >= width,
             CL_INVALID_VALUE,
@@ -51,12 +67,24 @@ impl Pitched {
             "the {what} slice pitch {slice} is less than {rows} rows"
         );
         let at = |[x, y, z]: [u128; 3]| {
-            x.saturating_add(y.saturating_mul(row)).saturating_add(z.saturating_mul(slice))
+            x.saturating_add(y.saturating_mul(row))
+                .saturating_add(z.saturating_mul(slice))
         };
         let offset = at(self.origin.map(u128::from));
         let end = offset.saturating_add(at([width, rows - 1, slices - 1]));
-        ensure!(end.max(slice) <= isize::MAX as u128, CL_INVALID_VALUE, "the {what} rectangle overflows");
-        Ok((Layout { offset: offset as u64, row_pitch: row as u64, slice_pitch: slice as u64 }, end as u64))
+        ensure!(
+            end.max(slice) <= isize::MAX as u128,
+            CL_INVALID_VALUE,
+            "the {what} rectangle overflows"
+        );
+        Ok((
+            Layout {
+                offset: offset as u64,
+                row_pitch: row as u64,
+                slice_pitch: slice as u64,
+            },
+            end as u64,
+        ))
     }
 }
 
@@ -75,17 +103,39 @@ fn host_transfer(
     extent: Extent,
 ) -> Result<Command> {
     let (layout, end) = at.resolve("host", extent)?;
-    ensure!(end <= host.len(), CL_INVALID_VALUE, "the transfer passes the {} bytes at ptr", host.len());
+    ensure!(
+        end <= host.len(),
+        CL_INVALID_VALUE,
+        "the transfer passes the {} bytes at ptr",
+        host.len()
+    );
     let host = host.part(layout.offset, end - layout.offset);
     let flags = region.mem.flags();
-    let transfer = HostTransfer { region, host, layout: Layout { offset: 0, ..layout }, extent, owner: None };
+    let transfer = HostTransfer {
+        region,
+        host,
+        layout: Layout {
+            offset: 0,
+            ..layout
+        },
+        extent,
+        owner: None,
+    };
     Ok(Command(match direction {
         Direction::Read => {
-            ensure!(flags.host_reads(), CL_INVALID_OPERATION, "the object's flags forbid host reads");
+            ensure!(
+                flags.host_reads(),
+                CL_INVALID_OPERATION,
+                "the object's flags forbid host reads"
+            );
             Work::Read(transfer)
         }
         Direction::Write => {
-            ensure!(flags.host_writes(), CL_INVALID_OPERATION, "the object's flags forbid host writes");
+            ensure!(
+                flags.host_writes(),
+                CL_INVALID_OPERATION,
+                "the object's flags forbid host writes"
+            );
             Work::Write(transfer)
         }
     }))
@@ -98,7 +148,11 @@ fn copy(source: Region, target: Region, extent: Extent) -> Result<Command> {
         CL_MEM_COPY_OVERLAP,
         "source and destination overlap"
     );
-    Ok(Command(Work::Copy { source, target, extent }))
+    Ok(Command(Work::Copy {
+        source,
+        target,
+        extent,
+    }))
 }
 
 /// Whether two rectangles in the same memory share a byte. The rows of each ascend, so they are merged.
@@ -121,7 +175,9 @@ fn overlap(a: Layout, b: Layout, extent: Extent) -> bool {
 }
 
 fn image_info<'a>(name: &str, image: &'a Mem) -> Result<&'a ImageInfo> {
-    image.image_info().ok_or_else(|| error!(CL_INVALID_MEM_OBJECT, "{name} is a buffer, not an image"))
+    image
+        .image_info()
+        .ok_or_else(|| error!(CL_INVALID_MEM_OBJECT, "{name} is a buffer, not an image"))
 }
 
 impl Queue {
@@ -132,13 +188,23 @@ impl Queue {
         offset: u64,
         size: u64,
     ) -> Result<Region> {
-        ensure!(buffer.is_buffer(), CL_INVALID_MEM_OBJECT, "{name} is an image or a pipe, not a buffer");
+        ensure!(
+            buffer.is_buffer(),
+            CL_INVALID_MEM_OBJECT,
+            "{name} is an image or a pipe, not a buffer"
+        );
         self.check_context(&buffer.context, name)?;
         buffer.check_range(name, offset, size)?;
         Ok(buffer.bytes(Layout::packed(offset, [size, 1, 1])))
     }
 
-    fn buffer_rect(&self, name: &str, buffer: &Arc<Mem>, at: Pitched, extent: Extent) -> Result<Region> {
+    fn buffer_rect(
+        &self,
+        name: &str,
+        buffer: &Arc<Mem>,
+        at: Pitched,
+        extent: Extent,
+    ) -> Result<Region> {
         self.buffer_range(name, buffer, 0, 0)?;
         let (layout, end) = at.resolve(name, extent)?;
         at.check_whole_rows(name, extent)?;
@@ -161,8 +227,13 @@ impl Queue {
             "{name} is too large for the queue's device"
         );
         // OpenCL numbers a 1D array's layers in the second place; all else here, in the third.
-        let ordered =
-            |[x, y, z]: Triple| if info.desc.shape == ImageShape::D1Array { [x, z, y] } else { [x, y, z] };
+        let ordered = |[x, y, z]: Triple| {
+            if info.desc.shape == ImageShape::D1Array {
+                [x, z, y]
+            } else {
+                [x, y, z]
+            }
+        };
         let place = match info.desc.shape {
             ImageShape::D1 | ImageShape::D1Buffer => 1,
             ImageShape::D1Array | ImageShape::D2 => 2,
@@ -174,11 +245,17 @@ impl Queue {
             CL_INVALID_VALUE,
             "origin[{place}] is {level}, which is not a mip level of {name}"
         );
-        let (origin, level, whole) =
-            ([origin[0], origin[1], origin[2]], level as u32, info.size_at(level as u32));
+        let (origin, level, whole) = (
+            [origin[0], origin[1], origin[2]],
+            level as u32,
+            info.size_at(level as u32),
+        );
         let (start, count) = (ordered(origin), ordered(size));
         let inside = |axis: usize| {
-            count[axis] != 0 && start[axis].checked_add(count[axis]).is_some_and(|end| end <= whole[axis])
+            count[axis] != 0
+                && start[axis]
+                    .checked_add(count[axis])
+                    .is_some_and(|end| end <= whole[axis])
         };
         ensure!(
             (0..3).all(inside),
@@ -187,7 +264,13 @@ impl Queue {
             ordered(whole)
         );
         let in_bytes = |[x, y, z]: Triple| [x * info.texel_bytes, y, z];
-        Ok((image.texels(tuff_vk_backend::Origin { at: in_bytes(start), level }), in_bytes(count)))
+        Ok((
+            image.texels(tuff_vk_backend::Origin {
+                at: in_bytes(start),
+                level,
+            }),
+            in_bytes(count),
+        ))
     }
 
     fn buffer_transfer(
@@ -201,7 +284,13 @@ impl Queue {
         if host.len() == 0 {
             return Ok(Command(Work::Nothing));
         }
-        host_transfer(direction, region, host, Pitched::default(), [host.len(), 1, 1])
+        host_transfer(
+            direction,
+            region,
+            host,
+            Pitched::default(),
+            [host.len(), 1, 1],
+        )
     }
 
     /// Fills all of `host`.
@@ -209,7 +298,12 @@ impl Queue {
         self.buffer_transfer(Direction::Read, buffer, offset, host)
     }
 
-    pub fn write_buffer(&self, buffer: &Arc<Mem>, offset: u64, host: HostMemory) -> Result<Command> {
+    pub fn write_buffer(
+        &self,
+        buffer: &Arc<Mem>,
+        offset: u64,
+        host: HostMemory,
+    ) -> Result<Command> {
         self.buffer_transfer(Direction::Write, buffer, offset, host)
     }
 
@@ -243,7 +337,11 @@ impl Queue {
     ) -> Result<Command> {
         let source = self.buffer_range("src_buffer", source.0, source.1, size)?;
         let target = self.buffer_range("dst_buffer", target.0, target.1, size)?;
-        if size == 0 { Ok(Command(Work::Nothing)) } else { copy(source, target, [size, 1, 1]) }
+        if size == 0 {
+            Ok(Command(Work::Nothing))
+        } else {
+            copy(source, target, [size, 1, 1])
+        }
     }
 
     pub fn copy_rect(
@@ -264,7 +362,13 @@ impl Queue {
         copy(source, target, size)
     }
 
-    pub fn fill_buffer(&self, buffer: &Arc<Mem>, pattern: &[u8], offset: u64, size: u64) -> Result<Command> {
+    pub fn fill_buffer(
+        &self,
+        buffer: &Arc<Mem>,
+        pattern: &[u8],
+        offset: u64,
+        size: u64,
+    ) -> Result<Command> {
         let target = self.buffer_range("buffer", buffer, offset, size)?;
         let unit = pattern.len() as u64;
         ensure!(
@@ -280,7 +384,11 @@ impl Queue {
         Ok(Command(if size == 0 {
             Work::Nothing
         } else {
-            Work::Fill { target, extent: [size, 1, 1], pattern: pattern.into() }
+            Work::Fill {
+                target,
+                extent: [size, 1, 1],
+                pattern: pattern.into(),
+            }
         }))
     }
 
@@ -325,8 +433,10 @@ impl Queue {
         target: (&Arc<Mem>, Origin),
         size: Triple,
     ) -> Result<Command> {
-        let formats =
-            [image_info("src_image", source.0)?.desc.format, image_info("dst_image", target.0)?.desc.format];
+        let formats = [
+            image_info("src_image", source.0)?.desc.format,
+            image_info("dst_image", target.0)?.desc.format,
+        ];
         ensure!(
             formats[0] == formats[1],
             CL_IMAGE_FORMAT_MISMATCH,
@@ -338,7 +448,13 @@ impl Queue {
             return copy(source, target, extent);
         }
         // The layers of a 1D array at one end are rows at the other.
-        let step = |extent: Extent, row: u64| if extent[2] > 1 { [0, 0, row] } else { [0, row, 0] };
+        let step = |extent: Extent, row: u64| {
+            if extent[2] > 1 {
+                [0, 0, row]
+            } else {
+                [0, row, 0]
+            }
+        };
         let rows = (0..size[1]).map(|row| Work::Copy {
             source: source.shifted(step(extent, row)),
             target: target.shifted(step(target_extent, row)),
@@ -354,9 +470,20 @@ impl Queue {
         size: Triple,
     ) -> Result<Command> {
         let (source, extent) = self.image_region("src_image", source.0, source.1, size)?;
-        ensure!(!source.mem.is_row_of(target.0), CL_INVALID_MEM_OBJECT, "src_image was made from dst_buffer");
-        let at = Pitched { origin: [target.1, 0, 0], ..Pitched::default() };
-        copy(source, self.buffer_rect("dst_buffer", target.0, at, extent)?, extent)
+        ensure!(
+            !source.mem.is_row_of(target.0),
+            CL_INVALID_MEM_OBJECT,
+            "src_image was made from dst_buffer"
+        );
+        let at = Pitched {
+            origin: [target.1, 0, 0],
+            ..Pitched::default()
+        };
+        copy(
+            source,
+            self.buffer_rect("dst_buffer", target.0, at, extent)?,
+            extent,
+        )
     }
 
     pub fn copy_buffer_to_image(
@@ -366,9 +493,20 @@ impl Queue {
         size: Triple,
     ) -> Result<Command> {
         let (target, extent) = self.image_region("dst_image", target.0, target.1, size)?;
-        ensure!(!target.mem.is_row_of(source.0), CL_INVALID_MEM_OBJECT, "dst_image was made from src_buffer");
-        let at = Pitched { origin: [source.1, 0, 0], ..Pitched::default() };
-        copy(self.buffer_rect("src_buffer", source.0, at, extent)?, target, extent)
+        ensure!(
+            !target.mem.is_row_of(source.0),
+            CL_INVALID_MEM_OBJECT,
+            "dst_image was made from src_buffer"
+        );
+        let at = Pitched {
+            origin: [source.1, 0, 0],
+            ..Pitched::default()
+        };
+        copy(
+            self.buffer_rect("src_buffer", source.0, at, extent)?,
+            target,
+            extent,
+        )
     }
 
     /// `color` holds the bits of red, green, blue and alpha.
@@ -389,8 +527,13 @@ impl Queue {
 
     /// Moving to the host is a hint with nothing to gain here: a map or a read fetches what it needs.
     pub fn migrate(&self, mems: Vec<Arc<Mem>>, to_host: bool) -> Result<Command> {
-        mems.iter().try_for_each(|mem| self.check_context(&mem.context, "one of mem_objects"))?;
-        Ok(Command(if to_host { Work::Nothing } else { Work::Migrate(mems) }))
+        mems.iter()
+            .try_for_each(|mem| self.check_context(&mem.context, "one of mem_objects"))?;
+        Ok(Command(if to_host {
+            Work::Nothing
+        } else {
+            Work::Migrate(mems)
+        }))
     }
 }
 
@@ -400,7 +543,11 @@ mod tests {
 
     #[test]
     fn interleaved_rectangles_overlap_only_where_rows_meet() {
-        let at = |offset| Layout { offset, row_pitch: 10, slice_pitch: 100 };
+        let at = |offset| Layout {
+            offset,
+            row_pitch: 10,
+            slice_pitch: 100,
+        };
         assert!(!overlap(at(0), at(5), [5, 4, 2]));
         assert!(overlap(at(0), at(4), [5, 4, 2]));
         assert!(overlap(at(0), at(6), [5, 4, 2]));
@@ -409,7 +556,14 @@ mod tests {
 
     #[test]
     fn a_rectangle_that_overflows_is_refused() {
-        let far = Pitched { origin: [0, 0, u64::MAX], row_pitch: u64::MAX, slice_pitch: 0 };
-        assert_eq!(far.resolve("host", [1, u64::MAX, 1]).unwrap_err().name, "CL_INVALID_VALUE");
+        let far = Pitched {
+            origin: [0, 0, u64::MAX],
+            row_pitch: u64::MAX,
+            slice_pitch: 0,
+        };
+        assert_eq!(
+            far.resolve("host", [1, u64::MAX, 1]).unwrap_err().name,
+            "CL_INVALID_VALUE"
+        );
     }
 }

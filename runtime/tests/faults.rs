@@ -21,10 +21,19 @@ fn work(gpu: &Gpu) -> Result<()> {
     gpu.write(&small, &[5; 4])?;
     gpu.flush()?;
     gpu.write_image(&image, &[[9u8; 4]; 4])?;
-    gpu.launch(&program.kernel("gather")?, &[small.arg(), image.arg()], &[1], &[])?;
+    gpu.launch(
+        &program.kernel("gather")?,
+        &[small.arg(), image.arg()],
+        &[1],
+        &[],
+    )?;
     gpu.launch(&add, &[small.arg(), Arg::value(&1)], &[4], &[])?;
     assert_eq!(gpu.read(&small)?, [10, 7, 8, 9]);
-    assert!(gpu.read(&large)?.chunks(4).all(|four| four == [11, 21, 31, 41]));
+    assert!(
+        gpu.read(&large)?
+            .chunks(4)
+            .all(|four| four == [11, 21, 31, 41])
+    );
     Ok(())
 }
 
@@ -32,15 +41,33 @@ fn work(gpu: &Gpu) -> Result<()> {
 fn events() -> Result<()> {
     let device = &rt::devices()[0];
     let context = rt::Context::new(&[device])?;
-    let queue =
-        rt::Queue::new(&context, device, rt::QueueProperties { profiling: true, ..Default::default() })?;
+    let queue = rt::Queue::new(
+        &context,
+        device,
+        rt::QueueProperties {
+            profiling: true,
+            ..Default::default()
+        },
+    )?;
     let buffer = rt::Mem::buffer(&context, rt::MemFlags::new(0)?, 1 << 12, None)?;
     let (mut chain, (sender, ended)) = (vec![rt::Event::user(&context)], mpsc::channel());
     let mut extend = |command: Result<Command>| {
         let after = [chain.last().unwrap()];
-        let event = queue.enqueue(command?, Order { after: &after, event: true, blocking: false })?.unwrap();
+        let event = queue
+            .enqueue(
+                command?,
+                Order {
+                    after: &after,
+                    event: true,
+                    blocking: false,
+                },
+            )?
+            .unwrap();
         let sender = sender.clone();
-        event.on_status(cl::CL_COMPLETE, Box::new(move |status| sender.send(status).unwrap()))?;
+        event.on_status(
+            cl::CL_COMPLETE,
+            Box::new(move |status| sender.send(status).unwrap()),
+        )?;
         chain.push(event);
         Ok(())
     };
@@ -48,7 +75,9 @@ fn events() -> Result<()> {
         (0..3).try_for_each(|byte| extend(queue.fill_buffer(&buffer, &[byte], 0, 1 << 12)));
     chain[0].set_status(cl::CL_COMPLETE)?;
     for _ in 1..chain.len() {
-        ended.recv_timeout(Duration::from_secs(60)).expect("each callback runs");
+        ended
+            .recv_timeout(Duration::from_secs(60))
+            .expect("each callback runs");
     }
     let failed: Vec<bool> = chain.iter().map(|event| event.status() < 0).collect();
     assert!(failed.is_sorted(), "{failed:?}");
@@ -89,20 +118,41 @@ fn optional_features() -> Result<()> {
     [(&put, 0, &pipe), (&take, 0, &pipe), (&take, 1, &out)]
         .into_iter()
         .try_for_each(|(kernel, index, mem)| kernel.set_arg(index, rt::ArgValue::Mem(Some(mem))))?;
-    let (commands, one) =
-        (rt::CommandBuffer::new(&queue)?, rt::Range { dims: 1, offset: [0; 3], global: [1; 3], local: None });
+    let (commands, one) = (
+        rt::CommandBuffer::new(&queue)?,
+        rt::Range {
+            dims: 1,
+            offset: [0; 3],
+            global: [1; 3],
+            local: None,
+        },
+    );
     commands.record(queue.fill_buffer(&out, &[0], 0, 12)?)?;
     [&put, &put, &take]
         .into_iter()
         .try_for_each(|kernel| commands.record(queue.launch(kernel, one)?).map(drop))?;
     commands.finalize()?;
-    let link =
-        device.caps().externals.semaphores.first().map_or(rt::Link::None, |&handle| rt::Link::Export(handle));
-    let (semaphore, order) =
-        (rt::Semaphore::new(&context, device, link)?, Order { event: true, ..Order::default() });
+    let link = device
+        .caps()
+        .externals
+        .semaphores
+        .first()
+        .map_or(rt::Link::None, |&handle| rt::Link::Export(handle));
+    let (semaphore, order) = (
+        rt::Semaphore::new(&context, device, link)?,
+        Order {
+            event: true,
+            ..Order::default()
+        },
+    );
     let ran = queue.enqueue(commands.command(&queue, &queue)?, order)?;
-    let signalled = queue
-        .signal_semaphores(vec![semaphore.clone()], Order { after: &[ran.as_ref().unwrap()], ..order })?;
+    let signalled = queue.signal_semaphores(
+        vec![semaphore.clone()],
+        Order {
+            after: &[ran.as_ref().unwrap()],
+            ..order
+        },
+    )?;
     let waited = queue.wait_semaphores(vec![semaphore], order)?;
     rt::Event::wait_all(&[ran, signalled, waited].map(Option::unwrap))?;
     let mapped = queue.map_buffer(
@@ -110,9 +160,15 @@ fn optional_features() -> Result<()> {
         rt::MapAccess::new(cl::CL_MAP_READ)?,
         0,
         12,
-        Order { blocking: true, ..order },
+        Order {
+            blocking: true,
+            ..order
+        },
     )?;
-    assert_eq!(mapped.memory.to_vec(), [7, 0, 6].map(i32::to_le_bytes).concat());
+    assert_eq!(
+        mapped.memory.to_vec(),
+        [7, 0, 6].map(i32::to_le_bytes).concat()
+    );
     Ok(())
 }
 
@@ -127,7 +183,10 @@ fn with_bystander() -> (Gpu, Buffer<i32>) {
 fn expect_live_objects(count: usize) {
     let start = Instant::now();
     while faults::live_objects() > count {
-        assert!(start.elapsed() < Duration::from_secs(20), "Vulkan objects have leaked");
+        assert!(
+            start.elapsed() < Duration::from_secs(20),
+            "Vulkan objects have leaked"
+        );
         std::thread::sleep(Duration::from_millis(1));
     }
 }
@@ -140,12 +199,18 @@ fn fail_each(step: Step, lasting: bool, fault: &Error, codes: &[i32]) {
         let struck = faults::disarm();
         for error in outcomes.iter().filter_map(|outcome| outcome.as_ref().err()) {
             let passed_on = error.code == cl::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
-            assert!(struck && (passed_on || codes.contains(&error.code)), "{step:?} {spared}: {error}");
+            assert!(
+                struck && (passed_on || codes.contains(&error.code)),
+                "{step:?} {spared}: {error}"
+            );
         }
         // A failure to submit or to wait may end the context. Others leave it whole.
         match gpu.read(&bystander) {
             Ok(words) => assert_eq!(words, [77; 300]),
-            Err(error) => assert!(matches!(step, Step::Submit | Step::Wait), "{step:?} {spared}: {error}"),
+            Err(error) => assert!(
+                matches!(step, Step::Submit | Step::Wait),
+                "{step:?} {spared}: {error}"
+            ),
         }
         if matches!(step, Step::Allocate | Step::Pipeline) {
             work(&gpu).unwrap();
@@ -163,18 +228,42 @@ fn fail_each(step: Step, lasting: bool, fault: &Error, codes: &[i32]) {
 fn every_step_fails_cleanly() {
     let folder = tempfile::tempdir().unwrap();
     settings::CACHE_DIR.set(folder.path());
-    let (resources, memory) = (cl::CL_OUT_OF_RESOURCES, cl::CL_MEM_OBJECT_ALLOCATION_FAILURE);
-    fail_each(Step::Allocate, false, &Error::OutOfDeviceMemory, &[resources, memory]);
-    fail_each(Step::Allocate, true, &Error::OutOfHostMemory, &[cl::CL_OUT_OF_HOST_MEMORY, memory]);
-    fail_each(Step::Pipeline, true, &Error::OutOfDeviceMemory, &[resources]);
+    let (resources, memory) = (
+        cl::CL_OUT_OF_RESOURCES,
+        cl::CL_MEM_OBJECT_ALLOCATION_FAILURE,
+    );
+    fail_each(
+        Step::Allocate,
+        false,
+        &Error::OutOfDeviceMemory,
+        &[resources, memory],
+    );
+    fail_each(
+        Step::Allocate,
+        true,
+        &Error::OutOfHostMemory,
+        &[cl::CL_OUT_OF_HOST_MEMORY, memory],
+    );
+    fail_each(
+        Step::Pipeline,
+        true,
+        &Error::OutOfDeviceMemory,
+        &[resources],
+    );
     fail_each(Step::Submit, false, &Error::OutOfDeviceMemory, &[resources]);
     fail_each(Step::Submit, false, &Error::DeviceLost, &[resources]);
     fail_each(Step::Wait, false, &Error::DeviceLost, &[resources]);
     work(&with_bystander().0).unwrap();
 
     if !settings::STAGING.is_on() {
-        let staged =
-            Process::new(std::env::current_exe().unwrap()).env("TUFF_STAGING", "1").output().unwrap();
-        assert!(staged.status.success(), "{}", String::from_utf8_lossy(&staged.stdout));
+        let staged = Process::new(std::env::current_exe().unwrap())
+            .env("TUFF_STAGING", "1")
+            .output()
+            .unwrap();
+        assert!(
+            staged.status.success(),
+            "{}",
+            String::from_utf8_lossy(&staged.stdout)
+        );
     }
 }

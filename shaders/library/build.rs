@@ -29,10 +29,17 @@ fn main() -> io::Result<()> {
         let name = file.strip_prefix(root).expect("found under the root");
         unit += &format!("#include \"{}\"\n", name.display());
     }
-    let options =
-        Options { version: Some(300), include_dirs: vec![root.into()], linkable: true, ..Options::default() };
-    let output = tuff_frontend::compile("library.cl", unit.as_bytes(), &options, &Target::desktop());
-    let Some(words) = output.result else { panic!("the library does not compile:\n{}", output.log) };
+    let options = Options {
+        version: Some(300),
+        include_dirs: vec![root.into()],
+        linkable: true,
+        ..Options::default()
+    };
+    let output =
+        tuff_frontend::compile("library.cl", unit.as_bytes(), &options, &Target::desktop());
+    let Some(words) = output.result else {
+        panic!("the library does not compile:\n{}", output.log)
+    };
     for line in output.log.lines() {
         println!("cargo::warning={line}");
     }

@@ -14,8 +14,11 @@ fn main() {
     };
     for name in ["copy_bytes", "copy_vectors"] {
         let words = compile(&(read("rect") + &read(name)));
-        fs::write(Path::new(&out).join(format!("{name}.rs")), format!("{words:?}"))
-            .expect("OUT_DIR is writable");
+        fs::write(
+            Path::new(&out).join(format!("{name}.rs")),
+            format!("{words:?}"),
+        )
+        .expect("OUT_DIR is writable");
     }
 }
 
@@ -32,7 +35,8 @@ fn compile(source: &str) -> Vec<u32> {
         zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::None,
         ..Default::default()
     };
-    let mut words = spv::write_vec(&module, &info, &options, None).expect("a valid module can be written");
+    let mut words =
+        spv::write_vec(&module, &info, &options, None).expect("a valid module can be written");
     relax_atomics(&mut words);
     words
 }
@@ -43,7 +47,10 @@ fn relax_atomics(words: &mut [u32]) {
     let (mut at, mut unsigned, mut zero) = (HEADER, None, None);
     while at < words.len() {
         let length = (words[at] >> 16) as usize;
-        match (Op::from_u32(words[at] & 0xffff), &mut words[at + 1..at + length]) {
+        match (
+            Op::from_u32(words[at] & 0xffff),
+            &mut words[at + 1..at + length],
+        ) {
             (Some(Op::TypeInt), [id, 32, 0]) => unsigned = Some(*id),
             (Some(Op::Constant), [ty, id, 0]) if Some(*ty) == unsigned => zero = Some(*id),
             (Some(Op::AtomicAnd | Op::AtomicOr), [.., semantics, _]) => {

@@ -18,8 +18,13 @@ type Weight = [u64; 2];
 impl Program {
     /// The kernels that may pass a limit. Only lowering them tells, since much may be dead code.
     pub fn oversized_kernels(&self) -> Vec<usize> {
-        let variables = self.own_modules().iter().flat_map(|module| module.variables());
-        let constants = variables.map(|variable| variable.1).fold(0, u64::saturating_add);
+        let variables = self
+            .own_modules()
+            .iter()
+            .flat_map(|module| module.variables());
+        let constants = variables
+            .map(|variable| variable.1)
+            .fold(0, u64::saturating_add);
         let mut known = FxHashMap::default();
         let oversized = |&kernel: &usize| {
             let [size, private] = self.weigh(self.entry(kernel), &mut known);
@@ -30,15 +35,22 @@ impl Program {
 
     /// Linking has bounded the depth of calls.
     fn weigh(&self, symbol: Symbol, known: &mut FxHashMap<Symbol, Weight>) -> Weight {
-        let Ok(symbol) = self.resolve(symbol) else { return [0; 2] };
+        let Ok(symbol) = self.resolve(symbol) else {
+            return [0; 2];
+        };
         if let Some(&weight) = known.get(&symbol) {
             return weight;
         }
-        let Some(info) = self.module(symbol).functions.get(&symbol.id) else { return [0; 2] };
-        let weight = info.callees.iter().fold([info.instructions, info.private_bytes], |sum, &id| {
-            let callee = self.weigh(Symbol { id, ..symbol }, known);
-            [0, 1].map(|index| sum[index].saturating_add(callee[index]))
-        });
+        let Some(info) = self.module(symbol).functions.get(&symbol.id) else {
+            return [0; 2];
+        };
+        let weight =
+            info.callees
+                .iter()
+                .fold([info.instructions, info.private_bytes], |sum, &id| {
+                    let callee = self.weigh(Symbol { id, ..symbol }, known);
+                    [0, 1].map(|index| sum[index].saturating_add(callee[index]))
+                });
         known.insert(symbol, weight);
         weight
     }

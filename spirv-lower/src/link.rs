@@ -52,21 +52,32 @@ impl Program {
             }
             for (id, kernel) in module.kernels()? {
                 if kernels.iter().any(|other| other.name == kernel.name) {
-                    fail!(Link, "the kernel `{}` is defined more than once", kernel.name);
+                    fail!(
+                        Link,
+                        "the kernel `{}` is defined more than once",
+                        kernel.name
+                    );
                 }
                 kernels.push(kernel);
                 entries.push(Symbol { module: index, id });
             }
         }
         for (kernel, entry) in kernels.iter().zip(&entries) {
-            exports
-                .entry(kernel.name.clone())
-                .or_insert((entry.module, Export { id: entry.id, repeatable: false }));
+            exports.entry(kernel.name.clone()).or_insert((
+                entry.module,
+                Export {
+                    id: entry.id,
+                    repeatable: false,
+                },
+            ));
         }
         let named_kernels = kernels.len();
         for (index, module) in modules.iter().enumerate() {
             for &block in &module.blocks {
-                let entry = Symbol { module: index, id: block.0 };
+                let entry = Symbol {
+                    module: index,
+                    id: block.0,
+                };
                 if !entries[named_kernels..].contains(&entry) {
                     kernels.push(module.block_kernel(block)?);
                     entries.push(entry);
@@ -83,11 +94,19 @@ impl Program {
             layout,
         };
         let mut counts = CallCounts::default();
-        program.entries.iter().try_for_each(|&entry| program.count_calls(entry, &mut counts, 0))?;
+        program
+            .entries
+            .iter()
+            .try_for_each(|&entry| program.count_calls(entry, &mut counts, 0))?;
         for (index, module) in program.own_modules().iter().enumerate() {
             let variable = |id: &&Id| !module.functions.contains_key(id);
             let built_in = |&id: &Id| module.decoration(id, spirv::Decoration::BuiltIn).is_some();
-            for &id in module.imports.keys().filter(variable).filter(|id| !built_in(id)) {
+            for &id in module
+                .imports
+                .keys()
+                .filter(variable)
+                .filter(|id| !built_in(id))
+            {
                 program.resolve(Symbol { module: index, id })?;
             }
         }
@@ -120,8 +139,13 @@ impl Program {
         let entry = self.entries[kernel];
         let mut counts = CallCounts::default();
         self.count_calls(entry, &mut counts, 0)?;
-        let setting =
-            crate::unit::Setting { program: self, kernel: &self.kernels[kernel], target, variant, options };
+        let setting = crate::unit::Setting {
+            program: self,
+            kernel: &self.kernels[kernel],
+            target,
+            variant,
+            options,
+        };
         crate::pipeline::compile(crate::unit::Unit::new(setting, counts, observe), entry)
     }
 
@@ -144,15 +168,25 @@ impl Program {
 
     pub(crate) fn library_function(&self, name: &str) -> Option<Symbol> {
         let module = self.modules.len() - 1;
-        self.modules[module].exports.get(name).map(|export| Symbol { module, id: export.id })
+        self.modules[module].exports.get(name).map(|export| Symbol {
+            module,
+            id: export.id,
+        })
     }
 
     /// The definition that `symbol` names.
     pub(crate) fn resolve(&self, symbol: Symbol) -> Result<Symbol> {
-        let Some(name) = self.module(symbol).imports.get(&symbol.id) else { return Ok(symbol) };
+        let Some(name) = self.module(symbol).imports.get(&symbol.id) else {
+            return Ok(symbol);
+        };
         match self.exports.get(name) {
-            Some(&(module, export)) => Ok(Symbol { module, id: export.id }),
-            None => match tuff_abi::imported_builtin(name).and_then(|name| self.library_function(name)) {
+            Some(&(module, export)) => Ok(Symbol {
+                module,
+                id: export.id,
+            }),
+            None => match tuff_abi::imported_builtin(name)
+                .and_then(|name| self.library_function(name))
+            {
                 Some(builtin) => Ok(builtin),
                 None => fail!(Link, "`{name}` is declared and used, but never defined"),
             },
@@ -165,10 +199,20 @@ impl Program {
         match counts.get_mut(&symbol) {
             _ if self.in_library(symbol) => {}
             Some(Some(count)) => *count += 1,
-            Some(None) => fail!(Link, "`{}` is recursive, which OpenCL forbids", module.describe(symbol.id)),
-            None if depth > MAX_CALL_DEPTH => fail!(Limit, "calls nest more than {MAX_CALL_DEPTH} deep"),
+            Some(None) => fail!(
+                Link,
+                "`{}` is recursive, which OpenCL forbids",
+                module.describe(symbol.id)
+            ),
+            None if depth > MAX_CALL_DEPTH => {
+                fail!(Limit, "calls nest more than {MAX_CALL_DEPTH} deep")
+            }
             None => {
-                let Some(info) = module.functions.get(&symbol.id).filter(|info| info.has_body) else {
+                let Some(info) = module
+                    .functions
+                    .get(&symbol.id)
+                    .filter(|info| info.has_body)
+                else {
                     fail!(
                         Link,
                         "`{}` is called, but is not a function with a body",
@@ -176,9 +220,9 @@ impl Program {
                     );
                 };
                 counts.insert(symbol, None);
-                info.callees
-                    .iter()
-                    .try_for_each(|&id| self.count_calls(Symbol { id, ..symbol }, counts, depth + 1))?;
+                info.callees.iter().try_for_each(|&id| {
+                    self.count_calls(Symbol { id, ..symbol }, counts, depth + 1)
+                })?;
                 counts.insert(symbol, Some(1));
             }
         }

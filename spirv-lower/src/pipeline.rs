@@ -21,7 +21,10 @@ pub fn compile(mut unit: Unit, kernel: Symbol) -> Result<Shader> {
     lower::answer_guards(&mut unit, &mut main);
     let mut program = lower::Kernel::new(&mut unit, main);
     if program.flat_size() > FLAT_SIZE {
-        fail!(Limit, "the kernel has more than {FLAT_SIZE} instructions once inlined");
+        fail!(
+            Limit,
+            "the kernel has more than {FLAT_SIZE} instructions once inlined"
+        );
     }
     let target = unit.setting.target;
     if target.quirks.loop_limit {
@@ -29,10 +32,14 @@ pub fn compile(mut unit: Unit, kernel: Symbol) -> Result<Shader> {
     }
 
     unit.each("generic", &mut program.functions, lower::generic)?;
-    unit.each("float_atomics", &mut program.functions, |func, _| lower::float_atomics(func, target))?;
+    unit.each("float_atomics", &mut program.functions, |func, _| {
+        lower::float_atomics(func, target)
+    })?;
     lower::effects(&unit, &mut program);
     lower::coarsen(&unit, &mut program);
-    unit.each("unaligned", &mut program.functions, |func, _| lower::unaligned(func))?;
+    unit.each("unaligned", &mut program.functions, |func, _| {
+        lower::unaligned(func)
+    })?;
     unit.each("hoist_loads", &mut program.functions, |func, globals| {
         passes::hoist_loads(func);
         passes::simplify(func, globals);
@@ -41,27 +48,39 @@ pub fn compile(mut unit: Unit, kernel: Symbol) -> Result<Shader> {
         matches!(space, Space::Global | Space::Constant)
             || space == Space::Local && target.explicit_local_layout
     };
-    unit.each("vectorize", &mut program.functions, |func, _| passes::vectorize(func, wide))?;
+    unit.each("vectorize", &mut program.functions, |func, _| {
+        passes::vectorize(func, wide)
+    })?;
     lower::images(&mut unit, &mut program)?;
     lower::arrays(&unit, &mut program)?;
     lower::spill(&mut unit, &mut program);
     lower::flatten(&unit, &mut program);
     lower::constants(&mut unit, &mut program)?;
     if !(target.storage8 && target.storage16 && target.int64) {
-        unit.each("subword", &mut program.functions, |func, _| lower::subword(func, target))?;
+        unit.each("subword", &mut program.functions, |func, _| {
+            lower::subword(func, target)
+        })?;
     }
     if !target.device_addresses {
         lower::bound(&unit, &mut program);
     }
-    unit.each("memory", &mut program.functions, |func, globals| _ = passes::simplify(func, globals))?;
-    unit.each("rotate", &mut program.functions, |func, _| passes::rotate(func))?;
-    unit.each("widen", &mut program.functions, |func, _| passes::widen(func))?;
+    unit.each("memory", &mut program.functions, |func, globals| {
+        _ = passes::simplify(func, globals)
+    })?;
+    unit.each("rotate", &mut program.functions, |func, _| {
+        passes::rotate(func)
+    })?;
+    unit.each("widen", &mut program.functions, |func, _| {
+        passes::widen(func)
+    })?;
     unit.each("narrow", &mut program.functions, |func, globals| {
         passes::narrow(func);
         passes::simplify(func, globals);
     })?;
     if target.quirks.idle_loads && target.device_addresses {
-        unit.each("idle_loads", &mut program.functions, |func, _| lower::idle_loads(func))?;
+        unit.each("idle_loads", &mut program.functions, |func, _| {
+            lower::idle_loads(func)
+        })?;
     }
     lower::arguments(&unit, &mut program);
     if !target.int64 {
@@ -70,7 +89,9 @@ pub fn compile(mut unit: Unit, kernel: Symbol) -> Result<Shader> {
             passes::simplify(func, globals);
         })?;
     }
-    unit.each("reducible", &mut program.functions, |func, _| passes::reducible(func))?;
+    unit.each("reducible", &mut program.functions, |func, _| {
+        passes::reducible(func)
+    })?;
     let mut structures = Vec::new();
     unit.each("structurize", &mut program.functions, |func, _| {
         let structure = passes::structurize(func);
@@ -81,9 +102,16 @@ pub fn compile(mut unit: Unit, kernel: Symbol) -> Result<Shader> {
         passes::dead_code(func);
     })?;
 
-    program.functions.iter().try_for_each(|func| check("lowering", func))?;
+    program
+        .functions
+        .iter()
+        .try_for_each(|func| check("lowering", func))?;
     let spirv = emit::shader(unit.setting, &program, &structures)?;
-    Ok(Shader { spirv, printf: unit.printf, ..program.shader })
+    Ok(Shader {
+        spirv,
+        printf: unit.printf,
+        ..program.shader
+    })
 }
 
 fn check(stage: &str, func: &Function) -> Result<()> {
@@ -112,7 +140,9 @@ impl Unit<'_> {
         funcs: &mut [Function],
         mut pass: impl FnMut(&mut Function, &Globals),
     ) -> Result<()> {
-        funcs.iter_mut().try_for_each(|func| self.pass(name, func, &mut pass))
+        funcs
+            .iter_mut()
+            .try_for_each(|func| self.pass(name, func, &mut pass))
     }
 
     /// Reads and optimises a function, after all that it calls, and gives its size.
@@ -121,7 +151,11 @@ impl Unit<'_> {
         match progress {
             Progress::Ready { size, .. } => return Ok(size),
             Progress::Underway => {
-                fail!(Internal, "`{}` calls itself", self.setting.program.module(symbol).describe(symbol.id))
+                fail!(
+                    Internal,
+                    "`{}` calls itself",
+                    self.setting.program.module(symbol).describe(symbol.id)
+                )
             }
             Progress::Declared => self.progress[id].1 = Progress::Underway,
         }
@@ -136,7 +170,12 @@ impl Unit<'_> {
         self.inline_and_optimize(&mut func, false)?;
 
         let size = func.insts_of(&Cfg::order(&func)).count();
-        let calls = self.call_counts.get(&symbol).copied().flatten().unwrap_or(1);
+        let calls = self
+            .call_counts
+            .get(&symbol)
+            .copied()
+            .flatten()
+            .unwrap_or(1);
         let inline = match self.setting.variant.checked {
             true => self.setting.program.library_function(read::REPORT) != Some(symbol),
             false => takes_images || size * (calls - 1) <= INLINE_GROWTH,
@@ -150,7 +189,11 @@ impl Unit<'_> {
     fn check_calls(&self, func: &Function) -> Result<()> {
         for value in func.insts_of(&Cfg::order(func)) {
             let inst = &func[value];
-            let call = if let Op::Extract(_) = inst.op { &func[inst.args[0]] } else { inst };
+            let call = if let Op::Extract(_) = inst.op {
+                &func[inst.args[0]]
+            } else {
+                inst
+            };
             let Op::Call(id) = call.op else { continue };
             let callee = &self.module.functions[id];
             let fits = match inst.op {
@@ -159,10 +202,18 @@ impl Unit<'_> {
                     .args
                     .iter()
                     .map(|&arg| func[arg].ty)
-                    .eq(callee[Function::ENTRY].params.iter().map(|&param| callee[param].ty)),
+                    .eq(callee[Function::ENTRY]
+                        .params
+                        .iter()
+                        .map(|&param| callee[param].ty)),
             };
             if !fits && Some(id) != self.guard {
-                fail!(Invalid, "in `{}`, the types of an operation do not fit `{}`", func.name, callee.name);
+                fail!(
+                    Invalid,
+                    "in `{}`, the types of an operation do not fit `{}`",
+                    func.name,
+                    callee.name
+                );
             }
         }
         Ok(())
@@ -180,10 +231,15 @@ impl Unit<'_> {
         }
         self.check_calls(func)?;
         if size > FUNCTION_SIZE {
-            fail!(Limit, "`{}` has more than {FUNCTION_SIZE} instructions once inlined", func.name);
+            fail!(
+                Limit,
+                "`{}` has more than {FUNCTION_SIZE} instructions once inlined",
+                func.name
+            );
         }
         if size > 0 {
-            let inlined = |id: FuncId| matches!(self.progress[id].1, Progress::Ready { inline: true, .. });
+            let inlined =
+                |id: FuncId| matches!(self.progress[id].1, Progress::Ready { inline: true, .. });
             passes::inline(func, |id| inlined(id).then(|| &self.module.functions[id]));
             self.pass("inline", func, |_, _| ())?;
         }
@@ -192,7 +248,8 @@ impl Unit<'_> {
             self.pass("simplify_cfg", func, |func, _| passes::simplify_cfg(func))?;
             changed |= self.pass("promote", func, |func, _| passes::promote(func))?;
             self.pass("known_spaces", func, lower::known_spaces)?;
-            changed = changed || self.pass("if_convert", func, |func, _| passes::if_convert(func))?;
+            changed =
+                changed || self.pass("if_convert", func, |func, _| passes::if_convert(func))?;
             if !changed && !self.pass("unroll", func, |func, _| passes::unroll(func))? {
                 break;
             }

@@ -48,7 +48,11 @@ pub struct Unit<'a> {
 }
 
 impl<'a> Unit<'a> {
-    pub fn new<'o: 'a>(setting: Setting<'a>, call_counts: CallCounts, observe: Observer<'o>) -> Self {
+    pub fn new<'o: 'a>(
+        setting: Setting<'a>,
+        call_counts: CallCounts,
+        observe: Observer<'o>,
+    ) -> Self {
         Self {
             setting,
             observe,
@@ -77,18 +81,31 @@ impl<'a> Unit<'a> {
     /// address's object, the offset in the object, and the object's size.
     pub fn guard_question(&mut self, asker: Symbol) -> FuncId {
         *self.guard.get_or_insert_with(|| {
-            self.progress.push((asker, Progress::Ready { size: 0, inline: false }));
+            self.progress.push((
+                asker,
+                Progress::Ready {
+                    size: 0,
+                    inline: false,
+                },
+            ));
             self.module.functions.push(Function::default())
         })
     }
 
     /// A piece of the argument block: a whole 64-bit source, or the 32 bits at `offset` in any other.
     pub fn field(&mut self, func: &mut Function, source: Source, offset: u32) -> Value {
-        let number = *self.field_numbers.entry((source, offset)).or_insert_with(|| {
-            self.fields.push((source, offset));
-            self.fields.len() as u32 - 1
-        });
-        let input = if let Source::Address(_) = source { Input::Buffer } else { Input::Field };
+        let number = *self
+            .field_numbers
+            .entry((source, offset))
+            .or_insert_with(|| {
+                self.fields.push((source, offset));
+                self.fields.len() as u32 - 1
+            });
+        let input = if let Source::Address(_) = source {
+            Input::Buffer
+        } else {
+            Input::Field
+        };
         func.leaf(Op::Input(input, number), field_type(source))
     }
 }

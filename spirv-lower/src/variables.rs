@@ -21,13 +21,19 @@ pub(crate) struct Layout {
 impl Layout {
     /// `None` for a program whose kernels share nothing.
     pub fn of(modules: &[Arc<Module>]) -> Result<Option<Self>> {
-        let (mut variables, mut shared) =
-            (Vec::new(), modules.iter().any(|module| !module.blocks.is_empty()));
+        let (mut variables, mut shared) = (
+            Vec::new(),
+            modules.iter().any(|module| !module.blocks.is_empty()),
+        );
         for (index, module) in modules.iter().enumerate() {
             for (variable, _) in module.variables() {
-                let (id, (space, pointee)) = (variable.word(1)?, module.pointer(variable.word(0)?)?);
-                if matches!(space, Space::Global | Space::Constant) && !module.imports.contains_key(&id) {
-                    shared |= space == Space::Global && module.decoration(id, Decoration::Constant).is_none();
+                let (id, (space, pointee)) =
+                    (variable.word(1)?, module.pointer(variable.word(0)?)?);
+                if matches!(space, Space::Global | Space::Constant)
+                    && !module.imports.contains_key(&id)
+                {
+                    shared |= space == Space::Global
+                        && module.decoration(id, Decoration::Constant).is_none();
                     variables.push((Symbol { module: index, id }, pointee));
                 }
             }
@@ -41,7 +47,10 @@ impl Layout {
             let offset = layout.bytes.next_multiple_of(extent.align.into());
             layout.bytes = offset + u64::from(extent.size.max(1));
             if layout.bytes > MAX_BYTES {
-                fail!(Limit, "the program's variables take more than {MAX_BYTES} bytes");
+                fail!(
+                    Limit,
+                    "the program's variables take more than {MAX_BYTES} bytes"
+                );
             }
             layout.offsets.insert(symbol, offset as u32);
         }
@@ -57,10 +66,18 @@ impl Program {
 
     /// The first contents of [`tuff_abi::Buffer::Variables`]: empty if there is no such buffer.
     pub fn variables(&self, target: &Target) -> Result<Constants> {
-        let Some(layout) = &self.layout else { return Ok(Constants::default()) };
+        let Some(layout) = &self.layout else {
+            return Ok(Constants::default());
+        };
         let (kernel, variant, options) = Default::default();
         let (setting, observe) = (
-            Setting { program: self, kernel: &kernel, target, variant: &variant, options },
+            Setting {
+                program: self,
+                kernel: &kernel,
+                target,
+                variant: &variant,
+                options,
+            },
             &mut |_: &str, _: &dyn std::fmt::Display| {},
         );
         let mut unit = Unit::new(setting, CallCounts::default(), observe);
@@ -74,7 +91,10 @@ impl Program {
         };
         for (global, data) in &unit.module.globals {
             let Some(&offset) = offsets.get(&global) else {
-                fail!(Unsupported, "an initialiser that holds the address of a local variable")
+                fail!(
+                    Unsupported,
+                    "an initialiser that holds the address of a local variable"
+                )
             };
             image.bytes[offset as usize..][..data.bytes.len()].copy_from_slice(&data.bytes);
         }

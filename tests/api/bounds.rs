@@ -26,10 +26,20 @@ fn strays() {
         return;
     }
     let gpu = tuff();
-    let (whole, input) = (gpu.buffer(&[-1i32; 64]).unwrap(), gpu.buffer(&[5i32; 4]).unwrap());
-    let part = make!(clCreateSubBuffer(whole.raw(), 0, CL_BUFFER_CREATE_TYPE_REGION, source(&[0usize, 16])));
+    let (whole, input) = (
+        gpu.buffer(&[-1i32; 64]).unwrap(),
+        gpu.buffer(&[5i32; 4]).unwrap(),
+    );
+    let part = make!(clCreateSubBuffer(
+        whole.raw(),
+        0,
+        CL_BUFFER_CREATE_TYPE_REGION,
+        source(&[0usize, 16])
+    ));
     let kernel = gpu.program(STRAYS, "").kernel("test").unwrap();
-    kernel.set_args(&[&whole, &input, &Local(16), &4i32]).unwrap();
+    kernel
+        .set_args(&[&whole, &input, &Local(16), &4i32])
+        .unwrap();
     set_mem(&kernel, 0, part);
     gpu.enqueue(&kernel, &[2], &[2]).unwrap();
     assert_eq!(gpu.read(&whole).unwrap()[..6], [10, 20, -1, 30, -1, -1]);
@@ -38,7 +48,10 @@ fn strays() {
 
 #[test]
 fn bad_accesses_are_skipped_and_reported() {
-    let [_, report] = rerun(&["--exact", "bounds::strays"], &[("TUFF_CHECK", "bounds".as_ref())]);
+    let [_, report] = rerun(
+        &["--exact", "bounds::strays"],
+        &[("TUFF_CHECK", "bounds".as_ref())],
+    );
     let expected = [
         "7: it writes 4 bytes at offset 16 of an object of 16",
         "2: it reads 4 bytes at offset -4 of an object of 16",
@@ -50,7 +63,8 @@ fn bad_accesses_are_skipped_and_reported() {
         "13: it reads 4 bytes outside its objects",
         "14: it writes 4 bytes at offset 16 of an object of 16",
     ];
-    let expected = expected.map(|end| format!("tuff: kernel test, work-item (1, 0, 0), <source>:{end}\n"));
+    let expected =
+        expected.map(|end| format!("tuff: kernel test, work-item (1, 0, 0), <source>:{end}\n"));
     assert_eq!(report, expected.concat());
 }
 

@@ -50,20 +50,30 @@ fn a_kernel_ends_after_all_its_descendants() {
     if !has_device_enqueue(&gpu) {
         return assert_eq!(create(), Err(CL_INVALID_QUEUE_PROPERTIES));
     }
-    let (program, x) = (gpu.program(SOURCE, "-cl-std=CL3.0"), gpu.buffer(&[0i32; 5]).unwrap());
+    let (program, x) = (
+        gpu.program(SOURCE, "-cl-std=CL3.0"),
+        gpu.buffer(&[0i32; 5]).unwrap(),
+    );
     let launch = |name| gpu.launch(&program.kernel(name).unwrap(), &[&x], &[1], &[]);
     launch("stuck").unwrap();
     assert!(gpu.read(&x).unwrap()[0] < 0, "there is no default queue");
     gpu.write(&x, &[0]).unwrap();
 
     let queue = create().unwrap();
-    assert_eq!((create(), code!(clFinish(queue))), (Ok(queue), CL_INVALID_COMMAND_QUEUE));
+    assert_eq!(
+        (create(), code!(clFinish(queue))),
+        (Ok(queue), CL_INVALID_COMMAND_QUEUE)
+    );
     launch("tree").unwrap();
     assert_eq!(gpu.read(&x).unwrap(), [31, 34, 33, 32, 31]);
     launch("timed").and_then(|()| launch("look")).unwrap();
     assert_eq!(gpu.read(&x).unwrap()[..2], [1, 1]);
     launch("timed_late").unwrap();
-    assert_eq!(gpu.read(&x).unwrap()[..2], [2, 1], "the times of an event that has ended are there at once");
+    assert_eq!(
+        gpu.read(&x).unwrap()[..2],
+        [2, 1],
+        "the times of an event that has ended are there at once"
+    );
     assert!(launch("stuck").is_err());
     (0..2).for_each(|_| call!(clReleaseCommandQueue(queue)));
 }

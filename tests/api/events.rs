@@ -5,7 +5,10 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 fn fill(queue: cl_command_queue, buffer: cl_mem, value: u8, events: &[cl_event]) -> cl_event {
-    after!(events, clEnqueueFillBuffer(queue, buffer, source(&[value]), 1, 0, 1 << 14))
+    after!(
+        events,
+        clEnqueueFillBuffer(queue, buffer, source(&[value]), 1, 0, 1 << 14)
+    )
 }
 
 fn wait(event: cl_event) -> i32 {
@@ -16,11 +19,22 @@ fn wait(event: cl_event) -> i32 {
 fn listen(event: cl_event, wanted: i32) -> impl FnOnce() -> i32 {
     extern "C" fn send(_: cl_event, status: i32, data: *mut c_void) {
         // SAFETY: it is the box made below, and each callback runs once.
-        unsafe { Box::from_raw(data.cast::<mpsc::Sender<i32>>()) }.send(status).unwrap();
+        unsafe { Box::from_raw(data.cast::<mpsc::Sender<i32>>()) }
+            .send(status)
+            .unwrap();
     }
     let (sender, receiver) = mpsc::channel::<i32>();
-    call!(clSetEventCallback(event, wanted, Some(send), Box::into_raw(Box::new(sender)).cast()));
-    move || receiver.recv_timeout(Duration::from_secs(60)).expect("the callback runs")
+    call!(clSetEventCallback(
+        event,
+        wanted,
+        Some(send),
+        Box::into_raw(Box::new(sender)).cast()
+    ));
+    move || {
+        receiver
+            .recv_timeout(Duration::from_secs(60))
+            .expect("the callback runs")
+    }
 }
 
 #[test]
@@ -30,8 +44,10 @@ fn a_user_event_holds_up_its_queue_and_no_other() {
     let gate = make!(clCreateUserEvent(gpu.raw()));
     let mut late = [0u8; 4];
     let held = fill(gpu.queue(), buffer.raw(), 1, &[gate]);
-    let behind =
-        after!([], clEnqueueWriteBuffer(gpu.queue(), buffer.raw(), CL_FALSE, 0, 4, target(&mut late)));
+    let behind = after!(
+        [],
+        clEnqueueWriteBuffer(gpu.queue(), buffer.raw(), CL_FALSE, 0, 4, target(&mut late))
+    );
     assert_eq!(read(other, buffer.raw(), 4), [0; 4]);
     assert_eq!([status(held), status(behind)], [CL_QUEUED; 2]);
     late.fill(9);
@@ -39,7 +55,10 @@ fn a_user_event_holds_up_its_queue_and_no_other() {
     call!(clSetUserEventStatus(gate, CL_COMPLETE));
     assert_eq!(wait(behind), CL_SUCCESS);
     assert_eq!(read(other, buffer.raw(), 5), [9, 9, 9, 9, 1]);
-    assert_eq!(code!(clSetUserEventStatus(gate, CL_COMPLETE)), CL_INVALID_OPERATION);
+    assert_eq!(
+        code!(clSetUserEventStatus(gate, CL_COMPLETE)),
+        CL_INVALID_OPERATION
+    );
     release!(clReleaseEvent, [gate, held, behind]);
     call!(clReleaseCommandQueue(other));
 }
@@ -75,8 +94,10 @@ fn a_failure_reaches_dependants_and_leaves_the_queue_usable() {
 #[test]
 fn an_out_of_order_queue_runs_what_is_ready_up_to_a_barrier() {
     let gpu = tuff();
-    let (buffer, queue) =
-        (gpu.allocate::<u8>(1 << 14).unwrap(), new_queue(&gpu, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE));
+    let (buffer, queue) = (
+        gpu.allocate::<u8>(1 << 14).unwrap(),
+        new_queue(&gpu, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE),
+    );
     let gate = make!(clCreateUserEvent(gpu.raw()));
     let held = fill(queue, buffer.raw(), 1, &[gate]);
     let marker = after!([], clEnqueueMarkerWithWaitList(queue));
@@ -104,7 +125,10 @@ fn callbacks_run_though_nobody_waits() {
     let heard = [CL_SUBMITTED, CL_RUNNING, CL_COMPLETE].map(|wanted| listen(held, wanted));
     call!(clReleaseEvent(held));
     call!(clSetUserEventStatus(gate, CL_COMPLETE));
-    assert_eq!(heard.map(|heard| heard()), [CL_SUBMITTED, CL_RUNNING, CL_COMPLETE]);
+    assert_eq!(
+        heard.map(|heard| heard()),
+        [CL_SUBMITTED, CL_RUNNING, CL_COMPLETE]
+    );
     release!(clReleaseEvent, [gate, free]);
 }
 
@@ -132,7 +156,10 @@ fn polling_an_event_ends_without_a_flush() {
     let buffer = gpu.allocate::<u8>(1 << 14).unwrap();
     let mut seen = [0u8; 2];
     let filled = fill(gpu.queue(), buffer.raw(), 4, &[]);
-    let event = after!([], clEnqueueReadBuffer(gpu.queue(), buffer.raw(), CL_FALSE, 0, 2, target(&mut seen)));
+    let event = after!(
+        [],
+        clEnqueueReadBuffer(gpu.queue(), buffer.raw(), CL_FALSE, 0, 2, target(&mut seen))
+    );
     while status(event) != CL_COMPLETE {
         std::thread::yield_now();
     }
@@ -144,7 +171,10 @@ fn polling_an_event_ends_without_a_flush() {
 #[test]
 fn profiling_times_ascend() {
     let gpu = tuff();
-    let (buffer, queue) = (gpu.allocate::<u8>(1 << 14).unwrap(), new_queue(&gpu, CL_QUEUE_PROFILING_ENABLE));
+    let (buffer, queue) = (
+        gpu.allocate::<u8>(1 << 14).unwrap(),
+        new_queue(&gpu, CL_QUEUE_PROFILING_ENABLE),
+    );
     let command = |index| match index % 7 {
         0 => after!([], clEnqueueMarkerWithWaitList(queue)),
         _ => fill(queue, buffer.raw(), 1, &[]),
@@ -160,13 +190,22 @@ fn profiling_times_ascend() {
             CL_PROFILING_COMMAND_END,
         ];
         let times = names.map(|name| info!(u64, clGetEventProfilingInfo(event, name)));
-        assert!(times.is_sorted() && times[0] > 0 && last_end <= times[2], "{times:?} after {last_end}");
+        assert!(
+            times.is_sorted() && times[0] > 0 && last_end <= times[2],
+            "{times:?} after {last_end}"
+        );
         last_end = times[3];
         call!(clReleaseEvent(event));
     }
     let plain = fill(gpu.queue(), buffer.raw(), 1, &[]);
     wait(plain);
-    let asked = code!(clGetEventProfilingInfo(plain, CL_PROFILING_COMMAND_END, 0, null_mut(), null_mut()));
+    let asked = code!(clGetEventProfilingInfo(
+        plain,
+        CL_PROFILING_COMMAND_END,
+        0,
+        null_mut(),
+        null_mut()
+    ));
     assert_eq!(asked, CL_PROFILING_INFO_NOT_AVAILABLE);
     call!(clReleaseEvent(plain));
     call!(clReleaseCommandQueue(queue));
@@ -175,13 +214,22 @@ fn profiling_times_ascend() {
 #[test]
 fn work_goes_on_after_its_objects_are_released() {
     let gpu = tuff();
-    let context = make!(clCreateContext(null(), 1, &gpu.device().raw(), None, null_mut()));
+    let context = make!(clCreateContext(
+        null(),
+        1,
+        &gpu.device().raw(),
+        None,
+        null_mut()
+    ));
     let queue = make!(clCreateCommandQueue(context, gpu.device().raw(), 0));
     let buffer = make!(clCreateBuffer(context, 0, 1 << 14, null_mut()));
     let gate = make!(clCreateUserEvent(context));
     let mut seen = [0u8; 2];
     call!(clReleaseEvent(fill(queue, buffer, 6, &[gate])));
-    let event = after!([], clEnqueueReadBuffer(queue, buffer, CL_FALSE, 0, 2, target(&mut seen)));
+    let event = after!(
+        [],
+        clEnqueueReadBuffer(queue, buffer, CL_FALSE, 0, 2, target(&mut seen))
+    );
     let heard = listen(event, CL_COMPLETE);
     call!(clReleaseEvent(event));
     call!(clReleaseContext(context));

@@ -15,14 +15,20 @@ fn create(
     row_pitch: usize,
     parent: cl_mem,
 ) -> Result<cl_mem, i32> {
-    let format =
-        cl_sys::cl_image_format { image_channel_order: format[0], image_channel_data_type: format[1] };
+    let format = cl_sys::cl_image_format {
+        image_channel_order: format[0],
+        image_channel_data_type: format[1],
+    };
     let desc = cl_sys::cl_image_desc {
         image_type: kind,
         image_width: size[0],
         image_height: size[1],
         image_depth: size[2],
-        image_array_size: size[if kind == CL_MEM_OBJECT_IMAGE1D_ARRAY { 1 } else { 2 }],
+        image_array_size: size[if kind == CL_MEM_OBJECT_IMAGE1D_ARRAY {
+            1
+        } else {
+            2
+        }],
         image_row_pitch: row_pitch,
         image_slice_pitch: 0,
         num_mip_levels: 0,
@@ -79,36 +85,84 @@ impl Modelled {
         let raw = create(gpu, 0, kind, RGBA8, size, pitch, parent).unwrap();
         let model = noise(random, 4 * size.iter().product::<usize>());
         write_all(gpu, raw, size, &model);
-        Modelled { raw, kind, size, model }
+        Modelled {
+            raw,
+            kind,
+            size,
+            model,
+        }
     }
 
     /// An origin for `region`, and the byte offsets of its rows in the model.
     fn place(&self, random: &mut Random, region: [usize; 3]) -> ([usize; 3], Vec<usize>) {
-        let origin: [usize; 3] = std::array::from_fn(|axis| random.below(self.size[axis] - region[axis] + 1));
+        let origin: [usize; 3] =
+            std::array::from_fn(|axis| random.below(self.size[axis] - region[axis] + 1));
         let pitches = [4 * self.size[0], 4 * self.size[0] * self.size[1]];
         (
             origin,
-            rows(4 * origin[0] + origin[1] * pitches[0] + origin[2] * pitches[1], pitches, region).collect(),
+            rows(
+                4 * origin[0] + origin[1] * pitches[0] + origin[2] * pitches[1],
+                pitches,
+                region,
+            )
+            .collect(),
         )
     }
 }
 
 fn step(gpu: &Gpu, random: &mut Random, a: &mut Modelled, b: &Modelled) {
-    let region: [usize; 3] = std::array::from_fn(|axis| 1 + random.below(a.size[axis].min(b.size[axis])));
-    let ((origin, own), (other_origin, others)) = (a.place(random, region), b.place(random, region));
-    let (queue, origin, other_origin, shape) =
-        (gpu.queue(), origin.as_ptr(), other_origin.as_ptr(), region.as_ptr());
+    let region: [usize; 3] =
+        std::array::from_fn(|axis| 1 + random.below(a.size[axis].min(b.size[axis])));
+    let ((origin, own), (other_origin, others)) =
+        (a.place(random, region), b.place(random, region));
+    let (queue, origin, other_origin, shape) = (
+        gpu.queue(),
+        origin.as_ptr(),
+        other_origin.as_ptr(),
+        region.as_ptr(),
+    );
     let width = 4 * region[0];
-    let mut new: Vec<u8> = others.iter().flat_map(|&at| &b.model[at..][..width]).copied().collect();
+    let mut new: Vec<u8> = others
+        .iter()
+        .flat_map(|&at| &b.model[at..][..width])
+        .copied()
+        .collect();
     match random.below(4) {
-        0 => enqueue!(clEnqueueCopyImage(queue, b.raw, a.raw, other_origin, origin, shape)),
+        0 => enqueue!(clEnqueueCopyImage(
+            queue,
+            b.raw,
+            a.raw,
+            other_origin,
+            origin,
+            shape
+        )),
         1 => {
             let (buffer, offset) = (gpu.allocate::<u8>(new.len() + 8).unwrap(), random.below(8));
-            enqueue!(clEnqueueCopyImageToBuffer(queue, b.raw, buffer.raw(), other_origin, shape, offset));
-            enqueue!(clEnqueueCopyBufferToImage(queue, buffer.raw(), a.raw, offset, origin, shape));
+            enqueue!(clEnqueueCopyImageToBuffer(
+                queue,
+                b.raw,
+                buffer.raw(),
+                other_origin,
+                shape,
+                offset
+            ));
+            enqueue!(clEnqueueCopyBufferToImage(
+                queue,
+                buffer.raw(),
+                a.raw,
+                offset,
+                origin,
+                shape
+            ));
         }
         2 => {
-            enqueue!(clEnqueueFillImage(queue, a.raw, source(&[1u32, 2, 300, 4]), origin, shape));
+            enqueue!(clEnqueueFillImage(
+                queue,
+                a.raw,
+                source(&[1u32, 2, 300, 4]),
+                origin,
+                shape
+            ));
             new = [1, 2, 255, 4].repeat(new.len() / 4);
         }
         _ => {
@@ -126,7 +180,11 @@ fn step(gpu: &Gpu, random: &mut Random, a: &mut Modelled, b: &Modelled) {
                 null(),
                 null_mut()
             ));
-            let pitches = if a.kind == CL_MEM_OBJECT_IMAGE1D_ARRAY { [slice, 0] } else { [row, slice] };
+            let pitches = if a.kind == CL_MEM_OBJECT_IMAGE1D_ARRAY {
+                [slice, 0]
+            } else {
+                [row, slice]
+            };
             for ((at, &own), new) in rows(0, pitches, region).zip(&own).zip(new.chunks(width)) {
                 let seen = mapped(pointer.wrapping_byte_add(at), width);
                 assert_eq!(seen, &a.model[own..][..width]);
@@ -135,8 +193,15 @@ fn step(gpu: &Gpu, random: &mut Random, a: &mut Modelled, b: &Modelled) {
             enqueue!(clEnqueueUnmapMemObject(queue, a.raw, pointer));
         }
     }
-    own.iter().zip(new.chunks(width)).for_each(|(&at, row)| a.model[at..][..width].copy_from_slice(row));
-    assert!(read_all(gpu, a.raw, a.size) == a.model, "{region:?} from type {:#x} to {:#x}", b.kind, a.kind);
+    own.iter()
+        .zip(new.chunks(width))
+        .for_each(|(&at, row)| a.model[at..][..width].copy_from_slice(row));
+    assert!(
+        read_all(gpu, a.raw, a.size) == a.model,
+        "{region:?} from type {:#x} to {:#x}",
+        b.kind,
+        a.kind
+    );
 }
 
 #[test]
@@ -145,22 +210,30 @@ fn random_transfers_between_all_shapes_agree_with_a_model() {
     let backings = [(); 2].map(|()| gpu.allocate::<u8>(4096).unwrap());
     let shapes = [
         (CL_MEM_OBJECT_IMAGE1D, [19, 1, 1], 0, null_mut()),
-        (CL_MEM_OBJECT_IMAGE1D_BUFFER, [23, 1, 1], 0, backings[0].raw()),
+        (
+            CL_MEM_OBJECT_IMAGE1D_BUFFER,
+            [23, 1, 1],
+            0,
+            backings[0].raw(),
+        ),
         (CL_MEM_OBJECT_IMAGE1D_ARRAY, [17, 6, 1], 0, null_mut()),
         (CL_MEM_OBJECT_IMAGE2D, [13, 9, 1], 0, null_mut()),
         (CL_MEM_OBJECT_IMAGE2D, [11, 8, 1], 60, backings[1].raw()),
         (CL_MEM_OBJECT_IMAGE2D_ARRAY, [9, 7, 4], 0, null_mut()),
         (CL_MEM_OBJECT_IMAGE3D, [10, 6, 5], 0, null_mut()),
     ];
-    let mut images =
-        shapes.map(|(kind, size, pitch, parent)| Modelled::new(&gpu, &mut random, kind, size, pitch, parent));
+    let mut images = shapes.map(|(kind, size, pitch, parent)| {
+        Modelled::new(&gpu, &mut random, kind, size, pitch, parent)
+    });
     for _ in 0..400 {
         images.rotate_left(random.below(7));
         let (first, rest) = images.split_first_mut().unwrap();
         let other = random.pick(rest);
         step(&gpu, &mut random, first, other);
     }
-    images.iter().for_each(|image| call!(clReleaseMemObject(image.raw)));
+    images
+        .iter()
+        .for_each(|image| call!(clReleaseMemObject(image.raw)));
 }
 
 #[test]
@@ -171,7 +244,8 @@ fn copies_of_many_layers_between_unlike_images_agree_with_a_model() {
         (CL_MEM_OBJECT_IMAGE2D_ARRAY, [[329, 349, 4], [140, 97, 9]]),
         (CL_MEM_OBJECT_IMAGE3D, [[129, 70, 20], [60, 150, 37]]),
     ] {
-        let [mut a, mut b] = sizes.map(|size| Modelled::new(&gpu, &mut random, kind, size, 0, null_mut()));
+        let [mut a, mut b] =
+            sizes.map(|size| Modelled::new(&gpu, &mut random, kind, size, 0, null_mut()));
         for _ in 0..40 {
             step(&gpu, &mut random, &mut a, &b);
             std::mem::swap(&mut a, &mut b);
@@ -192,11 +266,31 @@ fn an_image_past_the_largest_allocation_is_refused_at_once_or_holds_its_texels()
     let (program, out) = (gpu.program(text, ""), gpu.buffer(&[0u32; 4]).unwrap());
     let (texels, side) = ((most + (8 << 20)) / 16, deepest.min(2000));
     for (kind, name, size) in [
-        (CL_MEM_OBJECT_IMAGE2D, "flat", [widest, texels.div_ceil(widest).min(widest), 1]),
-        (CL_MEM_OBJECT_IMAGE2D_ARRAY, "layered", [1000, 1500, texels.div_ceil(1_500_000).min(256)]),
-        (CL_MEM_OBJECT_IMAGE3D, "solid", [side, side, texels.div_ceil(side * side).min(deepest)]),
+        (
+            CL_MEM_OBJECT_IMAGE2D,
+            "flat",
+            [widest, texels.div_ceil(widest).min(widest), 1],
+        ),
+        (
+            CL_MEM_OBJECT_IMAGE2D_ARRAY,
+            "layered",
+            [1000, 1500, texels.div_ceil(1_500_000).min(256)],
+        ),
+        (
+            CL_MEM_OBJECT_IMAGE3D,
+            "solid",
+            [side, side, texels.div_ceil(side * side).min(deepest)],
+        ),
     ] {
-        let image = match create(&gpu, 0, kind, [CL_RGBA, CL_UNSIGNED_INT32], size, 0, null_mut()) {
+        let image = match create(
+            &gpu,
+            0,
+            kind,
+            [CL_RGBA, CL_UNSIGNED_INT32],
+            size,
+            0,
+            null_mut(),
+        ) {
             Ok(image) => image,
             Err(code) => {
                 assert_eq!(code, CL_MEM_OBJECT_ALLOCATION_FAILURE, "{name}");
@@ -250,17 +344,50 @@ fn an_image_past_the_largest_allocation_is_filled_and_copied_but_not_mapped() {
     let width: usize = gpu.device().info(CL_DEVICE_IMAGE2D_MAX_WIDTH).unwrap();
     let height = (most + (8 << 20)).div_ceil(16 * width).min(width);
     let format = [CL_RGBA, CL_UNSIGNED_INT32];
-    let image = match create(&gpu, 0, CL_MEM_OBJECT_IMAGE2D, format, [width, height, 1], 0, null_mut()) {
+    let image = match create(
+        &gpu,
+        0,
+        CL_MEM_OBJECT_IMAGE2D,
+        format,
+        [width, height, 1],
+        0,
+        null_mut(),
+    ) {
         Ok(image) => image,
         Err(code) => return assert_eq!(code, CL_MEM_OBJECT_ALLOCATION_FAILURE),
     };
     // Columns, since each runs through all of the image's allocations.
     let [left, middle, right] = [0, 1, width - 2].map(|x| [x, 0, 0]);
     let (queue, column, pair) = (gpu.queue(), [1, height, 1], [2, height, 1]);
-    let (colour, rows): (_, Vec<_>) = ([5, 6, 7, 8], (0..height as u32).map(|y| [y, !y, 1, 2]).collect());
-    enqueue!(clEnqueueWriteImage(queue, image, CL_TRUE, left.as_ptr(), column.as_ptr(), 0, 0, source(&rows)));
-    enqueue!(clEnqueueFillImage(queue, image, source(&colour), middle.as_ptr(), column.as_ptr()));
-    enqueue!(clEnqueueCopyImage(queue, image, image, left.as_ptr(), right.as_ptr(), pair.as_ptr()));
+    let (colour, rows): (_, Vec<_>) = (
+        [5, 6, 7, 8],
+        (0..height as u32).map(|y| [y, !y, 1, 2]).collect(),
+    );
+    enqueue!(clEnqueueWriteImage(
+        queue,
+        image,
+        CL_TRUE,
+        left.as_ptr(),
+        column.as_ptr(),
+        0,
+        0,
+        source(&rows)
+    ));
+    enqueue!(clEnqueueFillImage(
+        queue,
+        image,
+        source(&colour),
+        middle.as_ptr(),
+        column.as_ptr()
+    ));
+    enqueue!(clEnqueueCopyImage(
+        queue,
+        image,
+        image,
+        left.as_ptr(),
+        right.as_ptr(),
+        pair.as_ptr()
+    ));
 
     if 16 * width * height > most {
         let mut pitch = 0;
@@ -290,7 +417,10 @@ fn an_image_past_the_largest_allocation_is_filled_and_copied_but_not_mapped() {
         0,
         target(&mut seen)
     ));
-    assert!(seen.into_iter().eq(rows.into_iter().map(|row| [row, colour])));
+    assert!(
+        seen.into_iter()
+            .eq(rows.into_iter().map(|row| [row, colour]))
+    );
     call!(clReleaseMemObject(image));
 }
 
@@ -303,14 +433,28 @@ fn an_image_and_its_buffer_see_each_other_s_writes() {
     }";
     let kernel = gpu.program(text, "").kernel("test").unwrap();
     let buffers = [(); 2].map(|()| gpu.buffer(&[0u8; 24]).unwrap());
-    let images = buffers
-        .each_ref()
-        .map(|buffer| create(&gpu, 0, CL_MEM_OBJECT_IMAGE2D, RGBA8, [2, 2, 1], 12, buffer.raw()).unwrap());
-    (0..).zip(images).for_each(|(index, image)| set_mem(&kernel, index, image));
+    let images = buffers.each_ref().map(|buffer| {
+        create(
+            &gpu,
+            0,
+            CL_MEM_OBJECT_IMAGE2D,
+            RGBA8,
+            [2, 2, 1],
+            12,
+            buffer.raw(),
+        )
+        .unwrap()
+    });
+    (0..)
+        .zip(images)
+        .for_each(|(index, image)| set_mem(&kernel, index, image));
     for value in [10, 20] {
         gpu.write(&buffers[0], &[value; 24]).unwrap();
         gpu.enqueue(&kernel, &[2, 2], &[]).unwrap();
-        assert_eq!(gpu.read(&buffers[1]).unwrap(), [&[value + 1; 8][..], &[0; 4]].concat().repeat(2));
+        assert_eq!(
+            gpu.read(&buffers[1]).unwrap(),
+            [&[value + 1; 8][..], &[0; 4]].concat().repeat(2)
+        );
     }
     release!(clReleaseMemObject, images);
 }
@@ -321,12 +465,28 @@ fn views_and_samplers_change_what_a_kernel_reads() {
     let text = "kernel void test(image2d_t image, sampler_t sampler, global float *out) {
         out[0] = read_imagef(image, sampler, (float2)(1.25f, 0.5f)).x;
     }";
-    let (kernel, out) = (gpu.program(text, "").kernel("test").unwrap(), gpu.buffer(&[0f32]).unwrap());
+    let (kernel, out) = (
+        gpu.program(text, "").kernel("test").unwrap(),
+        gpu.buffer(&[0f32]).unwrap(),
+    );
     let linear = gpu.image([2, 1], &[[51, 0, 0, 0], [188, 0, 0, 0]]).unwrap();
-    let raw = usize::from_ne_bytes(tuff_tests::Arg::value(&linear).1.unwrap().try_into().unwrap()) as cl_mem;
-    let srgb =
-        create(&gpu, CL_MEM_READ_ONLY, CL_MEM_OBJECT_IMAGE2D, [CL_sRGBA, CL_UNORM_INT8], [2, 1, 1], 0, raw)
-            .unwrap();
+    let raw = usize::from_ne_bytes(
+        tuff_tests::Arg::value(&linear)
+            .1
+            .unwrap()
+            .try_into()
+            .unwrap(),
+    ) as cl_mem;
+    let srgb = create(
+        &gpu,
+        CL_MEM_READ_ONLY,
+        CL_MEM_OBJECT_IMAGE2D,
+        [CL_sRGBA, CL_UNORM_INT8],
+        [2, 1, 1],
+        0,
+        raw,
+    )
+    .unwrap();
     let cases = [
         (raw, CL_ADDRESS_REPEAT, 0.2),
         (raw, CL_ADDRESS_CLAMP, 0.0),
@@ -354,17 +514,35 @@ fn narrow_channels_are_read_to_full_precision() {
         out[x] = read_imagef(image, (int2)(x, 0));
         out[64 + x] = read_imagef(image, CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST, (float2)(x + 0.5f, 0.5f));
     }";
-    let (kernel, out) = (gpu.program(text, "").kernel("test").unwrap(), gpu.allocate::<f32>(512).unwrap());
+    let (kernel, out) = (
+        gpu.program(text, "").kernel("test").unwrap(),
+        gpu.allocate::<f32>(512).unwrap(),
+    );
     for (data_type, green_bits) in [(CL_UNORM_SHORT_565, 6), (CL_UNORM_SHORT_555, 5)] {
         let (format, size, green) = ([CL_RGB, data_type], [64, 1, 1], (1u16 << green_bits) - 1);
-        let image =
-            create(&gpu, CL_MEM_READ_ONLY, CL_MEM_OBJECT_IMAGE2D, format, size, 0, null_mut()).unwrap();
+        let image = create(
+            &gpu,
+            CL_MEM_READ_ONLY,
+            CL_MEM_OBJECT_IMAGE2D,
+            format,
+            size,
+            0,
+            null_mut(),
+        )
+        .unwrap();
         let texel = |x: u16| (x / 2) << (5 + green_bits) | (x & green) << 5 | (!x & 31);
-        write_all(&gpu, image, size, bytemuck::cast_slice(&(0..64).map(texel).collect::<Vec<_>>()));
-        gpu.launch(&kernel, &[&[image as usize], &out], &[64], &[]).unwrap();
+        write_all(
+            &gpu,
+            image,
+            size,
+            bytemuck::cast_slice(&(0..64).map(texel).collect::<Vec<_>>()),
+        );
+        gpu.launch(&kernel, &[&[image as usize], &out], &[64], &[])
+            .unwrap();
         for (x, seen) in (0..64).cycle().zip(gpu.read(&out).unwrap().chunks(4)) {
             for (&seen, (value, most)) in
-                seen.iter().zip([(x / 2, 31), (x & green, green), (!x & 31, 31), (1, 1)])
+                seen.iter()
+                    .zip([(x / 2, 31), (x & green, green), (!x & 31, 31), (1, 1)])
             {
                 let expected = f32::from(value) / f32::from(most);
                 let allowed = u32::from(value != 0 && value != most);
@@ -388,9 +566,20 @@ fn a_kernel_reads_and_writes_image_buffers() {
     let kernel = gpu.program(text, "").kernel("test").unwrap();
     let buffers = [[1u32, 2, 3], [0; 3]].map(|values| gpu.buffer(&values).unwrap());
     let images = buffers.each_ref().map(|buffer| {
-        create(&gpu, 0, CL_MEM_OBJECT_IMAGE1D_BUFFER, RGBA8, [3, 1, 1], 0, buffer.raw()).unwrap()
+        create(
+            &gpu,
+            0,
+            CL_MEM_OBJECT_IMAGE1D_BUFFER,
+            RGBA8,
+            [3, 1, 1],
+            0,
+            buffer.raw(),
+        )
+        .unwrap()
     });
-    (0..).zip(images).for_each(|(index, image)| set_mem(&kernel, index, image));
+    (0..)
+        .zip(images)
+        .for_each(|(index, image)| set_mem(&kernel, index, image));
     gpu.enqueue(&kernel, &[3], &[]).unwrap();
     assert_eq!(gpu.read(&buffers[1]).unwrap(), [3, 2, 1]);
     release!(clReleaseMemObject, images);
@@ -399,13 +588,32 @@ fn a_kernel_reads_and_writes_image_buffers() {
 #[test]
 fn bad_images_are_refused() {
     let gpu = tuff();
-    let flat =
-        |format, size, pitch, parent| create(&gpu, 0, CL_MEM_OBJECT_IMAGE2D, format, size, pitch, parent);
+    let flat = |format, size, pitch, parent| {
+        create(&gpu, 0, CL_MEM_OBJECT_IMAGE2D, format, size, pitch, parent)
+    };
     let small = gpu.allocate::<u8>(16).unwrap();
-    assert_eq!(flat([CL_BGRA, CL_FLOAT], [4, 4, 1], 0, null_mut()), Err(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR));
-    assert_eq!(flat([CL_RGx, CL_FLOAT], [4, 4, 1], 0, null_mut()), Err(CL_IMAGE_FORMAT_NOT_SUPPORTED));
-    assert_eq!(flat(RGBA8, [1 << 30, 4, 1], 0, null_mut()), Err(CL_INVALID_IMAGE_SIZE));
-    assert_eq!(flat(RGBA8, [usize::MAX, usize::MAX, 1], 0, null_mut()), Err(CL_INVALID_IMAGE_SIZE));
-    assert_eq!(flat(RGBA8, [4, 4, 1], 64, null_mut()), Err(CL_INVALID_IMAGE_DESCRIPTOR));
-    assert_eq!(flat(RGBA8, [4, 4, 1], 0, small.raw()), Err(CL_INVALID_IMAGE_SIZE));
+    assert_eq!(
+        flat([CL_BGRA, CL_FLOAT], [4, 4, 1], 0, null_mut()),
+        Err(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR)
+    );
+    assert_eq!(
+        flat([CL_RGx, CL_FLOAT], [4, 4, 1], 0, null_mut()),
+        Err(CL_IMAGE_FORMAT_NOT_SUPPORTED)
+    );
+    assert_eq!(
+        flat(RGBA8, [1 << 30, 4, 1], 0, null_mut()),
+        Err(CL_INVALID_IMAGE_SIZE)
+    );
+    assert_eq!(
+        flat(RGBA8, [usize::MAX, usize::MAX, 1], 0, null_mut()),
+        Err(CL_INVALID_IMAGE_SIZE)
+    );
+    assert_eq!(
+        flat(RGBA8, [4, 4, 1], 64, null_mut()),
+        Err(CL_INVALID_IMAGE_DESCRIPTOR)
+    );
+    assert_eq!(
+        flat(RGBA8, [4, 4, 1], 0, small.raw()),
+        Err(CL_INVALID_IMAGE_SIZE)
+    );
 }

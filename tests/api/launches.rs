@@ -45,10 +45,14 @@ fn work_items_know_their_place_with_offsets_and_partial_groups() {
                 size,
             ]
         };
-        let expected =
-            (0..global[1]).flat_map(|y| (0..global[0]).flat_map(move |x| [facts(0, x), facts(1, y)]));
+        let expected = (0..global[1])
+            .flat_map(|y| (0..global[0]).flat_map(move |x| [facts(0, x), facts(1, y)]));
         let expected: Vec<_> = expected.flatten().map(|fact| fact as u64).collect();
-        assert_eq!(gpu.read(&out).unwrap(), expected, "{global:?} at {offset:?}");
+        assert_eq!(
+            gpu.read(&out).unwrap(),
+            expected,
+            "{global:?} at {offset:?}"
+        );
     }
 }
 
@@ -61,18 +65,31 @@ fn a_range_may_pass_the_group_count_limit() {
     );
     let out = gpu.allocate::<u32>(count).unwrap();
     gpu.run(text, "", &[&out], &[1, count], &[1, 1]);
-    assert!(gpu.read(&out).unwrap().into_iter().eq(count as u32..2 * count as u32));
+    assert!(
+        gpu.read(&out)
+            .unwrap()
+            .into_iter()
+            .eq(count as u32..2 * count as u32)
+    );
 }
 
 #[test]
 fn the_default_group_size_suits_any_range() {
     let gpu = tuff();
-    let kernel =
-        gpu.program("kernel void test(global int *count) { atomic_inc(count); }", "").kernel("test").unwrap();
+    let kernel = gpu
+        .program(
+            "kernel void test(global int *count) { atomic_inc(count); }",
+            "",
+        )
+        .kernel("test")
+        .unwrap();
     for global in [&[1][..], &[100_003], &[1000], &[17, 31], &[6, 10, 15], &[0]] {
         let count = gpu.buffer(&[0i32]).unwrap();
         gpu.launch(&kernel, &[&count], global, &[]).unwrap();
-        assert_eq!(gpu.read(&count).unwrap(), [global.iter().product::<usize>() as i32]);
+        assert_eq!(
+            gpu.read(&count).unwrap(),
+            [global.iter().product::<usize>() as i32]
+        );
     }
 }
 
@@ -83,10 +100,14 @@ fn each_launch_keeps_the_arguments_that_it_was_given() {
     kernel void test(global int *out, int at, Large large, global int *absent) {
         out[at] = large.values[at] + large.values[511] + (absent ? 1000 : 0);
     }";
-    let (kernel, out) = (gpu.program(text, "").kernel("test").unwrap(), gpu.buffer(&[0i32; 300]).unwrap());
+    let (kernel, out) = (
+        gpu.program(text, "").kernel("test").unwrap(),
+        gpu.buffer(&[0i32; 300]).unwrap(),
+    );
     set_mem(&kernel, 3, null_mut());
     for at in 0..300 {
-        gpu.launch(&kernel, &[&out, &at, &[at; 512]], &[1], &[]).unwrap();
+        gpu.launch(&kernel, &[&out, &at, &[at; 512]], &[1], &[])
+            .unwrap();
     }
     assert!(gpu.read(&out).unwrap().into_iter().eq((0..600).step_by(2)));
 }
@@ -99,8 +120,18 @@ fn dependent_launches_run_in_order() {
     let mut model: Vec<u32> = (0..64).collect();
     let buffers = [gpu.buffer(&model).unwrap(), gpu.allocate(64).unwrap()];
     for step in 0..1000 {
-        gpu.launch(&kernel, &[&buffers[step % 2], &buffers[1 - step % 2]], &[64], &[8]).unwrap();
-        model = model.iter().rev().map(|value| value.wrapping_mul(3).wrapping_add(1)).collect();
+        gpu.launch(
+            &kernel,
+            &[&buffers[step % 2], &buffers[1 - step % 2]],
+            &[64],
+            &[8],
+        )
+        .unwrap();
+        model = model
+            .iter()
+            .rev()
+            .map(|value| value.wrapping_mul(3).wrapping_add(1))
+            .collect();
     }
     assert_eq!(gpu.read(&buffers[0]).unwrap(), model);
 }
@@ -114,15 +145,30 @@ fn local_arguments_may_change_size_up_to_the_limit() {
         *out = 0;
         for (int i = 0; i < n; i++) *out += a[i] + b[i];
     }";
-    let (kernel, out) = (gpu.program(text, "").kernel("test").unwrap(), gpu.buffer(&[0i64]).unwrap());
+    let (kernel, out) = (
+        gpu.program(text, "").kernel("test").unwrap(),
+        gpu.buffer(&[0i64]).unwrap(),
+    );
     for count in [3, 1001, 3] {
-        gpu.launch(&kernel, &[&out, &Local(count), &Local(8 * count), &(count as i32)], &[1], &[1]).unwrap();
+        gpu.launch(
+            &kernel,
+            &[&out, &Local(count), &Local(8 * count), &(count as i32)],
+            &[1],
+            &[1],
+        )
+        .unwrap();
         assert_eq!(gpu.read(&out).unwrap(), [101 * count as i64]);
     }
     let most = gpu.device().info::<u64>(CL_DEVICE_LOCAL_MEM_SIZE).unwrap() as usize;
     for size in [most, usize::MAX] {
         let refused = gpu.launch(&kernel, &[&out, &Local(size), &Local(8), &0], &[1], &[1]);
-        assert!(matches!(refused, Err(tuff_tests::Error::Call { code: CL_OUT_OF_RESOURCES, .. })));
+        assert!(matches!(
+            refused,
+            Err(tuff_tests::Error::Call {
+                code: CL_OUT_OF_RESOURCES,
+                ..
+            })
+        ));
     }
 }
 
@@ -130,7 +176,10 @@ fn local_arguments_may_change_size_up_to_the_limit() {
 fn a_clone_has_its_own_arguments() {
     let gpu = tuff();
     let kernel = gpu
-        .program("kernel void test(global int *out, int value) { *out += value; }", "")
+        .program(
+            "kernel void test(global int *out, int value) { *out += value; }",
+            "",
+        )
         .kernel("test")
         .unwrap();
     let out = gpu.buffer(&[0i32]).unwrap();
@@ -147,7 +196,10 @@ fn a_clone_has_its_own_arguments() {
 fn each_kind_of_argument_is_checked() {
     let gpu = tuff();
     let text = "kernel void test(global int *out, local int *room, int n, sampler_t s, image2d_t image) {}";
-    let (kernel, out) = (gpu.program(text, "").kernel("test").unwrap(), gpu.buffer(&[0i32]).unwrap());
+    let (kernel, out) = (
+        gpu.program(text, "").kernel("test").unwrap(),
+        gpu.buffer(&[0i32]).unwrap(),
+    );
     let set = |index, size, value| code!(clSetKernelArg(kernel.raw(), index, size, value));
     let (null, buffer) = (std::ptr::null(), [out.raw() as u64]);
     assert_eq!(set(0, 8, null), CL_SUCCESS);
@@ -158,7 +210,14 @@ fn each_kind_of_argument_is_checked() {
     assert_eq!(set(3, 8, source(&buffer)), CL_INVALID_SAMPLER);
     assert_eq!(set(4, 8, source(&buffer)), CL_INVALID_MEM_OBJECT);
     let is_3_1 = gpu.device().info::<u32>(CL_DEVICE_NUMERIC_VERSION).unwrap() >= 3 << 22 | 1 << 12;
-    assert_eq!(set(1, 0, null), if is_3_1 { CL_SUCCESS } else { CL_INVALID_ARG_SIZE });
+    assert_eq!(
+        set(1, 0, null),
+        if is_3_1 {
+            CL_SUCCESS
+        } else {
+            CL_INVALID_ARG_SIZE
+        }
+    );
 }
 
 #[test]
@@ -166,7 +225,10 @@ fn bad_launches_are_refused() {
     let gpu = tuff();
     let text = "kernel void test(global int *out) {} __attribute__((reqd_work_group_size(4, 1, 1))) kernel void fixed() {}";
     let (program, out) = (gpu.program(text, ""), gpu.buffer(&[0i32]).unwrap());
-    let (kernel, fixed) = (program.kernel("test").unwrap(), program.kernel("fixed").unwrap());
+    let (kernel, fixed) = (
+        program.kernel("test").unwrap(),
+        program.kernel("fixed").unwrap(),
+    );
     let launch = |kernel: &tuff_tests::Kernel, global: &[usize], local: &[usize]| match gpu
         .enqueue(kernel, global, local)
     {
@@ -177,12 +239,24 @@ fn bad_launches_are_refused() {
     kernel.set_args(&[&out]).unwrap();
     assert_eq!(launch(&kernel, &[1; 4], &[]), CL_INVALID_WORK_DIMENSION);
     assert_eq!(launch(&kernel, &[5], &[2]), CL_INVALID_WORK_GROUP_SIZE);
-    assert_eq!(launch(&kernel, &[1 << 20], &[1 << 20]), CL_INVALID_WORK_ITEM_SIZE);
-    assert_eq!(launch(&kernel, &[128, 128], &[128, 128]), CL_INVALID_WORK_GROUP_SIZE);
+    assert_eq!(
+        launch(&kernel, &[1 << 20], &[1 << 20]),
+        CL_INVALID_WORK_ITEM_SIZE
+    );
+    assert_eq!(
+        launch(&kernel, &[128, 128], &[128, 128]),
+        CL_INVALID_WORK_GROUP_SIZE
+    );
     assert_eq!(launch(&fixed, &[8], &[2]), CL_INVALID_WORK_GROUP_SIZE);
     assert_eq!(launch(&fixed, &[8], &[]), CL_SUCCESS);
-    assert_eq!(code!(clSetKernelArg(kernel.raw(), 1, 4, source(&[0]))), CL_INVALID_ARG_INDEX);
-    assert_eq!(code!(clSetKernelArg(kernel.raw(), 0, 1, source(&[0]))), CL_INVALID_ARG_SIZE);
+    assert_eq!(
+        code!(clSetKernelArg(kernel.raw(), 1, 4, source(&[0]))),
+        CL_INVALID_ARG_INDEX
+    );
+    assert_eq!(
+        code!(clSetKernelArg(kernel.raw(), 0, 1, source(&[0]))),
+        CL_INVALID_ARG_SIZE
+    );
     drop(out);
     assert_eq!(launch(&kernel, &[4], &[]), CL_INVALID_KERNEL_ARGS);
 }
@@ -192,9 +266,22 @@ fn bad_handles_are_refused_as_arguments() {
     let (gpu, stranger) = (tuff(), tuff());
     let text = "kernel void test(global int *buffer, image2d_t image, sampler_t sampler) {}";
     let kernel = gpu.program(text, "").kernel("test").unwrap();
-    let set = |index, value| code!(clSetKernelArg(kernel.raw(), index, size_of::<cl_mem>(), value));
-    let (own, foreign) = (gpu.allocate::<u8>(4).unwrap(), stranger.allocate::<u8>(4).unwrap());
-    assert_eq!([0, 1, 2].map(|index| set(index, null())), [0, CL_INVALID_MEM_OBJECT, CL_INVALID_SAMPLER]);
+    let set = |index, value| {
+        code!(clSetKernelArg(
+            kernel.raw(),
+            index,
+            size_of::<cl_mem>(),
+            value
+        ))
+    };
+    let (own, foreign) = (
+        gpu.allocate::<u8>(4).unwrap(),
+        stranger.allocate::<u8>(4).unwrap(),
+    );
+    assert_eq!(
+        [0, 1, 2].map(|index| set(index, null())),
+        [0, CL_INVALID_MEM_OBJECT, CL_INVALID_SAMPLER]
+    );
     assert_eq!(
         [1, 2].map(|index| set(index, source(&[own.raw()]))),
         [CL_INVALID_MEM_OBJECT, CL_INVALID_SAMPLER]
@@ -205,13 +292,29 @@ fn bad_handles_are_refused_as_arguments() {
 #[test]
 fn a_kernel_may_have_as_many_arguments_as_the_device_reports() {
     let gpu = tuff();
-    let count = gpu.device().info::<usize>(CL_DEVICE_MAX_PARAMETER_SIZE).unwrap() as i64 / 8 - 1;
+    let count = gpu
+        .device()
+        .info::<usize>(CL_DEVICE_MAX_PARAMETER_SIZE)
+        .unwrap() as i64
+        / 8
+        - 1;
     let each = |form: fn(i64) -> String| (0..count).map(form).collect::<String>();
-    let (list, sum) = (each(|index| format!(", long a{index}")), each(|index| format!(" + a{index}")));
+    let (list, sum) = (
+        each(|index| format!(", long a{index}")),
+        each(|index| format!(" + a{index}")),
+    );
     let (out, values): (_, Vec<_>) = (gpu.buffer(&[0i64]).unwrap(), (0..count).collect());
-    let args: Vec<_> =
-        [&out as &dyn tuff_tests::Arg].into_iter().chain(values.iter().map(|value| value as _)).collect();
-    gpu.run(&format!("kernel void test(global long *out{list}) {{ *out = 0{sum}; }}"), "", &args, &[1], &[]);
+    let args: Vec<_> = [&out as &dyn tuff_tests::Arg]
+        .into_iter()
+        .chain(values.iter().map(|value| value as _))
+        .collect();
+    gpu.run(
+        &format!("kernel void test(global long *out{list}) {{ *out = 0{sum}; }}"),
+        "",
+        &args,
+        &[1],
+        &[],
+    );
     assert_eq!(gpu.read(&out).unwrap(), [values.iter().sum::<i64>()]);
 }
 
@@ -235,7 +338,10 @@ fn pointers_into_many_buffers_are_chosen_stored_and_compared() {
     const COUNT: usize = 30;
     let gpu = tuff();
     let each = |form: fn(usize) -> String| (0..COUNT).map(form).collect::<String>();
-    let (list, names) = (each(|at| format!("global uchar *p{at}, ")), each(|at| format!("p{at}, ")));
+    let (list, names) = (
+        each(|at| format!("global uchar *p{at}, ")),
+        each(|at| format!("p{at}, ")),
+    );
     let text = format!(
         "constant uchar steps[] = {{1, 2}};
         constant uchar *constant step_at[] = {{steps, steps + 1}};
@@ -244,9 +350,14 @@ fn pointers_into_many_buffers_are_chosen_stored_and_compared() {
             mine[get_global_id(0)] += *step_at[get_global_id(0) & 1] + 10 * (mine == again) + (null ? *null : 0);
         }}"
     );
-    let buffers: Vec<_> = (0..COUNT as u8).map(|at| gpu.buffer(&[at; 7]).unwrap()).collect();
-    let mut args: Vec<_> =
-        buffers.iter().chain([&buffers[3]]).map(|buffer| buffer as &dyn tuff_tests::Arg).collect();
+    let buffers: Vec<_> = (0..COUNT as u8)
+        .map(|at| gpu.buffer(&[at; 7]).unwrap())
+        .collect();
+    let mut args: Vec<_> = buffers
+        .iter()
+        .chain([&buffers[3]])
+        .map(|buffer| buffer as &dyn tuff_tests::Arg)
+        .collect();
     args.push(&0u64);
     gpu.run(&text, "", &args, &[7, COUNT], &[]);
     for (at, buffer) in (0..).zip(&buffers) {
@@ -266,8 +377,19 @@ fn a_short_kernel_on_a_large_range_runs_each_work_item_once() {
     for (width, local) in [(2048, &[][..]), (2048, &[16, 4]), (2050, &[2, 8])] {
         let out = gpu.buffer(&vec![1u32; width * 2048]).unwrap();
         gpu.run(text, "", &[&out], &[width, 2048], local);
-        let expected = |at: usize| 1 + if (at % width).is_multiple_of(3) { 0 } else { (at + width) as u32 };
-        assert!(gpu.read(&out).unwrap().into_iter().eq((0..width * 2048).map(expected)));
+        let expected = |at: usize| {
+            1 + if (at % width).is_multiple_of(3) {
+                0
+            } else {
+                (at + width) as u32
+            }
+        };
+        assert!(
+            gpu.read(&out)
+                .unwrap()
+                .into_iter()
+                .eq((0..width * 2048).map(expected))
+        );
     }
 }
 
@@ -283,7 +405,12 @@ fn every_work_item_has_its_own_large_private_arrays() {
     }";
     let out = gpu.allocate::<u32>(1200 * 4).unwrap();
     gpu.run(text, "", &[&out, &1000u32], &[1200, 4], &[6, 2]);
-    assert!(gpu.read(&out).unwrap().into_iter().eq((0..4800).map(|id| id + id % 20 * 1000 + id % 256)));
+    assert!(
+        gpu.read(&out)
+            .unwrap()
+            .into_iter()
+            .eq((0..4800).map(|id| id + id % 20 * 1000 + id % 256))
+    );
 }
 
 /// Each is a kernel of its own, because a driver treats a short branch differently from a long one.

@@ -10,9 +10,21 @@ fn refusal(source: &str) -> String {
         Ok(program) => program,
         Err(error) => return error.to_string(),
     };
-    let (kernel, data) = (program.kernel("test").unwrap(), gpu.buffer(&[0i32; 4]).unwrap());
+    let (kernel, data) = (
+        program.kernel("test").unwrap(),
+        gpu.buffer(&[0i32; 4]).unwrap(),
+    );
     let outcome = gpu.launch(&kernel, &[&data], &[1], &[1]);
-    assert!(matches!(outcome, Err(Error::Call { code: CL_OUT_OF_RESOURCES, .. })), "{outcome:?}");
+    assert!(
+        matches!(
+            outcome,
+            Err(Error::Call {
+                code: CL_OUT_OF_RESOURCES,
+                ..
+            })
+        ),
+        "{outcome:?}"
+    );
     "refused at launch".into()
 }
 
@@ -21,13 +33,18 @@ fn recursion_is_named() {
     let text = "int odd(int); int even(int n) { return !n || odd(n - 1); } int odd(int n) { return n && even(n - 1); }
         kernel void test(global int *p) { *p = even(*p); }";
     let message = refusal(text);
-    assert!(message.contains("recurs") && (message.contains("even") || message.contains("odd")), "{message}");
+    assert!(
+        message.contains("recurs") && (message.contains("even") || message.contains("odd")),
+        "{message}"
+    );
 }
 
 #[test]
 fn too_much_memory_is_refused() {
     let with = |array: &str| {
-        refusal(&format!("kernel void test(global int *p) {{ {array}; a[p[0]] = 1; *p = a[p[1]]; }}"))
+        refusal(&format!(
+            "kernel void test(global int *p) {{ {array}; a[p[0]] = 1; *p = a[p[1]]; }}"
+        ))
     };
     assert!(with("int a[1 << 24]").contains("bytes of private variables"));
     assert_eq!(with("local int a[1 << 24]"), "refused at launch");
@@ -44,7 +61,10 @@ fn too_much_memory_is_refused() {
 fn calls_that_double_at_each_level_are_bounded() {
     let text = |depth: u32| {
         let level = |n| {
-            format!("uint f{n}(uint x) {{ return x & 1 ? f{0}(x >> 1) + 1 : f{0}(x >> 1) * 3; }}\n", n - 1)
+            format!(
+                "uint f{n}(uint x) {{ return x & 1 ? f{0}(x >> 1) + 1 : f{0}(x >> 1) * 3; }}\n",
+                n - 1
+            )
         };
         let levels: String = (1..=depth).map(level).collect();
         format!(
@@ -61,15 +81,19 @@ fn calls_that_double_at_each_level_are_bounded() {
 #[test]
 fn a_thread_with_a_small_stack_can_compile() {
     let gpu = tuff();
-    let text =
-        format!("kernel void test(global int *p) {{ *p = {}*p{}; }}", "(1 + ".repeat(1000), ")".repeat(1000));
+    let text = format!(
+        "kernel void test(global int *p) {{ *p = {}*p{}; }}",
+        "(1 + ".repeat(1000),
+        ")".repeat(1000)
+    );
     let build = || {
         let kernel = gpu.program(&text, "").kernel("test").unwrap();
         kernel.private_bytes(gpu.device()).map(|_| kernel)
     };
     let small = std::thread::Builder::new().stack_size(128 << 10);
     let kernel =
-        std::thread::scope(|scope| small.spawn_scoped(scope, build).unwrap().join().unwrap()).unwrap();
+        std::thread::scope(|scope| small.spawn_scoped(scope, build).unwrap().join().unwrap())
+            .unwrap();
     let value = gpu.buffer(&[5i32]).unwrap();
     gpu.launch(&kernel, &[&value], &[1], &[]).unwrap();
     assert_eq!(gpu.read(&value).unwrap(), [1005]);
@@ -84,15 +108,29 @@ fn a_long_loop_is_right_or_fails() {
     }";
     for (outer, inner) in [(100u32, 100u32), (1, 70_000), (300, 300)] {
         let gpu = tuff();
-        let (kernel, value) = (gpu.program(text, "").kernel("test").unwrap(), gpu.buffer(&[0u32]).unwrap());
-        gpu.launch(&kernel, &[&value, &outer, &inner], &[1], &[]).unwrap();
+        let (kernel, value) = (
+            gpu.program(text, "").kernel("test").unwrap(),
+            gpu.buffer(&[0u32]).unwrap(),
+        );
+        gpu.launch(&kernel, &[&value, &outer, &inner], &[1], &[])
+            .unwrap();
         match gpu.read(&value) {
             Ok(got) => {
-                assert_eq!(got[0], (0..outer * inner).fold(0u32, |x, _| x.wrapping_mul(5).wrapping_add(1)))
+                assert_eq!(
+                    got[0],
+                    (0..outer * inner).fold(0u32, |x, _| x.wrapping_mul(5).wrapping_add(1))
+                )
             }
             Err(error) => {
                 assert!(
-                    outer * inner > 65_535 && matches!(error, Error::Call { code: CL_OUT_OF_RESOURCES, .. })
+                    outer * inner > 65_535
+                        && matches!(
+                            error,
+                            Error::Call {
+                                code: CL_OUT_OF_RESOURCES,
+                                ..
+                            }
+                        )
                 );
                 assert!(gpu.device().name().unwrap().contains("llvmpipe"));
             }
@@ -106,7 +144,9 @@ fn a_new_buffer_never_shows_another_context_s_data() {
     let text = "kernel void test(global uint *to, global const uint *from) { to[get_global_id(0)] = from[get_global_id(0)]; }";
     for count in [64, 1 << 14, 1 << 20] {
         let first = tuff();
-        let held: Vec<_> = (0..4).map(|_| first.buffer(&vec![SECRET; count]).unwrap()).collect();
+        let held: Vec<_> = (0..4)
+            .map(|_| first.buffer(&vec![SECRET; count]).unwrap())
+            .collect();
         first.finish().unwrap();
         drop((held, first));
         let second = tuff();

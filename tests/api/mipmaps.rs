@@ -19,13 +19,28 @@ fn each_level_is_its_own_to_kernels_and_transfers() {
     let (program, format) = (gpu.program(SOURCE, "-cl-std=CL3.0"), [CL_R, CL_FLOAT]);
     let create = |levels: usize| {
         let desc = [CL_MEM_OBJECT_IMAGE2D as usize, 5, 4, 0, 0, 0, 0, levels, 0];
-        try_make!(clCreateImage(gpu.raw(), 0, source(&format).cast(), source(&desc).cast(), null_mut()))
+        try_make!(clCreateImage(
+            gpu.raw(),
+            0,
+            source(&format).cast(),
+            source(&desc).cast(),
+            null_mut()
+        ))
     };
     assert_eq!(create(4), Err(CL_INVALID_IMAGE_DESCRIPTOR));
-    let (image, paint, out) =
-        (create(3).unwrap(), program.kernel("paint").unwrap(), gpu.allocate::<f32>(4).unwrap());
+    let (image, paint, out) = (
+        create(3).unwrap(),
+        program.kernel("paint").unwrap(),
+        gpu.allocate::<f32>(4).unwrap(),
+    );
     for level in 0..2 {
-        gpu.launch(&paint, &[&[image as usize], &level], &[5 >> level, 4 >> level], &[]).unwrap();
+        gpu.launch(
+            &paint,
+            &[&[image as usize], &level],
+            &[5 >> level, 4 >> level],
+            &[],
+        )
+        .unwrap();
     }
     enqueue!(clEnqueueCopyImage(
         gpu.queue(),
@@ -35,9 +50,19 @@ fn each_level_is_its_own_to_kernels_and_transfers() {
         [0, 0, 2].as_ptr(),
         [1, 1, 1].as_ptr()
     ));
-    let sampler = make!(clCreateSampler(gpu.raw(), CL_TRUE, CL_ADDRESS_CLAMP_TO_EDGE, CL_FILTER_NEAREST));
-    gpu.launch(&program.kernel("look").unwrap(), &[&[image as usize], &[sampler as usize], &out], &[1], &[])
-        .unwrap();
+    let sampler = make!(clCreateSampler(
+        gpu.raw(),
+        CL_TRUE,
+        CL_ADDRESS_CLAMP_TO_EDGE,
+        CL_FILTER_NEAREST
+    ));
+    gpu.launch(
+        &program.kernel("look").unwrap(),
+        &[&[image as usize], &[sampler as usize], &out],
+        &[1],
+        &[],
+    )
+    .unwrap();
     assert_eq!(gpu.read(&out).unwrap(), [3.0, 4.0, 11.0, 2.0]);
 
     let (mut pitch, origin) = (0, [0, 0, 1]);
@@ -58,7 +83,10 @@ fn each_level_is_its_own_to_kernels_and_transfers() {
     };
     assert_eq!(map(&mut pitch, 3), Err(CL_INVALID_VALUE));
     let pointer = map(&mut pitch, 2).unwrap();
-    assert_eq!((pitch, bytemuck::cast_slice(mapped(pointer, 16))), (8, &[10f32, 11.0, 10.0, 11.0][..]));
+    assert_eq!(
+        (pitch, bytemuck::cast_slice(mapped(pointer, 16))),
+        (8, &[10f32, 11.0, 10.0, 11.0][..])
+    );
     enqueue!(clEnqueueUnmapMemObject(gpu.queue(), image, pointer));
     call!(clReleaseSampler(sampler));
     call!(clReleaseMemObject(image));
@@ -67,10 +95,25 @@ fn each_level_is_its_own_to_kernels_and_transfers() {
 #[test]
 fn a_copy_between_arrays_takes_each_layer_from_its_level() {
     let (gpu, format) = (tuff(), [CL_R, CL_UNSIGNED_INT16]);
-    let desc = [CL_MEM_OBJECT_IMAGE1D_ARRAY as usize, 652, 0, 0, 48, 0, 0, 8, 0];
+    let desc = [
+        CL_MEM_OBJECT_IMAGE1D_ARRAY as usize,
+        652,
+        0,
+        0,
+        48,
+        0,
+        0,
+        8,
+        0,
+    ];
     let [from, to] = [0, 0x8000].map(|first: u16| {
-        let image =
-            make!(clCreateImage(gpu.raw(), 0, source(&format).cast(), source(&desc).cast(), null_mut()));
+        let image = make!(clCreateImage(
+            gpu.raw(),
+            0,
+            source(&format).cast(),
+            source(&desc).cast(),
+            null_mut()
+        ));
         let texels: Vec<u16> = (first..first + 326 * 48).collect();
         let (origin, size) = ([0, 0, 1], [326, 48, 1]);
         enqueue!(clEnqueueWriteImage(
@@ -106,7 +149,15 @@ fn a_copy_between_arrays_takes_each_layer_from_its_level() {
     ));
     for (index, seen) in (0u16..).zip(seen) {
         let copied = (44..284).contains(&(index % 326)) && (4..41).contains(&(index / 326));
-        assert_eq!(seen, if copied { index - 326 - 7 } else { 0x8000 + index }, "texel {index}");
+        assert_eq!(
+            seen,
+            if copied {
+                index - 326 - 7
+            } else {
+                0x8000 + index
+            },
+            "texel {index}"
+        );
     }
     call!(clReleaseMemObject(from));
     call!(clReleaseMemObject(to));

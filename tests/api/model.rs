@@ -63,14 +63,35 @@ impl Actor<'_> {
     }
 
     fn new_buffer(&mut self) -> Modelled {
-        let (mut words, pinned) = (self.noise(WORDS), *self.random.pick(&[0, CL_MEM_ALLOC_HOST_PTR]));
+        let (mut words, pinned) = (
+            self.noise(WORDS),
+            *self.random.pick(&[0, CL_MEM_ALLOC_HOST_PTR]),
+        );
         if self.random.below(3) == 0 && svm_capabilities(self.gpu) != 0 {
-            let (queue, shared) =
-                (new_queue(self.gpu, 0), code!(clSVMAlloc(self.gpu.raw(), 0, 4 * WORDS, 0)));
-            enqueue!(clEnqueueSVMMemcpy(queue, CL_TRUE, shared, source(&words), 4 * WORDS));
+            let (queue, shared) = (
+                new_queue(self.gpu, 0),
+                code!(clSVMAlloc(self.gpu.raw(), 0, 4 * WORDS, 0)),
+            );
+            enqueue!(clEnqueueSVMMemcpy(
+                queue,
+                CL_TRUE,
+                shared,
+                source(&words),
+                4 * WORDS
+            ));
             call!(clReleaseCommandQueue(queue));
-            let mem = make!(clCreateBuffer(self.gpu.raw(), CL_MEM_USE_HOST_PTR, 4 * WORDS, shared));
-            return Modelled { mem, shared: Some(shared), words, last: None };
+            let mem = make!(clCreateBuffer(
+                self.gpu.raw(),
+                CL_MEM_USE_HOST_PTR,
+                4 * WORDS,
+                shared
+            ));
+            return Modelled {
+                mem,
+                shared: Some(shared),
+                words,
+                last: None,
+            };
         }
         let mem = make!(clCreateBuffer(
             self.gpu.raw(),
@@ -78,7 +99,12 @@ impl Actor<'_> {
             4 * WORDS,
             target(&mut words)
         ));
-        Modelled { mem, shared: None, words, last: None }
+        Modelled {
+            mem,
+            shared: None,
+            words,
+            last: None,
+        }
     }
 
     /// Opens the gates in any order. A thread does so before it blocks, so no two wait for each other.
@@ -89,7 +115,10 @@ impl Actor<'_> {
             call!(clReleaseEvent(gate));
         }
         for event in self.doomed.drain(..) {
-            assert_eq!(code!(clWaitForEvents(1, &event)), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+            assert_eq!(
+                code!(clWaitForEvents(1, &event)),
+                CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
+            );
             assert!(status(event) < 0);
             call!(clReleaseEvent(event));
         }
@@ -102,11 +131,17 @@ impl Actor<'_> {
     /// Enqueues a command that changes buffer `x` and may read `y`. It may wait at a gate, and may be doomed.
     fn change(&mut self, x: usize, y: usize) {
         let queue = *self.random.pick(&self.queues);
-        let mut waits: Vec<_> = [x, y].iter().filter_map(|&index| self.buffers[index].last).collect();
+        let mut waits: Vec<_> = [x, y]
+            .iter()
+            .filter_map(|&index| self.buffers[index].last)
+            .collect();
         let fate = self.random.below(12);
         let mut fails = fate == 0;
         if fate < 3 {
-            self.gates.push((make!(clCreateUserEvent(self.gpu.raw())), if fails { -7 } else { CL_COMPLETE }));
+            self.gates.push((
+                make!(clCreateUserEvent(self.gpu.raw())),
+                if fails { -7 } else { CL_COMPLETE },
+            ));
             waits.extend(self.gates.last().map(|gate| gate.0));
         } else if let (3, Some(&doomed)) = (fate, self.doomed.last()) {
             fails = true;
@@ -114,16 +149,25 @@ impl Actor<'_> {
         }
         let (start, k) = (self.random.below(WORDS), self.random.bits() as u32);
         let count = 1 + self.random.below(WORDS - start);
-        let (to, from, mut words) = (self.buffers[x].mem, self.buffers[y].mem, self.buffers[x].words.clone());
-        let (part, others, [at, bytes]) =
-            (start..start + count, self.buffers[y].words.clone(), [4 * start, 4 * count]);
+        let (to, from, mut words) = (
+            self.buffers[x].mem,
+            self.buffers[y].mem,
+            self.buffers[x].words.clone(),
+        );
+        let (part, others, [at, bytes]) = (
+            start..start + count,
+            self.buffers[y].words.clone(),
+            [4 * start, 4 * count],
+        );
         let (shared, kind) = (self.buffers[x].shared, self.random.below(7));
         let mut event = match kind {
             0 => {
                 let data = self.noise(count);
                 words[part].copy_from_slice(&data);
-                let event =
-                    after!(waits, clEnqueueWriteBuffer(queue, to, CL_FALSE, at, bytes, source(&data)));
+                let event = after!(
+                    waits,
+                    clEnqueueWriteBuffer(queue, to, CL_FALSE, at, bytes, source(&data))
+                );
                 self.sources.push((retained(event), data));
                 event
             }
@@ -132,9 +176,18 @@ impl Actor<'_> {
                 match shared {
                     Some(shared) => after!(
                         waits,
-                        clEnqueueSVMMemFill(queue, shared.wrapping_byte_add(at), source(&[k]), 4, bytes)
+                        clEnqueueSVMMemFill(
+                            queue,
+                            shared.wrapping_byte_add(at),
+                            source(&[k]),
+                            4,
+                            bytes
+                        )
                     ),
-                    None => after!(waits, clEnqueueFillBuffer(queue, to, source(&[k]), 4, at, bytes)),
+                    None => after!(
+                        waits,
+                        clEnqueueFillBuffer(queue, to, source(&[k]), 4, at, bytes)
+                    ),
                 }
             }
             2 if x != y => {
@@ -164,15 +217,20 @@ impl Actor<'_> {
                 call!(clSetKernelArg(kernel.raw(), 2, 4, source(&[k])));
                 if kind == 4 {
                     let commands = CommandBuffer::new(self.gpu, 0).unwrap();
-                    commands.launch(kernel, WORDS, 64).and_then(|_| commands.finalize()).unwrap();
+                    commands
+                        .launch(kernel, WORDS, 64)
+                        .and_then(|_| commands.finalize())
+                        .unwrap();
                     extended_after!(
                         self.gpu,
                         waits,
                         clEnqueueCommandBufferKHR(1, &raw const queue, commands.raw())
                     )
                 } else {
-                    let event =
-                        after!(waits, clEnqueueNDRangeKernel(queue, kernel.raw(), 1, null(), &WORDS, null()));
+                    let event = after!(
+                        waits,
+                        clEnqueueNDRangeKernel(queue, kernel.raw(), 1, null(), &WORDS, null())
+                    );
                     if let Some((pipe, sent)) = piped {
                         call!(clReleaseMemObject(pipe));
                         call!(clReleaseEvent(sent));
@@ -195,23 +253,40 @@ impl Actor<'_> {
     /// A new pipe, and the event of the kernel that writes the words of `from` to it.
     fn send(&mut self, from: cl_mem, waits: &[cl_event]) -> (cl_mem, cl_event) {
         let pipe = make!(clCreatePipe(self.gpu.raw(), 0, 8, WORDS as u32, null()));
-        let (queue, kernel) = (*self.random.pick(&self.queues), self.program.kernel("send").unwrap());
+        let (queue, kernel) = (
+            *self.random.pick(&self.queues),
+            self.program.kernel("send").unwrap(),
+        );
         set_mem(&kernel, 0, pipe);
         set_mem(&kernel, 1, from);
-        (pipe, after!(waits, clEnqueueNDRangeKernel(queue, kernel.raw(), 1, null(), &WORDS, null())))
+        (
+            pipe,
+            after!(
+                waits,
+                clEnqueueNDRangeKernel(queue, kernel.raw(), 1, null(), &WORDS, null())
+            ),
+        )
     }
 
     /// An event that follows `event` only through a semaphore.
     fn relay(&mut self, event: cl_event) -> cl_event {
-        let (semaphore, [from, to]) =
-            (semaphore(self.gpu, &[]), [(); 2].map(|()| *self.random.pick(&self.queues)));
+        let (semaphore, [from, to]) = (
+            semaphore(self.gpu, &[]),
+            [(); 2].map(|()| *self.random.pick(&self.queues)),
+        );
         let signal = extended_after!(
             self.gpu,
             [event],
             clEnqueueSignalSemaphoresKHR(from, 1, &raw const semaphore, 0)
         );
-        let wait = extended_after!(self.gpu, [], clEnqueueWaitSemaphoresKHR(to, 1, &raw const semaphore, 0));
-        [event, signal].into_iter().for_each(|event| call!(clReleaseEvent(event)));
+        let wait = extended_after!(
+            self.gpu,
+            [],
+            clEnqueueWaitSemaphoresKHR(to, 1, &raw const semaphore, 0)
+        );
+        [event, signal]
+            .into_iter()
+            .for_each(|event| call!(clReleaseEvent(event)));
         release_semaphore(self.gpu, semaphore);
         wait
     }
@@ -224,20 +299,46 @@ impl Actor<'_> {
 
     fn check(&mut self, x: usize) {
         self.open_gates();
-        let (queue, mem, bytes) = (*self.random.pick(&self.queues), self.buffers[x].mem, 4 * WORDS);
+        let (queue, mem, bytes) = (
+            *self.random.pick(&self.queues),
+            self.buffers[x].mem,
+            4 * WORDS,
+        );
         let waits: Vec<_> = self.buffers[x].last.into_iter().collect();
         let event = if self.random.below(2) == 0 {
             let mut got = vec![0u32; WORDS];
-            let event = after!(waits, clEnqueueReadBuffer(queue, mem, CL_TRUE, 0, bytes, target(&mut got)));
-            assert!(got == self.buffers[x].words, "a read differs from the model");
+            let event = after!(
+                waits,
+                clEnqueueReadBuffer(queue, mem, CL_TRUE, 0, bytes, target(&mut got))
+            );
+            assert!(
+                got == self.buffers[x].words,
+                "a read differs from the model"
+            );
             event
         } else {
             let (count, access) = (waits.len() as u32, CL_MAP_READ | CL_MAP_WRITE);
-            let list = if waits.is_empty() { null() } else { waits.as_ptr() };
-            let pointer =
-                make!(clEnqueueMapBuffer(queue, mem, CL_TRUE, access, 0, bytes, count, list, null_mut()));
+            let list = if waits.is_empty() {
+                null()
+            } else {
+                waits.as_ptr()
+            };
+            let pointer = make!(clEnqueueMapBuffer(
+                queue,
+                mem,
+                CL_TRUE,
+                access,
+                0,
+                bytes,
+                count,
+                list,
+                null_mut()
+            ));
             let words: &mut [u32] = bytemuck::cast_slice_mut(mapped(pointer, bytes));
-            assert!(*words == *self.buffers[x].words, "a mapping differs from the model");
+            assert!(
+                *words == *self.buffers[x].words,
+                "a mapping differs from the model"
+            );
             words.reverse();
             self.buffers[x].words.reverse();
             after!([], clEnqueueUnmapMemObject(queue, mem, pointer))
@@ -251,19 +352,42 @@ impl Actor<'_> {
             let waits: Vec<_> = buffer.last.into_iter().collect();
             let freed = after!(
                 waits,
-                clEnqueueSVMFree(self.queues[0], 1, (&raw mut shared).cast(), None, null_mut())
+                clEnqueueSVMFree(
+                    self.queues[0],
+                    1,
+                    (&raw mut shared).cast(),
+                    None,
+                    null_mut()
+                )
             );
             call!(clReleaseEvent(freed));
         }
-        buffer.last.into_iter().for_each(|event| call!(clReleaseEvent(event)));
+        buffer
+            .last
+            .into_iter()
+            .for_each(|event| call!(clReleaseEvent(event)));
     }
 }
 
 fn act(gpu: &Gpu, program: &Program, shared: &[usize], seed: u64) {
-    let queues = shared.iter().map(|&queue| queue as cl_command_queue).chain([new_queue(gpu, 0)]).collect();
+    let queues = shared
+        .iter()
+        .map(|&queue| queue as cl_command_queue)
+        .chain([new_queue(gpu, 0)])
+        .collect();
     let (kernel, random) = (program.kernel("mix_in").unwrap(), Random(seed));
     let (buffers, gates, doomed, sources) = Default::default();
-    let mut actor = Actor { gpu, program, queues, kernel, random, buffers, gates, doomed, sources };
+    let mut actor = Actor {
+        gpu,
+        program,
+        queues,
+        kernel,
+        random,
+        buffers,
+        gates,
+        doomed,
+        sources,
+    };
     actor.buffers = (0..4).map(|_| actor.new_buffer()).collect();
     for _ in 0..300 {
         let (x, y) = (actor.random.below(4), actor.random.below(4));
@@ -286,14 +410,20 @@ fn act(gpu: &Gpu, program: &Program, shared: &[usize], seed: u64) {
     }
     (0..4).for_each(|x| actor.check(x));
     call!(clReleaseCommandQueue(actor.queues[shared.len()]));
-    std::mem::take(&mut actor.buffers).into_iter().for_each(|buffer| actor.release(buffer));
+    std::mem::take(&mut actor.buffers)
+        .into_iter()
+        .for_each(|buffer| actor.release(buffer));
 }
 
 fn round(threads: u64, round: u64) {
     let gpu = tuff();
     let program = gpu.program(SOURCE, "-cl-std=CL3.0");
     let device_queue = has_device_enqueue(&gpu).then(|| default_device_queue(&gpu).unwrap());
-    let kinds = [0, CL_QUEUE_PROFILING_ENABLE, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE];
+    let kinds = [
+        0,
+        CL_QUEUE_PROFILING_ENABLE,
+        CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE,
+    ];
     let queues = kinds.map(|kind| new_queue(&gpu, kind) as usize);
     std::thread::scope(|scope| {
         for thread in 0..threads {
@@ -301,14 +431,26 @@ fn round(threads: u64, round: u64) {
             scope.spawn(move || act(gpu, program, &queues, round * threads + thread));
         }
     });
-    queues.into_iter().for_each(|queue| call!(clReleaseCommandQueue(queue as cl_command_queue)));
-    device_queue.into_iter().for_each(|queue| call!(clReleaseCommandQueue(queue)));
+    queues
+        .into_iter()
+        .for_each(|queue| call!(clReleaseCommandQueue(queue as cl_command_queue)));
+    device_queue
+        .into_iter()
+        .for_each(|queue| call!(clReleaseCommandQueue(queue)));
 }
 
 fn resident_mib() -> u64 {
     let status = std::fs::read_to_string("/proc/self/status").unwrap();
-    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap();
-    line.split_whitespace().next().unwrap().parse::<u64>().unwrap() >> 10
+    let line = status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmRSS:"))
+        .unwrap();
+    line.split_whitespace()
+        .next()
+        .unwrap()
+        .parse::<u64>()
+        .unwrap()
+        >> 10
 }
 
 #[test]
@@ -316,8 +458,11 @@ fn random_commands_agree_with_the_model() {
     let Ok(seconds) = std::env::var("TUFF_TEST_SOAK") else {
         return (0..2).for_each(|number| round(3, number));
     };
-    let (start, length, mut sizes) =
-        (Instant::now(), Duration::from_secs(seconds.parse().unwrap()), Vec::new());
+    let (start, length, mut sizes) = (
+        Instant::now(),
+        Duration::from_secs(seconds.parse().unwrap()),
+        Vec::new(),
+    );
     while start.elapsed() < length {
         round(8, sizes.len() as u64);
         sizes.push(resident_mib());

@@ -18,22 +18,36 @@ const SOURCE: &str = "
 #[test]
 fn each_packet_that_fits_is_read_once() {
     let gpu = tuff();
-    let (program, pipe) =
-        (gpu.program(SOURCE, "-cl-std=CL3.0"), make!(clCreatePipe(gpu.raw(), 0, 8, 24, null())));
+    let (program, pipe) = (
+        gpu.program(SOURCE, "-cl-std=CL3.0"),
+        make!(clCreatePipe(gpu.raw(), 0, 8, 24, null())),
+    );
     let [put, take] = ["put", "take"].map(|name| program.kernel(name).unwrap());
     // The counts pass the number of slots.
     for _ in 0..3 {
-        let (refused, counts) = (gpu.buffer(&[0i32]).unwrap(), gpu.buffer(&[0i32; 32]).unwrap());
-        gpu.launch(&put, &[&[pipe as usize], &refused], &[32], &[]).unwrap();
-        gpu.launch(&take, &[&[pipe as usize], &counts], &[32], &[8]).unwrap();
+        let (refused, counts) = (
+            gpu.buffer(&[0i32]).unwrap(),
+            gpu.buffer(&[0i32; 32]).unwrap(),
+        );
+        gpu.launch(&put, &[&[pipe as usize], &refused], &[32], &[])
+            .unwrap();
+        gpu.launch(&take, &[&[pipe as usize], &counts], &[32], &[8])
+            .unwrap();
         let counts = gpu.read(&counts).unwrap();
         assert_eq!(
-            (gpu.read(&refused).unwrap()[0], counts.iter().sum(), counts.iter().max()),
+            (
+                gpu.read(&refused).unwrap()[0],
+                counts.iter().sum(),
+                counts.iter().max()
+            ),
             (8, 24, Some(&1))
         );
     }
     assert_eq!(info!(u32, clGetPipeInfo(pipe, CL_PIPE_MAX_PACKETS)), 24);
-    assert_eq!(code!(clSetKernelArg(put.raw(), 1, 8, source(&[pipe]))), CL_INVALID_MEM_OBJECT);
+    assert_eq!(
+        code!(clSetKernelArg(put.raw(), 1, 8, source(&[pipe]))),
+        CL_INVALID_MEM_OBJECT
+    );
     assert_eq!(
         code!(clEnqueueReadBuffer(
             gpu.queue(),
@@ -48,6 +62,9 @@ fn each_packet_that_fits_is_read_once() {
         )),
         CL_INVALID_MEM_OBJECT
     );
-    assert_eq!(try_make!(clCreatePipe(gpu.raw(), 0, 0, 1, null())), Err(CL_INVALID_PIPE_SIZE));
+    assert_eq!(
+        try_make!(clCreatePipe(gpu.raw(), 0, 0, 1, null())),
+        Err(CL_INVALID_PIPE_SIZE)
+    );
     call!(clReleaseMemObject(pipe));
 }

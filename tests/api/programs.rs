@@ -4,7 +4,12 @@ use crate::raw::*;
 use std::ffi::CStr;
 
 fn from_source(gpu: &Gpu, text: &CStr) -> cl_program {
-    make!(clCreateProgramWithSource(gpu.raw(), 1, &text.as_ptr(), null()))
+    make!(clCreateProgramWithSource(
+        gpu.raw(),
+        1,
+        &text.as_ptr(),
+        null()
+    ))
 }
 
 fn binary_of(program: cl_program) -> Vec<u8> {
@@ -20,7 +25,10 @@ fn binary_of(program: cl_program) -> Vec<u8> {
 }
 
 fn binary_type(gpu: &Gpu, program: cl_program) -> u32 {
-    info!(u32, clGetProgramBuildInfo(program, gpu.device().raw(), CL_PROGRAM_BINARY_TYPE))
+    info!(
+        u32,
+        clGetProgramBuildInfo(program, gpu.device().raw(), CL_PROGRAM_BINARY_TYPE)
+    )
 }
 
 fn link(gpu: &Gpu, options: &CStr, inputs: &[cl_program]) -> Result<cl_program, i32> {
@@ -64,7 +72,10 @@ fn objects_and_libraries_link_into_a_binary_that_loads() {
             None,
             null_mut()
         ));
-        assert_eq!(binary_type(&gpu, program), CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT);
+        assert_eq!(
+            binary_type(&gpu, program),
+            CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT
+        );
         program
     });
     assert_eq!(link(&gpu, c"", &[main]), Err(CL_LINK_PROGRAM_FAILURE));
@@ -75,26 +86,48 @@ fn objects_and_libraries_link_into_a_binary_that_loads() {
     let linked = link(&gpu, c"", &[main, library]).unwrap();
     let binary = binary_of(linked);
     release!(clReleaseProgram, [header, main, helper, library, linked]);
-    let (kernel, value) =
-        (gpu.build_binary(&binary, "").unwrap().kernel("test").unwrap(), gpu.buffer(&[21i32]).unwrap());
+    let (kernel, value) = (
+        gpu.build_binary(&binary, "")
+            .unwrap()
+            .kernel("test")
+            .unwrap(),
+        gpu.buffer(&[21i32]).unwrap(),
+    );
     gpu.launch(&kernel, &[&value], &[1], &[]).unwrap();
     assert_eq!(gpu.read(&value).unwrap(), [42]);
     let cut = gpu.build_binary(&binary[..binary.len() / 2], "");
-    assert!(matches!(cut, Err(tuff_tests::Error::Call { code: CL_INVALID_BINARY, .. })));
+    assert!(matches!(
+        cut,
+        Err(tuff_tests::Error::Call {
+            code: CL_INVALID_BINARY,
+            ..
+        })
+    ));
 }
 
 #[test]
 fn a_program_is_rebuilt_only_while_it_has_no_kernels() {
     let gpu = tuff();
     let program = from_source(&gpu, c"kernel void NAME() {}");
-    let build =
-        |options: &CStr| code!(clBuildProgram(program, 0, null(), options.as_ptr(), None, null_mut()));
+    let build = |options: &CStr| {
+        code!(clBuildProgram(
+            program,
+            0,
+            null(),
+            options.as_ptr(),
+            None,
+            null_mut()
+        ))
+    };
     let kernel = |name: &CStr| try_make!(clCreateKernel(program, name.as_ptr()));
     assert_eq!(kernel(c"one"), Err(CL_INVALID_PROGRAM_EXECUTABLE));
     assert_eq!(build(c"-no-such-option"), CL_INVALID_BUILD_OPTIONS);
     assert_eq!(build(c"-DNAME=1"), CL_BUILD_PROGRAM_FAILURE);
     assert_eq!(
-        info!(i32, clGetProgramBuildInfo(program, gpu.device().raw(), CL_PROGRAM_BUILD_STATUS)),
+        info!(
+            i32,
+            clGetProgramBuildInfo(program, gpu.device().raw(), CL_PROGRAM_BUILD_STATUS)
+        ),
         CL_BUILD_ERROR
     );
     assert_eq!(build(c"-DNAME=one"), CL_SUCCESS);
@@ -112,13 +145,33 @@ fn attributes_read_back_as_they_were_written() {
     let attributes = |program: &tuff_tests::Program| {
         let kernel = program.kernel("test").unwrap();
         let mut text = [0u8; 99];
-        call!(clGetKernelInfo(kernel.raw(), CL_KERNEL_ATTRIBUTES, 99, target(&mut text), null_mut()));
-        CStr::from_bytes_until_nul(&text).unwrap().to_str().unwrap().to_owned()
+        call!(clGetKernelInfo(
+            kernel.raw(),
+            CL_KERNEL_ATTRIBUTES,
+            99,
+            target(&mut text),
+            null_mut()
+        ));
+        CStr::from_bytes_until_nul(&text)
+            .unwrap()
+            .to_str()
+            .unwrap()
+            .to_owned()
     };
-    for attribute in ["vec_type_hint(uchar2)", "vec_type_hint(float)", "reqd_work_group_size(2,3,1)"] {
-        let program = gpu.program(&format!("kernel __attribute__(({attribute})) void test() {{}}"), "");
+    for attribute in [
+        "vec_type_hint(uchar2)",
+        "vec_type_hint(float)",
+        "reqd_work_group_size(2,3,1)",
+    ] {
+        let program = gpu.program(
+            &format!("kernel __attribute__(({attribute})) void test() {{}}"),
+            "",
+        );
         assert_eq!(attributes(&program), attribute);
-        assert_eq!(attributes(&gpu.build_binary(&binary_of(program.raw()), "").unwrap()), "");
+        assert_eq!(
+            attributes(&gpu.build_binary(&binary_of(program.raw()), "").unwrap()),
+            ""
+        );
     }
 }
 
@@ -127,9 +180,14 @@ fn attributes_read_back_as_they_were_written() {
 fn a_binary_of_each_format_version_runs() {
     let gpu = tuff();
     for binary in [include_bytes!("binaries/version-1.bin")] {
-        let kernel = gpu.build_binary(binary, "").unwrap().kernel("sample").unwrap();
+        let kernel = gpu
+            .build_binary(binary, "")
+            .unwrap()
+            .kernel("sample")
+            .unwrap();
         let values = gpu.buffer(&[1f32, 4.0, 9.0, 16.0]).unwrap();
-        gpu.launch(&kernel, &[&values, &Local(16), &[2i32, 100]], &[4], &[4]).unwrap();
+        gpu.launch(&kernel, &[&values, &Local(16), &[2i32, 100]], &[4], &[4])
+            .unwrap();
         assert_eq!(gpu.read(&values).unwrap(), [118.0, 126.0, 134.0, 142.0]);
 
         let mut newer = binary.to_vec();
@@ -138,7 +196,13 @@ fn a_binary_of_each_format_version_runs() {
         damaged[binary.len() / 2] ^= 1;
         for bytes in [&newer[..], &damaged, b"\x7fELF"] {
             let outcome = gpu.build_binary(bytes, "");
-            assert!(matches!(outcome, Err(tuff_tests::Error::Call { code: CL_INVALID_BINARY, .. })));
+            assert!(matches!(
+                outcome,
+                Err(tuff_tests::Error::Call {
+                    code: CL_INVALID_BINARY,
+                    ..
+                })
+            ));
         }
     }
 }

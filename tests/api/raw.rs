@@ -90,10 +90,19 @@ pub fn svm_capabilities(gpu: &Gpu) -> u64 {
 
 /// `sharing` holds any further properties.
 pub fn semaphore(gpu: &Gpu, sharing: &[u64]) -> *mut c_void {
-    let (properties, mut code) =
-        ([&[CL_SEMAPHORE_TYPE_KHR, CL_SEMAPHORE_TYPE_BINARY_KHR].map(u64::from), sharing, &[0]].concat(), 1);
-    let made =
-        extended!(gpu, clCreateSemaphoreWithPropertiesKHR(gpu.raw(), properties.as_ptr(), &raw mut code));
+    let (properties, mut code) = (
+        [
+            &[CL_SEMAPHORE_TYPE_KHR, CL_SEMAPHORE_TYPE_BINARY_KHR].map(u64::from),
+            sharing,
+            &[0],
+        ]
+        .concat(),
+        1,
+    );
+    let made = extended!(
+        gpu,
+        clCreateSemaphoreWithPropertiesKHR(gpu.raw(), properties.as_ptr(), &raw mut code)
+    );
     assert_eq!(code, 0);
     made
 }
@@ -112,14 +121,23 @@ pub fn target<T>(values: &mut [T]) -> *mut c_void {
 }
 
 pub fn noise(random: &mut Random, len: usize) -> Vec<u8> {
-    let mut bytes: Vec<_> = (0..len.div_ceil(8)).flat_map(|_| random.bits().to_le_bytes()).collect();
+    let mut bytes: Vec<_> = (0..len.div_ceil(8))
+        .flat_map(|_| random.bits().to_le_bytes())
+        .collect();
     bytes.truncate(len);
     bytes
 }
 
 pub fn read(queue: cl_command_queue, buffer: cl_mem, len: usize) -> Vec<u8> {
     let mut bytes = vec![0; len];
-    enqueue!(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, len, target(&mut bytes)));
+    enqueue!(clEnqueueReadBuffer(
+        queue,
+        buffer,
+        CL_TRUE,
+        0,
+        len,
+        target(&mut bytes)
+    ));
     bytes
 }
 
@@ -130,28 +148,49 @@ pub fn mapped<'a>(pointer: *mut c_void, len: usize) -> &'a mut [u8] {
 }
 
 pub fn new_queue(gpu: &Gpu, properties: cl_command_queue_properties) -> cl_command_queue {
-    make!(clCreateCommandQueue(gpu.raw(), gpu.device().raw(), properties))
+    make!(clCreateCommandQueue(
+        gpu.raw(),
+        gpu.device().raw(),
+        properties
+    ))
 }
 
 pub fn has_device_enqueue(gpu: &Gpu) -> bool {
-    gpu.device().info::<u64>(CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES).unwrap() != 0
+    gpu.device()
+        .info::<u64>(CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES)
+        .unwrap()
+        != 0
 }
 
 pub fn default_device_queue(gpu: &Gpu) -> Result<cl_command_queue, i32> {
-    let bits = CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+    let bits =
+        CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
     let properties = [CL_QUEUE_PROPERTIES.into(), bits, 0];
-    try_make!(clCreateCommandQueueWithProperties(gpu.raw(), gpu.device().raw(), properties.as_ptr()))
+    try_make!(clCreateCommandQueueWithProperties(
+        gpu.raw(),
+        gpu.device().raw(),
+        properties.as_ptr()
+    ))
 }
 
 pub fn status(event: cl_event) -> i32 {
-    info!(i32, clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS))
+    info!(
+        i32,
+        clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS)
+    )
 }
 
 pub fn set_mem(kernel: &tuff_tests::Kernel, index: u32, handle: *mut c_void) {
-    call!(clSetKernelArg(kernel.raw(), index, size_of::<cl_mem>(), source(&[handle])));
+    call!(clSetKernelArg(
+        kernel.raw(),
+        index,
+        size_of::<cl_mem>(),
+        source(&[handle])
+    ));
 }
 
 /// The offset of each row of a rectangle that starts at `start`.
 pub fn rows(start: usize, pitches: [usize; 2], region: [usize; 3]) -> impl Iterator<Item = usize> {
-    (0..region[2]).flat_map(move |z| (0..region[1]).map(move |y| start + y * pitches[0] + z * pitches[1]))
+    (0..region[2])
+        .flat_map(move |z| (0..region[1]).map(move |y| start + y * pitches[0] + z * pitches[1]))
 }

@@ -2,16 +2,36 @@
 
 use crate::raw::*;
 
-fn signal(gpu: &Gpu, queue: cl_command_queue, semaphore: *mut c_void, after: &[cl_event]) -> cl_event {
-    extended_after!(gpu, *after, clEnqueueSignalSemaphoresKHR(queue, 1, &raw const semaphore, 0))
+fn signal(
+    gpu: &Gpu,
+    queue: cl_command_queue,
+    semaphore: *mut c_void,
+    after: &[cl_event],
+) -> cl_event {
+    extended_after!(
+        gpu,
+        *after,
+        clEnqueueSignalSemaphoresKHR(queue, 1, &raw const semaphore, 0)
+    )
 }
 
-fn wait(gpu: &Gpu, queue: cl_command_queue, semaphore: *mut c_void, after: &[cl_event]) -> cl_event {
-    extended_after!(gpu, *after, clEnqueueWaitSemaphoresKHR(queue, 1, &raw const semaphore, 0))
+fn wait(
+    gpu: &Gpu,
+    queue: cl_command_queue,
+    semaphore: *mut c_void,
+    after: &[cl_event],
+) -> cl_event {
+    extended_after!(
+        gpu,
+        *after,
+        clEnqueueWaitSemaphoresKHR(queue, 1, &raw const semaphore, 0)
+    )
 }
 
 fn release(events: &[cl_event]) {
-    events.iter().for_each(|&event| call!(clReleaseEvent(event)));
+    events
+        .iter()
+        .for_each(|&event| call!(clReleaseEvent(event)));
 }
 
 #[test]
@@ -40,12 +60,24 @@ fn waits_take_signals_in_the_order_of_their_enqueueing() {
 #[test]
 fn a_failed_signal_fails_its_wait_and_no_later_one() {
     let gpu = tuff();
-    let (other, semaphore, gate) =
-        (new_queue(&gpu, 0), semaphore(&gpu, &[]), make!(clCreateUserEvent(gpu.raw())));
-    let doomed = [signal(&gpu, other, semaphore, &[gate]), wait(&gpu, gpu.queue(), semaphore, &[])];
+    let (other, semaphore, gate) = (
+        new_queue(&gpu, 0),
+        semaphore(&gpu, &[]),
+        make!(clCreateUserEvent(gpu.raw())),
+    );
+    let doomed = [
+        signal(&gpu, other, semaphore, &[gate]),
+        wait(&gpu, gpu.queue(), semaphore, &[]),
+    ];
     call!(clSetUserEventStatus(gate, -1));
-    assert_eq!(code!(clWaitForEvents(1, &doomed[1])), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
-    let sound = [wait(&gpu, gpu.queue(), semaphore, &[]), signal(&gpu, other, semaphore, &[])];
+    assert_eq!(
+        code!(clWaitForEvents(1, &doomed[1])),
+        CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
+    );
+    let sound = [
+        wait(&gpu, gpu.queue(), semaphore, &[]),
+        signal(&gpu, other, semaphore, &[]),
+    ];
     call!(clWaitForEvents(2, sound.as_ptr()));
     release(&[&doomed[..], &sound, &[gate]].concat());
     release_semaphore(&gpu, semaphore);
@@ -56,12 +88,26 @@ fn a_failed_signal_fails_its_wait_and_no_later_one() {
 fn a_signal_reaches_another_context_through_a_file_descriptor() {
     let (gpu, other) = (tuff(), tuff());
     let kinds = [
-        ("cl_khr_external_semaphore_opaque_fd", CL_SEMAPHORE_HANDLE_OPAQUE_FD_KHR),
-        ("cl_khr_external_semaphore_sync_fd", CL_SEMAPHORE_HANDLE_SYNC_FD_KHR),
+        (
+            "cl_khr_external_semaphore_opaque_fd",
+            CL_SEMAPHORE_HANDLE_OPAQUE_FD_KHR,
+        ),
+        (
+            "cl_khr_external_semaphore_sync_fd",
+            CL_SEMAPHORE_HANDLE_SYNC_FD_KHR,
+        ),
     ];
-    for (_, kind) in kinds.into_iter().filter(|row| gpu.device().has_extension(row.0)) {
-        let (exported, mut fd) =
-            (semaphore(&gpu, &[CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR, kind.into(), 0]), -2);
+    for (_, kind) in kinds
+        .into_iter()
+        .filter(|row| gpu.device().has_extension(row.0))
+    {
+        let (exported, mut fd) = (
+            semaphore(
+                &gpu,
+                &[CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR, kind.into(), 0],
+            ),
+            -2,
+        );
         let signalled = signal(&gpu, gpu.queue(), exported, &[]);
         let code: i32 = extended!(
             gpu,
@@ -72,6 +118,8 @@ fn a_signal_reaches_another_context_through_a_file_descriptor() {
         let waited = wait(&other, other.queue(), imported, &[]);
         call!(clWaitForEvents(1, &waited));
         release(&[signalled, waited]);
-        [exported, imported].into_iter().for_each(|semaphore| release_semaphore(&gpu, semaphore));
+        [exported, imported]
+            .into_iter()
+            .for_each(|semaphore| release_semaphore(&gpu, semaphore));
     }
 }

@@ -12,13 +12,29 @@ const SOURCE: &str = "typedef struct Node { global struct Node *next; ulong valu
 fn kinds(gpu: &Gpu) -> impl Iterator<Item = u64> {
     let all = [
         (CL_DEVICE_SVM_COARSE_GRAIN_BUFFER, 0),
-        (CL_DEVICE_SVM_FINE_GRAIN_BUFFER, CL_MEM_SVM_FINE_GRAIN_BUFFER),
+        (
+            CL_DEVICE_SVM_FINE_GRAIN_BUFFER,
+            CL_MEM_SVM_FINE_GRAIN_BUFFER,
+        ),
     ];
-    all.into_iter().filter(|row| svm_capabilities(gpu) & row.0 != 0).map(|row| row.1)
+    all.into_iter()
+        .filter(|row| svm_capabilities(gpu) & row.0 != 0)
+        .map(|row| row.1)
 }
 
-fn with_mapping<T>(gpu: &Gpu, pointer: *mut c_void, bytes: usize, look: impl FnOnce(&mut [u8]) -> T) -> T {
-    enqueue!(clEnqueueSVMMap(gpu.queue(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, pointer, bytes));
+fn with_mapping<T>(
+    gpu: &Gpu,
+    pointer: *mut c_void,
+    bytes: usize,
+    look: impl FnOnce(&mut [u8]) -> T,
+) -> T {
+    enqueue!(clEnqueueSVMMap(
+        gpu.queue(),
+        CL_TRUE,
+        CL_MAP_READ | CL_MAP_WRITE,
+        pointer,
+        bytes
+    ));
     let seen = look(mapped(pointer, bytes));
     enqueue!(clEnqueueSVMUnmap(gpu.queue(), pointer));
     seen
@@ -28,20 +44,36 @@ fn with_mapping<T>(gpu: &Gpu, pointer: *mut c_void, bytes: usize, look: impl FnO
 fn a_list_that_the_host_links_across_allocations_is_followed() {
     let gpu = tuff();
     for flags in kinds(&gpu) {
-        let (walk, sum) = (gpu.program(SOURCE, "").kernel("walk").unwrap(), gpu.allocate::<u64>(1).unwrap());
-        let nodes = [(); 3].map(|()| code!(clSVMAlloc(gpu.raw(), flags, 48, 0)).wrapping_byte_add(16));
+        let (walk, sum) = (
+            gpu.program(SOURCE, "").kernel("walk").unwrap(),
+            gpu.allocate::<u64>(1).unwrap(),
+        );
+        let nodes =
+            [(); 3].map(|()| code!(clSVMAlloc(gpu.raw(), flags, 48, 0)).wrapping_byte_add(16));
         for (at, &node) in nodes.iter().enumerate() {
-            let words = [nodes.get(at + 1).map_or(0, |&next| next as u64), 10u64.pow(at as u32)];
-            with_mapping(&gpu, node, 16, |bytes| bytes.copy_from_slice(bytemuck::bytes_of(&words)));
+            let words = [
+                nodes.get(at + 1).map_or(0, |&next| next as u64),
+                10u64.pow(at as u32),
+            ];
+            with_mapping(&gpu, node, 16, |bytes| {
+                bytes.copy_from_slice(bytemuck::bytes_of(&words))
+            });
         }
         call!(clSetKernelArgSVMPointer(walk.raw(), 0, nodes[0]));
-        call!(clSetKernelExecInfo(walk.raw(), CL_KERNEL_EXEC_INFO_SVM_PTRS, 16, source(&nodes[1..])));
+        call!(clSetKernelExecInfo(
+            walk.raw(),
+            CL_KERNEL_EXEC_INFO_SVM_PTRS,
+            16,
+            source(&nodes[1..])
+        ));
         set_mem(&walk, 1, sum.raw());
         (0..2).for_each(|_| gpu.enqueue(&walk, &[1], &[]).unwrap());
         assert_eq!(gpu.read(&sum).unwrap(), [114]);
         assert_eq!(with_mapping(&gpu, nodes[2], 16, |bytes| bytes[8]), 102);
         gpu.finish().unwrap();
-        nodes.into_iter().for_each(|node| code!(clSVMFree(gpu.raw(), node.wrapping_byte_sub(16))));
+        nodes
+            .into_iter()
+            .for_each(|node| code!(clSVMFree(gpu.raw(), node.wrapping_byte_sub(16))));
     }
 }
 
@@ -49,16 +81,34 @@ fn a_list_that_the_host_links_across_allocations_is_followed() {
 fn an_argument_may_point_anywhere_in_its_allocation() {
     let gpu = tuff();
     for flags in kinds(&gpu) {
-        let (back, start) =
-            (gpu.program(SOURCE, "").kernel("back").unwrap(), code!(clSVMAlloc(gpu.raw(), flags, 300, 1024)));
+        let (back, start) = (
+            gpu.program(SOURCE, "").kernel("back").unwrap(),
+            code!(clSVMAlloc(gpu.raw(), flags, 300, 1024)),
+        );
         assert!(!start.is_null() && start.addr().is_multiple_of(1024));
         for offset in [0, 1, 128, 299] {
             let (mut got, by) = ([0u8; 300], offset.min(2));
-            enqueue!(clEnqueueSVMMemFill(gpu.queue(), start, source(&[9u8]), 1, 300));
-            call!(clSetKernelArgSVMPointer(back.raw(), 0, start.wrapping_byte_add(offset)));
+            enqueue!(clEnqueueSVMMemFill(
+                gpu.queue(),
+                start,
+                source(&[9u8]),
+                1,
+                300
+            ));
+            call!(clSetKernelArgSVMPointer(
+                back.raw(),
+                0,
+                start.wrapping_byte_add(offset)
+            ));
             call!(clSetKernelArg(back.raw(), 1, 4, source(&[by as i32])));
             gpu.enqueue(&back, &[3], &[]).unwrap();
-            enqueue!(clEnqueueSVMMemcpy(gpu.queue(), CL_TRUE, target(&mut got), start, 300));
+            enqueue!(clEnqueueSVMMemcpy(
+                gpu.queue(),
+                CL_TRUE,
+                target(&mut got),
+                start,
+                300
+            ));
             let mut expected = [9; 300];
             expected[offset - by..][..3].copy_from_slice(&[1, 2, 3]);
             assert_eq!(got, expected);
@@ -72,35 +122,72 @@ fn a_buffer_over_shared_memory_is_that_memory() {
     let gpu = tuff();
     for flags in kinds(&gpu) {
         let start = code!(clSVMAlloc(gpu.raw(), flags, 512, 0));
-        let buffer = make!(clCreateBuffer(gpu.raw(), CL_MEM_USE_HOST_PTR, 384, start.wrapping_byte_add(128)));
-        let part = make!(clCreateSubBuffer(buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, source(&[128usize, 4])));
-        assert_eq!(info!(u32, clGetMemObjectInfo(part, CL_MEM_USES_SVM_POINTER)), CL_TRUE);
+        let buffer = make!(clCreateBuffer(
+            gpu.raw(),
+            CL_MEM_USE_HOST_PTR,
+            384,
+            start.wrapping_byte_add(128)
+        ));
+        let part = make!(clCreateSubBuffer(
+            buffer,
+            0,
+            CL_BUFFER_CREATE_TYPE_REGION,
+            source(&[128usize, 4])
+        ));
+        assert_eq!(
+            info!(u32, clGetMemObjectInfo(part, CL_MEM_USES_SVM_POINTER)),
+            CL_TRUE
+        );
         assert_eq!(info!(usize, clGetMemObjectInfo(part, CL_MEM_OFFSET)), 128);
-        enqueue!(clEnqueueSVMMemcpy(gpu.queue(), CL_TRUE, start.wrapping_byte_add(256), source(b"tuff"), 4));
+        enqueue!(clEnqueueSVMMemcpy(
+            gpu.queue(),
+            CL_TRUE,
+            start.wrapping_byte_add(256),
+            source(b"tuff"),
+            4
+        ));
         assert_eq!(read(gpu.queue(), part, 4), b"tuff");
-        [part, buffer].into_iter().for_each(|mem| call!(clReleaseMemObject(mem)));
+        [part, buffer]
+            .into_iter()
+            .for_each(|mem| call!(clReleaseMemObject(mem)));
         code!(clSVMFree(gpu.raw(), start));
     }
 }
 
 #[test]
 fn a_free_callback_runs_in_its_turn_and_before_its_event_ends() {
-    extern "C" fn note(_: cl_command_queue, count: u32, _: *const *const c_void, seen: *mut c_void) {
+    extern "C" fn note(
+        _: cl_command_queue,
+        count: u32,
+        _: *const *const c_void,
+        seen: *mut c_void,
+    ) {
         mapped(seen, 1)[0] = count as u8;
     }
     let gpu = tuff();
     for flags in kinds(&gpu) {
-        let (mut pointer, gate, mut seen) =
-            (code!(clSVMAlloc(gpu.raw(), flags, 8, 0)), make!(clCreateUserEvent(gpu.raw())), [0u8]);
+        let (mut pointer, gate, mut seen) = (
+            code!(clSVMAlloc(gpu.raw(), flags, 8, 0)),
+            make!(clCreateUserEvent(gpu.raw())),
+            [0u8],
+        );
         let freed = after!(
             [gate],
-            clEnqueueSVMFree(gpu.queue(), 1, (&raw mut pointer).cast(), Some(note), target(&mut seen))
+            clEnqueueSVMFree(
+                gpu.queue(),
+                1,
+                (&raw mut pointer).cast(),
+                Some(note),
+                target(&mut seen)
+            )
         );
         assert!(status(freed) > 0 && seen == [0]);
         call!(clSetUserEventStatus(gate, CL_COMPLETE));
         call!(clWaitForEvents(1, &freed));
         assert_eq!(seen, [1]);
-        [gate, freed].into_iter().for_each(|event| call!(clReleaseEvent(event)));
+        [gate, freed]
+            .into_iter()
+            .for_each(|event| call!(clReleaseEvent(event)));
         code!(clSVMFree(gpu.raw(), pointer));
     }
 }
@@ -108,18 +195,47 @@ fn a_free_callback_runs_in_its_turn_and_before_its_event_ends() {
 #[test]
 fn misuse_is_refused() {
     let gpu = tuff();
-    for (flags, bytes, alignment) in
-        [(0, 0, 0), (0, usize::MAX, 0), (0, 8, 3), (CL_MEM_SVM_ATOMICS, 8, 0), (CL_MEM_USE_HOST_PTR, 8, 0)]
-    {
+    for (flags, bytes, alignment) in [
+        (0, 0, 0),
+        (0, usize::MAX, 0),
+        (0, 8, 3),
+        (CL_MEM_SVM_ATOMICS, 8, 0),
+        (CL_MEM_USE_HOST_PTR, 8, 0),
+    ] {
         assert!(code!(clSVMAlloc(gpu.raw(), flags, bytes, alignment)).is_null());
     }
     let (mut own, able) = ([0u8; 8], svm_capabilities(&gpu) != 0);
     let (queue, own) = (gpu.queue(), target(&mut own));
     let codes = [
-        code!(clEnqueueSVMMemFill(queue, own, own, 1, 8, 0, null(), null_mut())),
-        code!(clEnqueueSVMMemcpy(queue, CL_TRUE, own, own.wrapping_byte_add(1), 4, 0, null(), null_mut())),
+        code!(clEnqueueSVMMemFill(
+            queue,
+            own,
+            own,
+            1,
+            8,
+            0,
+            null(),
+            null_mut()
+        )),
+        code!(clEnqueueSVMMemcpy(
+            queue,
+            CL_TRUE,
+            own,
+            own.wrapping_byte_add(1),
+            4,
+            0,
+            null(),
+            null_mut()
+        )),
     ];
-    assert_eq!(codes, if able { [CL_INVALID_VALUE, CL_MEM_COPY_OVERLAP] } else { [CL_INVALID_OPERATION; 2] });
+    assert_eq!(
+        codes,
+        if able {
+            [CL_INVALID_VALUE, CL_MEM_COPY_OVERLAP]
+        } else {
+            [CL_INVALID_OPERATION; 2]
+        }
+    );
 }
 
 #[test]
@@ -137,11 +253,17 @@ fn a_device_address_is_an_argument() {
         info!(u64, clGetMemObjectInfo(buffer, CL_MEM_DEVICE_ADDRESS_EXT)),
     );
     code |= {
-        let set: i32 = extended!(gpu, clSetKernelArgDevicePointerEXT(back.raw(), 0, address + 5));
+        let set: i32 = extended!(
+            gpu,
+            clSetKernelArgDevicePointerEXT(back.raw(), 0, address + 5)
+        );
         set
     };
     call!(clSetKernelArg(back.raw(), 1, 4, source(&[5])));
     gpu.enqueue(&back, &[8], &[]).unwrap();
-    assert_eq!((code, read(gpu.queue(), buffer, 8)), (0, vec![1, 2, 3, 4, 5, 6, 7, 8]));
+    assert_eq!(
+        (code, read(gpu.queue(), buffer, 8)),
+        (0, vec![1, 2, 3, 4, 5, 6, 7, 8])
+    );
     call!(clReleaseMemObject(buffer));
 }

@@ -14,15 +14,30 @@ fn multiply_in_a_loop(seed: u64) {
     let (gpu, mut random) = (tuff(), Random(seed));
     // Without doubles, the same bytes move as integers.
     let doubles = gpu.device().has_extension("cl_khr_fp64");
-    let encode = |x: f64| if doubles { x.to_bits() } else { x as i64 as u64 };
-    let kernel =
-        gpu.program(MULTIPLY, if doubles { "" } else { "-w -D double2=long2" }).kernel("test").unwrap();
+    let encode = |x: f64| {
+        if doubles {
+            x.to_bits()
+        } else {
+            x as i64 as u64
+        }
+    };
+    let kernel = gpu
+        .program(MULTIPLY, if doubles { "" } else { "-w -D double2=long2" })
+        .kernel("test")
+        .unwrap();
     let buffers = [(); 3].map(|()| gpu.allocate::<u64>(4096).unwrap());
     for round in 0..60 {
         let items = [4096, 4064][round % 2];
-        let inputs = [(); 2].map(|()| (0..items).map(|_| random.below(1000) as f64).collect::<Vec<_>>());
+        let inputs = [(); 2].map(|()| {
+            (0..items)
+                .map(|_| random.below(1000) as f64)
+                .collect::<Vec<_>>()
+        });
         let unaligned = inputs.each_ref().map(|values| {
-            [0; 3].into_iter().chain(values.iter().flat_map(|&x| encode(x).to_le_bytes())).collect::<Vec<_>>()
+            [0; 3]
+                .into_iter()
+                .chain(values.iter().flat_map(|&x| encode(x).to_le_bytes()))
+                .collect::<Vec<_>>()
         });
         for (buffer, bytes) in buffers.iter().zip(&unaligned) {
             enqueue!(clEnqueueWriteBuffer(
@@ -34,7 +49,13 @@ fn multiply_in_a_loop(seed: u64) {
                 source(&bytes[3..])
             ));
         }
-        gpu.launch(&kernel, &[&buffers[0], &buffers[1], &buffers[2]], &[items], &[32]).unwrap();
+        gpu.launch(
+            &kernel,
+            &[&buffers[0], &buffers[1], &buffers[2]],
+            &[items],
+            &[32],
+        )
+        .unwrap();
         let mut seen = vec![0; items];
         gpu.read_into(&buffers[2], &mut seen).unwrap();
         let pairs = inputs[0].chunks(2).zip(inputs[1].chunks(2));
@@ -56,15 +77,27 @@ fn two_threads_with_a_context_each() {
 #[test]
 fn threads_share_a_queue_and_wait_for_each_other() {
     let gpu = tuff();
-    let gates: Vec<_> = (0..4 * 50 + 1).map(|_| make!(clCreateUserEvent(gpu.raw())) as usize).collect();
+    let gates: Vec<_> = (0..4 * 50 + 1)
+        .map(|_| make!(clCreateUserEvent(gpu.raw())) as usize)
+        .collect();
     let work = |index: usize| {
         let buffer = gpu.allocate::<u8>(1 << 14).unwrap();
         for round in 0..50 {
             let value = (index * 50 + round) as u8;
-            enqueue!(clEnqueueFillBuffer(gpu.queue(), buffer.raw(), source(&[value]), 1, 0, 1 << 14));
+            enqueue!(clEnqueueFillBuffer(
+                gpu.queue(),
+                buffer.raw(),
+                source(&[value]),
+                1,
+                0,
+                1 << 14
+            ));
             assert_eq!(read(gpu.queue(), buffer.raw(), 100), [value; 100]);
             call!(clWaitForEvents(1, &(gates[4 * round + index] as cl_event)));
-            call!(clSetUserEventStatus(gates[4 * round + index + 1] as cl_event, CL_COMPLETE));
+            call!(clSetUserEventStatus(
+                gates[4 * round + index + 1] as cl_event,
+                CL_COMPLETE
+            ));
         }
     };
     call!(clSetUserEventStatus(gates[0] as cl_event, CL_COMPLETE));

@@ -31,29 +31,58 @@ fn every_type_is_copied_at_every_stride() {
     let gpu = tuff();
     let bytes: Vec<u8> = (0..REGION).map(|at| (at % 251 + 1) as u8).collect();
     let input = gpu.buffer(&bytes).unwrap();
-    let mut scalars = vec![("char", 1), ("uchar", 1), ("short", 2), ("ushort", 2), ("int", 4), ("uint", 4)];
+    let mut scalars = vec![
+        ("char", 1),
+        ("uchar", 1),
+        ("short", 2),
+        ("ushort", 2),
+        ("int", 4),
+        ("uint", 4),
+    ];
     scalars.extend([("long", 8), ("ulong", 8), ("float", 4)]);
-    scalars.extend(gpu.device().has_extension("cl_khr_fp64").then_some(("double", 8)));
-    scalars.extend(gpu.device().has_extension("cl_khr_fp16").then_some(("half", 2)));
+    scalars.extend(
+        gpu.device()
+            .has_extension("cl_khr_fp64")
+            .then_some(("double", 8)),
+    );
+    scalars.extend(
+        gpu.device()
+            .has_extension("cl_khr_fp16")
+            .then_some(("half", 2)),
+    );
     for (scalar, size) in scalars {
-        let kernel =
-            gpu.program(SOURCE, &format!("-DS={scalar} -DBYTES={LOCAL_BYTES}")).kernel("test").unwrap();
-        for (group, stride) in [256, 170, 85].into_iter().flat_map(|group| [1, 3, 4, 5].map(|by| (group, by)))
+        let kernel = gpu
+            .program(SOURCE, &format!("-DS={scalar} -DBYTES={LOCAL_BYTES}"))
+            .kernel("test")
+            .unwrap();
+        for (group, stride) in [256, 170, 85]
+            .into_iter()
+            .flat_map(|group| [1, 3, 4, 5].map(|by| (group, by)))
         {
             let output = gpu.buffer(&vec![0u8; WIDTHS.len() * REGION]).unwrap();
-            let launched = gpu.launch(&kernel, &[&output, &input, &(stride as u32)], &[group], &[group]);
+            let launched = gpu.launch(
+                &kernel,
+                &[&output, &input, &(stride as u32)],
+                &[group],
+                &[group],
+            );
             // Vulkan promises groups of only 128.
             match launched {
-                Err(Error::Call { code: CL_INVALID_WORK_GROUP_SIZE | CL_INVALID_WORK_ITEM_SIZE, .. })
-                    if group > 128 =>
-                {
+                Err(Error::Call {
+                    code: CL_INVALID_WORK_GROUP_SIZE | CL_INVALID_WORK_ITEM_SIZE,
+                    ..
+                }) if group > 128 => {
                     continue;
                 }
                 other => other.unwrap(),
             }
-            for (width, got) in WIDTHS.into_iter().zip(gpu.read(&output).unwrap().chunks(REGION)) {
+            for (width, got) in WIDTHS
+                .into_iter()
+                .zip(gpu.read(&output).unwrap().chunks(REGION))
+            {
                 let element = size * width.next_power_of_two();
-                let copied = |at: usize| (at / element).is_multiple_of(stride) && at < stride * LOCAL_BYTES;
+                let copied =
+                    |at: usize| (at / element).is_multiple_of(stride) && at < stride * LOCAL_BYTES;
                 let right = (0..REGION).all(|at| got[at] == if copied(at) { bytes[at] } else { 0 });
                 assert!(right, "{scalar} x {width}, stride {stride}, group {group}");
             }

@@ -5,35 +5,63 @@ use crate::integer::INTEGERS;
 use tuff_tests::{Gpu, Random, tuff};
 
 fn offered(gpu: &Gpu) -> impl Iterator<Item = Float> {
-    [HALF, FLOAT, DOUBLE].into_iter().filter(|t| t.is_offered(gpu))
+    [HALF, FLOAT, DOUBLE]
+        .into_iter()
+        .filter(|t| t.is_offered(gpu))
 }
 
 /// With the limits of the integers, and numbers at and beside the ties of narrower formats.
 fn inputs(t: Float) -> Vec<f64> {
     let (mut numbers, mut random) = (t.edge_cases(), Random(4));
     numbers.extend((0..1000).map(|_| t.sample(&mut random)));
-    let mut centres: Vec<f64> = INTEGERS.iter().flat_map(|i| [i.min() as f64, i.max() as f64]).collect();
+    let mut centres: Vec<f64> = INTEGERS
+        .iter()
+        .flat_map(|i| [i.min() as f64, i.max() as f64])
+        .collect();
     for narrow in [HALF, FLOAT] {
         centres.extend(narrow.edge_cases());
         centres.push(narrow.largest() * 1.5 - narrow.next_after(narrow.largest(), 0.0) / 2.0);
         let tie = |x| (x + narrow.next_after(x, 0.0)) / 2.0;
         centres.extend((0..300).map(|_| tie(narrow.decode(random.bits()))));
     }
-    let around = |x| [t.next_after(x, f64::NEG_INFINITY), x, t.next_after(x, f64::INFINITY)];
-    numbers.extend(centres.into_iter().flat_map(|x| around(t.round(x, Rounding::Even))));
+    let around = |x| {
+        [
+            t.next_after(x, f64::NEG_INFINITY),
+            x,
+            t.next_after(x, f64::INFINITY),
+        ]
+    };
+    numbers.extend(
+        centres
+            .into_iter()
+            .flat_map(|x| around(t.round(x, Rounding::Even))),
+    );
     numbers
 }
 
 /// Runs `statement` with each rounding suffix for `MODE`, on each of the inputs as `x`.
-fn in_every_mode(gpu: &Gpu, from: Float, statement: &str, check: impl Fn(f64, Rounding, u64) -> bool) {
+fn in_every_mode(
+    gpu: &Gpu,
+    from: Float,
+    statement: &str,
+    check: impl Fn(f64, Rounding, u64) -> bool,
+) {
     let mut inputs = inputs(from);
     if !from.keeps_denormals(gpu) {
         inputs.retain(|&x| !from.is_denormal(x));
     }
-    let statements = Rounding::ALL.map(|(_, suffix)| statement.replace("MODE", suffix) + "out++;").concat();
-    let body = format!("{0} x = as_{0}(({1})*in); {statements}", from.name, from.word);
+    let statements = Rounding::ALL
+        .map(|(_, suffix)| statement.replace("MODE", suffix) + "out++;")
+        .concat();
+    let body = format!(
+        "{0} x = as_{0}(({1})*in); {statements}",
+        from.name, from.word
+    );
     let words: Vec<[u64; 1]> = inputs.iter().map(|&x| [from.encode(x)]).collect();
-    for (&x, results) in inputs.iter().zip(evaluate(gpu, &body, "", &words, 4).chunks(4)) {
+    for (&x, results) in inputs
+        .iter()
+        .zip(evaluate(gpu, &body, "", &words, 4).chunks(4))
+    {
         for ((mode, suffix), &result) in Rounding::ALL.into_iter().zip(results) {
             assert!(
                 check(x, mode, result),
@@ -82,7 +110,10 @@ fn from_integers() {
         let words: Vec<[u64; 1]> = inputs.iter().map(|&n| [n as u64]).collect();
         for to in offered(&gpu) {
             let convert = |(_, mode)| {
-                format!("*out++ = as_{}(convert_{}{mode}(({})*in));", to.word, to.name, from.name)
+                format!(
+                    "*out++ = as_{}(convert_{}{mode}(({})*in));",
+                    to.word, to.name, from.name
+                )
             };
             let results = evaluate(&gpu, &Rounding::ALL.map(convert).concat(), "", &words, 4);
             for (&n, results) in inputs.iter().zip(results.chunks(4)) {
@@ -90,7 +121,8 @@ fn from_integers() {
                     // An even number of units is set aside, so that the rest rounds exactly as an f64.
                     let unit = 1 << (128 - n.abs().leading_zeros() as i32 - to.precision).max(0);
                     let rest = n % (2 * unit);
-                    let rounded = n - rest + mode.to_integer(rest as f64 / unit as f64) as i128 * unit;
+                    let rounded =
+                        n - rest + mode.to_integer(rest as f64 / unit as f64) as i128 * unit;
                     assert_eq!(
                         to.decode(bits),
                         to.round(rounded as f64, mode),
@@ -108,17 +140,29 @@ fn from_integers() {
 fn storing_halves() {
     let gpu = tuff();
     for from in offered(&gpu).filter(|&t| t != HALF) {
-        in_every_mode(&gpu, from, "*out = 0; vstore_halfMODE(x, 0, (global half *)out);", |x, mode, bits| {
-            same(HALF.decode(bits), HALF.round(x, mode))
-        });
+        in_every_mode(
+            &gpu,
+            from,
+            "*out = 0; vstore_halfMODE(x, 0, (global half *)out);",
+            |x, mode, bits| same(HALF.decode(bits), HALF.round(x, mode)),
+        );
     }
 }
 
 #[test]
 fn loading_every_half() {
     let words: Vec<[u64; 1]> = (0..1 << 16).map(|bits| [bits]).collect();
-    let results = evaluate(&tuff(), "*out = as_uint(vload_half(0, (global half *)in));", "", &words, 1);
+    let results = evaluate(
+        &tuff(),
+        "*out = as_uint(vload_half(0, (global half *)in));",
+        "",
+        &words,
+        1,
+    );
     for (half, float) in (0..).zip(results) {
-        assert!(same(FLOAT.decode(float), HALF.decode(half)), "{half:#x} loads as {float:#x}");
+        assert!(
+            same(FLOAT.decode(float), HALF.decode(half)),
+            "{half:#x} loads as {float:#x}"
+        );
     }
 }

@@ -21,9 +21,24 @@ pub struct Float {
     pub precision: i32,
 }
 
-pub const HALF: Float = Float { name: "half", word: "ushort", bits: 16, precision: 11 };
-pub const FLOAT: Float = Float { name: "float", word: "uint", bits: 32, precision: 24 };
-pub const DOUBLE: Float = Float { name: "double", word: "ulong", bits: 64, precision: 53 };
+pub const HALF: Float = Float {
+    name: "half",
+    word: "ushort",
+    bits: 16,
+    precision: 11,
+};
+pub const FLOAT: Float = Float {
+    name: "float",
+    word: "uint",
+    bits: 32,
+    precision: 24,
+};
+pub const DOUBLE: Float = Float {
+    name: "double",
+    word: "ulong",
+    bits: 64,
+    precision: 53,
+};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Rounding {
@@ -34,8 +49,12 @@ pub enum Rounding {
 }
 
 impl Rounding {
-    pub const ALL: [(Self, &str); 4] =
-        [(Self::Even, "_rte"), (Self::Zero, "_rtz"), (Self::Up, "_rtp"), (Self::Down, "_rtn")];
+    pub const ALL: [(Self, &str); 4] = [
+        (Self::Even, "_rte"),
+        (Self::Zero, "_rtz"),
+        (Self::Up, "_rtp"),
+        (Self::Down, "_rtn"),
+    ];
 
     pub fn to_integer(self, x: f64) -> f64 {
         match self {
@@ -77,12 +96,20 @@ impl Float {
         let place = self.last_place(x);
         // Scaling must not turn a tiny number into zero.
         let scaled = libm::ldexp(x, -place);
-        let rounded = libm::ldexp(mode.to_integer(if scaled == 0.0 { x } else { scaled }), place);
+        let rounded = libm::ldexp(
+            mode.to_integer(if scaled == 0.0 { x } else { scaled }),
+            place,
+        );
         if rounded.abs() <= self.largest() || !x.is_finite() {
             return rounded;
         }
         let outward = mode.to_integer(0.75f64.copysign(x)) != 0.0;
-        if outward { f64::INFINITY } else { self.largest() }.copysign(x)
+        if outward {
+            f64::INFINITY
+        } else {
+            self.largest()
+        }
+        .copysign(x)
     }
 
     pub fn decode(self, bits: u64) -> f64 {
@@ -90,10 +117,19 @@ impl Float {
         let (field, fraction) = ((bits & (sign - 1)) / one, bits % one);
         let magnitude = match field {
             0 => libm::ldexp(fraction as f64, self.last_place(0.0)),
-            _ if field * one == self.infinity_bits() => [f64::INFINITY, f64::NAN][usize::from(fraction != 0)],
-            _ => libm::ldexp((one + fraction) as f64, self.last_place(0.0) + field as i32 - 1),
+            _ if field * one == self.infinity_bits() => {
+                [f64::INFINITY, f64::NAN][usize::from(fraction != 0)]
+            }
+            _ => libm::ldexp(
+                (one + fraction) as f64,
+                self.last_place(0.0) + field as i32 - 1,
+            ),
         };
-        if bits & sign == 0 { magnitude } else { -magnitude }
+        if bits & sign == 0 {
+            magnitude
+        } else {
+            -magnitude
+        }
     }
 
     /// `x` is a number of this format.
@@ -134,8 +170,11 @@ impl Float {
 
     pub fn edge_cases(self) -> Vec<f64> {
         let half_pi = std::f64::consts::FRAC_PI_2;
-        let (smallest, largest, integers) =
-            (self.smallest_normal(), self.largest(), libm::ldexp(1.0, self.precision));
+        let (smallest, largest, integers) = (
+            self.smallest_normal(),
+            self.largest(),
+            libm::ldexp(1.0, self.precision),
+        );
         let centres = [
             0.0,
             smallest / 4.0,
@@ -150,8 +189,16 @@ impl Float {
             largest.ln(),
             integers / 2.0,
         ];
-        let around = |x| [self.next_after(x, 0.0), x, self.next_after(x, f64::INFINITY)];
-        let positive = centres.into_iter().flat_map(|x| around(self.round(x, Rounding::Even)));
+        let around = |x| {
+            [
+                self.next_after(x, 0.0),
+                x,
+                self.next_after(x, f64::INFINITY),
+            ]
+        };
+        let positive = centres
+            .into_iter()
+            .flat_map(|x| around(self.round(x, Rounding::Even)));
         positive.chain([f64::NAN]).flat_map(|x| [x, -x]).collect()
     }
 
@@ -161,16 +208,25 @@ impl Float {
             1 => random.between(-1.0, 1.0),
             2 => random.between(-40.0, 40.0),
             3 => {
-                1.0 + libm::ldexp(random.between(-1.0, 1.0), -(random.below(self.precision as usize) as i32))
+                1.0 + libm::ldexp(
+                    random.between(-1.0, 1.0),
+                    -(random.below(self.precision as usize) as i32),
+                )
             }
-            4 => random.between(-1e4, 1e4).round() * random.pick(&[0.25, std::f64::consts::FRAC_PI_2]),
+            4 => {
+                random.between(-1e4, 1e4).round()
+                    * random.pick(&[0.25, std::f64::consts::FRAC_PI_2])
+            }
             _ => libm::ldexp(random.between(-1.0, 1.0), random.below(100) as i32 - 34),
         };
         self.round(x, Rounding::Even)
     }
 
     pub fn is_offered(self, gpu: &Gpu) -> bool {
-        self == FLOAT || gpu.device().has_extension(&format!("cl_khr_fp{}", self.bits))
+        self == FLOAT
+            || gpu
+                .device()
+                .has_extension(&format!("cl_khr_fp{}", self.bits))
     }
 
     /// Doubles must claim denormals, so they are tried: lavapipe in Mesa 26 flushes them.
@@ -186,7 +242,11 @@ impl Float {
             );
             return gpu.read(&x).unwrap()[0] != 0.0;
         }
-        let query = if self == HALF { CL_DEVICE_HALF_FP_CONFIG } else { CL_DEVICE_SINGLE_FP_CONFIG };
+        let query = if self == HALF {
+            CL_DEVICE_HALF_FP_CONFIG
+        } else {
+            CL_DEVICE_SINGLE_FP_CONFIG
+        };
         gpu.device().info::<u64>(query).unwrap() & CL_FP_DENORM != 0
     }
 }
@@ -203,8 +263,10 @@ pub fn evaluate<const N: usize>(
     cases: &[[u64; N]],
     outputs: usize,
 ) -> Vec<u64> {
-    let (input, output) =
-        (gpu.buffer(cases.as_flattened()).unwrap(), gpu.allocate(cases.len() * outputs).unwrap());
+    let (input, output) = (
+        gpu.buffer(cases.as_flattened()).unwrap(),
+        gpu.allocate(cases.len() * outputs).unwrap(),
+    );
     let source = format!(
         "{PRAGMAS} kernel void test(global ulong *in, global ulong *out) {{
             in += get_global_id(0) * {N};

@@ -13,7 +13,10 @@ const AT_ANY_SCALE: &[(&str, f64)] = &[
     ("normalize(v.y)", -1.0),
     ("s > 1 ? normalize((T2)(s, (T)2)).y * s : (T)2", 2.0),
     ("normalize(v.ww).x", 0.0),
-    ("normalize((T4)(v.xy, -(T)INFINITY, (T)INFINITY)).z", -std::f64::consts::FRAC_1_SQRT_2),
+    (
+        "normalize((T4)(v.xy, -(T)INFINITY, (T)INFINITY)).z",
+        -std::f64::consts::FRAC_1_SQRT_2,
+    ),
     ("normalize((T4)(v.xy, -(T)INFINITY, (T)INFINITY)).x", 0.0),
     ("isnan(normalize((T2)(s, (T)NAN)).x)", 1.0),
     ("dot(v, (T4)((T)1, (T)2, (T)0.5f, (T)9)) / s", -1.0),
@@ -27,22 +30,40 @@ const AT_ANY_SCALE: &[(&str, f64)] = &[
 #[test]
 fn no_overflow_or_underflow_in_between() {
     let gpu = tuff();
-    for t in [HALF, FLOAT, DOUBLE].into_iter().filter(|t| t.is_offered(&gpu)) {
-        let scales = [t.smallest_normal() * 4.0, 1.0, 1.0 / t.smallest_normal() / 4.0];
+    for t in [HALF, FLOAT, DOUBLE]
+        .into_iter()
+        .filter(|t| t.is_offered(&gpu))
+    {
+        let scales = [
+            t.smallest_normal() * 4.0,
+            1.0,
+            1.0 / t.smallest_normal() / 4.0,
+        ];
         let (name, word) = (t.name, t.word);
-        let calls: String =
-            AT_ANY_SCALE.iter().map(|(call, _)| format!("*out++ = as_{word}((T)({call}));\n")).collect();
+        let calls: String = AT_ANY_SCALE
+            .iter()
+            .map(|(call, _)| format!("*out++ = as_{word}((T)({call}));\n"))
+            .collect();
         let body = format!(
             "typedef {name} T; typedef {name}2 T2; typedef {name}3 T3; typedef {name}4 T4;
             T s = as_{name}(({word})*in);
             T4 v = convert_{name}4((int4)(2, -3, 6, 0)) * s;
             {calls}"
         );
-        let results = evaluate(&gpu, &body, "", &scales.map(|s| [t.encode(s)]), AT_ANY_SCALE.len());
+        let results = evaluate(
+            &gpu,
+            &body,
+            "",
+            &scales.map(|s| [t.encode(s)]),
+            AT_ANY_SCALE.len(),
+        );
         for (scale, results) in scales.iter().zip(results.chunks(AT_ANY_SCALE.len())) {
             for (&(call, exact), &bits) in AT_ANY_SCALE.iter().zip(results) {
                 let result = t.decode(bits);
-                assert!(t.error(result, exact) <= 5.0, "{name} {call} at {scale:e} is {result}, not {exact}");
+                assert!(
+                    t.error(result, exact) <= 5.0,
+                    "{name} {call} at {scale:e} is {result}, not {exact}"
+                );
             }
         }
     }

@@ -11,7 +11,11 @@ pub struct Integer {
 
 pub const INTEGERS: [Integer; 8] = {
     const fn integer(name: &'static str, bits: u32) -> Integer {
-        Integer { name, bits, signed: name.as_bytes()[0] != b'u' }
+        Integer {
+            name,
+            bits,
+            signed: name.as_bytes()[0] != b'u',
+        }
     }
     [
         integer("char", 8),
@@ -27,7 +31,11 @@ pub const INTEGERS: [Integer; 8] = {
 
 impl Integer {
     pub fn min(self) -> i128 {
-        if self.signed { -1 << (self.bits - 1) } else { 0 }
+        if self.signed {
+            -1 << (self.bits - 1)
+        } else {
+            0
+        }
     }
 
     pub fn max(self) -> i128 {
@@ -43,7 +51,11 @@ impl Integer {
     }
 
     fn unsigned(self, value: i128) -> u64 {
-        Self { signed: false, ..self }.wrap(value) as u64
+        Self {
+            signed: false,
+            ..self
+        }
+        .wrap(value) as u64
     }
 
     /// Only the product of two `ulong`s wraps 128 bits, and then the shift's sign is masked off.
@@ -73,13 +85,21 @@ const FUNCTIONS: &[(&str, Reference)] = &[
     ("rhadd(a, b)", |_, [a, b, _]| (a + b + 1) >> 1),
     ("min(a, b)", |_, [a, b, _]| a.min(b)),
     ("max(a, b)", |_, [a, b, _]| a.max(b)),
-    ("clamp(a, min(b, c), max(b, c))", |_, [a, b, c]| a.clamp(b.min(c), b.max(c))),
-    ("clz(a)", |t, [a, ..]| (t.unsigned(a).leading_zeros() + t.bits - 64).into()),
+    ("clamp(a, min(b, c), max(b, c))", |_, [a, b, c]| {
+        a.clamp(b.min(c), b.max(c))
+    }),
+    ("clz(a)", |t, [a, ..]| {
+        (t.unsigned(a).leading_zeros() + t.bits - 64).into()
+    }),
     ("ctz(a)", |t, [a, ..]| a.trailing_zeros().min(t.bits).into()),
-    ("popcount(a)", |t, [a, ..]| t.unsigned(a).count_ones().into()),
+    ("popcount(a)", |t, [a, ..]| {
+        t.unsigned(a).count_ones().into()
+    }),
     ("mul_hi(a, b)", |t, [a, b, _]| t.mul_hi(a, b)),
     ("mad_hi(a, b, c)", |t, [a, b, c]| t.mul_hi(a, b) + c),
-    ("mad_sat(a, b, c)", |t, [a, b, c]| t.saturate(a.saturating_mul(b).saturating_add(c))),
+    ("mad_sat(a, b, c)", |t, [a, b, c]| {
+        t.saturate(a.saturating_mul(b).saturating_add(c))
+    }),
     ("rotate(a, b)", |t, [a, b, _]| {
         let (a, count) = (u128::from(t.unsigned(a)), b as u32 % t.bits);
         (a << count | a >> (t.bits - count)) as i128
@@ -91,11 +111,22 @@ fn functions_match_wide_arithmetic() {
     let gpu = tuff();
     let mut random = Random(1);
     for integer in INTEGERS {
-        let cases: Vec<[i128; 3]> =
-            (0..4096).map(|_| [(); 3].map(|()| integer.sample(&mut random))).collect();
-        let input = gpu.buffer(&cases.iter().map(|case| case.map(|x| x as u64)).collect::<Vec<_>>()).unwrap();
+        let cases: Vec<[i128; 3]> = (0..4096)
+            .map(|_| [(); 3].map(|()| integer.sample(&mut random)))
+            .collect();
+        let input = gpu
+            .buffer(
+                &cases
+                    .iter()
+                    .map(|case| case.map(|x| x as u64))
+                    .collect::<Vec<_>>(),
+            )
+            .unwrap();
         let output = gpu.allocate::<u64>(cases.len() * FUNCTIONS.len()).unwrap();
-        let calls: String = FUNCTIONS.iter().map(|(call, _)| format!("*out++ = {call};\n")).collect();
+        let calls: String = FUNCTIONS
+            .iter()
+            .map(|(call, _)| format!("*out++ = {call};\n"))
+            .collect();
         let source = format!(
             "kernel void test(global ulong *in, global ulong *out) {{
                 size_t i = get_global_id(0);
@@ -106,11 +137,25 @@ fn functions_match_wide_arithmetic() {
             integer.name,
             FUNCTIONS.len()
         );
-        gpu.run(&source, "-cl-std=CL3.0", &[&input, &output], &[cases.len()], &[]);
-        for (case, results) in cases.iter().zip(gpu.read(&output).unwrap().chunks(FUNCTIONS.len())) {
+        gpu.run(
+            &source,
+            "-cl-std=CL3.0",
+            &[&input, &output],
+            &[cases.len()],
+            &[],
+        );
+        for (case, results) in cases
+            .iter()
+            .zip(gpu.read(&output).unwrap().chunks(FUNCTIONS.len()))
+        {
             for ((call, reference), &result) in FUNCTIONS.iter().zip(results) {
                 let expected = integer.wrap(reference(integer, *case));
-                assert_eq!(integer.wrap(result.into()), expected, "{} {call} of {case:?}", integer.name);
+                assert_eq!(
+                    integer.wrap(result.into()),
+                    expected,
+                    "{} {call} of {case:?}",
+                    integer.name
+                );
             }
         }
     }
@@ -129,7 +174,13 @@ fn upsample_and_24_bit_products() {
         out[5] = mul24((uint)b, (uint)b);
     }";
     gpu.run(source, "", &[&output, &-2i32, &0x81f0i32], &[1], &[]);
-    let expected =
-        [-2 << 8 | 0xf0, 0xfffe_81f0, -2 << 32 | 0x81f0, -2 * 0x81f0, 7 - 2 * 0x81f0, 0x81f0 * 0x81f0];
+    let expected = [
+        -2 << 8 | 0xf0,
+        0xfffe_81f0,
+        -2 << 32 | 0x81f0,
+        -2 * 0x81f0,
+        7 - 2 * 0x81f0,
+        0x81f0 * 0x81f0,
+    ];
     assert_eq!(gpu.read(&output).unwrap(), expected);
 }

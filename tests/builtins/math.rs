@@ -22,24 +22,40 @@ const NAN: f64 = f64::NAN;
 
 fn sinpi(x: f64) -> f64 {
     let whole = x.round_ties_even();
-    if x == whole { 0.0 * x } else { sin(PI * (x - whole)) * if whole % 2.0 == 0.0 { 1.0 } else { -1.0 } }
+    if x == whole {
+        0.0 * x
+    } else {
+        sin(PI * (x - whole)) * if whole % 2.0 == 0.0 { 1.0 } else { -1.0 }
+    }
 }
 
 fn cospi(x: f64) -> f64 {
     let near = remainder(x, 2.0).abs();
-    if near < 0.25 { cos(PI * near) } else { sin(PI * (0.5 - near)) }
+    if near < 0.25 {
+        cos(PI * near)
+    } else {
+        sin(PI * (0.5 - near))
+    }
 }
 
 fn powr(Args { x, y, .. }: Args) -> f64 {
     let undefined = x < 0.0 || x.is_nan() || y.is_nan() || (x == 1.0 && y.is_infinite());
-    if undefined || (y == 0.0 && (x == 0.0 || x.is_infinite())) { NAN } else { pow(x.abs(), y) }
+    if undefined || (y == 0.0 && (x == 0.0 || x.is_infinite())) {
+        NAN
+    } else {
+        pow(x.abs(), y)
+    }
 }
 
 fn rootn(Args { x, n, .. }: Args) -> f64 {
     // The second factor makes up for the rounding of 1 / n.
     let (n, a) = (f64::from(n), x.abs());
-    let root =
-        pow(a, 1.0 / n) * if a > 0.0 && a.is_finite() { pow(a, fma(-n, 1.0 / n, 1.0) / n) } else { 1.0 };
+    let root = pow(a, 1.0 / n)
+        * if a > 0.0 && a.is_finite() {
+            pow(a, fma(-n, 1.0 / n, 1.0) / n)
+        } else {
+            1.0
+        };
     match n % 2.0 != 0.0 {
         true => root.copysign(x),
         false if n == 0.0 || x < 0.0 => NAN,
@@ -50,7 +66,9 @@ fn rootn(Args { x, n, .. }: Args) -> f64 {
 fn fract(Args { t, x, .. }: Args) -> f64 {
     match x == 0.0 || x.is_infinite() {
         true => 0f64.copysign(x),
-        false => t.round(x - x.floor(), Rounding::Even).clamp(0.0, t.next_after(1.0, 0.0)),
+        false => t
+            .round(x - x.floor(), Rounding::Even)
+            .clamp(0.0, t.next_after(1.0, 0.0)),
     }
 }
 
@@ -63,11 +81,19 @@ fn by_magnitude(a: Args, [if_less, if_greater]: [f64; 2], otherwise: f64) -> f64
 }
 
 fn gamma_sign(x: f64) -> f64 {
-    if x.is_nan() || (x <= 0.0 && x == x.trunc()) { 0.0 } else { lgamma_r(x).1.into() }
+    if x.is_nan() || (x <= 0.0 && x == x.trunc()) {
+        0.0
+    } else {
+        lgamma_r(x).1.into()
+    }
 }
 
 fn fused(a: Args) -> f64 {
-    if a.t == FLOAT { fmaf(a.x as f32, a.y as f32, a.z as f32).into() } else { fma(a.x, a.y, a.z) }
+    if a.t == FLOAT {
+        fmaf(a.x as f32, a.y as f32, a.z as f32).into()
+    } else {
+        fma(a.x, a.y, a.z)
+    }
 }
 
 const EXACT: &[Function] = &[
@@ -80,8 +106,12 @@ const EXACT: &[Function] = &[
     ("copysign(x, y)", 0.0, 0.0, |a| a.x.copysign(a.y)),
     ("fmin(x, y)", 0.0, 0.0, |a| a.x.min(a.y) + 0.0),
     ("fmax(x, y)", 0.0, 0.0, |a| a.x.max(a.y) + 0.0),
-    ("minmag(x, y)", 0.0, 0.0, |a| by_magnitude(a, [a.x, a.y], a.x.min(a.y)) + 0.0),
-    ("maxmag(x, y)", 0.0, 0.0, |a| by_magnitude(a, [a.y, a.x], a.x.max(a.y)) + 0.0),
+    ("minmag(x, y)", 0.0, 0.0, |a| {
+        by_magnitude(a, [a.x, a.y], a.x.min(a.y)) + 0.0
+    }),
+    ("maxmag(x, y)", 0.0, 0.0, |a| {
+        by_magnitude(a, [a.y, a.x], a.x.max(a.y)) + 0.0
+    }),
     ("fdim(x, y)", 0.0, 0.0, |a| fdim(a.x, a.y)),
     ("nextafter(x, y)", 0.0, 0.0, |a| a.t.next_after(a.x, a.y)),
     ("fract(x, &p)", 0.0, 0.0, fract),
@@ -91,16 +121,39 @@ const EXACT: &[Function] = &[
     ("frexp(x, &q)", 0.0, 0.0, |a| frexp(a.x).0),
     ("frexp(x, &q), q", 0.0, 0.0, |a| frexp(a.x).1.into()),
     ("ldexp(x, n)", 0.0, 0.0, |a| ldexp(a.x, a.n)),
-    ("logb(x)", 0.0, 0.0, |a| if a.x != 0.0 && a.x.is_finite() { ilogb(a.x).into() } else { log(a.x.abs()) }),
+    ("logb(x)", 0.0, 0.0, |a| {
+        if a.x != 0.0 && a.x.is_finite() {
+            ilogb(a.x).into()
+        } else {
+            log(a.x.abs())
+        }
+    }),
     ("isnormal(x) ? ilogb(x) : 0", 0.0, 0.0, |a| {
-        if a.x.is_finite() && a.x.abs() >= a.t.smallest_normal() { ilogb(a.x).into() } else { 0.0 }
+        if a.x.is_finite() && a.x.abs() >= a.t.smallest_normal() {
+            ilogb(a.x).into()
+        } else {
+            0.0
+        }
     }),
     ("fmod(x, y)", 0.0, 0.0, |a| fmod(a.x, a.y)),
     ("remainder(x, y)", 0.0, 0.0, |a| remainder(a.x, a.y)),
-    ("remquo(x, y, &q), q % 128", 0.0, 0.0, |a| (remquo(a.x, a.y).1 % 128).into()),
+    ("remquo(x, y, &q), q % 128", 0.0, 0.0, |a| {
+        (remquo(a.x, a.y).1 % 128).into()
+    }),
     ("fma(x, y, z)", 0.0, 0.0, fused),
-    ("sign(x)", 0.0, 0.0, |a| if a.x.is_nan() { 0.0 } else { f64::from(a.x != 0.0).copysign(a.x) }),
-    ("step(x, y)", 0.0, 0.0, |a| if a.y < a.x { 0.0 } else { 1.0 }),
+    ("sign(x)", 0.0, 0.0, |a| {
+        if a.x.is_nan() {
+            0.0
+        } else {
+            f64::from(a.x != 0.0).copysign(a.x)
+        }
+    }),
+    (
+        "step(x, y)",
+        0.0,
+        0.0,
+        |a| if a.y < a.x { 0.0 } else { 1.0 },
+    ),
     ("lgamma_r(x, &q), q", 0.0, 0.0, |a| gamma_sign(a.x)),
 ];
 
@@ -143,7 +196,9 @@ const ROUNDED: &[Function] = &[
     ("cosh(x)", 2.0, 4.0, |a| a.x.cosh()),
     ("tanh(x)", 2.0, 5.0, |a| tanh(a.x)),
     ("asinh(x)", 2.0, 4.0, |a| asinh(a.x)),
-    ("acosh(x)", 2.0, 4.0, |a| if a.x < 1.0 { NAN } else { acosh(a.x) }),
+    ("acosh(x)", 2.0, 4.0, |a| {
+        if a.x < 1.0 { NAN } else { acosh(a.x) }
+    }),
     ("atanh(x)", 2.0, 5.0, |a| atanh(a.x)),
     ("erf(x)", 4.0, 16.0, |a| erf(a.x)),
     ("erfc(x)", 4.0, 16.0, |a| erfc(a.x)),
@@ -152,12 +207,17 @@ const ROUNDED: &[Function] = &[
     ("lgamma(fabs(x))", 4.0, 16.0, |a| lgamma(a.x.abs())),
 ];
 
-const DIVIDE_AND_SQRT: &[Function] =
-    &[("x / y", 0.0, 0.0, |a| a.x / a.y), ("sqrt(x)", 0.0, 0.0, |a| sqrt(a.x))];
+const DIVIDE_AND_SQRT: &[Function] = &[
+    ("x / y", 0.0, 0.0, |a| a.x / a.y),
+    ("sqrt(x)", 0.0, 0.0, |a| sqrt(a.x)),
+];
 
 fn cases(t: Float) -> Vec<[f64; 3]> {
     let (edges, mut random) = (t.edge_cases(), Random(2));
-    let mut cases: Vec<_> = edges.iter().flat_map(|&x| edges.iter().map(move |&y| [x, y, 0.0])).collect();
+    let mut cases: Vec<_> = edges
+        .iter()
+        .flat_map(|&x| edges.iter().map(move |&y| [x, y, 0.0]))
+        .collect();
     cases.extend((0..4000).map(|_| [t.sample(&mut random), t.sample(&mut random), 0.0]));
     for [x, y, z] in &mut cases {
         let cancelling = t.round(-*x * *y, Rounding::Even);
@@ -175,7 +235,13 @@ fn error_with_flushing(
     limit: f64,
     value: impl Fn([f64; 3]) -> f64,
 ) -> f64 {
-    let readings = |x| if t.is_denormal(x) { vec![x, 0.0, -0.0] } else { vec![x] };
+    let readings = |x| {
+        if t.is_denormal(x) {
+            vec![x, 0.0, -0.0]
+        } else {
+            vec![x]
+        }
+    };
     let mut least = f64::INFINITY;
     for x in readings(case[0]) {
         for y in readings(case[1]) {
@@ -199,8 +265,10 @@ fn check(gpu: &Gpu, t: Float, functions: &[Function], options: &str) {
         return;
     }
     let (cases, denormals, Float { name, word, .. }) = (cases(t), t.keeps_denormals(gpu), t);
-    let words: Vec<[u64; 4]> =
-        cases.iter().map(|&[x, y, z]| [t.encode(x), t.encode(y), t.encode(z), y as i32 as u64]).collect();
+    let words: Vec<[u64; 4]> = cases
+        .iter()
+        .map(|&[x, y, z]| [t.encode(x), t.encode(y), t.encode(z), y as i32 as u64])
+        .collect();
     let mut failures = Vec::new();
     for &(call, half_limit, limit, reference) in functions {
         let body = format!(
@@ -210,20 +278,44 @@ fn check(gpu: &Gpu, t: Float, functions: &[Function], options: &str) {
             *out = as_{word}((T)({call}));"
         );
         // The references have errors of their own at the precision of doubles.
-        let limit =
-            if t == HALF { half_limit } else { limit + if t == DOUBLE && limit > 0.0 { 2.0 } else { 0.0 } };
-        let value = |[x, y, z]: [f64; 3]| reference(Args { t, x, y, z, n: y as i32 });
-        let wrong = cases.iter().zip(evaluate(gpu, &body, options, &words, 1)).find_map(|(&case, bits)| {
-            // Adding zero hides which zero a minimum or maximum picks, as that is not specified.
-            let result =
-                t.decode(bits) + if call.contains("min") || call.contains("max") { 0.0 } else { -0.0 };
-            let error = match t.error(result, value(case)) {
-                error if error > limit && !denormals => error_with_flushing(t, result, case, limit, value),
-                error => error,
-            };
-            (error > limit)
-                .then(|| format!("{call} at {case:?} is {result:e}, not {:e} ({error:.1} ulps)", value(case)))
-        });
+        let limit = if t == HALF {
+            half_limit
+        } else {
+            limit + if t == DOUBLE && limit > 0.0 { 2.0 } else { 0.0 }
+        };
+        let value = |[x, y, z]: [f64; 3]| {
+            reference(Args {
+                t,
+                x,
+                y,
+                z,
+                n: y as i32,
+            })
+        };
+        let wrong = cases
+            .iter()
+            .zip(evaluate(gpu, &body, options, &words, 1))
+            .find_map(|(&case, bits)| {
+                // Adding zero hides which zero a minimum or maximum picks, as that is not specified.
+                let result = t.decode(bits)
+                    + if call.contains("min") || call.contains("max") {
+                        0.0
+                    } else {
+                        -0.0
+                    };
+                let error = match t.error(result, value(case)) {
+                    error if error > limit && !denormals => {
+                        error_with_flushing(t, result, case, limit, value)
+                    }
+                    error => error,
+                };
+                (error > limit).then(|| {
+                    format!(
+                        "{call} at {case:?} is {result:e}, not {:e} ({error:.1} ulps)",
+                        value(case)
+                    )
+                })
+            });
         failures.extend(wrong);
     }
     assert!(failures.is_empty(), "{name}:\n{}", failures.join("\n"));
@@ -241,23 +333,36 @@ fn float_functions() {
 
 #[test]
 fn double_functions() {
-    check(&tuff(), DOUBLE, &[EXACT, ROUNDED, DIVIDE_AND_SQRT].concat(), "");
+    check(
+        &tuff(),
+        DOUBLE,
+        &[EXACT, ROUNDED, DIVIDE_AND_SQRT].concat(),
+        "",
+    );
 }
 
 #[test]
 fn correctly_rounded_float_divide_and_sqrt() {
-    check(&tuff(), FLOAT, DIVIDE_AND_SQRT, "-cl-fp32-correctly-rounded-divide-sqrt");
+    check(
+        &tuff(),
+        FLOAT,
+        DIVIDE_AND_SQRT,
+        "-cl-fp32-correctly-rounded-divide-sqrt",
+    );
 }
 
 /// Below 1/2 the relaxed limit is the ordinary one.
 #[test]
 fn relaxed_exponentials_near_zero() {
     let (gpu, mut random) = (tuff(), Random(6));
-    let cases: Vec<[u64; 1]> =
-        (0..20_000).map(|_| [(random.between(-0.5, 0.5) as f32).to_bits().into()]).collect();
-    let body = "float x = as_float((uint)*in); out[0] = as_uint(exp(x)); out[1] = as_uint(exp2(x));";
-    for (&[bits], results) in
-        cases.iter().zip(evaluate(&gpu, body, "-cl-fast-relaxed-math", &cases, 2).chunks(2))
+    let cases: Vec<[u64; 1]> = (0..20_000)
+        .map(|_| [(random.between(-0.5, 0.5) as f32).to_bits().into()])
+        .collect();
+    let body =
+        "float x = as_float((uint)*in); out[0] = as_uint(exp(x)); out[1] = as_uint(exp2(x));";
+    for (&[bits], results) in cases
+        .iter()
+        .zip(evaluate(&gpu, body, "-cl-fast-relaxed-math", &cases, 2).chunks(2))
     {
         let x = FLOAT.decode(bits);
         for (&result, exact) in results.iter().zip([exp(x), exp2(x)]) {
@@ -285,11 +390,20 @@ fn fast_forms_are_close_on_ordinary_arguments() {
     ];
     let (gpu, mut random) = (tuff(), Random(3));
     let cases: Vec<[u64; 2]> = (0..500)
-        .map(|_| [random.between(-3.0, 3.0), random.between(0.1, 50.0)].map(|x| (x as f32).to_bits().into()))
+        .map(|_| {
+            [random.between(-3.0, 3.0), random.between(0.1, 50.0)]
+                .map(|x| (x as f32).to_bits().into())
+        })
         .collect();
-    for (prefix, options) in [("native_", ""), ("half_", ""), ("", "-cl-fast-relaxed-math")] {
-        let calls: String =
-            functions.iter().map(|(call, _)| format!("*out++ = as_uint({prefix}{call});")).collect();
+    for (prefix, options) in [
+        ("native_", ""),
+        ("half_", ""),
+        ("", "-cl-fast-relaxed-math"),
+    ] {
+        let calls: String = functions
+            .iter()
+            .map(|(call, _)| format!("*out++ = as_uint({prefix}{call});"))
+            .collect();
         let body = format!("float x = as_float((uint)in[0]), y = as_float((uint)in[1]); {calls}");
         let results = evaluate(&gpu, &body, options, &cases, functions.len());
         for (case, results) in cases.iter().zip(results.chunks(functions.len())) {

@@ -14,26 +14,44 @@ fn folder() -> PathBuf {
 
 /// A file of OpenCL C 3.0 says so on its first line.
 fn standard(path: &Path) -> &'static str {
-    let modern = std::fs::read_to_string(path).unwrap().starts_with("// OpenCL C 3.0");
-    if modern { "-cl-std=CL3.0" } else { "-cl-std=CL1.2" }
+    let modern = std::fs::read_to_string(path)
+        .unwrap()
+        .starts_with("// OpenCL C 3.0");
+    if modern {
+        "-cl-std=CL3.0"
+    } else {
+        "-cl-std=CL1.2"
+    }
 }
 
 /// `build` may pass over a file. Fails with the line of every check that does not hold.
 fn run_all(build: impl Fn(&Gpu, &Path) -> Option<tuff_tests::Result<Program>>) {
     let gpu = tuff();
-    let mut paths: Vec<PathBuf> = folder().read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    let mut paths: Vec<PathBuf> = folder()
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "cl"));
     // A file that enables an extension runs where the device has it.
     paths.retain(|path| {
         let text = std::fs::read_to_string(path).unwrap();
-        let mut enabled =
-            text.lines().filter_map(|line| line.strip_prefix("#pragma OPENCL EXTENSION ")?.split(' ').next());
+        let mut enabled = text.lines().filter_map(|line| {
+            line.strip_prefix("#pragma OPENCL EXTENSION ")?
+                .split(' ')
+                .next()
+        });
         enabled.all(|name| gpu.device().has_extension(name))
     });
     paths.sort();
     let run = |program: Program| {
         let (lines, scratch) = (gpu.buffer(&[0u32; 1024])?, gpu.buffer(&[0u8; 256 * ITEMS])?);
-        gpu.launch(&program.kernel("test")?, &[&lines, &scratch, &0i32], &[ITEMS], &[GROUP])?;
+        gpu.launch(
+            &program.kernel("test")?,
+            &[&lines, &scratch, &0i32],
+            &[ITEMS],
+            &[GROUP],
+        )?;
         gpu.read(&lines)
     };
     let (mut faults, mut ran) = (String::new(), 0);
@@ -64,7 +82,10 @@ fn run_all(build: impl Fn(&Gpu, &Path) -> Option<tuff_tests::Result<Program>>) {
 fn from_source(options: &str) {
     let options = format!("-I {} {options}", folder().display());
     run_all(|gpu, path| {
-        Some(gpu.build(&std::fs::read_to_string(path).unwrap(), &format!("{options} {}", standard(path))))
+        Some(gpu.build(
+            &std::fs::read_to_string(path).unwrap(),
+            &format!("{options} {}", standard(path)),
+        ))
     });
 }
 
@@ -103,12 +124,18 @@ fn from_producer(steps: &[&str]) {
 
 #[test]
 fn llvm_spirv_plain() {
-    from_producer(&["clang-15 -c -emit-llvm --target=spir64 -O0", "llvm-spirv-15 --spirv-max-version=1.0"]);
+    from_producer(&[
+        "clang-15 -c -emit-llvm --target=spir64 -O0",
+        "llvm-spirv-15 --spirv-max-version=1.0",
+    ]);
 }
 
 #[test]
 fn llvm_spirv_optimised() {
-    from_producer(&["clang-15 -c -emit-llvm --target=spir64 -O2", "llvm-spirv-15"]);
+    from_producer(&[
+        "clang-15 -c -emit-llvm --target=spir64 -O2",
+        "llvm-spirv-15",
+    ]);
 }
 
 /// Few distributions have this compiler yet, so it is used where it is installed.
@@ -130,7 +157,10 @@ fn cxx_with_constructors_where_there_is_clang() {
         kernel void test(global int *x) { *x = Twice<int>(*x).value + offset.value; }",
     );
     if !gpu.device().has_extension("cl_ext_cxx_for_opencl") {
-        let log = gpu.build(source, "-cl-std=CLC++").err().map(|error| error.to_string());
+        let log = gpu
+            .build(source, "-cl-std=CLC++")
+            .err()
+            .map(|error| error.to_string());
         return assert!(log.is_some_and(|log| log.contains("TUFF_CLANG")));
     }
     let x = gpu.buffer(&[20i32]).unwrap();

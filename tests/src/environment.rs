@@ -22,7 +22,9 @@ static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(Environment::new);
 pub fn library() -> PathBuf {
     match env::var_os("TUFF_TEST_LIBRARY") {
         Some(path) => path.into(),
-        None => env::current_exe().expect("the test's own path").with_file_name("libtuff.so"),
+        None => env::current_exe()
+            .expect("the test's own path")
+            .with_file_name("libtuff.so"),
     }
 }
 
@@ -37,12 +39,16 @@ fn enable_validation(folder: &Path) {
     let settings = [
         ("debug_action", "VK_DBG_LAYER_ACTION_LOG_MSG"),
         ("report_flags", "error,warn"),
-        ("log_filename", log.to_str().expect("a UTF-8 temporary folder")),
+        (
+            "log_filename",
+            log.to_str().expect("a UTF-8 temporary folder"),
+        ),
         ("validate_sync", "true"),
         ("check_shaders_caching", "false"),
     ];
-    let mut text: String =
-        settings.map(|(name, value)| format!("khronos_validation.{name} = {value}\n")).concat();
+    let mut text: String = settings
+        .map(|(name, value)| format!("khronos_validation.{name} = {value}\n"))
+        .concat();
     // Older layers know only this spelling, and newer ones warn about it.
     if !knows_validate_sync() {
         text += "khronos_validation.enables = VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT\n";
@@ -55,9 +61,15 @@ fn enable_validation(folder: &Path) {
 
 /// Whether the layer's manifest lists the setting `validate_sync`.
 fn knows_validate_sync() -> bool {
-    let folders = env::var_os("VK_LAYER_PATH").unwrap_or("/usr/share/vulkan/explicit_layer.d".into());
-    let files = env::split_paths(&folders).flat_map(fs::read_dir).flatten().flatten();
-    files.flat_map(|file| fs::read_to_string(file.path())).any(|text| text.contains("\"validate_sync\""))
+    let folders =
+        env::var_os("VK_LAYER_PATH").unwrap_or("/usr/share/vulkan/explicit_layer.d".into());
+    let files = env::split_paths(&folders)
+        .flat_map(fs::read_dir)
+        .flatten()
+        .flatten();
+    files
+        .flat_map(|file| fs::read_to_string(file.path()))
+        .any(|text| text.contains("\"validate_sync\""))
 }
 
 /// Catches what the layer says as the last objects go, and removes the temporary folder.
@@ -73,9 +85,13 @@ extern "C" fn at_exit() {
 
 impl Environment {
     fn new() -> Self {
-        let folder =
-            tempfile::Builder::new().prefix("tuff-test").tempdir().expect("a temporary folder").keep();
-        let write = |name, bytes: &[u8]| fs::write(folder.join(name), bytes).expect("writing an .icd file");
+        let folder = tempfile::Builder::new()
+            .prefix("tuff-test")
+            .tempdir()
+            .expect("a temporary folder")
+            .keep();
+        let write =
+            |name, bytes: &[u8]| fs::write(folder.join(name), bytes).expect("writing an .icd file");
         write("tuff.icd", library().as_os_str().as_encoded_bytes());
         if let Ok(pocl) = fs::read("/etc/OpenCL/vendors/pocl.icd") {
             write("pocl.icd", &pocl);
@@ -91,32 +107,52 @@ impl Environment {
             enable_validation(&folder);
         }
 
-        let platforms = Platform::installed().unwrap_or_else(|error| panic!("no ICD loader: {error}"));
+        let platforms =
+            Platform::installed().unwrap_or_else(|error| panic!("no ICD loader: {error}"));
         // PoCL shows no device to a thread that asks while another is first asking.
         for platform in &platforms {
             platform.devices().expect("listing devices");
         }
-        let tuff = platforms.iter().find(|platform| platform.name().is_ok_and(|name| name == TUFF));
+        let tuff = platforms
+            .iter()
+            .find(|platform| platform.name().is_ok_and(|name| name == TUFF));
         if validate && tuff.is_some_and(|tuff| tuff.first_device().is_ok()) {
-            assert!(folder.join("validation.log").exists(), "the Vulkan validation layer did not load");
+            assert!(
+                folder.join("validation.log").exists(),
+                "the Vulkan validation layer did not load"
+            );
         }
         // SAFETY: the handler is a plain function that lives as long as the process.
         unsafe { libc::atexit(at_exit) };
-        Self { folder, platforms, reported: Mutex::new(0) }
+        Self {
+            folder,
+            platforms,
+            reported: Mutex::new(0),
+        }
     }
 
     fn validation_news(&self) -> String {
         let mut reported = self.reported.lock().unwrap_or_else(PoisonError::into_inner);
         let log = fs::read(self.folder.join("validation.log")).unwrap_or_default();
-        let news = String::from_utf8_lossy(log.get(*reported..).unwrap_or(&log)).trim().to_owned();
+        let news = String::from_utf8_lossy(log.get(*reported..).unwrap_or(&log))
+            .trim()
+            .to_owned();
         *reported = log.len();
         news
     }
 }
 
 pub fn platform(name: &str) -> Platform {
-    let found = ENVIRONMENT.platforms.iter().find(|platform| platform.name().is_ok_and(|its| its == name));
-    *found.unwrap_or_else(|| panic!("the loader has no platform {name} (Tuff is {})", library().display()))
+    let found = ENVIRONMENT
+        .platforms
+        .iter()
+        .find(|platform| platform.name().is_ok_and(|its| its == name));
+    *found.unwrap_or_else(|| {
+        panic!(
+            "the loader has no platform {name} (Tuff is {})",
+            library().display()
+        )
+    })
 }
 
 /// Fails the test if the validation layer has reported anything since the last check. Tests share the
@@ -126,6 +162,9 @@ pub fn check_validation() {
     if thread::panicking() {
         eprintln!("{news}");
     } else {
-        assert!(news.is_empty(), "the Vulkan validation layer reported:\n{news}");
+        assert!(
+            news.is_empty(),
+            "the Vulkan validation layer reported:\n{news}"
+        );
     }
 }

@@ -24,7 +24,11 @@ pub struct Gpu(Context);
 /// Tuff's platform, or PoCL's where the environment says so. Call it before any raw OpenCL call.
 pub fn platform() -> Platform {
     let on_pocl = std::env::var_os("TUFF_TEST_ON_POCL").is_some_and(|value| value == "1");
-    environment::platform(if on_pocl { environment::POCL } else { environment::TUFF })
+    environment::platform(if on_pocl {
+        environment::POCL
+    } else {
+        environment::TUFF
+    })
 }
 
 /// Tuff's first device.
@@ -39,7 +43,12 @@ pub fn pocl() -> Gpu {
 
 impl Gpu {
     fn on(platform: Platform) -> Self {
-        Self(platform.first_device().and_then(Context::new).unwrap_or_else(|error| panic!("{error}")))
+        Self(
+            platform
+                .first_device()
+                .and_then(Context::new)
+                .unwrap_or_else(|error| panic!("{error}")),
+        )
     }
 
     /// Builds a program, or fails the test with its log.
@@ -53,9 +62,20 @@ impl Gpu {
 
     /// Builds `source`, and runs its kernel `test` to the end. An empty `local` is the driver's choice.
     #[track_caller]
-    pub fn run(&self, source: &str, options: &str, args: &[&dyn Arg], global: &[usize], local: &[usize]) {
-        let kernel = self.program(source, options).kernel("test").expect("a kernel named test");
-        self.launch(&kernel, args, global, local).expect("the launch is accepted");
+    pub fn run(
+        &self,
+        source: &str,
+        options: &str,
+        args: &[&dyn Arg],
+        global: &[usize],
+        local: &[usize],
+    ) {
+        let kernel = self
+            .program(source, options)
+            .kernel("test")
+            .expect("a kernel named test");
+        self.launch(&kernel, args, global, local)
+            .expect("the launch is accepted");
         self.finish().expect("the kernel completes");
     }
 }

@@ -48,11 +48,15 @@ impl Adapter {
     /// Every device that can compute, the fastest kinds first, each with no more than `profile` has.
     pub fn enumerate(profile: Option<Profile>) -> Result<Vec<Adapter>> {
         // SAFETY: loading the Vulkan loader runs only its own initialisers.
-        let entry = unsafe { ash::Entry::load() }.map_err(|error| Error::NoLoader(error.to_string()))?;
+        let entry =
+            unsafe { ash::Entry::load() }.map_err(|error| Error::NoLoader(error.to_string()))?;
         // SAFETY: the call has no preconditions.
-        let loader_version = unsafe { entry.try_enumerate_instance_version() }?.ok_or(Error::NoDriver)?;
+        let loader_version =
+            unsafe { entry.try_enumerate_instance_version() }?.ok_or(Error::NoDriver)?;
         let version = loader_version.min(vk::API_VERSION_1_3);
-        let application = vk::ApplicationInfo::default().engine_name(c"Tuff").api_version(version);
+        let application = vk::ApplicationInfo::default()
+            .engine_name(c"Tuff")
+            .api_version(version);
         let info = vk::InstanceCreateInfo::default().application_info(&application);
         // SAFETY: `info` and what it points to outlive the call.
         let raw = unsafe { entry.create_instance(&info, None) }?;
@@ -61,8 +65,12 @@ impl Adapter {
         let mut adapters = Vec::new();
         // SAFETY: the instance is live.
         for raw in unsafe { instance.raw.enumerate_physical_devices() }? {
-            let Some(mut features) = Features::query(&instance.raw, raw, version)? else { continue };
-            let Some(caps) = Caps::derive(&instance.raw, raw, &features, profile) else { continue };
+            let Some(mut features) = Features::query(&instance.raw, raw, version)? else {
+                continue;
+            };
+            let Some(caps) = Caps::derive(&instance.raw, raw, &features, profile) else {
+                continue;
+            };
             features.keep_only(&caps.target);
             adapters.push(Adapter {
                 instance: instance.clone(),
@@ -96,10 +104,21 @@ impl Adapter {
             return FormatSupport::default();
         }
         // SAFETY: the physical device belongs to the instance.
-        let properties = unsafe { self.instance.raw.get_physical_device_format_properties(self.raw, format) };
-        let image =
-            |usage| properties.optimal_tiling_features.contains(usage | F::TRANSFER_SRC | F::TRANSFER_DST);
-        let floats = [vk::Format::R32_SFLOAT, vk::Format::R32G32_SFLOAT, vk::Format::R32G32B32A32_SFLOAT];
+        let properties = unsafe {
+            self.instance
+                .raw
+                .get_physical_device_format_properties(self.raw, format)
+        };
+        let image = |usage| {
+            properties
+                .optimal_tiling_features
+                .contains(usage | F::TRANSFER_SRC | F::TRANSFER_DST)
+        };
+        let floats = [
+            vk::Format::R32_SFLOAT,
+            vk::Format::R32G32_SFLOAT,
+            vk::Format::R32G32B32A32_SFLOAT,
+        ];
         FormatSupport {
             sampled: image(F::SAMPLED_IMAGE),
             filtered: image(F::SAMPLED_IMAGE_FILTER_LINEAR)

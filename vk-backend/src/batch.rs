@@ -42,8 +42,16 @@ impl Ticket {
     fn new(device: &Arc<Device>) -> Result<Self> {
         gate::pass(Step::Allocate)?;
         // SAFETY: the device is live.
-        let raw = unsafe { device.raw.create_fence(&vk::FenceCreateInfo::default(), None) }?;
-        Ok(Ticket(Arc::new(Fence { raw, done: false.into(), device: device.clone() })))
+        let raw = unsafe {
+            device
+                .raw
+                .create_fence(&vk::FenceCreateInfo::default(), None)
+        }?;
+        Ok(Ticket(Arc::new(Fence {
+            raw,
+            done: false.into(),
+            device: device.clone(),
+        })))
     }
 
     pub(crate) fn is_done(&self) -> Result<bool> {
@@ -53,8 +61,9 @@ impl Ticket {
         }
         // SAFETY: a fence is reset only while no other ticket for it exists.
         let status = || Ok(unsafe { device.raw.get_fence_status(*raw) }?);
-        let signalled =
-            gate::pass(Step::Wait).and_then(|()| status()).map_err(|error| device.fault(error))?;
+        let signalled = gate::pass(Step::Wait)
+            .and_then(|()| status())
+            .map_err(|error| device.fault(error))?;
         Ok(done.fetch_or(signalled, Release) || signalled)
     }
 
@@ -81,7 +90,9 @@ impl Ticket {
         let Fence { raw, device, .. } = &*self.0;
         let nanoseconds = u64::try_from(limit.as_nanos()).unwrap_or(u64::MAX);
         // SAFETY: as in `is_done`, which also reports any error again.
-        exit::unless_begun(|| _ = unsafe { device.raw.wait_for_fences(&[*raw], true, nanoseconds) });
+        exit::unless_begun(|| {
+            _ = unsafe { device.raw.wait_for_fences(&[*raw], true, nanoseconds) }
+        });
     }
 }
 
@@ -140,7 +151,8 @@ impl Batch {
         };
         // SAFETY: each create info outlives its call, and `Drop` accepts the handles not yet made.
         unsafe {
-            let info = vk::CommandPoolCreateInfo::default().queue_family_index(device.caps.queue_family);
+            let info =
+                vk::CommandPoolCreateInfo::default().queue_family_index(device.caps.queue_family);
             batch.pool = device.raw.create_command_pool(&info, None)?;
             let info = vk::CommandBufferAllocateInfo::default()
                 .command_pool(batch.pool)
@@ -159,11 +171,17 @@ impl Batch {
             self.ticket = Ticket::new(&self.device)?;
         }
         self.ticket.0.done.store(false, Release);
-        let (info, nothing) =
-            (vk::CommandBufferBeginInfo::default(), vk::CommandBufferInheritanceInfo::default());
+        let (info, nothing) = (
+            vk::CommandBufferBeginInfo::default(),
+            vk::CommandBufferInheritanceInfo::default(),
+        );
         let info = match self.level {
-            vk::CommandBufferLevel::PRIMARY => info.flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT),
-            _ => info.flags(vk::CommandBufferUsageFlags::SIMULTANEOUS_USE).inheritance_info(&nothing),
+            vk::CommandBufferLevel::PRIMARY => {
+                info.flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT)
+            }
+            _ => info
+                .flags(vk::CommandBufferUsageFlags::SIMULTANEOUS_USE)
+                .inheritance_info(&nothing),
         };
         // SAFETY: nothing of the batch is in use, and no other thread has its fence.
         unsafe {
@@ -184,13 +202,19 @@ impl Batch {
         let [wait, signal] =
             [&self.wait, &self.signal].map(|slot| slot.as_ref().map(|semaphore| semaphore.raw));
         let stage = wait.map(|_| Engines::ALL_COMMANDS);
-        let info = vk::SubmitInfo::default().command_buffers(&commands).signal_semaphores(signal.as_slice());
-        let info = [info.wait_semaphores(wait.as_slice()).wait_dst_stage_mask(stage.as_slice())];
+        let info = vk::SubmitInfo::default()
+            .command_buffers(&commands)
+            .signal_semaphores(signal.as_slice());
+        let info = [info
+            .wait_semaphores(wait.as_slice())
+            .wait_dst_stage_mask(stage.as_slice())];
         gate::pass(Step::Submit).map_err(|error| device.fault(error))?;
         // SAFETY: the command buffer is recording, the fence is reset, and the queue is locked.
         unsafe {
             device.raw.end_command_buffer(self.commands)?;
-            device.raw.queue_submit(*device.queue.lock(), &info, self.ticket.0.raw)
+            device
+                .raw
+                .queue_submit(*device.queue.lock(), &info, self.ticket.0.raw)
         }
         .map_err(|error| device.fault(error.into()))
     }
@@ -203,7 +227,11 @@ impl Batch {
             .dst_access_mask(accesses(to))];
         let flags = vk::DependencyFlags::empty();
         // SAFETY: the command buffer is recording.
-        unsafe { self.device.raw.cmd_pipeline_barrier(self.commands, from, to, flags, &barrier, &[], &[]) };
+        unsafe {
+            self.device
+                .raw
+                .cmd_pipeline_barrier(self.commands, from, to, flags, &barrier, &[], &[])
+        };
     }
 
     pub fn descriptor_set(&mut self, module: &Module) -> Result<vk::DescriptorSet> {
@@ -216,10 +244,12 @@ impl Batch {
                     ty: kind.raw(),
                     descriptor_count: DESCRIPTORS_IN_A_POOL,
                 });
-                let info =
-                    vk::DescriptorPoolCreateInfo::default().max_sets(SETS_IN_A_POOL).pool_sizes(&sizes);
+                let info = vk::DescriptorPoolCreateInfo::default()
+                    .max_sets(SETS_IN_A_POOL)
+                    .pool_sizes(&sizes);
                 // SAFETY: `info` outlives the call.
-                self.descriptor_pools.push(unsafe { device.create_descriptor_pool(&info, None) }?);
+                self.descriptor_pools
+                    .push(unsafe { device.create_descriptor_pool(&info, None) }?);
             }
             self.pools_used += 1;
             self.room = (SETS_IN_A_POOL, DESCRIPTORS_IN_A_POOL);
@@ -227,7 +257,9 @@ impl Batch {
         self.room = (self.room.0 - 1, self.room.1.saturating_sub(count));
         let layouts = [module.set_layout];
         let pool = self.descriptor_pools[self.pools_used - 1];
-        let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts);
+        let info = vk::DescriptorSetAllocateInfo::default()
+            .descriptor_pool(pool)
+            .set_layouts(&layouts);
         // SAFETY: only this batch uses the pool.
         Ok(unsafe { device.allocate_descriptor_sets(&info) }?[0])
     }
@@ -266,7 +298,11 @@ impl Batch {
         if !ticks.is_empty() {
             let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
             // SAFETY: the batch wrote this many queries.
-            unsafe { self.device.raw.get_query_pool_results(self.queries, 0, &mut ticks, flags) }?;
+            unsafe {
+                self.device
+                    .raw
+                    .get_query_pool_results(self.queries, 0, &mut ticks, flags)
+            }?;
         }
         Ok(ticks)
     }
@@ -279,7 +315,10 @@ pub(crate) fn accesses(engines: Engines) -> vk::AccessFlags {
         (Engines::TRANSFER, A::TRANSFER_READ | A::TRANSFER_WRITE),
         (Engines::HOST, A::HOST_READ | A::HOST_WRITE),
     ];
-    table.into_iter().filter(|row| engines.contains(row.0)).fold(A::empty(), |all, row| all | row.1)
+    table
+        .into_iter()
+        .filter(|row| engines.contains(row.0))
+        .fold(A::empty(), |all, row| all | row.1)
 }
 
 impl Drop for Batch {

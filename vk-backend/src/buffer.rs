@@ -14,7 +14,8 @@ use tuff_abi::Target;
 pub(crate) const ALIGNMENT: u64 = tuff_abi::BUFFER_ALIGNMENT as u64;
 /// Up to this size, writing across the bus costs less than a copy command does.
 const WINDOW_BYTES: u64 = 256 << 10;
-const HOST_HANDLE: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
+const HOST_HANDLE: vk::ExternalMemoryHandleTypeFlags =
+    vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
 
 pub struct Buffer {
     pub(crate) raw: vk::Buffer,
@@ -49,38 +50,59 @@ impl Buffer {
     pub(crate) fn cleaned(mut self) -> Arc<Self> {
         match self.window {
             // SAFETY: the memory is the new buffer's, and nothing else knows of it.
-            Some(memory) if needs_clearing() => unsafe { memory.as_ptr().write_bytes(0, self.size as usize) },
+            Some(memory) if needs_clearing() => unsafe {
+                memory.as_ptr().write_bytes(0, self.size as usize)
+            },
             _ => self.unclean = self.window.is_none() && needs_clearing(),
         }
         Arc::new(self)
     }
 
     /// No other buffer has a byte of the aligned units that it lies in.
-    pub(crate) fn pooled(pool: &Arc<Pool>, size: u64, placement: Placement, alignment: u64) -> Result<Self> {
+    pub(crate) fn pooled(
+        pool: &Arc<Pool>,
+        size: u64,
+        placement: Placement,
+        alignment: u64,
+    ) -> Result<Self> {
         let device = &pool.device;
         let placement = match placement {
             _ if device.caps.unified_memory => Placement::Host,
-            Placement::Device if device.caps.mappable_memory && size <= WINDOW_BYTES => Placement::Window,
+            Placement::Device if device.caps.mappable_memory && size <= WINDOW_BYTES => {
+                Placement::Window
+            }
             other => other,
         };
         // Vulkan aligns the offset in a memory object, but not the address of the object itself.
-        let mut buffer = Self::unbound(pool, size, size.next_multiple_of(alignment) + alignment, None)?;
+        let mut buffer = Self::unbound(
+            pool,
+            size,
+            size.next_multiple_of(alignment) + alignment,
+            None,
+        )?;
         let mut requirements = buffer.requirements();
         requirements.alignment = requirements.alignment.max(2 * ALIGNMENT);
         let block = pool.allocate(requirements, placement, true)?;
         let allocation = &block.allocation;
         // SAFETY: the memory object is used only for binding, within this allocation.
-        let (memory, offset, mapped) =
-            (unsafe { allocation.memory() }, allocation.offset(), allocation.mapped_ptr());
+        let (memory, offset, mapped) = (
+            unsafe { allocation.memory() },
+            allocation.offset(),
+            allocation.mapped_ptr(),
+        );
         buffer.memory = Memory::Pooled(block);
         let start = buffer.bind(memory, offset)?;
         buffer.base = start.next_multiple_of(alignment) - start;
         buffer.address = start + buffer.base;
         if let Some(mapped) = mapped.filter(|_| placement != Placement::Device) {
             // SAFETY: the allocation stays mapped while the buffer lives, and holds `base + size` bytes.
-            let host =
-                unsafe { HostMemory::new(mapped.as_ptr().cast::<u8>().add(buffer.base as usize), size) };
-            (buffer.window, buffer.host) = (Some(host), Some(host).filter(|_| placement == Placement::Host));
+            let host = unsafe {
+                HostMemory::new(mapped.as_ptr().cast::<u8>().add(buffer.base as usize), size)
+            };
+            (buffer.window, buffer.host) = (
+                Some(host),
+                Some(host).filter(|_| placement == Placement::Host),
+            );
         }
         Ok(buffer)
     }
@@ -97,7 +119,12 @@ impl Buffer {
         if !host.address().is_multiple_of(ALIGNMENT) || page > 4096 {
             return Err(REFUSED);
         }
-        if !is_importable(&device.instance.raw, device.physical, &device.caps.target, HOST_HANDLE) {
+        if !is_importable(
+            &device.instance.raw,
+            device.physical,
+            &device.caps.target,
+            HOST_HANDLE,
+        ) {
             return Err(REFUSED);
         }
         let base = host.address() % page;
@@ -118,9 +145,12 @@ impl Buffer {
             .next()
             .filter(|_| requirements.size <= bytes)
             .ok_or(REFUSED)?;
-        let mut source =
-            vk::ImportMemoryHostPointerInfoEXT::default().handle_type(HOST_HANDLE).host_pointer(pointer);
-        let info = vk::MemoryAllocateInfo::default().allocation_size(bytes).memory_type_index(index);
+        let mut source = vk::ImportMemoryHostPointerInfoEXT::default()
+            .handle_type(HOST_HANDLE)
+            .host_pointer(pointer);
+        let info = vk::MemoryAllocateInfo::default()
+            .allocation_size(bytes)
+            .memory_type_index(index);
         // SAFETY: by `HostMemory`'s contract the pages outlive the buffer's use.
         unsafe { buffer.bind_alone(info.push_next(&mut source)) }?;
         buffer.address += base;
@@ -139,9 +169,11 @@ impl Buffer {
         external: Option<vk::ExternalMemoryHandleTypeFlags>,
     ) -> Result<Self> {
         gate::pass(Step::Allocate)?;
-        let mut handles =
-            vk::ExternalMemoryBufferCreateInfo::default().handle_types(external.unwrap_or_default());
-        let mut info = vk::BufferCreateInfo::default().size(padded).usage(usage(&pool.device.caps.target));
+        let mut handles = vk::ExternalMemoryBufferCreateInfo::default()
+            .handle_types(external.unwrap_or_default());
+        let mut info = vk::BufferCreateInfo::default()
+            .size(padded)
+            .usage(usage(&pool.device.caps.target));
         if external.is_some() {
             info = info.push_next(&mut handles);
         }
@@ -165,14 +197,22 @@ impl Buffer {
 
     pub(crate) fn requirements(&self) -> vk::MemoryRequirements {
         // SAFETY: the buffer is live.
-        unsafe { self.pool.device.raw.get_buffer_memory_requirements(self.raw) }
+        unsafe {
+            self.pool
+                .device
+                .raw
+                .get_buffer_memory_requirements(self.raw)
+        }
     }
 
     /// Gives an unbound buffer a memory object of its own.
     ///
     /// # Safety
     /// `info` must be valid for the device, and meet the buffer's requirements.
-    pub(crate) unsafe fn bind_alone(&mut self, info: vk::MemoryAllocateInfo) -> Result<vk::DeviceMemory> {
+    pub(crate) unsafe fn bind_alone(
+        &mut self,
+        info: vk::MemoryAllocateInfo,
+    ) -> Result<vk::DeviceMemory> {
         let mut flags = vk::MemoryAllocateFlagsInfo::default();
         if self.pool.device.caps.target.device_addresses {
             flags.flags = vk::MemoryAllocateFlags::DEVICE_ADDRESS;
@@ -232,7 +272,9 @@ pub(crate) fn is_importable(
     handle: vk::ExternalMemoryHandleTypeFlags,
 ) -> bool {
     let mut answer = vk::ExternalBufferProperties::default();
-    let info = vk::PhysicalDeviceExternalBufferInfo::default().usage(usage(target)).handle_type(handle);
+    let info = vk::PhysicalDeviceExternalBufferInfo::default()
+        .usage(usage(target))
+        .handle_type(handle);
     // SAFETY: the physical device belongs to the instance.
     unsafe { instance.get_physical_device_external_buffer_properties(device, &info, &mut answer) };
     answer
@@ -243,7 +285,11 @@ pub(crate) fn is_importable(
 
 fn usage(target: &Target) -> vk::BufferUsageFlags {
     use vk::BufferUsageFlags as U;
-    let addressing = if target.device_addresses { U::SHADER_DEVICE_ADDRESS } else { U::empty() };
+    let addressing = if target.device_addresses {
+        U::SHADER_DEVICE_ADDRESS
+    } else {
+        U::empty()
+    };
     U::TRANSFER_SRC
         | U::TRANSFER_DST
         | U::STORAGE_BUFFER
@@ -262,7 +308,8 @@ impl Drop for Buffer {
         unsafe { device.destroy_buffer(self.raw, None) };
         // Before the address can go to another buffer.
         self.twin = None;
-        self.pool.free(std::mem::replace(&mut self.memory, Memory::Unbound));
+        self.pool
+            .free(std::mem::replace(&mut self.memory, Memory::Unbound));
     }
 }
 
@@ -274,18 +321,29 @@ pub struct TexelView {
 
 impl TexelView {
     /// The format must support both uniform and storage texels, as every buffer allows both.
-    pub fn new(buffer: &Arc<Buffer>, format: vk::Format, offset: u64, bytes: u64) -> Result<Arc<Self>> {
+    pub fn new(
+        buffer: &Arc<Buffer>,
+        format: vk::Format,
+        offset: u64,
+        bytes: u64,
+    ) -> Result<Arc<Self>> {
         gate::pass(Step::Allocate)?;
         let device = &buffer.pool.device;
         let offset = buffer.base + offset;
         if !offset.is_multiple_of(device.caps.limits.min_texel_buffer_offset_alignment) {
             return Err(Error::Unsupported("a texel buffer at this offset"));
         }
-        let info =
-            vk::BufferViewCreateInfo::default().buffer(buffer.raw).format(format).offset(offset).range(bytes);
+        let info = vk::BufferViewCreateInfo::default()
+            .buffer(buffer.raw)
+            .format(format)
+            .offset(offset)
+            .range(bytes);
         // SAFETY: the buffer is live and was made for texel views.
         let raw = unsafe { device.raw.create_buffer_view(&info, None) }?;
-        Ok(Arc::new(TexelView { raw, buffer: buffer.clone() }))
+        Ok(Arc::new(TexelView {
+            raw,
+            buffer: buffer.clone(),
+        }))
     }
 }
 
@@ -295,6 +353,12 @@ impl Drop for TexelView {
             return;
         }
         // SAFETY: a batch that uses the view holds it, so none does.
-        unsafe { self.buffer.pool.device.raw.destroy_buffer_view(self.raw, None) }
+        unsafe {
+            self.buffer
+                .pool
+                .device
+                .raw
+                .destroy_buffer_view(self.raw, None)
+        }
     }
 }

@@ -74,17 +74,25 @@ impl Caps {
             (
                 instance.get_physical_device_queue_family_properties(device),
                 instance.get_physical_device_memory_properties(device),
-                instance.enumerate_device_extension_properties(device).ok()?,
+                instance
+                    .enumerate_device_extension_properties(device)
+                    .ok()?,
             )
         };
-        let offers = |name| offered.iter().any(|offer| offer.extension_name_as_c_str() == Ok(name));
-        let family =
-            families.iter().position(|family| family.queue_flags.contains(vk::QueueFlags::COMPUTE))?;
+        let offers = |name| {
+            offered
+                .iter()
+                .any(|offer| offer.extension_name_as_c_str() == Ok(name))
+        };
+        let family = families
+            .iter()
+            .position(|family| family.queue_flags.contains(vk::QueueFlags::COMPUTE))?;
 
         let mut ids = vk::PhysicalDeviceIDProperties::default();
         let mut shaders = Properties::default();
         let mut allocations = vk::PhysicalDeviceMaintenance3Properties::default();
-        let mut buffers = vk::PhysicalDeviceMaintenance4Properties::default().max_buffer_size(u64::MAX);
+        let mut buffers =
+            vk::PhysicalDeviceMaintenance4Properties::default().max_buffer_size(u64::MAX);
         let mut driver = vk::PhysicalDeviceDriverProperties::default();
         let mut pci = vk::PhysicalDevicePCIBusInfoPropertiesEXT::default();
         let mut placed = vk::PhysicalDeviceMapMemoryPlacedPropertiesEXT::default();
@@ -128,10 +136,14 @@ impl Caps {
             .max()?;
         let driver_info = text(driver.driver_info_as_c_str().ok());
         let mut limits = properties.limits;
-        profile.iter().for_each(|profile| lower(&mut limits, profile));
+        profile
+            .iter()
+            .for_each(|profile| lower(&mut limits, profile));
         let habits = Habits::of(driver.driver_id, &driver_info);
         let mut target = crate::target::derive(features, &limits, &shaders, &habits);
-        profile.iter().for_each(|profile| profile.restrict(&mut target));
+        profile
+            .iter()
+            .for_each(|profile| profile.restrict(&mut target));
 
         // A bound buffer is indexed with signed 32-bit arithmetic.
         let reach = if target.device_addresses {
@@ -139,24 +151,34 @@ impl Caps {
         } else {
             limits.max_storage_buffer_range.min(1 << 31).into()
         };
-        let max_allocation = (allocations.max_memory_allocation_size.min(buffers.max_buffer_size).min(reach))
-            .saturating_sub(ALLOCATION_SLACK)
-            .min(memory_bytes / 2)
+        let max_allocation = (allocations
+            .max_memory_allocation_size
+            .min(buffers.max_buffer_size)
+            .min(reach))
+        .saturating_sub(ALLOCATION_SLACK)
+        .min(memory_bytes / 2)
             & !(ALLOCATION_SLACK - 1);
         let shared = crate::pool::HOST_FLAGS | vk::MemoryPropertyFlags::HOST_CACHED;
         let unified_memory = matches!(kind, DeviceKind::Integrated | DeviceKind::Cpu)
-            && memory.memory_types_as_slice().iter().any(|ty| ty.property_flags.contains(shared));
+            && memory
+                .memory_types_as_slice()
+                .iter()
+                .any(|ty| ty.property_flags.contains(shared));
         let window = crate::pool::HOST_FLAGS | vk::MemoryPropertyFlags::DEVICE_LOCAL;
-        let first_window =
-            memory.memory_types_as_slice().iter().find(|ty| ty.property_flags.contains(window));
-        let mappable_memory =
-            first_window.is_some_and(|ty| memory.memory_heaps[ty.heap_index as usize].size == memory_bytes);
+        let first_window = memory
+            .memory_types_as_slice()
+            .iter()
+            .find(|ty| ty.property_flags.contains(window));
+        let mappable_memory = first_window
+            .is_some_and(|ty| memory.memory_heaps[ty.heap_index as usize].size == memory_bytes);
 
         Some(Caps {
             name: text(properties.device_name_as_c_str().ok()),
             kind,
             vendor_id: properties.vendor_id,
-            driver: format!("{} {driver_info}", text(driver.driver_name_as_c_str().ok())).trim().to_owned(),
+            driver: format!("{} {driver_info}", text(driver.driver_name_as_c_str().ok()))
+                .trim()
+                .to_owned(),
             uuid: ids.device_uuid,
             driver_uuid: ids.driver_uuid,
             pipeline_cache_uuid: properties.pipeline_cache_uuid,
@@ -171,10 +193,15 @@ impl Caps {
             externals: Externals::query(instance, device, features, &target),
             copies_images: !habits.broken_image_copies,
             filters_floats: profile.is_none(),
-            placed_alignment: Some(placed.min_placed_memory_map_alignment).filter(|&bytes| bytes != 0),
-            compute_units: [nvidia.shader_sm_count, amd.active_compute_unit_count, arm.shader_core_count]
-                .into_iter()
-                .find(|&count| count != 0),
+            placed_alignment: Some(placed.min_placed_memory_map_alignment)
+                .filter(|&bytes| bytes != 0),
+            compute_units: [
+                nvidia.shader_sm_count,
+                amd.active_compute_unit_count,
+                arm.shader_core_count,
+            ]
+            .into_iter()
+            .find(|&count| count != 0),
             // OpenCL wants a quarter of the memory, up to 1 GiB, to be allocatable at once.
             memory_bytes: if max_allocation < 1 << 30 {
                 memory_bytes.min(4 * max_allocation)
@@ -183,11 +210,14 @@ impl Caps {
             },
             max_allocation,
             sparse_images: features.core.sparse_binding != vk::FALSE
-                && families[family].queue_flags.contains(vk::QueueFlags::SPARSE_BINDING),
+                && families[family]
+                    .queue_flags
+                    .contains(vk::QueueFlags::SPARSE_BINDING),
             unified_memory,
             mappable_memory,
             memory,
-            import_alignment: Some(import.min_imported_host_pointer_alignment).filter(|&bytes| bytes != 0),
+            import_alignment: Some(import.min_imported_host_pointer_alignment)
+                .filter(|&bytes| bytes != 0),
             queue_family: family as u32,
             timestamp_bits: families[family].timestamp_valid_bits,
             target,

@@ -35,8 +35,10 @@ pub(crate) struct Clock {
 
 /// Whether a device that has calibrated timestamps has them for its own clock.
 pub(crate) fn can_sample(adapter: &crate::Adapter) -> bool {
-    let functions =
-        ash::ext::calibrated_timestamps::Instance::new(&adapter.instance.entry, &adapter.instance.raw);
+    let functions = ash::ext::calibrated_timestamps::Instance::new(
+        &adapter.instance.entry,
+        &adapter.instance.raw,
+    );
     // SAFETY: the physical device belongs to the instance, and has the extension.
     let domains = unsafe { functions.get_physical_device_calibrateable_time_domains(adapter.raw) };
     domains.is_ok_and(|domains| domains.contains(&vk::TimeDomainEXT::DEVICE))
@@ -47,8 +49,12 @@ impl Clock {
     pub fn resolve(&mut self, device: &Device, stamps: &[Timestamp], ticks: &[u64]) {
         let Some(&last) = ticks.last() else { return };
         let now = now();
-        if self.time == 0 || now - self.time > RECALIBRATE_AFTER || self.time_of(device, last) > now {
-            *self = Self::sample(device).unwrap_or(Clock { ticks: last, time: now });
+        if self.time == 0 || now - self.time > RECALIBRATE_AFTER || self.time_of(device, last) > now
+        {
+            *self = Self::sample(device).unwrap_or(Clock {
+                ticks: last,
+                time: now,
+            });
         }
         for (stamp, &ticks) in stamps.iter().zip(ticks) {
             stamp.0.store(self.time_of(device, ticks), Relaxed);
@@ -56,10 +62,20 @@ impl Clock {
     }
 
     fn sample(device: &Device) -> Option<Self> {
-        let info = [vk::CalibratedTimestampInfoEXT::default().time_domain(vk::TimeDomainEXT::DEVICE)];
+        let info =
+            [vk::CalibratedTimestampInfoEXT::default().time_domain(vk::TimeDomainEXT::DEVICE)];
         // SAFETY: the extension is there only if the device has this domain.
-        let (ticks, _) = unsafe { device.calibration.as_ref()?.get_calibrated_timestamps(&info) }.ok()?;
-        Some(Clock { ticks: ticks[0], time: now() })
+        let (ticks, _) = unsafe {
+            device
+                .calibration
+                .as_ref()?
+                .get_calibrated_timestamps(&info)
+        }
+        .ok()?;
+        Some(Clock {
+            ticks: ticks[0],
+            time: now(),
+        })
     }
 
     fn time_of(&self, device: &Device, ticks: u64) -> u64 {

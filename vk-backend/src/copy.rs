@@ -3,7 +3,8 @@
 use crate::rect::{self, Extent, Layout};
 use crate::stream::{Engines, Resource};
 use crate::{
-    Buffer, Descriptor, DescriptorKind, Dispatch, Image, Module, Pipeline, Placement, Result, Stream,
+    Buffer, Descriptor, DescriptorKind, Dispatch, Image, Module, Pipeline, Placement, Result,
+    Stream,
 };
 use ash::vk;
 use smallvec::SmallVec;
@@ -27,7 +28,10 @@ pub struct Origin {
 
 impl Origin {
     pub fn shifted(self, by: Extent) -> Self {
-        Origin { at: std::array::from_fn(|axis| self.at[axis] + by[axis]), ..self }
+        Origin {
+            at: std::array::from_fn(|axis| self.at[axis] + by[axis]),
+            ..self
+        }
     }
 }
 
@@ -89,8 +93,10 @@ impl Stream {
                 }
             }
             (Place::Image(from, from_origin), Place::Image(to, to_origin)) => {
-                if from.desc.image_type() == to.desc.image_type() && self.device.caps.copies_images {
-                    let (src_subresource, src_offset, size) = image_region(from, from_origin, extent);
+                if from.desc.image_type() == to.desc.image_type() && self.device.caps.copies_images
+                {
+                    let (src_subresource, src_offset, size) =
+                        image_region(from, from_origin, extent);
                     let (dst_subresource, dst_offset, _) = image_region(to, to_origin, extent);
                     let region = vk::ImageCopy {
                         src_subresource,
@@ -130,9 +136,10 @@ impl Stream {
     pub(crate) fn scratch(&mut self) -> Result<Arc<Buffer>> {
         match &self.scratch {
             Some(scratch) => Ok(scratch.clone()),
-            None => {
-                Ok(self.scratch.insert(Buffer::new(&self.pool, SCRATCH_BYTES, Placement::Device)?).clone())
-            }
+            None => Ok(self
+                .scratch
+                .insert(Buffer::new(&self.pool, SCRATCH_BYTES, Placement::Device)?)
+                .clone()),
         }
     }
 
@@ -151,10 +158,17 @@ impl Stream {
 
     fn copy_buffers(&mut self, source: Side, target: Side, extent: Extent) -> Result<()> {
         let packed = source.1.is_packed(extent) && target.1.is_packed(extent);
-        let extent = if packed { [rect::volume(extent), 1, 1] } else { extent };
-        let whole_vectors =
-            [source, target].iter().all(|side| side.0.host().is_none() && side.1.offset % 16 == 0);
-        if extent[1] * extent[2] > FEW_ROWS || whole_vectors && extent[0] % 16 == 0 && extent[0] >= LONG_ROW {
+        let extent = if packed {
+            [rect::volume(extent), 1, 1]
+        } else {
+            extent
+        };
+        let whole_vectors = [source, target]
+            .iter()
+            .all(|side| side.0.host().is_none() && side.1.offset % 16 == 0);
+        if extent[1] * extent[2] > FEW_ROWS
+            || whole_vectors && extent[0] % 16 == 0 && extent[0] >= LONG_ROW
+        {
             return self.copy_by_shader(source, target, extent);
         }
         let regions: SmallVec<[_; FEW_ROWS as usize]> = rect::rows(extent)
@@ -164,10 +178,16 @@ impl Stream {
                 size: extent[0],
             })
             .collect();
-        let commands =
-            self.transfer_command(Place::Buffer(source.0, source.1), Place::Buffer(target.0, target.1))?;
+        let commands = self.transfer_command(
+            Place::Buffer(source.0, source.1),
+            Place::Buffer(target.0, target.1),
+        )?;
         // SAFETY: the command buffer is recording, and the batch holds both buffers.
-        unsafe { self.device.raw.cmd_copy_buffer(commands, source.0.raw, target.0.raw, &regions) };
+        unsafe {
+            self.device
+                .raw
+                .cmd_copy_buffer(commands, source.0.raw, target.0.raw, &regions)
+        };
         Ok(())
     }
 
@@ -180,10 +200,27 @@ impl Stream {
             let offset = start - start % alignment;
             let range = (start + layout.span(extent)).next_multiple_of(16) - offset;
             let pitch = |axis: usize, pitch| if extent[axis] > 1 { pitch } else { 0 };
-            (offset, range, [start - offset, pitch(1, layout.row_pitch), pitch(2, layout.slice_pitch)])
+            (
+                offset,
+                range,
+                [
+                    start - offset,
+                    pitch(1, layout.row_pitch),
+                    pitch(2, layout.slice_pitch),
+                ],
+            )
         });
-        let vectors = from.2.iter().chain(&to.2).chain(&extent[..1]).all(|bytes| bytes % 16 == 0);
-        let units = if vectors { extent[0] / 16 } else { (extent[0] + 6) / 4 };
+        let vectors = from
+            .2
+            .iter()
+            .chain(&to.2)
+            .chain(&extent[..1])
+            .all(|bytes| bytes % 16 == 0);
+        let units = if vectors {
+            extent[0] / 16
+        } else {
+            (extent[0] + 6) / 4
+        };
         let groups = (units * extent[1] * extent[2]).div_ceil(tuff_transfer::GROUP_SIZE.into());
 
         let most_bytes = u64::from(limits.max_storage_buffer_range).min(1 << 31);
@@ -208,8 +245,11 @@ impl Stream {
             .flat_map(|value| (value as u32).to_le_bytes())
             .collect();
         let written = (Descriptor::Buffer(target.0.clone(), to.0, to.1), true);
-        let descriptors =
-            [(Descriptor::Buffer(source.0.clone(), from.0, from.1), false), written.clone(), written];
+        let descriptors = [
+            (Descriptor::Buffer(source.0.clone(), from.0, from.1), false),
+            written.clone(),
+            written,
+        ];
         let pipeline = &self.copy_shader(vectors)?;
         self.dispatch(&Dispatch {
             pipeline,
@@ -225,8 +265,18 @@ impl Stream {
         if let Some(pipeline) = slot {
             return Ok(pipeline.clone());
         }
-        let spirv = if vectors { tuff_transfer::COPY_VECTORS } else { tuff_transfer::COPY_BYTES };
-        let module = Module::new(&self.device, spirv, vec![DescriptorKind::StorageBuffer; 3], 36, None)?;
+        let spirv = if vectors {
+            tuff_transfer::COPY_VECTORS
+        } else {
+            tuff_transfer::COPY_BYTES
+        };
+        let module = Module::new(
+            &self.device,
+            spirv,
+            vec![DescriptorKind::StorageBuffer; 3],
+            36,
+            None,
+        )?;
         Ok(slot.insert(Pipeline::new(&module, &[])?).clone())
     }
 }
@@ -238,8 +288,11 @@ fn image_region(
 ) -> (vk::ImageSubresourceLayers, vk::Offset3D, vk::Extent3D) {
     let texel = u64::from(image.desc.texel_bytes);
     let third = (origin[2] as u32, extent[2] as u32);
-    let ((z, depth), (base_array_layer, layer_count)) =
-        if image.desc.shape == ImageShape::D3 { (third, (0, 1)) } else { ((0, 1), third) };
+    let ((z, depth), (base_array_layer, layer_count)) = if image.desc.shape == ImageShape::D3 {
+        (third, (0, 1))
+    } else {
+        ((0, 1), third)
+    };
     (
         vk::ImageSubresourceLayers {
             aspect_mask: vk::ImageAspectFlags::COLOR,
@@ -247,8 +300,16 @@ fn image_region(
             base_array_layer,
             layer_count,
         },
-        vk::Offset3D { x: (origin[0] / texel) as i32, y: origin[1] as i32, z: z as i32 },
-        vk::Extent3D { width: (extent[0] / texel) as u32, height: extent[1] as u32, depth },
+        vk::Offset3D {
+            x: (origin[0] / texel) as i32,
+            y: origin[1] as i32,
+            z: z as i32,
+        },
+        vk::Extent3D {
+            width: (extent[0] / texel) as u32,
+            height: extent[1] as u32,
+            depth,
+        },
     )
 }
 
@@ -267,7 +328,11 @@ fn buffer_image_region(
         [_, 1, _] => layout.slice_pitch,
         _ => layout.row_pitch,
     };
-    let slice_pitch = if extent[2] == 1 { row_pitch * extent[1] } else { layout.slice_pitch };
+    let slice_pitch = if extent[2] == 1 {
+        row_pitch * extent[1]
+    } else {
+        layout.slice_pitch
+    };
     if buffer_offset % texel != 0
         || row_pitch % texel != 0
         || row_pitch >> 31 != 0

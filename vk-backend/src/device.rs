@@ -39,7 +39,12 @@ impl Device {
         let queues = [vk::DeviceQueueCreateInfo::default()
             .queue_family_index(caps.queue_family)
             .queue_priorities(&[0.5])];
-        let extensions: Vec<_> = adapter.features.extensions.iter().map(|name| name.as_ptr()).collect();
+        let extensions: Vec<_> = adapter
+            .features
+            .extensions
+            .iter()
+            .map(|name| name.as_ptr())
+            .collect();
         let mut features = adapter.features.clone();
         let mut chain = features.chain();
         let info = vk::DeviceCreateInfo::default()
@@ -54,12 +59,16 @@ impl Device {
             instance: adapter.instance.clone(),
             physical: adapter.raw,
             caps: caps.clone(),
-            addresses: (adapter.features.extensions.contains(&khr::buffer_device_address::NAME))
-                .then(|| khr::buffer_device_address::Device::new(instance, &raw)),
+            addresses: (adapter
+                .features
+                .extensions
+                .contains(&khr::buffer_device_address::NAME))
+            .then(|| khr::buffer_device_address::Device::new(instance, &raw)),
             host_import: has(ext::external_memory_host::NAME)
                 .then(|| ext::external_memory_host::Device::new(instance, &raw)),
-            calibration: (has(ext::calibrated_timestamps::NAME) && crate::clock::can_sample(adapter))
-                .then(|| ext::calibrated_timestamps::Device::new(instance, &raw)),
+            calibration: (has(ext::calibrated_timestamps::NAME)
+                && crate::clock::can_sample(adapter))
+            .then(|| ext::calibrated_timestamps::Device::new(instance, &raw)),
             // SAFETY: the device was made with this queue.
             queue: Mutex::new(unsafe { raw.get_device_queue(caps.queue_family, 0) }),
             samplers: Mutex::default(),
@@ -77,7 +86,8 @@ impl Device {
 
     /// Passes on the error of a submission or a wait, remembering a loss.
     pub(crate) fn fault(&self, error: Error) -> Error {
-        self.lost.fetch_or(matches!(error, Error::DeviceLost), Relaxed);
+        self.lost
+            .fetch_or(matches!(error, Error::DeviceLost), Relaxed);
         error
     }
 
@@ -89,7 +99,9 @@ impl Device {
     ) -> impl Iterator<Item = u32> {
         let types = (0..).zip(self.caps.memory.memory_types_as_slice());
         types
-            .filter(move |(index, ty)| allowed >> index & 1 != 0 && ty.property_flags.contains(flags))
+            .filter(move |(index, ty)| {
+                allowed >> index & 1 != 0 && ty.property_flags.contains(flags)
+            })
             .map(|(index, _)| index)
     }
 
@@ -97,7 +109,10 @@ impl Device {
     ///
     /// # Safety
     /// `info` must be valid for the device.
-    pub(crate) unsafe fn allocate_alone(&self, info: &vk::MemoryAllocateInfo) -> Result<vk::DeviceMemory> {
+    pub(crate) unsafe fn allocate_alone(
+        &self,
+        info: &vk::MemoryAllocateInfo,
+    ) -> Result<vk::DeviceMemory> {
         if self.lone_allocations.load(Relaxed) >= self.caps.limits.max_memory_allocation_count / 2 {
             return Err(Error::OutOfDeviceMemory);
         }
@@ -121,7 +136,11 @@ impl Device {
             return Ok(raw);
         }
         gate::pass(Step::Allocate)?;
-        let filter = if sampler.linear { vk::Filter::LINEAR } else { vk::Filter::NEAREST };
+        let filter = if sampler.linear {
+            vk::Filter::LINEAR
+        } else {
+            vk::Filter::NEAREST
+        };
         let mode = match sampler.addressing {
             Addressing::None | Addressing::ClampToEdge => vk::SamplerAddressMode::CLAMP_TO_EDGE,
             Addressing::Clamp => vk::SamplerAddressMode::CLAMP_TO_BORDER,
@@ -135,7 +154,11 @@ impl Device {
             .address_mode_v(mode)
             .address_mode_w(mode)
             .border_color(vk::BorderColor::FLOAT_TRANSPARENT_BLACK)
-            .max_lod(if sampler.normalized { vk::LOD_CLAMP_NONE } else { 0.0 })
+            .max_lod(if sampler.normalized {
+                vk::LOD_CLAMP_NONE
+            } else {
+                0.0
+            })
             .unnormalized_coordinates(!sampler.normalized);
         // SAFETY: shaders ask for an unnormalised sampler only with the modes that allow one.
         let raw = unsafe { self.raw.create_sampler(&info, None) }?;

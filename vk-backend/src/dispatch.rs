@@ -38,14 +38,21 @@ pub struct Dispatch<'a> {
 impl<'a> Dispatch<'a> {
     /// Each with whether the shader may write it.
     pub(crate) fn uses(&self) -> SmallVec<[(Resource<'a>, bool); 16]> {
-        let mut uses: SmallVec<_> =
-            self.addressed.iter().map(|&(buffer, write)| (Resource::Buffer(buffer), write)).collect();
-        uses.extend(self.descriptors.iter().filter_map(|(descriptor, write)| match descriptor {
-            Descriptor::Buffer(buffer, ..) => Some((Resource::Buffer(buffer), *write)),
-            Descriptor::Image(view) => Some((Resource::Image(&view.image), *write)),
-            Descriptor::Texels(view) => Some((Resource::Buffer(&view.buffer), *write)),
-            Descriptor::Sampler(_) => None,
-        }));
+        let mut uses: SmallVec<_> = self
+            .addressed
+            .iter()
+            .map(|&(buffer, write)| (Resource::Buffer(buffer), write))
+            .collect();
+        uses.extend(
+            self.descriptors
+                .iter()
+                .filter_map(|(descriptor, write)| match descriptor {
+                    Descriptor::Buffer(buffer, ..) => Some((Resource::Buffer(buffer), *write)),
+                    Descriptor::Image(view) => Some((Resource::Image(&view.image), *write)),
+                    Descriptor::Texels(view) => Some((Resource::Buffer(&view.buffer), *write)),
+                    Descriptor::Sampler(_) => None,
+                }),
+        );
         uses
     }
 }
@@ -66,7 +73,13 @@ impl Stream {
 impl Batch {
     /// The caller sees to barriers, and holds the buffers and images.
     pub fn dispatch(&mut self, dispatch: &Dispatch) -> Result<()> {
-        let Dispatch { pipeline, push, descriptors, groups: [x, y, z], .. } = *dispatch;
+        let Dispatch {
+            pipeline,
+            push,
+            descriptors,
+            groups: [x, y, z],
+            ..
+        } = *dispatch;
         if !descriptors.is_empty() {
             self.bind(pipeline, descriptors)?;
         }
@@ -99,18 +112,27 @@ impl Batch {
 
     fn bind(&mut self, pipeline: &Pipeline, descriptors: &[(Descriptor, bool)]) -> Result<()> {
         let module = &pipeline.module;
-        assert_eq!(descriptors.len(), module.bindings.len(), "a dispatch fills every binding");
+        assert_eq!(
+            descriptors.len(),
+            module.bindings.len(),
+            "a dispatch fills every binding"
+        );
         let set = self.descriptor_set(module)?;
 
         // A write reads only the one of these three that its type names.
         let mut infos = SmallVec::<[_; 8]>::new();
         for (descriptor, _) in descriptors {
             let mut buffer = vk::DescriptorBufferInfo::default();
-            let mut image = vk::DescriptorImageInfo::default().image_layout(vk::ImageLayout::GENERAL);
+            let mut image =
+                vk::DescriptorImageInfo::default().image_layout(vk::ImageLayout::GENERAL);
             let mut texels = vk::BufferView::null();
             match descriptor {
                 Descriptor::Buffer(whole, offset, range) => {
-                    buffer = vk::DescriptorBufferInfo { buffer: whole.raw, offset: *offset, range: *range };
+                    buffer = vk::DescriptorBufferInfo {
+                        buffer: whole.raw,
+                        offset: *offset,
+                        range: *range,
+                    };
                 }
                 Descriptor::Image(view) => {
                     image.image_view = view.raw;
@@ -139,7 +161,14 @@ impl Batch {
         // SAFETY: the set is new, the infos outlive the call, and the command buffer is recording.
         unsafe {
             self.device.raw.update_descriptor_sets(&writes, &[]);
-            self.device.raw.cmd_bind_descriptor_sets(commands, point, module.layout, 0, &[set], &[]);
+            self.device.raw.cmd_bind_descriptor_sets(
+                commands,
+                point,
+                module.layout,
+                0,
+                &[set],
+                &[],
+            );
         }
         Ok(())
     }

@@ -31,7 +31,12 @@ pub(crate) fn get_ahead() {
         safe fn atexit(handler: extern "C" fn()) -> std::ffi::c_int;
     }
     static ADDED: AtomicU32 = AtomicU32::new(0);
-    if ADDED.fetch_update(SeqCst, SeqCst, |count| (count < MOST_HANDLERS).then_some(count + 1)).is_ok() {
+    if ADDED
+        .fetch_update(SeqCst, SeqCst, |count| {
+            (count < MOST_HANDLERS).then_some(count + 1)
+        })
+        .is_ok()
+    {
         atexit(handler);
     }
 }
@@ -57,10 +62,15 @@ extern "C" fn handler() {
         return;
     }
     let deadline = Instant::now() + PATIENCE;
-    let devices = DEVICES.try_lock_until(deadline).map(|devices| devices.clone()).unwrap_or_default();
+    let devices = DEVICES
+        .try_lock_until(deadline)
+        .map(|devices| devices.clone())
+        .unwrap_or_default();
     // The child of a fork has none of the driver's threads.
-    for device in
-        devices.iter().filter_map(Weak::upgrade).filter(|device| device.process == std::process::id())
+    for device in devices
+        .iter()
+        .filter_map(Weak::upgrade)
+        .filter(|device| device.process == std::process::id())
     {
         drain(&device, deadline);
         while SLEEPERS.load(SeqCst) != 0 && Instant::now() < deadline {
@@ -71,13 +81,19 @@ extern "C" fn handler() {
 
 fn drain(device: &Device, deadline: Instant) -> Option<()> {
     // Layers add handlers at any time and may be gone already, so Vulkan is called only where it must be.
-    let busy =
-        || device.caps.kind == DeviceKind::Cpu && device.running.load(SeqCst) != 0 && !device.is_lost();
+    let busy = || {
+        device.caps.kind == DeviceKind::Cpu && device.running.load(SeqCst) != 0 && !device.is_lost()
+    };
     let queue = device.queue.try_lock_until(deadline).filter(|_| busy())?;
-    let left = deadline.saturating_duration_since(Instant::now()).as_nanos() as u64;
+    let left = deadline
+        .saturating_duration_since(Instant::now())
+        .as_nanos() as u64;
     // SAFETY: the queue is locked, and the fence is destroyed only once it has been signalled.
     unsafe {
-        let fence = device.raw.create_fence(&vk::FenceCreateInfo::default(), None).ok()?;
+        let fence = device
+            .raw
+            .create_fence(&vk::FenceCreateInfo::default(), None)
+            .ok()?;
         device.raw.queue_submit(*queue, &[], fence).ok()?;
         device.raw.wait_for_fences(&[fence], true, left).ok()?;
         device.raw.destroy_fence(fence, None);

@@ -68,18 +68,31 @@ impl Externals {
         let memory = memory.into_iter().filter(|(handle, name)| {
             features.has(name) && is_importable(instance, device, target, handle.raw())
         });
-        let semaphores = [SemaphoreHandle::Opaque, SemaphoreHandle::Sync].into_iter().filter(|handle| {
-            use vk::ExternalSemaphoreFeatureFlags as F;
-            let (info, mut answer) = (
-                vk::PhysicalDeviceExternalSemaphoreInfo::default().handle_type(handle.raw()),
-                Default::default(),
-            );
-            // SAFETY: the physical device belongs to the instance.
-            unsafe { instance.get_physical_device_external_semaphore_properties(device, &info, &mut answer) };
-            features.has(khr::external_semaphore_fd::NAME)
-                && answer.external_semaphore_features.contains(F::IMPORTABLE | F::EXPORTABLE)
-        });
-        Externals { memory: memory.map(|(handle, _)| handle).collect(), semaphores: semaphores.collect() }
+        let semaphores = [SemaphoreHandle::Opaque, SemaphoreHandle::Sync]
+            .into_iter()
+            .filter(|handle| {
+                use vk::ExternalSemaphoreFeatureFlags as F;
+                let (info, mut answer) = (
+                    vk::PhysicalDeviceExternalSemaphoreInfo::default().handle_type(handle.raw()),
+                    Default::default(),
+                );
+                // SAFETY: the physical device belongs to the instance.
+                unsafe {
+                    instance.get_physical_device_external_semaphore_properties(
+                        device,
+                        &info,
+                        &mut answer,
+                    )
+                };
+                features.has(khr::external_semaphore_fd::NAME)
+                    && answer
+                        .external_semaphore_features
+                        .contains(F::IMPORTABLE | F::EXPORTABLE)
+            });
+        Externals {
+            memory: memory.map(|(handle, _)| handle).collect(),
+            semaphores: semaphores.collect(),
+        }
     }
 }
 
@@ -100,38 +113,62 @@ fn import_memory(
 ) -> Result<vk::DeviceMemory> {
     let mut allowed = requirements.memory_type_bits;
     if handle == MemoryHandle::DmaBuf {
-        let (functions, mut answer) =
-            (khr::external_memory_fd::Device::new(&device.instance.raw, &device.raw), Default::default());
+        let (functions, mut answer) = (
+            khr::external_memory_fd::Device::new(&device.instance.raw, &device.raw),
+            Default::default(),
+        );
         // SAFETY: the device has the extension, and the driver checks the descriptor.
         unsafe { functions.get_memory_fd_properties(handle.raw(), fd.as_raw_fd(), &mut answer) }?;
         allowed &= answer.memory_type_bits;
     }
-    let own: Vec<_> = device.memory_types(allowed, vk::MemoryPropertyFlags::DEVICE_LOCAL).collect();
-    let others =
-        device.memory_types(allowed, vk::MemoryPropertyFlags::empty()).filter(|index| !own.contains(index));
+    let own: Vec<_> = device
+        .memory_types(allowed, vk::MemoryPropertyFlags::DEVICE_LOCAL)
+        .collect();
+    let others = device
+        .memory_types(allowed, vk::MemoryPropertyFlags::empty())
+        .filter(|index| !own.contains(index));
     let attempt = |index| {
         hand_in(fd, |fd| {
-            let mut source = vk::ImportMemoryFdInfoKHR::default().handle_type(handle.raw()).fd(fd);
+            let mut source = vk::ImportMemoryFdInfoKHR::default()
+                .handle_type(handle.raw())
+                .fd(fd);
             let mut flags = vk::MemoryAllocateFlagsInfo::default();
             if addressed {
                 flags.flags = vk::MemoryAllocateFlags::DEVICE_ADDRESS;
             }
-            let info =
-                vk::MemoryAllocateInfo::default().allocation_size(requirements.size).memory_type_index(index);
+            let info = vk::MemoryAllocateInfo::default()
+                .allocation_size(requirements.size)
+                .memory_type_index(index);
             // SAFETY: the device imports this kind of handle, and the driver checks the descriptor.
             unsafe { device.allocate_alone(&info.push_next(&mut source).push_next(&mut flags)) }
         })
     };
-    own.iter().copied().chain(others).find_map(|index| attempt(index).ok()).ok_or(INVALID)
+    own.iter()
+        .copied()
+        .chain(others)
+        .find_map(|index| attempt(index).ok())
+        .ok_or(INVALID)
 }
 
 impl Buffer {
     /// A buffer over the start of another user's memory. The handle must be one of [`Externals::memory`].
-    pub fn external(pool: &Arc<Pool>, size: u64, handle: MemoryHandle, fd: BorrowedFd) -> Result<Arc<Self>> {
-        let (device, mut buffer) =
-            (&pool.device, Self::unbound(pool, size, size.next_multiple_of(16), Some(handle.raw()))?);
-        let memory =
-            import_memory(device, handle, fd, buffer.requirements(), device.caps.target.device_addresses)?;
+    pub fn external(
+        pool: &Arc<Pool>,
+        size: u64,
+        handle: MemoryHandle,
+        fd: BorrowedFd,
+    ) -> Result<Arc<Self>> {
+        let (device, mut buffer) = (
+            &pool.device,
+            Self::unbound(pool, size, size.next_multiple_of(16), Some(handle.raw()))?,
+        );
+        let memory = import_memory(
+            device,
+            handle,
+            fd,
+            buffer.requirements(),
+            device.caps.target.device_addresses,
+        )?;
         buffer.memory = Memory::Alone(memory);
         buffer.address = buffer.bind(memory, 0)?;
         if !buffer.address.is_multiple_of(ALIGNMENT) {
@@ -167,10 +204,18 @@ impl Semaphore {
         let mut export = vk::ExportSemaphoreCreateInfo::default().handle_types(handle.raw());
         // SAFETY: the device exports this kind of handle.
         let raw = unsafe {
-            device.raw.create_semaphore(&vk::SemaphoreCreateInfo::default().push_next(&mut export), None)
+            device.raw.create_semaphore(
+                &vk::SemaphoreCreateInfo::default().push_next(&mut export),
+                None,
+            )
         }?;
         let functions = khr::external_semaphore_fd::Device::new(&device.instance.raw, &device.raw);
-        Ok(Arc::new(Semaphore { raw, handle, functions, device: device.clone() }))
+        Ok(Arc::new(Semaphore {
+            raw,
+            handle,
+            functions,
+            device: device.clone(),
+        }))
     }
 
     /// One that stands for another user's. No descriptor is a sync file that has been signalled.
@@ -205,7 +250,9 @@ impl Semaphore {
     /// A sync file takes the signal, which must have been submitted; there may be none if that has happened.
     pub fn export(&self) -> Result<Option<OwnedFd>> {
         gate::pass(Step::Allocate)?;
-        let info = vk::SemaphoreGetFdInfoKHR::default().semaphore(self.raw).handle_type(self.handle.raw());
+        let info = vk::SemaphoreGetFdInfoKHR::default()
+            .semaphore(self.raw)
+            .handle_type(self.handle.raw());
         // SAFETY: the semaphore was made for this kind of handle, and the new descriptor is the caller's.
         unsafe {
             let fd = self.functions.get_semaphore_fd(&info)?;
@@ -242,12 +289,16 @@ impl Stream {
     pub fn hand_over(&mut self, place: Place, take: bool) -> Result<()> {
         let (own, other) = (self.device.caps.queue_family, vk::QUEUE_FAMILY_EXTERNAL);
         let (from, to) = if take { (other, own) } else { (own, other) };
-        let (all, access) =
-            (Engines::ALL_COMMANDS, vk::AccessFlags::MEMORY_READ | vk::AccessFlags::MEMORY_WRITE);
+        let (all, access) = (
+            Engines::ALL_COMMANDS,
+            vk::AccessFlags::MEMORY_READ | vk::AccessFlags::MEMORY_WRITE,
+        );
         let (mut buffers, mut images) = (None, None);
         let resource = match place {
             Place::Buffer(buffer, _) => {
-                let barrier = vk::BufferMemoryBarrier::default().buffer(buffer.raw).size(vk::WHOLE_SIZE);
+                let barrier = vk::BufferMemoryBarrier::default()
+                    .buffer(buffer.raw)
+                    .size(vk::WHOLE_SIZE);
                 buffers = Some(
                     barrier
                         .src_access_mask(access)
@@ -273,8 +324,10 @@ impl Stream {
                 Resource::Image(image)
             }
         };
-        let (commands, flags) =
-            (self.command(Engines::TRANSFER, &[(resource, true)])?, vk::DependencyFlags::empty());
+        let (commands, flags) = (
+            self.command(Engines::TRANSFER, &[(resource, true)])?,
+            vk::DependencyFlags::empty(),
+        );
         // SAFETY: the command buffer is recording, and the batch holds the resource.
         unsafe {
             self.device.raw.cmd_pipeline_barrier(

@@ -16,7 +16,10 @@ const EXTENSIONS: &[(&CStr, u32)] = &[
     (khr::shader_float16_int8::NAME, vk::API_VERSION_1_2),
     (khr::shader_float_controls::NAME, vk::API_VERSION_1_2),
     (ext::scalar_block_layout::NAME, vk::API_VERSION_1_2),
-    (khr::shader_subgroup_extended_types::NAME, vk::API_VERSION_1_2),
+    (
+        khr::shader_subgroup_extended_types::NAME,
+        vk::API_VERSION_1_2,
+    ),
     (ext::subgroup_size_control::NAME, vk::API_VERSION_1_3),
     (khr::shader_integer_dot_product::NAME, vk::API_VERSION_1_3),
     (khr::maintenance4::NAME, vk::API_VERSION_1_3),
@@ -58,9 +61,14 @@ pub(crate) struct Features {
 
 impl Features {
     /// `None` for a device older than Vulkan 1.1.
-    pub fn query(instance: &ash::Instance, device: vk::PhysicalDevice, version: u32) -> Result<Option<Self>> {
+    pub fn query(
+        instance: &ash::Instance,
+        device: vk::PhysicalDevice,
+        version: u32,
+    ) -> Result<Option<Self>> {
         // SAFETY: `device` belongs to `instance`.
-        let version = version.min(unsafe { instance.get_physical_device_properties(device) }.api_version);
+        let version =
+            version.min(unsafe { instance.get_physical_device_properties(device) }.api_version);
         if version < vk::API_VERSION_1_1 {
             return Ok(None);
         }
@@ -69,12 +77,19 @@ impl Features {
         let extensions = EXTENSIONS
             .iter()
             .filter(|&&(name, core)| {
-                version < core && offered.iter().any(|offer| offer.extension_name_as_c_str() == Ok(name))
+                version < core
+                    && offered
+                        .iter()
+                        .any(|offer| offer.extension_name_as_c_str() == Ok(name))
             })
             .map(|&(name, _)| name)
             .collect();
 
-        let mut features = Features { version, extensions, ..Default::default() };
+        let mut features = Features {
+            version,
+            extensions,
+            ..Default::default()
+        };
         let mut chain = features.chain();
         // SAFETY: the chain holds only structures that the device knows.
         unsafe { instance.get_physical_device_features2(device, &mut chain) };
@@ -87,7 +102,8 @@ impl Features {
             shader_float64: core.shader_float64,
             shader_storage_image_extended_formats: core.shader_storage_image_extended_formats,
             shader_storage_image_read_without_format: core.shader_storage_image_read_without_format,
-            shader_storage_image_write_without_format: core.shader_storage_image_write_without_format,
+            shader_storage_image_write_without_format: core
+                .shader_storage_image_write_without_format,
             ..Default::default()
         };
         features.addresses.buffer_device_address_capture_replay = vk::FALSE;
@@ -102,11 +118,20 @@ impl Features {
             (&mut core.shader_int16, target.int16),
             (&mut core.shader_int64, target.int64),
             (&mut core.shader_float64, target.double.is_some()),
-            (&mut core.shader_storage_image_read_without_format, target.formatless_reads),
-            (&mut core.shader_storage_image_write_without_format, target.formatless_writes),
+            (
+                &mut core.shader_storage_image_read_without_format,
+                target.formatless_reads,
+            ),
+            (
+                &mut core.shader_storage_image_write_without_format,
+                target.formatless_writes,
+            ),
             (&mut self.narrow.shader_int8, target.int8),
             (&mut self.narrow.shader_float16, target.half.is_some()),
-            (&mut self.addresses.buffer_device_address, target.device_addresses),
+            (
+                &mut self.addresses.buffer_device_address,
+                target.device_addresses,
+            ),
             (
                 &mut self.group_types.shader_subgroup_extended_types,
                 target.sub_groups.is_some_and(|groups| groups.int64),
@@ -115,16 +140,22 @@ impl Features {
                 &mut self.reconvergence.shader_maximal_reconvergence,
                 target.sub_groups.is_some_and(|groups| groups.reconverge),
             ),
-            (&mut self.dot_product.shader_integer_dot_product, target.dot_product),
+            (
+                &mut self.dot_product.shader_integer_dot_product,
+                target.dot_product,
+            ),
             (&mut self.clock.shader_device_clock, target.device_clock),
-            (&mut self.clock.shader_subgroup_clock, target.sub_group_clock),
+            (
+                &mut self.clock.shader_subgroup_clock,
+                target.sub_group_clock,
+            ),
         ] {
             *feature = kept.into();
         }
-        self.storage8 =
-            vk::PhysicalDevice8BitStorageFeatures::default().storage_buffer8_bit_access(target.storage8);
-        self.storage16 =
-            vk::PhysicalDevice16BitStorageFeatures::default().storage_buffer16_bit_access(target.storage16);
+        self.storage8 = vk::PhysicalDevice8BitStorageFeatures::default()
+            .storage_buffer8_bit_access(target.storage8);
+        self.storage16 = vk::PhysicalDevice16BitStorageFeatures::default()
+            .storage_buffer16_bit_access(target.storage16);
         self.float_atomics = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT::default()
             .shader_buffer_float32_atomic_add(target.atomic_float_add[0])
             .shader_buffer_float64_atomic_add(target.atomic_float_add[1]);
@@ -139,15 +170,18 @@ impl Features {
     /// Whether one of [`EXTENSIONS`] is there, as an extension or in the core.
     pub fn has(&self, name: &CStr) -> bool {
         self.extensions.contains(&name)
-            || EXTENSIONS.iter().any(|&(n, core)| n == name && self.version >= core)
+            || EXTENSIONS
+                .iter()
+                .any(|&(n, core)| n == name && self.version >= core)
     }
 
     /// Links the structures that the device knows.
     pub fn chain(&mut self) -> vk::PhysicalDeviceFeatures2<'_> {
         let known = self.clone();
         self.storage16.p_next = std::ptr::null_mut();
-        let mut chain =
-            vk::PhysicalDeviceFeatures2::default().features(self.core).push_next(&mut self.storage16);
+        let mut chain = vk::PhysicalDeviceFeatures2::default()
+            .features(self.core)
+            .push_next(&mut self.storage16);
         macro_rules! link {
             ($($field:ident if $name:expr;)*) => {$(
                 if known.has($name) {

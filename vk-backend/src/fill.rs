@@ -22,15 +22,31 @@ impl Stream {
         let source = Buffer::new(&self.pool, bytes, crate::Placement::Device)?;
         self.fill_run(&source, 0, bytes, pattern)?;
         for (at, piece) in rect::pieces(extent, bytes) {
-            self.copy(Place::Buffer(&source, Layout::packed(0, piece)), target.shifted(at), piece)?;
+            self.copy(
+                Place::Buffer(&source, Layout::packed(0, piece)),
+                target.shifted(at),
+                piece,
+            )?;
         }
         Ok(())
     }
 
-    fn fill_run(&mut self, buffer: &Arc<Buffer>, offset: u64, bytes: u64, pattern: &[u8]) -> Result<()> {
+    fn fill_run(
+        &mut self,
+        buffer: &Arc<Buffer>,
+        offset: u64,
+        bytes: u64,
+        pattern: &[u8],
+    ) -> Result<()> {
         // The bytes of the fill from `start` on.
         let run = |start: u64, len: u64| -> Vec<u8> {
-            pattern.iter().cycle().skip(start as usize % pattern.len()).take(len as usize).copied().collect()
+            pattern
+                .iter()
+                .cycle()
+                .skip(start as usize % pattern.len())
+                .take(len as usize)
+                .copied()
+                .collect()
         };
         if bytes < 2 * TILE {
             return self.write_bytes(&run(0, bytes), buffer, offset);
@@ -47,7 +63,13 @@ impl Stream {
             let start = buffer.base + offset + head;
             // SAFETY: the command buffer is recording, and the batch holds the buffer.
             unsafe {
-                self.device.raw.cmd_fill_buffer(commands, buffer.raw, start, body, u32::from_ne_bytes(word))
+                self.device.raw.cmd_fill_buffer(
+                    commands,
+                    buffer.raw,
+                    start,
+                    body,
+                    u32::from_ne_bytes(word),
+                )
             };
         } else {
             let scratch = self.scratch()?;
@@ -57,6 +79,10 @@ impl Stream {
             self.copy(Place::Buffer(&scratch, Layout::default()), target, extent)?;
         }
         self.write_bytes(&run(0, head), buffer, offset)?;
-        self.write_bytes(&run(head + body, bytes - head - body), buffer, offset + head + body)
+        self.write_bytes(
+            &run(head + body, bytes - head - body),
+            buffer,
+            offset + head + body,
+        )
     }
 }

@@ -41,7 +41,13 @@ pub mod faults {
 
     /// Fails the step of this kind that follows `spared` others, and if `lasting` all after it.
     pub fn arm(step: Step, spared: u32, lasting: bool, error: Error) {
-        *PLAN.lock() = Some(Plan { step, spared, lasting, error, struck: false });
+        *PLAN.lock() = Some(Plan {
+            step,
+            spared,
+            lasting,
+            error,
+            struck: false,
+        });
     }
 
     /// Says whether any step failed.
@@ -51,11 +57,19 @@ pub mod faults {
 
     /// Counts what holds a Vulkan device, which every Vulkan object does.
     pub fn live_objects() -> usize {
-        crate::exit::DEVICES.lock().iter().map(std::sync::Weak::strong_count).sum()
+        crate::exit::DEVICES
+            .lock()
+            .iter()
+            .map(std::sync::Weak::strong_count)
+            .sum()
     }
 
     pub(super) fn strike(step: Step) -> Result<()> {
-        match PLAN.lock().as_mut().filter(|plan| plan.step == step && (plan.lasting || !plan.struck)) {
+        match PLAN
+            .lock()
+            .as_mut()
+            .filter(|plan| plan.step == step && (plan.lasting || !plan.struck))
+        {
             Some(plan) if plan.spared == 0 => {
                 plan.struck = true;
                 Err(plan.error.clone())

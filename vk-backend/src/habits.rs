@@ -43,7 +43,10 @@ impl Habits {
             vk::DriverId::MESA_LLVMPIPE => {
                 let mesa = mesa_major(info).unwrap_or(0);
                 let fused = mesa >= 26;
-                let mut habits = Self { fused_fma: [false, fused, fused], ..Self::default() };
+                let mut habits = Self {
+                    fused_fma: [false, fused, fused],
+                    ..Self::default()
+                };
                 habits.denormals = [false, mesa == 22, mesa == 22];
                 habits.exact_divide_sqrt = [false, true, true];
                 habits.quirks.loop_limit = mesa < 25;
@@ -87,6 +90,9 @@ mod tests {
 
     #[test]
     fn an_unknown_driver_is_trusted_with_nothing() {
-        assert_eq!(Habits::of(vk::DriverId::IMAGINATION_PROPRIETARY, ""), Habits::default());
+        assert_eq!(
+            Habits::of(vk::DriverId::IMAGINATION_PROPRIETARY, ""),
+            Habits::default()
+        );
     }
 }

@@ -44,8 +44,14 @@ impl HostMemory {
 
     /// Panics unless the part is inside.
     pub fn part(self, offset: u64, len: u64) -> Self {
-        assert!(offset <= self.len && len <= self.len - offset, "a transfer leaves its host memory");
-        HostMemory { pointer: self.pointer.wrapping_add(offset as usize), len }
+        assert!(
+            offset <= self.len && len <= self.len - offset,
+            "a transfer leaves its host memory"
+        );
+        HostMemory {
+            pointer: self.pointer.wrapping_add(offset as usize),
+            len,
+        }
     }
 
     pub fn to_vec(self) -> Vec<u8> {
@@ -55,7 +61,10 @@ impl HostMemory {
 
     /// `target` is as long, and writable.
     pub fn copy_to(self, target: Self) {
-        let [source, target] = [self, target].map(|memory| HostRect { memory, layout: Layout::default() });
+        let [source, target] = [self, target].map(|memory| HostRect {
+            memory,
+            layout: Layout::default(),
+        });
         copy(source, target, [self.len, 1, 1]);
     }
 
@@ -73,24 +82,31 @@ pub(crate) struct HostRect {
 
 impl HostRect {
     pub fn shifted(self, by: Extent) -> Self {
-        HostRect { layout: self.layout.shifted(by), ..self }
+        HostRect {
+            layout: self.layout.shifted(by),
+            ..self
+        }
     }
 
     /// From the rectangle's first byte to its last.
     pub fn bounds(self, extent: Extent) -> HostMemory {
-        self.memory.part(self.layout.offset, self.layout.span(extent))
+        self.memory
+            .part(self.layout.offset, self.layout.span(extent))
     }
 }
 
 /// Copies a rectangle, on several threads if it is large.
 pub(crate) fn copy(source: HostRect, target: HostRect, extent: Extent) {
     let bytes = rect::volume(extent);
-    let parallel = bytes >= 4 * BYTES_FOR_A_THREAD && !source.bounds(extent).overlaps(target.bounds(extent));
+    let parallel =
+        bytes >= 4 * BYTES_FOR_A_THREAD && !source.bounds(extent).overlaps(target.bounds(extent));
     let Some(pool) = parallel.then(copy_threads).flatten() else {
         return copy_here(source, target, extent);
     };
-    let share =
-        bytes.div_ceil(pool.current_num_threads() as u64 + 1).max(BYTES_FOR_A_THREAD).next_multiple_of(4096);
+    let share = bytes
+        .div_ceil(pool.current_num_threads() as u64 + 1)
+        .max(BYTES_FOR_A_THREAD)
+        .next_multiple_of(4096);
     pool.in_place_scope(|scope| {
         let mut jobs = rect::pieces(extent, share)
             .map(|(at, piece)| move || copy_here(source.shifted(at), target.shifted(at), piece));
@@ -103,8 +119,14 @@ pub(crate) fn copy(source: HostRect, target: HostRect, extent: Extent) {
 fn copy_threads() -> Option<&'static ThreadPool> {
     static POOL: OnceLock<Option<ThreadPool>> = OnceLock::new();
     let start = || {
-        let others = std::thread::available_parallelism().ok()?.get().min(MAX_COPY_THREADS) - 1;
-        let builder = ThreadPoolBuilder::new().num_threads(others).thread_name(|_| "tuff-copy".into());
+        let others = std::thread::available_parallelism()
+            .ok()?
+            .get()
+            .min(MAX_COPY_THREADS)
+            - 1;
+        let builder = ThreadPoolBuilder::new()
+            .num_threads(others)
+            .thread_name(|_| "tuff-copy".into());
         (others > 0).then(|| builder.build().ok())?
     };
     POOL.get_or_init(start).as_ref()
@@ -112,7 +134,11 @@ fn copy_threads() -> Option<&'static ThreadPool> {
 
 fn copy_here(source: HostRect, target: HostRect, extent: Extent) {
     let packed = source.layout.is_packed(extent) && target.layout.is_packed(extent);
-    let extent = if packed { [rect::volume(extent), 1, 1] } else { extent };
+    let extent = if packed {
+        [rect::volume(extent), 1, 1]
+    } else {
+        extent
+    };
     for row in rect::rows(extent) {
         let [from, to] = [source, target].map(|side| side.shifted(row).bounds([extent[0], 1, 1]));
         // SAFETY: `bounds` checked both rows against their memory, which is valid by its contract.

@@ -85,14 +85,22 @@ impl Image {
         }
         let block = pool.allocate(requirements, Placement::Device, false)?;
         // SAFETY: the memory object is used only for binding, within this allocation.
-        let (memory, offset) = (unsafe { block.allocation.memory() }, block.allocation.offset());
+        let (memory, offset) = (
+            unsafe { block.allocation.memory() },
+            block.allocation.offset(),
+        );
         image.memory = Memory::Pooled(block);
         image.bind(memory, offset).map(|()| Arc::new(image))
     }
 
     pub(crate) fn bind(&self, memory: vk::DeviceMemory, offset: u64) -> Result<()> {
         // SAFETY: the memory was allocated to this image's requirements.
-        Ok(unsafe { self.pool.device.raw.bind_image_memory(self.raw, memory, offset) }?)
+        Ok(unsafe {
+            self.pool
+                .device
+                .raw
+                .bind_image_memory(self.raw, memory, offset)
+        }?)
     }
 
     pub(crate) fn unbound(
@@ -104,10 +112,17 @@ impl Image {
         gate::pass(Step::Allocate)?;
         let device = &pool.device;
         let [width, height, third] = desc.size;
-        let (depth, layers) = if desc.shape == ImageShape::D3 { (third, 1) } else { (1, third) };
+        let (depth, layers) = if desc.shape == ImageShape::D3 {
+            (third, 1)
+        } else {
+            (1, third)
+        };
         let storage = if desc.storage { U::STORAGE } else { U::empty() };
-        let mut flags =
-            if desc.mutable { vk::ImageCreateFlags::MUTABLE_FORMAT } else { vk::ImageCreateFlags::empty() };
+        let mut flags = if desc.mutable {
+            vk::ImageCreateFlags::MUTABLE_FORMAT
+        } else {
+            vk::ImageCreateFlags::empty()
+        };
         if let Backing::Sparse = backing {
             flags |= vk::ImageCreateFlags::SPARSE_BINDING;
         }
@@ -115,21 +130,28 @@ impl Image {
             .flags(flags)
             .image_type(desc.image_type())
             .format(desc.format)
-            .extent(vk::Extent3D { width, height, depth })
+            .extent(vk::Extent3D {
+                width,
+                height,
+                depth,
+            })
             .mip_levels(desc.levels)
             .array_layers(layers)
             .samples(vk::SampleCountFlags::TYPE_1)
             .usage(U::TRANSFER_SRC | U::TRANSFER_DST | U::SAMPLED | storage);
         // SAFETY: the physical device belongs to the instance.
         let limits = unsafe {
-            device.instance.raw.get_physical_device_image_format_properties(
-                device.physical,
-                info.format,
-                info.image_type,
-                info.tiling,
-                info.usage,
-                flags,
-            )
+            device
+                .instance
+                .raw
+                .get_physical_device_image_format_properties(
+                    device.physical,
+                    info.format,
+                    info.image_type,
+                    info.tiling,
+                    info.usage,
+                    flags,
+                )
         }?;
         let most = limits.max_extent;
         if width > most.width
@@ -148,7 +170,13 @@ impl Image {
         }
         // SAFETY: the device has just accepted these parameters.
         let raw = unsafe { device.raw.create_image(&info, None) }?;
-        let image = Image { raw, desc, usage: Usage::default(), memory: Memory::Unbound, pool: pool.clone() };
+        let image = Image {
+            raw,
+            desc,
+            usage: Usage::default(),
+            memory: Memory::Unbound,
+            pool: pool.clone(),
+        };
         // SAFETY: the image is live.
         let requirements = unsafe { device.raw.get_image_memory_requirements(raw) };
         if requirements.size > limits.max_resource_size {
@@ -169,7 +197,8 @@ impl Drop for Image {
         }
         // SAFETY: a batch or view that uses the image holds it, so none does.
         unsafe { self.pool.device.raw.destroy_image(self.raw, None) };
-        self.pool.free(std::mem::replace(&mut self.memory, Memory::Unbound));
+        self.pool
+            .free(std::mem::replace(&mut self.memory, Memory::Unbound));
     }
 }
 
@@ -233,7 +262,10 @@ impl ImageView {
             .push_next(&mut usage);
         // SAFETY: the image is live and bound.
         let raw = unsafe { image.pool.device.raw.create_image_view(&info, None) }?;
-        Ok(Arc::new(ImageView { raw, image: image.clone() }))
+        Ok(Arc::new(ImageView {
+            raw,
+            image: image.clone(),
+        }))
     }
 }
 
@@ -243,6 +275,12 @@ impl Drop for ImageView {
             return;
         }
         // SAFETY: a batch that uses the view holds it, so none does.
-        unsafe { self.image.pool.device.raw.destroy_image_view(self.raw, None) }
+        unsafe {
+            self.image
+                .pool
+                .device
+                .raw
+                .destroy_image_view(self.raw, None)
+        }
     }
 }

@@ -14,7 +14,10 @@ pub(crate) struct Pages(HostMemory);
 impl Pages {
     /// `None` if any of the range is taken, or is not the process's to have.
     pub fn at(address: u64, bytes: u64) -> Option<Self> {
-        let (wanted, len) = (usize::try_from(address).ok()? as *mut _, usize::try_from(bytes).ok()?);
+        let (wanted, len) = (
+            usize::try_from(address).ok()? as *mut _,
+            usize::try_from(bytes).ok()?,
+        );
         // SAFETY: without `FIXED` the address is a hint, and no mapping is replaced.
         let pages = unsafe {
             let start = rustix::mm::mmap_anonymous(
@@ -45,10 +48,16 @@ impl Drop for Pages {
 /// # Safety
 /// If it is, it must be the caller's to close.
 pub(crate) unsafe fn close_if_copy(number: RawFd, original: BorrowedFd) {
-    let identity = |fd| rustix::fs::fstat(fd).ok().map(|about| (about.st_dev, about.st_ino));
+    let identity = |fd| {
+        rustix::fs::fstat(fd)
+            .ok()
+            .map(|about| (about.st_dev, about.st_ino))
+    };
     // SAFETY: asking about a closed descriptor only fails, and the rest is the caller's promise.
     unsafe {
-        if identity(BorrowedFd::borrow_raw(number)).is_some_and(|own| Some(own) == identity(original)) {
+        if identity(BorrowedFd::borrow_raw(number))
+            .is_some_and(|own| Some(own) == identity(original))
+        {
             drop(OwnedFd::from_raw_fd(number));
         }
     }

@@ -75,15 +75,24 @@ impl Module {
             layout: vk::PipelineLayout::null(),
             bindings,
             sub_group_size: sub_group_size.filter(|_| {
-                device.caps.target.sub_groups.is_some_and(|groups| groups.sizes[0] != groups.sizes[1])
+                device
+                    .caps
+                    .target
+                    .sub_groups
+                    .is_some_and(|groups| groups.sizes[0] != groups.sizes[1])
             }),
             device: device.clone(),
         };
-        let push = [vk::PushConstantRange { stage_flags: stage, offset: 0, size: push_bytes }];
+        let push = [vk::PushConstantRange {
+            stage_flags: stage,
+            offset: 0,
+            size: push_bytes,
+        }];
         // SAFETY: each create info outlives its call, and `Drop` accepts the handles not yet made.
         unsafe {
-            module.raw =
-                device.raw.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(spirv), None)?;
+            module.raw = device
+                .raw
+                .create_shader_module(&vk::ShaderModuleCreateInfo::default().code(spirv), None)?;
             let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&entries);
             module.set_layout = device.raw.create_descriptor_set_layout(&info, None)?;
             let sets = [module.set_layout];
@@ -100,17 +109,28 @@ impl Module {
 fn check_counts(limits: &vk::PhysicalDeviceLimits, bindings: &[DescriptorKind]) -> Result<()> {
     use DescriptorKind::*;
     let rules: [(&[DescriptorKind], u32); 6] = [
-        (&[StorageBuffer], limits.max_per_stage_descriptor_storage_buffers),
-        (&[SampledImage, UniformTexels], limits.max_per_stage_descriptor_sampled_images),
-        (&[StorageImage, StorageTexels], limits.max_per_stage_descriptor_storage_images),
+        (
+            &[StorageBuffer],
+            limits.max_per_stage_descriptor_storage_buffers,
+        ),
+        (
+            &[SampledImage, UniformTexels],
+            limits.max_per_stage_descriptor_sampled_images,
+        ),
+        (
+            &[StorageImage, StorageTexels],
+            limits.max_per_stage_descriptor_storage_images,
+        ),
         (&[Sampler], limits.max_per_stage_descriptor_samplers),
         (&DescriptorKind::ALL[..5], limits.max_per_stage_resources),
         (&DescriptorKind::ALL, crate::batch::DESCRIPTORS_IN_A_POOL),
     ];
-    let fit = rules
-        .iter()
-        .all(|(kinds, most)| bindings.iter().filter(|kind| kinds.contains(kind)).count() <= *most as usize);
-    fit.then_some(()).ok_or(crate::Error::Unsupported("this many images, samplers and buffers in one kernel"))
+    let fit = rules.iter().all(|(kinds, most)| {
+        bindings.iter().filter(|kind| kinds.contains(kind)).count() <= *most as usize
+    });
+    fit.then_some(()).ok_or(crate::Error::Unsupported(
+        "this many images, samplers and buffers in one kernel",
+    ))
 }
 
 impl Drop for Module {
@@ -121,7 +141,9 @@ impl Drop for Module {
         // SAFETY: every pipeline holds its module, so none is left.
         unsafe {
             self.device.raw.destroy_pipeline_layout(self.layout, None);
-            self.device.raw.destroy_descriptor_set_layout(self.set_layout, None);
+            self.device
+                .raw
+                .destroy_descriptor_set_layout(self.set_layout, None);
             self.device.raw.destroy_shader_module(self.raw, None);
         }
     }
@@ -155,20 +177,39 @@ impl Pipeline {
         let pipeline = Self::create(module, constants, cache);
         // SAFETY: only this call knows the cache, and no pipeline depends on it.
         let data = unsafe {
-            let data = saved.is_none().then(|| device.get_pipeline_cache_data(cache).ok()).flatten();
+            let data = saved
+                .is_none()
+                .then(|| device.get_pipeline_cache_data(cache).ok())
+                .flatten();
             device.destroy_pipeline_cache(cache, None);
             data
         };
-        Ok((pipeline?, data.filter(|data| data.len() > size_of::<vk::PipelineCacheHeaderVersionOne>())))
+        Ok((
+            pipeline?,
+            data.filter(|data| data.len() > size_of::<vk::PipelineCacheHeaderVersionOne>()),
+        ))
     }
 
-    fn create(module: &Arc<Module>, constants: &[u32], cache: vk::PipelineCache) -> Result<Arc<Self>> {
+    fn create(
+        module: &Arc<Module>,
+        constants: &[u32],
+        cache: vk::PipelineCache,
+    ) -> Result<Arc<Self>> {
         gate::pass(Step::Pipeline)?;
         let entries: Vec<_> = (0..constants.len() as u32)
-            .map(|id| vk::SpecializationMapEntry { constant_id: id, offset: 4 * id, size: 4 })
+            .map(|id| vk::SpecializationMapEntry {
+                constant_id: id,
+                offset: 4 * id,
+                size: 4,
+            })
             .collect();
-        let data: Vec<u8> = constants.iter().flat_map(|value| value.to_ne_bytes()).collect();
-        let specialization = vk::SpecializationInfo::default().map_entries(&entries).data(&data);
+        let data: Vec<u8> = constants
+            .iter()
+            .flat_map(|value| value.to_ne_bytes())
+            .collect();
+        let specialization = vk::SpecializationInfo::default()
+            .map_entries(&entries)
+            .data(&data);
         let mut stage = vk::PipelineShaderStageCreateInfo::default()
             .stage(vk::ShaderStageFlags::COMPUTE)
             .module(module.raw)
@@ -179,12 +220,22 @@ impl Pipeline {
             required.required_subgroup_size = size;
             stage = stage.push_next(&mut required);
         }
-        let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(module.layout);
+        let info = vk::ComputePipelineCreateInfo::default()
+            .stage(stage)
+            .layout(module.layout);
         // SAFETY: `info` and what it points to outlive the call.
-        let made = unsafe { module.device.raw.create_compute_pipelines(cache, &[info], None) };
+        let made = unsafe {
+            module
+                .device
+                .raw
+                .create_compute_pipelines(cache, &[info], None)
+        };
         exit::get_ahead();
         let raw = made.map_err(|(_, error)| error)?[0];
-        Ok(Arc::new(Pipeline { raw, module: module.clone() }))
+        Ok(Arc::new(Pipeline {
+            raw,
+            module: module.clone(),
+        }))
     }
 }
 

@@ -27,7 +27,8 @@ pub(crate) fn needs_clearing() -> bool {
 
 /// Host memory is always coherent: Vulkan promises such a type for every buffer.
 pub(crate) const HOST_FLAGS: vk::MemoryPropertyFlags = vk::MemoryPropertyFlags::from_raw(
-    vk::MemoryPropertyFlags::HOST_VISIBLE.as_raw() | vk::MemoryPropertyFlags::HOST_COHERENT.as_raw(),
+    vk::MemoryPropertyFlags::HOST_VISIBLE.as_raw()
+        | vk::MemoryPropertyFlags::HOST_COHERENT.as_raw(),
 );
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,7 +77,12 @@ impl Blocks {
     /// Gives the driver the oldest spare blocks, until at most `bytes` are left.
     fn trim(&mut self, bytes: u64) {
         while self.spare.len() > SPARE_BLOCKS
-            || self.spare.iter().map(|block| block.request.size).sum::<u64>() > bytes
+            || self
+                .spare
+                .iter()
+                .map(|block| block.request.size)
+                .sum::<u64>()
+                > bytes
         {
             if let Some(block) = self.spare.pop_front() {
                 self.release(block);
@@ -129,8 +135,15 @@ impl Pool {
                 .with_max_host_memblock_size(64 * MIB),
         })
         .map_err(convert)?;
-        let blocks = Mutex::new(Blocks { allocator: ManuallyDrop::new(allocator), spare: VecDeque::new() });
-        Ok(Arc::new(Pool { blocks, orphaned: 0.into(), device }))
+        let blocks = Mutex::new(Blocks {
+            allocator: ManuallyDrop::new(allocator),
+            spare: VecDeque::new(),
+        });
+        Ok(Arc::new(Pool {
+            blocks,
+            orphaned: 0.into(),
+            device,
+        }))
     }
 
     /// Counts a resource that its owner has given up, and that the stream still keeps.
@@ -140,7 +153,9 @@ impl Pool {
 
     /// Whether more than `limit` bytes have been counted. If so, the count starts again.
     pub fn take_orphans(&self, limit: u64) -> bool {
-        self.orphaned.fetch_update(Relaxed, Relaxed, |bytes| (bytes > limit).then_some(0)).is_ok()
+        self.orphaned
+            .fetch_update(Relaxed, Relaxed, |bytes| (bytes > limit).then_some(0))
+            .is_ok()
     }
 
     pub(crate) fn allocate(
@@ -162,11 +177,30 @@ impl Pool {
             Placement::Host => MemoryLocation::GpuToCpu,
         };
         let allocation_scheme = AllocationScheme::GpuAllocatorManaged;
-        let desc = AllocationCreateDesc { name: "", requirements, location, linear, allocation_scheme };
-        let vk::MemoryRequirements { size, alignment, memory_type_bits: memory_types } = requirements;
-        let request = Request { size, alignment, memory_types, placement, linear };
+        let desc = AllocationCreateDesc {
+            name: "",
+            requirements,
+            location,
+            linear,
+            allocation_scheme,
+        };
+        let vk::MemoryRequirements {
+            size,
+            alignment,
+            memory_type_bits: memory_types,
+        } = requirements;
+        let request = Request {
+            size,
+            alignment,
+            memory_types,
+            placement,
+            linear,
+        };
         let mut blocks = self.blocks.lock();
-        let found = blocks.spare.iter().rposition(|block| block.request == request);
+        let found = blocks
+            .spare
+            .iter()
+            .rposition(|block| block.request == request);
         if let Some(block) = found.and_then(|index| blocks.spare.remove(index)) {
             return Ok(block);
         }
@@ -174,7 +208,10 @@ impl Pool {
             blocks.trim(0);
             blocks.allocator.allocate(&desc)
         });
-        Ok(Block { allocation: allocation.map_err(convert)?, request })
+        Ok(Block {
+            allocation: allocation.map_err(convert)?,
+            request,
+        })
     }
 
     /// Its buffer or image must have been destroyed.
@@ -182,7 +219,11 @@ impl Pool {
         let block = match memory {
             Memory::Unbound => return,
             Memory::Pooled(block) => block,
-            Memory::Pieces(all) => return all.into_iter().for_each(|piece| self.free(Memory::Pooled(piece))),
+            Memory::Pieces(all) => {
+                return all
+                    .into_iter()
+                    .for_each(|piece| self.free(Memory::Pooled(piece)));
+            }
             // SAFETY: nothing else was bound to it.
             Memory::Alone(memory) => return unsafe { self.device.free_alone(memory) },
         };

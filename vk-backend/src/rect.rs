@@ -14,11 +14,18 @@ pub struct Layout {
 impl Layout {
     /// With no gaps between rows or slices.
     pub fn packed(offset: u64, extent: Extent) -> Self {
-        Layout { offset, row_pitch: extent[0], slice_pitch: extent[0] * extent[1] }
+        Layout {
+            offset,
+            row_pitch: extent[0],
+            slice_pitch: extent[0] * extent[1],
+        }
     }
 
     pub fn shifted(self, by: Extent) -> Self {
-        Layout { offset: self.offset + by[0] + by[1] * self.row_pitch + by[2] * self.slice_pitch, ..self }
+        Layout {
+            offset: self.offset + by[0] + by[1] * self.row_pitch + by[2] * self.slice_pitch,
+            ..self
+        }
     }
 
     /// The bytes from the rectangle's first to its last.
@@ -51,11 +58,17 @@ pub(crate) fn rows(extent: Extent) -> impl Iterator<Item = Extent> {
 /// Cuts a rectangle into (position, extent) pieces of at most `limit` bytes, the largest first.
 /// A row is cut only if it is longer than `limit`, and then at multiples of `limit`.
 pub(crate) fn pieces(extent: Extent, limit: u64) -> impl Iterator<Item = (Extent, Extent)> {
-    let step = [limit, limit / extent[0], limit / (extent[0] * extent[1])].map(|count| count.max(1));
+    let step =
+        [limit, limit / extent[0], limit / (extent[0] * extent[1])].map(|count| count.max(1));
     let starts = move |axis: usize| (0..extent[axis]).step_by(step[axis] as usize);
     starts(2)
         .flat_map(move |z| starts(1).flat_map(move |y| starts(0).map(move |x| [x, y, z])))
-        .map(move |at| (at, std::array::from_fn(|axis| step[axis].min(extent[axis] - at[axis]))))
+        .map(move |at| {
+            (
+                at,
+                std::array::from_fn(|axis| step[axis].min(extent[axis] - at[axis])),
+            )
+        })
 }
 
 #[cfg(test)]
@@ -72,10 +85,15 @@ mod tests {
                     assert!(volume(piece) <= limit);
                     for row in rows(piece) {
                         let start = whole.shifted(at).shifted(row).offset as usize;
-                        seen[start..][..piece[0] as usize].iter_mut().for_each(|count| *count += 1);
+                        seen[start..][..piece[0] as usize]
+                            .iter_mut()
+                            .for_each(|count| *count += 1);
                     }
                 }
-                assert!(seen.iter().all(|&count| count == 1), "{extent:?} by {limit}");
+                assert!(
+                    seen.iter().all(|&count| count == 1),
+                    "{extent:?} by {limit}"
+                );
             }
         }
     }

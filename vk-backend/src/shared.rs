@@ -51,9 +51,13 @@ impl Buffer {
         let mut passed = Vec::new();
         for gap in (0..7).map(|attempt| 4 << 20 << attempt) {
             let mut buffer = match way {
-                Sharing::Same => Self::pooled(pool, size, Placement::Host, alignment.max(ALIGNMENT))?,
+                Sharing::Same => {
+                    Self::pooled(pool, size, Placement::Host, alignment.max(ALIGNMENT))?
+                }
                 Sharing::Placed => Self::placed(pool, size, alignment)?,
-                Sharing::Twinned => Self::pooled(pool, size, Placement::Device, alignment.max(page_bytes()))?,
+                Sharing::Twinned => {
+                    Self::pooled(pool, size, Placement::Device, alignment.max(page_bytes()))?
+                }
             };
             let memory = if way == Sharing::Twinned {
                 buffer.twin = Pages::at(buffer.address, size);
@@ -77,24 +81,35 @@ impl Buffer {
     fn placed(pool: &Arc<Pool>, size: u64, alignment: u64) -> Result<Self> {
         const REFUSED: Error = Error::Unsupported("mapping memory at a chosen address");
         let device = &pool.device;
-        let page = device.caps.placed_alignment.ok_or(REFUSED)?.max(page_bytes());
+        let page = device
+            .caps
+            .placed_alignment
+            .ok_or(REFUSED)?
+            .max(page_bytes());
         let mut buffer = Self::unbound(pool, size, size.next_multiple_of(16), None)?;
         let requirements = buffer.requirements();
         let index = device
-            .memory_types(requirements.memory_type_bits, HOST_FLAGS | vk::MemoryPropertyFlags::HOST_CACHED)
+            .memory_types(
+                requirements.memory_type_bits,
+                HOST_FLAGS | vk::MemoryPropertyFlags::HOST_CACHED,
+            )
             .next()
             .ok_or(REFUSED)?;
         let bytes = requirements.size.next_multiple_of(page);
         // SAFETY: the type and size are those that the buffer asked for.
         let memory = unsafe {
-            buffer
-                .bind_alone(vk::MemoryAllocateInfo::default().allocation_size(bytes).memory_type_index(index))
+            buffer.bind_alone(
+                vk::MemoryAllocateInfo::default()
+                    .allocation_size(bytes)
+                    .memory_type_index(index),
+            )
         }?;
         let aligned = buffer.address.is_multiple_of(page.max(alignment));
         let Some(pages) = aligned.then(|| Pages::at(buffer.address, bytes)).flatten() else {
             return Ok(buffer);
         };
-        let mut placed = vk::MemoryMapPlacedInfoEXT::default().placed_address(pages.memory().as_ptr().cast());
+        let mut placed =
+            vk::MemoryMapPlacedInfoEXT::default().placed_address(pages.memory().as_ptr().cast());
         let info = vk::MemoryMapInfoKHR::default()
             .flags(vk::MemoryMapFlags::PLACED_EXT)
             .memory(memory)
@@ -102,8 +117,10 @@ impl Buffer {
             .push_next(&mut placed);
         let functions = khr::map_memory2::Device::new(&device.instance.raw, &device.raw);
         // SAFETY: the memory is host-visible and not mapped, and the pages that it replaces are ours.
-        unsafe { (functions.fp().map_memory2_khr)(device.raw.handle(), &info, &mut std::ptr::null_mut()) }
-            .result()?;
+        unsafe {
+            (functions.fp().map_memory2_khr)(device.raw.handle(), &info, &mut std::ptr::null_mut())
+        }
+        .result()?;
         buffer.host = Some(pages.memory().part(0, size));
         buffer.window = buffer.host;
         // The range is the driver's now, which unmaps it with the memory.

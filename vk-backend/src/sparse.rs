@@ -18,16 +18,27 @@ impl Image {
         }
         let step = PIECE_BYTES.min(caps.max_allocation) / whole.alignment * whole.alignment;
         let (mut pieces, mut binds) = (Vec::new(), Vec::new());
-        let allocated: Result<()> = (0..whole.size).step_by(step as usize).try_for_each(|start| {
-            let size = step.min(whole.size - start);
-            let piece = pool.allocate(vk::MemoryRequirements { size, ..whole }, Placement::Device, false)?;
-            // SAFETY: the memory object is used only for binding, within this allocation.
-            let (memory, offset) = (unsafe { piece.allocation.memory() }, piece.allocation.offset());
-            let bind = vk::SparseMemoryBind::default().resource_offset(start).size(size);
-            binds.push(bind.memory(memory).memory_offset(offset));
-            pieces.push(piece);
-            Ok(())
-        });
+        let allocated: Result<()> = (0..whole.size)
+            .step_by(step as usize)
+            .try_for_each(|start| {
+                let size = step.min(whole.size - start);
+                let piece = pool.allocate(
+                    vk::MemoryRequirements { size, ..whole },
+                    Placement::Device,
+                    false,
+                )?;
+                // SAFETY: the memory object is used only for binding, within this allocation.
+                let (memory, offset) = (
+                    unsafe { piece.allocation.memory() },
+                    piece.allocation.offset(),
+                );
+                let bind = vk::SparseMemoryBind::default()
+                    .resource_offset(start)
+                    .size(size);
+                binds.push(bind.memory(memory).memory_offset(offset));
+                pieces.push(piece);
+                Ok(())
+            });
         image.memory = Memory::Pieces(pieces);
         allocated?;
         bind(&pool.device, image.raw, &binds).map(|()| image)
@@ -37,12 +48,18 @@ impl Image {
 /// Returns once the memory is bound: a queue does not order binding before later submissions.
 fn bind(device: &Device, image: vk::Image, binds: &[vk::SparseMemoryBind]) -> Result<()> {
     gate::pass(Step::Allocate)?;
-    let images = [vk::SparseImageOpaqueMemoryBindInfo::default().image(image).binds(binds)];
+    let images = [vk::SparseImageOpaqueMemoryBindInfo::default()
+        .image(image)
+        .binds(binds)];
     let info = [vk::BindSparseInfo::default().image_opaque_binds(&images)];
     // SAFETY: the image is new and sparse, the binds meet its requirements, and the queue is locked.
     unsafe {
-        let fence = device.raw.create_fence(&vk::FenceCreateInfo::default(), None)?;
-        let queued = device.raw.queue_bind_sparse(*device.queue.lock(), &info, fence);
+        let fence = device
+            .raw
+            .create_fence(&vk::FenceCreateInfo::default(), None)?;
+        let queued = device
+            .raw
+            .queue_bind_sparse(*device.queue.lock(), &info, fence);
         let bound = queued.and_then(|()| device.raw.wait_for_fences(&[fence], true, u64::MAX));
         device.raw.destroy_fence(fence, None);
         bound.map_err(|error| device.fault(error.into()))

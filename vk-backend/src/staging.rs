@@ -49,17 +49,32 @@ impl Stream {
                 }
                 let completed = self.completed();
                 let chunks = &mut self.staging.0[ring];
-                let free = chunks.front().is_some_and(|chunk| chunk.serial <= completed);
+                let free = chunks
+                    .front()
+                    .is_some_and(|chunk| chunk.serial <= completed);
                 let buffer = match free.then(|| chunks.pop_front()).flatten() {
                     Some(chunk) => chunk.buffer,
                     None => Buffer::new(&self.pool, chunk_bytes, Placement::Host)?,
                 };
-                Chunk { buffer, filled: 0, serial: 0 }
+                Chunk {
+                    buffer,
+                    filled: 0,
+                    serial: 0,
+                }
             }
         };
-        let memory = chunk.buffer.host().ok_or(Error::Unsupported("mapping host memory"))?;
-        let host = HostRect { memory, layout: Layout::packed(chunk.filled, extent) };
-        let staged = Staged { buffer: chunk.buffer.clone(), host };
+        let memory = chunk
+            .buffer
+            .host()
+            .ok_or(Error::Unsupported("mapping host memory"))?;
+        let host = HostRect {
+            memory,
+            layout: Layout::packed(chunk.filled, extent),
+        };
+        let staged = Staged {
+            buffer: chunk.buffer.clone(),
+            host,
+        };
         chunk.filled += bytes;
         self.staging.0[ring].push_back(chunk);
         Ok(staged)
@@ -78,6 +93,10 @@ impl Stream {
     /// Whether `buffer` is staging memory. No two commands in flight share a byte of that, so it
     /// needs no barriers.
     pub(crate) fn is_staging(&self, buffer: &Arc<Buffer>) -> bool {
-        self.staging.0.iter().filter_map(VecDeque::back).any(|chunk| Arc::ptr_eq(&chunk.buffer, buffer))
+        self.staging
+            .0
+            .iter()
+            .filter_map(VecDeque::back)
+            .any(|chunk| Arc::ptr_eq(&chunk.buffer, buffer))
     }
 }

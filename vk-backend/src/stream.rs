@@ -10,7 +10,9 @@ use crate::exit;
 use crate::image::WHOLE_IMAGE;
 use crate::pool::{Memory, needs_clearing};
 use crate::staging::Staging;
-use crate::{Buffer, Device, Error, Image, Pipeline, Placement, Pool, Result, Ticket, Timestamp, host};
+use crate::{
+    Buffer, Device, Error, Image, Pipeline, Placement, Pool, Result, Ticket, Timestamp, host,
+};
 use ash::vk;
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -167,7 +169,9 @@ impl Stream {
 
     /// Once set, nothing past [`Self::completed`] will ever end, and every command is refused.
     pub fn failure(&self) -> Option<&Error> {
-        self.failure.as_ref().or(exit::has_begun().then_some(&Error::Exiting))
+        self.failure
+            .as_ref()
+            .or(exit::has_begun().then_some(&Error::Exiting))
     }
 
     pub(crate) fn check(&self) -> Result<()> {
@@ -176,12 +180,18 @@ impl Stream {
 
     pub fn flush(&mut self) -> Result<()> {
         if exit::has_begun() {
-            return if self.open.is_some() { self.check() } else { Ok(()) };
+            return if self.open.is_some() {
+                self.check()
+            } else {
+                Ok(())
+            };
         }
         if std::mem::take(&mut self.writes_host) {
             self.barrier(self.engines[0], Engines::HOST);
         }
-        let Some(batch) = self.open.take() else { return self.check() };
+        let Some(batch) = self.open.take() else {
+            return self.check();
+        };
         match batch.submit() {
             Ok(()) => {
                 self.next_look = (2 * batch.count).max(EARLY_BATCH);
@@ -197,7 +207,9 @@ impl Stream {
 
     /// Submits if that keeps the device busy, after a command of this weight.
     pub fn pace(&mut self, weight: Weight) -> Result<()> {
-        let Some(count) = self.open.as_ref().map(|batch| batch.count) else { return Ok(()) };
+        let Some(count) = self.open.as_ref().map(|batch| batch.count) else {
+            return Ok(());
+        };
         if count >= FULL_BATCH {
             return self.flush();
         }
@@ -211,13 +223,21 @@ impl Stream {
         };
         self.next_look = self.next_look.max(count + EARLY_BATCH);
         self.poll();
-        if self.running.len() < most_running { self.flush() } else { Ok(()) }
+        if self.running.len() < most_running {
+            self.flush()
+        } else {
+            Ok(())
+        }
     }
 
     /// Retires the batches that have ended.
     pub fn poll(&mut self) {
         while let Some(batch) = self.running.front() {
-            match batch.ticket.is_done().and_then(|done| done.then(|| batch.ticks()).transpose()) {
+            match batch
+                .ticket
+                .is_done()
+                .and_then(|done| done.then(|| batch.ticks()).transpose())
+            {
                 Ok(Some(_)) if self.is_alarmed() => {
                     self.fail(Error::LoopLimit(self.device.caps.driver.clone()))
                 }
@@ -239,14 +259,19 @@ impl Stream {
     }
 
     fn is_alarmed(&self) -> bool {
-        let word =
-            self.alarm.as_ref().and_then(|alarm| alarm.host()).map(|memory| memory.as_ptr().cast::<u32>());
+        let word = self
+            .alarm
+            .as_ref()
+            .and_then(|alarm| alarm.host())
+            .map(|memory| memory.as_ptr().cast::<u32>());
         // SAFETY: the buffer is mapped and aligned. A later batch may be writing the word, hence the volatile read.
         word.is_some_and(|word| unsafe { word.read_volatile() } != 0)
     }
 
     fn retire(&mut self, ticks: &[u64]) {
-        let Some(mut batch) = self.running.pop_front() else { return };
+        let Some(mut batch) = self.running.pop_front() else {
+            return;
+        };
         self.device.running.fetch_sub(1, Relaxed);
         self.clock.resolve(&self.device, &batch.timestamps, ticks);
         for readback in batch.readbacks.drain(..) {
@@ -286,7 +311,9 @@ impl Stream {
         // An earlier batch's readbacks can be made while the later ones run.
         let mut batches = self.running.iter().take(index as usize + 1);
         let first_readback = batches.clone().find(|batch| !batch.readbacks.is_empty());
-        first_readback.or(batches.next_back()).map(|batch| batch.ticket.clone())
+        first_readback
+            .or(batches.next_back())
+            .map(|batch| batch.ticket.clone())
     }
 
     pub fn wait(&mut self, serial: Serial) -> Result<()> {
@@ -307,7 +334,9 @@ impl Stream {
 
     /// The start and the end, or `None` if the device was given nothing to do.
     pub fn stop_timing(&mut self) -> Result<Option<[Timestamp; 2]>> {
-        let Timing::Started(start) = std::mem::take(&mut self.timing) else { return Ok(None) };
+        let Timing::Started(start) = std::mem::take(&mut self.timing) else {
+            return Ok(None);
+        };
         Ok(Some([start, self.batch()?.timestamp()?]))
     }
 
@@ -332,8 +361,10 @@ impl Stream {
     }
 
     fn recycle(&mut self) -> Result<Batch> {
-        let mut batch =
-            self.spare.pop().map_or_else(|| Batch::new(&self.device, vk::CommandBufferLevel::PRIMARY), Ok)?;
+        let mut batch = self.spare.pop().map_or_else(
+            || Batch::new(&self.device, vk::CommandBufferLevel::PRIMARY),
+            Ok,
+        )?;
         batch.begin()?;
         Ok(batch)
     }
@@ -353,7 +384,13 @@ impl Stream {
         self.batch()?;
         let conflict = uses.iter().any(|&(resource, write)| {
             let usage = resource.usage();
-            if write { &usage.use_epoch } else { &usage.write_epoch }.load(Relaxed) == self.epoch
+            if write {
+                &usage.use_epoch
+            } else {
+                &usage.write_epoch
+            }
+            .load(Relaxed)
+                == self.epoch
         });
         // Earlier barriers have held back only the engines that were in use.
         let [busy, current] = self.engines;
@@ -390,7 +427,8 @@ impl Stream {
             if write {
                 usage.written.store(serial, Relaxed);
                 usage.write_epoch.store(epoch, Relaxed);
-                self.writes_host |= matches!(resource, Resource::Buffer(buffer) if buffer.host().is_some());
+                self.writes_host |=
+                    matches!(resource, Resource::Buffer(buffer) if buffer.host().is_some());
             }
         }
         self.engines = self.engines.map(|engines| engines | engine);
@@ -412,14 +450,27 @@ impl Stream {
             .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
             .image(image.raw)
             .subresource_range(WHOLE_IMAGE)];
-        let (top, flags) = (vk::PipelineStageFlags::TOP_OF_PIPE, vk::DependencyFlags::empty());
+        let (top, flags) = (
+            vk::PipelineStageFlags::TOP_OF_PIPE,
+            vk::DependencyFlags::empty(),
+        );
         // SAFETY: the command buffer is recording, and the image has never been used.
-        unsafe { self.device.raw.cmd_pipeline_barrier(commands, top, BOTH, flags, &[], &[], &barrier) };
+        unsafe {
+            self.device
+                .raw
+                .cmd_pipeline_barrier(commands, top, BOTH, flags, &[], &[], &barrier)
+        };
         if needs_clearing() {
             let (layout, zero) = (vk::ImageLayout::GENERAL, vk::ClearColorValue::default());
             // SAFETY: as above, and every image is a colour image.
             unsafe {
-                self.device.raw.cmd_clear_color_image(commands, image.raw, layout, &zero, &[WHOLE_IMAGE])
+                self.device.raw.cmd_clear_color_image(
+                    commands,
+                    image.raw,
+                    layout,
+                    &zero,
+                    &[WHOLE_IMAGE],
+                )
             };
             self.barrier(Engines::TRANSFER, BOTH);
         }
@@ -429,13 +480,18 @@ impl Stream {
     fn clear(&mut self, buffer: &Buffer) -> Result<()> {
         let commands = self.batch()?.commands;
         // SAFETY: the command buffer is recording, and the buffer has never been used.
-        unsafe { self.device.raw.cmd_fill_buffer(commands, buffer.raw, 0, vk::WHOLE_SIZE, 0) };
+        unsafe {
+            self.device
+                .raw
+                .cmd_fill_buffer(commands, buffer.raw, 0, vk::WHOLE_SIZE, 0)
+        };
         self.barrier(Engines::TRANSFER, BOTH);
         Ok(())
     }
 }
 
-const BOTH: Engines = Engines::from_raw(Engines::COMPUTE_SHADER.as_raw() | Engines::TRANSFER.as_raw());
+const BOTH: Engines =
+    Engines::from_raw(Engines::COMPUTE_SHADER.as_raw() | Engines::TRANSFER.as_raw());
 
 impl Drop for Stream {
     fn drop(&mut self) {

@@ -24,7 +24,11 @@ pub fn derive(
     properties: &Properties,
     habits: &Habits,
 ) -> Target {
-    let Properties { floats, dot_product, .. } = properties;
+    let Properties {
+        floats,
+        dot_product,
+        ..
+    } = properties;
     // Where the widths cannot be set apart, a mode is asked for only if all of them have it.
     let modes = |flags: [vk::Bool32; 3], independence| match independence {
         vk::ShaderFloatControlsIndependence::ALL => flags.map(on),
@@ -69,7 +73,12 @@ pub fn derive(
         2 => (1, 5),
         _ => (1, 6),
     };
-    let Features { core, local_layout, atomics64, .. } = features;
+    let Features {
+        core,
+        local_layout,
+        atomics64,
+        ..
+    } = features;
     let explicit_local_layout = spirv_version >= (1, 4)
         && on(local_layout.workgroup_memory_explicit_layout)
         && on(local_layout.workgroup_memory_explicit_layout8_bit_access)
@@ -119,15 +128,25 @@ fn sub_groups(
     habits: &Habits,
 ) -> Option<SubGroups> {
     use vk::SubgroupFeatureFlags as F;
-    let (Properties { groups, group_sizes: control, .. }, compute) =
-        (properties, vk::ShaderStageFlags::COMPUTE);
-    let (operations, most_items) = (groups.supported_operations, limits.max_compute_work_group_invocations);
+    let (
+        Properties {
+            groups,
+            group_sizes: control,
+            ..
+        },
+        compute,
+    ) = (properties, vk::ShaderStageFlags::COMPUTE);
+    let (operations, most_items) = (
+        groups.supported_operations,
+        limits.max_compute_work_group_invocations,
+    );
     let mut found = SubGroups {
         size: groups.subgroup_size,
         sizes: [groups.subgroup_size; 2],
         most_in_group: u32::MAX,
         clustered: operations.contains(F::CLUSTERED),
-        int64: on(features.group_types.shader_subgroup_extended_types) && on(features.core.shader_int64),
+        int64: on(features.group_types.shader_subgroup_extended_types)
+            && on(features.core.shader_int64),
         reconverge: on(features.reconvergence.shader_maximal_reconvergence),
         independent: habits.independent_sub_groups,
     };
@@ -140,9 +159,9 @@ fn sub_groups(
         }
         found.sizes = [control.min_subgroup_size, control.max_subgroup_size];
         found.most_in_group = control.max_compute_workgroup_subgroups;
-        found.size = found
-            .offered_sizes()
-            .find(|&size| size >= found.size && size.saturating_mul(found.most_in_group) >= most_items)?;
+        found.size = found.offered_sizes().find(|&size| {
+            size >= found.size && size.saturating_mul(found.most_in_group) >= most_items
+        })?;
     }
     let able = groups.supported_stages.contains(compute)
         && operations.contains(F::BASIC | F::VOTE | F::BALLOT | F::SHUFFLE | F::ARITHMETIC);
@@ -151,8 +170,16 @@ fn sub_groups(
 
 fn meets_full_profile(limits: &vk::PhysicalDeviceLimits) -> bool {
     [
-        (limits.max_compute_shared_memory_size, Target::FULL_PROFILE_LOCAL_BYTES),
-        (limits.max_image_dimension1_d.min(limits.max_image_dimension2_d), 16384),
+        (
+            limits.max_compute_shared_memory_size,
+            Target::FULL_PROFILE_LOCAL_BYTES,
+        ),
+        (
+            limits
+                .max_image_dimension1_d
+                .min(limits.max_image_dimension2_d),
+            16384,
+        ),
         (limits.max_image_dimension3_d, 2048),
         (limits.max_image_array_layers, 2048),
         (limits.max_per_stage_descriptor_sampled_images, 128),

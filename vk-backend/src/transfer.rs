@@ -13,7 +13,10 @@ impl Stream {
     /// to them then run on the device, in order with the buffer's other uses.
     pub fn pin(&mut self, buffer: &Arc<Buffer>) {
         let Some(host) = buffer.host() else { return };
-        if self.pinned.insert(host.address(), Arc::downgrade(buffer)).is_none()
+        if self
+            .pinned
+            .insert(host.address(), Arc::downgrade(buffer))
+            .is_none()
             && self.pinned.len().is_power_of_two()
         {
             self.pinned.retain(|_, buffer| buffer.strong_count() != 0);
@@ -33,13 +36,23 @@ impl Stream {
     }
 
     /// Copies from the host, which must leave `memory` alone until [`Self::recorded`] has ended.
-    pub fn write(&mut self, memory: HostMemory, layout: Layout, target: Place, extent: Extent) -> Result<()> {
+    pub fn write(
+        &mut self,
+        memory: HostMemory,
+        layout: Layout,
+        target: Place,
+        extent: Extent,
+    ) -> Result<()> {
         let bounds = HostRect { memory, layout }.bounds(extent);
         let Some((buffer, offset)) = self.find_pinned(bounds) else {
             return self.write_now(memory, layout, target, extent);
         };
         self.await_readbacks(bounds)?;
-        self.copy_unless_same(Place::Buffer(&buffer, Layout { offset, ..layout }), target, extent)
+        self.copy_unless_same(
+            Place::Buffer(&buffer, Layout { offset, ..layout }),
+            target,
+            extent,
+        )
     }
 
     /// Copies from the host, and has finished with `memory` on return.
@@ -60,8 +73,11 @@ impl Stream {
         for (at, piece) in rect::pieces(extent, limit) {
             let staged = self.stage(piece)?;
             host::copy(source.shifted(at), staged.host, piece);
-            let copied =
-                self.copy(Place::Buffer(&staged.buffer, staged.host.layout), target.shifted(at), piece);
+            let copied = self.copy(
+                Place::Buffer(&staged.buffer, staged.host.layout),
+                target.shifted(at),
+                piece,
+            );
             self.unstage(staged);
             copied?;
             if rect::volume(extent) > limit {
@@ -83,7 +99,13 @@ impl Stream {
     }
 
     /// Copies to the host. The bytes are there once [`Self::recorded`] has been retired.
-    pub fn read(&mut self, source: Place, memory: HostMemory, layout: Layout, extent: Extent) -> Result<()> {
+    pub fn read(
+        &mut self,
+        source: Place,
+        memory: HostMemory,
+        layout: Layout,
+        extent: Extent,
+    ) -> Result<()> {
         let target = HostRect { memory, layout };
         let bounds = target.bounds(extent);
         if let Some((buffer, offset)) = self.find_pinned(bounds) {
@@ -103,9 +125,16 @@ impl Stream {
         let limit = piece_bytes(extent);
         for (at, piece) in rect::pieces(extent, limit) {
             let staged = self.stage(piece)?;
-            let readback = Readback { source: staged.host, target: target.shifted(at), extent: piece };
-            let copied =
-                self.copy(source.shifted(at), Place::Buffer(&staged.buffer, staged.host.layout), piece);
+            let readback = Readback {
+                source: staged.host,
+                target: target.shifted(at),
+                extent: piece,
+            };
+            let copied = self.copy(
+                source.shifted(at),
+                Place::Buffer(&staged.buffer, staged.host.layout),
+                piece,
+            );
             self.unstage(staged);
             copied?;
             self.batch()?.readbacks.push(readback);
@@ -128,7 +157,11 @@ impl Stream {
         for (at, piece) in rect::pieces(extent, LARGE_CHUNK) {
             let staged = other.stage(piece)?;
             let HostRect { memory, layout } = staged.host;
-            let copied = other.copy(source.shifted(at), Place::Buffer(&staged.buffer, layout), piece);
+            let copied = other.copy(
+                source.shifted(at),
+                Place::Buffer(&staged.buffer, layout),
+                piece,
+            );
             other.unstage(staged);
             copied?;
             other.writes_host = true;
@@ -151,32 +184,45 @@ impl Stream {
 
     /// The place as host memory, if the host may read it (or write it) right now.
     fn mapped_and_idle(&mut self, place: Place, write: bool) -> Option<HostRect> {
-        let Place::Buffer(buffer, layout) = place else { return None };
+        let Place::Buffer(buffer, layout) = place else {
+            return None;
+        };
         let memory = if write { buffer.window } else { buffer.host() }?;
         let serial = buffer.usage.blocks_host_until(write);
         if serial > self.completed() {
             self.poll();
         }
-        (serial <= self.completed() && self.failure().is_none()).then_some(HostRect { memory, layout })
+        (serial <= self.completed() && self.failure().is_none())
+            .then_some(HostRect { memory, layout })
     }
 
     /// The last batch that will write some of `memory` when it is retired.
     fn last_readback(&self, memory: HostMemory) -> Option<Serial> {
-        let batches = self.running.iter().chain(&self.open).zip(self.completed() + 1..);
+        let batches = self
+            .running
+            .iter()
+            .chain(&self.open)
+            .zip(self.completed() + 1..);
         batches
             .filter(|(batch, _)| {
-                batch.readbacks.iter().any(|read| read.target.bounds(read.extent).overlaps(memory))
+                batch
+                    .readbacks
+                    .iter()
+                    .any(|read| read.target.bounds(read.extent).overlaps(memory))
             })
             .map(|(_, serial)| serial)
             .last()
     }
 
     fn await_readbacks(&mut self, memory: HostMemory) -> Result<()> {
-        self.last_readback(memory).map_or(Ok(()), |serial| self.wait(serial))
+        self.last_readback(memory)
+            .map_or(Ok(()), |serial| self.wait(serial))
     }
 }
 
 /// Enough pieces that the host's copying overlaps the device's.
 fn piece_bytes(extent: Extent) -> u64 {
-    (rect::volume(extent) / 8).next_power_of_two().clamp(SMALL_CHUNK, LARGE_CHUNK)
+    (rect::volume(extent) / 8)
+        .next_power_of_two()
+        .clamp(SMALL_CHUNK, LARGE_CHUNK)
 }

@@ -13,16 +13,33 @@ fn wide(index: usize) -> f64 {
 
 pub fn gemm(setting: &Setting) -> Result<Job<'_>> {
     let (gpu, n) = (&setting.gpu, setting.size(192, 4096));
-    let (a, b) = (gpu.buffer(&generate(n * n, real))?, gpu.buffer(&generate(n * n, |i| real(i + n * n)))?);
+    let (a, b) = (
+        gpu.buffer(&generate(n * n, real))?,
+        gpu.buffer(&generate(n * n, |i| real(i + n * n)))?,
+    );
     let args = args![gpu.allocate::<f32>(n * n)?, a, b, n as i32];
-    launch(setting, "gemm", args, (&[n / 4, n / 4], &[16, 16]), move |out| {
-        expect_near(out, 1e-4, |i| (0..n).map(|k| wide(i / n * n + k) * wide(k * n + i % n + n * n)).sum())
-    })
+    launch(
+        setting,
+        "gemm",
+        args,
+        (&[n / 4, n / 4], &[16, 16]),
+        move |out| {
+            expect_near(out, 1e-4, |i| {
+                (0..n)
+                    .map(|k| wide(i / n * n + k) * wide(k * n + i % n + n * n))
+                    .sum()
+            })
+        },
+    )
 }
 
 pub fn nbody(setting: &Setting) -> Result<Job<'_>> {
     let (gpu, n) = (&setting.gpu, setting.size(1024, 1 << 17));
-    let args = args![gpu.allocate::<f32>(4 * n)?, gpu.buffer(&generate(4 * n, real))?, n as i32];
+    let args = args![
+        gpu.allocate::<f32>(4 * n)?,
+        gpu.buffer(&generate(4 * n, real))?,
+        n as i32
+    ];
     launch(setting, "nbody", args, (&[n], &[256]), move |out| {
         let bodies = generate(4 * n, wide);
         expect_near(out, 1e-3, |i| {
@@ -41,7 +58,10 @@ where
     T: Pod + Debug + From<f32> + Into<f64>,
 {
     let (gpu, n) = (&setting.gpu, setting.size(1 << 14, 1 << 23));
-    let args = args![gpu.allocate::<T>(n)?, gpu.buffer(&generate(n, |i| T::from(real(i))))?];
+    let args = args![
+        gpu.allocate::<T>(n)?,
+        gpu.buffer(&generate(n, |i| T::from(real(i))))?
+    ];
     launch(setting, name, args, (&[n], &[]), move |out| {
         expect_near(out, tolerance, |i| {
             let x = wide(i);
@@ -64,44 +84,66 @@ pub fn math_double(setting: &Setting) -> Result<Job<'_>> {
 
 pub fn hash(setting: &Setting) -> Result<Job<'_>> {
     let n = setting.size(1 << 14, 1 << 24);
-    launch(setting, "hash", args![setting.gpu.allocate::<u32>(n)?, ROUNDS], (&[n], &[]), |out| {
-        expect_equal(out, |i| {
-            let (mut a, mut b) = (i as u32, 0x9e37_79b9_u32);
-            for round in 0..ROUNDS {
-                a = a.wrapping_add(b).rotate_left(7) ^ round;
-                b = (b ^ a >> 3).wrapping_mul(0x0100_0193);
-            }
-            a ^ b
-        })
-    })
+    launch(
+        setting,
+        "hash",
+        args![setting.gpu.allocate::<u32>(n)?, ROUNDS],
+        (&[n], &[]),
+        |out| {
+            expect_equal(out, |i| {
+                let (mut a, mut b) = (i as u32, 0x9e37_79b9_u32);
+                for round in 0..ROUNDS {
+                    a = a.wrapping_add(b).rotate_left(7) ^ round;
+                    b = (b ^ a >> 3).wrapping_mul(0x0100_0193);
+                }
+                a ^ b
+            })
+        },
+    )
 }
 
 pub fn hash_long(setting: &Setting) -> Result<Job<'_>> {
     let n = setting.size(1 << 14, 1 << 23);
-    launch(setting, "hash_long", args![setting.gpu.allocate::<u64>(n)?, ROUNDS], (&[n], &[]), |out| {
-        expect_equal(out, |i| {
-            let (mut a, mut b) = (i as u64, 0x9e37_79b9_7f4a_7c15_u64);
-            for round in 0..u64::from(ROUNDS) {
-                a = a.wrapping_add(b).rotate_left(23) ^ round;
-                b = (b ^ a >> 29).wrapping_mul(0x100_0000_01b3);
-            }
-            a ^ b
-        })
-    })
+    launch(
+        setting,
+        "hash_long",
+        args![setting.gpu.allocate::<u64>(n)?, ROUNDS],
+        (&[n], &[]),
+        |out| {
+            expect_equal(out, |i| {
+                let (mut a, mut b) = (i as u64, 0x9e37_79b9_7f4a_7c15_u64);
+                for round in 0..u64::from(ROUNDS) {
+                    a = a.wrapping_add(b).rotate_left(23) ^ round;
+                    b = (b ^ a >> 29).wrapping_mul(0x100_0000_01b3);
+                }
+                a ^ b
+            })
+        },
+    )
 }
 
 pub fn collatz(setting: &Setting) -> Result<Job<'_>> {
     let n = setting.size(1 << 15, 1 << 24);
-    launch(setting, "collatz", args![setting.gpu.allocate::<u32>(n)?], (&[n], &[]), |out| {
-        expect_equal(out, |i| {
-            let (mut n, mut steps) = (i as u32 + 1, 0);
-            while n != 1 && steps < 1000 {
-                n = if n & 1 == 1 { n.wrapping_mul(3).wrapping_add(1) } else { n / 2 };
-                steps += 1;
-            }
-            steps
-        })
-    })
+    launch(
+        setting,
+        "collatz",
+        args![setting.gpu.allocate::<u32>(n)?],
+        (&[n], &[]),
+        |out| {
+            expect_equal(out, |i| {
+                let (mut n, mut steps) = (i as u32 + 1, 0);
+                while n != 1 && steps < 1000 {
+                    n = if n & 1 == 1 {
+                        n.wrapping_mul(3).wrapping_add(1)
+                    } else {
+                        n / 2
+                    };
+                    steps += 1;
+                }
+                steps
+            })
+        },
+    )
 }
 
 pub fn mandelbrot(setting: &Setting) -> Result<Job<'_>> {

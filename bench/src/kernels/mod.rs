@@ -17,7 +17,11 @@ pub const ALL: &[Workload] = &[
     Workload::new("sparse gather", memory::sparse),
     Workload::new("byte filter", memory::blur_bytes),
     Workload {
-        runs_on: |device| device.info::<u32>(CL_DEVICE_IMAGE_SUPPORT).is_ok_and(|images| images != 0),
+        runs_on: |device| {
+            device
+                .info::<u32>(CL_DEVICE_IMAGE_SUPPORT)
+                .is_ok_and(|images| images != 0)
+        },
         ..Workload::new("image filter", memory::blur_image)
     },
     Workload::new("tiled GEMM", compute::gemm),
@@ -51,7 +55,10 @@ pub const COLLECTIVES: &[Workload] = &[
 
 fn kernel(setting: &Setting, name: &str) -> Result<Kernel> {
     if name.ends_with("built_in") {
-        return Ok(setting.gpu.build(include_str!("collectives.cl"), "-cl-std=CL3.0")?.kernel(name)?);
+        return Ok(setting
+            .gpu
+            .build(include_str!("collectives.cl"), "-cl-std=CL3.0")?
+            .kernel(name)?);
     }
     let source = concat!(include_str!("memory.cl"), include_str!("compute.cl"));
     Ok(setting.gpu.build(source, "")?.kernel(name)?)
@@ -66,10 +73,15 @@ fn launch<'a, T: Pod>(
     check: impl Fn(&[T]) -> Result<()> + 'a,
 ) -> Result<Job<'a>> {
     let (gpu, kernel, global) = (&setting.gpu, kernel(setting, name)?, global.to_vec());
-    let args: Vec<&dyn Arg> = [&output as _].into_iter().chain(inputs.iter().map(Box::as_ref)).collect();
+    let args: Vec<&dyn Arg> = [&output as _]
+        .into_iter()
+        .chain(inputs.iter().map(Box::as_ref))
+        .collect();
     kernel.set_args(&args)?;
     let run = move |_: &mut _| gpu.enqueue(&kernel, &global, local);
-    Job::new(gpu, (output, inputs), run, move |(output, _)| check(&gpu.read(output)?))
+    Job::new(gpu, (output, inputs), run, move |(output, _)| {
+        check(&gpu.read(output)?)
+    })
 }
 
 /// The output buffer, then the other arguments.

@@ -46,11 +46,18 @@ impl Table {
             ops,
             capability,
             elements,
-            scope: if name.starts_with("work_group") { Scope::Workgroup } else { Scope::Subgroup },
+            scope: if name.starts_with("work_group") {
+                Scope::Workgroup
+            } else {
+                Scope::Subgroup
+            },
             mode: None,
             takes_truth: words.get(1) == Some(&"test"),
             gives_truth: words[0] == "test",
-            signatures: signatures.iter().map(|signature| signature.replace("test", "int")).collect(),
+            signatures: signatures
+                .iter()
+                .map(|signature| signature.replace("test", "int"))
+                .collect(),
             widths: &[1],
         };
         self.0.entry(name.into()).or_insert(collective)
@@ -70,21 +77,86 @@ impl Table {
             ("max", [GroupSMax, GroupUMax, GroupFMax]),
         ];
         let non_uniform = [
-            ("add", [GroupNonUniformIAdd, GroupNonUniformIAdd, GroupNonUniformFAdd], "T T", ANY),
-            ("mul", [GroupNonUniformIMul, GroupNonUniformIMul, GroupNonUniformFMul], "T T", ANY),
-            ("min", [GroupNonUniformSMin, GroupNonUniformUMin, GroupNonUniformFMin], "T T", ANY),
-            ("max", [GroupNonUniformSMax, GroupNonUniformUMax, GroupNonUniformFMax], "T T", ANY),
+            (
+                "add",
+                [
+                    GroupNonUniformIAdd,
+                    GroupNonUniformIAdd,
+                    GroupNonUniformFAdd,
+                ],
+                "T T",
+                ANY,
+            ),
+            (
+                "mul",
+                [
+                    GroupNonUniformIMul,
+                    GroupNonUniformIMul,
+                    GroupNonUniformFMul,
+                ],
+                "T T",
+                ANY,
+            ),
+            (
+                "min",
+                [
+                    GroupNonUniformSMin,
+                    GroupNonUniformUMin,
+                    GroupNonUniformFMin,
+                ],
+                "T T",
+                ANY,
+            ),
+            (
+                "max",
+                [
+                    GroupNonUniformSMax,
+                    GroupNonUniformUMax,
+                    GroupNonUniformFMax,
+                ],
+                "T T",
+                ANY,
+            ),
             ("and", [GroupNonUniformBitwiseAnd; 3], "T T", INTEGERS),
             ("or", [GroupNonUniformBitwiseOr; 3], "T T", INTEGERS),
             ("xor", [GroupNonUniformBitwiseXor; 3], "T T", INTEGERS),
-            ("logical_and", [GroupNonUniformLogicalAnd; 3], "test test", &[Int]),
-            ("logical_or", [GroupNonUniformLogicalOr; 3], "test test", &[Int]),
-            ("logical_xor", [GroupNonUniformLogicalXor; 3], "test test", &[Int]),
+            (
+                "logical_and",
+                [GroupNonUniformLogicalAnd; 3],
+                "test test",
+                &[Int],
+            ),
+            (
+                "logical_or",
+                [GroupNonUniformLogicalOr; 3],
+                "test test",
+                &[Int],
+            ),
+            (
+                "logical_xor",
+                [GroupNonUniformLogicalXor; 3],
+                "test test",
+                &[Int],
+            ),
         ];
         for (kind, mode) in modes {
             for (name, ops) in uniform {
-                self.add(&format!("work_group_{kind}_{name}"), ops, Groups, &["T T"], WIDE).mode = Some(mode);
-                self.add(&format!("sub_group_{kind}_{name}"), ops, Groups, &["T T"], ANY).mode = Some(mode);
+                self.add(
+                    &format!("work_group_{kind}_{name}"),
+                    ops,
+                    Groups,
+                    &["T T"],
+                    WIDE,
+                )
+                .mode = Some(mode);
+                self.add(
+                    &format!("sub_group_{kind}_{name}"),
+                    ops,
+                    Groups,
+                    &["T T"],
+                    ANY,
+                )
+                .mode = Some(mode);
             }
             for (name, ops, signature, elements) in non_uniform {
                 self.add(
@@ -98,12 +170,23 @@ impl Table {
             }
         }
         for (name, ops, signature, elements) in non_uniform {
-            let (name, signature) =
-                (format!("sub_group_clustered_reduce_{name}"), format!("{signature} uint"));
-            self.add(&name, ops, GroupNonUniformClustered, &[&signature], elements).mode =
-                Some(GroupOperation::ClusteredReduce);
+            let (name, signature) = (
+                format!("sub_group_clustered_reduce_{name}"),
+                format!("{signature} uint"),
+            );
+            self.add(
+                &name,
+                ops,
+                GroupNonUniformClustered,
+                &[&signature],
+                elements,
+            )
+            .mode = Some(GroupOperation::ClusteredReduce);
         }
-        for (name, (_, mode)) in ["bit_count", "inclusive_scan", "exclusive_scan"].into_iter().zip(modes) {
+        for (name, (_, mode)) in ["bit_count", "inclusive_scan", "exclusive_scan"]
+            .into_iter()
+            .zip(modes)
+        {
             let ops = [GroupNonUniformBallotBitCount; 3];
             self.add(
                 &format!("sub_group_ballot_{name}"),
@@ -163,13 +246,20 @@ pub fn overloads(name: &str, expander: &mut Expander) {
         table
     });
     let offered = match name.split_once("_group_") {
-        Some(("work", _)) => expander.language.has("__opencl_c_work_group_collective_functions"),
+        Some(("work", _)) => expander
+            .language
+            .has("__opencl_c_work_group_collective_functions"),
         Some(("sub", _)) => expander.language.has(super::table::SUB_GROUPS),
         _ => false,
     };
     if let Some(collective) = offered.then(|| TABLE.0.get(name)).flatten() {
         for signature in &collective.signatures {
-            expander.add(signature, collective.elements, collective.widths, Builtin::Collective(collective));
+            expander.add(
+                signature,
+                collective.elements,
+                collective.widths,
+                Builtin::Collective(collective),
+            );
         }
     }
 }

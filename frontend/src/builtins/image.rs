@@ -16,11 +16,19 @@ pub fn overloads(name: &str, expander: &mut Expander) {
     }
     for (_, shape, depth) in Image::KINDS {
         for access in [Access::Read, Access::Write, Access::ReadWrite] {
-            let image = Image { shape, depth, access };
+            let image = Image {
+                shape,
+                depth,
+                access,
+            };
             transfer(name, image, expander);
             if let Some((result, builtin)) = query(name, image) {
                 let parameters = [Kind::Image(image).into()][..].into();
-                expander.overloads.push(Overload { result, parameters, builtin });
+                expander.overloads.push(Overload {
+                    result,
+                    parameters,
+                    builtin,
+                });
             }
         }
     }
@@ -38,16 +46,26 @@ fn transfer(name: &str, image: Image, expander: &mut Expander) -> Option<()> {
     };
     let texel = Type::number(element, if image.depth { 1 } else { 4 });
     let coordinates = (image.dimensions() + u8::from(image.is_array())).next_power_of_two();
-    let (whole, fractional) =
-        (Type::number(Scalar::Int, coordinates), Type::number(Scalar::Float, coordinates));
+    let (whole, fractional) = (
+        Type::number(Scalar::Int, coordinates),
+        Type::number(Scalar::Float, coordinates),
+    );
     let (ty, sampler) = (Type::from(Kind::Image(image)), Type::from(Kind::Sampler));
     let mut add = |result, parameters: &[Type], builtin| {
-        expander.overloads.push(Overload { result, parameters: parameters.into(), builtin });
+        expander.overloads.push(Overload {
+            result,
+            parameters: parameters.into(),
+            builtin,
+        });
     };
     if verb == "write" && image.access != Access::Read {
         add(Type::VOID, &[ty, whole, texel], Builtin::WriteImage);
         if image.shape != ImageShape::D1Buffer {
-            add(Type::VOID, &[ty, whole, Type::INT, texel], Builtin::WriteImage);
+            add(
+                Type::VOID,
+                &[ty, whole, Type::INT, texel],
+                Builtin::WriteImage,
+            );
         }
     }
     if verb == "read" && image.access != Access::Write {
@@ -57,8 +75,16 @@ fn transfer(name: &str, image: Image, expander: &mut Expander) -> Option<()> {
         add(texel, &[ty, sampler, whole], Builtin::ReadImage);
         add(texel, &[ty, sampler, fractional], Builtin::ReadImage);
         let gradient = Type::number(Scalar::Float, image.dimensions().next_power_of_two());
-        add(texel, &[ty, sampler, fractional, Scalar::Float.into()], Builtin::ReadImage);
-        add(texel, &[ty, sampler, fractional, gradient, gradient], Builtin::ReadImage);
+        add(
+            texel,
+            &[ty, sampler, fractional, Scalar::Float.into()],
+            Builtin::ReadImage,
+        );
+        add(
+            texel,
+            &[ty, sampler, fractional, gradient, gradient],
+            Builtin::ReadImage,
+        );
     }
     Some(())
 }
@@ -70,14 +96,21 @@ fn query(name: &str, image: Image) -> Option<(Type, Builtin)> {
         "height" if dimensions > 1 => (Type::INT, Builtin::ImageSize(1)),
         "depth" if dimensions > 2 => (Type::INT, Builtin::ImageSize(2)),
         "array_size" if image.is_array() => (Type::SIZE, Builtin::ImageSize(dimensions)),
-        "dim" if dimensions > 1 => {
-            (Type::number(Scalar::Int, dimensions.next_power_of_two()), Builtin::ImageDimensions)
-        }
+        "dim" if dimensions > 1 => (
+            Type::number(Scalar::Int, dimensions.next_power_of_two()),
+            Builtin::ImageDimensions,
+        ),
         "num_mip_levels" if image.shape != ImageShape::D1Buffer => {
             (Type::INT, Builtin::Core(Op::ImageQueryLevels))
         }
-        "channel_order" => (Type::INT, Builtin::ImageFormat(Op::ImageQueryOrder, FIRST_CHANNEL_ORDER)),
-        "channel_data_type" => (Type::INT, Builtin::ImageFormat(Op::ImageQueryFormat, FIRST_CHANNEL_TYPE)),
+        "channel_order" => (
+            Type::INT,
+            Builtin::ImageFormat(Op::ImageQueryOrder, FIRST_CHANNEL_ORDER),
+        ),
+        "channel_data_type" => (
+            Type::INT,
+            Builtin::ImageFormat(Op::ImageQueryFormat, FIRST_CHANNEL_TYPE),
+        ),
         _ => return None,
     })
 }

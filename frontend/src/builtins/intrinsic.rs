@@ -49,7 +49,9 @@ impl<'a> Intrinsic<'a> {
             }
             "abs" => Alias("abs", Int, Some(Int)),
             "labs" | "llabs" => Alias("abs", Long, Some(Long)),
-            "isnan" | "isinf" | "isfinite" | "isnormal" | "signbit" | "isunordered" => Generic(name),
+            "isnan" | "isinf" | "isfinite" | "isnormal" | "signbit" | "isunordered" => {
+                Generic(name)
+            }
             "shufflevector" => Shuffle,
             "memcpy" => Copy,
             "memset" => Fill,
@@ -57,7 +59,11 @@ impl<'a> Intrinsic<'a> {
             _ if stem == "rotateleft" => Alias("rotate", sized?, None),
             _ if stem == "rotateright" => RotateRight(sized?),
             _ if is_math(name) => Alias(name, Double, None),
-            _ => Alias(name.strip_suffix('f').filter(|name| is_math(name))?, Float, None),
+            _ => Alias(
+                name.strip_suffix('f').filter(|name| is_math(name))?,
+                Float,
+                None,
+            ),
         })
     }
 }

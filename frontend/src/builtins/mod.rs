@@ -78,7 +78,11 @@ pub struct Overload {
 
 /// Empty if `name` is no built-in of this language.
 pub fn overloads(name: &str, language: &Language, types: &mut Types) -> Vec<Overload> {
-    let mut expander = Expander { language, types, overloads: Vec::new() };
+    let mut expander = Expander {
+        language,
+        types,
+        overloads: Vec::new(),
+    };
     for &(row, builtin) in table::rows(name) {
         if row.since <= language.version && row.needs.iter().all(|feature| language.has(feature)) {
             for signature in row.signatures {
@@ -96,12 +100,17 @@ pub fn overloads(name: &str, language: &Language, types: &mut Types) -> Vec<Over
 /// The element and lane count of a type name such as `uint` or `float4`.
 pub fn numeric_type(name: &str) -> Option<(Scalar, u8)> {
     let element = name.trim_end_matches(|c: char| c.is_ascii_digit());
-    let scalar = Scalar::ELEMENTS.into_iter().find(|scalar| scalar.name() == element)?;
+    let scalar = Scalar::ELEMENTS
+        .into_iter()
+        .find(|scalar| scalar.name() == element)?;
     Some((scalar, width(&name[element.len()..])?))
 }
 
 fn width(digits: &str) -> Option<u8> {
-    ["", "2", "3", "4", "8", "16"].iter().position(|&known| known == digits).map(|at| table::ANY_WIDTH[at])
+    ["", "2", "3", "4", "8", "16"]
+        .iter()
+        .position(|&known| known == digits)
+        .map(|at| table::ANY_WIDTH[at])
 }
 
 fn strip_rounding(name: &str) -> (&str, Option<FPRoundingMode>) {
@@ -117,7 +126,9 @@ fn strip_rounding(name: &str) -> (&str, Option<FPRoundingMode>) {
 /// `convert_<type>[_sat][_<rounding>]`.
 fn conversion(name: &str, expander: &mut Expander) -> Option<()> {
     let (name, rounding) = strip_rounding(name.strip_prefix("convert_")?);
-    let (to, saturate) = name.strip_suffix("_sat").map_or((name, false), |stem| (stem, true));
+    let (to, saturate) = name
+        .strip_suffix("_sat")
+        .map_or((name, false), |stem| (stem, true));
     let (scalar, lanes) = numeric_type(to).filter(|&(scalar, _)| expander.offers(scalar))?;
     if !(saturate && scalar.is_float()) {
         expander.add(
@@ -139,7 +150,8 @@ fn vector_memory(name: &str, expander: &mut Expander) -> Option<()> {
     let (name, rounding) = strip_rounding(name);
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
     let lanes = width(&name[stem.len()..])?;
-    let store = |plain, rounded| VectorStore(if rounding.is_some() { rounded } else { plain }, rounding);
+    let store =
+        |plain, rounded| VectorStore(if rounding.is_some() { rounded } else { plain }, rounding);
     let (any, wide) = (&Scalar::ELEMENTS[..], &[Scalar::Float, Scalar::Double][..]);
     let (signature, elements, builtin) = match (stem, lanes, rounding) {
         ("vload", 2.., None) => ("T size in:S", any, VectorLoad(vloadn)),
@@ -147,7 +159,9 @@ fn vector_memory(name: &str, expander: &mut Expander) -> Option<()> {
         ("vload_half" | "vloada_half", 1, None) => (LOAD_HALF, &wide[..1], VectorLoad(vload_half)),
         ("vload_half", _, None) => (LOAD_HALF, &wide[..1], VectorLoad(vload_halfn)),
         ("vloada_half", _, None) => (LOAD_HALF, &wide[..1], VectorLoad(vloada_halfn)),
-        ("vstore_half" | "vstorea_half", 1, _) => (STORE_HALF, wide, store(vstore_half, vstore_half_r)),
+        ("vstore_half" | "vstorea_half", 1, _) => {
+            (STORE_HALF, wide, store(vstore_half, vstore_half_r))
+        }
         ("vstore_half", ..) => (STORE_HALF, wide, store(vstore_halfn, vstore_halfn_r)),
         ("vstorea_half", ..) => (STORE_HALF, wide, store(vstorea_halfn, vstorea_halfn_r)),
         _ => return None,

@@ -26,12 +26,17 @@ pub struct Expander<'a> {
 
 impl Expander<'_> {
     pub fn offers(&self, scalar: Scalar) -> bool {
-        (scalar != Scalar::Half || self.language.half) && (scalar != Scalar::Double || self.language.double)
+        (scalar != Scalar::Half || self.language.half)
+            && (scalar != Scalar::Double || self.language.double)
     }
 
     pub fn add(&mut self, signature: &str, elements: &[Scalar], widths: &[u8], builtin: Builtin) {
         let words: Vec<&str> = signature.split(' ').collect();
-        let others: &[u8] = if words.contains(&"V") { &[2, 4, 8, 16] } else { &[1] };
+        let others: &[u8] = if words.contains(&"V") {
+            &[2, 4, 8, 16]
+        } else {
+            &[1]
+        };
         for &element in elements {
             if !self.offers(element) {
                 continue;
@@ -39,8 +44,15 @@ impl Expander<'_> {
             for &lanes in widths {
                 for &other in others {
                     let result = value_type(words[0], (element, lanes, other));
-                    if result.numeric().is_none_or(|(scalar, _)| self.offers(scalar)) {
-                        let overload = Overload { result, parameters: SmallVec::new(), builtin };
+                    if result
+                        .numeric()
+                        .is_none_or(|(scalar, _)| self.offers(scalar))
+                    {
+                        let overload = Overload {
+                            result,
+                            parameters: SmallVec::new(),
+                            builtin,
+                        };
                         self.complete(overload, &words[1..], (element, lanes, other));
                     }
                 }
@@ -49,7 +61,9 @@ impl Expander<'_> {
     }
 
     fn complete(&mut self, mut overload: Overload, words: &[&str], shape: (Scalar, u8, u8)) {
-        let Some((word, rest)) = words.split_first() else { return self.overloads.push(overload) };
+        let Some((word, rest)) = words.split_first() else {
+            return self.overloads.push(overload);
+        };
         let Some((kind, pointee)) = word.split_once(':') else {
             overload.parameters.push(value_type(word, shape));
             return self.complete(overload, rest, shape);
@@ -58,9 +72,18 @@ impl Expander<'_> {
         for &space in spaces {
             if space != Space::Generic || self.language.generic_space {
                 let mut parameters = overload.parameters.clone();
-                parameters
-                    .push(self.types.pointer(value_type(pointee, shape).with(qualifiers).within(space)));
-                self.complete(Overload { parameters, ..overload }, rest, shape);
+                parameters.push(
+                    self.types
+                        .pointer(value_type(pointee, shape).with(qualifiers).within(space)),
+                );
+                self.complete(
+                    Overload {
+                        parameters,
+                        ..overload
+                    },
+                    rest,
+                    shape,
+                );
             }
         }
     }
@@ -95,7 +118,9 @@ fn value_type(word: &str, (element, lanes, other): (Scalar, u8, u8)) -> Type {
         "G" | "R" => wide(element.signed()),
         "U" => wide(element.unsigned()),
         "W" => wide(Scalar::integer(2 * element.bytes(), element.is_signed())),
-        "F" => wide([Scalar::Half, Scalar::Float, Scalar::Double][element.bytes().ilog2() as usize - 1]),
+        "F" => wide(
+            [Scalar::Half, Scalar::Float, Scalar::Double][element.bytes().ilog2() as usize - 1],
+        ),
         "A" => Kind::Atomic(element).into(),
         "void" => Type::VOID,
         "bool" => Type::BOOL,

@@ -20,10 +20,14 @@ pub struct Row {
 pub fn rows(name: &str) -> &'static [(&'static Row, Builtin)] {
     static INDEX: LazyLock<FxHashMap<&str, Vec<(&Row, Builtin)>>> = LazyLock::new(|| {
         let mut index: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        for row in [&[MATH, INTEGER, RELATIONAL, WORK_GROUP, SUB_GROUP, OTHERS], OLD_ATOMIC, ATOMIC]
-            .concat()
-            .into_iter()
-            .flatten()
+        for row in [
+            &[MATH, INTEGER, RELATIONAL, WORK_GROUP, SUB_GROUP, OTHERS],
+            OLD_ATOMIC,
+            ATOMIC,
+        ]
+        .concat()
+        .into_iter()
+        .flatten()
         {
             for &(name, builtin) in row.names {
                 index.entry(name).or_default().push((row, builtin));
@@ -40,11 +44,21 @@ const fn row(
     signatures: &'static [&'static str],
     names: &'static [(&'static str, Builtin)],
 ) -> Row {
-    Row { names, signatures, elements, widths, since: 100, needs: &[] }
+    Row {
+        names,
+        signatures,
+        elements,
+        widths,
+        since: 100,
+        needs: &[],
+    }
 }
 
 /// A row whose signatures name no varying type.
-const fn fixed(signatures: &'static [&'static str], names: &'static [(&'static str, Builtin)]) -> Row {
+const fn fixed(
+    signatures: &'static [&'static str],
+    names: &'static [(&'static str, Builtin)],
+) -> Row {
     row(&[Int], SCALAR, signatures, names)
 }
 
@@ -98,7 +112,10 @@ const VECTOR: &[u8] = &crate::types::VECTOR_WIDTHS;
 const SCALAR: &[u8] = &[1];
 const GEOMETRIC: &[u8] = &[1, 2, 3, 4];
 
-const MAX_MIN: &[(&str, Builtin)] = &[("max", Std(CLOp::fmax_common)), ("min", Std(CLOp::fmin_common))];
+const MAX_MIN: &[(&str, Builtin)] = &[
+    ("max", Std(CLOp::fmax_common)),
+    ("min", Std(CLOp::fmin_common)),
+];
 const CLAMP: &[(&str, Builtin)] = &[("clamp", Std(CLOp::fclamp))];
 
 #[rustfmt::skip]
@@ -294,7 +311,12 @@ const OLD_ATOMIC: &[&[Row]] = &[
     &old_atomics!(WORDS, "atomic_", &[]),
     &old_atomics!(WORDS, "atom_", &[]),
     &old_atomics!(LONGS, "atom_", &[INT64_ATOMICS]),
-    &[row(&[Float], SCALAR, &["T shared:T T"], atomics!("atomic_" "" xchg: AtomicExchange AtomicExchange))],
+    &[row(
+        &[Float],
+        SCALAR,
+        &["T shared:T T"],
+        atomics!("atomic_" "" xchg: AtomicExchange AtomicExchange),
+    )],
 ];
 
 /// One form of the C11 functions: its suffix, its operands after the values, and what it needs.

@@ -23,7 +23,11 @@ impl Checker<'_> {
             return self.fail(loc, "cannot take the address of a vector's component");
         }
         if !place.lvalue || place.ty.is_unstorable() {
-            return Err(self.type_error(loc, "cannot take the address of a value of type", place.ty));
+            return Err(self.type_error(
+                loc,
+                "cannot take the address of a value of type",
+                place.ty,
+            ));
         }
         self.note_escape(operand);
         let pointer = self.program.types.pointer(place.ty);
@@ -31,11 +35,22 @@ impl Checker<'_> {
     }
 
     pub fn subscript(&mut self, base: ExprId, index: ExprId, loc: Loc) -> Result<ExprId> {
-        let (base, index) = if self.ty(base).is_integer() { (index, base) } else { (base, index) };
+        let (base, index) = if self.ty(base).is_integer() {
+            (index, base)
+        } else {
+            (base, index)
+        };
         let index = self.value(index)?;
         let whole = self.program[base];
-        if !whole.ty.is_pointer() && !whole.ty.is_vector() && !matches!(whole.ty.kind, Kind::Array(_)) {
-            return Err(self.type_error(loc, "a subscript needs an array, pointer or vector, not", whole.ty));
+        if !whole.ty.is_pointer()
+            && !whole.ty.is_vector()
+            && !matches!(whole.ty.kind, Kind::Array(_))
+        {
+            return Err(self.type_error(
+                loc,
+                "a subscript needs an array, pointer or vector, not",
+                whole.ty,
+            ));
         }
         if !self.ty(index).is_integer() {
             return Err(self.type_error(
@@ -78,7 +93,11 @@ impl Checker<'_> {
     /// The type and offset of a member, which may lie in an anonymous one.
     pub fn find_member(&mut self, whole: Type, name: Symbol, loc: Loc) -> Result<(Type, u64)> {
         if !matches!(whole.kind, Kind::Record(_)) {
-            return Err(self.type_error(loc, "a member needs a structure, union or vector, not", whole));
+            return Err(self.type_error(
+                loc,
+                "a member needs a structure, union or vector, not",
+                whole,
+            ));
         }
         self.size_of(whole, loc)?;
         let (mut ty, mut offset) = (whole, 0);
@@ -91,7 +110,11 @@ impl Checker<'_> {
                 return Ok((ty, offset));
             }
         }
-        Err(self.type_error(loc, &format!("no member named {} in", self.quote(name)), whole.unqualified()))
+        Err(self.type_error(
+            loc,
+            &format!("no member named {} in", self.quote(name)),
+            whole.unqualified(),
+        ))
     }
 
     pub fn member(&mut self, base: ExprId, name: Symbol, loc: Loc) -> Result<ExprId> {
@@ -103,7 +126,10 @@ impl Checker<'_> {
         match components(self.cx.symbols.bytes(name), whole.ty.lanes()) {
             Some(lanes) => Ok(self.swizzle(base, &lanes, loc)),
             None => {
-                let message = format!("{} is not a valid selection of components of", self.quote(name));
+                let message = format!(
+                    "{} is not a valid selection of components of",
+                    self.quote(name)
+                );
                 Err(self.type_error(loc, &message, whole.ty.unqualified()))
             }
         }
@@ -114,15 +140,25 @@ impl Checker<'_> {
         let whole = self.program[base];
         let (vector, outer): (_, SmallVec<[u8; 16]>) = match whole.kind {
             // The fourth lane of three is undefined: it stays the fourth, which is padding.
-            ExprKind::Swizzle(vector, packed) if lanes.iter().all(|&lane| lane < whole.ty.lanes()) => {
+            ExprKind::Swizzle(vector, packed)
+                if lanes.iter().all(|&lane| lane < whole.ty.lanes()) =>
+            {
                 (vector, swizzle_lanes(packed, whole.ty.lanes()).collect())
             }
             _ => (base, (0..16).collect()),
         };
-        let packed =
-            lanes.iter().rev().fold(0, |packed, &lane| packed << 4 | u64::from(outer[usize::from(lane)]));
-        let ty = whole.ty.numeric().map_or(whole.ty, |(element, _)| Type::number(element, lanes.len() as u8));
-        self.add_place(ExprKind::Swizzle(vector, packed), ty.inside(whole.ty), loc, whole.lvalue)
+        let packed = lanes.iter().rev().fold(0, |packed, &lane| {
+            packed << 4 | u64::from(outer[usize::from(lane)])
+        });
+        let ty = whole.ty.numeric().map_or(whole.ty, |(element, _)| {
+            Type::number(element, lanes.len() as u8)
+        });
+        self.add_place(
+            ExprKind::Swizzle(vector, packed),
+            ty.inside(whole.ty),
+            loc,
+            whole.lvalue,
+        )
     }
 }
 
@@ -130,8 +166,15 @@ impl Checker<'_> {
 fn components(name: &[u8], width: u8) -> Option<SmallVec<[u8; 16]>> {
     let whole = width.next_power_of_two();
     let letters = |alphabet: &[u8], text: &[u8]| -> Option<SmallVec<[u8; 16]>> {
-        let lane = |letter| alphabet.iter().position(|known| known == letter).filter(|&at| at < width.into());
-        text.iter().map(|letter| lane(letter).map(|at| at as u8)).collect()
+        let lane = |letter| {
+            alphabet
+                .iter()
+                .position(|known| known == letter)
+                .filter(|&at| at < width.into())
+        };
+        text.iter()
+            .map(|letter| lane(letter).map(|at| at as u8))
+            .collect()
     };
     let lanes = match name {
         b"lo" => (0..whole / 2).collect(),
@@ -141,5 +184,9 @@ fn components(name: &[u8], width: u8) -> Option<SmallVec<[u8; 16]>> {
         [b's' | b'S', digits @ ..] => letters(b"0123456789abcdef", &digits.to_ascii_lowercase())?,
         _ => letters(b"xyzw", name).or_else(|| letters(b"rgba", name))?,
     };
-    (lanes.len() == 1 || VECTOR_WIDTHS.iter().any(|&width| lanes.len() == width.into())).then_some(lanes)
+    (lanes.len() == 1
+        || VECTOR_WIDTHS
+            .iter()
+            .any(|&width| lanes.len() == width.into()))
+    .then_some(lanes)
 }

@@ -45,7 +45,9 @@ impl Checker<'_> {
         }
         match self.names.get(name) {
             Some(Binding::Function) => match self.functions[&name][..] {
-                [only] if !self.program[only].hints.overloadable => self.call_function(only, arguments, loc),
+                [only] if !self.program[only].hints.overloadable => {
+                    self.call_function(only, arguments, loc)
+                }
                 _ => self.call_overloaded(name, arguments, loc),
             },
             Some(Binding::Closure(..)) => {
@@ -53,16 +55,27 @@ impl Checker<'_> {
                 self.call_value(callee, arguments, loc)
             }
             Some(Binding::Broken) => Err(Failed),
-            Some(_) => self.fail(loc, format!("called object {} is not a function", self.quote(name))),
+            Some(_) => self.fail(
+                loc,
+                format!("called object {} is not a function", self.quote(name)),
+            ),
             None => self.call_builtin(name, arguments, loc),
         }
     }
 
-    pub(super) fn call_function(&mut self, id: FunctionId, arguments: &[ExprId], loc: Loc) -> Result<ExprId> {
+    pub(super) fn call_function(
+        &mut self,
+        id: FunctionId,
+        arguments: &[ExprId],
+        loc: Loc,
+    ) -> Result<ExprId> {
         let function = &self.program[id];
         let (name, result) = (function.name, function.result);
-        let parameters: SmallVec<[Type; 8]> =
-            function.parameters.iter().map(|parameter| parameter.ty).collect();
+        let parameters: SmallVec<[Type; 8]> = function
+            .parameters
+            .iter()
+            .map(|parameter| parameter.ty)
+            .collect();
         self.expect_arguments(name, parameters.len(), arguments.len(), loc)?;
         if !result.is_void() {
             self.size_of(result, loc)?;
@@ -84,7 +97,10 @@ impl Checker<'_> {
         let amount = if given < wanted { "few" } else { "many" };
         self.fail(
             loc,
-            format!("too {amount} arguments to {}: expected {wanted}, have {given}", self.quote(name)),
+            format!(
+                "too {amount} arguments to {}: expected {wanted}, have {given}",
+                self.quote(name)
+            ),
         )
     }
 
@@ -98,26 +114,50 @@ impl Checker<'_> {
 
     pub(super) fn builtin_overloads(&mut self, name: Symbol) -> Rc<[Overload]> {
         let make = || {
-            builtins::overloads(&self.cx.symbols.text(name), self.language, &mut self.program.types).into()
+            builtins::overloads(
+                &self.cx.symbols.text(name),
+                self.language,
+                &mut self.program.types,
+            )
+            .into()
         };
-        self.builtins.overloads.entry(name).or_insert_with(make).clone()
+        self.builtins
+            .overloads
+            .entry(name)
+            .or_insert_with(make)
+            .clone()
     }
 
     fn describe(&self, arguments: &[ExprId]) -> Arguments {
-        arguments.iter().map(|&argument| (self.ty(argument), self.is_null(argument))).collect()
+        arguments
+            .iter()
+            .map(|&argument| (self.ty(argument), self.is_null(argument)))
+            .collect()
     }
 
     /// The program's own overloads stand beside the built-in ones that they do not repeat.
     fn call_overloaded(&mut self, name: Symbol, arguments: &[ExprId], loc: Loc) -> Result<ExprId> {
         let builtins = self.builtin_overloads(name);
         let functions = &self.functions[&name];
-        let types =
-            |&id: &FunctionId| self.program[id].parameters.iter().map(|p| p.ty.unqualified()).collect();
+        let types = |&id: &FunctionId| {
+            self.program[id]
+                .parameters
+                .iter()
+                .map(|p| p.ty.unqualified())
+                .collect()
+        };
         let own: Vec<SmallVec<[Type; 4]>> = functions.iter().map(types).collect();
-        let others: Vec<&Overload> =
-            builtins.iter().filter(|overload| !own.contains(&overload.parameters)).collect();
-        let candidates = own.iter().chain(others.iter().map(|overload| &overload.parameters));
-        let choice = self.choose(candidates.map(|parameters| &parameters[..]), &self.describe(arguments));
+        let others: Vec<&Overload> = builtins
+            .iter()
+            .filter(|overload| !own.contains(&overload.parameters))
+            .collect();
+        let candidates = own
+            .iter()
+            .chain(others.iter().map(|overload| &overload.parameters));
+        let choice = self.choose(
+            candidates.map(|parameters| &parameters[..]),
+            &self.describe(arguments),
+        );
         match choice {
             Ok(index) if index < own.len() => self.call_function(functions[index], arguments, loc),
             Ok(index) => self.call_overload(others[index - own.len()], arguments, loc),
@@ -125,7 +165,12 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn call_builtin(&mut self, name: Symbol, arguments: &[ExprId], loc: Loc) -> Result<ExprId> {
+    pub(super) fn call_builtin(
+        &mut self,
+        name: Symbol,
+        arguments: &[ExprId],
+        loc: Loc,
+    ) -> Result<ExprId> {
         let overloads = self.builtin_overloads(name);
         if overloads.is_empty() {
             return self.call_special(name, arguments, loc);
@@ -134,8 +179,12 @@ impl Checker<'_> {
         let index = match self.builtins.chosen.get(&key) {
             Some(&index) => index,
             None => {
-                let choice = self.choose(overloads.iter().map(|overload| &overload.parameters[..]), &key.1);
-                let index = choice.map_err(|problem| self.no_choice(problem, name, arguments, loc))?;
+                let choice = self.choose(
+                    overloads.iter().map(|overload| &overload.parameters[..]),
+                    &key.1,
+                );
+                let index =
+                    choice.map_err(|problem| self.no_choice(problem, name, arguments, loc))?;
                 self.builtins.chosen.insert(key, index);
                 index
             }
@@ -143,9 +192,18 @@ impl Checker<'_> {
         self.call_overload(&overloads[index], arguments, loc)
     }
 
-    fn call_overload(&mut self, overload: &Overload, arguments: &[ExprId], loc: Loc) -> Result<ExprId> {
+    fn call_overload(
+        &mut self,
+        overload: &Overload,
+        arguments: &[ExprId],
+        loc: Loc,
+    ) -> Result<ExprId> {
         let list = self.pass(arguments, &overload.parameters)?;
-        Ok(self.add(ExprKind::Builtin(overload.builtin, list), overload.result, loc))
+        Ok(self.add(
+            ExprKind::Builtin(overload.builtin, list),
+            overload.result,
+            loc,
+        ))
     }
 
     /// The built-ins that no list of overloads describes.
@@ -181,8 +239,11 @@ impl Checker<'_> {
         let Some((&format, rest)) = arguments.split_first() else {
             return self.fail(loc, "printf needs a format");
         };
-        let text =
-            self.program.types.pointer(Type::from(Scalar::Char).with(Type::CONST).within(Space::Constant));
+        let text = self.program.types.pointer(
+            Type::from(Scalar::Char)
+                .with(Type::CONST)
+                .within(Space::Constant),
+        );
         let mut values = vec![self.assignment_conversion(format, text, Purpose::Passing)?];
         for &argument in rest {
             let ty = self.ty(argument);
@@ -200,15 +261,35 @@ impl Checker<'_> {
             });
         }
         if values.len() > crate::limits::PARAMETERS {
-            return self.fail(loc, format!("printf takes at most {} arguments", crate::limits::PARAMETERS));
+            return self.fail(
+                loc,
+                format!(
+                    "printf takes at most {} arguments",
+                    crate::limits::PARAMETERS
+                ),
+            );
         }
         let list = self.list(&values);
-        Ok(self.add(ExprKind::Builtin(Builtin::Std(CLOp::printf), list), Type::INT, loc))
+        Ok(self.add(
+            ExprKind::Builtin(Builtin::Std(CLOp::printf), list),
+            Type::INT,
+            loc,
+        ))
     }
 
     fn no_choice(&mut self, problem: &str, name: Symbol, arguments: &[ExprId], loc: Loc) -> Failed {
-        let types: Vec<String> = arguments.iter().map(|&argument| self.show(self.ty(argument))).collect();
-        self.cx.error(loc, format!("{problem} {} with arguments ({})", self.quote(name), types.join(", ")))
+        let types: Vec<String> = arguments
+            .iter()
+            .map(|&argument| self.show(self.ty(argument)))
+            .collect();
+        self.cx.error(
+            loc,
+            format!(
+                "{problem} {} with arguments ({})",
+                self.quote(name),
+                types.join(", ")
+            ),
+        )
     }
 
     /// The index of the candidate that fits no argument worse than any other does.
@@ -229,14 +310,22 @@ impl Checker<'_> {
             .filter_map(|(index, parameters)| Some((ranks(parameters)?, index)))
             .collect();
         // A pointer that would draw a warning outweighs all the other arguments.
-        let is_clean = |(ranks, _): &(Ranks, usize)| ranks.iter().all(|&rank| rank < Rank::DropsQualifier);
+        let is_clean =
+            |(ranks, _): &(Ranks, usize)| ranks.iter().all(|&rank| rank < Rank::DropsQualifier);
         if viable.iter().any(is_clean) {
             viable.retain(is_clean);
         }
-        let (best, index) = viable.iter().min().ok_or("no matching function for call to")?;
+        let (best, index) = viable
+            .iter()
+            .min()
+            .ok_or("no matching function for call to")?;
         let beats = |other: &Ranks| best != other && best.iter().zip(other).all(|(a, b)| a <= b);
         let unique = viable.iter().all(|(other, at)| at == index || beats(other));
-        if unique { Ok(*index) } else { Err("ambiguous call to") }
+        if unique {
+            Ok(*index)
+        } else {
+            Err("ambiguous call to")
+        }
     }
 
     fn rank(&self, (from, is_null): Argument, to: Type) -> Option<Rank> {
@@ -246,8 +335,12 @@ impl Checker<'_> {
             (Kind::Number(small, 1), Kind::Number(Scalar::Int, 1)) if small < Scalar::Int => {
                 Some(Rank::Promotion)
             }
-            (Kind::Number(Scalar::Float, 1), Kind::Number(Scalar::Double, 1)) => Some(Rank::Promotion),
-            (Kind::Number(_, 1) | Kind::Pointer(_), Kind::Number(Scalar::Bool, 1)) => Some(Rank::Conversion),
+            (Kind::Number(Scalar::Float, 1), Kind::Number(Scalar::Double, 1)) => {
+                Some(Rank::Promotion)
+            }
+            (Kind::Number(_, 1) | Kind::Pointer(_), Kind::Number(Scalar::Bool, 1)) => {
+                Some(Rank::Conversion)
+            }
             (Kind::Number(_, 1), Kind::Number(_, 1)) => Some(Rank::Conversion),
             (Kind::Number(_, 1), Kind::Number(..)) => Some(Rank::Widening),
             (_, Kind::Pointer(_) | Kind::Handle(_)) if is_null => Some(Rank::Conversion),

@@ -25,7 +25,9 @@ pub struct Open {
 
 impl Checker<'_> {
     pub(super) fn captures_pointer(&mut self) -> Type {
-        self.program.types.pointer(Type::from(Scalar::UChar).within(Space::Generic))
+        self.program
+            .types
+            .pointer(Type::from(Scalar::UChar).within(Space::Generic))
     }
 
     /// Declares the parameters in the current scope, and gives their variables.
@@ -37,7 +39,12 @@ impl Checker<'_> {
     ) -> Result<Vec<LocalId>> {
         parameters.insert(
             0,
-            Parameter { name: sym::EMPTY, loc, ty: self.captures_pointer(), spelling: Spelling::Plain },
+            Parameter {
+                name: sym::EMPTY,
+                loc,
+                ty: self.captures_pointer(),
+                spelling: Spelling::Plain,
+            },
         );
         let function = Function {
             name: sym::EMPTY,
@@ -52,7 +59,10 @@ impl Checker<'_> {
             builtin: None,
         };
         self.check_signature(&function)?;
-        let (id, outer) = (FunctionId(self.program.functions.len() as u32), self.function);
+        let (id, outer) = (
+            FunctionId(self.program.functions.len() as u32),
+            self.function,
+        );
         self.program.functions.push(function);
         let variables = self.begin_function(id);
         self.closures.push(Open {
@@ -68,8 +78,13 @@ impl Checker<'_> {
 
     /// The type that the current function returns, given that of a `return` in it.
     pub fn result_type(&mut self, returned: Type) -> Type {
-        let Some(function) = self.function else { return Type::VOID };
-        if self.closures.last_mut().is_some_and(|open| std::mem::take(&mut open.infers))
+        let Some(function) = self.function else {
+            return Type::VOID;
+        };
+        if self
+            .closures
+            .last_mut()
+            .is_some_and(|open| std::mem::take(&mut open.infers))
             && !returned.is_unstorable()
         {
             self.program[function].result = returned.unqualified();
@@ -77,18 +92,34 @@ impl Checker<'_> {
         self.program[function].result
     }
 
-    pub fn end_closure(&mut self, variables: Vec<LocalId>, body: Result<Stmt>, loc: Loc) -> Result<ExprId> {
+    pub fn end_closure(
+        &mut self,
+        variables: Vec<LocalId>,
+        body: Result<Stmt>,
+        loc: Loc,
+    ) -> Result<ExprId> {
         let open = self.closures.pop().expect("one has begun");
-        let function = std::mem::replace(&mut self.function, open.outer).expect("it is the current function");
+        let function =
+            std::mem::replace(&mut self.function, open.outer).expect("it is the current function");
         self.program[function].body = Some((variables, body?));
         if open.captures.is_empty() {
             return Ok(self.closure(function, None, loc));
         }
-        let ty = self.program.types.array(Scalar::ULong.into(), Some(open.size.div_ceil(8)));
+        let ty = self
+            .program
+            .types
+            .array(Scalar::ULong.into(), Some(open.size.div_ceil(8)));
         self.check_object_size(ty, loc)?;
         let mut copy = |&(id, offset): &(LocalId, u64)| {
             let place = self.local_place(id, loc);
-            (offset, self.add(ExprKind::Load(place), self.program[id].ty.unqualified(), loc))
+            (
+                offset,
+                self.add(
+                    ExprKind::Load(place),
+                    self.program[id].ty.unqualified(),
+                    loc,
+                ),
+            )
         };
         let initializer = open.captures.iter().map(&mut copy).collect();
         let id = self.new_local(Declared {
@@ -103,37 +134,64 @@ impl Checker<'_> {
         Ok(self.closure(function, Some(place), loc))
     }
 
-    pub(super) fn closure(&mut self, function: FunctionId, captures: Option<ExprId>, loc: Loc) -> ExprId {
-        let Function { result, parameters, .. } = &self.program[function];
-        let (result, parameters) = (*result, parameters[1..].iter().map(|parameter| parameter.ty).collect());
+    pub(super) fn closure(
+        &mut self,
+        function: FunctionId,
+        captures: Option<ExprId>,
+        loc: Loc,
+    ) -> ExprId {
+        let Function {
+            result, parameters, ..
+        } = &self.program[function];
+        let (result, parameters) = (
+            *result,
+            parameters[1..]
+                .iter()
+                .map(|parameter| parameter.ty)
+                .collect(),
+        );
         let ty = self.program.types.closure(result, parameters);
         self.add(ExprKind::Closure(function, captures), ty, loc)
     }
 
     /// A variable, or the current block's copy of it.
     pub(super) fn local_place(&mut self, id: LocalId, loc: Loc) -> ExprId {
-        let (ty, alignment, constant) =
-            (self.program[id].ty, self.program[id].alignment, self.program[id].constant);
+        let (ty, alignment, constant) = (
+            self.program[id].ty,
+            self.program[id].alignment,
+            self.program[id].constant,
+        );
         let Some(open) = self.closures.last_mut().filter(|open| id < open.pointer) else {
             return self.add_place(ExprKind::Local(id), ty, loc, true);
         };
         if let Some(bits) = constant.filter(|_| ty.scalar().is_none()) {
             return self.add(ExprKind::Constant(bits), ty.unqualified(), loc);
         }
-        let offset =
-            open.captures.iter().find(|capture| capture.0 == id).map(|capture| capture.1).unwrap_or_else(
-                || {
-                    let offset = open.size.next_multiple_of(alignment.into());
-                    (open.size, open.alignment) =
-                        (offset + self.program.types.size(ty).unwrap_or(0), open.alignment.max(alignment));
-                    open.captures.push((id, offset));
-                    offset
-                },
-            );
+        let offset = open
+            .captures
+            .iter()
+            .find(|capture| capture.0 == id)
+            .map(|capture| capture.1)
+            .unwrap_or_else(|| {
+                let offset = open.size.next_multiple_of(alignment.into());
+                (open.size, open.alignment) = (
+                    offset + self.program.types.size(ty).unwrap_or(0),
+                    open.alignment.max(alignment),
+                );
+                open.captures.push((id, offset));
+                offset
+            });
         let (pointer, bytes) = (open.pointer, self.captures_pointer());
-        let variable = self.add_place(ExprKind::Local(pointer), self.program[pointer].ty, loc, true);
-        let (start, offset) =
-            (self.add(ExprKind::Load(variable), bytes, loc), self.constant(offset, Type::LONG, loc));
+        let variable = self.add_place(
+            ExprKind::Local(pointer),
+            self.program[pointer].ty,
+            loc,
+            true,
+        );
+        let (start, offset) = (
+            self.add(ExprKind::Load(variable), bytes, loc),
+            self.constant(offset, Type::LONG, loc),
+        );
         let (address, copy) = (
             self.add(ExprKind::Offset(start, offset), bytes, loc),
             ty.with(Type::CONST).within(Space::Generic),
@@ -144,35 +202,60 @@ impl Checker<'_> {
     }
 
     /// A variable of a block's type keeps its own copy of the captures.
-    pub fn bind_closure(&mut self, name: Symbol, ty: Type, value: ExprId, loc: Loc) -> Result<Option<Stmt>> {
-        let (true, ExprKind::Closure(function, captures)) =
-            (self.program.types.compatible(ty, self.ty(value)), self.program[value].kind)
-        else {
+    pub fn bind_closure(
+        &mut self,
+        name: Symbol,
+        ty: Type,
+        value: ExprId,
+        loc: Loc,
+    ) -> Result<Option<Stmt>> {
+        let (true, ExprKind::Closure(function, captures)) = (
+            self.program.types.compatible(ty, self.ty(value)),
+            self.program[value].kind,
+        ) else {
             let (to, from) = (self.show(ty), self.show(self.ty(value)));
             return self.fail(
                 loc,
-                format!("initializing {to} with {from} is not possible: it needs a block of its type"),
+                format!(
+                    "initializing {to} with {from} is not possible: it needs a block of its type"
+                ),
             );
         };
         let mut keep = |place: ExprId| {
             let ty = self.ty(place).unqualified();
-            let id = self.new_local(Declared { name, loc, ty, storage: Storage::None, aligned: Some(128) });
+            let id = self.new_local(Declared {
+                name,
+                loc,
+                ty,
+                storage: Storage::None,
+                aligned: Some(128),
+            });
             let contents = self.add(ExprKind::Load(place), ty, loc);
-            (self.program[id].initializer, self.program[id].needs_memory) = (Some(vec![(0, contents)]), true);
+            (self.program[id].initializer, self.program[id].needs_memory) =
+                (Some(vec![(0, contents)]), true);
             id
         };
         let variable = captures.map(&mut keep);
-        self.bind(name, Binding::Closure(function, variable), loc).map(|()| variable.map(Stmt::Initialize))
+        self.bind(name, Binding::Closure(function, variable), loc)
+            .map(|()| variable.map(Stmt::Initialize))
     }
 
     /// A block's function, the pointer that it takes, and the size of what that points to.
     pub(super) fn open_closure(&mut self, value: ExprId) -> Option<(FunctionId, ExprId, u64)> {
-        let ExprKind::Closure(function, captures) = self.program[value].kind else { return None };
+        let ExprKind::Closure(function, captures) = self.program[value].kind else {
+            return None;
+        };
         let (ty, loc) = (self.captures_pointer(), self.loc(value));
-        let Some(place) = captures else { return Some((function, self.constant(0, ty, loc), 0)) };
+        let Some(place) = captures else {
+            return Some((function, self.constant(0, ty, loc), 0));
+        };
         let own = self.program.types.pointer(self.ty(place));
         let address = self.add(ExprKind::Address(place), own, loc);
-        Some((function, self.convert(address, ty), self.program.types.size(self.ty(place))?))
+        Some((
+            function,
+            self.convert(address, ty),
+            self.program.types.size(self.ty(place))?,
+        ))
     }
 
     pub fn call_value(&mut self, callee: ExprId, arguments: &[ExprId], loc: Loc) -> Result<ExprId> {
@@ -181,7 +264,13 @@ impl Checker<'_> {
         };
         let wanted = self.program[function].parameters.len() - 1;
         if wanted != arguments.len() {
-            return self.fail(loc, format!("the block takes {wanted} arguments, not {}", arguments.len()));
+            return self.fail(
+                loc,
+                format!(
+                    "the block takes {wanted} arguments, not {}",
+                    arguments.len()
+                ),
+            );
         }
         self.call_function(function, &[&[captures], arguments].concat(), loc)
     }

@@ -16,10 +16,16 @@ type Address = (Option<GlobalId>, u64);
 impl Checker<'_> {
     pub fn integer_constant(&mut self, expr: ExprId) -> Result<i128> {
         let value = self.value(expr)?;
-        match (self.ty(value).scalar(), self.evaluator().lanes(value).as_deref()) {
+        match (
+            self.ty(value).scalar(),
+            self.evaluator().lanes(value).as_deref(),
+        ) {
             (Some(scalar), Some(&[bits])) if scalar.is_signed() => Ok((bits as i64).into()),
             (Some(scalar), Some(&[bits])) if !scalar.is_float() => Ok(bits.into()),
-            _ => self.fail(self.loc(expr), "expression is not an integer constant expression"),
+            _ => self.fail(
+                self.loc(expr),
+                "expression is not an integer constant expression",
+            ),
         }
     }
 
@@ -30,21 +36,28 @@ impl Checker<'_> {
     /// The scalar or sampler that a place in `constant` memory holds.
     pub(super) fn stored_scalar(&self, place: ExprId) -> Option<u64> {
         let ty = self.ty(place);
-        (ty.scalar().is_some() || ty.kind == Kind::Sampler).then(|| Some(self.evaluator().load(place)?[0]))?
+        (ty.scalar().is_some() || ty.kind == Kind::Sampler)
+            .then(|| Some(self.evaluator().load(place)?[0]))?
     }
 
     pub(super) fn static_data(&mut self, initializer: &Initializer) -> Result<Data> {
         let mut data = Data::default();
         for &(offset, value) in initializer {
             if self.evaluator().write(&mut data, offset, value).is_none() {
-                return self.fail(self.loc(value), "initializer element is not a compile-time constant");
+                return self.fail(
+                    self.loc(value),
+                    "initializer element is not a compile-time constant",
+                );
             }
         }
         Ok(data)
     }
 
     fn evaluator(&self) -> Evaluator<'_> {
-        Evaluator { program: &self.program, depth: 0 }
+        Evaluator {
+            program: &self.program,
+            depth: 0,
+        }
     }
 }
 
@@ -59,17 +72,25 @@ fn shape(ty: Type) -> (Scalar, u8) {
 }
 
 fn encode(lanes: &[u64], scalar: Scalar) -> SmallVec<[u8; 16]> {
-    lanes.iter().flat_map(|lane| lane.to_le_bytes().into_iter().take(scalar.bytes() as usize)).collect()
+    lanes
+        .iter()
+        .flat_map(|lane| lane.to_le_bytes().into_iter().take(scalar.bytes() as usize))
+        .collect()
 }
 
 fn decode(data: &Data, offset: u64, (scalar, lanes): (Scalar, u8)) -> Lanes {
     let bytes = u64::from(scalar.bytes());
-    (0..u64::from(lanes)).map(|lane| fold::wrap(scalar, data.number(offset + lane * bytes, bytes))).collect()
+    (0..u64::from(lanes))
+        .map(|lane| fold::wrap(scalar, data.number(offset + lane * bytes, bytes)))
+        .collect()
 }
 
 impl<'a> Evaluator<'a> {
     fn deeper(self) -> Option<Self> {
-        (self.depth < limits::NESTING).then_some(Self { depth: self.depth + 1, ..self })
+        (self.depth < limits::NESTING).then_some(Self {
+            depth: self.depth + 1,
+            ..self
+        })
     }
 
     fn write(self, data: &mut Data, offset: u64, value: ExprId) -> Option<()> {
@@ -84,7 +105,10 @@ impl<'a> Evaluator<'a> {
             (Kind::Record(_), ExprKind::Load(place)) => {
                 let (source, start, size) = self.contents(place)?;
                 data.write(offset, &source.read(start, size).collect::<Vec<_>>());
-                let inside = source.addresses.iter().filter(|(at, _)| (start..start + size).contains(at));
+                let inside = source
+                    .addresses
+                    .iter()
+                    .filter(|(at, _)| (start..start + size).contains(at));
                 addresses.extend(inside.map(|&(at, base)| (at - start + offset, base)));
             }
             _ => data.write(offset, &encode(&self.lanes(value)?, shape(expr.ty).0)),
@@ -97,10 +121,17 @@ impl<'a> Evaluator<'a> {
     /// The unchanging data that holds a place, and the place's offset and size in it.
     fn contents(self, place: ExprId) -> Option<(&'a Data, u64, u64)> {
         let (base, offset) = self.address(place)?;
-        let (global, size) = (&self.program[base?], self.program.types.size(self.program[place].ty)?);
+        let (global, size) = (
+            &self.program[base?],
+            self.program.types.size(self.program[place].ty)?,
+        );
         let fixed = global.ty.space == Some(Space::Constant) || global.ty.has(Type::CONST);
         let inside = offset.checked_add(size)? <= self.program.types.size(global.ty)?;
-        Some((global.data.as_ref().filter(|_| fixed && inside)?, offset, size))
+        Some((
+            global.data.as_ref().filter(|_| fixed && inside)?,
+            offset,
+            size,
+        ))
     }
 
     fn load(self, place: ExprId) -> Option<Lanes> {
@@ -122,7 +153,10 @@ impl<'a> Evaluator<'a> {
             }
             kind if kind.is_place() => {
                 let (data, offset, size) = this.contents(place)?;
-                let plain = !data.addresses.iter().any(|&(at, _)| at + 8 > offset && at < offset + size);
+                let plain = !data
+                    .addresses
+                    .iter()
+                    .any(|&(at, _)| at + 8 > offset && at < offset + size);
                 (plain && !expr.ty.is_aggregate()).then(|| decode(data, offset, shape(expr.ty)))
             }
             _ => this.lanes(place),
@@ -133,31 +167,45 @@ impl<'a> Evaluator<'a> {
         let (this, expr) = (self.deeper()?, self.program[value]);
         let (scalar, count) = shape(expr.ty);
         let shape_of = |operand: ExprId| shape(self.program[operand].ty);
-        let map =
-            |operand, each: &dyn Fn(u64) -> u64| Some(this.lanes(operand)?.into_iter().map(each).collect());
+        let map = |operand, each: &dyn Fn(u64) -> u64| {
+            Some(this.lanes(operand)?.into_iter().map(each).collect())
+        };
         let zip = |left, right, each: &dyn Fn(u64, u64) -> Option<u64>| {
-            this.lanes(left)?.into_iter().zip(this.lanes(right)?).map(|(a, b)| each(a, b)).collect()
+            this.lanes(left)?
+                .into_iter()
+                .zip(this.lanes(right)?)
+                .map(|(a, b)| each(a, b))
+                .collect()
         };
         match expr.kind {
             ExprKind::Constant(bits) => Some(smallvec![bits]),
-            _ if expr.ty.is_pointer() => {
-                this.pointer(value).and_then(|(base, at)| base.is_none().then(|| smallvec![at]))
-            }
+            _ if expr.ty.is_pointer() => this
+                .pointer(value)
+                .and_then(|(base, at)| base.is_none().then(|| smallvec![at])),
             _ if expr.ty.is_void() => None,
             ExprKind::Load(place) => this.load(place),
-            ExprKind::Convert(operand) => {
-                map(operand, &|bits| fold::convert(shape_of(operand).0, scalar, bits))
-            }
+            ExprKind::Convert(operand) => map(operand, &|bits| {
+                fold::convert(shape_of(operand).0, scalar, bits)
+            }),
             ExprKind::Reinterpret(operand) => {
                 let bytes = encode(&this.lanes(operand)?, shape_of(operand).0).to_vec();
-                Some(decode(&Data { bytes, addresses: Vec::new() }, 0, (scalar, count)))
+                Some(decode(
+                    &Data {
+                        bytes,
+                        addresses: Vec::new(),
+                    },
+                    0,
+                    (scalar, count),
+                ))
             }
             ExprKind::Splat(operand) => Some(smallvec![this.lanes(operand)?[0]; count.into()]),
             ExprKind::Vector(parts) => {
-                self.program[parts].iter().try_fold(Lanes::new(), |mut lanes, &part| {
-                    lanes.extend(this.lanes(part)?);
-                    Some(lanes)
-                })
+                self.program[parts]
+                    .iter()
+                    .try_fold(Lanes::new(), |mut lanes, &part| {
+                        lanes.extend(this.lanes(part)?);
+                        Some(lanes)
+                    })
             }
             ExprKind::Negate(operand) => map(operand, &|bits| fold::negate(scalar, bits)),
             ExprKind::Complement(operand) => map(operand, &|bits| fold::wrap(scalar, !bits)),
@@ -171,19 +219,39 @@ impl<'a> Evaluator<'a> {
                     Some(truth * u64::from(fold::compare(comparison, shape_of(left).0, a, b)))
                 })
             }
-            ExprKind::And(left, right) => {
-                this.lanes(left).and_then(|a| if a[0] == 0 { Some(a) } else { this.lanes(right) })
+            ExprKind::And(left, right) => this.lanes(left).and_then(|a| {
+                if a[0] == 0 {
+                    Some(a)
+                } else {
+                    this.lanes(right)
+                }
+            }),
+            ExprKind::Or(left, right) => this.lanes(left).and_then(|a| {
+                if a[0] != 0 {
+                    Some(a)
+                } else {
+                    this.lanes(right)
+                }
+            }),
+            ExprKind::Choose(test, yes, no) => {
+                this.lanes(if this.lanes(test)?[0] != 0 { yes } else { no })
             }
-            ExprKind::Or(left, right) => {
-                this.lanes(left).and_then(|a| if a[0] != 0 { Some(a) } else { this.lanes(right) })
-            }
-            ExprKind::Choose(test, yes, no) => this.lanes(if this.lanes(test)?[0] != 0 { yes } else { no }),
             ExprKind::Select(test, yes, no) => {
                 let (yes, no) = (this.lanes(yes)?, this.lanes(no)?);
                 let chosen = |(lane, mask): (usize, u64)| {
-                    if mask >> (scalar.bits() - 1) != 0 { yes[lane] } else { no[lane] }
+                    if mask >> (scalar.bits() - 1) != 0 {
+                        yes[lane]
+                    } else {
+                        no[lane]
+                    }
                 };
-                Some(this.lanes(test)?.into_iter().enumerate().map(chosen).collect())
+                Some(
+                    this.lanes(test)?
+                        .into_iter()
+                        .enumerate()
+                        .map(chosen)
+                        .collect(),
+                )
             }
             _ => None,
         }
@@ -194,15 +262,25 @@ impl<'a> Evaluator<'a> {
         match expr.kind {
             ExprKind::Constant(bits) => Some((None, bits)),
             ExprKind::Address(place) => this.address(place),
-            ExprKind::Convert(operand) if self.program[operand].ty.is_pointer() => this.pointer(operand),
-            ExprKind::Convert(operand) => Some((None, this.lanes(operand)?[0])),
-            ExprKind::Offset(pointer, count) => {
-                this.step(this.pointer(pointer)?, count, self.program.types.pointee(expr.ty)?)
+            ExprKind::Convert(operand) if self.program[operand].ty.is_pointer() => {
+                this.pointer(operand)
             }
-            ExprKind::Choose(test, yes, no) => this.pointer(if this.lanes(test)?[0] != 0 { yes } else { no }),
+            ExprKind::Convert(operand) => Some((None, this.lanes(operand)?[0])),
+            ExprKind::Offset(pointer, count) => this.step(
+                this.pointer(pointer)?,
+                count,
+                self.program.types.pointee(expr.ty)?,
+            ),
+            ExprKind::Choose(test, yes, no) => {
+                this.pointer(if this.lanes(test)?[0] != 0 { yes } else { no })
+            }
             ExprKind::Load(place) => {
                 let (data, offset, _) = this.contents(place)?;
-                let base = data.addresses.iter().find(|&&(at, _)| at == offset).map(|&(_, base)| base);
+                let base = data
+                    .addresses
+                    .iter()
+                    .find(|&&(at, _)| at == offset)
+                    .map(|&(_, base)| base);
                 Some((base, data.number(offset, 8)))
             }
             _ => None,
@@ -214,16 +292,17 @@ impl<'a> Evaluator<'a> {
         match expr.kind {
             ExprKind::Global(id) if expr.ty.space != Some(Space::Local) => Some((Some(id), 0)),
             ExprKind::Deref(pointer) => this.pointer(pointer),
-            ExprKind::Member(whole, offset) => {
-                this.address(whole).map(|(base, at)| (base, at.wrapping_add(offset)))
-            }
+            ExprKind::Member(whole, offset) => this
+                .address(whole)
+                .map(|(base, at)| (base, at.wrapping_add(offset))),
             ExprKind::Element(array, index) => this.step(this.address(array)?, index, expr.ty),
             _ => None,
         }
     }
 
     fn step(self, (base, at): Address, count: ExprId, element: Type) -> Option<Address> {
-        let bytes = self.lanes(count)?[0].wrapping_mul(self.program.types.size(element).unwrap_or(1));
+        let bytes =
+            self.lanes(count)?[0].wrapping_mul(self.program.types.size(element).unwrap_or(1));
         Some((base, at.wrapping_add(bytes)))
     }
 }

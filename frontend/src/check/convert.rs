@@ -29,7 +29,10 @@ impl Checker<'_> {
             return Ok(self.add(ExprKind::Address(expr), pointer, loc));
         }
         if ty.scalar() == Some(Scalar::Half) && !self.language.half {
-            return self.fail(loc, "loading a 'half' directly needs cl_khr_fp16; use vload_half");
+            return self.fail(
+                loc,
+                "loading a 'half' directly needs cl_khr_fp16; use vload_half",
+            );
         }
         if !ty.is_void() {
             self.size_of(ty, loc)?;
@@ -39,14 +42,20 @@ impl Checker<'_> {
             ExprKind::Global(_) if !place.ty.has(Type::VOLATILE) => self.stored_scalar(expr),
             _ => None,
         };
-        Ok(self.add(known.map_or(ExprKind::Load(expr), ExprKind::Constant), ty, loc))
+        Ok(self.add(
+            known.map_or(ExprKind::Load(expr), ExprKind::Constant),
+            ty,
+            loc,
+        ))
     }
 
     /// Notes that the variable which holds this place may change, or be reached by a pointer.
     pub(super) fn note_escape(&mut self, mut place: ExprId) {
         loop {
             match self.program[place].kind {
-                ExprKind::Local(id) | ExprKind::Literal(id) => return self.program[id].needs_memory = true,
+                ExprKind::Local(id) | ExprKind::Literal(id) => {
+                    return self.program[id].needs_memory = true;
+                }
                 ExprKind::Member(whole, _)
                 | ExprKind::Element(whole, _)
                 | ExprKind::Swizzle(whole, _)
@@ -66,15 +75,21 @@ impl Checker<'_> {
             && !from.is_vector()
         {
             // In a vector, true is all ones.
-            let scalar = if from.kind == Type::BOOL.kind { self.negate(expr, Type::INT, loc) } else { expr };
+            let scalar = if from.kind == Type::BOOL.kind {
+                self.negate(expr, Type::INT, loc)
+            } else {
+                expr
+            };
             let scalar = self.convert(scalar, element.into());
             return self.add(ExprKind::Splat(scalar), to, loc);
         }
         match self.program[expr].kind {
             _ if to.is_void() => self.add(ExprKind::Convert(expr), to, loc),
-            ExprKind::Constant(bits) => {
-                self.add(ExprKind::Constant(fold::convert(from.element(), to.element(), bits)), to, loc)
-            }
+            ExprKind::Constant(bits) => self.add(
+                ExprKind::Constant(fold::convert(from.element(), to.element(), bits)),
+                to,
+                loc,
+            ),
             ExprKind::Convert(truth) if to == Type::BOOL && self.ty(truth) == Type::BOOL => truth,
             _ if to == Type::BOOL => {
                 let zero = self.constant(0, from, loc);
@@ -92,20 +107,34 @@ impl Checker<'_> {
     pub fn condition(&mut self, expr: ExprId) -> Result<ExprId> {
         let value = self.value(expr)?;
         let ty = self.ty(value);
-        if ty.scalar().is_none() && !ty.is_pointer() && !matches!(ty.kind, Kind::Handle(Handle::Queue)) {
-            return Err(self.type_error(self.loc(expr), "a condition must have scalar type, not", ty));
+        if ty.scalar().is_none()
+            && !ty.is_pointer()
+            && !matches!(ty.kind, Kind::Handle(Handle::Queue))
+        {
+            return Err(self.type_error(
+                self.loc(expr),
+                "a condition must have scalar type, not",
+                ty,
+            ));
         }
         Ok(self.convert(value, Type::BOOL))
     }
 
     pub(super) fn is_null(&self, expr: ExprId) -> bool {
         let ty = self.ty(expr);
-        let untyped =
-            |pointee: Type| pointee.is_void() && matches!(pointee.space(), Space::Private | Space::Generic);
-        self.bits(expr) == Some(0) && (ty.is_integer() || self.program.types.pointee(ty).is_some_and(untyped))
+        let untyped = |pointee: Type| {
+            pointee.is_void() && matches!(pointee.space(), Space::Private | Space::Generic)
+        };
+        self.bits(expr) == Some(0)
+            && (ty.is_integer() || self.program.types.pointee(ty).is_some_and(untyped))
     }
 
-    pub fn assignment_conversion(&mut self, expr: ExprId, to: Type, purpose: Purpose) -> Result<ExprId> {
+    pub fn assignment_conversion(
+        &mut self,
+        expr: ExprId,
+        to: Type,
+        purpose: Purpose,
+    ) -> Result<ExprId> {
         let value = self.value(expr)?;
         let (from, loc) = (self.ty(value), self.loc(expr));
         let constant_integer = from.is_integer() && self.bits(value).is_some();
@@ -134,7 +163,9 @@ impl Checker<'_> {
                 Purpose::Assigning => format!("assigning to {to} from {from}"),
                 Purpose::Initializing => format!("initializing {to} with {from}"),
                 Purpose::Passing => format!("passing {from} to a parameter of type {to}"),
-                Purpose::Returning => format!("returning {from} from a function with result type {to}"),
+                Purpose::Returning => {
+                    format!("returning {from} from a function with result type {to}")
+                }
             };
             match complaint {
                 Ok(reason) => self.cx.warning(loc, format!("{act} {reason}")),
@@ -152,8 +183,14 @@ impl Checker<'_> {
     ) -> Option<std::result::Result<&'static str, &'static str>> {
         let types = &self.program.types;
         let (from, to) = (types.pointee(from)?, types.pointee(to)?);
-        let inner_spaces = types.pointee(from).zip(types.pointee(to)).map(|(a, b)| (a.space, b.space));
-        let sizes = from.scalar().zip(to.scalar()).filter(|_| from.is_integer() && to.is_integer());
+        let inner_spaces = types
+            .pointee(from)
+            .zip(types.pointee(to))
+            .map(|(a, b)| (a.space, b.space));
+        let sizes = from
+            .scalar()
+            .zip(to.scalar())
+            .filter(|_| from.is_integer() && to.is_integer());
         if !to.space().contains(from.space()) || inner_spaces.is_some_and(|(a, b)| a != b) {
             Some(Err("changes the address space of the pointer"))
         } else if !from.is_void() && !to.is_void() && !types.compatible(from, to) {
@@ -170,14 +207,23 @@ impl Checker<'_> {
 
     fn warn_of_changed_constant(&mut self, value: ExprId, to: Type) {
         let expr = self.program[value];
-        let (Some(bits), Some(from), Some(target)) = (self.bits(value), expr.ty.scalar(), to.scalar()) else {
+        let (Some(bits), Some(from), Some(target)) =
+            (self.bits(value), expr.ty.scalar(), to.scalar())
+        else {
             return;
         };
         if !expr.spelled || target.is_float() || target == Scalar::Bool {
             return;
         }
-        let (old, new) = (fold::real(from, bits), fold::real(target, fold::convert(from, target, bits)));
-        let fits = if from.is_float() { old == new } else { fold::wrap(target.unsigned(), bits) == bits };
+        let (old, new) = (
+            fold::real(from, bits),
+            fold::real(target, fold::convert(from, target, bits)),
+        );
+        let fits = if from.is_float() {
+            old == new
+        } else {
+            fold::wrap(target.unsigned(), bits) == bits
+        };
         if !fits {
             let (from, to) = (from.name(), target.name());
             self.cx.warning(
@@ -189,7 +235,11 @@ impl Checker<'_> {
 
     pub fn cast(&mut self, expr: ExprId, to: Type, loc: Loc) -> Result<ExprId> {
         if to.is_void() {
-            let operand = if self.ty(expr).is_aggregate() { expr } else { self.value(expr)? };
+            let operand = if self.ty(expr).is_aggregate() {
+                expr
+            } else {
+                self.value(expr)?
+            };
             return Ok(self.add(ExprKind::Convert(operand), Type::VOID, loc));
         }
         let value = self.value(expr)?;
@@ -200,7 +250,8 @@ impl Checker<'_> {
             (a, b) if a == b => true,
             (Kind::Number(_, 1), Kind::Number(..)) => true,
             (Kind::Pointer(_), Kind::Pointer(_)) => {
-                let [a, b] = [from, to].map(|ty| types.pointee(ty).map_or(Space::Private, Type::space));
+                let [a, b] =
+                    [from, to].map(|ty| types.pointee(ty).map_or(Space::Private, Type::space));
                 if !a.contains(b) && !b.contains(a) && !self.is_null(value) {
                     let (from, to) = (self.show(from), self.show(to));
                     return self.fail(
@@ -217,11 +268,18 @@ impl Checker<'_> {
             _ => false,
         };
         if !allowed {
-            let advice =
-                if from.is_vector() && from.lanes() == to.lanes() { "; use convert_ or as_" } else { "" };
+            let advice = if from.is_vector() && from.lanes() == to.lanes() {
+                "; use convert_ or as_"
+            } else {
+                ""
+            };
             return self.fail(
                 loc,
-                format!("cannot cast {} to {}{advice}", self.show(from), self.show(to.unqualified())),
+                format!(
+                    "cannot cast {} to {}{advice}",
+                    self.show(from),
+                    self.show(to.unqualified())
+                ),
             );
         }
         let converted = self.convert(value, to);
@@ -232,7 +290,10 @@ impl Checker<'_> {
     /// Without `cl_khr_fp16` a `half` can only be pointed to.
     pub fn require_half(&mut self, ty: Type, loc: Loc) -> Result<()> {
         if !self.language.half && self.program.types.base(ty).scalar() == Some(Scalar::Half) {
-            return self.fail(loc, "a value of type 'half' needs cl_khr_fp16, which this device lacks");
+            return self.fail(
+                loc,
+                "a value of type 'half' needs cl_khr_fp16, which this device lacks",
+            );
         }
         Ok(())
     }
@@ -241,16 +302,27 @@ impl Checker<'_> {
     pub fn reinterpret(&mut self, expr: ExprId, to: Type, loc: Loc) -> Result<ExprId> {
         let value = self.value(expr)?;
         let (from, to) = (self.ty(value), to.unqualified());
-        let plain =
-            |ty: Type| ty.is_pointer() || ty.numeric().is_some_and(|(scalar, _)| scalar != Scalar::Bool);
-        if !plain(from) || !plain(to) || self.program.types.size(from) != self.program.types.size(to) {
+        let plain = |ty: Type| {
+            ty.is_pointer()
+                || ty
+                    .numeric()
+                    .is_some_and(|(scalar, _)| scalar != Scalar::Bool)
+        };
+        if !plain(from)
+            || !plain(to)
+            || self.program.types.size(from) != self.program.types.size(to)
+        {
             let (from, to) = (self.show(from), self.show(to));
             return self.fail(
                 loc,
                 format!("cannot reinterpret {from} as {to}: they must be numbers of the same size"),
             );
         }
-        let value = if from.is_pointer() { self.convert(value, Type::SIZE) } else { value };
+        let value = if from.is_pointer() {
+            self.convert(value, Type::SIZE)
+        } else {
+            value
+        };
         let number = if to.is_pointer() { Type::SIZE } else { to };
         let result = match self.bits(value) {
             Some(bits) if !number.is_vector() => self.constant(bits, number, loc),
@@ -263,13 +335,22 @@ impl Checker<'_> {
     pub fn convert_vector(&mut self, expr: ExprId, to: Type, loc: Loc) -> Result<ExprId> {
         let value = self.value(expr)?;
         if !to.is_vector() || to.lanes() != self.ty(value).lanes() {
-            return self.fail(loc, "__builtin_convertvector needs vectors with the same number of elements");
+            return self.fail(
+                loc,
+                "__builtin_convertvector needs vectors with the same number of elements",
+            );
         }
         Ok(self.convert(value, to))
     }
 
     /// `(float4)(a, b, c, d)`, or the same in braces, where one scalar is not widened.
-    pub fn vector_literal(&mut self, parts: &[ExprId], ty: Type, braced: bool, loc: Loc) -> Result<ExprId> {
+    pub fn vector_literal(
+        &mut self,
+        parts: &[ExprId],
+        ty: Type,
+        braced: bool,
+        loc: Loc,
+    ) -> Result<ExprId> {
         let (element, lanes) = ty.numeric().unwrap_or((Scalar::Int, 1));
         let mut values = smallvec::SmallVec::<[ExprId; 16]>::new();
         let mut count = 0;
@@ -279,7 +360,11 @@ impl Checker<'_> {
             if parts.len() == 1 && (!braced || self.is_null(value) || wanted.kind == ty.kind) {
                 // Only a plain cast makes all ones of `true`.
                 let scalar = self.ty(value).scalar().is_some();
-                let value = if scalar { self.convert(value, wanted) } else { value };
+                let value = if scalar {
+                    self.convert(value, wanted)
+                } else {
+                    value
+                };
                 return self.cast(value, ty, loc);
             }
             values.push(self.assignment_conversion(value, wanted, Purpose::Initializing)?);
@@ -287,7 +372,10 @@ impl Checker<'_> {
         }
         if count != lanes.into() {
             let ty = self.show(ty.unqualified());
-            return self.fail(loc, format!("a vector of type {ty} needs {lanes} elements, but has {count}"));
+            return self.fail(
+                loc,
+                format!("a vector of type {ty} needs {lanes} elements, but has {count}"),
+            );
         }
         let list = self.list(&values);
         Ok(self.add(ExprKind::Vector(list), ty.unqualified(), loc))

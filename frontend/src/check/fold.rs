@@ -9,7 +9,11 @@ use std::cmp::Ordering;
 /// Keeps the bits that `scalar` has, and extends them.
 pub fn wrap(scalar: Scalar, bits: u64) -> u64 {
     let spare = 64 - scalar.bits();
-    if scalar.is_signed() { ((bits << spare) as i64 >> spare) as u64 } else { bits << spare >> spare }
+    if scalar.is_signed() {
+        ((bits << spare) as i64 >> spare) as u64
+    } else {
+        bits << spare >> spare
+    }
 }
 
 pub fn real(scalar: Scalar, bits: u64) -> f64 {
@@ -31,7 +35,9 @@ pub fn from_real(scalar: Scalar, value: f64) -> u64 {
         Scalar::Double => value.to_bits(),
         Scalar::Float => (value as f32).to_bits().into(),
         Scalar::Half => {
-            let narrow: Half = Double::from_bits(value.to_bits().into()).convert(&mut false).value;
+            let narrow: Half = Double::from_bits(value.to_bits().into())
+                .convert(&mut false)
+                .value;
             narrow.to_bits() as u64
         }
         Scalar::Bool => (value != 0.0).into(),
@@ -48,13 +54,19 @@ pub fn convert(from: Scalar, to: Scalar, bits: u64) -> u64 {
         // By way of a double, a 64-bit integer would round twice.
         Scalar::Float if from == Scalar::Long => (bits as i64 as f32).to_bits().into(),
         Scalar::Float if from == Scalar::ULong => (bits as f32).to_bits().into(),
-        _ if from.is_float() || to.is_float() || to == Scalar::Bool => from_real(to, real(from, bits)),
+        _ if from.is_float() || to.is_float() || to == Scalar::Bool => {
+            from_real(to, real(from, bits))
+        }
         _ => wrap(to, bits),
     }
 }
 
 pub fn negate(scalar: Scalar, bits: u64) -> u64 {
-    if scalar.is_float() { bits ^ 1 << (scalar.bits() - 1) } else { wrap(scalar, bits.wrapping_neg()) }
+    if scalar.is_float() {
+        bits ^ 1 << (scalar.bits() - 1)
+    } else {
+        wrap(scalar, bits.wrapping_neg())
+    }
 }
 
 /// Absent for an integer division by zero.
@@ -70,7 +82,10 @@ pub fn binary(op: BinaryOp, scalar: Scalar, a: u64, b: u64) -> Option<u64> {
             _ => return None,
         };
         // The sign of a NaN that arithmetic makes depends on the host.
-        return Some(from_real(scalar, if exact.is_nan() { f64::NAN } else { exact }));
+        return Some(from_real(
+            scalar,
+            if exact.is_nan() { f64::NAN } else { exact },
+        ));
     }
     let (signed, count) = (scalar.is_signed(), b % u64::from(scalar.bits()));
     let bits = match op {

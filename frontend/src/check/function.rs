@@ -25,11 +25,21 @@ impl Checker<'_> {
     }
 
     pub fn parameter_variable(&mut self, name: Symbol, ty: Type, loc: Loc) -> LocalId {
-        self.new_local(Declared { name, loc, ty, storage: Storage::None, aligned: None })
+        self.new_local(Declared {
+            name,
+            loc,
+            ty,
+            storage: Storage::None,
+            aligned: None,
+        })
     }
 
     /// Merges `function` with an earlier declaration of it, if there is one.
-    pub fn declare_function(&mut self, mut function: Function, defines: bool) -> Result<FunctionId> {
+    pub fn declare_function(
+        &mut self,
+        mut function: Function,
+        defines: bool,
+    ) -> Result<FunctionId> {
         let (name, loc) = (function.name, function.loc);
         self.check_signature(&function)?;
         let same_parameters = |other: &Function| {
@@ -37,15 +47,24 @@ impl Checker<'_> {
             other.parameters.len() == function.parameters.len()
                 && pairs.all(|(a, b)| self.program.types.compatible(a.ty, b.ty))
         };
-        let earlier = self.functions.get(&name).into_iter().flatten().copied().find(|&id| {
-            let other = &self.program[id];
-            same_parameters(other) || !(other.hints.overloadable || function.hints.overloadable)
-        });
+        let earlier = self
+            .functions
+            .get(&name)
+            .into_iter()
+            .flatten()
+            .copied()
+            .find(|&id| {
+                let other = &self.program[id];
+                same_parameters(other) || !(other.hints.overloadable || function.hints.overloadable)
+            });
         let Some(id) = earlier else {
             if !defines {
                 let overloads = self.builtin_overloads(name);
-                let types: Vec<Type> =
-                    function.parameters.iter().map(|parameter| parameter.ty.unqualified()).collect();
+                let types: Vec<Type> = function
+                    .parameters
+                    .iter()
+                    .map(|parameter| parameter.ty.unqualified())
+                    .collect();
                 let same = overloads
                     .iter()
                     .find(|o| o.parameters[..] == types && o.result.kind == function.result.kind);
@@ -58,7 +77,8 @@ impl Checker<'_> {
             return Ok(id);
         };
         let old = &self.program[id];
-        let conflict = if !same_parameters(old) || !self.program.types.compatible(old.result, function.result)
+        let conflict = if !same_parameters(old)
+            || !self.program.types.compatible(old.result, function.result)
         {
             Some("conflicting types for")
         } else if defines && old.body.is_some() {
@@ -70,7 +90,8 @@ impl Checker<'_> {
         };
         if let Some(conflict) = conflict {
             let previous = old.loc;
-            self.cx.error(loc, format!("{conflict} {}", self.quote(name)));
+            self.cx
+                .error(loc, format!("{conflict} {}", self.quote(name)));
             return Err(self.cx.note(previous, "the earlier declaration is here"));
         }
         let old = &mut self.program[id];
@@ -87,16 +108,27 @@ impl Checker<'_> {
         let (result, loc) = (function.result, function.loc);
         self.check_name(function.name, loc)?;
         self.require_half(result, loc)?;
-        if matches!(result.kind, Kind::Array(_) | Kind::Image(_) | Kind::Pipe(..) | Kind::Closure(_))
-            || result.space() != Space::Private
+        if matches!(
+            result.kind,
+            Kind::Array(_) | Kind::Image(_) | Kind::Pipe(..) | Kind::Closure(_)
+        ) || result.space() != Space::Private
         {
             return Err(self.type_error(loc, "a function cannot return type", result));
         }
-        let sized = function.hints.required_group_size.or(function.hints.group_size_hint).is_some();
-        let known_kernel =
-            || self.functions.get(&function.name).is_some_and(|ids| self.program[ids[0]].is_kernel);
+        let sized = function
+            .hints
+            .required_group_size
+            .or(function.hints.group_size_hint)
+            .is_some();
+        let known_kernel = || {
+            self.functions
+                .get(&function.name)
+                .is_some_and(|ids| self.program[ids[0]].is_kernel)
+        };
         let reason = match function.is_kernel {
-            _ if self.cx.symbols.bytes(function.name) == b"main" => "a function cannot be called 'main'",
+            _ if self.cx.symbols.bytes(function.name) == b"main" => {
+                "a function cannot be called 'main'"
+            }
             _ if function.parameters.len() > limits::PARAMETERS => {
                 "a function cannot have this many parameters"
             }
@@ -122,7 +154,9 @@ impl Checker<'_> {
         let parameters = self.program[id].parameters.clone();
         let declare = |parameter: Parameter| {
             let Parameter { name, loc, ty, .. } = parameter;
-            let _ = self.check_name(name, loc).and_then(|()| self.check_object_size(ty, loc));
+            let _ = self
+                .check_name(name, loc)
+                .and_then(|()| self.check_object_size(ty, loc));
             if is_kernel {
                 let _ = self.check_kernel_parameter(&parameter);
             }
@@ -136,7 +170,9 @@ impl Checker<'_> {
     }
 
     fn check_kernel_parameter(&mut self, parameter: &Parameter) -> Result<()> {
-        let Parameter { ty, loc, spelling, .. } = *parameter;
+        let Parameter {
+            ty, loc, spelling, ..
+        } = *parameter;
         let (types, old) = (&self.program.types, self.language.version < 200);
         let record = types.as_record(ty);
         let reason = match types.pointee(ty) {

@@ -28,16 +28,30 @@ impl Checker<'_> {
         };
         self.expect_arguments(name, wanted, given.len(), loc)?;
         let double = self.language.double;
-        let offered = |scalar| if scalar == Scalar::Double && !double { Scalar::Float } else { scalar };
+        let offered = |scalar| {
+            if scalar == Scalar::Double && !double {
+                Scalar::Float
+            } else {
+                scalar
+            }
+        };
         let mut real = |scalar, value| {
-            self.constant(fold::from_real(offered(scalar), value), offered(scalar).into(), loc)
+            self.constant(
+                fold::from_real(offered(scalar), value),
+                offered(scalar).into(),
+                loc,
+            )
         };
         match intrinsic {
             Infinity(scalar) => Ok(real(scalar, f64::INFINITY)),
             Nan(scalar) => Ok(real(scalar, f64::NAN)),
             Expect => self.cast(given[0], Type::LONG, loc),
             IsConstant => Ok(self.constant(self.bits(given[0]).is_some().into(), Type::INT, loc)),
-            Choose => Ok(given[if self.integer_constant(given[0])? != 0 { 1 } else { 2 }]),
+            Choose => Ok(given[if self.integer_constant(given[0])? != 0 {
+                1
+            } else {
+                2
+            }]),
             Hint(_) => {
                 let nothing = self.constant(0, Type::INT, loc);
                 Ok(self.convert(nothing, Type::VOID))
@@ -66,7 +80,11 @@ impl Checker<'_> {
                 };
                 let target = self.byte_pointer(given[0], 0)?;
                 let list = self.pass(given, &[target, source, Type::SIZE])?;
-                let builtin = if let Copy = intrinsic { Builtin::Copy } else { Builtin::Fill };
+                let builtin = if let Copy = intrinsic {
+                    Builtin::Copy
+                } else {
+                    Builtin::Fill
+                };
                 Ok(self.add(ExprKind::Builtin(builtin, list), target, loc))
             }
         }
@@ -86,10 +104,16 @@ impl Checker<'_> {
 
     /// A pointer to `void` in the address space that `pointer` points to.
     fn byte_pointer(&mut self, pointer: ExprId, qualifiers: u8) -> Result<Type> {
-        match self.program.types.pointee(self.ty(pointer)).map(Type::space) {
-            Some(space) if space != Space::Constant || qualifiers != 0 => {
-                Ok(self.program.types.pointer(Type::VOID.with(qualifiers).within(space)))
-            }
+        match self
+            .program
+            .types
+            .pointee(self.ty(pointer))
+            .map(Type::space)
+        {
+            Some(space) if space != Space::Constant || qualifiers != 0 => Ok(self
+                .program
+                .types
+                .pointer(Type::VOID.with(qualifiers).within(space))),
             _ => Err(self.type_error(
                 self.loc(pointer),
                 "cannot copy or fill memory through",
@@ -116,10 +140,14 @@ impl Checker<'_> {
     }
 
     fn shuffle_vector(&mut self, given: &[ExprId], loc: Loc) -> Result<ExprId> {
-        let count = VECTOR_WIDTHS.into_iter().find(|&width| usize::from(width) == given.len() - 2);
-        let (Kind::Number(element, lanes @ 2..), Some(count), true) =
-            (self.ty(given[0]).kind, count, self.ty(given[0]) == self.ty(given[1]))
-        else {
+        let count = VECTOR_WIDTHS
+            .into_iter()
+            .find(|&width| usize::from(width) == given.len() - 2);
+        let (Kind::Number(element, lanes @ 2..), Some(count), true) = (
+            self.ty(given[0]).kind,
+            count,
+            self.ty(given[0]) == self.ty(given[1]),
+        ) else {
             return self.fail(
                 loc,
                 "__builtin_shufflevector needs two vectors of one type, and an index for each lane",
@@ -131,7 +159,10 @@ impl Checker<'_> {
             // -1 leaves the lane undefined.
             let at = self.integer_constant(index)?;
             if !(-1..2 * i128::from(lanes)).contains(&at) {
-                return self.fail(self.loc(index), "the index is past the end of the two vectors");
+                return self.fail(
+                    self.loc(index),
+                    "the index is past the end of the two vectors",
+                );
             }
             let at = at.max(0) as u8;
             let lane = self.swizzle(sources[usize::from(at / lanes)].1, &[at % lanes], loc);
@@ -139,9 +170,8 @@ impl Checker<'_> {
         }
         let (ty, list) = (Type::number(element, count), self.list(&parts));
         let result = self.add(ExprKind::Vector(list), ty, loc);
-        Ok(sources
-            .iter()
-            .rev()
-            .fold(result, |rest, &(store, _)| self.add(ExprKind::Comma(store, rest), ty, loc)))
+        Ok(sources.iter().rev().fold(result, |rest, &(store, _)| {
+            self.add(ExprKind::Comma(store, rest), ty, loc)
+        }))
     }
 }

@@ -28,8 +28,15 @@ impl Checker<'_> {
             return Err(self.type_error(loc, "cannot make a pointer to type", pointee));
         }
         self.check_depth(self.program.types.depth(pointee), loc)?;
-        let default = if self.language.generic_space { Space::Generic } else { Space::Private };
-        Ok(self.program.types.pointer(pointee.within(pointee.space.unwrap_or(default))))
+        let default = if self.language.generic_space {
+            Space::Generic
+        } else {
+            Space::Private
+        };
+        Ok(self
+            .program
+            .types
+            .pointer(pointee.within(pointee.space.unwrap_or(default))))
     }
 
     pub fn array_of(&mut self, element: Type, length: Option<u64>, loc: Loc) -> Result<Type> {
@@ -37,7 +44,12 @@ impl Checker<'_> {
             return Err(self.type_error(loc, "cannot make an array of type", element));
         }
         self.check_depth(self.program.types.depth(element), loc)?;
-        if self.size_of(element, loc)?.max(1).saturating_mul(length.unwrap_or(0)) > limits::TYPE_BYTES {
+        if self
+            .size_of(element, loc)?
+            .max(1)
+            .saturating_mul(length.unwrap_or(0))
+            > limits::TYPE_BYTES
+        {
             return self.fail(loc, "array is too large");
         }
         Ok(self.program.types.array(element, length))
@@ -45,7 +57,10 @@ impl Checker<'_> {
 
     fn check_depth(&mut self, inner: u16, loc: Loc) -> Result<()> {
         if inner >= limits::TYPE_DEPTH {
-            return self.fail(loc, format!("types are nested more than {} deep", limits::TYPE_DEPTH));
+            return self.fail(
+                loc,
+                format!("types are nested more than {} deep", limits::TYPE_DEPTH),
+            );
         }
         Ok(())
     }
@@ -66,16 +81,37 @@ impl Checker<'_> {
     }
 
     /// `pack` is the greatest alignment that `#pragma pack` allows a member.
-    pub fn complete_record(&mut self, id: RecordId, members: &[Member], packing: Packing, pack: Option<u32>) {
+    pub fn complete_record(
+        &mut self,
+        id: RecordId,
+        members: &[Member],
+        packing: Packing,
+        pack: Option<u32>,
+    ) {
         let is_union = self.program.types.record(id).is_union;
-        let mut layout = Layout { size: 0, alignment: packing.aligned.unwrap_or(1), depth: 1 };
+        let mut layout = Layout {
+            size: 0,
+            alignment: packing.aligned.unwrap_or(1),
+            depth: 1,
+        };
         for (index, member) in members.iter().enumerate() {
-            let Ok(size) = self.member_size(member, index + 1 == members.len()) else { continue };
+            let Ok(size) = self.member_size(member, index + 1 == members.len()) else {
+                continue;
+            };
             let types = &self.program.types;
-            let natural =
-                if packing.packed || member.packing.packed { 1 } else { types.alignment(member.ty) };
-            let alignment = natural.max(member.packing.aligned.unwrap_or(1)).min(pack.unwrap_or(u32::MAX));
-            let offset = if is_union { 0 } else { layout.size.next_multiple_of(alignment.into()) };
+            let natural = if packing.packed || member.packing.packed {
+                1
+            } else {
+                types.alignment(member.ty)
+            };
+            let alignment = natural
+                .max(member.packing.aligned.unwrap_or(1))
+                .min(pack.unwrap_or(u32::MAX));
+            let offset = if is_union {
+                0
+            } else {
+                layout.size.next_multiple_of(alignment.into())
+            };
             if offset + size > limits::TYPE_BYTES {
                 self.cx.error(member.loc, "structure is too large");
                 break;
@@ -85,7 +121,15 @@ impl Checker<'_> {
                 alignment: layout.alignment.max(alignment),
                 depth: layout.depth.max(types.depth(member.ty) + 1),
             };
-            self.add_field(id, Field { name: member.name, ty: member.ty, offset }, member.loc);
+            self.add_field(
+                id,
+                Field {
+                    name: member.name,
+                    ty: member.ty,
+                    offset,
+                },
+                member.loc,
+            );
         }
         layout.size = layout.size.next_multiple_of(layout.alignment.into());
         self.program.types.records[id.0 as usize].layout = Some(layout);
@@ -97,7 +141,11 @@ impl Checker<'_> {
             return self.fail(loc, "a member cannot have an address space");
         }
         if ty.is_unstorable() || self.program.types.base(ty).kind == Type::EVENT.kind {
-            return Err(self.type_error(loc, "a structure or union cannot have a member of type", ty));
+            return Err(self.type_error(
+                loc,
+                "a structure or union cannot have a member of type",
+                ty,
+            ));
         }
         self.check_depth(self.program.types.depth(ty), loc)?;
         self.require_half(ty, loc)?;
@@ -113,7 +161,8 @@ impl Checker<'_> {
         let inner = types.as_record(base);
         let has_const = base.has(Type::CONST) || inner.is_some_and(|inner| inner.has_const);
         let has_pointer = base.is_pointer() || inner.is_some_and(|inner| inner.has_pointer);
-        let has_bool = base.scalar() == Some(Scalar::Bool) || inner.is_some_and(|inner| inner.has_bool);
+        let has_bool =
+            base.scalar() == Some(Scalar::Bool) || inner.is_some_and(|inner| inner.has_bool);
         let mut names: Vec<Symbol> = match inner {
             Some(inner) if field.name == sym::EMPTY => inner.index.keys().copied().collect(),
             _ => vec![field.name],
@@ -126,7 +175,8 @@ impl Checker<'_> {
         record.fields.push(field);
         for name in names {
             if record.index.insert(name, record.fields.len() - 1).is_some() {
-                self.cx.error(loc, format!("duplicate member '{}'", self.cx.name(name)));
+                self.cx
+                    .error(loc, format!("duplicate member '{}'", self.cx.name(name)));
             }
         }
     }

@@ -77,7 +77,14 @@ impl<'a> Checker<'a> {
     }
 
     pub fn add(&mut self, kind: ExprKind, ty: Type, loc: Loc) -> ExprId {
-        self.program.exprs.push(Expr { kind, ty, loc, lvalue: false, parenthesized: false, spelled: false });
+        self.program.exprs.push(Expr {
+            kind,
+            ty,
+            loc,
+            lvalue: false,
+            parenthesized: false,
+            spelled: false,
+        });
         ExprId(self.program.exprs.len() as u32 - 1)
     }
 
@@ -89,13 +96,20 @@ impl<'a> Checker<'a> {
 
     /// An integer is wrapped to fit `ty`.
     pub fn constant(&mut self, bits: u64, ty: Type, loc: Loc) -> ExprId {
-        self.add(ExprKind::Constant(ty.scalar().map_or(bits, |scalar| fold::wrap(scalar, bits))), ty, loc)
+        self.add(
+            ExprKind::Constant(ty.scalar().map_or(bits, |scalar| fold::wrap(scalar, bits))),
+            ty,
+            loc,
+        )
     }
 
     fn list(&mut self, operands: &[ExprId]) -> List {
         let start = self.program.operands.len() as u32;
         self.program.operands.extend(operands);
-        List { start, length: operands.len() as u32 }
+        List {
+            start,
+            length: operands.len() as u32,
+        }
     }
 
     pub fn new_label(&mut self) -> Label {
@@ -112,7 +126,11 @@ impl<'a> Checker<'a> {
     }
 
     pub fn bits(&self, expr: ExprId) -> Option<u64> {
-        if let ExprKind::Constant(bits) = self.program[expr].kind { Some(bits) } else { None }
+        if let ExprKind::Constant(bits) = self.program[expr].kind {
+            Some(bits)
+        } else {
+            None
+        }
     }
 
     /// The type's name in quotes.
@@ -134,6 +152,9 @@ impl<'a> Checker<'a> {
     }
 
     pub fn size_of(&mut self, ty: Type, loc: Loc) -> Result<u64> {
-        self.program.types.size(ty).ok_or_else(|| self.type_error(loc, "invalid use of incomplete type", ty))
+        self.program
+            .types
+            .size(ty)
+            .ok_or_else(|| self.type_error(loc, "invalid use of incomplete type", ty))
     }
 }

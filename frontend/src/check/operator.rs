@@ -14,10 +14,14 @@ impl Checker<'_> {
         let ty = self.ty(value);
         let promoted = ty.scalar().map_or(ty, |scalar| scalar.promoted().into());
         match (operator, ty.kind) {
-            (sym::BANG, Kind::Number(_, 2..)) => Ok(self.compare_with_zero(Comparison::Equal, value)),
+            (sym::BANG, Kind::Number(_, 2..)) => {
+                Ok(self.compare_with_zero(Comparison::Equal, value))
+            }
             (sym::BANG, Kind::Number(..) | Kind::Pointer(_)) => {
                 let truth = self.convert(value, Type::BOOL);
-                let kind = self.bits(truth).map_or(ExprKind::Not(truth), |bits| ExprKind::Constant(bits ^ 1));
+                let kind = self
+                    .bits(truth)
+                    .map_or(ExprKind::Not(truth), |bits| ExprKind::Constant(bits ^ 1));
                 Ok(self.truth_value(kind, loc))
             }
             (sym::PLUS, Kind::Number(..)) => Ok(self.convert(value, promoted)),
@@ -29,7 +33,11 @@ impl Checker<'_> {
                     None => self.add(ExprKind::Complement(value), promoted, loc),
                 })
             }
-            _ => Err(self.type_error(loc, &format!("unary {} cannot take type", self.quote(operator)), ty)),
+            _ => Err(self.type_error(
+                loc,
+                &format!("unary {} cannot take type", self.quote(operator)),
+                ty,
+            )),
         }
     }
 
@@ -57,7 +65,9 @@ impl Checker<'_> {
     fn compare(&mut self, comparison: Comparison, left: ExprId, right: ExprId, loc: Loc) -> ExprId {
         let (scalar, lanes) = self.ty(left).numeric().unwrap_or((Scalar::ULong, 1));
         let kind = match (self.bits(left), self.bits(right)) {
-            (Some(a), Some(b)) => ExprKind::Constant(fold::compare(comparison, scalar, a, b).into()),
+            (Some(a), Some(b)) => {
+                ExprKind::Constant(fold::compare(comparison, scalar, a, b).into())
+            }
             _ => ExprKind::Compare(comparison, left, right),
         };
         if lanes > 1 {
@@ -68,25 +78,44 @@ impl Checker<'_> {
     }
 
     /// Applies an operator to values of one type.
-    pub(super) fn arithmetic(&mut self, op: BinaryOp, left: ExprId, right: ExprId, loc: Loc) -> ExprId {
+    pub(super) fn arithmetic(
+        &mut self,
+        op: BinaryOp,
+        left: ExprId,
+        right: ExprId,
+        loc: Loc,
+    ) -> ExprId {
         let ty = self.ty(left);
         if let (Some(scalar), Some(a), Some(b)) = (ty.scalar(), self.bits(left), self.bits(right))
             && let Some(bits) = fold::binary(op, scalar, a, b)
         {
             return self.add(ExprKind::Constant(bits), ty, loc);
         }
-        let is_product =
-            |expr: ExprId| matches!(self.program[expr].kind, ExprKind::Binary(BinaryOp::Multiply, ..));
+        let is_product = |expr: ExprId| {
+            matches!(
+                self.program[expr].kind,
+                ExprKind::Binary(BinaryOp::Multiply, ..)
+            )
+        };
         let contracts = self.contract
             && matches!(op, BinaryOp::Add | BinaryOp::Subtract)
             && ty.numeric().is_some_and(|(element, _)| element.is_float())
             && (is_product(left) || is_product(right));
-        let kind =
-            if contracts { ExprKind::Contracted(op, left, right) } else { ExprKind::Binary(op, left, right) };
+        let kind = if contracts {
+            ExprKind::Contracted(op, left, right)
+        } else {
+            ExprKind::Binary(op, left, right)
+        };
         self.add(kind, ty, loc)
     }
 
-    pub fn binary(&mut self, operator: Symbol, left: ExprId, right: ExprId, loc: Loc) -> Result<ExprId> {
+    pub fn binary(
+        &mut self,
+        operator: Symbol,
+        left: ExprId,
+        right: ExprId,
+        loc: Loc,
+    ) -> Result<ExprId> {
         let (left, right) = (self.value(left)?, self.value(right)?);
         let (a, b) = (self.ty(left), self.ty(right));
         let op = match operator {
@@ -99,13 +128,19 @@ impl Checker<'_> {
             sym::PIPE | sym::OR_ASSIGN => BinaryOp::Or,
             sym::CARET | sym::XOR_ASSIGN => BinaryOp::Xor,
             sym::SHL | sym::SHL_ASSIGN => return self.shift(BinaryOp::ShiftLeft, left, right, loc),
-            sym::SHR | sym::SHR_ASSIGN => return self.shift(BinaryOp::ShiftRight, left, right, loc),
+            sym::SHR | sym::SHR_ASSIGN => {
+                return self.shift(BinaryOp::ShiftRight, left, right, loc);
+            }
             sym::AND | sym::OR => return self.logical(operator == sym::AND, left, right, loc),
             _ => return self.relational(operator, left, right, loc),
         };
         match op {
-            BinaryOp::Add if a.is_pointer() && b.is_integer() => return self.offset(left, right, false, loc),
-            BinaryOp::Add if b.is_pointer() && a.is_integer() => return self.offset(right, left, false, loc),
+            BinaryOp::Add if a.is_pointer() && b.is_integer() => {
+                return self.offset(left, right, false, loc);
+            }
+            BinaryOp::Add if b.is_pointer() && a.is_integer() => {
+                return self.offset(right, left, false, loc);
+            }
             BinaryOp::Subtract if a.is_pointer() && b.is_integer() => {
                 return self.offset(left, right, true, loc);
             }
@@ -116,10 +151,18 @@ impl Checker<'_> {
         }
         let ty = self.common_type(left, right, loc)?;
         let is_float = ty.numeric().is_some_and(|(element, _)| element.is_float());
-        if is_float && matches!(op, BinaryOp::Remainder | BinaryOp::And | BinaryOp::Or | BinaryOp::Xor) {
+        if is_float
+            && matches!(
+                op,
+                BinaryOp::Remainder | BinaryOp::And | BinaryOp::Or | BinaryOp::Xor
+            )
+        {
             return Err(self.invalid_operands(left, right, loc));
         }
-        if !is_float && matches!(op, BinaryOp::Divide | BinaryOp::Remainder) && self.is_spelled_zero(right) {
+        if !is_float
+            && matches!(op, BinaryOp::Divide | BinaryOp::Remainder)
+            && self.is_spelled_zero(right)
+        {
             self.cx.warning(loc, "division by zero is undefined");
         }
         let (left, right) = (self.convert(left, ty), self.convert(right, ty));
@@ -132,7 +175,10 @@ impl Checker<'_> {
 
     fn invalid_operands(&mut self, left: ExprId, right: ExprId, loc: Loc) -> Failed {
         let (a, b) = (self.show(self.ty(left)), self.show(self.ty(right)));
-        self.cx.error(loc, format!("invalid operands to binary expression ({a} and {b})"))
+        self.cx.error(
+            loc,
+            format!("invalid operands to binary expression ({a} and {b})"),
+        )
     }
 
     /// The usual arithmetic conversions, with OpenCL's rules for vectors.
@@ -148,12 +194,15 @@ impl Checker<'_> {
         // A constant of greater rank loses nothing if the element holds it exactly.
         let exact = |bits| {
             let narrowed = fold::convert(scalar, element, bits);
-            (element.is_float() || !scalar.is_float()) && fold::convert(element, scalar, narrowed) == bits
+            (element.is_float() || !scalar.is_float())
+                && fold::convert(element, scalar, narrowed) == bits
         };
         if scalar > element && !self.bits(operand).is_some_and(exact) {
             let types = format!("{} and {}", self.show(a), self.show(b));
-            return self
-                .fail(loc, format!("scalar operand has greater rank than the vector's element ({types})"));
+            return self.fail(
+                loc,
+                format!("scalar operand has greater rank than the vector's element ({types})"),
+            );
         }
         Ok(vector)
     }
@@ -167,7 +216,11 @@ impl Checker<'_> {
             }
             _ => return Err(self.invalid_operands(left, right, loc)),
         };
-        let right = if self.ty(right) == Type::BOOL { self.convert(right, Type::INT) } else { right };
+        let right = if self.ty(right) == Type::BOOL {
+            self.convert(right, Type::INT)
+        } else {
+            right
+        };
         let (left, right) = (self.convert(left, ty), self.convert(right, ty));
         Ok(self.arithmetic(op, left, right, loc))
     }
@@ -179,7 +232,12 @@ impl Checker<'_> {
                 let operand = self.convert(operand, ty);
                 self.compare_with_zero(Comparison::NotEqual, operand)
             });
-            return Ok(self.arithmetic(if is_and { BinaryOp::And } else { BinaryOp::Or }, left, right, loc));
+            return Ok(self.arithmetic(
+                if is_and { BinaryOp::And } else { BinaryOp::Or },
+                left,
+                right,
+                loc,
+            ));
         }
         let (left, right) = (self.condition(left)?, self.condition(right)?);
         let kind = match self.bits(left) {
@@ -191,7 +249,13 @@ impl Checker<'_> {
         Ok(self.truth_value(kind, loc))
     }
 
-    fn relational(&mut self, operator: Symbol, left: ExprId, right: ExprId, loc: Loc) -> Result<ExprId> {
+    fn relational(
+        &mut self,
+        operator: Symbol,
+        left: ExprId,
+        right: ExprId,
+        loc: Loc,
+    ) -> Result<ExprId> {
         let comparison = match operator {
             sym::EQ => Comparison::Equal,
             sym::NE => Comparison::NotEqual,
@@ -204,7 +268,9 @@ impl Checker<'_> {
             .into_iter()
             .map(|operand| self.ty(operand))
             .find(|ty| matches!(ty.kind, Kind::Handle(_)));
-        if let Some(ty) = handle.filter(|&ty| ty != Type::EVENT && matches!(operator, sym::EQ | sym::NE)) {
+        if let Some(ty) =
+            handle.filter(|&ty| ty != Type::EVENT && matches!(operator, sym::EQ | sym::NE))
+        {
             let left = self.assignment_conversion(left, ty, Purpose::Passing)?;
             let right = self.assignment_conversion(right, ty, Purpose::Passing)?;
             return Ok(self.compare(comparison, left, right, loc));
@@ -227,22 +293,40 @@ impl Checker<'_> {
             (Some(_), _) if self.is_null(right) => Ok(a),
             (_, Some(_)) if self.is_null(left) => Ok(b),
             (Some(x), Some(y)) => {
-                let space = if x.space().contains(y.space()) { x.space() } else { y.space() };
+                let space = if x.space().contains(y.space()) {
+                    x.space()
+                } else {
+                    y.space()
+                };
                 if !space.contains(x.space()) {
-                    return self
-                        .fail(loc, format!("the pointers are to different address spaces {}", both(self)));
+                    return self.fail(
+                        loc,
+                        format!(
+                            "the pointers are to different address spaces {}",
+                            both(self)
+                        ),
+                    );
                 }
                 let compatible = self.program.types.compatible(x, y);
                 if !compatible && !x.is_void() && !y.is_void() {
-                    self.cx.warning(loc, format!("the pointers are to distinct types {}", both(self)));
+                    self.cx.warning(
+                        loc,
+                        format!("the pointers are to distinct types {}", both(self)),
+                    );
                 }
                 let pointee = if compatible { x } else { Type::VOID };
-                Ok(self.program.types.pointer(pointee.with(x.qualifiers | y.qualifiers).within(space)))
+                Ok(self
+                    .program
+                    .types
+                    .pointer(pointee.with(x.qualifiers | y.qualifiers).within(space)))
             }
             _ if a.is_integer() || b.is_integer() => {
                 self.cx.warning(
                     loc,
-                    format!("one operand is a pointer and the other an integer {}", both(self)),
+                    format!(
+                        "one operand is a pointer and the other an integer {}",
+                        both(self)
+                    ),
                 );
                 Ok(if a.is_pointer() { a } else { b })
             }
@@ -258,15 +342,27 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn offset(&mut self, pointer: ExprId, count: ExprId, back: bool, loc: Loc) -> Result<ExprId> {
+    pub(super) fn offset(
+        &mut self,
+        pointer: ExprId,
+        count: ExprId,
+        back: bool,
+        loc: Loc,
+    ) -> Result<ExprId> {
         self.stride(self.ty(pointer), loc)?;
-        let count = if back { self.negate(count, Type::LONG, loc) } else { self.convert(count, Type::LONG) };
+        let count = if back {
+            self.negate(count, Type::LONG, loc)
+        } else {
+            self.convert(count, Type::LONG)
+        };
         Ok(self.add(ExprKind::Offset(pointer, count), self.ty(pointer), loc))
     }
 
     fn difference(&mut self, left: ExprId, right: ExprId, loc: Loc) -> Result<ExprId> {
         let types = &self.program.types;
-        let pointees = types.pointee(self.ty(left)).zip(types.pointee(self.ty(right)));
+        let pointees = types
+            .pointee(self.ty(left))
+            .zip(types.pointee(self.ty(right)));
         if !pointees.is_some_and(|(a, b)| types.compatible(a, b)) {
             return Err(self.invalid_operands(left, right, loc));
         }
@@ -287,10 +383,20 @@ impl Checker<'_> {
     }
 
     /// `test ? yes : no`, and GNU's `test ?: no`.
-    pub fn conditional(&mut self, test: ExprId, yes: Option<ExprId>, no: ExprId, loc: Loc) -> Result<ExprId> {
+    pub fn conditional(
+        &mut self,
+        test: ExprId,
+        yes: Option<ExprId>,
+        no: ExprId,
+        loc: Loc,
+    ) -> Result<ExprId> {
         let (test, no) = (self.value(test)?, self.value(no)?);
         let Some(yes) = yes else {
-            let (store, read) = if self.bits(test).is_some() { (test, test) } else { self.temporary(test) };
+            let (store, read) = if self.bits(test).is_some() {
+                (test, test)
+            } else {
+                self.temporary(test)
+            };
             return self.conditional(store, Some(read), no, loc);
         };
         let yes = self.value(yes)?;
@@ -331,8 +437,10 @@ impl Checker<'_> {
         };
         if mask.is_float() || !ty.numeric().is_some_and(fits) {
             let (test, ty) = (self.show(self.ty(test)), self.show(ty));
-            return self
-                .fail(loc, format!("a condition of type {test} cannot select between values of type {ty}"));
+            return self.fail(
+                loc,
+                format!("a condition of type {test} cannot select between values of type {ty}"),
+            );
         }
         let (yes, no) = (self.convert(yes, ty), self.convert(no, ty));
         Ok(self.add(ExprKind::Select(test, yes, no), ty, loc))
@@ -344,7 +452,13 @@ impl Checker<'_> {
     }
 
     /// `=`, or a compound assignment.
-    pub fn assign(&mut self, operator: Symbol, target: ExprId, value: ExprId, loc: Loc) -> Result<ExprId> {
+    pub fn assign(
+        &mut self,
+        operator: Symbol,
+        target: ExprId,
+        value: ExprId,
+        loc: Loc,
+    ) -> Result<ExprId> {
         if operator != sym::ASSIGN {
             return self.update(operator, target, value, false, loc);
         }
@@ -354,13 +468,27 @@ impl Checker<'_> {
     }
 
     /// `++` or `--`.
-    pub fn step(&mut self, operator: Symbol, target: ExprId, postfix: bool, loc: Loc) -> Result<ExprId> {
+    pub fn step(
+        &mut self,
+        operator: Symbol,
+        target: ExprId,
+        postfix: bool,
+        loc: Loc,
+    ) -> Result<ExprId> {
         if matches!(self.ty(target).kind, Kind::Number(element, 2..) if element.is_float()) {
-            return Err(self.type_error(loc, "cannot increment or decrement type", self.ty(target)));
+            return Err(self.type_error(
+                loc,
+                "cannot increment or decrement type",
+                self.ty(target),
+            ));
         }
         let one = self.constant(1, Type::INT, loc);
         self.update(
-            if operator == sym::INCREMENT { sym::PLUS } else { sym::MINUS },
+            if operator == sym::INCREMENT {
+                sym::PLUS
+            } else {
+                sym::MINUS
+            },
             target,
             one,
             postfix,
@@ -380,7 +508,15 @@ impl Checker<'_> {
         let current = self.add(ExprKind::Current, ty, self.loc(target));
         let value = self.binary(operator, current, operand, loc)?;
         let value = self.assignment_conversion(value, ty, Purpose::Assigning)?;
-        Ok(self.add(ExprKind::Update { target, value, postfix }, ty, loc))
+        Ok(self.add(
+            ExprKind::Update {
+                target,
+                value,
+                postfix,
+            },
+            ty,
+            loc,
+        ))
     }
 
     /// Checks that `target` can be assigned, and gives the type of its value.
@@ -388,7 +524,9 @@ impl Checker<'_> {
         let place = self.program[target];
         let ty = place.ty;
         if let ExprKind::Swizzle(_, packed) = place.kind
-            && swizzle_lanes(packed, ty.lanes()).fold(0u16, |seen, lane| seen | 1 << lane).count_ones()
+            && swizzle_lanes(packed, ty.lanes())
+                .fold(0u16, |seen, lane| seen | 1 << lane)
+                .count_ones()
                 < ty.lanes().into()
         {
             return self.fail(loc, "a swizzle that repeats a component is not assignable");
@@ -399,7 +537,11 @@ impl Checker<'_> {
         if ty.is_unstorable() || matches!(ty.kind, Kind::Array(_) | Kind::Void | Kind::Atomic(_)) {
             return Err(self.type_error(loc, "cannot assign to an object of type", ty));
         }
-        let const_member = self.program.types.as_record(ty).is_some_and(|record| record.has_const);
+        let const_member = self
+            .program
+            .types
+            .as_record(ty)
+            .is_some_and(|record| record.has_const);
         if ty.has(Type::CONST) || ty.space == Some(Space::Constant) || const_member {
             return Err(self.type_error(loc, "cannot assign to a read-only object of type", ty));
         }

@@ -19,13 +19,17 @@ impl Checker<'_> {
         loc: Loc,
     ) -> Option<Result<ExprId>> {
         let (text, language) = (self.cx.name(name), self.language);
-        let (enqueue, sub_groups) =
-            (language.has("__opencl_c_device_enqueue"), language.has("__opencl_c_subgroups"));
+        let (enqueue, sub_groups) = (
+            language.has("__opencl_c_device_enqueue"),
+            language.has("__opencl_c_subgroups"),
+        );
         Some(match &*text {
             "to_global" if language.generic_space => {
                 self.named_pointer(name, Some(Space::Global), given, loc)
             }
-            "to_local" if language.generic_space => self.named_pointer(name, Some(Space::Local), given, loc),
+            "to_local" if language.generic_space => {
+                self.named_pointer(name, Some(Space::Local), given, loc)
+            }
             "to_private" if language.generic_space => {
                 self.named_pointer(name, Some(Space::Private), given, loc)
             }
@@ -34,9 +38,12 @@ impl Checker<'_> {
             "get_kernel_work_group_size" if enqueue => {
                 self.ask_of_block(Op::GetKernelWorkGroupSize, name, given, loc)
             }
-            "get_kernel_preferred_work_group_size_multiple" if enqueue => {
-                self.ask_of_block(Op::GetKernelPreferredWorkGroupSizeMultiple, name, given, loc)
-            }
+            "get_kernel_preferred_work_group_size_multiple" if enqueue => self.ask_of_block(
+                Op::GetKernelPreferredWorkGroupSizeMultiple,
+                name,
+                given,
+                loc,
+            ),
             "get_kernel_sub_group_count_for_ndrange" if enqueue && sub_groups => {
                 self.ask_of_block(Op::GetKernelNDrangeSubGroupCount, name, given, loc)
             }
@@ -44,19 +51,33 @@ impl Checker<'_> {
                 self.ask_of_block(Op::GetKernelNDrangeMaxSubGroupSize, name, given, loc)
             }
             _ if language.has("__opencl_c_pipes") => {
-                let (scope, stem) = match (text.strip_prefix("work_group_"), text.strip_prefix("sub_group_"))
-                {
+                let (scope, stem) = match (
+                    text.strip_prefix("work_group_"),
+                    text.strip_prefix("sub_group_"),
+                ) {
                     (Some(stem), _) => (Some(Scope::Workgroup), stem),
                     (_, Some(stem)) if sub_groups => (Some(Scope::Subgroup), stem),
                     _ => (None, &*text),
                 };
-                self.pipe_call(name, pipe_instruction(stem, scope.is_some(), given.len())?, scope, given, loc)
+                self.pipe_call(
+                    name,
+                    pipe_instruction(stem, scope.is_some(), given.len())?,
+                    scope,
+                    given,
+                    loc,
+                )
             }
             _ => return None,
         })
     }
 
-    fn builtin(&mut self, builtin: Builtin, arguments: &[ExprId], result: Type, loc: Loc) -> ExprId {
+    fn builtin(
+        &mut self,
+        builtin: Builtin,
+        arguments: &[ExprId],
+        result: Type,
+        loc: Loc,
+    ) -> ExprId {
         let list = self.list(arguments);
         self.add(ExprKind::Builtin(builtin, list), result, loc)
     }
@@ -71,7 +92,10 @@ impl Checker<'_> {
             ));
         };
         let generic = self.program.types.pointer(pointee.within(Space::Generic));
-        Ok((self.assignment_conversion(pointer, generic, Purpose::Passing)?, pointee))
+        Ok((
+            self.assignment_conversion(pointer, generic, Purpose::Passing)?,
+            pointee,
+        ))
     }
 
     /// With no space, `get_fence`.
@@ -84,7 +108,9 @@ impl Checker<'_> {
     ) -> Result<ExprId> {
         self.expect_arguments(name, 1, given.len(), loc)?;
         let (pointer, pointee) = self.generic_pointer(given[0])?;
-        let result = space.map_or(Type::UINT, |space| self.program.types.pointer(pointee.within(space)));
+        let result = space.map_or(Type::UINT, |space| {
+            self.program.types.pointer(pointee.within(space))
+        });
         Ok(self.builtin(Builtin::SpaceOf, &[pointer], result, loc))
     }
 
@@ -99,7 +125,8 @@ impl Checker<'_> {
         let (result, parameters) = words.split_at(1);
         self.expect_arguments(name, parameters.len() + 1, given.len(), loc)?;
         let pipe = self.ty(given[0]);
-        let fits = matches!(pipe.kind, Kind::Pipe(_, access) if end.is_none_or(|end| end == access));
+        let fits =
+            matches!(pipe.kind, Kind::Pipe(_, access) if end.is_none_or(|end| end == access));
         let Some(packet) = self.program.types.packet(pipe).filter(|_| fits) else {
             return Err(self.type_error(
                 loc,
@@ -118,15 +145,23 @@ impl Checker<'_> {
             let ty = match letter {
                 'p' => self.program.types.pointer(
                     packet
-                        .with(if end == Some(Access::Write) { Type::CONST } else { 0 })
+                        .with(if end == Some(Access::Write) {
+                            Type::CONST
+                        } else {
+                            0
+                        })
                         .within(Space::Generic),
                 ),
                 _ => type_of(letter),
             };
             arguments.push(self.assignment_conversion(argument, ty, Purpose::Passing)?);
         }
-        let (size, alignment) = (self.size_of(packet, loc)?, self.program.types.alignment(packet));
-        arguments.extend([size, alignment.into()].map(|number| self.constant(number, Type::UINT, loc)));
+        let (size, alignment) = (
+            self.size_of(packet, loc)?,
+            self.program.types.alignment(packet),
+        );
+        arguments
+            .extend([size, alignment.into()].map(|number| self.constant(number, Type::UINT, loc)));
         if let Some(scope) = scope {
             arguments.insert(0, self.constant(scope as u64, Type::UINT, loc));
         }
@@ -166,11 +201,20 @@ impl Checker<'_> {
             return Err(self.type_error(loc, "a block is needed here, not", ty));
         };
         let (types, declared) = (&self.program.types, &self.program[function]);
-        let is_local = |ty: Type| types.pointee(ty).is_some_and(|pointee| pointee.space() == Space::Local);
+        let is_local = |ty: Type| {
+            types
+                .pointee(ty)
+                .is_some_and(|pointee| pointee.space() == Space::Local)
+        };
         if !declared.result.is_void()
-            || !declared.parameters[1..].iter().all(|parameter| is_local(parameter.ty))
+            || !declared.parameters[1..]
+                .iter()
+                .all(|parameter| is_local(parameter.ty))
         {
-            return self.fail(loc, "a block that is enqueued returns 'void' and takes only 'local' pointers");
+            return self.fail(
+                loc,
+                "a block that is enqueued returns 'void' and takes only 'local' pointers",
+            );
         }
         let count = declared.parameters.len() - 1;
         let [size, alignment] = [size, 8].map(|number| self.constant(number, Type::UINT, loc));
@@ -187,16 +231,23 @@ impl Checker<'_> {
             Op::GetKernelNDrangeSubGroupCount | Op::GetKernelNDrangeMaxSubGroupSize
         ));
         self.expect_arguments(name, ranges + 1, given.len(), loc)?;
-        let before = given[..ranges].iter().map(|&range| self.range(range)).collect::<Result<Vec<_>>>()?;
+        let before = given[..ranges]
+            .iter()
+            .map(|&range| self.range(range))
+            .collect::<Result<Vec<_>>>()?;
         let (builtin, arguments, _) = self.with_block(op, &before, given[ranges])?;
         Ok(self.builtin(builtin, &arguments, Type::UINT, loc))
     }
 
     fn enqueue_kernel(&mut self, given: &[ExprId], loc: Loc) -> Result<ExprId> {
-        let Some(at @ (3 | 6)) =
-            given.iter().position(|&argument| matches!(self.ty(argument).kind, Kind::Closure(_)))
+        let Some(at @ (3 | 6)) = given
+            .iter()
+            .position(|&argument| matches!(self.ty(argument).kind, Kind::Closure(_)))
         else {
-            return self.fail(loc, "enqueue_kernel needs a block as its fourth or seventh argument");
+            return self.fail(
+                loc,
+                "enqueue_kernel needs a block as its fourth or seventh argument",
+            );
         };
         let (event, zero) = (
             Type::from(Kind::Handle(Handle::DeviceEvent)).within(Space::Generic),
@@ -216,7 +267,8 @@ impl Checker<'_> {
             before.push(self.assignment_conversion(argument, ty, Purpose::Passing)?);
         }
         before.insert(2, self.range(given[2])?);
-        let (builtin, mut arguments, locals) = self.with_block(Op::EnqueueKernel, &before, given[at])?;
+        let (builtin, mut arguments, locals) =
+            self.with_block(Op::EnqueueKernel, &before, given[at])?;
         if locals != given.len() - at - 1 {
             return self.fail(
                 loc,

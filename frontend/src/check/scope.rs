@@ -39,7 +39,11 @@ pub struct Scoped<T> {
 
 impl<T> Default for Scoped<T> {
     fn default() -> Self {
-        Self { current: Vec::new(), hidden: Vec::new(), starts: Vec::new() }
+        Self {
+            current: Vec::new(),
+            hidden: Vec::new(),
+            starts: Vec::new(),
+        }
     }
 }
 
@@ -66,7 +70,8 @@ impl<T: Copy> Scoped<T> {
             self.current.resize(name.index() + 1, None);
         }
         let depth = self.depth();
-        self.hidden.push((name, self.current[name.index()].replace((meaning, depth))));
+        self.hidden
+            .push((name, self.current[name.index()].replace((meaning, depth))));
     }
 
     fn enter(&mut self) {
@@ -92,12 +97,16 @@ impl Checker<'_> {
     pub fn leave_scope(&mut self, first: LocalId) {
         self.names.leave();
         self.tags.leave();
-        self.dominating.truncate(self.dominating.partition_point(|&local| local < first));
+        self.dominating
+            .truncate(self.dominating.partition_point(|&local| local < first));
     }
 
     /// Notes a label that can be reached from before the variable `first` was declared.
     pub fn jump_target(&mut self, first: LocalId) {
-        for local in self.dominating.split_off(self.dominating.partition_point(|&local| local < first)) {
+        for local in self
+            .dominating
+            .split_off(self.dominating.partition_point(|&local| local < first))
+        {
             self.program[local].needs_memory = true;
         }
     }
@@ -110,7 +119,10 @@ impl Checker<'_> {
             (Some(Binding::Typedef { ty: old, .. }), Binding::Typedef { ty: new, .. }) => {
                 if !self.program.types.compatible(old, new) || old.qualifiers != new.qualifiers {
                     let types = format!("{} vs {}", self.show(new), self.show(old));
-                    return self.fail(loc, format!("typedef redefinition with different types ({types})"));
+                    return self.fail(
+                        loc,
+                        format!("typedef redefinition with different types ({types})"),
+                    );
                 }
             }
             _ => return self.fail(loc, format!("redefinition of {}", self.quote(name))),
@@ -133,11 +145,19 @@ impl Checker<'_> {
             Some(Binding::Global(id)) => {
                 Ok(self.add_place(ExprKind::Global(id), self.program[id].ty, loc, true))
             }
-            Some(Binding::Enumerator(value, scalar)) => Ok(self.constant(value, scalar.into(), loc)),
-            Some(Binding::Function) => self.fail(loc, "taking the address of a function is not allowed"),
-            Some(Binding::Typedef { .. }) => {
-                self.fail(loc, format!("unexpected type name {}: expected an expression", self.quote(name)))
+            Some(Binding::Enumerator(value, scalar)) => {
+                Ok(self.constant(value, scalar.into(), loc))
             }
+            Some(Binding::Function) => {
+                self.fail(loc, "taking the address of a function is not allowed")
+            }
+            Some(Binding::Typedef { .. }) => self.fail(
+                loc,
+                format!(
+                    "unexpected type name {}: expected an expression",
+                    self.quote(name)
+                ),
+            ),
             Some(Binding::Broken) => Err(Failed),
             None => Err(self.undeclared(name, loc)),
         }
@@ -145,39 +165,70 @@ impl Checker<'_> {
 
     pub(super) fn undeclared(&mut self, name: Symbol, loc: Loc) -> Failed {
         self.names.set(name, Binding::Broken);
-        self.cx.error(loc, format!("use of undeclared identifier {}", self.quote(name)))
+        self.cx.error(
+            loc,
+            format!("use of undeclared identifier {}", self.quote(name)),
+        )
     }
 
     /// Declares the names of the built-in types.
     pub(super) fn predeclare(&mut self) {
         let language = self.language;
         let mut typedef = |name: &str, ty: Type, pointer_sized| {
-            self.names.set(self.cx.symbols.intern(name.as_bytes()), Binding::Typedef { ty, pointer_sized });
+            self.names.set(
+                self.cx.symbols.intern(name.as_bytes()),
+                Binding::Typedef { ty, pointer_sized },
+            );
         };
         for scalar in Scalar::ELEMENTS {
             if scalar == scalar.unsigned() {
                 typedef(scalar.name(), scalar.into(), false);
             }
-            if (scalar != Scalar::Half || language.half) && (scalar != Scalar::Double || language.double) {
+            if (scalar != Scalar::Half || language.half)
+                && (scalar != Scalar::Double || language.double)
+            {
                 for lanes in VECTOR_WIDTHS {
-                    typedef(&format!("{}{lanes}", scalar.name()), Type::number(scalar, lanes), false);
+                    typedef(
+                        &format!("{}{lanes}", scalar.name()),
+                        Type::number(scalar, lanes),
+                        false,
+                    );
                 }
             }
         }
         let atomics64 = language.version >= 200 && language.has("cl_khr_int64_extended_atomics");
-        for (name, signed) in
-            [("size_t", false), ("uintptr_t", false), ("ptrdiff_t", true), ("intptr_t", true)]
-        {
+        for (name, signed) in [
+            ("size_t", false),
+            ("uintptr_t", false),
+            ("ptrdiff_t", true),
+            ("intptr_t", true),
+        ] {
             typedef(name, Scalar::integer(8, signed).into(), true);
             if atomics64 {
-                typedef(&format!("atomic_{name}"), Kind::Atomic(Scalar::integer(8, signed)).into(), true);
+                typedef(
+                    &format!("atomic_{name}"),
+                    Kind::Atomic(Scalar::integer(8, signed)).into(),
+                    true,
+                );
             }
         }
         for (name, shape, depth) in Image::KINDS {
-            typedef(name, Kind::Image(Image { shape, depth, access: Access::Read }).into(), false);
+            typedef(
+                name,
+                Kind::Image(Image {
+                    shape,
+                    depth,
+                    access: Access::Read,
+                })
+                .into(),
+                false,
+            );
         }
         typedef("sampler_t", Kind::Sampler.into(), false);
-        let (pipes, enqueue) = (language.has("__opencl_c_pipes"), language.has("__opencl_c_device_enqueue"));
+        let (pipes, enqueue) = (
+            language.has("__opencl_c_pipes"),
+            language.has("__opencl_c_device_enqueue"),
+        );
         for (handle, offered) in [
             (Handle::Event, true),
             (Handle::Reservation, pipes),
@@ -196,9 +247,16 @@ impl Checker<'_> {
             ("atomic_flag", Scalar::Int, true),
             ("atomic_long", Scalar::Long, atomics64),
             ("atomic_ulong", Scalar::ULong, atomics64),
-            ("atomic_double", Scalar::Double, atomics64 && language.double),
+            (
+                "atomic_double",
+                Scalar::Double,
+                atomics64 && language.double,
+            ),
         ];
-        for (name, scalar, _) in atomics.into_iter().filter(|atomic| atomic.2 && language.version >= 200) {
+        for (name, scalar, _) in atomics
+            .into_iter()
+            .filter(|atomic| atomic.2 && language.version >= 200)
+        {
             typedef(name, Kind::Atomic(scalar).into(), false);
         }
     }

@@ -29,8 +29,18 @@ pub struct Declared {
 
 impl Checker<'_> {
     /// Brings a variable into scope, which happens before its initialiser is read.
-    pub fn declare_variable(&mut self, mut declared: Declared, initialized: bool) -> Result<Binding> {
-        let Declared { name, loc, ty, storage, .. } = declared;
+    pub fn declare_variable(
+        &mut self,
+        mut declared: Declared,
+        initialized: bool,
+    ) -> Result<Binding> {
+        let Declared {
+            name,
+            loc,
+            ty,
+            storage,
+            ..
+        } = declared;
         let lasting = self.function.is_none() || storage != Storage::None;
         let space = self.variable_space(&declared, lasting)?;
         declared.ty = ty.within(space);
@@ -43,10 +53,16 @@ impl Checker<'_> {
                 return self.fail(loc, "a 'local' variable cannot have an initializer");
             }
             Space::Constant if !initialized && storage != Storage::Extern => {
-                return self.fail(loc, "a variable in the constant address space must be initialized");
+                return self.fail(
+                    loc,
+                    "a variable in the constant address space must be initialized",
+                );
             }
             _ if initialized && storage == Storage::Extern && self.function.is_some() => {
-                return self.fail(loc, "an 'extern' variable in a function cannot have an initializer");
+                return self.fail(
+                    loc,
+                    "an 'extern' variable in a function cannot have an initializer",
+                );
             }
             _ => {}
         }
@@ -65,8 +81,12 @@ impl Checker<'_> {
 
     fn variable_space(&mut self, declared: &Declared, lasting: bool) -> Result<Space> {
         let Declared { ty, loc, .. } = *declared;
-        let in_kernel = self.function.is_some_and(|function| self.program[function].is_kernel);
-        let globals = self.language.has("__opencl_c_program_scope_global_variables");
+        let in_kernel = self
+            .function
+            .is_some_and(|function| self.program[function].is_kernel);
+        let globals = self
+            .language
+            .has("__opencl_c_program_scope_global_variables");
         let reason = match (self.program.types.base(ty).kind, ty.space) {
             (Kind::Image(_), _) => "an image can only be a parameter",
             (Kind::Pipe(..), _) => "a pipe can only be a parameter",
@@ -88,12 +108,16 @@ impl Checker<'_> {
             _ if lasting && globals => {
                 "a program-scope or static variable must be in global or constant memory"
             }
-            _ if lasting => "a program-scope or static variable must be in the constant address space",
+            _ if lasting => {
+                "a program-scope or static variable must be in the constant address space"
+            }
             (_, None | Some(Space::Private)) => return Ok(Space::Private),
             (_, Some(Space::Global | Space::Generic)) => {
                 "a function's variable cannot be in this address space"
             }
-            _ if !in_kernel => "only a kernel can declare a variable in the local or constant address space",
+            _ if !in_kernel => {
+                "only a kernel can declare a variable in the local or constant address space"
+            }
             _ if self.names.depth() > 1 => {
                 "a variable in the local or constant address space must be in the outermost scope of a kernel"
             }
@@ -104,14 +128,22 @@ impl Checker<'_> {
 
     pub fn check_object_size(&mut self, ty: Type, loc: Loc) -> Result<()> {
         if self.size_of(ty, loc)? > limits::OBJECT_BYTES {
-            return self
-                .fail(loc, format!("a variable cannot be larger than {} MiB", limits::OBJECT_BYTES >> 20));
+            return self.fail(
+                loc,
+                format!(
+                    "a variable cannot be larger than {} MiB",
+                    limits::OBJECT_BYTES >> 20
+                ),
+            );
         }
         Ok(())
     }
 
     fn alignment(&self, declared: &Declared) -> u32 {
-        self.program.types.alignment(declared.ty).max(declared.aligned.unwrap_or(1))
+        self.program
+            .types
+            .alignment(declared.ty)
+            .max(declared.aligned.unwrap_or(1))
     }
 
     pub(super) fn new_local(&mut self, declared: Declared) -> LocalId {
@@ -143,7 +175,13 @@ impl Checker<'_> {
 
     /// A variable that other declarations may also name.
     fn linked_variable(&mut self, declared: Declared, initialized: bool) -> Result<GlobalId> {
-        let Declared { name, loc, ty, storage, .. } = declared;
+        let Declared {
+            name,
+            loc,
+            ty,
+            storage,
+            ..
+        } = declared;
         let defines = initialized || storage != Storage::Extern;
         self.check_name(name, loc)?;
         let Some(&id) = self.linked.get(&name) else {
@@ -158,13 +196,21 @@ impl Checker<'_> {
         let old = &self.program[id];
         if !self.program.types.compatible(old.ty, ty) || old.ty.space != ty.space {
             let types = format!("{} vs {}", self.show(ty), self.show(old.ty));
-            return self
-                .fail(loc, format!("redefinition of {} with a different type ({types})", self.quote(name)));
+            return self.fail(
+                loc,
+                format!(
+                    "redefinition of {} with a different type ({types})",
+                    self.quote(name)
+                ),
+            );
         }
         if initialized && old.data.is_some() {
             return self.fail(loc, format!("redefinition of {}", self.quote(name)));
         }
-        let (alignment, complete) = (self.alignment(&declared), self.program.types.size(ty).is_some());
+        let (alignment, complete) = (
+            self.alignment(&declared),
+            self.program.types.size(ty).is_some(),
+        );
         let global = &mut self.program[id];
         global.defined |= defines;
         global.alignment = global.alignment.max(alignment);
@@ -174,7 +220,10 @@ impl Checker<'_> {
 
     pub(super) fn check_name(&mut self, name: Symbol, loc: Loc) -> Result<()> {
         if self.cx.symbols.bytes(name).len() > limits::NAME_BYTES {
-            return self.fail(loc, format!("this name is longer than {} bytes", limits::NAME_BYTES));
+            return self.fail(
+                loc,
+                format!("this name is longer than {} bytes", limits::NAME_BYTES),
+            );
         }
         Ok(())
     }
@@ -211,7 +260,8 @@ impl Checker<'_> {
                 self.program[id].data = Some(self.static_data(&initializer)?);
             }
             Binding::Local(id) => {
-                let fixed = (ty.has(Type::CONST) && ty.scalar().is_some()) || ty.kind == Kind::Sampler;
+                let fixed =
+                    (ty.has(Type::CONST) && ty.scalar().is_some()) || ty.kind == Kind::Sampler;
                 let constant = match initializer[..] {
                     [(_, value)] if fixed && !ty.has(Type::VOLATILE) => self.bits(value),
                     _ => None,
@@ -224,22 +274,38 @@ impl Checker<'_> {
         Ok(())
     }
 
-    pub fn compound_literal(&mut self, ty: Type, initializer: Initializer, loc: Loc) -> Result<ExprId> {
-        let mut declared = Declared { name: sym::EMPTY, loc, ty, storage: Storage::None, aligned: None };
-        let (variable, kind) =
-            if self.function.is_none() || self.in_static_initializer {
-                declared.ty =
-                    ty.within(ty.space.filter(|&space| space != Space::Private).unwrap_or(
-                        if self.language.generic_space { Space::Global } else { Space::Constant },
-                    ));
-                let id = self.new_global(declared);
-                (Binding::Global(id), ExprKind::Global(id))
-            } else if ty.space() == Space::Private {
-                let id = self.new_local(declared);
-                (Binding::Local(id), ExprKind::Literal(id))
-            } else {
-                return self.fail(loc, "a compound literal in a function cannot have an address space");
-            };
+    pub fn compound_literal(
+        &mut self,
+        ty: Type,
+        initializer: Initializer,
+        loc: Loc,
+    ) -> Result<ExprId> {
+        let mut declared = Declared {
+            name: sym::EMPTY,
+            loc,
+            ty,
+            storage: Storage::None,
+            aligned: None,
+        };
+        let (variable, kind) = if self.function.is_none() || self.in_static_initializer {
+            declared.ty = ty.within(ty.space.filter(|&space| space != Space::Private).unwrap_or(
+                if self.language.generic_space {
+                    Space::Global
+                } else {
+                    Space::Constant
+                },
+            ));
+            let id = self.new_global(declared);
+            (Binding::Global(id), ExprKind::Global(id))
+        } else if ty.space() == Space::Private {
+            let id = self.new_local(declared);
+            (Binding::Local(id), ExprKind::Literal(id))
+        } else {
+            return self.fail(
+                loc,
+                "a compound literal in a function cannot have an address space",
+            );
+        };
         let ty = self.variable_type(variable);
         self.initialize(variable, ty, initializer, loc)?;
         Ok(self.add_place(kind, ty, loc, true))
@@ -248,7 +314,10 @@ impl Checker<'_> {
     /// `bytes` lacks the final zero.
     pub fn string(&mut self, bytes: Vec<u8>, loc: Loc) -> ExprId {
         let character = Type::from(Scalar::Char).within(Space::Constant);
-        let ty = self.program.types.array(character, Some(bytes.len() as u64 + 1));
+        let ty = self
+            .program
+            .types
+            .array(character, Some(bytes.len() as u64 + 1));
         let id = self.strings.get(&bytes).copied().unwrap_or_else(|| {
             let id = self.new_global(Declared {
                 name: sym::EMPTY,
@@ -258,7 +327,10 @@ impl Checker<'_> {
                 aligned: None,
             });
             self.program[id].is_string = true;
-            self.program[id].data = Some(Data { bytes: bytes.clone(), addresses: Vec::new() });
+            self.program[id].data = Some(Data {
+                bytes: bytes.clone(),
+                addresses: Vec::new(),
+            });
             self.strings.insert(bytes, id);
             id
         });
@@ -267,8 +339,14 @@ impl Checker<'_> {
 
     /// The bytes of a string literal, without the final zero.
     pub fn string_bytes(&self, expr: ExprId) -> Option<&[u8]> {
-        let ExprKind::Global(id) = self.program[expr].kind else { return None };
-        self.program[id].data.as_ref().filter(|_| self.program[id].is_string).map(|data| &data.bytes[..])
+        let ExprKind::Global(id) = self.program[expr].kind else {
+            return None;
+        };
+        self.program[id]
+            .data
+            .as_ref()
+            .filter(|_| self.program[id].is_string)
+            .map(|data| &data.bytes[..])
     }
 
     /// An expression that keeps `value` and gives it, and one that gives it again.
@@ -277,10 +355,18 @@ impl Checker<'_> {
         if ty.is_void() {
             return (value, value);
         }
-        let id =
-            self.new_local(Declared { name: sym::EMPTY, loc, ty, storage: Storage::None, aligned: None });
+        let id = self.new_local(Declared {
+            name: sym::EMPTY,
+            loc,
+            ty,
+            storage: Storage::None,
+            aligned: None,
+        });
         self.program[id].needs_memory = true;
         let place = self.add_place(ExprKind::Local(id), self.program[id].ty, loc, true);
-        (self.add(ExprKind::Assign(place, value), ty, loc), self.add(ExprKind::Load(place), ty, loc))
+        (
+            self.add(ExprKind::Assign(place, value), ty, loc),
+            self.add(ExprKind::Load(place), ty, loc),
+        )
     }
 }

@@ -47,16 +47,24 @@ impl Emitter<'_> {
     /// Translates an operand, adding `extra` bits. It is a constant if the operand is.
     fn translate(&mut self, operand: ExprId, table: &Translation, extra: u32) -> Id {
         if let ExprKind::Constant(bits) = self.program[operand].kind {
-            return self
-                .module
-                .word(table.iter().find(|(from, _)| *from == bits).unwrap_or(&table[0]).1 | extra);
+            return self.module.word(
+                table
+                    .iter()
+                    .find(|(from, _)| *from == bits)
+                    .unwrap_or(&table[0])
+                    .1
+                    | extra,
+            );
         }
         let value = self.value(operand);
-        table[1..].iter().fold(self.module.word(table[0].1 | extra), |otherwise, &(from, to)| {
-            let [from, to] = [from as u32, to | extra].map(|word| self.module.word(word));
-            let matches = self.typed(Op::IEqual, Type::BOOL, &[value, from]);
-            self.typed(Op::Select, Type::UINT, &[matches, to, otherwise])
-        })
+        table[1..].iter().fold(
+            self.module.word(table[0].1 | extra),
+            |otherwise, &(from, to)| {
+                let [from, to] = [from as u32, to | extra].map(|word| self.module.word(word));
+                let matches = self.typed(Op::IEqual, Type::BOOL, &[value, from]);
+                self.typed(Op::Select, Type::UINT, &[matches, to, otherwise])
+            },
+        )
     }
 
     fn scope(&mut self, operand: Option<&ExprId>, default: Scope) -> Id {
@@ -73,28 +81,54 @@ impl Emitter<'_> {
                 self.module.word(0)
             }
             Some(&operand) => self.translate(operand, ORDERS, LOCAL | GLOBAL),
-            None => self.module.word(Semantics::SEQUENTIALLY_CONSISTENT.bits() | LOCAL | GLOBAL),
+            None => self
+                .module
+                .word(Semantics::SEQUENTIALLY_CONSISTENT.bits() | LOCAL | GLOBAL),
         }
     }
 
     pub(super) fn fence(&mut self, builtin: Builtin, arguments: &[ExprId]) -> Id {
-        let (semantics, scope) = match (builtin, arguments.get(1).map(|&order| self.program[order].kind)) {
-            (Builtin::Fence(order), _) => (self.translate(arguments[0], FENCES, order.bits()), None),
-            (Builtin::Barrier(_), _) => {
-                (self.translate(arguments[0], FENCES, Semantics::ACQUIRE_RELEASE.bits()), arguments.get(1))
+        let (semantics, scope) = match (
+            builtin,
+            arguments.get(1).map(|&order| self.program[order].kind),
+        ) {
+            (Builtin::Fence(order), _) => {
+                (self.translate(arguments[0], FENCES, order.bits()), None)
             }
+            (Builtin::Barrier(_), _) => (
+                self.translate(arguments[0], FENCES, Semantics::ACQUIRE_RELEASE.bits()),
+                arguments.get(1),
+            ),
             (_, Some(ExprKind::Constant(bits))) => {
-                let order = ORDERS.iter().find(|(from, _)| *from == bits).map_or(0, |(_, order)| *order);
-                (self.translate(arguments[0], FENCES, order), arguments.get(2))
+                let order = ORDERS
+                    .iter()
+                    .find(|(from, _)| *from == bits)
+                    .map_or(0, |(_, order)| *order);
+                (
+                    self.translate(arguments[0], FENCES, order),
+                    arguments.get(2),
+                )
             }
             _ => {
-                let parts =
-                    [self.translate(arguments[0], FENCES, 0), self.translate(arguments[1], ORDERS, 0)];
-                (self.typed(Op::BitwiseOr, Type::UINT, &parts), arguments.get(2))
+                let parts = [
+                    self.translate(arguments[0], FENCES, 0),
+                    self.translate(arguments[1], ORDERS, 0),
+                ];
+                (
+                    self.typed(Op::BitwiseOr, Type::UINT, &parts),
+                    arguments.get(2),
+                )
             }
         };
-        let execution = if let Builtin::Barrier(scope) = builtin { scope } else { Scope::Workgroup };
-        let (scope, group) = (self.scope(scope, execution), self.module.word(execution as u32));
+        let execution = if let Builtin::Barrier(scope) = builtin {
+            scope
+        } else {
+            Scope::Workgroup
+        };
+        let (scope, group) = (
+            self.scope(scope, execution),
+            self.module.word(execution as u32),
+        );
         match builtin {
             Builtin::Barrier(_) => self.effect(Op::ControlBarrier, &[group, scope, semantics]),
             _ => self.effect(Op::MemoryBarrier, &[scope, semantics]),
@@ -104,7 +138,11 @@ impl Emitter<'_> {
 
     /// The pointer to an atomic object, and the object's type.
     fn object(&mut self, pointer: ExprId) -> (Id, Type) {
-        let ty = self.program.types.pointee(self.program[pointer].ty).unwrap_or(Type::VOID);
+        let ty = self
+            .program
+            .types
+            .pointee(self.program[pointer].ty)
+            .unwrap_or(Type::VOID);
         if ty.element().bytes() == 8 {
             self.module.require(Capability::Int64Atomics);
         }
@@ -119,18 +157,27 @@ impl Emitter<'_> {
         ty: Type,
     ) -> Id {
         let (pointer, object) = self.object(arguments[0]);
-        let op = if object.element().is_signed() { signed } else { unsigned };
+        let op = if object.element().is_signed() {
+            signed
+        } else {
+            unsigned
+        };
         let count = match op {
             Op::AtomicLoad | Op::AtomicIIncrement | Op::AtomicIDecrement => 0,
             Op::AtomicCompareExchange => 2,
             _ => 1,
         };
-        let (mut values, ordering) = (self.values(&arguments[1..][..count]), &arguments[1 + count..]);
+        let (mut values, ordering) = (
+            self.values(&arguments[1..][..count]),
+            &arguments[1 + count..],
+        );
         if negates {
             values[0] = self.typed(Op::FNegate, ty, &values);
         }
         match (op, object.element()) {
-            (Op::AtomicFAddEXT, Scalar::Float) => self.module.require(Capability::AtomicFloat32AddEXT),
+            (Op::AtomicFAddEXT, Scalar::Float) => {
+                self.module.require(Capability::AtomicFloat32AddEXT)
+            }
             (Op::AtomicFAddEXT, _) => self.module.require(Capability::AtomicFloat64AddEXT),
             (Op::AtomicFMinEXT | Op::AtomicFMaxEXT, Scalar::Float) => {
                 self.module.require(Capability::AtomicFloat32MinMaxEXT)
@@ -141,8 +188,13 @@ impl Emitter<'_> {
             _ => {}
         }
         let (semantics, scope) = match object.kind {
-            Kind::Atomic(_) => (self.order(ordering.first()), self.scope(ordering.get(1), Scope::Device)),
-            _ if object.space() == Space::Local => (self.module.word(0), self.scope(None, Scope::Workgroup)),
+            Kind::Atomic(_) => (
+                self.order(ordering.first()),
+                self.scope(ordering.get(1), Scope::Device),
+            ),
+            _ if object.space() == Space::Local => {
+                (self.module.word(0), self.scope(None, Scope::Workgroup))
+            }
             _ => (self.module.word(0), self.scope(None, Scope::Device)),
         };
         let mut operands = SmallVec::<[Id; 8]>::from_slice(&[pointer, scope, semantics]);
@@ -158,21 +210,40 @@ impl Emitter<'_> {
     /// C11's form, which compares bits and on failure writes what it found to `*expected`.
     pub(super) fn compare_exchange(&mut self, arguments: &[ExprId]) -> Id {
         let (mut pointer, object) = self.object(arguments[0]);
-        let (number, bits) = (Type::from(object.element()), Type::from(Scalar::unsigned(object.element())));
-        let expected_type = self.program.types.pointee(self.program[arguments[1]].ty).unwrap_or(number);
-        let expected =
-            Place::Memory(Memory::new(self.value(arguments[1]), expected_type, object.element().bytes()));
+        let (number, bits) = (
+            Type::from(object.element()),
+            Type::from(Scalar::unsigned(object.element())),
+        );
+        let expected_type = self
+            .program
+            .types
+            .pointee(self.program[arguments[1]].ty)
+            .unwrap_or(number);
+        let expected = Place::Memory(Memory::new(
+            self.value(arguments[1]),
+            expected_type,
+            object.element().bytes(),
+        ));
         let desired = self.value(arguments[2]);
         let [success, failure] = [3, 4].map(|at| self.order(arguments.get(at)));
-        let (scope, wanted) = (self.scope(arguments.get(5), Scope::Device), self.load(expected));
+        let (scope, wanted) = (
+            self.scope(arguments.get(5), Scope::Device),
+            self.load(expected),
+        );
         if object.element().is_float() {
             pointer = self.recast(pointer, bits.inside(object));
         }
-        let [desired, wanted] = [desired, wanted].map(|value| self.reinterpret(value, number, bits));
-        let found =
-            self.typed(Op::AtomicCompareExchange, bits, &[pointer, scope, success, failure, desired, wanted]);
-        let (equal, [report, exit]) =
-            (self.typed(Op::IEqual, Type::BOOL, &[found, wanted]), [(); 2].map(|()| self.new_block()));
+        let [desired, wanted] =
+            [desired, wanted].map(|value| self.reinterpret(value, number, bits));
+        let found = self.typed(
+            Op::AtomicCompareExchange,
+            bits,
+            &[pointer, scope, success, failure, desired, wanted],
+        );
+        let (equal, [report, exit]) = (
+            self.typed(Op::IEqual, Type::BOOL, &[found, wanted]),
+            [(); 2].map(|()| self.new_block()),
+        );
         self.branch(equal, exit, report);
         self.enter(report);
         let found = self.reinterpret(found, bits, number);
@@ -186,14 +257,24 @@ impl Emitter<'_> {
         let (pointer, object) = self.object(arguments[0]);
         if let Builtin::AtomicInit = builtin {
             let value = self.value(arguments[1]);
-            self.store(Place::Memory(Memory::new(pointer, object, object.element().bytes())), value);
+            self.store(
+                Place::Memory(Memory::new(pointer, object, object.element().bytes())),
+                value,
+            );
             return 0;
         }
-        let (semantics, scope) = (self.order(arguments.get(1)), self.scope(arguments.get(2), Scope::Device));
+        let (semantics, scope) = (
+            self.order(arguments.get(1)),
+            self.scope(arguments.get(2), Scope::Device),
+        );
         if let Builtin::FlagClear = builtin {
             self.effect(Op::AtomicFlagClear, &[pointer, scope, semantics]);
             return 0;
         }
-        self.typed(Op::AtomicFlagTestAndSet, Type::BOOL, &[pointer, scope, semantics])
+        self.typed(
+            Op::AtomicFlagTestAndSet,
+            Type::BOOL,
+            &[pointer, scope, semantics],
+        )
     }
 }

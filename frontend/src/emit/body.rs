@@ -81,7 +81,10 @@ impl Body {
 
 impl Emitter<'_> {
     pub(super) fn new_block(&mut self) -> Block {
-        self.body.blocks.push(Contents { label: self.module.id(), ..Contents::default() });
+        self.body.blocks.push(Contents {
+            label: self.module.id(),
+            ..Contents::default()
+        });
         Block(self.body.blocks.len() as u32 - 1)
     }
 
@@ -98,7 +101,11 @@ impl Emitter<'_> {
 
     /// Decorates a result of the current block.
     pub(super) fn decorate(&mut self, id: Id, decoration: Decoration, operands: &[u32]) {
-        push(&mut self.body.here().decorations, Op::Decorate, &[&[id, decoration as u32], operands]);
+        push(
+            &mut self.body.here().decorations,
+            Op::Decorate,
+            &[&[id, decoration as u32], operands],
+        );
     }
 
     /// Ends the current block. Another must be entered before anything more is written.
@@ -114,7 +121,11 @@ impl Emitter<'_> {
     }
 
     pub(super) fn branch(&mut self, test: Id, yes: Block, no: Block) {
-        self.terminate(Op::BranchConditional, &[test, self.body.label(yes), self.body.label(no)], &[yes, no]);
+        self.terminate(
+            Op::BranchConditional,
+            &[test, self.body.label(yes), self.body.label(no)],
+            &[yes, no],
+        );
     }
 
     pub(super) fn enter(&mut self, block: Block) {
@@ -150,15 +161,20 @@ impl Emitter<'_> {
             }
             if let Some((ty, id, incoming)) = block.phi {
                 let live = incoming.iter().filter(|(_, from)| reached[from.0 as usize]);
-                let pairs: SmallVec<[u32; 4]> =
-                    live.flat_map(|&(value, from)| [value, body.label(from)]).collect();
+                let pairs: SmallVec<[u32; 4]> = live
+                    .flat_map(|&(value, from)| [value, body.label(from)])
+                    .collect();
                 push(out, Op::Phi, &[&[ty, id], &pairs]);
             }
             out.extend(&block.words);
             self.module.decorations.extend(&block.decorations);
             calls.extend(&block.calls);
         }
-        for (block, _) in body.blocks.iter().zip(reached).filter(|(block, reached)| block.pinned && !reached)
+        for (block, _) in body
+            .blocks
+            .iter()
+            .zip(reached)
+            .filter(|(block, reached)| block.pinned && !reached)
         {
             push(out, Op::Label, &[&[block.label]]);
             push(out, Op::Unreachable, &[]);

@@ -71,8 +71,11 @@ impl Builder {
 
     /// A type, or with `ty` a constant. Equal operands give the same id.
     pub fn intern(&mut self, op: Op, ty: Option<Id>, operands: &[u32]) -> Id {
-        let key: SmallVec<[u32; 4]> =
-            [op as u32].into_iter().chain(ty).chain(operands.iter().copied()).collect();
+        let key: SmallVec<[u32; 4]> = [op as u32]
+            .into_iter()
+            .chain(ty)
+            .chain(operands.iter().copied())
+            .collect();
         if let Some(&id) = self.made.get(&key) {
             return id;
         }
@@ -88,7 +91,11 @@ impl Builder {
     }
 
     pub fn decorate(&mut self, id: Id, decoration: Decoration, operands: &[u32]) {
-        push(&mut self.decorations, Op::Decorate, &[&[id, decoration as u32], operands]);
+        push(
+            &mut self.decorations,
+            Op::Decorate,
+            &[&[id, decoration as u32], operands],
+        );
     }
 
     pub fn name(&mut self, id: Id, name: &str) {
@@ -99,7 +106,11 @@ impl Builder {
 
     pub fn link(&mut self, id: Id, name: &str, linkage: LinkageType) {
         self.require(Capability::Linkage);
-        self.decorate(id, Decoration::LinkageAttributes, &[&string(name)[..], &[linkage as u32]].concat());
+        self.decorate(
+            id,
+            Decoration::LinkageAttributes,
+            &[&string(name)[..], &[linkage as u32]].concat(),
+        );
     }
 
     pub fn number(&mut self, scalar: Scalar, lanes: u8) -> Id {
@@ -153,11 +164,21 @@ impl Builder {
                 let lane = self.constant(scalar, 1, bits);
                 self.intern(Op::ConstantComposite, ty, &[lane; 16][..lanes.into()])
             }
-            _ if scalar == Scalar::Bool => {
-                self.intern(if bits != 0 { Op::ConstantTrue } else { Op::ConstantFalse }, ty, &[])
-            }
+            _ if scalar == Scalar::Bool => self.intern(
+                if bits != 0 {
+                    Op::ConstantTrue
+                } else {
+                    Op::ConstantFalse
+                },
+                ty,
+                &[],
+            ),
             8 => self.intern(Op::Constant, ty, &[bits as u32, (bits >> 32) as u32]),
-            _ => self.intern(Op::Constant, ty, &[bits as u32 & u32::MAX >> (32 - scalar.bits())]),
+            _ => self.intern(
+                Op::Constant,
+                ty,
+                &[bits as u32 & u32::MAX >> (32 - scalar.bits())],
+            ),
         }
     }
 
@@ -175,8 +196,9 @@ impl Builder {
 
     pub fn finish(mut self) -> Vec<u32> {
         let mut words = vec![spirv::MAGIC_NUMBER, VERSION, 0, self.id(), 0];
-        self.capabilities
-            .extend([Capability::Addresses, Capability::Kernel, Capability::Int64].map(|c| c as u32));
+        self.capabilities.extend(
+            [Capability::Addresses, Capability::Kernel, Capability::Int64].map(|c| c as u32),
+        );
         if self.entry_points.is_empty() {
             self.require(Capability::Linkage);
         }
@@ -188,12 +210,33 @@ impl Builder {
             .iter()
             .filter_map(|&number| tuff_abi::il_extension(Capability::from_u32(number)?))
             .collect();
-        extensions.into_iter().for_each(|name| push(&mut words, Op::Extension, &[&string(name)]));
-        push(&mut words, Op::ExtInstImport, &[&[STD], &string("OpenCL.std")]);
-        let model = [spirv::AddressingModel::Physical64 as u32, spirv::MemoryModel::OpenCL as u32];
+        extensions
+            .into_iter()
+            .for_each(|name| push(&mut words, Op::Extension, &[&string(name)]));
+        push(
+            &mut words,
+            Op::ExtInstImport,
+            &[&[STD], &string("OpenCL.std")],
+        );
+        let model = [
+            spirv::AddressingModel::Physical64 as u32,
+            spirv::MemoryModel::OpenCL as u32,
+        ];
         push(&mut words, Op::MemoryModel, &[&model]);
-        let preamble =
-            [words, self.entry_points, self.execution_modes, self.strings, self.names, self.decorations];
-        [preamble.concat(), self.globals, self.declarations, self.definitions].concat()
+        let preamble = [
+            words,
+            self.entry_points,
+            self.execution_modes,
+            self.strings,
+            self.names,
+            self.decorations,
+        ];
+        [
+            preamble.concat(),
+            self.globals,
+            self.declarations,
+            self.definitions,
+        ]
+        .concat()
     }
 }

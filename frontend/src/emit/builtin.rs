@@ -11,24 +11,40 @@ use spirv::{BuiltIn, CLOp, Capability, Op, Scope};
 
 impl Emitter<'_> {
     pub(super) fn std(&mut self, instruction: CLOp, ty: Type, operands: &[Id]) -> Id {
-        let all: SmallVec<[u32; 8]> = [STD, instruction as u32].iter().chain(operands).copied().collect();
+        let all: SmallVec<[u32; 8]> = [STD, instruction as u32]
+            .iter()
+            .chain(operands)
+            .copied()
+            .collect();
         self.typed(Op::ExtInst, ty, &all)
     }
 
     pub(super) fn builtin(&mut self, builtin: Builtin, arguments: &[ExprId], ty: Type) -> Id {
-        let first = arguments.first().map_or(Type::VOID, |&first| self.program[first].ty);
+        let first = arguments
+            .first()
+            .map_or(Type::VOID, |&first| self.program[first].ty);
         match builtin {
             Builtin::Std(instruction) => self.lanewise(instruction, arguments, ty),
-            Builtin::Integer(signed, unsigned) => {
-                self.lanewise(if first.element().is_signed() { signed } else { unsigned }, arguments, ty)
-            }
+            Builtin::Integer(signed, unsigned) => self.lanewise(
+                if first.element().is_signed() {
+                    signed
+                } else {
+                    unsigned
+                },
+                arguments,
+                ty,
+            ),
             Builtin::Test(op) => {
                 let operands = self.values(arguments);
                 self.relation(op, &operands, ty)
             }
             Builtin::Reduce(op) => {
                 let lanes = self.top_bits(arguments[0]);
-                let truth = if first.is_vector() { self.typed(op, Type::BOOL, &[lanes]) } else { lanes };
+                let truth = if first.is_vector() {
+                    self.typed(op, Type::BOOL, &[lanes])
+                } else {
+                    lanes
+                };
                 self.convert(truth, Type::BOOL, ty)
             }
             Builtin::Core(op) => {
@@ -52,7 +68,10 @@ impl Emitter<'_> {
                     );
                 }
                 // SPIR-V's bits for local and global memory are OpenCL C's, a byte higher.
-                let operands = [self.typed(Op::GenericPtrMemSemantics, ty, &[pointer]), self.module.word(8)];
+                let operands = [
+                    self.typed(Op::GenericPtrMemSemantics, ty, &[pointer]),
+                    self.module.word(8),
+                ];
                 self.typed(Op::ShiftRightLogical, ty, &operands)
             }
             Builtin::Clock(scope) => {
@@ -76,7 +95,11 @@ impl Emitter<'_> {
             }
             Builtin::Dot => {
                 let operands = self.values(arguments);
-                self.typed(if first.is_vector() { Op::Dot } else { Op::FMul }, ty, &operands)
+                self.typed(
+                    if first.is_vector() { Op::Dot } else { Op::FMul },
+                    ty,
+                    &operands,
+                )
             }
             Builtin::VectorLoad(instruction) => {
                 let mut operands = self.values(arguments);
@@ -109,7 +132,10 @@ impl Emitter<'_> {
                 self.typed(Op::GroupAsyncCopy, ty, &operands)
             }
             Builtin::WaitEvents => {
-                let (operands, scope) = (self.values(arguments), self.module.word(Scope::Workgroup as u32));
+                let (operands, scope) = (
+                    self.values(arguments),
+                    self.module.word(Scope::Workgroup as u32),
+                );
                 self.effect(Op::GroupWaitEvents, &[scope, operands[0], operands[1]]);
                 0
             }
@@ -121,8 +147,10 @@ impl Emitter<'_> {
                 operands[0]
             }
             Builtin::Fill => {
-                let (operands, byte) =
-                    (self.values(arguments), self.program.types.pointee(first).unwrap_or(Type::VOID));
+                let (operands, byte) = (
+                    self.values(arguments),
+                    self.program.types.pointee(first).unwrap_or(Type::VOID),
+                );
                 self.fill(
                     Memory::new(operands[0], Type::from(Scalar::UChar).inside(byte), 1),
                     operands[2],
@@ -130,8 +158,12 @@ impl Emitter<'_> {
                 );
                 operands[0]
             }
-            Builtin::Barrier(_) | Builtin::Fence(_) | Builtin::AtomicFence => self.fence(builtin, arguments),
-            Builtin::Atomic(signed, unsigned) => self.atomic([signed, unsigned], false, arguments, ty),
+            Builtin::Barrier(_) | Builtin::Fence(_) | Builtin::AtomicFence => {
+                self.fence(builtin, arguments)
+            }
+            Builtin::Atomic(signed, unsigned) => {
+                self.atomic([signed, unsigned], false, arguments, ty)
+            }
             Builtin::AtomicSubtract => self.atomic([Op::AtomicFAddEXT; 2], true, arguments, ty),
             Builtin::AtomicCompareExchange => self.compare_exchange(arguments),
             Builtin::AtomicInit | Builtin::FlagTestAndSet | Builtin::FlagClear => {
@@ -168,7 +200,11 @@ impl Emitter<'_> {
     fn lanewise(&mut self, instruction: CLOp, arguments: &[ExprId], ty: Type) -> Id {
         let mut operands = self.values(arguments);
         for (operand, &argument) in operands.iter_mut().zip(arguments) {
-            if let Some(scalar) = self.program[argument].ty.scalar().filter(|_| ty.is_vector()) {
+            if let Some(scalar) = self.program[argument]
+                .ty
+                .scalar()
+                .filter(|_| ty.is_vector())
+            {
                 *operand = self.splat(*operand, Type::number(scalar, ty.lanes()));
             }
         }
@@ -177,16 +213,23 @@ impl Emitter<'_> {
 
     /// One component of a work-item variable, or `beyond` for a dimension past the third.
     fn dimension(&mut self, variable: BuiltIn, dimension: ExprId, beyond: u8) -> Id {
-        let (sizes, beyond) = (self.module.number(Scalar::ULong, 3), self.module.size(beyond.into()));
+        let (sizes, beyond) = (
+            self.module.number(Scalar::ULong, 3),
+            self.module.size(beyond.into()),
+        );
         let all = self.input(variable, sizes);
         match self.program[dimension].kind {
-            ExprKind::Constant(at @ 0..3) => self.typed(Op::CompositeExtract, Type::SIZE, &[all, at as u32]),
+            ExprKind::Constant(at @ 0..3) => {
+                self.typed(Op::CompositeExtract, Type::SIZE, &[all, at as u32])
+            }
             ExprKind::Constant(_) => beyond,
             _ => {
                 let dimension = self.value(dimension);
                 (0..3).fold(beyond, |otherwise, at| {
-                    let (component, index) =
-                        (self.typed(Op::CompositeExtract, Type::SIZE, &[all, at]), self.module.word(at));
+                    let (component, index) = (
+                        self.typed(Op::CompositeExtract, Type::SIZE, &[all, at]),
+                        self.module.word(at),
+                    );
                     let named = self.typed(Op::IEqual, Type::BOOL, &[dimension, index]);
                     self.typed(Op::Select, Type::SIZE, &[named, component, otherwise])
                 })

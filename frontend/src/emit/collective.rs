@@ -8,10 +8,21 @@ use crate::types::{Scalar, Type};
 use spirv::{Op, Scope};
 
 impl Emitter<'_> {
-    pub(super) fn collective(&mut self, collective: &Collective, arguments: &[ExprId], ty: Type) -> Id {
+    pub(super) fn collective(
+        &mut self,
+        collective: &Collective,
+        arguments: &[ExprId],
+        ty: Type,
+    ) -> Id {
         self.module.require(collective.capability);
-        let element = arguments.first().map_or(Scalar::Int, |&first| self.program[first].ty.element());
-        let op = collective.ops[if element.is_float() { 2 } else { usize::from(!element.is_signed()) }];
+        let element = arguments
+            .first()
+            .map_or(Scalar::Int, |&first| self.program[first].ty.element());
+        let op = collective.ops[if element.is_float() {
+            2
+        } else {
+            usize::from(!element.is_signed())
+        }];
         let mut operands = self.values(arguments);
         if collective.takes_truth {
             let zero = self.constant(0, Type::INT);
@@ -31,6 +42,10 @@ impl Emitter<'_> {
                 .into_iter()
                 .chain(collective.mode.map(|mode| mode as u32)),
         );
-        if collective.gives_truth { self.relation(op, &operands, ty) } else { self.typed(op, ty, &operands) }
+        if collective.gives_truth {
+            self.relation(op, &operands, ty)
+        } else {
+            self.typed(op, ty, &operands)
+        }
     }
 }

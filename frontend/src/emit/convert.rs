@@ -8,7 +8,10 @@ use spirv::{Decoration, FPRoundingMode, Op};
 impl Emitter<'_> {
     /// A conversion to `bool` is a comparison, and never comes here.
     pub(super) fn convert(&mut self, value: Id, from: Type, to: Type) -> Id {
-        match (self.program.types.pointee(from), self.program.types.pointee(to)) {
+        match (
+            self.program.types.pointee(from),
+            self.program.types.pointee(to),
+        ) {
             (Some(old), Some(new)) => self.convert_pointer(value, old, new),
             (Some(_), None) => {
                 let address = self.typed(Op::ConvertPtrToU, Type::SIZE, &[value]);
@@ -19,7 +22,8 @@ impl Emitter<'_> {
                 self.typed(Op::ConvertUToPtr, to, &[address])
             }
             _ if from.element() == Scalar::Bool => {
-                let [yes, no] = [crate::check::one(to.element()), 0].map(|bits| self.constant(bits, to));
+                let [yes, no] =
+                    [crate::check::one(to.element()), 0].map(|bits| self.constant(bits, to));
                 self.typed(Op::Select, to, &[value, yes, no])
             }
             _ => self.convert_number(value, from.element(), to, false, None),
@@ -35,7 +39,11 @@ impl Emitter<'_> {
         }
         let ty = self.pointer_to(new);
         self.op(
-            if new.space() == Space::Generic { Op::PtrCastToGeneric } else { Op::GenericCastToPtr },
+            if new.space() == Space::Generic {
+                Op::PtrCastToGeneric
+            } else {
+                Op::GenericCastToPtr
+            },
             ty,
             &[pointer],
         )
@@ -54,14 +62,40 @@ impl Emitter<'_> {
         let (op, saturates, rounds) = match (from.is_float(), to.is_float()) {
             _ if from == to => return value,
             (true, true) => (Op::FConvert, false, !widens),
-            (true, false) => (if to.is_signed() { Op::ConvertFToS } else { Op::ConvertFToU }, saturate, true),
-            (false, true) => (if from.is_signed() { Op::ConvertSToF } else { Op::ConvertUToF }, false, true),
-            _ if saturate && from.is_signed() && !to.is_signed() => (Op::SatConvertSToU, false, false),
+            (true, false) => (
+                if to.is_signed() {
+                    Op::ConvertFToS
+                } else {
+                    Op::ConvertFToU
+                },
+                saturate,
+                true,
+            ),
+            (false, true) => (
+                if from.is_signed() {
+                    Op::ConvertSToF
+                } else {
+                    Op::ConvertUToF
+                },
+                false,
+                true,
+            ),
+            _ if saturate && from.is_signed() && !to.is_signed() => {
+                (Op::SatConvertSToU, false, false)
+            }
             _ if saturate && !from.is_signed() && to.is_signed() && !widens => {
                 (Op::SatConvertUToS, false, false)
             }
             _ if from.bytes() == to.bytes() => return value,
-            _ => (if from.is_signed() { Op::SConvert } else { Op::UConvert }, saturate && !widens, false),
+            _ => (
+                if from.is_signed() {
+                    Op::SConvert
+                } else {
+                    Op::UConvert
+                },
+                saturate && !widens,
+                false,
+            ),
         };
         let result = self.typed(op, ty, &[value]);
         if saturates {
@@ -90,6 +124,10 @@ impl Emitter<'_> {
         if self.value_type(padded(from)) != self.value_type(padded(to)) {
             value = self.typed(Op::Bitcast, padded(to), &[value]);
         }
-        if to.lanes() == 3 { self.typed(Op::VectorShuffle, to, &[value, value, 0, 1, 2]) } else { value }
+        if to.lanes() == 3 {
+            self.typed(Op::VectorShuffle, to, &[value, value, 0, 1, 2])
+        } else {
+            value
+        }
     }
 }

@@ -26,7 +26,10 @@ impl Emitter<'_> {
     }
 
     pub(super) fn values(&mut self, operands: &[ExprId]) -> SmallVec<[Id; 8]> {
-        operands.iter().map(|&operand| self.value(operand)).collect()
+        operands
+            .iter()
+            .map(|&operand| self.value(operand))
+            .collect()
     }
 
     fn evaluate(&mut self, expr: &Expr) -> Id {
@@ -44,8 +47,12 @@ impl Emitter<'_> {
             ExprKind::Address(place) => self.address(place, ty),
             ExprKind::Convert(operand) => self.unary(operand, ty, Self::convert),
             ExprKind::Reinterpret(operand) => self.unary(operand, ty, Self::reinterpret),
-            ExprKind::Splat(operand) => self.unary(operand, ty, |this, value, _, ty| this.splat(value, ty)),
-            ExprKind::Negate(operand) => self.unary(operand, ty, |this, value, _, ty| this.negate(value, ty)),
+            ExprKind::Splat(operand) => {
+                self.unary(operand, ty, |this, value, _, ty| this.splat(value, ty))
+            }
+            ExprKind::Negate(operand) => {
+                self.unary(operand, ty, |this, value, _, ty| this.negate(value, ty))
+            }
             ExprKind::Vector(parts) => self.apply(Op::CompositeConstruct, &program[parts], ty),
             ExprKind::Complement(operand) => self.apply(Op::Not, &[operand], ty),
             ExprKind::Not(operand) => self.apply(Op::LogicalNot, &[operand], ty),
@@ -69,13 +76,19 @@ impl Emitter<'_> {
                 self.store(place, value);
                 value
             }
-            ExprKind::Update { target, value, postfix } => self.update(target, value, postfix),
+            ExprKind::Update {
+                target,
+                value,
+                postfix,
+            } => self.update(target, value, postfix),
             ExprKind::Current => {
                 let last = self.updates.len() - 1;
                 self.updates[last].1 = self.load(self.updates[last].0);
                 self.updates[last].1
             }
-            ExprKind::Call(function, arguments) => self.call(function, &program[arguments], None, expr.loc),
+            ExprKind::Call(function, arguments) => {
+                self.call(function, &program[arguments], None, expr.loc)
+            }
             ExprKind::Builtin(builtin, arguments) => self.builtin(builtin, &program[arguments], ty),
             ExprKind::Closure(..) => 0,
             ExprKind::Block(block, value) => {
@@ -96,7 +109,12 @@ impl Emitter<'_> {
         self.typed(op, ty, &operands)
     }
 
-    fn unary(&mut self, operand: ExprId, ty: Type, operation: fn(&mut Self, Id, Type, Type) -> Id) -> Id {
+    fn unary(
+        &mut self,
+        operand: ExprId,
+        ty: Type,
+        operation: fn(&mut Self, Id, Type, Type) -> Id,
+    ) -> Id {
         let value = self.value(operand);
         operation(self, value, self.program[operand].ty, ty)
     }
@@ -105,12 +123,21 @@ impl Emitter<'_> {
     pub(super) fn constant(&mut self, bits: u64, ty: Type) -> Id {
         let id = self.value_type(ty);
         match ty.kind {
-            Kind::Number(..) | Kind::Atomic(_) => self.module.constant(ty.element(), ty.lanes(), bits),
+            Kind::Number(..) | Kind::Atomic(_) => {
+                self.module.constant(ty.element(), ty.lanes(), bits)
+            }
             Kind::Sampler => {
                 self.module.require(Capability::LiteralSampler);
-                let (addressing, normalized, linear) =
-                    ((bits as u32 >> 1 & 7).min(4), bits as u32 & 1, bits as u32 >> 5 & 1);
-                self.module.intern(Op::ConstantSampler, Some(id), &[addressing, normalized, linear])
+                let (addressing, normalized, linear) = (
+                    (bits as u32 >> 1 & 7).min(4),
+                    bits as u32 & 1,
+                    bits as u32 >> 5 & 1,
+                );
+                self.module.intern(
+                    Op::ConstantSampler,
+                    Some(id),
+                    &[addressing, normalized, linear],
+                )
             }
             _ if bits == 0 => self.module.null(id),
             _ => {
@@ -130,7 +157,11 @@ impl Emitter<'_> {
     }
 
     pub(super) fn splat(&mut self, scalar: Id, ty: Type) -> Id {
-        self.typed(Op::CompositeConstruct, ty, &[scalar; 16][..ty.lanes().into()])
+        self.typed(
+            Op::CompositeConstruct,
+            ty,
+            &[scalar; 16][..ty.lanes().into()],
+        )
     }
 
     /// C leaves the overflow of a signed scalar undefined. Vectors wrap, as they do with clang.
@@ -142,8 +173,15 @@ impl Emitter<'_> {
     }
 
     fn negate(&mut self, value: Id, ty: Type) -> Id {
-        let negated =
-            self.typed(if ty.element().is_float() { Op::FNegate } else { Op::SNegate }, ty, &[value]);
+        let negated = self.typed(
+            if ty.element().is_float() {
+                Op::FNegate
+            } else {
+                Op::SNegate
+            },
+            ty,
+            &[value],
+        );
         self.promise_no_overflow(negated, ty)
     }
 
@@ -227,11 +265,17 @@ impl Emitter<'_> {
             Comparison::Equal => [Op::FOrdEqual, Op::IEqual, Op::IEqual],
             Comparison::NotEqual => [Op::FUnordNotEqual, Op::INotEqual, Op::INotEqual],
             Comparison::Less => [Op::FOrdLessThan, Op::SLessThan, Op::ULessThan],
-            Comparison::LessOrEqual => [Op::FOrdLessThanEqual, Op::SLessThanEqual, Op::ULessThanEqual],
+            Comparison::LessOrEqual => [
+                Op::FOrdLessThanEqual,
+                Op::SLessThanEqual,
+                Op::ULessThanEqual,
+            ],
             Comparison::Greater => [Op::FOrdGreaterThan, Op::SGreaterThan, Op::UGreaterThan],
-            Comparison::GreaterOrEqual => {
-                [Op::FOrdGreaterThanEqual, Op::SGreaterThanEqual, Op::UGreaterThanEqual]
-            }
+            Comparison::GreaterOrEqual => [
+                Op::FOrdGreaterThanEqual,
+                Op::SGreaterThanEqual,
+                Op::UGreaterThanEqual,
+            ],
         };
         if let Kind::Handle(_) = from.kind {
             operands = operands.map(|handle| self.typed(Op::Bitcast, Type::SIZE, &[handle]));
@@ -253,7 +297,8 @@ impl Emitter<'_> {
         if ty == Type::BOOL {
             return truth;
         }
-        let [yes, no] = [if ty.is_vector() { u64::MAX } else { 1 }, 0].map(|bits| self.constant(bits, ty));
+        let [yes, no] =
+            [if ty.is_vector() { u64::MAX } else { 1 }, 0].map(|bits| self.constant(bits, ty));
         self.typed(Op::Select, ty, &[truth, yes, no])
     }
 
@@ -261,7 +306,11 @@ impl Emitter<'_> {
     pub(super) fn top_bits(&mut self, operand: ExprId) -> Id {
         let (value, ty) = (self.value(operand), self.program[operand].ty);
         let zero = self.constant(0, ty);
-        self.typed(Op::SLessThan, Type::number(Scalar::Bool, ty.lanes()), &[value, zero])
+        self.typed(
+            Op::SLessThan,
+            Type::number(Scalar::Bool, ty.lanes()),
+            &[value, zero],
+        )
     }
 
     fn select(&mut self, test: ExprId, yes: ExprId, no: ExprId, ty: Type) -> Id {

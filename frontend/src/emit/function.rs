@@ -8,7 +8,9 @@ use crate::source::Loc;
 use crate::tree::{ExprId, Function, FunctionId};
 use crate::types::{Kind, Space, Type};
 use smallvec::SmallVec;
-use spirv::{Decoration, FunctionControl, FunctionParameterAttribute as Attribute, LinkageType, Op};
+use spirv::{
+    Decoration, FunctionControl, FunctionParameterAttribute as Attribute, LinkageType, Op,
+};
 
 impl Emitter<'_> {
     /// Writes a definition or an import. `used` is where the function is first needed.
@@ -22,7 +24,10 @@ impl Emitter<'_> {
             {
                 self.cx.error(
                     used,
-                    format!("function '{}' is used but never defined", self.cx.name(declared.name)),
+                    format!(
+                        "function '{}' is used but never defined",
+                        self.cx.name(declared.name)
+                    ),
                 );
             }
             self.module.link(id, &name, LinkageType::Import);
@@ -42,8 +47,11 @@ impl Emitter<'_> {
         for (&variable, &parameter) in variables.iter().zip(&parameters) {
             let local = &self.program[variable];
             if local.ty.is_aggregate() {
-                self.locals[variable.0 as usize] =
-                    Some(Place::Memory(Memory::new(parameter, local.ty, local.alignment)));
+                self.locals[variable.0 as usize] = Some(Place::Memory(Memory::new(
+                    parameter,
+                    local.ty,
+                    local.alignment,
+                )));
             } else {
                 self.define_local(variable, parameter);
             }
@@ -61,17 +69,25 @@ impl Emitter<'_> {
             self.need(callee, loc);
         }
         let emitted = &mut self.functions[function.0 as usize];
-        (emitted.callees, emitted.variables) = (calls.iter().map(|&(callee, _)| callee).collect(), variables);
+        (emitted.callees, emitted.variables) =
+            (calls.iter().map(|&(callee, _)| callee).collect(), variables);
     }
 
     /// `OpFunction` and its parameters, and their ids.
     pub(super) fn header(&mut self, id: Id, function: &Function) -> (Vec<u32>, Vec<Id>) {
-        let result =
-            self.value_type(if function.result.is_aggregate() { Type::VOID } else { function.result });
-        let hidden = function.result.is_aggregate().then_some((function.result, Attribute::Sret));
+        let result = self.value_type(if function.result.is_aggregate() {
+            Type::VOID
+        } else {
+            function.result
+        });
+        let hidden = function
+            .result
+            .is_aggregate()
+            .then_some((function.result, Attribute::Sret));
         let (mut signature, mut parameters) = (vec![result], Vec::new());
-        for (ty, attribute) in
-            hidden.into_iter().chain(function.parameters.iter().map(|p| (p.ty, Attribute::ByVal)))
+        for (ty, attribute) in hidden
+            .into_iter()
+            .chain(function.parameters.iter().map(|p| (p.ty, Attribute::ByVal)))
         {
             let parameter = self.module.id();
             parameters.push(parameter);
@@ -81,8 +97,13 @@ impl Emitter<'_> {
                 self.value_type(ty)
             });
             if ty.is_aggregate() {
-                self.module.decorate(parameter, Decoration::FuncParamAttr, &[attribute as u32]);
-                self.module.decorate(parameter, Decoration::Alignment, &[self.program.types.alignment(ty)]);
+                self.module
+                    .decorate(parameter, Decoration::FuncParamAttr, &[attribute as u32]);
+                self.module.decorate(
+                    parameter,
+                    Decoration::Alignment,
+                    &[self.program.types.alignment(ty)],
+                );
             }
         }
         let control = match function.hints {
@@ -90,8 +111,15 @@ impl Emitter<'_> {
             hints if hints.always_inline => FunctionControl::INLINE,
             _ => FunctionControl::NONE,
         };
-        let (ty, mut words) = (self.module.intern(Op::TypeFunction, None, &signature), Vec::new());
-        push(&mut words, Op::Function, &[&[result, id, control.bits(), ty]]);
+        let (ty, mut words) = (
+            self.module.intern(Op::TypeFunction, None, &signature),
+            Vec::new(),
+        );
+        push(
+            &mut words,
+            Op::Function,
+            &[&[result, id, control.bits(), ty]],
+        );
         for (&parameter, &ty) in parameters.iter().zip(&signature[1..]) {
             push(&mut words, Op::FunctionParameter, &[&[ty, parameter]]);
         }
@@ -120,13 +148,19 @@ impl Emitter<'_> {
             });
         }
         self.body.note_call(function, loc);
-        let ty = self.value_type(if result.is_some() { Type::VOID } else { declared.result });
+        let ty = self.value_type(if result.is_some() {
+            Type::VOID
+        } else {
+            declared.result
+        });
         self.op(Op::FunctionCall, ty, &operands)
     }
 
     fn by_value(&mut self, argument: ExprId, ty: Type) -> Id {
         let source = self.memory(argument);
-        if source.ty.space() == Space::Private && source.alignment >= self.program.types.alignment(ty) {
+        if source.ty.space() == Space::Private
+            && source.alignment >= self.program.types.alignment(ty)
+        {
             return source.pointer;
         }
         let copy = self.temporary(ty);
@@ -140,19 +174,31 @@ impl Emitter<'_> {
         if !function.hints.overloadable {
             return name;
         }
-        let parameters: String =
-            function.parameters.iter().map(|parameter| self.mangle(parameter.ty)).collect();
-        format!("_Z{}{name}{}", name.len(), if parameters.is_empty() { "v" } else { &parameters })
+        let parameters: String = function
+            .parameters
+            .iter()
+            .map(|parameter| self.mangle(parameter.ty))
+            .collect();
+        format!(
+            "_Z{}{name}{}",
+            name.len(),
+            if parameters.is_empty() {
+                "v"
+            } else {
+                &parameters
+            }
+        )
     }
 
     /// After the Itanium C++ ABI, without its substitutions.
     fn mangle(&self, ty: Type) -> String {
         let types = &self.program.types;
-        let code = |scalar| ["b", "c", "h", "s", "t", "i", "j", "l", "m", "Dh", "f", "d"][scalar as usize];
+        let code =
+            |scalar| ["b", "c", "h", "s", "t", "i", "j", "l", "m", "Dh", "f", "d"][scalar as usize];
         if let Some(pointee) = types.pointee(ty) {
             let space = ["", "U3AS1", "U3AS3", "U3AS2", "U3AS4"][pointee.space() as usize];
-            let qualifiers =
-                ["", "K", "V", "VK"][usize::from(pointee.qualifiers & (Type::CONST | Type::VOLATILE))];
+            let qualifiers = ["", "K", "V", "VK"]
+                [usize::from(pointee.qualifiers & (Type::CONST | Type::VOLATILE))];
             return format!("P{space}{qualifiers}{}", self.mangle(pointee));
         }
         if let Some((element, length)) = types.element(ty) {
@@ -166,7 +212,9 @@ impl Emitter<'_> {
             _ => {
                 let name = match types.as_record(ty) {
                     Some(record) => self.cx.name(record.name),
-                    None => types.name(ty.unqualified(), &self.cx.symbols).replace(' ', "_"),
+                    None => types
+                        .name(ty.unqualified(), &self.cx.symbols)
+                        .replace(' ', "_"),
                 };
                 format!("{}{name}", name.len())
             }

@@ -23,10 +23,15 @@ impl Emitter<'_> {
         let four = Type::number(ty.element(), 4);
         let texel = if let [image, sampler, coordinate, ref detail @ ..] = operands[..] {
             let image_type = self.value_type(self.program[arguments[0]].ty);
-            let sampled_type = self.module.intern(Op::TypeSampledImage, None, &[image_type]);
+            let sampled_type = self
+                .module
+                .intern(Op::TypeSampledImage, None, &[image_type]);
             let sampled = self.op(Op::SampledImage, sampled_type, &[image, sampler]);
-            let mask =
-                if detail.len() == 2 { ImageOperands::GRAD } else { ImageOperands::LOD } | extension(ty);
+            let mask = if detail.len() == 2 {
+                ImageOperands::GRAD
+            } else {
+                ImageOperands::LOD
+            } | extension(ty);
             let first = [self.constant(0, Scalar::Float.into())];
             if !detail.is_empty() {
                 self.module.require(spirv::Capability::ImageMipmap);
@@ -41,7 +46,11 @@ impl Emitter<'_> {
             operands.extend(Some(extension(ty).bits()).filter(|&mask| mask != 0));
             return self.typed(Op::ImageRead, ty, &operands);
         };
-        if ty.is_vector() { texel } else { self.typed(Op::CompositeExtract, ty, &[texel, 0]) }
+        if ty.is_vector() {
+            texel
+        } else {
+            self.typed(Op::CompositeExtract, ty, &[texel, 0])
+        }
     }
 
     pub(super) fn write_image(&mut self, arguments: &[ExprId]) -> Id {
@@ -54,7 +63,12 @@ impl Emitter<'_> {
             self.module.require(spirv::Capability::ImageMipmap);
             mask |= ImageOperands::LOD;
         }
-        operands.extend(Some(mask.bits()).filter(|&mask| mask != 0).into_iter().chain(level));
+        operands.extend(
+            Some(mask.bits())
+                .filter(|&mask| mask != 0)
+                .into_iter()
+                .chain(level),
+        );
         self.effect(Op::ImageWrite, &operands);
         0
     }
@@ -68,7 +82,10 @@ impl Emitter<'_> {
             let operands = [self.typed(op, ty, &[value]), self.module.word(first.into())];
             return self.typed(Op::IAdd, ty, &operands);
         }
-        let sizes = Type::number(Scalar::UInt, image.dimensions() + u8::from(image.is_array()));
+        let sizes = Type::number(
+            Scalar::UInt,
+            image.dimensions() + u8::from(image.is_array()),
+        );
         let size = match image.shape {
             ImageShape::D1Buffer => self.typed(Op::ImageQuerySize, sizes, &[value]),
             _ => self.typed(Op::ImageQuerySizeLod, sizes, &[value, zero]),

@@ -5,7 +5,9 @@ use super::builder::{Id, push, string};
 use crate::tree::{Function, FunctionId, Parameter, Spelling};
 use crate::types::{Kind, Scalar, Space, Type};
 use rustc_hash::FxHashSet;
-use spirv::{Decoration, ExecutionMode, ExecutionModel, FunctionParameterAttribute as Attribute, Op};
+use spirv::{
+    Decoration, ExecutionMode, ExecutionModel, FunctionParameterAttribute as Attribute, Op,
+};
 use std::collections::BTreeSet;
 
 impl Emitter<'_> {
@@ -15,19 +17,30 @@ impl Emitter<'_> {
         self.module.definitions.extend(header);
         self.enter_dead_code();
         let (void, callee) = (self.value_type(Type::VOID), self.function_id(kernel));
-        self.op(Op::FunctionCall, void, &[&[callee], &parameters[..]].concat());
+        self.op(
+            Op::FunctionCall,
+            void,
+            &[&[callee], &parameters[..]].concat(),
+        );
         self.terminate(Op::Return, &[], &[]);
         self.finish_body();
 
         let (name, interface) = (self.cx.name(declared.name), self.interface(kernel));
         if interface.len() > 60_000 {
-            self.cx.error(declared.loc, "the kernel uses more than 60000 constant variables and strings");
+            self.cx.error(
+                declared.loc,
+                "the kernel uses more than 60000 constant variables and strings",
+            );
             return;
         }
         push(
             &mut self.module.entry_points,
             Op::EntryPoint,
-            &[&[ExecutionModel::Kernel as u32, id], &string(&name), &interface],
+            &[
+                &[ExecutionModel::Kernel as u32, id],
+                &string(&name),
+                &interface,
+            ],
         );
         if declared.hints.sub_group_size.is_some() {
             self.module.require(spirv::Capability::SubgroupDispatch);
@@ -36,10 +49,16 @@ impl Emitter<'_> {
         for (&id, parameter) in parameters.iter().zip(&declared.parameters) {
             self.describe_parameter(id, parameter);
         }
-        let types: String =
-            declared.parameters.iter().map(|parameter| self.type_name(parameter) + ",").collect();
-        let qualifiers: String =
-            declared.parameters.iter().map(|parameter| self.qualifiers(parameter.ty) + ",").collect();
+        let types: String = declared
+            .parameters
+            .iter()
+            .map(|parameter| self.type_name(parameter) + ",")
+            .collect();
+        let qualifiers: String = declared
+            .parameters
+            .iter()
+            .map(|parameter| self.qualifiers(parameter.ty) + ",")
+            .collect();
         let mut texts = vec![
             format!("kernel_arg_type.{name}.{types}"),
             format!("kernel_arg_type_qual.{name}.{qualifiers}"),
@@ -47,26 +66,42 @@ impl Emitter<'_> {
         texts.retain(|_| arg_info);
         // The execution mode cannot say that a hinted type is unsigned.
         texts.extend(declared.hints.vector_hint.map(|(element, lanes)| {
-            let hinted = self.program.types.name(Type::number(element, lanes), &self.cx.symbols);
+            let hinted = self
+                .program
+                .types
+                .name(Type::number(element, lanes), &self.cx.symbols);
             format!("kernel_vec_type_hint.{name}.{hinted},")
         }));
         for text in texts {
             if text.len() > 200_000 {
-                self.cx.error(declared.loc, "the names of the kernel's parameter types are too long");
+                self.cx.error(
+                    declared.loc,
+                    "the names of the kernel's parameter types are too long",
+                );
                 return;
             }
             let id = self.module.id();
-            push(&mut self.module.strings, Op::String, &[&[id], &string(&text)]);
+            push(
+                &mut self.module.strings,
+                Op::String,
+                &[&[id], &string(&text)],
+            );
         }
     }
 
     /// The module's variables that a kernel's functions name, and those that their initialisers do.
     fn interface(&self, kernel: FunctionId) -> Vec<Id> {
-        let (mut seen, mut waiting, mut variables) = (FxHashSet::default(), vec![kernel], BTreeSet::new());
+        let (mut seen, mut waiting, mut variables) =
+            (FxHashSet::default(), vec![kernel], BTreeSet::new());
         while let Some(function) = waiting.pop() {
             let emitted = &self.functions[function.0 as usize];
             variables.extend(emitted.variables.iter().copied());
-            waiting.extend(emitted.callees.iter().filter(|&&callee| seen.insert(callee)));
+            waiting.extend(
+                emitted
+                    .callees
+                    .iter()
+                    .filter(|&&callee| seen.insert(callee)),
+            );
         }
         let mut holders: Vec<Id> = variables.iter().copied().collect();
         while let Some(holder) = holders.pop() {
@@ -78,7 +113,11 @@ impl Emitter<'_> {
 
     fn execution_modes(&mut self, id: Id, kernel: &Function) {
         let mut mode = |mode: ExecutionMode, operands: &[u32]| {
-            push(&mut self.module.execution_modes, Op::ExecutionMode, &[&[id, mode as u32], operands]);
+            push(
+                &mut self.module.execution_modes,
+                Op::ExecutionMode,
+                &[&[id, mode as u32], operands],
+            );
         };
         if let Some(size) = kernel.hints.required_group_size {
             mode(ExecutionMode::LocalSize, &size);
@@ -97,18 +136,26 @@ impl Emitter<'_> {
 
     fn describe_parameter(&mut self, id: Id, parameter: &Parameter) {
         self.module.name(id, &self.cx.symbols.text(parameter.name));
-        let Some(pointee) = self.program.types.pointee(parameter.ty) else { return };
+        let Some(pointee) = self.program.types.pointee(parameter.ty) else {
+            return;
+        };
         if !pointee.is_void() {
-            self.module.decorate(id, Decoration::Alignment, &[self.program.types.alignment(pointee)]);
+            self.module.decorate(
+                id,
+                Decoration::Alignment,
+                &[self.program.types.alignment(pointee)],
+            );
         }
         if pointee.has(Type::VOLATILE) {
             self.module.decorate(id, Decoration::Volatile, &[]);
         }
         if parameter.ty.has(Type::RESTRICT) {
-            self.module.decorate(id, Decoration::FuncParamAttr, &[Attribute::NoAlias as u32]);
+            self.module
+                .decorate(id, Decoration::FuncParamAttr, &[Attribute::NoAlias as u32]);
             // Without `restrict`, a kernel may cast `const` away and write.
             if pointee.has(Type::CONST) {
-                self.module.decorate(id, Decoration::FuncParamAttr, &[Attribute::NoWrite as u32]);
+                self.module
+                    .decorate(id, Decoration::FuncParamAttr, &[Attribute::NoWrite as u32]);
             }
         }
     }
@@ -116,7 +163,10 @@ impl Emitter<'_> {
     /// `CL_KERNEL_ARG_TYPE_NAME`.
     fn type_name(&self, parameter: &Parameter) -> String {
         let types = &self.program.types;
-        let (mut ty, mut stars) = (types.packet(parameter.ty).unwrap_or(parameter.ty), String::new());
+        let (mut ty, mut stars) = (
+            types.packet(parameter.ty).unwrap_or(parameter.ty),
+            String::new(),
+        );
         while let Some(pointee) = types.pointee(ty) {
             ty = pointee;
             stars.push('*');
@@ -134,12 +184,22 @@ impl Emitter<'_> {
 
     /// `CL_KERNEL_ARG_TYPE_QUALIFIER`, in words.
     fn qualifiers(&self, ty: Type) -> String {
-        let Some(pointee) = self.program.types.pointee(ty) else { return String::new() };
+        let Some(pointee) = self.program.types.pointee(ty) else {
+            return String::new();
+        };
         let words = [
             ("restrict", ty.has(Type::RESTRICT)),
-            ("const", pointee.has(Type::CONST) || pointee.space() == Space::Constant),
+            (
+                "const",
+                pointee.has(Type::CONST) || pointee.space() == Space::Constant,
+            ),
             ("volatile", pointee.has(Type::VOLATILE)),
         ];
-        words.iter().filter(|(_, applies)| *applies).map(|(word, _)| *word).collect::<Vec<_>>().join(" ")
+        words
+            .iter()
+            .filter(|(_, applies)| *applies)
+            .map(|(word, _)| *word)
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 }

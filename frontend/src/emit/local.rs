@@ -21,14 +21,21 @@ impl Emitter<'_> {
 
     fn private_variable(&mut self, ty: Type, alignment: u32) -> Memory {
         let (pointer_type, id) = (self.pointer_to(ty), self.module.id());
-        push(&mut self.body.locals, Op::Variable, &[&[pointer_type, id, storage_class(Space::Private)]]);
-        self.module.decorate(id, Decoration::Alignment, &[alignment]);
+        push(
+            &mut self.body.locals,
+            Op::Variable,
+            &[&[pointer_type, id, storage_class(Space::Private)]],
+        );
+        self.module
+            .decorate(id, Decoration::Alignment, &[alignment]);
         Memory::new(id, ty, alignment)
     }
 
     pub(super) fn local(&mut self, id: LocalId) -> Place {
         self.locals[id.0 as usize].unwrap_or_else(|| {
-            let place = Place::Memory(self.private_variable(self.program[id].ty, self.program[id].alignment));
+            let place = Place::Memory(
+                self.private_variable(self.program[id].ty, self.program[id].alignment),
+            );
             *self.locals[id.0 as usize].insert(place)
         })
     }
@@ -45,20 +52,30 @@ impl Emitter<'_> {
 
     pub(super) fn initialize(&mut self, id: LocalId) {
         let local = &self.program[id];
-        let Some(initializer) = &local.initializer else { return };
+        let Some(initializer) = &local.initializer else {
+            return;
+        };
         if let ([.., (_, value)], false) = (&initializer[..], local.ty.is_aggregate()) {
             let value = self.value(*value);
             return self.define_local(id, value);
         }
-        if let Some(data) = (!local.needs_memory).then(|| self.table(initializer)).flatten() {
+        if let Some(data) = (!local.needs_memory)
+            .then(|| self.table(initializer))
+            .flatten()
+        {
             let ty = local.ty.within(Space::Constant);
             let own = self.module.id();
             let variable = self.declare(own, ty, local.alignment, Some(&data));
-            self.locals[id.0 as usize] =
-                Some(Place::Memory(self.variable_memory(variable, ty, local.alignment)));
+            self.locals[id.0 as usize] = Some(Place::Memory(self.variable_memory(
+                variable,
+                ty,
+                local.alignment,
+            )));
             return;
         }
-        let Place::Memory(whole) = self.local(id) else { return };
+        let Place::Memory(whole) = self.local(id) else {
+            return;
+        };
         self.zero_uncovered(whole, initializer);
         for &(offset, value) in initializer {
             let ty = self.program[value].ty;
@@ -86,7 +103,8 @@ impl Emitter<'_> {
     }
 
     fn zero_uncovered(&mut self, whole: Memory, initializer: &Initializer) {
-        let extent = |&(offset, value): &(u64, ExprId)| (offset, offset + self.size(self.program[value].ty));
+        let extent =
+            |&(offset, value): &(u64, ExprId)| (offset, offset + self.size(self.program[value].ty));
         let mut covered: Vec<(u64, u64)> = initializer.iter().map(extent).collect();
         covered.sort_unstable();
         covered.dedup_by(|next, last| {
@@ -99,7 +117,10 @@ impl Emitter<'_> {
             self.zero_parts(whole, whole.ty, 0, &covered);
         } else if covered != [(0, size)] {
             let unit = self.unit(whole.ty);
-            let (first, zero) = (self.part(whole, 0, unit.into()), self.module.constant(unit, 1, 0));
+            let (first, zero) = (
+                self.part(whole, 0, unit.into()),
+                self.module.constant(unit, 1, 0),
+            );
             let count = self.module.size(size / u64::from(unit.bytes()));
             self.fill(first, count, zero);
         }
@@ -113,10 +134,9 @@ impl Emitter<'_> {
         }
         let element = match (types.as_record(ty), types.element(ty)) {
             (Some(record), _) if !record.is_union => {
-                return record
-                    .fields
-                    .iter()
-                    .for_each(|field| self.zero_parts(whole, field.ty, offset + field.offset, covered));
+                return record.fields.iter().for_each(|field| {
+                    self.zero_parts(whole, field.ty, offset + field.offset, covered)
+                });
             }
             (Some(_), _) => self.unit(ty).into(),
             (_, Some((element, _))) => element,
@@ -134,8 +154,10 @@ impl Emitter<'_> {
     pub(super) fn fill(&mut self, first: Memory, count: Id, value: Id) {
         let counter = Place::Memory(self.temporary(Type::SIZE));
         let [size, truth] = [Type::SIZE, Type::BOOL].map(|ty| self.value_type(ty));
-        let ([zero, one], [test, body, exit]) =
-            ([0, 1].map(|bits| self.module.size(bits)), [(); 3].map(|()| self.new_block()));
+        let ([zero, one], [test, body, exit]) = (
+            [0, 1].map(|bits| self.module.size(bits)),
+            [(); 3].map(|()| self.new_block()),
+        );
         self.store(counter, zero);
         self.fall_into(test);
         let index = self.load(counter);
@@ -143,9 +165,17 @@ impl Emitter<'_> {
         self.branch(more, body, exit);
         self.enter(body);
         let pointer_type = self.pointer_to(first.ty);
-        let pointer = self.op(Op::InBoundsPtrAccessChain, pointer_type, &[first.pointer, index]);
+        let pointer = self.op(
+            Op::InBoundsPtrAccessChain,
+            pointer_type,
+            &[first.pointer, index],
+        );
         self.store(
-            Place::Memory(Memory::new(pointer, first.ty, first.alignment_after(self.size(first.ty)))),
+            Place::Memory(Memory::new(
+                pointer,
+                first.ty,
+                first.alignment_after(self.size(first.ty)),
+            )),
             value,
         );
         let next = self.op(Op::IAdd, size, &[index, one]);

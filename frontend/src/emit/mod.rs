@@ -77,9 +77,14 @@ pub fn module(cx: &mut Context, program: &Program, options: &Options) -> Vec<u32
         depth: 0,
         files: options.lines.then(FxHashMap::default),
     };
-    let defined =
-        || (0..program.functions.len() as u32).map(FunctionId).filter(|&id| program[id].body.is_some());
-    for id in defined().filter(|&id| program[id].is_kernel || (linkable && is_exported(program, id))) {
+    let defined = || {
+        (0..program.functions.len() as u32)
+            .map(FunctionId)
+            .filter(|&id| program[id].body.is_some())
+    };
+    for id in
+        defined().filter(|&id| program[id].is_kernel || (linkable && is_exported(program, id)))
+    {
         emitter.need(id, program[id].loc);
         while let Some((id, loc)) = emitter.queue.pop() {
             emitter.function(id, loc);
@@ -125,7 +130,11 @@ impl Emitter<'_> {
         let file = *files.entry(at.name.clone()).or_insert_with(|| {
             let id = self.module.id();
             let name: String = at.name.chars().take(crate::limits::NAME_BYTES).collect();
-            builder::push(&mut self.module.strings, Op::String, &[&[id], &builder::string(&name)]);
+            builder::push(
+                &mut self.module.strings,
+                Op::String,
+                &[&[id], &builder::string(&name)],
+            );
             id
         });
         let operands = [file, at.line, at.column as u32 + 1];
@@ -136,7 +145,10 @@ impl Emitter<'_> {
     fn descend(&mut self, loc: Loc) -> bool {
         self.mark_line(loc);
         if self.depth == crate::limits::EXPRESSION_DEPTH {
-            self.cx.fatal(loc, format!("the expression is more than {} operators deep", self.depth));
+            self.cx.fatal(
+                loc,
+                format!("the expression is more than {} operators deep", self.depth),
+            );
         }
         self.depth += u32::from(!self.cx.has_stopped());
         !self.cx.has_stopped()

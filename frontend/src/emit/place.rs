@@ -28,7 +28,11 @@ pub enum Place {
 
 impl Memory {
     pub fn new(pointer: Id, ty: Type, alignment: u32) -> Self {
-        Self { pointer, ty, alignment }
+        Self {
+            pointer,
+            ty,
+            alignment,
+        }
     }
 
     /// The alignment of an address that is a multiple of `step` bytes further.
@@ -37,7 +41,11 @@ impl Memory {
     }
 
     fn access(self) -> [u32; 2] {
-        let volatile = if self.ty.has(Type::VOLATILE) { MemoryAccess::VOLATILE } else { MemoryAccess::NONE };
+        let volatile = if self.ty.has(Type::VOLATILE) {
+            MemoryAccess::VOLATILE
+        } else {
+            MemoryAccess::NONE
+        };
         [(MemoryAccess::ALIGNED | volatile).bits(), self.alignment]
     }
 }
@@ -84,7 +92,10 @@ impl Emitter<'_> {
         match self.place(id) {
             Place::Memory(memory) => memory,
             _ => {
-                debug_assert!(self.cx.has_errors(), "only an expression that is too deep has no object");
+                debug_assert!(
+                    self.cx.has_errors(),
+                    "only an expression that is too deep has no object"
+                );
                 Memory::new(0, self.program[id].ty, 1)
             }
         }
@@ -136,8 +147,11 @@ impl Emitter<'_> {
         let mut pointer = whole.pointer;
         if offset != 0 {
             let byte = Type::VOID.inside(whole.ty);
-            let (bytes, start, offset) =
-                (self.pointer_to(byte), self.recast(pointer, byte), self.module.size(offset));
+            let (bytes, start, offset) = (
+                self.pointer_to(byte),
+                self.recast(pointer, byte),
+                self.module.size(offset),
+            );
             pointer = self.op(Op::InBoundsPtrAccessChain, bytes, &[start, offset]);
         }
         Memory::new(self.recast(pointer, ty), ty, whole.alignment_after(offset))
@@ -146,14 +160,21 @@ impl Emitter<'_> {
     fn element(&mut self, array: ExprId, index: ExprId, ty: Type) -> Memory {
         let (whole, size) = (self.memory(array), self.size(ty));
         let ty = ty.inside(whole.ty);
-        let step =
-            if let ExprKind::Constant(at) = self.program[index].kind { at.wrapping_mul(size) } else { size };
+        let step = if let ExprKind::Constant(at) = self.program[index].kind {
+            at.wrapping_mul(size)
+        } else {
+            size
+        };
         let (pointer_type, index) = (self.pointer_to(ty), self.value(index));
         let pointer = if self.size(whole.ty) == 0 {
             let first = self.recast(whole.pointer, ty);
             self.op(Op::InBoundsPtrAccessChain, pointer_type, &[first, index])
         } else {
-            self.op(Op::InBoundsAccessChain, pointer_type, &[whole.pointer, index])
+            self.op(
+                Op::InBoundsAccessChain,
+                pointer_type,
+                &[whole.pointer, index],
+            )
         };
         Memory::new(pointer, ty, whole.alignment_after(step))
     }
@@ -164,7 +185,13 @@ impl Emitter<'_> {
             Place::Memory(memory) => Place::Lanes(memory, lanes, ty.lanes()),
             Place::Lanes(memory, outer, _) => {
                 // Only a swizzle with the undefined fourth lane of three is left on another.
-                let outer_lane = |lane: u8| if lane < width { outer >> (4 * lane) & 15 } else { 15 };
+                let outer_lane = |lane: u8| {
+                    if lane < width {
+                        outer >> (4 * lane) & 15
+                    } else {
+                        15
+                    }
+                };
                 let lanes = swizzle_lanes(lanes, ty.lanes())
                     .enumerate()
                     .map(|(at, lane)| outer_lane(lane) << (4 * at));
@@ -181,8 +208,18 @@ impl Emitter<'_> {
     fn pick(&mut self, vector: Id, width: u8, lanes: u64, ty: Type) -> Id {
         let (count, ty) = (ty.lanes(), self.value_type(ty));
         let mut operands = SmallVec::<[u32; 18]>::from_slice(&[vector; 2][..count.min(2).into()]);
-        operands.extend(swizzle_lanes(lanes, count).map(|lane| if lane < width { lane.into() } else { 0 }));
-        self.op(if count == 1 { Op::CompositeExtract } else { Op::VectorShuffle }, ty, &operands)
+        operands.extend(
+            swizzle_lanes(lanes, count).map(|lane| if lane < width { lane.into() } else { 0 }),
+        );
+        self.op(
+            if count == 1 {
+                Op::CompositeExtract
+            } else {
+                Op::VectorShuffle
+            },
+            ty,
+            &operands,
+        )
     }
 
     fn lane(&mut self, vector: ExprId, index: ExprId, ty: Type) -> Place {
@@ -190,11 +227,20 @@ impl Emitter<'_> {
         match place {
             Place::Memory(memory) => Place::Lane(memory, index),
             Place::Lanes(memory, lanes, count) => {
-                let lanes: Vec<Id> =
-                    swizzle_lanes(lanes, count).map(|lane| self.module.word(lane.into())).collect();
-                let (word, words) = (self.value_type(Type::UINT), self.module.number(Scalar::UInt, count));
-                let table = self.module.intern(Op::ConstantComposite, Some(words), &lanes);
-                Place::Lane(memory, self.op(Op::VectorExtractDynamic, word, &[table, index]))
+                let lanes: Vec<Id> = swizzle_lanes(lanes, count)
+                    .map(|lane| self.module.word(lane.into()))
+                    .collect();
+                let (word, words) = (
+                    self.value_type(Type::UINT),
+                    self.module.number(Scalar::UInt, count),
+                );
+                let table = self
+                    .module
+                    .intern(Op::ConstantComposite, Some(words), &lanes);
+                Place::Lane(
+                    memory,
+                    self.op(Op::VectorExtractDynamic, word, &[table, index]),
+                )
             }
             _ => {
                 let (ty, whole) = (self.value_type(ty), self.load(place));
@@ -206,21 +252,37 @@ impl Emitter<'_> {
     fn lane_memory(&mut self, vector: Memory, lane: u8) -> Memory {
         let ty = element_of(vector.ty).inside(vector.ty);
         let (pointer_type, index) = (self.pointer_to(ty), self.module.word(lane.into()));
-        let pointer = self.op(Op::InBoundsAccessChain, pointer_type, &[vector.pointer, index]);
-        Memory::new(pointer, ty, vector.alignment_after(u64::from(lane) * self.size(ty)))
+        let pointer = self.op(
+            Op::InBoundsAccessChain,
+            pointer_type,
+            &[vector.pointer, index],
+        );
+        Memory::new(
+            pointer,
+            ty,
+            vector.alignment_after(u64::from(lane) * self.size(ty)),
+        )
     }
 
     pub(super) fn load(&mut self, place: Place) -> Id {
         match place {
             Place::Value(value) => value,
             Place::Memory(memory) => {
-                let ([mask, alignment], truth) = (memory.access(), memory.ty.kind == Type::BOOL.kind);
-                let ty = if truth { self.memory_type(memory.ty) } else { self.value_type(memory.ty) };
+                let ([mask, alignment], truth) =
+                    (memory.access(), memory.ty.kind == Type::BOOL.kind);
+                let ty = if truth {
+                    self.memory_type(memory.ty)
+                } else {
+                    self.value_type(memory.ty)
+                };
                 let value = self.op(Op::Load, ty, &[memory.pointer, mask, alignment]);
                 if !truth {
                     return value;
                 }
-                let (ty, zero) = (self.value_type(Type::BOOL), self.module.constant(Scalar::UChar, 1, 0));
+                let (ty, zero) = (
+                    self.value_type(Type::BOOL),
+                    self.module.constant(Scalar::UChar, 1, 0),
+                );
                 self.op(Op::INotEqual, ty, &[value, zero])
             }
             Place::Lanes(memory, lane, 1) if lane < memory.ty.lanes().into() => {
@@ -229,10 +291,18 @@ impl Emitter<'_> {
             }
             Place::Lanes(memory, lanes, count) => {
                 let whole = self.load(Place::Memory(memory));
-                self.pick(whole, memory.ty.lanes(), lanes, Type::number(memory.ty.element(), count))
+                self.pick(
+                    whole,
+                    memory.ty.lanes(),
+                    lanes,
+                    Type::number(memory.ty.element(), count),
+                )
             }
             Place::Lane(memory, index) => {
-                let (ty, whole) = (self.value_type(element_of(memory.ty)), self.load(Place::Memory(memory)));
+                let (ty, whole) = (
+                    self.value_type(element_of(memory.ty)),
+                    self.load(Place::Memory(memory)),
+                );
                 self.op(Op::VectorExtractDynamic, ty, &[whole, index])
             }
         }
@@ -241,20 +311,30 @@ impl Emitter<'_> {
     /// Only the lanes that are named are written: other work-items may own the rest.
     pub(super) fn store(&mut self, place: Place, value: Id) {
         match place {
-            Place::Value(_) => debug_assert!(self.cx.has_errors(), "an assigned variable has memory"),
+            Place::Value(_) => {
+                debug_assert!(self.cx.has_errors(), "an assigned variable has memory")
+            }
             Place::Memory(memory) => {
                 let truth = memory.ty.kind == Type::BOOL.kind;
-                let value = if truth { self.convert(value, Type::BOOL, Scalar::UChar.into()) } else { value };
+                let value = if truth {
+                    self.convert(value, Type::BOOL, Scalar::UChar.into())
+                } else {
+                    value
+                };
                 let [mask, alignment] = memory.access();
                 self.effect(Op::Store, &[memory.pointer, value, mask, alignment]);
             }
             Place::Lanes(memory, lanes, count) => {
                 let element = self.value_type(element_of(memory.ty));
-                for (at, lane) in
-                    (0..).zip(swizzle_lanes(lanes, count)).filter(|&(_, lane)| lane < memory.ty.lanes())
+                for (at, lane) in (0..)
+                    .zip(swizzle_lanes(lanes, count))
+                    .filter(|&(_, lane)| lane < memory.ty.lanes())
                 {
-                    let part =
-                        if count == 1 { value } else { self.op(Op::CompositeExtract, element, &[value, at]) };
+                    let part = if count == 1 {
+                        value
+                    } else {
+                        self.op(Op::CompositeExtract, element, &[value, at])
+                    };
                     let target = self.lane_memory(memory, lane);
                     self.store(Place::Memory(target), part);
                 }
@@ -267,9 +347,17 @@ impl Emitter<'_> {
             Place::Lane(memory, index) => {
                 let ty = element_of(memory.ty).inside(memory.ty);
                 let pointer_type = self.pointer_to(ty);
-                let pointer = self.op(Op::InBoundsAccessChain, pointer_type, &[memory.pointer, index]);
+                let pointer = self.op(
+                    Op::InBoundsAccessChain,
+                    pointer_type,
+                    &[memory.pointer, index],
+                );
                 self.store(
-                    Place::Memory(Memory::new(pointer, ty, memory.alignment_after(self.size(ty)))),
+                    Place::Memory(Memory::new(
+                        pointer,
+                        ty,
+                        memory.alignment_after(self.size(ty)),
+                    )),
                     value,
                 );
             }
@@ -279,10 +367,16 @@ impl Emitter<'_> {
     pub(super) fn copy(&mut self, target: Memory, source: Memory) {
         let bytes = self.size(target.ty);
         if bytes != 0 {
-            let both =
-                Memory::new(0, target.ty.with(source.ty.qualifiers), target.alignment.min(source.alignment));
+            let both = Memory::new(
+                0,
+                target.ty.with(source.ty.qualifiers),
+                target.alignment.min(source.alignment),
+            );
             let ([mask, alignment], size) = (both.access(), self.module.size(bytes));
-            self.effect(Op::CopyMemorySized, &[target.pointer, source.pointer, size, mask, alignment]);
+            self.effect(
+                Op::CopyMemorySized,
+                &[target.pointer, source.pointer, size, mask, alignment],
+            );
         }
     }
 }

@@ -22,12 +22,17 @@ impl Emitter<'_> {
         match statement {
             Stmt::Expr(expr) => self.discard(*expr),
             Stmt::Initialize(local) => self.initialize(*local),
-            Stmt::Block(statements) => statements.iter().for_each(|statement| self.statement(statement)),
+            Stmt::Block(statements) => statements
+                .iter()
+                .for_each(|statement| self.statement(statement)),
             Stmt::If(test, yes, no) => {
                 let (taken, exit) = (self.new_block(), self.new_block());
                 let otherwise = if no.is_some() { self.new_block() } else { exit };
                 self.test(*test, taken, otherwise);
-                for (block, arm) in [(taken, yes)].into_iter().chain(no.iter().map(|no| (otherwise, no))) {
+                for (block, arm) in [(taken, yes)]
+                    .into_iter()
+                    .chain(no.iter().map(|no| (otherwise, no)))
+                {
                     self.enter(block);
                     self.statement(arm);
                     self.jump(exit);
@@ -56,7 +61,10 @@ impl Emitter<'_> {
         match value.map(|value| (value, self.program[value].ty)) {
             Some((value, ty)) if ty.is_aggregate() => {
                 let source = self.memory(value);
-                self.copy(Memory::new(self.body.result, ty, self.program.types.alignment(ty)), source);
+                self.copy(
+                    Memory::new(self.body.result, ty, self.program.types.alignment(ty)),
+                    source,
+                );
             }
             Some((value, _)) => {
                 let value = self.value(value);
@@ -78,8 +86,11 @@ impl Emitter<'_> {
             ExprKind::Not(operand) => self.test(operand, no, yes),
             ExprKind::And(left, right) | ExprKind::Or(left, right) => {
                 let second = self.new_block();
-                let (holds, fails) =
-                    if let ExprKind::And(..) = expr.kind { (second, no) } else { (yes, second) };
+                let (holds, fails) = if let ExprKind::And(..) = expr.kind {
+                    (second, no)
+                } else {
+                    (yes, second)
+                };
                 self.test(left, holds, fails);
                 self.enter(second);
                 self.test(right, yes, no);
@@ -93,8 +104,11 @@ impl Emitter<'_> {
     }
 
     fn repeat(&mut self, repeated: &Loop) {
-        let (header, next, exit) =
-            (self.new_block(), self.block_of(repeated.next), self.block_of(repeated.exit));
+        let (header, next, exit) = (
+            self.new_block(),
+            self.block_of(repeated.next),
+            self.block_of(repeated.exit),
+        );
         self.fall_into(header);
         if let Some(unroll) = repeated.unroll {
             let (control, count) = match unroll {
@@ -102,8 +116,10 @@ impl Emitter<'_> {
                 Unroll::By(1) => (LoopControl::DONT_UNROLL, None),
                 Unroll::By(count) => (LoopControl::PARTIAL_COUNT, Some(count)),
             };
-            let (merge, rest) =
-                ([self.body.pin(exit), self.body.pin(next), control.bits()], self.new_block());
+            let (merge, rest) = (
+                [self.body.pin(exit), self.body.pin(next), control.bits()],
+                self.new_block(),
+            );
             self.effect(Op::LoopMerge, &[&merge, count.as_slice()].concat());
             self.fall_into(rest);
         }
@@ -126,13 +142,19 @@ impl Emitter<'_> {
 
     fn switch(&mut self, switch: &Switch) {
         let (value, ty) = (self.value(switch.value), self.program[switch.value].ty);
-        let (exit, default) =
-            (self.block_of(switch.exit), self.block_of(switch.default.unwrap_or(switch.exit)));
-        let (ranges, singles): (Vec<_>, Vec<_>) =
-            switch.cases.iter().copied().partition(|(first, last, _)| first != last);
+        let (exit, default) = (
+            self.block_of(switch.exit),
+            self.block_of(switch.default.unwrap_or(switch.exit)),
+        );
+        let (ranges, singles): (Vec<_>, Vec<_>) = switch
+            .cases
+            .iter()
+            .copied()
+            .partition(|(first, last, _)| first != last);
         for (first, last, label) in ranges {
             let [number, truth] = [ty, Type::BOOL].map(|ty| self.value_type(ty));
-            let [first, span] = [first, last.wrapping_sub(first)].map(|bits| self.constant(bits, ty));
+            let [first, span] =
+                [first, last.wrapping_sub(first)].map(|bits| self.constant(bits, ty));
             let distance = self.op(Op::ISub, number, &[value, first]);
             let inside = self.op(Op::ULessThanEqual, truth, &[distance, span]);
             let (case, rest) = (self.block_of(label), self.new_block());
@@ -141,11 +163,17 @@ impl Emitter<'_> {
         }
         let groups = singles.len().div_ceil(SWITCH_CASES);
         for (index, group) in singles.chunks(SWITCH_CASES).enumerate() {
-            let rest = if index + 1 == groups { default } else { self.new_block() };
+            let rest = if index + 1 == groups {
+                default
+            } else {
+                self.new_block()
+            };
             let (mut operands, mut successors) = (vec![value, self.body.label(rest)], Vec::new());
             for &(bits, _, label) in group {
                 let case = self.block_of(label);
-                operands.extend(&[bits as u32, (bits >> 32) as u32][..ty.element().bytes() as usize / 4]);
+                operands.extend(
+                    &[bits as u32, (bits >> 32) as u32][..ty.element().bytes() as usize / 4],
+                );
                 operands.push(self.body.label(case));
                 successors.push(case);
             }

@@ -31,11 +31,15 @@ impl Emitter<'_> {
             }
             Kind::Number(scalar, lanes) => self.module.number(scalar, lanes),
             Kind::Atomic(scalar) => self.module.number(scalar, 1),
-            Kind::Pointer(_) => self.pointer_types.get(&ty.kind).copied().unwrap_or_else(|| {
-                let id = self.pointer_to(types.pointee(ty).unwrap_or(Type::VOID));
-                self.pointer_types.insert(ty.kind, id);
-                id
-            }),
+            Kind::Pointer(_) => self
+                .pointer_types
+                .get(&ty.kind)
+                .copied()
+                .unwrap_or_else(|| {
+                    let id = self.pointer_to(types.pointee(ty).unwrap_or(Type::VOID));
+                    self.pointer_types.insert(ty.kind, id);
+                    id
+                }),
             Kind::Array(_) => {
                 let (element, length) = types.element(ty).unwrap_or((Type::VOID, None));
                 let element = self.memory_type(element);
@@ -44,7 +48,9 @@ impl Emitter<'_> {
             Kind::Record(_) => {
                 let unit = self.unit(ty);
                 let element = self.module.number(unit, 1);
-                let units = self.module.array(element, self.size(ty) / u64::from(unit.bytes()));
+                let units = self
+                    .module
+                    .array(element, self.size(ty) / u64::from(unit.bytes()));
                 self.module.intern(Op::TypeStruct, None, &[units])
             }
             Kind::Image(image) => self.image_type(image),
@@ -78,7 +84,10 @@ impl Emitter<'_> {
     /// The widest integer, up to a word, that tiles an object of this type.
     pub(super) fn unit(&self, ty: Type) -> Scalar {
         let natural = self.program.types.alignment(ty.unqualified());
-        Scalar::integer(1 << (u64::from(natural) | self.size(ty) | 4).trailing_zeros(), false)
+        Scalar::integer(
+            1 << (u64::from(natural) | self.size(ty) | 4).trailing_zeros(),
+            false,
+        )
     }
 
     /// 0 for an incomplete type.

@@ -31,11 +31,16 @@ const HARMLESS: &str = "unused used maybe_unused const pure nothrow noreturn con
 const DEFAULT_ALIGNMENT: u32 = 16;
 
 fn bare(name: &str) -> &str {
-    name.strip_prefix("__").and_then(|name| name.strip_suffix("__")).unwrap_or(name)
+    name.strip_prefix("__")
+        .and_then(|name| name.strip_suffix("__"))
+        .unwrap_or(name)
 }
 
 pub fn is_attribute(name: &str) -> bool {
-    OBEYED.split(' ').chain(HARMLESS.split(' ')).any(|known| known == bare(name))
+    OBEYED
+        .split(' ')
+        .chain(HARMLESS.split(' '))
+        .any(|known| known == bare(name))
 }
 
 impl Parser<'_> {
@@ -70,21 +75,34 @@ impl Parser<'_> {
             "always_inline" => hints.always_inline = true,
             "noinline" => hints.noinline = true,
             "aligned" => {
-                let bytes = if has_operand { self.alignment()? } else { DEFAULT_ALIGNMENT };
+                let bytes = if has_operand {
+                    self.alignment()?
+                } else {
+                    DEFAULT_ALIGNMENT
+                };
                 attributes.packing.aligned = attributes.packing.aligned.max(Some(bytes));
             }
             "opencl_unroll_hint" => {
-                attributes.unroll =
-                    Some(if has_operand { Unroll::By(self.positive()?) } else { Unroll::Fully });
+                attributes.unroll = Some(if has_operand {
+                    Unroll::By(self.positive()?)
+                } else {
+                    Unroll::Fully
+                });
             }
-            "reqd_work_group_size" if has_operand => hints.required_group_size = Some(self.group_size()?),
-            "work_group_size_hint" if has_operand => hints.group_size_hint = Some(self.group_size()?),
+            "reqd_work_group_size" if has_operand => {
+                hints.required_group_size = Some(self.group_size()?)
+            }
+            "work_group_size_hint" if has_operand => {
+                hints.group_size_hint = Some(self.group_size()?)
+            }
             "intel_reqd_sub_group_size" if has_operand => {
                 let (size, offered) = (self.positive()?, &self.check.language.sub_group_sizes);
                 if !offered.contains(&size) {
                     return self.check.fail(
                         token.loc,
-                        format!("the device's sub-groups can have the sizes {offered:?}, not {size}"),
+                        format!(
+                            "the device's sub-groups can have the sizes {offered:?}, not {size}"
+                        ),
                     );
                 }
                 hints.sub_group_size = Some(size);
@@ -93,39 +111,59 @@ impl Parser<'_> {
                 let ty = self.type_name()?;
                 hints.vector_hint = ty.numeric().filter(|&(element, _)| element != Scalar::Bool);
                 if hints.vector_hint.is_none() {
-                    return Err(self.check.type_error(token.loc, "vec_type_hint cannot take type", ty));
+                    return Err(self.check.type_error(
+                        token.loc,
+                        "vec_type_hint cannot take type",
+                        ty,
+                    ));
                 }
             }
             "ext_vector_type" if has_operand => {
                 let lanes = self.positive()?;
-                attributes.lanes = VECTOR_WIDTHS.into_iter().find(|&width| u32::from(width) == lanes);
+                attributes.lanes = VECTOR_WIDTHS
+                    .into_iter()
+                    .find(|&width| u32::from(width) == lanes);
                 if attributes.lanes.is_none() {
-                    return self.check.fail(token.loc, "a vector has 2, 3, 4, 8 or 16 elements");
+                    return self
+                        .check
+                        .fail(token.loc, "a vector has 2, 3, 4, 8 or 16 elements");
                 }
             }
             // Passing over these would change what the program means.
             "vector_size" | "mode" | "address_space" | "cleanup" | "alias" => {
-                return self.check.fail(token.loc, format!("attribute '{name}' is not supported"));
+                return self
+                    .check
+                    .fail(token.loc, format!("attribute '{name}' is not supported"));
             }
             other => {
                 if OBEYED.split(' ').any(|known| known == other) {
-                    return self.check.fail(token.loc, format!("attribute '{name}' needs arguments"));
+                    return self
+                        .check
+                        .fail(token.loc, format!("attribute '{name}' needs arguments"));
                 } else if !is_attribute(other) {
-                    self.check.cx.warning(token.loc, format!("unknown attribute '{name}' ignored"));
+                    self.check
+                        .cx
+                        .warning(token.loc, format!("unknown attribute '{name}' ignored"));
                 }
                 if parenthesized && self.skip_to(self.at, &[sym::RPAREN]).is_err() {
                     return Err(self.expected("')'"));
                 }
             }
         }
-        if parenthesized { self.expect(sym::RPAREN) } else { Ok(()) }
+        if parenthesized {
+            self.expect(sym::RPAREN)
+        } else {
+            Ok(())
+        }
     }
 
     fn positive(&mut self) -> Result<u32> {
         let loc = self.loc();
         match u32::try_from(self.constant_expression()?) {
             Ok(value @ 1..) => Ok(value),
-            _ => self.check.fail(loc, "this attribute needs a positive 32-bit integer"),
+            _ => self
+                .check
+                .fail(loc, "this attribute needs a positive 32-bit integer"),
         }
     }
 
@@ -140,9 +178,9 @@ impl Parser<'_> {
     pub(super) fn alignment(&mut self) -> Result<u32> {
         let loc = self.loc();
         match self.positive()? {
-            bytes if !bytes.is_power_of_two() => {
-                self.check.fail(loc, "requested alignment is not a power of 2")
-            }
+            bytes if !bytes.is_power_of_two() => self
+                .check
+                .fail(loc, "requested alignment is not a power of 2"),
             bytes if u64::from(bytes) > limits::ALIGNMENT => {
                 self.check.fail(loc, "requested alignment is too large")
             }
@@ -151,15 +189,30 @@ impl Parser<'_> {
     }
 
     /// Applies the attributes that make a typedef's type differ from the one that it names.
-    pub(super) fn typedef_type(&mut self, mut ty: Type, attributes: &Attributes, loc: Loc) -> Result<Type> {
+    pub(super) fn typedef_type(
+        &mut self,
+        mut ty: Type,
+        attributes: &Attributes,
+        loc: Loc,
+    ) -> Result<Type> {
         if let Some(lanes) = attributes.lanes {
             match ty.scalar().filter(|&element| element != Scalar::Bool) {
                 Some(element) => ty = Type::number(element, lanes).inside(ty),
-                None => return Err(self.check.type_error(loc, "a vector cannot have elements of type", ty)),
+                None => {
+                    return Err(self.check.type_error(
+                        loc,
+                        "a vector cannot have elements of type",
+                        ty,
+                    ));
+                }
             }
         }
         Ok(Type {
-            alignment: attributes.packing.aligned.map(|bytes| bytes.ilog2() as u8).or(ty.alignment),
+            alignment: attributes
+                .packing
+                .aligned
+                .map(|bytes| bytes.ilog2() as u8)
+                .or(ty.alignment),
             ..ty
         })
     }

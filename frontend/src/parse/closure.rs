@@ -34,7 +34,10 @@ impl Parser<'_> {
         if variadic || !self.is(sym::LBRACE) {
             return Err(self.expected("the body of a block with a fixed number of parameters"));
         }
-        let outer = (std::mem::take(&mut self.jumps), std::mem::take(&mut self.check.in_static_initializer));
+        let outer = (
+            std::mem::take(&mut self.jumps),
+            std::mem::take(&mut self.check.in_static_initializer),
+        );
         let closure = self.scoped(|this| {
             let variables = this.check.begin_closure(result, list, loc)?;
             let body = this.function_body();

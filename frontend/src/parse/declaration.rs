@@ -24,24 +24,33 @@ impl Parser<'_> {
         let specifiers = self.specifiers()?;
         if self.eat(sym::SEMICOLON) {
             if !specifiers.has_tag {
-                self.check.cx.warning(loc, "declaration does not declare anything");
+                self.check
+                    .cx
+                    .warning(loc, "declaration does not declare anything");
             }
             return Ok(());
         }
         loop {
             let mut declarator = self.declarator(&specifiers, Naming::Required)?;
-            match declarator.parameters.take_if(|_| specifiers.storage != Storage::Typedef) {
+            match declarator
+                .parameters
+                .take_if(|_| specifiers.storage != Storage::Typedef)
+            {
                 Some(parameters) if self.is(sym::LBRACE) => {
                     return self.function_definition(&specifiers, &declarator, parameters);
                 }
                 // Old programs declare `printf` themselves.
                 Some(parameters)
-                    if parameters.variadic && self.check.cx.symbols.bytes(declarator.name) == b"printf" => {}
-                Some(parameters) => drop(self.function(&specifiers, &declarator, parameters, false)?),
+                    if parameters.variadic
+                        && self.check.cx.symbols.bytes(declarator.name) == b"printf" => {}
+                Some(parameters) => {
+                    drop(self.function(&specifiers, &declarator, parameters, false)?)
+                }
                 None => {
                     let stops = [sym::COMMA, sym::SEMICOLON];
-                    let declared =
-                        self.recovering(&stops, |this| this.object(&specifiers, &declarator, statements))?;
+                    let declared = self.recovering(&stops, |this| {
+                        this.object(&specifiers, &declarator, statements)
+                    })?;
                     if declared.is_none() && self.check.names.get_here(declarator.name).is_none() {
                         self.check.names.set(declarator.name, Binding::Broken);
                     }
@@ -66,7 +75,9 @@ impl Parser<'_> {
             message = format!(": {}", String::from_utf8_lossy(&self.string_literal()?));
         }
         if !holds {
-            self.check.cx.error(loc, format!("static assertion failed{message}"));
+            self.check
+                .cx
+                .error(loc, format!("static assertion failed{message}"));
         }
         self.expect(sym::RPAREN)
     }
@@ -81,19 +92,24 @@ impl Parser<'_> {
         let Declarator { name, loc, .. } = *declarator;
         let ty = self.object_type(declarator)?;
         if specifiers.is_inline || specifiers.is_kernel {
-            return self.check.fail(loc, "only a function can be 'inline' or 'kernel'");
+            return self
+                .check
+                .fail(loc, "only a function can be 'inline' or 'kernel'");
         }
         if specifiers.storage == Storage::Typedef {
             let ty = self.typedef_type(declarator.ty, &declarator.attributes, loc)?;
             if let Kind::Record(id) = ty.kind
-                && let record @ &mut crate::types::Record { name: sym::EMPTY, .. } =
-                    &mut self.check.program.types.records[id.0 as usize]
+                && let record @ &mut crate::types::Record {
+                    name: sym::EMPTY, ..
+                } = &mut self.check.program.types.records[id.0 as usize]
             {
                 record.name = name;
             }
-            let pointer_sized =
-                matches!(specifiers.spelling, Spelling::PointerSized(_)) && ty.kind == specifiers.ty.kind;
-            return self.check.bind(name, Binding::Typedef { ty, pointer_sized }, loc);
+            let pointer_sized = matches!(specifiers.spelling, Spelling::PointerSized(_))
+                && ty.kind == specifiers.ty.kind;
+            return self
+                .check
+                .bind(name, Binding::Typedef { ty, pointer_sized }, loc);
         }
         if let Kind::Closure(_) = ty.kind {
             if !self.eat(sym::ASSIGN) {
@@ -110,7 +126,9 @@ impl Parser<'_> {
             storage: specifiers.storage,
             aligned: declarator.attributes.packing.aligned,
         };
-        let variable = self.check.declare_variable(declared, self.is(sym::ASSIGN))?;
+        let variable = self
+            .check
+            .declare_variable(declared, self.is(sym::ASSIGN))?;
         if self.eat(sym::ASSIGN) {
             let outer = std::mem::replace(
                 &mut self.check.in_static_initializer,
@@ -166,7 +184,9 @@ impl Parser<'_> {
         parameters: Parameters,
     ) -> Result<()> {
         if self.check.names.depth() > 0 {
-            return self.check.fail(self.loc(), "a function cannot be defined here");
+            return self
+                .check
+                .fail(self.loc(), "a function cannot be defined here");
         }
         let id = self.function(specifiers, declarator, parameters, true)?;
         let body = self.scoped(|this| {
@@ -175,9 +195,15 @@ impl Parser<'_> {
         });
         self.check.function = None;
         let (variables, body) = body?;
-        if !declarator.ty.is_void() && !self.check.cx.has_errors() && self.check.falls_through(&body, true) {
+        if !declarator.ty.is_void()
+            && !self.check.cx.has_errors()
+            && self.check.falls_through(&body, true)
+        {
             let end = self.tokens[self.at - 1].loc;
-            self.check.cx.warning(end, "non-void function does not return a value in all control paths");
+            self.check.cx.warning(
+                end,
+                "non-void function does not return a value in all control paths",
+            );
         }
         self.check.program[id].body = Some((variables, body));
         Ok(())

@@ -51,19 +51,34 @@ enum Derivation {
 type Derivations = SmallVec<[Derivation; 2]>;
 
 impl Parser<'_> {
-    pub(super) fn declarator(&mut self, specifiers: &Specifiers, naming: Naming) -> Result<Declarator> {
+    pub(super) fn declarator(
+        &mut self,
+        specifiers: &Specifiers,
+        naming: Naming,
+    ) -> Result<Declarator> {
         let (loc, ty, attributes) = (self.loc(), specifiers.ty, specifiers.attributes);
-        let mut declarator =
-            Declarator { name: sym::EMPTY, loc, ty, parameters: None, attributes, bracketed: 0 };
+        let mut declarator = Declarator {
+            name: sym::EMPTY,
+            loc,
+            ty,
+            parameters: None,
+            attributes,
+            bracketed: 0,
+        };
         for derivation in self.derivations(&mut declarator, naming)? {
             let (ty, loc) = (declarator.ty, declarator.loc);
             declarator.bracketed = 0;
             match derivation {
                 Derivation::Closure => {
-                    let Some(Parameters { list, variadic: false }) = declarator.parameters.take() else {
-                        return self
-                            .check
-                            .fail(loc, "'^' needs a function type with a fixed number of parameters");
+                    let Some(Parameters {
+                        list,
+                        variadic: false,
+                    }) = declarator.parameters.take()
+                    else {
+                        return self.check.fail(
+                            loc,
+                            "'^' needs a function type with a fixed number of parameters",
+                        );
                     };
                     declarator.ty = self
                         .check
@@ -72,7 +87,9 @@ impl Parser<'_> {
                         .closure(ty, list.iter().map(|parameter| parameter.ty).collect());
                 }
                 _ if declarator.parameters.is_some() => {
-                    return self.check.fail(loc, "pointers to functions are not allowed");
+                    return self
+                        .check
+                        .fail(loc, "pointers to functions are not allowed");
                 }
                 Derivation::Pointer(qualified) => {
                     declarator.ty = self.check.pointer_to(ty, loc)?.inside(qualified)
@@ -100,7 +117,11 @@ impl Parser<'_> {
             while self.qualifier(&mut qualified)? || self.is(sym::ATTRIBUTE) {
                 self.attributes(&mut declarator.attributes)?;
             }
-            derivations.push(if is_pointer { Derivation::Pointer(qualified) } else { Derivation::Closure });
+            derivations.push(if is_pointer {
+                Derivation::Pointer(qualified)
+            } else {
+                Derivation::Closure
+            });
         }
         let mut inner = Derivations::new();
         let after = self.ahead(1);
@@ -110,7 +131,9 @@ impl Parser<'_> {
             self.next();
             inner = self.nested(|this| this.derivations(declarator, naming))?;
             self.expect(sym::RPAREN)?;
-        } else if naming == Naming::Required || (naming == Naming::Optional && Self::is_name(self.peek())) {
+        } else if naming == Naming::Required
+            || (naming == Naming::Optional && Self::is_name(self.peek()))
+        {
             let name = self.name()?;
             (declarator.name, declarator.loc) = (name.sym, name.loc);
         }
@@ -118,7 +141,9 @@ impl Parser<'_> {
         loop {
             derivations.push(match self.peek().sym {
                 sym::LBRACKET => self.nested(Self::array_suffix)?,
-                sym::LPAREN => Derivation::Function(self.nested(|this| this.scoped(Self::parameters))?),
+                sym::LPAREN => {
+                    Derivation::Function(self.nested(|this| this.scoped(Self::parameters))?)
+                }
                 _ => break,
             });
         }
@@ -138,7 +163,9 @@ impl Parser<'_> {
         let size = self.assignment_expression()?;
         let size = self.check.value(size)?;
         if self.check.ty(size).is_integer() && !self.check.is_constant(size) {
-            return self.check.fail(loc, "OpenCL C does not have variable length arrays");
+            return self
+                .check
+                .fail(loc, "OpenCL C does not have variable length arrays");
         }
         let Ok(length) = u64::try_from(self.check.integer_constant(size)?) else {
             return self.check.fail(loc, "an array cannot have a negative size");
@@ -149,7 +176,10 @@ impl Parser<'_> {
 
     pub(super) fn parameters(&mut self) -> Result<Parameters> {
         self.next();
-        let mut parameters = Parameters { list: Vec::new(), variadic: false };
+        let mut parameters = Parameters {
+            list: Vec::new(),
+            variadic: false,
+        };
         if self.is(sym::VOID) && self.ahead(1).sym == sym::RPAREN {
             self.next();
         }
@@ -170,26 +200,41 @@ impl Parser<'_> {
         let declarator = self.declarator(&specifiers, Naming::Optional)?;
         let Declarator { name, loc, .. } = declarator;
         if specifiers.storage != Storage::None {
-            return self.check.fail(loc, "a parameter cannot have a storage class");
+            return self
+                .check
+                .fail(loc, "a parameter cannot have a storage class");
         }
         let ty = self.object_type(&declarator)?;
         // A faulty parameter keeps its written type, so that the function is still checked.
-        let ty =
-            self.check.parameter_type(ty, loc).map_or(ty.unqualified(), |ty| ty.with(declarator.bracketed));
+        let ty = self
+            .check
+            .parameter_type(ty, loc)
+            .map_or(ty.unqualified(), |ty| ty.with(declarator.bracketed));
         if name != sym::EMPTY {
             // Later parameters may name this one in `sizeof` or `__typeof__`.
             let variable = self.check.parameter_variable(name, ty, loc);
             self.check.names.set(name, Binding::Local(variable));
         }
         let named = self.check.program.types.pointee(ty).unwrap_or(ty);
-        let spelling = if named.kind == specifiers.ty.kind { specifiers.spelling } else { Spelling::Plain };
-        Ok(Parameter { name, loc, ty, spelling })
+        let spelling = if named.kind == specifiers.ty.kind {
+            specifiers.spelling
+        } else {
+            Spelling::Plain
+        };
+        Ok(Parameter {
+            name,
+            loc,
+            ty,
+            spelling,
+        })
     }
 
     /// The type of a declarator that must not be a function's.
     pub(super) fn object_type(&mut self, declarator: &Declarator) -> Result<Type> {
         match declarator.parameters {
-            Some(_) => self.check.fail(declarator.loc, "a function type is not allowed here"),
+            Some(_) => self
+                .check
+                .fail(declarator.loc, "a function type is not allowed here"),
             None if declarator.attributes.lanes.is_some() => {
                 self.typedef_type(declarator.ty, &declarator.attributes, declarator.loc)
             }
@@ -201,7 +246,9 @@ impl Parser<'_> {
         let specifiers = self.specifiers()?;
         let declarator = self.declarator(&specifiers, Naming::Abstract)?;
         if specifiers.storage != Storage::None {
-            return self.check.fail(declarator.loc, "a type name cannot have a storage class");
+            return self
+                .check
+                .fail(declarator.loc, "a type name cannot have a storage class");
         }
         self.object_type(&declarator)
     }

@@ -45,7 +45,11 @@ impl Parser<'_> {
             return Ok(test);
         }
         let loc = self.next().loc;
-        let yes = if self.is(sym::COLON) { None } else { Some(self.nested(Self::expression)?) };
+        let yes = if self.is(sym::COLON) {
+            None
+        } else {
+            Some(self.nested(Self::expression)?)
+        };
         self.expect(sym::COLON)?;
         let no = self.nested(Self::conditional_expression)?;
         self.check.conditional(test, yes, no, loc)
@@ -74,7 +78,9 @@ impl Parser<'_> {
 
     /// Also a cast.
     fn unary_expression(&mut self) -> Result<ExprId> {
-        let Token { sym: operator, loc, .. } = self.peek();
+        let Token {
+            sym: operator, loc, ..
+        } = self.peek();
         match operator {
             sym::LPAREN if self.at_parenthesized_type() => self.nested(Self::cast_expression),
             sym::SIZEOF | sym::ALIGNOF | sym::VEC_STEP => self.nested(Self::measure),
@@ -90,7 +96,9 @@ impl Parser<'_> {
                 self.next();
                 let operand = self.nested(Self::unary_expression)?;
                 match operator {
-                    sym::INCREMENT | sym::DECREMENT => self.check.step(operator, operand, false, loc),
+                    sym::INCREMENT | sym::DECREMENT => {
+                        self.check.step(operator, operand, false, loc)
+                    }
                     sym::AMP => self.check.address(operand, loc),
                     sym::STAR => self.check.dereference(operand, loc),
                     sym::EXTENSION => Ok(operand),
@@ -132,21 +140,32 @@ impl Parser<'_> {
 
     /// `sizeof`, `_Alignof` and `vec_step`.
     fn measure(&mut self) -> Result<ExprId> {
-        let Token { sym: operator, loc, .. } = self.next();
-        let written = if self.at_parenthesized_type() { Some(self.parenthesized_type()?) } else { None };
+        let Token {
+            sym: operator, loc, ..
+        } = self.next();
+        let written = if self.at_parenthesized_type() {
+            Some(self.parenthesized_type()?)
+        } else {
+            None
+        };
         let operand = match written {
             Some(ty) if self.is(sym::LBRACE) => Some(self.compound_literal(ty, loc)?),
             Some(_) => None,
             None => Some(self.unary_expression()?),
         };
-        let ty = operand.map(|operand| self.check.ty(operand)).or(written).unwrap_or(Type::VOID);
+        let ty = operand
+            .map(|operand| self.check.ty(operand))
+            .or(written)
+            .unwrap_or(Type::VOID);
         let size = self.check.size_of(ty, loc)?;
         Ok(match operator {
             sym::SIZEOF => self.check.constant(size, Type::SIZE, loc),
             sym::ALIGNOF => {
                 let declared = operand.and_then(|operand| self.check.declared_alignment(operand));
                 self.check.constant(
-                    declared.unwrap_or(self.check.program.types.alignment(ty)).into(),
+                    declared
+                        .unwrap_or(self.check.program.types.alignment(ty))
+                        .into(),
                     Type::SIZE,
                     loc,
                 )
@@ -154,13 +173,17 @@ impl Parser<'_> {
             _ if ty.is_aggregate() => {
                 return Err(self.check.type_error(loc, "vec_step cannot take type", ty));
             }
-            _ => self.check.constant(ty.lanes().next_power_of_two().into(), Type::INT, loc),
+            _ => self
+                .check
+                .constant(ty.lanes().next_power_of_two().into(), Type::INT, loc),
         })
     }
 
     fn postfix_operators(&mut self, mut expr: ExprId) -> Result<ExprId> {
         loop {
-            let Token { sym: operator, loc, .. } = self.peek();
+            let Token {
+                sym: operator, loc, ..
+            } = self.peek();
             expr = match operator {
                 sym::LBRACKET => {
                     self.next();
@@ -171,8 +194,11 @@ impl Parser<'_> {
                 sym::DOT | sym::ARROW => {
                     self.next();
                     let name = self.name()?;
-                    let whole =
-                        if operator == sym::ARROW { self.check.dereference(expr, loc)? } else { expr };
+                    let whole = if operator == sym::ARROW {
+                        self.check.dereference(expr, loc)?
+                    } else {
+                        expr
+                    };
                     self.check.member(whole, name.sym, name.loc)?
                 }
                 sym::INCREMENT | sym::DECREMENT => {
@@ -215,25 +241,41 @@ impl Parser<'_> {
                 let value = literal::character(self.check.cx, token)?;
                 Ok(self.check.constant(value as u64, Type::INT, loc))
             }
-            (Kind::String, _) => self.string_literal().map(|bytes| self.check.string(bytes, loc)),
+            (Kind::String, _) => self
+                .string_literal()
+                .map(|bytes| self.check.string(bytes, loc)),
             _ if Self::is_name(token) => {
                 self.next();
-                if self.is(sym::LPAREN) { self.call(token) } else { self.check.identifier(token.sym, loc) }
+                if self.is(sym::LPAREN) {
+                    self.call(token)
+                } else {
+                    self.check.identifier(token.sym, loc)
+                }
             }
             (_, sym::LPAREN) => self.nested(Self::parenthesized),
             (_, sym::TRUE | sym::FALSE) => {
                 self.next();
-                Ok(self.check.constant((token.sym == sym::TRUE).into(), Type::BOOL, loc))
+                Ok(self
+                    .check
+                    .constant((token.sym == sym::TRUE).into(), Type::BOOL, loc))
             }
             (_, sym::FUNC) => {
                 self.next();
-                let name =
-                    self.check.function.map_or(sym::EMPTY, |function| self.check.program[function].name);
-                Ok(self.check.string(self.check.cx.symbols.bytes(name).to_vec(), loc))
+                let name = self
+                    .check
+                    .function
+                    .map_or(sym::EMPTY, |function| self.check.program[function].name);
+                Ok(self
+                    .check
+                    .string(self.check.cx.symbols.bytes(name).to_vec(), loc))
             }
             (
                 _,
-                sym::OFFSETOF | sym::ASTYPE | sym::CONVERT_VECTOR | sym::TYPES_COMPATIBLE | sym::SELECTION,
+                sym::OFFSETOF
+                | sym::ASTYPE
+                | sym::CONVERT_VECTOR
+                | sym::TYPES_COMPATIBLE
+                | sym::SELECTION,
             ) => self.nested(Self::typed_builtin),
             (_, sym::CARET) => self.nested(Self::closure),
             (_, sym::ASM) => self.check.fail(loc, "inline assembly is not supported"),
@@ -243,7 +285,10 @@ impl Parser<'_> {
 
     fn parenthesized(&mut self) -> Result<ExprId> {
         let (loc, inner) = (self.next().loc, self.peek());
-        let names_function = matches!(self.check.names.get(inner.sym), None | Some(Binding::Function));
+        let names_function = matches!(
+            self.check.names.get(inner.sym),
+            None | Some(Binding::Function)
+        );
         if names_function
             && Self::is_name(inner)
             && (self.ahead(1).sym, self.ahead(2).sym) == (sym::RPAREN, sym::LPAREN)
@@ -251,7 +296,11 @@ impl Parser<'_> {
             self.at += 2;
             return self.call(inner);
         }
-        let expr = if self.is(sym::LBRACE) { self.statement_expression(loc)? } else { self.expression()? };
+        let expr = if self.is(sym::LBRACE) {
+            self.statement_expression(loc)?
+        } else {
+            self.expression()?
+        };
         self.check.program[expr].parenthesized = true;
         self.expect(sym::RPAREN).map(|()| expr)
     }
@@ -260,11 +309,16 @@ impl Parser<'_> {
         self.obey_pragmas();
         let (token, language) = (self.next(), self.check.language);
         let doubles = language.double && (language.version >= 120 || self.double_enabled);
-        let unsuffixed =
-            if doubles && !language.single_precision_constant { Scalar::Double } else { Scalar::Float };
+        let unsuffixed = if doubles && !language.single_precision_constant {
+            Scalar::Double
+        } else {
+            Scalar::Float
+        };
         let number = literal::number(self.check.cx, token, unsuffixed)?;
         self.check.require_half(number.scalar.into(), token.loc)?;
-        let constant = self.check.constant(number.bits, number.scalar.into(), token.loc);
+        let constant = self
+            .check
+            .constant(number.bits, number.scalar.into(), token.loc);
         self.check.program[constant].spelled = !token.has(Token::FROM_MACRO);
         Ok(constant)
     }
@@ -284,7 +338,9 @@ impl Parser<'_> {
 
     /// The forms that look like calls but take types.
     fn typed_builtin(&mut self) -> Result<ExprId> {
-        let Token { sym: keyword, loc, .. } = self.next();
+        let Token {
+            sym: keyword, loc, ..
+        } = self.next();
         self.expect(sym::LPAREN)?;
         let result = if matches!(keyword, sym::OFFSETOF | sym::TYPES_COMPATIBLE) {
             let ty = self.type_name()?;
@@ -293,15 +349,23 @@ impl Parser<'_> {
                 self.offset_of(ty, loc)?
             } else {
                 let other = self.type_name()?;
-                self.check.constant(self.check.program.types.compatible(ty, other).into(), Type::INT, loc)
+                self.check.constant(
+                    self.check.program.types.compatible(ty, other).into(),
+                    Type::INT,
+                    loc,
+                )
             }
         } else {
             let operand = self.assignment_expression()?;
             self.expect(sym::COMMA)?;
             match keyword {
                 sym::SELECTION => self.generic_associations(operand, loc)?,
-                sym::ASTYPE => self.type_name().and_then(|ty| self.check.reinterpret(operand, ty, loc))?,
-                _ => self.type_name().and_then(|ty| self.check.convert_vector(operand, ty, loc))?,
+                sym::ASTYPE => self
+                    .type_name()
+                    .and_then(|ty| self.check.reinterpret(operand, ty, loc))?,
+                _ => self
+                    .type_name()
+                    .and_then(|ty| self.check.convert_vector(operand, ty, loc))?,
             }
         };
         self.expect(sym::RPAREN).map(|()| result)
@@ -319,26 +383,38 @@ impl Parser<'_> {
         if !self.check.is_constant(offset) {
             return Ok(offset);
         }
-        self.check.integer_constant(offset).map(|bytes| self.check.constant(bytes as u64, Type::SIZE, loc))
+        self.check
+            .integer_constant(offset)
+            .map(|bytes| self.check.constant(bytes as u64, Type::SIZE, loc))
     }
 
     fn generic_associations(&mut self, operand: ExprId, loc: Loc) -> Result<ExprId> {
-        let given = self.check.value(operand).map(|value| self.check.ty(value))?;
+        let given = self
+            .check
+            .value(operand)
+            .map(|value| self.check.ty(value))?;
         let (mut chosen, mut default) = (None, None);
         loop {
-            let ty = if self.eat(sym::DEFAULT) { None } else { Some(self.type_name()?) };
+            let ty = if self.eat(sym::DEFAULT) {
+                None
+            } else {
+                Some(self.type_name()?)
+            };
             self.expect(sym::COLON)?;
             let value = Some(self.assignment_expression()?);
             match ty {
                 None => default = value,
-                Some(ty) if ty.qualifiers == 0 && self.check.program.types.compatible(ty, given) => {
+                Some(ty)
+                    if ty.qualifiers == 0 && self.check.program.types.compatible(ty, given) =>
+                {
                     chosen = chosen.or(value)
                 }
                 Some(_) => {}
             }
             if !self.eat(sym::COMMA) {
                 return chosen.or(default).ok_or_else(|| {
-                    self.check.type_error(loc, "_Generic has no association for type", given)
+                    self.check
+                        .type_error(loc, "_Generic has no association for type", given)
                 });
             }
         }

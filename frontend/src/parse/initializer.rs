@@ -33,7 +33,8 @@ impl Values {
     /// Forgets the values in a part that a designator initialises afresh.
     fn clear(&mut self, offset: u64, size: u64) {
         if offset < self.end {
-            self.list.retain(|(at, _)| !(offset..offset + size).contains(at));
+            self.list
+                .retain(|(at, _)| !(offset..offset + size).contains(at));
         }
     }
 }
@@ -47,20 +48,29 @@ impl Parser<'_> {
         } else {
             let value = self.assignment_expression()?;
             if matches!(ty.kind, Kind::Array(_)) && !self.takes_whole(ty, value) {
-                return self
-                    .check
-                    .fail(loc, "an array's initializer must be a list in braces or a string literal");
+                return self.check.fail(
+                    loc,
+                    "an array's initializer must be a list in braces or a string literal",
+                );
             }
             self.whole(ty, 0, value, &mut values)?
         };
         match self.check.program.types.element(ty) {
-            Some((element, None)) => Ok((self.check.array_of(element, Some(length), loc)?, values.list)),
+            Some((element, None)) => Ok((
+                self.check.array_of(element, Some(length), loc)?,
+                values.list,
+            )),
             _ => Ok((ty, values.list)),
         }
     }
 
     fn holds_characters(&self, ty: Type) -> bool {
-        let element = self.check.program.types.element(ty).and_then(|(element, _)| element.scalar());
+        let element = self
+            .check
+            .program
+            .types
+            .element(ty)
+            .and_then(|(element, _)| element.scalar());
         matches!(element, Some(Scalar::Char | Scalar::UChar))
     }
 
@@ -76,19 +86,29 @@ impl Parser<'_> {
     /// Initialises an object from one expression. Gives a string's length.
     fn whole(&mut self, ty: Type, offset: u64, value: ExprId, values: &mut Values) -> Result<u64> {
         let loc = self.check.loc(value);
-        let (Some((element, room)), Some(bytes)) =
-            (self.check.program.types.element(ty), self.check.string_bytes(value))
-        else {
-            values.push(offset, self.check.assignment_conversion(value, ty, Purpose::Initializing)?);
+        let (Some((element, room)), Some(bytes)) = (
+            self.check.program.types.element(ty),
+            self.check.string_bytes(value),
+        ) else {
+            values.push(
+                offset,
+                self.check
+                    .assignment_conversion(value, ty, Purpose::Initializing)?,
+            );
             return Ok(1);
         };
         let (bytes, length) = (bytes.to_vec(), bytes.len() as u64);
         if room.is_some_and(|room| room < length) {
-            self.check.cx.warning(loc, "the string is too long for the array");
+            self.check
+                .cx
+                .warning(loc, "the string is too long for the array");
         }
         values.clear(offset, room.unwrap_or(0));
         for (at, byte) in (0..room.unwrap_or(length)).zip(bytes) {
-            values.push(offset + at, self.check.constant(byte.into(), element.unqualified(), loc));
+            values.push(
+                offset + at,
+                self.check.constant(byte.into(), element.unqualified(), loc),
+            );
         }
         Ok(length + 1)
     }
@@ -99,11 +119,20 @@ impl Parser<'_> {
             let loc = this.next().loc;
             values.clear(offset, this.check.program.types.size(ty).unwrap_or(0));
             let is_string = this.peek().kind == TokenKind::String && this.holds_characters(ty) && {
-                let after = this.tokens[this.at..].iter().find(|token| token.kind != TokenKind::String);
+                let after = this.tokens[this.at..]
+                    .iter()
+                    .find(|token| token.kind != TokenKind::String);
                 after.is_some_and(|token| token.sym != sym::LBRACKET)
             };
             let length = match ty.is_aggregate() && !is_string {
-                true => this.parts(Cursor { ty, offset, index: 0 }, values)?,
+                true => this.parts(
+                    Cursor {
+                        ty,
+                        offset,
+                        index: 0,
+                    },
+                    values,
+                )?,
                 false => this.simple(ty, offset, values, loc)?,
             };
             this.expect(sym::RBRACE).map(|()| length)
@@ -129,7 +158,9 @@ impl Parser<'_> {
             _ if ty.is_vector() => self.check.vector_literal(&items, ty, true, loc)?,
             [only] => only,
             [first, excess, ..] => {
-                self.check.cx.warning(self.check.loc(excess), "excess elements in initializer");
+                self.check
+                    .cx
+                    .warning(self.check.loc(excess), "excess elements in initializer");
                 first
             }
         };
@@ -146,7 +177,11 @@ impl Parser<'_> {
                 self.designation(&mut path)?;
             }
             let loc = self.loc();
-            let value = if self.is(sym::LBRACE) { None } else { Some(self.assignment_expression()?) };
+            let value = if self.is(sym::LBRACE) {
+                None
+            } else {
+                Some(self.assignment_expression()?)
+            };
             let part = loop {
                 match self.next_part(&mut path) {
                     Some(part) if value.is_some_and(|value| !self.takes_whole(part.ty, value)) => {
@@ -161,7 +196,9 @@ impl Parser<'_> {
                 }
             };
             match (part, value) {
-                (Some(part), Some(value)) => drop(self.whole(part.ty, part.offset, value, values)?),
+                (Some(part), Some(value)) => {
+                    drop(self.whole(part.ty, part.offset, value, values)?)
+                }
                 (Some(part), None) => drop(self.braced(part.ty, part.offset, values)?),
                 (None, _) => {
                     if !std::mem::replace(&mut warned, true) {
@@ -193,7 +230,11 @@ impl Parser<'_> {
                 .get(cursor.index as usize)
                 .map(|field| (field.ty, field.offset))?,
         };
-        types.size(ty).map(|_| Cursor { ty, offset: cursor.offset + offset, index: 0 })
+        types.size(ty).map(|_| Cursor {
+            ty,
+            offset: cursor.offset + offset,
+            index: 0,
+        })
     }
 
     /// Leaves the aggregates that are full.
@@ -209,7 +250,12 @@ impl Parser<'_> {
 
     fn advance(&self, path: &mut [Cursor]) {
         if let Some(cursor) = path.last_mut() {
-            let union = self.check.program.types.as_record(cursor.ty).filter(|record| record.is_union);
+            let union = self
+                .check
+                .program
+                .types
+                .as_record(cursor.ty)
+                .filter(|record| record.is_union);
             cursor.index = union.map_or(cursor.index + 1, |union| union.fields.len() as u64);
         }
     }
@@ -227,7 +273,9 @@ impl Parser<'_> {
                     && let Some(record) = self.check.program.types.as_record(cursor.ty)
                 {
                     cursor.index = record.index[&name.sym] as u64;
-                    match self.part(*cursor).filter(|_| record.fields[cursor.index as usize].name != name.sym)
+                    match self
+                        .part(*cursor)
+                        .filter(|_| record.fields[cursor.index as usize].name != name.sym)
                     {
                         Some(anonymous) => path.push(anonymous),
                         None => break,
@@ -241,10 +289,15 @@ impl Parser<'_> {
                         ty,
                     ));
                 };
-                let most = crate::limits::TYPE_BYTES / self.check.size_of(element, token.loc)?.max(1);
+                let most =
+                    crate::limits::TYPE_BYTES / self.check.size_of(element, token.loc)?.max(1);
                 match u64::try_from(self.constant_expression()?) {
                     Ok(index) if index < length.unwrap_or(most) => path[last].index = index,
-                    _ => return self.check.fail(token.loc, "the array designator is outside the array"),
+                    _ => {
+                        return self
+                            .check
+                            .fail(token.loc, "the array designator is outside the array");
+                    }
                 }
                 self.expect(sym::RBRACKET)?;
             }
@@ -253,7 +306,11 @@ impl Parser<'_> {
             }
             match self.part(path[path.len() - 1]) {
                 Some(part) => path.push(part),
-                None => return self.check.fail(token.loc, "a flexible array member cannot be initialized"),
+                None => {
+                    return self
+                        .check
+                        .fail(token.loc, "a flexible array member cannot be initialized");
+                }
             }
         }
     }

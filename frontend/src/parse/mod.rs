@@ -40,7 +40,11 @@ struct Parser<'a> {
 }
 
 pub fn translation_unit(cx: &mut Context, language: &Language, stream: Stream) -> Program {
-    let Stream { mut tokens, pragmas, .. } = stream;
+    let Stream {
+        mut tokens,
+        pragmas,
+        ..
+    } = stream;
     unify_keywords(&mut tokens, cx, language);
     let mut parser = Parser {
         check: Checker::new(cx, language),
@@ -65,10 +69,14 @@ pub fn translation_unit(cx: &mut Context, language: &Language, stream: Stream) -
 
 /// Gives each keyword its one symbol.
 fn unify_keywords(tokens: &mut [Token], cx: &mut Context, language: &Language) {
-    let newer =
-        [("generic", sym::GENERIC), ("pipe", sym::PIPE_TYPE)].iter().filter(|_| language.version >= 200);
-    let aliases: Vec<_> =
-        ALIASES.iter().chain(newer).map(|(text, to)| (cx.symbols.intern(text.as_bytes()), *to)).collect();
+    let newer = [("generic", sym::GENERIC), ("pipe", sym::PIPE_TYPE)]
+        .iter()
+        .filter(|_| language.version >= 200);
+    let aliases: Vec<_> = ALIASES
+        .iter()
+        .chain(newer)
+        .map(|(text, to)| (cx.symbols.intern(text.as_bytes()), *to))
+        .collect();
     let mut meaning: Vec<Symbol> = (0..cx.symbols.count() as u32).map(Symbol).collect();
     for (alias, keyword) in aliases {
         meaning[alias.index()] = keyword;
@@ -112,16 +120,26 @@ impl Parser<'_> {
     }
 
     fn expect(&mut self, symbol: Symbol) -> Result<()> {
-        if self.eat(symbol) { Ok(()) } else { Err(self.expected(&self.check.quote(symbol))) }
+        if self.eat(symbol) {
+            Ok(())
+        } else {
+            Err(self.expected(&self.check.quote(symbol)))
+        }
     }
 
     /// A semicolon that is missing at the end of a line is reported there, and taken as written.
     fn semicolon(&mut self) -> Result<()> {
-        if !self.is(sym::SEMICOLON) && (self.peek().has(Token::LINE_START) || self.is(sym::RBRACE)) {
+        if !self.is(sym::SEMICOLON) && (self.peek().has(Token::LINE_START) || self.is(sym::RBRACE))
+        {
             let last = self.tokens[self.at - 1];
-            let length =
-                if last.has(Token::FROM_MACRO) { 0 } else { self.check.cx.symbols.bytes(last.sym).len() };
-            self.check.cx.error(Loc(last.loc.0 + length as u32), "expected ';'");
+            let length = if last.has(Token::FROM_MACRO) {
+                0
+            } else {
+                self.check.cx.symbols.bytes(last.sym).len()
+            };
+            self.check
+                .cx
+                .error(Loc(last.loc.0 + length as u32), "expected ';'");
             return Ok(());
         }
         self.expect(sym::SEMICOLON)
@@ -144,16 +162,20 @@ impl Parser<'_> {
     }
 
     fn name(&mut self) -> Result<Token> {
-        if Self::is_name(self.peek()) { Ok(self.next()) } else { Err(self.expected("a name")) }
+        if Self::is_name(self.peek()) {
+            Ok(self.next())
+        } else {
+            Err(self.expected("a name"))
+        }
     }
 
     /// Every cycle in the grammar passes through this.
     fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.depth == limits::NESTING {
-            return Err(self
-                .check
-                .cx
-                .fatal(self.loc(), format!("the source is nested more than {} deep", limits::NESTING)));
+            return Err(self.check.cx.fatal(
+                self.loc(),
+                format!("the source is nested more than {} deep", limits::NESTING),
+            ));
         }
         self.depth += 1;
         let result = rule(self);
@@ -170,7 +192,10 @@ impl Parser<'_> {
 
     /// Obeys the pragmas that come before the next token.
     fn obey_pragmas(&mut self) {
-        while let Some(&(_, pragma)) = self.pragmas.get(self.obeyed).filter(|(before, _)| *before <= self.at)
+        while let Some(&(_, pragma)) = self
+            .pragmas
+            .get(self.obeyed)
+            .filter(|(before, _)| *before <= self.at)
         {
             self.obeyed += 1;
             match pragma {
@@ -188,7 +213,8 @@ impl Parser<'_> {
         let mut braces = 0usize;
         while !self.at_end() && (braces != 0 || !self.is(sym::RBRACE)) {
             let token = self.next();
-            braces = braces + usize::from(token.sym == sym::LBRACE) - usize::from(token.sym == sym::RBRACE);
+            braces = braces + usize::from(token.sym == sym::LBRACE)
+                - usize::from(token.sym == sym::RBRACE);
             let closes = token.sym == sym::RBRACE && self.peek().has(Token::LINE_START);
             if braces == 0 && self.at >= failed && (token.sym == sym::SEMICOLON || closes) {
                 return;
@@ -212,7 +238,10 @@ impl Parser<'_> {
                     (depth, braces) = (depth + 1, braces + usize::from(symbol == sym::LBRACE));
                 }
                 symbol @ (sym::RPAREN | sym::RBRACKET | sym::RBRACE) => {
-                    (depth, braces) = (depth - 1, braces.saturating_sub(usize::from(symbol == sym::RBRACE)));
+                    (depth, braces) = (
+                        depth - 1,
+                        braces.saturating_sub(usize::from(symbol == sym::RBRACE)),
+                    );
                 }
                 _ => {}
             }

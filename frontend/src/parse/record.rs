@@ -22,14 +22,24 @@ impl Parser<'_> {
     }
 
     fn wrong_tag<T>(&mut self, name: Symbol, loc: Loc) -> Result<T> {
-        self.check.fail(loc, format!("{} was declared as another kind of tag", self.check.quote(name)))
+        self.check.fail(
+            loc,
+            format!(
+                "{} was declared as another kind of tag",
+                self.check.quote(name)
+            ),
+        )
     }
 
     pub(super) fn record_specifier(&mut self, is_union: bool) -> Result<Type> {
         let mut attributes = Attributes::default();
         let (name, loc) = self.tag(&mut attributes)?;
         let declares = self.is(sym::LBRACE) || self.is(sym::SEMICOLON);
-        let id = match if declares { self.check.tags.get_here(name) } else { self.check.tags.get(name) } {
+        let id = match if declares {
+            self.check.tags.get_here(name)
+        } else {
+            self.check.tags.get(name)
+        } {
             Some(Tag::Record(id)) if self.check.program.types.record(id).is_union == is_union => id,
             Some(_) => return self.wrong_tag(name, loc),
             None => self.check.new_record(is_union, name),
@@ -50,9 +60,12 @@ impl Parser<'_> {
             self.expect(sym::RBRACE)?;
             self.attributes(&mut attributes)?;
             if self.check.program.types.record(id).layout.is_some() {
-                return self.check.fail(loc, format!("redefinition of {}", self.check.quote(name)));
+                return self
+                    .check
+                    .fail(loc, format!("redefinition of {}", self.check.quote(name)));
             }
-            self.check.complete_record(id, &members, attributes.packing, pack);
+            self.check
+                .complete_record(id, &members, attributes.packing, pack);
         }
         Ok(Kind::Record(id).into())
     }
@@ -73,18 +86,32 @@ impl Parser<'_> {
         if self.is(sym::SEMICOLON) {
             let (ty, packing) = (specifiers.ty, specifiers.attributes.packing);
             if specifiers.has_tag
-                && self.check.program.types.as_record(ty).is_some_and(|record| !record.tagged)
+                && self
+                    .check
+                    .program
+                    .types
+                    .as_record(ty)
+                    .is_some_and(|record| !record.tagged)
             {
-                members.push(Member { name: sym::EMPTY, loc, ty, packing });
+                members.push(Member {
+                    name: sym::EMPTY,
+                    loc,
+                    ty,
+                    packing,
+                });
             } else {
-                self.check.cx.warning(loc, "declaration does not declare anything");
+                self.check
+                    .cx
+                    .warning(loc, "declaration does not declare anything");
             }
             return Ok(());
         }
         loop {
             let declarator = self.declarator(&specifiers, Naming::Optional)?;
             if self.is(sym::COLON) {
-                return self.check.fail(self.loc(), "OpenCL C does not have bit-fields");
+                return self
+                    .check
+                    .fail(self.loc(), "OpenCL C does not have bit-fields");
             } else if declarator.name == sym::EMPTY {
                 return Err(self.expected("a member's name"));
             }
@@ -101,7 +128,10 @@ impl Parser<'_> {
         }
         match self.peek().sym {
             sym::SEMICOLON => {}
-            sym::RBRACE => self.check.cx.warning(self.loc(), "expected ';' after the last member"),
+            sym::RBRACE => self
+                .check
+                .cx
+                .warning(self.loc(), "expected ';' after the last member"),
             _ => return Err(self.expected("';'")),
         }
         Ok(())
@@ -121,19 +151,34 @@ impl Parser<'_> {
             };
         }
         if self.check.tags.get_here(name).is_some() {
-            return self.check.fail(loc, format!("redefinition of {}", self.check.quote(name)));
+            return self
+                .check
+                .fail(loc, format!("redefinition of {}", self.check.quote(name)));
         }
         let values = self.enumerators()?;
         self.attributes(&mut attributes)?;
         let signed = values.iter().any(|&(_, value)| value < 0);
-        let sizes: &[u32] = if attributes.packing.packed { &[1, 2, 4, 8] } else { &[4, 8] };
-        let mut scalars = sizes.iter().map(|&bytes| Scalar::integer(bytes, signed));
-        let Some(scalar) = scalars.find(|&scalar| values.iter().all(|&(_, value)| holds(scalar, value)))
-        else {
-            return self.check.fail(loc, "no integer type holds all the values of this enumeration");
+        let sizes: &[u32] = if attributes.packing.packed {
+            &[1, 2, 4, 8]
+        } else {
+            &[4, 8]
         };
-        for (enumerator, value) in values.into_iter().filter(|&(_, value)| !holds(Scalar::Int, value)) {
-            self.check.names.set(enumerator, Binding::Enumerator(value as u64, scalar));
+        let mut scalars = sizes.iter().map(|&bytes| Scalar::integer(bytes, signed));
+        let Some(scalar) =
+            scalars.find(|&scalar| values.iter().all(|&(_, value)| holds(scalar, value)))
+        else {
+            return self.check.fail(
+                loc,
+                "no integer type holds all the values of this enumeration",
+            );
+        };
+        for (enumerator, value) in values
+            .into_iter()
+            .filter(|&(_, value)| !holds(Scalar::Int, value))
+        {
+            self.check
+                .names
+                .set(enumerator, Binding::Enumerator(value as u64, scalar));
         }
         if name != sym::EMPTY {
             self.check.tags.set(name, Tag::Enum(scalar));
@@ -148,9 +193,14 @@ impl Parser<'_> {
             let name = self.name()?;
             self.attributes(&mut Attributes::default())?;
             let next = values.last().map_or(0, |&(_, value)| value + 1);
-            let value = if self.eat(sym::ASSIGN) { self.constant_expression()? } else { next };
-            let scalar =
-                [Scalar::Int, Scalar::UInt, Scalar::Long].into_iter().find(|&scalar| holds(scalar, value));
+            let value = if self.eat(sym::ASSIGN) {
+                self.constant_expression()?
+            } else {
+                next
+            };
+            let scalar = [Scalar::Int, Scalar::UInt, Scalar::Long]
+                .into_iter()
+                .find(|&scalar| holds(scalar, value));
             self.check.bind(
                 name.sym,
                 Binding::Enumerator(value as u64, scalar.unwrap_or(Scalar::ULong)),
@@ -163,6 +213,10 @@ impl Parser<'_> {
 }
 
 fn holds(scalar: Scalar, value: i128) -> bool {
-    let least = if scalar.is_signed() { -(1i128 << (scalar.bits() - 1)) } else { 0 };
+    let least = if scalar.is_signed() {
+        -(1i128 << (scalar.bits() - 1))
+    } else {
+        0
+    };
     (least..least + (1i128 << scalar.bits())).contains(&value)
 }

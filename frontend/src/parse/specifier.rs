@@ -33,7 +33,8 @@ impl Parser<'_> {
         let (name, next) = (self.peek(), self.ahead(1));
         Self::is_name(name)
             && matches!(self.check.names.get(name.sym), None | Some(Binding::Broken))
-            && (Self::is_name(next) || (next.sym.begins_declaration() && next.sym != sym::ATTRIBUTE))
+            && (Self::is_name(next)
+                || (next.sym.begins_declaration() && next.sym != sym::ATTRIBUTE))
     }
 
     /// Adds the next token to `ty`'s qualifiers, if it is one.
@@ -48,7 +49,11 @@ impl Parser<'_> {
             sym::CONSTANT => space = Some(Space::Constant),
             sym::PRIVATE => space = Some(Space::Private),
             sym::GENERIC if self.check.language.generic_space => space = Some(Space::Generic),
-            sym::GENERIC => return self.check.fail(self.loc(), "the generic address space is not available"),
+            sym::GENERIC => {
+                return self
+                    .check
+                    .fail(self.loc(), "the generic address space is not available");
+            }
             _ => return Ok(false),
         }
         let loc = self.next().loc;
@@ -57,7 +62,9 @@ impl Parser<'_> {
 
     fn set_space(&mut self, ty: &mut Type, space: Option<Space>, loc: Loc) -> Result<()> {
         if ty.space.is_some() && space.is_some() && ty.space != space {
-            return self.check.fail(loc, "a type cannot have more than one address space");
+            return self
+                .check
+                .fail(loc, "a type cannot have more than one address space");
         }
         ty.space = ty.space.or(space);
         Ok(())
@@ -96,14 +103,18 @@ impl Parser<'_> {
                     continue;
                 }
                 sym::TYPEDEF | sym::EXTERN | sym::STATIC if specifiers.storage != Storage::None => {
-                    return self.check.fail(token.loc, "a declaration can have only one storage class");
+                    return self
+                        .check
+                        .fail(token.loc, "a declaration can have only one storage class");
                 }
                 sym::TYPEDEF => specifiers.storage = Storage::Typedef,
                 sym::EXTERN => specifiers.storage = Storage::Extern,
                 sym::STATIC => specifiers.storage = Storage::Static,
                 sym::AUTO | sym::REGISTER => {
-                    let message =
-                        format!("OpenCL C does not have the storage class {}", self.check.quote(token.sym));
+                    let message = format!(
+                        "OpenCL C does not have the storage class {}",
+                        self.check.quote(token.sym)
+                    );
                     self.check.cx.error(token.loc, message);
                 }
                 sym::PIPE_TYPE => is_pipe = true,
@@ -113,14 +124,17 @@ impl Parser<'_> {
                 sym::READ_ONLY | sym::WRITE_ONLY | sym::READ_WRITE
                     if access.is_some_and(|old| old != token.sym) =>
                 {
-                    return self.check.fail(token.loc, "a type can have only one access qualifier");
+                    return self
+                        .check
+                        .fail(token.loc, "a type can have only one access qualifier");
                 }
                 sym::READ_ONLY | sym::WRITE_ONLY | sym::READ_WRITE => access = Some(token.sym),
                 word if word.begins_declaration() && named.is_none() => words.push(word),
                 word if word.begins_declaration() => {
-                    return self
-                        .check
-                        .fail(token.loc, format!("{} follows a whole type", self.check.quote(word)));
+                    return self.check.fail(
+                        token.loc,
+                        format!("{} follows a whole type", self.check.quote(word)),
+                    );
                 }
                 _ if !untyped => break,
                 name => match self.check.names.get(name) {
@@ -135,10 +149,17 @@ impl Parser<'_> {
                     _ if self.at_unknown_type()
                         || (Self::is_name(token) && self.ahead(1).sym == sym::STAR) =>
                     {
-                        self.check
-                            .cx
-                            .error(token.loc, format!("unknown type name {}", self.check.quote(name)));
-                        self.check.names.set(name, Binding::Typedef { ty: Type::INT, pointer_sized: false });
+                        self.check.cx.error(
+                            token.loc,
+                            format!("unknown type name {}", self.check.quote(name)),
+                        );
+                        self.check.names.set(
+                            name,
+                            Binding::Typedef {
+                                ty: Type::INT,
+                                pointer_sized: false,
+                            },
+                        );
                         named = Some(Type::INT);
                     }
                     _ => break,
@@ -159,7 +180,11 @@ impl Parser<'_> {
             {
                 return self.check.fail(loc, "a pipe is 'read_only' or 'write_only', holds plain data, and needs -cl-std=CL2.0 or later");
             }
-            let end = if access.take() == Some(sym::WRITE_ONLY) { Access::Write } else { Access::Read };
+            let end = if access.take() == Some(sym::WRITE_ONLY) {
+                Access::Write
+            } else {
+                Access::Read
+            };
             ty = self.check.program.types.pipe(ty, end);
         }
         specifiers.ty = self.check_specified(ty.with(qualified.qualifiers), access, loc)?;
@@ -178,7 +203,10 @@ impl Parser<'_> {
                     false => self.expression().map(|operand| self.check.ty(operand))?,
                 };
                 self.expect(sym::RPAREN)?;
-                Ok(Type { space: ty.space.filter(|&space| space != Space::Private), ..ty })
+                Ok(Type {
+                    space: ty.space.filter(|&space| space != Space::Private),
+                    ..ty
+                })
             }
             _ => self.record_specifier(keyword == sym::UNION),
         }
@@ -188,7 +216,9 @@ impl Parser<'_> {
         self.next();
         self.expect(sym::LPAREN)?;
         let bytes = match self.begins_type(self.peek()) {
-            true => self.type_name().map(|ty| self.check.program.types.alignment(ty))?,
+            true => self
+                .type_name()
+                .map(|ty| self.check.program.types.alignment(ty))?,
             false => self.alignment()?,
         };
         self.expect(sym::RPAREN).map(|()| bytes)
@@ -204,24 +234,30 @@ impl Parser<'_> {
         let integer = |bytes| Ok(Scalar::integer(bytes, sign.unwrap_or(true)).into());
         match (rest, sign) {
             ([], None) => {
-                self.check.cx.warning(loc, "type specifier missing, defaults to 'int'");
+                self.check
+                    .cx
+                    .warning(loc, "type specifier missing, defaults to 'int'");
                 Ok(Type::INT)
             }
             ([sym::CHAR], _) => integer(1),
             ([sym::SHORT] | [sym::SHORT, sym::INT], _) => integer(2),
             ([] | [sym::INT], _) => integer(4),
-            ([sym::LONG] | [sym::INT | sym::LONG, sym::LONG] | [sym::INT, sym::LONG, sym::LONG], _) => {
-                integer(8)
-            }
+            (
+                [sym::LONG] | [sym::INT | sym::LONG, sym::LONG] | [sym::INT, sym::LONG, sym::LONG],
+                _,
+            ) => integer(8),
             ([sym::VOID], None) => Ok(Type::VOID),
             ([sym::BOOL], None) => Ok(Type::BOOL),
             ([sym::HALF], None) => Ok(Scalar::Half.into()),
             ([sym::FLOAT], None) => Ok(Scalar::Float.into()),
             ([sym::DOUBLE], None) if self.check.language.double => Ok(Scalar::Double.into()),
-            ([sym::DOUBLE], None) => {
-                self.check.fail(loc, "type 'double' needs cl_khr_fp64, which this device lacks")
-            }
-            _ => self.check.fail(loc, "these type specifiers cannot be combined"),
+            ([sym::DOUBLE], None) => self.check.fail(
+                loc,
+                "type 'double' needs cl_khr_fp64, which this device lacks",
+            ),
+            _ => self
+                .check
+                .fail(loc, "these type specifiers cannot be combined"),
         }
     }
 
@@ -232,7 +268,8 @@ impl Parser<'_> {
         }
         let Kind::Image(image) = ty.kind else {
             return if access.is_some() {
-                self.check.fail(loc, "only an image or pipe can have an access qualifier")
+                self.check
+                    .fail(loc, "only an image or pipe can have an access qualifier")
             } else {
                 Ok(ty)
             };
@@ -243,11 +280,15 @@ impl Parser<'_> {
             Some(_) => Access::ReadWrite,
             None => image.access,
         };
-        let ty = Type { kind: Kind::Image(Image { access, ..image }), ..ty };
+        let ty = Type {
+            kind: Kind::Image(Image { access, ..image }),
+            ..ty
+        };
         if access == Access::ReadWrite && self.check.language.version < 200 {
-            return self
-                .check
-                .fail(loc, format!("type {} needs -cl-std=CL2.0 or later", self.check.show(ty)));
+            return self.check.fail(
+                loc,
+                format!("type {} needs -cl-std=CL2.0 or later", self.check.show(ty)),
+            );
         }
         Ok(ty)
     }

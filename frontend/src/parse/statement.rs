@@ -81,7 +81,8 @@ impl Parser<'_> {
                 && self.skip_to(self.at + 2, &[sym::RPAREN]).is_ok()
                 && self.eat(sym::RPAREN))
         {}
-        let declares = self.begins_type(self.peek()) || self.is(sym::STATIC_ASSERT) || self.at_unknown_type();
+        let declares =
+            self.begins_type(self.peek()) || self.is(sym::STATIC_ASSERT) || self.at_unknown_type();
         self.at = start;
         declares
     }
@@ -93,14 +94,18 @@ impl Parser<'_> {
         } else if self.is(sym::RBRACE) {
             Ok(())
         } else {
-            self.nested(Self::unlabeled_statement).map(|statement| statements.push(statement))
+            self.nested(Self::unlabeled_statement)
+                .map(|statement| statements.push(statement))
         }
     }
 
     /// The body of an `if`, a loop or a `switch`.
     fn statement(&mut self) -> Result<Stmt> {
         let (start, mut statements) = (self.at, Vec::new());
-        match self.labels(&mut statements).and_then(|()| self.nested(Self::unlabeled_statement)) {
+        match self
+            .labels(&mut statements)
+            .and_then(|()| self.nested(Self::unlabeled_statement))
+        {
             Ok(statement) if statements.is_empty() => return Ok(statement),
             Ok(statement) => statements.push(statement),
             Err(failed) if self.at_end() => return Err(failed),
@@ -136,10 +141,10 @@ impl Parser<'_> {
     }
 
     fn named_label(&mut self, name: Symbol) -> &mut NamedLabel {
-        self.jumps
-            .named
-            .entry(name)
-            .or_insert_with(|| NamedLabel { label: self.check.new_label(), defined_in: None })
+        self.jumps.named.entry(name).or_insert_with(|| NamedLabel {
+            label: self.check.new_label(),
+            defined_in: None,
+        })
     }
 
     /// `default`, `case 1` or GNU's `case 1 ... 9`.
@@ -148,14 +153,22 @@ impl Parser<'_> {
         let mut range = None;
         if keyword.sym == sym::CASE {
             let first = self.constant_expression()?;
-            range = Some([first, if self.eat(sym::ELLIPSIS) { self.constant_expression()? } else { first }]);
+            range = Some([
+                first,
+                if self.eat(sym::ELLIPSIS) {
+                    self.constant_expression()?
+                } else {
+                    first
+                },
+            ]);
         }
         let label = self.check.new_label();
         self.check.program[label] = true;
         let Some(cases) = &mut self.jumps.switch else {
-            return self
-                .check
-                .fail(keyword.loc, format!("{} is not in a switch", self.check.quote(keyword.sym)));
+            return self.check.fail(
+                keyword.loc,
+                format!("{} is not in a switch", self.check.quote(keyword.sym)),
+            );
         };
         self.check.jump_target(cases.first_local);
         let converted = |value: i128| match cases.scalar {
@@ -165,12 +178,19 @@ impl Parser<'_> {
             _ => i128::from(value as u64),
         };
         match range.map(|range| range.map(converted)) {
-            None if cases.default.replace(label).is_some() => {
-                self.check.fail(keyword.loc, "a switch can have only one default")
-            }
+            None if cases.default.replace(label).is_some() => self
+                .check
+                .fail(keyword.loc, "a switch can have only one default"),
             Some([first, last]) if first <= last => {
-                if cases.ranges.range(..=last).next_back().is_some_and(|(_, &(end, _))| end >= first) {
-                    return self.check.fail(keyword.loc, format!("duplicate case value {first}"));
+                if cases
+                    .ranges
+                    .range(..=last)
+                    .next_back()
+                    .is_some_and(|(_, &(end, _))| end >= first)
+                {
+                    return self
+                        .check
+                        .fail(keyword.loc, format!("duplicate case value {first}"));
                 }
                 cases.ranges.insert(first, (last, label));
                 Ok(label)
@@ -181,11 +201,23 @@ impl Parser<'_> {
 
     fn unlabeled_statement(&mut self) -> Result<Stmt> {
         self.obey_pragmas();
-        let here = self.pragmas[..self.obeyed].iter().rev().take_while(|(before, _)| *before == self.at);
+        let here = self.pragmas[..self.obeyed]
+            .iter()
+            .rev()
+            .take_while(|(before, _)| *before == self.at);
         let unroll = here
-            .filter_map(|(_, pragma)| if let Pragma::Unroll(unroll) = pragma { Some(*unroll) } else { None })
+            .filter_map(|(_, pragma)| {
+                if let Pragma::Unroll(unroll) = pragma {
+                    Some(*unroll)
+                } else {
+                    None
+                }
+            })
             .next();
-        let mut attributes = Attributes { unroll, ..Attributes::default() };
+        let mut attributes = Attributes {
+            unroll,
+            ..Attributes::default()
+        };
         self.attributes(&mut attributes)?;
         let token = self.peek();
         match token.sym {
@@ -233,7 +265,11 @@ impl Parser<'_> {
         self.expect(sym::LPAREN)?;
         let test = self.condition(sym::RPAREN)?;
         let yes = Box::new(self.statement()?);
-        let no = if self.eat(sym::ELSE) { Some(Box::new(self.statement()?)) } else { None };
+        let no = if self.eat(sym::ELSE) {
+            Some(Box::new(self.statement()?))
+        } else {
+            None
+        };
         Ok(Stmt::If(test, yes, no))
     }
 
@@ -282,7 +318,11 @@ impl Parser<'_> {
 
     /// An optional expression and the token that ends it.
     fn clause(&mut self, end: Symbol) -> Result<Option<ExprId>> {
-        let value = if self.is(end) { None } else { self.recovering(&[end], Self::evaluated)? };
+        let value = if self.is(end) {
+            None
+        } else {
+            self.recovering(&[end], Self::evaluated)?
+        };
         self.expect(end).map(|()| value)
     }
 
@@ -291,26 +331,55 @@ impl Parser<'_> {
         self.expect(sym::LPAREN)?;
         let value = self.recovering(&[sym::RPAREN], |this| {
             let value = this.evaluated()?;
-            match this.check.ty(value).scalar().filter(|scalar| !scalar.is_float()) {
-                Some(scalar) => Ok((this.check.convert(value, scalar.promoted().into()), scalar.promoted())),
-                None => {
-                    Err(this.check.type_error(loc, "a switch needs an integer, not", this.check.ty(value)))
-                }
+            match this
+                .check
+                .ty(value)
+                .scalar()
+                .filter(|scalar| !scalar.is_float())
+            {
+                Some(scalar) => Ok((
+                    this.check.convert(value, scalar.promoted().into()),
+                    scalar.promoted(),
+                )),
+                None => Err(this.check.type_error(
+                    loc,
+                    "a switch needs an integer, not",
+                    this.check.ty(value),
+                )),
             }
         })?;
         self.expect(sym::RPAREN)?;
         let (value, scalar) =
             value.unwrap_or_else(|| (self.check.constant(0, Type::LONG, loc), Scalar::Long));
-        let (exit, first_local) = (self.check.new_label(), LocalId(self.check.program.locals.len() as u32));
-        let cases = Cases { scalar, ranges: BTreeMap::new(), default: None, first_local };
-        let (outer_cases, outer_exit) = (self.jumps.switch.replace(cases), self.jumps.exit.replace(exit));
+        let (exit, first_local) = (
+            self.check.new_label(),
+            LocalId(self.check.program.locals.len() as u32),
+        );
+        let cases = Cases {
+            scalar,
+            ranges: BTreeMap::new(),
+            default: None,
+            first_local,
+        };
+        let (outer_cases, outer_exit) = (
+            self.jumps.switch.replace(cases),
+            self.jumps.exit.replace(exit),
+        );
         let body = self.statement();
         self.jumps.exit = outer_exit;
         let (ranges, default) = std::mem::replace(&mut self.jumps.switch, outer_cases)
             .map_or_else(Default::default, |cases| (cases.ranges, cases.default));
-        let cases =
-            ranges.into_iter().map(|(first, (last, label))| (first as u64, last as u64, label)).collect();
-        Ok(Stmt::Switch(Box::new(Switch { value, cases, default, body: body?, exit })))
+        let cases = ranges
+            .into_iter()
+            .map(|(first, (last, label))| (first as u64, last as u64, label))
+            .collect();
+        Ok(Stmt::Switch(Box::new(Switch {
+            value,
+            cases,
+            default,
+            body: body?,
+            exit,
+        })))
     }
 
     fn jump_statement(&mut self) -> Result<Stmt> {
@@ -325,9 +394,10 @@ impl Parser<'_> {
             }
         };
         let Some(label) = label else {
-            return self
-                .check
-                .fail(keyword.loc, format!("{} is not in a loop", self.check.quote(keyword.sym)));
+            return self.check.fail(
+                keyword.loc,
+                format!("{} is not in a loop", self.check.quote(keyword.sym)),
+            );
         };
         self.check.program[label] = true;
         self.semicolon().map(|()| Stmt::Goto(label))
@@ -335,18 +405,33 @@ impl Parser<'_> {
 
     fn return_statement(&mut self) -> Result<Stmt> {
         let loc = self.next().loc;
-        let value = if self.is(sym::SEMICOLON) { None } else { Some(self.evaluated()?) };
-        let result = self.check.result_type(value.map_or(Type::VOID, |value| self.check.ty(value)));
+        let value = if self.is(sym::SEMICOLON) {
+            None
+        } else {
+            Some(self.evaluated()?)
+        };
+        let result = self
+            .check
+            .result_type(value.map_or(Type::VOID, |value| self.check.ty(value)));
         let statement = match value {
             None if result.is_void() => Stmt::Return(None),
-            None => return self.check.fail(loc, "a non-void function must return a value"),
-            Some(value) if !result.is_void() => {
-                Stmt::Return(Some(self.check.assignment_conversion(value, result, Purpose::Returning)?))
+            None => {
+                return self
+                    .check
+                    .fail(loc, "a non-void function must return a value");
             }
+            Some(value) if !result.is_void() => Stmt::Return(Some(
+                self.check
+                    .assignment_conversion(value, result, Purpose::Returning)?,
+            )),
             Some(value) if self.check.ty(value).is_void() => {
                 Stmt::Block(vec![Stmt::Expr(value), Stmt::Return(None)])
             }
-            Some(_) => return self.check.fail(loc, "a void function cannot return a value"),
+            Some(_) => {
+                return self
+                    .check
+                    .fail(loc, "a void function cannot return a value");
+            }
         };
         self.semicolon().map(|()| statement)
     }
@@ -354,7 +439,9 @@ impl Parser<'_> {
     /// GNU's `({ ... })`, between the parentheses.
     pub(super) fn statement_expression(&mut self, loc: Loc) -> Result<ExprId> {
         if self.check.function.is_none() {
-            return self.check.fail(loc, "a statement expression must be in a function");
+            return self
+                .check
+                .fail(loc, "a statement expression must be in a function");
         }
         self.jumps.enclosing.push(self.check.new_label());
         let switch = self.jumps.switch.take();

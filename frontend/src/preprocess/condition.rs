@@ -49,7 +49,11 @@ impl Preprocessor<'_> {
 
     fn defined(&mut self) -> Result<bool> {
         let first = self.operand();
-        let name = if first.sym == sym::LPAREN { self.operand() } else { first };
+        let name = if first.sym == sym::LPAREN {
+            self.operand()
+        } else {
+            first
+        };
         if name.kind != Kind::Identifier {
             return Err(self.cx.error(name.loc, "macro name must be an identifier"));
         }
@@ -93,11 +97,17 @@ impl Preprocessor<'_> {
 
 /// The value of expanded tokens, in which every name stands for 0.
 pub fn evaluate(cx: &mut Context, tokens: &[Token], loc: Loc) -> Result<i64> {
-    let mut evaluator =
-        Evaluator { cx, tokens, end: Token::end(tokens.last().map_or(loc, |last| last.loc)), depth: 0 };
+    let mut evaluator = Evaluator {
+        cx,
+        tokens,
+        end: Token::end(tokens.last().map_or(loc, |last| last.loc)),
+        depth: 0,
+    };
     let value = evaluator.comma(true)?;
     match evaluator.tokens.first() {
-        Some(extra) => Err(evaluator.cx.error(extra.loc, "expected an operator in preprocessor expression")),
+        Some(extra) => Err(evaluator
+            .cx
+            .error(extra.loc, "expected an operator in preprocessor expression")),
         None => Ok(value.bits as i64),
     }
 }
@@ -110,7 +120,10 @@ struct Value {
 
 impl From<bool> for Value {
     fn from(holds: bool) -> Self {
-        Value { bits: holds.into(), unsigned: false }
+        Value {
+            bits: holds.into(),
+            unsigned: false,
+        }
     }
 }
 
@@ -133,7 +146,9 @@ impl Evaluator<'_> {
 
     fn nested(&mut self, rule: impl FnOnce(&mut Self) -> Result<Value>) -> Result<Value> {
         if self.depth == limits::NESTING {
-            return Err(self.cx.error(self.end.loc, "preprocessor expression is nested too deeply"));
+            return Err(self
+                .cx
+                .error(self.end.loc, "preprocessor expression is nested too deeply"));
         }
         self.depth += 1;
         let value = rule(self);
@@ -158,10 +173,15 @@ impl Evaluator<'_> {
         let (question, holds) = (self.next(), test.bits != 0);
         let yes = self.nested(|this| this.comma(live && holds))?;
         if self.next().sym != sym::COLON {
-            return Err(self.cx.error(question.loc, "expected ':' in preprocessor expression"));
+            return Err(self
+                .cx
+                .error(question.loc, "expected ':' in preprocessor expression"));
         }
         let no = self.nested(|this| this.conditional(live && !holds))?;
-        Ok(Value { bits: if holds { yes.bits } else { no.bits }, unsigned: yes.unsigned || no.unsigned })
+        Ok(Value {
+            bits: if holds { yes.bits } else { no.bits },
+            unsigned: yes.unsigned || no.unsigned,
+        })
     }
 
     fn binary(&mut self, least: u8, live: bool) -> Result<Value> {
@@ -171,23 +191,44 @@ impl Evaluator<'_> {
             let decided = operator.sym == if left.bits == 0 { sym::AND } else { sym::OR };
             let right = self.binary(precedence(operator.sym) + 1, live && !decided)?;
             let (a, b, unsigned) = (left.bits, right.bits, left.unsigned || right.unsigned);
-            let order = if unsigned { a.cmp(&b) } else { (a as i64).cmp(&(b as i64)) };
+            let order = if unsigned {
+                a.cmp(&b)
+            } else {
+                (a as i64).cmp(&(b as i64))
+            };
             let value = |bits| Value { bits, unsigned };
             left = match operator.sym {
                 sym::SLASH | sym::PERCENT if b == 0 && live => {
-                    return Err(self.cx.error(operator.loc, "division by zero in preprocessor expression"));
+                    return Err(self
+                        .cx
+                        .error(operator.loc, "division by zero in preprocessor expression"));
                 }
                 sym::SLASH | sym::PERCENT if b == 0 => value(0),
-                sym::SLASH => value(if unsigned { a / b } else { (a as i64).wrapping_div(b as i64) as u64 }),
-                sym::PERCENT => {
-                    value(if unsigned { a % b } else { (a as i64).wrapping_rem(b as i64) as u64 })
-                }
+                sym::SLASH => value(if unsigned {
+                    a / b
+                } else {
+                    (a as i64).wrapping_div(b as i64) as u64
+                }),
+                sym::PERCENT => value(if unsigned {
+                    a % b
+                } else {
+                    (a as i64).wrapping_rem(b as i64) as u64
+                }),
                 sym::STAR => value(a.wrapping_mul(b)),
                 sym::PLUS => value(a.wrapping_add(b)),
                 sym::MINUS => value(a.wrapping_sub(b)),
-                sym::SHL => Value { bits: if b < 64 { a << b } else { 0 }, ..left },
-                sym::SHR if left.unsigned => Value { bits: a >> b.min(63), ..left },
-                sym::SHR => Value { bits: (a as i64 >> b.min(63)) as u64, ..left },
+                sym::SHL => Value {
+                    bits: if b < 64 { a << b } else { 0 },
+                    ..left
+                },
+                sym::SHR if left.unsigned => Value {
+                    bits: a >> b.min(63),
+                    ..left
+                },
+                sym::SHR => Value {
+                    bits: (a as i64 >> b.min(63)) as u64,
+                    ..left
+                },
                 sym::AMP => value(a & b),
                 sym::CARET => value(a ^ b),
                 sym::PIPE => value(a | b),
@@ -210,16 +251,30 @@ impl Evaluator<'_> {
             (Kind::Number, _) => {
                 let number = literal::number(self.cx, token, Scalar::Double)?;
                 if number.scalar.is_float() {
-                    return Err(self.cx.error(token.loc, "floating constant in preprocessor expression"));
+                    return Err(self
+                        .cx
+                        .error(token.loc, "floating constant in preprocessor expression"));
                 }
-                let marked = self.cx.symbols.bytes(token.sym).iter().any(|byte| matches!(byte, b'u' | b'U'));
-                Ok(Value { bits: number.bits, unsigned: marked || number.scalar == Scalar::ULong })
+                let marked = self
+                    .cx
+                    .symbols
+                    .bytes(token.sym)
+                    .iter()
+                    .any(|byte| matches!(byte, b'u' | b'U'));
+                Ok(Value {
+                    bits: number.bits,
+                    unsigned: marked || number.scalar == Scalar::ULong,
+                })
             }
-            (Kind::Character, _) => {
-                Ok(Value { bits: literal::character(self.cx, token)? as u64, unsigned: false })
-            }
+            (Kind::Character, _) => Ok(Value {
+                bits: literal::character(self.cx, token)? as u64,
+                unsigned: false,
+            }),
             (Kind::Identifier, _) if self.peek().sym == sym::LPAREN => {
-                let message = format!("function-like macro '{}' is not defined", self.cx.name(token.sym));
+                let message = format!(
+                    "function-like macro '{}' is not defined",
+                    self.cx.name(token.sym)
+                );
                 Err(self.cx.error(token.loc, message))
             }
             (Kind::Identifier, name) => Ok((name == sym::TRUE).into()),
@@ -227,19 +282,29 @@ impl Evaluator<'_> {
                 let value = self.nested(|this| this.comma(live))?;
                 match self.next() {
                     close if close.sym == sym::RPAREN => Ok(value),
-                    other => Err(self.cx.error(other.loc, "expected ')' in preprocessor expression")),
+                    other => Err(self
+                        .cx
+                        .error(other.loc, "expected ')' in preprocessor expression")),
                 }
             }
             (_, sym::PLUS | sym::MINUS | sym::TILDE | sym::BANG) => {
                 let operand = self.nested(|this| this.unary(live))?;
                 Ok(match token.sym {
                     sym::PLUS => operand,
-                    sym::MINUS => Value { bits: operand.bits.wrapping_neg(), ..operand },
-                    sym::TILDE => Value { bits: !operand.bits, ..operand },
+                    sym::MINUS => Value {
+                        bits: operand.bits.wrapping_neg(),
+                        ..operand
+                    },
+                    sym::TILDE => Value {
+                        bits: !operand.bits,
+                        ..operand
+                    },
                     _ => (operand.bits == 0).into(),
                 })
             }
-            _ => Err(self.cx.error(token.loc, "expected a value in preprocessor expression")),
+            _ => Err(self
+                .cx
+                .error(token.loc, "expected a value in preprocessor expression")),
         }
     }
 }

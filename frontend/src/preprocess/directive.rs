@@ -32,7 +32,12 @@ impl Preprocessor<'_> {
             b"elif" | b"else" => self.next_group(name).map(|_| self.skip_groups(true)),
             b"endif" => {
                 self.end_of_line("endif");
-                self.file().0.groups.pop().map(drop).ok_or_else(|| self.cx.error(loc, "#endif without #if"))
+                self.file()
+                    .0
+                    .groups
+                    .pop()
+                    .map(drop)
+                    .ok_or_else(|| self.cx.error(loc, "#endif without #if"))
             }
             b"line" => self.line(None, loc),
             _ if name.kind == Kind::Number => self.line(Some(name), loc),
@@ -54,9 +59,13 @@ impl Preprocessor<'_> {
                 self.message();
                 Ok(())
             }
-            _ => Err(self
-                .cx
-                .error(loc, format!("invalid preprocessing directive '#{}'", self.cx.name(name.sym)))),
+            _ => Err(self.cx.error(
+                loc,
+                format!(
+                    "invalid preprocessing directive '#{}'",
+                    self.cx.name(name.sym)
+                ),
+            )),
         };
         if done.is_err() {
             self.message();
@@ -71,7 +80,10 @@ impl Preprocessor<'_> {
 
     pub(super) fn end_of_line(&mut self, directive: &str) {
         if let Some(extra) = self.rest_of_line().first() {
-            self.cx.warning(extra.loc, format!("extra tokens at end of #{directive} directive"));
+            self.cx.warning(
+                extra.loc,
+                format!("extra tokens at end of #{directive} directive"),
+            );
         }
     }
 
@@ -79,14 +91,20 @@ impl Preprocessor<'_> {
         let name = self.line_token();
         match name.kind {
             Kind::Identifier if name.sym != sym::DEFINED => Ok(name),
-            Kind::Identifier => Err(self.cx.error(name.loc, "'defined' cannot be used as a macro name")),
+            Kind::Identifier => Err(self
+                .cx
+                .error(name.loc, "'defined' cannot be used as a macro name")),
             _ => Err(self.cx.error(name.loc, "macro name must be an identifier")),
         }
     }
 
     fn define(&mut self) -> Result<()> {
         let name = self.macro_name()?;
-        let mut definition = Macro { parameters: None, variadic: false, body: Vec::new() };
+        let mut definition = Macro {
+            parameters: None,
+            variadic: false,
+            body: Vec::new(),
+        };
         let mut token = self.line_token();
         if token.sym == sym::LPAREN && !token.has(Token::AFTER_SPACE) {
             (definition.parameters, definition.variadic) =
@@ -96,33 +114,59 @@ impl Preprocessor<'_> {
         token.flags = 0;
         let parameter = |token: Token| {
             let names = definition.parameters.as_deref().unwrap_or_default();
-            names.iter().position(|&name| name == token.sym).map(|index| index as u8)
+            names
+                .iter()
+                .position(|&name| name == token.sym)
+                .map(|index| index as u8)
         };
         let mut body: Vec<Token> = Vec::new();
         while token.kind != Kind::End {
             if token.sym == sym::PASTE {
                 let misplaced = "'##' cannot appear at the start of a macro's body";
-                body.last_mut().ok_or_else(|| self.cx.error(token.loc, misplaced))?.flags |= Token::PASTES;
+                body.last_mut()
+                    .ok_or_else(|| self.cx.error(token.loc, misplaced))?
+                    .flags |= Token::PASTES;
             } else if token.sym == sym::HASH && definition.parameters.is_some() {
                 let index = parameter(self.line_token());
-                let index = index
-                    .ok_or_else(|| self.cx.error(token.loc, "'#' is not followed by a macro parameter"))?;
-                body.push(Token { kind: Kind::Stringify(index), ..token });
+                let index = index.ok_or_else(|| {
+                    self.cx
+                        .error(token.loc, "'#' is not followed by a macro parameter")
+                })?;
+                body.push(Token {
+                    kind: Kind::Stringify(index),
+                    ..token
+                });
             } else {
-                body.push(Token { kind: parameter(token).map_or(token.kind, Kind::Parameter), ..token });
+                body.push(Token {
+                    kind: parameter(token).map_or(token.kind, Kind::Parameter),
+                    ..token
+                });
             }
             token = self.line_token();
         }
         if let Some(last) = body.last().filter(|last| last.has(Token::PASTES)) {
-            return Err(self.cx.error(last.loc, "'##' cannot appear at the end of a macro's body"));
+            return Err(self
+                .cx
+                .error(last.loc, "'##' cannot appear at the end of a macro's body"));
         }
         definition.body = body;
         match self.definition(name.sym) {
             Definition::None => {}
-            Definition::Macro { definition: old, .. } if same(old, &definition) => {}
-            _ => self.cx.warning(name.loc, format!("'{}' macro redefined", self.cx.name(name.sym))),
+            Definition::Macro {
+                definition: old, ..
+            } if same(old, &definition) => {}
+            _ => self.cx.warning(
+                name.loc,
+                format!("'{}' macro redefined", self.cx.name(name.sym)),
+            ),
         }
-        self.set_definition(name.sym, Definition::Macro { definition: Rc::new(definition), disabled: false });
+        self.set_definition(
+            name.sym,
+            Definition::Macro {
+                definition: Rc::new(definition),
+                disabled: false,
+            },
+        );
         Ok(())
     }
 
@@ -139,7 +183,9 @@ impl Preprocessor<'_> {
             } else if names.contains(&name.sym) {
                 return Err(self.cx.error(name.loc, "duplicate macro parameter name"));
             } else if names.len() > usize::from(u8::MAX) {
-                return Err(self.cx.error(name.loc, "a macro can have at most 256 parameters"));
+                return Err(self
+                    .cx
+                    .error(name.loc, "a macro can have at most 256 parameters"));
             }
             names.push(if variadic { sym::VA_ARGS } else { name.sym });
             let mut next = self.line_token();
@@ -150,7 +196,11 @@ impl Preprocessor<'_> {
             match next.sym {
                 sym::RPAREN => return Ok((names, variadic)),
                 sym::COMMA if !variadic => {}
-                _ => return Err(self.cx.error(next.loc, "expected ')' in macro parameter list")),
+                _ => {
+                    return Err(self
+                        .cx
+                        .error(next.loc, "expected ')' in macro parameter list"));
+                }
             }
         }
     }
@@ -162,7 +212,9 @@ impl Preprocessor<'_> {
             b"ifndef" => false,
             _ => {
                 let tokens = self.rest_of_line();
-                return self.condition(&tokens, directive.loc).is_ok_and(|value| value != 0);
+                return self
+                    .condition(&tokens, directive.loc)
+                    .is_ok_and(|value| value != 0);
             }
         };
         self.macro_name().is_ok_and(|name| {
@@ -216,7 +268,9 @@ impl Preprocessor<'_> {
     fn line(&mut self, number: Option<Token>, loc: Loc) -> Result<()> {
         let tokens: Vec<Token> = number.into_iter().chain(self.rest_of_line()).collect();
         let tokens = self.expand_all(&tokens, loc);
-        let line = tokens.first().and_then(|token| self.cx.symbols.text(token.sym).parse().ok());
+        let line = tokens
+            .first()
+            .and_then(|token| self.cx.symbols.text(token.sym).parse().ok());
         let line = line.ok_or_else(|| self.cx.error(loc, "#line needs a line number"))?;
         let name = match tokens.get(1) {
             Some(&token) if token.kind == Kind::String => {

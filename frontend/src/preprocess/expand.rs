@@ -70,7 +70,10 @@ impl Preprocessor<'_> {
                 self.set_disabled(token.sym, false);
                 continue;
             }
-            if matches!(self.definition(token.sym), Definition::Macro { disabled: true, .. }) {
+            if matches!(
+                self.definition(token.sym),
+                Definition::Macro { disabled: true, .. }
+            ) {
                 token.flags |= Token::PAINTED;
             }
             return token;
@@ -84,7 +87,9 @@ impl Preprocessor<'_> {
             let mut token = self.unexpanded();
             token.flags |= spacing;
             let definition = match self.definition(token.sym) {
-                Definition::Macro { definition, .. } if !token.has(Token::PAINTED) => definition.clone(),
+                Definition::Macro { definition, .. } if !token.has(Token::PAINTED) => {
+                    definition.clone()
+                }
                 Definition::Computed(computed) => return self.compute(*computed, token),
                 _ => return token,
             };
@@ -111,7 +116,8 @@ impl Preprocessor<'_> {
     /// Expands `tokens` on their own.
     pub(super) fn expand_all(&mut self, tokens: &[Token], loc: Loc) -> Vec<Token> {
         self.push_bounded(tokens, loc);
-        std::iter::from_fn(|| Some(self.expanded()).filter(|token| token.kind != Kind::End)).collect()
+        std::iter::from_fn(|| Some(self.expanded()).filter(|token| token.kind != Kind::End))
+            .collect()
     }
 
     fn expand(&mut self, name: Token, definition: &Macro) -> Result<()> {
@@ -128,10 +134,14 @@ impl Preprocessor<'_> {
         if let Some(first) = self.pending.get_mut(base) {
             first.flags &= !SPACING;
         }
-        self.pending.push(Token::new(Kind::MacroEnd, name.sym, name.loc));
+        self.pending
+            .push(Token::new(Kind::MacroEnd, name.sym, name.loc));
         self.pending[base..].reverse();
         self.set_disabled(name.sym, true);
-        self.spend(1 + arguments.tokens.len() + self.pending.len() - base, name.loc)
+        self.spend(
+            1 + arguments.tokens.len() + self.pending.len() - base,
+            name.loc,
+        )
     }
 
     fn spend(&mut self, work: usize, loc: Loc) -> Result<()> {
@@ -152,7 +162,8 @@ impl Preprocessor<'_> {
             match token.sym {
                 _ if token.kind == Kind::End => {
                     self.pending.push(token);
-                    let message = format!("unterminated call of macro '{}'", self.cx.name(name.sym));
+                    let message =
+                        format!("unterminated call of macro '{}'", self.cx.name(name.sym));
                     return Err(self.cx.error(name.loc, message));
                 }
                 sym::RPAREN if depth == 0 => break,
@@ -176,7 +187,8 @@ impl Preprocessor<'_> {
         }
         if arguments.written.len() != wanted {
             let (macro_name, given) = (self.cx.name(name.sym), arguments.written.len());
-            let message = format!("macro '{macro_name}' takes {wanted} arguments, but is given {given}");
+            let message =
+                format!("macro '{macro_name}' takes {wanted} arguments, but is given {given}");
             return Err(self.cx.error(name.loc, message));
         }
         arguments.expanded.resize(wanted, None);
@@ -184,13 +196,21 @@ impl Preprocessor<'_> {
     }
 
     /// Appends the body to the pending tokens, first token first.
-    fn substitute(&mut self, name: Token, definition: &Macro, arguments: &mut Arguments) -> Result<()> {
+    fn substitute(
+        &mut self,
+        name: Token,
+        definition: &Macro,
+        arguments: &mut Arguments,
+    ) -> Result<()> {
         // `operand` is where the left operand of `##` starts; it is empty if nothing is there.
         let (mut pasting, mut operand) = (false, 0);
         for &part in &definition.body {
             let start = self.pending.len();
-            let made =
-                Token { flags: part.flags & Token::AFTER_SPACE | Token::FROM_MACRO, loc: name.loc, ..part };
+            let made = Token {
+                flags: part.flags & Token::AFTER_SPACE | Token::FROM_MACRO,
+                loc: name.loc,
+                ..part
+            };
             let mut joins = pasting && operand < start;
             match part.kind {
                 Kind::Parameter(index) => {
@@ -207,17 +227,19 @@ impl Preprocessor<'_> {
                         self.pending.truncate(start - usize::from(range.is_empty()));
                     }
                     let tokens = arguments.tokens[range].iter();
-                    self.pending.extend(
-                        tokens.map(|token| Token { flags: token.flags | Token::FROM_MACRO, ..*token }),
-                    );
+                    self.pending.extend(tokens.map(|token| Token {
+                        flags: token.flags | Token::FROM_MACRO,
+                        ..*token
+                    }));
                     if let Some(first) = self.pending.get_mut(start) {
                         first.flags = first.flags & !SPACING | made.flags;
                     }
                     self.spend(0, name.loc)?;
                 }
                 Kind::Stringify(index) => {
-                    let text =
-                        self.stringify(&arguments.tokens[arguments.written[usize::from(index)].clone()]);
+                    let text = self.stringify(
+                        &arguments.tokens[arguments.written[usize::from(index)].clone()],
+                    );
                     self.spend(text.len(), name.loc)?;
                     self.pending.push(Token {
                         kind: Kind::String,
@@ -239,27 +261,43 @@ impl Preprocessor<'_> {
         Ok(())
     }
 
-    fn expand_argument(&mut self, arguments: &mut Arguments, index: usize, loc: Loc) -> Result<Range<usize>> {
+    fn expand_argument(
+        &mut self,
+        arguments: &mut Arguments,
+        index: usize,
+        loc: Loc,
+    ) -> Result<Range<usize>> {
         if let Some(range) = &arguments.expanded[index] {
             return Ok(range.clone());
         }
         let mut range = arguments.written[index].clone();
-        if arguments.tokens[range.clone()].iter().any(|token| self.is_defined(token.sym)) {
+        if arguments.tokens[range.clone()]
+            .iter()
+            .any(|token| self.is_defined(token.sym))
+        {
             if self.nesting == limits::MACRO_NESTING {
-                let message = format!("macro calls are nested more than {} deep", limits::MACRO_NESTING);
+                let message = format!(
+                    "macro calls are nested more than {} deep",
+                    limits::MACRO_NESTING
+                );
                 return Err(self.cx.fatal(loc, message));
             }
             self.spend(range.len(), loc)?;
             self.nesting += 1;
             self.push_bounded(&arguments.tokens[range], loc);
             let start = arguments.tokens.len();
-            (arguments.tokens)
-                .extend(std::iter::from_fn(|| Some(self.expanded()).filter(|token| token.kind != Kind::End)));
+            (arguments.tokens).extend(std::iter::from_fn(|| {
+                Some(self.expanded()).filter(|token| token.kind != Kind::End)
+            }));
             self.nesting -= 1;
             range = start..arguments.tokens.len();
         }
         arguments.expanded[index] = Some(range.clone());
-        if self.cx.has_stopped() { Err(Failed) } else { Ok(range) }
+        if self.cx.has_stopped() {
+            Err(Failed)
+        } else {
+            Ok(range)
+        }
     }
 
     fn stringify(&self, tokens: &[Token]) -> Vec<u8> {
@@ -287,11 +325,17 @@ impl Preprocessor<'_> {
         let (kind, length, symbol) = lexer::scan(&text);
         if length != text.len() {
             let text = String::from_utf8_lossy(&text);
-            return Err(self
-                .cx
-                .error(loc, format!("pasting formed '{text}', an invalid preprocessing token")));
+            return Err(self.cx.error(
+                loc,
+                format!("pasting formed '{text}', an invalid preprocessing token"),
+            ));
         }
         let sym = symbol.unwrap_or_else(|| self.cx.symbols.intern(&text));
-        Ok(Token { kind, sym, flags: left.flags & !Token::PAINTED, loc: left.loc })
+        Ok(Token {
+            kind,
+            sym,
+            flags: left.flags & !Token::PAINTED,
+            loc: left.loc,
+        })
     }
 }

@@ -29,8 +29,9 @@ impl<'a> Preprocessor<'a> {
         };
         self.end_of_line("include");
         let name = String::from_utf8_lossy(&name);
-        let header =
-            self.find(&name, quoted).ok_or_else(|| self.cx.fatal(loc, format!("'{name}' file not found")))?;
+        let header = self
+            .find(&name, quoted)
+            .ok_or_else(|| self.cx.fatal(loc, format!("'{name}' file not found")))?;
         let path = match &header {
             Header::Embedded(name, _) => PathBuf::from(name),
             Header::File(path) => path.clone(),
@@ -42,8 +43,9 @@ impl<'a> Preprocessor<'a> {
             (Some(text), _) => text.clone(),
             (None, Header::Embedded(_, bytes)) => self.load(&name, bytes, loc)?,
             (None, Header::File(_)) => {
-                let bytes = read(&path)
-                    .map_err(|error| self.cx.fatal(loc, format!("cannot read '{name}': {error}")))?;
+                let bytes = read(&path).map_err(|error| {
+                    self.cx.fatal(loc, format!("cannot read '{name}': {error}"))
+                })?;
                 self.out.included.push(path.clone());
                 self.load(&name, &bytes, loc)?
             }
@@ -52,16 +54,29 @@ impl<'a> Preprocessor<'a> {
         self.open(path, text, loc)
     }
 
-    pub(super) fn computed_header_name(&mut self, tokens: &[Token], loc: Loc) -> Result<(Vec<u8>, bool)> {
+    pub(super) fn computed_header_name(
+        &mut self,
+        tokens: &[Token],
+        loc: Loc,
+    ) -> Result<(Vec<u8>, bool)> {
         let spelling = |token: &Token| self.cx.symbols.bytes(token.sym);
         match tokens {
-            [string] if string.kind == Kind::String => {
-                Ok((spelling(string)[1..spelling(string).len() - 1].to_vec(), true))
-            }
+            [string] if string.kind == Kind::String => Ok((
+                spelling(string)[1..spelling(string).len() - 1].to_vec(),
+                true,
+            )),
             [open, parts @ .., close] if open.sym == sym::LT && close.sym == sym::GT => {
-                let space = |token: &Token| if token.has(Token::AFTER_SPACE) { &b" "[..] } else { b"" };
-                let name: Vec<u8> =
-                    parts.iter().flat_map(|part| [space(part), spelling(part)].concat()).collect();
+                let space = |token: &Token| {
+                    if token.has(Token::AFTER_SPACE) {
+                        &b" "[..]
+                    } else {
+                        b""
+                    }
+                };
+                let name: Vec<u8> = parts
+                    .iter()
+                    .flat_map(|part| [space(part), spelling(part)].concat())
+                    .collect();
                 Ok((name.trim_ascii().to_vec(), false))
             }
             _ => Err(self.cx.error(loc, "expected \"FILENAME\" or <FILENAME>")),
@@ -71,26 +86,49 @@ impl<'a> Preprocessor<'a> {
     /// Looks among the embedded headers, then beside the including file, in the `-I` folders and
     /// in the working folder.
     pub(super) fn find(&mut self, name: &str, quoted: bool) -> Option<Header<'a>> {
-        let beside = self.file().0.path.parent().filter(|_| quoted).map(|folder| folder.join(name));
+        let beside = self
+            .file()
+            .0
+            .path
+            .parent()
+            .filter(|_| quoted)
+            .map(|folder| folder.join(name));
         let options = self.options;
-        let embedded =
-            |path: &Path| options.headers.iter().find(|(known, _)| tidy(known.as_ref()) == tidy(path));
-        if let Some((name, bytes)) = beside.as_deref().and_then(embedded).or_else(|| embedded(name.as_ref()))
+        let embedded = |path: &Path| {
+            options
+                .headers
+                .iter()
+                .find(|(known, _)| tidy(known.as_ref()) == tidy(path))
+        };
+        if let Some((name, bytes)) = beside
+            .as_deref()
+            .and_then(embedded)
+            .or_else(|| embedded(name.as_ref()))
         {
             return Some(Header::Embedded(name, bytes));
         }
         // A source that came as a string is in no folder, so the `-I` folders come before the working one.
         let beside = beside.filter(|path| path != Path::new(name));
         let listed = options.include_dirs.iter().map(|folder| folder.join(name));
-        beside.into_iter().chain(listed).chain([name.into()]).find(|path| path.is_file()).map(Header::File)
+        beside
+            .into_iter()
+            .chain(listed)
+            .chain([name.into()])
+            .find(|path| path.is_file())
+            .map(Header::File)
     }
 
     pub(super) fn load(&mut self, name: &str, bytes: &[u8], loc: Loc) -> Result<Rc<Text>> {
         if matches!(
             bytes,
-            [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [1..=255, 0, 1..=255, 0, ..] | [0, 1..=255, 0, 1..=255, ..]
+            [0xFF, 0xFE, ..]
+                | [0xFE, 0xFF, ..]
+                | [1..=255, 0, 1..=255, 0, ..]
+                | [0, 1..=255, 0, 1..=255, ..]
         ) {
-            return Err(self.cx.fatal(loc, format!("'{name}' is in UTF-16; save it as UTF-8")));
+            return Err(self
+                .cx
+                .fatal(loc, format!("'{name}' is in UTF-16; save it as UTF-8")));
         }
         self.check_size(bytes.len(), loc)?;
         Ok(Rc::new(Text::new(bytes)))
@@ -98,21 +136,36 @@ impl<'a> Preprocessor<'a> {
 
     pub(super) fn open(&mut self, path: PathBuf, text: Rc<Text>, loc: Loc) -> Result<()> {
         if self.files.len() > limits::INCLUDE_DEPTH {
-            return Err(self
-                .cx
-                .fatal(loc, format!("#include is nested more than {} deep", limits::INCLUDE_DEPTH)));
+            return Err(self.cx.fatal(
+                loc,
+                format!(
+                    "#include is nested more than {} deep",
+                    limits::INCLUDE_DEPTH
+                ),
+            ));
         }
         self.check_size(text.bytes.len(), loc)?;
-        let start = self.cx.sources.add(path.to_string_lossy().into(), text.clone());
-        self.files.push(OpenFile { lexer: Lexer::new(text, start), path, groups: Vec::new() });
+        let start = self
+            .cx
+            .sources
+            .add(path.to_string_lossy().into(), text.clone());
+        self.files.push(OpenFile {
+            lexer: Lexer::new(text, start),
+            path,
+            groups: Vec::new(),
+        });
         Ok(())
     }
 
     pub(super) fn check_size(&mut self, more: usize, loc: Loc) -> Result<()> {
         if self.cx.sources.total_bytes() + more > limits::SOURCE_BYTES {
-            return Err(self
-                .cx
-                .fatal(loc, format!("the source is larger than {} MiB", limits::SOURCE_BYTES >> 20)));
+            return Err(self.cx.fatal(
+                loc,
+                format!(
+                    "the source is larger than {} MiB",
+                    limits::SOURCE_BYTES >> 20
+                ),
+            ));
         }
         Ok(())
     }
@@ -120,7 +173,9 @@ impl<'a> Preprocessor<'a> {
 
 fn read(path: &Path) -> std::io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    std::fs::File::open(path)?.take(limits::SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    std::fs::File::open(path)?
+        .take(limits::SOURCE_BYTES as u64 + 1)
+        .read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 

@@ -60,7 +60,13 @@ struct Preprocessor<'a> {
     out: Stream,
 }
 
-pub fn run(cx: &mut Context, language: &Language, options: &Options, name: &str, source: &[u8]) -> Stream {
+pub fn run(
+    cx: &mut Context,
+    language: &Language,
+    options: &Options,
+    name: &str,
+    source: &[u8],
+) -> Stream {
     let mut preprocessor = Preprocessor {
         cx,
         language,
@@ -92,7 +98,14 @@ impl Preprocessor<'_> {
 
     /// Reads a file of the compiler's own to its end.
     fn read_text(&mut self, name: &str, text: &str) {
-        if self.open(name.into(), Rc::new(Text::new(text.as_bytes())), Loc::default()).is_ok() {
+        if self
+            .open(
+                name.into(),
+                Rc::new(Text::new(text.as_bytes())),
+                Loc::default(),
+            )
+            .is_ok()
+        {
             self.read_all();
             self.out.tokens.pop();
             self.files.clear();
@@ -107,8 +120,10 @@ impl Preprocessor<'_> {
                 continue;
             }
             if self.out.tokens.len() == limits::TOKENS {
-                let message =
-                    format!("the source has more than {} tokens after preprocessing", limits::TOKENS);
+                let message = format!(
+                    "the source has more than {} tokens after preprocessing",
+                    limits::TOKENS
+                );
                 self.cx.fatal(token.loc, message);
             }
             self.out.tokens.push(token);
@@ -121,7 +136,9 @@ impl Preprocessor<'_> {
     /// The next token of the open files, after obeying the directives before it.
     fn file_token(&mut self) -> Token {
         while !self.cx.has_stopped() {
-            let Some(file) = self.files.last_mut() else { break };
+            let Some(file) = self.files.last_mut() else {
+                break;
+            };
             let token = file.lexer.next(self.cx);
             if token.sym == sym::HASH && token.has(Token::LINE_START) {
                 self.directive();
@@ -142,7 +159,12 @@ impl Preprocessor<'_> {
 
     /// The innermost file, and the context that its lexer needs. Only directives call this.
     fn file(&mut self) -> (&mut OpenFile, &mut Context) {
-        (self.files.last_mut().expect("a directive is read from a file"), self.cx)
+        (
+            self.files
+                .last_mut()
+                .expect("a directive is read from a file"),
+            self.cx,
+        )
     }
 
     fn line_token(&mut self) -> Token {
@@ -151,7 +173,8 @@ impl Preprocessor<'_> {
     }
 
     fn rest_of_line(&mut self) -> Vec<Token> {
-        std::iter::from_fn(|| Some(self.line_token()).filter(|token| token.kind != Kind::End)).collect()
+        std::iter::from_fn(|| Some(self.line_token()).filter(|token| token.kind != Kind::End))
+            .collect()
     }
 }
 
@@ -163,9 +186,14 @@ impl Stream {
         let mut previous: Option<Token> = None;
         for (index, token) in self.tokens.iter().enumerate() {
             while let Some((_, pragma)) = pragmas.next_if(|(before, _)| *before == index) {
-                text += &format!("{}#pragma {pragma}\n", if previous.take().is_some() { "\n" } else { "" });
+                text += &format!(
+                    "{}#pragma {pragma}\n",
+                    if previous.take().is_some() { "\n" } else { "" }
+                );
             }
-            if token.kind == Kind::End || &**cx.sources.position(token.loc).name == predefined::FILE_NAME {
+            if token.kind == Kind::End
+                || &**cx.sources.position(token.loc).name == predefined::FILE_NAME
+            {
                 continue;
             }
             if let Some(previous) = previous {

@@ -25,11 +25,17 @@ impl fmt::Display for Pragma {
         match *self {
             Pragma::Unroll(Unroll::Fully) => write!(f, "unroll"),
             Pragma::Unroll(Unroll::By(count)) => write!(f, "unroll {count}"),
-            Pragma::Contract(on) => write!(f, "OPENCL FP_CONTRACT {}", if on { "ON" } else { "OFF" }),
+            Pragma::Contract(on) => {
+                write!(f, "OPENCL FP_CONTRACT {}", if on { "ON" } else { "OFF" })
+            }
             Pragma::Pack(Some(bytes)) => write!(f, "pack({bytes})"),
             Pragma::Pack(None) => write!(f, "pack()"),
             Pragma::Double(on) => {
-                write!(f, "OPENCL EXTENSION cl_khr_fp64 : {}", if on { "enable" } else { "disable" })
+                write!(
+                    f,
+                    "OPENCL EXTENSION cl_khr_fp64 : {}",
+                    if on { "enable" } else { "disable" }
+                )
             }
         }
     }
@@ -44,16 +50,25 @@ impl Preprocessor<'_> {
                 token if wanted != sym::EMPTY && token.sym == wanted => {}
                 token => {
                     self.pending.push(token);
-                    return Err(self.cx.error(loc, "_Pragma takes a parenthesised string literal"));
+                    return Err(self
+                        .cx
+                        .error(loc, "_Pragma takes a parenthesised string literal"));
                 }
             }
         }
         let quoted = self.cx.name(operand.sym);
         self.check_size(quoted.len(), loc)?;
-        let text = quoted[1..quoted.len() - 1].replace("\\\"", "\"").replace("\\\\", "\\");
+        let text = quoted[1..quoted.len() - 1]
+            .replace("\\\"", "\"")
+            .replace("\\\\", "\\");
         let text = Rc::new(Text::new(text.as_bytes()));
         let mut lexer = Lexer::new(text.clone(), self.cx.sources.add("<_Pragma>".into(), text));
-        let tokens = std::iter::from_fn(|| Some(Token { loc, ..lexer.next(self.cx) }));
+        let tokens = std::iter::from_fn(|| {
+            Some(Token {
+                loc,
+                ..lexer.next(self.cx)
+            })
+        });
         let tokens: Vec<Token> = tokens.take_while(|token| token.kind != Kind::End).collect();
         self.pragma(&tokens, loc);
         Ok(())
@@ -71,25 +86,40 @@ impl Preprocessor<'_> {
             ["nounroll"] | ["clang", "loop", "unroll", "(", "disable", ")"] => {
                 Some(Pragma::Unroll(Unroll::By(1)))
             }
-            ["clang", "loop", "unroll", "(", "enable" | "full", ")"] => Some(Pragma::Unroll(Unroll::Fully)),
+            ["clang", "loop", "unroll", "(", "enable" | "full", ")"] => {
+                Some(Pragma::Unroll(Unroll::Fully))
+            }
             ["clang", "loop", "unroll_count", ..] => {
                 Some(Pragma::Unroll(self.unroll_count(&tokens[3..], loc)))
             }
             ["OPENCL" | "STDC", "FP_CONTRACT", "ON" | "DEFAULT"] => Some(Pragma::Contract(true)),
             ["OPENCL" | "STDC", "FP_CONTRACT", "OFF"] => Some(Pragma::Contract(false)),
-            ["OPENCL" | "STDC", "FP_CONTRACT", ..] => self.ignore(loc, "expected 'ON', 'OFF' or 'DEFAULT'"),
-            ["clang", "fp", "contract", "(", mode, ")"] => Some(Pragma::Contract(mode != "off")),
-            ["OPENCL", "EXTENSION", name, ":", state @ ("enable" | "disable")] => {
-                self.extension(name, state, loc)
+            ["OPENCL" | "STDC", "FP_CONTRACT", ..] => {
+                self.ignore(loc, "expected 'ON', 'OFF' or 'DEFAULT'")
             }
+            ["clang", "fp", "contract", "(", mode, ")"] => Some(Pragma::Contract(mode != "off")),
+            [
+                "OPENCL",
+                "EXTENSION",
+                name,
+                ":",
+                state @ ("enable" | "disable"),
+            ] => self.extension(name, state, loc),
             ["OPENCL", "EXTENSION", _, ":", "begin" | "end"] => None,
-            ["OPENCL", "EXTENSION", ..] => self.ignore(loc, "expected 'NAME : enable' or 'NAME : disable'"),
+            ["OPENCL", "EXTENSION", ..] => {
+                self.ignore(loc, "expected 'NAME : enable' or 'NAME : disable'")
+            }
             ["pack", ..] => self.pack(&tokens[1..], loc),
             [action @ ("push_macro" | "pop_macro"), "(", name, ")"] => {
                 let name = self.cx.symbols.intern(name.trim_matches('"').as_bytes());
                 if action == "push_macro" {
-                    self.pushed_macros.push((name, self.definition(name).clone()));
-                } else if let Some(at) = self.pushed_macros.iter().rposition(|(pushed, _)| *pushed == name) {
+                    self.pushed_macros
+                        .push((name, self.definition(name).clone()));
+                } else if let Some(at) = self
+                    .pushed_macros
+                    .iter()
+                    .rposition(|(pushed, _)| *pushed == name)
+                {
                     let (_, definition) = self.pushed_macros.remove(at);
                     self.set_definition(name, definition);
                 }
@@ -97,11 +127,14 @@ impl Preprocessor<'_> {
             }
             _ => None,
         };
-        self.out.pragmas.extend(pragma.map(|pragma| (self.out.tokens.len(), pragma)));
+        self.out
+            .pragmas
+            .extend(pragma.map(|pragma| (self.out.tokens.len(), pragma)));
     }
 
     fn ignore(&mut self, loc: Loc, reason: &str) -> Option<Pragma> {
-        self.cx.warning(loc, format!("{reason}; the pragma is ignored"));
+        self.cx
+            .warning(loc, format!("{reason}; the pragma is ignored"));
         None
     }
 
@@ -120,13 +153,19 @@ impl Preprocessor<'_> {
             "all" => Some(Pragma::Double(state == "enable")),
             "cl_khr_fp64" if self.language.double => Some(Pragma::Double(state == "enable")),
             _ if self.language.has(name) => None,
-            _ => self.ignore(loc, &format!("OpenCL extension '{name}' is unknown or not supported")),
+            _ => self.ignore(
+                loc,
+                &format!("OpenCL extension '{name}' is unknown or not supported"),
+            ),
         }
     }
 
     fn pack(&mut self, tokens: &[Token], loc: Loc) -> Option<Pragma> {
-        let words: Vec<String> =
-            self.expand_all(tokens, loc).iter().map(|token| self.cx.name(token.sym)).collect();
+        let words: Vec<String> = self
+            .expand_all(tokens, loc)
+            .iter()
+            .map(|token| self.cx.name(token.sym))
+            .collect();
         let current = self.packing.last().copied().flatten();
         let value = match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
             ["(", ")"] | ["(", "0", ")"] => None,
@@ -143,7 +182,12 @@ impl Preprocessor<'_> {
                 self.packing.pop();
                 self.packing.last().copied().flatten()
             }
-            _ => return self.ignore(loc, "expected 1, 2, 4, 8 or 16, 'push', or 'pop' after a push"),
+            _ => {
+                return self.ignore(
+                    loc,
+                    "expected 1, 2, 4, 8 or 16, 'push', or 'pop' after a push",
+                );
+            }
         };
         self.packing.pop();
         self.packing.push(value);

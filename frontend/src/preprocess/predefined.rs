@@ -54,7 +54,10 @@ impl Preprocessor<'_> {
         let switched = switches.iter().filter(|(_, on)| *on).map(|(name, _)| name);
         let mut text = format!("\n#define __OPENCL_C_VERSION__ {}\n", language.version);
         text += &format!("#define __OPENCL_VERSION__ {}\n", language.device_version);
-        text += &format!("#define __FINITE_MATH_ONLY__ {}\n", u8::from(options.finite_math_only));
+        text += &format!(
+            "#define __FINITE_MATH_ONLY__ {}\n",
+            u8::from(options.finite_math_only)
+        );
         text.extend(
             language
                 .extensions
@@ -84,9 +87,15 @@ impl Preprocessor<'_> {
         let (kind, text) = match computed {
             Computed::File => {
                 let name = self.cx.sources.position(token.loc).name;
-                (Kind::String, format!("\"{}\"", name.replace('\\', "\\\\").replace('"', "\\\"")))
+                (
+                    Kind::String,
+                    format!("\"{}\"", name.replace('\\', "\\\\").replace('"', "\\\"")),
+                )
             }
-            Computed::Line => (Kind::Number, self.cx.sources.position(token.loc).line.to_string()),
+            Computed::Line => (
+                Kind::Number,
+                self.cx.sources.position(token.loc).line.to_string(),
+            ),
             Computed::Counter => {
                 self.counter += 1;
                 (Kind::Number, (self.counter - 1).to_string())
@@ -96,25 +105,49 @@ impl Preprocessor<'_> {
                 let seconds = now() % 86_400;
                 (
                     Kind::String,
-                    format!("\"{:02}:{:02}:{:02}\"", seconds / 3600, seconds / 60 % 60, seconds % 60),
+                    format!(
+                        "\"{:02}:{:02}:{:02}\"",
+                        seconds / 3600,
+                        seconds / 60 % 60,
+                        seconds % 60
+                    ),
                 )
             }
             _ => return token,
         };
-        Token { kind, sym: self.cx.symbols.intern(text.as_bytes()), ..token }
+        Token {
+            kind,
+            sym: self.cx.symbols.intern(text.as_bytes()),
+            ..token
+        }
     }
 }
 
 /// Seconds since 1970, in UTC.
 fn now() -> u64 {
-    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_secs())
+    SystemTime::UNIX_EPOCH
+        .elapsed()
+        .map_or(0, |elapsed| elapsed.as_secs())
 }
 
 fn date(mut days: u64) -> String {
     let (mut year, mut month) = (1970u32, 0);
     loop {
         let leap = year.is_multiple_of(if year.is_multiple_of(100) { 400 } else { 4 });
-        let length = [31, 28 + u64::from(leap), 31, 30, 31, 30, 31, 31, 30, 31, 30, 31][month];
+        let length = [
+            31,
+            28 + u64::from(leap),
+            31,
+            30,
+            31,
+            30,
+            31,
+            31,
+            30,
+            31,
+            30,
+            31,
+        ][month];
         if days < length {
             let name = &"JanFebMarAprMayJunJulAugSepOctNovDec"[3 * month..][..3];
             return format!("\"{name} {:2} {year}\"", days + 1);

@@ -9,7 +9,11 @@ use proc_macro::{Delimiter, Group, Spacing, TokenStream, TokenTree};
 /// `errcode_ret` after the parameters. Errors are reported to the context of a leading `Handle`.
 #[proc_macro_attribute]
 pub fn entry(_: TokenStream, function: TokenStream) -> TokenStream {
-    let tokens: Vec<_> = function.clone().into_iter().skip_while(|token| token.to_string() != "fn").collect();
+    let tokens: Vec<_> = function
+        .clone()
+        .into_iter()
+        .skip_while(|token| token.to_string() != "fn")
+        .collect();
     let [_, name, TokenTree::Group(list), result @ .., _] = &tokens[..] else {
         panic!("#[entry] needs a function")
     };
@@ -28,15 +32,31 @@ pub fn entry(_: TokenStream, function: TokenStream) -> TokenStream {
     let (list, names) = (list.stream().to_string(), names.join(", "));
     let list = list.trim_end().trim_end_matches(',');
     let arguments = format!("\"{name}\", || {subject}, || {name}({names})");
-    let (signature, call) = if result.iter().map(ToString::to_string).collect::<String>() == "->Result<()>" {
-        (format!("({list}) -> i32"), format!("crate::call::status({arguments})"))
-    } else {
-        let signature = format!("({list}, errcode_ret: crate::pointer::Out<i32>) -> *mut std::ffi::c_void");
-        (signature, format!("crate::call::create({arguments}, errcode_ret)"))
-    };
+    let (signature, call) =
+        if result.iter().map(ToString::to_string).collect::<String>() == "->Result<()>" {
+            (
+                format!("({list}) -> i32"),
+                format!("crate::call::status({arguments})"),
+            )
+        } else {
+            let signature =
+                format!("({list}, errcode_ret: crate::pointer::Out<i32>) -> *mut std::ffi::c_void");
+            (
+                signature,
+                format!("crate::call::create({arguments}, errcode_ret)"),
+            )
+        };
 
-    let parse = |text: String| text.parse::<TokenStream>().expect("the pieces are well formed");
-    let body = Group::new(Delimiter::Brace, function.into_iter().chain(parse(call)).collect());
-    let head = parse(format!("#[unsafe(no_mangle)] pub(crate) unsafe extern \"C\" fn {name}{signature}"));
+    let parse = |text: String| {
+        text.parse::<TokenStream>()
+            .expect("the pieces are well formed")
+    };
+    let body = Group::new(
+        Delimiter::Brace,
+        function.into_iter().chain(parse(call)).collect(),
+    );
+    let head = parse(format!(
+        "#[unsafe(no_mangle)] pub(crate) unsafe extern \"C\" fn {name}{signature}"
+    ));
     head.into_iter().chain([body.into()]).collect()
 }

@@ -25,7 +25,10 @@ impl Kind for CommandBuffer {
     const TAG: [u8; 8] = *b"commands";
 
     fn invalid() -> rt::Error {
-        error!(CL_INVALID_COMMAND_BUFFER_KHR, "a command buffer handle is not a live command buffer")
+        error!(
+            CL_INVALID_COMMAND_BUFFER_KHR,
+            "a command buffer handle is not a live command buffer"
+        )
     }
 
     fn context(&self) -> Option<&Context> {
@@ -34,11 +37,16 @@ impl Kind for CommandBuffer {
 }
 
 fn entries(properties: In<u64>) -> Result<Entries> {
-    properties.entries(&[]).ok_or_else(|| error!(CL_INVALID_VALUE, "properties repeats a name"))
+    properties
+        .entries(&[])
+        .ok_or_else(|| error!(CL_INVALID_VALUE, "properties repeats a name"))
 }
 
 fn unfit(name: u64) -> rt::Error {
-    error!(CL_INVALID_VALUE, "property {name:#x} is not known, or not with this value")
+    error!(
+        CL_INVALID_VALUE,
+        "property {name:#x} is not known, or not with this value"
+    )
 }
 
 #[entry]
@@ -48,7 +56,8 @@ fn clCreateCommandBufferKHR(
     properties: In<u64>,
 ) -> Result<Handle<CommandBuffer>> {
     ensure!(count == 1, CL_INVALID_VALUE, "num_queues must be 1");
-    let (queue, Entries { words, entries }) = (queues.required("queues")?.share()?, entries(properties)?);
+    let (queue, Entries { words, entries }) =
+        (queues.required("queues")?.share()?, entries(properties)?);
     let (mut mutable, mut sized) = (false, false);
     for (name, values) in entries {
         match (name, &values[..]) {
@@ -95,10 +104,20 @@ fn clEnqueueCommandBufferKHR(
     event: NewEvent,
 ) -> Result<()> {
     let buffer = buffer.get()?;
-    ensure!(queue_count <= 1, CL_INVALID_VALUE, "num_queues must be 0 or 1");
-    let queue = queues.counted("queues", queue_count)?.next().unwrap_or(Handle::of(&buffer.queue));
+    ensure!(
+        queue_count <= 1,
+        CL_INVALID_VALUE,
+        "num_queues must be 0 or 1"
+    );
+    let queue = queues
+        .counted("queues", queue_count)?
+        .next()
+        .unwrap_or(Handle::of(&buffer.queue));
     let request = Request::new(queue, count, wait_list, event)?;
-    request.submit(CL_COMMAND_COMMAND_BUFFER_KHR, buffer.inner.command(&buffer.queue.inner, request.queue)?)
+    request.submit(
+        CL_COMMAND_COMMAND_BUFFER_KHR,
+        buffer.inner.command(&buffer.queue.inner, request.queue)?,
+    )
 }
 
 #[entry]
@@ -115,7 +134,9 @@ fn clGetCommandBufferInfoKHR(
         CL_COMMAND_BUFFER_QUEUES_KHR => handle(Handle::of(&buffer.queue)),
         CL_COMMAND_BUFFER_REFERENCE_COUNT_KHR => buffer.references(),
         CL_COMMAND_BUFFER_STATE_KHR => uint(buffer.inner.state()),
-        CL_COMMAND_BUFFER_PROPERTIES_ARRAY_KHR => list(buffer.properties.iter().copied().map(ulong)),
+        CL_COMMAND_BUFFER_PROPERTIES_ARRAY_KHR => {
+            list(buffer.properties.iter().copied().map(ulong))
+        }
         CL_COMMAND_BUFFER_CONTEXT_KHR => handle(Handle::of(&buffer.queue.context)),
         _ => return Err(unknown(name)),
     };

@@ -38,7 +38,11 @@ pub(crate) struct Terms {
 impl Terms {
     pub fn read(properties: In<u64>) -> Result<Self> {
         let given = entries(properties)?;
-        let mut terms = Terms { fields: ALL_FIELDS, sized: false, words: given.words };
+        let mut terms = Terms {
+            fields: ALL_FIELDS,
+            sized: false,
+            words: given.words,
+        };
         for (name, values) in given.entries {
             match (name, &values[..]) {
                 (CL_MUTABLE_DISPATCH_UPDATABLE_FIELDS_KHR, &[fields @ 0..=ALL_FIELDS]) => {
@@ -75,9 +79,15 @@ pub(crate) struct Config {
 }
 
 impl Config {
-    fn apply(&self, command: &Mutable, rt::Dispatch { kernel, range }: &mut rt::Dispatch) -> Result<()> {
-        let ([offset, global, local], [args, pointers, infos]) =
-            (self.sizes.map(|sizes| !sizes.is_null()), self.counts.map(|count| count != 0));
+    fn apply(
+        &self,
+        command: &Mutable,
+        rt::Dispatch { kernel, range }: &mut rt::Dispatch,
+    ) -> Result<()> {
+        let ([offset, global, local], [args, pointers, infos]) = (
+            self.sizes.map(|sizes| !sizes.is_null()),
+            self.counts.map(|count| count != 0),
+        );
         let touched = (0..)
             .zip([offset, global, local, args || pointers, infos])
             .fold(0, |all, (bit, on)| all | u64::from(on) << bit);
@@ -86,7 +96,11 @@ impl Config {
             CL_INVALID_OPERATION,
             "the command was recorded without the updatable fields {touched:#x}"
         );
-        ensure!([0, range.dims].contains(&self.dims), CL_INVALID_OPERATION, "work_dim cannot be changed");
+        ensure!(
+            [0, range.dims].contains(&self.dims),
+            CL_INVALID_OPERATION,
+            "work_dim cannot be changed"
+        );
         let (context, settings) = (&command.kernel.program.context, |at: usize, name| {
             self.lists[at].counted(name, self.counts[at])
         });
@@ -94,8 +108,9 @@ impl Config {
             .try_for_each(|arg| kernel::set_arg(kernel, context, arg.key, arg.bytes, arg.value))?;
         settings(1, "arg_svm_list")?
             .try_for_each(|arg| svm::set_pointer(kernel, context, arg.key, arg.value))?;
-        settings(2, "exec_info_list")?
-            .try_for_each(|info| svm::set_exec_info(kernel, context, info.key, info.bytes, info.value))?;
+        settings(2, "exec_info_list")?.try_for_each(|info| {
+            svm::set_exec_info(kernel, context, info.key, info.bytes, info.value)
+        })?;
         let new = control::range(range.dims, self.sizes[0], self.sizes[1], self.sizes[2])?;
         let was_uniform = range.is_uniform();
         range.offset = if offset { new.offset } else { range.offset };
@@ -124,7 +139,10 @@ fn clUpdateMutableCommandsKHR(
         "command_buffer is not both finalized and mutable"
     );
     let mut dispatches = BTreeMap::new();
-    for (kind, config) in kinds.counted("config_types", count)?.zip(configs.counted("configs", count)?) {
+    for (kind, config) in kinds
+        .counted("config_types", count)?
+        .zip(configs.counted("configs", count)?)
+    {
         ensure!(
             kind == CL_STRUCTURE_TYPE_MUTABLE_DISPATCH_CONFIG_KHR,
             CL_INVALID_VALUE,
@@ -157,13 +175,19 @@ fn clGetMutableCommandInfoKHR(
 ) -> Result<()> {
     let command = command.get()?;
     let buffer = command.owner.get()?;
-    let range = buffer.inner.dispatch(command.index).ok_or_else(Mutable::invalid)?.range;
+    let range = buffer
+        .inner
+        .dispatch(command.index)
+        .ok_or_else(Mutable::invalid)?
+        .range;
     let sizes = |sizes: [u64; 3]| list(sizes.into_iter().take(range.dims as usize).map(size));
     let answer = match name {
         CL_MUTABLE_COMMAND_COMMAND_QUEUE_KHR => handle(Handle::of(&buffer.queue)),
         CL_MUTABLE_COMMAND_COMMAND_BUFFER_KHR => handle(command.owner),
         CL_MUTABLE_COMMAND_COMMAND_TYPE_KHR => uint(CL_COMMAND_NDRANGE_KERNEL),
-        CL_MUTABLE_COMMAND_PROPERTIES_ARRAY_KHR => list(command.terms.words.iter().copied().map(ulong)),
+        CL_MUTABLE_COMMAND_PROPERTIES_ARRAY_KHR => {
+            list(command.terms.words.iter().copied().map(ulong))
+        }
         CL_MUTABLE_DISPATCH_KERNEL_KHR => handle(Handle::of(&command.kernel)),
         CL_MUTABLE_DISPATCH_DIMENSIONS_KHR => uint(range.dims),
         CL_MUTABLE_DISPATCH_GLOBAL_WORK_OFFSET_KHR => sizes(range.offset),

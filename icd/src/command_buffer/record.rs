@@ -15,11 +15,21 @@ fn begin<'a>(
     wait_list: In<u32>,
 ) -> Result<&'a CommandBuffer> {
     let buffer = buffer.get()?;
-    ensure!(queue.is_null(), CL_INVALID_COMMAND_QUEUE, "command_queue must be NULL");
-    ensure!(!buffer.inner.is_finalized(), CL_INVALID_OPERATION, "command_buffer has been finalized");
+    ensure!(
+        queue.is_null(),
+        CL_INVALID_COMMAND_QUEUE,
+        "command_queue must be NULL"
+    );
+    ensure!(
+        !buffer.inner.is_finalized(),
+        CL_INVALID_OPERATION,
+        "command_buffer has been finalized"
+    );
     let known = 1..=buffer.inner.count();
     let valid = wait_list.is_null() == (count == 0)
-        && wait_list.take(count as usize).all(|point| known.contains(&(point as usize)));
+        && wait_list
+            .take(count as usize)
+            .all(|point| known.contains(&(point as usize)));
     ensure!(
         valid,
         CL_INVALID_SYNC_POINT_WAIT_LIST_KHR,
@@ -112,9 +122,15 @@ fn clCommandNDRangeKernelKHR(
     point: Out<u32>,
     mutable: Out<Handle<Mutable>>,
 ) -> Result<()> {
-    let (buffer, terms, kernel) =
-        (begin(owner, queue, count, wait_list)?, Terms::read(properties)?, kernel.share()?);
-    let (queue, range) = (&buffer.queue.inner, control::range(dims, offset, global, local)?);
+    let (buffer, terms, kernel) = (
+        begin(owner, queue, count, wait_list)?,
+        Terms::read(properties)?,
+        kernel.share()?,
+    );
+    let (queue, range) = (
+        &buffer.queue.inner,
+        control::range(dims, offset, global, local)?,
+    );
     ensure!(
         range.local.is_some() || !(terms.sized || buffer.sized),
         CL_INVALID_VALUE,
@@ -122,13 +138,27 @@ fn clCommandNDRangeKernelKHR(
     );
     // Arguments may wait for an update only if there can be one.
     let deferrable = buffer.mutable && terms.fields & CL_MUTABLE_DISPATCH_ARGUMENTS_KHR != 0;
-    let index = match (!deferrable).then(|| queue.launch(&kernel.inner, range)).transpose()? {
+    let index = match (!deferrable)
+        .then(|| queue.launch(&kernel.inner, range))
+        .transpose()?
+    {
         Some(command) if mutable.is_null() => buffer.inner.record(command),
-        _ => buffer.inner.record_dispatch(queue, rt::Dispatch { kernel: kernel.inner.clone(), range }),
+        _ => buffer.inner.record_dispatch(
+            queue,
+            rt::Dispatch {
+                kernel: kernel.inner.clone(),
+                range,
+            },
+        ),
     }?;
     point.set(index as u32 + 1);
     if !mutable.is_null() {
-        let command = Object::new(Mutable { owner, index, kernel, terms });
+        let command = Object::new(Mutable {
+            owner,
+            index,
+            kernel,
+            terms,
+        });
         mutable.set(Handle::of(&command));
         buffer.handles.lock().push(command);
     }

@@ -54,7 +54,11 @@ fn identity(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_VENDOR_ID => uint(caps.vendor_id),
         CL_DEVICE_PLATFORM => handle(Platform::handle()),
         CL_DEVICE_PROFILE => text(profile(caps.target.embedded)),
-        CL_DEVICE_VERSION => text(format!("{} on {}", versions(caps.target.version()).0, caps.driver)),
+        CL_DEVICE_VERSION => text(format!(
+            "{} on {}",
+            versions(caps.target.version()).0,
+            caps.driver
+        )),
         CL_DEVICE_NUMERIC_VERSION => uint(versions(caps.target.version()).1),
         CL_DRIVER_VERSION => text(env!("CARGO_PKG_VERSION")),
         CL_DEVICE_AVAILABLE => flag(true),
@@ -78,15 +82,21 @@ fn execution(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
         // Vulkan does not tell.
         CL_DEVICE_MAX_CLOCK_FREQUENCY => uint(0),
         CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => uint(3),
-        CL_DEVICE_MAX_WORK_ITEM_SIZES => list(device.max_group_sizes().map(|most| size(most.into()))),
+        CL_DEVICE_MAX_WORK_ITEM_SIZES => {
+            list(device.max_group_sizes().map(|most| size(most.into())))
+        }
         CL_DEVICE_MAX_WORK_GROUP_SIZE => size(caps.target.max_group_size.into()),
         CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => size(caps.subgroup_size.into()),
-        CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT | CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => flag(true),
+        CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT | CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => {
+            flag(true)
+        }
         CL_DEVICE_MAX_PARAMETER_SIZE => size(rt::Device::MAX_PARAMETER_BYTES as u64),
         CL_DEVICE_PRINTF_BUFFER_SIZE => size(rt::Device::PRINTF_BYTES),
         CL_DEVICE_EXECUTION_CAPABILITIES => ulong(CL_EXEC_KERNEL),
         CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => ulong(rt::QueueProperties::SUPPORTED),
-        CL_DEVICE_PROFILING_TIMER_RESOLUTION => size((caps.limits.timestamp_period.ceil() as u64).max(1)),
+        CL_DEVICE_PROFILING_TIMER_RESOLUTION => {
+            size((caps.limits.timestamp_period.ceil() as u64).max(1))
+        }
         _ => return None,
     })
 }
@@ -140,7 +150,11 @@ fn memory(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
         // Constant memory is global memory that is only read.
         CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => ulong(caps.max_allocation.min(64 << 20)),
         CL_DEVICE_MAX_CONSTANT_ARGS => uint(64),
-        CL_DEVICE_LOCAL_MEM_TYPE => uint(if caps.kind == rt::DeviceKind::Cpu { CL_GLOBAL } else { CL_LOCAL }),
+        CL_DEVICE_LOCAL_MEM_TYPE => uint(if caps.kind == rt::DeviceKind::Cpu {
+            CL_GLOBAL
+        } else {
+            CL_LOCAL
+        }),
         CL_DEVICE_LOCAL_MEM_SIZE => ulong(caps.target.local_memory_bytes.into()),
         // 0 means each type's natural alignment.
         CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT
@@ -155,13 +169,15 @@ fn images(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
     let storage = limits.max_per_stage_descriptor_storage_images.min(64);
     Some(match name {
         CL_DEVICE_IMAGE_SUPPORT => flag(true),
-        CL_DEVICE_MAX_READ_IMAGE_ARGS => uint(limits.max_per_stage_descriptor_sampled_images.min(128)),
+        CL_DEVICE_MAX_READ_IMAGE_ARGS => {
+            uint(limits.max_per_stage_descriptor_sampled_images.min(128))
+        }
         CL_DEVICE_MAX_WRITE_IMAGE_ARGS | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS => uint(storage),
         CL_DEVICE_MAX_SAMPLERS => uint(limits.max_per_stage_descriptor_samplers.min(32)),
         CL_DEVICE_IMAGE2D_MAX_WIDTH | CL_DEVICE_IMAGE2D_MAX_HEIGHT => size(device.max_image_2d()),
-        CL_DEVICE_IMAGE3D_MAX_WIDTH | CL_DEVICE_IMAGE3D_MAX_HEIGHT | CL_DEVICE_IMAGE3D_MAX_DEPTH => {
-            size(device.max_image_3d())
-        }
+        CL_DEVICE_IMAGE3D_MAX_WIDTH
+        | CL_DEVICE_IMAGE3D_MAX_HEIGHT
+        | CL_DEVICE_IMAGE3D_MAX_DEPTH => size(device.max_image_3d()),
         CL_DEVICE_IMAGE_MAX_BUFFER_SIZE => size(device.max_image_buffer()),
         CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => size(device.max_image_layers()),
         CL_DEVICE_IMAGE_PITCH_ALIGNMENT | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => uint(1),
@@ -172,15 +188,35 @@ fn images(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
 fn language(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
     let target = device.target();
     // The newest version that has all of the earlier ones.
-    let (features, whole) = (target.language_features(), if target.has_c_2_0() { (2, 0) } else { (1, 2) });
+    let (features, whole) = (
+        target.language_features(),
+        if target.has_c_2_0() { (2, 0) } else { (1, 2) },
+    );
     let atomics = [
-        ("__opencl_c_atomic_order_acq_rel", CL_DEVICE_ATOMIC_ORDER_ACQ_REL),
-        ("__opencl_c_atomic_order_seq_cst", CL_DEVICE_ATOMIC_ORDER_SEQ_CST),
-        ("__opencl_c_atomic_scope_device", CL_DEVICE_ATOMIC_SCOPE_DEVICE),
-        ("__opencl_c_atomic_scope_all_devices", CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES),
+        (
+            "__opencl_c_atomic_order_acq_rel",
+            CL_DEVICE_ATOMIC_ORDER_ACQ_REL,
+        ),
+        (
+            "__opencl_c_atomic_order_seq_cst",
+            CL_DEVICE_ATOMIC_ORDER_SEQ_CST,
+        ),
+        (
+            "__opencl_c_atomic_scope_device",
+            CL_DEVICE_ATOMIC_SCOPE_DEVICE,
+        ),
+        (
+            "__opencl_c_atomic_scope_all_devices",
+            CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES,
+        ),
     ];
-    let atomics = (atomics.iter().filter(|(feature, _)| features.contains(feature)))
-        .fold(CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP, |all, (_, bit)| all | bit);
+    let atomics = (atomics
+        .iter()
+        .filter(|(feature, _)| features.contains(feature)))
+    .fold(
+        CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP,
+        |all, (_, bit)| all | bit,
+    );
     Some(match name {
         CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => flag(true),
         CL_DEVICE_OPENCL_C_VERSION => text(format!("OpenCL C {}.{} Tuff", whole.0, whole.1)),
@@ -200,11 +236,18 @@ fn language(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
                     .map(|(major, minor, _)| named("OpenCL C", version(major, minor))),
             )
         }
-        CL_DEVICE_OPENCL_C_FEATURES => list(features.iter().map(|feature| named(feature, version(3, 0)))),
-        CL_DEVICE_IL_VERSION => {
-            text(IL_MINORS.map(|minor| format!("SPIR-V_1.{minor}")).collect::<Vec<_>>().join(" "))
+        CL_DEVICE_OPENCL_C_FEATURES => {
+            list(features.iter().map(|feature| named(feature, version(3, 0))))
         }
-        CL_DEVICE_ILS_WITH_VERSION => list(IL_MINORS.map(|minor| named("SPIR-V", version(1, minor)))),
+        CL_DEVICE_IL_VERSION => text(
+            IL_MINORS
+                .map(|minor| format!("SPIR-V_1.{minor}"))
+                .collect::<Vec<_>>()
+                .join(" "),
+        ),
+        CL_DEVICE_ILS_WITH_VERSION => {
+            list(IL_MINORS.map(|minor| named("SPIR-V", version(1, minor))))
+        }
         CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => ulong(atomics),
         CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => {
             ulong(atomics | CL_DEVICE_ATOMIC_ORDER_ACQ_REL | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM)

@@ -12,15 +12,25 @@ impl Kind for Device {
     const TAG: [u8; 8] = *b"device..";
 
     fn invalid() -> rt::Error {
-        error!(CL_INVALID_DEVICE, "a device handle is not one of Tuff's devices")
+        error!(
+            CL_INVALID_DEVICE,
+            "a device handle is not one of Tuff's devices"
+        )
     }
 }
 
 impl Device {
     pub fn handle(device: &rt::Device) -> Handle<Device> {
-        static DEVICES: LazyLock<Vec<Shared<Device>>> =
-            LazyLock::new(|| rt::devices().iter().map(|device| Object::new(Device(device))).collect());
-        DEVICES.iter().find(|own| own.0 == device).map_or(Handle::NULL, Handle::of)
+        static DEVICES: LazyLock<Vec<Shared<Device>>> = LazyLock::new(|| {
+            rt::devices()
+                .iter()
+                .map(|device| Object::new(Device(device)))
+                .collect()
+        });
+        DEVICES
+            .iter()
+            .find(|own| own.0 == device)
+            .map_or(Handle::NULL, Handle::of)
     }
 
     pub fn handles(devices: &[&rt::Device]) -> Answer {
@@ -29,7 +39,10 @@ impl Device {
 
     /// A `device_list` argument, which may be absent.
     pub fn list(count: cl_uint, devices: In<Handle<Device>>) -> Result<Vec<&'static rt::Device>> {
-        devices.counted("device_list", count)?.map(|device| Ok(device.get()?.0)).collect()
+        devices
+            .counted("device_list", count)?
+            .map(|device| Ok(device.get()?.0))
+            .collect()
     }
 
     /// The devices of a list among properties.
@@ -44,7 +57,11 @@ impl Device {
     }
 
     fn type_of(device: &rt::Device) -> cl_device_type {
-        if device.caps().kind == rt::DeviceKind::Cpu { CL_DEVICE_TYPE_CPU } else { CL_DEVICE_TYPE_GPU }
+        if device.caps().kind == rt::DeviceKind::Cpu {
+            CL_DEVICE_TYPE_CPU
+        } else {
+            CL_DEVICE_TYPE_GPU
+        }
     }
 
     /// At least one device.
@@ -55,7 +72,11 @@ impl Device {
             | CL_DEVICE_TYPE_ACCELERATOR
             | CL_DEVICE_TYPE_CUSTOM;
         let valid = kind == CL_DEVICE_TYPE_ALL || (kind != 0 && kind & !known == 0);
-        ensure!(valid, CL_INVALID_DEVICE_TYPE, "device_type {kind:#x} is not a device type");
+        ensure!(
+            valid,
+            CL_INVALID_DEVICE_TYPE,
+            "device_type {kind:#x} is not a device type"
+        );
         // An application may come here without asking for the platform.
         crate::platform::Platform::handle();
         let all = rt::devices();
@@ -65,7 +86,11 @@ impl Device {
                 || (kind & CL_DEVICE_TYPE_DEFAULT != 0 && default == Some(device))
         };
         let devices: Vec<_> = all.iter().filter(wanted).collect();
-        ensure!(!devices.is_empty(), CL_DEVICE_NOT_FOUND, "no Vulkan device has device_type {kind:#x}");
+        ensure!(
+            !devices.is_empty(),
+            CL_DEVICE_NOT_FOUND,
+            "no Vulkan device has device_type {kind:#x}"
+        );
         Ok(devices)
     }
 }
@@ -78,7 +103,9 @@ fn clGetDeviceInfo(
     value: Bytes,
     size_ret: Out<usize>,
 ) -> Result<()> {
-    info::answer(device.get()?.0, name).ok_or_else(|| unknown(name))?.send(room, value, size_ret)
+    info::answer(device.get()?.0, name)
+        .ok_or_else(|| unknown(name))?
+        .send(room, value, size_ret)
 }
 
 #[entry]
@@ -90,7 +117,10 @@ fn clCreateSubDevices(
     _count: Bytes,
 ) -> Result<()> {
     device.get()?;
-    Err(error!(CL_INVALID_VALUE, "the device supports no kind of partition"))
+    Err(error!(
+        CL_INVALID_VALUE,
+        "the device supports no kind of partition"
+    ))
 }
 
 #[entry]
@@ -111,7 +141,11 @@ fn clGetDeviceAndHostTimer(
     host_time: Out<cl_ulong>,
 ) -> Result<()> {
     device.get()?;
-    ensure!(!device_time.is_null() && !host_time.is_null(), CL_INVALID_VALUE, "a timestamp pointer is NULL");
+    ensure!(
+        !device_time.is_null() && !host_time.is_null(),
+        CL_INVALID_VALUE,
+        "a timestamp pointer is NULL"
+    );
     let now = rt::now();
     device_time.set(now);
     host_time.set(now);
@@ -121,7 +155,11 @@ fn clGetDeviceAndHostTimer(
 #[entry]
 fn clGetHostTimer(device: Handle<Device>, host_time: Out<cl_ulong>) -> Result<()> {
     device.get()?;
-    ensure!(!host_time.is_null(), CL_INVALID_VALUE, "host_timestamp is NULL");
+    ensure!(
+        !host_time.is_null(),
+        CL_INVALID_VALUE,
+        "host_timestamp is NULL"
+    );
     host_time.set(rt::now());
     Ok(())
 }

@@ -16,28 +16,34 @@ const FP_ATOMICS: u64 = 0x6_0006;
 
 pub(super) fn kernels(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
     let (target, queues) = (device.target(), u32::from(device.target().device_enqueue()));
-    let (groups, has) =
-        (target.sub_groups, |feature| u64::from(target.language_features().contains(&feature)));
+    let (groups, has) = (target.sub_groups, |feature| {
+        u64::from(target.language_features().contains(&feature))
+    });
     Some(match name {
         CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT | CL_DEVICE_PIPE_SUPPORT => flag(true),
         CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE => size(1 << 20),
-        CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => size(device.caps().max_allocation.min(256 << 20)),
+        CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => {
+            size(device.caps().max_allocation.min(256 << 20))
+        }
         CL_DEVICE_MAX_PIPE_ARGS | CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS => uint(16),
         CL_DEVICE_PIPE_MAX_PACKET_SIZE => uint(rt::Device::MAX_PACKET_BYTES),
         CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => flag(groups.is_some()),
-        CL_DEVICE_MAX_NUM_SUB_GROUPS => {
-            uint(groups.map_or(0, |groups| {
-                target.max_group_size.div_ceil(groups.sizes[0]).min(groups.most_in_group)
-            }))
-        }
+        CL_DEVICE_MAX_NUM_SUB_GROUPS => uint(groups.map_or(0, |groups| {
+            target
+                .max_group_size
+                .div_ceil(groups.sizes[0])
+                .min(groups.most_in_group)
+        })),
         CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => {
             flag(groups.is_some_and(|groups| groups.independent))
         }
         SUB_GROUP_SIZES_INTEL => list(groups?.offered_sizes().map(|lanes| size(lanes.into()))),
-        CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => {
-            ulong(u64::from(queues) * (CL_DEVICE_QUEUE_SUPPORTED | CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT))
+        CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => ulong(
+            u64::from(queues) * (CL_DEVICE_QUEUE_SUPPORTED | CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT),
+        ),
+        CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES => {
+            ulong(u64::from(queues) * rt::QueueProperties::SUPPORTED)
         }
-        CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES => ulong(u64::from(queues) * rt::QueueProperties::SUPPORTED),
         CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE => uint(queues * rt::Device::QUEUE_BYTES[0]),
         CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE => uint(queues * rt::Device::QUEUE_BYTES[1]),
         CL_DEVICE_MAX_ON_DEVICE_QUEUES => uint(queues * 16),
@@ -46,18 +52,31 @@ pub(super) fn kernels(device: &rt::Device, name: cl_device_info) -> Option<Answe
             CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR
                 | CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR,
         ),
-        CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR | PACKED_DOT_PRODUCT_ACCELERATION => {
-            list([target.dot_product, target.dot_product, false, false, false, false].map(flag))
-        }
+        CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR
+        | PACKED_DOT_PRODUCT_ACCELERATION => list(
+            [
+                target.dot_product,
+                target.dot_product,
+                false,
+                false,
+                false,
+                false,
+            ]
+            .map(flag),
+        ),
         CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR => ulong(
             has("__opencl_c_kernel_clock_scope_device")
                 | has("__opencl_c_kernel_clock_scope_work_group") << 1
                 | has("__opencl_c_kernel_clock_scope_sub_group") << 2,
         ),
         SINGLE_FP_ATOMIC_CAPABILITIES => ulong(FP_ATOMICS),
-        DOUBLE_FP_ATOMIC_CAPABILITIES => ulong(has("__opencl_c_ext_fp64_global_atomic_add") * FP_ATOMICS),
+        DOUBLE_FP_ATOMIC_CAPABILITIES => {
+            ulong(has("__opencl_c_ext_fp64_global_atomic_add") * FP_ATOMICS)
+        }
         HALF_FP_ATOMIC_CAPABILITIES => ulong(0),
-        CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT => rt::settings::clang().map(|_| uint(version(1, 0)))?,
+        CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT => {
+            rt::settings::clang().map(|_| uint(version(1, 0)))?
+        }
         _ => return None,
     })
 }
@@ -65,8 +84,13 @@ pub(super) fn kernels(device: &rt::Device, name: cl_device_info) -> Option<Answe
 pub(super) fn spirv(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
     // These answers point to their strings.
     static NAMES: LazyLock<BTreeSet<String>> = LazyLock::new(|| {
-        let extensions = rt::devices().iter().flat_map(|device| device.target().il_extensions());
-        extensions.chain(["OpenCL.std"]).map(|name| format!("{name}\0")).collect()
+        let extensions = rt::devices()
+            .iter()
+            .flat_map(|device| device.target().il_extensions());
+        extensions
+            .chain(["OpenCL.std"])
+            .map(|name| format!("{name}\0"))
+            .collect()
     });
     let pointers = |names: &[&str]| {
         list(
@@ -79,9 +103,13 @@ pub(super) fn spirv(device: &rt::Device, name: cl_device_info) -> Option<Answer>
     Some(match name {
         CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS_KHR => pointers(&["OpenCL.std"]),
         CL_DEVICE_SPIRV_EXTENSIONS_KHR => pointers(&device.target().il_extensions()),
-        CL_DEVICE_SPIRV_CAPABILITIES_KHR => {
-            list(device.target().il_capabilities().into_iter().map(|capability| uint(capability as u32)))
-        }
+        CL_DEVICE_SPIRV_CAPABILITIES_KHR => list(
+            device
+                .target()
+                .il_capabilities()
+                .into_iter()
+                .map(|capability| uint(capability as u32)),
+        ),
         _ => return None,
     })
 }
@@ -97,14 +125,19 @@ pub(super) fn host(device: &rt::Device, name: cl_device_info) -> Option<Answer> 
                 | (u64::from(device.target().device_enqueue())
                     * CL_COMMAND_BUFFER_CAPABILITY_DEVICE_SIDE_ENQUEUE_KHR),
         ),
-        CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR => ulong(rt::QueueProperties::SUPPORTED),
-        CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR => ulong(0),
-        CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR => ulong(crate::command_buffer::mutable::ALL_FIELDS),
-        CL_DEVICE_SEMAPHORE_TYPES_KHR => uint(CL_SEMAPHORE_TYPE_BINARY_KHR),
-        CL_DEVICE_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR | CL_DEVICE_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR => {
-            crate::semaphore::handle_types(alone)
+        CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR => {
+            ulong(rt::QueueProperties::SUPPORTED)
         }
-        CL_DEVICE_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR => crate::external::handle_types(alone, false),
+        CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR => ulong(0),
+        CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR => {
+            ulong(crate::command_buffer::mutable::ALL_FIELDS)
+        }
+        CL_DEVICE_SEMAPHORE_TYPES_KHR => uint(CL_SEMAPHORE_TYPE_BINARY_KHR),
+        CL_DEVICE_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR
+        | CL_DEVICE_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR => crate::semaphore::handle_types(alone),
+        CL_DEVICE_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR => {
+            crate::external::handle_types(alone, false)
+        }
         CL_DEVICE_EXTERNAL_MEMORY_IMPORT_ASSUME_LINEAR_IMAGES_HANDLE_TYPES_KHR => {
             crate::external::handle_types(alone, true)
         }

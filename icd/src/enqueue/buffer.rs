@@ -16,7 +16,9 @@ fn clEnqueueReadBuffer(
     event: NewEvent,
 ) -> Result<()> {
     let request = Request::new(queue, count, wait_list, event)?.blocking(blocking);
-    let command = request.queue.read_buffer(buffer.mem()?, offset as u64, host(pointer, bytes)?)?;
+    let command = request
+        .queue
+        .read_buffer(buffer.mem()?, offset as u64, host(pointer, bytes)?)?;
     request.submit(CL_COMMAND_READ_BUFFER, command)
 }
 
@@ -38,12 +40,23 @@ fn clEnqueueReadBufferRect(
     event: NewEvent,
 ) -> Result<()> {
     let request = Request::new(queue, count, wait_list, event)?.blocking(blocking);
-    let buffer = (buffer.mem()?, pitched(triple("buffer_origin", origin)?, row_pitch, slice_pitch));
-    let host =
-        host_rect(pointer, pitched(triple("host_origin", host_origin)?, host_row_pitch, host_slice_pitch))?;
+    let buffer = (
+        buffer.mem()?,
+        pitched(triple("buffer_origin", origin)?, row_pitch, slice_pitch),
+    );
+    let host = host_rect(
+        pointer,
+        pitched(
+            triple("host_origin", host_origin)?,
+            host_row_pitch,
+            host_slice_pitch,
+        ),
+    )?;
     request.submit(
         CL_COMMAND_READ_BUFFER_RECT,
-        request.queue.read_rect(buffer, host, triple("region", region)?)?,
+        request
+            .queue
+            .read_rect(buffer, host, triple("region", region)?)?,
     )
 }
 
@@ -60,7 +73,10 @@ fn clEnqueueWriteBuffer(
     event: NewEvent,
 ) -> Result<()> {
     let request = Request::new(queue, count, wait_list, event)?.blocking(blocking);
-    let command = request.queue.write_buffer(buffer.mem()?, offset as u64, host(pointer, bytes)?)?;
+    let command =
+        request
+            .queue
+            .write_buffer(buffer.mem()?, offset as u64, host(pointer, bytes)?)?;
     request.submit(CL_COMMAND_WRITE_BUFFER, command)
 }
 
@@ -82,12 +98,23 @@ fn clEnqueueWriteBufferRect(
     event: NewEvent,
 ) -> Result<()> {
     let request = Request::new(queue, count, wait_list, event)?.blocking(blocking);
-    let buffer = (buffer.mem()?, pitched(triple("buffer_origin", origin)?, row_pitch, slice_pitch));
-    let host =
-        host_rect(pointer, pitched(triple("host_origin", host_origin)?, host_row_pitch, host_slice_pitch))?;
+    let buffer = (
+        buffer.mem()?,
+        pitched(triple("buffer_origin", origin)?, row_pitch, slice_pitch),
+    );
+    let host = host_rect(
+        pointer,
+        pitched(
+            triple("host_origin", host_origin)?,
+            host_row_pitch,
+            host_slice_pitch,
+        ),
+    )?;
     request.submit(
         CL_COMMAND_WRITE_BUFFER_RECT,
-        request.queue.write_rect(buffer, host, triple("region", region)?)?,
+        request
+            .queue
+            .write_rect(buffer, host, triple("region", region)?)?,
     )
 }
 
@@ -104,8 +131,14 @@ fn clEnqueueCopyBuffer(
     event: NewEvent,
 ) -> Result<()> {
     let request = Request::new(queue, count, wait_list, event)?;
-    let (source, target) = ((source.mem()?, source_offset as u64), (target.mem()?, target_offset as u64));
-    request.submit(CL_COMMAND_COPY_BUFFER, request.queue.copy_buffer(source, target, bytes as u64)?)
+    let (source, target) = (
+        (source.mem()?, source_offset as u64),
+        (target.mem()?, target_offset as u64),
+    );
+    request.submit(
+        CL_COMMAND_COPY_BUFFER,
+        request.queue.copy_buffer(source, target, bytes as u64)?,
+    )
 }
 
 #[entry]
@@ -125,13 +158,27 @@ fn clEnqueueCopyBufferRect(
     event: NewEvent,
 ) -> Result<()> {
     let request = Request::new(queue, count, wait_list, event)?;
-    let source =
-        (source.mem()?, pitched(triple("src_origin", source_origin)?, source_row_pitch, source_slice_pitch));
-    let target =
-        (target.mem()?, pitched(triple("dst_origin", target_origin)?, target_row_pitch, target_slice_pitch));
+    let source = (
+        source.mem()?,
+        pitched(
+            triple("src_origin", source_origin)?,
+            source_row_pitch,
+            source_slice_pitch,
+        ),
+    );
+    let target = (
+        target.mem()?,
+        pitched(
+            triple("dst_origin", target_origin)?,
+            target_row_pitch,
+            target_slice_pitch,
+        ),
+    );
     request.submit(
         CL_COMMAND_COPY_BUFFER_RECT,
-        request.queue.copy_rect(source, target, triple("region", region)?)?,
+        request
+            .queue
+            .copy_rect(source, target, triple("region", region)?)?,
     )
 }
 
@@ -152,7 +199,9 @@ fn clEnqueueFillBuffer(
     let pattern = super::pattern(pattern, pattern_size)?;
     request.submit(
         CL_COMMAND_FILL_BUFFER,
-        request.queue.fill_buffer(buffer, pattern, offset as u64, bytes as u64)?,
+        request
+            .queue
+            .fill_buffer(buffer, pattern, offset as u64, bytes as u64)?,
     )
 }
 
@@ -170,7 +219,10 @@ fn clEnqueueMapBuffer(
 ) -> Result<rt::HostMemory> {
     let request = Request::new(queue, count, wait_list, event)?.blocking(blocking);
     let (buffer, access) = (buffer.mem()?, rt::MapAccess::new(flags)?);
-    let mapped = request.queue.map_buffer(buffer, access, offset as u64, bytes as u64, request.order())?;
+    let mapped =
+        request
+            .queue
+            .map_buffer(buffer, access, offset as u64, bytes as u64, request.order())?;
     request.publish(CL_COMMAND_MAP_BUFFER, mapped.event)?;
     Ok(mapped.memory)
 }
@@ -187,7 +239,9 @@ fn clEnqueueUnmapMemObject(
     let request = Request::new(queue, count, wait_list, event)?;
     request.publish(
         CL_COMMAND_UNMAP_MEM_OBJECT,
-        request.queue.unmap(mem.mem()?, pointer.address(), request.order())?,
+        request
+            .queue
+            .unmap(mem.mem()?, pointer.address(), request.order())?,
     )
 }
 
@@ -203,11 +257,15 @@ fn clEnqueueMigrateMemObjects(
 ) -> Result<()> {
     let request = Request::new(queue, count, wait_list, event)?;
     ensure!(mem_count != 0, CL_INVALID_VALUE, "num_mem_objects is 0");
-    let mems =
-        mems.counted("mem_objects", mem_count)?.map(|mem| mem.mem().cloned()).collect::<Result<_>>()?;
+    let mems = mems
+        .counted("mem_objects", mem_count)?
+        .map(|mem| mem.mem().cloned())
+        .collect::<Result<_>>()?;
     super::check_migration(flags)?;
     request.submit(
         CL_COMMAND_MIGRATE_MEM_OBJECTS,
-        request.queue.migrate(mems, flags & CL_MIGRATE_MEM_OBJECT_HOST != 0)?,
+        request
+            .queue
+            .migrate(mems, flags & CL_MIGRATE_MEM_OBJECT_HOST != 0)?,
     )
 }

@@ -10,14 +10,27 @@ pub(crate) fn range(
     global: In<usize>,
     local: In<usize>,
 ) -> Result<rt::Range> {
-    ensure!((1..=3).contains(&dims), CL_INVALID_WORK_DIMENSION, "work_dim is {dims}, not 1, 2 or 3");
+    ensure!(
+        (1..=3).contains(&dims),
+        CL_INVALID_WORK_DIMENSION,
+        "work_dim is {dims}, not 1, 2 or 3"
+    );
     let read = |values: In<usize>, rest: u64| {
         let mut given = values.take(dims as usize);
         std::array::from_fn(|_| given.next().map_or(rest, |value| value as u64))
     };
     // No global size is an empty range.
-    let global = if global.is_null() { [0; 3] } else { read(global, 1) };
-    Ok(rt::Range { dims, offset: read(offset, 0), global, local: (!local.is_null()).then(|| read(local, 1)) })
+    let global = if global.is_null() {
+        [0; 3]
+    } else {
+        read(global, 1)
+    };
+    Ok(rt::Range {
+        dims,
+        offset: read(offset, 0),
+        global,
+        local: (!local.is_null()).then(|| read(local, 1)),
+    })
 }
 
 #[entry]
@@ -33,7 +46,9 @@ fn clEnqueueNDRangeKernel(
     event: NewEvent,
 ) -> Result<()> {
     let request = Request::new(queue, count, wait_list, event)?;
-    let command = request.queue.launch(&kernel.get()?.inner, range(dims, offset, global, local)?)?;
+    let command = request
+        .queue
+        .launch(&kernel.get()?.inner, range(dims, offset, global, local)?)?;
     request.submit(CL_COMMAND_NDRANGE_KERNEL, command)
 }
 
@@ -46,8 +61,16 @@ fn clEnqueueTask(
     event: NewEvent,
 ) -> Result<()> {
     let request = Request::new(queue, count, wait_list, event)?;
-    let range = rt::Range { dims: 1, offset: [0; 3], global: [1; 3], local: Some([1; 3]) };
-    request.submit(CL_COMMAND_TASK, request.queue.launch(&kernel.get()?.inner, range)?)
+    let range = rt::Range {
+        dims: 1,
+        offset: [0; 3],
+        global: [1; 3],
+        local: Some([1; 3]),
+    };
+    request.submit(
+        CL_COMMAND_TASK,
+        request.queue.launch(&kernel.get()?.inner, range)?,
+    )
 }
 
 #[entry]
@@ -84,8 +107,16 @@ fn suggest(
 ) -> Result<()> {
     let (queue, kernel) = (&queue.get()?.inner, &kernel.get()?.inner);
     let range = range(dims, offset, global, In::NULL)?;
-    ensure!(!range.global.contains(&0), CL_INVALID_GLOBAL_WORK_SIZE, "global_work_size is NULL or has a 0");
-    ensure!(!suggestion.is_null(), CL_INVALID_VALUE, "suggested_local_work_size is NULL");
+    ensure!(
+        !range.global.contains(&0),
+        CL_INVALID_GLOBAL_WORK_SIZE,
+        "global_work_size is NULL or has a 0"
+    );
+    ensure!(
+        !suggestion.is_null(),
+        CL_INVALID_VALUE,
+        "suggested_local_work_size is NULL"
+    );
     let sides = queue.group_size(kernel, range)?;
     (0..dims as usize).for_each(|axis| suggestion.set_at(axis, sides[axis] as usize));
     Ok(())
@@ -120,11 +151,23 @@ fn clEnqueueMarker(queue: Handle<Queue>, event: NewEvent) -> Result<()> {
 
 #[entry]
 fn clEnqueueBarrier(queue: Handle<Queue>) -> Result<()> {
-    queue.get()?.inner.enqueue(rt::Command::barrier(), rt::Order::default()).map(drop)
+    queue
+        .get()?
+        .inner
+        .enqueue(rt::Command::barrier(), rt::Order::default())
+        .map(drop)
 }
 
 #[entry]
 fn clEnqueueWaitForEvents(queue: Handle<Queue>, count: cl_uint, events: Events) -> Result<()> {
     let (queue, after) = (&queue.get()?.inner, &Event::list(count, events)?);
-    queue.enqueue(rt::Command::barrier(), rt::Order { after, ..rt::Order::default() }).map(drop)
+    queue
+        .enqueue(
+            rt::Command::barrier(),
+            rt::Order {
+                after,
+                ..rt::Order::default()
+            },
+        )
+        .map(drop)
 }

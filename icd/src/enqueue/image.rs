@@ -20,7 +20,12 @@ fn clEnqueueReadImage(
     let request = Request::new(queue, count, wait_list, event)?.blocking(blocking);
     let image = texel(image, "origin", origin)?;
     let host = host_rect(pointer, pitched([0; 3], row_pitch, slice_pitch))?;
-    request.submit(CL_COMMAND_READ_IMAGE, request.queue.read_image(image, host, triple("region", region)?)?)
+    request.submit(
+        CL_COMMAND_READ_IMAGE,
+        request
+            .queue
+            .read_image(image, host, triple("region", region)?)?,
+    )
 }
 
 #[entry]
@@ -40,7 +45,12 @@ fn clEnqueueWriteImage(
     let request = Request::new(queue, count, wait_list, event)?.blocking(blocking);
     let image = texel(image, "origin", origin)?;
     let host = host_rect(pointer, pitched([0; 3], row_pitch, slice_pitch))?;
-    request.submit(CL_COMMAND_WRITE_IMAGE, request.queue.write_image(image, host, triple("region", region)?)?)
+    request.submit(
+        CL_COMMAND_WRITE_IMAGE,
+        request
+            .queue
+            .write_image(image, host, triple("region", region)?)?,
+    )
 }
 
 #[entry]
@@ -58,8 +68,12 @@ fn clEnqueueCopyImage(
     let request = Request::new(queue, count, wait_list, event)?;
     let source = texel(source, "src_origin", source_origin)?;
     let target = texel(target, "dst_origin", target_origin)?;
-    request
-        .submit(CL_COMMAND_COPY_IMAGE, request.queue.copy_image(source, target, triple("region", region)?)?)
+    request.submit(
+        CL_COMMAND_COPY_IMAGE,
+        request
+            .queue
+            .copy_image(source, target, triple("region", region)?)?,
+    )
 }
 
 #[entry]
@@ -75,8 +89,13 @@ fn clEnqueueCopyImageToBuffer(
     event: NewEvent,
 ) -> Result<()> {
     let request = Request::new(queue, count, wait_list, event)?;
-    let (source, target) = (texel(source, "src_origin", origin)?, (target.mem()?, offset as u64));
-    let command = request.queue.copy_image_to_buffer(source, target, triple("region", region)?)?;
+    let (source, target) = (
+        texel(source, "src_origin", origin)?,
+        (target.mem()?, offset as u64),
+    );
+    let command = request
+        .queue
+        .copy_image_to_buffer(source, target, triple("region", region)?)?;
     request.submit(CL_COMMAND_COPY_IMAGE_TO_BUFFER, command)
 }
 
@@ -93,8 +112,13 @@ fn clEnqueueCopyBufferToImage(
     event: NewEvent,
 ) -> Result<()> {
     let request = Request::new(queue, count, wait_list, event)?;
-    let (source, target) = ((source.mem()?, offset as u64), texel(target, "dst_origin", origin)?);
-    let command = request.queue.copy_buffer_to_image(source, target, triple("region", region)?)?;
+    let (source, target) = (
+        (source.mem()?, offset as u64),
+        texel(target, "dst_origin", origin)?,
+    );
+    let command = request
+        .queue
+        .copy_buffer_to_image(source, target, triple("region", region)?)?;
     request.submit(CL_COMMAND_COPY_BUFFER_TO_IMAGE, command)
 }
 
@@ -110,7 +134,10 @@ fn clEnqueueFillImage(
     event: NewEvent,
 ) -> Result<()> {
     let request = Request::new(queue, count, wait_list, event)?;
-    request.submit(CL_COMMAND_FILL_IMAGE, fill(request.queue, image, color, origin, region)?)
+    request.submit(
+        CL_COMMAND_FILL_IMAGE,
+        fill(request.queue, image, color, origin, region)?,
+    )
 }
 
 pub(crate) fn fill(
@@ -123,7 +150,9 @@ pub(crate) fn fill(
     let (image, origin) = texel(image, "origin", origin)?;
     color.required("fill_color")?;
     // A depth image's colour is a single float.
-    let is_depth = image.image_info().is_some_and(|info| info.desc.format.order == CL_DEPTH);
+    let is_depth = image
+        .image_info()
+        .is_some_and(|info| info.desc.format.order == CL_DEPTH);
     let mut channels = color.take(if is_depth { 1 } else { 4 });
     queue.fill_image(
         image,
@@ -149,17 +178,32 @@ fn clEnqueueMapImage(
 ) -> Result<rt::HostMemory> {
     let request = Request::new(queue, count, wait_list, event)?.blocking(blocking);
     let ((image, origin), access) = (texel(image, "origin", origin)?, rt::MapAccess::new(flags)?);
-    let has_slices = image.image_info().is_some_and(|info| info.desc.slice_pitch != 0);
-    ensure!(!row_pitch.is_null(), CL_INVALID_VALUE, "image_row_pitch is NULL");
+    let has_slices = image
+        .image_info()
+        .is_some_and(|info| info.desc.slice_pitch != 0);
+    ensure!(
+        !row_pitch.is_null(),
+        CL_INVALID_VALUE,
+        "image_row_pitch is NULL"
+    );
     ensure!(
         !has_slices || !slice_pitch.is_null(),
         CL_INVALID_VALUE,
         "image_slice_pitch is NULL for an image with slices"
     );
-    let mapped =
-        request.queue.map_image(image, access, origin, triple("region", region)?, request.order())?;
+    let mapped = request.queue.map_image(
+        image,
+        access,
+        origin,
+        triple("region", region)?,
+        request.order(),
+    )?;
     row_pitch.set(mapped.pitches[0] as usize);
-    slice_pitch.set(if has_slices { mapped.pitches[1] as usize } else { 0 });
+    slice_pitch.set(if has_slices {
+        mapped.pitches[1] as usize
+    } else {
+        0
+    });
     request.publish(CL_COMMAND_MAP_IMAGE, mapped.event)?;
     Ok(mapped.memory)
 }

@@ -23,7 +23,12 @@ pub(crate) struct Request<'a> {
 }
 
 impl Request<'_> {
-    pub fn new(handle: Handle<Queue>, count: cl_uint, wait_list: Events, event: NewEvent) -> Result<Self> {
+    pub fn new(
+        handle: Handle<Queue>,
+        count: cl_uint,
+        wait_list: Events,
+        event: NewEvent,
+    ) -> Result<Self> {
         let queue = &handle.get()?.inner;
         ensure!(
             wait_list.is_null() == (count == 0),
@@ -37,16 +42,33 @@ impl Request<'_> {
                 "entry {index} of event_wait_list is not a live event"
             )),
         };
-        let after = wait_list.take(count as usize).enumerate().map(resolve).collect::<Result<_>>()?;
-        Ok(Request { handle, queue, after, blocking: false, event })
+        let after = wait_list
+            .take(count as usize)
+            .enumerate()
+            .map(resolve)
+            .collect::<Result<_>>()?;
+        Ok(Request {
+            handle,
+            queue,
+            after,
+            blocking: false,
+            event,
+        })
     }
 
     pub fn blocking(self, blocking: cl_bool) -> Self {
-        Request { blocking: blocking != CL_FALSE, ..self }
+        Request {
+            blocking: blocking != CL_FALSE,
+            ..self
+        }
     }
 
     pub fn order(&self) -> rt::Order<'_> {
-        rt::Order { after: &self.after, blocking: self.blocking, event: !self.event.is_null() }
+        rt::Order {
+            after: &self.after,
+            blocking: self.blocking,
+            event: !self.event.is_null(),
+        }
     }
 
     pub fn submit(&self, kind: cl_command_type, command: rt::Command) -> Result<()> {
@@ -56,8 +78,10 @@ impl Request<'_> {
     /// Gives the application its event, if it asked for one.
     pub fn publish(&self, kind: cl_command_type, event: Option<rt::Event>) -> Result<()> {
         if let Some(inner) = event {
-            self.event
-                .set(Object::create(Event { inner, source: Source::Command(self.handle.share()?, kind) }));
+            self.event.set(Object::create(Event {
+                inner,
+                source: Source::Command(self.handle.share()?, kind),
+            }));
         }
         Ok(())
     }
@@ -70,7 +94,9 @@ pub(crate) fn triple(name: &str, values: Triple) -> Result<rt::Triple> {
 }
 
 pub(crate) fn host(pointer: Bytes, len: usize) -> Result<rt::HostMemory> {
-    pointer.host(len as u64).ok_or_else(|| error!(CL_INVALID_VALUE, "ptr is NULL"))
+    pointer
+        .host(len as u64)
+        .ok_or_else(|| error!(CL_INVALID_VALUE, "ptr is NULL"))
 }
 
 /// Host memory that reaches as far as the rectangle in it does.
@@ -79,7 +105,11 @@ pub(crate) fn host_rect(pointer: Bytes, at: rt::Pitched) -> Result<(rt::HostMemo
 }
 
 pub(crate) fn pitched(origin: rt::Triple, row_pitch: usize, slice_pitch: usize) -> rt::Pitched {
-    rt::Pitched { origin, row_pitch: row_pitch as u64, slice_pitch: slice_pitch as u64 }
+    rt::Pitched {
+        origin,
+        row_pitch: row_pitch as u64,
+        slice_pitch: slice_pitch as u64,
+    }
 }
 
 /// A mipmapped image with three coordinates takes a fourth, its level.
@@ -94,15 +124,24 @@ pub(crate) fn texel<'a>(
         info.desc.levels > 1 && matches!(info.desc.shape, ImageShape::D2Array | ImageShape::D3)
     });
     let mut given = origin.take(3 + usize::from(long));
-    Ok((image, std::array::from_fn(|_| given.next().unwrap_or(0) as u64)))
+    Ok((
+        image,
+        std::array::from_fn(|_| given.next().unwrap_or(0) as u64),
+    ))
 }
 
 pub(crate) fn pattern<'a>(pointer: Bytes, len: usize) -> Result<&'a [u8]> {
-    pointer.slice(len).ok_or_else(|| error!(CL_INVALID_VALUE, "pattern is NULL"))
+    pointer
+        .slice(len)
+        .ok_or_else(|| error!(CL_INVALID_VALUE, "pattern is NULL"))
 }
 
 pub(crate) fn check_migration(flags: cl_mem_migration_flags) -> Result<()> {
     let unknown = flags & !(CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED);
-    ensure!(unknown == 0, CL_INVALID_VALUE, "flags has unknown bits {unknown:#x}");
+    ensure!(
+        unknown == 0,
+        CL_INVALID_VALUE,
+        "flags has unknown bits {unknown:#x}"
+    );
     Ok(())
 }

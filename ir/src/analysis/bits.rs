@@ -6,7 +6,9 @@ pub fn of_leaf(op: Op, ty: Type) -> u64 {
     let zeros = match op {
         Op::Const(bits) => !bits,
         Op::Input(Input::GlobalId | Input::GroupId | Input::GroupCount, _) => !0x7fff_ffff,
-        Op::Input(Input::LocalId | Input::GroupSize | Input::SubGroupId | Input::Lane, _) => !0x3fff,
+        Op::Input(Input::LocalId | Input::GroupSize | Input::SubGroupId | Input::Lane, _) => {
+            !0x3fff
+        }
         Op::Input(Input::Buffer, _) => 127,
         _ => 0,
     };
@@ -17,7 +19,10 @@ pub fn of_inst(func: &Function, inst: &Inst) -> u64 {
     let zeros = |index: usize| func[inst.args[index]].zeros;
     let largest = |index: usize| u128::from(!zeros(index));
     let low = |index: usize| zeros(index).trailing_ones();
-    let count = || func.as_const(inst.args[1]).filter(|&count| count < u64::from(inst.ty.bits()));
+    let count = || {
+        func.as_const(inst.args[1])
+            .filter(|&count| count < u64::from(inst.ty.bits()))
+    };
     let never_negative = |index: usize| zeros(index) & func[inst.args[index]].ty.sign_bit() != 0;
     let known = match inst.op {
         Op::And => zeros(0) | zeros(1),
@@ -34,9 +39,10 @@ pub fn of_inst(func: &Function, inst: &Inst) -> u64 {
             .as_const(inst.args[1])
             .filter(|&by| by > 0)
             .map_or(0, |by| above(largest(0) / u128::from(by))),
-        Op::URem => {
-            func.as_const(inst.args[1]).filter(|&by| by > 0).map_or(0, |by| above(u128::from(by - 1)))
-        }
+        Op::URem => func
+            .as_const(inst.args[1])
+            .filter(|&by| by > 0)
+            .map_or(0, |by| above(u128::from(by - 1))),
         Op::SExt if !never_negative(0) => zeros(0) & func[inst.args[0]].ty.mask(),
         Op::ZExt | Op::SExt | Op::Trunc => zeros(0),
         Op::High => zeros(0) >> inst.ty.bits(),
@@ -51,7 +57,9 @@ pub fn of_inst(func: &Function, inst: &Inst) -> u64 {
 
 /// The bits that are zero in every number up to `largest`.
 fn above(largest: u128) -> u64 {
-    u64::MAX.checked_shl(128 - largest.leading_zeros()).unwrap_or(0)
+    u64::MAX
+        .checked_shl(128 - largest.leading_zeros())
+        .unwrap_or(0)
 }
 
 fn below(count: u32) -> u64 {

@@ -16,8 +16,11 @@ pub struct Cfg {
 impl Cfg {
     pub fn new(func: &Function) -> Self {
         let order = Self::order(func);
-        let mut cfg =
-            Self { order, position: SecondaryMap::with_default(usize::MAX), preds: SecondaryMap::new() };
+        let mut cfg = Self {
+            order,
+            position: SecondaryMap::with_default(usize::MAX),
+            preds: SecondaryMap::new(),
+        };
         cfg.position.resize(func.blocks.len());
         cfg.preds.resize(func.blocks.len());
         for (position, &block) in cfg.order.iter().enumerate() {
@@ -59,7 +62,11 @@ impl Cfg {
     pub fn homes(&self, func: &Function) -> SecondaryMap<Value, Option<Block>> {
         let mut homes = SecondaryMap::with_capacity(func.insts.len());
         for &block in &self.order {
-            func[block].params.iter().chain(&func[block].insts).for_each(|&value| homes[value] = Some(block));
+            func[block]
+                .params
+                .iter()
+                .chain(&func[block].insts)
+                .for_each(|&value| homes[value] = Some(block));
         }
         homes
     }

@@ -19,20 +19,28 @@ impl Dominators {
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for (position, &block) in cfg.order.iter().enumerate().skip(1) {
-                let preds = cfg.preds[block].iter().rev().map(|pred| cfg.position[pred.0]);
-                let common = preds.filter(|&pred| idom[pred] != UNSET).reduce(|mut a, mut b| {
-                    while a != b {
-                        (a, b) = (idom[a.max(b)], a.min(b));
-                    }
-                    a
-                });
+                let preds = cfg.preds[block]
+                    .iter()
+                    .rev()
+                    .map(|pred| cfg.position[pred.0]);
+                let common = preds
+                    .filter(|&pred| idom[pred] != UNSET)
+                    .reduce(|mut a, mut b| {
+                        while a != b {
+                            (a, b) = (idom[a.max(b)], a.min(b));
+                        }
+                        a
+                    });
                 let common = common.unwrap_or(UNSET);
                 changed |= std::mem::replace(&mut idom[position], common) != common;
             }
         }
 
-        let mut tree =
-            Self { parent: SecondaryMap::new(), first: SecondaryMap::new(), size: SecondaryMap::new() };
+        let mut tree = Self {
+            parent: SecondaryMap::new(),
+            first: SecondaryMap::new(),
+            size: SecondaryMap::new(),
+        };
         for (position, &block) in cfg.order.iter().enumerate().rev() {
             tree.size[block] += 1;
             if position > 0 {
@@ -69,14 +77,20 @@ impl Dominators {
     /// The blocks in an order where each subtree is contiguous, its root first.
     pub fn preorder(&self, cfg: &Cfg) -> Vec<Block> {
         let mut order = cfg.order.clone();
-        cfg.order.iter().for_each(|&block| order[self.first[block] as usize] = block);
+        cfg.order
+            .iter()
+            .for_each(|&block| order[self.first[block] as usize] = block);
         order
     }
 
     /// For each block, the joins where its dominance ends.
     pub fn frontiers(&self, cfg: &Cfg) -> SecondaryMap<Block, Vec<Block>> {
         let mut frontiers = SecondaryMap::<Block, Vec<Block>>::new();
-        for &join in cfg.order.iter().filter(|&&block| cfg.preds[block].len() > 1) {
+        for &join in cfg
+            .order
+            .iter()
+            .filter(|&&block| cfg.preds[block].len() > 1)
+        {
             for &(pred, _) in &cfg.preds[join] {
                 let mut runner = Some(pred);
                 while let Some(block) = runner.filter(|_| runner != self.parent[join]) {

@@ -32,7 +32,13 @@ impl Linear {
 
     fn add(&mut self, func: &Function, (value, signed, factor): Term, budget: &mut u32) {
         let inst = &func[value];
-        let widen = |bits: u64| if signed { inst.ty.signed(bits) as u64 } else { bits };
+        let widen = |bits: u64| {
+            if signed {
+                inst.ty.signed(bits) as u64
+            } else {
+                bits
+            }
+        };
         let full = inst.ty == Type::I64;
         let never_negative = inst.zeros & inst.ty.sign_bit() != 0;
         // Widening distributes over an operation that does not wrap.
@@ -45,14 +51,22 @@ impl Linear {
                 self.constant = self.constant.wrapping_add(widen(bits).wrapping_mul(factor));
                 &[]
             }
-            _ if *budget == 0 => return self.terms.push((value, signed && !full && !never_negative, factor)),
+            _ if *budget == 0 => {
+                return self
+                    .terms
+                    .push((value, signed && !full && !never_negative, factor));
+            }
             (Op::IAdd | Op::PtrAdd, _) if distributes => &[arg(0, factor), arg(1, factor)],
             (Op::ISub, _) if distributes => &[arg(0, factor), arg(1, factor.wrapping_neg())],
             (Op::IMul, Some(by)) if distributes => &[arg(0, factor.wrapping_mul(widen(by)))],
             (Op::Shl, Some(by)) if distributes && by < 64 => &[arg(0, factor << by)],
             (Op::SExt, _) if full || signed => &[(inst.args[0], true, factor)],
             (Op::ZExt, _) => &[(inst.args[0], false, factor)],
-            _ => return self.terms.push((value, signed && !full && !never_negative, factor)),
+            _ => {
+                return self
+                    .terms
+                    .push((value, signed && !full && !never_negative, factor));
+            }
         };
         for &part in parts {
             self.add(func, part, budget);
@@ -61,8 +75,9 @@ impl Linear {
 
     /// How many low bits of the terms' sum, without the constant, are zero.
     pub fn low_zeros(&self, func: &Function) -> u32 {
-        let of_term =
-            |&(value, _, factor): &Term| func[value].zeros.trailing_ones() + factor.trailing_zeros();
+        let of_term = |&(value, _, factor): &Term| {
+            func[value].zeros.trailing_ones() + factor.trailing_zeros()
+        };
         self.terms.iter().map(of_term).min().unwrap_or(64)
     }
 }

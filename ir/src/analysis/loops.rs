@@ -21,15 +21,25 @@ pub struct Loops {
 
 impl Loops {
     pub fn new(func: &Function, cfg: &Cfg, dominators: &Dominators) -> Self {
-        let mut loops = Self { all: Vec::new(), of: SecondaryMap::new() };
+        let mut loops = Self {
+            all: Vec::new(),
+            of: SecondaryMap::new(),
+        };
         for &header in cfg.order.iter().rev() {
             let preds = cfg.preds[header].iter().map(|pred| pred.0);
-            let mut work: Vec<Block> = preds.filter(|&pred| dominators.dominates(header, pred)).collect();
+            let mut work: Vec<Block> = preds
+                .filter(|&pred| dominators.dominates(header, pred))
+                .collect();
             if work.is_empty() {
                 continue;
             }
             let id = loops.all.len();
-            loops.all.push(Loop { header, parent: None, blocks: Vec::new(), unroll: Unroll::Auto });
+            loops.all.push(Loop {
+                header,
+                parent: None,
+                blocks: Vec::new(),
+                unroll: Unroll::Auto,
+            });
             loops.of[header] = Some(id);
             while let Some(mut block) = work.pop() {
                 match loops.around(block).last() {

@@ -26,14 +26,22 @@ pub struct Origins {
 impl Origins {
     pub fn new(func: &Function, blocks: &[Block]) -> Self {
         let leader = (0..func.insts.len() as u32).collect();
-        let mut origins = Self { leader, classes: FxHashMap::default(), nothing: Origin::default() };
-        let is_address =
-            |value: Value| func[value].ty == Type::I64 && !matches!(func[value].op, Op::Undef | Op::Const(0));
+        let mut origins = Self {
+            leader,
+            classes: FxHashMap::default(),
+            nothing: Origin::default(),
+        };
+        let is_address = |value: Value| {
+            func[value].ty == Type::I64 && !matches!(func[value].op, Op::Undef | Op::Const(0))
+        };
         let mut escapes: Vec<Value> = Vec::new();
         let mut opaque: Vec<Value> = func[Function::ENTRY].params.clone();
         let mut leaves = Vec::new();
         for &block in blocks {
-            leaves.extend(func.uses_in(block).filter(|&value| is_address(value) && func[value].op.is_leaf()));
+            leaves.extend(
+                func.uses_in(block)
+                    .filter(|&value| is_address(value) && func[value].op.is_leaf()),
+            );
             for &value in &func[block].insts {
                 let args = &func[value].args;
                 let (merged, leaked): (&[Value], &[Value]) = match func[value].op {
@@ -43,18 +51,24 @@ impl Origins {
                     Op::Eq | Op::Ne | Op::ULt | Op::ULe | Op::SLt | Op::SLe => (&[], &[]),
                     _ => (&[], args),
                 };
-                merged.iter().filter(|&&arg| is_address(arg)).for_each(|&arg| origins.unite(value, arg));
+                merged
+                    .iter()
+                    .filter(|&&arg| is_address(arg))
+                    .for_each(|&arg| origins.unite(value, arg));
                 escapes.extend(leaked.iter().filter(|&&arg| is_address(arg)));
                 opaque.extend((merged.is_empty() && is_address(value)).then_some(value));
             }
             escapes.extend(func[block].exit.args.iter().filter(|&&arg| is_address(arg)));
             for edge in &func[block].exit.edges {
                 let pairs = func[edge.to].params.iter().zip(&edge.args);
-                pairs.filter(|pair| is_address(*pair.1)).for_each(|(&param, &arg)| origins.unite(param, arg));
+                pairs
+                    .filter(|pair| is_address(*pair.1))
+                    .for_each(|(&param, &arg)| origins.unite(param, arg));
             }
         }
 
-        (0..origins.leader.len()).for_each(|index| origins.leader[index] = origins.find(index as u32));
+        (0..origins.leader.len())
+            .for_each(|index| origins.leader[index] = origins.find(index as u32));
         leaves.sort_unstable();
         leaves.dedup();
         for leaf in leaves {
@@ -65,19 +79,29 @@ impl Origins {
                 _ => opaque.push(leaf),
             }
         }
-        opaque.into_iter().for_each(|value| origins.class(value).opaque = true);
-        escapes.into_iter().for_each(|value| origins.class(value).escapes = true);
+        opaque
+            .into_iter()
+            .for_each(|value| origins.class(value).opaque = true);
+        escapes
+            .into_iter()
+            .for_each(|value| origins.class(value).escapes = true);
         origins
     }
 
     /// `address` must have existed when the analysis ran.
     pub fn of(&self, address: Value) -> &Origin {
-        self.classes.get(&self.leader[address.index()]).unwrap_or(&self.nothing)
+        self.classes
+            .get(&self.leader[address.index()])
+            .unwrap_or(&self.nothing)
     }
 
     /// The classes that have roots, in a fixed order.
     pub fn rooted(&self) -> Vec<&Origin> {
-        let mut rooted: Vec<_> = self.classes.values().filter(|class| !class.roots.is_empty()).collect();
+        let mut rooted: Vec<_> = self
+            .classes
+            .values()
+            .filter(|class| !class.roots.is_empty())
+            .collect();
         rooted.sort_by_key(|class| class.roots[0]);
         rooted
     }

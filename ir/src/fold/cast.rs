@@ -16,7 +16,9 @@ pub fn fold(b: &mut Builder, inst: &Inst) -> Option<Value> {
         (Op::Bitcast, Op::Bitcast) => Some(b.bitcast(ty, y)),
         (Op::ZExt | Op::SExt, Op::ZExt) | (Op::SExt, Op::SExt) => Some(b.emit(inner, ty, &[y])),
         (Op::ZExt, Op::Trunc) if b[y].ty == ty && at_most(b, y, b[x].ty.mask()) => Some(y),
-        (Op::SExt, Op::IAdd) if ty == Type::I64 && b[x].relaxed && b.as_const(b[x].args[1]).is_some() => {
+        (Op::SExt, Op::IAdd)
+            if ty == Type::I64 && b[x].relaxed && b.as_const(b[x].args[1]).is_some() =>
+        {
             let (y, c) = with_constant(b, x, Op::IAdd)?;
             let term = b[x].ty.signed(c) as u64;
             let wide = b.emit(Op::SExt, ty, &[y]);
@@ -30,7 +32,9 @@ pub fn fold(b: &mut Builder, inst: &Inst) -> Option<Value> {
         (Op::BitsHalf, Op::HalfBits) => Some(y),
         (Op::HalfBits, Op::BitsHalf) => Some(b.binary_imm(Op::And, y, Type::F16.mask())),
         (Op::High, Op::Pack) => Some(b[x].args[1]),
-        (Op::Pack, Op::Trunc) if b[y].ty == ty && operand(b, inst.args[1], Op::High) == Some(y) => Some(y),
+        (Op::Pack, Op::Trunc) if b[y].ty == ty && operand(b, inst.args[1], Op::High) == Some(y) => {
+            Some(y)
+        }
         (Op::SToF | Op::UToF, Op::ZExt) | (Op::SToF, Op::SExt) if b[y].ty == Type::Bool => {
             let [yes, no] = [if inner == Op::ZExt { 1 } else { u64::MAX }, 0].map(|bits| {
                 let integer = b.constant(Type::I32, bits);

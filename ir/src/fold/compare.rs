@@ -50,8 +50,10 @@ fn by_range(b: &mut Builder, op: Op, x: Value, y: Value) -> Option<Value> {
 /// Compares a constant with a value that is one of two constants.
 fn of_choice(b: &mut Builder, op: Op, x: Value, y: Value) -> Option<Value> {
     let ty = b[x].ty;
-    let (choice, fixed, swapped) =
-        b.as_const(y).map(|c| (x, c, false)).or(b.as_const(x).map(|c| (y, c, true)))?;
+    let (choice, fixed, swapped) = b
+        .as_const(y)
+        .map(|c| (x, c, false))
+        .or(b.as_const(x).map(|c| (y, c, true)))?;
     let args = &b[choice].args;
     let (condition, arms) = match b[choice].op {
         Op::ZExt if b[args[0]].ty == Type::Bool => (args[0], [1, 0]),
@@ -60,8 +62,12 @@ fn of_choice(b: &mut Builder, op: Op, x: Value, y: Value) -> Option<Value> {
         _ => return None,
     };
     let [yes, no] = arms.map(|arm| {
-        let result =
-            constant::evaluate(op, Type::Bool, ty, &if swapped { [fixed, arm] } else { [arm, fixed] });
+        let result = constant::evaluate(
+            op,
+            Type::Bool,
+            ty,
+            &if swapped { [fixed, arm] } else { [arm, fixed] },
+        );
         b.constant(Type::Bool, result.unwrap_or(0))
     });
     Some(b.select(condition, yes, no))
@@ -73,7 +79,8 @@ fn narrowed(b: &mut Builder, op: Op, x: Value, y: Value) -> Option<Value> {
     let signed = |value: Value| {
         at_most(b, value, i32::MAX as u64)
             || operand(b, value, Op::SExt).is_some()
-            || b.as_const(value).is_some_and(|bits| i32::try_from(bits as i64).is_ok())
+            || b.as_const(value)
+                .is_some_and(|bits| i32::try_from(bits as i64).is_ok())
     };
     let op = match op {
         _ if signed(x) && signed(y) => op,

@@ -29,7 +29,9 @@ pub fn evaluate(op: Op, ty: Type, from: Type, args: &[u64]) -> Option<u64> {
     let bits = match op {
         Op::Select => args[if args[0] != 0 { 1 } else { 2 }],
         Op::Bitcast | Op::HalfBits | Op::BitsHalf => args[0],
-        Op::SToF => with_float!(ty, F => F::from_i128(from.signed(args[0]).into()).value.to_bits() as u64),
+        Op::SToF => {
+            with_float!(ty, F => F::from_i128(from.signed(args[0]).into()).value.to_bits() as u64)
+        }
         Op::UToF => with_float!(ty, F => F::from_u128(args[0].into()).value.to_bits() as u64),
         Op::FConvert => with_float!(from, A => with_float!(ty, B => {
             FloatConvert::<B>::convert(A::from_bits(args[0].into()), &mut false).value.to_bits() as u64

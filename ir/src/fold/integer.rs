@@ -6,7 +6,10 @@ use crate::{Builder, Inst, Op, Type, Value};
 
 pub fn fold(b: &mut Builder, inst: &Inst) -> Option<Value> {
     let (op, ty, x, y) = (inst.op, inst.ty, inst.args[0], inst.args[1]);
-    if let Some(folded) = b.as_const(y).and_then(|constant| by_constant(b, inst, constant)) {
+    if let Some(folded) = b
+        .as_const(y)
+        .and_then(|constant| by_constant(b, inst, constant))
+    {
         return Some(folded);
     }
     match op {
@@ -17,8 +20,10 @@ pub fn fold(b: &mut Builder, inst: &Inst) -> Option<Value> {
             (p == q).then(|| b.constant(ty, i.wrapping_sub(j)))
         }
         Op::PtrAdd => {
-            let (base, rest, offset) = match (with_constant(b, x, Op::PtrAdd), with_constant(b, y, Op::IAdd))
-            {
+            let (base, rest, offset) = match (
+                with_constant(b, x, Op::PtrAdd),
+                with_constant(b, y, Op::IAdd),
+            ) {
                 (Some((base, offset)), _) => (base, y, offset),
                 (_, Some((rest, offset))) => (x, rest, offset),
                 _ => return None,
@@ -37,7 +42,9 @@ pub fn fold(b: &mut Builder, inst: &Inst) -> Option<Value> {
             Some(b.binary(if op == Op::SDiv { Op::UDiv } else { Op::URem }, x, y))
         }
         // GPUs divide 64-bit integers with a long subroutine.
-        Op::UDiv | Op::URem if ty == Type::I64 && [x, y].iter().all(|&v| at_most(b, v, u32::MAX.into())) => {
+        Op::UDiv | Op::URem
+            if ty == Type::I64 && [x, y].iter().all(|&v| at_most(b, v, u32::MAX.into())) =>
+        {
             let [x, y] = [x, y].map(|value| b.emit(Op::Trunc, Type::I32, &[value]));
             let narrow = b.binary(op, x, y);
             Some(b.emit(Op::ZExt, ty, &[narrow]))
@@ -52,18 +59,26 @@ fn by_constant(b: &mut Builder, inst: &Inst, c: u64) -> Option<Value> {
     let width = u64::from(ty.bits());
     let rebuild = |b: &mut Builder, op: Op, x: Value, c: u64, relaxed: bool| {
         let c = b.constant(ty, c);
-        Some(b.emit_inst(Inst { relaxed, ..Inst::new(op, ty, &[x, c]) }))
+        Some(b.emit_inst(Inst {
+            relaxed,
+            ..Inst::new(op, ty, &[x, c])
+        }))
     };
     match (op, inner) {
-        (Op::IAdd | Op::PtrAdd | Op::ISub | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr, _)
-            if c == 0 =>
-        {
-            Some(x)
-        }
+        (
+            Op::IAdd | Op::PtrAdd | Op::ISub | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr,
+            _,
+        ) if c == 0 => Some(x),
         (Op::IMul | Op::UDiv | Op::SDiv, _) if c == 1 => Some(x),
         (Op::And, _) if c | b[x].zeros == u64::MAX => Some(x),
         (Op::Or, _) if c == ty.mask() => Some(inst.args[1]),
-        (Op::ISub, _) => rebuild(b, Op::IAdd, x, c.wrapping_neg(), inst.relaxed && c != ty.sign_bit()),
+        (Op::ISub, _) => rebuild(
+            b,
+            Op::IAdd,
+            x,
+            c.wrapping_neg(),
+            inst.relaxed && c != ty.sign_bit(),
+        ),
         (Op::IAdd | Op::PtrAdd, Some((y, d))) => {
             let sum = c.wrapping_add(d) & ty.mask();
             let exact = ty.signed(c).checked_add(ty.signed(d)) == Some(ty.signed(sum));
@@ -75,13 +90,21 @@ fn by_constant(b: &mut Builder, inst: &Inst, c: u64) -> Option<Value> {
         (Op::Shl | Op::LShr, Some((y, d))) if c.saturating_add(d) < width => {
             rebuild(b, op, y, c + d, inst.relaxed && b[x].relaxed)
         }
-        (Op::IMul, _) if c.is_power_of_two() => {
-            rebuild(b, Op::Shl, x, c.ilog2().into(), inst.relaxed && c != ty.sign_bit())
-        }
+        (Op::IMul, _) if c.is_power_of_two() => rebuild(
+            b,
+            Op::Shl,
+            x,
+            c.ilog2().into(),
+            inst.relaxed && c != ty.sign_bit(),
+        ),
         (Op::IMul | Op::Shl, _) if ty == Type::I64 => {
             let (y, d) = with_constant(b, x, Op::IAdd)?;
             let scaled = b.binary_imm(op, y, c);
-            let term = if op == Op::Shl { d << (c % 64) } else { d.wrapping_mul(c) };
+            let term = if op == Op::Shl {
+                d << (c % 64)
+            } else {
+                d.wrapping_mul(c)
+            };
             rebuild(b, Op::IAdd, scaled, term, false)
         }
         (Op::UDiv, _) if c.is_power_of_two() => rebuild(b, Op::LShr, x, c.ilog2().into(), false),

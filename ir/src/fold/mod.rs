@@ -10,7 +10,9 @@ use smallvec::SmallVec;
 
 /// Gives a value equal to `inst`, or leaves `inst` in canonical form.
 pub fn fold(b: &mut Builder, inst: &mut Inst) -> Option<Value> {
-    let Some((_, shape)) = inst.op.pure() else { return extract(b, inst) };
+    let Some((_, shape)) = inst.op.pure() else {
+        return extract(b, inst);
+    };
     match inst.op {
         Op::Select => return select(b, inst),
         Op::Bitcast if b[inst.args[0]].op == Op::Undef => return Some(b.undef(inst.ty)),
@@ -22,7 +24,8 @@ pub fn fold(b: &mut Builder, inst: &mut Inst) -> Option<Value> {
             *arg = b.func.constant(b.func[*arg].ty, 0);
         }
     }
-    let constants: Option<SmallVec<[u64; 3]>> = inst.args.iter().map(|&arg| b.as_const(arg)).collect();
+    let constants: Option<SmallVec<[u64; 3]>> =
+        inst.args.iter().map(|&arg| b.as_const(arg)).collect();
     if let Some(bits) =
         constants.and_then(|args| constant::evaluate(inst.op, inst.ty, b[inst.args[0]].ty, &args))
     {

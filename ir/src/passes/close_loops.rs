@@ -12,16 +12,27 @@ use crate::{Builder, Edge, Exit, Function, Input, Op, Type};
 pub fn close_loops(func: &mut Function, structure: &Structure) {
     let cfg = Cfg::new(func);
     for &header in &structure.order {
-        let Some(Merge::Loop { merge, .. }) = structure.merges[header] else { continue };
+        let Some(Merge::Loop { merge, .. }) = structure.merges[header] else {
+            continue;
+        };
         if cfg.preds[merge].is_empty() {
             continue;
         }
-        let (id, impossible) =
-            (func.leaf(Op::Input(Input::LocalId, 0), Type::I32), func.constant(Type::I32, u64::MAX));
+        let (id, impossible) = (
+            func.leaf(Op::Input(Input::LocalId, 0), Type::I32),
+            func.constant(Type::I32, u64::MAX),
+        );
         // Not through the builder, which knows the answer.
-        let never = func.insts.push(crate::Inst::new(Op::Eq, Type::Bool, &[id, impossible]));
+        let never = func
+            .insts
+            .push(crate::Inst::new(Op::Eq, Type::Bool, &[id, impossible]));
         func[header].insts.push(never);
-        let args = func[merge].params.clone().into_iter().map(|param| func.undef(func[param].ty)).collect();
+        let args = func[merge]
+            .params
+            .clone()
+            .into_iter()
+            .map(|param| func.undef(func[param].ty))
+            .collect();
         let body = func[header].exit.edges[0].clone();
         Builder::new(func, header).finish(Exit::branch(never, Edge { to: merge, args }, body));
     }

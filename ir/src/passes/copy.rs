@@ -12,7 +12,11 @@ pub struct Copier<'a> {
 
 impl<'a> Copier<'a> {
     pub fn new(source: &'a Function) -> Self {
-        Self { source, values: FxHashMap::default(), blocks: FxHashMap::default() }
+        Self {
+            source,
+            values: FxHashMap::default(),
+            blocks: FxHashMap::default(),
+        }
     }
 
     /// Makes an empty copy of `block`, with its parameters.
@@ -20,7 +24,8 @@ impl<'a> Copier<'a> {
         let copy = func.new_block();
         func[copy].unroll = self.source[block].unroll;
         for &param in &self.source[block].params {
-            self.values.insert(param, func.new_param(copy, self.source[param].ty));
+            self.values
+                .insert(param, func.new_param(copy, self.source[param].ty));
         }
         self.blocks.insert(block, copy);
         copy

@@ -11,8 +11,15 @@ pub fn dead_code(func: &mut Function) {
     let mut work: Vec<Value> = func[Function::ENTRY].params.clone();
     for &block in &cfg.order {
         let data = &func[block];
-        data.params.iter().enumerate().for_each(|(index, &param)| places[param] = Some((block, index)));
-        work.extend(data.insts.iter().filter(|&&value| func[value].op.has_effects()));
+        data.params
+            .iter()
+            .enumerate()
+            .for_each(|(index, &param)| places[param] = Some((block, index)));
+        work.extend(
+            data.insts
+                .iter()
+                .filter(|&&value| func[value].op.has_effects()),
+        );
         work.extend(&data.exit.args);
     }
     let mut live = EntitySet::<Value>::with_capacity(func.insts.len());
@@ -23,7 +30,9 @@ pub fn dead_code(func: &mut Function) {
         match places[value].filter(|_| func[value].op == Op::Param) {
             Some((block, index)) => {
                 work.extend(
-                    cfg.preds[block].iter().map(|&(pred, edge)| func[pred].exit.edges[edge].args[index]),
+                    cfg.preds[block]
+                        .iter()
+                        .map(|&(pred, edge)| func[pred].exit.edges[edge].args[index]),
                 );
             }
             None => work.extend(&func[value].args),

@@ -12,8 +12,12 @@ pub fn hoist_loads(func: &mut Function) {
     let loops = Loops::new(func, &cfg, &Dominators::new(&cfg));
     let mut homes = cfg.homes(func);
     for (id, body) in loops.all.iter().enumerate() {
-        let mut entries = cfg.preds[body.header].iter().filter(|pred| !loops.contains(id, pred.0));
-        let (Some(&(before, edge)), None) = (entries.next(), entries.next()) else { continue };
+        let mut entries = cfg.preds[body.header]
+            .iter()
+            .filter(|pred| !loops.contains(id, pred.0));
+        let (Some(&(before, edge)), None) = (entries.next(), entries.next()) else {
+            continue;
+        };
         let mut invariant = FxHashSet::default();
         let stable = stable_spaces(func, &body.blocks);
         for &value in &func[body.header].insts {
@@ -21,18 +25,25 @@ pub fn hoist_loads(func: &mut Function) {
                 invariant.contains(arg) || homes[*arg].is_none_or(|home| !loops.contains(id, home))
             };
             let movable = match func[value].op {
-                Op::Load(access) => !access.volatile && access.lanes == 1 && stable.contains(&access.space),
+                Op::Load(access) => {
+                    !access.volatile && access.lanes == 1 && stable.contains(&access.space)
+                }
                 op => op.pure().is_some(),
             };
             if movable && func[value].args.iter().all(fixed) {
                 invariant.insert(value);
             }
         }
-        if !invariant.iter().any(|&value| matches!(func[value].op, Op::Load(_))) {
+        if !invariant
+            .iter()
+            .any(|&value| matches!(func[value].op, Op::Load(_)))
+        {
             continue;
         }
-        let moved: Vec<Value> =
-            func[body.header].insts.extract_if(.., |value| invariant.contains(value)).collect();
+        let moved: Vec<Value> = func[body.header]
+            .insts
+            .extract_if(.., |value| invariant.contains(value))
+            .collect();
         moved.iter().for_each(|&value| homes[value] = Some(before));
         let preheader = on_edge(func, before, edge);
         func[preheader].insts.extend(moved);
@@ -42,7 +53,11 @@ pub fn hoist_loads(func: &mut Function) {
 /// The spaces that nothing in `blocks` writes, or lets another work-item's writes into.
 fn stable_spaces(func: &Function, blocks: &[Block]) -> Vec<Space> {
     let mut stable = vec![Space::Constant, Space::Global, Space::Local];
-    for op in func.insts_of(blocks).map(|value| func[value].op).filter(|op| op.has_effects()) {
+    for op in func
+        .insts_of(blocks)
+        .map(|value| func[value].op)
+        .filter(|op| op.has_effects())
+    {
         match op {
             Op::Store(access) if access.space != Space::Generic => {
                 stable.retain(|&space| space != access.space)
@@ -59,7 +74,10 @@ fn on_edge(func: &mut Function, from: Block, edge: usize) -> Block {
         return from;
     }
     let block = func.new_block();
-    let onward = std::mem::replace(&mut func[from].exit.edges[edge], crate::Edge::new(block, &[]));
+    let onward = std::mem::replace(
+        &mut func[from].exit.edges[edge],
+        crate::Edge::new(block, &[]),
+    );
     func[block].exit = crate::Exit::jump(onward);
     block
 }

@@ -13,8 +13,13 @@ const BUDGET: usize = 16;
 pub fn if_convert(func: &mut Function) -> bool {
     let cfg = Cfg::new(func);
     let mut preds = SecondaryMap::new();
-    cfg.order.iter().for_each(|&block| preds[block] = cfg.preds[block].len());
-    let mut converter = Converter { b: Builder::new(func, Function::ENTRY), preds };
+    cfg.order
+        .iter()
+        .for_each(|&block| preds[block] = cfg.preds[block].len());
+    let mut converter = Converter {
+        b: Builder::new(func, Function::ENTRY),
+        preds,
+    };
     let mut changed = false;
     for &block in cfg.order.iter().rev() {
         converter.b.block = block;
@@ -63,14 +68,20 @@ impl Converter<'_> {
             let [condition, yes, no] = [condition, yes, no].map(|value| self.b.resolve(value));
             self.b.select(condition, yes, no)
         };
-        Edge { to: yes.to, args: yes.args.iter().zip(&no.args).map(&mut select).collect() }
+        Edge {
+            to: yes.to,
+            args: yes.args.iter().zip(&no.args).map(&mut select).collect(),
+        }
     }
 
     fn diamond(&mut self) -> bool {
         let exit = self.b[self.b.block].exit.clone();
         let arm = |index: usize| {
             let edge = &exit.edges[index];
-            match self.cost(edge.to).filter(|_| sole_successor(&self.b, edge.to).is_some()) {
+            match self
+                .cost(edge.to)
+                .filter(|_| sole_successor(&self.b, edge.to).is_some())
+            {
                 Some(cost) => (self.b[edge.to].exit.edges[0].clone(), Some(edge.to), cost),
                 None => (edge.clone(), None, 0),
             }
@@ -79,7 +90,10 @@ impl Converter<'_> {
         if yes.to != no.to || yes_cost + no_cost + differences(&yes, &no) > BUDGET {
             return false;
         }
-        [yes_block, no_block].into_iter().flatten().for_each(|block| self.hoist(block));
+        [yes_block, no_block]
+            .into_iter()
+            .flatten()
+            .for_each(|block| self.hoist(block));
         let edge = self.choose(exit.args[0], &yes, &no);
         self.b.finish(Exit::jump(edge));
         true
@@ -108,7 +122,11 @@ impl Converter<'_> {
                 });
             let otherwise = self.choose(goes_on, &second.edges[shared], off);
             let both = self.b.binary(Op::And, goes_on, passes);
-            self.b.finish(Exit::branch(both, second.edges[1 - shared].clone(), otherwise));
+            self.b.finish(Exit::branch(
+                both,
+                second.edges[1 - shared].clone(),
+                otherwise,
+            ));
             return true;
         }
         false

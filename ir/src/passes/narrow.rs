@@ -90,7 +90,9 @@ fn find(func: &Function, cfg: &Cfg) -> SecondaryMap<Value, bool> {
             wide.extend(&func[value].args);
             if let Some((block, index)) = places[value] {
                 wide.extend(
-                    cfg.preds[block].iter().map(|&(pred, edge)| func[pred].exit.edges[edge].args[index]),
+                    cfg.preds[block]
+                        .iter()
+                        .map(|&(pred, edge)| func[pred].exit.edges[edge].args[index]),
                 );
             }
         }

@@ -18,7 +18,11 @@ struct Span {
 impl Span {
     fn halves(self) -> [Self; 2] {
         let bytes = self.bytes / 2;
-        [0, bytes].map(|skip| Self { offset: self.offset.wrapping_add(skip.into()), bytes, ..self })
+        [0, bytes].map(|skip| Self {
+            offset: self.offset.wrapping_add(skip.into()),
+            bytes,
+            ..self
+        })
     }
 }
 
@@ -59,8 +63,10 @@ pub fn promote(func: &mut Function) -> bool {
     let cfg = Cfg::new(func);
     let mut promotion = Promotion::default();
     promotion.pin(func, &cfg.order);
-    let spans: FxHashSet<Span> =
-        func.insts_of(&cfg.order).filter_map(|value| promotion.span(func, value)).collect();
+    let spans: FxHashSet<Span> = func
+        .insts_of(&cfg.order)
+        .filter_map(|value| promotion.span(func, value))
+        .collect();
     if spans.is_empty() {
         return false;
     }
@@ -98,16 +104,25 @@ fn accessed_type(func: &Function, access: Value) -> Type {
 impl Promotion {
     /// Finds the variables whose address is used for anything but a plain load or store.
     fn pin(&mut self, func: &Function, blocks: &[Block]) {
-        let mut pin = |value: Value| _ = slot_of(func, value).map(|(slot, _)| self.pinned.insert(slot));
+        let mut pin =
+            |value: Value| _ = slot_of(func, value).map(|(slot, _)| self.pinned.insert(slot));
         for value in func.insts_of(blocks) {
             let harmless = match func[value].op {
                 Op::Load(access) | Op::Store(access) => access.lanes == 1,
                 Op::PtrAdd => slot_of(func, value).is_some(),
                 _ => false,
             };
-            func[value].args.iter().skip(harmless.into()).copied().for_each(&mut pin);
+            func[value]
+                .args
+                .iter()
+                .skip(harmless.into())
+                .copied()
+                .for_each(&mut pin);
         }
-        blocks.iter().flat_map(|&block| func[block].exit.uses()).for_each(pin);
+        blocks
+            .iter()
+            .flat_map(|&block| func[block].exit.uses())
+            .for_each(pin);
     }
 
     fn span(&self, func: &Function, value: Value) -> Option<Span> {
@@ -123,17 +138,23 @@ impl Promotion {
     }
 
     fn is_cut(&self, span: Span) -> bool {
-        (1..span.bytes).any(|skip| self.cuts.contains(&(span.slot, span.offset.wrapping_add(skip.into()))))
+        (1..span.bytes).any(|skip| {
+            self.cuts
+                .contains(&(span.slot, span.offset.wrapping_add(skip.into())))
+        })
     }
 
     /// Halves accesses until any two halves are equal or disjoint.
     fn cut(&mut self, spans: &FxHashSet<Span>) {
         for span in spans {
-            self.cuts.extend([0, span.bytes].map(|skip| (span.slot, span.offset.wrapping_add(skip.into()))));
+            self.cuts.extend(
+                [0, span.bytes].map(|skip| (span.slot, span.offset.wrapping_add(skip.into()))),
+            );
         }
         let mut pieces: Vec<Span> = spans.iter().copied().collect();
         loop {
-            let (cut, whole): (Vec<Span>, _) = pieces.into_iter().partition(|&span| self.is_cut(span));
+            let (cut, whole): (Vec<Span>, _) =
+                pieces.into_iter().partition(|&span| self.is_cut(span));
             if cut.is_empty() {
                 return;
             }
@@ -147,7 +168,10 @@ impl Promotion {
 
     fn record(&mut self, span: Span, ty: Type, block: Block, writes: bool) {
         if self.is_cut(span) {
-            return span.halves().into_iter().for_each(|half| self.record(half, Type::Void, block, writes));
+            return span
+                .halves()
+                .into_iter()
+                .for_each(|half| self.record(half, Type::Void, block, writes));
         }
         let number = *self.numbers.entry(span).or_insert_with(|| {
             self.scalars.push(Scalar {
@@ -159,7 +183,11 @@ impl Promotion {
             self.scalars.len() - 1
         });
         let scalar = &mut self.scalars[number];
-        scalar.floats += if ty.is_float() { 1 } else { -i32::from(ty != Type::Void) };
+        scalar.floats += if ty.is_float() {
+            1
+        } else {
+            -i32::from(ty != Type::Void)
+        };
         if scalar.written_in.last() != Some(&block) {
             scalar.crosses_blocks |= !writes;
             scalar.written_in.extend(writes.then_some(block));
@@ -170,7 +198,12 @@ impl Promotion {
     fn place_params(&self, func: &mut Function, cfg: &Cfg, dominators: &Dominators) -> Params {
         let frontiers = dominators.frontiers(cfg);
         let mut params = Params::new();
-        for (number, scalar) in self.scalars.iter().enumerate().filter(|(_, scalar)| scalar.crosses_blocks) {
+        for (number, scalar) in self
+            .scalars
+            .iter()
+            .enumerate()
+            .filter(|(_, scalar)| scalar.crosses_blocks)
+        {
             let mut work = scalar.written_in.clone();
             while let Some(block) = work.pop() {
                 for &join in &frontiers[block] {
@@ -188,11 +221,17 @@ impl Promotion {
         self.current = vec![None; self.scalars.len()];
         let mut scopes: Vec<(Block, usize)> = Vec::new();
         for block in dominators.preorder(cfg) {
-            while let Some((_, mark)) = scopes.pop_if(|scope| !dominators.dominates(scope.0, block)) {
-                self.undo.drain(mark..).rev().for_each(|(number, old)| self.current[number] = old);
+            while let Some((_, mark)) = scopes.pop_if(|scope| !dominators.dominates(scope.0, block))
+            {
+                self.undo
+                    .drain(mark..)
+                    .rev()
+                    .for_each(|(number, old)| self.current[number] = old);
             }
             scopes.push((block, self.undo.len()));
-            params[block].iter().for_each(|&(number, param)| self.set(number, param));
+            params[block]
+                .iter()
+                .for_each(|&(number, param)| self.set(number, param));
 
             let mut b = Builder::new(func, block);
             for value in take(&mut b[block].insts) {
@@ -226,13 +265,16 @@ impl Promotion {
     }
 
     fn set(&mut self, number: usize, value: Value) {
-        self.undo.push((number, self.current[number].replace(value)));
+        self.undo
+            .push((number, self.current[number].replace(value)));
     }
 
     fn read(&mut self, b: &mut Builder, span: Span, ty: Type) -> Value {
         let pieces = match self.numbers.get(&span) {
             Some(&number) => &[self.get(b, number)][..],
-            None => &span.halves().map(|half| self.read(b, half, Type::int(half.bytes))),
+            None => &span
+                .halves()
+                .map(|half| self.read(b, half, Type::int(half.bytes))),
         };
         b.join(ty, pieces)
     }
@@ -242,7 +284,10 @@ impl Promotion {
             Some(&number) => self.set(number, b.bitcast(self.scalars[number].ty(), value)),
             None => {
                 let halves = b.split(value, span.bytes / 2);
-                span.halves().into_iter().zip(halves).for_each(|(half, value)| self.write(b, half, value));
+                span.halves()
+                    .into_iter()
+                    .zip(halves)
+                    .for_each(|(half, value)| self.write(b, half, value));
             }
         }
     }

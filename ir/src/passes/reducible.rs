@@ -8,8 +8,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub fn reducible(func: &mut Function) {
     let cfg = Cfg::new(func);
     let dominators = Dominators::new(&cfg);
-    let irreducible = |from: Block, to: Block| cfg.goes_back(from, to) && !dominators.dominates(to, from);
-    if !cfg.order.iter().any(|&block| cfg.preds[block].iter().any(|pred| irreducible(pred.0, block))) {
+    let irreducible =
+        |from: Block, to: Block| cfg.goes_back(from, to) && !dominators.dominates(to, from);
+    if !cfg.order.iter().any(|&block| {
+        cfg.preds[block]
+            .iter()
+            .any(|pred| irreducible(pred.0, block))
+    }) {
         return;
     }
     // A region is a header and the blocks that are entered only through it.
@@ -18,9 +23,17 @@ pub fn reducible(func: &mut Function) {
         for mut cycle in cycles(func, &blocks) {
             cycle.sort_by_key(|&block| cfg.position[block]);
             let inside: FxHashSet<Block> = cycle.iter().copied().collect();
-            let outside = blocks.iter().chain([&header]).filter(|block| !inside.contains(block));
-            let entered: FxHashSet<Block> = outside.flat_map(|&block| successors(func, block)).collect();
-            let entries: Vec<Block> = cycle.iter().copied().filter(|block| entered.contains(block)).collect();
+            let outside = blocks
+                .iter()
+                .chain([&header])
+                .filter(|block| !inside.contains(block));
+            let entered: FxHashSet<Block> =
+                outside.flat_map(|&block| successors(func, block)).collect();
+            let entries: Vec<Block> = cycle
+                .iter()
+                .copied()
+                .filter(|block| entered.contains(block))
+                .collect();
             if let [entry] = entries[..] {
                 cycle.retain(|&block| block != entry);
                 regions.push((entry, cycle));
@@ -29,7 +42,9 @@ pub fn reducible(func: &mut Function) {
             // Forward edges and true loops inside the cycle stay, so work-items still meet there.
             let router = Router::new(func, entries);
             for &block in blocks.iter().chain([&header]) {
-                router.reroute(func, block, |to| !inside.contains(&block) || irreducible(block, to));
+                router.reroute(func, block, |to| {
+                    !inside.contains(&block) || irreducible(block, to)
+                });
             }
             blocks.push(router.block);
             regions.push((router.block, cycle));
@@ -48,8 +63,11 @@ fn cycles(func: &Function, blocks: &[Block]) -> Vec<Vec<Block>> {
     let mut finished = Vec::new();
     for &root in blocks {
         successors(func, root).for_each(|next| preds.entry(next).or_default().push(root));
-        let mut stack: Vec<_> =
-            unseen.take(&root).map(|root| (root, successors(func, root))).into_iter().collect();
+        let mut stack: Vec<_> = unseen
+            .take(&root)
+            .map(|root| (root, successors(func, root)))
+            .into_iter()
+            .collect();
         while let Some((block, rest)) = stack.last_mut() {
             match rest.find(|next| unseen.remove(next)) {
                 Some(next) => stack.push((next, successors(func, next))),
@@ -66,7 +84,13 @@ fn cycles(func: &Function, blocks: &[Block]) -> Vec<Vec<Block>> {
         let mut component: Vec<Block> = unseen.take(&root).into_iter().collect();
         let mut done = 0;
         while let Some(block) = component.get(done) {
-            component.extend(preds.get(block).into_iter().flatten().filter(|pred| unseen.remove(pred)));
+            component.extend(
+                preds
+                    .get(block)
+                    .into_iter()
+                    .flatten()
+                    .filter(|pred| unseen.remove(pred)),
+            );
             done += 1;
         }
         components.extend((component.len() > 1).then_some(component));
@@ -84,12 +108,23 @@ impl Router {
     fn new(func: &mut Function, entries: Vec<Block>) -> Self {
         let block = func.new_block();
         let number = func.new_param(block, Type::I32);
-        let cases = (1..entries.len()).map(|index| (index as u64, index)).collect();
-        let mut exit = Exit { kind: ExitKind::Switch(cases), args: [number][..].into(), ..Exit::default() };
+        let cases = (1..entries.len())
+            .map(|index| (index as u64, index))
+            .collect();
+        let mut exit = Exit {
+            kind: ExitKind::Switch(cases),
+            args: [number][..].into(),
+            ..Exit::default()
+        };
         for &to in &entries {
             let params = func[to].params.clone();
-            exit.edges
-                .push(Edge { to, args: params.iter().map(|&p| func.new_param(block, func[p].ty)).collect() });
+            exit.edges.push(Edge {
+                to,
+                args: params
+                    .iter()
+                    .map(|&p| func.new_param(block, func[p].ty))
+                    .collect(),
+            });
         }
         func[block].exit = exit;
         Self { block, entries }
@@ -98,15 +133,26 @@ impl Router {
     fn reroute(&self, func: &mut Function, from: Block, wanted: impl Fn(Block) -> bool) {
         for index in 0..func[from].exit.edges.len() {
             let edge = func[from].exit.edges[index].clone();
-            let Some(number) = self.entries.iter().position(|&entry| entry == edge.to && wanted(entry))
+            let Some(number) = self
+                .entries
+                .iter()
+                .position(|&entry| entry == edge.to && wanted(entry))
             else {
                 continue;
             };
             let mut args = vec![func.constant(Type::I32, number as u64)];
             for &entry in &self.entries {
-                let undefined: Vec<Value> =
-                    func[entry].params.clone().iter().map(|&p| func.undef(func[p].ty)).collect();
-                args.extend(if entry == edge.to { &edge.args[..] } else { &undefined });
+                let undefined: Vec<Value> = func[entry]
+                    .params
+                    .clone()
+                    .iter()
+                    .map(|&p| func.undef(func[p].ty))
+                    .collect();
+                args.extend(if entry == edge.to {
+                    &edge.args[..]
+                } else {
+                    &undefined
+                });
             }
             func[from].exit.edges[index] = Edge::new(self.block, &args);
         }

@@ -11,7 +11,12 @@ use rustc_hash::FxHashMap;
 pub fn repair_dominance(func: &mut Function) {
     let cfg = Cfg::new(func);
     let (dominators, homes) = (Dominators::new(&cfg), cfg.homes(func));
-    let mut repair = Repair { cfg: &cfg, dominators, homes, carried: FxHashMap::default() };
+    let mut repair = Repair {
+        cfg: &cfg,
+        dominators,
+        homes,
+        carried: FxHashMap::default(),
+    };
     for &block in &cfg.order {
         func.map_uses(block, |func, value| repair.value_in(func, value, block));
     }
@@ -26,15 +31,18 @@ struct Repair<'a> {
 
 impl Repair<'_> {
     fn value_in(&mut self, func: &mut Function, value: Value, mut block: Block) -> Value {
-        let Some(home) = self.homes[value].filter(|&home| !self.dominators.dominates(home, block)) else {
+        let Some(home) = self.homes[value].filter(|&home| !self.dominators.dominates(home, block))
+        else {
             return value;
         };
         let (cfg, ty) = (self.cfg, func[value].ty);
         if cfg.position[block] < cfg.position[home] {
             return func.undef(ty);
         }
-        while let Some(parent) =
-            self.dominators.parent(block).filter(|&up| cfg.position[up] > cfg.position[home])
+        while let Some(parent) = self
+            .dominators
+            .parent(block)
+            .filter(|&up| cfg.position[up] > cfg.position[home])
         {
             block = parent;
         }

@@ -6,10 +6,17 @@ use crate::{Function, Op, Rewrite, Type, Value, rewrite};
 
 pub fn rotate(func: &mut Function) {
     rewrite(func, |b, value| {
-        let Some((x, count)) = rotation(b, value) else { return Rewrite::Keep };
+        let Some((x, count)) = rotation(b, value) else {
+            return Rewrite::Keep;
+        };
         let [high, low] = [Op::High, Op::Trunc].map(|op| b.emit(op, Type::I32, &[x]));
         let swapped = b.emit(Op::Pack, Type::I64, &[high, low]);
-        let halves = if count < 32 { [swapped, x] } else { [x, swapped] }.map(|source| {
+        let halves = if count < 32 {
+            [swapped, x]
+        } else {
+            [x, swapped]
+        }
+        .map(|source| {
             let shifted = b.binary_imm(Op::Shl, source, count % 32);
             b.emit(Op::High, Type::I32, &[shifted])
         });

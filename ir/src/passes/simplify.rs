@@ -25,9 +25,11 @@ pub fn simplify(func: &mut Function, globals: &Globals) -> bool {
     let mut b = Builder::numbering(func, &dominators);
     for &block in &cfg.order {
         if block != Function::ENTRY {
-            let live =
-                |&(pred, edge): &(Block, usize)| [Taken::All, Taken::Only(edge)].contains(&taken[pred]);
-            let preds: smallvec::SmallVec<[_; 4]> = cfg.preds[block].iter().copied().filter(live).collect();
+            let live = |&(pred, edge): &(Block, usize)| {
+                [Taken::All, Taken::Only(edge)].contains(&taken[pred])
+            };
+            let preds: smallvec::SmallVec<[_; 4]> =
+                cfg.preds[block].iter().copied().filter(live).collect();
             if preds.iter().all(|pred| dominators.dominates(block, pred.0)) {
                 taken[block] = Taken::None;
                 continue;
@@ -40,7 +42,8 @@ pub fn simplify(func: &mut Function, globals: &Globals) -> bool {
         for value in take(&mut b[block].insts) {
             b.resolve_args(value);
             let inst = b[value].clone();
-            let result = read_constant(&mut b, globals, value).unwrap_or_else(|| b.place(inst, Some(value)));
+            let result =
+                read_constant(&mut b, globals, value).unwrap_or_else(|| b.place(inst, Some(value)));
             if result != value {
                 b.alias(value, result);
             }
@@ -71,7 +74,9 @@ fn simplify_params(func: &mut Function, block: Block, preds: &[(Block, usize)]) 
     let mut changed = false;
     for index in 0..func[block].params.len() {
         let param = func[block].params[index];
-        let args = preds.iter().map(|&(pred, edge)| func.resolve(func[pred].exit.edges[edge].args[index]));
+        let args = preds
+            .iter()
+            .map(|&(pred, edge)| func.resolve(func[pred].exit.edges[edge].args[index]));
         let args = args.filter(|&arg| arg != param);
         // A counter that goes up and cannot overflow keeps its sign.
         let sign = func[param].ty.sign_bit();
@@ -82,9 +87,14 @@ fn simplify_params(func: &mut Function, block: Block, preds: &[(Block, usize)]) 
         };
         let known = |arg: Value| func[arg].zeros | if counts_up(arg) { sign } else { 0 };
         let zeros = args.clone().fold(u64::MAX, |zeros, arg| zeros & known(arg));
-        let Some(first) = args.clone().min_by_key(|&arg| func[arg].op == Op::Undef) else { continue };
+        let Some(first) = args.clone().min_by_key(|&arg| func[arg].op == Op::Undef) else {
+            continue;
+        };
         // Only a leaf is sure to dominate the edges that pass nothing.
-        if args.clone().all(|arg| arg == first || func[arg].op == Op::Undef && func[first].op.is_leaf()) {
+        if args
+            .clone()
+            .all(|arg| arg == first || func[arg].op == Op::Undef && func[first].op.is_leaf())
+        {
             func.alias(param, first);
             changed = true;
         } else {
@@ -112,10 +122,21 @@ fn read_constant(func: &mut Function, globals: &Globals, load: Value) -> Option<
         return None;
     }
     let (base, offset) = func.base_and_offset(func[load].args[0]);
-    let Op::Global(global) = func[base].op else { return None };
+    let Op::Global(global) = func[base].op else {
+        return None;
+    };
     let data = &globals[global];
-    let bytes = data.bytes.get(usize::try_from(offset).ok()?..)?.get(..ty.bytes() as usize)?;
-    let relocated = data.relocations.iter().any(|&(at, _)| u64::from(at).abs_diff(offset) < 8);
-    let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+    let bytes = data
+        .bytes
+        .get(usize::try_from(offset).ok()?..)?
+        .get(..ty.bytes() as usize)?;
+    let relocated = data
+        .relocations
+        .iter()
+        .any(|&(at, _)| u64::from(at).abs_diff(offset) < 8);
+    let bits = bytes
+        .iter()
+        .rev()
+        .fold(0, |bits, &byte| bits << 8 | u64::from(byte));
     (data.space == Space::Constant && !relocated).then(|| func.constant(ty, bits))
 }

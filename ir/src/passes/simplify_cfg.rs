@@ -9,7 +9,9 @@ pub fn simplify_cfg(func: &mut Function) {
     bypass_empty_blocks(func);
     let cfg = Cfg::new(func);
     for &block in &cfg.order {
-        while let Some(next) = sole_successor(func, block).filter(|&next| cfg.preds[next].len() == 1) {
+        while let Some(next) =
+            sole_successor(func, block).filter(|&next| cfg.preds[next].len() == 1)
+        {
             absorb(func, block, next);
         }
     }
@@ -24,7 +26,10 @@ pub(super) fn sole_successor(func: &Function, block: Block) -> Option<Block> {
 pub(super) fn absorb(func: &mut Function, block: Block, next: Block) {
     let data = take(&mut func[next]);
     let exit = std::mem::replace(&mut func[block].exit, data.exit);
-    data.params.iter().zip(&exit.edges[0].args).for_each(|(&param, &arg)| func.alias(param, arg));
+    data.params
+        .iter()
+        .zip(&exit.edges[0].args)
+        .for_each(|(&param, &arg)| func.alias(param, arg));
     func[block].insts.extend(data.insts);
     if data.unroll != Unroll::Auto {
         func[block].unroll = data.unroll;
@@ -34,7 +39,10 @@ pub(super) fn absorb(func: &mut Function, block: Block, next: Block) {
 fn bypass_empty_blocks(func: &mut Function) {
     let cfg = Cfg::new(func);
     let mut uses = SecondaryMap::<Value, u32>::with_capacity(func.insts.len());
-    cfg.order.iter().flat_map(|&block| func.uses_in(block)).for_each(|value| uses[value] += 1);
+    cfg.order
+        .iter()
+        .flat_map(|&block| func.uses_in(block))
+        .for_each(|value| uses[value] += 1);
     let mut bypassed = EntitySet::<Block>::new();
     for &block in cfg.order.iter().rev() {
         // A loop's header stays, or two nested loops could become one.
@@ -43,18 +51,29 @@ fn bypass_empty_blocks(func: &mut Function) {
         let bypass = data.insts.is_empty()
             && data.exit.kind == ExitKind::Jump
             && data.unroll == Unroll::Auto
-            && !cfg.preds[block].iter().any(|pred| cfg.goes_back(pred.0, block))
-            && data.params.iter().all(|&param| uses[param] == passed_on(param));
+            && !cfg.preds[block]
+                .iter()
+                .any(|pred| cfg.goes_back(pred.0, block))
+            && data
+                .params
+                .iter()
+                .all(|&param| uses[param] == passed_on(param));
         for index in 0..data.exit.edges.len() {
             let edge = &func[block].exit.edges[index];
             if bypassed.contains(edge.to) {
                 let through = &func[edge.to];
                 let onward = &through.exit.edges[0];
                 let given = |&arg: &Value| {
-                    through.params.iter().position(|&p| p == arg).map_or(arg, |i| edge.args[i])
+                    through
+                        .params
+                        .iter()
+                        .position(|&p| p == arg)
+                        .map_or(arg, |i| edge.args[i])
                 };
-                func[block].exit.edges[index] =
-                    Edge { to: onward.to, args: onward.args.iter().map(given).collect() };
+                func[block].exit.edges[index] = Edge {
+                    to: onward.to,
+                    args: onward.args.iter().map(given).collect(),
+                };
             }
         }
         if bypass {

@@ -36,7 +36,9 @@ pub fn split(func: &mut Function) {
                 let equal = compute(b, Op::Eq, Type::Bool, &[selector, case]);
                 edge = b.select(equal, taken, edge);
             }
-            *cases = (1..exit.edges.len()).map(|edge| (edge as u64, edge)).collect();
+            *cases = (1..exit.edges.len())
+                .map(|edge| (edge as u64, edge))
+                .collect();
             exit.args[0] = edge;
             b.finish(exit);
         }
@@ -96,8 +98,21 @@ fn binary(b: &mut Builder, op: Op, x: Pair, y: Pair) -> Pair {
         }
         Op::Shl | Op::LShr | Op::AShr => shift(b, op, x, y[0]),
         Op::SMin | Op::SMax | Op::UMin | Op::UMax => {
-            let less = compare(b, if matches!(op, Op::SMin | Op::SMax) { Op::SLt } else { Op::ULt }, x, y);
-            if matches!(op, Op::SMin | Op::UMin) { select(b, less, x, y) } else { select(b, less, y, x) }
+            let less = compare(
+                b,
+                if matches!(op, Op::SMin | Op::SMax) {
+                    Op::SLt
+                } else {
+                    Op::ULt
+                },
+                x,
+                y,
+            );
+            if matches!(op, Op::SMin | Op::UMin) {
+                select(b, less, x, y)
+            } else {
+                select(b, less, y, x)
+            }
         }
         Op::UDiv | Op::URem => divide(b, x, y, op),
         Op::SDiv | Op::SRem => {
@@ -138,15 +153,35 @@ fn shift(b: &mut Builder, op: Op, x: Pair, count: Value) -> Pair {
         Op::Shl => (x[0], x[1], Op::Shl, Op::LShr),
         _ => (x[1], x[0], Op::LShr, Op::Shl),
     };
-    let (within, whole) = (b.binary_imm(Op::And, count, 31), b.binary_imm(Op::And, count, 32));
+    let (within, whole) = (
+        b.binary_imm(Op::And, count, 31),
+        b.binary_imm(Op::And, count, 32),
+    );
     // In two steps, since a shift by 32 is not defined.
-    let (first, rest) = (b.binary_imm(across, giver, 1), b.binary_imm(Op::Xor, within, 31));
-    let (crossing, staying) = (b.binary(across, first, rest), b.binary(along, taker, within));
-    let (moved, joined) = (b.binary(op, giver, within), b.binary(Op::Or, staying, crossing));
-    let fill = if op == Op::AShr { b.binary_imm(op, giver, 31) } else { b.constant(WORD, 0) };
+    let (first, rest) = (
+        b.binary_imm(across, giver, 1),
+        b.binary_imm(Op::Xor, within, 31),
+    );
+    let (crossing, staying) = (
+        b.binary(across, first, rest),
+        b.binary(along, taker, within),
+    );
+    let (moved, joined) = (
+        b.binary(op, giver, within),
+        b.binary(Op::Or, staying, crossing),
+    );
+    let fill = if op == Op::AShr {
+        b.binary_imm(op, giver, 31)
+    } else {
+        b.constant(WORD, 0)
+    };
     let far = b.binary_imm(Op::Ne, whole, 0);
     let [giver, taker] = select(b, far, [fill, moved], [moved, joined]);
-    if op == Op::Shl { [giver, taker] } else { [taker, giver] }
+    if op == Op::Shl {
+        [giver, taker]
+    } else {
+        [taker, giver]
+    }
 }
 
 fn negate_if(b: &mut Builder, condition: Value, x: Pair) -> Pair {
@@ -176,11 +211,19 @@ fn divide(b: &mut Builder, x: Pair, y: Pair, op: Op) -> Pair {
         let (fits, reduced) = (compare(b, Op::ULe, y, rest), binary(b, Op::ISub, rest, y));
         let digit = b.emit(Op::ZExt, WORD, &[fits]);
         digits[0] = b.binary(Op::Or, digits[0], digit);
-        digits.into_iter().chain(select(b, fits, reduced, rest)).collect()
+        digits
+            .into_iter()
+            .chain(select(b, fits, reduced, rest))
+            .collect()
     };
     let long = |b: &mut Builder| {
         let state = b.repeat(bits, &[x[0], x[1], zero, zero], round);
-        if op == Op::UDiv { &state[..2] } else { &state[2..] }.into()
+        if op == Op::UDiv {
+            &state[..2]
+        } else {
+            &state[2..]
+        }
+        .into()
     };
     let result = b.branch(small, |b| smallvec![b.binary(op, x[0], y[0]), zero], long);
     [result[0], result[1]]
@@ -193,28 +236,49 @@ fn power_of_two(b: &mut Builder, exponent: i32) -> Value {
 /// Devices with doubles have 64-bit integers, so `x` is at most a float.
 fn from_float(b: &mut Builder, x: Value, signed: bool) -> Pair {
     let x = b.emit(Op::FConvert, Type::F32, &[x]);
-    let (size, down, up) = (b.emit(Op::FAbs, Type::F32, &[x]), power_of_two(b, -32), power_of_two(b, 32));
+    let (size, down, up) = (
+        b.emit(Op::FAbs, Type::F32, &[x]),
+        power_of_two(b, -32),
+        power_of_two(b, 32),
+    );
     let scaled = b.binary(Op::FMul, size, down);
     let high = b.emit(Op::FTrunc, Type::F32, &[scaled]);
     let taken = b.binary(Op::FMul, high, up);
     let pair = [b.binary(Op::FSub, size, taken), high].map(|half| b.emit(Op::FToU, WORD, &[half]));
-    let negative = if signed { b.binary_imm(Op::FLt, x, 0) } else { b.constant(Type::Bool, 0) };
+    let negative = if signed {
+        b.binary_imm(Op::FLt, x, 0)
+    } else {
+        b.constant(Type::Bool, 0)
+    };
     negate_if(b, negative, pair)
 }
 
 /// Rounds once: the bits that do not fit a word leave their mark in its lowest.
 fn to_float(b: &mut Builder, x: Pair, signed: bool, ty: Type) -> Value {
-    let (x, negative) = if signed { magnitude(b, x) } else { (x, b.constant(Type::Bool, 0)) };
+    let (x, negative) = if signed {
+        magnitude(b, x)
+    } else {
+        (x, b.constant(Type::Bool, 0))
+    };
     let top = b.emit(Op::FindMsb, WORD, &[x[1]]);
     let excess = b.binary_imm(Op::IAdd, top, 1);
     let kept = shift(b, Op::LShr, x, excess);
     let restored = shift(b, Op::Shl, kept, excess);
     let inexact = b.binary(Op::Ne, restored[0], x[0]);
     let [mark, sign] = [inexact, negative].map(|flag| b.emit(Op::ZExt, WORD, &[flag]));
-    let (marked, exponent) = (b.binary(Op::Or, kept[0], mark), b.binary_imm(Op::IAdd, excess, 127));
-    let (exponent, sign) = (b.binary_imm(Op::Shl, exponent, 23), b.binary_imm(Op::Shl, sign, 31));
+    let (marked, exponent) = (
+        b.binary(Op::Or, kept[0], mark),
+        b.binary_imm(Op::IAdd, excess, 127),
+    );
+    let (exponent, sign) = (
+        b.binary_imm(Op::Shl, exponent, 23),
+        b.binary_imm(Op::Shl, sign, 31),
+    );
     let scale = b.binary(Op::Or, exponent, sign);
-    let (rounded, scale) = (b.emit(Op::UToF, Type::F32, &[marked]), b.bitcast(Type::F32, scale));
+    let (rounded, scale) = (
+        b.emit(Op::UToF, Type::F32, &[marked]),
+        b.bitcast(Type::F32, scale),
+    );
     let result = b.binary(Op::FMul, rounded, scale);
     b.emit(Op::FConvert, ty, &[result])
 }

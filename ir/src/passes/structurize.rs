@@ -18,7 +18,11 @@ const MAX_DEPTH: u32 = 48;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Merge {
     Selection(Block),
-    Loop { merge: Block, latch: Block, unroll: Unroll },
+    Loop {
+        merge: Block,
+        latch: Block,
+        unroll: Unroll,
+    },
 }
 
 #[derive(Default)]
@@ -34,10 +38,21 @@ pub fn structurize(func: &mut Function) -> Structure {
     let cfg = Cfg::new(func);
     let dominators = Dominators::new(&cfg);
     let loops = Loops::new(func, &cfg, &dominators);
-    let structure = Structure { order: vec![Function::ENTRY], ..Structure::default() };
-    let mut walk = Walk { func, cfg, dominators, loops, structure, open_loops: Vec::new() };
+    let structure = Structure {
+        order: vec![Function::ENTRY],
+        ..Structure::default()
+    };
+    let mut walk = Walk {
+        func,
+        cfg,
+        dominators,
+        loops,
+        structure,
+        open_loops: Vec::new(),
+    };
     let exit = take(&mut walk.func[Function::ENTRY].exit);
-    walk.leave(Function::ENTRY, exit, 0).and_then(|flow| walk.run(flow, 0));
+    walk.leave(Function::ENTRY, exit, 0)
+        .and_then(|flow| walk.run(flow, 0));
     let structure = walk.structure;
     func.resolve_all(&structure.order);
     repair_dominance(func);
@@ -87,7 +102,12 @@ struct Walk<'a> {
 impl Walk<'_> {
     fn step(&self, goal: &Goal) -> Step {
         let to = goal.edge.to;
-        let forward = || self.cfg.preds[to].iter().filter(|pred| !self.cfg.goes_back(pred.0, to)).count();
+        let forward = || {
+            self.cfg.preds[to]
+                .iter()
+                .filter(|pred| !self.cfg.goes_back(pred.0, to))
+                .count()
+        };
         match self.open_loops.last() {
             Some(open) if !self.loops.contains(open.id, to) => Step::Break,
             Some(open) if self.loops.all[open.id].header == to => Step::Continue,
@@ -102,7 +122,10 @@ impl Walk<'_> {
     /// Places all that it can. Gives what is left, or nothing if every path has left the construct.
     fn run(&mut self, mut flow: Flow, depth: u32) -> Option<Flow> {
         loop {
-            let steps = flow.goals.iter().map(|goal| (self.step(goal), self.cfg.position[goal.edge.to]));
+            let steps = flow
+                .goals
+                .iter()
+                .map(|goal| (self.step(goal), self.cfg.position[goal.edge.to]));
             let (index, (step, _)) = steps.clone().enumerate().min_by_key(|choice| choice.1)?;
             let several = flow.goals.len() > 1;
             if steps.clone().all(|(step, _)| step == Step::Break) {
@@ -118,7 +141,10 @@ impl Walk<'_> {
                     let edge = &flow.goals[0].edge;
                     let data = &self.func[edge.to];
                     let given = |&arg: &Value| {
-                        data.params.iter().position(|&p| p == arg).map_or(arg, |i| edge.args[i])
+                        data.params
+                            .iter()
+                            .position(|&p| p == arg)
+                            .map_or(arg, |i| edge.args[i])
                     };
                     self.func[flow.block].exit =
                         Exit::ret(&data.exit.args.iter().map(given).collect::<Values>());
@@ -136,12 +162,22 @@ impl Walk<'_> {
     fn single_out(&mut self, mut flow: Flow, index: usize, depth: u32) -> Option<Flow> {
         let goal = flow.goals.swap_remove(index);
         let selector = flow.selector?;
-        let meant =
-            Builder::new(self.func, flow.block).binary_imm(Op::Eq, selector, goal.edge.to.as_u32().into());
+        let meant = Builder::new(self.func, flow.block).binary_imm(
+            Op::Eq,
+            selector,
+            goal.edge.to.as_u32().into(),
+        );
         let [one, rest] = [(); 2].map(|()| self.func.new_block());
         self.func[flow.block].exit = Exit::branch(meant, Edge::new(one, &[]), Edge::new(rest, &[]));
         self.structure.order.push(one);
-        let first = self.run(Flow { block: one, goals: vec![goal], selector: None }, depth + 1);
+        let first = self.run(
+            Flow {
+                block: one,
+                goals: vec![goal],
+                selector: None,
+            },
+            depth + 1,
+        );
         self.structure.order.push(rest);
         let header = std::mem::replace(&mut flow.block, rest);
         self.close_selection(header, first.into_iter().chain([flow]).collect())
@@ -151,7 +187,10 @@ impl Walk<'_> {
     fn place(&mut self, block: Block, edge: Edge, depth: u32) -> Option<Flow> {
         let data = take(&mut self.func[edge.to]);
         let Some(id) = self.loops.headed_by(edge.to) else {
-            data.params.iter().zip(&edge.args).for_each(|(&param, &arg)| self.func.alias(param, arg));
+            data.params
+                .iter()
+                .zip(&edge.args)
+                .for_each(|(&param, &arg)| self.func.alias(param, arg));
             self.func[block].insts.extend(data.insts);
             return self.leave(block, data.exit, depth);
         };
@@ -162,30 +201,53 @@ impl Walk<'_> {
         self.func[header].params = data.params;
         self.func[header].exit = Exit::jump(Edge::new(body, &[]));
         self.func[body].insts = data.insts;
-        self.open_loops.push(OpenLoop { id, breaks: Vec::new(), continues: Vec::new() });
-        self.leave(body, data.exit, 0).and_then(|flow| self.run(flow, 0));
+        self.open_loops.push(OpenLoop {
+            id,
+            breaks: Vec::new(),
+            continues: Vec::new(),
+        });
+        self.leave(body, data.exit, 0)
+            .and_then(|flow| self.run(flow, 0));
         let open = self.open_loops.pop()?;
 
         let (latch, mut again) = self.join(open.continues);
-        self.func[latch].exit = Exit::jump(Edge { to: header, args: again.as_mut()?.goals.pop()?.edge.args });
+        self.func[latch].exit = Exit::jump(Edge {
+            to: header,
+            args: again.as_mut()?.goals.pop()?.edge.args,
+        });
         let (merge, after) = self.join(open.breaks);
-        self.structure.merges[header] = Some(Merge::Loop { merge, latch, unroll: self.loops.all[id].unroll });
+        self.structure.merges[header] = Some(Merge::Loop {
+            merge,
+            latch,
+            unroll: self.loops.all[id].unroll,
+        });
         after
     }
 
     /// Ends `block` with an original exit.
     fn leave(&mut self, block: Block, mut exit: Exit, depth: u32) -> Option<Flow> {
-        let flow =
-            |block: Block, edge: Edge| Flow { block, goals: vec![Goal { edge, count: 1 }], selector: None };
+        let flow = |block: Block, edge: Edge| Flow {
+            block,
+            goals: vec![Goal { edge, count: 1 }],
+            selector: None,
+        };
         match exit.kind {
             ExitKind::Jump => return Some(flow(block, exit.edges.pop()?)),
             ExitKind::Branch | ExitKind::Switch(_) => {}
             ExitKind::Return | ExitKind::Unreachable => {
                 // A program that does reach the unreachable should not take the device down.
-                let undefined =
-                    self.func.results.clone().into_iter().map(|ty| self.func.undef(ty)).collect::<Values>();
-                self.func[block].exit =
-                    if exit.kind == ExitKind::Return { exit } else { Exit::ret(&undefined) };
+                let undefined = self
+                    .func
+                    .results
+                    .clone()
+                    .into_iter()
+                    .map(|ty| self.func.undef(ty))
+                    .collect::<Values>();
+                self.func[block].exit = if exit.kind == ExitKind::Return {
+                    exit
+                } else {
+                    Exit::ret(&undefined)
+                };
                 return None;
             }
         }
@@ -197,14 +259,23 @@ impl Walk<'_> {
         let is_branch = exit.kind == ExitKind::Branch;
         self.func[block].exit = exit;
         if is_branch {
-            arms.sort_by_key(|arm| (self.step(&arm.goals[0]), self.dominators.size(arm.goals[0].edge.to)));
+            arms.sort_by_key(|arm| {
+                (
+                    self.step(&arm.goals[0]),
+                    self.dominators.size(arm.goals[0].edge.to),
+                )
+            });
         }
         let mut left = Vec::new();
         for (index, arm) in arms.into_iter().enumerate() {
             self.structure.order.push(arm.block);
             // When one arm leaves for good, the other's code follows the selection instead of nesting.
             let follows = is_branch && index == 1 && left.is_empty();
-            left.extend(if follows { Some(arm) } else { self.run(arm, depth + 1) });
+            left.extend(if follows {
+                Some(arm)
+            } else {
+                self.run(arm, depth + 1)
+            });
         }
         self.close_selection(block, left)
     }
@@ -223,7 +294,9 @@ impl Walk<'_> {
         let mut offers = BTreeMap::<Block, Vec<Option<&Goal>>>::new();
         for (index, flow) in flows.iter().enumerate() {
             for goal in &flow.goals {
-                offers.entry(goal.edge.to).or_insert_with(|| vec![None; flows.len()])[index] = Some(goal);
+                offers
+                    .entry(goal.edge.to)
+                    .or_insert_with(|| vec![None; flows.len()])[index] = Some(goal);
             }
         }
         let mut pass = |func: &mut Function, values: Vec<Option<Value>>| {
@@ -251,16 +324,36 @@ impl Walk<'_> {
         }
         let mut goals = Vec::new();
         for (to, offers) in offers {
-            let arity = offers.iter().flatten().next().map_or(0, |goal| goal.edge.args.len());
-            let column =
-                |index: usize| offers.iter().map(|goal| goal.map(|goal| goal.edge.args[index])).collect();
-            let args = (0..arity).filter_map(|index| pass(self.func, column(index))).collect();
+            let arity = offers
+                .iter()
+                .flatten()
+                .next()
+                .map_or(0, |goal| goal.edge.args.len());
+            let column = |index: usize| {
+                offers
+                    .iter()
+                    .map(|goal| goal.map(|goal| goal.edge.args[index]))
+                    .collect()
+            };
+            let args = (0..arity)
+                .filter_map(|index| pass(self.func, column(index)))
+                .collect();
             goals.push(Goal {
                 edge: Edge { to, args },
                 count: offers.iter().flatten().map(|goal| goal.count).sum(),
             });
         }
-        flows.iter().zip(edges).for_each(|(flow, edge)| self.func[flow.block].exit = Exit::jump(edge));
-        (block, (!goals.is_empty()).then_some(Flow { block, goals, selector }))
+        flows
+            .iter()
+            .zip(edges)
+            .for_each(|(flow, edge)| self.func[flow.block].exit = Exit::jump(edge));
+        (
+            block,
+            (!goals.is_empty()).then_some(Flow {
+                block,
+                goals,
+                selector,
+            }),
+        )
     }
 }

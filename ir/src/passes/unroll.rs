@@ -36,22 +36,34 @@ pub fn unroll(func: &mut Function) -> bool {
         if holds_chosen[id] {
             continue;
         }
-        let weight = |value: Value| if matches!(func[value].op, Op::Atomic(..)) { ATOMIC_SIZE } else { 1 };
+        let weight = |value: Value| {
+            if matches!(func[value].op, Op::Atomic(..)) {
+                ATOMIC_SIZE
+            } else {
+                1
+            }
+        };
         let size = func.insts_of(&body.blocks).map(weight).sum::<usize>() + body.blocks.len();
         let limit = allowed_size(func, body).min(room) / size + 1;
         if let Some(count) = count_rounds(func, &cfg, &dominators, &loops, id, limit) {
             rounds[id] = count;
             room = room.saturating_sub(count * size);
-            loops.around(body.header).for_each(|outer| holds_chosen[outer] = true);
+            loops
+                .around(body.header)
+                .for_each(|outer| holds_chosen[outer] = true);
         }
     }
     if !holds_chosen.contains(&true) {
         return false;
     }
 
-    demote_leaving_values(func, &cfg, |block| loops.around(block).find(|&id| rounds[id] > 0));
+    demote_leaving_values(func, &cfg, |block| {
+        loops.around(block).find(|&id| rounds[id] > 0)
+    });
     let source = func.clone();
-    (0..rounds.len()).filter(|&id| rounds[id] > 0).for_each(|id| peel(func, &source, &loops, id, rounds[id]));
+    (0..rounds.len())
+        .filter(|&id| rounds[id] > 0)
+        .for_each(|id| peel(func, &source, &loops, id, rounds[id]));
     true
 }
 
@@ -72,7 +84,9 @@ fn allowed_size(func: &Function, body: &Loop) -> usize {
         Unroll::Always => ASKED_SIZE,
         Unroll::Auto if func.insts_of(&body.blocks).any(indexes_small_variable) => INDEXING_SIZE,
         Unroll::Auto
-            if func.insts_of(&body.blocks).any(|value| func[value].op.space() == Some(Space::Local)) =>
+            if func
+                .insts_of(&body.blocks)
+                .any(|value| func[value].op.space() == Some(Space::Local)) =>
         {
             TILE_SIZE
         }
@@ -90,10 +104,13 @@ fn count_rounds(
     limit: usize,
 ) -> Option<usize> {
     let body = &loops.all[id];
-    let (back, entries): (Vec<_>, Vec<_>) =
-        cfg.preds[body.header].iter().partition(|pred| loops.contains(id, pred.0));
-    let always_runs =
-        |block: Block| back.iter().all(|&(latch, _): &(Block, usize)| dom.dominates(block, latch));
+    let (back, entries): (Vec<_>, Vec<_>) = cfg.preds[body.header]
+        .iter()
+        .partition(|pred| loops.contains(id, pred.0));
+    let always_runs = |block: Block| {
+        back.iter()
+            .all(|&(latch, _): &(Block, usize)| dom.dominates(block, latch))
+    };
     let leaves = |block: Block, edge: usize| !loops.contains(id, func[block].exit.edges[edge].to);
     let mut tests = body.blocks.clone();
     tests.retain(|&block| {
@@ -112,7 +129,8 @@ fn count_rounds(
                 .iter()
                 .map(|&(pred, edge)| known.value(func, func[pred].exit.edges[edge].args[index], 0));
             let first = args.next()?;
-            next.0.insert(param, first.filter(|_| args.all(|other| other == first)));
+            next.0
+                .insert(param, first.filter(|_| args.all(|other| other == first)));
         }
         (known, edges) = (next, &back);
         let mut decided = false;
@@ -143,9 +161,13 @@ impl Known {
             (Op::Slot(slot), _) => Some(u64::from(slot.as_u32() + 1) << 32),
             (_, Some(&known)) => known,
             (op, None) if op.pure().is_some() && depth < 12 => {
-                let args: Option<Vec<u64>> =
-                    inst.args.iter().map(|&arg| self.value(func, arg, depth + 1)).collect();
-                let result = args.and_then(|args| evaluate(op, inst.ty, func[inst.args[0]].ty, &args));
+                let args: Option<Vec<u64>> = inst
+                    .args
+                    .iter()
+                    .map(|&arg| self.value(func, arg, depth + 1))
+                    .collect();
+                let result =
+                    args.and_then(|args| evaluate(op, inst.ty, func[inst.args[0]].ty, &args));
                 self.0.insert(value, result);
                 result
             }
@@ -160,8 +182,11 @@ fn demote_leaving_values(func: &mut Function, cfg: &Cfg, chosen: impl Fn(Block) 
     let access = Access::new(Space::Private, 8);
     let mut slots = FxHashMap::default();
     for &block in &cfg.order {
-        let leaves =
-            |value: Value| homes[value].and_then(&chosen).is_some_and(|id| chosen(block) != Some(id));
+        let leaves = |value: Value| {
+            homes[value]
+                .and_then(&chosen)
+                .is_some_and(|id| chosen(block) != Some(id))
+        };
         let leaving: Vec<Value> = func.uses_in(block).filter(|&value| leaves(value)).collect();
         if leaving.is_empty() {
             continue;
@@ -181,11 +206,17 @@ fn demote_leaving_values(func: &mut Function, cfg: &Cfg, chosen: impl Fn(Block) 
             reloaded.entry(value).or_insert_with(|| {
                 let mut b = Builder::new(func, block);
                 let loaded = b.load(stored, access, slot, 0);
-                if ty == Type::Bool { b.binary_imm(Op::Ne, loaded, 0) } else { loaded }
+                if ty == Type::Bool {
+                    b.binary_imm(Op::Ne, loaded, 0)
+                } else {
+                    loaded
+                }
             });
         }
         func[block].insts.extend(rest);
-        func.map_uses(block, |_, value| reloaded.get(&value).copied().unwrap_or(value));
+        func.map_uses(block, |_, value| {
+            reloaded.get(&value).copied().unwrap_or(value)
+        });
     }
 }
 
@@ -208,13 +239,24 @@ fn peel(func: &mut Function, source: &Function, loops: &Loops, id: usize, rounds
     }
 
     let mut header = body.header;
-    let mut params: Vec<Value> =
-        source[header].params.iter().map(|&p| func.new_param(header, source[p].ty)).collect();
+    let mut params: Vec<Value> = source[header]
+        .params
+        .iter()
+        .map(|&p| func.new_param(header, source[p].ty))
+        .collect();
     let mut copier = Copier::new(source);
     for round in 1..=rounds {
-        copier.values.extend(source[body.header].params.iter().copied().zip(params));
-        body.blocks[1..].iter().for_each(|&block| _ = copier.declare(func, block));
-        let next = if round == rounds { rest } else { func.new_block() };
+        copier
+            .values
+            .extend(source[body.header].params.iter().copied().zip(params));
+        body.blocks[1..]
+            .iter()
+            .for_each(|&block| _ = copier.declare(func, block));
+        let next = if round == rounds {
+            rest
+        } else {
+            func.new_block()
+        };
         params = match round == rounds {
             true => Vec::new(),
             false => source[body.header]
@@ -225,7 +267,11 @@ fn peel(func: &mut Function, source: &Function, loops: &Loops, id: usize, rounds
         };
         copier.blocks.insert(body.header, next);
         for &block in &body.blocks {
-            let copy = if block == body.header { header } else { copier.blocks[&block] };
+            let copy = if block == body.header {
+                header
+            } else {
+                copier.blocks[&block]
+            };
             func[copy].exit = copier.fill(&mut Builder::new(func, copy), block);
             if loops.of[block] == Some(id) {
                 func[copy].unroll = Unroll::Auto;

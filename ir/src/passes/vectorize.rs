@@ -58,8 +58,10 @@ pub fn vectorize(func: &mut Function, wanted: impl Fn(Space) -> bool) {
             plan(func, &group, &mut wides);
         }
     }
-    let plans: FxHashMap<Value, &Wide> =
-        wides.iter().flat_map(|wide| wide.members.iter().map(move |member| (member.inst, wide))).collect();
+    let plans: FxHashMap<Value, &Wide> = wides
+        .iter()
+        .flat_map(|wide| wide.members.iter().map(move |member| (member.inst, wide)))
+        .collect();
     let mut loaded = FxHashMap::default();
     rewrite(func, |b, value| match (plans.get(&value), b[value].op) {
         (Some(wide), Op::Load(_)) => {
@@ -87,7 +89,9 @@ fn groups(func: &Function, insts: &[Value], wanted: impl Fn(Space) -> bool) -> V
             _ => {
                 if op.has_effects() || op.space().is_some() || matches!(op, Op::Image(_)) {
                     closed.extend(
-                        open.extract_if(.., |group| group.members[0].access.space != Space::Constant),
+                        open.extract_if(.., |group| {
+                            group.members[0].access.space != Space::Constant
+                        }),
                     );
                 }
                 continue;
@@ -99,17 +103,31 @@ fn groups(func: &Function, insts: &[Value], wanted: impl Fn(Space) -> bool) -> V
         let stores = matches!(op, Op::Store(_));
         let address = Linear::of(func, func[inst].args[0]);
         let ty = func[if stores { func[inst].args[1] } else { inst }].ty;
-        let member = Member { inst, position, offset: address.constant as i64, ty, access };
+        let member = Member {
+            inst,
+            position,
+            offset: address.constant as i64,
+            ty,
+            access,
+        };
         closed.extend(open.extract_if(.., |group| !admit(group, &address, stores, &member)));
         let joins = |group: &&mut Group| {
             let first = group.members[0].access;
             group.stores == stores
                 && group.address.terms == address.terms
-                && Access { align: first.align, ..access } == first
+                && Access {
+                    align: first.align,
+                    ..access
+                } == first
         };
         match open.iter_mut().find(joins) {
             Some(group) => group.members.push(member),
-            None => open.push(Group { address, stores, members: vec![member], passed: Vec::new() }),
+            None => open.push(Group {
+                address,
+                stores,
+                members: vec![member],
+                passed: Vec::new(),
+            }),
         }
         if open.len() > OPEN_GROUPS {
             closed.push(open.remove(0));
@@ -125,7 +143,8 @@ fn admit(group: &mut Group, address: &Linear, stores: bool, member: &Member) -> 
         return true;
     }
     let related = group.address.terms == address.terms;
-    let clear_of = |others: &[Member]| related && !others.iter().any(|other| other.overlaps(member));
+    let clear_of =
+        |others: &[Member]| related && !others.iter().any(|other| other.overlaps(member));
     group.members.len() + group.passed.len() < GROUP_SIZE
         && match (group.stores, stores) {
             (true, _) => clear_of(&group.members),
@@ -139,49 +158,104 @@ fn admit(group: &mut Group, address: &Linear, stores: bool, member: &Member) -> 
 
 /// Divides a group among the aligned units of memory that it touches.
 fn plan(func: &Function, group: &Group, wides: &mut Vec<Wide>) {
-    let declared = group.members.iter().map(|member| (u32::from(member.access.align), member.offset));
+    let declared = group
+        .members
+        .iter()
+        .map(|member| (u32::from(member.access.align), member.offset));
     let computed = (1 << group.address.low_zeros(func).min(4), 0);
     let (unit, anchor) = declared.fold(computed, std::cmp::max);
     let mut units = BTreeMap::<i64, Vec<Member>>::new();
     for member in &group.members {
         let within = member.offset.wrapping_sub(anchor).rem_euclid(unit.into());
         if member.ty.bytes() < unit && within % i64::from(member.ty.bytes()) == 0 {
-            units.entry(member.offset.wrapping_sub(within)).or_default().push(*member);
+            units
+                .entry(member.offset.wrapping_sub(within))
+                .or_default()
+                .push(*member);
         }
     }
-    units
-        .into_iter()
-        .for_each(|(offset, members)| cover(Wide { offset, bytes: unit, members }, group.stores, wides));
+    units.into_iter().for_each(|(offset, members)| {
+        cover(
+            Wide {
+                offset,
+                bytes: unit,
+                members,
+            },
+            group.stores,
+            wides,
+        )
+    });
 }
 
 /// Takes `wide` if it is worth having and, for stores, has no gaps; otherwise tries its halves.
 fn cover(mut wide: Wide, stores: bool, wides: &mut Vec<Wide>) {
     let size = wide.members.first().map_or(0, |member| member.ty.bytes());
-    if wide.members.len() < 2 || wide.members.iter().any(|member| member.ty.bytes() >= wide.bytes) {
+    if wide.members.len() < 2
+        || wide
+            .members
+            .iter()
+            .any(|member| member.ty.bytes() >= wide.bytes)
+    {
         return;
     }
     let bytes = wide.bytes / 2;
     let middle = wide.offset.wrapping_add(bytes.into());
-    let (low, high): (Vec<_>, Vec<_>) = wide.members.iter().partition(|member| member.offset < middle);
+    let (low, high): (Vec<_>, Vec<_>) = wide
+        .members
+        .iter()
+        .partition(|member| member.offset < middle);
     let same_size = wide.members.iter().all(|member| member.ty.bytes() == size);
     let full = !stores || wide.members.len() as u32 * size == wide.bytes;
     if same_size && full && !low.is_empty() && !high.is_empty() {
-        wide.members.sort_by_key(|member| if stores { !member.position } else { member.position });
+        wide.members.sort_by_key(|member| {
+            if stores {
+                !member.position
+            } else {
+                member.position
+            }
+        });
         return wides.push(wide);
     }
-    cover(Wide { offset: wide.offset, bytes, members: low }, stores, wides);
-    cover(Wide { offset: middle, bytes, members: high }, stores, wides);
+    cover(
+        Wide {
+            offset: wide.offset,
+            bytes,
+            members: low,
+        },
+        stores,
+        wides,
+    );
+    cover(
+        Wide {
+            offset: middle,
+            bytes,
+            members: high,
+        },
+        stores,
+        wides,
+    );
 }
 
 /// The access and address of `wide`, and the type of its lanes: the members' own if they are floats of
 /// a word or more, else words.
 fn shape(b: &mut Builder, wide: &Wide) -> (Access, Value, Type) {
     let first = wide.members[0];
-    let lane =
-        if matches!(first.ty, Type::F32 | Type::F64) { first.ty } else { Type::int(wide.bytes.min(4)) };
-    let access = Access { align: wide.bytes as u8, lanes: (wide.bytes / lane.bytes()) as u8, ..first.access };
+    let lane = if matches!(first.ty, Type::F32 | Type::F64) {
+        first.ty
+    } else {
+        Type::int(wide.bytes.min(4))
+    };
+    let access = Access {
+        align: wide.bytes as u8,
+        lanes: (wide.bytes / lane.bytes()) as u8,
+        ..first.access
+    };
     let address = b[first.inst].args[0];
-    (access, b.offset(address, wide.offset.wrapping_sub(first.offset) as u64), lane)
+    (
+        access,
+        b.offset(address, wide.offset.wrapping_sub(first.offset) as u64),
+        lane,
+    )
 }
 
 fn load(b: &mut Builder, wide: &Wide, loaded: &mut FxHashMap<Value, Value>) {
@@ -191,7 +265,13 @@ fn load(b: &mut Builder, wide: &Wide, loaded: &mut FxHashMap<Value, Value>) {
         let at = member.offset.wrapping_sub(wide.offset) as u32;
         let first = (at / lane.bytes()) as usize;
         let mut lanes: Values = (first..first + member.ty.bytes().div_ceil(lane.bytes()) as usize)
-            .map(|index| if access.lanes == 1 { whole } else { b.extract(lane, whole, index) })
+            .map(|index| {
+                if access.lanes == 1 {
+                    whole
+                } else {
+                    b.extract(lane, whole, index)
+                }
+            })
             .collect();
         if member.ty.bytes() < lane.bytes() {
             let shifted = b.binary_imm(Op::LShr, lanes[0], (at % lane.bytes() * 8).into());
@@ -207,10 +287,21 @@ fn store(b: &mut Builder, wide: &Wide) {
     members.sort_by_key(|member| member.offset);
     let stored = |b: &mut Builder, member: &Member| {
         let value = b[member.inst].args[1];
-        if member.ty == lane { smallvec::smallvec![value] } else { b.split(value, lane.bytes()) }
+        if member.ty == lane {
+            smallvec::smallvec![value]
+        } else {
+            b.split(value, lane.bytes())
+        }
     };
-    let pieces: Vec<Value> = members.iter().flat_map(|member| stored(b, member)).collect();
+    let pieces: Vec<Value> = members
+        .iter()
+        .flat_map(|member| stored(b, member))
+        .collect();
     let mut args: Values = smallvec::smallvec![address];
-    args.extend(pieces.chunks(pieces.len() / usize::from(access.lanes)).map(|pieces| b.join(lane, pieces)));
+    args.extend(
+        pieces
+            .chunks(pieces.len() / usize::from(access.lanes))
+            .map(|pieces| b.join(lane, pieces)),
+    );
     b.emit(Op::Store(access), Type::Void, &args);
 }

@@ -20,11 +20,20 @@ pub fn widen(func: &mut Function) {
     // The types that the last operand and the result had, where either is narrow.
     let mut types = SecondaryMap::<Value, Option<(Type, Type)>>::new();
     for value in func.insts_of(&order) {
-        let (from, to) = (func[value].args.last().map_or(Type::Void, |&arg| func[arg].ty), func[value].ty);
+        let (from, to) = (
+            func[value]
+                .args
+                .last()
+                .map_or(Type::Void, |&arg| func[arg].ty),
+            func[value].ty,
+        );
         types[value] = (is_narrow(from) || is_narrow(to)).then_some((from, to));
     }
     func.results.iter_mut().for_each(|ty| *ty = widened(*ty));
-    func.insts.values_mut().filter(|inst| !inst.op.is_leaf()).for_each(|inst| inst.ty = widened(inst.ty));
+    func.insts
+        .values_mut()
+        .filter(|inst| !inst.op.is_leaf())
+        .for_each(|inst| inst.ty = widened(inst.ty));
     for &block in &order {
         func.map_uses(block, |func, value| match is_narrow(func[value].ty) {
             // Even an undefined value must have its upper bits clear.
@@ -33,13 +42,21 @@ pub fn widen(func: &mut Function) {
         });
     }
     rewrite(func, |b, value| {
-        let Some((from, to)) = types[value] else { return Rewrite::Keep };
+        let Some((from, to)) = types[value] else {
+            return Rewrite::Keep;
+        };
         match b[value].op {
             Op::Load(access) if is_narrow(to) => {
-                b[value].op = Op::Load(Access { narrow: Some(to), ..access })
+                b[value].op = Op::Load(Access {
+                    narrow: Some(to),
+                    ..access
+                })
             }
             Op::Store(access) => {
-                b[value].op = Op::Store(Access { narrow: Some(from), ..access });
+                b[value].op = Op::Store(Access {
+                    narrow: Some(from),
+                    ..access
+                });
                 b[value].args[1] = loose(b, b[value].args[1], from);
             }
             op if op.pure().is_some() => return Rewrite::Replace(compute(b, value, from, to)),
@@ -51,7 +68,9 @@ pub fn widen(func: &mut Function) {
 
 /// A value that agrees with `value` in the bits of `ty`, whatever is above them.
 fn loose(func: &Function, value: Value, ty: Type) -> Value {
-    with_constant(func, value, Op::And).filter(|&(_, mask)| !mask & ty.mask() == 0).map_or(value, |(x, _)| x)
+    with_constant(func, value, Op::And)
+        .filter(|&(_, mask)| !mask & ty.mask() == 0)
+        .map_or(value, |(x, _)| x)
 }
 
 fn sign_extended(b: &mut Builder, value: Value, ty: Type) -> Value {
@@ -72,10 +91,20 @@ fn compute(b: &mut Builder, value: Value, from: Type, to: Type) -> Value {
         Op::SDiv | Op::SRem | Op::SMin | Op::SMax | Op::SLt | Op::SLe => (0, 2),
         _ => (0, 0),
     };
-    args[..loosened].iter_mut().for_each(|arg| *arg = loose(b, *arg, from));
-    args[..signed].iter_mut().for_each(|arg| *arg = sign_extended(b, *arg, from));
+    args[..loosened]
+        .iter_mut()
+        .for_each(|arg| *arg = loose(b, *arg, from));
+    args[..signed]
+        .iter_mut()
+        .for_each(|arg| *arg = sign_extended(b, *arg, from));
     match op {
-        Op::Bitcast => op = if from == Type::F16 { Op::HalfBits } else { Op::BitsHalf },
+        Op::Bitcast => {
+            op = if from == Type::F16 {
+                Op::HalfBits
+            } else {
+                Op::BitsHalf
+            }
+        }
         Op::High => {
             op = Op::LShr;
             args.push(b.constant(ty, to.bits().into()));
@@ -84,5 +113,9 @@ fn compute(b: &mut Builder, value: Value, from: Type, to: Type) -> Value {
         _ => {}
     }
     let result = b.emit(op, ty, &args);
-    if is_narrow(to) { b.binary_imm(Op::And, result, to.mask()) } else { result }
+    if is_narrow(to) {
+        b.binary_imm(Op::And, result, to.mask())
+    } else {
+        result
+    }
 }

@@ -15,9 +15,17 @@ pub struct ParseError {
 pub fn parse(text: &str) -> Result<Module, ParseError> {
     let mut parser = Parser::default();
     for (index, line) in text.lines().enumerate() {
-        let code = line.split(';').next().unwrap_or("").replace('(', " ( ").replace(')', " ) ");
+        let code = line
+            .split(';')
+            .next()
+            .unwrap_or("")
+            .replace('(', " ( ")
+            .replace(')', " ) ");
         let words: Vec<&str> = code.split_whitespace().collect();
-        parser.line(&words).ok_or_else(|| ParseError { line: index + 1, text: line.trim().into() })?;
+        parser.line(&words).ok_or_else(|| ParseError {
+            line: index + 1,
+            text: line.trim().into(),
+        })?;
     }
     Ok(parser.module)
 }
@@ -47,28 +55,41 @@ impl Parser {
                 };
                 self.module.globals.push(GlobalData {
                     space: parse_space(space)?,
-                    extent: Extent { size: size.parse().ok()?, align: align.parse().ok()? },
+                    extent: Extent {
+                        size: size.parse().ok()?,
+                        align: align.parse().ok()?,
+                    },
                     bytes: (0..hex.len()).step_by(2).map(byte).collect::<Option<_>>()?,
-                    relocations: contents.iter().skip(1).map(relocation).collect::<Option<_>>()?,
+                    relocations: contents
+                        .iter()
+                        .skip(1)
+                        .map(relocation)
+                        .collect::<Option<_>>()?,
                 });
             }
             ["function", _, name, ref results @ ..] => {
                 let mut func = Function::default();
                 func.name = name.into();
-                func.results = results.iter().map(|ty| Type::from_name(ty)).collect::<Option<_>>()?;
+                func.results = results
+                    .iter()
+                    .map(|ty| Type::from_name(ty))
+                    .collect::<Option<_>>()?;
                 self.module.functions.push(func);
                 self.values.clear();
                 self.blocks = FxHashMap::from_iter([("b0".into(), Function::ENTRY)]);
             }
             ["slot", name, size, align] => {
-                let slot =
-                    self.func()?.new_slot(Extent { size: size.parse().ok()?, align: align.parse().ok()? });
+                let slot = self.func()?.new_slot(Extent {
+                    size: size.parse().ok()?,
+                    align: align.parse().ok()?,
+                });
                 self.values.insert(name.into(), slot);
             }
             [name, ref rest @ ..] if numbered(name, "b").is_some() => self.label(name, rest)?,
-            [kind @ ("unreachable" | "return" | "jump" | "branch" | "switch"), ref rest @ ..] => {
-                self.exit(kind, rest)?
-            }
+            [
+                kind @ ("unreachable" | "return" | "jump" | "branch" | "switch"),
+                ref rest @ ..,
+            ] => self.exit(kind, rest)?,
             [result, "=", op, ref args @ ..] => {
                 let (name, ty) = result.split_once(':')?;
                 let value = self.inst(op, Type::from_name(ty)?, args)?;
@@ -106,9 +127,15 @@ impl Parser {
     }
 
     fn inst(&mut self, word: &str, ty: Type, args: &[&str]) -> Option<Value> {
-        let args: Values = args.iter().map(|arg| self.operand(arg)).collect::<Option<_>>()?;
+        let args: Values = args
+            .iter()
+            .map(|arg| self.operand(arg))
+            .collect::<Option<_>>()?;
         let name = word.strip_suffix(".relaxed").unwrap_or(word);
-        let mut inst = Inst { relaxed: name != word, ..Inst::new(parse_op(name)?, ty, &args) };
+        let mut inst = Inst {
+            relaxed: name != word,
+            ..Inst::new(parse_op(name)?, ty, &args)
+        };
         let arity = match inst.op.pure() {
             Some((_, Shape::Int(count) | Shape::Float(count))) => count,
             Some((_, Shape::Compare | Shape::Pack)) => 2,
@@ -131,7 +158,10 @@ impl Parser {
             } else if numbered(word, "b").is_some() {
                 exit.edges.push(Edge::new(self.block(word)?, &[]));
             } else {
-                exit.edges.last_mut().map_or(&mut exit.args, |edge| &mut edge.args).push(self.operand(word)?);
+                exit.edges
+                    .last_mut()
+                    .map_or(&mut exit.args, |edge| &mut edge.args)
+                    .push(self.operand(word)?);
             }
         }
         exit.kind = match kind {
@@ -151,7 +181,9 @@ impl Parser {
             let align = self.module.globals.get(global)?.extent.align;
             return Some(self.func()?.address(Op::Global(global), align));
         }
-        let Some((leaf, ty)) = word.split_once(':') else { return self.values.get(word).copied() };
+        let Some((leaf, ty)) = word.split_once(':') else {
+            return self.values.get(word).copied();
+        };
         let ty = Type::from_name(ty)?;
         let op = match (leaf.split_once('.'), leaf.strip_prefix("0x")) {
             _ if leaf == "undef" => Op::Undef,
@@ -168,8 +200,17 @@ fn numbered(word: &str, prefix: &str) -> Option<u32> {
 }
 
 fn parse_space(word: &str) -> Option<Space> {
-    let named = [Space::Private, Space::Local, Space::Global, Space::Constant, Space::Generic];
-    named.into_iter().find(|space| space.to_string() == word).or(numbered(word, "array").map(Space::Array))
+    let named = [
+        Space::Private,
+        Space::Local,
+        Space::Global,
+        Space::Constant,
+        Space::Generic,
+    ];
+    named
+        .into_iter()
+        .find(|space| space.to_string() == word)
+        .or(numbered(word, "array").map(Space::Array))
 }
 
 fn parse_op(word: &str) -> Option<Op> {
@@ -192,7 +233,11 @@ fn parse_op(word: &str) -> Option<Op> {
                     _ => access.lanes = numbered(flag, "x")?.try_into().ok()?,
                 }
             }
-            if kind == "load" { Op::Load(access) } else { Op::Store(access) }
+            if kind == "load" {
+                Op::Load(access)
+            } else {
+                Op::Store(access)
+            }
         }
         _ => Op::pure_from_name(word)?,
     })

@@ -24,9 +24,14 @@ impl Display for Access {
         if self.lanes > 1 {
             write!(f, ".x{}", self.lanes)?;
         }
-        self.narrow.iter().try_for_each(|ty| write!(f, ".{}", ty.name()))?;
+        self.narrow
+            .iter()
+            .try_for_each(|ty| write!(f, ".{}", ty.name()))?;
         let flags = [(self.volatile, ".volatile"), (self.coherent, ".coherent")];
-        flags.iter().filter(|flag| flag.0).try_for_each(|flag| f.write_str(flag.1))
+        flags
+            .iter()
+            .filter(|flag| flag.0)
+            .try_for_each(|flag| f.write_str(flag.1))
     }
 }
 
@@ -58,27 +63,55 @@ impl Display for Op {
 impl Display for Module {
     fn fmt(&self, f: &mut Formatter) -> Result {
         for (id, global) in &self.globals {
-            write!(f, "global {id} {} {} {}", global.space, global.extent.size, global.extent.align)?;
+            write!(
+                f,
+                "global {id} {} {} {}",
+                global.space, global.extent.size, global.extent.align
+            )?;
             f.write_str(if global.bytes.is_empty() { "" } else { " " })?;
-            global.bytes.iter().try_for_each(|byte| write!(f, "{byte:02x}"))?;
-            global.relocations.iter().try_for_each(|(offset, to)| write!(f, " {offset}:{to}"))?;
+            global
+                .bytes
+                .iter()
+                .try_for_each(|byte| write!(f, "{byte:02x}"))?;
+            global
+                .relocations
+                .iter()
+                .try_for_each(|(offset, to)| write!(f, " {offset}:{to}"))?;
             writeln!(f)?;
         }
-        self.functions.iter().try_for_each(|(id, func)| write!(f, "function {id} {func}"))
+        self.functions
+            .iter()
+            .try_for_each(|(id, func)| write!(f, "function {id} {func}"))
     }
 }
 
 impl Display for Function {
     fn fmt(&self, f: &mut Formatter) -> Result {
         let cfg = Cfg::new(self);
-        let mut printer = Printer { func: self, cfg: &cfg, numbers: SecondaryMap::with_default(usize::MAX) };
-        let defined = cfg.order.iter().flat_map(|&block| self[block].params.iter().chain(&self[block].insts));
-        let named =
-            defined.filter(|&&value| self[value].ty != Type::Void || matches!(self[value].op, Op::Call(_)));
-        named.enumerate().for_each(|(number, &value)| printer.numbers[value] = number);
+        let mut printer = Printer {
+            func: self,
+            cfg: &cfg,
+            numbers: SecondaryMap::with_default(usize::MAX),
+        };
+        let defined = cfg
+            .order
+            .iter()
+            .flat_map(|&block| self[block].params.iter().chain(&self[block].insts));
+        let named = defined.filter(|&&value| {
+            self[value].ty != Type::Void || matches!(self[value].op, Op::Call(_))
+        });
+        named
+            .enumerate()
+            .for_each(|(number, &value)| printer.numbers[value] = number);
 
-        f.write_str(if self.name.is_empty() { "_" } else { &self.name })?;
-        self.results.iter().try_for_each(|ty| write!(f, " {}", ty.name()))?;
+        f.write_str(if self.name.is_empty() {
+            "_"
+        } else {
+            &self.name
+        })?;
+        self.results
+            .iter()
+            .try_for_each(|ty| write!(f, " {}", ty.name()))?;
         writeln!(f)?;
         let mut used = SecondaryMap::new();
         for value in cfg.order.iter().flat_map(|&block| self.uses_in(block)) {
@@ -89,7 +122,9 @@ impl Display for Function {
         for (slot, extent) in self.slots.iter().filter(|slot| used[slot.0]) {
             writeln!(f, "  slot {slot} {} {}", extent.size, extent.align)?;
         }
-        cfg.order.iter().try_for_each(|&block| printer.block(f, block))
+        cfg.order
+            .iter()
+            .try_for_each(|&block| printer.block(f, block))
     }
 }
 
@@ -104,7 +139,11 @@ impl Printer<'_> {
         let data = &self.func[block];
         write!(f, "b{}", self.cfg.position[block])?;
         if !data.params.is_empty() {
-            let params: Vec<_> = data.params.iter().map(|&param| self.definition(param)).collect();
+            let params: Vec<_> = data
+                .params
+                .iter()
+                .map(|&param| self.definition(param))
+                .collect();
             write!(f, " ({})", params.join(" "))?;
         }
         f.write_str(match data.unroll {
@@ -118,8 +157,15 @@ impl Printer<'_> {
             if self.numbers[value] != usize::MAX {
                 write!(f, "{} = ", self.definition(value))?;
             }
-            write!(f, "{}{}", inst.op, if inst.relaxed { ".relaxed" } else { "" })?;
-            inst.args.iter().try_for_each(|&arg| write!(f, " {}", self.operand(arg)))?;
+            write!(
+                f,
+                "{}{}",
+                inst.op,
+                if inst.relaxed { ".relaxed" } else { "" }
+            )?;
+            inst.args
+                .iter()
+                .try_for_each(|&arg| write!(f, " {}", self.operand(arg)))?;
             writeln!(f)?;
         }
         f.write_str(match data.exit.kind {
@@ -129,10 +175,16 @@ impl Printer<'_> {
             ExitKind::Branch => "  branch",
             ExitKind::Switch(_) => "  switch",
         })?;
-        data.exit.args.iter().try_for_each(|&arg| write!(f, " {}", self.operand(arg)))?;
+        data.exit
+            .args
+            .iter()
+            .try_for_each(|&arg| write!(f, " {}", self.operand(arg)))?;
         for (index, edge) in data.exit.edges.iter().enumerate() {
             if let ExitKind::Switch(cases) = &data.exit.kind {
-                cases.iter().filter(|case| case.1 == index).try_for_each(|case| write!(f, " ={}", case.0))?;
+                cases
+                    .iter()
+                    .filter(|case| case.1 == index)
+                    .try_for_each(|case| write!(f, " ={}", case.0))?;
             }
             self.edge(f, edge)?;
         }
@@ -142,7 +194,11 @@ impl Printer<'_> {
     fn edge(&self, f: &mut Formatter, edge: &Edge) -> Result {
         write!(f, " b{}", self.cfg.position[edge.to])?;
         let args: Vec<_> = edge.args.iter().map(|&arg| self.operand(arg)).collect();
-        if args.is_empty() { Ok(()) } else { write!(f, " ({})", args.join(" ")) }
+        if args.is_empty() {
+            Ok(())
+        } else {
+            write!(f, " ({})", args.join(" "))
+        }
     }
 
     fn definition(&self, value: Value) -> String {

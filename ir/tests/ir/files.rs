@@ -6,7 +6,10 @@ use tuff_ir::text::parse;
 
 #[test]
 fn passes_give_what_their_files_expect() {
-    let files: Vec<_> = fs::read_dir("tests/ir/passes").unwrap().map(|entry| entry.unwrap().path()).collect();
+    let files: Vec<_> = fs::read_dir("tests/ir/passes")
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
     assert!(!files.is_empty());
     for path in files {
         let text = fs::read_to_string(&path).unwrap();
@@ -27,7 +30,10 @@ fn passes_give_what_their_files_expect() {
 #[test]
 fn the_verifier_names_each_broken_invariant() {
     for (body, problem) in [
-        ("b0 (v0:i32)\n v1:i64 = iadd v0 v0\n return", "cannot give i64"),
+        (
+            "b0 (v0:i32)\n v1:i64 = iadd v0 v0\n return",
+            "cannot give i64",
+        ),
         ("b0 (v0:i32)\n jump b1\nb1 (v1:i32)\n return", "wrong types"),
         ("b0 (v0:i32)\n branch v0 b1 b1\nb1\n return", "wrong types"),
         ("b0\n jump b0", "leads to the entry"),
@@ -45,5 +51,8 @@ fn the_verifier_names_each_broken_invariant() {
 #[test]
 fn the_parser_names_the_line_that_it_cannot_read() {
     let error = parse("function f0 test\nb0\n  v0:i32 = iadd v9 1:i32\n").unwrap_err();
-    assert_eq!(error.to_string(), "line 3: cannot read `v0:i32 = iadd v9 1:i32`");
+    assert_eq!(
+        error.to_string(),
+        "line 3: cannot read `v0:i32 = iadd v9 1:i32`"
+    );
 }

@@ -13,12 +13,16 @@ const VARIABLE_BYTES: u64 = 32;
 
 impl Generator {
     pub fn function(seed: u64) -> String {
-        let mut g =
-            Self { state: seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) | 1, text: String::new(), values: 0 };
+        let mut g = Self {
+            state: seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) | 1,
+            text: String::new(),
+            values: 0,
+        };
         g.line("function f0 random\nslot s0 32 16\nslot s1 32 16\nslot s2 8 8\nb0 (x:i64)".into());
         g.line("store.private.4 s2 0:i32".into());
-        for (slot, offset) in
-            ["s0", "s1"].into_iter().flat_map(|slot| [0, 8, 16, 24].map(|offset| (slot, offset)))
+        for (slot, offset) in ["s0", "s1"]
+            .into_iter()
+            .flat_map(|slot| [0, 8, 16, 24].map(|offset| (slot, offset)))
         {
             let address = g.define(64, format!("ptradd {slot} {offset}:i64"));
             let factor = g.below(3) * g.below(1 << 40);
@@ -39,7 +43,10 @@ impl Generator {
     }
 
     fn below(&mut self, limit: u64) -> u64 {
-        self.state = self.state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        self.state = self
+            .state
+            .wrapping_mul(6364136223846793005)
+            .wrapping_add(1442695040888963407);
         (self.state >> 20) % limit
     }
 
@@ -53,8 +60,14 @@ impl Generator {
 
     fn define(&mut self, bits: u64, expression: String) -> String {
         self.values += 1;
-        let (name, ty) =
-            (format!("v{}", self.values), if bits == 1 { "bool".into() } else { format!("i{bits}") });
+        let (name, ty) = (
+            format!("v{}", self.values),
+            if bits == 1 {
+                "bool".into()
+            } else {
+                format!("i{bits}")
+            },
+        );
         self.line(format!("{name}:{ty} = {expression}"));
         name
     }
@@ -63,12 +76,16 @@ impl Generator {
         self.line(format!("b{block}"));
         (0..self.below(4)).for_each(|_| self.statement());
         if self.below(5) == 0 {
-            let (head, body, after, rounds) = (100 + block, 200 + block, 300 + block, self.below(4));
+            let (head, body, after, rounds) =
+                (100 + block, 200 + block, 300 + block, self.below(4));
             self.line(format!("jump b{head} (0:i32)\nb{head} (i{block}:i32)"));
             let more = self.define(1, format!("slt i{block} {rounds}:i32"));
             self.line(format!("branch {more} b{body} b{after}\nb{body}"));
             self.statement();
-            let (next, stop) = (self.define(32, format!("iadd i{block} 1:i32")), self.condition(1));
+            let (next, stop) = (
+                self.define(32, format!("iadd i{block} 1:i32")),
+                self.condition(1),
+            );
             self.line(format!(
                 "branch {stop} b{after} b{head} ({next})\nb{after}\nstore.private.4 s0 i{block}"
             ));
@@ -85,13 +102,25 @@ impl Generator {
             2..=4 => {
                 let spent = self.define(32, "load.private.4 s2".into());
                 let next = self.define(32, format!("iadd {spent} 1:i32"));
-                let (allowed, wanted) = (self.define(1, format!("ult {spent} 24:i32")), self.condition(1));
-                let (both, back) = (self.define(1, format!("and {allowed} {wanted}")), 1 + self.below(block));
-                self.line(format!("store.private.4 s2 {next}\nbranch {both} b{back} b{}", targets[0]));
+                let (allowed, wanted) = (
+                    self.define(1, format!("ult {spent} 24:i32")),
+                    self.condition(1),
+                );
+                let (both, back) = (
+                    self.define(1, format!("and {allowed} {wanted}")),
+                    1 + self.below(block),
+                );
+                self.line(format!(
+                    "store.private.4 s2 {next}\nbranch {both} b{back} b{}",
+                    targets[0]
+                ));
             }
             _ => {
                 let condition = self.condition(2);
-                self.line(format!("branch {condition} b{} b{}", targets[0], targets[1]));
+                self.line(format!(
+                    "branch {condition} b{} b{}",
+                    targets[0], targets[1]
+                ));
             }
         }
     }
@@ -104,22 +133,43 @@ impl Generator {
 
     /// `s0` is accessed only at constant offsets, and `s1` also at computed ones.
     fn place(&mut self, bits: u64) -> (String, String) {
-        let (space, base) =
-            self.pick(&[("private", "s0"), ("private", "s0"), ("private", "s1"), ("global", "buffer.0:i64")]);
-        let align = if base == "s0" && self.below(8) == 0 { 1 } else { bits / 8 };
-        let mut offset = format!("{}:i64", self.below((VARIABLE_BYTES - bits / 8) / align + 1) * align);
+        let (space, base) = self.pick(&[
+            ("private", "s0"),
+            ("private", "s0"),
+            ("private", "s1"),
+            ("global", "buffer.0:i64"),
+        ]);
+        let align = if base == "s0" && self.below(8) == 0 {
+            1
+        } else {
+            bits / 8
+        };
+        let mut offset = format!(
+            "{}:i64",
+            self.below((VARIABLE_BYTES - bits / 8) / align + 1) * align
+        );
         if base != "s0" && self.below(6) == 0 {
             let index = self.expression(64, 1);
             offset = self.define(64, format!("and {index} {}:i64", VARIABLE_BYTES - align));
         }
-        (format!("{space}.{align}"), self.define(64, format!("ptradd {base} {offset}")))
+        (
+            format!("{space}.{align}"),
+            self.define(64, format!("ptradd {base} {offset}")),
+        )
     }
 
     fn condition(&mut self, depth: u32) -> String {
-        let (bits, op) = (self.pick(&[8, 32, 64]), self.pick(&["eq", "ne", "ult", "ule", "slt", "sle"]));
+        let (bits, op) = (
+            self.pick(&[8, 32, 64]),
+            self.pick(&["eq", "ne", "ult", "ule", "slt", "sle"]),
+        );
         let (a, b) = (self.expression(bits, depth), self.expression(bits, depth));
         let test = self.define(1, format!("{op} {a} {b}"));
-        if self.below(4) == 0 { self.define(1, format!("xor {test} 1:bool")) } else { test }
+        if self.below(4) == 0 {
+            self.define(1, format!("xor {test} 1:bool"))
+        } else {
+            test
+        }
     }
 
     fn expression(&mut self, bits: u64, depth: u32) -> String {
@@ -127,7 +177,20 @@ impl Generator {
             0 => {
                 return format!(
                     "{}:i{bits}",
-                    self.pick(&[0, 1, -1, 2, 4, 7, 127, -128, 255, 1i64 << 31, 1 << 32, i64::MIN])
+                    self.pick(&[
+                        0,
+                        1,
+                        -1,
+                        2,
+                        4,
+                        7,
+                        127,
+                        -128,
+                        255,
+                        1i64 << 31,
+                        1 << 32,
+                        i64::MIN
+                    ])
                 );
             }
             1 | 2 => {
@@ -136,17 +199,27 @@ impl Generator {
             }
             3..=5 => {
                 let op = self.pick(&[
-                    "iadd", "iadd", "isub", "imul", "and", "or", "xor", "smin", "smax", "umin", "umax",
+                    "iadd", "iadd", "isub", "imul", "and", "or", "xor", "smin", "smax", "umin",
+                    "umax",
                 ]);
-                format!("{op} {} {}", self.expression(bits, depth - 1), self.expression(bits, depth - 1))
+                format!(
+                    "{op} {} {}",
+                    self.expression(bits, depth - 1),
+                    self.expression(bits, depth - 1)
+                )
             }
             6 => {
-                let (op, count) =
-                    (self.pick(&["shl", "lshr", "ashr"]), self.pick(&[1, 3, bits / 2, bits - 1]));
+                let (op, count) = (
+                    self.pick(&["shl", "lshr", "ashr"]),
+                    self.pick(&[1, 3, bits / 2, bits - 1]),
+                );
                 format!("{op} {} {count}:i{bits}", self.expression(bits, depth - 1))
             }
             7 => {
-                let (op, by) = (self.pick(&["udiv", "urem", "sdiv", "srem"]), self.pick(&[1, 3, 8, -2]));
+                let (op, by) = (
+                    self.pick(&["udiv", "urem", "sdiv", "srem"]),
+                    self.pick(&[1, 3, 8, -2]),
+                );
                 format!("{op} {} {by}:i{bits}", self.expression(bits, depth - 1))
             }
             8 => format!(
@@ -155,11 +228,19 @@ impl Generator {
                 self.expression(bits, 0),
                 self.expression(bits, depth - 1)
             ),
-            9 => format!("{} {}", self.pick(&["zext", "sext"]), self.condition(depth - 1)),
+            9 => format!(
+                "{} {}",
+                self.pick(&["zext", "sext"]),
+                self.condition(depth - 1)
+            ),
             _ => match self.pick(&[8, 16, 32, 64]) {
                 from if from == bits => return self.expression(bits, depth - 1),
                 from if from > bits => format!("trunc {}", self.expression(from, depth - 1)),
-                from => format!("{} {}", self.pick(&["zext", "sext"]), self.expression(from, depth - 1)),
+                from => format!(
+                    "{} {}",
+                    self.pick(&["zext", "sext"]),
+                    self.expression(from, depth - 1)
+                ),
             },
         };
         self.define(bits, expression)

@@ -13,17 +13,36 @@ struct Machine<'a> {
 }
 
 pub fn run(func: &Function, args: &[u64]) -> Vec<(u64, u8)> {
-    let mut machine = Machine { func, values: SecondaryMap::new(), memory: BTreeMap::new() };
+    let mut machine = Machine {
+        func,
+        values: SecondaryMap::new(),
+        memory: BTreeMap::new(),
+    };
     let (mut block, mut args) = (Function::ENTRY, args.to_vec());
     loop {
-        func[block].params.iter().zip(args).for_each(|(&param, arg)| machine.values[param][0] = arg);
-        func[block].insts.iter().for_each(|&value| machine.step(value));
+        func[block]
+            .params
+            .iter()
+            .zip(args)
+            .for_each(|(&param, arg)| machine.values[param][0] = arg);
+        func[block]
+            .insts
+            .iter()
+            .for_each(|&value| machine.step(value));
         let exit = &func[block].exit;
         if exit.kind == ExitKind::Return {
-            return machine.memory.iter().filter(|byte| byte.0.0).map(|(at, &byte)| (at.1, byte)).collect();
+            return machine
+                .memory
+                .iter()
+                .filter(|byte| byte.0.0)
+                .map(|(at, &byte)| (at.1, byte))
+                .collect();
         }
         let edge = &exit.edges[exit.taken(exit.args.first().map_or(0, |&arg| machine.get(arg)))];
-        (block, args) = (edge.to, edge.args.iter().map(|&arg| machine.get(arg)).collect());
+        (block, args) = (
+            edge.to,
+            edge.args.iter().map(|&arg| machine.get(arg)).collect(),
+        );
     }
 }
 
@@ -47,9 +66,11 @@ impl Machine<'_> {
                 assert_eq!(args[0] % u64::from(access.align), 0);
                 let size = u64::from(access.narrow.unwrap_or(inst.ty).bytes());
                 for lane in 0..access.lanes {
-                    let addresses = (0..size).rev().map(|byte| args[0] + u64::from(lane) * size + byte);
-                    let bytes =
-                        addresses.map(|at| self.memory.get(&(global, at)).copied().unwrap_or(at as u8));
+                    let addresses = (0..size)
+                        .rev()
+                        .map(|byte| args[0] + u64::from(lane) * size + byte);
+                    let bytes = addresses
+                        .map(|at| self.memory.get(&(global, at)).copied().unwrap_or(at as u8));
                     self.values[value][usize::from(lane)] =
                         bytes.fold(0, |bits, byte| bits << 8 | u64::from(byte));
                 }
@@ -57,11 +78,17 @@ impl Machine<'_> {
             Op::Store(access) => {
                 assert_eq!(args[0] % u64::from(access.align), 0);
                 let size = access.narrow.unwrap_or(self.func[inst.args[1]].ty).bytes() as usize;
-                let bytes = args[1..].iter().flat_map(|lane| lane.to_le_bytes().into_iter().take(size));
-                self.memory.extend((args[0]..).map(|at| (global, at)).zip(bytes));
+                let bytes = args[1..]
+                    .iter()
+                    .flat_map(|lane| lane.to_le_bytes().into_iter().take(size));
+                self.memory
+                    .extend((args[0]..).map(|at| (global, at)).zip(bytes));
             }
             Op::Extract(lane) => self.values[value][0] = self.values[inst.args[0]][lane as usize],
-            op => self.values[value][0] = evaluate(op, inst.ty, self.func[inst.args[0]].ty, &args).unwrap(),
+            op => {
+                self.values[value][0] =
+                    evaluate(op, inst.ty, self.func[inst.args[0]].ty, &args).unwrap()
+            }
         }
     }
 }

@@ -2,7 +2,8 @@
 
 use super::{Arg, Gpu, Pod};
 use crate::{
-    ArgValue, Command, HostMemory, ImageDesc, ImageFormat, Mem, MemFlags, Order, Pitched, Result, cl,
+    ArgValue, Command, HostMemory, ImageDesc, ImageFormat, Mem, MemFlags, Order, Pitched, Result,
+    cl,
 };
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -47,7 +48,11 @@ impl Image {
 
     fn check_bytes(&self, given: usize) -> Result<()> {
         let own = self.desc.host_bytes()?;
-        ensure!(own == given as u64, CL_INVALID_VALUE, "the image has {own} bytes, not {given}");
+        ensure!(
+            own == given as u64,
+            CL_INVALID_VALUE,
+            "the image has {own} bytes, not {given}"
+        );
         Ok(())
     }
 }
@@ -71,13 +76,17 @@ impl Gpu {
 
     /// Replaces the start of a buffer, after all that has been queued.
     pub fn write<T: Pod>(&self, buffer: &Buffer<T>, contents: &[T]) -> Result<()> {
-        self.transfer(std::ptr::from_ref(contents), |host| self.queue.write_buffer(&buffer.mem, 0, host))
+        self.transfer(std::ptr::from_ref(contents), |host| {
+            self.queue.write_buffer(&buffer.mem, 0, host)
+        })
     }
 
     /// A buffer's contents, after all that has been queued.
     pub fn read<T: Pod>(&self, buffer: &Buffer<T>) -> Result<Vec<T>> {
         let mut contents = vec![T::zeroed(); buffer.count];
-        self.transfer(&raw mut contents[..], |host| self.queue.read_buffer(&buffer.mem, 0, host))?;
+        self.transfer(&raw mut contents[..], |host| {
+            self.queue.read_buffer(&buffer.mem, 0, host)
+        })?;
         Ok(contents)
     }
 
@@ -88,8 +97,13 @@ impl Gpu {
             Texel::Half => cl::CL_HALF_FLOAT,
             Texel::Float => cl::CL_FLOAT,
         };
-        let (format, size) =
-            (ImageFormat { order: cl::CL_RGBA, data_type }, [width as u64, height as u64, 1]);
+        let (format, size) = (
+            ImageFormat {
+                order: cl::CL_RGBA,
+                data_type,
+            },
+            [width as u64, height as u64, 1],
+        );
         let desc = ImageDesc {
             shape: tuff_abi::ImageShape::D2,
             format,
@@ -98,27 +112,43 @@ impl Gpu {
             row_pitch: 0,
             slice_pitch: 0,
         };
-        Ok(Image { mem: Mem::image(&self.context, MemFlags::default(), desc, None)?, desc })
+        Ok(Image {
+            mem: Mem::image(&self.context, MemFlags::default(), desc, None)?,
+            desc,
+        })
     }
 
     /// Replaces all of an image with packed rows, after all that has been queued.
     pub fn write_image<T: Pod>(&self, image: &Image, texels: &[T]) -> Result<()> {
         image.check_bytes(size_of_val(texels))?;
-        let command =
-            |host| self.queue.write_image((&image.mem, [0; 4]), (host, Pitched::default()), image.desc.size);
+        let command = |host| {
+            self.queue.write_image(
+                (&image.mem, [0; 4]),
+                (host, Pitched::default()),
+                image.desc.size,
+            )
+        };
         self.transfer(std::ptr::from_ref(texels), command)
     }
 
     /// Fills `texels` with all of an image in packed rows, after all that has been queued.
     pub fn read_image<T: Pod>(&self, image: &Image, texels: &mut [T]) -> Result<()> {
         image.check_bytes(size_of_val(texels))?;
-        let command =
-            |host| self.queue.read_image((&image.mem, [0; 4]), (host, Pitched::default()), image.desc.size);
+        let command = |host| {
+            self.queue.read_image(
+                (&image.mem, [0; 4]),
+                (host, Pitched::default()),
+                image.desc.size,
+            )
+        };
         self.transfer(std::ptr::from_mut(texels), command)
     }
 
     /// `values` comes from a borrow that outlives the call, and from a mutable one if the command writes it.
-    #[expect(unsafe_code, reason = "the one place that lends borrowed memory to the device")]
+    #[expect(
+        unsafe_code,
+        reason = "the one place that lends borrowed memory to the device"
+    )]
     fn transfer<T: Pod>(
         &self,
         values: *const [T],
@@ -127,6 +157,14 @@ impl Gpu {
         let bytes = (values.len() * size_of::<T>()) as u64;
         // SAFETY: a blocking command has finished with its memory when it returns, even with an error.
         let host = unsafe { HostMemory::new(values.cast_mut().cast(), bytes) };
-        self.queue.enqueue(command(host)?, Order { blocking: true, ..Order::default() }).map(drop)
+        self.queue
+            .enqueue(
+                command(host)?,
+                Order {
+                    blocking: true,
+                    ..Order::default()
+                },
+            )
+            .map(drop)
     }
 }

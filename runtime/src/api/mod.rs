@@ -31,7 +31,11 @@ use std::sync::Arc;
 
 /// Keeps the compile cache in `folder`. It fails once a kernel has been launched.
 pub fn set_cache_folder(folder: &Path) -> Result<()> {
-    ensure!(settings::CACHE_DIR.set(folder), CL_INVALID_OPERATION, "the cache's folder is already fixed");
+    ensure!(
+        settings::CACHE_DIR.set(folder),
+        CL_INVALID_OPERATION,
+        "the cache's folder is already fixed"
+    );
     Ok(())
 }
 
@@ -48,7 +52,12 @@ impl Device {
     /// The first of [`Self::all`].
     pub fn first() -> Result<Device> {
         let first = rt::devices().first().map(Device);
-        first.ok_or_else(|| error!(CL_DEVICE_NOT_FOUND, "there is no Vulkan device; TUFF_LOG=1 says why"))
+        first.ok_or_else(|| {
+            error!(
+                CL_DEVICE_NOT_FOUND,
+                "there is no Vulkan device; TUFF_LOG=1 says why"
+            )
+        })
     }
 
     /// As its driver gives it.
@@ -99,12 +108,18 @@ impl Gpu {
     /// Opens the device.
     pub fn new(device: Device) -> Result<Gpu> {
         let context = rt::Context::new(&[device.0])?;
-        Ok(Gpu { queue: rt::Queue::new(&context, device.0, Default::default())?, context })
+        Ok(Gpu {
+            queue: rt::Queue::new(&context, device.0, Default::default())?,
+            context,
+        })
     }
 
     /// Builds OpenCL C with the options of `clBuildProgram`. An error's message holds the build log.
     pub fn build(&self, source: &str, options: &str) -> Result<Program> {
-        Program::built(rt::Program::from_source(&self.context, source.into()), options)
+        Program::built(
+            rt::Program::from_source(&self.context, source.into()),
+            options,
+        )
     }
 
     /// Builds a module of kernel SPIR-V.
@@ -120,24 +135,46 @@ impl Gpu {
 
     /// Queues a kernel over `global` work-items, in one to three dimensions. `local` is the size of a
     /// work-group, or empty to have one chosen.
-    pub fn launch(&self, kernel: &Kernel, args: &[Arg], global: &[usize], local: &[usize]) -> Result<()> {
+    pub fn launch(
+        &self,
+        kernel: &Kernel,
+        args: &[Arg],
+        global: &[usize],
+        local: &[usize],
+    ) -> Result<()> {
         let fits = (1..=3).contains(&global.len()) && [0, global.len()].contains(&local.len());
         ensure!(
             fits,
             CL_INVALID_WORK_DIMENSION,
             "sizes {global:?} and {local:?} are not of 1 to 3 dimensions alike"
         );
-        let triple =
-            |sizes: &[usize]| std::array::from_fn(|axis| sizes.get(axis).map_or(1, |&size| size as u64));
+        let triple = |sizes: &[usize]| {
+            std::array::from_fn(|axis| sizes.get(axis).map_or(1, |&size| size as u64))
+        };
         let local = (!local.is_empty()).then(|| triple(local));
-        let range = Range { dims: global.len() as u32, offset: [0; 3], global: triple(global), local };
+        let range = Range {
+            dims: global.len() as u32,
+            offset: [0; 3],
+            global: triple(global),
+            local,
+        };
 
         let kernel = kernel.0.lock();
-        let tuff_abi::Kernel { name, args: wanted, .. } = kernel.signature();
+        let tuff_abi::Kernel {
+            name, args: wanted, ..
+        } = kernel.signature();
         let (wanted, given) = (wanted.len(), args.len());
-        ensure!(wanted == given, CL_INVALID_KERNEL_ARGS, "{name} takes {wanted} arguments, not {given}");
-        (0..).zip(args).try_for_each(|(index, arg)| kernel.set_arg(index, arg.0))?;
-        self.queue.enqueue(self.queue.launch(&kernel, range)?, Order::default()).map(drop)
+        ensure!(
+            wanted == given,
+            CL_INVALID_KERNEL_ARGS,
+            "{name} takes {wanted} arguments, not {given}"
+        );
+        (0..)
+            .zip(args)
+            .try_for_each(|(index, arg)| kernel.set_arg(index, arg.0))?;
+        self.queue
+            .enqueue(self.queue.launch(&kernel, range)?, Order::default())
+            .map(drop)
     }
 
     /// Starts all that has been queued, without waiting for it.

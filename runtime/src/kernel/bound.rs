@@ -36,9 +36,13 @@ pub(super) fn bind<'a>(
                 Some(reached) => (reached.buffer.clone(), reached.write),
                 None => (lane.reserve(Scratch::Null, 16)?, false),
             },
-            Binding::Gathered => {
-                (gathering.insert(gather(lane, shader, buffers, block)?).whole.clone(), true)
-            }
+            Binding::Gathered => (
+                gathering
+                    .insert(gather(lane, shader, buffers, block)?)
+                    .whole
+                    .clone(),
+                true,
+            ),
             _ => continue,
         };
         descriptors.insert(number, (Descriptor::whole(buffer), write));
@@ -52,23 +56,37 @@ fn gather<'a>(
     buffers: &[Reached<'a>],
     block: &mut [u8],
 ) -> Result<Gathering<'a>> {
-    let field =
-        |reached: &Reached| shader.fields.iter().find(|field| field.source == Source::Address(reached.name));
-    let mut used: Vec<_> =
-        buffers.iter().filter_map(|reached| Some((*reached, field(reached)?.offset))).collect();
+    let field = |reached: &Reached| {
+        shader
+            .fields
+            .iter()
+            .find(|field| field.source == Source::Address(reached.name))
+    };
+    let mut used: Vec<_> = buffers
+        .iter()
+        .filter_map(|reached| Some((*reached, field(reached)?.offset)))
+        .collect();
     used.sort_by_key(|(reached, _)| {
-        (reached.name != abi::Buffer::Variables, reached.name != abi::Buffer::Constants)
+        (
+            reached.name != abi::Buffer::Variables,
+            reached.name != abi::Buffer::Constants,
+        )
     });
 
     let (mut parts, mut end) = (Vec::<(Reached, u64)>::new(), 0);
     for (reached, field) in used {
         // Arguments in one buffer share one copy.
-        let known = parts.iter().position(|(other, _)| Arc::ptr_eq(other.buffer, reached.buffer));
+        let known = parts
+            .iter()
+            .position(|(other, _)| Arc::ptr_eq(other.buffer, reached.buffer));
         let (part, at) = match known {
             Some(index) => &mut parts[index],
             None => {
                 parts.push((reached, end));
-                end += reached.buffer.size().next_multiple_of(BUFFER_ALIGNMENT.into());
+                end += reached
+                    .buffer
+                    .size()
+                    .next_multiple_of(BUFFER_ALIGNMENT.into());
                 parts.last_mut().expect("just pushed")
             }
         };
@@ -87,7 +105,10 @@ fn gather<'a>(
         caps.target.bound_buffers,
         caps.max_allocation
     );
-    let gathering = Gathering { whole: lane.reserve(Scratch::Gathered, end.max(16))?, parts };
+    let gathering = Gathering {
+        whole: lane.reserve(Scratch::Gathered, end.max(16))?,
+        parts,
+    };
     gathering.copy(lane, false)?;
     Ok(gathering)
 }
@@ -99,9 +120,17 @@ impl Gathering<'_> {
     }
 
     fn copy(&self, lane: &mut Lane, back: bool) -> Result<()> {
-        for &(Reached { buffer, .. }, offset) in self.parts.iter().filter(|(part, _)| part.write || !back) {
+        for &(Reached { buffer, .. }, offset) in
+            self.parts.iter().filter(|(part, _)| part.write || !back)
+        {
             let own = Place::Buffer(buffer, Layout::default());
-            let copy = Place::Buffer(&self.whole, Layout { offset, ..Layout::default() });
+            let copy = Place::Buffer(
+                &self.whole,
+                Layout {
+                    offset,
+                    ..Layout::default()
+                },
+            );
             let (source, target) = if back { (copy, own) } else { (own, copy) };
             lane.stream.copy(source, target, [buffer.size(), 1, 1])?;
         }

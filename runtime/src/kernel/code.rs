@@ -73,10 +73,15 @@ impl Built {
     }
 
     pub fn shader(&self, kernel: usize, variant: &Variant) -> Result<Arc<Shader>> {
-        self.executable.shader(kernel, variant, settings::cache()).map_err(|fault| {
-            let name = &self.executable.signature(kernel).name;
-            error!(CL_OUT_OF_RESOURCES, "kernel {name} cannot be compiled for the device: {fault}")
-        })
+        self.executable
+            .shader(kernel, variant, settings::cache())
+            .map_err(|fault| {
+                let name = &self.executable.signature(kernel).name;
+                error!(
+                    CL_OUT_OF_RESOURCES,
+                    "kernel {name} cannot be compiled for the device: {fault}"
+                )
+            })
     }
 
     pub fn code(&self, kernel: usize, variant: Variant) -> Result<Arc<Code>> {
@@ -86,7 +91,12 @@ impl Built {
         }
         let tuff_abi::Kernel { name, args, .. } = self.executable.signature(kernel);
         let shader = trace::build("lower", name, || self.shader(kernel, &key.1))?;
-        let is_texels = |arg: u32| matches!(args[arg as usize].kind, ArgKind::Image(ImageShape::D1Buffer, _));
+        let is_texels = |arg: u32| {
+            matches!(
+                args[arg as usize].kind,
+                ArgKind::Image(ImageShape::D1Buffer, _)
+            )
+        };
         let bindings = shader.bindings.iter().map(|&binding| match binding {
             Binding::SampledImage(arg) if is_texels(arg) => DescriptorKind::UniformTexels,
             Binding::StorageImage(arg, _) if is_texels(arg) => DescriptorKind::StorageTexels,
@@ -97,24 +107,47 @@ impl Built {
         });
         let device = &self.context.pools[self.lane].device;
         let caps = &device.caps;
-        let module =
-            Module::new(device, &shader.spirv, bindings.collect(), shader.push_bytes, shader.sub_group_size)?;
-        let reaches = |buffer| shader.fields.iter().any(|field| field.source == Source::Address(buffer));
+        let module = Module::new(
+            device,
+            &shader.spirv,
+            bindings.collect(),
+            shader.push_bytes,
+            shader.sub_group_size,
+        )?;
+        let reaches = |buffer| {
+            shader
+                .fields
+                .iter()
+                .any(|field| field.source == Source::Address(buffer))
+        };
         let code = Code {
             name: name.clone(),
             constants: (!shader.constants.bytes.is_empty())
                 .then(|| self.place(shader.constants.clone()))
                 .transpose()?,
-            variables: reaches(abi::Buffer::Variables).then(|| self.variables()).transpose()?,
+            variables: reaches(abi::Buffer::Variables)
+                .then(|| self.variables())
+                .transpose()?,
             enqueues: reaches(abi::Buffer::Requests),
             has_alarm: reaches(abi::Buffer::Alarm),
-            key: settings::cache()
-                .map(|_| Key::of((&shader.spirv, caps.uuid, caps.pipeline_cache_uuid, &caps.driver))),
+            key: settings::cache().map(|_| {
+                Key::of((
+                    &shader.spirv,
+                    caps.uuid,
+                    caps.pipeline_cache_uuid,
+                    &caps.driver,
+                ))
+            }),
             shader,
             module,
             pipelines: Mutex::default(),
         };
-        Ok(self.codes.lock().entry(key).or_insert(Arc::new(code)).clone())
+        Ok(self
+            .codes
+            .lock()
+            .entry(key)
+            .or_insert(Arc::new(code))
+            .clone())
     }
 
     pub fn variables(&self) -> Result<Arc<Data>> {
@@ -123,20 +156,39 @@ impl Built {
             return Ok(data.clone());
         }
         let contents = self.executable.variables().map_err(|fault| {
-            error!(CL_OUT_OF_RESOURCES, "the program's variables cannot be made: {fault}")
+            error!(
+                CL_OUT_OF_RESOURCES,
+                "the program's variables cannot be made: {fault}"
+            )
         })?;
         Ok(slot.insert(Arc::new(self.place(contents)?)).clone())
     }
 
-    fn place(&self, Constants { mut bytes, relocations }: Constants) -> Result<Data> {
-        let buffer = Buffer::new(&self.context.pools[self.lane], bytes.len() as u64, Placement::Device)
-            .map_err(Error::allocation)?;
+    fn place(
+        &self,
+        Constants {
+            mut bytes,
+            relocations,
+        }: Constants,
+    ) -> Result<Data> {
+        let buffer = Buffer::new(
+            &self.context.pools[self.lane],
+            bytes.len() as u64,
+            Placement::Device,
+        )
+        .map_err(Error::allocation)?;
         for offset in relocations {
             if let Some(slot) = bytes[offset as usize..].first_chunk_mut::<8>() {
-                *slot = u64::from_le_bytes(*slot).wrapping_add(buffer.address()).to_le_bytes();
+                *slot = u64::from_le_bytes(*slot)
+                    .wrapping_add(buffer.address())
+                    .to_le_bytes();
             }
         }
-        Ok(Data { buffer, bytes, uploaded: false.into() })
+        Ok(Data {
+            buffer,
+            bytes,
+            uploaded: false.into(),
+        })
     }
 }
 
@@ -176,7 +228,8 @@ impl Code {
             return Pipeline::new(&self.module, constants);
         };
         let key = Key::of(("pipeline", module, constants));
-        let (pipeline, data) = Pipeline::with_saved(&self.module, constants, cache.get(&key).as_deref())?;
+        let (pipeline, data) =
+            Pipeline::with_saved(&self.module, constants, cache.get(&key).as_deref())?;
         data.iter().for_each(|data| cache.put(&key, data));
         Ok(pipeline)
     }

@@ -47,8 +47,17 @@ struct Family {
 }
 
 impl Family {
-    fn add(&mut self, kind: Kind, parent: Option<usize>, event: u64, waits: &[u64], payload: &[u64]) {
-        parent.into_iter().for_each(|parent| self.members[parent].open += 1);
+    fn add(
+        &mut self,
+        kind: Kind,
+        parent: Option<usize>,
+        event: u64,
+        waits: &[u64],
+        payload: &[u64],
+    ) {
+        parent
+            .into_iter()
+            .for_each(|parent| self.members[parent].open += 1);
         self.members.push(Member {
             kind,
             parent,
@@ -62,7 +71,11 @@ impl Family {
     }
 
     fn consider(&mut self, member: usize) {
-        match self.members[member].waits.iter().find(|event| !self.ended.contains_key(event)) {
+        match self.members[member]
+            .waits
+            .iter()
+            .find(|event| !self.ended.contains_key(event))
+        {
             Some(&event) => self.waiting.entry(event).or_default().push(member),
             None => self.ready.push_back(member),
         }
@@ -74,12 +87,17 @@ impl Family {
         }
         let (slot, [start, end, last]) = ((event % SLOTS) as usize, outcome.times);
         let first = slot.min(self.slots.len());
-        self.slots.resize(self.slots.len().max(slot + 1), [0; SLOT_WORDS]);
+        self.slots
+            .resize(self.slots.len().max(slot + 1), [0; SLOT_WORDS]);
         self.slots[slot] = [event, end - start, last - start];
         let unseen = self.unseen.get_or_insert(first..slot);
         *unseen = unseen.start.min(first)..unseen.end.max(slot + 1);
         self.ended.insert(event, outcome);
-        self.waiting.remove(&event).into_iter().flatten().for_each(|member| self.consider(member));
+        self.waiting
+            .remove(&event)
+            .into_iter()
+            .flatten()
+            .for_each(|member| self.consider(member));
     }
 
     /// A command's own work is over. Its failure becomes its ancestors'.
@@ -88,7 +106,8 @@ impl Family {
         self.members[member].outcome.times[1] = time;
         while let Some(member) = next.map(|member| &mut self.members[member]) {
             status = status.min(member.outcome.status);
-            (member.open, member.outcome.status, member.outcome.times[2]) = (member.open - 1, status, time);
+            (member.open, member.outcome.status, member.outcome.times[2]) =
+                (member.open - 1, status, time);
             if member.open != 0 {
                 return;
             }
@@ -101,13 +120,20 @@ impl Family {
     /// `None` if the records make no sense.
     fn read(&mut self, mut records: &[u64]) -> Option<()> {
         while let Some((&[kind, length, maker, event, count], _)) = records.split_first_chunk() {
-            let (waits, payload) =
-                records.split_off(..length as usize)?.get(5..)?.split_at_checked(count as usize)?;
-            self.members.get(maker as usize).filter(|maker| maker.open != 0)?;
+            let (waits, payload) = records
+                .split_off(..length as usize)?
+                .get(5..)?
+                .split_at_checked(count as usize)?;
+            self.members
+                .get(maker as usize)
+                .filter(|maker| maker.open != 0)?;
             match *Kind::ALL.get(kind as usize)? {
                 Kind::Status => self.end_event(
                     event,
-                    Outcome { status: (*payload.first()? as i32).min(0), times: [now(); 3] },
+                    Outcome {
+                        status: (*payload.first()? as i32).min(0),
+                        times: [now(); 3],
+                    },
                 ),
                 Kind::Capture => self.add(Kind::Capture, None, 0, waits, payload),
                 kind => self.add(kind, Some(maker as usize), event, waits, payload),
@@ -119,27 +145,46 @@ impl Family {
 
 /// Returns when `root` and all that descends from it have ended.
 pub(super) fn run(root: &Launch, lanes: &mut [Lane], index: usize) -> Result<()> {
-    let damaged =
-        || error!(CL_OUT_OF_RESOURCES, "{} has overrun or damaged its queue on the device", root.name());
+    let damaged = || {
+        error!(
+            CL_OUT_OF_RESOURCES,
+            "{} has overrun or damaged its queue on the device",
+            root.name()
+        )
+    };
     let requests = lanes[index].reserve(Scratch::Requests, BUFFER_BYTES)?;
     let memory = requests.host().ok_or_else(damaged)?;
-    lanes[index].stream.write_bytes(&u128::from(ROOM << 32).to_le_bytes(), &requests, 0)?;
+    lanes[index]
+        .stream
+        .write_bytes(&u128::from(ROOM << 32).to_le_bytes(), &requests, 0)?;
     let (mut family, mut blocks) = (Family::default(), FxHashMap::default());
     family.add(Kind::Kernel, None, 0, &[], &[]);
     while !family.ready.is_empty() {
         let mut launched = Vec::new();
-        while let Some(number) = (launched.len() < ROUND).then(|| family.ready.pop_front()).flatten() {
+        while let Some(number) = (launched.len() < ROUND)
+            .then(|| family.ready.pop_front())
+            .flatten()
+        {
             let member = &mut family.members[number];
-            let (waits, payload) = (std::mem::take(&mut member.waits), std::mem::take(&mut member.payload));
+            let (waits, payload) = (
+                std::mem::take(&mut member.waits),
+                std::mem::take(&mut member.payload),
+            );
             member.outcome.times[0] = now();
-            let status = waits.iter().map(|event| family.ended[event].status).min().unwrap_or(0);
+            let status = waits
+                .iter()
+                .map(|event| family.ended[event].status)
+                .min()
+                .unwrap_or(0);
             let launch = match member.kind {
                 _ if status < 0 => None,
                 Kind::Kernel if number == 0 => Some(root.clone()),
                 Kind::Kernel => child(root, &payload, &mut blocks).ok_or_else(damaged)??,
                 Kind::Capture => {
-                    let (event, &address) = waits.first().zip(payload.first()).ok_or_else(damaged)?;
-                    capture(root, lanes, index, address, family.ended[event].times).map(|()| None)?
+                    let (event, &address) =
+                        waits.first().zip(payload.first()).ok_or_else(damaged)?;
+                    capture(root, lanes, index, address, family.ended[event].times)
+                        .map(|()| None)?
                 }
                 Kind::Marker | Kind::Status => None,
             };
@@ -147,14 +192,25 @@ pub(super) fn run(root: &Launch, lanes: &mut [Lane], index: usize) -> Result<()>
                 family.finish(number, status);
                 continue;
             };
-            for field in launch.plan.code.shader.fields.iter().filter(|field| field.source == Source::Command)
+            for field in launch
+                .plan
+                .code
+                .shader
+                .fields
+                .iter()
+                .filter(|field| field.source == Source::Command)
             {
-                launch.block[field.offset as usize..][..4].copy_from_slice(&(number as u32).to_le_bytes());
+                launch.block[field.offset as usize..][..4]
+                    .copy_from_slice(&(number as u32).to_le_bytes());
             }
             if let Some(unseen) = family.unseen.take() {
                 let stream = &mut lanes[index].stream;
                 let offset = 8 * (ROOM + (HEADER_WORDS + unseen.start * SLOT_WORDS) as u64);
-                stream.write_bytes(bytemuck::cast_slice(&family.slots[unseen]), &requests, offset)?;
+                stream.write_bytes(
+                    bytemuck::cast_slice(&family.slots[unseen]),
+                    &requests,
+                    offset,
+                )?;
                 stream.write_bytes(&(family.slots.len() as u32).to_le_bytes(), &requests, 12)?;
             }
             launch.record_into(lanes, index, None)?;
@@ -168,9 +224,18 @@ pub(super) fn run(root: &Launch, lanes: &mut [Lane], index: usize) -> Result<()>
             .flatten()
             .ok_or_else(damaged)?;
         stream.write_bytes(&(ROOM << 32).to_le_bytes(), &requests, 0)?;
-        launched.into_iter().for_each(|number| family.finish(number, 0));
+        launched
+            .into_iter()
+            .for_each(|number| family.finish(number, 0));
     }
-    let (Member { open, outcome: Outcome { status, .. }, .. }, name) = (&family.members[0], root.name());
+    let (
+        Member {
+            open,
+            outcome: Outcome { status, .. },
+            ..
+        },
+        name,
+    ) = (&family.members[0], root.name());
     ensure!(
         *open == 0,
         CL_OUT_OF_RESOURCES,
@@ -192,12 +257,22 @@ fn child(
 ) -> Option<Result<Option<Launch>>> {
     let (built, (&kernel, rest)) = (&root.plan.built, payload.split_first()?);
     let kernel = Some(kernel as usize).filter(|&kernel| kernel < built.executable.entry_count())?;
-    let ((sizes, rest), args) =
-        (rest.split_first_chunk::<RANGE_WORDS>()?, &built.executable.signature(kernel).args);
-    let (ArgKind::Value(bytes), dims) = (args.first()?.kind, sizes[0] as u32) else { return None };
+    let ((sizes, rest), args) = (
+        rest.split_first_chunk::<RANGE_WORDS>()?,
+        &built.executable.signature(kernel).args,
+    );
+    let (ArgKind::Value(bytes), dims) = (args.first()?.kind, sizes[0] as u32) else {
+        return None;
+    };
     let (locals, block) = rest.split_at_checked(args.len() - 1)?;
     let triple = |at: usize, rest: u64| {
-        std::array::from_fn(|axis| if axis < dims as usize { sizes[at + axis] } else { rest })
+        std::array::from_fn(|axis| {
+            if axis < dims as usize {
+                sizes[at + axis]
+            } else {
+                rest
+            }
+        })
     };
     let range = Range {
         dims: dims.clamp(1, 3),
@@ -209,8 +284,14 @@ fn child(
     if last_locals != locals {
         (*last_locals, state.plan) = (locals.into(), None);
     }
-    let block = Value::Bytes(bytemuck::cast_slice::<_, u8>(block).get(..bytes as usize)?.into());
-    state.values = std::iter::once(block).chain(locals.iter().map(|&bytes| Value::Local(bytes))).collect();
+    let block = Value::Bytes(
+        bytemuck::cast_slice::<_, u8>(block)
+            .get(..bytes as usize)?
+            .into(),
+    );
+    state.values = std::iter::once(block)
+        .chain(locals.iter().map(|&bytes| Value::Local(bytes)))
+        .collect();
     Some(Launch::new(built, kernel, state, range).map(|launch| {
         launch.map(|mut launch| {
             launch.mems.extend(
@@ -233,14 +314,22 @@ fn capture(
 ) -> Result<()> {
     Launch::construct(&root.plan.built, lanes, index)?;
     let variables = root.plan.built.variables()?;
-    let replicas = root.mems().map(|(mem, _)| Ok(mem.storage.replica_on(&mut lanes[index], index)?.buffer()));
+    let replicas = root
+        .mems()
+        .map(|(mem, _)| Ok(mem.storage.replica_on(&mut lanes[index], index)?.buffer()));
     let buffers: Vec<_> = replicas.collect::<Result<_>>()?;
     let mut buffers = buffers.into_iter().flatten().chain([&variables.buffer]);
     let holder = buffers.find(|buffer| {
-        address >= buffer.address() && address.saturating_add(16) <= buffer.address() + buffer.size()
+        address >= buffer.address()
+            && address.saturating_add(16) <= buffer.address() + buffer.size()
     });
-    let holder = holder
-        .ok_or_else(|| error!(CL_OUT_OF_RESOURCES, "{} captures times outside its buffers", root.name()))?;
+    let holder = holder.ok_or_else(|| {
+        error!(
+            CL_OUT_OF_RESOURCES,
+            "{} captures times outside its buffers",
+            root.name()
+        )
+    })?;
     Ok(lanes[index].stream.write_bytes(
         bytemuck::cast_slice(&[end - start, last - start]),
         holder,

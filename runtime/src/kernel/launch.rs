@@ -43,16 +43,21 @@ impl Queue {
         self.check_context(&kernel.program.context, "kernel")?;
         let (built, index) = kernel.built(self.lane)?;
         Ok(Command(
-            Launch::new(built, index, &mut kernel.state.lock(), range)?.map_or(Work::Nothing, Work::Launch),
+            Launch::new(built, index, &mut kernel.state.lock(), range)?
+                .map_or(Work::Nothing, Work::Launch),
         ))
     }
 }
 
 fn check_args_set(signature: &abi::Kernel, values: &[Value]) -> Result<()> {
-    match values.iter().position(|value| matches!(value, Value::Unset)) {
-        Some(index) => {
-            Err(error!(CL_INVALID_KERNEL_ARGS, "argument {index} of {} is not set", signature.name))
-        }
+    match values
+        .iter()
+        .position(|value| matches!(value, Value::Unset))
+    {
+        Some(index) => Err(error!(
+            CL_INVALID_KERNEL_ARGS,
+            "argument {index} of {} is not set", signature.name
+        )),
         None => Ok(()),
     }
 }
@@ -65,11 +70,23 @@ impl Launch {
         state: &mut State,
         range: Range,
     ) -> Result<Option<Self>> {
-        let (State { values, reached, plan }, context, lane) = (state, &built.context, built.lane);
+        let (
+            State {
+                values,
+                reached,
+                plan,
+            },
+            context,
+            lane,
+        ) = (state, &built.context, built.lane);
         let signature = built.executable.signature(kernel);
         check_args_set(signature, values)?;
         let fits = (0..3).all(|axis| range.offset[axis].checked_add(range.global[axis]).is_some());
-        ensure!(fits, CL_INVALID_GLOBAL_OFFSET, "global_work_offset plus global_work_size overflows");
+        ensure!(
+            fits,
+            CL_INVALID_GLOBAL_OFFSET,
+            "global_work_offset plus global_work_size overflows"
+        );
         if range.global.contains(&0) {
             return Ok(None);
         }
@@ -100,13 +117,18 @@ impl Launch {
             (1..mems.len()).any(|at| mems[..at].iter().any(|other| other.0.overlaps(&mems[at].0)));
         let shape = Shape {
             lane,
-            range: Range { offset: range.offset.map(|offset| offset.min(1)), ..range },
+            range: Range {
+                offset: range.offset.map(|offset| offset.min(1)),
+                ..range
+            },
             overlapping,
             interior,
         };
         let plan = match plan {
             Some(plan) if plan.shape == shape => plan.clone(),
-            _ => plan.insert(Arc::new(Plan::new(built, kernel, shape, values)?)).clone(),
+            _ => plan
+                .insert(Arc::new(Plan::new(built, kernel, shape, values)?))
+                .clone(),
         };
         let shader = &plan.code.shader;
         for (mem, arg, write) in &mut mems {
@@ -114,40 +136,53 @@ impl Launch {
                 || mem.has_address()
                 || (plan.code.enqueues && mem.image_info().is_none());
         }
-        let indirect = reached.iter().flatten().filter_map(|&address| context.addresses.find(lane, address));
+        let indirect = reached
+            .iter()
+            .flatten()
+            .filter_map(|&address| context.addresses.find(lane, address));
         mems.extend(indirect.map(|(mem, _)| (mem, INDIRECT, true)));
         let mem = |arg: u32| mems.get(places[arg as usize].0).map(|(mem, ..)| mem);
         let image = |arg: u32| -> Result<(&Arc<Mem>, &ImageInfo)> {
             let image = mem(arg).and_then(|mem| Some((mem, mem.image_info()?)));
             let fitting = image.filter(|(_, info)| info.desc.fits(built.device()));
             fitting.ok_or_else(|| {
-                error!(CL_INVALID_IMAGE_SIZE, "the image of argument {arg} is too large for the device")
+                error!(
+                    CL_INVALID_IMAGE_SIZE,
+                    "the image of argument {arg} is too large for the device"
+                )
             })
         };
 
         let mut block = SmallVec::from_elem(0, shader.block_bytes.max(shader.push_bytes) as usize);
         for field in &shader.fields {
-            let mut put = |bytes: &[u8]| block[field.offset as usize..][..bytes.len()].copy_from_slice(bytes);
+            let mut put =
+                |bytes: &[u8]| block[field.offset as usize..][..bytes.len()].copy_from_slice(bytes);
             match field.source {
                 Source::Value(arg) => {
                     if let Value::Bytes(bytes) = &values[arg as usize] {
                         put(bytes);
                     }
                 }
-                Source::Address(abi::Buffer::Arg(arg)) => put(&match (mem(arg), &values[arg as usize]) {
-                    (_, Value::Pointer(address)) => address - places[arg as usize].1,
-                    (Some(mem), _) => mem.address(lane)?,
-                    (None, _) => 0,
+                Source::Address(abi::Buffer::Arg(arg)) => {
+                    put(&match (mem(arg), &values[arg as usize]) {
+                        (_, Value::Pointer(address)) => address - places[arg as usize].1,
+                        (Some(mem), _) => mem.address(lane)?,
+                        (None, _) => 0,
+                    }
+                    .to_le_bytes())
                 }
-                .to_le_bytes()),
                 Source::Offset(arg) => put(&places[arg as usize].1.to_le_bytes()),
-                Source::DefaultQueue => put(&u32::from(context.has_default_queue(lane)).to_le_bytes()),
+                Source::DefaultQueue => {
+                    put(&u32::from(context.has_default_queue(lane)).to_le_bytes())
+                }
                 Source::Size(arg) => put(&match values[arg as usize] {
                     Value::Local(bytes) => bytes,
                     _ => mem(arg).map_or(0, |mem| mem.size()),
                 }
                 .to_le_bytes()),
-                Source::Image(arg, property) => put(&image_property(image(arg)?.1, property).to_le_bytes()),
+                Source::Image(arg, property) => {
+                    put(&image_property(image(arg)?.1, property).to_le_bytes())
+                }
                 Source::WorkDim => put(&range.dims.to_le_bytes()),
                 Source::GlobalOffset(axis) => put(&range.offset[axis as usize].to_le_bytes()),
                 Source::GlobalSize(axis) => put(&range.global[axis as usize].to_le_bytes()),
@@ -156,7 +191,9 @@ impl Launch {
                         .div_ceil(plan.group_size[axis as usize].into())
                         .to_le_bytes());
                 }
-                Source::EnqueuedGroupSize(axis) => put(&plan.group_size[axis as usize].to_le_bytes()),
+                Source::EnqueuedGroupSize(axis) => {
+                    put(&plan.group_size[axis as usize].to_le_bytes())
+                }
                 // Known only when the launch is recorded.
                 Source::Address(_) | Source::FirstGroup(_) | Source::Command => {}
             }
@@ -165,17 +202,27 @@ impl Launch {
         let mut descriptors = Vec::new();
         for binding in &shader.bindings {
             match *binding {
-                Binding::Sampler(sampler) => descriptors.push((Descriptor::Sampler(sampler), false)),
-                Binding::SampledImage(arg) => descriptors
-                    .push((image(arg).and_then(|(mem, info)| mem.descriptor(info, lane, None))?, false)),
+                Binding::Sampler(sampler) => {
+                    descriptors.push((Descriptor::Sampler(sampler), false))
+                }
+                Binding::SampledImage(arg) => descriptors.push((
+                    image(arg).and_then(|(mem, info)| mem.descriptor(info, lane, None))?,
+                    false,
+                )),
                 Binding::StorageImage(arg, level) => descriptors.push((
-                    image(arg).and_then(|(mem, info)| mem.descriptor(info, lane, Some(level.into())))?,
+                    image(arg)
+                        .and_then(|(mem, info)| mem.descriptor(info, lane, Some(level.into())))?,
                     true,
                 )),
                 Binding::Buffer(_) | Binding::Gathered => {}
             }
         }
-        Ok(Some(Launch { plan, block, mems, descriptors }))
+        Ok(Some(Launch {
+            plan,
+            block,
+            mems,
+            descriptors,
+        }))
     }
 
     pub fn name(&self) -> &str {

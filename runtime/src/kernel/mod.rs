@@ -67,30 +67,53 @@ impl Kernel {
     pub fn new(program: &Arc<Program>, name: &str) -> Result<Self> {
         let executables = program.executables()?;
         let find = |built: &Arc<Built>| {
-            let index = built.executable.kernels().iter().position(|kernel| kernel.name == name)?;
+            let index = built
+                .executable
+                .kernels()
+                .iter()
+                .position(|kernel| kernel.name == name)?;
             Some((built.clone(), index))
         };
-        let lanes: Vec<_> = executables.iter().map(|built| built.as_ref().and_then(find)).collect();
-        let signatures: Vec<_> =
-            lanes.iter().flatten().map(|(built, index)| &built.executable.kernels()[*index]).collect();
+        let lanes: Vec<_> = executables
+            .iter()
+            .map(|built| built.as_ref().and_then(find))
+            .collect();
+        let signatures: Vec<_> = lanes
+            .iter()
+            .flatten()
+            .map(|(built, index)| &built.executable.kernels()[*index])
+            .collect();
         let &first = signatures
             .first()
             .ok_or_else(|| error!(CL_INVALID_KERNEL_NAME, "the program has no kernel {name:?}"))?;
         let alike = |other: &&tuff_abi::Kernel| {
-            other.args.iter().map(|arg| arg.kind).eq(first.args.iter().map(|arg| arg.kind))
+            other
+                .args
+                .iter()
+                .map(|arg| arg.kind)
+                .eq(first.args.iter().map(|arg| arg.kind))
         };
         ensure!(
-            signatures.len() == executables.iter().flatten().count() && signatures.iter().all(alike),
+            signatures.len() == executables.iter().flatten().count()
+                && signatures.iter().all(alike),
             CL_INVALID_KERNEL_DEFINITION,
             "kernel {name} differs between the devices that the program was built for"
         );
-        let state = State { values: vec![Value::Unset; first.args.len()], ..State::default() };
+        let state = State {
+            values: vec![Value::Unset; first.args.len()],
+            ..State::default()
+        };
         let mut signature = first.clone();
         if !program.reports_attributes() {
             signature.attributes.clear();
         }
         program.kernels.fetch_add(1, Relaxed);
-        Ok(Kernel { program: program.clone(), signature, lanes, state: Mutex::new(state) })
+        Ok(Kernel {
+            program: program.clone(),
+            signature,
+            lanes,
+            state: Mutex::new(state),
+        })
     }
 
     pub fn signature(&self) -> &tuff_abi::Kernel {
@@ -100,7 +123,11 @@ impl Kernel {
     pub fn arg(&self, index: u32) -> Result<&tuff_abi::Arg> {
         let tuff_abi::Kernel { name, args, .. } = &self.signature;
         (args.get(index as usize)).ok_or_else(|| {
-            error!(CL_INVALID_ARG_INDEX, "arg_index is {index}, and {name} has {} arguments", args.len())
+            error!(
+                CL_INVALID_ARG_INDEX,
+                "arg_index is {index}, and {name} has {} arguments",
+                args.len()
+            )
         })
     }
 
@@ -119,7 +146,10 @@ impl Kernel {
             (ArgKind::Local, ArgValue::Local(size)) => {
                 // The platform's version decides, which is that of its newest device.
                 ensure!(
-                    size != 0 || crate::devices().iter().any(|device| device.target().version() >= 310),
+                    size != 0
+                        || crate::devices()
+                            .iter()
+                            .any(|device| device.target().version() >= 310),
                     CL_INVALID_ARG_SIZE,
                     "the size of local argument {index} of {name} is 0"
                 );
@@ -127,10 +157,13 @@ impl Kernel {
             }
             (ArgKind::Sampler, ArgValue::Sampler(sampler)) => Value::Sampler(sampler),
             (ArgKind::Global | ArgKind::Constant, ArgValue::Mem(None)) => Value::Null,
-            (ArgKind::Global | ArgKind::Constant, ArgValue::Pointer(address)) => Value::Pointer(address),
+            (ArgKind::Global | ArgKind::Constant, ArgValue::Pointer(address)) => {
+                Value::Pointer(address)
+            }
             // All queues on a device lead to one place.
             (ArgKind::Queue, ArgValue::Queue(queue)) => {
-                let fits = queue.properties().on_device && Arc::ptr_eq(&queue.context, &self.program.context);
+                let fits = queue.properties().on_device
+                    && Arc::ptr_eq(&queue.context, &self.program.context);
                 ensure!(
                     fits,
                     CL_INVALID_DEVICE_QUEUE,
@@ -139,13 +172,15 @@ impl Kernel {
                 Value::Null
             }
             (
-                kind @ (ArgKind::Global | ArgKind::Constant | ArgKind::Image(..) | ArgKind::Pipe(_)),
+                kind
+                @ (ArgKind::Global | ArgKind::Constant | ArgKind::Image(..) | ArgKind::Pipe(_)),
                 ArgValue::Mem(Some(mem)),
             ) => {
                 self.check_mem(index, kind, mem)?;
                 Value::Mem(
                     Arc::downgrade(mem),
-                    mem.image_info().map(|info| (info.desc.format, info.desc.level_count() as u8 - 1)),
+                    mem.image_info()
+                        .map(|info| (info.desc.format, info.desc.level_count() as u8 - 1)),
                 )
             }
             (kind, _) => {
@@ -173,7 +208,12 @@ impl Kernel {
     }
 
     pub(crate) fn has_all_args(&self) -> bool {
-        !self.state.lock().values.iter().any(|value| matches!(value, Value::Unset))
+        !self
+            .state
+            .lock()
+            .values
+            .iter()
+            .any(|value| matches!(value, Value::Unset))
     }
 
     /// The objects that its arguments name.
@@ -182,14 +222,24 @@ impl Kernel {
         state
             .values
             .iter()
-            .filter_map(|value| if let Value::Mem(mem, _) = value { mem.upgrade() } else { None })
+            .filter_map(|value| {
+                if let Value::Mem(mem, _) = value {
+                    mem.upgrade()
+                } else {
+                    None
+                }
+            })
             .collect()
     }
 
     fn check_mem(&self, index: u32, kind: ArgKind, mem: &Mem) -> Result<()> {
         let name = &self.signature.name;
         let own = Arc::ptr_eq(&mem.context, &self.program.context);
-        ensure!(own, CL_INVALID_CONTEXT, "the object for argument {index} of {name} is of another context");
+        ensure!(
+            own,
+            CL_INVALID_CONTEXT,
+            "the object for argument {index} of {name} is of another context"
+        );
         let is_pipe = matches!(mem.role(), Role::Pipe { .. });
         ensure!(
             is_pipe == matches!(kind, ArgKind::Pipe(_)),
@@ -211,8 +261,11 @@ impl Kernel {
             CL_INVALID_MEM_OBJECT,
             "argument {index} of {name} needs a {shape:?} image"
         );
-        let allowed =
-            if access == Access::Read { mem.flags().kernel_reads() } else { mem.flags().kernel_writes() };
+        let allowed = if access == Access::Read {
+            mem.flags().kernel_reads()
+        } else {
+            mem.flags().kernel_writes()
+        };
         ensure!(
             allowed,
             CL_INVALID_ARG_VALUE,
@@ -234,7 +287,9 @@ impl Kernel {
     /// The devices that the kernel was built for.
     pub fn devices(&self) -> Vec<&'static Device> {
         let devices = self.program.context.devices().iter().zip(&self.lanes);
-        devices.filter_map(|(&device, built)| built.as_ref().map(|_| device)).collect()
+        devices
+            .filter_map(|(&device, built)| built.as_ref().map(|_| device))
+            .collect()
     }
 
     fn shader(&self, device: &Device) -> Result<Arc<Shader>> {
@@ -256,8 +311,16 @@ impl Kernel {
 impl Clone for Kernel {
     fn clone(&self) -> Self {
         self.program.kernels.fetch_add(1, Relaxed);
-        let (signature, state) = (self.signature.clone(), Mutex::new(self.state.lock().clone()));
-        Kernel { program: self.program.clone(), signature, lanes: self.lanes.clone(), state }
+        let (signature, state) = (
+            self.signature.clone(),
+            Mutex::new(self.state.lock().clone()),
+        );
+        Kernel {
+            program: self.program.clone(),
+            signature,
+            lanes: self.lanes.clone(),
+            state,
+        }
     }
 }
 

@@ -43,22 +43,39 @@ pub(super) fn place_locals(
     values: &[Value],
     args: &[abi::Arg],
 ) -> (u64, SmallVec<[u64; 4]>) {
-    let sizes = args.iter().zip(values).filter(|(arg, _)| arg.kind == abi::ArgKind::Local);
+    let sizes = args
+        .iter()
+        .zip(values)
+        .filter(|(arg, _)| arg.kind == abi::ArgKind::Local);
     let mut end = u64::from(shader.local_bytes);
-    let offsets = sizes.zip(&shader.local_alignments).map(|((_, value), &alignment)| {
-        let Value::Local(size) = *value else { return end };
-        let offset = end.checked_next_multiple_of(alignment.max(1).into()).unwrap_or(u64::MAX);
-        end = offset.saturating_add(size);
-        offset
-    });
+    let offsets = sizes
+        .zip(&shader.local_alignments)
+        .map(|((_, value), &alignment)| {
+            let Value::Local(size) = *value else {
+                return end;
+            };
+            let offset = end
+                .checked_next_multiple_of(alignment.max(1).into())
+                .unwrap_or(u64::MAX);
+            end = offset.saturating_add(size);
+            offset
+        });
     let offsets = offsets.collect();
     (end, offsets)
 }
 
 impl Plan {
     pub fn new(built: &Arc<Built>, index: usize, shape: Shape, values: &[Value]) -> Result<Plan> {
-        let (Shape { range, overlapping, interior, .. }, device, signature) =
-            (shape, built.device(), built.executable.signature(index));
+        let (
+            Shape {
+                range,
+                overlapping,
+                interior,
+                ..
+            },
+            device,
+            signature,
+        ) = (shape, built.device(), built.executable.signature(index));
         let group_size = range.group_size(built.group_rules(index))?;
         let mut most_groups = device.caps().limits.max_compute_work_group_count;
         let mut blocks: SmallVec<[_; 1]> = range::blocks(range.global, group_size).collect();
@@ -80,9 +97,14 @@ impl Plan {
                 (value, arg.kind)
             {
                 let unfit = || {
-                    error!(CL_IMAGE_FORMAT_NOT_SUPPORTED, "argument {index} cannot be written in its format")
+                    error!(
+                        CL_IMAGE_FORMAT_NOT_SUPPORTED,
+                        "argument {index} cannot be written in its format"
+                    )
                 };
-                let own = format.texels(device.target(), shape, access).ok_or_else(unfit)?;
+                let own = format
+                    .texels(device.target(), shape, access)
+                    .ok_or_else(unfit)?;
                 let own = abi::Texels {
                     unfiltered: access == abi::Access::Read && format.lacks_filter(device),
                     last_level: *last_level,
@@ -119,10 +141,16 @@ impl Plan {
             (most_groups, private_bytes) = ([groups as u32, 1, 1], groups * each);
         }
         let large = range.global.into_iter().fold(1, u64::saturating_mul) >= COARSE_ITEMS;
-        if large && !device.caps().unified_memory && blocks[0].count[0].is_multiple_of(abi::COARSENING.into())
+        if large
+            && !device.caps().unified_memory
+            && blocks[0].count[0].is_multiple_of(abi::COARSENING.into())
         {
             variant.coarse = built.shader(index, &variant)?.coarsenable;
-            blocks[0].count[0] /= if variant.coarse { abi::COARSENING.into() } else { 1 };
+            blocks[0].count[0] /= if variant.coarse {
+                abi::COARSENING.into()
+            } else {
+                1
+            };
         }
         let code = built.code(index, variant)?;
 
@@ -141,6 +169,14 @@ impl Plan {
             Ok((block, code.pipeline(constants)?))
         };
         let blocks = blocks.into_iter().map(specialize).collect::<Result<_>>()?;
-        Ok(Plan { built: built.clone(), shape, group_size, code, blocks, most_groups, private_bytes })
+        Ok(Plan {
+            built: built.clone(),
+            shape,
+            group_size,
+            code,
+            blocks,
+            most_groups,
+            private_bytes,
+        })
     }
 }

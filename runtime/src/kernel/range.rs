@@ -36,8 +36,13 @@ impl Range {
 
     pub(crate) fn group_size(&self, rules: GroupRules) -> Result<[u32; 3]> {
         let required = rules.required.map(|size| size.map(u64::from));
-        let Some(local) = self.local.or(required) else { return Ok(self.choose_group_size(rules)) };
-        let (shown, global) = (&local[..self.dims as usize], &self.global[..self.dims as usize]);
+        let Some(local) = self.local.or(required) else {
+            return Ok(self.choose_group_size(rules));
+        };
+        let (shown, global) = (
+            &local[..self.dims as usize],
+            &self.global[..self.dims as usize],
+        );
         if let Some(required) = required {
             ensure!(
                 local == required,
@@ -45,8 +50,16 @@ impl Range {
                 "local_work_size {shown:?} is not the required {required:?}"
             );
         }
-        ensure!(!local.contains(&0), CL_INVALID_WORK_GROUP_SIZE, "local_work_size {shown:?} has a 0");
-        let GroupRules { max_sizes, max_total, .. } = rules;
+        ensure!(
+            !local.contains(&0),
+            CL_INVALID_WORK_GROUP_SIZE,
+            "local_work_size {shown:?} has a 0"
+        );
+        let GroupRules {
+            max_sizes,
+            max_total,
+            ..
+        } = rules;
         ensure!(
             (0..3).all(|axis| local[axis] <= max_sizes[axis].into()),
             CL_INVALID_WORK_ITEM_SIZE,
@@ -70,10 +83,15 @@ impl Range {
     fn choose_group_size(&self, rules: GroupRules) -> [u32; 3] {
         let most = GOOD_GROUP.min(rules.max_total.into());
         let subgroup = u64::from(rules.subgroup);
-        let limit =
-            |axis: usize, room: u64| room.min(rules.max_sizes[axis].into()).min(self.global[axis]).max(1);
+        let limit = |axis: usize, room: u64| {
+            room.min(rules.max_sizes[axis].into())
+                .min(self.global[axis])
+                .max(1)
+        };
         let divisors = |axis: usize, room| {
-            (1..=limit(axis, room)).rev().filter(move |size| self.global[axis].is_multiple_of(*size))
+            (1..=limit(axis, room))
+                .rev()
+                .filter(move |size| self.global[axis].is_multiple_of(*size))
         };
         let complete = |x: u64| {
             let y = divisors(1, most / x).next().unwrap_or(1);
@@ -85,10 +103,19 @@ impl Range {
             100 * total / total.next_multiple_of(subgroup).max(most / 2)
         };
         let score = |size: &[u64; 3]| {
-            (filling(*size), size.iter().product::<u64>(), size[0].min(GOOD_ROW), size[1] * size[2])
+            (
+                filling(*size),
+                size.iter().product::<u64>(),
+                size[0].min(GOOD_ROW),
+                size[1] * size[2],
+            )
         };
 
-        let usual = if self.global[1] * self.global[2] == 1 { most } else { GOOD_ROW.min(most) };
+        let usual = if self.global[1] * self.global[2] == 1 {
+            most
+        } else {
+            GOOD_ROW.min(most)
+        };
         let best = Some(usual)
             .filter(|&x| x == limit(0, x) && self.global[0].is_multiple_of(x))
             .map(complete)
@@ -96,7 +123,11 @@ impl Range {
             .or_else(|| divisors(0, most).map(complete).max_by_key(score))
             .unwrap_or([1; 3]);
 
-        let large = self.global.iter().fold(1u64, |all, &size| all.saturating_mul(size)) >= 64 * most;
+        let large = self
+            .global
+            .iter()
+            .fold(1u64, |all, &size| all.saturating_mul(size))
+            >= 64 * most;
         let size = if rules.uniform || !large || filling(best) >= 75 {
             best
         } else {
@@ -119,7 +150,11 @@ pub(crate) struct Block {
 /// The whole groups, and the partial ones along each edge: at most eight blocks.
 pub(crate) fn blocks(global: [u64; 3], group_size: [u32; 3]) -> impl Iterator<Item = Block> {
     (0..8).filter_map(move |edges| {
-        let mut block = Block { group_size, first: [0; 3], count: [1; 3] };
+        let mut block = Block {
+            group_size,
+            first: [0; 3],
+            count: [1; 3],
+        };
         for axis in 0..3 {
             let size = u64::from(group_size[axis]);
             if edges >> axis & 1 == 0 {
@@ -161,9 +196,14 @@ mod tests {
     };
 
     fn chosen(global: [u64; 3], uniform: bool) -> [u32; 3] {
-        Range { dims: 3, offset: [0; 3], global, local: None }
-            .group_size(GroupRules { uniform, ..RULES })
-            .unwrap()
+        Range {
+            dims: 3,
+            offset: [0; 3],
+            global,
+            local: None,
+        }
+        .group_size(GroupRules { uniform, ..RULES })
+        .unwrap()
     }
 
     #[test]

@@ -38,7 +38,14 @@ impl Launch {
         } else {
             self.record_into(lanes, index, None)
         }?;
-        Ok(Weight::of_launch(self.plan.shape.range.global.into_iter().fold(1, u64::saturating_mul)))
+        Ok(Weight::of_launch(
+            self.plan
+                .shape
+                .range
+                .global
+                .into_iter()
+                .fold(1, u64::saturating_mul),
+        ))
     }
 
     /// Gives the program's variables their first values and runs its constructors, unless that has been done.
@@ -49,7 +56,12 @@ impl Launch {
         }
         let (kernels, one) = (
             (0..).zip(built.executable.kernels()),
-            Range { dims: 1, offset: [0; 3], global: [1; 3], local: None },
+            Range {
+                dims: 1,
+                offset: [0; 3],
+                global: [1; 3],
+                local: None,
+            },
         );
         let constructors = kernels
             .filter(|(_, kernel)| kernel.initializer)
@@ -74,30 +86,51 @@ impl Launch {
             Self::construct(&self.plan.built, lanes, index)?;
         }
 
-        let Launch { plan, block, mems, descriptors } = self;
+        let Launch {
+            plan,
+            block,
+            mems,
+            descriptors,
+        } = self;
         let shader = &plan.code.shader;
         let (spill, records, private, alarm, requests);
         let mut buffers = SmallVec::<[Reached; 12]>::new();
         for &(ref mem, arg, write) in mems.iter() {
             mem.sync_mirror(lanes, index, false)?;
-            let buffer =
-                mem.storage.acquire(lanes, index, write)?.buffer().filter(|_| mem.image_info().is_none());
-            buffers.extend(buffer.map(|buffer| Reached { name: abi::Buffer::Arg(arg), buffer, write }));
+            let buffer = mem
+                .storage
+                .acquire(lanes, index, write)?
+                .buffer()
+                .filter(|_| mem.image_info().is_none());
+            buffers.extend(buffer.map(|buffer| Reached {
+                name: abi::Buffer::Arg(arg),
+                buffer,
+                write,
+            }));
         }
 
         let lane = &mut lanes[index];
         let spills = shader.block_bytes > shader.push_bytes;
-        spill = spills.then(|| lane.reserve(Scratch::Block, block.len() as u64)).transpose()?;
+        spill = spills
+            .then(|| lane.reserve(Scratch::Block, block.len() as u64))
+            .transpose()?;
         let prints = !shader.printf.is_empty();
-        records = prints.then(|| lane.reserve(Scratch::Records, RECORD_BYTES)).transpose()?;
+        records = prints
+            .then(|| lane.reserve(Scratch::Records, RECORD_BYTES))
+            .transpose()?;
         if let Some(records) = &records {
             let room = RECORD_BYTES - u64::from(abi::printf::HEADER_BYTES);
-            lane.stream.write_bytes(&(room << 32).to_le_bytes(), records, 0)?;
+            lane.stream
+                .write_bytes(&(room << 32).to_le_bytes(), records, 0)?;
         }
         private = (plan.private_bytes != 0)
             .then(|| lane.reserve(Scratch::Private, plan.private_bytes))
             .transpose()?;
-        alarm = plan.code.has_alarm.then(|| lane.stream.alarm()).transpose()?;
+        alarm = plan
+            .code
+            .has_alarm
+            .then(|| lane.stream.alarm())
+            .transpose()?;
         requests = plan
             .code
             .enqueues
@@ -108,12 +141,20 @@ impl Launch {
             (abi::Buffer::Private, private.as_ref(), true),
             (
                 abi::Buffer::Constants,
-                plan.code.constants.as_ref().map(|data| data.ready(lane)).transpose()?,
+                plan.code
+                    .constants
+                    .as_ref()
+                    .map(|data| data.ready(lane))
+                    .transpose()?,
                 false,
             ),
             (
                 abi::Buffer::Variables,
-                plan.code.variables.as_ref().map(|data| data.ready(lane)).transpose()?,
+                plan.code
+                    .variables
+                    .as_ref()
+                    .map(|data| data.ready(lane))
+                    .transpose()?,
                 true,
             ),
             (abi::Buffer::Block, spill.as_ref(), false),
@@ -122,16 +163,24 @@ impl Launch {
         ];
         for (name, buffer, write) in own {
             let Some(buffer) = buffer else { continue };
-            buffers.push(Reached { name, buffer, write });
-            set_fields(shader, block, |source| (source == Source::Address(name)).then(|| buffer.address()));
+            buffers.push(Reached {
+                name,
+                buffer,
+                write,
+            });
+            set_fields(shader, block, |source| {
+                (source == Source::Address(name)).then(|| buffer.address())
+            });
         }
         let mut gathering = None;
         if !lane.pool.device.caps.target.device_addresses {
             gathering = bound::bind(lane, shader, &buffers, block, descriptors)?;
         }
 
-        let addressed: SmallVec<[_; 12]> =
-            buffers.iter().map(|reached| (reached.buffer, reached.write)).collect();
+        let addressed: SmallVec<[_; 12]> = buffers
+            .iter()
+            .map(|reached| (reached.buffer, reached.write))
+            .collect();
         for (part, pipeline) in &plan.blocks {
             for (first, groups) in part.dispatches(plan.most_groups) {
                 set_fields(shader, block, |source| match source {
@@ -142,7 +191,13 @@ impl Launch {
                     lane.stream.write_bytes(block, spill, 0)?;
                 }
                 let push = &block[..shader.push_bytes as usize];
-                let dispatch = Dispatch { pipeline, push, descriptors, addressed: &addressed, groups };
+                let dispatch = Dispatch {
+                    pipeline,
+                    push,
+                    descriptors,
+                    addressed: &addressed,
+                    groups,
+                };
                 match &mut recorder {
                     Some(recorder) => recorder.dispatch(&dispatch),
                     None => lane.stream.dispatch(&dispatch),
@@ -152,8 +207,10 @@ impl Launch {
         gathering.map_or(Ok(()), |gathering| gathering.scatter(lane))?;
 
         if let Some(records) = &records {
-            let copy = Buffer::new(&lane.pool, RECORD_BYTES, Placement::Host).map_err(Error::allocation)?;
-            let [source, target] = [records, &copy].map(|buffer| Place::Buffer(buffer, Layout::default()));
+            let copy = Buffer::new(&lane.pool, RECORD_BYTES, Placement::Host)
+                .map_err(Error::allocation)?;
+            let [source, target] =
+                [records, &copy].map(|buffer| Place::Buffer(buffer, Layout::default()));
             lane.stream.copy(source, target, [RECORD_BYTES, 1, 1])?;
             lane.afterwards(Epilogue::Print(plan.code.clone(), copy));
             // One such copy in each batch bounds the memory that they take.

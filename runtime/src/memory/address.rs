@@ -13,7 +13,9 @@ pub(crate) struct Addresses(Mutex<BTreeMap<(usize, u64), Weak<Mem>>>);
 impl Addresses {
     pub(super) fn add(&self, mem: &Arc<Mem>) {
         self.0.lock().extend(
-            mem.storage.buffers().map(|(lane, buffer)| ((lane, buffer.address()), Arc::downgrade(mem))),
+            mem.storage
+                .buffers()
+                .map(|(lane, buffer)| ((lane, buffer.address()), Arc::downgrade(mem))),
         );
     }
 
@@ -21,7 +23,10 @@ impl Addresses {
         let mut table = self.0.lock();
         for (lane, buffer) in mem.storage.buffers() {
             let key = (lane, buffer.address());
-            if table.get(&key).is_some_and(|known| known.strong_count() == 0) {
+            if table
+                .get(&key)
+                .is_some_and(|known| known.strong_count() == 0)
+            {
                 table.remove(&key);
             }
         }
@@ -35,7 +40,9 @@ impl Addresses {
             .range((lane, 0)..=(lane, address))
             .next_back()
             .map(|(key, mem)| (key.1, mem.clone()))?;
-        mem.upgrade().filter(|mem| address - start <= mem.size).map(|mem| (mem, address - start))
+        mem.upgrade()
+            .filter(|mem| address - start <= mem.size)
+            .map(|mem| (mem, address - start))
     }
 }
 
@@ -47,8 +54,15 @@ impl Mem {
         size: u64,
         host: Option<HostMemory>,
     ) -> Result<Arc<Self>> {
-        let able = context.devices().iter().all(|device| device.target().device_addresses);
-        ensure!(able, CL_INVALID_OPERATION, "a device of the context has no buffer addresses");
+        let able = context
+            .devices()
+            .iter()
+            .all(|device| device.target().device_addresses);
+        ensure!(
+            able,
+            CL_INVALID_OPERATION,
+            "a device of the context has no buffer addresses"
+        );
         let mem = Self::buffer_as(Role::Addressed, context, flags, size, host)?;
         if mem.role == Role::Addressed {
             mem.device_addresses()?;
@@ -64,7 +78,9 @@ impl Mem {
             CL_INVALID_OPERATION,
             "memobj was not made with CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT"
         );
-        (0..self.context.pools.len()).map(|lane| self.address(lane)).collect()
+        (0..self.context.pools.len())
+            .map(|lane| self.address(lane))
+            .collect()
     }
 
     /// Whether pointers to it may lie anywhere.

@@ -26,9 +26,13 @@ impl Import<'_> {
             CL_INVALID_DEVICE,
             "the device cannot import {handle:?} memory"
         );
-        let hosted =
-            flags.has(cl::CL_MEM_USE_HOST_PTR | cl::CL_MEM_ALLOC_HOST_PTR | cl::CL_MEM_COPY_HOST_PTR);
-        ensure!(!hosted, CL_INVALID_VALUE, "external memory takes none of the host pointer flags");
+        let hosted = flags
+            .has(cl::CL_MEM_USE_HOST_PTR | cl::CL_MEM_ALLOC_HOST_PTR | cl::CL_MEM_COPY_HOST_PTR);
+        ensure!(
+            !hosted,
+            CL_INVALID_VALUE,
+            "external memory takes none of the host pointer flags"
+        );
         Ok(lane)
     }
 }
@@ -36,7 +40,10 @@ impl Import<'_> {
 fn refusal(fault: vk::Error) -> Error {
     match fault {
         vk::Error::Driver(_) => {
-            error!(CL_INVALID_VALUE, "the file descriptor cannot be imported: {fault}")
+            error!(
+                CL_INVALID_VALUE,
+                "the file descriptor cannot be imported: {fault}"
+            )
         }
         _ => Error::allocation(fault),
     }
@@ -51,8 +58,8 @@ impl Mem {
     ) -> Result<Arc<Self>> {
         Self::check_size(context, size)?;
         let lane = import.check(context, flags)?;
-        let buffer =
-            vk::Buffer::external(&context.pools[lane], size, import.handle, import.fd).map_err(refusal)?;
+        let buffer = vk::Buffer::external(&context.pools[lane], size, import.handle, import.fd)
+            .map_err(refusal)?;
         let storage = Storage::new(context, None, [size, 1, 1], None).around(
             lane,
             Replica::Buffer(buffer),
@@ -73,18 +80,34 @@ impl Mem {
         let (lane, (extent, given)) = (import.check(context, flags)?, desc.geometry()?);
         let linear = import.handle == MemoryHandle::DmaBuf || desc.row_pitch != 0;
         let fits = desc.shape != ImageShape::D1Buffer && !(linear && desc.level_count() > 1);
-        ensure!(fits, CL_INVALID_IMAGE_DESCRIPTOR, "such an image cannot be made from this kind of handle");
-        let layout = if linear { given } else { Layout::packed(0, extent) };
+        ensure!(
+            fits,
+            CL_INVALID_IMAGE_DESCRIPTOR,
+            "such an image cannot be made from this kind of handle"
+        );
+        let layout = if linear {
+            given
+        } else {
+            Layout::packed(0, extent)
+        };
         let mut info = ImageInfo::new(context, flags, desc, layout)?;
         let mut storage = info.storage(context, flags, None);
         let (storage, size) = if linear {
             let size = layout.span(extent);
             info.mirror = Some(storage);
-            (Self::external_buffer(context, flags, size, import)?.storage.clone(), size)
+            (
+                Self::external_buffer(context, flags, size, import)?
+                    .storage
+                    .clone(),
+                size,
+            )
         } else {
-            let native =
-                vk::ImageDesc { mutable: info.native.view != info.native.format, ..info.vulkan(flags) };
-            let image = vk::Image::external(&context.pools[lane], native, import.fd).map_err(refusal)?;
+            let native = vk::ImageDesc {
+                mutable: info.native.view != info.native.format,
+                ..info.vulkan(flags)
+            };
+            let image =
+                vk::Image::external(&context.pools[lane], native, import.fd).map_err(refusal)?;
             storage = storage.around(lane, Replica::Image(image), Tenure::External);
             let size = storage.bytes();
             (storage.into(), size)
@@ -96,7 +119,10 @@ impl Mem {
 
     /// Other devices' replicas and mirrors are stale once its other users have had it.
     pub(crate) fn hand_over(&self, lanes: &mut [Lane], lane: usize, take: bool) -> Result<()> {
-        let place = self.storage.acquire(lanes, lane, true)?.place(self.layout, Origin::default());
+        let place = self
+            .storage
+            .acquire(lanes, lane, true)?
+            .place(self.layout, Origin::default());
         lanes[lane].stream.hand_over(place, take)?;
         self.storage.note_use(&lanes[lane], lane);
         Ok(())
@@ -108,7 +134,10 @@ impl Queue {
     pub fn hand_over(&self, mems: Vec<Arc<Mem>>, take: bool) -> Result<Command> {
         for mem in &mems {
             let Role::External(lane) = mem.role else {
-                return Err(error!(CL_INVALID_MEM_OBJECT, "one of mem_objects is not external memory"));
+                return Err(error!(
+                    CL_INVALID_MEM_OBJECT,
+                    "one of mem_objects is not external memory"
+                ));
             };
             let own = Arc::ptr_eq(&mem.context, &self.context) && lane == self.lane;
             ensure!(

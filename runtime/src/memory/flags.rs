@@ -13,8 +13,13 @@ pub struct MemFlags(cl_mem_flags);
 
 impl MemFlags {
     pub fn new(bits: cl_mem_flags) -> Result<Self> {
-        let unknown = bits & !(KERNEL_ACCESS | HOST_ACCESS | HOST_POINTER | CL_MEM_KERNEL_READ_AND_WRITE);
-        ensure!(unknown == 0, CL_INVALID_VALUE, "flags has unknown bits {unknown:#x}");
+        let unknown =
+            bits & !(KERNEL_ACCESS | HOST_ACCESS | HOST_POINTER | CL_MEM_KERNEL_READ_AND_WRITE);
+        ensure!(
+            unknown == 0,
+            CL_INVALID_VALUE,
+            "flags has unknown bits {unknown:#x}"
+        );
         ensure!(
             (bits & KERNEL_ACCESS).count_ones() <= 1,
             CL_INVALID_VALUE,
@@ -74,12 +79,22 @@ impl MemFlags {
             CL_INVALID_VALUE,
             "the host pointer flags come from the parent object"
         );
-        let inherited =
-            [KERNEL_ACCESS, HOST_ACCESS, HOST_POINTER].into_iter().filter(|&group| !self.has(group));
+        let inherited = [KERNEL_ACCESS, HOST_ACCESS, HOST_POINTER]
+            .into_iter()
+            .filter(|&group| !self.has(group));
         let child = MemFlags(inherited.fold(self.0, |bits, group| bits | (parent.0 & group)));
-        let rights = [Self::kernel_reads, Self::kernel_writes, Self::host_reads, Self::host_writes];
+        let rights = [
+            Self::kernel_reads,
+            Self::kernel_writes,
+            Self::host_reads,
+            Self::host_writes,
+        ];
         let narrower = rights.iter().all(|right| right(parent) || !right(child));
-        ensure!(narrower, CL_INVALID_VALUE, "flags allows an access that the parent object's flags forbid");
+        ensure!(
+            narrower,
+            CL_INVALID_VALUE,
+            "flags allows an access that the parent object's flags forbid"
+        );
         Ok(child)
     }
 }

@@ -86,11 +86,21 @@ impl ImageFormat {
     pub fn texel_bytes(self) -> Result<u32> {
         let Self { order, data_type } = self;
         let channel = TYPES.iter().find(|row| row.0 == data_type).map(|row| row.1);
-        let packed = PACKED.iter().find(|row| row.0 == data_type).map(|row| row.1);
-        let only = |allowed: bool, channels: u32| channel.filter(|_| allowed).map(|bytes| bytes * channels);
+        let packed = PACKED
+            .iter()
+            .find(|row| row.0 == data_type)
+            .map(|row| row.1);
+        let only = |allowed: bool, channels: u32| {
+            channel.filter(|_| allowed).map(|bytes| bytes * channels)
+        };
         let fractional = matches!(
             data_type,
-            CL_UNORM_INT8 | CL_UNORM_INT16 | CL_SNORM_INT8 | CL_SNORM_INT16 | CL_HALF_FLOAT | CL_FLOAT
+            CL_UNORM_INT8
+                | CL_UNORM_INT16
+                | CL_SNORM_INT8
+                | CL_SNORM_INT16
+                | CL_HALF_FLOAT
+                | CL_FLOAT
         );
         let bytes = match order {
             CL_R | CL_A => only(true, 1),
@@ -115,10 +125,20 @@ impl ImageFormat {
     }
 
     /// What a shader must know to access such an image. `None` if it cannot.
-    pub(crate) fn texels(self, target: &Target, shape: ImageShape, access: Access) -> Option<Texels> {
+    pub(crate) fn texels(
+        self,
+        target: &Target,
+        shape: ImageShape,
+        access: Access,
+    ) -> Option<Texels> {
         let declared = || {
             let column = ORDERS.iter().find(|row| row.0 == self.order)?.1;
-            TYPES.iter().find(|row| row.0 == self.data_type)?.3.get(column).copied()
+            TYPES
+                .iter()
+                .find(|row| row.0 == self.data_type)?
+                .3
+                .get(column)
+                .copied()
         };
         let format = match access {
             _ if target.needs_format(access) => declared()?,
@@ -128,15 +148,26 @@ impl ImageFormat {
             }
             _ => Unknown,
         };
-        let signed = matches!(self.data_type, CL_SIGNED_INT8 | CL_SIGNED_INT16 | CL_SIGNED_INT32);
+        let signed = matches!(
+            self.data_type,
+            CL_SIGNED_INT8 | CL_SIGNED_INT16 | CL_SIGNED_INT32
+        );
         let narrow = matches!(self.data_type, CL_UNORM_SHORT_565 | CL_UNORM_SHORT_555);
-        Some(Texels { signed, narrow, format: format as u8, ..Texels::default() })
+        Some(Texels {
+            signed,
+            narrow,
+            format: format as u8,
+            ..Texels::default()
+        })
     }
 
     /// Whether kernels may ask for a linear filter that the device does not have for it.
     pub(crate) fn lacks_filter(self, device: &Device) -> bool {
         let integer = (CL_SIGNED_INT8..=CL_UNSIGNED_INT32).contains(&self.data_type);
-        !integer && self.native().is_some_and(|native| !device.adapter.format_support(native.view).filtered)
+        !integer
+            && self
+                .native()
+                .is_some_and(|native| !device.adapter.format_support(native.view).filtered)
     }
 
     pub(crate) fn native(self) -> Option<Native> {
@@ -157,7 +188,12 @@ impl ImageFormat {
             CL_sBGRA => F::B8G8R8A8_SRGB,
             _ => format,
         };
-        Some(Native { format, view, swizzle, writable })
+        Some(Native {
+            format,
+            view,
+            swizzle,
+            writable,
+        })
     }
 
     /// Whether an image of this format can be seen as one of `other`.
@@ -174,16 +210,24 @@ impl ImageFormat {
     }
 
     pub(crate) fn is_supported(self, device: &Device, shape: ImageShape, flags: MemFlags) -> bool {
-        let (Some(native), target) = (self.native(), device.target()) else { return false };
-        let (image, view) =
-            (device.adapter.format_support(native.format), device.adapter.format_support(native.view));
+        let (Some(native), target) = (self.native(), device.target()) else {
+            return false;
+        };
+        let (image, view) = (
+            device.adapter.format_support(native.format),
+            device.adapter.format_support(native.view),
+        );
         let (readable, writable) = match shape {
             // Buffer views have no swizzle.
             ImageShape::D1Buffer => {
-                let usable = view.uniform_texels && view.storage_texels && native.swizzle == IDENTITY;
+                let usable =
+                    view.uniform_texels && view.storage_texels && native.swizzle == IDENTITY;
                 (usable && native.writable, true)
             }
-            _ => (image.sampled && view.sampled, image.storage && native.writable),
+            _ => (
+                image.sampled && view.sampled,
+                image.storage && native.writable,
+            ),
         };
         let access = match flags.kernel_writes() {
             _ if flags.has(CL_MEM_KERNEL_READ_AND_WRITE) => Access::ReadWrite,
@@ -200,7 +244,9 @@ impl ImageFormat {
 impl Context {
     /// The formats that every device supports for this use.
     pub fn image_formats(&self, shape: ImageShape, flags: MemFlags) -> Vec<ImageFormat> {
-        let plain = ORDERS.iter().flat_map(|order| TYPES.iter().map(|ty| (order.0, ty.0)));
+        let plain = ORDERS
+            .iter()
+            .flat_map(|order| TYPES.iter().map(|ty| (order.0, ty.0)));
         plain
             .chain(PACKED.iter().map(|ty| (CL_RGB, ty.0)))
             .map(|(order, data_type)| ImageFormat { order, data_type })
@@ -208,7 +254,14 @@ impl Context {
             .collect()
     }
 
-    pub(crate) fn supports_format(&self, format: ImageFormat, shape: ImageShape, flags: MemFlags) -> bool {
-        self.devices().iter().all(|device| format.is_supported(device, shape, flags))
+    pub(crate) fn supports_format(
+        &self,
+        format: ImageFormat,
+        shape: ImageShape,
+        flags: MemFlags,
+    ) -> bool {
+        self.devices()
+            .iter()
+            .all(|device| format.is_supported(device, shape, flags))
     }
 }

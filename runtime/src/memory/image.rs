@@ -32,7 +32,10 @@ impl ImageDesc {
     }
 
     fn has_slices(&self) -> bool {
-        matches!(self.shape, ImageShape::D1Array | ImageShape::D2Array | ImageShape::D3)
+        matches!(
+            self.shape,
+            ImageShape::D1Array | ImageShape::D2Array | ImageShape::D3
+        )
     }
 
     pub(crate) fn level_count(&self) -> u32 {
@@ -42,8 +45,17 @@ impl ImageDesc {
     pub(super) fn geometry(&self) -> Result<(Extent, Layout)> {
         let texel = u64::from(self.format.texel_bytes()?);
         let [width, height, depth] = self.size;
-        ensure!(!self.size.contains(&0), CL_INVALID_IMAGE_SIZE, "the image's size {:?} has a 0", self.size);
-        let longest = width.max(height).max(if self.shape == ImageShape::D3 { depth } else { 1 });
+        ensure!(
+            !self.size.contains(&0),
+            CL_INVALID_IMAGE_SIZE,
+            "the image's size {:?} has a 0",
+            self.size
+        );
+        let longest = width.max(height).max(if self.shape == ImageShape::D3 {
+            depth
+        } else {
+            1
+        });
         ensure!(
             self.levels <= longest.ilog2() + 1,
             CL_INVALID_IMAGE_DESCRIPTOR,
@@ -51,23 +63,43 @@ impl ImageDesc {
             self.size,
             self.levels
         );
-        let too_large = || error!(CL_INVALID_IMAGE_SIZE, "the image's size {:?} overflows", self.size);
+        let too_large = || {
+            error!(
+                CL_INVALID_IMAGE_SIZE,
+                "the image's size {:?} overflows", self.size
+            )
+        };
         let row = width.checked_mul(texel).ok_or_else(too_large)?;
-        let row_pitch = if self.row_pitch == 0 { row } else { self.row_pitch };
+        let row_pitch = if self.row_pitch == 0 {
+            row
+        } else {
+            self.row_pitch
+        };
         ensure!(
             row_pitch >= row && row_pitch % texel == 0,
             CL_INVALID_IMAGE_DESCRIPTOR,
             "image_row_pitch {row_pitch} is less than a row, or not a multiple of the {texel}-byte texel"
         );
         let slice = row_pitch.checked_mul(height).ok_or_else(too_large)?;
-        let slice_pitch = if self.slice_pitch == 0 || !self.has_slices() { slice } else { self.slice_pitch };
+        let slice_pitch = if self.slice_pitch == 0 || !self.has_slices() {
+            slice
+        } else {
+            self.slice_pitch
+        };
         ensure!(
             slice_pitch >= slice && slice_pitch % row_pitch == 0,
             CL_INVALID_IMAGE_DESCRIPTOR,
             "image_slice_pitch {slice_pitch} is less than a slice, or not a multiple of the row pitch"
         );
         slice_pitch.checked_mul(depth).ok_or_else(too_large)?;
-        Ok(([row, height, depth], Layout { offset: 0, row_pitch, slice_pitch }))
+        Ok((
+            [row, height, depth],
+            Layout {
+                offset: 0,
+                row_pitch,
+                slice_pitch,
+            },
+        ))
     }
 
     pub(crate) fn fits(&self, device: &Device) -> bool {
@@ -98,7 +130,12 @@ struct LaneViews {
 }
 
 impl ImageInfo {
-    pub(super) fn new(context: &Context, flags: MemFlags, desc: ImageDesc, layout: Layout) -> Result<Self> {
+    pub(super) fn new(
+        context: &Context,
+        flags: MemFlags,
+        desc: ImageDesc,
+        layout: Layout,
+    ) -> Result<Self> {
         ensure!(
             context.devices().iter().any(|device| desc.fits(device)),
             CL_INVALID_IMAGE_SIZE,
@@ -106,12 +143,19 @@ impl ImageInfo {
             desc.shape,
             desc.size
         );
-        let native = desc.format.native().filter(|_| context.supports_format(desc.format, desc.shape, flags));
+        let native = desc
+            .format
+            .native()
+            .filter(|_| context.supports_format(desc.format, desc.shape, flags));
         let ImageFormat { order, data_type } = desc.format;
         Ok(ImageInfo {
             desc: ImageDesc {
                 row_pitch: layout.row_pitch,
-                slice_pitch: if desc.has_slices() { layout.slice_pitch } else { 0 },
+                slice_pitch: if desc.has_slices() {
+                    layout.slice_pitch
+                } else {
+                    0
+                },
                 ..desc
             },
             texel_bytes: desc.format.texel_bytes()?.into(),
@@ -140,10 +184,17 @@ impl ImageInfo {
 
     /// Width, height, and depth or layers of a mip level.
     pub(crate) fn size_at(&self, level: u32) -> [u64; 3] {
-        self.vulkan(MemFlags::default()).size_at(level).map(u64::from)
+        self.vulkan(MemFlags::default())
+            .size_at(level)
+            .map(u64::from)
     }
 
-    pub(super) fn storage(&self, context: &Context, flags: MemFlags, user: Option<HostMemory>) -> Storage {
+    pub(super) fn storage(
+        &self,
+        context: &Context,
+        flags: MemFlags,
+        user: Option<HostMemory>,
+    ) -> Storage {
         Storage::new(context, Some(self.vulkan(flags)), self.extent(), user)
     }
 
@@ -155,7 +206,10 @@ impl ImageInfo {
             texel_bytes: self.texel_bytes as u32,
             size: self.desc.size.map(|size| size as u32),
             storage: flags.kernel_writes(),
-            mutable: matches!(self.native.format, vk::Format::R8G8B8A8_UNORM | vk::Format::B8G8R8A8_UNORM),
+            mutable: matches!(
+                self.native.format,
+                vk::Format::R8G8B8A8_UNORM | vk::Format::B8G8R8A8_UNORM
+            ),
         }
     }
 }
@@ -180,14 +234,25 @@ impl Mem {
             CL_INVALID_IMAGE_DESCRIPTOR,
             "the pitches must be 0 when host_ptr is NULL"
         );
-        ensure!(host.is_none() || desc.levels <= 1, CL_INVALID_VALUE, "a mipmapped image takes no host_ptr");
+        ensure!(
+            host.is_none() || desc.levels <= 1,
+            CL_INVALID_VALUE,
+            "a mipmapped image takes no host_ptr"
+        );
         let user = host.filter(|_| flags.has(cl::CL_MEM_USE_HOST_PTR));
-        let layout = if user.is_some() { given } else { Layout::packed(0, extent) };
+        let layout = if user.is_some() {
+            given
+        } else {
+            Layout::packed(0, extent)
+        };
         let info = ImageInfo::new(context, flags, desc, layout)?;
         let bytes: u64 = extent.iter().product();
         let storage = info.storage(context, flags, user);
         let devices = context.devices();
-        if devices.iter().all(|device| bytes > device.caps().max_allocation) {
+        if devices
+            .iter()
+            .all(|device| bytes > device.caps().max_allocation)
+        {
             ensure!(
                 devices
                     .iter()
@@ -218,7 +283,10 @@ impl Mem {
         );
         let flags = flags.inherit(self.flags)?;
         let flat = desc.levels <= 1
-            && self.image.as_ref().map_or(self.is_buffer(), |parent| parent.desc.levels <= 1);
+            && self
+                .image
+                .as_ref()
+                .map_or(self.is_buffer(), |parent| parent.desc.levels <= 1);
         ensure!(
             flat,
             CL_INVALID_IMAGE_DESCRIPTOR,
@@ -226,15 +294,26 @@ impl Mem {
         );
         let (extent, given) = desc.geometry()?;
         let (layout, size, mirrored) = match (&self.image, desc.shape) {
-            (None, ImageShape::D1Buffer) => (Layout::packed(self.layout.offset, extent), extent[0], false),
-            (None, ImageShape::D2) => {
-                (Layout { offset: self.layout.offset, ..given }, given.slice_pitch, true)
+            (None, ImageShape::D1Buffer) => {
+                (Layout::packed(self.layout.offset, extent), extent[0], false)
             }
+            (None, ImageShape::D2) => (
+                Layout {
+                    offset: self.layout.offset,
+                    ..given
+                },
+                given.slice_pitch,
+                true,
+            ),
             (Some(parent), ImageShape::D2) => {
                 let alike = parent.desc.shape == desc.shape
                     && parent.desc.size == desc.size
                     && [0, parent.desc.row_pitch].contains(&desc.row_pitch);
-                ensure!(alike, CL_INVALID_IMAGE_DESCRIPTOR, "image_desc differs from that of mem_object");
+                ensure!(
+                    alike,
+                    CL_INVALID_IMAGE_DESCRIPTOR,
+                    "image_desc differs from that of mem_object"
+                );
                 let compatible = parent.desc.format.is_viewable_as(desc.format);
                 ensure!(
                     compatible,
@@ -263,24 +342,37 @@ impl Mem {
 
     /// Where a mip level lies in the host view. The levels follow one another, packed.
     pub(crate) fn layout_at(&self, level: u32) -> Layout {
-        let Some(desc) = self.image.as_ref().filter(|_| level != 0).map(|info| info.vulkan(self.flags))
+        let Some(desc) = self
+            .image
+            .as_ref()
+            .filter(|_| level != 0)
+            .map(|info| info.vulkan(self.flags))
         else {
             return self.layout;
         };
         Layout::packed(
-            (0..level).map(|before| desc.extent_at(before).iter().product::<u64>()).sum(),
+            (0..level)
+                .map(|before| desc.extent_at(before).iter().product::<u64>())
+                .sum(),
             desc.extent_at(level),
         )
     }
 
     pub(crate) fn is_mirrored(&self) -> bool {
-        self.image.as_ref().is_some_and(|info| info.mirror.is_some())
+        self.image
+            .as_ref()
+            .is_some_and(|info| info.mirror.is_some())
     }
 
     /// Whether this is a 1D image buffer over `buffer`.
     pub(crate) fn is_row_of(&self, buffer: &Arc<Mem>) -> bool {
-        self.image.as_ref().is_some_and(|info| info.desc.shape == ImageShape::D1Buffer)
-            && self.parent.as_ref().is_some_and(|parent| Arc::ptr_eq(parent, buffer))
+        self.image
+            .as_ref()
+            .is_some_and(|info| info.desc.shape == ImageShape::D1Buffer)
+            && self
+                .parent
+                .as_ref()
+                .is_some_and(|parent| Arc::ptr_eq(parent, buffer))
     }
 
     /// What a kernel on `lane` reads this image through, or writes the level `written`.
@@ -295,9 +387,15 @@ impl Mem {
             return Ok(descriptor.clone());
         }
         let Native { view, swizzle, .. } = info.native;
-        let made = match info.mirror.as_ref().unwrap_or(&self.storage).replica(&self.context, lane)? {
+        let made = match info
+            .mirror
+            .as_ref()
+            .unwrap_or(&self.storage)
+            .replica(&self.context, lane)?
+        {
             Replica::Buffer(buffer) => {
-                vk::TexelView::new(buffer, view, self.layout.offset, self.size).map(Descriptor::Texels)
+                vk::TexelView::new(buffer, view, self.layout.offset, self.size)
+                    .map(Descriptor::Texels)
             }
             Replica::Image(image) => match written {
                 Some(level) => vk::ImageView::storage(image, level),
@@ -312,15 +410,27 @@ impl Mem {
     /// Before a launch, copies the buffer into the mirror if it has changed. After one that may have
     /// written the mirror, copies it `back`.
     pub(crate) fn sync_mirror(&self, lanes: &mut [Lane], lane: usize, back: bool) -> Result<()> {
-        let Some((info, mirror)) = self.image.as_ref().and_then(|info| Some((info, info.mirror.as_ref()?)))
+        let Some((info, mirror)) = self
+            .image
+            .as_ref()
+            .and_then(|info| Some((info, info.mirror.as_ref()?)))
         else {
             return Ok(());
         };
         let mirrored = &info.lanes[lane].mirrored;
         if back || mirrored.load(Relaxed) != self.storage.version() {
-            let buffer = self.storage.acquire(lanes, lane, back)?.place(self.layout, vk::Origin::default());
-            let image = mirror.replica_on(&mut lanes[lane], lane)?.place(self.layout, vk::Origin::default());
-            let (source, target) = if back { (image, buffer) } else { (buffer, image) };
+            let buffer = self
+                .storage
+                .acquire(lanes, lane, back)?
+                .place(self.layout, vk::Origin::default());
+            let image = mirror
+                .replica_on(&mut lanes[lane], lane)?
+                .place(self.layout, vk::Origin::default());
+            let (source, target) = if back {
+                (image, buffer)
+            } else {
+                (buffer, image)
+            };
             lanes[lane].stream.copy(source, target, info.extent())?;
             mirrored.store(self.storage.version(), Relaxed);
         }

@@ -18,7 +18,11 @@ impl MapAccess {
     pub fn new(flags: cl::cl_map_flags) -> Result<Self> {
         let plain = flags & !(cl::CL_MAP_READ | cl::CL_MAP_WRITE) == 0;
         let invalidate = flags == cl::CL_MAP_WRITE_INVALIDATE_REGION;
-        ensure!(plain || invalidate, CL_INVALID_VALUE, "map_flags {flags:#x} is not a valid combination");
+        ensure!(
+            plain || invalidate,
+            CL_INVALID_VALUE,
+            "map_flags {flags:#x} is not a valid combination"
+        );
         Ok(MapAccess {
             fetch: !invalidate,
             read: flags & cl::CL_MAP_READ != 0,
@@ -75,8 +79,18 @@ impl Queue {
         self.map(region, extent, access, order)
     }
 
-    fn map(&self, region: Region, extent: Extent, access: MapAccess, order: Order) -> Result<Mapped> {
-        let Region { mem, layout, origin } = region.clone();
+    fn map(
+        &self,
+        region: Region,
+        extent: Extent,
+        access: MapAccess,
+        order: Order,
+    ) -> Result<Mapped> {
+        let Region {
+            mem,
+            layout,
+            origin,
+        } = region.clone();
         ensure!(
             !access.read || mem.flags.host_reads(),
             CL_INVALID_OPERATION,
@@ -89,7 +103,13 @@ impl Queue {
         );
         let (host, owner) = mem.storage.host_view(&self.context, self.lane)?;
         let work = if access.fetch {
-            Work::Read(HostTransfer { region, host, layout, extent, owner })
+            Work::Read(HostTransfer {
+                region,
+                host,
+                layout,
+                extent,
+                owner,
+            })
         } else {
             Work::Nothing
         };
@@ -102,7 +122,11 @@ impl Queue {
             extent,
             write: access.write,
         });
-        Ok(Mapped { memory, pitches: [layout.row_pitch, layout.slice_pitch], event })
+        Ok(Mapped {
+            memory,
+            pitches: [layout.row_pitch, layout.slice_pitch],
+            event,
+        })
     }
 
     /// `address` is that of a [`Mapped::memory`].
@@ -112,20 +136,40 @@ impl Queue {
             0 => return Err(error!(CL_INVALID_VALUE, "memobj is not mapped")),
             _ => mem.storage.host_view(&self.context, self.lane)?,
         };
-        let mapping = {
-            let mut mappings = mem.mappings.lock();
-            let index = mappings.iter().rposition(|mapping| mapping.address == address);
-            mappings.remove(
-                index.ok_or_else(|| error!(CL_INVALID_VALUE, "mapped_ptr is not a mapping of memobj"))?,
-            )
+        let mapping =
+            {
+                let mut mappings = mem.mappings.lock();
+                let index = mappings
+                    .iter()
+                    .rposition(|mapping| mapping.address == address);
+                mappings.remove(index.ok_or_else(|| {
+                    error!(CL_INVALID_VALUE, "mapped_ptr is not a mapping of memobj")
+                })?)
+            };
+        let Mapping {
+            layout,
+            origin,
+            extent,
+            write,
+            ..
+        } = mapping;
+        let region = Region {
+            mem: mem.clone(),
+            layout,
+            origin,
         };
-        let Mapping { layout, origin, extent, write, .. } = mapping;
-        let region = Region { mem: mem.clone(), layout, origin };
         let work = if write {
-            Work::Write(HostTransfer { region, host, layout, extent, owner })
+            Work::Write(HostTransfer {
+                region,
+                host,
+                layout,
+                extent,
+                owner,
+            })
         } else {
             Work::Nothing
         };
-        self.enqueue(Command(work), order).inspect_err(|_| mem.mappings.lock().push(mapping))
+        self.enqueue(Command(work), order)
+            .inspect_err(|_| mem.mappings.lock().push(mapping))
     }
 }

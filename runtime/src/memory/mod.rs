@@ -70,7 +70,12 @@ impl Mem {
     }
 
     fn check_size(context: &Context, size: u64) -> Result<()> {
-        let most = context.devices().iter().map(|device| device.caps().max_allocation).max().unwrap_or(0);
+        let most = context
+            .devices()
+            .iter()
+            .map(|device| device.caps().max_allocation)
+            .max()
+            .unwrap_or(0);
         ensure!(
             (1..=most).contains(&size),
             CL_INVALID_BUFFER_SIZE,
@@ -92,8 +97,12 @@ impl Mem {
         if let Some(mem) = user.and_then(|user| Self::over_shared(context, flags, user)) {
             return mem;
         }
-        let mut mem =
-            Self::over(context, Storage::new(context, None, [size, 1, 1], user).into(), flags, size);
+        let mut mem = Self::over(
+            context,
+            Storage::new(context, None, [size, 1, 1], user).into(),
+            flags,
+            size,
+        );
         mem.role = role;
         mem.fill_in(host.map(|host| (host, Layout::default())))
     }
@@ -117,7 +126,13 @@ impl Mem {
 
     /// Gives a new object with new storage its contents.
     fn fill_in(mut self, contents: Option<(HostMemory, Layout)>) -> Result<Arc<Self>> {
-        let Mem { context, storage, flags, image, .. } = &self;
+        let Mem {
+            context,
+            storage,
+            flags,
+            image,
+            ..
+        } = &self;
         match (contents, &context.pools[..]) {
             (Some((host, layout)), _) => storage.initialize(context, host, layout)?,
             // Such memory often serves only as a pinned source, and never reaches the device.
@@ -127,7 +142,9 @@ impl Mem {
             (None, [_]) => drop(storage.replica(context, 0)?),
             (None, _) => {}
         }
-        self.user = contents.map(|(host, _)| host).filter(|_| flags.has(cl::CL_MEM_USE_HOST_PTR));
+        self.user = contents
+            .map(|(host, _)| host)
+            .filter(|_| flags.has(cl::CL_MEM_USE_HOST_PTR));
         Ok(Arc::new(self))
     }
 
@@ -138,9 +155,18 @@ impl Mem {
             && starts_before_end(other, self)
     }
 
-    pub fn sub_buffer(self: &Arc<Self>, flags: MemFlags, origin: u64, size: u64) -> Result<Arc<Self>> {
+    pub fn sub_buffer(
+        self: &Arc<Self>,
+        flags: MemFlags,
+        origin: u64,
+        size: u64,
+    ) -> Result<Arc<Self>> {
         let whole = self.is_buffer() && self.parent.is_none();
-        ensure!(whole, CL_INVALID_MEM_OBJECT, "buffer is an image, a pipe or itself a sub-buffer");
+        ensure!(
+            whole,
+            CL_INVALID_MEM_OBJECT,
+            "buffer is an image, a pipe or itself a sub-buffer"
+        );
         let flags = flags.inherit(self.flags)?;
         ensure!(size != 0, CL_INVALID_BUFFER_SIZE, "the region's size is 0");
         self.check_range("the region", origin, size)?;
@@ -150,7 +176,15 @@ impl Mem {
             CL_MISALIGNED_SUB_BUFFER_OFFSET,
             "origin is not a multiple of {alignment}"
         );
-        Ok(self.child(flags, size, Layout { offset: self.layout.offset + origin, ..Layout::default() }, None))
+        Ok(self.child(
+            flags,
+            size,
+            Layout {
+                offset: self.layout.offset + origin,
+                ..Layout::default()
+            },
+            None,
+        ))
     }
 
     fn child(
@@ -220,14 +254,21 @@ impl Mem {
     pub(crate) fn bytes(self: &Arc<Self>, layout: Layout) -> Region {
         Region {
             mem: self.clone(),
-            layout: Layout { offset: self.layout.offset + layout.offset, ..layout },
+            layout: Layout {
+                offset: self.layout.offset + layout.offset,
+                ..layout
+            },
             origin: Origin::default(),
         }
     }
 
     /// The part of an image that starts at `origin`.
     pub(crate) fn texels(self: &Arc<Self>, origin: Origin) -> Region {
-        Region { mem: self.clone(), layout: self.layout_at(origin.level).shifted(origin.at), origin }
+        Region {
+            mem: self.clone(),
+            layout: self.layout_at(origin.level).shifted(origin.at),
+            origin,
+        }
     }
 }
 
@@ -241,10 +282,15 @@ impl Drop for Mem {
             // The parent's destructors, and the context's, come after these.
             let elders = (self.parent.clone(), self.context.clone());
             let call = move || {
-                destructors.into_iter().rev().for_each(|destructor| destructor());
+                destructors
+                    .into_iter()
+                    .rev()
+                    .for_each(|destructor| destructor());
                 drop(elders);
             };
-            self.context.scheduler.after_batches(&self.storage.last_uses(), Box::new(call));
+            self.context
+                .scheduler
+                .after_batches(&self.storage.last_uses(), Box::new(call));
         }
     }
 }
@@ -262,10 +308,18 @@ pub(crate) struct Region {
 impl Region {
     pub fn shifted(&self, by: Extent) -> Self {
         let origin = self.origin.shifted(by);
-        Region { mem: self.mem.clone(), layout: self.layout.shifted(by), origin }
+        Region {
+            mem: self.mem.clone(),
+            layout: self.layout.shifted(by),
+            origin,
+        }
     }
 
     pub fn acquire(&self, lanes: &mut [Lane], lane: usize, write: bool) -> Result<Place<'_>> {
-        Ok(self.mem.storage.acquire(lanes, lane, write)?.place(self.layout, self.origin))
+        Ok(self
+            .mem
+            .storage
+            .acquire(lanes, lane, write)?
+            .place(self.layout, self.origin))
     }
 }

@@ -18,7 +18,11 @@ impl Mem {
             "a pipe takes only CL_MEM_READ_WRITE and CL_MEM_HOST_NO_ACCESS"
         );
         let fits = (1..=Device::MAX_PACKET_BYTES).contains(&packet_bytes) && packets != 0;
-        ensure!(fits, CL_INVALID_PIPE_SIZE, "a pipe cannot have {packets} packets of {packet_bytes} bytes");
+        ensure!(
+            fits,
+            CL_INVALID_PIPE_SIZE,
+            "a pipe cannot have {packets} packets of {packet_bytes} bytes"
+        );
         let (header, bytes) = tuff_abi::pipe::empty(packet_bytes, packets)
             .filter(|&(_, bytes)| Self::check_size(context, bytes).is_ok())
             .ok_or_else(|| {
@@ -28,11 +32,22 @@ impl Mem {
                 )
             })?;
         let flags = MemFlags::new(if flags == 0 { all } else { flags })?;
-        let pipe = Self::buffer_as(Role::Pipe { packet_bytes, packets }, context, flags, bytes, None)?;
+        let pipe = Self::buffer_as(
+            Role::Pipe {
+                packet_bytes,
+                packets,
+            },
+            context,
+            flags,
+            bytes,
+            None,
+        )?;
         context.scheduler.with_lanes(|lanes| -> Result<()> {
             let mut buffer = pipe.storage.acquire(lanes, 0, true)?.buffer().into_iter();
             Ok(buffer.try_for_each(|buffer| {
-                lanes[0].stream.write_bytes(bytemuck::cast_slice(&header), buffer, 0)
+                lanes[0]
+                    .stream
+                    .write_bytes(bytemuck::cast_slice(&header), buffer, 0)
             })?)
         })?;
         Ok(pipe)

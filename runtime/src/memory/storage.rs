@@ -86,18 +86,26 @@ impl Storage {
 
     /// Makes `replica` the one that holds the contents.
     pub fn around(mut self, lane: usize, replica: Replica, tenure: Tenure) -> Self {
-        (self.slots[lane].replica, self.valid, self.tenure) = (replica.into(), (1 << lane).into(), tenure);
+        (self.slots[lane].replica, self.valid, self.tenure) =
+            (replica.into(), (1 << lane).into(), tenure);
         self
     }
 
     /// The extent of each mip level. A buffer has one.
     fn levels(&self) -> impl Iterator<Item = (u32, Extent)> {
-        (0..self.image.map_or(1, |image| image.levels))
-            .map(|level| (level, self.image.map_or(self.extent, |image| image.extent_at(level))))
+        (0..self.image.map_or(1, |image| image.levels)).map(|level| {
+            (
+                level,
+                self.image
+                    .map_or(self.extent, |image| image.extent_at(level)),
+            )
+        })
     }
 
     pub fn bytes(&self) -> u64 {
-        self.levels().map(|(_, extent)| extent.iter().product::<u64>()).sum()
+        self.levels()
+            .map(|(_, extent)| extent.iter().product::<u64>())
+            .sum()
     }
 
     /// Allocates on first use. For callers that do not hold the scheduler's lock.
@@ -131,7 +139,8 @@ impl Storage {
             Some(desc) => vk::Image::new(pool, desc).map(Replica::Image),
             None => vk::Buffer::clean(pool, self.extent[0], Placement::Device).map(Replica::Buffer),
         };
-        let replica = make().or_else(|_| drain().and_then(|()| make().map_err(Error::allocation)))?;
+        let replica =
+            make().or_else(|_| drain().and_then(|()| make().map_err(Error::allocation)))?;
         Ok(slot.get_or_init(|| replica))
     }
 
@@ -139,11 +148,17 @@ impl Storage {
     pub fn initialize(&self, context: &Context, host: HostMemory, layout: Layout) -> Result<()> {
         let pool = &context.pools[0];
         let importable = self.user.is_some() && self.is_shared_with_host(pool);
-        let imported = importable.then(|| vk::Buffer::import(pool, host).ok()).flatten();
+        let imported = importable
+            .then(|| vk::Buffer::import(pool, host).ok())
+            .flatten();
         if let Some(buffer) = &imported {
-            self.slots[0].replica.get_or_init(|| Replica::Buffer(buffer.clone()));
+            self.slots[0]
+                .replica
+                .get_or_init(|| Replica::Buffer(buffer.clone()));
         }
-        let target = self.replica(context, 0)?.place(Layout::packed(0, self.extent), Origin::default());
+        let target = self
+            .replica(context, 0)?
+            .place(Layout::packed(0, self.extent), Origin::default());
         context.scheduler.with_lanes(|lanes| {
             self.valid.store(1, Relaxed);
             let stream = &mut lanes[0].stream;
@@ -170,7 +185,10 @@ impl Storage {
 
     /// The buffers that it has so far, each with its lane.
     pub fn buffers(&self) -> impl Iterator<Item = (usize, &Arc<vk::Buffer>)> {
-        self.slots.iter().enumerate().filter_map(|(lane, slot)| Some((lane, slot.replica.get()?.buffer()?)))
+        self.slots
+            .iter()
+            .enumerate()
+            .filter_map(|(lane, slot)| Some((lane, slot.replica.get()?.buffer()?)))
     }
 
     pub fn version(&self) -> u64 {
@@ -184,14 +202,18 @@ impl Storage {
         if valid != 0 && valid & own == 0 {
             let holder = valid.trailing_zeros() as usize;
             let source = self.replica_on(&mut lanes[holder], holder)?;
-            let [from, to] = lanes.get_disjoint_mut([holder, lane]).expect("the holder is another lane");
+            let [from, to] = lanes
+                .get_disjoint_mut([holder, lane])
+                .expect("the holder is another lane");
             for (level, extent) in self.levels() {
                 let [source, target] = [source, replica]
                     .map(|end| end.place(Layout::packed(0, extent), Origin { at: [0; 3], level }));
-                to.stream.copy_across(&mut from.stream, source, target, extent)?;
+                to.stream
+                    .copy_across(&mut from.stream, source, target, extent)?;
             }
         }
-        self.valid.store(if write { own } else { valid | own }, Relaxed);
+        self.valid
+            .store(if write { own } else { valid | own }, Relaxed);
         if write {
             self.version.store(self.version() + 1, Relaxed);
         }
@@ -200,20 +222,32 @@ impl Storage {
 
     /// Notes that all that `lane` has recorded may use this storage.
     pub fn note_use(&self, lane: &Lane, index: usize) {
-        self.slots[index].used.store(lane.stream.recorded(), Relaxed);
+        self.slots[index]
+            .used
+            .store(lane.stream.recorded(), Relaxed);
     }
 
     /// For each lane, the last batch that may use this storage.
     pub fn last_uses(&self) -> Vec<Serial> {
-        self.slots.iter().map(|slot| slot.used.load(Relaxed)).collect()
+        self.slots
+            .iter()
+            .map(|slot| slot.used.load(Relaxed))
+            .collect()
     }
 
     /// The memory in which the host sees all of the storage while it is mapped, and our buffer
     /// that holds it, if any.
-    pub fn host_view(&self, context: &Context, lane: usize) -> Result<(HostMemory, Option<Arc<vk::Buffer>>)> {
+    pub fn host_view(
+        &self,
+        context: &Context,
+        lane: usize,
+    ) -> Result<(HostMemory, Option<Arc<vk::Buffer>>)> {
         if let Some(user) = self.user {
             let holder = self.slots[lane].replica.get().and_then(Replica::buffer);
-            return Ok((user, holder.filter(|_| self.tenure == Tenure::Shared).cloned()));
+            return Ok((
+                user,
+                holder.filter(|_| self.tenure == Tenure::Shared).cloned(),
+            ));
         }
         let pool = &context.pools[lane];
         let buffer = match (self.shadow.get(), self.is_shared_with_host(pool)) {
@@ -233,7 +267,9 @@ impl Storage {
         let (memory, buffer) = (buffer.and_then(|buffer| buffer.host()).zip(buffer))
             .ok_or_else(|| error!(CL_MAP_FAILURE, "the host cannot reach the memory"))?;
         if Arc::ptr_eq(buffer.pool(), pool) {
-            context.scheduler.with_lanes(|lanes| lanes[lane].stream.pin(buffer));
+            context
+                .scheduler
+                .with_lanes(|lanes| lanes[lane].stream.pin(buffer));
         }
         Ok((memory, Some(buffer.clone())))
     }
@@ -244,8 +280,12 @@ impl Drop for Storage {
         let bytes = self.bytes();
         for replica in self.slots.iter().filter_map(|slot| slot.replica.get()) {
             match replica {
-                Replica::Buffer(buffer) if Arc::strong_count(buffer) > 1 => buffer.pool().add_orphan(bytes),
-                Replica::Image(image) if Arc::strong_count(image) > 1 => image.pool().add_orphan(bytes),
+                Replica::Buffer(buffer) if Arc::strong_count(buffer) > 1 => {
+                    buffer.pool().add_orphan(bytes)
+                }
+                Replica::Image(image) if Arc::strong_count(image) > 1 => {
+                    image.pool().add_orphan(bytes)
+                }
                 _ => {}
             }
         }

@@ -11,14 +11,23 @@ const MAX_ALIGNMENT: u32 = 4096;
 
 impl Context {
     pub fn check_svm(&self) -> Result<()> {
-        let any = self.devices().iter().any(|device| device.svm_capabilities() != 0);
-        ensure!(any, CL_INVALID_OPERATION, "no device of the context has shared virtual memory");
+        let any = self
+            .devices()
+            .iter()
+            .any(|device| device.svm_capabilities() != 0);
+        ensure!(
+            any,
+            CL_INVALID_OPERATION,
+            "no device of the context has shared virtual memory"
+        );
         Ok(())
     }
 
     /// The allocation that holds `address`, and the offset there.
     fn shared_at(&self, address: u64) -> Option<(Arc<Mem>, u64)> {
-        self.addresses.find(0, address).filter(|(mem, offset)| mem.role == Role::Shared && *offset < mem.size)
+        self.addresses
+            .find(0, address)
+            .filter(|(mem, offset)| mem.role == Role::Shared && *offset < mem.size)
     }
 }
 
@@ -31,15 +40,23 @@ impl Mem {
         alignment: u32,
     ) -> Result<Arc<Self>> {
         let &[device] = context.devices() else {
-            return Err(error!(CL_INVALID_OPERATION, "several devices cannot agree on an address"));
+            return Err(error!(
+                CL_INVALID_OPERATION,
+                "several devices cannot agree on an address"
+            ));
         };
         let (ways, [fine, atomics]) = (
             device.sharing()?,
             [cl::CL_MEM_SVM_FINE_GRAIN_BUFFER, cl::CL_MEM_SVM_ATOMICS].map(|bit| flags & bit != 0),
         );
         let access = flags & !(cl::CL_MEM_SVM_FINE_GRAIN_BUFFER | cl::CL_MEM_SVM_ATOMICS);
-        let known = access & !(cl::CL_MEM_READ_WRITE | cl::CL_MEM_READ_ONLY | cl::CL_MEM_WRITE_ONLY) == 0;
-        ensure!(known && (fine || !atomics), CL_INVALID_VALUE, "flags {flags:#x} is not a valid combination");
+        let known =
+            access & !(cl::CL_MEM_READ_WRITE | cl::CL_MEM_READ_ONLY | cl::CL_MEM_WRITE_ONLY) == 0;
+        ensure!(
+            known && (fine || !atomics),
+            CL_INVALID_VALUE,
+            "flags {flags:#x} is not a valid combination"
+        );
         ensure!(
             alignment & alignment.wrapping_sub(1) == 0 && alignment <= MAX_ALIGNMENT,
             CL_INVALID_VALUE,
@@ -47,19 +64,34 @@ impl Mem {
         );
         Self::check_size(context, size)?;
         let able = !atomics || device.svm_capabilities() & cl::CL_DEVICE_SVM_ATOMICS != 0;
-        let mut fitting = ways.iter().filter(|&&way| able && !(fine && way == Sharing::Twinned));
+        let mut fitting = ways
+            .iter()
+            .filter(|&&way| able && !(fine && way == Sharing::Twinned));
         // A discrete GPU is slow to reach the host's memory.
-        let way = if device.caps().unified_memory { fitting.next() } else { fitting.next_back() };
+        let way = if device.caps().unified_memory {
+            fitting.next()
+        } else {
+            fitting.next_back()
+        };
         let &way = way.ok_or_else(|| {
-            error!(CL_INVALID_OPERATION, "the device has no shared memory with flags {flags:#x}")
+            error!(
+                CL_INVALID_OPERATION,
+                "the device has no shared memory with flags {flags:#x}"
+            )
         })?;
         let (flags, make) = (MemFlags::new(access)?, || {
             Buffer::shared(&context.pools[0], size, alignment.max(1).into(), way)
         });
-        let (buffer, memory) = make()
-            .or_else(|_| context.scheduler.drain(0).and_then(|()| make().map_err(Error::allocation)))?;
+        let (buffer, memory) = make().or_else(|_| {
+            context
+                .scheduler
+                .drain(0)
+                .and_then(|()| make().map_err(Error::allocation))
+        })?;
         if way != Sharing::Twinned {
-            context.scheduler.with_lanes(|lanes| lanes[0].stream.pin(&buffer));
+            context
+                .scheduler
+                .with_lanes(|lanes| lanes[0].stream.pin(&buffer));
         }
         let storage = Storage::new(context, None, [size, 1, 1], Some(memory)).around(
             0,
@@ -106,23 +138,34 @@ impl Queue {
 
     fn shared_at(&self, name: &str, address: u64) -> Result<(Arc<Mem>, u64)> {
         self.check_svm()?;
-        self.context
-            .shared_at(address)
-            .ok_or_else(|| error!(CL_INVALID_VALUE, "{name} is not in a shared allocation of the context"))
+        self.context.shared_at(address).ok_or_else(|| {
+            error!(
+                CL_INVALID_VALUE,
+                "{name} is not in a shared allocation of the context"
+            )
+        })
     }
 
     /// Either end may be any host memory.
     pub fn copy_shared(&self, source: HostMemory, target: HostMemory) -> Result<Command> {
         self.check_svm()?;
         ensure!(
-            [source, target].iter().all(|end| end.address().checked_add(end.len()).is_some()),
+            [source, target]
+                .iter()
+                .all(|end| end.address().checked_add(end.len()).is_some()),
             CL_INVALID_VALUE,
             "size overflows"
         );
-        ensure!(!source.overlaps(target), CL_MEM_COPY_OVERLAP, "source and destination overlap");
+        ensure!(
+            !source.overlaps(target),
+            CL_MEM_COPY_OVERLAP,
+            "source and destination overlap"
+        );
         match [source, target].map(|end| self.context.shared_at(end.address())) {
             _ if source.len() == 0 => Ok(Command(Work::Nothing)),
-            [Some(from), Some(to)] => self.copy_buffer((&from.0, from.1), (&to.0, to.1), source.len()),
+            [Some(from), Some(to)] => {
+                self.copy_buffer((&from.0, from.1), (&to.0, to.1), source.len())
+            }
             [Some((from, offset)), None] => self.read_buffer(&from, offset, target),
             [None, Some((to, offset))] => self.write_buffer(&to, offset, source),
             [None, None] => Ok(Command(Work::Move(source, target))),
@@ -159,10 +202,20 @@ impl Queue {
     }
 
     /// A command that calls `free` when its turn comes, and ends after that.
-    pub fn free_shared(&self, free: Box<dyn FnOnce() + Send>, order: Order) -> Result<Option<Event>> {
+    pub fn free_shared(
+        &self,
+        free: Box<dyn FnOnce() + Send>,
+        order: Order,
+    ) -> Result<Option<Event>> {
         self.check_svm()?;
         let freed = Event::user(&self.context);
-        if let Some(turn) = self.enqueue(Command(Work::Nothing), Order { event: true, ..order })? {
+        if let Some(turn) = self.enqueue(
+            Command(Work::Nothing),
+            Order {
+                event: true,
+                ..order
+            },
+        )? {
             let freed = freed.clone();
             turn.on_status(
                 cl::CL_COMPLETE,
@@ -175,6 +228,12 @@ impl Queue {
                 }),
             )?;
         }
-        self.enqueue(Command(Work::Nothing), Order { after: &[&freed], ..order })
+        self.enqueue(
+            Command(Work::Nothing),
+            Order {
+                after: &[&freed],
+                ..order
+            },
+        )
     }
 }

@@ -27,9 +27,12 @@ impl ImageFormat {
             (float(channel).clamp(0.0, 1.0) * ((1 << bits) - 1) as f32).round_ties_even() as u32
         };
         let snorm = |channel, most: f32| {
-            (float(channel) * most).round_ties_even().clamp(-most - 1.0, most) as i32 as u32
+            (float(channel) * most)
+                .round_ties_even()
+                .clamp(-most - 1.0, most) as i32 as u32
         };
-        let signed = |channel: usize, most: i32| (color[channel] as i32).clamp(-most - 1, most) as u32;
+        let signed =
+            |channel: usize, most: i32| (color[channel] as i32).clamp(-most - 1, most) as u32;
         let encode = |channel: usize| match self.data_type {
             CL_UNORM_INT8 => (unorm(channel, 8), 1),
             CL_UNORM_INT16 => (unorm(channel, 16), 2),
@@ -46,13 +49,19 @@ impl ImageFormat {
             _ => (color[channel], 4),
         };
         let encoded = channels.iter().map(|&channel| encode(channel));
-        encoded.flat_map(|(bits, bytes)| bits.to_le_bytes().into_iter().take(bytes)).collect()
+        encoded
+            .flat_map(|(bits, bytes)| bits.to_le_bytes().into_iter().take(bytes))
+            .collect()
     }
 }
 
 fn srgb(linear: f32) -> f32 {
     let linear = f64::from(linear);
-    (if linear < 0.0031308 { 12.92 * linear } else { 1.055 * linear.powf(1.0 / 2.4) - 0.055 }) as f32
+    (if linear < 0.0031308 {
+        12.92 * linear
+    } else {
+        1.055 * linear.powf(1.0 / 2.4) - 0.055
+    }) as f32
 }
 
 /// Rounds to the nearest half, ties to even.
@@ -63,9 +72,11 @@ fn half(value: f32) -> u32 {
     }
     // Denormals share the unit of the lowest binade, and a carry out of the fraction raises the exponent.
     let exponent = ((value.abs().to_bits() >> 23) as i32 - 127).clamp(-14, 16);
-    let units =
-        (f64::from(value.abs()) * f64::from(1 << 24) / f64::from(1 << (exponent + 14))).round_ties_even();
-    sign | (((exponent + 14) as u32) << 10).saturating_add(units as u32).min(0x7c00)
+    let units = (f64::from(value.abs()) * f64::from(1 << 24) / f64::from(1 << (exponent + 14)))
+        .round_ties_even();
+    sign | (((exponent + 14) as u32) << 10)
+        .saturating_add(units as u32)
+        .min(0x7c00)
 }
 
 #[cfg(test)]
@@ -75,8 +86,13 @@ mod tests {
     #[test]
     fn halves_round_to_even_and_overflow_to_infinity() {
         let tiny = 2f32.powi(-24);
-        let cases =
-            [(1.0, 0x3c00), (-2.0, 0xc000), (65504.0, 0x7bff), (65520.0, 0x7c00), (f32::INFINITY, 0x7c00)];
+        let cases = [
+            (1.0, 0x3c00),
+            (-2.0, 0xc000),
+            (65504.0, 0x7bff),
+            (65520.0, 0x7c00),
+            (f32::INFINITY, 0x7c00),
+        ];
         let small = [
             (tiny, 1),
             (tiny / 2.0, 0),

@@ -13,7 +13,11 @@ pub(super) fn widen(bits: u64, bytes: u8) -> f64 {
                 31 => f64::NAN,
                 exponent => (1024.0 + fraction) * (1u64 << exponent) as f64 / f64::from(1 << 25),
             };
-            if bits & 0x8000 == 0 { magnitude } else { -magnitude }
+            if bits & 0x8000 == 0 {
+                magnitude
+            } else {
+                -magnitude
+            }
         }
         4 => f32::from_bits(bits as u32).into(),
         _ => f64::from_bits(bits),
@@ -21,7 +25,9 @@ pub(super) fn widen(bits: u64, bytes: u8) -> f64 {
 }
 
 pub(super) fn convert(text: &mut Vec<u8>, spec: &Spec, value: f64) {
-    let mut prefix = spec.sign(value.is_sign_negative() && !value.is_nan()).to_owned();
+    let mut prefix = spec
+        .sign(value.is_sign_negative() && !value.is_nan())
+        .to_owned();
     let (magnitude, precision) = (value.abs(), spec.precision.unwrap_or(6));
     let (mut digits, exponent) = match spec.conversion.to_ascii_lowercase() {
         _ if value.is_nan() => ("nan".into(), String::new()),
@@ -67,16 +73,30 @@ fn shortest(magnitude: f64, significant: usize, keep_zeros: bool) -> (String, St
 }
 
 fn hexadecimal(magnitude: f64, precision: Option<usize>) -> (String, String) {
-    let (biased, fraction) = (magnitude.to_bits() >> 52, magnitude.to_bits() & ((1 << 52) - 1));
-    let power = if magnitude == 0.0 { 0 } else { biased.max(1) as i32 - 1023 };
+    let (biased, fraction) = (
+        magnitude.to_bits() >> 52,
+        magnitude.to_bits() & ((1 << 52) - 1),
+    );
+    let power = if magnitude == 0.0 {
+        0
+    } else {
+        biased.max(1) as i32 - 1023
+    };
     let mut significand = fraction | u64::from(biased != 0) << 52;
-    if let Some(dropped) = precision.filter(|&digits| digits < 13).map(|digits| 52 - 4 * digits) {
+    if let Some(dropped) = precision
+        .filter(|&digits| digits < 13)
+        .map(|digits| 52 - 4 * digits)
+    {
         let to_even = (1 << (dropped - 1)) - 1 + (significand >> dropped & 1);
         significand = (significand + to_even) >> dropped << dropped;
     }
     let all = format!("{significand:014x}");
     let (whole, fraction) = (&all[..1], all[1..].trim_end_matches('0'));
     let width = precision.unwrap_or(fraction.len());
-    let digits = if width == 0 { whole.into() } else { format!("{whole}.{fraction:0<width$}") };
+    let digits = if width == 0 {
+        whole.into()
+    } else {
+        format!("{whole}.{fraction:0<width$}")
+    };
     (digits, format!("p{power:+}"))
 }

@@ -16,10 +16,16 @@ pub(crate) fn print(code: &Code, buffer: &Buffer) {
     let claimed = words(memory.part(0, header))[0] & u64::from(u32::MAX);
     let records = words(memory.part(header, claimed.min(memory.len() - header)));
     let data = code.variables.as_deref().or(code.constants.as_ref());
-    let strings = data.map_or(Strings { base: 0, bytes: &[] }, |data| Strings {
-        base: data.buffer.address(),
-        bytes: &data.bytes,
-    });
+    let strings = data.map_or(
+        Strings {
+            base: 0,
+            bytes: &[],
+        },
+        |data| Strings {
+            base: data.buffer.address(),
+            bytes: &data.bytes,
+        },
+    );
     let calls = &code.shader.printf;
     if calls.iter().any(|call| call.diagnostic) {
         report(&code.name, &render(&records, calls, strings, true));
@@ -34,8 +40,11 @@ pub(crate) fn print(code: &Code, buffer: &Buffer) {
 fn report(kernel: &str, lines: &[u8]) {
     const SHOWN: usize = 10;
     let lines = String::from_utf8_lossy(lines);
-    let mut text: String =
-        lines.lines().take(SHOWN).map(|line| format!("tuff: kernel {kernel}, {line}\n")).collect();
+    let mut text: String = lines
+        .lines()
+        .take(SHOWN)
+        .map(|line| format!("tuff: kernel {kernel}, {line}\n"))
+        .collect();
     if let Some(more @ 1..) = lines.lines().count().checked_sub(SHOWN) {
         text += &format!("tuff: kernel {kernel}: and at least {more} more bad accesses\n");
     }
@@ -43,7 +52,13 @@ fn report(kernel: &str, lines: &[u8]) {
 }
 
 pub(crate) fn words(memory: HostMemory) -> Vec<u64> {
-    memory.to_vec().as_chunks().0.iter().map(|&word| u64::from_le_bytes(word)).collect()
+    memory
+        .to_vec()
+        .as_chunks()
+        .0
+        .iter()
+        .map(|&word| u64::from_le_bytes(word))
+        .collect()
 }
 
 /// The kernel's constant data, and its address on the device.
@@ -62,10 +77,22 @@ impl<'a> Strings<'a> {
 
 fn render(mut records: &[u64], calls: &[Call], strings: Strings, diagnostic: bool) -> Vec<u8> {
     let mut text = Vec::new();
-    while let Some(call) = records.first().and_then(|&index| calls.get(usize::try_from(index).ok()?)) {
-        let Some((record, rest)) = records.split_at_checked(call.record_bytes() as usize / 8) else { break };
+    while let Some(call) = records
+        .first()
+        .and_then(|&index| calls.get(usize::try_from(index).ok()?))
+    {
+        let Some((record, rest)) = records.split_at_checked(call.record_bytes() as usize / 8)
+        else {
+            break;
+        };
         if call.diagnostic == diagnostic {
-            format(&mut text, strings.at(record[1]).unwrap_or_default(), &call.args, &record[2..], strings);
+            format(
+                &mut text,
+                strings.at(record[1]).unwrap_or_default(),
+                &call.args,
+                &record[2..],
+                strings,
+            );
         }
         records = rest;
     }
@@ -73,7 +100,13 @@ fn render(mut records: &[u64], calls: &[Call], strings: Strings, diagnostic: boo
 }
 
 /// A conversion that is malformed or has no argument is printed as it stands.
-fn format(text: &mut Vec<u8>, mut format: &[u8], args: &[Arg], mut lanes: &[u64], strings: Strings) {
+fn format(
+    text: &mut Vec<u8>,
+    mut format: &[u8],
+    args: &[Arg],
+    mut lanes: &[u64],
+    strings: Strings,
+) {
     let mut args = args.iter().map(|&arg| {
         let (own, rest) = lanes.split_at(arg.lanes.into());
         lanes = rest;
@@ -85,7 +118,10 @@ fn format(text: &mut Vec<u8>, mut format: &[u8], args: &[Arg], mut lanes: &[u64]
             text.push(byte);
             continue;
         }
-        match Spec::parse(format, &mut || args.next().and_then(|(_, lanes)| Some(*lanes.first()? as i32))) {
+        match Spec::parse(format, &mut || {
+            args.next()
+                .and_then(|(_, lanes)| Some(*lanes.first()? as i32))
+        }) {
             Some((spec, rest)) if spec.conversion == b'%' => {
                 text.push(b'%');
                 format = rest;
@@ -110,7 +146,12 @@ fn convert(text: &mut Vec<u8>, spec: &Spec, arg: Arg, lane: u64, strings: String
         b'c' => spec.pad(text, "", &[lane as u8], false),
         b's' => {
             let string = strings.at(lane).unwrap_or(b"(null)");
-            spec.pad(text, "", &string[..string.len().min(spec.precision.unwrap_or(usize::MAX))], false);
+            spec.pad(
+                text,
+                "",
+                &string[..string.len().min(spec.precision.unwrap_or(usize::MAX))],
+                false,
+            );
         }
         b'p' => spec.pad(text, "0x", format!("{lane:016x}").as_bytes(), false),
         b'd' | b'i' | b'o' | b'u' | b'x' | b'X' => integer(text, spec, arg, lane),
@@ -119,7 +160,10 @@ fn convert(text: &mut Vec<u8>, spec: &Spec, arg: Arg, lane: u64, strings: String
 }
 
 fn integer(text: &mut Vec<u8>, spec: &Spec, arg: Arg, lane: u64) {
-    let bytes = spec.length.unwrap_or(if arg.lanes > 1 { 8 } else { 4 }).min(arg.bytes);
+    let bytes = spec
+        .length
+        .unwrap_or(if arg.lanes > 1 { 8 } else { 4 })
+        .min(arg.bytes);
     let unused = 64 - 8 * u32::from(bytes);
     let (signed, unsigned) = ((lane << unused) as i64 >> unused, lane << unused >> unused);
     let marked = spec.alternate && unsigned != 0;
@@ -132,8 +176,17 @@ fn integer(text: &mut Vec<u8>, spec: &Spec, arg: Arg, lane: u64) {
     };
     let digits = digits.trim_start_matches('0');
     let octal_mark = usize::from(spec.conversion == b'o' && spec.alternate);
-    let zeros = spec.precision.unwrap_or(1).saturating_sub(digits.len()).max(octal_mark);
-    spec.pad(text, prefix, ("0".repeat(zeros) + digits).as_bytes(), spec.precision.is_none());
+    let zeros = spec
+        .precision
+        .unwrap_or(1)
+        .saturating_sub(digits.len())
+        .max(octal_mark);
+    spec.pad(
+        text,
+        prefix,
+        ("0".repeat(zeros) + digits).as_bytes(),
+        spec.precision.is_none(),
+    );
 }
 
 #[cfg(test)]
@@ -146,8 +199,14 @@ mod tests {
         let records = [&[0, 1000], lanes, &[END]].concat();
         let text = render(
             &records,
-            &[Call { args: vec![arg], diagnostic: false }],
-            Strings { base: 1000, bytes: &bytes },
+            &[Call {
+                args: vec![arg],
+                diagnostic: false,
+            }],
+            Strings {
+                base: 1000,
+                bytes: &bytes,
+            },
             false,
         );
         String::from_utf8(text).unwrap()
@@ -168,7 +227,11 @@ mod tests {
             ("%y %d %d", 1, "%y 1 %d"),
         ];
         for (pattern, value, expected) in cases {
-            let arg = Arg { float: false, bytes: 4, lanes: 1 };
+            let arg = Arg {
+                float: false,
+                bytes: 4,
+                lanes: 1,
+            };
             assert_eq!(printed(pattern, arg, &[u64::from(value as u32)]), expected);
         }
     }
@@ -194,7 +257,15 @@ mod tests {
         ];
         for (pattern, value, expected) in cases {
             assert_eq!(
-                printed(pattern, Arg { float: true, bytes: 8, lanes: 1 }, &[value.to_bits()]),
+                printed(
+                    pattern,
+                    Arg {
+                        float: true,
+                        bytes: 8,
+                        lanes: 1
+                    },
+                    &[value.to_bits()]
+                ),
                 expected
             );
         }
@@ -202,11 +273,41 @@ mod tests {
 
     #[test]
     fn vectors_and_strings() {
-        assert_eq!(printed("%2v3hhd", Arg { float: false, bytes: 1, lanes: 3 }, &[1, 255, 30]), " 1,-1,30");
         assert_eq!(
-            printed("%.1v2hf", Arg { float: true, bytes: 2, lanes: 2 }, &[0x3c00, 0xc100]),
+            printed(
+                "%2v3hhd",
+                Arg {
+                    float: false,
+                    bytes: 1,
+                    lanes: 3
+                },
+                &[1, 255, 30]
+            ),
+            " 1,-1,30"
+        );
+        assert_eq!(
+            printed(
+                "%.1v2hf",
+                Arg {
+                    float: true,
+                    bytes: 2,
+                    lanes: 2
+                },
+                &[0x3c00, 0xc100]
+            ),
             "1.0,-2.5"
         );
-        assert_eq!(printed("%5.3s", Arg { float: false, bytes: 8, lanes: 1 }, &[1006]), "  tex");
+        assert_eq!(
+            printed(
+                "%5.3s",
+                Arg {
+                    float: false,
+                    bytes: 8,
+                    lanes: 1
+                },
+                &[1006]
+            ),
+            "  tex"
+        );
     }
 }

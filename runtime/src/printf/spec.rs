@@ -18,9 +18,12 @@ pub(super) struct Spec {
 }
 
 fn number(text: &mut &[u8]) -> usize {
-    let (digits, rest) = text.split_at(text.iter().take_while(|byte| byte.is_ascii_digit()).count());
+    let (digits, rest) =
+        text.split_at(text.iter().take_while(|byte| byte.is_ascii_digit()).count());
     *text = rest;
-    digits.iter().fold(0, |value, digit| (value * 10 + usize::from(digit - b'0')).min(MAX_WIDTH))
+    digits.iter().fold(0, |value, digit| {
+        (value * 10 + usize::from(digit - b'0')).min(MAX_WIDTH)
+    })
 }
 
 fn eat(text: &mut &[u8], prefix: &[u8]) -> bool {
@@ -29,7 +32,10 @@ fn eat(text: &mut &[u8], prefix: &[u8]) -> bool {
 
 impl Spec {
     /// Reads what follows a `%`. `star` gives the next argument.
-    pub fn parse<'a>(mut text: &'a [u8], star: &mut dyn FnMut() -> Option<i32>) -> Option<(Self, &'a [u8])> {
+    pub fn parse<'a>(
+        mut text: &'a [u8],
+        star: &mut dyn FnMut() -> Option<i32>,
+    ) -> Option<(Self, &'a [u8])> {
         let mut spec = Spec::default();
         loop {
             *match text.first()? {
@@ -50,7 +56,9 @@ impl Spec {
             spec.width = number(&mut text);
         }
         if eat(&mut text, b".*") {
-            spec.precision = usize::try_from(star()?).ok().map(|precision| precision.min(MAX_WIDTH));
+            spec.precision = usize::try_from(star()?)
+                .ok()
+                .map(|precision| precision.min(MAX_WIDTH));
         } else if eat(&mut text, b".") {
             spec.precision = Some(number(&mut text));
         }
@@ -58,12 +66,24 @@ impl Spec {
         if eat(&mut text, b"v") {
             number(&mut text);
         }
-        let lengths: [(&[u8], u8); 7] =
-            [(b"hh", 1), (b"hl", 4), (b"h", 2), (b"ll", 8), (b"l", 8), (b"z", 8), (b"t", 8)];
-        spec.length = lengths.into_iter().find(|(name, _)| eat(&mut text, name)).map(|(_, bytes)| bytes);
+        let lengths: [(&[u8], u8); 7] = [
+            (b"hh", 1),
+            (b"hl", 4),
+            (b"h", 2),
+            (b"ll", 8),
+            (b"l", 8),
+            (b"z", 8),
+            (b"t", 8),
+        ];
+        spec.length = lengths
+            .into_iter()
+            .find(|(name, _)| eat(&mut text, name))
+            .map(|(_, bytes)| bytes);
         let (&conversion, rest) = text.split_first()?;
         spec.conversion = conversion;
-        b"%cspdiouxXfFeEgGaA".contains(&conversion).then_some((spec, rest))
+        b"%cspdiouxXfFeEgGaA"
+            .contains(&conversion)
+            .then_some((spec, rest))
     }
 
     pub fn sign(&self, negative: bool) -> &'static str {

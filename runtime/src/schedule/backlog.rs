@@ -67,9 +67,18 @@ impl<T> Backlog<T> {
 mod tests {
     use super::*;
 
-    const IN_ORDER: Rank = Rank { follows_all: true, precedes_all: true };
-    const FREE: Rank = Rank { follows_all: false, precedes_all: false };
-    const MARKER: Rank = Rank { follows_all: true, precedes_all: false };
+    const IN_ORDER: Rank = Rank {
+        follows_all: true,
+        precedes_all: true,
+    };
+    const FREE: Rank = Rank {
+        follows_all: false,
+        precedes_all: false,
+    };
+    const MARKER: Rank = Rank {
+        follows_all: true,
+        precedes_all: false,
+    };
 
     fn released(backlog: &mut Backlog<char>, blocked: &str) -> String {
         let mut taken = Vec::new();
@@ -92,7 +101,13 @@ mod tests {
     #[test]
     fn out_of_order_commands_pass_a_marker_but_not_a_barrier() {
         let mut backlog = Backlog::new();
-        for (rank, item) in [(FREE, 'a'), (MARKER, 'm'), (FREE, 'b'), (IN_ORDER, '|'), (FREE, 'c')] {
+        for (rank, item) in [
+            (FREE, 'a'),
+            (MARKER, 'm'),
+            (FREE, 'b'),
+            (IN_ORDER, '|'),
+            (FREE, 'c'),
+        ] {
             backlog.push(1, rank, item);
         }
         assert_eq!(released(&mut backlog, "a"), "b");

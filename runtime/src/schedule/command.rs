@@ -64,26 +64,38 @@ impl Work {
         let (name, extent) = match self {
             Work::Marker | Work::Barrier | Work::Nothing => return None,
             Work::Launch(launch) => {
-                return Some(Label { category: Category::Kernel, name: launch.name().into(), bytes: 0 });
+                return Some(Label {
+                    category: Category::Kernel,
+                    name: launch.name().into(),
+                    bytes: 0,
+                });
             }
             Work::Read(transfer) => ("read", transfer.extent),
             Work::Write(transfer) => ("write", transfer.extent),
             Work::Copy { extent, .. } => ("copy", *extent),
             Work::Fill { extent, .. } => ("fill", *extent),
             Work::Sequence(steps) => {
-                return steps
-                    .first()?
-                    .label()
-                    .map(|one| Label { bytes: one.bytes * steps.len() as u64, ..one });
+                return steps.first()?.label().map(|one| Label {
+                    bytes: one.bytes * steps.len() as u64,
+                    ..one
+                });
             }
             Work::Migrate(_) => ("migrate", [0; 3]),
             Work::Move(source, _) => ("copy", [source.len(), 1, 1]),
             Work::Replay(_) => {
-                return Some(Label { category: Category::Kernel, name: "command buffer".into(), bytes: 0 });
+                return Some(Label {
+                    category: Category::Kernel,
+                    name: "command buffer".into(),
+                    bytes: 0,
+                });
             }
             Work::Signal(_) | Work::Wait(_) | Work::HandOver { .. } => return None,
         };
-        Some(Label { category: Category::Transfer, name: name.into(), bytes: extent.iter().product() })
+        Some(Label {
+            category: Category::Transfer,
+            name: name.into(),
+            bytes: extent.iter().product(),
+        })
     }
 }
 

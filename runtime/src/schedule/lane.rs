@@ -50,7 +50,15 @@ impl Lane {
     pub fn new(pool: &Arc<Pool>) -> Self {
         let (stream, pool, epilogues) = (Stream::new(pool), pool.clone(), VecDeque::new());
         let track = trace::device_track(&pool.device.caps.name);
-        Lane { track, stream, pool, watched: 0, scratch: Default::default(), epilogues, last_end: 0 }
+        Lane {
+            track,
+            stream,
+            pool,
+            watched: 0,
+            scratch: Default::default(),
+            epilogues,
+            last_end: 0,
+        }
     }
 
     /// That buffer, made anew if it has fewer than `bytes`.
@@ -58,8 +66,11 @@ impl Lane {
         Ok(match &mut self.scratch[purpose as usize] {
             Some(buffer) if buffer.size() >= bytes => buffer,
             slot => {
-                let placement =
-                    if matches!(purpose, Scratch::Requests) { Placement::Host } else { Placement::Device };
+                let placement = if matches!(purpose, Scratch::Requests) {
+                    Placement::Host
+                } else {
+                    Placement::Device
+                };
                 slot.insert(Buffer::clean(&self.pool, bytes, placement).map_err(Error::allocation)?)
             }
         }
@@ -77,9 +88,16 @@ impl Lane {
 
     /// Runs the epilogues of retired batches, and says whether there were any.
     pub fn conclude(&mut self, due: &mut Vec<Call>) -> bool {
-        let count = self.epilogues.iter().take_while(|(serial, _)| self.has_passed(*serial)).count();
+        let count = self
+            .epilogues
+            .iter()
+            .take_while(|(serial, _)| self.has_passed(*serial))
+            .count();
         for (serial, epilogue) in self.epilogues.drain(..count) {
-            let failure = self.stream.failure().filter(|_| serial > self.stream.completed());
+            let failure = self
+                .stream
+                .failure()
+                .filter(|_| serial > self.stream.completed());
             match (epilogue, failure) {
                 (Epilogue::Complete(signal, ..), Some(fault)) => {
                     signal.advance(Error::from(fault.clone()).code, due)
@@ -87,7 +105,9 @@ impl Lane {
                 (Epilogue::Complete(signal, stamps, label), None) => {
                     if signal.profiled {
                         let times = settle_times(&signal, stamps, self.last_end);
-                        label.into_iter().for_each(|label| trace::work(&label, self.track, times));
+                        label
+                            .into_iter()
+                            .for_each(|label| trace::work(&label, self.track, times));
                         self.last_end = times[1];
                     }
                     signal.advance(cl::CL_COMPLETE, due);
@@ -174,7 +194,8 @@ pub(crate) fn record(lanes: &mut [Lane], index: usize, work: &mut Work) -> Resul
     let stream = &lanes[index].stream;
     match (stream.failure(), &work) {
         // Static destructors call `clFinish`, which needs no driver if nothing is left to wait for.
-        (Some(tuff_vk_backend::Error::Exiting), Work::Marker) if stream.recorded() == stream.completed() => {}
+        (Some(tuff_vk_backend::Error::Exiting), Work::Marker)
+            if stream.recorded() == stream.completed() => {}
         (Some(fault), _) => return Err(fault.clone().into()),
         (None, _) => {}
     }
@@ -189,7 +210,10 @@ pub(crate) fn record(lanes: &mut [Lane], index: usize, work: &mut Work) -> Resul
                 .map(|()| Weight::Light);
         }
         Work::Wait(turns) => {
-            return turns.iter().try_for_each(|turn| turn.wait(&mut lanes[index])).map(|()| Weight::Light);
+            return turns
+                .iter()
+                .try_for_each(|turn| turn.wait(&mut lanes[index]))
+                .map(|()| Weight::Light);
         }
         Work::HandOver { mems, take } => {
             return mems
@@ -204,38 +228,67 @@ pub(crate) fn record(lanes: &mut [Lane], index: usize, work: &mut Work) -> Resul
             return Ok(Weight::Light);
         }
         Work::Sequence(steps) => {
-            return steps
-                .iter_mut()
-                .try_fold(Weight::Light, |most, step| Ok(most.max(record(lanes, index, step)?)));
+            return steps.iter_mut().try_fold(Weight::Light, |most, step| {
+                Ok(most.max(record(lanes, index, step)?))
+            });
         }
         Work::Migrate(mems) => {
-            mems.iter().try_for_each(|mem| mem.storage.acquire(lanes, index, false).map(drop))?;
+            mems.iter()
+                .try_for_each(|mem| mem.storage.acquire(lanes, index, false).map(drop))?;
             return Ok(Weight::Light);
         }
-        Work::Read(HostTransfer { region, host, layout, extent, owner }) => {
+        Work::Read(HostTransfer {
+            region,
+            host,
+            layout,
+            extent,
+            owner,
+        }) => {
             // Memory that was never written has no contents to fetch.
             if region.mem.storage.is_defined() {
                 let source = region.acquire(lanes, index, false)?;
                 let lane = &mut lanes[index];
                 lane.stream.read(source, *host, *layout, *extent)?;
-                owner.take().into_iter().for_each(|owner| lane.afterwards(Epilogue::Release(owner)));
+                owner
+                    .take()
+                    .into_iter()
+                    .for_each(|owner| lane.afterwards(Epilogue::Release(owner)));
                 region.mem.storage.note_use(lane, index);
             }
             extent
         }
-        Work::Write(HostTransfer { region, host, layout, extent, .. }) => {
+        Work::Write(HostTransfer {
+            region,
+            host,
+            layout,
+            extent,
+            ..
+        }) => {
             let target = region.acquire(lanes, index, true)?;
             lanes[index].stream.write(*host, *layout, target, *extent)?;
             region.mem.storage.note_use(&lanes[index], index);
             extent
         }
-        Work::Copy { source, target, extent } => {
-            let (from, to) = (source.acquire(lanes, index, false)?, target.acquire(lanes, index, true)?);
+        Work::Copy {
+            source,
+            target,
+            extent,
+        } => {
+            let (from, to) = (
+                source.acquire(lanes, index, false)?,
+                target.acquire(lanes, index, true)?,
+            );
             lanes[index].stream.copy(from, to, *extent)?;
-            [source, target].iter().for_each(|end| end.mem.storage.note_use(&lanes[index], index));
+            [source, target]
+                .iter()
+                .for_each(|end| end.mem.storage.note_use(&lanes[index], index));
             extent
         }
-        Work::Fill { target, extent, pattern } => {
+        Work::Fill {
+            target,
+            extent,
+            pattern,
+        } => {
             let place = target.acquire(lanes, index, true)?;
             lanes[index].stream.fill(place, *extent, pattern)?;
             target.mem.storage.note_use(&lanes[index], index);

@@ -44,7 +44,9 @@ impl Job {
     fn readiness(&mut self, lanes: &mut [Lane]) -> Readiness {
         let mut readiness = readiness(&self.after, self.lane);
         if let Work::Wait(turns) = &self.work {
-            readiness = turns.iter().fold(readiness, |worst, turn| worst.max(turn.readiness()));
+            readiness = turns
+                .iter()
+                .fold(readiness, |worst, turn| worst.max(turn.readiness()));
         }
         let lane = &mut lanes[self.lane];
         if readiness == Readiness::Ready && lane.is_bulk(&self.work) {
@@ -72,14 +74,19 @@ impl Job {
             if let Work::Signal(semaphores) = &self.work {
                 semaphores.iter().for_each(|semaphore| semaphore.fail());
             }
-            self.signal.iter().for_each(|signal| signal.advance(error.code, due));
+            self.signal
+                .iter()
+                .for_each(|signal| signal.advance(error.code, due));
         }
         true
     }
 }
 
 fn doomed() -> Error {
-    error!(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event of the wait list failed")
+    error!(
+        CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+        "an event of the wait list failed"
+    )
 }
 
 struct State {
@@ -114,7 +121,10 @@ impl State {
 
     /// The oldest work in flight that the context's thread is to see to its end.
     fn watched_ticket(&mut self) -> Option<Ticket> {
-        let lane = self.lanes.iter_mut().find(|lane| !lane.has_passed(lane.watched))?;
+        let lane = self
+            .lanes
+            .iter_mut()
+            .find(|lane| !lane.has_passed(lane.watched))?;
         lane.stream.ticket(lane.stream.completed() + 1)
     }
 
@@ -129,13 +139,16 @@ impl State {
                 return changed;
             }
             let before = started.len();
-            self.backlog.release(started, |job| job.start(&mut self.lanes, &mut self.due));
+            self.backlog
+                .release(started, |job| job.start(&mut self.lanes, &mut self.due));
             // The application may have flushed these long ago.
             self.watch_all();
             if started.len() == before {
                 // Looking at a job polls its lane, and flushing can fail.
-                let concluded =
-                    self.lanes.iter_mut().fold(false, |any, lane| any | lane.conclude(&mut self.due));
+                let concluded = self
+                    .lanes
+                    .iter_mut()
+                    .fold(false, |any, lane| any | lane.conclude(&mut self.due));
                 if !concluded {
                     return changed;
                 }
@@ -168,7 +181,10 @@ impl Scheduler {
             generation: 0,
             has_thread: false,
         };
-        Arc::new(Scheduler { state: Mutex::new(state), changed: Condvar::new() })
+        Arc::new(Scheduler {
+            state: Mutex::new(state),
+            changed: Condvar::new(),
+        })
     }
 
     /// Runs `action` under the lock, makes progress, then runs `look`.
@@ -191,9 +207,14 @@ impl Scheduler {
         }
         if needs_thread && !state.has_thread {
             let scheduler = self.clone();
-            match std::thread::Builder::new().name("tuff-events".into()).spawn(move || scheduler.serve()) {
+            match std::thread::Builder::new()
+                .name("tuff-events".into())
+                .spawn(move || scheduler.serve())
+            {
                 Ok(_) => state.has_thread = true,
-                Err(error) => log(format_args!("callbacks are delayed: no thread can be started: {error}")),
+                Err(error) => log(format_args!(
+                    "callbacks are delayed: no thread can be started: {error}"
+                )),
             }
         }
         look(&mut state, first)
@@ -211,7 +232,11 @@ impl Scheduler {
     fn serve(self: Arc<Self>) {
         loop {
             let (due, ticket, generation) = self.locked(State::poll, |state, ()| {
-                (std::mem::take(&mut state.due), state.watched_ticket(), state.generation)
+                (
+                    std::mem::take(&mut state.due),
+                    state.watched_ticket(),
+                    state.generation,
+                )
             });
             if !due.is_empty() {
                 drop(ticket);
@@ -230,14 +255,22 @@ impl Scheduler {
         }
     }
 
-    pub fn submit(self: &Arc<Self>, queue: u64, rank: Rank, mut job: Job, blocking: bool) -> Result<()> {
+    pub fn submit(
+        self: &Arc<Self>,
+        queue: u64,
+        rank: Rank,
+        mut job: Job,
+        blocking: bool,
+    ) -> Result<()> {
         enum Fate {
             Issued(Serial),
             Held(Option<Arc<Signal>>),
         }
         let (lane, work) = (job.lane, &mut job);
         let fate = self.with(|state| {
-            if !state.backlog.holds_up(queue, rank) && work.readiness(&mut state.lanes) == Readiness::Ready {
+            if !state.backlog.holds_up(queue, rank)
+                && work.readiness(&mut state.lanes) == Readiness::Ready
+            {
                 work.issue(&mut state.lanes, &mut state.due)?;
                 state.stirred |= (work.signal.is_some() || matches!(work.work, Work::Signal(_)))
                     && !state.backlog.is_empty();
@@ -247,10 +280,23 @@ impl Scheduler {
                 }
                 return Ok::<_, Error>(Fate::Issued(stream.recorded()));
             }
-            let signal = work.signal.take().or_else(|| blocking.then(|| Signal::command(lane, false)));
+            let signal = work
+                .signal
+                .take()
+                .or_else(|| blocking.then(|| Signal::command(lane, false)));
             let (after, idle_at) = (std::mem::take(&mut work.after), work.idle_at);
             let work = std::mem::replace(&mut work.work, Work::Nothing);
-            state.backlog.push(queue, rank, Job { lane, work, after, signal: signal.clone(), idle_at });
+            state.backlog.push(
+                queue,
+                rank,
+                Job {
+                    lane,
+                    work,
+                    after,
+                    signal: signal.clone(),
+                    idle_at,
+                },
+            );
             state.poll();
             Ok(Fate::Held(signal))
         })?;
@@ -261,7 +307,10 @@ impl Scheduler {
                 match signal.status() {
                     cl::CL_COMPLETE => Ok(()),
                     cl::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST => Err(doomed()),
-                    status => Err(error!(CL_OUT_OF_RESOURCES, "the command failed with {status}")),
+                    status => Err(error!(
+                        CL_OUT_OF_RESOURCES,
+                        "the command failed with {status}"
+                    )),
                 }
             }
             _ => Ok(()),
@@ -311,8 +360,14 @@ impl Scheduler {
                 |state| Self::nudge(state, signal),
                 |state, ()| match signal.issued() {
                     _ if signal.status() <= status => None,
-                    Some((lane, serial)) => state.lanes[lane].stream.ticket(serial).map(Pause::Device),
-                    None => Some(state.watched_ticket().map_or(Pause::News(state.generation), Pause::Glance)),
+                    Some((lane, serial)) => {
+                        state.lanes[lane].stream.ticket(serial).map(Pause::Device)
+                    }
+                    None => Some(
+                        state
+                            .watched_ticket()
+                            .map_or(Pause::News(state.generation), Pause::Glance),
+                    ),
                 },
             );
             match pause {
@@ -320,7 +375,8 @@ impl Scheduler {
                 Some(Pause::Device(ticket)) => ticket.wait(),
                 Some(Pause::Glance(ticket)) => ticket.sleep(GLANCE),
                 Some(Pause::News(seen)) => {
-                    self.changed.wait_while(&mut self.state.lock(), |state| state.generation == seen);
+                    self.changed
+                        .wait_while(&mut self.state.lock(), |state| state.generation == seen);
                 }
             }
         }
@@ -395,7 +451,9 @@ impl Scheduler {
     pub fn close(self: &Arc<Self>) {
         // A failure reaches the commands through their epilogues.
         self.with_lanes(|lanes| {
-            lanes.iter_mut().for_each(|lane| drop(lane.stream.wait(lane.stream.recorded())))
+            lanes
+                .iter_mut()
+                .for_each(|lane| drop(lane.stream.wait(lane.stream.recorded())))
         });
         self.with(|state| {
             state.lanes.clear();

@@ -32,7 +32,10 @@ impl Signal {
     }
 
     fn new(lane: Option<usize>, profiled: bool, status: cl::cl_int) -> Arc<Self> {
-        let profile = Mutex::new(Profile { queued: if profiled { now() } else { 0 }, ..Profile::default() });
+        let profile = Mutex::new(Profile {
+            queued: if profiled { now() } else { 0 },
+            ..Profile::default()
+        });
         Arc::new(Signal {
             lane,
             profiled,
@@ -69,7 +72,11 @@ impl Signal {
         let mut callbacks = self.callbacks.lock();
         callbacks.sort_by_key(|&(wanted, _)| std::cmp::Reverse(wanted));
         let reached = callbacks.partition_point(|&(wanted, _)| status <= wanted);
-        due.extend(callbacks.drain(..reached).map(|(wanted, callback)| bind(callback, wanted, status)));
+        due.extend(
+            callbacks
+                .drain(..reached)
+                .map(|(wanted, callback)| bind(callback, wanted, status)),
+        );
     }
 
     /// Keeps the callback for later, or gives it back if it is due already.
@@ -119,7 +126,10 @@ mod tests {
         let after = [Signal::command(0, false)];
         assert_eq!(readiness(&after, 0), Readiness::Waiting);
         after[0].issue(1, &mut Vec::new());
-        assert_eq!([readiness(&after, 0), readiness(&after, 1)], [Readiness::Ready, Readiness::Waiting]);
+        assert_eq!(
+            [readiness(&after, 0), readiness(&after, 1)],
+            [Readiness::Ready, Readiness::Waiting]
+        );
         after[0].advance(cl::CL_COMPLETE, &mut Vec::new());
         assert_eq!(readiness(&after, 1), Readiness::Ready);
     }
@@ -136,13 +146,20 @@ mod tests {
         let (signal, seen) = (Signal::command(0, false), Arc::new(Mutex::new(Vec::new())));
         for wanted in [cl::CL_COMPLETE, cl::CL_SUBMITTED, cl::CL_RUNNING] {
             let seen = seen.clone();
-            assert!(signal.subscribe(wanted, Box::new(move |status| seen.lock().push(status))).is_none());
+            assert!(
+                signal
+                    .subscribe(wanted, Box::new(move |status| seen.lock().push(status)))
+                    .is_none()
+            );
         }
         let mut due = Vec::new();
         signal.issue(1, &mut due);
         assert_eq!(due.len(), 1);
         signal.advance(cl::CL_COMPLETE, &mut due);
         due.into_iter().for_each(|call| call());
-        assert_eq!(*seen.lock(), [cl::CL_SUBMITTED, cl::CL_RUNNING, cl::CL_COMPLETE]);
+        assert_eq!(
+            *seen.lock(),
+            [cl::CL_SUBMITTED, cl::CL_RUNNING, cl::CL_COMPLETE]
+        );
     }
 }

@@ -8,5 +8,8 @@ static MODULE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/library.spv"));
 
 /// The module. It exports each function by name and imports the hardware operations.
 pub fn words() -> Vec<u32> {
-    MODULE.chunks_exact(4).map(|word| u32::from_le_bytes([word[0], word[1], word[2], word[3]])).collect()
+    MODULE
+        .chunks_exact(4)
+        .map(|word| u32::from_le_bytes([word[0], word[1], word[2], word[3]]))
+        .collect()
 }

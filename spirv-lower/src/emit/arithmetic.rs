@@ -8,21 +8,39 @@ use tuff_ir::{Op, Type, Value};
 impl Emitter<'_, '_> {
     pub fn arithmetic(&mut self, value: Value) -> Option<Id> {
         let inst = &self.func[value];
-        let (args, ty, from) = (self.ids(&inst.args), self.type_of(value), self.func[*inst.args.first()?].ty);
-        let inverts = inst.op == Op::Xor && self.func.as_const(inst.args[1]) == Some(inst.ty.mask());
+        let (args, ty, from) = (
+            self.ids(&inst.args),
+            self.type_of(value),
+            self.func[*inst.args.first()?].ty,
+        );
+        let inverts =
+            inst.op == Op::Xor && self.func.as_const(inst.args[1]) == Some(inst.ty.mask());
         if let Some(id) = self.avoid_quirk(value, &args) {
             return Some(id);
         }
         let (pairs, w) = (self.shader.w.pairs, &mut self.shader.w);
         Some(match inst.op {
-            Op::Xor if inverts => {
-                self.define(value, if from == Type::Bool { Spv::LogicalNot } else { Spv::Not }, &args[..1])
-            }
+            Op::Xor if inverts => self.define(
+                value,
+                if from == Type::Bool {
+                    Spv::LogicalNot
+                } else {
+                    Spv::Not
+                },
+                &args[..1],
+            ),
             Op::And if from == Type::Bool => self.define(value, Spv::LogicalAnd, &args),
             Op::Or if from == Type::Bool => self.define(value, Spv::LogicalOr, &args),
             Op::Xor if from == Type::Bool => self.define(value, Spv::LogicalNotEqual, &args),
             Op::ZExt | Op::SExt if from == Type::Bool => {
-                let yes = w.constant(inst.ty, if inst.op == Op::ZExt { 1 } else { inst.ty.mask() });
+                let yes = w.constant(
+                    inst.ty,
+                    if inst.op == Op::ZExt {
+                        1
+                    } else {
+                        inst.ty.mask()
+                    },
+                );
                 let no = w.constant(inst.ty, 0);
                 self.define(value, Spv::Select, &[args[0], yes, no])
             }
@@ -35,7 +53,11 @@ impl Emitter<'_, '_> {
             Op::SMulHi | Op::UMulHi => {
                 let pair = w.ty(Spv::TypeStruct, &[ty, ty]);
                 let halves = self.step(
-                    if inst.op == Op::SMulHi { Spv::SMulExtended } else { Spv::UMulExtended },
+                    if inst.op == Op::SMulHi {
+                        Spv::SMulExtended
+                    } else {
+                        Spv::UMulExtended
+                    },
                     pair,
                     &args,
                 );
@@ -52,7 +74,11 @@ impl Emitter<'_, '_> {
                 self.define(
                     value,
                     op,
-                    &[args[0], args[1], spirv::PackedVectorFormat::PackedVectorFormat4x8Bit as u32],
+                    &[
+                        args[0],
+                        args[1],
+                        spirv::PackedVectorFormat::PackedVectorFormat4x8Bit as u32,
+                    ],
                 )
             }
             Op::FNe if args[0] == args[1] => self.define(value, Spv::IsNan, &args[..1]),
@@ -81,7 +107,11 @@ impl Emitter<'_, '_> {
                     op,
                     Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::Fma | Op::Mad | Op::FConvert
                 );
-                if rounds && !inst.relaxed { self.keep_exact(id) } else { id }
+                if rounds && !inst.relaxed {
+                    self.keep_exact(id)
+                } else {
+                    id
+                }
             }
         })
     }
@@ -112,13 +142,29 @@ impl Emitter<'_, '_> {
         let (ty, zero) = (w.vector(lane, 2), w.constant(lane, 0));
         let pair = match op {
             Op::High | Op::BitsHalf => self.step(Spv::Bitcast, ty, args),
-            Op::UnpackHalf => self.step(Spv::ExtInst, ty, &[glsl, GLOp::UnpackHalf2x16 as u32, args[0]]),
-            _ => self.step(Spv::CompositeConstruct, ty, &[args[0], args.get(1).copied().unwrap_or(zero)]),
+            Op::UnpackHalf => self.step(
+                Spv::ExtInst,
+                ty,
+                &[glsl, GLOp::UnpackHalf2x16 as u32, args[0]],
+            ),
+            _ => self.step(
+                Spv::CompositeConstruct,
+                ty,
+                &[args[0], args.get(1).copied().unwrap_or(zero)],
+            ),
         };
         match op {
             Op::Pack | Op::HalfBits => self.define(value, Spv::Bitcast, &[pair]),
-            Op::PackHalf => self.define(value, Spv::ExtInst, &[glsl, GLOp::PackHalf2x16 as u32, pair]),
-            _ => self.define(value, Spv::CompositeExtract, &[pair, (op == Op::High).into()]),
+            Op::PackHalf => self.define(
+                value,
+                Spv::ExtInst,
+                &[glsl, GLOp::PackHalf2x16 as u32, pair],
+            ),
+            _ => self.define(
+                value,
+                Spv::CompositeExtract,
+                &[pair, (op == Op::High).into()],
+            ),
         }
     }
 }

@@ -32,7 +32,11 @@ pub(super) fn emit(
     out: &mut Vec<u32>,
 ) -> Result<()> {
     let func = &shader.kernel.functions[index];
-    let (ids, labels, arrays) = (SecondaryMap::new(), SecondaryMap::new(), FxHashMap::default());
+    let (ids, labels, arrays) = (
+        SecondaryMap::new(),
+        SecondaryMap::new(),
+        FxHashMap::default(),
+    );
     let mut e = Emitter {
         shader,
         func,
@@ -43,14 +47,29 @@ pub(super) fn emit(
         prologue: Vec::new(),
         code: Vec::new(),
     };
-    structure.order.iter().for_each(|&block| e.labels[block] = e.shader.w.id());
+    structure
+        .order
+        .iter()
+        .for_each(|&block| e.labels[block] = e.shader.w.id());
 
     let (params, result) = (&func[Function::ENTRY].params, e.result_type(&func.results));
-    let signature: Vec<Id> =
-        [result].into_iter().chain(params.iter().map(|&param| e.type_of(param))).collect();
+    let signature: Vec<Id> = [result]
+        .into_iter()
+        .chain(params.iter().map(|&param| e.type_of(param)))
+        .collect();
     let signature = e.shader.w.ty(Spv::TypeFunction, &signature);
-    write(out, Spv::Function, &[&[result, e.shader.functions[index], 0, signature]]);
-    params.iter().for_each(|&param| write(out, Spv::FunctionParameter, &[&[e.type_of(param), e.id(param)]]));
+    write(
+        out,
+        Spv::Function,
+        &[&[result, e.shader.functions[index], 0, signature]],
+    );
+    params.iter().for_each(|&param| {
+        write(
+            out,
+            Spv::FunctionParameter,
+            &[&[e.type_of(param), e.id(param)]],
+        )
+    });
     write(out, Spv::Label, &[&[e.labels[Function::ENTRY]]]);
 
     let cfg = Cfg::new(func);
@@ -58,10 +77,15 @@ pub(super) fn emit(
         if block != Function::ENTRY {
             e.begin(block, &cfg);
         }
-        func[block].insts.iter().try_for_each(|&value| e.instruction(value))?;
+        func[block]
+            .insts
+            .iter()
+            .try_for_each(|&value| e.instruction(value))?;
         e.end(block, structure.merges[block]);
     }
-    [&e.variables, &e.prologue, &e.code].into_iter().for_each(|part| out.extend(part));
+    [&e.variables, &e.prologue, &e.code]
+        .into_iter()
+        .for_each(|part| out.extend(part));
     write(out, Spv::FunctionEnd, &[]);
     Ok(())
 }
@@ -136,28 +160,44 @@ impl Emitter<'_, '_> {
             Input::Specialized => return w.specialized(index),
             Input::Push | Input::Buffer | Input::LocalArg | Input::Field => {
                 let block = w.once(Spv::Variable, &[StorageClass::PushConstant as u32], |w| {
-                    let members: Vec<_> =
-                        members.iter().map(|&(offset, ty)| (offset, w.scalar(ty))).collect();
+                    let members: Vec<_> = members
+                        .iter()
+                        .map(|&(offset, ty)| (offset, w.scalar(ty)))
+                        .collect();
                     let block = w.block(&members);
                     w.variable(StorageClass::PushConstant, block)
                 });
-                let (member, ty) =
-                    (w.int(members.partition_point(|member| member.0 < index) as u32), w.scalar(ty));
+                let (member, ty) = (
+                    w.int(members.partition_point(|member| member.0 < index) as u32),
+                    w.scalar(ty),
+                );
                 let pointer = w.pointer(StorageClass::PushConstant, ty);
                 let pointer = self.step(Spv::AccessChain, pointer, &[block, member]);
                 return self.step(Spv::Load, ty, &[pointer]);
             }
         };
         let is_scalar = matches!(input, Input::SubGroupId | Input::Lane);
-        w.capabilities.extend(is_scalar.then_some(spirv::Capability::GroupNonUniform));
-        let (whole, ty) = (w.vector(Type::I32, if is_scalar { 1 } else { 3 }), w.scalar(ty));
-        let variable = w.once(Spv::Variable, &[StorageClass::Input as u32, built_in as u32], |w| {
-            let variable = w.variable(StorageClass::Input, whole);
-            w.decorate(variable, Decoration::BuiltIn, &[built_in as u32]);
-            variable
-        });
+        w.capabilities
+            .extend(is_scalar.then_some(spirv::Capability::GroupNonUniform));
+        let (whole, ty) = (
+            w.vector(Type::I32, if is_scalar { 1 } else { 3 }),
+            w.scalar(ty),
+        );
+        let variable = w.once(
+            Spv::Variable,
+            &[StorageClass::Input as u32, built_in as u32],
+            |w| {
+                let variable = w.variable(StorageClass::Input, whole);
+                w.decorate(variable, Decoration::BuiltIn, &[built_in as u32]);
+                variable
+            },
+        );
         let all = self.step(Spv::Load, whole, &[variable]);
-        if is_scalar { all } else { self.step(Spv::CompositeExtract, ty, &[all, index]) }
+        if is_scalar {
+            all
+        } else {
+            self.step(Spv::CompositeExtract, ty, &[all, index])
+        }
     }
 
     fn begin(&mut self, block: Block, cfg: &Cfg) {
@@ -165,7 +205,10 @@ impl Emitter<'_, '_> {
         write(&mut self.code, Spv::Label, &[&[self.labels[block]]]);
         for (index, &param) in func[block].params.iter().enumerate() {
             let pair = |&(pred, edge): &(Block, usize)| {
-                [self.id(func[pred].exit.edges[edge].args[index]), self.labels[pred]]
+                [
+                    self.id(func[pred].exit.edges[edge].args[index]),
+                    self.labels[pred],
+                ]
             };
             let pairs: Vec<Id> = cfg.preds[block].iter().flat_map(pair).collect();
             self.define(param, Spv::Phi, &pairs);
@@ -188,8 +231,10 @@ impl Emitter<'_, '_> {
             }
             Op::Call(callee) => {
                 let callee = callee.as_u32() as usize;
-                let (ty, args) =
-                    (self.result_type(&self.shader.kernel.functions[callee].results), self.ids(&inst.args));
+                let (ty, args) = (
+                    self.result_type(&self.shader.kernel.functions[callee].results),
+                    self.ids(&inst.args),
+                );
                 self.define_as(
                     value,
                     Spv::FunctionCall,
@@ -217,26 +262,42 @@ impl Emitter<'_, '_> {
             }
             ExitKind::Jump | ExitKind::Branch => {
                 operands.extend(targets);
-                if exit.kind == ExitKind::Jump { Spv::Branch } else { Spv::BranchConditional }
+                if exit.kind == ExitKind::Jump {
+                    Spv::Branch
+                } else {
+                    Spv::BranchConditional
+                }
             }
             ExitKind::Switch(cases) => {
                 operands.push(targets[0]);
                 let words = self.func[exit.args[0]].ty.bytes() as usize / 4;
                 for &(bits, edge) in cases {
                     operands.extend(
-                        [bits as u32, (bits >> 32) as u32].into_iter().take(words).chain([targets[edge]]),
+                        [bits as u32, (bits >> 32) as u32]
+                            .into_iter()
+                            .take(words)
+                            .chain([targets[edge]]),
                     );
                 }
                 Spv::Switch
             }
         };
         match merge {
-            Some(Merge::Selection(merge)) => {
-                write(&mut self.code, Spv::SelectionMerge, &[&[self.labels[merge], 0]])
-            }
-            Some(Merge::Loop { merge, latch, unroll }) => {
-                let control =
-                    if unroll == Unroll::Never { LoopControl::DONT_UNROLL } else { LoopControl::NONE };
+            Some(Merge::Selection(merge)) => write(
+                &mut self.code,
+                Spv::SelectionMerge,
+                &[&[self.labels[merge], 0]],
+            ),
+            Some(Merge::Loop {
+                merge,
+                latch,
+                unroll,
+            }) => {
+                let control = if unroll == Unroll::Never {
+                    LoopControl::DONT_UNROLL
+                } else {
+                    LoopControl::NONE
+                };
                 write(
                     &mut self.code,
                     Spv::LoopMerge,

@@ -11,17 +11,29 @@ impl Emitter<'_, '_> {
         let (mut operands, mut ty) = (vec![scope], self.type_of(value));
         let (opcode, capability) = match op {
             Group::All => (Spv::GroupNonUniformAll, Capability::GroupNonUniformVote),
-            Group::First => (Spv::GroupNonUniformBroadcastFirst, Capability::GroupNonUniformBallot),
-            Group::Shuffle => (Spv::GroupNonUniformShuffle, Capability::GroupNonUniformShuffle),
+            Group::First => (
+                Spv::GroupNonUniformBroadcastFirst,
+                Capability::GroupNonUniformBallot,
+            ),
+            Group::Shuffle => (
+                Spv::GroupNonUniformShuffle,
+                Capability::GroupNonUniformShuffle,
+            ),
             Group::Ballot => {
                 ty = self.shader.w.vector(Type::I32, 4);
-                (Spv::GroupNonUniformBallot, Capability::GroupNonUniformBallot)
+                (
+                    Spv::GroupNonUniformBallot,
+                    Capability::GroupNonUniformBallot,
+                )
             }
             Group::Arithmetic => {
-                let constant = |index: usize| self.func.as_const(inst.args[index]).map(|bits| bits as u32);
-                let (Some(opcode), Some(mode), Some(_)) =
-                    (constant(0).and_then(Spv::from_u32), constant(1), constant(3))
-                else {
+                let constant =
+                    |index: usize| self.func.as_const(inst.args[index]).map(|bits| bits as u32);
+                let (Some(opcode), Some(mode), Some(_)) = (
+                    constant(0).and_then(Spv::from_u32),
+                    constant(1),
+                    constant(3),
+                ) else {
                     fail!(Internal, "a sub-group operation is not known")
                 };
                 operands.extend([mode, self.id(inst.args[2])]);
@@ -45,8 +57,10 @@ impl Emitter<'_, '_> {
         let (target, w) = (self.shader.setting.target, &mut self.shader.w);
         let own = target.sub_group_clock
             && self.func.as_const(self.func[value].args[0]) == Some(Scope::Subgroup as u64);
-        let (scope, pair) =
-            (w.int(if own { Scope::Subgroup } else { Scope::Device } as u32), w.vector(Type::I32, 2));
+        let (scope, pair) = (
+            w.int(if own { Scope::Subgroup } else { Scope::Device } as u32),
+            w.vector(Type::I32, 2),
+        );
         w.require(Capability::ShaderClockKHR);
         self.define_as(value, Spv::ReadClockKHR, pair, &[scope]);
     }

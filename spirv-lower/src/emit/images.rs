@@ -22,7 +22,10 @@ impl Emitter<'_, '_> {
         let args = &self.func[value].args;
         let lane = self.func[if op == Image::Write { args[4] } else { value }].ty;
         let image = self.load_image(args[0], lane)?;
-        let coordinate = self.coordinate(&args[if op == Image::Sample { 2 } else { 1 }..], image.shape);
+        let coordinate = self.coordinate(
+            &args[if op == Image::Sample { 2 } else { 1 }..],
+            image.shape,
+        );
         let level = self.id(args[args.len() - 1]);
         let (w, lod) = (&mut self.shader.w, ImageOperands::LOD.bits());
         let lanes = w.vector(lane, 4);
@@ -30,21 +33,36 @@ impl Emitter<'_, '_> {
             Image::Write => {
                 let parts = self.ids(&args[4..]);
                 let texel = self.step(Spv::CompositeConstruct, lanes, &parts);
-                let texel =
-                    if lanes == image.texel { texel } else { self.step(Spv::Bitcast, image.texel, &[texel]) };
-                write(&mut self.code, Spv::ImageWrite, &[&[image.id, coordinate, texel]]);
+                let texel = if lanes == image.texel {
+                    texel
+                } else {
+                    self.step(Spv::Bitcast, image.texel, &[texel])
+                };
+                write(
+                    &mut self.code,
+                    Spv::ImageWrite,
+                    &[&[image.id, coordinate, texel]],
+                );
                 return Ok(());
             }
             Image::Sample => {
-                let (ty, combined) = (w.ty(Spv::TypeSampler, &[]), w.ty(Spv::TypeSampledImage, &[image.ty]));
+                let (ty, combined) = (
+                    w.ty(Spv::TypeSampler, &[]),
+                    w.ty(Spv::TypeSampledImage, &[image.ty]),
+                );
                 let binding = self.func.as_const(args[1]).unwrap_or(0) as u32;
                 let variable = w.descriptor(StorageClass::UniformConstant, binding, ty, &[]);
                 let sampler = self.step(Spv::Load, ty, &[variable]);
                 let sampled = self.step(Spv::SampledImage, combined, &[image.id, sampler]);
-                (Spv::ImageSampleExplicitLod, vec![sampled, coordinate, lod, level])
+                (
+                    Spv::ImageSampleExplicitLod,
+                    vec![sampled, coordinate, lod, level],
+                )
             }
             _ if image.storage => (Spv::ImageRead, vec![image.id, coordinate]),
-            _ if image.shape == ImageShape::D1Buffer => (Spv::ImageFetch, vec![image.id, coordinate]),
+            _ if image.shape == ImageShape::D1Buffer => {
+                (Spv::ImageFetch, vec![image.id, coordinate])
+            }
             _ => (Spv::ImageFetch, vec![image.id, coordinate, lod, level]),
         };
         if lanes == image.texel {
@@ -57,7 +75,10 @@ impl Emitter<'_, '_> {
     }
 
     fn load_image(&mut self, binding: Value, lane: Type) -> Result<Loaded> {
-        let (setting, binding) = (self.shader.setting, self.func.as_const(binding).unwrap_or(0) as u32);
+        let (setting, binding) = (
+            self.shader.setting,
+            self.func.as_const(binding).unwrap_or(0) as u32,
+        );
         let bound = self.shader.kernel.shader.bindings[binding as usize];
         let (Binding::SampledImage(arg) | Binding::StorageImage(arg, _)) = bound else {
             fail!(Internal, "{bound:?} is no image")
@@ -78,18 +99,31 @@ impl Emitter<'_, '_> {
             format = declared_format(texels, lane);
         } else if storage {
             w.require(Capability::StorageImageWriteWithoutFormat);
-            w.capabilities
-                .extend((access == Access::ReadWrite).then_some(Capability::StorageImageReadWithoutFormat));
+            w.capabilities.extend(
+                (access == Access::ReadWrite).then_some(Capability::StorageImageReadWithoutFormat),
+            );
         }
         let signed = lane == Type::I32 && texels.signed;
-        let scalar = if signed { w.ty(Spv::TypeInt, &[32, 1]) } else { w.scalar(lane) };
+        let scalar = if signed {
+            w.ty(Spv::TypeInt, &[32, 1])
+        } else {
+            w.scalar(lane)
+        };
         let (dim, arrayed) = match shape {
             ImageShape::D1 | ImageShape::D1Array => {
-                w.require(if storage { Capability::Image1D } else { Capability::Sampled1D });
+                w.require(if storage {
+                    Capability::Image1D
+                } else {
+                    Capability::Sampled1D
+                });
                 (Dim::Dim1D, shape == ImageShape::D1Array)
             }
             ImageShape::D1Buffer => {
-                w.require(if storage { Capability::ImageBuffer } else { Capability::SampledBuffer });
+                w.require(if storage {
+                    Capability::ImageBuffer
+                } else {
+                    Capability::SampledBuffer
+                });
                 (Dim::DimBuffer, false)
             }
             ImageShape::D2 | ImageShape::D2Array => (Dim::Dim2D, shape == ImageShape::D2Array),
@@ -97,7 +131,15 @@ impl Emitter<'_, '_> {
         };
         let ty = w.ty(
             Spv::TypeImage,
-            &[scalar, dim as u32, 0, arrayed.into(), 0, 1 + u32::from(storage), format as u32],
+            &[
+                scalar,
+                dim as u32,
+                0,
+                arrayed.into(),
+                0,
+                1 + u32::from(storage),
+                format as u32,
+            ],
         );
         let decorations: &[Decoration] = match access {
             Access::Read => &[],
@@ -108,7 +150,13 @@ impl Emitter<'_, '_> {
             w.descriptor(StorageClass::UniformConstant, binding, ty, decorations),
             w.ty(Spv::TypeVector, &[scalar, 4]),
         );
-        Ok(Loaded { id: self.step(Spv::Load, ty, &[variable]), ty, texel, shape, storage })
+        Ok(Loaded {
+            id: self.step(Spv::Load, ty, &[variable]),
+            ty,
+            texel,
+            shape,
+            storage,
+        })
     }
 
     /// Those of x, y and z that the shape has.
@@ -119,7 +167,10 @@ impl Emitter<'_, '_> {
             ImageShape::D2 => self.ids(&xyz[..2]),
             ImageShape::D2Array | ImageShape::D3 => self.ids(&xyz[..3]),
         };
-        let ty = self.shader.w.vector(self.func[xyz[0]].ty, used.len() as u32);
+        let ty = self
+            .shader
+            .w
+            .vector(self.func[xyz[0]].ty, used.len() as u32);
         self.step(Spv::CompositeConstruct, ty, &used)
     }
 }
@@ -132,6 +183,9 @@ fn declared_format(texels: Texels, lane: Type) -> ImageFormat {
         Type::I32 => ImageFormat::Rgba32ui,
         _ => ImageFormat::Rgba32f,
     };
-    let given = ImageFormat::from_u32(texels.format.into()).filter(|&format| format != ImageFormat::Unknown);
-    given.filter(|&format| (format >= ImageFormat::Rgba32i) == (lane == Type::I32)).unwrap_or(usual)
+    let given = ImageFormat::from_u32(texels.format.into())
+        .filter(|&format| format != ImageFormat::Unknown);
+    given
+        .filter(|&format| (format >= ImageFormat::Rgba32i) == (lane == Type::I32))
+        .unwrap_or(usual)
 }

@@ -9,9 +9,14 @@ use tuff_ir::{Access, Space, Type, Value};
 
 impl Emitter<'_, '_> {
     pub fn load(&mut self, value: Value, access: Access) {
-        let (inst, lane) = (&self.func[value], access.narrow.unwrap_or(self.func[value].ty));
-        let (pointer, ty) =
-            (self.pointer(inst.args[0], access, lane), self.shader.w.vector(lane, access.lanes.into()));
+        let (inst, lane) = (
+            &self.func[value],
+            access.narrow.unwrap_or(self.func[value].ty),
+        );
+        let (pointer, ty) = (
+            self.pointer(inst.args[0], access, lane),
+            self.shader.w.vector(lane, access.lanes.into()),
+        );
         let operands = [&[pointer], &operands(access)[..]].concat();
         if access.narrow.is_some() {
             let narrow = self.step(Spv::Load, ty, &operands);
@@ -31,18 +36,29 @@ impl Emitter<'_, '_> {
             [only] => only,
             _ => self.step(Spv::CompositeConstruct, ty, &lanes),
         };
-        write(&mut self.code, Spv::Store, &[&[pointer, stored], &operands(access)]);
+        write(
+            &mut self.code,
+            Spv::Store,
+            &[&[pointer, stored], &operands(access)],
+        );
     }
 
     pub fn pointer(&mut self, address: Value, access: Access, ty: Type) -> Id {
-        let (address, pointee) = (self.id(address), self.shader.w.vector(ty, access.lanes.into()));
+        let (address, pointee) = (
+            self.id(address),
+            self.shader.w.vector(ty, access.lanes.into()),
+        );
         if let Space::Array(number) = access.space {
             return self.element(number, address, pointee);
         }
         let (w, class) = (&mut self.shader.w, StorageClass::PhysicalStorageBuffer);
         w.require(Capability::PhysicalStorageBufferAddresses);
         require_storage(w, ty);
-        let cast = if w.pairs { Spv::Bitcast } else { Spv::ConvertUToPtr };
+        let cast = if w.pairs {
+            Spv::Bitcast
+        } else {
+            Spv::ConvertUToPtr
+        };
         let pointer = w.pointer(class, pointee);
         let decoration = match access.space {
             Space::Constant => Decoration::NonWritable,
@@ -61,7 +77,10 @@ impl Emitter<'_, '_> {
     }
 
     fn element(&mut self, number: u32, index: Id, element: Id) -> Id {
-        let (w, array) = (&mut self.shader.w, self.shader.kernel.arrays[number as usize]);
+        let (w, array) = (
+            &mut self.shader.w,
+            self.shader.kernel.arrays[number as usize],
+        );
         let fixed = |w: &mut Writer, length: u32| {
             let length = w.int(length);
             w.ty(Spv::TypeArray, &[element, length])
@@ -84,24 +103,41 @@ impl Emitter<'_, '_> {
                     );
                     id
                 };
-                (StorageClass::Function, *self.arrays.entry(number).or_insert_with(declare))
+                (
+                    StorageClass::Function,
+                    *self.arrays.entry(number).or_insert_with(declare),
+                )
             }
             Storage::Private(length) => {
                 let ty = fixed(w, length);
                 (
                     StorageClass::Private,
-                    w.once(Spv::Variable, &key, |w| w.variable(StorageClass::Private, ty)),
+                    w.once(Spv::Variable, &key, |w| {
+                        w.variable(StorageClass::Private, ty)
+                    }),
                 )
             }
-            Storage::Bound { binding, constant, coherent } => {
-                let flags = [(constant, Decoration::NonWritable), (coherent, Decoration::Coherent)];
+            Storage::Bound {
+                binding,
+                constant,
+                coherent,
+            } => {
+                let flags = [
+                    (constant, Decoration::NonWritable),
+                    (coherent, Decoration::Coherent),
+                ];
                 let decoration = flags.into_iter().find(|flag| flag.0).map(|flag| flag.1);
-                let declare = |w: &mut Writer| bound_variable(w, array, element, binding, decoration);
-                (StorageClass::StorageBuffer, w.once(Spv::Variable, &key, declare))
+                let declare =
+                    |w: &mut Writer| bound_variable(w, array, element, binding, decoration);
+                (
+                    StorageClass::StorageBuffer,
+                    w.once(Spv::Variable, &key, declare),
+                )
             }
-            Storage::Local | Storage::LocalView => {
-                (StorageClass::Workgroup, w.once(Spv::Variable, &key, |w| local_variable(w, array, element)))
-            }
+            Storage::Local | Storage::LocalView => (
+                StorageClass::Workgroup,
+                w.once(Spv::Variable, &key, |w| local_variable(w, array, element)),
+            ),
         };
         let (pointer, first) = (w.pointer(class, element), w.int(0));
         match array.storage {
@@ -130,18 +166,35 @@ fn bound_variable(
 ) -> Id {
     require_storage(w, array.ty);
     let ty = w.new_type(Spv::TypeRuntimeArray, &[element]);
-    w.decorate(ty, Decoration::ArrayStride, &[array.ty.bytes() * u32::from(array.lanes)]);
+    w.decorate(
+        ty,
+        Decoration::ArrayStride,
+        &[array.ty.bytes() * u32::from(array.lanes)],
+    );
     let block = w.block(&[(0, ty)]);
-    decoration.into_iter().for_each(|decoration| w.decorate_member(block, 0, decoration, &[]));
-    w.descriptor(StorageClass::StorageBuffer, binding, block, &[Decoration::Aliased])
+    decoration
+        .into_iter()
+        .for_each(|decoration| w.decorate_member(block, 0, decoration, &[]));
+    w.descriptor(
+        StorageClass::StorageBuffer,
+        binding,
+        block,
+        &[Decoration::Aliased],
+    )
 }
 
 /// An array as long as all of local memory.
 fn local_variable(w: &mut Writer, array: Array, element: Id) -> Id {
     let stride = array.ty.bytes() * u32::from(array.lanes);
-    let (int, units, per_unit) =
-        (w.scalar(Type::I32), w.specialized(constant_id::LOCAL_UNITS), w.int(16 / stride));
-    let length = w.value(Spv::SpecConstantOp, &[int, Spv::IMul as u32, units, per_unit]);
+    let (int, units, per_unit) = (
+        w.scalar(Type::I32),
+        w.specialized(constant_id::LOCAL_UNITS),
+        w.int(16 / stride),
+    );
+    let length = w.value(
+        Spv::SpecConstantOp,
+        &[int, Spv::IMul as u32, units, per_unit],
+    );
     let ty = w.new_type(Spv::TypeArray, &[element, length]);
     if array.storage == Storage::Local {
         return w.variable(StorageClass::Workgroup, ty);
@@ -160,9 +213,21 @@ fn local_variable(w: &mut Writer, array: Array, element: Id) -> Id {
 }
 
 fn operands(access: Access) -> smallvec::SmallVec<[u32; 2]> {
-    let volatile = if access.volatile { MemoryAccess::VOLATILE } else { MemoryAccess::NONE };
+    let volatile = if access.volatile {
+        MemoryAccess::VOLATILE
+    } else {
+        MemoryAccess::NONE
+    };
     match access.space {
-        Space::Array(_) => access.volatile.then_some(volatile.bits()).into_iter().collect(),
-        _ => [(volatile | MemoryAccess::ALIGNED).bits(), access.align.into()].into(),
+        Space::Array(_) => access
+            .volatile
+            .then_some(volatile.bits())
+            .into_iter()
+            .collect(),
+        _ => [
+            (volatile | MemoryAccess::ALIGNED).bits(),
+            access.align.into(),
+        ]
+        .into(),
     }
 }

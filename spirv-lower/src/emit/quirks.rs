@@ -8,12 +8,20 @@ use tuff_ir::{Function, Inst, Op, Type, Value};
 impl Emitter<'_, '_> {
     /// Emits `value`, if it needs another spelling on this driver.
     pub fn avoid_quirk(&mut self, value: Value, args: &[Id]) -> Option<Id> {
-        let (func, quirks, ty) = (self.func, self.shader.setting.target.quirks, self.type_of(value));
+        let (func, quirks, ty) = (
+            self.func,
+            self.shader.setting.target.quirks,
+            self.type_of(value),
+        );
         let (inst, w) = (&func[value], &mut self.shader.w);
         let operand = &func[inst.args[0]];
         Some(match inst.op {
-            Op::Or if quirks.broken_swap16 && swaps_bytes(func, inst) => self.define(value, Spv::IAdd, args),
-            Op::PopCount if quirks.broken_narrow_bit_count && operand.zeros as u32 >> 16 == 0xffff => {
+            Op::Or if quirks.broken_swap16 && swaps_bytes(func, inst) => {
+                self.define(value, Spv::IAdd, args)
+            }
+            Op::PopCount
+                if quirks.broken_narrow_bit_count && operand.zeros as u32 >> 16 == 0xffff =>
+            {
                 let (top, one) = (w.int(1 << 31), w.int(1));
                 let marked = self.step(Spv::BitwiseOr, ty, &[args[0], top]);
                 let count = self.step(Spv::BitCount, ty, &[marked]);
@@ -30,23 +38,41 @@ impl Emitter<'_, '_> {
             }
             Op::FAdd | Op::FSub | Op::FMul if quirks.folded_zeros && !inst.relaxed => {
                 // `x - 0` is `x` indeed.
-                let operands = if inst.op == Op::FSub { &inst.args[..1] } else { &inst.args[..] };
-                let at = operands.iter().position(|&arg| func.as_const(arg) == Some(0))?;
+                let operands = if inst.op == Op::FSub {
+                    &inst.args[..1]
+                } else {
+                    &inst.args[..]
+                };
+                let at = operands
+                    .iter()
+                    .position(|&arg| func.as_const(arg) == Some(0))?;
                 let (zero, x) = (args[at], args[1 - at]);
-                let (truth, minus_zero) =
-                    (w.scalar(Type::Bool), w.constant(inst.ty, 1 << (inst.ty.bits() - 1)));
+                let (truth, minus_zero) = (
+                    w.scalar(Type::Bool),
+                    w.constant(inst.ty, 1 << (inst.ty.bits() - 1)),
+                );
                 if inst.op == Op::FMul {
                     let product = self.step(Spv::FMul, ty, &[x, minus_zero]);
                     self.keep_exact(product);
                     return Some(self.define(value, Spv::FNegate, &[product]));
                 }
-                let term = if inst.op == Op::FSub { self.step(Spv::FNegate, ty, &[x]) } else { x };
+                let term = if inst.op == Op::FSub {
+                    self.step(Spv::FNegate, ty, &[x])
+                } else {
+                    x
+                };
                 let is_zero = self.step(Spv::FOrdEqual, truth, &[x, zero]);
                 self.define(value, Spv::Select, &[is_zero, zero, term])
             }
-            Op::UToF if quirks.loose_uint_to_float && (operand.ty, inst.ty) == (Type::I32, Type::F32) => {
+            Op::UToF
+                if quirks.loose_uint_to_float
+                    && (operand.ty, inst.ty) == (Type::I32, Type::F32) =>
+            {
                 // Each half converts exactly, so only the sum rounds.
-                let (word, masks) = (w.scalar(Type::I32), [0xffff_0000, 0xffff].map(|mask| w.int(mask)));
+                let (word, masks) = (
+                    w.scalar(Type::I32),
+                    [0xffff_0000, 0xffff].map(|mask| w.int(mask)),
+                );
                 let halves = masks.map(|mask| {
                     let half = self.step(Spv::BitwiseAnd, word, &[args[0], mask]);
                     self.step(Spv::ConvertUToF, ty, &[half])
@@ -68,7 +94,11 @@ impl Emitter<'_, '_> {
                     Op::FSub => [args[1], minus_one, args[0]],
                     _ => [args[0], args[1], minus_zero],
                 };
-                let id = self.define(value, Spv::ExtInst, &[self.shader.glsl, GLOp::Fma as u32, x, y, z]);
+                let id = self.define(
+                    value,
+                    Spv::ExtInst,
+                    &[self.shader.glsl, GLOp::Fma as u32, x, y, z],
+                );
                 self.keep_exact(id)
             }
             Op::FDiv if quirks.costly_float_modes && inst.ty == Type::F32 => {
@@ -85,11 +115,17 @@ fn swaps_bytes(func: &Function, or: &Inst) -> bool {
         while func[value].op == Op::And {
             value = func[value].args[0];
         }
-        func[value].args.get(1).filter(|&&count| func.as_const(count) == Some(8)).map(|_| func[value].op)
+        func[value]
+            .args
+            .get(1)
+            .filter(|&&count| func.as_const(count) == Some(8))
+            .map(|_| func[value].op)
     };
-    [(or.args[0], or.args[1]), (or.args[1], or.args[0])].into_iter().any(|(high, low)| {
-        !func[high].zeros & !func[low].zeros == 0
-            && shift(high) == Some(Op::Shl)
-            && matches!(shift(low), Some(Op::LShr | Op::AShr))
-    })
+    [(or.args[0], or.args[1]), (or.args[1], or.args[0])]
+        .into_iter()
+        .any(|(high, low)| {
+            !func[high].zeros & !func[low].zeros == 0
+                && shift(high) == Some(Op::Shl)
+                && matches!(shift(low), Some(Op::LShr | Op::AShr))
+        })
 }

@@ -7,7 +7,9 @@ use tuff_ir::{Access, Atomic, Op, Space, Type, Value};
 
 const BOTH_WAYS: Semantics = Semantics::ACQUIRE_RELEASE.union(Semantics::SEQUENTIALLY_CONSISTENT);
 /// The semantics that order other accesses.
-pub const ANY_ORDER: Semantics = BOTH_WAYS.union(Semantics::ACQUIRE).union(Semantics::RELEASE);
+pub const ANY_ORDER: Semantics = BOTH_WAYS
+    .union(Semantics::ACQUIRE)
+    .union(Semantics::RELEASE);
 
 impl Emitter<'_, '_> {
     fn semantics(&self, value: Value) -> Semantics {
@@ -16,7 +18,11 @@ impl Emitter<'_, '_> {
 
     /// Vulkan's scope for one of OpenCL's.
     fn scope(&self, value: Value) -> Scope {
-        match self.func.as_const(value).and_then(|scope| Scope::from_u32(scope as u32)) {
+        match self
+            .func
+            .as_const(value)
+            .and_then(|scope| Scope::from_u32(scope as u32))
+        {
             Some(Scope::Workgroup | Scope::Subgroup | Scope::Invocation) => Scope::Workgroup,
             _ => Scope::Device,
         }
@@ -26,17 +32,29 @@ impl Emitter<'_, '_> {
         let (args, is_fence) = (&self.func[value].args, self.func[value].op == Op::Fence);
         let given = self.semantics(args[args.len() - 1]);
         let mut memory = given & (Semantics::WORKGROUP_MEMORY | Semantics::IMAGE_MEMORY);
-        memory.set(Semantics::UNIFORM_MEMORY, given.contains(Semantics::CROSS_WORKGROUP_MEMORY));
+        memory.set(
+            Semantics::UNIFORM_MEMORY,
+            given.contains(Semantics::CROSS_WORKGROUP_MEMORY),
+        );
         // Programs rely on `mem_fence` to order global memory between work-groups, as it does on GPUs.
         let widen = is_fence && memory.contains(Semantics::UNIFORM_MEMORY);
-        let scope = if widen { Scope::Device } else { self.scope(args[args.len() - 2]) };
+        let scope = if widen {
+            Scope::Device
+        } else {
+            self.scope(args[args.len() - 2])
+        };
         if is_fence {
             return self.fence(scope, memory);
         }
         memory.set(Semantics::ACQUIRE_RELEASE, !memory.is_empty());
         let sub_group = self.func.as_const(args[0]) == Some(Scope::Subgroup as u64);
-        let execution = if sub_group { Scope::Subgroup } else { Scope::Workgroup };
-        let operands = [execution as u32, scope as u32, memory.bits()].map(|word| self.shader.w.int(word));
+        let execution = if sub_group {
+            Scope::Subgroup
+        } else {
+            Scope::Workgroup
+        };
+        let operands =
+            [execution as u32, scope as u32, memory.bits()].map(|word| self.shader.w.int(word));
         write(&mut self.code, Spv::ControlBarrier, &[&operands]);
     }
 
@@ -67,8 +85,10 @@ impl Emitter<'_, '_> {
             Space::Array(number) => self.shader.kernel.arrays[number as usize].storage.scope(),
             _ => None,
         };
-        let (reach, relaxed) =
-            (self.shader.w.int(reach.unwrap_or(Scope::Device) as u32), self.shader.w.int(0));
+        let (reach, relaxed) = (
+            self.shader.w.int(reach.unwrap_or(Scope::Device) as u32),
+            self.shader.w.int(0),
+        );
         let mut operands = vec![pointer, reach, relaxed];
         operands.extend((op == Atomic::CompareExchange).then_some(relaxed));
         operands.extend(self.ids(&args[3..]));

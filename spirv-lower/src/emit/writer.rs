@@ -10,12 +10,16 @@ pub type Id = u32;
 
 pub fn write(section: &mut Vec<u32>, op: Op, parts: &[&[u32]]) {
     section.push((parts.iter().map(|part| part.len() as u32).sum::<u32>() + 1) << 16 | op as u32);
-    parts.iter().for_each(|part| section.extend_from_slice(part));
+    parts
+        .iter()
+        .for_each(|part| section.extend_from_slice(part));
 }
 
 pub fn string(text: &str) -> Vec<u32> {
     let mut words = vec![0; text.len() / 4 + 1];
-    text.bytes().enumerate().for_each(|(index, byte)| words[index / 4] |= u32::from(byte) << (index % 4 * 8));
+    text.bytes()
+        .enumerate()
+        .for_each(|(index, byte)| words[index / 4] |= u32::from(byte) << (index % 4 * 8));
     words
 }
 
@@ -44,11 +48,25 @@ impl Writer {
     }
 
     pub fn decorate(&mut self, id: Id, decoration: Decoration, operands: &[u32]) {
-        write(&mut self.annotations, Op::Decorate, &[&[id, decoration as u32], operands]);
+        write(
+            &mut self.annotations,
+            Op::Decorate,
+            &[&[id, decoration as u32], operands],
+        );
     }
 
-    pub fn decorate_member(&mut self, id: Id, member: u32, decoration: Decoration, operands: &[u32]) {
-        write(&mut self.annotations, Op::MemberDecorate, &[&[id, member, decoration as u32], operands]);
+    pub fn decorate_member(
+        &mut self,
+        id: Id,
+        member: u32,
+        decoration: Decoration,
+        operands: &[u32],
+    ) {
+        write(
+            &mut self.annotations,
+            Op::MemberDecorate,
+            &[&[id, member, decoration as u32], operands],
+        );
     }
 
     /// A type that is distinct from any other, so that it can be decorated.
@@ -61,7 +79,11 @@ impl Writer {
     /// A constant or variable. `operands` begin with its type.
     pub fn new_value(&mut self, op: Op, operands: &[u32]) -> Id {
         let id = self.id();
-        write(&mut self.declarations, op, &[&[operands[0], id], &operands[1..]]);
+        write(
+            &mut self.declarations,
+            op,
+            &[&[operands[0], id], &operands[1..]],
+        );
         id
     }
 
@@ -107,7 +129,11 @@ impl Writer {
     /// One lane gives the scalar type.
     pub fn vector(&mut self, ty: Type, lanes: u32) -> Id {
         let scalar = self.scalar(ty);
-        if lanes == 1 { scalar } else { self.ty(Op::TypeVector, &[scalar, lanes]) }
+        if lanes == 1 {
+            scalar
+        } else {
+            self.ty(Op::TypeVector, &[scalar, lanes])
+        }
     }
 
     pub fn pointer(&mut self, class: StorageClass, pointee: Id) -> Id {
@@ -117,7 +143,14 @@ impl Writer {
     pub fn constant(&mut self, ty: Type, bits: u64) -> Id {
         let id = self.scalar(ty);
         match ty.bits() {
-            1 => self.value(if bits == 0 { Op::ConstantFalse } else { Op::ConstantTrue }, &[id]),
+            1 => self.value(
+                if bits == 0 {
+                    Op::ConstantFalse
+                } else {
+                    Op::ConstantTrue
+                },
+                &[id],
+            ),
             64 if self.pairs => {
                 let [low, high] = [bits, bits >> 32].map(|word| self.int(word as u32));
                 self.value(Op::ConstantComposite, &[id, low, high])
@@ -159,18 +192,23 @@ impl Writer {
             let variable = w.variable(class, ty);
             w.decorate(variable, Decoration::DescriptorSet, &[0]);
             w.decorate(variable, Decoration::Binding, &[binding]);
-            decorations.iter().for_each(|&decoration| w.decorate(variable, decoration, &[]));
+            decorations
+                .iter()
+                .for_each(|&decoration| w.decorate(variable, decoration, &[]));
             variable
         })
     }
 
     /// A new `Block` structure, from each member's offset and type.
     pub fn block(&mut self, members: &[(u32, Id)]) -> Id {
-        let id = self.new_type(Op::TypeStruct, &members.iter().map(|member| member.1).collect::<Vec<_>>());
+        let id = self.new_type(
+            Op::TypeStruct,
+            &members.iter().map(|member| member.1).collect::<Vec<_>>(),
+        );
         self.decorate(id, Decoration::Block, &[]);
-        (0..)
-            .zip(members)
-            .for_each(|(index, member)| self.decorate_member(id, index, Decoration::Offset, &[member.0]));
+        (0..).zip(members).for_each(|(index, member)| {
+            self.decorate_member(id, index, Decoration::Offset, &[member.0])
+        });
         id
     }
 }

@@ -22,9 +22,14 @@ pub fn alarm(unit: &mut Unit, kernel: &mut Kernel) {
         }
         let exit = take(&mut main[block].exit);
         let b = &mut Builder::new(main, block);
-        let (words, access) =
-            (unit.field(b, Source::Address(Buffer::Alarm), 0), Access::new(Space::Global, 8));
-        let (turns, zero) = (b.load(Type::I32, access, words, 4), b.constant(Type::I32, 0));
+        let (words, access) = (
+            unit.field(b, Source::Address(Buffer::Alarm), 0),
+            Access::new(Space::Global, 8),
+        );
+        let (turns, zero) = (
+            b.load(Type::I32, access, words, 4),
+            b.constant(Type::I32, 0),
+        );
         // Not a plain count, whose last value the driver could work out.
         let trace = b.repeat(turns, &[zero], |b, _, state| {
             let tripled = b.binary_imm(Op::IMul, state[0], 3);
@@ -42,5 +47,9 @@ pub fn alarm(unit: &mut Unit, kernel: &mut Kernel) {
 
 pub(super) fn has_loop(func: &Function) -> bool {
     let cfg = Cfg::new(func);
-    cfg.order.iter().any(|&block| cfg.preds[block].iter().any(|pred| cfg.goes_back(pred.0, block)))
+    cfg.order.iter().any(|&block| {
+        cfg.preds[block]
+            .iter()
+            .any(|pred| cfg.goes_back(pred.0, block))
+    })
 }

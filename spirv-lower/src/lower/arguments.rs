@@ -28,13 +28,19 @@ fn size(unit: &Unit, source: Source) -> u32 {
 /// What the kernel reads of the block.
 fn sources(unit: &Unit, kernel: &Kernel) -> Vec<Source> {
     let mut sources = Vec::new();
-    kernel.leaves().filter_map(|op| field_of(unit, op)).for_each(|field| _ = number(&mut sources, field.0));
+    kernel
+        .leaves()
+        .filter_map(|op| field_of(unit, op))
+        .for_each(|field| _ = number(&mut sources, field.0));
     sources
 }
 
 /// Whether that is more than push constants hold.
 pub fn spills(unit: &Unit, kernel: &Kernel) -> bool {
-    let bytes: u32 = sources(unit, kernel).into_iter().map(|source| size(unit, source)).sum();
+    let bytes: u32 = sources(unit, kernel)
+        .into_iter()
+        .map(|source| size(unit, source))
+        .sum();
     bytes > unit.setting.target.push_constant_bytes
 }
 
@@ -49,7 +55,10 @@ pub fn arguments(unit: &Unit, kernel: &mut Kernel) {
     let (shader, mut offsets) = (&mut kernel.shader, FxHashMap::default());
     for source in sources {
         offsets.insert(source, shader.block_bytes);
-        shader.fields.push(Field { offset: shader.block_bytes, source });
+        shader.fields.push(Field {
+            offset: shader.block_bytes,
+            source,
+        });
         shader.block_bytes += size(unit, source);
         if shader.block_bytes <= target.push_constant_bytes {
             shader.push_bytes = shader.block_bytes;
@@ -69,8 +78,19 @@ pub fn arguments(unit: &Unit, kernel: &mut Kernel) {
                 b.load(ty, Access::new(Space::Constant, 16), block, offset.into())
             } else {
                 let binding = number(&mut shader.bindings, Binding::Buffer(Buffer::Block));
-                let storage = Storage::Bound { binding, constant: true, coherent: false };
-                let space = Space::Array(number(&mut kernel.arrays, Array { storage, ty, lanes: 1 }));
+                let storage = Storage::Bound {
+                    binding,
+                    constant: true,
+                    coherent: false,
+                };
+                let space = Space::Array(number(
+                    &mut kernel.arrays,
+                    Array {
+                        storage,
+                        ty,
+                        lanes: 1,
+                    },
+                ));
                 let index = b.constant(Type::I32, (offset / ty.bytes()).into());
                 b.emit(Op::Load(Access::new(space, 1)), ty, &[index])
             };

@@ -46,7 +46,9 @@ pub fn arrays(unit: &Unit, kernel: &mut Kernel) -> Result<()> {
             && let data = &unit.module.globals[global]
             && data.space == Space::Local
         {
-            addresses.entry(op).or_insert_with(|| LOCAL_TAG << 32 | local.take(data.extent));
+            addresses
+                .entry(op)
+                .or_insert_with(|| LOCAL_TAG << 32 | local.take(data.extent));
         }
     }
     if local.end > target.local_memory_bytes.into() {
@@ -58,7 +60,12 @@ pub fn arrays(unit: &Unit, kernel: &mut Kernel) -> Result<()> {
         );
     }
     kernel.shader.local_bytes = local.end as u32;
-    let local_args = unit.setting.kernel.args.iter().filter(|arg| arg.kind == ArgKind::Local);
+    let local_args = unit
+        .setting
+        .kernel
+        .args
+        .iter()
+        .filter(|arg| arg.kind == ArgKind::Local);
     kernel.shader.local_alignments = local_args.map(|_| tuff_abi::BUFFER_ALIGNMENT).collect();
 
     let needs_view = |func: &Function| {
@@ -68,10 +75,24 @@ pub fn arrays(unit: &Unit, kernel: &mut Kernel) -> Result<()> {
         func.insts_of(&Cfg::order(func)).any(odd)
     };
     let views = target.explicit_local_layout && kernel.functions.iter().any(needs_view);
-    let words = Array { storage: Storage::Private(0), ty: Type::I32, lanes: 1 };
+    let words = Array {
+        storage: Storage::Private(0),
+        ty: Type::I32,
+        lanes: 1,
+    };
     let own = Allocator { end: OWN_BASE };
-    let mut plan = Plan { arrays: vec![words], addresses, views, target, shared: Allocator::default(), own };
-    kernel.functions.iter_mut().for_each(|func| plan.lower(func));
+    let mut plan = Plan {
+        arrays: vec![words],
+        addresses,
+        views,
+        target,
+        shared: Allocator::default(),
+        own,
+    };
+    kernel
+        .functions
+        .iter_mut()
+        .for_each(|func| plan.lower(func));
 
     let private_bytes = plan.shared.end + plan.own.end - OWN_BASE;
     if private_bytes > PRIVATE_BYTES {
@@ -100,22 +121,35 @@ impl Plan<'_> {
         let homes = self.place_private(func);
         rewrite(func, |b, value| {
             let home = match b[value].op.space() {
-                Some(Space::Private) => homes.get(&value).copied().unwrap_or(Home { array: 0, base: 0 }),
-                Some(Space::Local) => Home { array: self.local_array(accessed(b, value)), base: 0 },
+                Some(Space::Private) => homes
+                    .get(&value)
+                    .copied()
+                    .unwrap_or(Home { array: 0, base: 0 }),
+                Some(Space::Local) => Home {
+                    array: self.local_array(accessed(b, value)),
+                    base: 0,
+                },
                 _ => return Rewrite::Keep,
             };
             let (array, address) = (self.arrays[home.array as usize], b[value].args[0]);
             let element = Element::new(b, home.array, array, address, home.base, &self.addresses);
-            element.perform(b, value).map_or(Rewrite::Remove, Rewrite::Replace)
+            element
+                .perform(b, value)
+                .map_or(Rewrite::Remove, Rewrite::Replace)
         });
         replace_leaves(func, |b, leaf| match leaf {
             Op::Input(Input::LocalArg, index) => {
-                let offset =
-                    b.leaf(Op::Input(Input::Specialized, constant_id::LOCAL_OFFSETS + index), Type::I32);
+                let offset = b.leaf(
+                    Op::Input(Input::Specialized, constant_id::LOCAL_OFFSETS + index),
+                    Type::I32,
+                );
                 let tag = b.constant(Type::I32, LOCAL_TAG);
                 Some(b.emit(Op::Pack, Type::I64, &[offset, tag]))
             }
-            _ => self.addresses.get(&leaf).map(|&address| b.constant(Type::I64, address)),
+            _ => self
+                .addresses
+                .get(&leaf)
+                .map(|&address| b.constant(Type::I64, address)),
         });
     }
 
@@ -124,7 +158,10 @@ impl Plan<'_> {
         let order = Cfg::order(func);
         let origins = Origins::new(func, &order);
         let mut accesses = FxHashMap::<Value, Vec<Value>>::default();
-        for value in func.insts_of(&order).filter(|&value| func[value].op.space() == Some(Space::Private)) {
+        for value in func
+            .insts_of(&order)
+            .filter(|&value| func[value].op.space() == Some(Space::Private))
+        {
             if let Some(&root) = origins.of(func[value].args[0]).roots.first() {
                 accesses.entry(root).or_default().push(value);
             }
@@ -132,30 +169,52 @@ impl Plan<'_> {
         let mut homes = FxHashMap::default();
         for origin in origins.rooted() {
             let shares = origin.opaque || origin.escapes;
-            let allocator = if shares { &mut self.shared } else { &mut self.own };
+            let allocator = if shares {
+                &mut self.shared
+            } else {
+                &mut self.own
+            };
             let mut base = None;
             for op in origin.roots.iter().map(|&root| func[root].op) {
                 if let Op::Slot(slot) = op {
-                    let offset =
-                        allocator.take(Extent { align: func.slots[slot].align.max(8), ..func.slots[slot] });
+                    let offset = allocator.take(Extent {
+                        align: func.slots[slot].align.max(8),
+                        ..func.slots[slot]
+                    });
                     self.addresses.insert(op, PRIVATE_TAG << 32 | offset);
                     base.get_or_insert(offset);
                 }
             }
-            if let (false, Some(base), Some(accesses)) = (shares, base, accesses.get(&origin.roots[0])) {
+            if let (false, Some(base), Some(accesses)) =
+                (shares, base, accesses.get(&origin.roots[0]))
+            {
                 let first = accessed(func, accesses[0]).0;
-                let offered =
-                    (first != Type::I8 || self.target.int8) && (first != Type::I16 || self.target.int16);
-                let ty = if offered && accesses.iter().all(|&value| accessed(func, value).0 == first) {
+                let offered = (first != Type::I8 || self.target.int8)
+                    && (first != Type::I16 || self.target.int16);
+                let ty = if offered
+                    && accesses
+                        .iter()
+                        .all(|&value| accessed(func, value).0 == first)
+                {
                     first
                 } else {
                     Type::I32
                 };
                 let length = (allocator.end - base).div_ceil(ty.bytes().into()) as u32;
-                homes.extend(
-                    accesses.iter().map(|&value| (value, Home { array: self.arrays.len() as u32, base })),
-                );
-                self.arrays.push(Array { storage: Storage::Function(length), ty, lanes: 1 });
+                homes.extend(accesses.iter().map(|&value| {
+                    (
+                        value,
+                        Home {
+                            array: self.arrays.len() as u32,
+                            base,
+                        },
+                    )
+                }));
+                self.arrays.push(Array {
+                    storage: Storage::Function(length),
+                    ty,
+                    lanes: 1,
+                });
             }
         }
         homes
@@ -163,8 +222,16 @@ impl Plan<'_> {
 
     fn local_array(&mut self, (ty, lanes): (Type, u8)) -> u32 {
         let wanted = match self.views {
-            true => Array { storage: Storage::LocalView, ty, lanes },
-            false => Array { storage: Storage::Local, ty: Type::I32, lanes: 1 },
+            true => Array {
+                storage: Storage::LocalView,
+                ty,
+                lanes,
+            },
+            false => Array {
+                storage: Storage::Local,
+                ty: Type::I32,
+                lanes: 1,
+            },
         };
         number(&mut self.arrays, wanted)
     }

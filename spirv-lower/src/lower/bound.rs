@@ -23,18 +23,36 @@ pub fn bound(unit: &Unit, kernel: &mut Kernel) {
         _ => None,
     };
     let mut all = Vec::new();
-    kernel.leaves().filter_map(root).for_each(|root| _ = number(&mut all, root));
+    kernel
+        .leaves()
+        .filter_map(root)
+        .for_each(|root| _ = number(&mut all, root));
     let needed = all.len() + usize::from(arguments::spills(unit, kernel));
     let gathered = needed > unit.setting.target.bound_buffers as usize;
 
-    let Kernel { functions, shader, arrays, .. } = kernel;
-    let mut plan = Plan { arrays, bindings: &mut shader.bindings, gathered };
+    let Kernel {
+        functions,
+        shader,
+        arrays,
+        ..
+    } = kernel;
+    let mut plan = Plan {
+        arrays,
+        bindings: &mut shader.bindings,
+        gathered,
+    };
     for func in functions {
         let order = Cfg::order(func);
         let origins = Origins::new(func, &order);
         let candidates = |value: Value| {
             let origin = origins.of(func[value].args[0]);
-            let known = || origin.roots.iter().filter_map(|&leaf| root(func[leaf].op)).collect();
+            let known = || {
+                origin
+                    .roots
+                    .iter()
+                    .filter_map(|&leaf| root(func[leaf].op))
+                    .collect()
+            };
             let mut roots: Vec<Root> = if origin.opaque { all.clone() } else { known() };
             if !matches!(func[value].op, Op::Load(_) | Op::Atomic(Atomic::Load, _)) {
                 roots.retain(|root| match root.1 {
@@ -45,21 +63,31 @@ pub fn bound(unit: &Unit, kernel: &mut Kernel) {
             roots.truncate(if gathered { 1 } else { usize::MAX });
             (value, roots)
         };
-        let accesses = func.insts_of(&order).filter(|&value| is_global(func, value));
+        let accesses = func
+            .insts_of(&order)
+            .filter(|&value| is_global(func, value));
         let candidates: FxHashMap<Value, Vec<Root>> = accesses.map(candidates).collect();
-        rewrite(func, |b, value| match candidates.get(&value).map(|roots| plan.dispatch(b, value, roots)) {
-            None => Rewrite::Keep,
-            Some(lanes) => match lanes[..] {
-                [] => Rewrite::Remove,
-                [only] => Rewrite::Replace(only),
-                _ => Rewrite::Replace(b.tuple(&lanes)),
-            },
+        rewrite(func, |b, value| {
+            match candidates
+                .get(&value)
+                .map(|roots| plan.dispatch(b, value, roots))
+            {
+                None => Rewrite::Keep,
+                Some(lanes) => match lanes[..] {
+                    [] => Rewrite::Remove,
+                    [only] => Rewrite::Replace(only),
+                    _ => Rewrite::Replace(b.tuple(&lanes)),
+                },
+            }
         });
     }
 }
 
 fn is_global(func: &Function, value: Value) -> bool {
-    matches!(func[value].op.space(), Some(Space::Global | Space::Constant))
+    matches!(
+        func[value].op.space(),
+        Some(Space::Global | Space::Constant)
+    )
 }
 
 struct Plan<'a> {
@@ -72,7 +100,11 @@ impl Plan<'_> {
     /// Gives the lanes of the result.
     fn dispatch(&mut self, b: &mut Builder, value: Value, roots: &[Root]) -> Values {
         let ty = b[value].ty;
-        let lanes = if ty == Type::Void { 0 } else { accessed(b, value).1.into() };
+        let lanes = if ty == Type::Void {
+            0
+        } else {
+            accessed(b, value).1.into()
+        };
         let Some((&(_, last), others)) = roots.split_last() else {
             return (0..lanes).map(|_| b.undef(ty)).collect();
         };
@@ -92,13 +124,24 @@ impl Plan<'_> {
         let storage = Storage::Bound {
             binding: number(
                 self.bindings,
-                if self.gathered { Binding::Gathered } else { Binding::Buffer(buffer) },
+                if self.gathered {
+                    Binding::Gathered
+                } else {
+                    Binding::Buffer(buffer)
+                },
             ),
             constant: op.space() == Some(Space::Constant),
             coherent: matches!(op, Op::Load(access) | Op::Store(access) if access.coherent || access.volatile),
         };
         let (array, address) = (Array { storage, ty, lanes }, b[value].args[0]);
-        let element = Element::new(b, number(self.arrays, array), array, address, 0, &Addresses::default());
+        let element = Element::new(
+            b,
+            number(self.arrays, array),
+            array,
+            address,
+            0,
+            &Addresses::default(),
+        );
         match element.perform(b, value) {
             Some(tuple) if lanes > 1 => b[tuple].args.clone(),
             result => result.into_iter().collect(),

@@ -38,9 +38,15 @@ pub fn coarsen(unit: &Unit, kernel: &mut Kernel) {
     let main = &mut kernel.functions[0];
     main.name = item.name.clone();
     let b = &mut Builder::new(main, Function::ENTRY);
-    let [group, size, own, groups] = [Input::GroupId, Input::GroupSize, Input::LocalId, Input::GroupCount]
-        .map(|input| b.leaf(Op::Input(input, 0), Type::I32));
-    let [first, groups] = [group, groups].map(|count| b.binary_imm(Op::IMul, count, COARSENING.into()));
+    let [group, size, own, groups] = [
+        Input::GroupId,
+        Input::GroupSize,
+        Input::LocalId,
+        Input::GroupCount,
+    ]
+    .map(|input| b.leaf(Op::Input(input, 0), Type::I32));
+    let [first, groups] =
+        [group, groups].map(|count| b.binary_imm(Op::IMul, count, COARSENING.into()));
     for step in 0..COARSENING {
         let group = b.binary_imm(Op::IAdd, first, step.into());
         let start = b.binary(Op::IMul, group, size);
@@ -58,9 +64,12 @@ pub fn coarsen(unit: &Unit, kernel: &mut Kernel) {
 /// Whether it has no loop, and nothing to do with other work-items.
 fn is_short_and_alone(func: &Function) -> bool {
     let cfg = Cfg::new(func);
-    let meets_others =
-        |op: Op| matches!(op, Op::Barrier | Op::Fence | Op::Atomic(..)) || op.space() == Some(Space::Local);
+    let meets_others = |op: Op| {
+        matches!(op, Op::Barrier | Op::Fence | Op::Atomic(..)) || op.space() == Some(Space::Local)
+    };
     func.insts_of(&cfg.order).count() <= SHORT
-        && !func.insts_of(&cfg.order).any(|value| meets_others(func[value].op))
+        && !func
+            .insts_of(&cfg.order)
+            .any(|value| meets_others(func[value].op))
         && !super::alarm::has_loop(func)
 }

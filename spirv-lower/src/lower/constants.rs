@@ -12,10 +12,20 @@ use tuff_ir::{Global, Op, Space};
 pub fn constants(unit: &mut Unit, kernel: &mut Kernel) -> Result<()> {
     let mut work: Vec<Global> = kernel
         .leaves()
-        .filter_map(|op| if let Op::Global(global) = op { Some(global) } else { None })
+        .filter_map(|op| {
+            if let Op::Global(global) = op {
+                Some(global)
+            } else {
+                None
+            }
+        })
         .collect();
-    let place =
-        |(symbol, &global)| Some((global, *unit.setting.program.layout.as_ref()?.offsets.get(symbol)?));
+    let place = |(symbol, &global)| {
+        Some((
+            global,
+            *unit.setting.program.layout.as_ref()?.offsets.get(symbol)?,
+        ))
+    };
     let shared: FxHashMap<Global, u32> = unit.variables.iter().filter_map(place).collect();
     work.retain(|global| !shared.contains_key(global));
     let (constants, globals) = (&mut kernel.shader.constants, &unit.module.globals);
@@ -23,10 +33,16 @@ pub fn constants(unit: &mut Unit, kernel: &mut Kernel) -> Result<()> {
     while let Some(global) = work.pop() {
         let data = &globals[global];
         if data.space != Space::Constant {
-            fail!(Unsupported, "a constant that holds the address of a local variable");
+            fail!(
+                Unsupported,
+                "a constant that holds the address of a local variable"
+            );
         }
         offsets.entry(global).or_insert_with(|| {
-            let offset = constants.bytes.len().next_multiple_of(data.extent.align as usize);
+            let offset = constants
+                .bytes
+                .len()
+                .next_multiple_of(data.extent.align as usize);
             constants.bytes.resize(offset, 0);
             constants.bytes.extend(&data.bytes);
             work.extend(data.relocations.iter().map(|relocation| relocation.1));
@@ -34,19 +50,27 @@ pub fn constants(unit: &mut Unit, kernel: &mut Kernel) -> Result<()> {
             offset as u32
         });
         if constants.bytes.len() as u64 > CONSTANT_BYTES {
-            fail!(Limit, "the kernel's constants take more than {CONSTANT_BYTES} bytes");
+            fail!(
+                Limit,
+                "the kernel's constants take more than {CONSTANT_BYTES} bytes"
+            );
         }
     }
     relocate(constants, globals, &offsets);
     if !offsets.is_empty() {
-        constants.bytes.resize(constants.bytes.len().max(1).next_multiple_of(16), 0);
+        constants
+            .bytes
+            .resize(constants.bytes.len().max(1).next_multiple_of(16), 0);
     }
     for func in &mut kernel.functions {
         replace_leaves(func, |b, leaf| {
-            let Op::Global(global) = leaf else { return None };
-            let (buffer, offset) = shared
-                .get(&global)
-                .map_or_else(|| (Buffer::Constants, offsets[&global]), |&offset| (Buffer::Variables, offset));
+            let Op::Global(global) = leaf else {
+                return None;
+            };
+            let (buffer, offset) = shared.get(&global).map_or_else(
+                || (Buffer::Constants, offsets[&global]),
+                |&offset| (Buffer::Variables, offset),
+            );
             let buffer = unit.field(b, Source::Address(buffer), 0);
             Some(b.offset(buffer, offset.into()))
         });
@@ -63,7 +87,9 @@ pub fn relocate(
     for (global, &offset) in offsets {
         for &(within, to) in &globals[*global].relocations {
             if let Some(word) = image.bytes[(offset + within) as usize..].first_chunk_mut() {
-                *word = u64::from_le_bytes(*word).wrapping_add(offsets[&to].into()).to_le_bytes();
+                *word = u64::from_le_bytes(*word)
+                    .wrapping_add(offsets[&to].into())
+                    .to_le_bytes();
             }
             image.relocations.push(offset + within);
         }

@@ -17,8 +17,12 @@ use tuff_ir::{Atomic, Function, Input, Op, Space, Value};
 
 pub fn effects(unit: &Unit, kernel: &mut Kernel) {
     let orders: Vec<_> = kernel.functions.iter().map(Cfg::order).collect();
-    let origins: Vec<_> =
-        kernel.functions.iter().zip(&orders).map(|(func, order)| Origins::new(func, order)).collect();
+    let origins: Vec<_> = kernel
+        .functions
+        .iter()
+        .zip(&orders)
+        .map(|(func, order)| Origins::new(func, order))
+        .collect();
     let arguments = |func: &Function, origin: &Origin| -> Vec<u32> {
         let argument = |&root: &Value| match func[root].op {
             Op::Input(Input::Buffer, field) => match unit.fields[field as usize].0 {
@@ -31,13 +35,17 @@ pub fn effects(unit: &Unit, kernel: &mut Kernel) {
     };
 
     // The kernels that it enqueues count as part of it.
-    let enqueues = unit.fields.contains(&(Source::Address(Buffer::Requests), 0));
+    let enqueues = unit
+        .fields
+        .contains(&(Source::Address(Buffer::Requests), 0));
     let (mut written, mut writes_anywhere, mut ordered) = (FxHashSet::default(), enqueues, false);
     for ((func, order), origins) in kernel.functions.iter().zip(&orders).zip(&origins) {
         for value in func.insts_of(order) {
             let op = func[value].op;
             ordered |= orders_global_memory(func, value);
-            if op.space() == Some(Space::Global) && !matches!(op, Op::Load(_) | Op::Atomic(Atomic::Load, _)) {
+            if op.space() == Some(Space::Global)
+                && !matches!(op, Op::Load(_) | Op::Atomic(Atomic::Load, _))
+            {
                 let origin = origins.of(func[value].args[0]);
                 writes_anywhere |= origin.opaque || origin.roots.is_empty();
                 written.extend(arguments(func, origin));
@@ -54,7 +62,9 @@ pub fn effects(unit: &Unit, kernel: &mut Kernel) {
 
     for ((func, order), origins) in kernel.functions.iter_mut().zip(&orders).zip(&origins) {
         for value in func.insts_of(order).collect::<Vec<_>>() {
-            let (Op::Load(access) | Op::Store(access)) = func[value].op else { continue };
+            let (Op::Load(access) | Op::Store(access)) = func[value].op else {
+                continue;
+            };
             if access.space != Space::Global {
                 continue;
             }
@@ -63,12 +73,18 @@ pub fn effects(unit: &Unit, kernel: &mut Kernel) {
             let changes = writes_anywhere
                 || origin.opaque
                 || (unit.setting.variant.overlapping
-                    && !arguments.iter().all(|&arg| unit.setting.kernel.args[arg as usize].restrict))
+                    && !arguments
+                        .iter()
+                        .all(|&arg| unit.setting.kernel.args[arg as usize].restrict))
                 || arguments.len() != origin.roots.len()
                 || arguments.iter().any(|arg| written.contains(arg));
             if let Op::Load(access) | Op::Store(access) = &mut func[value].op {
                 access.coherent = ordered && changes;
-                access.space = if changes || access.volatile { Space::Global } else { Space::Constant };
+                access.space = if changes || access.volatile {
+                    Space::Global
+                } else {
+                    Space::Constant
+                };
             }
         }
     }
@@ -81,5 +97,6 @@ fn orders_global_memory(func: &Function, value: Value) -> bool {
         Op::Atomic(..) => (func[value].args[2], crate::emit::ANY_ORDER),
         _ => return false,
     };
-    func.as_const(semantics).is_none_or(|bits| bits & u64::from(wanted.bits()) != 0)
+    func.as_const(semantics)
+        .is_none_or(|bits| bits & u64::from(wanted.bits()) != 0)
 }

@@ -16,7 +16,11 @@ pub enum Storage {
     /// This many elements, in one function.
     Function(u32),
     /// One of the views of the buffer at this binding.
-    Bound { binding: u32, constant: bool, coherent: bool },
+    Bound {
+        binding: u32,
+        constant: bool,
+        coherent: bool,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,8 +47,19 @@ pub type Addresses = FxHashMap<Op, u64>;
 /// The integer type and count of the lanes that a memory operation moves.
 pub fn accessed(func: &Function, value: Value) -> (Type, u8) {
     let inst = &func[value];
-    let ty = if inst.ty == Type::Void { func[inst.args[inst.args.len() - 1]].ty } else { inst.ty };
-    (ty.as_int(), if let Op::Load(access) | Op::Store(access) = inst.op { access.lanes } else { 1 })
+    let ty = if inst.ty == Type::Void {
+        func[inst.args[inst.args.len() - 1]].ty
+    } else {
+        inst.ty
+    };
+    (
+        ty.as_int(),
+        if let Op::Load(access) | Op::Store(access) = inst.op {
+            access.lanes
+        } else {
+            1
+        },
+    )
 }
 
 /// The low half of `address`, divided by `2^shift` and rounded down. Undoing the multiplication
@@ -100,14 +115,23 @@ impl Element {
     ) -> Self {
         let shift = (array.ty.bytes() * u32::from(array.lanes)).ilog2();
         let index = quotient(b, known, address, shift, 0);
-        let access = Access { lanes: array.lanes, ..Access::new(Space::Array(number), 1) };
-        Self { array, access, index: b.binary_imm(Op::ISub, index, base >> shift), address }
+        let access = Access {
+            lanes: array.lanes,
+            ..Access::new(Space::Array(number), 1)
+        };
+        Self {
+            array,
+            access,
+            index: b.binary_imm(Op::ISub, index, base >> shift),
+            address,
+        }
     }
 
     /// Does here what the memory operation `value` does, and gives its result.
     pub fn perform(mut self, b: &mut Builder, value: Value) -> Option<Value> {
         let (inst, Array { ty, lanes, storage }) = (b[value].clone(), self.array);
-        self.access.volatile = matches!(inst.op, Op::Load(access) | Op::Store(access) if access.volatile);
+        self.access.volatile =
+            matches!(inst.op, Op::Load(access) | Op::Store(access) if access.volatile);
         let result = match inst.op {
             Op::Load(_) if lanes > 1 => {
                 let whole = b.emit(Op::Load(self.access), ty, &[self.index]);
@@ -131,7 +155,9 @@ impl Element {
             ),
             Op::Atomic(op, _) => {
                 let old = self.load(b, accessed(b, value).0);
-                modify(b, op, old, &inst.args[3..]).into_iter().for_each(|new| self.store(b, new));
+                modify(b, op, old, &inst.args[3..])
+                    .into_iter()
+                    .for_each(|new| self.store(b, new));
                 old
             }
             _ => {
@@ -148,7 +174,9 @@ impl Element {
             let index = b.binary_imm(Op::IAdd, self.index, skip.into());
             b.emit(Op::Load(self.access), unit, &[index])
         };
-        let pieces: Values = (0..ty.bytes().div_ceil(unit.bytes())).map(|skip| read(b, skip)).collect();
+        let pieces: Values = (0..ty.bytes().div_ceil(unit.bytes()))
+            .map(|skip| read(b, skip))
+            .collect();
         if ty.bytes() < unit.bytes() {
             subword::extract(b, pieces[0], self.address, ty)
         } else {

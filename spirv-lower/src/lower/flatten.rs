@@ -10,22 +10,27 @@ use tuff_ir::{Builder, Function, Input, Op, Type, Value};
 
 pub fn uses_sub_groups(kernel: &Kernel) -> bool {
     let collects = |func: &Function| {
-        func.insts_of(&Cfg::order(func)).any(|value| matches!(func[value].op, Op::Group(_)))
+        func.insts_of(&Cfg::order(func))
+            .any(|value| matches!(func[value].op, Op::Group(_)))
     };
-    kernel.leaves().any(|op| matches!(op, Op::Input(Input::SubGroupId | Input::Lane, _)))
+    kernel
+        .leaves()
+        .any(|op| matches!(op, Op::Input(Input::SubGroupId | Input::Lane, _)))
         || kernel.functions.iter().any(collects)
 }
 
 pub fn flatten(unit: &Unit, kernel: &mut Kernel) {
     let size = unit.setting.target.sub_group_size(unit.setting.kernel);
-    let Some(size) = size.filter(|_| uses_sub_groups(kernel)) else { return };
+    let Some(size) = size.filter(|_| uses_sub_groups(kernel)) else {
+        return;
+    };
     kernel.shader.sub_group_size = Some(size);
     for func in &mut kernel.functions {
         replace_leaves(func, |b, leaf| match leaf {
             Op::Input(Input::LocalId, axis) => Some(local_id(b, size, axis)),
             Op::Input(Input::GlobalId, axis) => {
-                let [group, side] =
-                    [Input::GroupId, Input::GroupSize].map(|input| b.leaf(Op::Input(input, axis), Type::I32));
+                let [group, side] = [Input::GroupId, Input::GroupSize]
+                    .map(|input| b.leaf(Op::Input(input, axis), Type::I32));
                 let (start, own) = (b.binary(Op::IMul, group, side), local_id(b, size, axis));
                 let id = b.binary(Op::IAdd, start, own);
                 b[id].zeros |= 1 << 31;
@@ -38,15 +43,22 @@ pub fn flatten(unit: &Unit, kernel: &mut Kernel) {
 
 /// The sides are specialisation constants, so the driver is left with no division in one dimension.
 fn local_id(b: &mut Builder, size: u32, axis: u32) -> Value {
-    let [group, lane] = [Input::SubGroupId, Input::Lane].map(|input| b.leaf(Op::Input(input, 0), Type::I32));
+    let [group, lane] =
+        [Input::SubGroupId, Input::Lane].map(|input| b.leaf(Op::Input(input, 0), Type::I32));
     let sides = [0, 1, 2].map(|axis| b.leaf(Op::Input(Input::GroupSize, axis), Type::I32));
     let start = b.binary_imm(Op::IMul, group, size.into());
     let flat = b.binary(Op::IAdd, start, lane);
-    let rest = sides[..axis as usize].iter().fold(flat, |rest, &side| b.binary(Op::UDiv, rest, side));
+    let rest = sides[..axis as usize]
+        .iter()
+        .fold(flat, |rest, &side| b.binary(Op::UDiv, rest, side));
     let one = b.constant(Type::I32, 1);
-    let above =
-        sides[axis as usize + 1..].iter().fold(one, |product, &side| b.binary(Op::IMul, product, side));
-    let (is_last, wrapped) = (b.binary(Op::Eq, above, one), b.binary(Op::URem, rest, sides[axis as usize]));
+    let above = sides[axis as usize + 1..]
+        .iter()
+        .fold(one, |product, &side| b.binary(Op::IMul, product, side));
+    let (is_last, wrapped) = (
+        b.binary(Op::Eq, above, one),
+        b.binary(Op::URem, rest, sides[axis as usize]),
+    );
     let id = b.select(is_last, rest, wrapped);
     b[id].zeros |= !0x3fff;
     id

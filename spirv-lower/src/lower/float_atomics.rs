@@ -9,7 +9,8 @@ pub fn float_atomics(func: &mut Function, target: &Target) {
         let Op::Atomic(kind @ (Atomic::FAdd | Atomic::FMin | Atomic::FMax), space) = inst.op else {
             return Rewrite::Keep;
         };
-        let (wide, &[address, scope, order, operand]) = (inst.ty == Type::I64, &inst.args[..]) else {
+        let (wide, &[address, scope, order, operand]) = (inst.ty == Type::I64, &inst.args[..])
+        else {
             return Rewrite::Keep;
         };
         if (kind, space) == (Atomic::FAdd, Space::Global)
@@ -18,8 +19,15 @@ pub fn float_atomics(func: &mut Function, target: &Target) {
         {
             return Rewrite::Keep;
         }
-        let (float, relaxed) = (if wide { Type::F64 } else { Type::F32 }, b.constant(Type::I32, 0));
-        let first = b.emit(Op::Atomic(Atomic::Load, space), inst.ty, &[address, scope, relaxed]);
+        let (float, relaxed) = (
+            if wide { Type::F64 } else { Type::F32 },
+            b.constant(Type::I32, 0),
+        );
+        let first = b.emit(
+            Op::Atomic(Atomic::Load, space),
+            inst.ty,
+            &[address, scope, relaxed],
+        );
         let [again, done] = [(); 2].map(|()| b.new_block());
         b.finish(Exit::jump(Edge::new(again, &[first])));
         b.block = again;
@@ -38,7 +46,11 @@ pub fn float_atomics(func: &mut Function, target: &Target) {
             &[address, scope, order, new, expected],
         );
         let stored = b.binary(Op::Eq, found, expected);
-        b.finish(Exit::branch(stored, Edge::new(done, &[]), Edge::new(again, &[found])));
+        b.finish(Exit::branch(
+            stored,
+            Edge::new(done, &[]),
+            Edge::new(again, &[found]),
+        ));
         b.block = done;
         Rewrite::Replace(found)
     });

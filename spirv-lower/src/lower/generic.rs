@@ -3,7 +3,9 @@
 
 use super::{LOCAL_TAG, PRIVATE_TAG};
 use tuff_ir::analysis::{Cfg, Origins};
-use tuff_ir::{Builder, Function, Globals, Input, Op, Rewrite, Space, Type, Value, Values, rewrite};
+use tuff_ir::{
+    Builder, Function, Globals, Input, Op, Rewrite, Space, Type, Value, Values, rewrite,
+};
 
 fn is_generic(func: &Function, value: Value) -> bool {
     func[value].op.space() == Some(Space::Generic)
@@ -12,7 +14,10 @@ fn is_generic(func: &Function, value: Value) -> bool {
 /// The spaces that each access through a generic pointer may be in, global memory last.
 fn possible_spaces(func: &Function, globals: &Globals) -> Vec<(Value, Vec<Space>)> {
     let order = Cfg::order(func);
-    let accesses: Vec<Value> = func.insts_of(&order).filter(|&value| is_generic(func, value)).collect();
+    let accesses: Vec<Value> = func
+        .insts_of(&order)
+        .filter(|&value| is_generic(func, value))
+        .collect();
     if accesses.is_empty() {
         return Vec::new();
     }
@@ -25,9 +30,16 @@ fn possible_spaces(func: &Function, globals: &Globals) -> Vec<(Value, Vec<Space>
     };
     let spaces = |access: Value| {
         let origin = origins.of(func[access].args[0]);
-        let possible =
-            |&space: &Space| origin.opaque || origin.roots.iter().any(|&root| space_of(root) == space);
-        (access, [Space::Local, Space::Private, Space::Global].into_iter().filter(possible).collect())
+        let possible = |&space: &Space| {
+            origin.opaque || origin.roots.iter().any(|&root| space_of(root) == space)
+        };
+        (
+            access,
+            [Space::Local, Space::Private, Space::Global]
+                .into_iter()
+                .filter(possible)
+                .collect(),
+        )
     };
     accesses.into_iter().map(spaces).collect()
 }
@@ -45,7 +57,9 @@ pub fn generic(func: &mut Function, globals: &Globals) {
     let spaces: rustc_hash::FxHashMap<_, _> = possible_spaces(func, globals).into_iter().collect();
     if !spaces.is_empty() {
         rewrite(func, |b, value| match spaces.get(&value) {
-            Some(spaces) => dispatch(b, value, spaces).pop().map_or(Rewrite::Remove, Rewrite::Replace),
+            Some(spaces) => dispatch(b, value, spaces)
+                .pop()
+                .map_or(Rewrite::Remove, Rewrite::Replace),
             None => Rewrite::Keep,
         });
     }
@@ -56,9 +70,14 @@ fn dispatch(b: &mut Builder, access: Value, spaces: &[Space]) -> Values {
     let perform = |b: &mut Builder, space: Space| {
         let inst = b[access].clone();
         let result = b.emit(inst.op.in_space(space), inst.ty, &inst.args);
-        (inst.ty != Type::Void).then_some(result).into_iter().collect()
+        (inst.ty != Type::Void)
+            .then_some(result)
+            .into_iter()
+            .collect()
     };
-    let [space, _, ..] = *spaces else { return perform(b, spaces.first().copied().unwrap_or(Space::Global)) };
+    let [space, _, ..] = *spaces else {
+        return perform(b, spaces.first().copied().unwrap_or(Space::Global));
+    };
     let rest = &spaces[1..];
     let inside = address_space_is(b, b[access].args[0], space);
     b.branch(inside, |b| perform(b, space), |b| dispatch(b, access, rest))

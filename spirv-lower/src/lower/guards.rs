@@ -9,9 +9,14 @@ use tuff_ir::{Builder, Function, Input, Op, Rewrite, Type, Value, rewrite};
 /// Replaces the calls of [`Unit::guard_question`]. Every function that asks it must have been inlined.
 pub fn answer_guards(unit: &mut Unit, main: &mut Function) {
     let Some(question) = unit.guard else { return };
-    let pointed_at = unit.module.globals.values().flat_map(|global| &global.relocations);
-    let mut anywhere: Vec<Value> =
-        pointed_at.map(|relocation| main.address(Op::Global(relocation.1), 1)).collect();
+    let pointed_at = unit
+        .module
+        .globals
+        .values()
+        .flat_map(|global| &global.relocations);
+    let mut anywhere: Vec<Value> = pointed_at
+        .map(|relocation| main.address(Op::Global(relocation.1), 1))
+        .collect();
     let order = Cfg::order(main);
     let origins = Origins::new(main, &order);
     // An address from memory or arithmetic may be in any object whose own address has gone there.
@@ -21,19 +26,39 @@ pub fn answer_guards(unit: &mut Unit, main: &mut Function) {
     anywhere.dedup();
     let objects = |value: Value| {
         let origin = origins.of(main[value].args[0]);
-        (value, if origin.opaque { anywhere.clone() } else { origin.roots.clone() })
+        (
+            value,
+            if origin.opaque {
+                anywhere.clone()
+            } else {
+                origin.roots.clone()
+            },
+        )
     };
-    let asking = main.insts_of(&order).filter(|&value| main[value].op == Op::Call(question));
+    let asking = main
+        .insts_of(&order)
+        .filter(|&value| main[value].op == Op::Call(question));
     let objects: FxHashMap<Value, Vec<Value>> = asking.map(objects).collect();
 
     rewrite(main, |b, value| {
-        let Some(objects) = objects.get(&value) else { return Rewrite::Keep };
+        let Some(objects) = objects.get(&value) else {
+            return Rewrite::Keep;
+        };
         let (address, bytes) = (b[value].args[0], b[value].args[1]);
-        let mut answer =
-            [b.constant(Type::Bool, 0), b.constant(Type::I64, 0), b.constant(Type::I64, u64::MAX)];
+        let mut answer = [
+            b.constant(Type::Bool, 0),
+            b.constant(Type::I64, 0),
+            b.constant(Type::I64, u64::MAX),
+        ];
         for &object in objects {
-            let (offset, size) = (b.binary(Op::ISub, address, object), size_of(unit, b, object));
-            let (starts, left) = (b.binary(Op::ULt, offset, size), b.binary(Op::ISub, size, offset));
+            let (offset, size) = (
+                b.binary(Op::ISub, address, object),
+                size_of(unit, b, object),
+            );
+            let (starts, left) = (
+                b.binary(Op::ULt, offset, size),
+                b.binary(Op::ISub, size, offset),
+            );
             let ends = b.binary(Op::ULe, bytes, left);
             let inside = b.binary(Op::And, starts, ends);
             answer[0] = b.binary(Op::Or, answer[0], inside);
@@ -50,8 +75,9 @@ fn size_of(unit: &mut Unit, b: &mut Builder, object: Value) -> Value {
         Op::Slot(slot) => b.slots[slot].size,
         Op::Global(global) => unit.module.globals[global].extent.size,
         Op::Input(Input::LocalArg, number) => {
-            let mut locals =
-                (0..).zip(&unit.setting.kernel.args).filter(|(_, arg)| arg.kind == ArgKind::Local);
+            let mut locals = (0..)
+                .zip(&unit.setting.kernel.args)
+                .filter(|(_, arg)| arg.kind == ArgKind::Local);
             let arg = locals.nth(number as usize).map_or(0, |(index, _)| index);
             return unit.field(b, Source::Size(arg), 0);
         }

@@ -44,9 +44,15 @@ fn may_run_idle(func: &Function) -> FxHashSet<Value> {
             )
         })
         .unzip();
-    let ends: Vec<_> = cfg.order.iter().copied().filter(|&block| func[block].exit.edges.is_empty()).collect();
+    let ends: Vec<_> = cfg
+        .order
+        .iter()
+        .copied()
+        .filter(|&block| func[block].exit.edges.is_empty())
+        .collect();
     let idle = |block| {
-        let avoidable = |goals: &[Block]| goals.iter().any(|&goal| !dominators.dominates(block, goal));
+        let avoidable =
+            |goals: &[Block]| goals.iter().any(|&goal| !dominators.dominates(block, goal));
         avoidable(loops.of[block].map_or(&ends, |id| &latches[id]))
             || loops.around(block).any(|id| avoidable(&exits[id]))
     };

@@ -12,10 +12,12 @@ pub fn images(unit: &mut Unit, kernel: &mut Kernel) -> Result<()> {
     let mut known = true;
     for func in &mut kernel.functions {
         rewrite(func, |b, value| match b[value].op {
-            Op::Image(op) => bind(unit, &mut kernel.shader.bindings, b, value, op).unwrap_or_else(|| {
-                known = false;
-                Rewrite::Keep
-            }),
+            Op::Image(op) => {
+                bind(unit, &mut kernel.shader.bindings, b, value, op).unwrap_or_else(|| {
+                    known = false;
+                    Rewrite::Keep
+                })
+            }
             _ => Rewrite::Keep,
         });
     }
@@ -32,15 +34,25 @@ fn bind(
     op: Image,
 ) -> Option<Rewrite> {
     use ImageProperty::*;
-    let (bits, second) = (b.as_const(b[value].args[0])? as u32, b.as_const(b[value].args[1]));
+    let (bits, second) = (
+        b.as_const(b[value].args[0])? as u32,
+        b.as_const(b[value].args[1]),
+    );
     let (arg, last_level) = crate::read::image_from_bits(bits);
-    let ArgKind::Image(_, access) = unit.setting.kernel.args.get(arg as usize)?.kind else { return None };
+    let ArgKind::Image(_, access) = unit.setting.kernel.args.get(arg as usize)?.kind else {
+        return None;
+    };
     if op == Image::Query {
         let property = *[Width, Height, Depth, ChannelOrder, ChannelType].get(second? as usize)?;
-        return Some(Rewrite::Replace(unit.field(b, Source::Image(arg, property), 0)));
+        return Some(Rewrite::Replace(unit.field(
+            b,
+            Source::Image(arg, property),
+            0,
+        )));
     }
-    let mut number =
-        |b: &mut Builder, binding: Binding| b.constant(Type::I32, super::number(bindings, binding).into());
+    let mut number = |b: &mut Builder, binding: Binding| {
+        b.constant(Type::I32, super::number(bindings, binding).into())
+    };
     if op == Image::Write {
         // Vulkan writes an image through a view of one level.
         let (mut args, mut ends) = (b[value].args.clone(), Vec::new());
@@ -68,7 +80,11 @@ fn bind(
     }
     b[value].args[0] = number(
         b,
-        if access == Access::Read { Binding::SampledImage(arg) } else { Binding::StorageImage(arg, 0) },
+        if access == Access::Read {
+            Binding::SampledImage(arg)
+        } else {
+            Binding::StorageImage(arg, 0)
+        },
     );
     if op == Image::Sample {
         b[value].args[1] = number(b, Binding::Sampler(sampler_from_bits(second?)));

@@ -76,7 +76,12 @@ impl Kernel {
             }
             next += 1;
         }
-        Self { functions, shader: Shader::default(), arrays: Vec::new(), push_constants: Vec::new() }
+        Self {
+            functions,
+            shader: Shader::default(),
+            arrays: Vec::new(),
+            push_constants: Vec::new(),
+        }
     }
 
     /// Its instructions, with every call inlined.
@@ -88,7 +93,10 @@ impl Kernel {
                     Op::Call(callee) => size(functions, callee.as_u32() as usize, known),
                     _ => 1,
                 };
-                let total = func.insts_of(&Cfg::order(func)).map(each).fold(0, u64::saturating_add);
+                let total = func
+                    .insts_of(&Cfg::order(func))
+                    .map(each)
+                    .fold(0, u64::saturating_add);
                 *known[index].insert(total)
             })
         }
@@ -97,7 +105,9 @@ impl Kernel {
 
     /// The operation of every leaf that is used, in a fixed order, once for each function.
     fn leaves(&self) -> impl Iterator<Item = Op> {
-        self.functions.iter().flat_map(|func| leaves(func).into_iter().map(|leaf| func[leaf].op))
+        self.functions
+            .iter()
+            .flat_map(|func| leaves(func).into_iter().map(|leaf| func[leaf].op))
     }
 }
 
@@ -111,7 +121,9 @@ fn number<T: PartialEq>(list: &mut Vec<T>, item: T) -> u32 {
 }
 
 fn leaves(func: &Function) -> Vec<Value> {
-    let uses = Cfg::order(func).into_iter().flat_map(|block| func.uses_in(block));
+    let uses = Cfg::order(func)
+        .into_iter()
+        .flat_map(|block| func.uses_in(block));
     let mut leaves: Vec<Value> = uses.filter(|&value| func[value].op.is_leaf()).collect();
     leaves.sort_unstable();
     leaves.dedup();
@@ -126,11 +138,14 @@ fn replace_leaves(func: &mut Function, mut build: impl FnMut(&mut Builder, Op) -
         let op = b[leaf].op;
         Some((leaf, build(&mut b, op)?))
     };
-    let replacements: FxHashMap<Value, Value> = leaves.into_iter().filter_map(&mut replace).collect();
+    let replacements: FxHashMap<Value, Value> =
+        leaves.into_iter().filter_map(&mut replace).collect();
     func[Function::ENTRY].insts.extend(rest);
     if !replacements.is_empty() {
         for block in Cfg::order(func) {
-            func.map_uses(block, |_, value| replacements.get(&value).copied().unwrap_or(value));
+            func.map_uses(block, |_, value| {
+                replacements.get(&value).copied().unwrap_or(value)
+            });
         }
     }
 }

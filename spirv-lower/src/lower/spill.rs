@@ -22,13 +22,21 @@ pub fn spill(unit: &mut Unit, kernel: &mut Kernel) {
             _ => 0,
         };
         offsets.push((bytes >= LARGE).then_some(total));
-        total += if bytes >= LARGE { bytes.next_multiple_of(8) } else { 0 };
+        total += if bytes >= LARGE {
+            bytes.next_multiple_of(8)
+        } else {
+            0
+        };
     }
     kernel.shader.spilled_bytes = total;
     for func in &mut kernel.functions {
         rewrite(func, |b, value| {
-            let Some(Space::Array(number)) = b[value].op.space() else { return Rewrite::Keep };
-            let Some(offset) = offsets[number as usize] else { return Rewrite::Keep };
+            let Some(Space::Array(number)) = b[value].op.space() else {
+                return Rewrite::Keep;
+            };
+            let Some(offset) = offsets[number as usize] else {
+                return Rewrite::Keep;
+            };
             let stride = kernel.arrays[number as usize].ty.bytes();
             let (size, own) = place_in_group(b);
             let group = b.leaf(Op::Input(Input::GroupId, 0), Type::I32);
@@ -41,9 +49,16 @@ pub fn spill(unit: &mut Unit, kernel: &mut Kernel) {
                 unit.field(b, Source::Address(Buffer::Private), 0),
                 b.binary_imm(Op::IMul, element, stride.into()),
             );
-            let (address, access) = (b.binary(Op::PtrAdd, buffer, bytes), Access::new(Space::Global, stride));
+            let (address, access) = (
+                b.binary(Op::PtrAdd, buffer, bytes),
+                Access::new(Space::Global, stride),
+            );
             b[value].args[0] = address;
-            b[value].op = if let Op::Load(_) = b[value].op { Op::Load(access) } else { Op::Store(access) };
+            b[value].op = if let Op::Load(_) = b[value].op {
+                Op::Load(access)
+            } else {
+                Op::Store(access)
+            };
             Rewrite::Keep
         });
     }
@@ -53,9 +68,12 @@ pub fn spill(unit: &mut Unit, kernel: &mut Kernel) {
 fn place_in_group(b: &mut Builder) -> (Value, Value) {
     let (mut size, mut own) = (b.constant(Type::I32, 1), b.constant(Type::I32, 0));
     for axis in 0..3 {
-        let [side, id] =
-            [Input::GroupSize, Input::LocalId].map(|input| b.leaf(Op::Input(input, axis), Type::I32));
-        (own, size) = (multiply_add(b, id, size, own), b.binary(Op::IMul, size, side));
+        let [side, id] = [Input::GroupSize, Input::LocalId]
+            .map(|input| b.leaf(Op::Input(input, axis), Type::I32));
+        (own, size) = (
+            multiply_add(b, id, size, own),
+            b.binary(Op::IMul, size, side),
+        );
     }
     (size, own)
 }

@@ -13,7 +13,9 @@ pub fn subword(func: &mut Function, target: &Target) {
     let casts_pairs = target.device_addresses && !target.int64;
     rewrite(func, |b, value| {
         let inst = b[value].clone();
-        let (Op::Load(access) | Op::Store(access)) = inst.op else { return Rewrite::Keep };
+        let (Op::Load(access) | Op::Store(access)) = inst.op else {
+            return Rewrite::Keep;
+        };
         let (address, stored) = (inst.args[0], inst.args.get(1).copied());
         let offered = match stored.map_or(inst.ty, |stored| b[stored].ty).bytes() {
             1 => target.storage8 && (target.int8 || !casts_pairs),
@@ -65,10 +67,19 @@ pub struct Change {
 impl Change {
     pub fn new(b: &mut Builder, address: Value, value: Value) -> Self {
         let ty = b[value].ty.as_int();
-        let (position, mask, bits) =
-            (bit_position(b, address), b.constant(Type::I32, ty.mask()), b.bitcast(ty, value));
-        let (mask, bits) = (b.binary(Op::Shl, mask, position), b.emit(Op::ZExt, Type::I32, &[bits]));
-        Self { kept: b.not(mask), set: b.binary(Op::Shl, bits, position) }
+        let (position, mask, bits) = (
+            bit_position(b, address),
+            b.constant(Type::I32, ty.mask()),
+            b.bitcast(ty, value),
+        );
+        let (mask, bits) = (
+            b.binary(Op::Shl, mask, position),
+            b.emit(Op::ZExt, Type::I32, &[bits]),
+        );
+        Self {
+            kept: b.not(mask),
+            set: b.binary(Op::Shl, bits, position),
+        }
     }
 
     pub fn applied_to(&self, b: &mut Builder, word: Value) -> Value {
@@ -77,9 +88,16 @@ impl Change {
     }
 
     pub fn make_atomically(&self, b: &mut Builder, space: Space, word: Value, scope: Scope) {
-        let (scope, relaxed) = (b.constant(Type::I32, scope as u64), b.constant(Type::I32, 0));
+        let (scope, relaxed) = (
+            b.constant(Type::I32, scope as u64),
+            b.constant(Type::I32, 0),
+        );
         for (op, operand) in [(Atomic::And, self.kept), (Atomic::Or, self.set)] {
-            b.emit(Op::Atomic(op, space), Type::I32, &[word, scope, relaxed, operand]);
+            b.emit(
+                Op::Atomic(op, space),
+                Type::I32,
+                &[word, scope, relaxed, operand],
+            );
         }
     }
 }

@@ -17,7 +17,10 @@ impl<'a> Instruction<'a> {
     pub fn at(words: &'a [u32], at: usize) -> Result<Self> {
         let first = words.get(at).copied().unwrap_or(0);
         let Some(words) = words.get(at + 1..at + (first >> 16) as usize) else {
-            fail!(Invalid, "the instruction at word {at} is empty or runs past the end");
+            fail!(
+                Invalid,
+                "the instruction at word {at} is empty or runs past the end"
+            );
         };
         match Op::from_u32(first & 0xffff) {
             Some(op) => Ok(Self { op, words }),
@@ -30,7 +33,10 @@ impl<'a> Instruction<'a> {
     }
 
     pub fn word(&self, index: usize) -> Result<u32> {
-        self.words.get(index).copied().ok_or_else(|| self.malformed("has too few operands"))
+        self.words
+            .get(index)
+            .copied()
+            .ok_or_else(|| self.malformed("has too few operands"))
     }
 
     /// The words from `index` on, if any.
@@ -56,5 +62,9 @@ impl<'a> Instruction<'a> {
 
 /// A literal of one or two words.
 pub fn literal(words: &[u32]) -> u64 {
-    words.iter().take(2).rev().fold(0, |bits, &word| bits << 32 | u64::from(word))
+    words
+        .iter()
+        .take(2)
+        .rev()
+        .fold(0, |bits, &word| bits << 32 | u64::from(word))
 }

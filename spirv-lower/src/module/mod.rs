@@ -66,9 +66,17 @@ impl Module {
             fail!(Invalid, "the header is missing");
         }
         if !(0x1_0000..=0x1_0600).contains(&words[1]) {
-            fail!(Unsupported, "SPIR-V {}.{}; 1.0 to 1.6 are", words[1] >> 16, words[1] >> 8 & 0xff);
+            fail!(
+                Unsupported,
+                "SPIR-V {}.{}; 1.0 to 1.6 are",
+                words[1] >> 16,
+                words[1] >> 8 & 0xff
+            );
         }
-        let mut module = Self { specialization: specialization.iter().copied().collect(), ..Self::default() };
+        let mut module = Self {
+            specialization: specialization.iter().copied().collect(),
+            ..Self::default()
+        };
         let (mut at, mut has_model) = (HEADER_WORDS, false);
         while at < words.len() {
             let inst = Instruction::at(&words, at)?;
@@ -95,7 +103,10 @@ impl Module {
     pub fn spec_constants(&self) -> Vec<(u32, usize)> {
         let describe = |&id: &Id| {
             let spec_id = *self.decoration(id, Decoration::SpecId)?.first()?;
-            Some((spec_id, self.ty(self.definition(id).ok()?.word(0).ok()?).ok()?.size as usize))
+            Some((
+                spec_id,
+                self.ty(self.definition(id).ok()?.word(0).ok()?).ok()?.size as usize,
+            ))
         };
         self.decorations.keys().filter_map(describe).collect()
     }
@@ -104,8 +115,14 @@ impl Module {
         match inst.op {
             Op::MemoryModel => match (inst.word(0)?, inst.word(1)?) {
                 (2, 2) => {}
-                (1, 2) => fail!(Unsupported, "32-bit addressing; devices have 64-bit addresses"),
-                _ => fail!(Invalid, "not an OpenCL module: it lacks the Physical64 OpenCL memory model"),
+                (1, 2) => fail!(
+                    Unsupported,
+                    "32-bit addressing; devices have 64-bit addresses"
+                ),
+                _ => fail!(
+                    Invalid,
+                    "not an OpenCL module: it lacks the Physical64 OpenCL memory model"
+                ),
             },
             Op::ExtInstImport => {
                 self.definitions.insert(inst.word(0)?, at);
@@ -119,7 +136,12 @@ impl Module {
             Op::Name => _ = self.names.insert(inst.word(0)?, at),
             Op::Decorate | Op::DecorateId => self.decorate(inst.word(0)?, inst, at)?,
             Op::GroupDecorate => {
-                for at in self.decorations.get(&inst.word(0)?).cloned().unwrap_or_default() {
+                for at in self
+                    .decorations
+                    .get(&inst.word(0)?)
+                    .cloned()
+                    .unwrap_or_default()
+                {
                     inst.from(1)
                         .iter()
                         .try_for_each(|&id| self.decorate(id, Instruction::at(words, at)?, at))?;
@@ -152,7 +174,15 @@ impl Module {
             let (name, next) = inst.string(2)?;
             match inst.word(next)? {
                 1 => _ = self.imports.insert(id, name),
-                kind => _ = self.exports.insert(name, Export { id, repeatable: kind != 0 }),
+                kind => {
+                    _ = self.exports.insert(
+                        name,
+                        Export {
+                            id,
+                            repeatable: kind != 0,
+                        },
+                    )
+                }
             }
         }
         Ok(())
@@ -160,7 +190,10 @@ impl Module {
 
     /// Gives the word after the function.
     fn index_function(&mut self, words: &[u32], start: usize) -> Result<usize> {
-        let mut info = FunctionInfo { words: start..start, ..FunctionInfo::default() };
+        let mut info = FunctionInfo {
+            words: start..start,
+            ..FunctionInfo::default()
+        };
         loop {
             // Most of a module is here, so only the opcodes that matter are decoded.
             let at = info.words.end;
@@ -177,8 +210,9 @@ impl Module {
                     self.blocks.push((inst.word(8)?, inst.word(10)?));
                 }
                 op if op == Op::Variable as u32 => {
-                    info.private_bytes =
-                        info.private_bytes.saturating_add(self.variable_bytes(Instruction::at(words, at)?));
+                    info.private_bytes = info
+                        .private_bytes
+                        .saturating_add(self.variable_bytes(Instruction::at(words, at)?));
                 }
                 _ => {}
             }
@@ -186,19 +220,25 @@ impl Module {
             info.words.end += (first >> 16) as usize;
         }
         let end = info.words.end + 1;
-        self.functions.insert(Instruction::at(words, start)?.word(1)?, info);
+        self.functions
+            .insert(Instruction::at(words, start)?.word(1)?, info);
         Ok(end)
     }
 
     /// 0 for one that is malformed, which is refused when it is read.
     fn variable_bytes(&self, variable: Instruction) -> u64 {
         let pointee = variable.word(0).and_then(|pointer| self.pointer(pointer));
-        pointee.and_then(|(_, pointee)| self.ty(pointee)).map_or(0, |info| info.size)
+        pointee
+            .and_then(|(_, pointee)| self.ty(pointee))
+            .map_or(0, |info| info.size)
     }
 
     /// The variables outside functions.
     pub(crate) fn variables(&self) -> impl Iterator<Item = (Instruction<'_>, u64)> {
-        let all = self.variables.iter().filter_map(|&at| Instruction::at(&self.words, at).ok());
+        let all = self
+            .variables
+            .iter()
+            .filter_map(|&at| Instruction::at(&self.words, at).ok());
         all.map(|variable| (variable, self.variable_bytes(variable)))
     }
 
@@ -238,16 +278,25 @@ impl Module {
         id: Id,
         kind: Decoration,
     ) -> impl Iterator<Item = &'a [u32]> {
-        let all =
-            self.decorations.get(&id).into_iter().flatten().filter_map(|&at| Instruction::at(words, at).ok());
-        all.filter(move |inst| inst.words[1] == kind as u32).map(|inst| inst.from(2))
+        let all = self
+            .decorations
+            .get(&id)
+            .into_iter()
+            .flatten()
+            .filter_map(|&at| Instruction::at(words, at).ok());
+        all.filter(move |inst| inst.words[1] == kind as u32)
+            .map(|inst| inst.from(2))
     }
 
     pub(crate) fn decoration(&self, id: Id, kind: Decoration) -> Option<&[u32]> {
         self.decorations_in(&self.words, id, kind).next()
     }
 
-    pub(crate) fn has_attribute(&self, param: Id, attribute: spirv::FunctionParameterAttribute) -> bool {
+    pub(crate) fn has_attribute(
+        &self,
+        param: Id,
+        attribute: spirv::FunctionParameterAttribute,
+    ) -> bool {
         self.decorations_in(&self.words, param, Decoration::FuncParamAttr)
             .any(|words| words == [attribute as u32])
     }
@@ -255,13 +304,21 @@ impl Module {
     /// The value of a scalar constant, after specialisation.
     fn scalar_in(&self, words: &[u32], id: Id) -> Option<u64> {
         let inst = Instruction::at(words, *self.definitions.get(&id)?).ok()?;
-        let spec_id =
-            self.decorations_in(words, id, Decoration::SpecId).next().and_then(|operands| operands.first());
-        let given = spec_id.and_then(|spec_id| self.specialization.get(spec_id)).copied();
+        let spec_id = self
+            .decorations_in(words, id, Decoration::SpecId)
+            .next()
+            .and_then(|operands| operands.first());
+        let given = spec_id
+            .and_then(|spec_id| self.specialization.get(spec_id))
+            .copied();
         match inst.op {
             Op::Constant | Op::SpecConstant => Some(given.unwrap_or(literal(inst.from(2)))),
-            Op::ConstantTrue | Op::SpecConstantTrue => Some(given.is_none_or(|bits| bits != 0).into()),
-            Op::ConstantFalse | Op::SpecConstantFalse => Some(given.is_some_and(|bits| bits != 0).into()),
+            Op::ConstantTrue | Op::SpecConstantTrue => {
+                Some(given.is_none_or(|bits| bits != 0).into())
+            }
+            Op::ConstantFalse | Op::SpecConstantFalse => {
+                Some(given.is_some_and(|bits| bits != 0).into())
+            }
             Op::ConstantNull => Some(0),
             _ => None,
         }
@@ -272,19 +329,46 @@ impl Module {
     }
 
     pub(crate) fn name(&self, id: Id) -> Option<String> {
-        Some(Instruction::at(&self.words, *self.names.get(&id)?).ok()?.string(1).ok()?.0)
+        Some(
+            Instruction::at(&self.words, *self.names.get(&id)?)
+                .ok()?
+                .string(1)
+                .ok()?
+                .0,
+        )
     }
 
     /// The text of an `OpString`.
     pub(crate) fn text(&self, id: Id) -> Option<String> {
-        let mut all = self.strings.iter().filter_map(|&at| Instruction::at(&self.words, at).ok());
-        Some(all.find(|inst| inst.words.first() == Some(&id))?.string(1).ok()?.0)
+        let mut all = self
+            .strings
+            .iter()
+            .filter_map(|&at| Instruction::at(&self.words, at).ok());
+        Some(
+            all.find(|inst| inst.words.first() == Some(&id))?
+                .string(1)
+                .ok()?
+                .0,
+        )
     }
 
     /// What messages call a function or variable.
     pub(crate) fn describe(&self, id: Id) -> String {
-        let exported = || self.exports.iter().find(|export| export.1.id == id).map(|export| export.0.clone());
-        let entry = || self.entry_points.iter().find(|entry| entry.0 == id).map(|entry| entry.1.clone());
-        self.name(id).or_else(entry).or_else(exported).unwrap_or_else(|| format!("%{id}"))
+        let exported = || {
+            self.exports
+                .iter()
+                .find(|export| export.1.id == id)
+                .map(|export| export.0.clone())
+        };
+        let entry = || {
+            self.entry_points
+                .iter()
+                .find(|entry| entry.0 == id)
+                .map(|entry| entry.1.clone())
+        };
+        self.name(id)
+            .or_else(entry)
+            .or_else(exported)
+            .unwrap_or_else(|| format!("%{id}"))
     }
 }

@@ -33,26 +33,50 @@ impl Module {
         // Producers keep what SPIR-V has no place for in strings of the form `what.kernel.a,b,`.
         let mut lists = FxHashMap::default();
         for &at in &self.strings {
-            if let Some((key, list)) = Instruction::at(&self.words, at)?.string(1)?.0.rsplit_once('.') {
-                lists.insert(key.to_owned(), list.split(',').map(str::to_owned).collect::<Vec<_>>());
+            if let Some((key, list)) = Instruction::at(&self.words, at)?
+                .string(1)?
+                .0
+                .rsplit_once('.')
+            {
+                lists.insert(
+                    key.to_owned(),
+                    list.split(',').map(str::to_owned).collect::<Vec<_>>(),
+                );
             }
         }
         let describe = |(id, name): &(Id, String)| {
-            let mut kernel = Kernel { name: name.clone(), ..Kernel::default() };
+            let mut kernel = Kernel {
+                name: name.clone(),
+                ..Kernel::default()
+            };
             for (index, (ty, param)) in self.params(*id)?.into_iter().enumerate() {
                 let listed = |what: &str| lists.get(&format!("{what}.{name}"))?.get(index).cloned();
                 let kind = self.arg_kind(ty, param)?;
-                let info =
-                    self.arg_info(param, kind, listed("kernel_arg_type"), listed("kernel_arg_type_qual"));
-                kernel.args.push(Arg { kind, restrict: self.has_attribute(param, Attribute::NoAlias), info });
+                let info = self.arg_info(
+                    param,
+                    kind,
+                    listed("kernel_arg_type"),
+                    listed("kernel_arg_type_qual"),
+                );
+                kernel.args.push(Arg {
+                    kind,
+                    restrict: self.has_attribute(param, Attribute::NoAlias),
+                    info,
+                });
             }
-            let hinted = lists.get(&format!("kernel_vec_type_hint.{name}")).and_then(|list| list.first());
+            let hinted = lists
+                .get(&format!("kernel_vec_type_hint.{name}"))
+                .and_then(|list| list.first());
             self.read_modes(*id, &mut kernel, hinted)?;
             Ok((*id, kernel))
         };
         // llvm-spirv makes blocks entry points too.
         let is_block = |id: Id| self.blocks.iter().any(|block| block.0 == id);
-        self.entry_points.iter().filter(|entry| !is_block(entry.0)).map(describe).collect()
+        self.entry_points
+            .iter()
+            .filter(|entry| !is_block(entry.0))
+            .map(describe)
+            .collect()
     }
 
     /// The kernel that runs an entry of [`Self::blocks`]. It takes the block by value, then `local` pointers.
@@ -68,10 +92,25 @@ impl Module {
                 self.describe(function)
             );
         }
-        let kind = |index| if index == 0 { ArgKind::Value(bytes as u32) } else { ArgKind::Local };
-        let args =
-            (0..params.len()).map(|index| Arg { kind: kind(index), restrict: false, info: None }).collect();
-        Ok(Kernel { name: format!("block {}", self.describe(function)), args, ..Kernel::default() })
+        let kind = |index| {
+            if index == 0 {
+                ArgKind::Value(bytes as u32)
+            } else {
+                ArgKind::Local
+            }
+        };
+        let args = (0..params.len())
+            .map(|index| Arg {
+                kind: kind(index),
+                restrict: false,
+                info: None,
+            })
+            .collect();
+        Ok(Kernel {
+            name: format!("block {}", self.describe(function)),
+            args,
+            ..Kernel::default()
+        })
     }
 
     fn arg_kind(&self, ty: Id, param: Id) -> Result<ArgKind> {
@@ -83,13 +122,25 @@ impl Module {
             Kind::Sampler => return Ok(ArgKind::Sampler),
             Kind::Pipe(access) => return Ok(ArgKind::Pipe(access)),
             Kind::Queue => return Ok(ArgKind::Queue),
-            Kind::Pointer(Space::Private, pointee) if self.has_attribute(param, Attribute::ByVal) => pointee,
+            Kind::Pointer(Space::Private, pointee)
+                if self.has_attribute(param, Attribute::ByVal) =>
+            {
+                pointee
+            }
             Kind::Scalar(_) | Kind::Sequence(..) | Kind::Struct(_) => ty,
-            _ => fail!(Invalid, "a kernel cannot take the type of its parameter {}", self.describe(param)),
+            _ => fail!(
+                Invalid,
+                "a kernel cannot take the type of its parameter {}",
+                self.describe(param)
+            ),
         };
         match self.ty(value)?.size {
             size @ ..=MAX_VALUE_BYTES => Ok(ArgKind::Value(size as u32)),
-            size => fail!(Limit, "the argument {} has {size} bytes", self.describe(param)),
+            size => fail!(
+                Limit,
+                "the argument {} has {size} bytes",
+                self.describe(param)
+            ),
         }
     }
 
@@ -102,7 +153,9 @@ impl Module {
     ) -> Option<ArgInfo> {
         let pointer = matches!(kind, ArgKind::Global | ArgKind::Constant | ArgKind::Local);
         let has = |word: &str, decorated: bool| {
-            qualifiers.as_ref().map_or(pointer && decorated, |text| text.contains(word))
+            qualifiers
+                .as_ref()
+                .map_or(pointer && decorated, |text| text.contains(word))
         };
         Some(ArgInfo {
             name: self.name(param)?,
@@ -110,7 +163,10 @@ impl Module {
             is_const: has("const", self.has_attribute(param, Attribute::NoWrite))
                 || kind == ArgKind::Constant,
             is_restrict: has("restrict", self.has_attribute(param, Attribute::NoAlias)),
-            is_volatile: has("volatile", self.decoration(param, Decoration::Volatile).is_some()),
+            is_volatile: has(
+                "volatile",
+                self.decoration(param, Decoration::Volatile).is_some(),
+            ),
         })
     }
 
@@ -149,10 +205,22 @@ impl Module {
                 Some(ExecutionMode::VecTypeHint) => {
                     let (element, lanes) = (number(2)? & 0xffff, number(2)? >> 16);
                     let names = ["char", "short", "int", "long", "half", "float", "double"];
-                    let lanes = if lanes > 1 { lanes.to_string() } else { String::new() };
-                    let derived = || names.get(element as usize).map(|name| format!("{name}{lanes}"));
-                    attributes
-                        .extend(hinted.cloned().or_else(derived).map(|ty| format!("vec_type_hint({ty})")));
+                    let lanes = if lanes > 1 {
+                        lanes.to_string()
+                    } else {
+                        String::new()
+                    };
+                    let derived = || {
+                        names
+                            .get(element as usize)
+                            .map(|name| format!("{name}{lanes}"))
+                    };
+                    attributes.extend(
+                        hinted
+                            .cloned()
+                            .or_else(derived)
+                            .map(|ty| format!("vec_type_hint({ty})")),
+                    );
                 }
                 _ => {}
             }

@@ -42,8 +42,18 @@ pub struct TypeInfo {
 
 impl Module {
     pub(super) fn index_type(&mut self, words: &[u32], inst: Instruction) -> Result<()> {
-        let single = |kind: Kind, size: u32| TypeInfo { kind, size: size.into(), align: size, parts: 1 };
-        let empty = |kind: Kind| TypeInfo { kind, size: 0, align: 1, parts: 0 };
+        let single = |kind: Kind, size: u32| TypeInfo {
+            kind,
+            size: size.into(),
+            align: size,
+            parts: 1,
+        };
+        let empty = |kind: Kind| TypeInfo {
+            kind,
+            size: 0,
+            align: 1,
+            parts: 0,
+        };
         let info = match inst.op {
             Op::TypeVoid => empty(Kind::Void),
             Op::TypeBool => single(Kind::Scalar(Type::Bool), 1),
@@ -66,76 +76,129 @@ impl Module {
                     fail!(Invalid, "a vector has {lanes} components");
                 }
                 let size = ty.bytes() * lanes.next_power_of_two();
-                TypeInfo { parts: lanes.into(), ..single(Kind::Sequence(element, lanes.into()), size) }
+                TypeInfo {
+                    parts: lanes.into(),
+                    ..single(Kind::Sequence(element, lanes.into()), size)
+                }
             }
             Op::TypeArray => {
                 let Some(count) = self.scalar_in(words, inst.word(2)?) else {
                     fail!(Unsupported, "an array whose length is a computed constant");
                 };
-                let TypeInfo { size, align, parts, .. } = *self.ty(inst.word(1)?)?;
+                let TypeInfo {
+                    size, align, parts, ..
+                } = *self.ty(inst.word(1)?)?;
                 let (size, parts) = (size.saturating_mul(count), parts.saturating_mul(count));
-                TypeInfo { kind: Kind::Sequence(inst.word(1)?, count), size, align, parts }
+                TypeInfo {
+                    kind: Kind::Sequence(inst.word(1)?, count),
+                    size,
+                    align,
+                    parts,
+                }
             }
             Op::TypeStruct => {
-                let packed = self.decorations_in(words, inst.word(0)?, Decoration::CPacked).next().is_some();
+                let packed = self
+                    .decorations_in(words, inst.word(0)?, Decoration::CPacked)
+                    .next()
+                    .is_some();
                 self.structure(inst.from(1), packed)?
             }
             Op::TypePointer => single(Kind::Pointer(space(inst.word(1)?)?, inst.word(2)?), 8),
             Op::TypeForwardPointer => single(Kind::Pointer(space(inst.word(1)?)?, 0), 8),
             Op::TypeImage => single(image(inst)?, 8),
             Op::TypeSampler => single(Kind::Sampler, 8),
-            Op::TypeSampledImage => TypeInfo { parts: 2, ..single(Kind::SampledImage(inst.word(1)?), 8) },
+            Op::TypeSampledImage => TypeInfo {
+                parts: 2,
+                ..single(Kind::SampledImage(inst.word(1)?), 8)
+            },
             Op::TypeEvent | Op::TypeDeviceEvent | Op::TypeReserveId => single(Kind::Handle, 8),
             Op::TypeQueue => single(Kind::Queue, 8),
-            Op::TypePipe => {
-                single(Kind::Pipe(if inst.word(1)? == 1 { Access::Write } else { Access::Read }), 8)
-            }
+            Op::TypePipe => single(
+                Kind::Pipe(if inst.word(1)? == 1 {
+                    Access::Write
+                } else {
+                    Access::Read
+                }),
+                8,
+            ),
             Op::TypeOpaque | Op::TypeFunction => empty(Kind::Opaque),
             Op::TypePipeStorage => fail!(Unsupported, "program-scope pipes"),
             _ => return Ok(()),
         };
         // A type may refer only to earlier ones, so redefining one is the only way to make a cycle.
         match self.types.insert(inst.word(0)?, info).map(|old| old.kind) {
-            Some(Kind::Pointer(..)) if matches!(inst.op, Op::TypePointer | Op::TypeForwardPointer) => Ok(()),
+            Some(Kind::Pointer(..))
+                if matches!(inst.op, Op::TypePointer | Op::TypeForwardPointer) =>
+            {
+                Ok(())
+            }
             Some(_) => Err(inst.malformed("defines a type again")),
             None => Ok(()),
         }
     }
 
     fn structure(&self, members: &[Id], packed: bool) -> Result<TypeInfo> {
-        let round_up =
-            |size: u64, align: u32| size.checked_next_multiple_of(align.into()).unwrap_or(u64::MAX);
+        let round_up = |size: u64, align: u32| {
+            size.checked_next_multiple_of(align.into())
+                .unwrap_or(u64::MAX)
+        };
         let (mut fields, mut size, mut align, mut parts) = (Vec::new(), 0, 1, 0u64);
         for &member in members {
             let info = self.ty(member)?;
             let own_align = if packed { 1 } else { info.align };
             let offset = round_up(size, own_align);
             fields.push((member, offset));
-            (size, align, parts) =
-                (offset.saturating_add(info.size), align.max(own_align), parts.saturating_add(info.parts));
+            (size, align, parts) = (
+                offset.saturating_add(info.size),
+                align.max(own_align),
+                parts.saturating_add(info.parts),
+            );
         }
-        Ok(TypeInfo { kind: Kind::Struct(fields), size: round_up(size, align), align, parts })
+        Ok(TypeInfo {
+            kind: Kind::Struct(fields),
+            size: round_up(size, align),
+            align,
+            parts,
+        })
     }
 
     pub(crate) fn ty(&self, id: Id) -> Result<&TypeInfo> {
-        self.types.get(&id).ok_or_else(|| Error::Invalid(format!("%{id} is not a type")))
+        self.types
+            .get(&id)
+            .ok_or_else(|| Error::Invalid(format!("%{id} is not a type")))
     }
 
     /// The size and alignment of the variable `id`, which holds a `pointee`.
     pub(crate) fn extent(&self, id: Id, pointee: Id) -> Result<tuff_ir::Extent> {
         let info = self.ty(pointee)?;
         if info.size > crate::limits::VARIABLE_BYTES {
-            fail!(Limit, "the variable {} has {} bytes", self.describe(id), info.size);
+            fail!(
+                Limit,
+                "the variable {} has {} bytes",
+                self.describe(id),
+                info.size
+            );
         }
-        let declared = self.decoration(id, Decoration::Alignment).and_then(|words| words.first().copied());
-        let align = declared.filter(|align| align.is_power_of_two()).unwrap_or(1).max(info.align);
-        Ok(tuff_ir::Extent { size: info.size as u32, align: align.min(1 << 16) })
+        let declared = self
+            .decoration(id, Decoration::Alignment)
+            .and_then(|words| words.first().copied());
+        let align = declared
+            .filter(|align| align.is_power_of_two())
+            .unwrap_or(1)
+            .max(info.align);
+        Ok(tuff_ir::Extent {
+            size: info.size as u32,
+            align: align.min(1 << 16),
+        })
     }
 
     /// The same outside a function, where more alignment than was asked for lets neighbouring accesses join.
     pub(crate) fn lasting_extent(&self, id: Id, pointee: Id) -> Result<tuff_ir::Extent> {
         let tuff_ir::Extent { size, align } = self.extent(id, pointee)?;
-        Ok(tuff_ir::Extent { size, align: align.max(size.next_power_of_two().min(16)) })
+        Ok(tuff_ir::Extent {
+            size,
+            align: align.max(size.next_power_of_two().min(16)),
+        })
     }
 
     /// A pointer type's space and pointee.
@@ -163,11 +226,13 @@ impl Module {
             Kind::Scalar(ty) => parts.push((offset, ty)),
             Kind::Sequence(element, count) => {
                 let stride = self.ty(element)?.size;
-                (0..count).try_for_each(|index| self.push_parts(element, offset + index * stride, parts))?;
+                (0..count).try_for_each(|index| {
+                    self.push_parts(element, offset + index * stride, parts)
+                })?;
             }
-            Kind::Struct(ref fields) => {
-                fields.iter().try_for_each(|&(id, at)| self.push_parts(id, offset + at, parts))?
-            }
+            Kind::Struct(ref fields) => fields
+                .iter()
+                .try_for_each(|&(id, at)| self.push_parts(id, offset + at, parts))?,
             Kind::Image(..) | Kind::Sampler => parts.push((offset, Type::I32)),
             Kind::SampledImage(_) => parts.extend([(offset, Type::I32), (offset + 4, Type::I32)]),
             _ => parts.push((offset, Type::I64)),
@@ -189,7 +254,9 @@ pub type Parts = smallvec::SmallVec<[(u64, Type); 4]>;
 fn space(class: u32) -> Result<Space> {
     Ok(match StorageClass::from_u32(class) {
         // The reader copies built-in variables to private ones.
-        Some(StorageClass::Function | StorageClass::Private | StorageClass::Input) => Space::Private,
+        Some(StorageClass::Function | StorageClass::Private | StorageClass::Input) => {
+            Space::Private
+        }
         Some(StorageClass::Workgroup) => Space::Local,
         Some(StorageClass::CrossWorkgroup) => Space::Global,
         Some(StorageClass::UniformConstant) => Space::Constant,

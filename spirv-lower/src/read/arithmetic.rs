@@ -10,19 +10,29 @@ impl Reader<'_, '_> {
         if let Some(op) = direct(inst.op) {
             let relaxed = match op {
                 Op::FAdd | Op::FSub | Op::FMul => self.may_contract(),
-                _ => self.module.decoration(inst.word(1)?, Decoration::NoSignedWrap).is_some(),
+                _ => self
+                    .module
+                    .decoration(inst.word(1)?, Decoration::NoSignedWrap)
+                    .is_some(),
             };
             return self.map(inst, 2, |b, [x, mut y]| {
                 let ty = b[x].ty;
                 if let Op::Shl | Op::LShr | Op::AShr = op {
                     y = b.resize(Op::ZExt, ty, y);
                 }
-                b.emit_inst(Inst { relaxed, ..Inst::new(op, ty, &[x, y]) })
+                b.emit_inst(Inst {
+                    relaxed,
+                    ..Inst::new(op, ty, &[x, y])
+                })
             });
         }
         if let Some((op, swap, negate)) = comparison(inst.op) {
             return self.map(inst, 2, |b, [x, y]| {
-                let result = if swap { b.binary(op, y, x) } else { b.binary(op, x, y) };
+                let result = if swap {
+                    b.binary(op, y, x)
+                } else {
+                    b.binary(op, x, y)
+                };
                 if negate { b.not(result) } else { result }
             });
         }
@@ -33,23 +43,41 @@ impl Reader<'_, '_> {
             }),
             Spv::FNegate => self.map(inst, 2, |b, [x]| b.emit(Op::FNeg, b[x].ty, &[x])),
             Spv::Not | Spv::LogicalNot => self.map(inst, 2, |b, [x]| b.not(x)),
-            Spv::Select => self.map(inst, 2, |b, [condition, yes, no]| b.select(condition, yes, no)),
-            Spv::FDiv if self.in_library() => self.map(inst, 2, |b, [x, y]| b.binary(Op::FDiv, x, y)),
+            Spv::Select => self.map(inst, 2, |b, [condition, yes, no]| {
+                b.select(condition, yes, no)
+            }),
+            Spv::FDiv if self.in_library() => {
+                self.map(inst, 2, |b, [x, y]| b.binary(Op::FDiv, x, y))
+            }
             Spv::FDiv => self.library_lanes("fdiv", inst, 2),
             Spv::FRem => self.library_lanes("fmod", inst, 2),
             Spv::FMod | Spv::SMod => self.modulo(inst),
             Spv::Dot => self.library_vectors("dot", inst, 2),
             Spv::BitCount => {
-                let (counts, ty) = (self.library_lanes("popcount", inst, 2)?, self.result_element(inst)?);
-                Ok(counts
-                    .map(|counts| counts.iter().map(|&count| self.b.resize(Op::ZExt, ty, count)).collect()))
+                let (counts, ty) = (
+                    self.library_lanes("popcount", inst, 2)?,
+                    self.result_element(inst)?,
+                );
+                Ok(counts.map(|counts| {
+                    counts
+                        .iter()
+                        .map(|&count| self.b.resize(Op::ZExt, ty, count))
+                        .collect()
+                }))
             }
             Spv::Any | Spv::All => {
                 let op = if inst.op == Spv::Any { Op::Or } else { Op::And };
-                let joined = self.parts(inst, 2)?.into_iter().reduce(|x, y| self.b.binary(op, x, y));
+                let joined = self
+                    .parts(inst, 2)?
+                    .into_iter()
+                    .reduce(|x, y| self.b.binary(op, x, y));
                 // clang 22 passes OpenCL C's integer vector as it is, in which the top bits count.
                 joined.map_or(Ok(None), |x| {
-                    one(if self.b[x].ty != Type::Bool { self.b.binary_imm(Op::SLt, x, 0) } else { x })
+                    one(if self.b[x].ty != Type::Bool {
+                        self.b.binary_imm(Op::SLt, x, 0)
+                    } else {
+                        x
+                    })
                 })
             }
             _ => self.classification(inst),
@@ -66,7 +94,11 @@ impl Reader<'_, '_> {
             Spv::IsInf | Spv::IsFinite | Spv::IsNormal => self.map(inst, 2, |b, [x]| {
                 let ty = b[x].ty;
                 let (magnitude, least) = (b.emit(Op::FAbs, ty, &[x]), least_normal(ty));
-                let op = if inst.op == Spv::IsInf { Op::FEq } else { Op::FLt };
+                let op = if inst.op == Spv::IsInf {
+                    Op::FEq
+                } else {
+                    Op::FLt
+                };
                 let result = b.binary_imm(op, magnitude, ty.sign_bit() - least);
                 if inst.op != Spv::IsNormal {
                     return result;
@@ -79,13 +111,23 @@ impl Reader<'_, '_> {
             Spv::Ordered | Spv::Unordered => self.map(inst, 2, |b, [x, y]| {
                 let [x, y] = [x, y].map(|value| b.binary(Op::FNe, value, value));
                 let unordered = b.binary(Op::Or, x, y);
-                if inst.op == Spv::Ordered { b.not(unordered) } else { unordered }
+                if inst.op == Spv::Ordered {
+                    b.not(unordered)
+                } else {
+                    unordered
+                }
             }),
-            Spv::FOrdNotEqual | Spv::LessOrGreater | Spv::FUnordEqual => self.map(inst, 2, |b, [x, y]| {
-                let (less, greater) = (b.binary(Op::FLt, x, y), b.binary(Op::FLt, y, x));
-                let differ = b.binary(Op::Or, less, greater);
-                if inst.op == Spv::FUnordEqual { b.not(differ) } else { differ }
-            }),
+            Spv::FOrdNotEqual | Spv::LessOrGreater | Spv::FUnordEqual => {
+                self.map(inst, 2, |b, [x, y]| {
+                    let (less, greater) = (b.binary(Op::FLt, x, y), b.binary(Op::FLt, y, x));
+                    let differ = b.binary(Op::Or, less, greater);
+                    if inst.op == Spv::FUnordEqual {
+                        b.not(differ)
+                    } else {
+                        differ
+                    }
+                })
+            }
             _ => Ok(None),
         }
     }
@@ -96,16 +138,26 @@ impl Reader<'_, '_> {
             Spv::FMod => (Spv::FRem, Op::FAdd, Op::FNe),
             _ => (Spv::SRem, Op::IAdd, Op::Ne),
         };
-        let (remainders, divisors) = (self.evaluate(Instruction { op, ..inst })?, self.parts(inst, 3)?);
+        let (remainders, divisors) = (
+            self.evaluate(Instruction { op, ..inst })?,
+            self.parts(inst, 3)?,
+        );
         let b = &mut self.b;
         let adjust = |(remainder, divisor): (Value, Value)| {
             let signs = [remainder, divisor].map(|value| is_negative(b, value));
-            let (opposed, nonzero) =
-                (b.binary(Op::Xor, signs[0], signs[1]), b.binary_imm(differs, remainder, 0));
-            let (wrong, moved) = (b.binary(Op::And, opposed, nonzero), b.binary(add, remainder, divisor));
+            let (opposed, nonzero) = (
+                b.binary(Op::Xor, signs[0], signs[1]),
+                b.binary_imm(differs, remainder, 0),
+            );
+            let (wrong, moved) = (
+                b.binary(Op::And, opposed, nonzero),
+                b.binary(add, remainder, divisor),
+            );
             b.select(wrong, moved, remainder)
         };
-        Ok(Some(remainders.into_iter().zip(divisors).map(adjust).collect()))
+        Ok(Some(
+            remainders.into_iter().zip(divisors).map(adjust).collect(),
+        ))
     }
 }
 

@@ -11,7 +11,9 @@ impl Reader<'_, '_> {
         let (op, operands): (_, &[usize]) = match inst.op {
             Spv::AtomicLoad => (Atomic::Load, &[]),
             Spv::AtomicExchange => (Atomic::Exchange, &[5]),
-            Spv::AtomicCompareExchange | Spv::AtomicCompareExchangeWeak => (Atomic::CompareExchange, &[6, 7]),
+            Spv::AtomicCompareExchange | Spv::AtomicCompareExchangeWeak => {
+                (Atomic::CompareExchange, &[6, 7])
+            }
             Spv::AtomicIAdd => (Atomic::Add, &[5]),
             Spv::AtomicISub => (Atomic::Sub, &[5]),
             Spv::AtomicSMin => (Atomic::SMin, &[5]),
@@ -27,7 +29,10 @@ impl Reader<'_, '_> {
             _ => return self.atomic_shorthand(inst),
         };
         let ty = self.result_element(inst)?;
-        let values = operands.iter().map(|&index| self.scalar(inst, index)).collect::<Result<Vec<_>>>()?;
+        let values = operands
+            .iter()
+            .map(|&index| self.scalar(inst, index))
+            .collect::<Result<Vec<_>>>()?;
         let old = self.access_atomically(inst, 2, op, ty.as_int(), &values)?;
         one(self.b.bitcast(ty, old))
     }
@@ -36,7 +41,14 @@ impl Reader<'_, '_> {
         match inst.op {
             Spv::AtomicIIncrement | Spv::AtomicIDecrement => {
                 let ty = self.result_element(inst)?;
-                let step = self.b.constant(ty, if inst.op == Spv::AtomicIIncrement { 1 } else { u64::MAX });
+                let step = self.b.constant(
+                    ty,
+                    if inst.op == Spv::AtomicIIncrement {
+                        1
+                    } else {
+                        u64::MAX
+                    },
+                );
                 one(self.access_atomically(inst, 2, Atomic::Add, ty, &[step])?)
             }
             Spv::AtomicFlagTestAndSet => {
@@ -45,14 +57,22 @@ impl Reader<'_, '_> {
                 one(self.b.binary_imm(Op::Ne, old, 0))
             }
             Spv::AtomicStore | Spv::AtomicFlagClear => {
-                let value = if inst.op == Spv::AtomicStore { self.scalar(inst, 3)? } else { self.int(0) };
+                let value = if inst.op == Spv::AtomicStore {
+                    self.scalar(inst, 3)?
+                } else {
+                    self.int(0)
+                };
                 self.access_atomically(inst, 0, Atomic::Store, Type::Void, &[value])?;
                 no_result()
             }
             Spv::ControlBarrier | Spv::MemoryBarrier => {
                 let args = self.concatenate(inst.words)?;
                 self.b.emit(
-                    if inst.op == Spv::ControlBarrier { Op::Barrier } else { Op::Fence },
+                    if inst.op == Spv::ControlBarrier {
+                        Op::Barrier
+                    } else {
+                        Op::Fence
+                    },
                     Type::Void,
                     &args,
                 );
@@ -61,9 +81,13 @@ impl Reader<'_, '_> {
             Spv::ReadClockKHR => {
                 let (target, scope) = (self.setting.target, self.scalar(inst, 2)?);
                 if !(target.device_clock
-                    || target.sub_group_clock && self.b.as_const(scope) == Some(Scope::Subgroup as u64))
+                    || target.sub_group_clock
+                        && self.b.as_const(scope) == Some(Scope::Subgroup as u64))
                 {
-                    crate::error::fail!(Unsupported, "the kernel reads a clock that this device lacks");
+                    crate::error::fail!(
+                        Unsupported,
+                        "the kernel reads a clock that this device lacks"
+                    );
                 }
                 let clock = self.b.emit(Op::Clock, Type::I32, &[scope]);
                 let words = [0, 1].map(|index| self.b.extract(Type::I32, clock, index));
@@ -75,9 +99,14 @@ impl Reader<'_, '_> {
             }
             Spv::GroupAsyncCopy => self.group_copy(inst),
             Spv::GroupWaitEvents => {
-                let memory = MemorySemantics::WORKGROUP_MEMORY | MemorySemantics::CROSS_WORKGROUP_MEMORY;
-                let args = [Scope::Workgroup as u32, Scope::Workgroup as u32, memory.bits()]
-                    .map(|word| self.int(word));
+                let memory =
+                    MemorySemantics::WORKGROUP_MEMORY | MemorySemantics::CROSS_WORKGROUP_MEMORY;
+                let args = [
+                    Scope::Workgroup as u32,
+                    Scope::Workgroup as u32,
+                    memory.bits(),
+                ]
+                .map(|word| self.int(word));
                 self.b.emit(Op::Barrier, Type::Void, &args);
                 no_result()
             }
@@ -98,8 +127,16 @@ impl Reader<'_, '_> {
         if values.first().map_or(ty, |&value| self.b[value].ty).bytes() < 4 {
             crate::error::fail!(Unsupported, "atomics of fewer than 32 bits");
         }
-        let mut args = vec![address, self.scalar(inst, at + 1)?, self.scalar(inst, at + 2)?];
-        args.extend(values.iter().map(|&value| self.b.bitcast(self.b[value].ty.as_int(), value)));
+        let mut args = vec![
+            address,
+            self.scalar(inst, at + 1)?,
+            self.scalar(inst, at + 2)?,
+        ];
+        args.extend(
+            values
+                .iter()
+                .map(|&value| self.b.bitcast(self.b[value].ty.as_int(), value)),
+        );
         Ok(self.b.emit(Op::Atomic(op, access.space), ty, &args))
     }
 
@@ -108,8 +145,15 @@ impl Reader<'_, '_> {
         let target = self.operand(inst, 3)?;
         let (space, pointee) = self.module.pointer(target.ty)?;
         let element = self.module.ty(pointee)?;
-        let direction = if space == Space::Local { "to_local" } else { "to_global" };
-        let callee = self.library(&format!("__async_copy_{direction}_{}", element.align.min(16)))?;
+        let direction = if space == Space::Local {
+            "to_local"
+        } else {
+            "to_global"
+        };
+        let callee = self.library(&format!(
+            "__async_copy_{direction}_{}",
+            element.align.min(16)
+        ))?;
         let units = self.int((element.size / u64::from(element.align.min(16))) as u32);
         let (count, stride) = (self.wide(inst, 5, Op::ZExt)?, self.wide(inst, 6, Op::ZExt)?);
         let args = [target.parts[0], self.scalar(inst, 4)?, units, count, stride];

@@ -10,7 +10,12 @@ use tuff_ir::{Builder, Op, Value, Values};
 impl Reader<'_, '_> {
     pub(super) fn composite(&mut self, inst: Instruction) -> Outcome {
         Ok(Some(match inst.op {
-            Spv::Undef => self.module.parts(inst.word(0)?)?.iter().map(|part| self.b.undef(part.1)).collect(),
+            Spv::Undef => self
+                .module
+                .parts(inst.word(0)?)?
+                .iter()
+                .map(|part| self.b.undef(part.1))
+                .collect(),
             Spv::CopyObject | Spv::CopyLogical | Spv::ExpectKHR => self.operand(inst, 2)?.parts,
             Spv::CompositeConstruct | Spv::SampledImage => self.concatenate(inst.from(2))?,
             Spv::CompositeExtract => {
@@ -20,12 +25,17 @@ impl Reader<'_, '_> {
             Spv::CompositeInsert => {
                 let (new, mut whole) = (self.operand(inst, 2)?.parts, self.operand(inst, 3)?);
                 let range = self.member(inst, whole.ty, inst.from(4))?;
-                whole.parts[range].iter_mut().zip(new).for_each(|(part, new)| *part = new);
+                whole.parts[range]
+                    .iter_mut()
+                    .zip(new)
+                    .for_each(|(part, new)| *part = new);
                 whole.parts
             }
             Spv::VectorShuffle => {
-                let (lanes, ty) =
-                    (self.concatenate(&[inst.word(2)?, inst.word(3)?])?, self.result_element(inst)?);
+                let (lanes, ty) = (
+                    self.concatenate(&[inst.word(2)?, inst.word(3)?])?,
+                    self.result_element(inst)?,
+                );
                 let undefined = self.b.undef(ty);
                 inst.from(4)
                     .iter()
@@ -37,8 +47,11 @@ impl Reader<'_, '_> {
                 return one(pick(&mut self.b, &lanes, index));
             }
             Spv::VectorInsertDynamic => {
-                let (lanes, new, index) =
-                    (self.parts(inst, 2)?, self.scalar(inst, 3)?, self.scalar(inst, 4)?);
+                let (lanes, new, index) = (
+                    self.parts(inst, 2)?,
+                    self.scalar(inst, 3)?,
+                    self.scalar(inst, 4)?,
+                );
                 let replace = |(position, old): (u64, Value)| {
                     let here = self.b.binary_imm(Op::Eq, index, position);
                     self.b.select(here, new, old)
@@ -67,8 +80,10 @@ impl Reader<'_, '_> {
                     (ty, start) = (*element, start + index as usize * count(*element)?);
                 }
                 Kind::Struct(fields) if (index as usize) < fields.len() => {
-                    start +=
-                        fields[..index as usize].iter().map(|field| count(field.0)).sum::<Result<usize>>()?;
+                    start += fields[..index as usize]
+                        .iter()
+                        .map(|field| count(field.0))
+                        .sum::<Result<usize>>()?;
                     ty = fields[index as usize].0;
                 }
                 _ => return Err(inst.malformed("names no member")),
@@ -84,7 +99,10 @@ pub(super) fn pick(b: &mut Builder, lanes: &[Value], index: Value) -> Value {
         return *lane;
     }
     let half = lanes.len().next_power_of_two() / 2;
-    let (low, high) = (pick(b, &lanes[..half], index), pick(b, &lanes[half..], index));
+    let (low, high) = (
+        pick(b, &lanes[..half], index),
+        pick(b, &lanes[half..], index),
+    );
     let bit = b.binary_imm(Op::And, index, half as u64);
     let is_high = b.binary_imm(Op::Ne, bit, 0);
     b.select(is_high, high, low)

@@ -40,15 +40,19 @@ impl Reader<'_, '_> {
         let (layout, id) = (self.module.parts(inst.word(0)?)?, inst.word(1)?);
         Ok(match inst.op {
             Op::Undef => layout.iter().map(|part| self.b.undef(part.1)).collect(),
-            Op::ConstantComposite | Op::SpecConstantComposite => {
-                self.evaluate(Instruction { op: Op::CompositeConstruct, ..inst })?
-            }
+            Op::ConstantComposite | Op::SpecConstantComposite => self.evaluate(Instruction {
+                op: Op::CompositeConstruct,
+                ..inst
+            })?,
             Op::ConstantSampler => [self.literal_sampler(inst)?][..].into(),
             Op::SpecConstantOp => {
                 let Some(op) = Op::from_u32(inst.word(2)?) else {
                     return Err(inst.malformed("has an unknown opcode"));
                 };
-                self.evaluate(Instruction { op, words: &[&inst.words[..2], inst.from(3)].concat() })?
+                self.evaluate(Instruction {
+                    op,
+                    words: &[&inst.words[..2], inst.from(3)].concat(),
+                })?
             }
             Op::Variable => match self.built_in_variable(inst)? {
                 Some(address) => [address][..].into(),
@@ -59,7 +63,10 @@ impl Reader<'_, '_> {
                 }
             },
             _ => match self.module.scalar(id) {
-                Some(bits) => layout.iter().map(|part| self.b.constant(part.1, bits)).collect(),
+                Some(bits) => layout
+                    .iter()
+                    .map(|part| self.b.constant(part.1, bits))
+                    .collect(),
                 None => return Err(inst.malformed("is not a value")),
             },
         })
@@ -71,17 +78,29 @@ impl Reader<'_, '_> {
             return Ok(global);
         }
         let mut scratch = Function::default();
-        let mut reader = Reader { depth: self.depth, ..Reader::new(self.unit, symbol, &mut scratch) };
+        let mut reader = Reader {
+            depth: self.depth,
+            ..Reader::new(self.unit, symbol, &mut scratch)
+        };
         let inst = reader.module.definition(symbol.id)?;
         let (space, pointee) = reader.module.pointer(inst.word(0)?)?;
         let extent = reader.module.lasting_extent(symbol.id, pointee)?;
         let space = match space {
-            Space::Global if reader.module.decoration(symbol.id, Decoration::Constant).is_some() => {
+            Space::Global
+                if reader
+                    .module
+                    .decoration(symbol.id, Decoration::Constant)
+                    .is_some() =>
+            {
                 Space::Constant
             }
             Space::Global | Space::Constant | Space::Local => space,
             _ => {
-                fail!(Unsupported, "the private program-scope variable {}", reader.module.describe(symbol.id))
+                fail!(
+                    Unsupported,
+                    "the private program-scope variable {}",
+                    reader.module.describe(symbol.id)
+                )
             }
         };
         let initializer = inst.from(3).first().filter(|_| space != Space::Local);
@@ -90,8 +109,12 @@ impl Reader<'_, '_> {
         } else {
             Vec::new()
         };
-        let global =
-            reader.unit.module.globals.push(GlobalData { space, extent, bytes, relocations: Vec::new() });
+        let global = reader.unit.module.globals.push(GlobalData {
+            space,
+            extent,
+            bytes,
+            relocations: Vec::new(),
+        });
         reader.unit.variables.insert(symbol, global);
         if let Some(&initializer) = initializer {
             reader.initialize(global, 0, initializer)?;
@@ -107,7 +130,9 @@ impl Reader<'_, '_> {
             for (index, &member) in inst.from(2).iter().enumerate() {
                 let at = match &module.ty(inst.word(0)?)?.kind {
                     Kind::Struct(fields) if index < fields.len() => fields[index].1,
-                    Kind::Sequence(element, _) => module.ty(*element)?.size.saturating_mul(index as u64),
+                    Kind::Sequence(element, _) => {
+                        module.ty(*element)?.size.saturating_mul(index as u64)
+                    }
                     _ => return Err(inst.malformed("does not fit its type")),
                 };
                 self.nested(|reader| reader.initialize(global, offset.saturating_add(at), member))?;
@@ -115,7 +140,10 @@ impl Reader<'_, '_> {
         } else if !matches!(inst.op, Op::ConstantNull | Op::Undef) {
             let operand = self.constant(id)?;
             for ((at, ty), part) in module.parts(operand.ty)?.into_iter().zip(operand.parts) {
-                let (at, (base, addend)) = (offset.saturating_add(at) as usize, self.b.base_and_offset(part));
+                let (at, (base, addend)) = (
+                    offset.saturating_add(at) as usize,
+                    self.b.base_and_offset(part),
+                );
                 let data = &mut self.unit.module.globals[global];
                 let bits = match self.b[base].op {
                     tuff_ir::Op::Const(bits) => bits,
@@ -123,10 +151,18 @@ impl Reader<'_, '_> {
                         data.relocations.push((at as u32, to));
                         addend
                     }
-                    _ => fail!(Unsupported, "an initialiser that is neither a number nor an address"),
+                    _ => fail!(
+                        Unsupported,
+                        "an initialiser that is neither a number nor an address"
+                    ),
                 };
-                match data.bytes.get_mut(at..at.saturating_add(ty.bytes() as usize)) {
-                    Some(bytes) => bytes.copy_from_slice(&bits.to_le_bytes()[..ty.bytes() as usize]),
+                match data
+                    .bytes
+                    .get_mut(at..at.saturating_add(ty.bytes() as usize))
+                {
+                    Some(bytes) => {
+                        bytes.copy_from_slice(&bits.to_le_bytes()[..ty.bytes() as usize])
+                    }
                     None => fail!(Invalid, "an initialiser is larger than its variable"),
                 }
             }

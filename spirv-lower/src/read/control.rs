@@ -16,8 +16,14 @@ pub fn function(unit: &mut Unit, symbol: Symbol) -> Result<(Function, bool)> {
     let mut reader = Reader::new(unit, symbol, &mut func);
     let module = reader.module;
     let body = module.body(symbol.id, reader.setting.variant.checked)?;
-    reader.b.name = module.name(symbol.id).unwrap_or_else(|| format!("%{}", symbol.id));
-    reader.b.results = module.parts(body[0].word(0)?)?.iter().map(|part| part.1).collect();
+    reader.b.name = module
+        .name(symbol.id)
+        .unwrap_or_else(|| format!("%{}", symbol.id));
+    reader.b.results = module
+        .parts(body[0].word(0)?)?
+        .iter()
+        .map(|part| part.1)
+        .collect();
 
     let mut takes_images = false;
     for (ty, id) in module.params(symbol.id)? {
@@ -25,8 +31,10 @@ pub fn function(unit: &mut Unit, symbol: Symbol) -> Result<(Function, bool)> {
         if module.has_attribute(id, FunctionParameterAttribute::ByVal) {
             operand.parts[0] = reader.private_copy(id, &operand)?;
         }
-        takes_images |=
-            matches!(module.ty(ty)?.kind, Kind::Image(..) | Kind::Sampler | Kind::SampledImage(_));
+        takes_images |= matches!(
+            module.ty(ty)?.kind,
+            Kind::Image(..) | Kind::Sampler | Kind::SampledImage(_)
+        );
         reader.values.insert(id, operand);
     }
     reader.blocks(&body)?;
@@ -50,7 +58,12 @@ impl Reader<'_, '_> {
     fn params(&mut self, block: Block, ty: Id) -> Result<Operand> {
         Ok(Operand {
             ty,
-            parts: self.module.parts(ty)?.iter().map(|part| self.b.new_param(block, part.1)).collect(),
+            parts: self
+                .module
+                .parts(ty)?
+                .iter()
+                .map(|part| self.b.new_param(block, part.1))
+                .collect(),
         })
     }
 
@@ -67,37 +80,64 @@ impl Reader<'_, '_> {
                 self.values.insert(phi.word(1)?, operand);
             }
             labels.insert(insts[0].word(0)?, block);
-            blocks.insert(block, Source { label: insts[0].word(0)?, phis, insts: rest });
+            blocks.insert(
+                block,
+                Source {
+                    label: insts[0].word(0)?,
+                    phis,
+                    insts: rest,
+                },
+            );
         }
         let block_of = |label: &Id| {
-            labels.get(label).copied().ok_or_else(|| Error::Invalid(format!("%{label} is not a block")))
+            labels
+                .get(label)
+                .copied()
+                .ok_or_else(|| Error::Invalid(format!("%{label} is not a block")))
         };
 
         // Some producers put blocks before their dominators, so the edges are found first.
         for (&block, source) in &blocks {
-            let Some(&last) = source.insts.last() else { fail!(Invalid, "block %{} is empty", source.label) };
+            let Some(&last) = source.insts.last() else {
+                fail!(Invalid, "block %{} is empty", source.label)
+            };
             let targets = match last.op {
                 Op::Branch => vec![last.word(0)?],
                 Op::BranchConditional => vec![last.word(1)?, last.word(2)?],
                 Op::Switch => {
                     let cases = last.from(2).chunks(self.case_words(body, last, &labels)?);
-                    [last.word(1)?].into_iter().chain(cases.map(|case| case[case.len() - 1])).collect()
+                    [last.word(1)?]
+                        .into_iter()
+                        .chain(cases.map(|case| case[case.len() - 1]))
+                        .collect()
                 }
                 _ => Vec::new(),
             };
-            let edges = targets.iter().map(|label| Ok(Edge::new(block_of(label)?, &[])));
+            let edges = targets
+                .iter()
+                .map(|label| Ok(Edge::new(block_of(label)?, &[])));
             self.b[block].exit.edges = edges.collect::<Result<_>>()?;
         }
         for block in Cfg::order(&self.b) {
             // Copying the parameters may have made blocks of its own.
-            let Some(source) = blocks.get(&block) else { continue };
-            let targets: Vec<Block> = self.b[block].exit.edges.iter().map(|edge| edge.to).collect();
+            let Some(source) = blocks.get(&block) else {
+                continue;
+            };
+            let targets: Vec<Block> = self.b[block]
+                .exit
+                .edges
+                .iter()
+                .map(|edge| edge.to)
+                .collect();
             self.b.block = block;
             for &inst in &source.insts[..source.insts.len() - 1] {
                 match inst.op {
                     Op::LoopMerge => self.b[block].unroll = unroll_hint(inst.word(2)?),
                     Op::SelectionMerge => {}
-                    Op::Line => self.lines.push((self.b.insts.next_key(), inst.word(0)?, inst.word(1)?)),
+                    Op::Line => {
+                        self.lines
+                            .push((self.b.insts.next_key(), inst.word(0)?, inst.word(1)?))
+                    }
                     _ => self.instruction(inst)?,
                 }
             }
@@ -117,7 +157,9 @@ impl Reader<'_, '_> {
         let (selector, cases) = (switch.word(0)?, switch.from(2));
         let fits = |words: usize| {
             cases.len().is_multiple_of(words)
-                && cases.chunks(words).all(|case| labels.contains_key(&case[words - 1]))
+                && cases
+                    .chunks(words)
+                    .all(|case| labels.contains_key(&case[words - 1]))
         };
         if fits(2) != fits(3) || cases.is_empty() {
             return Ok(if fits(2) { 2 } else { 3 });
@@ -125,14 +167,26 @@ impl Reader<'_, '_> {
         let defines = |inst: &&Instruction| {
             inst.words.get(1) == Some(&selector) && self.module.ty(inst.words[0]).is_ok()
         };
-        let definition =
-            body.iter().find(defines).copied().map_or_else(|| self.module.definition(selector), Ok)?;
-        Ok(if self.module.element(definition.word(0)?)? == Type::I64 { 3 } else { 2 })
+        let definition = body
+            .iter()
+            .find(defines)
+            .copied()
+            .map_or_else(|| self.module.definition(selector), Ok)?;
+        Ok(if self.module.element(definition.word(0)?)? == Type::I64 {
+            3
+        } else {
+            2
+        })
     }
 
     fn exit(&mut self, source: &Source, targets: &[Block], blocks: &Blocks) -> Result<Exit> {
         let last = source.insts[source.insts.len() - 1];
-        let mut edge = |to: Block| Ok(Edge { to, args: self.phi_args(source.label, &blocks[&to])? });
+        let mut edge = |to: Block| {
+            Ok(Edge {
+                to,
+                args: self.phi_args(source.label, &blocks[&to])?,
+            })
+        };
         Ok(match last.op {
             Op::Branch => Exit::jump(edge(targets[0])?),
             Op::BranchConditional => {
@@ -140,7 +194,8 @@ impl Reader<'_, '_> {
                 Exit::branch(self.scalar(last, 0)?, yes, no)
             }
             Op::Switch => {
-                let (mut exit, mut indices, mut cases) = (Exit::default(), FxHashMap::default(), Vec::new());
+                let (mut exit, mut indices, mut cases) =
+                    (Exit::default(), FxHashMap::default(), Vec::new());
                 for &to in targets {
                     if *indices.entry(to).or_insert(exit.edges.len()) == exit.edges.len() {
                         exit.edges.push(edge(to)?);
@@ -148,15 +203,24 @@ impl Reader<'_, '_> {
                 }
                 let selector = self.scalar(last, 0)?;
                 let ty = self.b[selector].ty;
-                for (case, to) in last.from(2).chunks(if ty == Type::I64 { 3 } else { 2 }).zip(&targets[1..])
+                for (case, to) in last
+                    .from(2)
+                    .chunks(if ty == Type::I64 { 3 } else { 2 })
+                    .zip(&targets[1..])
                 {
                     cases.extend(
                         (indices[to] != 0)
                             .then(|| (literal(&case[..case.len() - 1]) & ty.mask(), indices[to])),
                     );
                 }
-                exit.args.push(self.b.resize(tuff_ir::Op::ZExt, ty.max(Type::I32), selector));
-                Exit { kind: ExitKind::Switch(cases), ..exit }
+                exit.args.push(
+                    self.b
+                        .resize(tuff_ir::Op::ZExt, ty.max(Type::I32), selector),
+                );
+                Exit {
+                    kind: ExitKind::Switch(cases),
+                    ..exit
+                }
             }
             Op::Return => Exit::ret(&[]),
             Op::ReturnValue => Exit::ret(&self.operand(last, 0)?.parts),
@@ -180,7 +244,9 @@ impl Reader<'_, '_> {
 fn unroll_hint(control: u32) -> Unroll {
     match LoopControl::from_bits_truncate(control) {
         control if control.contains(LoopControl::DONT_UNROLL) => Unroll::Never,
-        control if control.intersects(LoopControl::UNROLL | LoopControl::PARTIAL_COUNT) => Unroll::Always,
+        control if control.intersects(LoopControl::UNROLL | LoopControl::PARTIAL_COUNT) => {
+            Unroll::Always
+        }
         _ => Unroll::Auto,
     }
 }

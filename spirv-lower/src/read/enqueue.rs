@@ -39,7 +39,9 @@ impl Reader<'_, '_> {
             }
             Spv::GetKernelNDrangeSubGroupCount => {
                 let args = [self.range(inst, 2)?, self.int(self.sub_group_size()?)];
-                return self.call_library("__sub_groups_of_range", &args, &[Type::I32]).map(Some);
+                return self
+                    .call_library("__sub_groups_of_range", &args, &[Type::I32])
+                    .map(Some);
             }
             Spv::EnqueueKernel => ("", &[]),
             Spv::EnqueueMarker => ("__enqueue_marker", &[Type::I32]),
@@ -49,7 +51,10 @@ impl Reader<'_, '_> {
             _ => return Ok(None),
         };
         if !self.setting.target.device_enqueue() {
-            fail!(Unsupported, "the kernel needs device-side enqueue, which this device lacks");
+            fail!(
+                Unsupported,
+                "the kernel needs device-side enqueue, which this device lacks"
+            );
         }
         if inst.op == Spv::EnqueueKernel {
             return self.enqueue_kernel(inst);
@@ -64,22 +69,40 @@ impl Reader<'_, '_> {
         if let Kind::Pointer(..) = self.module.ty(range.ty)?.kind {
             return Ok(range.parts[0]);
         }
-        let slot = self.b.new_slot(Extent { size: 8 * RANGE_WORDS as u32, align: 8 });
-        self.store(Access::new(Space::Private, 8), slot, &range).map(|()| slot)
+        let slot = self.b.new_slot(Extent {
+            size: 8 * RANGE_WORDS as u32,
+            align: 8,
+        });
+        self.store(Access::new(Space::Private, 8), slot, &range)
+            .map(|()| slot)
     }
 
     fn build_range(&mut self, inst: Instruction) -> Outcome {
-        let [global, local, offset] = [self.parts(inst, 2)?, self.parts(inst, 3)?, self.parts(inst, 4)?];
-        let (mut parts, zero) =
-            (Values::from_elem(self.int(global.len() as u32), 1), self.b.constant(Type::I64, 0));
+        let [global, local, offset] = [
+            self.parts(inst, 2)?,
+            self.parts(inst, 3)?,
+            self.parts(inst, 4)?,
+        ];
+        let (mut parts, zero) = (
+            Values::from_elem(self.int(global.len() as u32), 1),
+            self.b.constant(Type::I64, 0),
+        );
         parts.extend(
-            [offset, global, local].into_iter().flat_map(|sizes| sizes.into_iter().chain([zero; 3]).take(3)),
+            [offset, global, local]
+                .into_iter()
+                .flat_map(|sizes| sizes.into_iter().chain([zero; 3]).take(3)),
         );
         Ok(Some(parts))
     }
 
     fn enqueue_kernel(&mut self, inst: Instruction) -> Outcome {
-        let (program, invoke) = (self.setting.program, Symbol { id: inst.word(8)?, ..self.symbol });
+        let (program, invoke) = (
+            self.setting.program,
+            Symbol {
+                id: inst.word(8)?,
+                ..self.symbol
+            },
+        );
         let Some(index) = program.block_index(invoke) else {
             return Err(inst.malformed("names no function"));
         };
@@ -91,7 +114,9 @@ impl Reader<'_, '_> {
             // llvm-spirv gives the address of each size.
             let operand = self.operand(inst, at)?;
             let size = match self.module.pointer(operand.ty) {
-                Ok((space, pointee)) => self.load(pointee, Access::new(space, 4), operand.parts[0])?.pop(),
+                Ok((space, pointee)) => self
+                    .load(pointee, Access::new(space, 4), operand.parts[0])?
+                    .pop(),
                 Err(_) => operand.parts.first().copied(),
             };
             sizes.extend(size.map(|size| self.b.resize(Op::ZExt, Type::I64, size)));
@@ -113,18 +138,31 @@ impl Reader<'_, '_> {
             self.call_library("__enqueue_kernel", &args, &[Type::I32])?[0],
             self.field(Source::Address(tuff_abi::Buffer::Requests), 0),
         );
-        let [success, failure] = [0, FAILURE].map(|code| Values::from_elem(self.int(code as u32), 1));
-        let (accepted, start) =
-            (self.b.binary_imm(Op::Ne, start, 0), self.b.emit(Op::ZExt, Type::I64, &[start]));
+        let [success, failure] =
+            [0, FAILURE].map(|code| Values::from_elem(self.int(code as u32), 1));
+        let (accepted, start) = (
+            self.b.binary_imm(Op::Ne, start, 0),
+            self.b.emit(Op::ZExt, Type::I64, &[start]),
+        );
         let fill = |b: &mut Builder| {
-            let (rest, access) = (super::memory::element(b, buffer, start, 8), Access::new(Space::Global, 8));
-            (0..).zip(&sizes).for_each(|(at, &size)| b.store(access, rest, 8 * at, size));
-            let (target, bytes) =
-                (b.offset(rest, 8 * sizes.len() as u64), b.constant(Type::I64, bytes.into()));
+            let (rest, access) = (
+                super::memory::element(b, buffer, start, 8),
+                Access::new(Space::Global, 8),
+            );
+            (0..)
+                .zip(&sizes)
+                .for_each(|(at, &size)| b.store(access, rest, 8 * at, size));
+            let (target, bytes) = (
+                b.offset(rest, 8 * sizes.len() as u64),
+                b.constant(Type::I64, bytes.into()),
+            );
             copy(
                 b,
                 (access, target),
-                (Access::new(block.0.space, b.as_const(align).unwrap_or(1) as u32), block.1),
+                (
+                    Access::new(block.0.space, b.as_const(align).unwrap_or(1) as u32),
+                    block.1,
+                ),
                 bytes,
             );
             success

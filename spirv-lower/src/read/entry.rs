@@ -15,7 +15,10 @@ pub fn entry(unit: &mut Unit, kernel: Symbol) -> Result<Function> {
     let mut reader = Reader::new(unit, kernel, &mut func);
     let setting = reader.setting;
     let (mut args, mut samplers, mut locals) = (Values::new(), setting.variant.samplers.iter(), 0);
-    for ((index, arg), (ty, _)) in (0..).zip(&setting.kernel.args).zip(reader.module.params(kernel.id)?) {
+    for ((index, arg), (ty, _)) in (0..)
+        .zip(&setting.kernel.args)
+        .zip(reader.module.params(kernel.id)?)
+    {
         match arg.kind {
             ArgKind::Value(bytes) => args.extend(reader.by_value(index, ty, bytes)?),
             ArgKind::Global | ArgKind::Constant if setting.variant.interior => {
@@ -32,8 +35,12 @@ pub fn entry(unit: &mut Unit, kernel: Symbol) -> Result<Function> {
                 locals += 1;
             }
             ArgKind::Image(..) => {
-                let texels =
-                    setting.variant.texels.iter().find(|entry| entry.0 == index).map(|entry| entry.1);
+                let texels = setting
+                    .variant
+                    .texels
+                    .iter()
+                    .find(|entry| entry.0 == index)
+                    .map(|entry| entry.1);
                 args.push(reader.int(super::images::image_bits(index, texels.unwrap_or_default())));
             }
             ArgKind::Sampler => args.push(reader.int(samplers.next().map_or(0, sampler_bits))),
@@ -52,7 +59,10 @@ impl Reader<'_, '_> {
 
     /// The argument's words go through a private variable, of which only what is read survives.
     fn by_value(&mut self, index: u32, ty: Id, bytes: u32) -> Result<Values> {
-        let slot = self.b.new_slot(Extent { size: bytes.next_multiple_of(4), align: 128 });
+        let slot = self.b.new_slot(Extent {
+            size: bytes.next_multiple_of(4),
+            align: 128,
+        });
         let access = Access::new(Space::Private, 16);
         for offset in (0..bytes).step_by(4) {
             let word = self.field(Source::Value(index), offset);

@@ -11,14 +11,22 @@ impl Reader<'_, '_> {
     pub(super) fn sub_group_size(&self) -> Result<u32> {
         let (target, kernel) = (self.setting.target, self.setting.kernel);
         match target.sub_groups.zip(target.sub_group_size(kernel)) {
-            Some((groups, size)) if groups.offered_sizes().any(|offered| offered == size) => Ok(size),
+            Some((groups, size)) if groups.offered_sizes().any(|offered| offered == size) => {
+                Ok(size)
+            }
             Some((_, size)) => fail!(Unsupported, "sub-groups of {size} work-items"),
-            None => fail!(Unsupported, "the kernel needs sub-groups, which this device lacks"),
+            None => fail!(
+                Unsupported,
+                "the kernel needs sub-groups, which this device lacks"
+            ),
         }
     }
 
     pub(super) fn lane(&mut self) -> Result<Value> {
-        let (size, lane) = (self.sub_group_size()?, self.b.leaf(Op::Input(Input::Lane, 0), Type::I32));
+        let (size, lane) = (
+            self.sub_group_size()?,
+            self.b.leaf(Op::Input(Input::Lane, 0), Type::I32),
+        );
         self.b[lane].zeros |= !u64::from(size - 1);
         Ok(lane)
     }
@@ -30,17 +38,34 @@ impl Reader<'_, '_> {
             .kernel
             .required_group_size
             .map(|sides| sides.into_iter().fold(1, u32::saturating_mul));
-        let items = items.unwrap_or(u32::MAX).clamp(1, self.setting.target.max_group_size);
-        let extent = Extent { size: 8 * items.div_ceil(self.sub_group_size().unwrap_or(items)), align: 16 };
-        let data = GlobalData { space: Space::Local, extent, bytes: Vec::new(), relocations: Vec::new() };
-        let global = *self.unit.exchange.get_or_insert_with(|| self.unit.module.globals.push(data));
+        let items = items
+            .unwrap_or(u32::MAX)
+            .clamp(1, self.setting.target.max_group_size);
+        let extent = Extent {
+            size: 8 * items.div_ceil(self.sub_group_size().unwrap_or(items)),
+            align: 16,
+        };
+        let data = GlobalData {
+            space: Space::Local,
+            extent,
+            bytes: Vec::new(),
+            relocations: Vec::new(),
+        };
+        let global = *self
+            .unit
+            .exchange
+            .get_or_insert_with(|| self.unit.module.globals.push(data));
         self.b.address(Op::Global(global), extent.align)
     }
 
     /// Whether the execution scope at `index` is the work-group, not the sub-group.
     pub(super) fn is_work_group(&mut self, inst: Instruction, index: usize) -> Result<bool> {
         let scope = self.scalar(inst, index)?;
-        match self.b.as_const(scope).and_then(|scope| Scope::from_u32(scope as u32)) {
+        match self
+            .b
+            .as_const(scope)
+            .and_then(|scope| Scope::from_u32(scope as u32))
+        {
             Some(Scope::Workgroup) => Ok(true),
             Some(Scope::Subgroup) => Ok(false),
             _ => Err(inst.malformed("has a scope that is neither a work-group nor a sub-group")),
@@ -53,10 +78,16 @@ impl Reader<'_, '_> {
         }
         match inst.op {
             Spv::GroupAll | Spv::GroupAny | Spv::GroupNonUniformAll | Spv::GroupNonUniformAny => {
-                let (predicate, any) =
-                    (self.predicate(inst)?, matches!(inst.op, Spv::GroupAny | Spv::GroupNonUniformAny));
+                let (predicate, any) = (
+                    self.predicate(inst)?,
+                    matches!(inst.op, Spv::GroupAny | Spv::GroupNonUniformAny),
+                );
                 if self.is_work_group(inst, 2)? {
-                    let op = if any { Spv::GroupNonUniformBitwiseOr } else { Spv::GroupNonUniformBitwiseAnd };
+                    let op = if any {
+                        Spv::GroupNonUniformBitwiseOr
+                    } else {
+                        Spv::GroupNonUniformBitwiseAnd
+                    };
                     return one(self.combine(
                         "work_group",
                         op,
@@ -78,7 +109,11 @@ impl Reader<'_, '_> {
                 let mut equal = self.b.constant(Type::Bool, 1);
                 for own in self.parts(inst, 3)? {
                     let first = moved(&mut self.b, own, None);
-                    let op = if self.b[own].ty.is_float() { Op::FEq } else { Op::Eq };
+                    let op = if self.b[own].ty.is_float() {
+                        Op::FEq
+                    } else {
+                        Op::Eq
+                    };
                     let pair = [own, first].map(|part| {
                         if self.b[part].ty == Type::Bool {
                             self.b.emit(Op::ZExt, Type::I32, &[part])
@@ -92,9 +127,12 @@ impl Reader<'_, '_> {
                 one(self.b.emit(Op::Group(Group::All), Type::Bool, &[equal]))
             }
             Spv::GroupBroadcast if self.is_work_group(inst, 2)? => self.work_group_broadcast(inst),
-            Spv::GroupNonUniformBroadcastFirst => {
-                Ok(Some(self.parts(inst, 3)?.iter().map(|&part| moved(&mut self.b, part, None)).collect()))
-            }
+            Spv::GroupNonUniformBroadcastFirst => Ok(Some(
+                self.parts(inst, 3)?
+                    .iter()
+                    .map(|&part| moved(&mut self.b, part, None))
+                    .collect(),
+            )),
             Spv::GroupBroadcast
             | Spv::GroupNonUniformBroadcast
             | Spv::GroupNonUniformShuffle
@@ -108,7 +146,11 @@ impl Reader<'_, '_> {
 
     fn predicate(&mut self, inst: Instruction) -> Result<Value> {
         let value = self.scalar(inst, 3)?;
-        Ok(if self.b[value].ty == Type::Bool { value } else { self.b.binary_imm(Op::Ne, value, 0) })
+        Ok(if self.b[value].ty == Type::Bool {
+            value
+        } else {
+            self.b.binary_imm(Op::Ne, value, 0)
+        })
     }
 
     fn shuffle(&mut self, inst: Instruction) -> Outcome {
@@ -121,7 +163,9 @@ impl Reader<'_, '_> {
         let source = match inst.op {
             Spv::GroupNonUniformShuffleXor => b.binary(Op::Xor, own, given),
             Spv::GroupNonUniformShuffleUp => b.binary(Op::ISub, own, given),
-            Spv::GroupNonUniformShuffleDown | Spv::GroupNonUniformRotateKHR => b.binary(Op::IAdd, own, given),
+            Spv::GroupNonUniformShuffleDown | Spv::GroupNonUniformRotateKHR => {
+                b.binary(Op::IAdd, own, given)
+            }
             _ => given,
         };
         let (within, start) = (
@@ -129,7 +173,12 @@ impl Reader<'_, '_> {
             b.binary_imm(Op::And, own, (size - cluster).into()),
         );
         let source = b.binary(Op::Or, start, within);
-        Ok(Some(self.parts(inst, 3)?.iter().map(|&part| moved(&mut self.b, part, Some(source))).collect()))
+        Ok(Some(
+            self.parts(inst, 3)?
+                .iter()
+                .map(|&part| moved(&mut self.b, part, Some(source)))
+                .collect(),
+        ))
     }
 
     /// The cluster size that is the last operand, or the whole sub-group if that is less.
@@ -137,35 +186,41 @@ impl Reader<'_, '_> {
         let size = self.word(inst, 5)?;
         match self.b.as_const(size) {
             Some(size) if size.is_power_of_two() => Ok((size as u32).min(self.sub_group_size()?)),
-            _ => fail!(Unsupported, "a cluster size that is not a constant power of two"),
+            _ => fail!(
+                Unsupported,
+                "a cluster size that is not a constant power of two"
+            ),
         }
     }
 
     fn ballot(&mut self, inst: Instruction) -> Outcome {
-        let (name, at) =
-            match inst.op {
-                Spv::GroupNonUniformBallot => {
-                    let (predicate, words) =
-                        (self.predicate(inst)?, self.sub_group_size()?.div_ceil(32) as usize);
-                    let ballot = self.b.emit(Op::Group(Group::Ballot), Type::I32, &[predicate]);
-                    return Ok(Some(
-                        (0..4)
-                            .map(|word| {
-                                if word < words {
-                                    self.b.extract(Type::I32, ballot, word)
-                                } else {
-                                    self.int(0)
-                                }
-                            })
-                            .collect(),
-                    ));
-                }
-                Spv::GroupNonUniformInverseBallot | Spv::GroupNonUniformBallotBitExtract => ("bit", 3),
-                Spv::GroupNonUniformBallotBitCount => ("count", 4),
-                Spv::GroupNonUniformBallotFindLSB => ("lowest", 3),
-                Spv::GroupNonUniformBallotFindMSB => ("highest", 3),
-                _ => return Ok(None),
-            };
+        let (name, at) = match inst.op {
+            Spv::GroupNonUniformBallot => {
+                let (predicate, words) = (
+                    self.predicate(inst)?,
+                    self.sub_group_size()?.div_ceil(32) as usize,
+                );
+                let ballot = self
+                    .b
+                    .emit(Op::Group(Group::Ballot), Type::I32, &[predicate]);
+                return Ok(Some(
+                    (0..4)
+                        .map(|word| {
+                            if word < words {
+                                self.b.extract(Type::I32, ballot, word)
+                            } else {
+                                self.int(0)
+                            }
+                        })
+                        .collect(),
+                ));
+            }
+            Spv::GroupNonUniformInverseBallot | Spv::GroupNonUniformBallotBitExtract => ("bit", 3),
+            Spv::GroupNonUniformBallotBitCount => ("count", 4),
+            Spv::GroupNonUniformBallotFindLSB => ("lowest", 3),
+            Spv::GroupNonUniformBallotFindMSB => ("highest", 3),
+            _ => return Ok(None),
+        };
         let mut args = self.parts(inst, at)?;
         match inst.op {
             Spv::GroupNonUniformInverseBallot => args.push(self.lane()?),
@@ -189,7 +244,11 @@ impl Reader<'_, '_> {
         let (parts, id) = (self.parts(inst, 3)?, self.parts(inst, 4)?);
         for (axis, &wanted) in (0..3).zip(&id) {
             let own = self.work_item(
-                if id.len() == 1 { BuiltIn::LocalInvocationIndex } else { BuiltIn::LocalInvocationId },
+                if id.len() == 1 {
+                    BuiltIn::LocalInvocationIndex
+                } else {
+                    BuiltIn::LocalInvocationId
+                },
                 axis,
             )?;
             let wanted = self.b.resize(Op::ZExt, Type::I64, wanted);
@@ -211,10 +270,20 @@ impl Reader<'_, '_> {
     }
 
     fn group_arithmetic(&mut self, inst: Instruction, op: Spv) -> Outcome {
-        let (scope, mode) =
-            (if self.is_work_group(inst, 2)? { "work_group" } else { "sub_group" }, inst.word(3)?);
+        let (scope, mode) = (
+            if self.is_work_group(inst, 2)? {
+                "work_group"
+            } else {
+                "sub_group"
+            },
+            inst.word(3)?,
+        );
         let cluster = match GroupOperation::from_u32(mode) {
-            Some(GroupOperation::Reduce | GroupOperation::InclusiveScan | GroupOperation::ExclusiveScan) => 0,
+            Some(
+                GroupOperation::Reduce
+                | GroupOperation::InclusiveScan
+                | GroupOperation::ExclusiveScan,
+            ) => 0,
             Some(GroupOperation::ClusteredReduce) if scope == "sub_group" => self.cluster(inst)?,
             _ => return Err(inst.malformed("has an unknown group operation")),
         };
@@ -237,16 +306,36 @@ impl Reader<'_, '_> {
     }
 
     /// A narrow type is widened, and the identity that an exclusive scan starts with narrowed again.
-    fn combine(&mut self, scope: &str, op: Spv, mode: u32, value: Value, cluster: u32) -> Result<Value> {
-        let (ty, signed) =
-            (self.b[value].ty, matches!(op, Spv::GroupNonUniformSMin | Spv::GroupNonUniformSMax));
+    fn combine(
+        &mut self,
+        scope: &str,
+        op: Spv,
+        mode: u32,
+        value: Value,
+        cluster: u32,
+    ) -> Result<Value> {
+        let (ty, signed) = (
+            self.b[value].ty,
+            matches!(op, Spv::GroupNonUniformSMin | Spv::GroupNonUniformSMax),
+        );
         let value = match ty {
             Type::F16 => self.b.emit(Op::FConvert, Type::F32, &[value]),
-            _ if ty.bits() < 32 => self.b.emit(if signed { Op::SExt } else { Op::ZExt }, Type::I32, &[value]),
+            _ if ty.bits() < 32 => self.b.emit(
+                if signed { Op::SExt } else { Op::ZExt },
+                Type::I32,
+                &[value],
+            ),
             _ => value,
         };
-        let (wide, args) =
-            (self.b[value].ty, [self.int(op as u32), self.int(mode), value, self.int(cluster)]);
+        let (wide, args) = (
+            self.b[value].ty,
+            [
+                self.int(op as u32),
+                self.int(mode),
+                value,
+                self.int(cluster),
+            ],
+        );
         let result = self.call_library(&format!("__{scope}_{}", wide.name()), &args, &[wide])?[0];
         Ok(match ty {
             _ if ty == wide => result,
@@ -266,7 +355,11 @@ impl Reader<'_, '_> {
 /// As an integer of at least a word.
 fn to_bits(b: &mut Builder, value: Value) -> Value {
     let ty = b[value].ty;
-    let bits = if ty == Type::Bool { value } else { b.bitcast(ty.as_int(), value) };
+    let bits = if ty == Type::Bool {
+        value
+    } else {
+        b.bitcast(ty.as_int(), value)
+    };
     b.emit(Op::ZExt, ty.as_int().max(Type::I32), &[bits])
 }
 

@@ -44,7 +44,12 @@ pub fn sampler_from_bits(bits: u64) -> Sampler {
         4 => Addressing::MirroredRepeat,
         _ => Addressing::None,
     };
-    Sampler { normalized: bits & 1 != 0, addressing, linear: bits & 16 != 0, mips: Default::default() }
+    Sampler {
+        normalized: bits & 1 != 0,
+        addressing,
+        linear: bits & 16 != 0,
+        mips: Default::default(),
+    }
 }
 
 /// An image operand, with the sampler if it has one.
@@ -68,10 +73,19 @@ impl Reader<'_, '_> {
             Spv::ImageWrite => self.write_image(inst),
             Spv::ImageQuerySize | Spv::ImageQuerySizeLod => {
                 let (subject, ty) = (self.subject(inst, 2)?, self.result_element(inst)?);
-                let sizes = [ImageProperty::Width, ImageProperty::Height, ImageProperty::Depth];
-                let properties =
-                    sizes[..subject.dimensions].iter().chain(subject.arrayed.then_some(&sizes[2]));
-                let level = if inst.op == Spv::ImageQuerySizeLod { self.word(inst, 3)? } else { self.int(0) };
+                let sizes = [
+                    ImageProperty::Width,
+                    ImageProperty::Height,
+                    ImageProperty::Depth,
+                ];
+                let properties = sizes[..subject.dimensions]
+                    .iter()
+                    .chain(subject.arrayed.then_some(&sizes[2]));
+                let level = if inst.op == Spv::ImageQuerySizeLod {
+                    self.word(inst, 3)?
+                } else {
+                    self.int(0)
+                };
                 let size = |(axis, &property): (usize, &ImageProperty)| {
                     let mut size = self.query(subject.image, property);
                     if axis < subject.dimensions && self.b.as_const(level) != Some(0) {
@@ -84,7 +98,8 @@ impl Reader<'_, '_> {
             }
             Spv::ImageQueryLevels => {
                 let image = self.subject(inst, 2)?.image;
-                self.call_library("__image_levels_of", &[image], &[Type::I32]).map(Some)
+                self.call_library("__image_levels_of", &[image], &[Type::I32])
+                    .map(Some)
             }
             Spv::ImageQueryOrder | Spv::ImageQueryFormat => {
                 let (property, first) = match inst.op {
@@ -101,13 +116,17 @@ impl Reader<'_, '_> {
 
     fn query(&mut self, image: Value, property: ImageProperty) -> Value {
         let property = self.int(property as u32);
-        self.b.emit(Op::Image(Image::Query), Type::I32, &[image, property])
+        self.b
+            .emit(Op::Image(Image::Query), Type::I32, &[image, property])
     }
 
     fn subject(&mut self, inst: Instruction, index: usize) -> Result<Subject> {
         let operand = self.operand(inst, index)?;
-        let ty =
-            if let Kind::SampledImage(image) = self.module.ty(operand.ty)?.kind { image } else { operand.ty };
+        let ty = if let Kind::SampledImage(image) = self.module.ty(operand.ty)?.kind {
+            image
+        } else {
+            operand.ty
+        };
         let Kind::Image(shape, access) = self.module.ty(ty)?.kind else {
             return Err(inst.malformed("needs an image"));
         };
@@ -128,7 +147,12 @@ impl Reader<'_, '_> {
     }
 
     /// x, y and z, where z is an array's layer and those that the image lacks are zero.
-    fn coordinates(&mut self, inst: Instruction, index: usize, subject: &Subject) -> Result<[Value; 3]> {
+    fn coordinates(
+        &mut self,
+        inst: Instruction,
+        index: usize,
+        subject: &Subject,
+    ) -> Result<[Value; 3]> {
         let given = self.parts(inst, index)?;
         if given.len() < subject.dimensions + usize::from(subject.arrayed) {
             return Err(inst.malformed("has too few coordinates"));
@@ -143,28 +167,46 @@ impl Reader<'_, '_> {
 
     /// The `f32` level that a sampling names or that its gradients give, unless it is plainly the first.
     fn level_of_detail(&mut self, inst: Instruction, subject: &Subject) -> Result<Option<Value>> {
-        let mask = spirv::ImageOperands::from_bits_truncate(inst.from(4).first().copied().unwrap_or(0));
+        let mask =
+            spirv::ImageOperands::from_bits_truncate(inst.from(4).first().copied().unwrap_or(0));
         if mask.contains(spirv::ImageOperands::GRAD) {
             let (mut args, zero) = (vec![subject.image], self.b.constant(Type::F32, 0));
             for index in [5, 6] {
                 args.extend(
-                    self.parts(inst, index)?.into_iter().take(subject.dimensions).chain([zero; 3]).take(3),
+                    self.parts(inst, index)?
+                        .into_iter()
+                        .take(subject.dimensions)
+                        .chain([zero; 3])
+                        .take(3),
                 );
             }
-            return Ok(self.call_library("__level_of_gradients", &args, &[Type::F32])?.pop());
+            return Ok(self
+                .call_library("__level_of_gradients", &args, &[Type::F32])?
+                .pop());
         }
-        let level = mask.contains(spirv::ImageOperands::LOD).then(|| self.scalar(inst, 5)).transpose()?;
+        let level = mask
+            .contains(spirv::ImageOperands::LOD)
+            .then(|| self.scalar(inst, 5))
+            .transpose()?;
         Ok(level.filter(|&level| self.b.as_const(level) != Some(0)))
     }
 
     fn read_image(&mut self, inst: Instruction) -> Outcome {
         let (subject, wanted) = (self.subject(inst, 2)?, self.result_element(inst)?);
         let coordinates = self.coordinates(inst, 3, &subject)?;
-        let texel = if wanted.is_float() { Type::F32 } else { Type::I32 };
+        let texel = if wanted.is_float() {
+            Type::F32
+        } else {
+            Type::I32
+        };
         let mut args: Values = [subject.image].into_iter().chain(coordinates).collect();
         let name = match subject.sampler {
             Some(sampler) => {
-                args.extend([sampler, self.int(subject.dimensions as u32), self.int(subject.arrayed.into())]);
+                args.extend([
+                    sampler,
+                    self.int(subject.dimensions as u32),
+                    self.int(subject.arrayed.into()),
+                ]);
                 match self.level_of_detail(inst, &subject)? {
                     _ if !self.b[coordinates[0]].ty.is_float() => "sample_image_at",
                     Some(level) => {
@@ -179,22 +221,51 @@ impl Reader<'_, '_> {
         };
         let callee = self.library(&format!("__{name}_{}", texel.name()))?;
         let lanes = calls::call(&mut self.b, callee, &args, &[texel; 4]);
-        let convert =
-            |&lane: &Value| if wanted.is_float() { self.b.emit(Op::FConvert, wanted, &[lane]) } else { lane };
-        Ok(Some(lanes.iter().take(self.module.parts(inst.word(0)?)?.len()).map(convert).collect()))
+        let convert = |&lane: &Value| {
+            if wanted.is_float() {
+                self.b.emit(Op::FConvert, wanted, &[lane])
+            } else {
+                lane
+            }
+        };
+        Ok(Some(
+            lanes
+                .iter()
+                .take(self.module.parts(inst.word(0)?)?.len())
+                .map(convert)
+                .collect(),
+        ))
     }
 
     fn write_image(&mut self, inst: Instruction) -> Outcome {
         let (subject, lanes) = (self.subject(inst, 0)?, self.parts(inst, 2)?);
         let float = self.b[lanes[0]].ty.is_float();
-        let mut args: Values =
-            [subject.image].into_iter().chain(self.coordinates(inst, 1, &subject)?).collect();
-        let convert =
-            |&lane: &Value| if float { self.b.emit(Op::FConvert, Type::F32, &[lane]) } else { lane };
+        let mut args: Values = [subject.image]
+            .into_iter()
+            .chain(self.coordinates(inst, 1, &subject)?)
+            .collect();
+        let convert = |&lane: &Value| {
+            if float {
+                self.b.emit(Op::FConvert, Type::F32, &[lane])
+            } else {
+                lane
+            }
+        };
         args.extend(lanes.iter().cycle().take(4).map(convert));
-        let has_level = inst.from(3).first().is_some_and(|mask| mask & spirv::ImageOperands::LOD.bits() != 0);
-        args.push(if has_level { self.word(inst, 4)? } else { self.int(0) });
-        let callee = self.library(if float { "__write_image_f32" } else { "__write_image_i32" })?;
+        let has_level = inst
+            .from(3)
+            .first()
+            .is_some_and(|mask| mask & spirv::ImageOperands::LOD.bits() != 0);
+        args.push(if has_level {
+            self.word(inst, 4)?
+        } else {
+            self.int(0)
+        });
+        let callee = self.library(if float {
+            "__write_image_f32"
+        } else {
+            "__write_image_i32"
+        })?;
         calls::call(&mut self.b, callee, &args, &[]);
         no_result()
     }

@@ -6,8 +6,16 @@ use crate::error::{Result, fail};
 use tuff_ir::{Image, Op, Type, Value, Values};
 
 impl Reader<'_, '_> {
-    pub(super) fn intrinsic(&mut self, name: &str, args: &[Value], results: &[Type]) -> Result<Values> {
-        let (stem, ty) = match name.rsplit_once('_').map(|(stem, suffix)| (stem, Type::from_name(suffix))) {
+    pub(super) fn intrinsic(
+        &mut self,
+        name: &str,
+        args: &[Value],
+        results: &[Type],
+    ) -> Result<Values> {
+        let (stem, ty) = match name
+            .rsplit_once('_')
+            .map(|(stem, suffix)| (stem, Type::from_name(suffix)))
+        {
             Some((stem, Some(ty))) => (stem, ty),
             _ => (name, Type::Void),
         };
@@ -19,13 +27,21 @@ impl Reader<'_, '_> {
             let value = self.b.emit(Op::Image(op), result, args);
             return Ok(match results.len() {
                 1 => [value][..].into(),
-                lanes => (0..lanes).map(|lane| self.b.extract(result, value, lane)).collect(),
+                lanes => (0..lanes)
+                    .map(|lane| self.b.extract(result, value, lane))
+                    .collect(),
             });
         }
         let value = match stem {
-            "__group_arithmetic" => Some(self.b.emit(Op::Group(tuff_ir::Group::Arithmetic), result, args)),
+            "__group_arithmetic" => Some(self.b.emit(
+                Op::Group(tuff_ir::Group::Arithmetic),
+                result,
+                args,
+            )),
             "__group_exchange" => Some(self.exchange()),
-            "__requests" => Some(self.field(tuff_abi::Source::Address(tuff_abi::Buffer::Requests), 0)),
+            "__requests" => {
+                Some(self.field(tuff_abi::Source::Address(tuff_abi::Buffer::Requests), 0))
+            }
             "__command" => Some(self.field(tuff_abi::Source::Command, 0)),
             "__most_items" => Some(self.int(self.setting.target.max_group_size)),
             _ => None,
@@ -35,7 +51,10 @@ impl Reader<'_, '_> {
         }
         match self.fact(stem, ty) {
             Some(holds) => Ok([self.int(holds.into())][..].into()),
-            None => fail!(Internal, "the built-in library calls the unknown function `{name}`"),
+            None => fail!(
+                Internal,
+                "the built-in library calls the unknown function `{name}`"
+            ),
         }
     }
 
@@ -67,5 +86,9 @@ impl Reader<'_, '_> {
 }
 
 fn hardware(name: &str) -> Option<Op> {
-    if name == "trunc" { Some(Op::FTrunc) } else { Op::pure_from_name(name) }
+    if name == "trunc" {
+        Some(Op::FTrunc)
+    } else {
+        Op::pure_from_name(name)
+    }
 }

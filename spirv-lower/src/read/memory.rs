@@ -30,7 +30,8 @@ impl Reader<'_, '_> {
                 self.load(inst.word(0)?, access, address).map(Some)
             }
             Spv::Store => {
-                let ((access, address), value) = (self.place(inst, 0, inst.from(2))?, self.operand(inst, 1)?);
+                let ((access, address), value) =
+                    (self.place(inst, 0, inst.from(2))?, self.operand(inst, 1)?);
                 self.store(access, address, &value)?;
                 no_result()
             }
@@ -39,9 +40,15 @@ impl Reader<'_, '_> {
             Spv::PtrAccessChain | Spv::InBoundsPtrAccessChain => self.access_chain(inst, true),
             Spv::PtrDiff => {
                 let (a, b) = (self.operand(inst, 2)?, self.scalar(inst, 3)?);
-                let (size, a) = (self.module.ty(self.module.pointer(a.ty)?.1)?.size, a.parts[0]);
+                let (size, a) = (
+                    self.module.ty(self.module.pointer(a.ty)?.1)?.size,
+                    a.parts[0],
+                );
                 let bytes = self.b.binary(Op::ISub, a, b);
-                let (count, ty) = (self.b.binary_imm(Op::SDiv, bytes, size), self.result_element(inst)?);
+                let (count, ty) = (
+                    self.b.binary_imm(Op::SDiv, bytes, size),
+                    self.result_element(inst)?,
+                );
                 one(self.b.resize(Op::SExt, ty, count))
             }
             Spv::SizeOf => {
@@ -53,7 +60,10 @@ impl Reader<'_, '_> {
                 let address = self.scalar(inst, 0)?;
                 if let Op::Slot(slot) = self.b[address].op {
                     let size = &mut self.b.slots[slot].size;
-                    *size = inst.word(1)?.min(crate::limits::VARIABLE_BYTES as u32).max(*size);
+                    *size = inst
+                        .word(1)?
+                        .min(crate::limits::VARIABLE_BYTES as u32)
+                        .max(*size);
                 }
                 no_result()
             }
@@ -72,10 +82,16 @@ impl Reader<'_, '_> {
         let pointer = self.operand(inst, index)?;
         let (space, pointee) = self.module.pointer(pointer.ty)?;
         let mask = MemoryAccess::from_bits_truncate(flags.first().copied().unwrap_or(0));
-        let align = flags.get(1).copied().filter(|_| mask.contains(MemoryAccess::ALIGNED));
+        let align = flags
+            .get(1)
+            .copied()
+            .filter(|_| mask.contains(MemoryAccess::ALIGNED));
         let access = Access::new(space, align.unwrap_or(self.module.ty(pointee)?.align));
         Ok((
-            Access { volatile: mask.contains(MemoryAccess::VOLATILE) && space != Space::Private, ..access },
+            Access {
+                volatile: mask.contains(MemoryAccess::VOLATILE) && space != Space::Private,
+                ..access
+            },
             pointer.parts[0],
         ))
     }
@@ -83,14 +99,22 @@ impl Reader<'_, '_> {
     pub(super) fn load(&mut self, ty: Id, access: Access, address: Value) -> Result<Values> {
         let mut load = |(offset, ty): (u64, Type)| {
             let value = self.b.load(ty.max(Type::I8), access, address, offset);
-            if ty == Type::Bool { self.b.binary_imm(Op::Ne, value, 0) } else { value }
+            if ty == Type::Bool {
+                self.b.binary_imm(Op::Ne, value, 0)
+            } else {
+                value
+            }
         };
         Ok(self.module.parts(ty)?.into_iter().map(&mut load).collect())
     }
 
     pub(super) fn store(&mut self, access: Access, address: Value, value: &Operand) -> Result<()> {
         for ((offset, ty), &part) in self.module.parts(value.ty)?.into_iter().zip(&value.parts) {
-            let part = if ty == Type::Bool { self.b.emit(Op::ZExt, Type::I8, &[part]) } else { part };
+            let part = if ty == Type::Bool {
+                self.b.emit(Op::ZExt, Type::I8, &[part])
+            } else {
+                part
+            };
             self.b.store(access, address, offset, part);
         }
         Ok(())
@@ -105,8 +129,12 @@ impl Reader<'_, '_> {
                 _ if steps_pointer && position == 3 => {}
                 Kind::Sequence(element, _) => ty = *element,
                 Kind::Struct(fields) => {
-                    let field = self.b.as_const(index).and_then(|index| fields.get(index as usize));
-                    let &(member, offset) = field.ok_or_else(|| inst.malformed("names no member"))?;
+                    let field = self
+                        .b
+                        .as_const(index)
+                        .and_then(|index| fields.get(index as usize));
+                    let &(member, offset) =
+                        field.ok_or_else(|| inst.malformed("names no member"))?;
                     (ty, address) = (member, self.b.offset(address, offset));
                     continue;
                 }
@@ -114,25 +142,41 @@ impl Reader<'_, '_> {
             }
             // In a constant, clang 22 gives a byte offset into any array as an index with a byte result.
             let last = position + 1 == inst.words.len() && position > 3;
-            let in_bytes = last && self.depth > 0 && module.ty(module.pointer(inst.word(0)?)?.1)?.size == 1;
-            address = element(&mut self.b, address, index, if in_bytes { 1 } else { module.ty(ty)?.size });
+            let in_bytes =
+                last && self.depth > 0 && module.ty(module.pointer(inst.word(0)?)?.1)?.size == 1;
+            address = element(
+                &mut self.b,
+                address,
+                index,
+                if in_bytes { 1 } else { module.ty(ty)?.size },
+            );
         }
         one(address)
     }
 
     fn copy_memory(&mut self, inst: Instruction) -> Outcome {
         let first = inst.from(if inst.op == Spv::CopyMemory { 2 } else { 3 });
-        let aligned = first.first().is_some_and(|mask| mask & MemoryAccess::ALIGNED.bits() != 0);
-        let second = first.get(1 + usize::from(aligned)..).filter(|rest| !rest.is_empty()).unwrap_or(first);
+        let aligned = first
+            .first()
+            .is_some_and(|mask| mask & MemoryAccess::ALIGNED.bits() != 0);
+        let second = first
+            .get(1 + usize::from(aligned)..)
+            .filter(|rest| !rest.is_empty())
+            .unwrap_or(first);
         let (mut to, mut from) = (self.place(inst, 0, first)?, self.place(inst, 1, second)?);
         let bytes = if inst.op == Spv::CopyMemory {
             let pointer = self.operand(inst, 0)?.ty;
-            self.b.constant(Type::I64, self.module.ty(self.module.pointer(pointer)?.1)?.size)
+            self.b.constant(
+                Type::I64,
+                self.module.ty(self.module.pointer(pointer)?.1)?.size,
+            )
         } else {
             self.wide(inst, 2, Op::ZExt)?
         };
         for (access, address) in [&mut to, &mut from] {
-            access.align = access.align.max(1 << self.b[*address].zeros.trailing_ones().min(4));
+            access.align = access
+                .align
+                .max(1 << self.b[*address].zeros.trailing_ones().min(4));
         }
         copy(&mut self.b, to, from, bytes);
         no_result()
@@ -142,7 +186,10 @@ impl Reader<'_, '_> {
     pub(super) fn private_copy(&mut self, id: Id, pointer: &Operand) -> Result<Value> {
         let (space, pointee) = self.module.pointer(pointer.ty)?;
         let extent = self.module.extent(id, pointee)?;
-        let (slot, bytes) = (self.b.new_slot(extent), self.b.constant(Type::I64, extent.size.into()));
+        let (slot, bytes) = (
+            self.b.new_slot(extent),
+            self.b.constant(Type::I64, extent.size.into()),
+        );
         let [to, from] = [Space::Private, space].map(|space| Access::new(space, extent.align));
         copy(&mut self.b, (to, slot), (from, pointer.parts[0]), bytes);
         Ok(slot)
@@ -156,17 +203,32 @@ pub(super) fn element(b: &mut Builder, address: Value, index: Value, stride: u64
 }
 
 pub(super) fn copy(b: &mut Builder, to: (Access, Value), from: (Access, Value), bytes: Value) {
-    let unit = u32::from(to.0.align.min(from.0.align).min(8)).min(1 << b[bytes].zeros.trailing_ones().min(3));
+    let unit = u32::from(to.0.align.min(from.0.align).min(8))
+        .min(1 << b[bytes].zeros.trailing_ones().min(3));
     let (ty, count) = (Type::int(unit), b.binary_imm(Op::UDiv, bytes, unit.into()));
     if let Some(count @ ..=UNROLLED_COPY) = b.as_const(count) {
         let offsets = (0..count).map(|index| index * u64::from(unit));
-        let pieces: Vec<Value> = offsets.clone().map(|offset| b.load(ty, from.0, from.1, offset)).collect();
-        return offsets.zip(pieces).for_each(|(offset, piece)| b.store(to.0, to.1, offset, piece));
+        let pieces: Vec<Value> = offsets
+            .clone()
+            .map(|offset| b.load(ty, from.0, from.1, offset))
+            .collect();
+        return offsets
+            .zip(pieces)
+            .for_each(|(offset, piece)| b.store(to.0, to.1, offset, piece));
     }
-    let count = b.resize(Op::ZExt, if !b[count].zeros >> 32 == 0 { Type::I32 } else { Type::I64 }, count);
+    let count = b.resize(
+        Op::ZExt,
+        if !b[count].zeros >> 32 == 0 {
+            Type::I32
+        } else {
+            Type::I64
+        },
+        count,
+    );
     b.repeat(count, &[], |b, index, _| {
         let index = b.resize(Op::ZExt, Type::I64, index);
-        let [target, source] = [to.1, from.1].map(|address| element(b, address, index, unit.into()));
+        let [target, source] =
+            [to.1, from.1].map(|address| element(b, address, index, unit.into()));
         let piece = b.load(ty, from.0.at(unit.into()), source, 0);
         b.store(to.0.at(unit.into()), target, 0, piece);
         Values::new()

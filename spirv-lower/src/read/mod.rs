@@ -107,7 +107,13 @@ impl<'r, 'a> Reader<'r, 'a> {
             return Ok(());
         }
         let ty = inst.word(0)?;
-        if !self.module.parts(ty)?.iter().map(|part| part.1).eq(parts.iter().map(|&part| self.b[part].ty)) {
+        if !self
+            .module
+            .parts(ty)?
+            .iter()
+            .map(|part| part.1)
+            .eq(parts.iter().map(|&part| self.b[part].ty))
+        {
             return Err(inst.malformed("has a result type that does not fit its operands"));
         }
         self.values.insert(inst.word(1)?, Operand { ty, parts });
@@ -165,7 +171,10 @@ impl<'r, 'a> Reader<'r, 'a> {
             if parts.len() != count && parts.len() != 1 {
                 return Err(inst.malformed("has operands of different lengths"));
             }
-            lanes.iter_mut().zip(parts.iter().cycle()).for_each(|(lane, &part)| lane.push(part));
+            lanes
+                .iter_mut()
+                .zip(parts.iter().cycle())
+                .for_each(|(lane, &part)| lane.push(part));
         }
         Ok(lanes)
     }

@@ -28,11 +28,17 @@ impl Reader<'_, '_> {
             return Err(inst.malformed("is not in OpenCL.std"));
         };
         match op {
-            CLOp::mad => self.map(inst, FIRST, |b, args: [Value; 3]| b.emit(Op::Mad, b[args[0]].ty, &args)),
+            CLOp::mad => self.map(inst, FIRST, |b, args: [Value; 3]| {
+                b.emit(Op::Mad, b[args[0]].ty, &args)
+            }),
             CLOp::select => {
                 let vector = self.module.ty(inst.word(0)?)?.parts > 1;
                 self.map(inst, FIRST, |b, [no, yes, mask]| {
-                    let condition = if vector { is_negative(b, mask) } else { b.binary_imm(Op::Ne, mask, 0) };
+                    let condition = if vector {
+                        is_negative(b, mask)
+                    } else {
+                        b.binary_imm(Op::Ne, mask, 0)
+                    };
                     b.select(condition, yes, no)
                 })
             }
@@ -46,8 +52,15 @@ impl Reader<'_, '_> {
             }),
             CLOp::shuffle | CLOp::shuffle2 => {
                 let last = inst.words.len().max(FIRST + 2) - 1;
-                let (mask, lanes) = (self.parts(inst, last)?, self.concatenate(&inst.words[FIRST..last])?);
-                Ok(Some(mask.iter().map(|&index| pick(&mut self.b, &lanes, index)).collect()))
+                let (mask, lanes) = (
+                    self.parts(inst, last)?,
+                    self.concatenate(&inst.words[FIRST..last])?,
+                );
+                Ok(Some(
+                    mask.iter()
+                        .map(|&index| pick(&mut self.b, &lanes, index))
+                        .collect(),
+                ))
             }
             CLOp::vloadn | CLOp::vload_half | CLOp::vload_halfn | CLOp::vloada_halfn => {
                 self.vector_load(inst, op)
@@ -80,19 +93,39 @@ impl Reader<'_, '_> {
         ty: Type,
         lanes: usize,
     ) -> Result<(Access, Value)> {
-        let (offset, (access, base)) = (self.wide(inst, at, Op::ZExt)?, self.place(inst, at + 1, &[])?);
-        let aligned = matches!(op, CLOp::vloada_halfn | CLOp::vstorea_halfn | CLOp::vstorea_halfn_r);
-        let stride = ty.bytes() * if aligned { lanes.next_power_of_two() } else { lanes } as u32;
+        let (offset, (access, base)) = (
+            self.wide(inst, at, Op::ZExt)?,
+            self.place(inst, at + 1, &[])?,
+        );
+        let aligned = matches!(
+            op,
+            CLOp::vloada_halfn | CLOp::vstorea_halfn | CLOp::vstorea_halfn_r
+        );
+        let stride = ty.bytes()
+            * if aligned {
+                lanes.next_power_of_two()
+            } else {
+                lanes
+            } as u32;
         let access = Access::new(access.space, if aligned { stride } else { ty.bytes() });
         Ok((access, element(&mut self.b, base, offset, stride.into())))
     }
 
     fn vector_load(&mut self, inst: Instruction, op: CLOp) -> Outcome {
-        let (result, lanes) = (self.result_element(inst)?, self.module.parts(inst.word(0)?)?.len());
-        let ty = if op == CLOp::vloadn { result } else { Type::I16 };
+        let (result, lanes) = (
+            self.result_element(inst)?,
+            self.module.parts(inst.word(0)?)?.len(),
+        );
+        let ty = if op == CLOp::vloadn {
+            result
+        } else {
+            Type::I16
+        };
         let (access, address) = self.vector_place(inst, FIRST, op, ty, lanes)?;
         let offsets = (0..lanes as u64).map(|lane| lane * u64::from(ty.bytes()));
-        let mut values: Values = offsets.map(|offset| self.b.load(ty, access, address, offset)).collect();
+        let mut values: Values = offsets
+            .map(|offset| self.b.load(ty, access, address, offset))
+            .collect();
         if op != CLOp::vloadn {
             let widen = self.library("__half_to_f32")?;
             for value in &mut values {
@@ -106,15 +139,20 @@ impl Reader<'_, '_> {
     fn vector_store(&mut self, inst: Instruction, op: CLOp, rounding: u32) -> Outcome {
         let mut values = self.parts(inst, FIRST)?;
         if op != CLOp::vstoren {
-            let (narrow, mode) =
-                (self.library(&format!("__{}_to_half", self.b[values[0]].ty.name()))?, self.int(rounding));
-            values.iter_mut().for_each(|value| *value = self.call_one(narrow, &[*value, mode], Type::I16));
+            let (narrow, mode) = (
+                self.library(&format!("__{}_to_half", self.b[values[0]].ty.name()))?,
+                self.int(rounding),
+            );
+            values
+                .iter_mut()
+                .for_each(|value| *value = self.call_one(narrow, &[*value, mode], Type::I16));
         }
         let ty = self.b[values[0]].ty;
         let (access, address) = self.vector_place(inst, FIRST + 1, op, ty, values.len())?;
-        (0..)
-            .zip(values)
-            .for_each(|(lane, value)| self.b.store(access, address, lane * u64::from(ty.bytes()), value));
+        (0..).zip(values).for_each(|(lane, value)| {
+            self.b
+                .store(access, address, lane * u64::from(ty.bytes()), value)
+        });
         no_result()
     }
 }

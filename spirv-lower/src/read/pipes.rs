@@ -24,8 +24,11 @@ impl Reader<'_, '_> {
                 self.move_packet(inst, writes, [pipe, reservation, first], 3)
             }
             Spv::ReservedReadPipe | Spv::ReservedWritePipe => {
-                let packet =
-                    [self.wide(inst, 2, Op::ZExt)?, self.wide(inst, 3, Op::ZExt)?, self.word(inst, 4)?];
+                let packet = [
+                    self.wide(inst, 2, Op::ZExt)?,
+                    self.wide(inst, 3, Op::ZExt)?,
+                    self.word(inst, 4)?,
+                ];
                 self.move_packet(inst, writes, packet, 5)
             }
             Spv::ReserveReadPipePackets | Spv::ReserveWritePipePackets => {
@@ -33,9 +36,15 @@ impl Reader<'_, '_> {
                 one(self.reserve(pipe, writes, count)?)
             }
             Spv::GroupReserveReadPipePackets | Spv::GroupReserveWritePipePackets => {
-                let args = [self.wide(inst, 3, Op::ZExt)?, self.int(writes.into()), self.word(inst, 4)?];
+                let args = [
+                    self.wide(inst, 3, Op::ZExt)?,
+                    self.int(writes.into()),
+                    self.word(inst, 4)?,
+                ];
                 if self.is_work_group(inst, 2)? {
-                    return self.call_library("__pipe_work_group_reserve", &args, &[Type::I64]).map(Some);
+                    return self
+                        .call_library("__pipe_work_group_reserve", &args, &[Type::I64])
+                        .map(Some);
                 }
                 let own = self.call_library("__pipe_elected_reserve", &args, &[Type::I64])?[0];
                 one(groups::moved(&mut self.b, own, None))
@@ -52,8 +61,11 @@ impl Reader<'_, '_> {
             }
             Spv::GetNumPipePackets | Spv::GetMaxPipePackets => {
                 let args = [self.wide(inst, 2, Op::ZExt)?];
-                let name =
-                    if inst.op == Spv::GetNumPipePackets { "__pipe_packets" } else { "__pipe_capacity" };
+                let name = if inst.op == Spv::GetNumPipePackets {
+                    "__pipe_packets"
+                } else {
+                    "__pipe_capacity"
+                };
                 self.call_library(name, &args, &[Type::I32]).map(Some)
             }
             _ => Ok(None),
@@ -73,15 +85,26 @@ impl Reader<'_, '_> {
         [pipe, reservation, index]: [Value; 3],
         at: usize,
     ) -> Outcome {
-        let ((access, pointer), bytes, align) =
-            (self.place(inst, at, &[])?, self.word(inst, at + 1)?, self.word(inst, at + 2)?);
+        let ((access, pointer), bytes, align) = (
+            self.place(inst, at, &[])?,
+            self.word(inst, at + 1)?,
+            self.word(inst, at + 2)?,
+        );
         let align = self.b.as_const(align).unwrap_or(1) as u32;
         let valid = self.call_library("__pipe_has_packet", &[reservation, index], &[Type::I32])?[0];
-        let slot = self.call_library("__pipe_packet", &[pipe, reservation, index, bytes], &[Type::I64])?[0];
-        let (own, packet) =
-            ((Access::new(access.space, align), pointer), (Access::new(Space::Global, align), slot));
-        let (valid, bytes) =
-            (self.b.binary_imm(Op::Ne, valid, 0), self.b.emit(Op::ZExt, Type::I64, &[bytes]));
+        let slot = self.call_library(
+            "__pipe_packet",
+            &[pipe, reservation, index, bytes],
+            &[Type::I64],
+        )?[0];
+        let (own, packet) = (
+            (Access::new(access.space, align), pointer),
+            (Access::new(Space::Global, align), slot),
+        );
+        let (valid, bytes) = (
+            self.b.binary_imm(Op::Ne, valid, 0),
+            self.b.emit(Op::ZExt, Type::I64, &[bytes]),
+        );
         let [success, failure] = [0, u32::MAX].map(|code| Values::from_elem(self.int(code), 1));
         let transfer = |b: &mut Builder| {
             if writes {

@@ -31,7 +31,14 @@ impl Scope {
         let mut left: Vec<usize> = (0..of.lanes).collect();
         let mut lane = |_| {
             let at = self.random.below(left.len());
-            format!("{:x}", if distinct { left.swap_remove(at) } else { left[at] })
+            format!(
+                "{:x}",
+                if distinct {
+                    left.swap_remove(at)
+                } else {
+                    left[at]
+                }
+            )
         };
         (0..count).map(&mut lane).collect()
     }
@@ -40,17 +47,35 @@ impl Scope {
     pub fn place(&mut self) -> (String, Type) {
         match self.random.below(8) {
             0 if !self.records.is_empty() => {
-                let (record, member) = (*self.random.pick(&self.records), *self.random.pick(MEMBERS));
-                let index = if member.contains('#') { self.index(3) } else { String::new() };
+                let (record, member) =
+                    (*self.random.pick(&self.records), *self.random.pick(MEMBERS));
+                let index = if member.contains('#') {
+                    self.index(3)
+                } else {
+                    String::new()
+                };
                 (
                     format!("{record}.{}", member.replace('#', &index)),
-                    Type { bytes: 8, signed: true, lanes: 1 },
+                    Type {
+                        bytes: 8,
+                        signed: true,
+                        lanes: 1,
+                    },
                 )
             }
             1 | 2 if !self.regions.is_empty() => {
-                let ((space, name), ty) = (*self.random.pick(&self.regions), Type::any(&mut self.random));
+                let ((space, name), ty) = (
+                    *self.random.pick(&self.regions),
+                    Type::any(&mut self.random),
+                );
                 let ty = if ty.tiles_region() { ty } else { ty.scalar() };
-                (format!("(({space} any_{ty} *){name})[{}]", self.index(REGION / ty.bytes / ty.lanes)), ty)
+                (
+                    format!(
+                        "(({space} any_{ty} *){name})[{}]",
+                        self.index(REGION / ty.bytes / ty.lanes)
+                    ),
+                    ty,
+                )
             }
             _ => {
                 let number = self.random.below(self.variables.len());
@@ -59,7 +84,10 @@ impl Scope {
                 if lanes >= ty.lanes {
                     (format!("v{number}"), ty)
                 } else {
-                    (format!("v{number}.s{}", self.lanes(ty, lanes, true)), Type { lanes, ..ty })
+                    (
+                        format!("v{number}.s{}", self.lanes(ty, lanes, true)),
+                        Type { lanes, ..ty },
+                    )
                 }
             }
         }
@@ -73,7 +101,10 @@ impl Scope {
             (a, b) if a == b => text,
             (_, lanes) => format!("({text}).s{}", self.lanes(from, lanes, false)),
         };
-        format!("convert_{to}{}({text})", if self.one_in(3) { "_sat" } else { "" })
+        format!(
+            "convert_{to}{}({text})",
+            if self.one_in(3) { "_sat" } else { "" }
+        )
     }
 
     pub fn condition(&mut self, depth: usize) -> String {
@@ -82,13 +113,29 @@ impl Scope {
         match self.random.below(6) {
             0 if depth > 0 => {
                 let operator = *self.random.pick(&["&&", "||", "&& !"]);
-                format!("({} {operator} {})", self.condition(depth - 1), self.condition(depth - 1))
+                format!(
+                    "({} {operator} {})",
+                    self.condition(depth - 1),
+                    self.condition(depth - 1)
+                )
             }
-            1 | 2 => format!("({} & {})", self.value(UINT, depth), 1 << self.random.below(8)),
+            1 | 2 => format!(
+                "({} & {})",
+                self.value(UINT, depth),
+                1 << self.random.below(8)
+            ),
             _ => {
-                let wrap = if ty.lanes == 1 { "" } else { *self.random.pick(&["any", "all"]) };
+                let wrap = if ty.lanes == 1 {
+                    ""
+                } else {
+                    *self.random.pick(&["any", "all"])
+                };
                 let operator = *self.random.pick(&["<", "<=", ">", ">=", "!=", "=="]);
-                format!("{wrap}({} {operator} {})", self.value(ty, depth), self.value(ty, 0))
+                format!(
+                    "{wrap}({} {operator} {})",
+                    self.value(ty, depth),
+                    self.value(ty, 0)
+                )
             }
         }
     }
@@ -97,7 +144,11 @@ impl Scope {
     pub fn value(&mut self, ty: Type, depth: usize) -> String {
         if depth == 0 {
             if self.one_in(6) {
-                return format!("(({ty})(({}){:#x}ul))", ty.scalar(), interesting(&mut self.random));
+                return format!(
+                    "(({ty})(({}){:#x}ul))",
+                    ty.scalar(),
+                    interesting(&mut self.random)
+                );
             }
             let (place, from) = self.place();
             return self.adapt(place, from, ty);
@@ -112,26 +163,51 @@ impl Scope {
                     1 if ty.bytes < 4 && *operator != "*" => format!("{first} {operator} {second}"),
                     1 => format!(
                         "({0}){first} {operator} ({0}){second}",
-                        Type { bytes: ty.bytes.max(4), ..unsigned }
+                        Type {
+                            bytes: ty.bytes.max(4),
+                            ..unsigned
+                        }
                     ),
-                    _ => format!("as_{ty}(as_{unsigned}({first}) {operator} as_{unsigned}({second}))"),
+                    _ => format!(
+                        "as_{ty}(as_{unsigned}({first}) {operator} as_{unsigned}({second}))"
+                    ),
                 }
             }
-            4..=6 => format!("{first} {} {second}", self.random.pick(&["&", "|", "^", "^ ~", "<<", ">>"])),
-            7 => format!("{first} {} (({second} & ({ty})63) + ({ty})1)", self.random.pick(&["/", "%"])),
+            4..=6 => format!(
+                "{first} {} {second}",
+                self.random.pick(&["&", "|", "^", "^ ~", "<<", ">>"])
+            ),
+            7 => format!(
+                "{first} {} (({second} & ({ty})63) + ({ty})1)",
+                self.random.pick(&["/", "%"])
+            ),
             8 => format!("{} ? {first} : {second}", self.condition(depth - 1)),
             9 if ty.lanes > 1 => format!("{first} < {second} ? {} : {second}", self.value(ty, 0)),
-            9 => format!("{first} {} {second}", self.random.pick(&["<", ">=", "&&", "||"])),
+            9 => format!(
+                "{first} {} {second}",
+                self.random.pick(&["<", ">=", "&&", "||"])
+            ),
             10 | 11 => {
-                let names = ["min", "max", "rotate", "add_sat", "sub_sat", "hadd", "rhadd", "mul_hi"];
+                let names = [
+                    "min", "max", "rotate", "add_sat", "sub_sat", "hadd", "rhadd", "mul_hi",
+                ];
                 format!("{}({first}, {second})", self.random.pick(&names))
             }
             12 => match self.random.below(3) {
-                0 => format!("{}({first}) ^ {second}", self.random.pick(&["clz", "popcount"])),
+                0 => format!(
+                    "{}({first}) ^ {second}",
+                    self.random.pick(&["clz", "popcount"])
+                ),
                 1 => format!("bitselect({first}, {second}, {})", self.value(ty, 0)),
                 _ => {
-                    let width = if ty.lanes == 1 { String::new() } else { ty.lanes.to_string() };
-                    format!("convert_{ty}_sat(convert_float{width}({first} % ({ty})127) * 2.5f) ^ {second}")
+                    let width = if ty.lanes == 1 {
+                        String::new()
+                    } else {
+                        ty.lanes.to_string()
+                    };
+                    format!(
+                        "convert_{ty}_sat(convert_float{width}({first} % ({ty})127) * 2.5f) ^ {second}"
+                    )
                 }
             },
             _ => format!("{} ^ {first}", self.reshaped(ty, depth - 1)),
@@ -151,8 +227,8 @@ impl Scope {
             let value = self.value(from, depth);
             return self.adapt(value, from, ty);
         }
-        let [low, high] =
-            [ty.lanes / 2, ty.lanes - ty.lanes / 2].map(|lanes| self.value(Type { lanes, ..ty }, 0));
+        let [low, high] = [ty.lanes / 2, ty.lanes - ty.lanes / 2]
+            .map(|lanes| self.value(Type { lanes, ..ty }, 0));
         format!("({ty})({low}, {high})")
     }
 }

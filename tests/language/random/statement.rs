@@ -36,14 +36,23 @@ impl Function {
         let mut text = String::from("uint fuel = 12, i0 = 0, i1 = 0, i2 = 0;\n");
         for (number, ty) in variables.iter().enumerate() {
             let lane = |lane: usize| {
-                format!("({})({})", ty.scalar(), source.replace('#', &(7 * number + lane).to_string()))
+                format!(
+                    "({})({})",
+                    ty.scalar(),
+                    source.replace('#', &(7 * number + lane).to_string())
+                )
             };
             text += &format!(
                 "{ty} v{number} = ({ty})({});\n",
                 (0..ty.lanes).map(lane).collect::<Vec<_>>().join(", ")
             );
         }
-        let scope = Scope { random, variables, regions: Vec::new(), records: Vec::new() };
+        let scope = Scope {
+            random,
+            variables,
+            regions: Vec::new(),
+            records: Vec::new(),
+        };
         Self {
             scope,
             text,
@@ -63,12 +72,20 @@ impl Function {
 
     /// Statements that jump only among themselves.
     fn phase(&mut self, name: usize, budget: usize) {
-        self.labels = (0..self.scope.random.below(3)).map(|number| format!("label{name}_{number}")).collect();
+        self.labels = (0..self.scope.random.below(3))
+            .map(|number| format!("label{name}_{number}"))
+            .collect();
         (self.unplaced, self.budget) = (self.labels.clone(), budget);
         if self.has_barriers {
-            let cases =
-                self.labels.iter().zip(1..).map(|(label, number)| format!("case {number}: goto {label};"));
-            self.line(format!("DISPATCH(phase{name}, {})", cases.collect::<String>()));
+            let cases = self
+                .labels
+                .iter()
+                .zip(1..)
+                .map(|(label, number)| format!("case {number}: goto {label};"));
+            self.line(format!(
+                "DISPATCH(phase{name}, {})",
+                cases.collect::<String>()
+            ));
         }
         while self.budget > 0 {
             self.statement(0, false);
@@ -104,7 +121,11 @@ impl Function {
             }
             2 if nests => {
                 let limit = self.scope.index(5);
-                self.block(format!("for (i{depth} = 0; i{depth} < {limit}; i{depth}++) {{"), depth, true);
+                self.block(
+                    format!("for (i{depth} = 0; i{depth} < {limit}; i{depth}++) {{"),
+                    depth,
+                    true,
+                );
                 "}".into()
             }
             3 if nests => {
@@ -129,7 +150,10 @@ impl Function {
                 };
                 format!("if (fuel && {test}) {{ fuel--; {jump}; }}")
             }
-            7 if in_loop => format!("if ({test}) {};", self.scope.random.pick(&["break", "continue"])),
+            7 if in_loop => format!(
+                "if ({test}) {};",
+                self.scope.random.pick(&["break", "continue"])
+            ),
             8 | 9 => self.special(test),
             _ => self.assignment(),
         };
@@ -141,7 +165,11 @@ impl Function {
         // A member's real type may be signed.
         let wraps = !ty.signed || (ty.bytes < 4 && ty.lanes == 1);
         let operators = &["=", "=", "^=", "|=", ">>=", "+=", "-="][..if wraps { 7 } else { 5 }];
-        format!("{place} {} {};", *self.scope.random.pick(operators), self.scope.value(ty, 2))
+        format!(
+            "{place} {} {};",
+            *self.scope.random.pick(operators),
+            self.scope.value(ty, 2)
+        )
     }
 
     /// What only a kernel, or only a called function, can do.
@@ -156,15 +184,22 @@ impl Function {
                 let number = scope.random.below(scope.variables.len());
                 let (to, argument) = (scope.variables[number], scope.value(*ty, 1));
                 let lane = if ty.lanes > 1 { ".s1" } else { "" };
-                format!("v{number} ^= ({to})(({}){callee}({argument}, r, own, &s){lane});", to.scalar())
+                format!(
+                    "v{number} ^= ({to})(({}){callee}({argument}, r, own, &s){lane});",
+                    to.scalar()
+                )
             }
             (2, _) => format!("{name} = {test} ? {name}_first : {name}_first + {REGION};"),
             (3, _) => format!("{{ record kept = {test} ? r : s; s = r; r = kept; }}"),
             _ => {
-                let ty = Type { lanes: *scope.random.pick(&[2, 3, 4]), bytes: 1, signed: false };
+                let ty = Type {
+                    lanes: *scope.random.pick(&[2, 3, 4]),
+                    bytes: 1,
+                    signed: false,
+                };
                 let (value, lanes) = (scope.value(ty, 1), ty.lanes);
-                let [from, to] =
-                    [(); 2].map(|()| format!("({space} uchar *){name} + {}", scope.index(REGION - 4)));
+                let [from, to] = [(); 2]
+                    .map(|()| format!("({space} uchar *){name} + {}", scope.index(REGION - 4)));
                 format!("vstore{lanes}(vload{lanes}(0, {from}) ^ {value}, 0, {to});")
             }
         }
@@ -173,21 +208,44 @@ impl Function {
     /// Mixes every variable into `hash`.
     fn digest(&mut self) {
         for (number, ty) in self.scope.variables.clone().into_iter().enumerate() {
-            let lane =
-                |lane| if ty.lanes == 1 { format!("v{number}") } else { format!("v{number}.s{lane:x}") };
-            self.line((0..ty.lanes).map(|at| format!("MIX(hash, {});", lane(at))).collect());
+            let lane = |lane| {
+                if ty.lanes == 1 {
+                    format!("v{number}")
+                } else {
+                    format!("v{number}.s{lane:x}")
+                }
+            };
+            self.line(
+                (0..ty.lanes)
+                    .map(|at| format!("MIX(hash, {});", lane(at)))
+                    .collect(),
+            );
         }
     }
 }
 
 fn callee(seed: u64, ty: Type) -> String {
-    let mut function =
-        Function::new(!seed, 2, if ty.lanes == 1 { "(ulong)x + #" } else { "(ulong)x.s1 + #" });
-    (function.scope.records, function.scope.regions) = (vec!["copy", "(*shared)"], vec![("private", "own")]);
+    let mut function = Function::new(
+        !seed,
+        2,
+        if ty.lanes == 1 {
+            "(ulong)x + #"
+        } else {
+            "(ulong)x.s1 + #"
+        },
+    );
+    (function.scope.records, function.scope.regions) =
+        (vec!["copy", "(*shared)"], vec![("private", "own")]);
     function.result = Some(ty);
     function.phase(0, 4);
-    let (result, inlining) =
-        (function.scope.value(ty, 2), if seed % 4 == 1 { "__attribute__((noinline)) " } else { "APART " });
+    let (result, inlining) = (
+        function.scope.value(ty, 2),
+        if seed % 4 == 1 {
+            "__attribute__((noinline)) "
+        } else {
+            "APART "
+        },
+    );
     format!(
         "{inlining}{ty} f{seed}({ty} x, record copy, uchar *own, record *shared) {{\n{}return {result};\n}}\n",
         function.text
@@ -213,14 +271,23 @@ record r = {{in[id], in[1], (short2)(id), {{1, 2}}, .both.whole = in[2]}}, s = {
     for phase in 0..=kernel.scope.random.below(2) {
         let (exchanges, repeats) = (kernel.has_barriers, kernel.scope.one_in(2));
         kernel.line(
-            if exchanges && repeats { "for (int round = 0; round < 1 + in[0] % 2; round++) {" } else { "{" }
-                .into(),
+            if exchanges && repeats {
+                "for (int round = 0; round < 1 + in[0] % 2; round++) {"
+            } else {
+                "{"
+            }
+            .into(),
         );
         kernel.phase(phase, 8);
         if exchanges {
-            let (ty, turn) =
-                (Type::any_scalar(&mut kernel.scope.random), 1 + kernel.scope.random.below(GROUP - 1));
-            let (at, value) = (kernel.scope.random.below(REGION / ty.bytes), kernel.scope.value(ULONG, 1));
+            let (ty, turn) = (
+                Type::any_scalar(&mut kernel.scope.random),
+                1 + kernel.scope.random.below(GROUP - 1),
+            );
+            let (at, value) = (
+                kernel.scope.random.below(REGION / ty.bytes),
+                kernel.scope.value(ULONG, 1),
+            );
             kernel.line(format!(
                 "MIX(hash, {value}); barrier(CLK_LOCAL_MEM_FENCE);
 MIX(hash, ((local any_{ty} *)near_words[(lane + {turn}) % {GROUP}])[{at}]); barrier(CLK_LOCAL_MEM_FENCE);"
@@ -230,7 +297,11 @@ MIX(hash, ((local any_{ty} *)near_words[(lane + {turn}) % {GROUP}])[{at}]); barr
     }
     kernel.digest();
     let members = MEMBERS.iter().map(|member| member.replace('#', "id % 3"));
-    kernel.line(members.map(|member| format!("MIX(hash, r.{member} ^ s.{member});")).collect());
+    kernel.line(
+        members
+            .map(|member| format!("MIX(hash, r.{member} ^ s.{member});"))
+            .collect(),
+    );
     format!(
         "{}{}void body{seed}(global ulong *out, global const ulong *in, local ulong (*near_words)[{SCRATCH_WORDS}], uint id) {{
 uint lane = id % {GROUP};

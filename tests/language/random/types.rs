@@ -10,15 +10,27 @@ pub struct Type {
     pub lanes: usize,
 }
 
-pub const UINT: Type = Type { bytes: 4, signed: false, lanes: 1 };
-pub const ULONG: Type = Type { bytes: 8, signed: false, lanes: 1 };
+pub const UINT: Type = Type {
+    bytes: 4,
+    signed: false,
+    lanes: 1,
+};
+pub const ULONG: Type = Type {
+    bytes: 8,
+    signed: false,
+    lanes: 1,
+};
 
 /// The bytes that a generated pointer may reach, and their alignment.
 pub const REGION: usize = 32;
 
 impl Type {
     pub fn any_scalar(random: &mut Random) -> Type {
-        Type { bytes: 1 << random.below(4), signed: random.below(2) == 0, lanes: 1 }
+        Type {
+            bytes: 1 << random.below(4),
+            signed: random.below(2) == 0,
+            lanes: 1,
+        }
     }
 
     pub fn any(random: &mut Random) -> Type {
@@ -33,7 +45,10 @@ impl Type {
     }
 
     pub fn unsigned(self) -> Type {
-        Type { signed: false, ..self }
+        Type {
+            signed: false,
+            ..self
+        }
     }
 
     /// Whether a region can be read as an array of these. The padding of three lanes is undefined.
@@ -46,7 +61,11 @@ impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let name = ["char", "short", "int", "long"][self.bytes.ilog2() as usize];
         write!(f, "{}{name}", if self.signed { "" } else { "u" })?;
-        if self.lanes > 1 { write!(f, "{}", self.lanes) } else { Ok(()) }
+        if self.lanes > 1 {
+            write!(f, "{}", self.lanes)
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -87,7 +106,11 @@ pub fn prelude() -> String {
 ",
     );
     for (bytes, signed, lanes) in (0..40).map(|n| (1 << (n % 4), n / 4 % 2 == 0, 1 << (n / 8))) {
-        let ty = Type { bytes, signed, lanes };
+        let ty = Type {
+            bytes,
+            signed,
+            lanes,
+        };
         text += &format!("typedef {ty} __attribute__((may_alias)) any_{ty};\n");
     }
     text
@@ -97,7 +120,8 @@ pub fn prelude() -> String {
 pub fn interesting(random: &mut Random) -> u64 {
     match random.below(4) {
         0 => random.below(9) as u64,
-        1 => (1u64 << random.pick(&[0, 7, 8, 15, 16, 31, 32, 63])).wrapping_sub(random.below(3) as u64),
+        1 => (1u64 << random.pick(&[0, 7, 8, 15, 16, 31, 32, 63]))
+            .wrapping_sub(random.below(3) as u64),
         _ => random.bits(),
     }
 }
