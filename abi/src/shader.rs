@@ -36,8 +36,7 @@ pub struct Variant {
     pub general_range: bool,
     /// The dispatch has [`COARSENING`] times fewer groups along x. Only where [`Shader::coarsenable`].
     pub coarse: bool,
-    /// Accesses outside their objects are skipped, and reported in [`printf`] records.
-    pub checked: bool,
+    pub bounds: Bounds,
     /// Two memory arguments share a byte.
     pub overlapping: bool,
     /// Some pointer argument is not the start of a buffer, so each comes with a [`Source::Offset`].
@@ -46,6 +45,18 @@ pub struct Variant {
     pub samplers: Vec<Sampler>,
     /// What the shader must know of image arguments, by argument. Those left out have the default.
     pub texels: Vec<(u32, Texels)>,
+}
+
+/// What becomes of an access outside the object that its pointer comes from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Bounds {
+    /// It is undefined, as in OpenCL.
+    #[default]
+    Unchecked,
+    /// It touches no memory but the kernel's own objects.
+    Confined,
+    /// It is skipped, and reported in a [`printf`] record.
+    Reported,
 }
 
 /// What Vulkan needs to be told of an image, and kernels need not say.
@@ -109,7 +120,7 @@ pub enum Source {
     Value(u32),
     /// 64 bits: a device address, or 0 for a null buffer.
     Address(Buffer),
-    /// 64 bits: the bytes of this buffer or `local` argument. Only with [`Variant::checked`].
+    /// 64 bits: the bytes of this buffer or `local` argument. Not with [`Bounds::Unchecked`].
     Size(u32),
     /// 64 bits: how far this argument points past its [`Source::Address`]. Only with [`Variant::interior`].
     Offset(u32),

@@ -176,7 +176,7 @@ impl Unit<'_> {
             .copied()
             .flatten()
             .unwrap_or(1);
-        let inline = match self.setting.variant.checked {
+        let inline = match self.setting.variant.bounds != tuff_abi::Bounds::Unchecked {
             true => self.setting.program.library_function(read::REPORT) != Some(symbol),
             false => takes_images || size * (calls - 1) <= INLINE_GROWTH,
         };

@@ -115,7 +115,11 @@ impl Plan {
         }
         let mut variant = Variant {
             coarse: false,
-            checked: crate::settings::checks_bounds(),
+            bounds: if crate::settings::checks_bounds() {
+                tuff_abi::Bounds::Reported
+            } else {
+                tuff_abi::Bounds::Unchecked
+            },
             general_range: !(0..3).all(plain),
             overlapping,
             interior,

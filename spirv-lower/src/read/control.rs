@@ -15,7 +15,10 @@ pub fn function(unit: &mut Unit, symbol: Symbol) -> Result<(Function, bool)> {
     let mut func = Function::default();
     let mut reader = Reader::new(unit, symbol, &mut func);
     let module = reader.module;
-    let body = module.body(symbol.id, reader.setting.variant.checked)?;
+    let body = module.body(
+        symbol.id,
+        reader.setting.variant.bounds != tuff_abi::Bounds::Unchecked,
+    )?;
     reader.b.name = module
         .name(symbol.id)
         .unwrap_or_else(|| format!("%{}", symbol.id));
@@ -38,7 +41,7 @@ pub fn function(unit: &mut Unit, symbol: Symbol) -> Result<(Function, bool)> {
         reader.values.insert(id, operand);
     }
     reader.blocks(&body)?;
-    if reader.setting.variant.checked {
+    if reader.setting.variant.bounds != tuff_abi::Bounds::Unchecked {
         reader.guard_accesses()?;
     }
     Ok((func, takes_images))
