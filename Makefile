@@ -31,6 +31,7 @@ test:
 lint:
 	@scripts/setup build lint
 	cargo fmt --all --check
+	scripts/lint-flag-sums
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	$(PYTHON) -m ruff format --check .
 	$(PYTHON) -m ruff check .

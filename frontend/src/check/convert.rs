@@ -368,7 +368,8 @@ impl Checker<'_> {
                 return self.cast(value, ty, loc);
             }
             values.push(self.assignment_conversion(value, wanted, Purpose::Initializing)?);
-            count += usize::from(wanted.lanes());
+            let lanes = usize::from(wanted.lanes());
+            count += lanes;
         }
         if count != lanes.into() {
             let ty = self.show(ty.unqualified());

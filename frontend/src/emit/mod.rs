@@ -150,7 +150,10 @@ impl Emitter<'_> {
                 format!("the expression is more than {} operators deep", self.depth),
             );
         }
-        self.depth += u32::from(!self.cx.has_stopped());
-        !self.cx.has_stopped()
+        if self.cx.has_stopped() {
+            return false;
+        }
+        self.depth += 1;
+        true
     }
 }

@@ -105,7 +105,9 @@ impl Parser<'_> {
 
     fn next(&mut self) -> Token {
         let token = self.peek();
-        self.at += usize::from(token.kind != Kind::End);
+        if token.kind != Kind::End {
+            self.at += 1;
+        }
         token
     }
 
@@ -115,7 +117,9 @@ impl Parser<'_> {
 
     fn eat(&mut self, symbol: Symbol) -> bool {
         let found = self.is(symbol);
-        self.at += usize::from(found);
+        if found {
+            self.at += 1;
+        }
         found
     }
 
@@ -213,8 +217,11 @@ impl Parser<'_> {
         let mut braces = 0usize;
         while !self.at_end() && (braces != 0 || !self.is(sym::RBRACE)) {
             let token = self.next();
-            braces = braces + usize::from(token.sym == sym::LBRACE)
-                - usize::from(token.sym == sym::RBRACE);
+            match token.sym {
+                sym::LBRACE => braces += 1,
+                sym::RBRACE => braces -= 1,
+                _ => {}
+            }
             let closes = token.sym == sym::RBRACE && self.peek().has(Token::LINE_START);
             if braces == 0 && self.at >= failed && (token.sym == sym::SEMICOLON || closes) {
                 return;
@@ -227,21 +234,23 @@ impl Parser<'_> {
     fn skip_to(&mut self, start: usize, stops: &[Symbol]) -> Result<()> {
         let start = start.min(self.tokens.len() - 1);
         self.at = start;
-        let (mut depth, mut braces) = (0usize, 0usize);
+        let mut depth = 0usize;
+        let mut braces = 0usize;
         loop {
             match self.peek().sym {
                 _ if self.at_end() => return Err(Failed),
                 symbol if depth == 0 && stops.contains(&symbol) => return Ok(()),
                 sym::SEMICOLON if braces == 0 => return Err(Failed),
                 sym::RPAREN | sym::RBRACKET | sym::RBRACE if depth == 0 => return Err(Failed),
-                symbol @ (sym::LPAREN | sym::LBRACKET | sym::LBRACE) => {
-                    (depth, braces) = (depth + 1, braces + usize::from(symbol == sym::LBRACE));
+                sym::LPAREN | sym::LBRACKET => depth += 1,
+                sym::RPAREN | sym::RBRACKET => depth -= 1,
+                sym::LBRACE => {
+                    depth += 1;
+                    braces += 1;
                 }
-                symbol @ (sym::RPAREN | sym::RBRACKET | sym::RBRACE) => {
-                    (depth, braces) = (
-                        depth - 1,
-                        braces.saturating_sub(usize::from(symbol == sym::RBRACE)),
-                    );
+                sym::RBRACE => {
+                    depth -= 1;
+                    braces = braces.saturating_sub(1);
                 }
                 _ => {}
             }

@@ -224,7 +224,9 @@ impl Preprocessor<'_> {
                     if joins && is_rest && self.pending[start - 1].sym == sym::COMMA {
                         // GNU: `, ## __VA_ARGS__` drops the comma when there are no more arguments.
                         joins = false;
-                        self.pending.truncate(start - usize::from(range.is_empty()));
+                        if range.is_empty() {
+                            self.pending.pop();
+                        }
                     }
                     let tokens = arguments.tokens[range].iter();
                     self.pending.extend(tokens.map(|token| Token {

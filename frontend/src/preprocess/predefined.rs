@@ -154,7 +154,9 @@ fn date(mut days: u64) -> String {
         }
         days -= length;
         month = (month + 1) % 12;
-        year += u32::from(month == 0);
+        if month == 0 {
+            year += 1;
+        }
     }
 }
 

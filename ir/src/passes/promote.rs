@@ -183,11 +183,11 @@ impl Promotion {
             self.scalars.len() - 1
         });
         let scalar = &mut self.scalars[number];
-        scalar.floats += if ty.is_float() {
-            1
-        } else {
-            -i32::from(ty != Type::Void)
-        };
+        if ty.is_float() {
+            scalar.floats += 1;
+        } else if ty != Type::Void {
+            scalar.floats -= 1;
+        }
         if scalar.written_in.last() != Some(&block) {
             scalar.crosses_blocks |= !writes;
             scalar.written_in.extend(writes.then_some(block));
