@@ -5,15 +5,26 @@
 //!
 //! The file `usage` grows by a byte for each block written. Its length so tells when to delete the least
 //! recently used entries, and no one need list the folder before then.
+//!
+//! Entries are code that will run, and they hold the programs' constants. So the folder and its files
+//! are private to their user, and nothing that another user could have written is read.
 
-use std::fs::{self, File};
+use rustix::fs::OFlags;
+use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions};
 use std::hash::{Hash, Hasher};
 use std::io::{self, Read, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, SystemTime};
 
 const BLOCK_BYTES: u64 = 4096;
+const FOLDER_MODE: u32 = 0o700;
+const FILE_MODE: u32 = 0o600;
+/// The permission bits of the group and of others.
+const OTHERS: u32 = 0o077;
+const OTHERS_WRITE: u32 = 0o022;
+const USAGE_FILE: &str = "usage";
 const NAME_LETTERS: usize = 2 * blake3::OUT_LEN;
 /// A hit renews an entry that has been unused for this long.
 const RENEWAL: Duration = Duration::from_secs(3600);
@@ -64,12 +75,39 @@ impl Cache {
             .join(blake3::Hash::from(key.0).to_hex().as_str())
     }
 
+    /// Fails unless the folder is one that only this user can write to. One that holds nothing but the
+    /// cache is closed to others first.
+    fn check_folder(&self) -> io::Result<()> {
+        let mut about = fs::metadata(&self.folder)?;
+        if is_this_user_s(&about) && about.mode() & OTHERS != 0 && self.holds_only_the_cache()? {
+            fs::set_permissions(
+                &self.folder,
+                Permissions::from_mode(about.mode() & FOLDER_MODE),
+            )?;
+            about = fs::metadata(&self.folder)?;
+        }
+        if !is_trusted(&about) {
+            log::warn!(
+                "there is no compile cache: another user owns {}, or can write to it",
+                self.folder.display()
+            );
+            return Err(io::ErrorKind::PermissionDenied.into());
+        }
+        Ok(())
+    }
+
+    fn holds_only_the_cache(&self) -> io::Result<bool> {
+        let mut entries = fs::read_dir(&self.folder)?.flatten();
+        Ok(entries.all(|entry| entry.file_name() == USAGE_FILE || is_ours(&entry.path())))
+    }
+
     pub fn get(&self, key: &Key) -> Option<Vec<u8>> {
-        let mut file = File::open(self.path(key)).ok()?;
+        self.check_folder().ok()?;
+        let mut file = private_file().read(true).open(self.path(key)).ok()?;
         let about = file
             .metadata()
             .ok()
-            .filter(|about| blocks(about.len()) <= self.most_blocks)?;
+            .filter(|about| is_trusted(about) && blocks(about.len()) <= self.most_blocks)?;
         let (mut checksum, mut contents) = ([0; blake3::OUT_LEN], Vec::new());
         file.read_exact(&mut checksum)
             .and_then(|()| file.read_to_end(&mut contents))
@@ -96,7 +134,13 @@ impl Cache {
             DRAFTS.fetch_add(1, Relaxed)
         ));
         let written = (self.make_room(blocks(bytes.len() as u64)))
-            .and_then(|()| File::create_new(&draft)?.write_all(&bytes))
+            .and_then(|()| {
+                private_file()
+                    .write(true)
+                    .create_new(true)
+                    .open(&draft)?
+                    .write_all(&bytes)
+            })
             .and_then(|()| fs::rename(&draft, path));
         if written.is_err() {
             let _ = fs::remove_file(draft);
@@ -108,14 +152,15 @@ impl Cache {
         if needed > self.most_blocks / 4 {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
-        let open = || {
-            File::options()
-                .append(true)
-                .create(true)
-                .open(self.folder.join("usage"))
-        };
-        let mut usage =
-            open().or_else(|_| fs::create_dir_all(&self.folder).and_then(|()| open()))?;
+        DirBuilder::new()
+            .recursive(true)
+            .mode(FOLDER_MODE)
+            .create(&self.folder)?;
+        self.check_folder()?;
+        let mut usage = private_file()
+            .append(true)
+            .create(true)
+            .open(self.folder.join(USAGE_FILE))?;
         if usage.metadata()?.len() + needed > self.most_blocks {
             usage.set_len(self.trim(self.most_blocks / 4 * 3)?)?;
         }
@@ -152,6 +197,24 @@ impl Cache {
         }
         Ok(kept)
     }
+}
+
+/// What stands in the folder may date from a time when others could write there, so links are not
+/// followed, and a named pipe does not block.
+fn private_file() -> OpenOptions {
+    let mut options = File::options();
+    options
+        .mode(FILE_MODE)
+        .custom_flags((OFlags::NOFOLLOW | OFlags::NONBLOCK).bits() as i32);
+    options
+}
+
+fn is_this_user_s(about: &Metadata) -> bool {
+    about.uid() == rustix::process::geteuid().as_raw()
+}
+
+fn is_trusted(about: &Metadata) -> bool {
+    is_this_user_s(about) && about.mode() & OTHERS_WRITE == 0
 }
 
 fn blocks(bytes: u64) -> u64 {
@@ -232,6 +295,53 @@ mod tests {
         }
         assert!(cache.get(&Key::of(99)).is_some() && cache.get(&Key::of(1)).is_none());
         assert!(stranger.exists() && !abandoned.exists());
+    }
+
+    fn mode(path: &Path) -> u32 {
+        path.metadata().unwrap().mode() & 0o777
+    }
+
+    fn set_mode(path: &Path, mode: u32) {
+        fs::set_permissions(path, Permissions::from_mode(mode)).unwrap();
+    }
+
+    #[test]
+    fn the_folder_and_its_files_are_private() {
+        let (_folder, cache) = cache(100);
+        cache.put(&Key::of(1), b"contents");
+        assert_eq!(mode(&cache.folder), 0o700);
+        for entry in fs::read_dir(&cache.folder).unwrap() {
+            assert_eq!(mode(&entry.unwrap().path()), 0o600);
+        }
+
+        set_mode(&cache.folder, 0o755);
+        assert!(cache.get(&Key::of(1)).is_some());
+        assert_eq!(mode(&cache.folder), 0o700);
+    }
+
+    #[test]
+    fn what_others_could_have_written_is_not_read() {
+        let (_folder, cache) = cache(100);
+        let key = Key::of(1);
+        cache.put(&key, b"contents");
+        set_mode(&cache.path(&key), 0o666);
+        assert_eq!(cache.get(&key), None);
+        set_mode(&cache.path(&key), 0o600);
+
+        // Only root can give a folder away.
+        if std::os::unix::fs::chown(&cache.folder, Some(54321), None).is_ok() {
+            assert_eq!(cache.get(&key), None);
+            std::os::unix::fs::chown(&cache.folder, Some(0), None).unwrap();
+        }
+        assert!(cache.get(&key).is_some());
+
+        // A folder with other uses keeps its permissions.
+        File::create(cache.folder.join("notes.txt")).unwrap();
+        set_mode(&cache.folder, 0o777);
+        assert_eq!(cache.get(&key), None);
+        cache.put(&Key::of(2), b"more");
+        assert!(!cache.path(&Key::of(2)).exists());
+        assert_eq!(mode(&cache.folder), 0o777);
     }
 
     #[test]

@@ -47,12 +47,14 @@ impl Executable {
             key: OnceLock::new(),
             shaders,
         };
-        for kernel in executable.program.oversized_kernels() {
-            if let Err(Error::Lowering(tuff_spirv_lower::Error::Limit(cause))) =
-                executable.shader(kernel, &Variant::default(), None)
-            {
-                let name = &executable.signature(kernel).name;
-                return Err(tuff_spirv_lower::Error::Limit(format!("in `{name}`, {cause}")).into());
+        for kernel in executable.program.suspect_kernels(target) {
+            let name = executable.signature(kernel).name.clone();
+            log::debug!("kernel {name} is lowered at once, to see whether the device can run it");
+            if let Err(cause) = executable.shader(kernel, &Variant::default(), None) {
+                return Err(Error::Kernel {
+                    name,
+                    cause: Box::new(cause),
+                });
             }
         }
         Ok(executable)

@@ -29,6 +29,8 @@ pub enum Error {
     Binary(String),
     #[error(transparent)]
     Lowering(#[from] tuff_spirv_lower::Error),
+    #[error("in `{name}`, {cause}")]
+    Kernel { name: String, cause: Box<Error> },
     /// The system refused the compiler a thread.
     #[error("cannot start the compiler: {0}")]
     Resources(String),

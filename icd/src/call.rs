@@ -33,6 +33,11 @@ pub(crate) fn status<'a>(
     context: impl FnOnce() -> Option<&'a Context>,
     body: impl FnOnce() -> Result<()>,
 ) -> cl_int {
+    if let Err(error) = rt::check_process()
+        && !describes_the_platform(name)
+    {
+        return refuse_in_fork(name, context(), &error);
+    }
     let start = rt::trace::is_on().then(rt::now);
     let result =
         catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|panic| Err(internal(&*panic)));
@@ -58,6 +63,24 @@ pub(crate) fn create<'a, T: Created>(
         result
     }));
     pointer
+}
+
+/// These calls take no lock, and so work in the child of a fork.
+#[cold]
+fn describes_the_platform(name: &str) -> bool {
+    ["clGetPlatform", "clIcdGetPlatform", "clGetDevice"]
+        .iter()
+        .any(|prefix| name.starts_with(prefix))
+}
+
+/// A child's destructors may retain and release what it has inherited, which then does nothing.
+#[cold]
+fn refuse_in_fork(name: &str, context: Option<&Context>, error: &rt::Error) -> cl_int {
+    if name.starts_with("clRetain") || name.starts_with("clRelease") {
+        CL_SUCCESS
+    } else {
+        report(name, context, error)
+    }
 }
 
 #[cold]
@@ -95,7 +118,8 @@ fn internal(panic: &(dyn std::any::Any + Send)) -> rt::Error {
 #[cold]
 fn report(name: &str, context: Option<&Context>, error: &rt::Error) -> cl_int {
     let sentence = format!("{name}: {error}");
-    rt::settings::log(format_args!("{sentence}"));
+    rt::start_logging();
+    log::warn!("{sentence}");
     if let Some(context) = context {
         context.notify(sentence);
     }

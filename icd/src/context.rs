@@ -32,15 +32,14 @@ impl Kind for Context {
 
 impl Context {
     pub fn notify(&self, sentence: String) {
-        if let Some(notify) = self.notify {
-            let sentence = sentence + "\0";
-            notify(
-                sentence.as_ptr().cast(),
-                std::ptr::null(),
-                0,
-                self.user_data,
-            );
-        }
+        tell(self.notify, self.user_data, sentence);
+    }
+}
+
+fn tell(notify: Notify, user_data: UserData, sentence: String) {
+    if let Some(notify) = notify {
+        let sentence = sentence + "\0";
+        notify(sentence.as_ptr().cast(), std::ptr::null(), 0, user_data);
     }
 }
 
@@ -67,8 +66,18 @@ fn create(
         }
     }
     user_data.check_callback(&notify)?;
+    let inner = rt::Context::new(&devices()?)?;
+    if notify.is_some() {
+        inner.on_failure(move |error| {
+            tell(
+                notify,
+                user_data,
+                format!("an enqueued command failed: {error}"),
+            )
+        });
+    }
     Ok(Object::create(Context {
-        inner: rt::Context::new(&devices()?)?,
+        inner,
         shared: Mutex::default(),
         properties,
         notify,

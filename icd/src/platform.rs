@@ -28,7 +28,7 @@ impl Platform {
     pub fn handle() -> Handle<Platform> {
         static PLATFORM: LazyLock<Shared<Platform>> = LazyLock::new(|| {
             // The library has a copy of Rust's own to itself. A panic becomes an error code, and prints nothing unasked.
-            std::panic::set_hook(Box::new(|panic| rt::settings::log(format_args!("{panic}"))));
+            std::panic::set_hook(Box::new(|panic| log::warn!("{panic}")));
             Object::new(Platform)
         });
         Handle::of(&PLATFORM)

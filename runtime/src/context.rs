@@ -85,6 +85,11 @@ impl Context {
         self.default_queues.lock()[lane].strong_count() != 0
     }
 
+    /// Calls `listener`, on the context's own thread, for each command that fails after its call has returned.
+    pub fn on_failure(&self, listener: impl Fn(&crate::Error) + Send + Sync + 'static) {
+        self.scheduler.set_listener(Arc::new(listener));
+    }
+
     /// Calls `destructor` when the context is destroyed, the latest first.
     pub fn on_destroy(&self, destructor: Box<dyn FnOnce() + Send>) {
         self.destructors.lock().push(destructor);

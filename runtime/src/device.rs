@@ -1,7 +1,6 @@
 //! The devices on offer, and the limits that OpenCL reports for them.
 
-use crate::settings::{self, log};
-use crate::{Result, cl};
+use crate::{Result, cl, settings};
 use std::sync::{LazyLock, OnceLock};
 use tuff_abi::{Profile, Target};
 use tuff_vk_backend::{Adapter, Caps, DeviceKind, MemoryHandle, SemaphoreHandle, Sharing};
@@ -18,6 +17,7 @@ pub fn devices() -> &'static [Device] {
 }
 
 fn discover() -> Vec<Device> {
+    crate::logger::start_logging();
     let profile = settings::PROFILE
         .value()
         .map(|name| Profile::named(&name.to_string_lossy()))
@@ -25,7 +25,7 @@ fn discover() -> Vec<Device> {
     let adapters =
         profile.and_then(|profile| Adapter::enumerate(profile).map_err(|error| error.to_string()));
     let adapters = adapters.unwrap_or_else(|error| {
-        log(format_args!("no devices: {error}"));
+        log::warn!("no devices: {error}");
         Vec::new()
     });
     let choice = settings::DEVICE.value().map(|text| text.to_string_lossy());
@@ -36,9 +36,7 @@ fn discover() -> Vec<Device> {
             .as_deref()
             .filter(|choice| !admits(choice, index, name))
         {
-            log(format_args!(
-                "TUFF_DEVICE={choice} leaves out device {index}, {name}"
-            ));
+            log::warn!("TUFF_DEVICE={choice} leaves out device {index}, {name}");
             continue;
         }
         adapter.caps.unified_memory &= !settings::STAGING.is_on();
@@ -53,9 +51,7 @@ fn discover() -> Vec<Device> {
         });
     }
     if devices.is_empty() {
-        log(format_args!(
-            "no Vulkan 1.1 device with a compute queue is on offer"
-        ));
+        log::warn!("no Vulkan 1.1 device with a compute queue is on offer");
     }
     devices
 }

@@ -43,8 +43,30 @@ impl From<vk::Error> for Error {
 }
 
 impl Error {
+    /// This failure of a command, as a later call that waits on its queue returns it.
+    pub(crate) fn of_earlier_command(&self) -> Self {
+        match self.code {
+            cl::CL_OUT_OF_HOST_MEMORY => error!(
+                CL_OUT_OF_HOST_MEMORY,
+                "an earlier command of the queue failed: {self}"
+            ),
+            _ => error!(
+                CL_OUT_OF_RESOURCES,
+                "an earlier command of the queue failed: {self}"
+            ),
+        }
+    }
+
     /// A failure to find room for a memory object.
     pub(crate) fn allocation(fault: vk::Error) -> Self {
         error!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "{fault}")
     }
+}
+
+/// Fails in the child of a fork, where nothing of the runtime may be used.
+pub fn check_process() -> Result<()> {
+    if vk::is_forked() {
+        return Err(vk::Error::Forked.into());
+    }
+    Ok(())
 }

@@ -1,6 +1,6 @@
 //! Events, as the application holds them.
 
-use crate::schedule::Signal;
+use crate::schedule::{QueueId, Signal};
 use crate::{Context, Result, cl};
 use std::sync::Arc;
 
@@ -8,6 +8,7 @@ use std::sync::Arc;
 pub struct Event {
     pub(crate) context: Arc<Context>,
     pub(crate) signal: Arc<Signal>,
+    pub(crate) queue: Option<QueueId>,
     pub(crate) profiled: bool,
 }
 
@@ -26,6 +27,7 @@ impl Event {
         Event {
             context: context.clone(),
             signal: Signal::user(),
+            queue: None,
             profiled: false,
         }
     }
@@ -55,6 +57,13 @@ impl Event {
         for event in events {
             event.context.scheduler.wait(&event.signal);
         }
+        let mut failure = None;
+        for event in events {
+            let own = event
+                .queue
+                .and_then(|queue| event.context.scheduler.take_failure(queue));
+            failure = failure.or(own);
+        }
         for (index, event) in events.iter().enumerate() {
             let status = event.signal.status();
             ensure!(
@@ -63,7 +72,7 @@ impl Event {
                 "event {index} failed with {status}"
             );
         }
-        Ok(())
+        failure.map_or(Ok(()), |error| Err(error.of_earlier_command()))
     }
 
     pub fn set_status(&self, status: cl::cl_int) -> Result<()> {

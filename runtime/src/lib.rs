@@ -16,8 +16,9 @@ mod context;
 mod device;
 mod event;
 mod kernel;
+mod logger;
 mod memory;
-mod os;
+
 mod printf;
 mod program;
 mod queue;
@@ -36,8 +37,10 @@ pub use {
     command_buffer::{CommandBuffer, Dispatch},
     context::Context,
     device::{Device, devices},
+    error::check_process,
     event::{Event, Profile},
     kernel::{ArgValue, Kernel, Range},
+    logger::start_logging,
     memory::{ImageDesc, ImageFormat, ImageInfo, Import, MapAccess, Mapped, Mem, MemFlags, Role},
     opencl_sys as cl,
     program::{BuildInfo, Program},
@@ -45,5 +48,5 @@ pub use {
     schedule::Command,
     semaphore::{Link, Semaphore},
     transfer::{Origin, Pitched, Triple},
-    tuff_vk_backend::{DeviceKind, HostMemory, MemoryHandle, SemaphoreHandle, now},
+    tuff_vk_backend::{DeviceKind, HostMemory, MemoryHandle, SemaphoreHandle, is_forked, now},
 };

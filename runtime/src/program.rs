@@ -1,6 +1,6 @@
 //! Programs: what they were made from, and what has been built of them for each device.
 
-use crate::kernel::Built;
+use crate::kernel::{Built, check_image_counts};
 use crate::{Context, Device, Error, Result, cl, trace};
 use parking_lot::Mutex;
 use std::sync::Arc;
@@ -434,7 +434,10 @@ impl Program {
                 let build = &self.state.lock().builds[at];
                 (build.lane, build.binary.clone().filter(|_| keeps_binary))
             };
-            let Outcome { result, log } = match &options {
+            let Outcome {
+                mut result,
+                mut log,
+            } = match &options {
                 Ok(options) => trace::build(verb, "program", || {
                     step(self.context.devices()[lane], options, given.as_ref())
                 }),
@@ -443,6 +446,12 @@ impl Program {
                     log: format!("error: {}\n", error.message),
                 },
             };
+            if let Some(Product::Executable(executable)) = &result
+                && let Err(cause) = check_image_counts(executable, self.context.devices()[lane])
+            {
+                log += &format!("error: {cause}\n");
+                result = None;
+            }
             let status = if result.is_some() {
                 cl::CL_BUILD_SUCCESS
             } else {

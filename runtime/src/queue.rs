@@ -1,7 +1,7 @@
 //! Command queues.
 
 use crate::schedule::{Command, Job, Rank, Signal, Work};
-use crate::semaphore::Turn;
+
 use crate::{Context, Device, Event, Result, cl};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -122,10 +122,7 @@ impl Queue {
             profiling,
             ..
         } = self.host_properties()?;
-        let mut work = command.0;
-        if let Work::Wait(turns) = &mut work {
-            turns.iter_mut().for_each(Turn::take);
-        }
+        let work = command.0;
         let synchronizes = matches!(work, Work::Marker | Work::Barrier);
         let rank = Rank {
             follows_all: !out_of_order || (synchronizes && order.after.is_empty()),
@@ -140,18 +137,18 @@ impl Queue {
             .map(|event| event.signal.clone())
             .collect();
         let job = Job {
+            queue: self.id,
             lane: self.lane,
             work,
             after,
             signal: signal.clone(),
-            idle_at: None,
+            postponed: false,
         };
-        self.context
-            .scheduler
-            .submit(self.id, rank, job, order.blocking)?;
+        self.context.scheduler.submit(rank, job, order.blocking)?;
         let event = |signal| Event {
             context: self.context.clone(),
             signal,
+            queue: Some(self.id),
             profiled: profiling,
         };
         Ok(signal.filter(|_| order.event).map(event))
@@ -200,6 +197,6 @@ impl Queue {
 
 impl Drop for Queue {
     fn drop(&mut self) {
-        self.context.scheduler.drain_in_background();
+        self.context.scheduler.release_queue(self.id);
     }
 }

@@ -1,9 +1,10 @@
 //! Binary semaphores. The nth wait to be enqueued follows the nth signal to be issued. A lane runs its commands in
 //! order, so only a semaphore that is shared through a file descriptor needs one of Vulkan's.
 
-use crate::schedule::{Command, Lane, Readiness, Work};
+use crate::schedule::{Command, Due, Lane, Signal, Work};
 use crate::{Context, Device, Event, Order, Queue, Result, cl};
 use parking_lot::Mutex;
+use std::collections::{BTreeMap, BTreeSet};
 use std::os::fd::{BorrowedFd, OwnedFd};
 use std::sync::Arc;
 use tuff_vk_backend::{self as vk, SemaphoreHandle, Serial};
@@ -27,10 +28,14 @@ pub struct Semaphore {
 #[derive(Default)]
 struct State {
     shared: Option<Arc<vk::Semaphore>>,
+    /// Signals that have been enqueued, and are neither issued nor failed.
+    promised: u64,
     /// Those that have been issued, or have failed.
     signals: u64,
     /// The numbers of those that failed, until a wait learns of it.
-    failures: Vec<u64>,
+    failures: BTreeSet<u64>,
+    /// By the number of a signal to come, what the waits that follow it depend on.
+    awaited: BTreeMap<u64, Arc<Signal>>,
     /// Waits that have been enqueued, and those of them that have been issued.
     waits: [u64; 2],
     last_signal: Serial,
@@ -127,6 +132,9 @@ impl Semaphore {
 
     /// A sync file takes the signal away, as a wait does.
     pub fn export(&self) -> Result<Option<OwnedFd>> {
+        self.context
+            .scheduler
+            .settle(|| self.state.lock().promised == 0);
         let mut state = self.state.lock();
         let shared = state
             .shared
@@ -138,7 +146,7 @@ impl Semaphore {
         ensure!(
             state.signals > state.waits[0],
             CL_INVALID_OPERATION,
-            "a sync file needs a signal to have been enqueued"
+            "a sync file needs a signal that has been enqueued, and waits for no user event or semaphore"
         );
         let fd = shared.export()?;
         state.waits = state.waits.map(|count| count + 1);
@@ -163,41 +171,73 @@ impl Semaphore {
         Ok(())
     }
 
-    pub(crate) fn signal(&self, lane: &mut Lane) -> Result<()> {
-        let mut state = self.state.lock();
-        state
-            .shared
-            .iter()
-            .try_for_each(|shared| lane.stream.signal(shared))?;
-        (state.signals, state.last_signal) = (state.signals + 1, lane.stream.recorded());
-        Ok(())
+    /// A signal has been enqueued.
+    pub(crate) fn promise(&self) {
+        self.state.lock().promised += 1;
     }
 
     /// A signal will never come, so its wait fails too.
-    pub(crate) fn fail(&self) {
-        let state = &mut *self.state.lock();
-        state.failures.retain(|&number| number >= state.waits[1]);
-        state.failures.push(state.signals);
-        state.signals += 1;
+    pub(crate) fn fail(&self, due: &mut Due) {
+        let mut state = self.state.lock();
+        let number = state.signals;
+        match state.count_signal() {
+            Some(awaited) => awaited.advance(cl::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, due),
+            None => _ = state.failures.insert(number),
+        }
     }
 }
 
-impl Turn {
-    /// Joins the line, once nothing can keep the command from being enqueued.
-    pub fn take(&mut self) {
-        let mut state = self.semaphore.state.lock();
-        (self.number, self.shared) = (state.waits[0], state.shared.clone());
-        state.waits[0] += 1;
+impl State {
+    /// Gives what the signal's wait depends on, if that has been enqueued.
+    fn count_signal(&mut self) -> Option<Arc<Signal>> {
+        self.promised -= 1;
+        self.signals += 1;
+        self.awaited.remove(&(self.signals - 1))
     }
+}
 
-    pub fn readiness(&self) -> Readiness {
-        let state = self.semaphore.state.lock();
-        match state.signals > self.number {
-            _ if is_opaque(&self.shared) => Readiness::Ready,
-            true if state.failures.contains(&self.number) => Readiness::Doomed,
-            true => Readiness::Ready,
-            false => Readiness::Waiting,
+/// Counts all of the signals, or on an error none.
+pub(crate) fn signal_all(
+    semaphores: &[Arc<Semaphore>],
+    lane: &mut Lane,
+    due: &mut Due,
+) -> Result<()> {
+    lane.stream.check()?;
+    for semaphore in semaphores {
+        if let Some(shared) = &semaphore.state.lock().shared {
+            lane.stream.signal(shared)?;
         }
+    }
+    for semaphore in semaphores {
+        let mut state = semaphore.state.lock();
+        state.last_signal = lane.stream.recorded();
+        if let Some(awaited) = state.count_signal() {
+            awaited.issue(state.last_signal, due);
+        }
+    }
+    Ok(())
+}
+
+impl Turn {
+    /// Joins the line, and gives the signal to wait for unless that has been issued.
+    pub fn take(&mut self, due: &mut Due) -> Option<Arc<Signal>> {
+        let mut state = self.semaphore.state.lock();
+        self.number = state.waits[0];
+        self.shared = state.shared.clone();
+        state.waits[0] += 1;
+        let number = match is_opaque(&self.shared) {
+            // Others signal and wait unseen, so all that is known is which of our own signals is the latest.
+            true if state.promised == 0 => return None,
+            true => state.signals + state.promised - 1,
+            false => self.number,
+        };
+        let signal = || Signal::command(self.semaphore.lane, false);
+        if number >= state.signals {
+            return Some(state.awaited.entry(number).or_insert_with(signal).clone());
+        }
+        let failed = state.failures.remove(&number).then(signal)?;
+        failed.advance(cl::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, due);
+        Some(failed)
     }
 
     pub fn wait(&self, lane: &mut Lane) -> Result<()> {
@@ -257,7 +297,8 @@ impl Queue {
         })
     }
 
-    /// If others will act on it, returns only once the driver has the command.
+    /// If others will act on it, returns only once the driver has the command, unless that takes a user
+    /// event or a semaphore, which may be this very thread's to set.
     fn enqueue_promptly(&self, work: Work, order: Order, seen: bool) -> Result<Option<Event>> {
         let failed = order.after.iter().any(|event| event.signal.status() < 0);
         ensure!(
@@ -275,7 +316,7 @@ impl Queue {
         if let Some(event) = event.as_ref().filter(|_| seen) {
             self.context
                 .scheduler
-                .wait_for(&event.signal, cl::CL_SUBMITTED);
+                .settle(|| event.signal.status() <= cl::CL_SUBMITTED);
         }
         Ok(event.filter(|_| order.event))
     }

@@ -1,9 +1,13 @@
 //! Every `TUFF_*` environment variable. Each is read once, on first use; an empty one is unset.
+//!
+//! A setuid process takes no file or program from its environment, which is its caller's to choose.
 
+use etcetera::BaseStrategy;
 use std::ffi::{OsStr, OsString};
-use std::io::Write;
+use std::path::PathBuf;
 use std::sync::{LazyLock, OnceLock};
 use tuff_compiler::Cache;
+use tuff_vk_backend::is_privileged;
 
 const DEFAULT_CACHE_MIB: u64 = 512;
 
@@ -36,9 +40,17 @@ settings! {
 
 impl Setting {
     pub fn value(&self) -> Option<&OsStr> {
-        self.value
-            .get_or_init(|| std::env::var_os(self.name).filter(|value| !value.is_empty()))
-            .as_deref()
+        let read = || {
+            let ignored = self.names_a_file() && is_privileged();
+            std::env::var_os(self.name).filter(|value| !value.is_empty() && !ignored)
+        };
+        self.value.get_or_init(read).as_deref()
+    }
+
+    fn names_a_file(&self) -> bool {
+        [&TRACE, &CACHE_DIR, &CLANG]
+            .iter()
+            .any(|setting| setting.name == self.name)
     }
 
     /// In place of the environment's value. False if the setting has been read already.
@@ -51,24 +63,16 @@ impl Setting {
     }
 }
 
-/// Writes a line to standard error under [`LOG`].
-pub fn log(message: std::fmt::Arguments) {
-    if LOG.is_on() {
-        // A closed standard error is no reason to fail a call.
-        let _ = std::io::stderr().write_all(format!("tuff: {message}\n").as_bytes());
-    }
-}
-
 pub(crate) fn checks_bounds() -> bool {
     static ON: LazyLock<bool> = LazyLock::new(|| {
         if let Some(other) = CHECK
             .value()
             .filter(|&value| value != "bounds" && value != "0")
         {
-            log(format_args!(
+            log::warn!(
                 "TUFF_CHECK={} is ignored: the only check is `bounds`",
                 other.display()
-            ));
+            );
         }
         CHECK.value().is_some_and(|value| value == "bounds")
     });
@@ -81,10 +85,10 @@ pub(crate) fn cache() -> Option<&'static Cache> {
         let size = CACHE_SIZE.value().and_then(|text| {
             let size = text.to_str().and_then(|text| text.parse().ok());
             size.or_else(|| {
-                log(format_args!(
+                log::warn!(
                     "TUFF_CACHE_SIZE={} is ignored: it is not a number of MiB",
                     text.display()
-                ));
+                );
                 None
             })
         });
@@ -94,19 +98,30 @@ pub(crate) fn cache() -> Option<&'static Cache> {
         let chosen = CACHE_DIR
             .value()
             .and_then(|folder| std::path::absolute(folder).ok());
-        Some(Cache::new(
-            chosen.or_else(|| Some(crate::os::cache_home()?.join("tuff")))?,
-            bytes,
-        ))
+        Some(Cache::new(chosen.or_else(default_cache_folder)?, bytes))
     });
     CACHE.as_ref()
 }
 
+/// An Android application has no such place.
+fn default_cache_folder() -> Option<PathBuf> {
+    if is_privileged() {
+        return None;
+    }
+    let folder = etcetera::choose_base_strategy().ok()?.cache_dir();
+    folder.is_absolute().then(|| folder.join("tuff"))
+}
+
 /// The compiler of C++ for OpenCL, if there is one.
-pub fn clang() -> Option<std::path::PathBuf> {
-    static FOUND: LazyLock<Option<std::path::PathBuf>> =
-        LazyLock::new(|| tuff_compiler::find_clang(CLANG.value()));
-    (CLANG.value() != Some("0".as_ref()))
-        .then(|| FOUND.clone())
-        .flatten()
+pub fn clang() -> Option<PathBuf> {
+    static FOUND: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
+        // The `PATH` is the caller's to choose too.
+        let refused = is_privileged() || CLANG.value() == Some("0".as_ref());
+        if refused {
+            None
+        } else {
+            tuff_compiler::find_clang(CLANG.value())
+        }
+    });
+    FOUND.clone()
 }

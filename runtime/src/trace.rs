@@ -1,7 +1,7 @@
 //! `TUFF_TRACE` and `TUFF_STATS`: spans of time, written as Chrome trace events or summed by name.
 
 use crate::now;
-use crate::settings::{STATS, TRACE, log};
+use crate::settings::{STATS, TRACE};
 use parking_lot::Mutex;
 use std::collections::BTreeMap;
 use std::fmt::Write as _;
@@ -75,7 +75,7 @@ fn thread_track() -> u32 {
 
 /// Records an API call that began at `start` and has just returned `result`.
 pub fn call(name: &str, start: u64, result: &str) {
-    if TRACE.value().is_some() {
+    if TRACE.value().is_some() && !tuff_vk_backend::is_forked() {
         let args = format!(r#""result":{}"#, quoted(result));
         RECORDER
             .lock()
@@ -119,6 +119,10 @@ pub(crate) fn work(label: &Label, track: u32, times: [u64; 2]) {
 
 /// Writes out what has been recorded. The process calls this as it ends.
 pub fn finish() {
+    // What a fork has inherited is for its parent to write.
+    if tuff_vk_backend::is_forked() {
+        return;
+    }
     let mut recorder = RECORDER.lock();
     recorder.flush();
     if STATS.is_on() && !recorder.totals.is_empty() {
@@ -171,10 +175,7 @@ impl Recorder {
         if let Some(path) = TRACE.value().filter(|_| !events.is_empty())
             && let Err(error) = append(path.as_ref(), &events)
         {
-            log(format_args!(
-                "cannot write the trace {}: {error}",
-                path.display()
-            ));
+            log::warn!("cannot write the trace {}: {error}", path.display());
         }
     }
 }
@@ -199,7 +200,7 @@ fn append(path: &std::path::Path, events: &str) -> io::Result<()> {
         .create(true)
         .truncate(false)
         .open(path)?;
-    crate::os::lock(&file)?;
+    rustix::fs::flock(&file, rustix::fs::FlockOperation::LockExclusive)?;
     let mut tail = Vec::new();
     let back = SeekFrom::End(-(TAIL.len() as i64));
     if file.seek(back).is_ok() {

@@ -12,8 +12,13 @@ fn main() {
         println!("cargo::rerun-if-changed={path}");
         fs::read_to_string(&path).unwrap_or_else(|error| panic!("{path}: {error}"))
     };
-    for name in ["copy_bytes", "copy_vectors"] {
-        let words = compile(&(read("rect") + &read(name)));
+    let sources = [
+        ("copy_bytes", read("rect") + &read("copy_bytes")),
+        ("copy_vectors", read("rect") + &read("copy_vectors")),
+        ("merge", read("merge")),
+    ];
+    for (name, source) in sources {
+        let words = compile(&source);
         fs::write(
             Path::new(&out).join(format!("{name}.rs")),
             format!("{words:?}"),

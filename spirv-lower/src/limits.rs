@@ -1,7 +1,9 @@
 //! Bounds on one kernel, and a quick guess at whether it passes them. `docs/limits.md` lists them.
 
 use crate::link::{Program, Symbol};
+use crate::module::{Needs, Survey};
 use rustc_hash::FxHashMap;
+use tuff_abi::Target;
 
 /// Instructions in one function, after inlining.
 pub const FUNCTION_SIZE: usize = 4_000_000;
@@ -12,46 +14,83 @@ pub const VARIABLE_BYTES: u64 = 1 << 28;
 pub const PRIVATE_BYTES: u64 = 1 << 22;
 pub const CONSTANT_BYTES: u64 = 1 << 28;
 
-/// Instructions and private bytes, with every call inlined and nothing optimised.
-type Weight = [u64; 2];
+/// What a function comes to with every call inlined and nothing optimised.
+#[derive(Clone, Copy, Default)]
+struct Estimate {
+    instructions: u64,
+    private_bytes: u64,
+    needs: Needs,
+}
 
 impl Program {
-    /// The kernels that may pass a limit. Only lowering them tells, since much may be dead code.
-    pub fn oversized_kernels(&self) -> Vec<usize> {
-        let variables = self
-            .own_modules()
-            .iter()
-            .flat_map(|module| module.variables());
+    /// The kernels that may pass a limit, or use what `target` lacks. Only lowering them tells, since much
+    /// may be dead code.
+    pub fn suspect_kernels(&self, target: &Target) -> Vec<usize> {
+        let modules = self.own_modules();
+        let variables = modules.iter().flat_map(|module| module.variables());
         let constants = variables
-            .map(|variable| variable.1)
+            .map(|(_, bytes)| bytes)
             .fold(0, u64::saturating_add);
-        let mut known = FxHashMap::default();
-        let oversized = |&kernel: &usize| {
-            let [size, private] = self.weigh(self.entry(kernel), &mut known);
-            size > 2 * FUNCTION_SIZE as u64 || private > PRIVATE_BYTES || constants > CONSTANT_BYTES
+        let surveys: Vec<_> = modules
+            .iter()
+            .map(|module| Survey::new(module, target))
+            .collect();
+        let is_offered = |size| {
+            target
+                .sub_groups
+                .is_some_and(|groups| groups.offered_sizes().any(|offered| offered == size))
         };
-        (0..self.all_kernels().len()).filter(oversized).collect()
+        let mut known = FxHashMap::default();
+        let is_suspect = |&kernel: &usize| {
+            let estimate = self.estimate(self.entry(kernel), &surveys, &mut known);
+            estimate.instructions > 2 * FUNCTION_SIZE as u64
+                || estimate.private_bytes > PRIVATE_BYTES
+                || constants > CONSTANT_BYTES
+                || estimate.needs.doubtful
+                || estimate.needs.local_bytes > target.local_memory_bytes.into()
+                || !self.all_kernels()[kernel]
+                    .required_sub_group_size
+                    .is_none_or(is_offered)
+        };
+        (0..self.all_kernels().len()).filter(is_suspect).collect()
     }
 
     /// Linking has bounded the depth of calls.
-    fn weigh(&self, symbol: Symbol, known: &mut FxHashMap<Symbol, Weight>) -> Weight {
+    fn estimate(
+        &self,
+        symbol: Symbol,
+        surveys: &[Survey],
+        known: &mut FxHashMap<Symbol, Estimate>,
+    ) -> Estimate {
         let Ok(symbol) = self.resolve(symbol) else {
-            return [0; 2];
+            return Estimate::default();
         };
-        if let Some(&weight) = known.get(&symbol) {
-            return weight;
+        if let Some(&estimate) = known.get(&symbol) {
+            return estimate;
         }
         let Some(info) = self.module(symbol).functions.get(&symbol.id) else {
-            return [0; 2];
+            return Estimate::default();
         };
-        let weight =
-            info.callees
-                .iter()
-                .fold([info.instructions, info.private_bytes], |sum, &id| {
-                    let callee = self.weigh(Symbol { id, ..symbol }, known);
-                    [0, 1].map(|index| sum[index].saturating_add(callee[index]))
-                });
-        known.insert(symbol, weight);
-        weight
+        let mut sum = Estimate {
+            instructions: info.instructions,
+            private_bytes: info.private_bytes,
+            // The library has no survey.
+            needs: surveys
+                .get(symbol.module)
+                .map(|survey| survey.needs(symbol.id))
+                .unwrap_or_default(),
+        };
+        for &id in &info.callees {
+            let callee = self.estimate(Symbol { id, ..symbol }, surveys, known);
+            sum.instructions = sum.instructions.saturating_add(callee.instructions);
+            sum.private_bytes = sum.private_bytes.saturating_add(callee.private_bytes);
+            sum.needs.doubtful |= callee.needs.doubtful;
+            sum.needs.local_bytes = sum
+                .needs
+                .local_bytes
+                .saturating_add(callee.needs.local_bytes);
+        }
+        known.insert(symbol, sum);
+        sum
     }
 }

@@ -1,6 +1,6 @@
 //! `TUFF_CHECK=bounds`. The setting is read once, so the work is done by another run of this program.
 
-use crate::process::rerun;
+use crate::process::{is_rerun, rerun};
 use crate::raw::*;
 
 const STRAYS: &str = "constant int table[4] = {1, 2, 3, 4};
@@ -57,7 +57,6 @@ fn bad_accesses_are_skipped_and_reported() {
         "2: it reads 4 bytes at offset -4 of an object of 16",
         "8: it reads 4 bytes at offset 16 of an object of 16",
         "9: it writes 4 bytes at offset 16 of an object of 16",
-        "9: it writes 4 bytes at offset 16 of an object of 16",
         "10: it writes 4 bytes at offset 16 of an object of 16",
         "11: it atomically accesses 4 bytes at offset 20 of an object of 16",
         "13: it reads 4 bytes outside its objects",
@@ -66,6 +65,39 @@ fn bad_accesses_are_skipped_and_reported() {
     let expected =
         expected.map(|end| format!("tuff: kernel test, work-item (1, 0, 0), <source>:{end}\n"));
     assert_eq!(report, expected.concat());
+}
+
+#[test]
+fn a_flood_from_one_site_is_one_report_and_hides_nothing() {
+    if is_rerun() {
+        let text = r#"kernel void test(global int *p) {
+        size_t i = get_global_id(0);
+        p[i + 1] = 1;
+        if (i + 1 != get_global_size(0)) return;
+        p[0] = p[-1];
+        printf("<the last>");
+    }"#;
+        let gpu = tuff();
+        let kernel = gpu.program(text, "").kernel("test").unwrap();
+        let one = gpu.buffer(&[0i32]).unwrap();
+        for items in [1 << 18, 1 << 18, 100] {
+            gpu.launch(&kernel, &[&one], &[items], &[]).unwrap();
+        }
+        return;
+    }
+    let [out, report] = rerun(
+        &[
+            "--exact",
+            "bounds::a_flood_from_one_site_is_one_report_and_hides_nothing",
+        ],
+        &[("TUFF_CHECK", "bounds".as_ref())],
+    );
+    assert_eq!(out.matches("<the last>").count(), 3, "{out}");
+    assert_eq!(report.lines().count(), 2, "{report}");
+    assert!(
+        report.contains(":3: it writes") && report.contains(":5: it reads"),
+        "{report}"
+    );
 }
 
 #[test]

@@ -239,3 +239,27 @@ fn work_goes_on_after_its_objects_are_released() {
     assert_eq!((heard(), seen), (CL_COMPLETE, [6, 6]));
     call!(clReleaseEvent(gate));
 }
+
+#[test]
+fn a_long_backlog_runs_whole_and_in_order() {
+    const COUNT: u32 = 3000;
+    let gpu = tuff();
+    for properties in [0, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE] {
+        let queues = [(); 7].map(|()| new_queue(&gpu, properties));
+        let words = gpu.buffer(&[0u32; COUNT as usize + 1]).unwrap();
+        gpu.write(&words, &[9]).unwrap();
+        // Each command passes the word on, from a queue of its own.
+        let mut chain = vec![make!(clCreateUserEvent(gpu.raw()))];
+        for (index, &queue) in (0..COUNT as usize).zip(queues.iter().cycle()) {
+            chain.push(after!(
+                [chain[index]],
+                clEnqueueCopyBuffer(queue, words.raw(), words.raw(), 4 * index, 4 * index + 4, 4)
+            ));
+        }
+        call!(clSetUserEventStatus(chain[0], CL_COMPLETE));
+        call!(clWaitForEvents(COUNT + 1, chain.as_ptr()));
+        assert_eq!(gpu.read(&words).unwrap(), [9; COUNT as usize + 1]);
+        release!(clReleaseEvent, chain);
+        release!(clReleaseCommandQueue, queues);
+    }
+}

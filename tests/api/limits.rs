@@ -3,29 +3,13 @@
 use crate::raw::*;
 use tuff_tests::Error;
 
-/// The build log of a kernel that is refused, unless that happens only at its launch.
+/// The build log of a program that is refused.
 fn refusal(source: &str) -> String {
-    let gpu = tuff();
-    let program = match gpu.build(source, "") {
-        Ok(program) => program,
-        Err(error) => return error.to_string(),
-    };
-    let (kernel, data) = (
-        program.kernel("test").unwrap(),
-        gpu.buffer(&[0i32; 4]).unwrap(),
-    );
-    let outcome = gpu.launch(&kernel, &[&data], &[1], &[1]);
-    assert!(
-        matches!(
-            outcome,
-            Err(Error::Call {
-                code: CL_OUT_OF_RESOURCES,
-                ..
-            })
-        ),
-        "{outcome:?}"
-    );
-    "refused at launch".into()
+    tuff()
+        .build(source, "")
+        .err()
+        .expect("the build fails")
+        .to_string()
 }
 
 #[test]
@@ -47,7 +31,7 @@ fn too_much_memory_is_refused() {
         ))
     };
     assert!(with("int a[1 << 24]").contains("bytes of private variables"));
-    assert_eq!(with("local int a[1 << 24]"), "refused at launch");
+    assert!(with("local int a[1 << 24]").contains("bytes of local variables"));
     let constants = "constant char a[200 << 20] = {0}, b[200 << 20] = {0};
         kernel void test(global int *p) { *p = a[p[0]] + b[p[1]]; }";
     assert!(refusal(constants).contains("constants take more than"));
@@ -55,6 +39,115 @@ fn too_much_memory_is_refused() {
         "kernel void test(global int *p) { int unused[1 << 24]; unused[0] = 1; *p = unused[0]; }",
         "",
     );
+}
+
+#[test]
+fn local_memory_is_counted_for_each_kernel() {
+    let gpu = tuff();
+    let most: u64 = gpu.device().info(CL_DEVICE_LOCAL_MEM_SIZE).unwrap();
+    let kernel = |name: &str, bytes: u64| {
+        format!(
+            "kernel void {name}(global int *p) {{ local char a[{bytes}]; a[p[0]] = 1; *p = a[p[1]]; }}\n"
+        )
+    };
+    let fitting = kernel("first", most) + &kernel("second", most);
+    gpu.program(&fitting, "");
+    let log = refusal(&(fitting + &kernel("third", most + 1)));
+    assert!(
+        log.contains("`third`") && log.contains("local variables"),
+        "{log}"
+    );
+}
+
+/// Kernel SPIR-V whose kernel `k` stores the result of one instruction on two numbers.
+fn module_with(opcode: u32, first_operands: &[u32]) -> Vec<u8> {
+    let [
+        void,
+        int,
+        pointer,
+        signature,
+        one,
+        kernel,
+        out,
+        label,
+        result,
+        foreign,
+    ] = std::array::from_fn(|index| index as u32 + 1);
+    let operation = [&[int, result], first_operands, &[one, one]].concat();
+    let instructions: [(u32, &[u32]); 17] = [
+        (17, &[4]),                                      // OpCapability Addresses
+        (17, &[6]),                                      // OpCapability Kernel
+        (11, &[foreign, u32::from_le_bytes(*b"odd\0")]), // OpExtInstImport
+        (14, &[2, 2]),                                   // OpMemoryModel
+        (15, &[6, kernel, b'k'.into()]),                 // OpEntryPoint
+        (19, &[void]),                                   // OpTypeVoid
+        (21, &[int, 32, 0]),                             // OpTypeInt
+        (32, &[pointer, 5, int]),                        // OpTypePointer
+        (33, &[signature, void, pointer]),               // OpTypeFunction
+        (43, &[int, one, 1]),                            // OpConstant
+        (54, &[void, kernel, 0, signature]),             // OpFunction
+        (55, &[pointer, out]),                           // OpFunctionParameter
+        (248, &[label]),                                 // OpLabel
+        (opcode, &operation),
+        (62, &[out, result]), // OpStore
+        (253, &[]),           // OpReturn
+        (56, &[]),            // OpFunctionEnd
+    ];
+    let mut words = vec![0x0723_0203, 0x1_0000, 0, foreign + 1, 0];
+    for (opcode, operands) in instructions {
+        words.push((operands.len() as u32 + 1) << 16 | opcode);
+        words.extend(operands);
+    }
+    bytemuck::cast_slice(&words).to_vec()
+}
+
+#[test]
+fn spirv_that_cannot_be_lowered_fails_its_build() {
+    const EXT_INST: u32 = 12;
+    const I_ADD: u32 = 128;
+    const DERIVATIVE: u32 = 207;
+    let gpu = tuff();
+    gpu.build_il(&module_with(I_ADD, &[]), "").unwrap();
+    for (module, cause) in [
+        (module_with(DERIVATIVE, &[]), "OpDPdx"),
+        (module_with(EXT_INST, &[10, 1]), "instruction set odd"),
+    ] {
+        let log = gpu
+            .build_il(&module, "")
+            .err()
+            .expect("the build fails")
+            .to_string();
+        assert!(log.contains("`k`") && log.contains(cause), "{log}");
+    }
+}
+
+#[test]
+fn more_images_than_the_device_binds_fail_the_build() {
+    const COUNT: u32 = 250;
+    let gpu = tuff();
+    let parameters: Vec<_> = (0..COUNT)
+        .map(|index| format!("write_only image2d_t i{index}"))
+        .collect();
+    let writes: String = (0..COUNT)
+        .map(|index| format!("write_imagef(i{index}, (int2)(0), (float4)(1));"))
+        .collect();
+    let text = |body: &str| format!("kernel void test({}) {{ {body} }}", parameters.join(", "));
+    gpu.program(&text(""), "");
+    // What builds must also launch.
+    match gpu.build(&text(&writes), "") {
+        Err(error) => assert!(error.to_string().contains("this many images"), "{error}"),
+        Ok(program) => {
+            let kernel = program.kernel("test").unwrap();
+            let image = gpu.image([1, 1], &[[0; 4]]).unwrap();
+            gpu.launch(
+                &kernel,
+                &[&image as &dyn tuff_tests::Arg; COUNT as usize],
+                &[1],
+                &[],
+            )
+            .unwrap();
+        }
+    }
 }
 
 #[test]

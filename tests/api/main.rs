@@ -3,18 +3,21 @@
 #[macro_use]
 mod raw;
 
+mod aliases;
 mod bounds;
 mod buffers;
 mod command_buffers;
 mod device_enqueue;
 mod errors;
 mod events;
+mod failures;
 mod images;
 mod launches;
 mod limits;
 mod mipmaps;
 mod model;
 mod pipes;
+mod printing;
 mod process;
 mod programs;
 mod semaphores;

@@ -8,6 +8,9 @@ use std::{env, fs};
 /// Runs the tests that `filter` selects, and gives their standard output and standard error.
 pub fn rerun(filter: &[&str], settings: &[(&str, &OsStr)]) -> [String; 2] {
     let mut command = Command::new(env::current_exe().unwrap());
+    if filter.contains(&"--exact") {
+        command.env("RERUN_ALONE", "1");
+    }
     let output = command
         .args(filter)
         .envs(settings.iter().copied())
@@ -22,6 +25,20 @@ pub fn rerun(filter: &[&str], settings: &[(&str, &OsStr)]) -> [String; 2] {
     [out, err]
 }
 
+/// Whether this process was started for the test `name` alone. If not, runs one that is.
+pub fn in_own_process(name: &str) -> bool {
+    let alone = is_rerun();
+    if !alone {
+        rerun(&["--exact", name], &[]);
+    }
+    alone
+}
+
+/// Whether [`rerun`] started this process for a single test.
+pub fn is_rerun() -> bool {
+    env::var_os("RERUN_ALONE").is_some()
+}
+
 #[test]
 fn everything_holds_on_the_staged_memory_path() {
     rerun(
@@ -32,6 +49,8 @@ fn everything_holds_on_the_staged_memory_path() {
             "bounds::",
             "--skip",
             "limits::",
+            "--skip",
+            "failures::",
         ],
         &[("TUFF_STAGING", "1".as_ref())],
     );
@@ -106,6 +125,51 @@ fn a_missing_driver_or_device_is_explained() {
             "{out}{err}"
         );
     }
+}
+
+#[test]
+fn a_driver_that_fails_to_load_is_named() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("broken.json");
+    let library = folder.path().join("libbroken-driver.so");
+    fs::write(&library, "not a library").unwrap();
+    let manifest = serde_json::json!({"file_format_version": "1.0.0", "ICD": {"library_path": library, "api_version": "1.3.0"}});
+    fs::write(&path, manifest.to_string()).unwrap();
+    let settings = [
+        ("VK_ICD_FILENAMES", path.as_ref()),
+        ("VK_DRIVER_FILES", path.as_ref()),
+        ("TUFF_LOG", "1".as_ref()),
+    ];
+    let [_, log] = rerun(&["process::lists_devices"], &settings);
+    assert!(
+        log.lines()
+            .any(|line| line.starts_with("tuff: ") && line.contains("libbroken-driver.so")),
+        "{log}"
+    );
+}
+
+#[test]
+fn the_log_does_not_repeat_a_line_without_end() {
+    if is_rerun() {
+        let gpu = tuff();
+        for _ in 0..1000 {
+            assert!(gpu.allocate::<u8>(0).is_err());
+        }
+        assert!(gpu.build("wrong", "").is_err());
+        return;
+    }
+    let [_, log] = rerun(
+        &[
+            "--exact",
+            "process::the_log_does_not_repeat_a_line_without_end",
+        ],
+        &[("TUFF_LOG", "1".as_ref())],
+    );
+    assert_eq!(log.matches("clCreateBuffer").count(), 10, "{log}");
+    assert!(
+        log.contains("further repeats") && log.contains("clBuildProgram"),
+        "{log}"
+    );
 }
 
 #[test]

@@ -123,3 +123,37 @@ fn a_signal_reaches_another_context_through_a_file_descriptor() {
             .for_each(|semaphore| release_semaphore(&gpu, semaphore));
     }
 }
+
+#[test]
+fn a_shared_semaphore_can_be_signalled_behind_a_user_event() {
+    let gpu = tuff();
+    let kinds = [
+        (
+            "cl_khr_external_semaphore_opaque_fd",
+            CL_SEMAPHORE_HANDLE_OPAQUE_FD_KHR,
+        ),
+        (
+            "cl_khr_external_semaphore_sync_fd",
+            CL_SEMAPHORE_HANDLE_SYNC_FD_KHR,
+        ),
+    ];
+    for (extension, kind) in kinds {
+        if !gpu.device().has_extension(extension) {
+            continue;
+        }
+        let shared = semaphore(
+            &gpu,
+            &[CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR, kind.into(), 0],
+        );
+        let other = new_queue(&gpu, 0);
+        let gate = make!(clCreateUserEvent(gpu.raw()));
+        let signalled = signal(&gpu, gpu.queue(), shared, &[gate]);
+        let waited = wait(&gpu, other, shared, &[]);
+        assert_eq!([status(signalled), status(waited)], [CL_QUEUED; 2]);
+        call!(clSetUserEventStatus(gate, CL_COMPLETE));
+        call!(clWaitForEvents(1, &waited));
+        release(&[gate, signalled, waited]);
+        release_semaphore(&gpu, shared);
+        call!(clReleaseCommandQueue(other));
+    }
+}

@@ -57,7 +57,20 @@ impl Adapter {
         let application = vk::ApplicationInfo::default()
             .engine_name(c"Tuff")
             .api_version(version);
-        let info = vk::InstanceCreateInfo::default().application_info(&application);
+        let mut info = vk::InstanceCreateInfo::default().application_info(&application);
+        let extensions = [ash::ext::debug_utils::NAME.as_ptr()];
+        let mut messenger = vk::DebugUtilsMessengerCreateInfoEXT::default()
+            .message_severity(
+                vk::DebugUtilsMessageSeverityFlagsEXT::ERROR
+                    | vk::DebugUtilsMessageSeverityFlagsEXT::WARNING,
+            )
+            .message_type(vk::DebugUtilsMessageTypeFlagsEXT::GENERAL)
+            .pfn_user_callback(Some(log_loader_message));
+        if log::log_enabled!(log::Level::Warn) && has_debug_utils(&entry) {
+            info = info
+                .enabled_extension_names(&extensions)
+                .push_next(&mut messenger);
+        }
         // SAFETY: `info` and what it points to outlive the call.
         let raw = unsafe { entry.create_instance(&info, None) }?;
         let instance = Arc::new(Instance { raw, entry });
@@ -65,10 +78,25 @@ impl Adapter {
         let mut adapters = Vec::new();
         // SAFETY: the instance is live.
         for raw in unsafe { instance.raw.enumerate_physical_devices() }? {
-            let Some(mut features) = Features::query(&instance.raw, raw, version)? else {
-                continue;
+            let skip = |reason: &dyn std::fmt::Display| {
+                // SAFETY: the physical device belongs to the instance.
+                let properties = unsafe { instance.raw.get_physical_device_properties(raw) };
+                let name = properties.device_name_as_c_str().unwrap_or_default();
+                log::warn!("{} is left out: {reason}", name.to_string_lossy());
+            };
+            let mut features = match Features::query(&instance.raw, raw, version) {
+                Ok(Some(features)) => features,
+                Ok(None) => {
+                    skip(&"it is older than Vulkan 1.1");
+                    continue;
+                }
+                Err(error) => {
+                    skip(&error);
+                    continue;
+                }
             };
             let Some(caps) = Caps::derive(&instance.raw, raw, &features, profile) else {
+                skip(&"it has no compute queue");
                 continue;
             };
             features.keep_only(&caps.target);
@@ -87,6 +115,9 @@ impl Adapter {
 
     /// The logical device, made on first use and again after it is lost.
     pub fn open(&self) -> Result<Arc<Device>> {
+        if exit::is_forked() {
+            return Err(Error::Forked);
+        }
         let mut opened = self.opened.lock();
         match &*opened {
             Some(device) if !device.is_lost() => Ok(device.clone()),
@@ -128,4 +159,27 @@ impl Adapter {
             storage_texels: properties.buffer_features.contains(F::STORAGE_TEXEL_BUFFER),
         }
     }
+}
+
+fn has_debug_utils(entry: &ash::Entry) -> bool {
+    // SAFETY: the call has no preconditions.
+    let offered = unsafe { entry.enumerate_instance_extension_properties(None) };
+    offered
+        .unwrap_or_default()
+        .iter()
+        .any(|offer| offer.extension_name_as_c_str() == Ok(ash::ext::debug_utils::NAME))
+}
+
+/// Only the loader knows of a driver that is installed and fails to load. It tells as it makes the instance.
+unsafe extern "system" fn log_loader_message(
+    _: vk::DebugUtilsMessageSeverityFlagsEXT,
+    _: vk::DebugUtilsMessageTypeFlagsEXT,
+    data: *const vk::DebugUtilsMessengerCallbackDataEXT,
+    _: *mut std::ffi::c_void,
+) -> vk::Bool32 {
+    // SAFETY: the data and its message last for the call.
+    if let Some(message) = unsafe { data.as_ref().and_then(|data| data.message_as_c_str()) } {
+        log::warn!("the Vulkan loader says: {}", message.to_string_lossy());
+    }
+    vk::FALSE
 }

@@ -345,6 +345,10 @@ impl TexelView {
             buffer: buffer.clone(),
         }))
     }
+
+    pub fn buffer(&self) -> &Arc<Buffer> {
+        &self.buffer
+    }
 }
 
 impl Drop for TexelView {

@@ -28,8 +28,6 @@ pub struct Device {
     pub(crate) running: AtomicU32,
     /// Memory objects that are not the pools'.
     pub(crate) lone_allocations: AtomicU32,
-    /// The process that made it.
-    pub(crate) process: u32,
 }
 
 impl Device {
@@ -75,7 +73,7 @@ impl Device {
             lost: AtomicBool::new(false),
             running: AtomicU32::new(0),
             lone_allocations: AtomicU32::new(0),
-            process: std::process::id(),
+
             raw,
         })
     }

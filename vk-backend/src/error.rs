@@ -21,6 +21,10 @@ pub enum Error {
     LoopLimit(String),
     #[error("the process is ending, and the Vulkan driver has shut down")]
     Exiting,
+    #[error(
+        "this process was forked from one that had used the device, and Vulkan drivers do not survive that"
+    )]
+    Forked,
     #[error("the device does not support {0}")]
     Unsupported(&'static str),
     #[error("the Vulkan driver failed with {0:?}")]

@@ -1,14 +1,17 @@
-//! The end of the process.
+//! The end of the process, and its forks.
 //!
 //! A Vulkan driver takes itself apart in exit handlers. The application's older handlers and static
 //! destructors run after those, and often release OpenCL objects. So Tuff's handler, being newer than the
 //! driver's, lets devices that run on the CPU finish, and then bars the way: nothing more is made, run or destroyed.
+//!
+//! The child of a fork has none of the driver's threads. Once a device has been opened, a child is barred
+//! in the same way.
 
-use crate::{Device, DeviceKind};
+use crate::{Device, DeviceKind, Error};
 use ash::vk;
 use parking_lot::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, Once, Weak};
 use std::time::{Duration, Instant};
 
 /// A kernel that never ends must not keep the process alive.
@@ -17,6 +20,8 @@ const PATIENCE: Duration = Duration::from_secs(10);
 const MOST_HANDLERS: u32 = 64;
 
 static BEGUN: AtomicBool = AtomicBool::new(false);
+/// [`BEGUN`] is set too.
+static FORKED: AtomicBool = AtomicBool::new(false);
 pub(crate) static DEVICES: Mutex<Vec<Weak<Device>>> = Mutex::new(Vec::new());
 /// Threads that are asleep inside a driver.
 static SLEEPERS: AtomicU32 = AtomicU32::new(0);
@@ -25,11 +30,25 @@ pub(crate) fn has_begun() -> bool {
     BEGUN.load(SeqCst)
 }
 
+/// Whether this process is a fork of one that had opened a device. No lock is safe to take there, since
+/// the thread that held it is gone.
+pub fn is_forked() -> bool {
+    FORKED.load(SeqCst)
+}
+
+/// Why the driver may not be called, if it may not.
+pub(crate) fn bar() -> Option<&'static Error> {
+    has_begun().then(|| {
+        if is_forked() {
+            &Error::Forked
+        } else {
+            &Error::Exiting
+        }
+    })
+}
+
 /// Puts our handler ahead of all that have been added so far.
 pub(crate) fn get_ahead() {
-    unsafe extern "C" {
-        safe fn atexit(handler: extern "C" fn()) -> std::ffi::c_int;
-    }
     static ADDED: AtomicU32 = AtomicU32::new(0);
     if ADDED
         .fetch_update(SeqCst, SeqCst, |count| {
@@ -37,11 +56,20 @@ pub(crate) fn get_ahead() {
         })
         .is_ok()
     {
-        atexit(handler);
+        // SAFETY: the handler is a plain function, and the library is never unmapped.
+        unsafe { libc::atexit(handler) };
     }
 }
 
 pub(crate) fn watch(device: &Arc<Device>) {
+    extern "C" fn in_child() {
+        FORKED.store(true, SeqCst);
+        BEGUN.store(true, SeqCst);
+    }
+    static WATCH_FORKS: Once = Once::new();
+    // SAFETY: the handler only stores to atomics, and the library is never unmapped.
+    WATCH_FORKS.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(in_child)) });
+
     let mut devices = DEVICES.lock();
     devices.retain(|device| device.strong_count() != 0);
     devices.push(Arc::downgrade(device));
@@ -66,12 +94,7 @@ extern "C" fn handler() {
         .try_lock_until(deadline)
         .map(|devices| devices.clone())
         .unwrap_or_default();
-    // The child of a fork has none of the driver's threads.
-    for device in devices
-        .iter()
-        .filter_map(Weak::upgrade)
-        .filter(|device| device.process == std::process::id())
-    {
+    for device in devices.iter().filter_map(Weak::upgrade) {
         drain(&device, deadline);
         while SLEEPERS.load(SeqCst) != 0 && Instant::now() < deadline {
             std::thread::yield_now();

@@ -1,6 +1,6 @@
 //! What every call that can fail passes first. With the feature `faults`, tests make it fail on purpose.
 
-use crate::{Error, Result, exit};
+use crate::{Result, exit};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {
@@ -13,8 +13,8 @@ pub enum Step {
 }
 
 pub(crate) fn pass(step: Step) -> Result<()> {
-    if exit::has_begun() {
-        return Err(Error::Exiting);
+    if let Some(error) = exit::bar() {
+        return Err(error.clone());
     }
     #[cfg(feature = "faults")]
     faults::strike(step)?;

@@ -8,6 +8,12 @@ pub(crate) fn page_bytes() -> u64 {
     rustix::param::page_size() as u64
 }
 
+/// Whether the process has rights that whoever started it lacks, as a setuid program does.
+pub fn is_privileged() -> bool {
+    // SAFETY: the call has no preconditions.
+    unsafe { libc::getauxval(libc::AT_SECURE) != 0 }
+}
+
 /// Zeroed pages of the process's own.
 pub(crate) struct Pages(HostMemory);
 

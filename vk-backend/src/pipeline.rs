@@ -2,7 +2,7 @@
 
 use crate::exit;
 use crate::gate::{self, Step};
-use crate::{Device, Result};
+use crate::{Caps, Device, Result};
 use ash::vk;
 use std::sync::Arc;
 
@@ -102,6 +102,13 @@ impl Module {
             module.layout = device.raw.create_pipeline_layout(&info, None)?;
         }
         Ok(Arc::new(module))
+    }
+}
+
+impl Caps {
+    /// Fails if one shader cannot have all these bindings.
+    pub fn check_bindings(&self, bindings: &[DescriptorKind]) -> Result<()> {
+        check_counts(&self.limits, bindings)
     }
 }
 

@@ -74,6 +74,23 @@ struct Blocks {
 }
 
 impl Blocks {
+    fn allocate(&mut self, desc: &AllocationCreateDesc) -> Result<Allocation> {
+        let allocation = self.allocator.allocate(desc).map_err(convert)?;
+        // Out of address space, lavapipe in Mesa 26 reports success and maps the memory at `MAP_FAILED`.
+        let start = allocation.mapped_ptr().map(|pointer| {
+            pointer
+                .addr()
+                .get()
+                .wrapping_sub(allocation.offset() as usize)
+        });
+        if start == Some(libc::MAP_FAILED.addr()) {
+            // Freeing fails only for an allocation of another allocator.
+            let _ = self.allocator.free(allocation);
+            return Err(Error::OutOfHostMemory);
+        }
+        Ok(allocation)
+    }
+
     /// Gives the driver the oldest spare blocks, until at most `bytes` are left.
     fn trim(&mut self, bytes: u64) {
         while self.spare.len() > SPARE_BLOCKS
@@ -204,12 +221,12 @@ impl Pool {
         if let Some(block) = found.and_then(|index| blocks.spare.remove(index)) {
             return Ok(block);
         }
-        let allocation = blocks.allocator.allocate(&desc).or_else(|_| {
+        let allocation = blocks.allocate(&desc).or_else(|_| {
             blocks.trim(0);
-            blocks.allocator.allocate(&desc)
-        });
+            blocks.allocate(&desc)
+        })?;
         Ok(Block {
-            allocation: allocation.map_err(convert)?,
+            allocation,
             request,
         })
     }

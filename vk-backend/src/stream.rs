@@ -8,15 +8,16 @@ use crate::batch::{Batch, MAX_TIMESTAMPS, accesses};
 use crate::clock::Clock;
 use crate::exit;
 use crate::image::WHOLE_IMAGE;
+use crate::pinned::PinnedRanges;
 use crate::pool::{Memory, needs_clearing};
 use crate::staging::Staging;
 use crate::{
     Buffer, Device, Error, Image, Pipeline, Placement, Pool, Result, Ticket, Timestamp, host,
 };
 use ash::vk;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 /// Shaders, copy commands or the host. A barrier that names fewer is cheaper.
@@ -53,8 +54,13 @@ impl Weight {
     }
 
     fn graded(amount: u64, medium: u64, heavy: u64) -> Self {
-        [Weight::Light, Weight::Medium, Weight::Heavy]
-            [usize::from(amount >= medium) + usize::from(amount >= heavy)]
+        if amount >= heavy {
+            Weight::Heavy
+        } else if amount >= medium {
+            Weight::Medium
+        } else {
+            Weight::Light
+        }
     }
 }
 
@@ -121,12 +127,13 @@ pub struct Stream {
     timing: Timing,
     clock: Clock,
     pub(crate) staging: Staging,
-    /// Buffers whose host memory others know of, by its address.
-    pub(crate) pinned: BTreeMap<u64, Weak<Buffer>>,
+    /// Buffers whose host memory others know of.
+    pub(crate) pinned: PinnedRanges,
     pub(crate) scratch: Option<Arc<Buffer>>,
     alarm: Option<Arc<Buffer>>,
     /// The byte and the vector form.
     pub(crate) copy_shaders: [Option<Arc<Pipeline>>; 2],
+    pub(crate) merge_shader: Option<Arc<Pipeline>>,
 }
 
 impl Stream {
@@ -150,10 +157,11 @@ impl Stream {
             timing: Timing::Off,
             clock: Clock::default(),
             staging: Staging::default(),
-            pinned: BTreeMap::new(),
+            pinned: PinnedRanges::default(),
             scratch: None,
             alarm: None,
             copy_shaders: [None, None],
+            merge_shader: None,
         }
     }
 
@@ -169,12 +177,10 @@ impl Stream {
 
     /// Once set, nothing past [`Self::completed`] will ever end, and every command is refused.
     pub fn failure(&self) -> Option<&Error> {
-        self.failure
-            .as_ref()
-            .or(exit::has_begun().then_some(&Error::Exiting))
+        self.failure.as_ref().or(exit::bar())
     }
 
-    pub(crate) fn check(&self) -> Result<()> {
+    pub fn check(&self) -> Result<()> {
         self.failure().cloned().map_or(Ok(()), Err)
     }
 

@@ -12,27 +12,35 @@ impl Stream {
     /// Makes it known that others hold pointers into this buffer's host memory. Transfers from and
     /// to them then run on the device, in order with the buffer's other uses.
     pub fn pin(&mut self, buffer: &Arc<Buffer>) {
-        let Some(host) = buffer.host() else { return };
-        if self
-            .pinned
-            .insert(host.address(), Arc::downgrade(buffer))
-            .is_none()
-            && self.pinned.len().is_power_of_two()
-        {
-            self.pinned.retain(|_, buffer| buffer.strong_count() != 0);
-        }
+        self.pinned.insert(buffer);
     }
 
-    /// The pinned buffer that holds all of `memory`, and the offset there.
-    fn find_pinned(&self, memory: HostMemory) -> Option<(Arc<Buffer>, u64)> {
-        let mut below = self.pinned.range(..=memory.address()).rev();
-        let (start, buffer) = below.find_map(|(start, buffer)| Some((start, buffer.upgrade()?)))?;
-        let offset = memory.address() - start;
-        (offset + memory.len() <= buffer.size()).then_some((buffer, offset))
+    /// The pinned buffer that holds all of `memory`, and the offset there. There is none if another
+    /// has some of it too, since the device orders a copy only with the uses of its own two buffers.
+    fn find_pinned(&mut self, memory: HostMemory) -> Option<(Arc<Buffer>, u64)> {
+        let [buffer] = &self.pinned.overlapping(memory)[..] else {
+            return None;
+        };
+        let offset = memory.address().checked_sub(buffer.host()?.address())?;
+        (offset + memory.len() <= buffer.size()).then(|| (buffer.clone(), offset))
     }
 
-    pub fn is_pinned(&self, memory: HostMemory) -> bool {
+    pub fn is_pinned(&mut self, memory: HostMemory) -> bool {
         self.find_pinned(memory).is_some()
+    }
+
+    /// Waits until the host may read `memory`, or write it, as far as pinned buffers in it go. Says
+    /// whether there are any.
+    fn await_pinned(&mut self, memory: HostMemory, write: bool) -> Result<bool> {
+        let buffers = self.pinned.overlapping(memory);
+        let last_uses = buffers
+            .iter()
+            .map(|buffer| buffer.usage.blocks_host_until(write));
+        let Some(serial) = last_uses.max() else {
+            return Ok(false);
+        };
+        self.wait(serial)?;
+        Ok(true)
     }
 
     /// Copies from the host, which must leave `memory` alone until [`Self::recorded`] has ended.
@@ -45,6 +53,7 @@ impl Stream {
     ) -> Result<()> {
         let bounds = HostRect { memory, layout }.bounds(extent);
         let Some((buffer, offset)) = self.find_pinned(bounds) else {
+            self.await_pinned(bounds, false)?;
             return self.write_now(memory, layout, target, extent);
         };
         self.await_readbacks(bounds)?;
@@ -98,6 +107,19 @@ impl Stream {
         self.write_now(memory, Layout::packed(0, extent), target, extent)
     }
 
+    /// Writes to a buffer in host memory that no command in flight uses. It records nothing.
+    pub fn write_idle(&self, bytes: &[u8], buffer: &Buffer, offset: u64) -> Result<()> {
+        let idle = buffer.usage.blocks_host_until(true) <= self.completed();
+        let memory = buffer
+            .host()
+            .filter(|_| idle)
+            .ok_or(crate::Error::Unsupported("writing this buffer in place"))?;
+        let target = memory.part(offset, bytes.len() as u64);
+        // SAFETY: `part` has checked the range, the buffer keeps it mapped, and the device is not using it.
+        unsafe { target.as_ptr().copy_from(bytes.as_ptr(), bytes.len()) };
+        Ok(())
+    }
+
     /// Copies to the host. The bytes are there once [`Self::recorded`] has been retired.
     pub fn read(
         &mut self,
@@ -116,6 +138,7 @@ impl Stream {
                 extent,
             );
         }
+        let partly_pinned = self.await_pinned(bounds, true)?;
         if let Some(mapped) = self.mapped_and_idle(source, false)
             && self.last_readback(bounds).is_none()
         {
@@ -142,6 +165,10 @@ impl Stream {
             if rect::volume(extent) > limit {
                 self.flush()?;
             }
+        }
+        if partly_pinned {
+            // Later commands on those buffers must find the bytes there.
+            self.wait(self.recorded())?;
         }
         Ok(())
     }

@@ -60,6 +60,7 @@ impl Image {
 impl Gpu {
     /// A buffer of `count` elements, whose values are unspecified.
     pub fn allocate<T: Pod>(&self, count: usize) -> Result<Buffer<T>> {
+        crate::check_process()?;
         let bytes = (count as u64).saturating_mul(size_of::<T>() as u64);
         Ok(Buffer {
             mem: Mem::buffer(&self.context, MemFlags::default(), bytes, None)?,
@@ -92,6 +93,7 @@ impl Gpu {
 
     /// An image whose texels are unspecified.
     pub fn image(&self, texel: Texel, width: usize, height: usize) -> Result<Image> {
+        crate::check_process()?;
         let data_type = match texel {
             Texel::Unorm8 => cl::CL_UNORM_INT8,
             Texel::Half => cl::CL_HALF_FLOAT,
@@ -154,6 +156,7 @@ impl Gpu {
         values: *const [T],
         command: impl FnOnce(HostMemory) -> Result<Command>,
     ) -> Result<()> {
+        crate::check_process()?;
         let bytes = (values.len() * size_of::<T>()) as u64;
         // SAFETY: a blocking command has finished with its memory when it returns, even with an error.
         let host = unsafe { HostMemory::new(values.cast_mut().cast(), bytes) };

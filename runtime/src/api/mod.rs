@@ -15,8 +15,10 @@
 //!
 //! Every type can be sent to and shared between threads, and dropped while commands still use it.
 //!
-//! Kernels are trusted as a program's own code is: one that strays outside its buffers can damage other
-//! buffers, and on a device that runs on the CPU any memory of the process.
+//! [`Gpu::launch`] confines a kernel to its own memory, so a wrong kernel gives wrong results and nothing
+//! worse. [`Gpu::launch_unchecked`] leaves the checks out.
+//!
+//! Messages go to the [`log`] crate. In a process forked after [`Gpu::new`], every call fails.
 #![warn(missing_docs)]
 
 mod memory;
@@ -24,10 +26,11 @@ mod memory;
 pub use bytemuck::Pod;
 pub use memory::{Buffer, Image, Texel};
 
-use crate::{self as rt, ArgValue, Order, Range, Result, settings};
+use crate::{self as rt, ArgValue, Order, Range, Result, check_process, settings};
 use parking_lot::Mutex;
 use std::path::Path;
 use std::sync::Arc;
+use tuff_abi::Bounds;
 
 /// Keeps the compile cache in `folder`. It fails once a kernel has been launched.
 pub fn set_cache_folder(folder: &Path) -> Result<()> {
@@ -135,6 +138,10 @@ impl Gpu {
 
     /// Queues a kernel over `global` work-items, in one to three dimensions. `local` is the size of a
     /// work-group, or empty to have one chosen.
+    ///
+    /// The kernel reaches no memory but its arguments and its own variables, whatever its source and the
+    /// values given. An access outside those is no error: a load gives some value, and a store is dropped or
+    /// lands inside them. `TUFF_CHECK=bounds` reports such accesses.
     pub fn launch(
         &self,
         kernel: &Kernel,
@@ -142,6 +149,35 @@ impl Gpu {
         global: &[usize],
         local: &[usize],
     ) -> Result<()> {
+        self.launch_with(kernel, args, global, local, Bounds::Confined)
+    }
+
+    /// [`Self::launch`] without the checks on the kernel's accesses, as OpenCL's C API launches it.
+    ///
+    /// # Safety
+    /// With these arguments and sizes, every access of the kernel must lie inside the buffer, array or
+    /// variable that its pointer comes from, and be aligned. The same goes for the constructors of its program.
+    /// A stray access can damage other buffers, and on a device that runs on the CPU any memory of the process.
+    #[expect(unsafe_code, reason = "the caller vouches for the kernel")]
+    pub unsafe fn launch_unchecked(
+        &self,
+        kernel: &Kernel,
+        args: &[Arg],
+        global: &[usize],
+        local: &[usize],
+    ) -> Result<()> {
+        self.launch_with(kernel, args, global, local, Bounds::Unchecked)
+    }
+
+    fn launch_with(
+        &self,
+        kernel: &Kernel,
+        args: &[Arg],
+        global: &[usize],
+        local: &[usize],
+        bounds: Bounds,
+    ) -> Result<()> {
+        check_process()?;
         let fits = (1..=3).contains(&global.len()) && [0, global.len()].contains(&local.len());
         ensure!(
             fits,
@@ -173,28 +209,35 @@ impl Gpu {
             .zip(args)
             .try_for_each(|(index, arg)| kernel.set_arg(index, arg.0))?;
         self.queue
-            .enqueue(self.queue.launch(&kernel, range)?, Order::default())
+            .enqueue(
+                self.queue.launch_with(&kernel, range, bounds)?,
+                Order::default(),
+            )
             .map(drop)
     }
 
     /// Starts all that has been queued, without waiting for it.
     pub fn flush(&self) -> Result<()> {
+        check_process()?;
         self.queue.flush()
     }
 
     /// Waits for all that has been queued.
     pub fn finish(&self) -> Result<()> {
+        check_process()?;
         self.queue.finish()
     }
 }
 
 impl Program {
     fn built(program: Arc<rt::Program>, options: &str) -> Result<Program> {
+        check_process()?;
         program.build(&[], options).map(|()| Program(program))
     }
 
     /// The kernel of this name.
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
+        check_process()?;
         Ok(Kernel(Mutex::new(rt::Kernel::new(&self.0, name)?)))
     }
 }

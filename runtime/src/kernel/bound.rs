@@ -4,7 +4,7 @@ use crate::Result;
 use crate::schedule::{Lane, Scratch};
 use std::sync::Arc;
 use tuff_abi::{self as abi, BUFFER_ALIGNMENT, Binding, Shader, Source};
-use tuff_vk_backend::{Buffer, Descriptor, Layout, Place};
+use tuff_vk_backend::{Buffer, Descriptor, Layout, Place, Snapshot};
 
 /// A buffer that the kernel may use.
 #[derive(Clone, Copy)]
@@ -19,6 +19,8 @@ pub(super) struct Gathering<'a> {
     whole: Arc<Buffer>,
     /// Each with the offset of its copy.
     parts: Vec<(Reached<'a>, u64)>,
+    /// By offset, of the parts that the kernel may also write in place, through an image.
+    snapshots: Vec<(u64, Snapshot)>,
 }
 
 /// Inserts the buffers' descriptors among the others. Gathering changes the addresses in `block`.
@@ -38,7 +40,7 @@ pub(super) fn bind<'a>(
             },
             Binding::Gathered => (
                 gathering
-                    .insert(gather(lane, shader, buffers, block)?)
+                    .insert(gather(lane, shader, buffers, block, descriptors)?)
                     .whole
                     .clone(),
                 true,
@@ -55,6 +57,7 @@ fn gather<'a>(
     shader: &Shader,
     buffers: &[Reached<'a>],
     block: &mut [u8],
+    descriptors: &[(Descriptor, bool)],
 ) -> Result<Gathering<'a>> {
     let field = |reached: &Reached| {
         shader
@@ -105,7 +108,18 @@ fn gather<'a>(
         caps.target.bound_buffers,
         caps.max_allocation
     );
+    let mut snapshots = Vec::new();
+    for &(Reached { buffer, write, .. }, offset) in &parts {
+        let is_written_view = |(descriptor, write): &(Descriptor, bool)| {
+            *write
+                && matches!(descriptor, Descriptor::Texels(view) if Arc::ptr_eq(view.buffer(), buffer))
+        };
+        if write && descriptors.iter().any(is_written_view) {
+            snapshots.push((offset, lane.stream.snapshot(buffer, 0, buffer.size())?));
+        }
+    }
     let gathering = Gathering {
+        snapshots,
         whole: lane.reserve(Scratch::Gathered, end.max(16))?,
         parts,
     };
@@ -123,6 +137,10 @@ impl Gathering<'_> {
         for &(Reached { buffer, .. }, offset) in
             self.parts.iter().filter(|(part, _)| part.write || !back)
         {
+            if back && let Some((_, before)) = self.snapshots.iter().find(|(at, _)| *at == offset) {
+                lane.stream.merge(before, &self.whole, offset)?;
+                continue;
+            }
             let own = Place::Buffer(buffer, Layout::default());
             let copy = Place::Buffer(
                 &self.whole,

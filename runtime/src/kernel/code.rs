@@ -4,7 +4,7 @@ use super::range::GroupRules;
 use crate::schedule::Lane;
 use crate::{Context, Device, Error, Result, settings, trace};
 use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -19,7 +19,11 @@ pub(crate) struct Built {
     pub lane: usize,
     variables: Mutex<Option<Arc<Data>>>,
     codes: Mutex<FxHashMap<(usize, Variant), Arc<Code>>>,
+    reported_sites: ReportedSites,
 }
+
+/// The bad accesses that have been reported, each as its kernel's name and its site's text.
+type ReportedSites = Arc<Mutex<FxHashSet<(String, Vec<u8>)>>>;
 
 /// A buffer whose first contents come from the program.
 pub(crate) struct Data {
@@ -37,6 +41,7 @@ pub(crate) struct Code {
     /// The kernel may enqueue others.
     pub enqueues: bool,
     pub has_alarm: bool,
+    pub reported_sites: ReportedSites,
     module: Arc<Module>,
     /// Stands for the module and the driver, if there is a cache.
     key: Option<Key>,
@@ -54,6 +59,7 @@ impl Built {
             lane,
             variables: Mutex::default(),
             codes: Mutex::default(),
+            reported_sites: Arc::default(),
         })
     }
 
@@ -89,28 +95,15 @@ impl Built {
         if let Some(code) = self.codes.lock().get(&key) {
             return Ok(code.clone());
         }
-        let tuff_abi::Kernel { name, args, .. } = self.executable.signature(kernel);
+        let signature = self.executable.signature(kernel);
+        let name = &signature.name;
         let shader = trace::build("lower", name, || self.shader(kernel, &key.1))?;
-        let is_texels = |arg: u32| {
-            matches!(
-                args[arg as usize].kind,
-                ArgKind::Image(ImageShape::D1Buffer, _)
-            )
-        };
-        let bindings = shader.bindings.iter().map(|&binding| match binding {
-            Binding::SampledImage(arg) if is_texels(arg) => DescriptorKind::UniformTexels,
-            Binding::StorageImage(arg, _) if is_texels(arg) => DescriptorKind::StorageTexels,
-            Binding::SampledImage(_) => DescriptorKind::SampledImage,
-            Binding::StorageImage(..) => DescriptorKind::StorageImage,
-            Binding::Sampler(_) => DescriptorKind::Sampler,
-            Binding::Buffer(_) | Binding::Gathered => DescriptorKind::StorageBuffer,
-        });
         let device = &self.context.pools[self.lane].device;
         let caps = &device.caps;
         let module = Module::new(
             device,
             &shader.spirv,
-            bindings.collect(),
+            descriptor_kinds(signature, &shader),
             shader.push_bytes,
             shader.sub_group_size,
         )?;
@@ -122,6 +115,7 @@ impl Built {
         };
         let code = Code {
             name: name.clone(),
+            reported_sites: self.reported_sites.clone(),
             constants: (!shader.constants.bytes.is_empty())
                 .then(|| self.place(shader.constants.clone()))
                 .transpose()?,
@@ -233,4 +227,48 @@ impl Code {
         data.iter().for_each(|data| cache.put(&key, data));
         Ok(pipeline)
     }
+}
+
+fn descriptor_kinds(signature: &abi::Kernel, shader: &Shader) -> Vec<DescriptorKind> {
+    let is_texels = |arg: u32| {
+        matches!(
+            signature.args[arg as usize].kind,
+            ArgKind::Image(ImageShape::D1Buffer, _)
+        )
+    };
+    let kind = |binding: &Binding| match *binding {
+        Binding::SampledImage(arg) if is_texels(arg) => DescriptorKind::UniformTexels,
+        Binding::StorageImage(arg, _) if is_texels(arg) => DescriptorKind::StorageTexels,
+        Binding::SampledImage(_) => DescriptorKind::SampledImage,
+        Binding::StorageImage(..) => DescriptorKind::StorageImage,
+        Binding::Sampler(_) => DescriptorKind::Sampler,
+        Binding::Buffer(_) | Binding::Gathered => DescriptorKind::StorageBuffer,
+    };
+    shader.bindings.iter().map(kind).collect()
+}
+
+/// Says why, if a kernel uses more images than the device can bind. Only a kernel that has too many as
+/// arguments is lowered, to see whether it uses them.
+pub(crate) fn check_image_counts(
+    executable: &Executable,
+    device: &Device,
+) -> std::result::Result<(), String> {
+    let caps = device.caps();
+    for (kernel, signature) in executable.kernels().iter().enumerate() {
+        let images = signature.args.iter().filter_map(|arg| match arg.kind {
+            ArgKind::Image(_, abi::Access::Read) => Some(DescriptorKind::SampledImage),
+            ArgKind::Image(..) => Some(DescriptorKind::StorageImage),
+            _ => None,
+        });
+        if caps.check_bindings(&images.collect::<Vec<_>>()).is_ok() {
+            continue;
+        }
+        let name = &signature.name;
+        let shader = executable
+            .shader(kernel, &Variant::default(), settings::cache())
+            .map_err(|fault| format!("in `{name}`, {fault}"))?;
+        caps.check_bindings(&descriptor_kinds(signature, &shader))
+            .map_err(|fault| format!("in `{name}`, {fault}"))?;
+    }
+    Ok(())
 }

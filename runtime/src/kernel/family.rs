@@ -292,16 +292,18 @@ fn child(
     state.values = std::iter::once(block)
         .chain(locals.iter().map(|&bytes| Value::Local(bytes)))
         .collect();
-    Some(Launch::new(built, kernel, state, range).map(|launch| {
-        launch.map(|mut launch| {
-            launch.mems.extend(
-                root.mems()
-                    .filter(|(mem, _)| mem.image_info().is_none())
-                    .map(|(mem, _)| (mem.clone(), INDIRECT, true)),
-            );
-            launch
-        })
-    }))
+    Some(
+        Launch::new(built, kernel, state, range, root.plan.shape.bounds).map(|launch| {
+            launch.map(|mut launch| {
+                launch.mems.extend(
+                    root.mems()
+                        .filter(|(mem, _)| mem.image_info().is_none())
+                        .map(|(mem, _)| (mem.clone(), INDIRECT, true)),
+                );
+                launch
+            })
+        }),
+    )
 }
 
 /// Writes how long a command took, without and with its descendants.
@@ -312,7 +314,7 @@ fn capture(
     address: u64,
     [start, end, last]: [u64; 3],
 ) -> Result<()> {
-    Launch::construct(&root.plan.built, lanes, index)?;
+    root.construct(lanes, index)?;
     let variables = root.plan.built.variables()?;
     let replicas = root
         .mems()

@@ -40,10 +40,20 @@ impl Queue {
     }
 
     pub fn launch(&self, kernel: &Kernel, range: Range) -> Result<Command> {
+        self.launch_with(kernel, range, abi::Bounds::Unchecked)
+    }
+
+    /// `bounds` holds for the kernels that it enqueues too, and for the program's constructors if it runs them.
+    pub(crate) fn launch_with(
+        &self,
+        kernel: &Kernel,
+        range: Range,
+        bounds: abi::Bounds,
+    ) -> Result<Command> {
         self.check_context(&kernel.program.context, "kernel")?;
         let (built, index) = kernel.built(self.lane)?;
         Ok(Command(
-            Launch::new(built, index, &mut kernel.state.lock(), range)?
+            Launch::new(built, index, &mut kernel.state.lock(), range, bounds)?
                 .map_or(Work::Nothing, Work::Launch),
         ))
     }
@@ -69,6 +79,7 @@ impl Launch {
         kernel: usize,
         state: &mut State,
         range: Range,
+        bounds: abi::Bounds,
     ) -> Result<Option<Self>> {
         let (
             State {
@@ -123,6 +134,7 @@ impl Launch {
             },
             overlapping,
             interior,
+            bounds,
         };
         let plan = match plan {
             Some(plan) if plan.shape == shape => plan.clone(),

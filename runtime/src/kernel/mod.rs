@@ -8,7 +8,7 @@ mod plan;
 mod range;
 mod record;
 
-pub(crate) use code::{Built, Code};
+pub(crate) use code::{Built, Code, check_image_counts};
 pub(crate) use launch::Launch;
 pub use range::Range;
 

@@ -23,6 +23,7 @@ pub(super) struct Shape {
     pub range: Range,
     pub overlapping: bool,
     pub interior: bool,
+    pub bounds: abi::Bounds,
 }
 
 /// All of a launch that stays the same while only offsets, values and memory objects change.
@@ -116,9 +117,9 @@ impl Plan {
         let mut variant = Variant {
             coarse: false,
             bounds: if crate::settings::checks_bounds() {
-                tuff_abi::Bounds::Reported
+                abi::Bounds::Reported
             } else {
-                tuff_abi::Bounds::Unchecked
+                shape.bounds
             },
             general_range: !(0..3).all(plain),
             overlapping,

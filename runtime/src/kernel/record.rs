@@ -1,16 +1,14 @@
 //! Recording a launch: its buffers made ready, its dispatches, and what follows them.
 
+use super::Range;
 use super::bound::{self, Reached};
 use super::launch::Launch;
-use super::{Built, Range};
-use crate::schedule::{Epilogue, Lane, Scratch};
-use crate::{Error, Result};
+use crate::Result;
+use crate::schedule::{Lane, Scratch};
 use smallvec::SmallVec;
 use std::sync::Arc;
 use tuff_abi::{self as abi, Binding, Shader, Source};
-use tuff_vk_backend::{Buffer, Dispatch, Layout, Place, Placement, Recorder, Weight};
-
-const RECORD_BYTES: u64 = abi::printf::BUFFER_BYTES as u64;
+use tuff_vk_backend::{Dispatch, Recorder, Weight};
 
 /// Writes the 64-bit fields for which `value` has one.
 fn set_fields(shader: &Shader, block: &mut [u8], value: impl Fn(Source) -> Option<u64>) {
@@ -49,7 +47,8 @@ impl Launch {
     }
 
     /// Gives the program's variables their first values and runs its constructors, unless that has been done.
-    pub(super) fn construct(built: &Arc<Built>, lanes: &mut [Lane], index: usize) -> Result<()> {
+    pub(super) fn construct(&self, lanes: &mut [Lane], index: usize) -> Result<()> {
+        let built = &self.plan.built;
         let variables = built.variables()?;
         if variables.is_ready() {
             return Ok(());
@@ -65,7 +64,15 @@ impl Launch {
         );
         let constructors = kernels
             .filter(|(_, kernel)| kernel.initializer)
-            .map(|(kernel, _)| Self::new(built, kernel, &mut Default::default(), one));
+            .map(|(kernel, _)| {
+                Self::new(
+                    built,
+                    kernel,
+                    &mut Default::default(),
+                    one,
+                    self.plan.shape.bounds,
+                )
+            });
         let constructors: Vec<_> = constructors.collect::<Result<_>>()?;
         variables.ready(&mut lanes[index])?;
         let outcome = constructors
@@ -83,7 +90,7 @@ impl Launch {
         mut recorder: Option<&mut Recorder>,
     ) -> Result<()> {
         if self.plan.code.variables.is_some() {
-            Self::construct(&self.plan.built, lanes, index)?;
+            self.construct(lanes, index)?;
         }
 
         let Launch {
@@ -95,8 +102,15 @@ impl Launch {
         let shader = &plan.code.shader;
         let (spill, records, private, alarm, requests);
         let mut buffers = SmallVec::<[Reached; 12]>::new();
+        let mut snapshots = Vec::new();
+        for (mem, _, write) in mems.iter().filter(|(mem, ..)| mem.is_mirrored()) {
+            mem.refresh_mirror(lanes, index)?;
+            let mut others = mems.iter().filter(|(other, ..)| !Arc::ptr_eq(other, mem));
+            if *write && others.any(|(other, _, write)| *write && other.overlaps(mem)) {
+                snapshots.extend(mem.snapshot(lanes, index)?.map(|snapshot| (mem, snapshot)));
+            }
+        }
         for &(ref mem, arg, write) in mems.iter() {
-            mem.sync_mirror(lanes, index, false)?;
             let buffer = mem
                 .storage
                 .acquire(lanes, index, write)?
@@ -116,13 +130,8 @@ impl Launch {
             .transpose()?;
         let prints = !shader.printf.is_empty();
         records = prints
-            .then(|| lane.reserve(Scratch::Records, RECORD_BYTES))
+            .then(|| lane.prints.take(&lane.pool, &mut lane.stream))
             .transpose()?;
-        if let Some(records) = &records {
-            let room = RECORD_BYTES - u64::from(abi::printf::HEADER_BYTES);
-            lane.stream
-                .write_bytes(&(room << 32).to_le_bytes(), records, 0)?;
-        }
         private = (plan.private_bytes != 0)
             .then(|| lane.reserve(Scratch::Private, plan.private_bytes))
             .transpose()?;
@@ -207,18 +216,13 @@ impl Launch {
         gathering.map_or(Ok(()), |gathering| gathering.scatter(lane))?;
 
         if let Some(records) = &records {
-            let copy = Buffer::new(&lane.pool, RECORD_BYTES, Placement::Host)
-                .map_err(Error::allocation)?;
-            let [source, target] =
-                [records, &copy].map(|buffer| Place::Buffer(buffer, Layout::default()));
-            lane.stream.copy(source, target, [RECORD_BYTES, 1, 1])?;
-            lane.afterwards(Epilogue::Print(plan.code.clone(), copy));
-            // One such copy in each batch bounds the memory that they take.
-            lane.stream.flush()?;
+            lane.prints
+                .launched(&plan.code, records.clone(), &mut lane.stream)?;
         }
         for (mem, _, write) in mems.iter() {
             if *write {
-                mem.sync_mirror(lanes, index, true)?;
+                let before = snapshots.iter().find(|(image, _)| Arc::ptr_eq(image, mem));
+                mem.write_back_mirror(lanes, index, before.map(|(_, snapshot)| snapshot))?;
             }
             mem.storage.note_use(&lanes[index], index);
         }

@@ -407,33 +407,85 @@ impl Mem {
         Ok(slot.get_or_init(|| descriptor).clone())
     }
 
-    /// Before a launch, copies the buffer into the mirror if it has changed. After one that may have
-    /// written the mirror, copies it `back`.
-    pub(crate) fn sync_mirror(&self, lanes: &mut [Lane], lane: usize, back: bool) -> Result<()> {
-        let Some((info, mirror)) = self
-            .image
-            .as_ref()
-            .and_then(|info| Some((info, info.mirror.as_ref()?)))
-        else {
+    fn mirror(&self) -> Option<(&ImageInfo, &Storage)> {
+        let info = self.image.as_ref()?;
+        Some((info, info.mirror.as_ref()?))
+    }
+
+    /// Copies the buffer into the mirror, unless that is up to date. A launch does this before it
+    /// counts its own writes, which the mirror will lack.
+    pub(crate) fn refresh_mirror(&self, lanes: &mut [Lane], lane: usize) -> Result<()> {
+        let Some((info, mirror)) = self.mirror() else {
             return Ok(());
         };
         let mirrored = &info.lanes[lane].mirrored;
-        if back || mirrored.load(Relaxed) != self.storage.version() {
-            let buffer = self
-                .storage
-                .acquire(lanes, lane, back)?
-                .place(self.layout, vk::Origin::default());
-            let image = mirror
-                .replica_on(&mut lanes[lane], lane)?
-                .place(self.layout, vk::Origin::default());
-            let (source, target) = if back {
-                (image, buffer)
-            } else {
-                (buffer, image)
-            };
-            lanes[lane].stream.copy(source, target, info.extent())?;
-            mirrored.store(self.storage.version(), Relaxed);
+        // Writes through pointers are not counted.
+        if mirrored.load(Relaxed) == self.storage.version() && !self.has_address() {
+            return Ok(());
         }
+        let origin = vk::Origin::default();
+        let buffer = self
+            .storage
+            .acquire(lanes, lane, false)?
+            .place(self.layout, origin);
+        let image = mirror
+            .replica_on(&mut lanes[lane], lane)?
+            .place(self.layout, origin);
+        lanes[lane].stream.copy(buffer, image, info.extent())?;
+        mirrored.store(self.storage.version(), Relaxed);
         Ok(())
+    }
+
+    /// What the buffer behind this image holds now.
+    pub(crate) fn snapshot(&self, lanes: &mut [Lane], lane: usize) -> Result<Option<vk::Snapshot>> {
+        let Some(buffer) = self.storage.acquire(lanes, lane, false)?.buffer() else {
+            return Ok(None);
+        };
+        Ok(Some(lanes[lane].stream.snapshot(
+            buffer,
+            self.layout.offset,
+            self.size,
+        )?))
+    }
+
+    /// Copies the mirror into the buffer, after a launch that may have written it. If the launch may
+    /// have written the buffer too, only what differs from `before` is copied.
+    pub(crate) fn write_back_mirror(
+        &self,
+        lanes: &mut [Lane],
+        lane: usize,
+        before: Option<&vk::Snapshot>,
+    ) -> Result<()> {
+        let Some((info, mirror)) = self.mirror() else {
+            return Ok(());
+        };
+        let origin = vk::Origin::default();
+        let buffer = self
+            .storage
+            .acquire(lanes, lane, true)?
+            .place(self.layout, origin);
+        let image = mirror
+            .replica_on(&mut lanes[lane], lane)?
+            .place(self.layout, origin);
+        let stream = &mut lanes[lane].stream;
+        let Some(before) = before else {
+            stream.copy(image, buffer, info.extent())?;
+            info.lanes[lane]
+                .mirrored
+                .store(self.storage.version(), Relaxed);
+            return Ok(());
+        };
+        // Starting from the snapshot leaves the gaps between rows unchanged.
+        let after = stream.snapshot(before.contents(), 0, self.size)?;
+        let rows = Layout {
+            offset: 0,
+            ..self.layout
+        };
+        stream.copy(
+            image,
+            vk::Place::Buffer(after.contents(), rows),
+            info.extent(),
+        )?;
+        Ok(stream.merge(before, after.contents(), 0)?)
     }
 }

@@ -4,6 +4,7 @@
 use super::{Mem, Region};
 use crate::schedule::{Command, HostTransfer, Work};
 use crate::{Event, Order, Origin, Queue, Result, Triple, cl};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use tuff_vk_backend::{Extent, HostMemory, Layout};
 
@@ -39,7 +40,29 @@ pub struct Mapped {
     pub event: Option<Event>,
 }
 
-pub(super) struct Mapping {
+/// An object's live mappings, by address and then by age.
+#[derive(Default)]
+pub(super) struct Mappings {
+    live: BTreeMap<(u64, u64), Mapping>,
+    made: u64,
+}
+
+impl Mappings {
+    fn push(&mut self, mapping: Mapping) {
+        self.made += 1;
+        self.live.insert((mapping.address, self.made), mapping);
+    }
+
+    fn take_latest(&mut self, address: u64) -> Option<Mapping> {
+        let (&key, _) = self
+            .live
+            .range((address, 0)..=(address, u64::MAX))
+            .next_back()?;
+        self.live.remove(&key)
+    }
+}
+
+struct Mapping {
     address: u64,
     layout: Layout,
     origin: tuff_vk_backend::Origin,
@@ -49,7 +72,7 @@ pub(super) struct Mapping {
 
 impl Mem {
     pub fn map_count(&self) -> usize {
-        self.mappings.lock().len()
+        self.mappings.lock().live.len()
     }
 }
 
@@ -136,16 +159,9 @@ impl Queue {
             0 => return Err(error!(CL_INVALID_VALUE, "memobj is not mapped")),
             _ => mem.storage.host_view(&self.context, self.lane)?,
         };
-        let mapping =
-            {
-                let mut mappings = mem.mappings.lock();
-                let index = mappings
-                    .iter()
-                    .rposition(|mapping| mapping.address == address);
-                mappings.remove(index.ok_or_else(|| {
-                    error!(CL_INVALID_VALUE, "mapped_ptr is not a mapping of memobj")
-                })?)
-            };
+        let mapping = mem.mappings.lock().take_latest(address);
+        let mapping = mapping
+            .ok_or_else(|| error!(CL_INVALID_VALUE, "mapped_ptr is not a mapping of memobj"))?;
         let Mapping {
             layout,
             origin,

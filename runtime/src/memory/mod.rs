@@ -54,7 +54,7 @@ pub struct Mem {
     parent: Option<Arc<Mem>>,
     /// The application's pointer to the object, under `CL_MEM_USE_HOST_PTR`.
     user: Option<HostMemory>,
-    mappings: Mutex<Vec<map::Mapping>>,
+    mappings: Mutex<map::Mappings>,
     destructors: Mutex<Vec<Call>>,
 }
 

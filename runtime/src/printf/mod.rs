@@ -1,54 +1,68 @@
 //! Turns the records of a launch's `printf` calls into text.
 
+mod buffers;
 mod float;
 mod spec;
+
+pub(crate) use buffers::Buffers;
 
 use crate::kernel::Code;
 use spec::Spec;
 use std::io::Write;
-use tuff_abi::printf::{Arg, Call, HEADER_BYTES};
-use tuff_vk_backend::{Buffer, HostMemory};
+use tuff_abi::printf::{Arg, Call};
+use tuff_vk_backend::HostMemory;
 
-/// Writes a launch's output to standard output.
-pub(crate) fn print(code: &Code, buffer: &Buffer) {
-    let Some(memory) = buffer.host() else { return };
-    let header = u64::from(HEADER_BYTES);
-    let claimed = words(memory.part(0, header))[0] & u64::from(u32::MAX);
-    let records = words(memory.part(header, claimed.min(memory.len() - header)));
-    let data = code.variables.as_deref().or(code.constants.as_ref());
-    let strings = data.map_or(
-        Strings {
-            base: 0,
-            bytes: &[],
-        },
-        |data| Strings {
-            base: data.buffer.address(),
-            bytes: &data.bytes,
-        },
-    );
-    let calls = &code.shader.printf;
-    if calls.iter().any(|call| call.diagnostic) {
-        report(&code.name, &render(&records, calls, strings, true));
-    }
-    let text = render(&records, calls, strings, false);
-    let mut out = std::io::stdout().lock();
-    // The application's standard output may be closed; its kernel has still run.
-    let _ = out.write_all(&text).and_then(|()| out.flush());
+/// What one launch has left in its buffer.
+pub(crate) struct Output {
+    pub records: Vec<u64>,
+    /// Some of the kernel's own records did not fit.
+    pub lost: bool,
+    pub reports: Vec<u64>,
 }
 
-/// Writes a launch's bad accesses to standard error.
-fn report(kernel: &str, lines: &[u8]) {
-    const SHOWN: usize = 10;
-    let lines = String::from_utf8_lossy(lines);
-    let mut text: String = lines
-        .lines()
-        .take(SHOWN)
-        .map(|line| format!("tuff: kernel {kernel}, {line}\n"))
-        .collect();
-    if let Some(more @ 1..) = lines.lines().count().checked_sub(SHOWN) {
-        text += &format!("tuff: kernel {kernel}: and at least {more} more bad accesses\n");
+/// Writes a launch's output to standard output, and its reports to standard error.
+pub(crate) fn print(code: &Code, output: &Output) {
+    let data = code.variables.as_deref().or(code.constants.as_ref());
+    let strings = Strings {
+        base: data.map_or(0, |data| data.buffer.address()),
+        bytes: data.map_or(&[], |data| &data.bytes),
+    };
+    let calls = &code.shader.printf;
+    let kernel = &code.name;
+
+    let mut notes = Vec::new();
+    for (call, record) in records(&output.reports, calls) {
+        let site = record
+            .get(2)
+            .and_then(|&site| strings.at(site))
+            .unwrap_or_default();
+        if code
+            .reported_sites
+            .lock()
+            .insert((kernel.clone(), site.to_vec()))
+        {
+            notes.extend(format!("tuff: kernel {kernel}, ").bytes());
+            render(&mut notes, call, record, strings);
+        }
     }
-    let _ = std::io::stderr().write_all(text.as_bytes());
+
+    let mut text = Vec::new();
+    for (call, record) in records(&output.records, calls) {
+        render(&mut text, call, record, strings);
+    }
+    let mut out = std::io::stdout().lock();
+    if let Err(error) = out.write_all(&text).and_then(|()| out.flush()) {
+        notes.extend(format!("tuff: kernel {kernel}: printf output is lost: {error}\n").bytes());
+    } else if output.lost {
+        notes.extend(
+            format!(
+                "tuff: kernel {kernel}: printf output is lost: the launch has filled its buffer\n"
+            )
+            .bytes(),
+        );
+    }
+    // With standard error closed too, there is nobody to tell.
+    let _ = std::io::stderr().write_all(&notes);
 }
 
 pub(crate) fn words(memory: HostMemory) -> Vec<u64> {
@@ -75,28 +89,20 @@ impl<'a> Strings<'a> {
     }
 }
 
-fn render(mut records: &[u64], calls: &[Call], strings: Strings, diagnostic: bool) -> Vec<u8> {
-    let mut text = Vec::new();
-    while let Some(call) = records
-        .first()
-        .and_then(|&index| calls.get(usize::try_from(index).ok()?))
-    {
-        let Some((record, rest)) = records.split_at_checked(call.record_bytes() as usize / 8)
-        else {
-            break;
-        };
-        if call.diagnostic == diagnostic {
-            format(
-                &mut text,
-                strings.at(record[1]).unwrap_or_default(),
-                &call.args,
-                &record[2..],
-                strings,
-            );
-        }
-        records = rest;
-    }
-    text
+/// Each whole record of a log, with its call.
+fn records<'a>(
+    mut log: &'a [u64],
+    calls: &'a [Call],
+) -> impl Iterator<Item = (&'a Call, &'a [u64])> {
+    std::iter::from_fn(move || {
+        let call = calls.get(usize::try_from(*log.first()?).ok()?)?;
+        Some((call, log.split_off(..call.record_bytes() as usize / 8)?))
+    })
+}
+
+fn render(text: &mut Vec<u8>, call: &Call, record: &[u64], strings: Strings) {
+    let pattern = strings.at(record[1]).unwrap_or_default();
+    format(text, pattern, &call.args, &record[2..], strings);
 }
 
 /// A conversion that is malformed or has no argument is printed as it stands.
@@ -196,19 +202,19 @@ mod tests {
 
     fn printed(pattern: &str, arg: Arg, lanes: &[u64]) -> String {
         let bytes = format!("{pattern}\0text\0").into_bytes();
-        let records = [&[0, 1000], lanes, &[END]].concat();
-        let text = render(
-            &records,
-            &[Call {
-                args: vec![arg],
-                diagnostic: false,
-            }],
-            Strings {
-                base: 1000,
-                bytes: &bytes,
-            },
-            false,
-        );
+        let log = [&[0, 1000], lanes, &[END]].concat();
+        let calls = [Call {
+            args: vec![arg],
+            diagnostic: false,
+        }];
+        let strings = Strings {
+            base: 1000,
+            bytes: &bytes,
+        };
+        let mut text = Vec::new();
+        for (call, record) in records(&log, &calls) {
+            render(&mut text, call, record, strings);
+        }
         String::from_utf8(text).unwrap()
     }
 

@@ -1,6 +1,14 @@
 //! The commands that cannot be issued yet, and the order that their queues put on them.
+//!
+//! Nothing here searches. A job is looked at when it arrives, when something that it waits for
+//! happens, and when a job that held it up leaves, so each costs a few logarithmic steps.
 
-use std::collections::VecDeque;
+use rustc_hash::FxHashMap;
+use std::collections::{BTreeSet, VecDeque};
+
+/// Counts up in the order of enqueueing.
+pub(crate) type JobId = u64;
+pub(crate) type QueueId = u64;
 
 /// A command's order against the others of its queue. In an in-order queue both are set.
 #[derive(Clone, Copy, Debug)]
@@ -9,56 +17,154 @@ pub(crate) struct Rank {
     pub precedes_all: bool,
 }
 
+/// One of the things that a job waits for has happened.
+#[derive(Clone, Copy)]
+pub(crate) struct Wake {
+    pub job: JobId,
+    pub failed: bool,
+}
+
+/// A job whose turn has come. It keeps its place until it is removed or postponed.
+pub(crate) struct Taken<T> {
+    pub id: JobId,
+    pub job: T,
+    /// Something that it waited for has failed.
+    pub doomed: bool,
+}
+
+struct Entry<T> {
+    queue: QueueId,
+    rank: Rank,
+    /// How many wakes it still needs.
+    unmet: usize,
+    doomed: bool,
+    /// `None` while it is taken.
+    job: Option<T>,
+}
+
+/// The jobs of one queue. There is at least one.
+#[derive(Default)]
+struct QueueOrder {
+    jobs: BTreeSet<JobId>,
+    /// Those that precede all later ones.
+    barriers: BTreeSet<JobId>,
+}
+
+impl QueueOrder {
+    fn holds_up(&self, id: JobId, rank: Rank) -> bool {
+        let ahead = if rank.follows_all {
+            &self.jobs
+        } else {
+            &self.barriers
+        };
+        ahead.first().is_some_and(|&first| first < id)
+    }
+}
+
 pub(crate) struct Backlog<T> {
-    /// By queue id. None is empty.
-    queues: Vec<(u64, VecDeque<(Rank, T)>)>,
+    entries: FxHashMap<JobId, Entry<T>>,
+    queues: FxHashMap<QueueId, QueueOrder>,
+    /// Every job whose turn has come is among these, perhaps twice.
+    candidates: VecDeque<JobId>,
+    next_id: JobId,
 }
 
 impl<T> Backlog<T> {
     pub fn new() -> Self {
-        Backlog { queues: Vec::new() }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.queues.is_empty()
-    }
-
-    /// Whether a new command would have to wait for one of these.
-    pub fn holds_up(&self, queue: u64, rank: Rank) -> bool {
-        self.queues
-            .iter()
-            .filter(|(id, _)| *id == queue)
-            .any(|(_, items)| rank.follows_all || items.iter().any(|(rank, _)| rank.precedes_all))
-    }
-
-    pub fn push(&mut self, queue: u64, rank: Rank, item: T) {
-        match self.queues.iter_mut().find(|(id, _)| *id == queue) {
-            Some((_, items)) => items.push_back((rank, item)),
-            None => self.queues.push((queue, VecDeque::from([(rank, item)]))),
+        Backlog {
+            entries: FxHashMap::default(),
+            queues: FxHashMap::default(),
+            candidates: VecDeque::new(),
+            next_id: 0,
         }
     }
 
-    /// Offers `start` each item that its queue does not hold up, and moves those that it takes to
-    /// `taken`, until it takes no more.
-    pub fn release(&mut self, taken: &mut Vec<T>, mut start: impl FnMut(&mut T) -> bool) {
-        loop {
-            let before = taken.len();
-            for (_, items) in &mut self.queues {
-                let mut index = 0;
-                while let Some((rank, item)) = items.get_mut(index) {
-                    if (index == 0 || !rank.follows_all) && start(item) {
-                        taken.extend(items.remove(index).map(|(_, item)| item));
-                    } else if rank.precedes_all {
-                        break;
-                    } else {
-                        index += 1;
-                    }
-                }
+    /// Whether a new command would have to wait for one of these.
+    pub fn holds_up(&self, queue: QueueId, rank: Rank) -> bool {
+        self.queues
+            .get(&queue)
+            .is_some_and(|order| order.holds_up(self.next_id, rank))
+    }
+
+    /// The id that the next job will have.
+    pub fn next_id(&self) -> JobId {
+        self.next_id
+    }
+
+    /// Adds a job that needs `unmet` wakes.
+    pub fn push(&mut self, queue: QueueId, rank: Rank, unmet: usize, job: T) {
+        let id = self.next_id;
+        self.next_id += 1;
+        let order = self.queues.entry(queue).or_default();
+        order.jobs.insert(id);
+        if rank.precedes_all {
+            order.barriers.insert(id);
+        }
+        self.entries.insert(
+            id,
+            Entry {
+                queue,
+                rank,
+                unmet,
+                doomed: false,
+                job: Some(job),
+            },
+        );
+        self.candidates.push_back(id);
+    }
+
+    pub fn wake(&mut self, wake: Wake) {
+        // A doomed job leaves before all its wakes have come.
+        let Some(entry) = self.entries.get_mut(&wake.job) else {
+            return;
+        };
+        entry.unmet -= 1;
+        entry.doomed |= wake.failed;
+        if entry.unmet == 0 || entry.doomed {
+            self.candidates.push_back(wake.job);
+        }
+    }
+
+    pub fn take_next(&mut self) -> Option<Taken<T>> {
+        while let Some(id) = self.candidates.pop_front() {
+            if let Some(entry) = self.entries.get_mut(&id)
+                && (entry.unmet == 0 || entry.doomed)
+                && !self.queues[&entry.queue].holds_up(id, entry.rank)
+                && let Some(job) = entry.job.take()
+            {
+                return Some(Taken {
+                    id,
+                    job,
+                    doomed: entry.doomed,
+                });
             }
-            self.queues.retain(|(_, items)| !items.is_empty());
-            if taken.len() == before {
-                return;
-            }
+        }
+        None
+    }
+
+    /// Gives back a taken job, which then needs one more wake.
+    pub fn postpone(&mut self, id: JobId, job: T) {
+        let entry = self.entries.get_mut(&id).expect("a taken job has an entry");
+        entry.job = Some(job);
+        entry.unmet += 1;
+    }
+
+    /// Frees the place of a taken job.
+    pub fn remove(&mut self, id: JobId) {
+        let entry = self.entries.remove(&id).expect("a taken job has an entry");
+        let order = self
+            .queues
+            .get_mut(&entry.queue)
+            .expect("a job's queue has an order");
+        order.jobs.remove(&id);
+        if order.barriers.remove(&id) {
+            // It held up all as far as the next barrier.
+            let last = order.barriers.first().copied().unwrap_or(JobId::MAX);
+            self.candidates.extend(order.jobs.range(id..=last));
+        }
+        match order.jobs.first() {
+            Some(&first) => self.candidates.push_back(first),
+            None => _ = self.queues.remove(&entry.queue),
         }
     }
 }
@@ -79,39 +185,74 @@ mod tests {
         follows_all: true,
         precedes_all: false,
     };
+    const FIRST_IS_FREE: Wake = Wake {
+        job: 0,
+        failed: false,
+    };
 
-    fn released(backlog: &mut Backlog<char>, blocked: &str) -> String {
-        let mut taken = Vec::new();
-        backlog.release(&mut taken, |item| !blocked.contains(*item));
-        taken.into_iter().collect()
+    /// Doomed jobs are in upper case.
+    fn released(backlog: &mut Backlog<char>) -> String {
+        let mut names = String::new();
+        while let Some(Taken { id, job, doomed }) = backlog.take_next() {
+            names.push(if doomed {
+                job.to_ascii_uppercase()
+            } else {
+                job
+            });
+            backlog.remove(id);
+        }
+        names
     }
 
     #[test]
     fn a_blocked_command_holds_up_only_its_own_queue() {
         let mut backlog = Backlog::new();
-        for (queue, item) in [(1, 'a'), (1, 'b'), (2, 'c')] {
-            backlog.push(queue, IN_ORDER, item);
+        for (queue, unmet, job) in [(1, 1, 'a'), (1, 0, 'b'), (2, 0, 'c')] {
+            backlog.push(queue, IN_ORDER, unmet, job);
         }
-        assert_eq!(released(&mut backlog, "a"), "c");
+        assert_eq!(released(&mut backlog), "c");
         assert!(backlog.holds_up(1, IN_ORDER) && !backlog.holds_up(2, IN_ORDER));
-        assert_eq!(released(&mut backlog, ""), "ab");
-        assert!(backlog.is_empty());
+        backlog.wake(FIRST_IS_FREE);
+        assert_eq!(released(&mut backlog), "ab");
+        assert!(backlog.entries.is_empty() && backlog.queues.is_empty());
     }
 
     #[test]
     fn out_of_order_commands_pass_a_marker_but_not_a_barrier() {
         let mut backlog = Backlog::new();
-        for (rank, item) in [
-            (FREE, 'a'),
-            (MARKER, 'm'),
-            (FREE, 'b'),
-            (IN_ORDER, '|'),
-            (FREE, 'c'),
-        ] {
-            backlog.push(1, rank, item);
+        backlog.push(1, FREE, 1, 'a');
+        for (rank, job) in [(MARKER, 'm'), (FREE, 'b'), (IN_ORDER, '|'), (FREE, 'c')] {
+            backlog.push(1, rank, 0, job);
         }
-        assert_eq!(released(&mut backlog, "a"), "b");
+        assert_eq!(released(&mut backlog), "b");
         assert!(backlog.holds_up(1, FREE));
-        assert_eq!(released(&mut backlog, ""), "am|c");
+        backlog.wake(FIRST_IS_FREE);
+        assert_eq!(released(&mut backlog), "am|c");
+    }
+
+    #[test]
+    fn one_failure_dooms_a_job_at_once() {
+        let mut backlog = Backlog::new();
+        backlog.push(1, FREE, 2, 'a');
+        backlog.wake(Wake {
+            job: 0,
+            failed: true,
+        });
+        assert_eq!(released(&mut backlog), "A");
+        backlog.wake(FIRST_IS_FREE);
+        assert_eq!(released(&mut backlog), "");
+    }
+
+    #[test]
+    fn a_postponed_job_keeps_its_place() {
+        let mut backlog = Backlog::new();
+        backlog.push(1, IN_ORDER, 0, 'a');
+        backlog.push(1, IN_ORDER, 0, 'b');
+        let taken = backlog.take_next().unwrap();
+        assert_eq!(released(&mut backlog), "");
+        backlog.postpone(taken.id, taken.job);
+        assert_eq!(released(&mut backlog), "");
+        backlog.wake(FIRST_IS_FREE);
+        assert_eq!(released(&mut backlog), "ab");
     }
 }

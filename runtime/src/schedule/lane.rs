@@ -1,8 +1,9 @@
 //! One device's part of a context: its stream, and what remains to be done as its batches end.
 
-use super::signal::{Call, Signal};
+use super::backlog::{JobId, Wake};
+use super::signal::{Due, Signal};
 use super::{HostTransfer, Work};
-use crate::kernel::Code;
+
 use crate::trace::{self, Label};
 use crate::{Error, Result, cl, now, printf};
 use std::collections::VecDeque;
@@ -14,7 +15,7 @@ const BULK_BYTES: u64 = 8 << 20;
 
 pub(crate) enum Epilogue {
     Complete(Arc<Signal>, Option<[Timestamp; 2]>, Option<Box<Label>>),
-    Print(Arc<Code>, Arc<Buffer>),
+    Wake(JobId),
     /// Memory that another lane owns and a readback of this one writes.
     Release(#[expect(dead_code, reason = "held to be dropped")] Arc<Buffer>),
 }
@@ -24,8 +25,7 @@ pub(crate) enum Epilogue {
 pub(crate) enum Scratch {
     /// A copy of the argument block.
     Block,
-    /// What `printf` writes.
-    Records,
+
     Private,
     Gathered,
     /// What a null argument is bound to.
@@ -39,7 +39,8 @@ pub(crate) struct Lane {
     pub pool: Arc<Pool>,
     /// The context's thread sees this batch to its end, even if nobody waits for it.
     pub watched: Serial,
-    scratch: [Option<Arc<Buffer>>; 6],
+    scratch: [Option<Arc<Buffer>>; 5],
+    pub prints: printf::Buffers,
     epilogues: VecDeque<(Serial, Epilogue)>,
     /// When the last profiled command ended.
     last_end: u64,
@@ -56,6 +57,7 @@ impl Lane {
             pool,
             watched: 0,
             scratch: Default::default(),
+            prints: Default::default(),
             epilogues,
             last_end: 0,
         }
@@ -87,7 +89,8 @@ impl Lane {
     }
 
     /// Runs the epilogues of retired batches, and says whether there were any.
-    pub fn conclude(&mut self, due: &mut Vec<Call>) -> bool {
+    pub fn conclude(&mut self, due: &mut Due) -> bool {
+        self.prints.print_finished(&self.stream);
         let count = self
             .epilogues
             .iter()
@@ -112,15 +115,15 @@ impl Lane {
                     }
                     signal.advance(cl::CL_COMPLETE, due);
                 }
-                (Epilogue::Print(code, records), None) => printf::print(&code, &records),
-                (Epilogue::Print(..) | Epilogue::Release(_), _) => {}
+                (Epilogue::Wake(job), _) => due.wakes.push(Wake { job, failed: false }),
+                (Epilogue::Release(_), _) => {}
             }
         }
         count != 0
     }
 
     /// Whether issuing `work` may wait for the device or copy for long.
-    pub fn is_bulk(&self, work: &Work) -> bool {
+    pub fn is_bulk(&mut self, work: &Work) -> bool {
         match work {
             Work::Read(transfer) | Work::Write(transfer) => {
                 transfer.extent.iter().product::<u64>() > BULK_BYTES
@@ -158,14 +161,19 @@ pub(crate) fn issue(
     index: usize,
     work: &mut Work,
     signal: Option<&Arc<Signal>>,
-    due: &mut Vec<Call>,
+    due: &mut Due,
 ) -> Result<()> {
     let timed = signal.filter(|signal| signal.profiled);
     let start = timed.map(|_| now());
     if timed.is_some() {
         lanes[index].stream.start_timing();
     }
-    let recorded = record(lanes, index, work);
+    let recorded = match work {
+        Work::Signal(semaphores) => {
+            crate::semaphore::signal_all(semaphores, &mut lanes[index], due).map(|()| Weight::Light)
+        }
+        _ => record(lanes, index, work),
+    };
     let lane = &mut lanes[index];
     let stamps = lane.stream.stop_timing();
     let (weight, stamps) = match recorded.and_then(|weight| Ok((weight, stamps?))) {
@@ -203,12 +211,7 @@ pub(crate) fn record(lanes: &mut [Lane], index: usize, work: &mut Work) -> Resul
         Work::Marker | Work::Barrier | Work::Nothing => return Ok(Weight::Light),
         Work::Launch(launch) => return launch.record(lanes, index),
         Work::Replay(script) => return script.record(lanes, index),
-        Work::Signal(semaphores) => {
-            return semaphores
-                .iter()
-                .try_for_each(|semaphore| semaphore.signal(&mut lanes[index]))
-                .map(|()| Weight::Light);
-        }
+        Work::Signal(_) => unreachable!("no other command holds a signal"),
         Work::Wait(turns) => {
             return turns
                 .iter()

@@ -10,17 +10,17 @@ mod command;
 mod lane;
 mod signal;
 
-pub(crate) use backlog::Rank;
+pub(crate) use backlog::{QueueId, Rank};
 pub use command::Command;
 pub(crate) use command::{HostTransfer, Work};
 pub(crate) use lane::{Epilogue, Lane, Scratch, record};
-pub(crate) use signal::{Call, Readiness, Signal};
+pub(crate) use signal::{Call, Due, Signal};
 
-use crate::settings::log;
 use crate::{Error, Result, cl};
-use backlog::Backlog;
+use backlog::{Backlog, Taken};
 use parking_lot::{Condvar, Mutex};
-use signal::{Callback, readiness};
+use rustc_hash::FxHashMap;
+use signal::Callback;
 use smallvec::SmallVec;
 use std::sync::Arc;
 use std::time::Duration;
@@ -31,54 +31,31 @@ const GLANCE: Duration = Duration::from_millis(1);
 /// How long the context's thread outlives its last task.
 const LINGER: Duration = Duration::from_millis(500);
 
+/// Is told of each command that fails after its call has returned.
+pub(crate) type Listener = Arc<dyn Fn(&Error) + Send + Sync>;
+
 pub(crate) struct Job {
+    pub queue: QueueId,
     pub lane: usize,
     pub work: Work,
     pub after: SmallVec<[Arc<Signal>; 2]>,
     pub signal: Option<Arc<Signal>>,
-    /// For bulk work, the batch that was last when all else was ready.
-    pub idle_at: Option<Serial>,
+    /// It is bulk work, and has waited for the device once.
+    pub postponed: bool,
 }
 
 impl Job {
-    fn readiness(&mut self, lanes: &mut [Lane]) -> Readiness {
-        let mut readiness = readiness(&self.after, self.lane);
-        if let Work::Wait(turns) = &self.work {
-            readiness = turns
-                .iter()
-                .fold(readiness, |worst, turn| worst.max(turn.readiness()));
+    /// Whether it is bulk work that should let the device finish first.
+    fn must_wait(&self, lane: &mut Lane) -> bool {
+        if self.postponed || !lane.is_bulk(&self.work) {
+            return false;
         }
-        let lane = &mut lanes[self.lane];
-        if readiness == Readiness::Ready && lane.is_bulk(&self.work) {
-            lane.stream.poll();
-            if !lane.has_passed(*self.idle_at.get_or_insert(lane.stream.recorded())) {
-                return Readiness::Waiting;
-            }
-        }
-        readiness
+        lane.stream.poll();
+        !lane.has_passed(lane.stream.recorded())
     }
 
-    fn issue(&mut self, lanes: &mut [Lane], due: &mut Vec<Call>) -> Result<()> {
+    fn issue(&mut self, lanes: &mut [Lane], due: &mut Due) -> Result<()> {
         lane::issue(lanes, self.lane, &mut self.work, self.signal.as_ref(), due)
-    }
-
-    /// Issues or fails a job of the backlog, unless it must go on waiting.
-    fn start(&mut self, lanes: &mut [Lane], due: &mut Vec<Call>) -> bool {
-        let outcome = match self.readiness(lanes) {
-            Readiness::Waiting => return false,
-            Readiness::Ready => self.issue(lanes, due),
-            Readiness::Doomed => Err(doomed()),
-        };
-        if let Err(error) = outcome {
-            log(format_args!("an enqueued command failed: {error}"));
-            if let Work::Signal(semaphores) = &self.work {
-                semaphores.iter().for_each(|semaphore| semaphore.fail());
-            }
-            self.signal
-                .iter()
-                .for_each(|signal| signal.advance(error.code, due));
-        }
-        true
     }
 }
 
@@ -92,8 +69,13 @@ fn doomed() -> Error {
 struct State {
     lanes: Vec<Lane>,
     backlog: Backlog<Job>,
-    due: Vec<Call>,
-    /// Something has happened that the backlog or a sleeper may care about.
+    due: Due,
+    /// How many jobs of the backlog wait for the device.
+    postponed: usize,
+    /// For each queue, the first failure that no call has returned yet.
+    failures: FxHashMap<QueueId, Error>,
+    listener: Option<Listener>,
+    /// Something has happened that a sleeper may care about.
     stirred: bool,
     /// Counts such happenings.
     generation: u64,
@@ -103,7 +85,6 @@ struct State {
 impl State {
     fn poll(&mut self) {
         self.lanes.iter_mut().for_each(|lane| lane.stream.poll());
-        self.stirred |= !self.backlog.is_empty();
     }
 
     /// Submits everything, and has the context's thread see it to its end.
@@ -130,31 +111,80 @@ impl State {
 
     /// Concludes and starts all that can be. Returns whether anything changed.
     fn advance(&mut self, started: &mut Vec<Job>) -> bool {
-        let mut changed = false;
+        let mut changed = std::mem::take(&mut self.stirred);
         loop {
             for lane in &mut self.lanes {
                 changed |= lane.conclude(&mut self.due);
             }
-            if !(std::mem::take(&mut self.stirred) || changed) || self.backlog.is_empty() {
+            let mut any = false;
+            while let Some(taken) = self.next_job() {
+                started.extend(self.start(taken));
+                any = true;
+            }
+            if !any {
                 return changed;
             }
-            let before = started.len();
-            self.backlog
-                .release(started, |job| job.start(&mut self.lanes, &mut self.due));
             // The application may have flushed these long ago.
             self.watch_all();
-            if started.len() == before {
-                // Looking at a job polls its lane, and flushing can fail.
-                let concluded = self
-                    .lanes
-                    .iter_mut()
-                    .fold(false, |any, lane| any | lane.conclude(&mut self.due));
-                if !concluded {
-                    return changed;
-                }
-            }
             changed = true;
         }
+    }
+
+    fn next_job(&mut self) -> Option<Taken<Job>> {
+        for wake in self.due.wakes.drain(..) {
+            self.backlog.wake(wake);
+        }
+        self.backlog.take_next()
+    }
+
+    /// Issues or fails a job of the backlog and gives it back, unless it must go on waiting.
+    fn start(
+        &mut self,
+        Taken {
+            id,
+            mut job,
+            doomed: is_doomed,
+        }: Taken<Job>,
+    ) -> Option<Job> {
+        if job.postponed {
+            self.postponed -= 1;
+        }
+        if is_doomed {
+            self.fail(&job, &doomed());
+        } else if job.must_wait(&mut self.lanes[job.lane]) {
+            self.lanes[job.lane].afterwards(Epilogue::Wake(id));
+            self.postponed += 1;
+            job.postponed = true;
+            self.backlog.postpone(id, job);
+            return None;
+        } else if let Err(error) = job.issue(&mut self.lanes, &mut self.due) {
+            self.fail(&job, &error);
+            self.failures
+                .entry(job.queue)
+                .or_insert_with(|| error.clone());
+            if let Some(listener) = self.listener.clone() {
+                self.due.calls.push(Box::new(move || listener(&error)));
+            }
+        }
+        self.backlog.remove(id);
+        Some(job)
+    }
+
+    fn fail(&mut self, job: &Job, error: &Error) {
+        log::warn!("an enqueued command failed: {error}");
+        if let Work::Signal(semaphores) = &job.work {
+            for semaphore in semaphores {
+                semaphore.fail(&mut self.due);
+            }
+        }
+        if let Some(signal) = &job.signal {
+            signal.advance(error.code, &mut self.due);
+        }
+    }
+
+    /// Whether the backlog may move without the application's doing anything.
+    fn is_moving(&self) -> bool {
+        self.postponed != 0 || (self.lanes.len() > 1 && self.is_watching())
     }
 }
 
@@ -176,7 +206,10 @@ impl Scheduler {
         let state = State {
             lanes,
             backlog: Backlog::new(),
-            due: Vec::new(),
+            due: Due::default(),
+            postponed: 0,
+            failures: FxHashMap::default(),
+            listener: None,
             stirred: false,
             generation: 0,
             has_thread: false,
@@ -198,10 +231,10 @@ impl Scheduler {
         let mut state = self.state.lock();
         let watched = state.is_watching();
         let first = action(&mut state);
-        let stirred = state.stirred && state.backlog.is_empty();
+
         let changed = state.advance(&mut started);
-        let needs_thread = !state.due.is_empty() || (state.is_watching() && !watched);
-        if changed || stirred || needs_thread {
+        let needs_thread = !state.due.calls.is_empty() || (state.is_watching() && !watched);
+        if changed || needs_thread {
             state.generation += 1;
             self.changed.notify_all();
         }
@@ -212,9 +245,9 @@ impl Scheduler {
                 .spawn(move || scheduler.serve())
             {
                 Ok(_) => state.has_thread = true,
-                Err(error) => log(format_args!(
-                    "callbacks are delayed: no thread can be started: {error}"
-                )),
+                Err(error) => {
+                    log::warn!("callbacks are delayed: no thread can be started: {error}")
+                }
             }
         }
         look(&mut state, first)
@@ -233,7 +266,7 @@ impl Scheduler {
         loop {
             let (due, ticket, generation) = self.locked(State::poll, |state, ()| {
                 (
-                    std::mem::take(&mut state.due),
+                    std::mem::take(&mut state.due.calls),
                     state.watched_ticket(),
                     state.generation,
                 )
@@ -255,65 +288,80 @@ impl Scheduler {
         }
     }
 
-    pub fn submit(
-        self: &Arc<Self>,
-        queue: u64,
-        rank: Rank,
-        mut job: Job,
-        blocking: bool,
-    ) -> Result<()> {
+    pub fn set_listener(self: &Arc<Self>, listener: Listener) {
+        self.with(|state| state.listener = Some(listener));
+    }
+
+    /// The first command of `queue` that has failed after its call returned, once.
+    pub fn take_failure(&self, queue: QueueId) -> Option<Error> {
+        self.state.lock().failures.remove(&queue)
+    }
+
+    pub fn submit(self: &Arc<Self>, rank: Rank, job: Job, blocking: bool) -> Result<()> {
         enum Fate {
             Issued(Serial),
             Held(Option<Arc<Signal>>),
         }
-        let (lane, work) = (job.lane, &mut job);
+        let (lane, queue) = (job.lane, job.queue);
+        // A job that is issued is dropped after the lock.
+        let mut slot = Some(job);
         let fate = self.with(|state| {
+            let job = slot.as_mut().expect("just filled");
+            if let Work::Signal(semaphores) = &job.work {
+                semaphores.iter().for_each(|semaphore| semaphore.promise());
+            }
+            if let Work::Wait(turns) = &mut job.work {
+                job.after.extend(
+                    turns
+                        .iter_mut()
+                        .filter_map(|turn| turn.take(&mut state.due)),
+                );
+            }
             if !state.backlog.holds_up(queue, rank)
-                && work.readiness(&mut state.lanes) == Readiness::Ready
+                && job.after.iter().all(|signal| signal.frees(lane))
+                && !job.must_wait(&mut state.lanes[lane])
             {
-                work.issue(&mut state.lanes, &mut state.due)?;
-                state.stirred |= (work.signal.is_some() || matches!(work.work, Work::Signal(_)))
-                    && !state.backlog.is_empty();
+                job.issue(&mut state.lanes, &mut state.due)
+                    .inspect_err(|error| state.fail(job, error))?;
                 let stream = &mut state.lanes[lane].stream;
                 if blocking {
                     stream.flush()?;
                 }
                 return Ok::<_, Error>(Fate::Issued(stream.recorded()));
             }
-            let signal = work
-                .signal
-                .take()
-                .or_else(|| blocking.then(|| Signal::command(lane, false)));
-            let (after, idle_at) = (std::mem::take(&mut work.after), work.idle_at);
-            let work = std::mem::replace(&mut work.work, Work::Nothing);
-            state.backlog.push(
-                queue,
-                rank,
-                Job {
-                    lane,
-                    work,
-                    after,
-                    signal: signal.clone(),
-                    idle_at,
-                },
-            );
+            let mut job = slot.take().expect("just filled");
+            if blocking {
+                job.signal
+                    .get_or_insert_with(|| Signal::command(lane, false));
+            }
+            let signal = job.signal.clone();
+            let after = std::mem::take(&mut job.after);
+            for dependency in &after {
+                dependency.add_dependant(state.backlog.next_id(), lane, &mut state.due);
+            }
+            state.backlog.push(queue, rank, after.len(), job);
             state.poll();
+            state.watch_all();
             Ok(Fate::Held(signal))
         })?;
+        let mut status = cl::CL_COMPLETE;
         match fate {
-            Fate::Issued(serial) if blocking => self.wait_for_batch(lane, serial),
+            Fate::Issued(serial) if blocking => self.wait_for_batch(lane, serial)?,
             Fate::Held(Some(signal)) if blocking => {
                 self.wait(&signal);
-                match signal.status() {
-                    cl::CL_COMPLETE => Ok(()),
-                    cl::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST => Err(doomed()),
-                    status => Err(error!(
-                        CL_OUT_OF_RESOURCES,
-                        "the command failed with {status}"
-                    )),
-                }
+                status = signal.status();
             }
-            _ => Ok(()),
+            _ => return Ok(()),
+        }
+        match (status, self.take_failure(queue)) {
+            (_, Some(error)) if error.code == status => Err(error),
+            (cl::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, _) => Err(doomed()),
+            (_, Some(error)) => Err(error.of_earlier_command()),
+            (cl::CL_COMPLETE, None) => Ok(()),
+            (_, None) => Err(error!(
+                CL_OUT_OF_RESOURCES,
+                "the command failed with {status}"
+            )),
         }
     }
 
@@ -353,8 +401,21 @@ impl Scheduler {
         self.wait_for(signal, cl::CL_COMPLETE)
     }
 
+    /// Returns when `done` holds, or when only the application can move the backlog any further.
+    pub fn settle(self: &Arc<Self>, done: impl Fn() -> bool) {
+        while let Some(ticket) = self.locked(State::poll, |state, ()| {
+            if done() || !state.is_moving() {
+                None
+            } else {
+                state.watched_ticket()
+            }
+        }) {
+            ticket.sleep(GLANCE);
+        }
+    }
+
     /// Returns when `signal` has reached `status`, or failed.
-    pub fn wait_for(self: &Arc<Self>, signal: &Signal, status: cl::cl_int) {
+    fn wait_for(self: &Arc<Self>, signal: &Signal, status: cl::cl_int) {
         while signal.status() > status {
             let pause = self.locked(
                 |state| Self::nudge(state, signal),
@@ -391,8 +452,12 @@ impl Scheduler {
         self.with_lanes(|lanes| lanes.iter_mut().for_each(|lane| drop(lane.stream.flush())));
     }
 
-    pub fn drain_in_background(self: &Arc<Self>) {
+    pub fn release_queue(self: &Arc<Self>, queue: QueueId) {
+        if tuff_vk_backend::is_forked() {
+            return;
+        }
         self.with(|state| {
+            state.failures.remove(&queue);
             state.poll();
             state.watch_all();
         });
@@ -449,6 +514,9 @@ impl Scheduler {
 
     /// Finishes all work and frees the streams. Nothing can be enqueued afterwards.
     pub fn close(self: &Arc<Self>) {
+        if tuff_vk_backend::is_forked() {
+            return std::mem::forget(self.clone());
+        }
         // A failure reaches the commands through their epilogues.
         self.with_lanes(|lanes| {
             lanes

@@ -1,5 +1,6 @@
 //! The state of an event. It holds no context, so the scheduler can keep it without a cycle.
 
+use super::backlog::{JobId, Wake};
 use crate::{Profile, cl, now};
 use parking_lot::Mutex;
 use std::sync::Arc;
@@ -10,6 +11,20 @@ pub(crate) type Callback = Box<dyn FnOnce(cl::cl_int) + Send>;
 /// Application code that is due to run. It never runs under the scheduler's lock.
 pub(crate) type Call = Box<dyn FnOnce() + Send>;
 
+/// What follows from changes of status.
+#[derive(Default)]
+pub(crate) struct Due {
+    pub calls: Vec<Call>,
+    pub wakes: Vec<Wake>,
+}
+
+#[derive(Default)]
+struct Listeners {
+    callbacks: Vec<(cl::cl_int, Callback)>,
+    /// Each with its lane.
+    jobs: Vec<(JobId, usize)>,
+}
+
 /// Changes only under the scheduler's lock.
 pub(crate) struct Signal {
     /// `None` for a user event.
@@ -19,7 +34,7 @@ pub(crate) struct Signal {
     status: AtomicI32,
     /// The batch that ends the command, once it has been issued.
     serial: AtomicU64,
-    callbacks: Mutex<Vec<(cl::cl_int, Callback)>>,
+    listeners: Mutex<Listeners>,
 }
 
 impl Signal {
@@ -42,7 +57,7 @@ impl Signal {
             profile,
             status: status.into(),
             serial: 0.into(),
-            callbacks: Mutex::default(),
+            listeners: Mutex::default(),
         })
     }
 
@@ -61,22 +76,43 @@ impl Signal {
             .map(|lane| (lane, self.serial.load(Ordering::Relaxed)))
     }
 
-    pub fn issue(&self, serial: Serial, due: &mut Vec<Call>) {
+    pub fn issue(&self, serial: Serial, due: &mut Due) {
         self.serial.store(serial, Ordering::Relaxed);
         self.advance(cl::CL_SUBMITTED, due);
     }
 
     /// Moves to a later status, and adds the callbacks that this reaches to `due`.
-    pub fn advance(&self, status: cl::cl_int, due: &mut Vec<Call>) {
+    pub fn advance(&self, status: cl::cl_int, due: &mut Due) {
         self.status.store(status, Ordering::Release);
-        let mut callbacks = self.callbacks.lock();
+        let Listeners { callbacks, jobs } = &mut *self.listeners.lock();
+        let freed = jobs.extract_if(.., |&mut (_, lane)| self.has_ended() || self.frees(lane));
+        due.wakes.extend(freed.map(|(job, _)| Wake {
+            job,
+            failed: status < 0,
+        }));
         callbacks.sort_by_key(|&(wanted, _)| std::cmp::Reverse(wanted));
         let reached = callbacks.partition_point(|&(wanted, _)| status <= wanted);
-        due.extend(
+        due.calls.extend(
             callbacks
                 .drain(..reached)
                 .map(|(wanted, callback)| bind(callback, wanted, status)),
         );
+    }
+
+    /// Whether a command for `lane` that depends on this can be issued. One in flight on the same lane
+    /// is as good as complete, since a lane runs its commands in order.
+    pub fn frees(&self, lane: usize) -> bool {
+        self.status() == cl::CL_COMPLETE || self.issued().is_some_and(|(on, _)| on == lane)
+    }
+
+    /// Has the job woken once, when this frees it or fails: at once, if that has happened.
+    pub fn add_dependant(&self, job: JobId, lane: usize, due: &mut Due) {
+        let failed = self.status() < 0;
+        if failed || self.frees(lane) {
+            due.wakes.push(Wake { job, failed });
+        } else {
+            self.listeners.lock().jobs.push((job, lane));
+        }
     }
 
     /// Keeps the callback for later, or gives it back if it is due already.
@@ -85,7 +121,7 @@ impl Signal {
         if status <= wanted {
             return Some(bind(callback, wanted, status));
         }
-        self.callbacks.lock().push((wanted, callback));
+        self.listeners.lock().callbacks.push((wanted, callback));
         None
     }
 }
@@ -94,51 +130,22 @@ fn bind(callback: Callback, wanted: cl::cl_int, status: cl::cl_int) -> Call {
     Box::new(move || callback(if status < 0 { status } else { wanted }))
 }
 
-/// From best to worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Readiness {
-    Ready,
-    Waiting,
-    Doomed,
-}
-
-/// Whether a command for `lane` that depends on these can be issued. One in flight on the same lane
-/// is as good as complete, since a lane runs its commands in order.
-pub(crate) fn readiness(after: &[Arc<Signal>], lane: usize) -> Readiness {
-    if after.iter().any(|signal| signal.status() < 0) {
-        Readiness::Doomed
-    } else if after
-        .iter()
-        .all(|signal| signal.has_ended() || signal.issued().is_some_and(|(on, _)| on == lane))
-    {
-        Readiness::Ready
-    } else {
-        Readiness::Waiting
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn an_issued_command_frees_dependants_on_its_own_lane_only() {
-        let after = [Signal::command(0, false)];
-        assert_eq!(readiness(&after, 0), Readiness::Waiting);
-        after[0].issue(1, &mut Vec::new());
-        assert_eq!(
-            [readiness(&after, 0), readiness(&after, 1)],
-            [Readiness::Ready, Readiness::Waiting]
-        );
-        after[0].advance(cl::CL_COMPLETE, &mut Vec::new());
-        assert_eq!(readiness(&after, 1), Readiness::Ready);
-    }
-
-    #[test]
-    fn one_failure_dooms_a_command() {
-        let after = [Signal::user(), Signal::user()];
-        after[1].advance(-5, &mut Vec::new());
-        assert_eq!(readiness(&after, 0), Readiness::Doomed);
+        let signal = Signal::command(0, false);
+        let mut due = Due::default();
+        signal.add_dependant(10, 0, &mut due);
+        signal.add_dependant(11, 1, &mut due);
+        let woken = |due: &mut Due| due.wakes.drain(..).map(|wake| wake.job).collect::<Vec<_>>();
+        assert_eq!(woken(&mut due), []);
+        signal.issue(1, &mut due);
+        assert_eq!(woken(&mut due), [10]);
+        signal.advance(cl::CL_COMPLETE, &mut due);
+        assert_eq!(woken(&mut due), [11]);
     }
 
     #[test]
@@ -152,11 +159,11 @@ mod tests {
                     .is_none()
             );
         }
-        let mut due = Vec::new();
+        let mut due = Due::default();
         signal.issue(1, &mut due);
-        assert_eq!(due.len(), 1);
+        assert_eq!(due.calls.len(), 1);
         signal.advance(cl::CL_COMPLETE, &mut due);
-        due.into_iter().for_each(|call| call());
+        due.calls.into_iter().for_each(|call| call());
         assert_eq!(
             *seen.lock(),
             [cl::CL_SUBMITTED, cl::CL_RUNNING, cl::CL_COMPLETE]

@@ -2,9 +2,11 @@
 
 mod instruction;
 mod signature;
+mod survey;
 mod types;
 
 pub use instruction::{Id, Instruction, literal};
+pub(crate) use survey::{Needs, Survey};
 pub use types::{Kind, TypeInfo};
 
 use crate::error::{Error, Result, fail};
@@ -25,6 +27,7 @@ pub struct Module {
     /// Where the instructions that decorate each id are.
     decorations: FxHashMap<Id, SmallVec<[usize; 2]>>,
     names: FxHashMap<Id, usize>,
+    capabilities: Vec<u32>,
     modes: Vec<usize>,
     strings: Vec<usize>,
     variables: Vec<usize>,
@@ -130,6 +133,7 @@ impl Module {
                     self.opencl_std.push(inst.word(0)?);
                 }
             }
+            Op::Capability => self.capabilities.push(inst.word(0)?),
             Op::EntryPoint => self.entry_points.push((inst.word(1)?, inst.string(2)?.0)),
             Op::ExecutionMode | Op::ExecutionModeId => self.modes.push(at),
             Op::String => self.strings.push(at),

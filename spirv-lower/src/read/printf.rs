@@ -4,7 +4,13 @@ use super::{Outcome, Reader};
 use crate::module::Instruction;
 use smallvec::smallvec;
 use tuff_abi::{Buffer, Source, printf};
-use tuff_ir::{Access, Atomic, Op, Space, Type, Values};
+use tuff_ir::{Access, Atomic, Builder, Op, Space, Type, Value, Values};
+
+/// What `printf` returns.
+const WRITTEN: u32 = 0;
+const FAILED: u32 = u32::MAX;
+/// A report's site follows the call's index and its format.
+const SITE_WORD: usize = 2;
 
 impl Reader<'_, '_> {
     /// The format is operand `first`.
@@ -34,57 +40,97 @@ impl Reader<'_, '_> {
                 words.push(self.b.emit(Op::ZExt, Type::I64, &[bits]));
             }
         }
-        let (size, buffer) = (
-            self.int(call.record_bytes()),
-            self.field(Source::Address(Buffer::Printf), 0),
-        );
-        self.unit.printf.push(call);
-
-        let (scope, relaxed, failure) = (
-            self.int(spirv::Scope::Device as u32),
-            self.int(0),
-            self.int(u32::MAX),
-        );
-        let (b, access) = (&mut self.b, Access::new(Space::Global, 8));
-        let room = b.load(Type::I32, access, buffer, 4);
-        let start = b.emit(
-            Op::Atomic(Atomic::Add, Space::Global),
-            Type::I32,
-            &[buffer, scope, relaxed, size],
-        );
-        let (end, skip) = (
-            b.binary(Op::IAdd, start, size),
-            b.emit(Op::ZExt, Type::I64, &[start]),
-        );
-        let (fits, records) = (
-            b.binary(Op::ULe, end, room),
-            b.offset(buffer, printf::HEADER_BYTES.into()),
-        );
-        let record = b.binary(Op::PtrAdd, records, skip);
-        let write = |b: &mut tuff_ir::Builder| {
-            (0..)
-                .zip(&words)
-                .for_each(|(index, &word)| b.store(access, record, 8 * index, word));
-            smallvec![relaxed]
+        let buffer = self.field(Source::Address(Buffer::Printf), 0);
+        let b = &mut self.b;
+        let log = b.offset(buffer, call.log().offset.into());
+        let result = match words.get(SITE_WORD) {
+            Some(&site) if call.diagnostic => {
+                let is_new = claim_site(b, buffer, site);
+                b.branch(is_new, |b| append(b, log, &words), |b| status(b, WRITTEN))
+            }
+            _ => append(b, log, &words),
         };
-        Ok(Some(b.branch(fits, write, |b| {
-            // Holding the count at the limit keeps it from ever wrapping around.
-            b.emit(
-                Op::Atomic(Atomic::UMin, Space::Global),
-                Type::I32,
-                &[buffer, scope, relaxed, room],
-            );
-            let (marker_end, marker) = (
-                b.binary_imm(Op::IAdd, start, 8),
-                b.constant(Type::I64, printf::END),
-            );
-            let marker_fits = b.binary(Op::ULe, marker_end, room);
-            let mark = |b: &mut tuff_ir::Builder| {
-                b.store(access, record, 0, marker);
-                Values::new()
-            };
-            b.branch(marker_fits, mark, |_| Values::new());
-            smallvec![failure]
-        })))
+        self.unit.printf.push(call);
+        Ok(Some(result))
     }
+}
+
+fn status(b: &mut Builder, status: u32) -> Values {
+    smallvec![b.constant(Type::I32, status.into())]
+}
+
+/// A relaxed operation on the word at `address`.
+fn atomic(b: &mut Builder, op: Atomic, address: Value, operands: &[Value]) -> Value {
+    let scope = b.constant(Type::I32, spirv::Scope::Device as u64);
+    let relaxed = b.constant(Type::I32, 0);
+    let args = [&[address, scope, relaxed], operands].concat();
+    b.emit(Op::Atomic(op, Space::Global), Type::I32, &args)
+}
+
+/// Whether this is the first report of `site`, as far as the table tells.
+fn claim_site(b: &mut Builder, buffer: Value, site: Value) -> Value {
+    let address = b.resize(Op::ZExt, Type::I32, site);
+    let slot = b.binary_imm(Op::LShr, address, printf::SITE_SHIFT.into());
+    let slot = b.binary_imm(Op::And, slot, (printf::SITE_SLOTS - 1).into());
+    let skip = b.binary_imm(Op::IMul, slot, 4);
+    let skip = b.emit(Op::ZExt, Type::I64, &[skip]);
+    let table = b.offset(buffer, printf::SITES.into());
+    let slot = b.binary(Op::PtrAdd, table, skip);
+    // An empty slot is 0, and so may an address be.
+    let key = b.binary_imm(Op::Or, address, 1);
+    let old = atomic(b, Atomic::Exchange, slot, &[key]);
+    b.binary(Op::Ne, old, key)
+}
+
+/// Adds a record to `log`, and gives what `printf` returns.
+fn append(b: &mut Builder, log: Value, words: &[Value]) -> Values {
+    // The buffer is host memory, where a flood of atomic operations would be slow.
+    let lost = b.load(
+        Type::I32,
+        Access::new(Space::Global, 4),
+        log,
+        printf::LOST.into(),
+    );
+    let is_open = b.binary_imm(Op::Eq, lost, 0);
+    b.branch(
+        is_open,
+        |b| claim_and_write(b, log, words),
+        |b| status(b, FAILED),
+    )
+}
+
+fn claim_and_write(b: &mut Builder, log: Value, words: &[Value]) -> Values {
+    let word_access = Access::new(Space::Global, 4);
+    let record_access = Access::new(Space::Global, 8);
+    let room = b.load(Type::I32, word_access, log, printf::ROOM.into());
+    let claimed = b.offset(log, printf::CLAIMED.into());
+    let size = b.constant(Type::I32, 8 * words.len() as u64);
+    let start = atomic(b, Atomic::Add, claimed, &[size]);
+    let end = b.binary(Op::IAdd, start, size);
+    let fits = b.binary(Op::ULe, end, room);
+    let records = b.offset(log, printf::HEADER_BYTES.into());
+    let skip = b.emit(Op::ZExt, Type::I64, &[start]);
+    let record = b.binary(Op::PtrAdd, records, skip);
+
+    let write = |b: &mut Builder| {
+        for (index, &word) in (0..).zip(words) {
+            b.store(record_access, record, 8 * index, word);
+        }
+        status(b, WRITTEN)
+    };
+    let give_up = |b: &mut Builder| {
+        // Holding the count at the limit keeps it from ever wrapping around.
+        atomic(b, Atomic::UMin, claimed, &[room]);
+        b.store(word_access, log, printf::LOST.into(), size);
+        let marker_end = b.binary_imm(Op::IAdd, start, 8);
+        let marker_fits = b.binary(Op::ULe, marker_end, room);
+        let mark = |b: &mut Builder| {
+            let marker = b.constant(Type::I64, printf::END);
+            b.store(record_access, record, 0, marker);
+            Values::new()
+        };
+        b.branch(marker_fits, mark, |_| Values::new());
+        status(b, FAILED)
+    };
+    b.branch(fits, write, give_up)
 }

@@ -1,9 +1,11 @@
 // What TUFF_CHECK=bounds prints for an access that it skips. `size` is -1 if the object is not known.
+// A report's first argument names its site, which is reported only once. `%.0s` prints none of it.
 
 void __report_access(constant char *access, long offset, long size) {
     ulong x = get_global_id(0), y = get_global_id(1), z = get_global_id(2);
     if (size < 0)
-        printf("work-item (%lu, %lu, %lu), %s outside its objects\n", x, y, z, access);
+        printf("%.0swork-item (%lu, %lu, %lu), %s outside its objects\n", access, x, y, z, access);
     else
-        printf("work-item (%lu, %lu, %lu), %s at offset %ld of an object of %ld\n", x, y, z, access, offset, size);
+        printf("%.0swork-item (%lu, %lu, %lu), %s at offset %ld of an object of %ld\n",
+               access, x, y, z, access, offset, size);
 }

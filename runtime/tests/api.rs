@@ -1,0 +1,102 @@
+//! The Rust interface is safe: no kernel and no argument reaches memory that it was not given.
+
+use tuff_runtime::api::{Arg, Device, Gpu, Kernel, Texel};
+
+fn gpu() -> Gpu {
+    Gpu::new(Device::first().unwrap()).unwrap()
+}
+
+fn kernel(gpu: &Gpu, source: &str) -> Kernel {
+    gpu.build(source, "").unwrap().kernel("test").unwrap()
+}
+
+#[test]
+fn a_launch_past_its_buffer_damages_nothing() {
+    let gpu = gpu();
+    let buffers = [(); 3].map(|()| gpu.buffer(&[0i32; 4]).unwrap());
+    let fill = kernel(
+        &gpu,
+        "kernel void test(global int *p, long step) { p[(long)get_global_id(0) * step] = 1; }",
+    );
+    for step in [1i64, -1, 1 << 40] {
+        gpu.launch(
+            &fill,
+            &[buffers[1].arg(), Arg::value(&step)],
+            &[1 << 20],
+            &[],
+        )
+        .unwrap();
+    }
+    let contents = buffers.map(|buffer| gpu.read(&buffer).unwrap());
+    assert_eq!(contents, [[0; 4], [1; 4], [0; 4]]);
+}
+
+#[test]
+fn a_pointer_given_by_value_reaches_nothing() {
+    let gpu = gpu();
+    let secret = Box::new(std::sync::atomic::AtomicI32::new(77));
+    let address = secret.as_ptr() as u64;
+    let source = "kernel void test(global int *out, ulong address) { global int *p = (global int *)address; *out = *p; *p = 5; }";
+    let out = gpu.buffer(&[0i32]).unwrap();
+    for address in [address, 0] {
+        gpu.launch(
+            &kernel(&gpu, source),
+            &[out.arg(), Arg::value(&address)],
+            &[1],
+            &[],
+        )
+        .unwrap();
+        assert_ne!(gpu.read(&out).unwrap(), [77]);
+    }
+    assert_eq!(secret.into_inner(), 77);
+}
+
+#[test]
+fn arguments_of_the_wrong_kind_are_refused() {
+    let other = gpu();
+    let gpu = gpu();
+    let one_buffer = kernel(&gpu, "kernel void test(global int *p) { *p = 1; }");
+    let own = gpu.buffer(&[0i32]).unwrap();
+    let foreign = other.buffer(&[0i32]).unwrap();
+    let image = gpu.image(Texel::Float, 1, 1).unwrap();
+    let cases: [&[Arg]; 6] = [
+        &[],
+        &[Arg::value(&64u64)],
+        &[Arg::local(4)],
+        &[image.arg()],
+        &[foreign.arg()],
+        &[own.arg(); 2],
+    ];
+    for args in cases {
+        assert!(gpu.launch(&one_buffer, args, &[1], &[]).is_err());
+    }
+    assert!(other.launch(&one_buffer, &[own.arg()], &[1], &[]).is_err());
+
+    let one_local = kernel(&gpu, "kernel void test(local int *p) { *p = 1; }");
+    assert!(
+        gpu.launch(&one_local, &[Arg::local(usize::MAX)], &[1], &[])
+            .is_err()
+    );
+}
+
+#[test]
+fn an_unchecked_launch_leaves_later_ones_confined() {
+    let gpu = gpu();
+    let count = kernel(
+        &gpu,
+        "kernel void test(global int *p, long at) { p[at]++; }",
+    );
+    let numbers = gpu.buffer(&[0i32; 2]).unwrap();
+    // SAFETY: the element is inside the buffer.
+    unsafe { gpu.launch_unchecked(&count, &[numbers.arg(), Arg::value(&1i64)], &[1], &[]) }
+        .unwrap();
+    assert_eq!(gpu.read(&numbers).unwrap(), [0, 1]);
+    gpu.launch(
+        &count,
+        &[numbers.arg(), Arg::value(&(1i64 << 44))],
+        &[1],
+        &[],
+    )
+    .unwrap();
+    gpu.finish().unwrap();
+}
