@@ -114,8 +114,9 @@ impl<T: Kind> Handle<T> {
                 std::ptr::eq(header.cast::<*const Dispatch>().read(), &DISPATCH)
                     && (*header).tag.load(Relaxed) == u64::from_ne_bytes(T::TAG)
             };
-        // SAFETY: the tag says that it is a live `Object<T>`.
         if valid {
+            // SAFETY: the tag says that it is a live `Object<T>`.
+
             Ok(unsafe { &*self.0 })
         } else {
             Err(T::invalid())

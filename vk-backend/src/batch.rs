@@ -248,8 +248,8 @@ impl Batch {
                     .max_sets(SETS_IN_A_POOL)
                     .pool_sizes(&sizes);
                 // SAFETY: `info` outlives the call.
-                self.descriptor_pools
-                    .push(unsafe { device.create_descriptor_pool(&info, None) }?);
+                let pool = unsafe { device.create_descriptor_pool(&info, None) }?;
+                self.descriptor_pools.push(pool);
             }
             self.pools_used += 1;
             self.room = (SETS_IN_A_POOL, DESCRIPTORS_IN_A_POOL);
