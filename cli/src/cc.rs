@@ -78,7 +78,7 @@ impl Arguments {
         let text = self.options.iter().map(quote).collect::<Vec<_>>().join(" ");
         Ok(Options::parse(&text, Stage::Build)
             .map_err(|error| error.to_string())?
-            .with_clang(tuff_runtime::settings::clang))
+            .with_clang(tuff_core::settings::clang))
     }
 
     fn kernels(&self, program: &Executable) -> Result<Vec<usize>> {

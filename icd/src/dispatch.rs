@@ -7,7 +7,7 @@ use crate::{
     platform::*, program::*, queue::*, sampler::*, svm::*,
 };
 use std::mem::transmute;
-use tuff_runtime::cl::cl_icd::_cl_icd_dispatch;
+use tuff_core::cl::cl_icd::_cl_icd_dispatch;
 
 #[repr(transparent)]
 pub(crate) struct Dispatch(_cl_icd_dispatch);

@@ -1,9 +1,9 @@
-//! The OpenCL C API over `tuff-runtime`: pointers, handles, reference counts and panic catching.
+//! The OpenCL C API over `tuff-core`: pointers, handles, reference counts and panic catching.
 //!
 //! Entry points take their pointers as the types of `pointer` and `object`, which only a C caller can
 //! make. That caller promises what the OpenCL specification asks of each, so the bodies are safe code.
 //!
-//! Imports `tuff-runtime`.
+//! Imports `tuff-core`.
 #![allow(
     non_snake_case,
     clippy::too_many_arguments,
@@ -11,7 +11,7 @@
 )]
 
 #[macro_use]
-extern crate tuff_runtime;
+extern crate tuff_core;
 
 mod absent;
 mod answer;
@@ -45,6 +45,6 @@ mod prelude {
     pub(crate) use crate::{
         context::Context, device::Device, event::Event, memory::Mem, queue::Queue,
     };
+    pub(crate) use tuff_core::{self as rt, Result, cl::*};
     pub(crate) use tuff_icd_entry::entry;
-    pub(crate) use tuff_runtime::{self as rt, Result, cl::*};
 }

@@ -3,7 +3,7 @@
 
 use std::ffi::{CStr, c_char, c_void};
 use std::os::fd::{BorrowedFd, FromRawFd, OwnedFd};
-use tuff_runtime::{HostMemory, Result};
+use tuff_core::{HostMemory, Result};
 
 /// Values to read.
 #[repr(transparent)]

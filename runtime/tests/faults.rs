@@ -3,8 +3,8 @@
 use std::process::Command as Process;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
+use tuff_core::{self as rt, Command, Order, Result, cl, settings};
 use tuff_runtime::api::{Arg, Buffer, Device, Gpu, Texel};
-use tuff_runtime::{self as rt, Command, Order, Result, cl, settings};
 use tuff_vk_backend::Error;
 use tuff_vk_backend::faults::{self, Step};
 
@@ -13,7 +13,7 @@ kernel void add(global int *x, int k) { x[get_global_id(0)] += k * steps[get_glo
 kernel void gather(global int *x, read_only image2d_t from) { *x = read_imagef(from, (int2)(1, 1)).x * 255 + 0.5f; }";
 
 /// Gives an error or right results, never wrong ones.
-fn work(gpu: &Gpu) -> Result<()> {
+fn work(gpu: &Gpu) -> tuff_runtime::Result<()> {
     let program = gpu.build(SOURCE, "")?;
     let (small, large) = (gpu.buffer(&[0i32; 4])?, gpu.buffer(&vec![1i32; 1 << 17])?);
     let (add, image) = (program.kernel("add")?, gpu.image(Texel::Unorm8, 2, 2)?);
@@ -195,7 +195,16 @@ fn fail_each(step: Step, lasting: bool, fault: &Error, codes: &[i32]) {
     for spared in 0.. {
         let (gpu, bystander) = with_bystander();
         faults::arm(step, spared, lasting, fault.clone());
-        let outcomes = [work(&gpu), events(), optional_features()];
+        let as_internal = |error: tuff_runtime::Error| rt::Error {
+            code: error.code,
+            name: error.name,
+            message: error.message,
+        };
+        let outcomes = [
+            work(&gpu).map_err(as_internal),
+            events(),
+            optional_features(),
+        ];
         let struck = faults::disarm();
         for error in outcomes.iter().filter_map(|outcome| outcome.as_ref().err()) {
             let passed_on = error.code == cl::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;

@@ -1,12 +1,14 @@
 //! Buffers and images, and transfers that borrow host memory only until they return.
 
 use super::{Arg, Gpu, Pod};
-use crate::{
-    ArgValue, Command, HostMemory, ImageDesc, ImageFormat, Mem, MemFlags, Order, Pitched, Result,
-    cl,
-};
+use crate::Result;
+use crate::error::call;
 use std::marker::PhantomData;
 use std::sync::Arc;
+use tuff_core::{
+    self as rt, ArgValue, Command, HostMemory, ImageDesc, ImageFormat, Mem, MemFlags, Order,
+    Pitched, cl, ensure,
+};
 
 /// An array in the device's memory.
 pub struct Buffer<T> {
@@ -46,10 +48,10 @@ impl Image {
         Arg(ArgValue::Mem(Some(&self.mem)))
     }
 
-    fn check_bytes(&self, given: usize) -> Result<()> {
+    fn check_bytes(&self, given: u64) -> rt::Result<()> {
         let own = self.desc.host_bytes()?;
         ensure!(
-            own == given as u64,
+            own == given,
             CL_INVALID_VALUE,
             "the image has {own} bytes, not {given}"
         );
@@ -60,10 +62,10 @@ impl Image {
 impl Gpu {
     /// A buffer of `count` elements, whose values are unspecified.
     pub fn allocate<T: Pod>(&self, count: usize) -> Result<Buffer<T>> {
-        crate::check_process()?;
         let bytes = (count as u64).saturating_mul(size_of::<T>() as u64);
+        let mem = call(|| Mem::buffer(&self.context, MemFlags::default(), bytes, None))?;
         Ok(Buffer {
-            mem: Mem::buffer(&self.context, MemFlags::default(), bytes, None)?,
+            mem,
             count,
             element: PhantomData,
         })
@@ -72,7 +74,8 @@ impl Gpu {
     /// A buffer that holds a copy of `contents`.
     pub fn buffer<T: Pod>(&self, contents: &[T]) -> Result<Buffer<T>> {
         let buffer = self.allocate(contents.len())?;
-        self.write(&buffer, contents).map(|()| buffer)
+        self.write(&buffer, contents)?;
+        Ok(buffer)
     }
 
     /// Replaces the start of a buffer, after all that has been queued.
@@ -93,57 +96,44 @@ impl Gpu {
 
     /// An image whose texels are unspecified.
     pub fn image(&self, texel: Texel, width: usize, height: usize) -> Result<Image> {
-        crate::check_process()?;
         let data_type = match texel {
             Texel::Unorm8 => cl::CL_UNORM_INT8,
             Texel::Half => cl::CL_HALF_FLOAT,
             Texel::Float => cl::CL_FLOAT,
         };
-        let (format, size) = (
-            ImageFormat {
+        let desc = ImageDesc {
+            shape: tuff_abi::ImageShape::D2,
+            format: ImageFormat {
                 order: cl::CL_RGBA,
                 data_type,
             },
-            [width as u64, height as u64, 1],
-        );
-        let desc = ImageDesc {
-            shape: tuff_abi::ImageShape::D2,
-            format,
-            size,
+            size: [width as u64, height as u64, 1],
             levels: 0,
             row_pitch: 0,
             slice_pitch: 0,
         };
-        Ok(Image {
-            mem: Mem::image(&self.context, MemFlags::default(), desc, None)?,
-            desc,
-        })
+        let mem = call(|| Mem::image(&self.context, MemFlags::default(), desc, None))?;
+        Ok(Image { mem, desc })
     }
 
     /// Replaces all of an image with packed rows, after all that has been queued.
     pub fn write_image<T: Pod>(&self, image: &Image, texels: &[T]) -> Result<()> {
-        image.check_bytes(size_of_val(texels))?;
-        let command = |host| {
-            self.queue.write_image(
-                (&image.mem, [0; 4]),
-                (host, Pitched::default()),
-                image.desc.size,
-            )
-        };
-        self.transfer(std::ptr::from_ref(texels), command)
+        self.transfer(std::ptr::from_ref(texels), |host| {
+            image.check_bytes(host.len())?;
+            let host = (host, Pitched::default());
+            self.queue
+                .write_image((&image.mem, [0; 4]), host, image.desc.size)
+        })
     }
 
     /// Fills `texels` with all of an image in packed rows, after all that has been queued.
     pub fn read_image<T: Pod>(&self, image: &Image, texels: &mut [T]) -> Result<()> {
-        image.check_bytes(size_of_val(texels))?;
-        let command = |host| {
-            self.queue.read_image(
-                (&image.mem, [0; 4]),
-                (host, Pitched::default()),
-                image.desc.size,
-            )
-        };
-        self.transfer(std::ptr::from_mut(texels), command)
+        self.transfer(std::ptr::from_mut(texels), |host| {
+            image.check_bytes(host.len())?;
+            let host = (host, Pitched::default());
+            self.queue
+                .read_image((&image.mem, [0; 4]), host, image.desc.size)
+        })
     }
 
     /// `values` comes from a borrow that outlives the call, and from a mutable one if the command writes it.
@@ -154,20 +144,16 @@ impl Gpu {
     fn transfer<T: Pod>(
         &self,
         values: *const [T],
-        command: impl FnOnce(HostMemory) -> Result<Command>,
+        command: impl FnOnce(HostMemory) -> rt::Result<Command>,
     ) -> Result<()> {
-        crate::check_process()?;
         let bytes = (values.len() * size_of::<T>()) as u64;
         // SAFETY: a blocking command has finished with its memory when it returns, even with an error.
         let host = unsafe { HostMemory::new(values.cast_mut().cast(), bytes) };
-        self.queue
-            .enqueue(
-                command(host)?,
-                Order {
-                    blocking: true,
-                    ..Order::default()
-                },
-            )
-            .map(drop)
+        let order = Order {
+            blocking: true,
+            ..Order::default()
+        };
+        call(|| self.queue.enqueue(command(host)?, order))?;
+        Ok(())
     }
 }

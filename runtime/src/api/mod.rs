@@ -18,28 +18,32 @@
 //! [`Gpu::launch`] confines a kernel to its own memory, so a wrong kernel gives wrong results and nothing
 //! worse. [`Gpu::launch_unchecked`] leaves the checks out.
 //!
-//! Messages go to the [`log`] crate. In a process forked after [`Gpu::new`], every call fails.
-#![warn(missing_docs)]
+//! Messages go to the `log` crate. In a process forked after [`Gpu::new`], every call fails.
 
 mod memory;
 
 pub use bytemuck::Pod;
 pub use memory::{Buffer, Image, Texel};
 
-use crate::{self as rt, ArgValue, Order, Range, Result, check_process, settings};
+use crate::Result;
+use crate::error::call;
 use parking_lot::Mutex;
 use std::path::Path;
 use std::sync::Arc;
 use tuff_abi::Bounds;
+use tuff_core::{self as rt, ArgValue, Order, Range, ensure, error, settings};
 
 /// Keeps the compile cache in `folder`. It fails once a kernel has been launched.
 pub fn set_cache_folder(folder: &Path) -> Result<()> {
-    ensure!(
-        settings::CACHE_DIR.set(folder),
-        CL_INVALID_OPERATION,
-        "the cache's folder is already fixed"
-    );
-    Ok(())
+    call(|| {
+        let is_new = settings::CACHE_DIR.set(folder);
+        ensure!(
+            is_new,
+            CL_INVALID_OPERATION,
+            "the cache's folder is already fixed"
+        );
+        Ok(())
+    })
 }
 
 /// A Vulkan device that can compute.
@@ -54,13 +58,13 @@ impl Device {
 
     /// The first of [`Self::all`].
     pub fn first() -> Result<Device> {
-        let first = rt::devices().first().map(Device);
-        first.ok_or_else(|| {
+        let none = || {
             error!(
                 CL_DEVICE_NOT_FOUND,
                 "there is no Vulkan device; TUFF_LOG=1 says why"
             )
-        })
+        };
+        call(|| rt::devices().first().map(Device).ok_or_else(none))
     }
 
     /// As its driver gives it.
@@ -110,30 +114,34 @@ impl<'a> Arg<'a> {
 impl Gpu {
     /// Opens the device.
     pub fn new(device: Device) -> Result<Gpu> {
-        let context = rt::Context::new(&[device.0])?;
-        Ok(Gpu {
-            queue: rt::Queue::new(&context, device.0, Default::default())?,
-            context,
+        call(|| {
+            let context = rt::Context::new(&[device.0])?;
+            let queue = rt::Queue::new(&context, device.0, Default::default())?;
+            Ok(Gpu { context, queue })
         })
     }
 
     /// Builds OpenCL C with the options of `clBuildProgram`. An error's message holds the build log.
     pub fn build(&self, source: &str, options: &str) -> Result<Program> {
-        Program::built(
-            rt::Program::from_source(&self.context, source.into()),
-            options,
-        )
+        call(|| {
+            Program::built(
+                rt::Program::from_source(&self.context, source.into()),
+                options,
+            )
+        })
     }
 
     /// Builds a module of kernel SPIR-V.
     pub fn build_spirv(&self, module: &[u8], options: &str) -> Result<Program> {
-        Program::built(rt::Program::from_il(&self.context, module)?, options)
+        call(|| Program::built(rt::Program::from_il(&self.context, module)?, options))
     }
 
     /// Opens what `tuff cc -o` wrote.
     pub fn load(&self, binary: &[u8]) -> Result<Program> {
-        let binaries = vec![(self.queue.device(), rt::Program::parse_binary(binary)?)];
-        Program::built(rt::Program::from_binaries(&self.context, binaries)?, "")
+        call(|| {
+            let binaries = vec![(self.queue.device(), rt::Program::parse_binary(binary)?)];
+            Program::built(rt::Program::from_binaries(&self.context, binaries)?, "")
+        })
     }
 
     /// Queues a kernel over `global` work-items, in one to three dimensions. `local` is the size of a
@@ -149,7 +157,7 @@ impl Gpu {
         global: &[usize],
         local: &[usize],
     ) -> Result<()> {
-        self.launch_with(kernel, args, global, local, Bounds::Confined)
+        call(|| self.launch_with(kernel, args, global, local, Bounds::Confined))
     }
 
     /// [`Self::launch`] without the checks on the kernel's accesses, as OpenCL's C API launches it.
@@ -166,7 +174,7 @@ impl Gpu {
         global: &[usize],
         local: &[usize],
     ) -> Result<()> {
-        self.launch_with(kernel, args, global, local, Bounds::Unchecked)
+        call(|| self.launch_with(kernel, args, global, local, Bounds::Unchecked))
     }
 
     fn launch_with(
@@ -176,68 +184,63 @@ impl Gpu {
         global: &[usize],
         local: &[usize],
         bounds: Bounds,
-    ) -> Result<()> {
-        check_process()?;
-        let fits = (1..=3).contains(&global.len()) && [0, global.len()].contains(&local.len());
-        ensure!(
-            fits,
-            CL_INVALID_WORK_DIMENSION,
-            "sizes {global:?} and {local:?} are not of 1 to 3 dimensions alike"
-        );
-        let triple = |sizes: &[usize]| {
-            std::array::from_fn(|axis| sizes.get(axis).map_or(1, |&size| size as u64))
-        };
-        let local = (!local.is_empty()).then(|| triple(local));
-        let range = Range {
-            dims: global.len() as u32,
-            offset: [0; 3],
-            global: triple(global),
-            local,
-        };
-
+    ) -> rt::Result<()> {
+        let range = range(global, local)?;
         let kernel = kernel.0.lock();
-        let tuff_abi::Kernel {
-            name, args: wanted, ..
-        } = kernel.signature();
-        let (wanted, given) = (wanted.len(), args.len());
+        let signature = kernel.signature();
         ensure!(
-            wanted == given,
+            signature.args.len() == args.len(),
             CL_INVALID_KERNEL_ARGS,
-            "{name} takes {wanted} arguments, not {given}"
+            "{} takes {} arguments, not {}",
+            signature.name,
+            signature.args.len(),
+            args.len()
         );
-        (0..)
-            .zip(args)
-            .try_for_each(|(index, arg)| kernel.set_arg(index, arg.0))?;
-        self.queue
-            .enqueue(
-                self.queue.launch_with(&kernel, range, bounds)?,
-                Order::default(),
-            )
-            .map(drop)
+        for (index, arg) in (0..).zip(args) {
+            kernel.set_arg(index, arg.0)?;
+        }
+        let command = self.queue.launch_with(&kernel, range, bounds)?;
+        self.queue.enqueue(command, Order::default())?;
+        Ok(())
     }
 
     /// Starts all that has been queued, without waiting for it.
     pub fn flush(&self) -> Result<()> {
-        check_process()?;
-        self.queue.flush()
+        call(|| self.queue.flush())
     }
 
     /// Waits for all that has been queued.
     pub fn finish(&self) -> Result<()> {
-        check_process()?;
-        self.queue.finish()
+        call(|| self.queue.finish())
     }
 }
 
 impl Program {
-    fn built(program: Arc<rt::Program>, options: &str) -> Result<Program> {
-        check_process()?;
-        program.build(&[], options).map(|()| Program(program))
+    fn built(program: Arc<rt::Program>, options: &str) -> rt::Result<Program> {
+        program.build(&[], options)?;
+        Ok(Program(program))
     }
 
     /// The kernel of this name.
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
-        check_process()?;
-        Ok(Kernel(Mutex::new(rt::Kernel::new(&self.0, name)?)))
+        call(|| Ok(Kernel(Mutex::new(rt::Kernel::new(&self.0, name)?))))
     }
+}
+
+fn range(global: &[usize], local: &[usize]) -> rt::Result<Range> {
+    let fits = (1..=3).contains(&global.len()) && [0, global.len()].contains(&local.len());
+    ensure!(
+        fits,
+        CL_INVALID_WORK_DIMENSION,
+        "sizes {global:?} and {local:?} are not of 1 to 3 dimensions alike"
+    );
+    let triple = |sizes: &[usize]| {
+        std::array::from_fn(|axis| sizes.get(axis).map_or(1, |&size| size as u64))
+    };
+    Ok(Range {
+        dims: global.len() as u32,
+        offset: [0; 3],
+        global: triple(global),
+        local: (!local.is_empty()).then(|| triple(local)),
+    })
 }

@@ -44,7 +44,7 @@ impl Queue {
     }
 
     /// `bounds` holds for the kernels that it enqueues too, and for the program's constructors if it runs them.
-    pub(crate) fn launch_with(
+    pub fn launch_with(
         &self,
         kernel: &Kernel,
         range: Range,
