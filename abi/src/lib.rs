@@ -1,20 +1,19 @@
-//! What the compiler and the runtime agree on: the device's abilities ([`Target`]), a kernel's
-//! signature ([`Kernel`]), how a compiled [`Shader`] receives its inputs, and [`printf`] records.
+//! What the compiler and the runtime agree on: the device's description ([`Target`]), a kernel's
+//! signature ([`Kernel`]), how a compiled [`Shader`] receives its inputs, and the buffers of
+//! [`printf`], [`pipe`]s and device-side [`enqueue`].
 //!
-//! Imports no other part of Tuff.
+//! Internal to Tuff: its interface may change in any release. Imports no other part of Tuff.
 #![forbid(unsafe_code)]
 
+mod device;
 pub mod enqueue;
+mod imports;
 mod kernel;
-mod offer;
 pub mod pipe;
 pub mod printf;
-mod profile;
 mod shader;
-mod target;
 
+pub use device::*;
+pub use imports::imported_builtin;
 pub use kernel::*;
-pub use offer::{il_extension, imported_builtin};
-pub use profile::Profile;
 pub use shader::*;
-pub use target::*;

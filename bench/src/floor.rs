@@ -13,13 +13,13 @@ fn shader() -> Result<Vec<u32>> {
         name: "floor".into(),
         text: SOURCE.into(),
     };
-    let target = tuff_abi::Target {
+    let target = tuff_abi::Target::generic(tuff_abi::Hardware {
         spirv_version: (1, 3),
         half: None,
         double: None,
         float: Default::default(),
-        ..tuff_abi::Target::desktop()
-    };
+        ..tuff_abi::Hardware::desktop()
+    });
     let built = tuff_compiler::build(&source, &Options::default(), &target);
     Ok(built
         .result

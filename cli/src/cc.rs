@@ -143,10 +143,12 @@ impl Arguments {
     }
 
     fn render(&self, emit: Option<Emit>) -> Result<Vec<u8>> {
-        let (source, options, mut target) = (self.source()?, self.options()?, Target::desktop());
-        self.profile
-            .iter()
-            .for_each(|profile| profile.restrict(&mut target));
+        let source = self.source()?;
+        let options = self.options()?;
+        let target = self
+            .profile
+            .as_ref()
+            .map_or_else(Target::desktop, Target::of_profile);
         match (emit, &source) {
             (Some(Emit::Preprocessed), Source::OpenCl { name, text }) => {
                 return Ok(

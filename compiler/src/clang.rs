@@ -84,13 +84,16 @@ fn command(clang: &Path, dialect: &str, options: &Options, target: &Target) -> C
         "-x",
         "clcpp",
     ]);
-    let offered = [target.language_extensions(), target.language_features()].concat();
+    let offered: Vec<&str> = target.support.macros().collect();
     command.args([
         format!("-cl-std={dialect}"),
         "-Xclang".into(),
         format!("-cl-ext=-all,+{}", offered.join(",+")),
     ]);
-    command.arg(format!("-D__OPENCL_VERSION__={}", target.version()));
+    command.arg(format!(
+        "-D__OPENCL_VERSION__={}",
+        target.support.version().decimal()
+    ));
     let flags = [
         (
             options.single_precision_constant,

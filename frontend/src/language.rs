@@ -1,51 +1,67 @@
 //! The dialect being compiled: the language version, and what the device adds to it.
 
 use crate::Options;
-use tuff_abi::Target;
+use tuff_abi::{Extension, ExtensionKind, Target};
 
 pub struct Language {
     /// As `__OPENCL_C_VERSION__` gives it.
     pub version: u32,
     /// As `__OPENCL_VERSION__` does.
     pub device_version: u32,
-    pub extensions: Vec<&'static str>,
-    pub features: Vec<&'static str>,
+    /// With the optional features, in a version that can use them. Each is a macro.
+    pub extensions: Vec<Extension>,
     pub sub_group_sizes: Vec<u32>,
     pub half: bool,
     pub double: bool,
     pub embedded: bool,
     pub generic_space: bool,
     pub single_precision_constant: bool,
-    /// Whether `fma` is one instruction for half, float and double.
-    pub fused_fma: [bool; 3],
+    /// Whether `fma` is one instruction for the type.
+    pub fast_fma_half: bool,
+    pub fast_fma_float: bool,
+    pub fast_fma_double: bool,
 }
 
 impl Language {
     pub fn new(options: &Options, target: &Target) -> Self {
         let version = options.version.unwrap_or(120);
-        let features = target.language_features();
+        let is_visible = |extension: &Extension| match extension.kind() {
+            ExtensionKind::Api => false,
+            ExtensionKind::Language => true,
+            ExtensionKind::Feature => version >= 200,
+        };
+        let half = target.supports(Extension::KhrFp16);
+        let double = target.supports(Extension::KhrFp64);
+        let hardware = &target.hardware;
         Self {
             version,
-            device_version: target.version(),
+            device_version: target.support.version().decimal(),
             sub_group_sizes: target
+                .hardware
                 .sub_groups
                 .iter()
-                .flat_map(|groups| groups.offered_sizes())
+                .flat_map(|groups| groups.sizes())
                 .collect(),
-            extensions: target.language_extensions(),
-            half: target.half.is_some(),
-            double: target.double.is_some(),
-            embedded: target.embedded,
-            generic_space: version >= 200 && features.contains(&"__opencl_c_generic_address_space"),
-            features,
+            extensions: target.support.all().filter(is_visible).collect(),
+            half,
+            double,
+            embedded: target.support.embedded_profile,
+            generic_space: version >= 200 && target.supports(Extension::GenericAddressSpace),
             single_precision_constant: options.single_precision_constant,
-            fused_fma: [target.half, Some(target.float), target.double]
-                .map(|support| support.is_some_and(|support| support.fused_fma)),
+            fast_fma_half: half && hardware.half.is_some_and(|half| half.fused_fma),
+            fast_fma_float: hardware.float.fused_fma,
+            fast_fma_double: double && hardware.double.is_some_and(|double| double.fused_fma),
         }
     }
 
     /// Whether the device has this extension, or this feature in a version that can use it.
-    pub fn has(&self, name: &str) -> bool {
-        self.extensions.contains(&name) || (self.version >= 200 && self.features.contains(&name))
+    pub fn has(&self, extension: Extension) -> bool {
+        self.extensions.contains(&extension)
+    }
+
+    pub fn has_named(&self, name: &str) -> bool {
+        self.extensions
+            .iter()
+            .any(|extension| extension.name() == name)
     }
 }

@@ -1,6 +1,6 @@
 //! Source as people save it, build options, other devices, and source past the limits.
 
-use tuff_abi::Target;
+use tuff_abi::{Hardware, Target};
 use tuff_frontend::{Macro, Options, Output};
 
 /// On a stack as large as the compiler driver gives.
@@ -116,11 +116,11 @@ fn options_reach_the_source() {
 
 #[test]
 fn a_device_without_doubles_or_halves() {
-    let target = Target {
+    let target = Target::generic(Hardware {
         double: None,
         half: None,
-        ..Target::desktop()
-    };
+        ..Hardware::desktop()
+    });
     let log = |source: &str| compile_for(source.as_bytes(), &Options::default(), &target).log;
     assert_eq!(
         log(

@@ -72,9 +72,7 @@ impl Case {
 
     fn clang(&self, mode: &str, text: &str) -> Output {
         let target = Target::desktop();
-        let offered: String = [target.language_extensions(), target.language_features()]
-            .concat()
-            .join(",+");
+        let offered: String = target.support.macros().collect::<Vec<_>>().join(",+");
         let mut clang = Command::new("clang-15");
         clang.args([
             "-xcl",

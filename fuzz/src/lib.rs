@@ -58,9 +58,7 @@ fn parsed(options: &str) -> Options {
 fn target(data: &[u8]) -> Target {
     let mut target = Target::desktop();
     if data.len() % 16 >= 12 {
-        Profile::named("android-baseline")
-            .expect("a profile")
-            .restrict(&mut target);
+        target = Target::of_profile(&Profile::named("android-baseline").expect("a profile"));
     }
     target
 }

@@ -52,17 +52,35 @@ pub(crate) fn list(items: impl IntoIterator<Item = Answer>) -> Answer {
     Answer(items.into_iter().flat_map(|item| item.0).collect())
 }
 
-pub(crate) const fn version(major: u32, minor: u32) -> cl_version {
-    major << 22 | minor << 12
-}
-
 /// A `cl_name_version`.
-pub(crate) fn named(name: &str, version: cl_version) -> Answer {
+pub(crate) fn named(name: &str, version: tuff_abi::Version) -> Answer {
     let padded = name
         .bytes()
         .chain(std::iter::repeat(0))
         .take(CL_NAME_VERSION_MAX_NAME_SIZE);
-    Answer(version.to_ne_bytes().into_iter().chain(padded).collect())
+    Answer(
+        version
+            .packed()
+            .to_ne_bytes()
+            .into_iter()
+            .chain(padded)
+            .collect(),
+    )
+}
+
+/// The list of extensions as one string.
+pub(crate) fn extension_names(extensions: Vec<tuff_abi::Extension>) -> Answer {
+    let names: Vec<&str> = extensions
+        .into_iter()
+        .map(tuff_abi::Extension::name)
+        .collect();
+    text(names.join(" "))
+}
+
+/// The list of extensions as `cl_name_version`s.
+pub(crate) fn versioned(extensions: impl IntoIterator<Item = tuff_abi::Extension>) -> Answer {
+    let entry = |extension: tuff_abi::Extension| named(extension.name(), extension.version());
+    list(extensions.into_iter().map(entry))
 }
 
 pub(crate) fn unknown(name: cl_uint) -> rt::Error {

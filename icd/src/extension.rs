@@ -1,63 +1,32 @@
-//! Extensions' versions, and the functions that are found by name.
+//! Extensions' functions, which are found by name. They come from the table in `tuff_abi`.
 
-use crate::answer::{named, version};
 use crate::command_buffer::{mutable::*, record::*, *};
 use crate::enqueue::control::clGetKernelSuggestedLocalWorkSizeKHR;
 use crate::platform::{Platform, clGetPlatformInfo, clIcdGetPlatformIDsKHR};
 use crate::prelude::*;
-use crate::{
-    external::*, kernel, program, queue, semaphore::*, svm::clSetKernelArgDevicePointerEXT,
-};
+use crate::{external::*, semaphore::*, svm::clSetKernelArgDevicePointerEXT};
 use std::ffi::{c_char, c_void};
 
-/// The list of extensions as `cl_name_version`s.
-pub(crate) fn versioned(extensions: Vec<&str>) -> Answer {
-    list(extensions.into_iter().map(|name| {
-        named(
-            name,
-            match name {
-                "cl_ext_buffer_device_address" => version(1, 0) | 2,
-                "cl_khr_command_buffer" => version(0, 9) | 8,
-                "cl_khr_command_buffer_mutable_dispatch" => version(0, 9) | 5,
-                "cl_khr_external_memory" | "cl_khr_external_semaphore" => version(1, 0) | 1,
-                "cl_khr_integer_dot_product" => version(2, 0),
-                _ => version(1, 0),
-            },
-        )
-    }))
-}
+// These became part of the core under shorter names.
+use crate::kernel::clGetKernelSubGroupInfo as clGetKernelSubGroupInfoKHR;
+use crate::program::clCreateProgramWithIL as clCreateProgramWithILKHR;
+use crate::queue::clCreateCommandQueueWithProperties as clCreateCommandQueueWithPropertiesKHR;
 
-macro_rules! by_name {
-    ($name:expr; $($own:ident)*; $($alias:literal = $function:path,)*) => {
-        match $name {
-            $(stringify!($own) => $own as *mut c_void,)*
-            $($alias => $function as *mut c_void,)*
-            _ => std::ptr::null_mut(),
+macro_rules! define_function_named {
+    ($($function:ident)*) => {
+        fn function_named(name: &str) -> *mut c_void {
+            match name {
+                $(stringify!($function) => $function as *mut c_void,)*
+                _ => std::ptr::null_mut(),
+            }
         }
     };
 }
+tuff_abi::with_extension_functions!(define_function_named);
 
 #[unsafe(no_mangle)]
 pub(crate) extern "C" fn clGetExtensionFunctionAddress(name: In<c_char>) -> *mut c_void {
-    by_name! {
-        name.text().unwrap_or_default().as_str();
-        // The loader asks for the first two.
-        clIcdGetPlatformIDsKHR clGetPlatformInfo clGetKernelSuggestedLocalWorkSizeKHR clSetKernelArgDevicePointerEXT
-
-        clCreateCommandBufferKHR clRetainCommandBufferKHR clReleaseCommandBufferKHR clFinalizeCommandBufferKHR
-        clEnqueueCommandBufferKHR clGetCommandBufferInfoKHR clUpdateMutableCommandsKHR clGetMutableCommandInfoKHR
-        clCommandBarrierWithWaitListKHR clCommandCopyBufferKHR clCommandCopyBufferRectKHR clCommandCopyImageKHR
-        clCommandCopyBufferToImageKHR clCommandCopyImageToBufferKHR clCommandFillBufferKHR clCommandFillImageKHR
-        clCommandSVMMemcpyKHR clCommandSVMMemFillKHR clCommandNDRangeKernelKHR
-
-        clCreateSemaphoreWithPropertiesKHR clRetainSemaphoreKHR clReleaseSemaphoreKHR clGetSemaphoreInfoKHR
-        clEnqueueSignalSemaphoresKHR clEnqueueWaitSemaphoresKHR clGetSemaphoreHandleForTypeKHR
-        clReImportSemaphoreSyncFdKHR clEnqueueAcquireExternalMemObjectsKHR clEnqueueReleaseExternalMemObjectsKHR;
-
-        "clCreateCommandQueueWithPropertiesKHR" = queue::clCreateCommandQueueWithProperties,
-        "clCreateProgramWithILKHR" = program::clCreateProgramWithIL,
-        "clGetKernelSubGroupInfoKHR" = kernel::clGetKernelSubGroupInfo,
-    }
+    function_named(&name.text().unwrap_or_default())
 }
 
 #[unsafe(no_mangle)]

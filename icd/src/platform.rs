@@ -1,17 +1,12 @@
 //! The one platform.
 
-use crate::answer::version;
-use crate::extension::versioned;
+use crate::answer::{extension_names, versioned};
 use crate::prelude::*;
 use std::sync::LazyLock;
+use tuff_abi::{Extension, Version};
 
-/// An OpenCL version, given as `__OPENCL_VERSION__` has it, as text and as a number.
-pub(crate) fn versions(own: u32) -> (String, cl_version) {
-    let (major, minor) = (own / 100, own / 10 % 10);
-    (
-        format!("OpenCL {major}.{minor} Tuff {}", env!("CARGO_PKG_VERSION")),
-        version(major, minor),
-    )
+pub(crate) fn version_text(version: Version) -> String {
+    format!("OpenCL {version} Tuff {}", env!("CARGO_PKG_VERSION"))
 }
 
 pub(crate) struct Platform;
@@ -44,9 +39,9 @@ impl Platform {
     }
 
     /// Those that every device has.
-    fn extensions() -> Vec<&'static str> {
+    fn extensions() -> Vec<Extension> {
         let mut lists = rt::devices().iter().map(rt::Device::extensions);
-        let first = lists.next().unwrap_or_else(|| vec!["cl_khr_icd"]);
+        let first = lists.next().unwrap_or_else(|| vec![Extension::KhrIcd]);
         lists.fold(first, |common, own| {
             common
                 .into_iter()
@@ -110,24 +105,23 @@ fn clGetPlatformInfo(
     size_ret: Out<usize>,
 ) -> Result<()> {
     Platform::check(platform)?;
-    let own = || {
-        versions(
-            rt::devices()
-                .iter()
-                .map(|device| device.target().version())
-                .max()
-                .unwrap_or(310),
-        )
+    let version = || {
+        let versions = rt::devices()
+            .iter()
+            .map(|device| device.target().support.version());
+        versions.max().unwrap_or(Version::new(3, 1))
     };
     let answer = match name {
         CL_PLATFORM_PROFILE => text(profile(
-            rt::devices().iter().any(|device| device.target().embedded),
+            rt::devices()
+                .iter()
+                .any(|device| device.target().support.embedded_profile),
         )),
-        CL_PLATFORM_VERSION => text(own().0),
-        CL_PLATFORM_NUMERIC_VERSION => uint(own().1),
+        CL_PLATFORM_VERSION => text(version_text(version())),
+        CL_PLATFORM_NUMERIC_VERSION => uint(version().packed()),
         CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => text("Tuff"),
         CL_PLATFORM_ICD_SUFFIX_KHR => text("TUFF"),
-        CL_PLATFORM_EXTENSIONS => text(Platform::extensions().join(" ")),
+        CL_PLATFORM_EXTENSIONS => extension_names(Platform::extensions()),
         CL_PLATFORM_EXTENSIONS_WITH_VERSION => versioned(Platform::extensions()),
         CL_PLATFORM_HOST_TIMER_RESOLUTION => ulong(1),
         CL_PLATFORM_SEMAPHORE_TYPES_KHR => uint(CL_SEMAPHORE_TYPE_BINARY_KHR),

@@ -94,7 +94,7 @@ fn clSetDefaultDeviceCommandQueue(
     let (context, device) = (context.share()?, device.get()?.0);
     default_queue(&context, device)?;
     ensure!(
-        device.target().device_enqueue(),
+        device.target().supports(tuff_abi::Extension::DeviceEnqueue),
         CL_INVALID_OPERATION,
         "the device has no on-device queues"
     );

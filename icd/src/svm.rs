@@ -72,7 +72,7 @@ fn check_addresses(context: &Context) -> Result<()> {
         .inner
         .devices()
         .iter()
-        .any(|device| device.target().device_addresses);
+        .any(|device| device.target().hardware.device_addresses);
     ensure!(
         any,
         CL_INVALID_OPERATION,

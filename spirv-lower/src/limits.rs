@@ -37,8 +37,9 @@ impl Program {
             .collect();
         let is_offered = |size| {
             target
+                .hardware
                 .sub_groups
-                .is_some_and(|groups| groups.offered_sizes().any(|offered| offered == size))
+                .is_some_and(|groups| groups.sizes().any(|offered| offered == size))
         };
         let mut known = FxHashMap::default();
         let is_suspect = |&kernel: &usize| {
@@ -47,7 +48,7 @@ impl Program {
                 || estimate.private_bytes > PRIVATE_BYTES
                 || constants > CONSTANT_BYTES
                 || estimate.needs.doubtful
-                || estimate.needs.local_bytes > target.local_memory_bytes.into()
+                || estimate.needs.local_bytes > target.hardware.local_memory_bytes.into()
                 || !self.all_kernels()[kernel]
                     .required_sub_group_size
                     .is_none_or(is_offered)

@@ -46,7 +46,7 @@ pub fn compile(mut unit: Unit, kernel: Symbol) -> Result<Shader> {
     })?;
     let wide = |space: Space| {
         matches!(space, Space::Global | Space::Constant)
-            || space == Space::Local && target.explicit_local_layout
+            || space == Space::Local && target.hardware.explicit_local_layout
     };
     unit.each("vectorize", &mut program.functions, |func, _| {
         passes::vectorize(func, wide)
@@ -56,12 +56,12 @@ pub fn compile(mut unit: Unit, kernel: Symbol) -> Result<Shader> {
     lower::spill(&mut unit, &mut program);
     lower::flatten(&unit, &mut program);
     lower::constants(&mut unit, &mut program)?;
-    if !(target.storage8 && target.storage16 && target.int64) {
+    if !(target.hardware.storage8 && target.hardware.storage16 && target.hardware.int64) {
         unit.each("subword", &mut program.functions, |func, _| {
             lower::subword(func, target)
         })?;
     }
-    if !target.device_addresses {
+    if !target.hardware.device_addresses {
         lower::bound(&unit, &mut program);
     }
     unit.each("memory", &mut program.functions, |func, globals| {
@@ -77,13 +77,13 @@ pub fn compile(mut unit: Unit, kernel: Symbol) -> Result<Shader> {
         passes::narrow(func);
         passes::simplify(func, globals);
     })?;
-    if target.quirks.idle_loads && target.device_addresses {
+    if target.quirks.idle_loads && target.hardware.device_addresses {
         unit.each("idle_loads", &mut program.functions, |func, _| {
             lower::idle_loads(func)
         })?;
     }
     lower::arguments(&unit, &mut program);
-    if !target.int64 {
+    if !target.hardware.int64 {
         unit.each("split", &mut program.functions, |func, globals| {
             passes::split(func);
             passes::simplify(func, globals);

@@ -6,7 +6,7 @@ use crate::{Caps, Device, Error, Result};
 use ash::vk;
 use parking_lot::Mutex;
 use std::sync::Arc;
-use tuff_abi::Profile;
+use tuff_abi::Hardware;
 
 pub(crate) struct Instance {
     pub raw: ash::Instance,
@@ -45,8 +45,8 @@ pub struct FormatSupport {
 }
 
 impl Adapter {
-    /// Every device that can compute, the fastest kinds first, each with no more than `profile` has.
-    pub fn enumerate(profile: Option<Profile>) -> Result<Vec<Adapter>> {
+    /// Every device that can compute, the fastest kinds first, with what `restrict` leaves of its hardware.
+    pub fn enumerate(restrict: &dyn Fn(&mut Hardware)) -> Result<Vec<Adapter>> {
         // SAFETY: loading the Vulkan loader runs only its own initialisers.
         let entry =
             unsafe { ash::Entry::load() }.map_err(|error| Error::NoLoader(error.to_string()))?;
@@ -95,11 +95,11 @@ impl Adapter {
                     continue;
                 }
             };
-            let Some(caps) = Caps::derive(&instance.raw, raw, &features, profile) else {
+            let Some(caps) = Caps::derive(&instance.raw, raw, &features, restrict) else {
                 skip(&"it has no compute queue");
                 continue;
             };
-            features.keep_only(&caps.target);
+            features.keep_only(&caps.hardware);
             adapters.push(Adapter {
                 instance: instance.clone(),
                 raw,
@@ -153,7 +153,7 @@ impl Adapter {
         FormatSupport {
             sampled: image(F::SAMPLED_IMAGE),
             filtered: image(F::SAMPLED_IMAGE_FILTER_LINEAR)
-                && (self.caps.filters_floats || !floats.contains(&format)),
+                && (self.caps.hardware.images.filters_floats || !floats.contains(&format)),
             storage: image(F::STORAGE_IMAGE),
             uniform_texels: properties.buffer_features.contains(F::UNIFORM_TEXEL_BUFFER),
             storage_texels: properties.buffer_features.contains(F::STORAGE_TEXEL_BUFFER),

@@ -5,7 +5,7 @@ use crate::exit;
 use crate::gate::{self, Step};
 use crate::host::HostRect;
 use crate::stream::Engines;
-use crate::{DescriptorKind, Device, DeviceKind, Extent, Module, Result, Semaphore};
+use crate::{DescriptorKind, Device, Extent, Module, Result, Semaphore};
 use ash::vk;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -67,15 +67,9 @@ impl Ticket {
         Ok(done.fetch_or(signalled, Release) || signalled)
     }
 
-    /// Returns when the work has ended or failed. Polls first: waking from sleep takes from 40 µs
-    /// to a millisecond.
+    /// Returns when the work has ended or failed. Polls first, then sleeps.
     pub fn wait(&self) {
-        let patience = match self.0.device.caps.kind {
-            DeviceKind::Discrete => Duration::from_millis(32),
-            DeviceKind::Integrated | DeviceKind::Other => Duration::from_micros(100),
-            // Polling would take a core from the work itself.
-            DeviceKind::Cpu => Duration::ZERO,
-        };
+        let patience = self.0.device.caps.tuning.poll_time;
         let start = Instant::now();
         while start.elapsed() < patience {
             if (0..64).any(|_| !matches!(self.is_done(), Ok(false))) {

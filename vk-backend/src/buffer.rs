@@ -9,7 +9,7 @@ use crate::{Error, HostMemory, Placement, Pool, Result};
 use ash::vk;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use tuff_abi::Target;
+use tuff_abi::Hardware;
 
 pub(crate) const ALIGNMENT: u64 = tuff_abi::BUFFER_ALIGNMENT as u64;
 /// Up to this size, writing across the bus costs less than a copy command does.
@@ -122,7 +122,7 @@ impl Buffer {
         if !is_importable(
             &device.instance.raw,
             device.physical,
-            &device.caps.target,
+            &device.caps.hardware,
             HOST_HANDLE,
         ) {
             return Err(REFUSED);
@@ -173,7 +173,7 @@ impl Buffer {
             .handle_types(external.unwrap_or_default());
         let mut info = vk::BufferCreateInfo::default()
             .size(padded)
-            .usage(usage(&pool.device.caps.target));
+            .usage(usage(&pool.device.caps.hardware));
         if external.is_some() {
             info = info.push_next(&mut handles);
         }
@@ -214,7 +214,7 @@ impl Buffer {
         info: vk::MemoryAllocateInfo,
     ) -> Result<vk::DeviceMemory> {
         let mut flags = vk::MemoryAllocateFlagsInfo::default();
-        if self.pool.device.caps.target.device_addresses {
+        if self.pool.device.caps.hardware.device_addresses {
             flags.flags = vk::MemoryAllocateFlags::DEVICE_ADDRESS;
         }
         // SAFETY: the caller's promise.
@@ -229,7 +229,7 @@ impl Buffer {
         let device = &self.pool.device;
         // SAFETY: the memory was allocated to this buffer's requirements.
         unsafe { device.raw.bind_buffer_memory(self.raw, memory, offset) }?;
-        if !device.caps.target.device_addresses {
+        if !device.caps.hardware.device_addresses {
             static NEXT: AtomicU64 = AtomicU64::new(0);
             // The compiler's tags for local and private memory lie above these numbers.
             return Ok((NEXT.fetch_add(1, Relaxed) % (1 << 30) + 1) << 32);
@@ -268,12 +268,12 @@ impl Buffer {
 pub(crate) fn is_importable(
     instance: &ash::Instance,
     device: vk::PhysicalDevice,
-    target: &Target,
+    hardware: &Hardware,
     handle: vk::ExternalMemoryHandleTypeFlags,
 ) -> bool {
     let mut answer = vk::ExternalBufferProperties::default();
     let info = vk::PhysicalDeviceExternalBufferInfo::default()
-        .usage(usage(target))
+        .usage(usage(hardware))
         .handle_type(handle);
     // SAFETY: the physical device belongs to the instance.
     unsafe { instance.get_physical_device_external_buffer_properties(device, &info, &mut answer) };
@@ -283,9 +283,9 @@ pub(crate) fn is_importable(
         .contains(vk::ExternalMemoryFeatureFlags::IMPORTABLE)
 }
 
-fn usage(target: &Target) -> vk::BufferUsageFlags {
+fn usage(hardware: &Hardware) -> vk::BufferUsageFlags {
     use vk::BufferUsageFlags as U;
-    let addressing = if target.device_addresses {
+    let addressing = if hardware.device_addresses {
         U::SHADER_DEVICE_ADDRESS
     } else {
         U::empty()

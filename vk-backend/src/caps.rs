@@ -1,21 +1,12 @@
 //! A device's identity, memory and limits.
 
-use crate::Externals;
+use crate::driver::{self, Measured};
+use crate::external::Externals;
 use crate::features::Features;
-use crate::habits::Habits;
-use crate::target::Properties;
+use crate::hardware::{self, Properties};
 use ash::{ext, khr, vk};
 use std::ffi::CStr;
-use tuff_abi::{Profile, Target};
-
-/// In order of preference.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum DeviceKind {
-    Discrete,
-    Integrated,
-    Other,
-    Cpu,
-}
+use tuff_abi::{DeviceKind, Hardware, Quirks, Tuning};
 
 #[derive(Clone, Debug)]
 pub struct Caps {
@@ -28,8 +19,13 @@ pub struct Caps {
     pub driver_uuid: [u8; 16],
     /// Changes whenever saved pipeline data stops being of use.
     pub pipeline_cache_uuid: [u8; 16],
-    pub target: Target,
-    pub limits: vk::PhysicalDeviceLimits,
+    pub hardware: Hardware,
+    pub quirks: Quirks,
+    pub tuning: Tuning,
+    /// The nanoseconds in a tick of the device's clock.
+    pub timestamp_period: f32,
+    /// Those that other layers need are in `hardware`.
+    pub(crate) limits: vk::PhysicalDeviceLimits,
     pub subgroup_size: u32,
     /// Domain, bus, device and function.
     pub pci_address: Option<[u32; 4]>,
@@ -50,10 +46,6 @@ pub struct Caps {
     pub(crate) import_alignment: Option<u64>,
     /// The alignment of the addresses at which memory can be mapped, if they can be chosen.
     pub(crate) placed_alignment: Option<u64>,
-    /// Few phones have a linear filter for 32-bit floats, so profiles hide it.
-    pub(crate) filters_floats: bool,
-    /// Images can be copied without a buffer between them.
-    pub(crate) copies_images: bool,
     pub(crate) queue_family: u32,
     pub(crate) timestamp_bits: u32,
 }
@@ -67,7 +59,7 @@ impl Caps {
         instance: &ash::Instance,
         device: vk::PhysicalDevice,
         features: &Features,
-        profile: Option<Profile>,
+        restrict: &dyn Fn(&mut Hardware),
     ) -> Option<Self> {
         // SAFETY: `device` belongs to `instance`.
         let (families, memory, offered) = unsafe {
@@ -135,21 +127,20 @@ impl Caps {
             .map(|heap| heap.size)
             .max()?;
         let driver_info = text(driver.driver_info_as_c_str().ok());
-        let mut limits = properties.limits;
-        profile
-            .iter()
-            .for_each(|profile| lower(&mut limits, profile));
-        let habits = Habits::of(driver.driver_id, &driver_info);
-        let mut target = crate::target::derive(features, &limits, &shaders, &habits);
-        profile
-            .iter()
-            .for_each(|profile| profile.restrict(&mut target));
+        let identity = driver::identify(driver.driver_id, &driver_info);
+        let quirks = Quirks::of(identity);
+        shaders.limits = properties.limits;
+        shaders.has_pci_bus_info = offers(ext::pci_bus_info::NAME);
+        let mut hardware = hardware::derive(features, &shaders, &Measured::of(identity), &quirks);
+        restrict(&mut hardware);
+        let externals = Externals::query(instance, device, features, &hardware);
+        hardware.external = externals.handles();
 
         // A bound buffer is indexed with signed 32-bit arithmetic.
-        let reach = if target.device_addresses {
+        let reach = if hardware.device_addresses {
             u64::MAX
         } else {
-            limits.max_storage_buffer_range.min(1 << 31).into()
+            hardware.buffer_range.min(1 << 31).into()
         };
         let max_allocation = (allocations
             .max_memory_allocation_size
@@ -182,17 +173,16 @@ impl Caps {
             uuid: ids.device_uuid,
             driver_uuid: ids.driver_uuid,
             pipeline_cache_uuid: properties.pipeline_cache_uuid,
-            limits,
+            timestamp_period: properties.limits.timestamp_period,
+            limits: properties.limits,
             subgroup_size: shaders.groups.subgroup_size.max(1),
-            pci_address: offers(ext::pci_bus_info::NAME).then_some([
+            pci_address: shaders.has_pci_bus_info.then_some([
                 pci.pci_domain,
                 pci.pci_bus,
                 pci.pci_device,
                 pci.pci_function,
             ]),
-            externals: Externals::query(instance, device, features, &target),
-            copies_images: !habits.broken_image_copies,
-            filters_floats: profile.is_none(),
+            externals,
             placed_alignment: Some(placed.min_placed_memory_map_alignment)
                 .filter(|&bytes| bytes != 0),
             compute_units: [
@@ -202,12 +192,7 @@ impl Caps {
             ]
             .into_iter()
             .find(|&count| count != 0),
-            // OpenCL wants a quarter of the memory, up to 1 GiB, to be allocatable at once.
-            memory_bytes: if max_allocation < 1 << 30 {
-                memory_bytes.min(4 * max_allocation)
-            } else {
-                memory_bytes
-            },
+            memory_bytes,
             max_allocation,
             sparse_images: features.core.sparse_binding != vk::FALSE
                 && families[family]
@@ -220,23 +205,13 @@ impl Caps {
                 .filter(|&bytes| bytes != 0),
             queue_family: family as u32,
             timestamp_bits: families[family].timestamp_valid_bits,
-            target,
+            hardware,
+            quirks,
+            tuning: Tuning::new(kind),
         })
     }
 }
 
 fn text(name: Option<&CStr>) -> String {
     name.unwrap_or_default().to_string_lossy().into_owned()
-}
-
-/// The limits that are not part of a [`Target`].
-fn lower(limits: &mut vk::PhysicalDeviceLimits, profile: &Profile) {
-    for (limit, most) in [
-        (&mut limits.max_storage_buffer_range, profile.buffer_range),
-        (&mut limits.max_image_dimension1_d, profile.image_sides[0]),
-        (&mut limits.max_image_dimension2_d, profile.image_sides[0]),
-        (&mut limits.max_image_dimension3_d, profile.image_sides[1]),
-    ] {
-        *limit = most.min(*limit);
-    }
 }

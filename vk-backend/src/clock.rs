@@ -82,7 +82,7 @@ impl Clock {
         // The counter wraps at its valid bits; the shifts sign-extend the difference.
         let unused = 64 - device.caps.timestamp_bits;
         let elapsed = ((ticks.wrapping_sub(self.ticks) << unused) as i64) >> unused;
-        let nanoseconds = elapsed as f64 * f64::from(device.caps.limits.timestamp_period);
+        let nanoseconds = elapsed as f64 * f64::from(device.caps.timestamp_period);
         self.time.saturating_add_signed(nanoseconds as i64)
     }
 }

@@ -93,7 +93,8 @@ impl Stream {
                 }
             }
             (Place::Image(from, from_origin), Place::Image(to, to_origin)) => {
-                if from.desc.image_type() == to.desc.image_type() && self.device.caps.copies_images
+                if from.desc.image_type() == to.desc.image_type()
+                    && !self.device.caps.quirks.broken_image_copies
                 {
                     let (src_subresource, src_offset, size) =
                         image_region(from, from_origin, extent);
@@ -223,7 +224,7 @@ impl Stream {
         };
         let groups = (units * extent[1] * extent[2]).div_ceil(tuff_transfer::GROUP_SIZE.into());
 
-        let most_bytes = u64::from(limits.max_storage_buffer_range).min(1 << 31);
+        let most_bytes = u64::from(self.device.caps.hardware.buffer_range).min(1 << 31);
         let most_groups = u64::from(limits.max_compute_work_group_count[0]).min(1 << 24);
         if from.1.max(to.1) > most_bytes || groups > most_groups {
             let axis = extent.iter().rposition(|&count| count > 1).unwrap_or(0);

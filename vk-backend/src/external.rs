@@ -11,7 +11,7 @@ use crate::{Buffer, Device, Error, Image, ImageDesc, Place, Pool, Result, Stream
 use ash::{ext, khr, vk};
 use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, IntoRawFd, OwnedFd};
 use std::sync::Arc;
-use tuff_abi::Target;
+use tuff_abi::{ExternalHandles, Hardware};
 
 const INVALID: Error = Error::Driver(vk::Result::ERROR_INVALID_EXTERNAL_HANDLE);
 
@@ -55,18 +55,27 @@ pub struct Externals {
 }
 
 impl Externals {
+    pub(crate) fn handles(&self) -> ExternalHandles {
+        ExternalHandles {
+            opaque_memory: self.memory.contains(&MemoryHandle::Opaque),
+            dma_buf: self.memory.contains(&MemoryHandle::DmaBuf),
+            opaque_semaphore: self.semaphores.contains(&SemaphoreHandle::Opaque),
+            sync_file: self.semaphores.contains(&SemaphoreHandle::Sync),
+        }
+    }
+
     pub(crate) fn query(
         instance: &ash::Instance,
         device: vk::PhysicalDevice,
         features: &Features,
-        target: &Target,
+        hardware: &Hardware,
     ) -> Self {
         let memory = [
             (MemoryHandle::Opaque, khr::external_memory_fd::NAME),
             (MemoryHandle::DmaBuf, ext::external_memory_dma_buf::NAME),
         ];
         let memory = memory.into_iter().filter(|(handle, name)| {
-            features.has(name) && is_importable(instance, device, target, handle.raw())
+            features.has(name) && is_importable(instance, device, hardware, handle.raw())
         });
         let semaphores = [SemaphoreHandle::Opaque, SemaphoreHandle::Sync]
             .into_iter()
@@ -167,7 +176,7 @@ impl Buffer {
             handle,
             fd,
             buffer.requirements(),
-            device.caps.target.device_addresses,
+            device.caps.hardware.device_addresses,
         )?;
         buffer.memory = Memory::Alone(memory);
         buffer.address = buffer.bind(memory, 0)?;

@@ -3,7 +3,7 @@
 use crate::Result;
 use ash::{ext, khr, vk};
 use std::ffi::CStr;
-use tuff_abi::Target;
+use tuff_abi::Hardware;
 
 const NEVER: u32 = u32::MAX;
 
@@ -111,58 +111,58 @@ impl Features {
         Ok(Some(features))
     }
 
-    /// Turns off what `target` does not have, so that the validation layer catches any use.
-    pub fn keep_only(&mut self, target: &Target) {
+    /// Turns off what `hardware` does not have, so that the validation layer catches any use.
+    pub fn keep_only(&mut self, hardware: &Hardware) {
         let core = &mut self.core;
         for (feature, kept) in [
-            (&mut core.shader_int16, target.int16),
-            (&mut core.shader_int64, target.int64),
-            (&mut core.shader_float64, target.double.is_some()),
+            (&mut core.shader_int16, hardware.int16),
+            (&mut core.shader_int64, hardware.int64),
+            (&mut core.shader_float64, hardware.double.is_some()),
             (
                 &mut core.shader_storage_image_read_without_format,
-                target.formatless_reads,
+                hardware.images.formatless_reads,
             ),
             (
                 &mut core.shader_storage_image_write_without_format,
-                target.formatless_writes,
+                hardware.images.formatless_writes,
             ),
-            (&mut self.narrow.shader_int8, target.int8),
-            (&mut self.narrow.shader_float16, target.half.is_some()),
+            (&mut self.narrow.shader_int8, hardware.int8),
+            (&mut self.narrow.shader_float16, hardware.half.is_some()),
             (
                 &mut self.addresses.buffer_device_address,
-                target.device_addresses,
+                hardware.device_addresses,
             ),
             (
                 &mut self.group_types.shader_subgroup_extended_types,
-                target.sub_groups.is_some_and(|groups| groups.int64),
+                hardware.sub_groups.is_some_and(|groups| groups.int64),
             ),
             (
                 &mut self.reconvergence.shader_maximal_reconvergence,
-                target.sub_groups.is_some_and(|groups| groups.reconverge),
+                hardware.sub_groups.is_some_and(|groups| groups.reconverge),
             ),
             (
                 &mut self.dot_product.shader_integer_dot_product,
-                target.dot_product,
+                hardware.dot_product,
             ),
-            (&mut self.clock.shader_device_clock, target.device_clock),
+            (&mut self.clock.shader_device_clock, hardware.device_clock),
             (
                 &mut self.clock.shader_subgroup_clock,
-                target.sub_group_clock,
+                hardware.sub_group_clock,
             ),
         ] {
             *feature = kept.into();
         }
         self.storage8 = vk::PhysicalDevice8BitStorageFeatures::default()
-            .storage_buffer8_bit_access(target.storage8);
+            .storage_buffer8_bit_access(hardware.storage8);
         self.storage16 = vk::PhysicalDevice16BitStorageFeatures::default()
-            .storage_buffer16_bit_access(target.storage16);
+            .storage_buffer16_bit_access(hardware.storage16);
         self.float_atomics = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT::default()
-            .shader_buffer_float32_atomic_add(target.atomic_float_add[0])
-            .shader_buffer_float64_atomic_add(target.atomic_float_add[1]);
-        if !target.atomics64 {
+            .shader_buffer_float32_atomic_add(hardware.atomic_float_add)
+            .shader_buffer_float64_atomic_add(hardware.atomic_double_add);
+        if !hardware.atomics64 {
             self.atomics64 = Default::default();
         }
-        if !target.explicit_local_layout {
+        if !hardware.explicit_local_layout {
             self.local_layout = Default::default();
         }
     }

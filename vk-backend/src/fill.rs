@@ -52,12 +52,20 @@ impl Stream {
             return self.write_bytes(&run(0, bytes), buffer, offset);
         }
 
-        // NVIDIA's `vkCmdFillBuffer` fills the wrong range from an offset that is not a multiple of 16.
-        let head = (buffer.base + offset).wrapping_neg() % 16;
+        // Copying tiles is quickest from a multiple of 16 too.
+        let is_word = pattern
+            .chunks(4)
+            .all(|chunk| chunk == &pattern[..chunk.len()]);
+        let alignment = if is_word && !self.device.caps.quirks.misplaced_fills {
+            4
+        } else {
+            16
+        };
+        let head = (buffer.base + offset).wrapping_neg() % alignment;
         let tile = run(head, TILE);
         let word = [tile[0], tile[1], tile[2], tile[3]];
-        let is_word = tile[..128].chunks(4).all(|chunk| chunk == word);
-        let body = (bytes - head) & !(if is_word { 16 } else { TILE } - 1);
+        let unit = if is_word { alignment } else { TILE };
+        let body = (bytes - head) / unit * unit;
         if is_word {
             let commands = self.command(Engines::TRANSFER, &[(Resource::Buffer(buffer), true)])?;
             let start = buffer.base + offset + head;

@@ -77,9 +77,9 @@ impl Module {
             sub_group_size: sub_group_size.filter(|_| {
                 device
                     .caps
-                    .target
+                    .hardware
                     .sub_groups
-                    .is_some_and(|groups| groups.sizes[0] != groups.sizes[1])
+                    .is_some_and(|groups| groups.min_size != groups.max_size)
             }),
             device: device.clone(),
         };

@@ -146,7 +146,7 @@ impl Pool {
             device: device.raw.clone(),
             physical_device: device.physical,
             debug_settings,
-            buffer_device_address: device.caps.target.device_addresses,
+            buffer_device_address: device.caps.hardware.device_addresses,
             allocation_sizes: AllocationSizes::new(16 * MIB, 4 * MIB)
                 .with_max_device_memblock_size(256 * MIB)
                 .with_max_host_memblock_size(64 * MIB),

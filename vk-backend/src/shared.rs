@@ -44,7 +44,7 @@ impl Buffer {
         alignment: u64,
         way: Sharing,
     ) -> Result<(Arc<Self>, HostMemory)> {
-        if !pool.device.caps.target.device_addresses {
+        if !pool.device.caps.hardware.device_addresses {
             return Err(Error::Unsupported("buffer addresses"));
         }
         // The process may have something else there. What is held back moves the next try further on.

@@ -7,6 +7,7 @@ use crate::types::Scalar::{self, *};
 use rustc_hash::FxHashMap;
 use spirv::{Capability, GroupOperation, Op, Scope};
 use std::sync::LazyLock;
+use tuff_abi::Extension;
 
 #[derive(Clone, Debug)]
 pub struct Collective {
@@ -246,9 +247,7 @@ pub fn overloads(name: &str, expander: &mut Expander) {
         table
     });
     let offered = match name.split_once("_group_") {
-        Some(("work", _)) => expander
-            .language
-            .has("__opencl_c_work_group_collective_functions"),
+        Some(("work", _)) => expander.language.has(Extension::WorkGroupCollectives),
         Some(("sub", _)) => expander.language.has(super::table::SUB_GROUPS),
         _ => false,
     };

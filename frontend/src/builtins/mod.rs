@@ -84,7 +84,7 @@ pub fn overloads(name: &str, language: &Language, types: &mut Types) -> Vec<Over
         overloads: Vec::new(),
     };
     for &(row, builtin) in table::rows(name) {
-        if row.since <= language.version && row.needs.iter().all(|feature| language.has(feature)) {
+        if row.since <= language.version && row.needs.iter().all(|&feature| language.has(feature)) {
             for signature in row.signatures {
                 expander.add(signature, row.elements, row.widths, builtin);
             }

@@ -5,6 +5,7 @@ use crate::types::Scalar::{self, *};
 use rustc_hash::FxHashMap;
 use spirv::{BuiltIn, CLOp, MemorySemantics, Op, Scope};
 use std::sync::LazyLock;
+use tuff_abi::Extension;
 
 pub struct Row {
     names: &'static [(&'static str, Builtin)],
@@ -14,7 +15,7 @@ pub struct Row {
     /// The first language version that has these.
     pub since: u32,
     /// Extensions and features.
-    pub needs: &'static [&'static str],
+    pub needs: &'static [Extension],
 }
 
 pub fn rows(name: &str) -> &'static [(&'static Row, Builtin)] {
@@ -67,7 +68,7 @@ impl Row {
         Row { since, ..self }
     }
 
-    const fn needs(self, needs: &'static [&'static str]) -> Row {
+    const fn needs(self, needs: &'static [Extension]) -> Row {
         Row { needs, ..self }
     }
 }
@@ -248,7 +249,7 @@ const WORK_GROUP: &[Row] = &[
 ];
 
 /// The extensions of sub-groups come all together. Unlike the feature, they hold in every version of the language.
-pub const SUB_GROUPS: &str = "cl_khr_subgroup_ballot";
+pub const SUB_GROUPS: Extension = Extension::KhrSubgroupBallot;
 
 #[rustfmt::skip]
 const SUB_GROUP: &[Row] = &[
@@ -270,16 +271,16 @@ const SUB_GROUP: &[Row] = &[
     fixed(&["void uint", "void uint uint"], &[("sub_group_barrier", Barrier(Scope::Subgroup))]).needs(&[SUB_GROUPS]),
 ];
 
-const ENQUEUE: &[&str] = &["__opencl_c_device_enqueue"];
+const ENQUEUE: &[Extension] = &[Extension::DeviceEnqueue];
 
 #[rustfmt::skip]
 const OTHERS: &[Row] = &[
     fixed(&["ulong"], &[("clock_read_device", Clock(Scope::Device)), ("clock_read_work_group", Clock(Scope::Workgroup))])
-        .needs(&["__opencl_c_kernel_clock_scope_device"]),
+        .needs(&[Extension::ClockScopeDevice]),
     fixed(&["uint2"], &[("clock_read_hilo_device", Clock(Scope::Device)), ("clock_read_hilo_work_group", Clock(Scope::Workgroup))])
-        .needs(&["__opencl_c_kernel_clock_scope_device"]),
-    fixed(&["ulong"], &[("clock_read_sub_group", Clock(Scope::Subgroup))]).needs(&["cl_khr_kernel_clock"]),
-    fixed(&["uint2"], &[("clock_read_hilo_sub_group", Clock(Scope::Subgroup))]).needs(&["cl_khr_kernel_clock"]),
+        .needs(&[Extension::ClockScopeDevice]),
+    fixed(&["ulong"], &[("clock_read_sub_group", Clock(Scope::Subgroup))]).needs(&[Extension::KhrKernelClock]),
+    fixed(&["uint2"], &[("clock_read_hilo_sub_group", Clock(Scope::Subgroup))]).needs(&[Extension::KhrKernelClock]),
     fixed(&["bool reservation"], &[("is_valid_reserve_id", Core(Op::IsValidReserveId))]).since(200),
     fixed(&["queue"], &[("get_default_queue", Core(Op::GetDefaultQueue))]).needs(ENQUEUE),
     fixed(&["int queue uint generic_in:clk_event generic:clk_event"], &[("enqueue_marker", Core(Op::EnqueueMarker))]).needs(ENQUEUE),
@@ -303,9 +304,9 @@ macro_rules! old_atomics {
     ]};
 }
 
-const INT64_ATOMICS: &str = "cl_khr_int64_base_atomics";
-const DEVICE_SCOPE: &str = "__opencl_c_atomic_scope_device";
-const SEQ_CST: &str = "__opencl_c_atomic_order_seq_cst";
+const INT64_ATOMICS: Extension = Extension::KhrInt64BaseAtomics;
+const DEVICE_SCOPE: Extension = Extension::AtomicScopeDevice;
+const SEQ_CST: Extension = Extension::AtomicOrderSeqCst;
 
 const OLD_ATOMIC: &[&[Row]] = &[
     &old_atomics!(WORDS, "atomic_", &[]),

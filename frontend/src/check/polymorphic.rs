@@ -9,6 +9,7 @@ use crate::tree::{ExprId, ExprKind};
 use crate::types::{Handle, Kind, Space, Type};
 use spirv::{Op, Scope};
 use tuff_abi::Access;
+use tuff_abi::Extension;
 
 impl Checker<'_> {
     /// `None` if `name` is none of them.
@@ -20,8 +21,8 @@ impl Checker<'_> {
     ) -> Option<Result<ExprId>> {
         let (text, language) = (self.cx.name(name), self.language);
         let (enqueue, sub_groups) = (
-            language.has("__opencl_c_device_enqueue"),
-            language.has("__opencl_c_subgroups"),
+            language.has(Extension::DeviceEnqueue),
+            language.has(Extension::Subgroups),
         );
         Some(match &*text {
             "to_global" if language.generic_space => {
@@ -50,7 +51,7 @@ impl Checker<'_> {
             "get_kernel_max_sub_group_size_for_ndrange" if enqueue && sub_groups => {
                 self.ask_of_block(Op::GetKernelNDrangeMaxSubGroupSize, name, given, loc)
             }
-            _ if language.has("__opencl_c_pipes") => {
+            _ if language.has(Extension::Pipes) => {
                 let (scope, stem) = match (
                     text.strip_prefix("work_group_"),
                     text.strip_prefix("sub_group_"),

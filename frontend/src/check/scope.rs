@@ -7,6 +7,7 @@ use crate::symbol::Symbol;
 use crate::tree::{ExprId, ExprKind, FunctionId, GlobalId, LocalId};
 use crate::types::{Handle, Image, Kind, RecordId, Scalar, Type, VECTOR_WIDTHS};
 use tuff_abi::Access;
+use tuff_abi::Extension;
 
 #[derive(Clone, Copy)]
 pub enum Binding {
@@ -196,7 +197,7 @@ impl Checker<'_> {
                 }
             }
         }
-        let atomics64 = language.version >= 200 && language.has("cl_khr_int64_extended_atomics");
+        let atomics64 = language.version >= 200 && language.has(Extension::KhrInt64ExtendedAtomics);
         for (name, signed) in [
             ("size_t", false),
             ("uintptr_t", false),
@@ -226,8 +227,8 @@ impl Checker<'_> {
         }
         typedef("sampler_t", Kind::Sampler.into(), false);
         let (pipes, enqueue) = (
-            language.has("__opencl_c_pipes"),
-            language.has("__opencl_c_device_enqueue"),
+            language.has(Extension::Pipes),
+            language.has(Extension::DeviceEnqueue),
         );
         for (handle, offered) in [
             (Handle::Event, true),

@@ -7,6 +7,7 @@ use crate::source::Loc;
 use crate::symbol::{Symbol, sym};
 use crate::tree::{Data, ExprId, ExprKind, Global, GlobalId, Initializer, Linkage, Local, LocalId};
 use crate::types::{Handle, Kind, Scalar, Space, Type};
+use tuff_abi::Extension;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Storage {
@@ -84,9 +85,7 @@ impl Checker<'_> {
         let in_kernel = self
             .function
             .is_some_and(|function| self.program[function].is_kernel);
-        let globals = self
-            .language
-            .has("__opencl_c_program_scope_global_variables");
+        let globals = self.language.has(Extension::ProgramScopeGlobalVariables);
         let reason = match (self.program.types.base(ty).kind, ty.space) {
             (Kind::Image(_), _) => "an image can only be a parameter",
             (Kind::Pipe(..), _) => "a pipe can only be a parameter",

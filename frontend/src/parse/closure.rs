@@ -5,10 +5,11 @@ use super::declarator::{Naming, Parameters};
 use crate::diagnostics::Result;
 use crate::symbol::sym;
 use crate::tree::ExprId;
+use tuff_abi::Extension;
 
 impl Parser<'_> {
     pub(super) fn expect_caret(&mut self) -> Result<()> {
-        if !self.check.language.has("__opencl_c_device_enqueue") {
+        if !self.check.language.has(Extension::DeviceEnqueue) {
             return self.check.fail(
                 self.loc(),
                 "blocks need -cl-std=CL2.0 or later, and a device that can enqueue kernels",

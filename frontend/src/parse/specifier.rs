@@ -11,6 +11,7 @@ use crate::tree::Spelling;
 use crate::types::{Image, Kind, Scalar, Space, Type};
 use smallvec::SmallVec;
 use tuff_abi::Access;
+use tuff_abi::Extension;
 
 pub struct Specifiers {
     pub ty: Type,
@@ -176,7 +177,7 @@ impl Parser<'_> {
         if is_pipe {
             if access == Some(sym::READ_WRITE)
                 || ty.is_unstorable()
-                || !self.check.language.has("__opencl_c_pipes")
+                || !self.check.language.has(Extension::Pipes)
             {
                 return self.check.fail(loc, "a pipe is 'read_only' or 'write_only', holds plain data, and needs -cl-std=CL2.0 or later");
             }

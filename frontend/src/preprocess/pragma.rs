@@ -152,7 +152,7 @@ impl Preprocessor<'_> {
         match name {
             "all" => Some(Pragma::Double(state == "enable")),
             "cl_khr_fp64" if self.language.double => Some(Pragma::Double(state == "enable")),
-            _ if self.language.has(name) => None,
+            _ if self.language.has_named(name) => None,
             _ => self.ignore(
                 loc,
                 &format!("OpenCL extension '{name}' is unknown or not supported"),

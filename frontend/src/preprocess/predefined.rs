@@ -46,11 +46,10 @@ impl Preprocessor<'_> {
             ("__IMAGE_SUPPORT__", true),
             ("__EMBEDDED_PROFILE__", language.embedded),
             ("__FAST_RELAXED_MATH__", options.fast_relaxed_math),
-            ("FP_FAST_FMA_HALF", language.fused_fma[0]),
-            ("FP_FAST_FMAF", language.fused_fma[1]),
-            ("FP_FAST_FMA", language.fused_fma[2]),
+            ("FP_FAST_FMA_HALF", language.fast_fma_half),
+            ("FP_FAST_FMAF", language.fast_fma_float),
+            ("FP_FAST_FMA", language.fast_fma_double),
         ];
-        let features = language.features.iter().filter(|_| language.version >= 200);
         let switched = switches.iter().filter(|(_, on)| *on).map(|(name, _)| name);
         let mut text = format!("\n#define __OPENCL_C_VERSION__ {}\n", language.version);
         text += &format!("#define __OPENCL_VERSION__ {}\n", language.device_version);
@@ -62,8 +61,8 @@ impl Preprocessor<'_> {
             language
                 .extensions
                 .iter()
-                .chain(features)
-                .chain(switched)
+                .map(|extension| extension.name())
+                .chain(switched.copied())
                 .flat_map(|name| ["#define ", name, " 1\n"]),
         );
         text += include_str!("predefined.h");

@@ -1,11 +1,11 @@
 //! The answers of `clGetDeviceInfo`, by subject.
 
 use super::optional;
-use crate::answer::{named, version};
-use crate::extension::versioned;
-use crate::platform::{Platform, profile, versions};
+use crate::answer::named;
+use crate::answer::{extension_names, versioned};
+use crate::platform::{Platform, profile, version_text};
 use crate::prelude::*;
-use tuff_abi::{BUFFER_ALIGNMENT, FloatSupport};
+use tuff_abi::{BUFFER_ALIGNMENT, Extension, ExtensionKind, FloatBehavior, Version};
 
 /// The minor versions of SPIR-V 1 that programs may be made from.
 const IL_MINORS: std::ops::RangeInclusive<u32> = 0..=6;
@@ -53,16 +53,16 @@ fn identity(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_VENDOR => text(vendor(caps.vendor_id)),
         CL_DEVICE_VENDOR_ID => uint(caps.vendor_id),
         CL_DEVICE_PLATFORM => handle(Platform::handle()),
-        CL_DEVICE_PROFILE => text(profile(caps.target.embedded)),
+        CL_DEVICE_PROFILE => text(profile(device.target().support.embedded_profile)),
         CL_DEVICE_VERSION => text(format!(
             "{} on {}",
-            versions(caps.target.version()).0,
+            version_text(device.target().support.version()),
             caps.driver
         )),
-        CL_DEVICE_NUMERIC_VERSION => uint(versions(caps.target.version()).1),
+        CL_DEVICE_NUMERIC_VERSION => uint(device.target().support.version().packed()),
         CL_DRIVER_VERSION => text(env!("CARGO_PKG_VERSION")),
         CL_DEVICE_AVAILABLE => flag(true),
-        CL_DEVICE_EXTENSIONS => text(device.extensions().join(" ")),
+        CL_DEVICE_EXTENSIONS => extension_names(device.extensions()),
         CL_DEVICE_EXTENSIONS_WITH_VERSION => versioned(device.extensions()),
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => text("v0000-01-01-00"),
         CL_DEVICE_UUID_KHR => Answer::bytes(&caps.uuid),
@@ -85,7 +85,7 @@ fn execution(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_MAX_WORK_ITEM_SIZES => {
             list(device.max_group_sizes().map(|most| size(most.into())))
         }
-        CL_DEVICE_MAX_WORK_GROUP_SIZE => size(caps.target.max_group_size.into()),
+        CL_DEVICE_MAX_WORK_GROUP_SIZE => size(device.target().hardware.max_group_size.into()),
         CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => size(caps.subgroup_size.into()),
         CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT | CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => {
             flag(true)
@@ -94,16 +94,19 @@ fn execution(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_PRINTF_BUFFER_SIZE => size(rt::Device::PRINTF_BYTES),
         CL_DEVICE_EXECUTION_CAPABILITIES => ulong(CL_EXEC_KERNEL),
         CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => ulong(rt::QueueProperties::SUPPORTED),
-        CL_DEVICE_PROFILING_TIMER_RESOLUTION => {
-            size((caps.limits.timestamp_period.ceil() as u64).max(1))
-        }
+        CL_DEVICE_PROFILING_TIMER_RESOLUTION => size((caps.timestamp_period.ceil() as u64).max(1)),
         _ => return None,
     })
 }
 
 fn arithmetic(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
     let target = device.target();
-    let config = |float: FloatSupport| {
+    let half = target
+        .hardware
+        .half
+        .filter(|_| target.supports(Extension::KhrFp16));
+    let has_doubles = target.supports(Extension::KhrFp64);
+    let config = |float: FloatBehavior| {
         CL_FP_ROUND_TO_NEAREST
             | CL_FP_INF_NAN
             | (u64::from(float.denormals) * CL_FP_DENORM)
@@ -117,16 +120,16 @@ fn arithmetic(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
         | CL_FP_INF_NAN
         | CL_FP_DENORM;
     Some(match name {
-        CL_DEVICE_HALF_FP_CONFIG => ulong(target.half.map_or(0, config)),
-        CL_DEVICE_SINGLE_FP_CONFIG => ulong(config(target.float)),
-        CL_DEVICE_DOUBLE_FP_CONFIG => ulong(target.double.map_or(0, |_| double)),
+        CL_DEVICE_HALF_FP_CONFIG => ulong(half.map_or(0, config)),
+        CL_DEVICE_SINGLE_FP_CONFIG => ulong(config(target.hardware.float)),
+        CL_DEVICE_DOUBLE_FP_CONFIG => ulong(if has_doubles { double } else { 0 }),
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..=CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT
         | CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR..=CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT => uint(1),
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => {
-            flag(target.double.is_some())
+            flag(has_doubles)
         }
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF | CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF => {
-            flag(target.half.is_some())
+            flag(half.is_some())
         }
         _ => return None,
     })
@@ -138,7 +141,7 @@ fn memory(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_ADDRESS_BITS => uint(64),
         CL_DEVICE_ENDIAN_LITTLE => flag(true),
         CL_DEVICE_ERROR_CORRECTION_SUPPORT => flag(false),
-        CL_DEVICE_GLOBAL_MEM_SIZE => ulong(caps.memory_bytes),
+        CL_DEVICE_GLOBAL_MEM_SIZE => ulong(device.global_memory_bytes()),
         CL_DEVICE_MAX_MEM_ALLOC_SIZE => ulong(caps.max_allocation),
         CL_DEVICE_HOST_UNIFIED_MEMORY => flag(caps.unified_memory),
         CL_DEVICE_MEM_BASE_ADDR_ALIGN => uint(8 * BUFFER_ALIGNMENT),
@@ -155,7 +158,7 @@ fn memory(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
         } else {
             CL_LOCAL
         }),
-        CL_DEVICE_LOCAL_MEM_SIZE => ulong(caps.target.local_memory_bytes.into()),
+        CL_DEVICE_LOCAL_MEM_SIZE => ulong(device.target().hardware.local_memory_bytes.into()),
         // 0 means each type's natural alignment.
         CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT
         | CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT
@@ -165,15 +168,14 @@ fn memory(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
 }
 
 fn images(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
-    let limits = &device.caps().limits;
-    let storage = limits.max_per_stage_descriptor_storage_images.min(64);
+    let support = &device.target().support;
     Some(match name {
         CL_DEVICE_IMAGE_SUPPORT => flag(true),
-        CL_DEVICE_MAX_READ_IMAGE_ARGS => {
-            uint(limits.max_per_stage_descriptor_sampled_images.min(128))
+        CL_DEVICE_MAX_READ_IMAGE_ARGS => uint(support.max_read_images),
+        CL_DEVICE_MAX_WRITE_IMAGE_ARGS | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS => {
+            uint(support.max_write_images)
         }
-        CL_DEVICE_MAX_WRITE_IMAGE_ARGS | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS => uint(storage),
-        CL_DEVICE_MAX_SAMPLERS => uint(limits.max_per_stage_descriptor_samplers.min(32)),
+        CL_DEVICE_MAX_SAMPLERS => uint(support.max_samplers),
         CL_DEVICE_IMAGE2D_MAX_WIDTH | CL_DEVICE_IMAGE2D_MAX_HEIGHT => size(device.max_image_2d()),
         CL_DEVICE_IMAGE3D_MAX_WIDTH
         | CL_DEVICE_IMAGE3D_MAX_HEIGHT
@@ -186,59 +188,41 @@ fn images(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
 }
 
 fn language(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
-    let target = device.target();
+    let support = &device.target().support;
     // The newest version that has all of the earlier ones.
-    let (features, whole) = (
-        target.language_features(),
-        if target.has_c_2_0() { (2, 0) } else { (1, 2) },
-    );
-    let atomics = [
+    let whole = if support.has_c_2_0() {
+        Version::new(2, 0)
+    } else {
+        Version::new(1, 2)
+    };
+    let mut atomics = CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP;
+    for (feature, bit) in [
+        (Extension::AtomicOrderAcqRel, CL_DEVICE_ATOMIC_ORDER_ACQ_REL),
+        (Extension::AtomicOrderSeqCst, CL_DEVICE_ATOMIC_ORDER_SEQ_CST),
+        (Extension::AtomicScopeDevice, CL_DEVICE_ATOMIC_SCOPE_DEVICE),
         (
-            "__opencl_c_atomic_order_acq_rel",
-            CL_DEVICE_ATOMIC_ORDER_ACQ_REL,
-        ),
-        (
-            "__opencl_c_atomic_order_seq_cst",
-            CL_DEVICE_ATOMIC_ORDER_SEQ_CST,
-        ),
-        (
-            "__opencl_c_atomic_scope_device",
-            CL_DEVICE_ATOMIC_SCOPE_DEVICE,
-        ),
-        (
-            "__opencl_c_atomic_scope_all_devices",
+            Extension::AtomicScopeAllDevices,
             CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES,
         ),
-    ];
-    let atomics = (atomics
-        .iter()
-        .filter(|(feature, _)| features.contains(feature)))
-    .fold(
-        CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP,
-        |all, (_, bit)| all | bit,
-    );
+    ] {
+        if support.has(feature) {
+            atomics |= bit;
+        }
+    }
     Some(match name {
         CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => flag(true),
-        CL_DEVICE_OPENCL_C_VERSION => text(format!("OpenCL C {}.{} Tuff", whole.0, whole.1)),
-        CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => uint(version(whole.0, whole.1)),
+        CL_DEVICE_OPENCL_C_VERSION => text(format!("OpenCL C {whole} Tuff")),
+        CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => uint(whole.packed()),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => {
-            let all = [
-                (1, 0, true),
-                (1, 1, true),
-                (1, 2, true),
-                (2, 0, target.has_c_2_0()),
-                (3, 0, true),
-                (3, 1, target.version() >= 310),
-            ];
-            list(
-                all.into_iter()
-                    .filter(|row| row.2)
-                    .map(|(major, minor, _)| named("OpenCL C", version(major, minor))),
-            )
+            let all = [(1, 0), (1, 1), (1, 2), (2, 0), (3, 0), (3, 1)];
+            let all = all.map(|(major, minor)| Version::new(major, minor));
+            let is_supported = |version: &Version| {
+                *version <= support.version() && (version.major != 2 || support.has_c_2_0())
+            };
+            let supported = all.into_iter().filter(is_supported);
+            list(supported.map(|version| named("OpenCL C", version)))
         }
-        CL_DEVICE_OPENCL_C_FEATURES => {
-            list(features.iter().map(|feature| named(feature, version(3, 0))))
-        }
+        CL_DEVICE_OPENCL_C_FEATURES => versioned(support.of_kind(ExtensionKind::Feature)),
         CL_DEVICE_IL_VERSION => text(
             IL_MINORS
                 .map(|minor| format!("SPIR-V_1.{minor}"))
@@ -246,7 +230,7 @@ fn language(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
                 .join(" "),
         ),
         CL_DEVICE_ILS_WITH_VERSION => {
-            list(IL_MINORS.map(|minor| named("SPIR-V", version(1, minor))))
+            list(IL_MINORS.map(|minor| named("SPIR-V", Version::new(1, minor))))
         }
         CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => ulong(atomics),
         CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => {

@@ -1,9 +1,9 @@
 //! The answers of `clGetDeviceInfo` about optional features and extensions.
 
-use crate::answer::version;
 use crate::prelude::*;
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
+use tuff_abi::{Extension, Version};
 
 const PACKED_DOT_PRODUCT_ACCELERATION: cl_uint =
     CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR;
@@ -15,10 +15,10 @@ const HALF_FP_ATOMIC_CAPABILITIES: cl_uint = 0x4233;
 const FP_ATOMICS: u64 = 0x6_0006;
 
 pub(super) fn kernels(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
-    let (target, queues) = (device.target(), u32::from(device.target().device_enqueue()));
-    let (groups, has) = (target.sub_groups, |feature| {
-        u64::from(target.language_features().contains(&feature))
-    });
+    let target = device.target();
+    let groups = target.hardware.sub_groups;
+    let queues = u32::from(target.supports(Extension::DeviceEnqueue));
+    let has = |feature| u64::from(target.supports(feature));
     Some(match name {
         CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT | CL_DEVICE_PIPE_SUPPORT => flag(true),
         CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE => size(1 << 20),
@@ -27,17 +27,20 @@ pub(super) fn kernels(device: &rt::Device, name: cl_device_info) -> Option<Answe
         }
         CL_DEVICE_MAX_PIPE_ARGS | CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS => uint(16),
         CL_DEVICE_PIPE_MAX_PACKET_SIZE => uint(rt::Device::MAX_PACKET_BYTES),
-        CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => flag(groups.is_some()),
+        CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => {
+            flag(target.supports(Extension::WorkGroupCollectives))
+        }
         CL_DEVICE_MAX_NUM_SUB_GROUPS => uint(groups.map_or(0, |groups| {
             target
+                .hardware
                 .max_group_size
-                .div_ceil(groups.sizes[0])
-                .min(groups.most_in_group)
+                .div_ceil(groups.min_size)
+                .min(groups.max_in_group)
         })),
         CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => {
             flag(groups.is_some_and(|groups| groups.independent))
         }
-        SUB_GROUP_SIZES_INTEL => list(groups?.offered_sizes().map(|lanes| size(lanes.into()))),
+        SUB_GROUP_SIZES_INTEL => list(groups?.sizes().map(|lanes| size(lanes.into()))),
         CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => ulong(
             u64::from(queues) * (CL_DEVICE_QUEUE_SUPPORTED | CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT),
         ),
@@ -55,8 +58,8 @@ pub(super) fn kernels(device: &rt::Device, name: cl_device_info) -> Option<Answe
         CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR
         | PACKED_DOT_PRODUCT_ACCELERATION => list(
             [
-                target.dot_product,
-                target.dot_product,
+                target.hardware.dot_product,
+                target.hardware.dot_product,
                 false,
                 false,
                 false,
@@ -65,17 +68,15 @@ pub(super) fn kernels(device: &rt::Device, name: cl_device_info) -> Option<Answe
             .map(flag),
         ),
         CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR => ulong(
-            has("__opencl_c_kernel_clock_scope_device")
-                | has("__opencl_c_kernel_clock_scope_work_group") << 1
-                | has("__opencl_c_kernel_clock_scope_sub_group") << 2,
+            has(Extension::ClockScopeDevice)
+                | has(Extension::ClockScopeWorkGroup) << 1
+                | has(Extension::ClockScopeSubGroup) << 2,
         ),
         SINGLE_FP_ATOMIC_CAPABILITIES => ulong(FP_ATOMICS),
-        DOUBLE_FP_ATOMIC_CAPABILITIES => {
-            ulong(has("__opencl_c_ext_fp64_global_atomic_add") * FP_ATOMICS)
-        }
+        DOUBLE_FP_ATOMIC_CAPABILITIES => ulong(has(Extension::Fp64GlobalAtomicAdd) * FP_ATOMICS),
         HALF_FP_ATOMIC_CAPABILITIES => ulong(0),
         CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT => {
-            rt::settings::clang().map(|_| uint(version(1, 0)))?
+            rt::settings::clang().map(|_| uint(Version::new(1, 0).packed()))?
         }
         _ => return None,
     })
@@ -86,7 +87,7 @@ pub(super) fn spirv(device: &rt::Device, name: cl_device_info) -> Option<Answer>
     static NAMES: LazyLock<BTreeSet<String>> = LazyLock::new(|| {
         let extensions = rt::devices()
             .iter()
-            .flat_map(|device| device.target().il_extensions());
+            .flat_map(|device| device.target().support.il_extensions());
         extensions
             .chain(["OpenCL.std"])
             .map(|name| format!("{name}\0"))
@@ -102,10 +103,11 @@ pub(super) fn spirv(device: &rt::Device, name: cl_device_info) -> Option<Answer>
     };
     Some(match name {
         CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS_KHR => pointers(&["OpenCL.std"]),
-        CL_DEVICE_SPIRV_EXTENSIONS_KHR => pointers(&device.target().il_extensions()),
+        CL_DEVICE_SPIRV_EXTENSIONS_KHR => pointers(&device.target().support.il_extensions()),
         CL_DEVICE_SPIRV_CAPABILITIES_KHR => list(
             device
                 .target()
+                .support
                 .il_capabilities()
                 .into_iter()
                 .map(|capability| uint(capability as u32)),
@@ -122,7 +124,7 @@ pub(super) fn host(device: &rt::Device, name: cl_device_info) -> Option<Answer> 
         CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR => ulong(
             CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR
                 | CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR
-                | (u64::from(device.target().device_enqueue())
+                | (u64::from(device.target().supports(Extension::DeviceEnqueue))
                     * CL_COMMAND_BUFFER_CAPABILITY_DEVICE_SIDE_ENQUEUE_KHR),
         ),
         CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR => {

@@ -2,11 +2,12 @@
 
 use crate::{Result, cl, settings};
 use std::sync::{LazyLock, OnceLock};
-use tuff_abi::{Profile, Target};
-use tuff_vk_backend::{Adapter, Caps, DeviceKind, MemoryHandle, SemaphoreHandle, Sharing};
+use tuff_abi::{Extension, ExtensionKind, Hardware, Profile, Support, Target};
+use tuff_vk_backend::{Adapter, Caps, DeviceKind, Sharing};
 
 pub struct Device {
     pub(crate) adapter: Adapter,
+    target: Target,
     sharing: OnceLock<Vec<Sharing>>,
 }
 
@@ -22,8 +23,14 @@ fn discover() -> Vec<Device> {
         .value()
         .map(|name| Profile::named(&name.to_string_lossy()))
         .transpose();
-    let adapters =
-        profile.and_then(|profile| Adapter::enumerate(profile).map_err(|error| error.to_string()));
+    let adapters = profile.and_then(|profile| {
+        let restrict = |hardware: &mut Hardware| {
+            if let Some(profile) = &profile {
+                profile.restrict(hardware);
+            }
+        };
+        Adapter::enumerate(&restrict).map_err(|error| error.to_string())
+    });
     let adapters = adapters.unwrap_or_else(|error| {
         log::warn!("no devices: {error}");
         Vec::new()
@@ -40,12 +47,8 @@ fn discover() -> Vec<Device> {
             continue;
         }
         adapter.caps.unified_memory &= !settings::STAGING.is_on();
-        adapter
-            .caps
-            .target
-            .double
-            .take_if(|_| settings::FP64.value().is_some_and(|value| value == "0"));
         devices.push(Device {
+            target: describe(&adapter.caps),
             adapter,
             sharing: OnceLock::new(),
         });
@@ -54,6 +57,17 @@ fn discover() -> Vec<Device> {
         log::warn!("no Vulkan 1.1 device with a compute queue is on offer");
     }
     devices
+}
+
+fn describe(caps: &Caps) -> Target {
+    let hides_doubles = settings::FP64.value().is_some_and(|value| value == "0");
+    let hidden = hides_doubles.then_some(Extension::KhrFp64);
+    Target {
+        hardware: caps.hardware.clone(),
+        support: Support::new(&caps.hardware, hidden.as_slice()),
+        quirks: caps.quirks,
+        tuning: caps.tuning,
+    }
 }
 
 /// A short number is an index; a longer one, such as 4090, is part of a name.
@@ -77,7 +91,17 @@ impl Device {
     }
 
     pub fn target(&self) -> &Target {
-        &self.caps().target
+        &self.target
+    }
+
+    /// OpenCL wants a quarter of the memory, up to 1 GiB, to be allocatable at once.
+    pub fn global_memory_bytes(&self) -> u64 {
+        let caps = self.caps();
+        if caps.max_allocation < 1 << 30 {
+            caps.memory_bytes.min(4 * caps.max_allocation)
+        } else {
+            caps.memory_bytes
+        }
     }
 
     pub fn compute_units(&self) -> u32 {
@@ -94,37 +118,33 @@ impl Device {
     }
 
     pub fn max_group_sizes(&self) -> [u32; 3] {
-        self.caps()
-            .limits
-            .max_compute_work_group_size
-            .map(|size| size.min(self.target().max_group_size))
+        self.target
+            .hardware
+            .max_group_sizes
+            .map(|size| size.min(self.target().hardware.max_group_size))
     }
 
     /// Texels in the longest 1D image buffer.
     pub fn max_image_buffer(&self) -> u64 {
-        self.caps().limits.max_texel_buffer_elements.into()
+        self.target.hardware.images.max_buffer_texels.into()
     }
 
     /// The width and height of the largest 1D or 2D image.
     pub fn max_image_2d(&self) -> u64 {
-        let limits = &self.caps().limits;
-        limits
-            .max_image_dimension1_d
-            .min(limits.max_image_dimension2_d)
-            .into()
+        self.target.hardware.images.max_side_2d.into()
     }
 
     pub fn max_image_3d(&self) -> u64 {
-        self.caps().limits.max_image_dimension3_d.into()
+        self.target.hardware.images.max_side_3d.into()
     }
 
     pub fn max_image_layers(&self) -> u64 {
-        self.caps().limits.max_image_array_layers.into()
+        self.target.hardware.images.max_layers.into()
     }
 
     /// The ways in which the host can have a buffer's address. Finding out opens the device.
     pub(crate) fn sharing(&self) -> Result<&[Sharing]> {
-        if self.sharing.get().is_none() && self.target().device_addresses {
+        if self.sharing.get().is_none() && self.target().hardware.device_addresses {
             let _ = self.sharing.set(Sharing::probe(self.adapter.open()?)?);
         }
         Ok(self.sharing.get().map_or(&[], Vec::as_slice))
@@ -151,54 +171,13 @@ impl Device {
     }
 
     /// The device's extensions, those of the kernel language included.
-    pub fn extensions(&self) -> Vec<&'static str> {
-        let (target, externals) = (self.target(), &self.caps().externals);
-        let host = [
-            ("cl_ext_buffer_device_address", target.device_addresses),
-            ("cl_ext_cxx_for_opencl", settings::clang().is_some()),
-            ("cl_khr_command_buffer", true),
-            ("cl_khr_command_buffer_mutable_dispatch", true),
-            ("cl_khr_create_command_queue", true),
-            ("cl_khr_device_uuid", true),
-            ("cl_khr_expect_assume", true),
-            ("cl_khr_extended_versioning", true),
-            ("cl_khr_external_memory", !externals.memory.is_empty()),
-            (
-                "cl_khr_external_memory_dma_buf",
-                externals.memory.contains(&MemoryHandle::DmaBuf),
-            ),
-            (
-                "cl_khr_external_memory_opaque_fd",
-                externals.memory.contains(&MemoryHandle::Opaque),
-            ),
-            (
-                "cl_khr_external_semaphore",
-                !externals.semaphores.is_empty(),
-            ),
-            (
-                "cl_khr_external_semaphore_opaque_fd",
-                externals.semaphores.contains(&SemaphoreHandle::Opaque),
-            ),
-            (
-                "cl_khr_external_semaphore_sync_fd",
-                externals.semaphores.contains(&SemaphoreHandle::Sync),
-            ),
-            ("cl_khr_icd", true),
-            ("cl_khr_il_program", true),
-            ("cl_khr_image2d_from_buffer", true),
-            ("cl_khr_pci_bus_info", self.caps().pci_address.is_some()),
-            ("cl_khr_semaphore", true),
-            ("cl_khr_spirv_linkonce_odr", true),
-            ("cl_khr_spirv_no_integer_wrap_decoration", true),
-            ("cl_khr_spirv_queries", true),
-            ("cl_khr_suggested_local_work_size", true),
-        ];
-        let mut extensions = self.target().language_extensions();
-        extensions.extend(
-            host.into_iter()
-                .filter_map(|(name, offered)| offered.then_some(name)),
-        );
-        extensions
+    pub fn extensions(&self) -> Vec<Extension> {
+        let is_listed = |&extension: &Extension| match extension {
+            // Looking for clang starts a process, so it waits until someone asks.
+            Extension::ExtCxxForOpenCl => settings::clang().is_some(),
+            _ => extension.kind() != ExtensionKind::Feature,
+        };
+        self.target.support.all().filter(is_listed).collect()
     }
 }
 

@@ -82,7 +82,7 @@ impl Queue {
     ) -> Result<Self> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         ensure!(
-            !properties.on_device || device.target().device_enqueue(),
+            !properties.on_device || device.target().supports(tuff_abi::Extension::DeviceEnqueue),
             CL_INVALID_QUEUE_PROPERTIES,
             "the device has no on-device queues"
         );

@@ -74,12 +74,15 @@ impl Device {
 
     /// Whether it has an OpenCL extension, such as `cl_khr_fp16`.
     pub fn has_extension(self, name: &str) -> bool {
-        self.0.extensions().contains(&name)
+        self.0
+            .extensions()
+            .iter()
+            .any(|extension| extension.name() == name)
     }
 
     /// The most work-items in a work-group.
     pub fn max_group_size(self) -> usize {
-        self.0.target().max_group_size as usize
+        self.0.target().hardware.max_group_size as usize
     }
 }
 

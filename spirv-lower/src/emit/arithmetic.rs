@@ -125,9 +125,12 @@ impl Emitter<'_, '_> {
     fn fuses(&self, ty: Type) -> bool {
         let target = self.shader.setting.target;
         match ty {
-            Type::F16 => target.half.is_some_and(|half| half.fused_fma),
-            Type::F64 => target.double.is_some_and(|double| double.fused_fma),
-            _ => target.float.fused_fma,
+            Type::F16 => target.hardware.half.is_some_and(|half| half.fused_fma),
+            Type::F64 => target
+                .hardware
+                .double
+                .is_some_and(|double| double.fused_fma),
+            _ => target.hardware.float.fused_fma,
         }
     }
 

@@ -100,7 +100,8 @@ impl Emitter<'_, '_> {
             let ty = self.func[value].ty;
             self.ids[value] = match self.func[value].op {
                 Op::Const(bits) => self.shader.w.constant(ty, bits),
-                // NVIDIA 580 confuses the values of a loop's phis that start as `OpUndef`.
+                // `OpUndef` may differ at each use, so a bounds check would say nothing of its access.
+                // It is no safer in a phi: NVIDIA 580 confuses the phis of a loop that start so.
                 Op::Undef => self.shader.w.constant(ty, 0),
                 Op::Input(input, index) => {
                     swap(&mut self.code, &mut self.prologue);

@@ -55,7 +55,7 @@ impl Emitter<'_, '_> {
     /// The device's clock serves a work-group, and a sub-group that has none of its own.
     pub fn clock(&mut self, value: Value) {
         let (target, w) = (self.shader.setting.target, &mut self.shader.w);
-        let own = target.sub_group_clock
+        let own = target.hardware.sub_group_clock
             && self.func.as_const(self.func[value].args[0]) == Some(Scope::Subgroup as u64);
         let (scope, pair) = (
             w.int(if own { Scope::Subgroup } else { Scope::Device } as u32),

@@ -94,7 +94,7 @@ impl Emitter<'_, '_> {
             .find(|entry| entry.0 == arg)
             .map_or(Texels::default(), |entry| entry.1);
         let mut format = ImageFormat::Unknown;
-        if setting.target.needs_format(access) || texels.format != 0 {
+        if setting.target.hardware.images.needs_format(access) || texels.format != 0 {
             w.require(Capability::StorageImageExtendedFormats);
             format = declared_format(texels, lane);
         } else if storage {

@@ -37,7 +37,7 @@ struct Shader<'a> {
 
 pub fn shader(setting: Setting, kernel: &Kernel, structures: &[Structure]) -> Result<Vec<u32>> {
     let mut w = Writer::default();
-    w.pairs = !setting.target.int64;
+    w.pairs = !setting.target.hardware.int64;
     let (glsl, functions) = (w.id(), kernel.functions.iter().map(|_| w.id()).collect());
     let any = |test: fn(&Inst) -> bool| {
         (kernel.functions.iter().zip(structures)).any(|(func, structure)| {
@@ -75,7 +75,11 @@ impl Shader<'_> {
             ],
             false => [0, 1, 2].map(|d| self.w.specialized(constant_id::GROUP_SIZE + d)),
         };
-        let reconverges = flat && target.sub_groups.is_some_and(|groups| groups.reconverge);
+        let reconverges = flat
+            && target
+                .hardware
+                .sub_groups
+                .is_some_and(|groups| groups.reconverge);
         let triple = self.w.vector(Type::I32, 3);
         let size = self.w.new_value(
             Op::SpecConstantComposite,
@@ -96,7 +100,7 @@ impl Shader<'_> {
             }
         }
 
-        let version = target.spirv_version.min((1, 5));
+        let version = target.hardware.spirv_version.min((1, 5));
         let mut words = vec![
             spirv::MAGIC_NUMBER,
             u32::from_be_bytes([0, version.0, version.1, 0]),
@@ -181,9 +185,9 @@ impl Shader<'_> {
         let target = self.setting.target;
         let mut modes = Vec::new();
         for (ty, support) in [
-            (Type::F16, target.half),
-            (Type::F32, Some(target.float)),
-            (Type::F64, target.double),
+            (Type::F16, target.hardware.half),
+            (Type::F32, Some(target.hardware.float)),
+            (Type::F64, target.hardware.double),
         ] {
             let mut support = support.unwrap_or_default();
             if target.quirks.costly_float_modes {
@@ -226,15 +230,15 @@ type Extension = (&'static str, (u8, u8));
 fn needs(target: &Target, capability: Capability) -> (bool, &'static str, Option<Extension>) {
     use Capability::*;
     match capability {
-        Int8 => (target.int8, "8-bit integers", None),
-        Int16 => (target.int16, "16-bit integers", None),
-        Int64 => (target.int64, "64-bit integers", None),
-        Int64Atomics => (target.atomics64, "64-bit atomics", None),
+        Int8 => (target.hardware.int8, "8-bit integers", None),
+        Int16 => (target.hardware.int16, "16-bit integers", None),
+        Int64 => (target.hardware.int64, "64-bit integers", None),
+        Int64Atomics => (target.hardware.atomics64, "64-bit atomics", None),
         // `GroupNonUniform` alone, which numbers the lanes, is on every Vulkan 1.1 device.
         GroupNonUniformVote
         | GroupNonUniformBallot
         | GroupNonUniformShuffle
-        | GroupNonUniformArithmetic => (target.sub_groups.is_some(), "sub-groups", None),
+        | GroupNonUniformArithmetic => (target.hardware.sub_groups.is_some(), "sub-groups", None),
         ShaderClockKHR
         | DotProduct
         | DotProductInput4x8BitPacked
@@ -244,16 +248,20 @@ fn needs(target: &Target, capability: Capability) -> (bool, &'static str, Option
             "",
             tuff_abi::il_extension(capability).map(|name| (name, (u8::MAX, 0))),
         ),
-        Float16 => (target.half.is_some(), "half precision", None),
-        Float64 => (target.double.is_some(), "double precision", None),
+        Float16 => (target.hardware.half.is_some(), "half precision", None),
+        Float64 => (
+            target.supports(tuff_abi::Extension::KhrFp64),
+            "double precision",
+            None,
+        ),
         StorageBuffer8BitAccess => (
-            target.storage8,
+            target.hardware.storage8,
             "8-bit storage",
             Some(("SPV_KHR_8bit_storage", (1, 5))),
         ),
-        StorageBuffer16BitAccess => (target.storage16, "16-bit storage", None),
+        StorageBuffer16BitAccess => (target.hardware.storage16, "16-bit storage", None),
         PhysicalStorageBufferAddresses => (
-            target.device_addresses,
+            target.hardware.device_addresses,
             "buffer device addresses",
             Some(("SPV_KHR_physical_storage_buffer", (1, 5))),
         ),

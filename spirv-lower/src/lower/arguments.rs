@@ -41,14 +41,14 @@ pub fn spills(unit: &Unit, kernel: &Kernel) -> bool {
         .into_iter()
         .map(|source| size(unit, source))
         .sum();
-    bytes > unit.setting.target.push_constant_bytes
+    bytes > unit.setting.target.hardware.push_constant_bytes
 }
 
 pub fn arguments(unit: &Unit, kernel: &mut Kernel) {
     let (target, mut sources) = (unit.setting.target, sources(unit, kernel));
     // 64-bit fields first keeps them aligned, and small before large fits the most in push constants.
     sources.sort_by_key(|&source| (field_type(source) != Type::I64, size(unit, source)));
-    if target.device_addresses && spills(unit, kernel) {
+    if target.hardware.device_addresses && spills(unit, kernel) {
         sources.insert(0, Source::Address(Buffer::Block));
     }
 
@@ -60,7 +60,7 @@ pub fn arguments(unit: &Unit, kernel: &mut Kernel) {
             source,
         });
         shader.block_bytes += size(unit, source);
-        if shader.block_bytes <= target.push_constant_bytes {
+        if shader.block_bytes <= target.hardware.push_constant_bytes {
             shader.push_bytes = shader.block_bytes;
         }
     }
@@ -72,7 +72,7 @@ pub fn arguments(unit: &Unit, kernel: &mut Kernel) {
             let value = if offset < shader.push_bytes {
                 read.insert((offset, ty));
                 b.leaf(Op::Input(Input::Push, offset), ty)
-            } else if target.device_addresses {
+            } else if target.hardware.device_addresses {
                 read.insert((0, Type::I64));
                 let block = b.leaf(Op::Input(Input::Push, 0), Type::I64);
                 b.load(ty, Access::new(Space::Constant, 16), block, offset.into())

@@ -51,12 +51,12 @@ pub fn arrays(unit: &Unit, kernel: &mut Kernel) -> Result<()> {
                 .or_insert_with(|| LOCAL_TAG << 32 | local.take(data.extent));
         }
     }
-    if local.end > target.local_memory_bytes.into() {
+    if local.end > target.hardware.local_memory_bytes.into() {
         fail!(
             Limit,
             "the kernel has {} bytes of local variables and the device {}",
             local.end,
-            target.local_memory_bytes
+            target.hardware.local_memory_bytes
         );
     }
     kernel.shader.local_bytes = local.end as u32;
@@ -74,7 +74,7 @@ pub fn arrays(unit: &Unit, kernel: &mut Kernel) -> Result<()> {
         };
         func.insts_of(&Cfg::order(func)).any(odd)
     };
-    let views = target.explicit_local_layout && kernel.functions.iter().any(needs_view);
+    let views = target.hardware.explicit_local_layout && kernel.functions.iter().any(needs_view);
     let words = Array {
         storage: Storage::Private(0),
         ty: Type::I32,
@@ -189,8 +189,8 @@ impl Plan<'_> {
                 (shares, base, accesses.get(&origin.roots[0]))
             {
                 let first = accessed(func, accesses[0]).0;
-                let offered = (first != Type::I8 || self.target.int8)
-                    && (first != Type::I16 || self.target.int16);
+                let offered = (first != Type::I8 || self.target.hardware.int8)
+                    && (first != Type::I16 || self.target.hardware.int16);
                 let ty = if offered
                     && accesses
                         .iter()

@@ -28,7 +28,7 @@ pub fn bound(unit: &Unit, kernel: &mut Kernel) {
         .filter_map(root)
         .for_each(|root| _ = number(&mut all, root));
     let needed = all.len() + usize::from(arguments::spills(unit, kernel));
-    let gathered = needed > unit.setting.target.bound_buffers as usize;
+    let gathered = needed > unit.setting.target.hardware.bound_buffers as usize;
 
     let Kernel {
         functions,

@@ -14,8 +14,12 @@ pub fn float_atomics(func: &mut Function, target: &Target) {
             return Rewrite::Keep;
         };
         if (kind, space) == (Atomic::FAdd, Space::Global)
-            && target.device_addresses
-            && target.atomic_float_add[usize::from(wide)]
+            && target.hardware.device_addresses
+            && if wide {
+                target.hardware.atomic_double_add
+            } else {
+                target.hardware.atomic_float_add
+            }
         {
             return Rewrite::Keep;
         }

@@ -12,7 +12,7 @@ use tuff_ir::{Access, Builder, Input, Op, Rewrite, Space, Type, Value, rewrite};
 const LARGE: u32 = 256;
 
 pub fn spill(unit: &mut Unit, kernel: &mut Kernel) {
-    if kernel.shader.private_bytes <= unit.setting.target.private_memory_bytes {
+    if kernel.shader.private_bytes <= unit.setting.target.tuning.private_memory_bytes {
         return;
     }
     let (mut offsets, mut total) = (Vec::new(), 0);

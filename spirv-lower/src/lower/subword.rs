@@ -10,7 +10,7 @@ use tuff_ir::{Access, Atomic, Builder, Function, Op, Rewrite, Space, Type, Value
 /// Replaces the global accesses whose width the target lacks.
 pub fn subword(func: &mut Function, target: &Target) {
     // spirv-val refuses to cast a pair of words to a pointer to a type that exists only in memory.
-    let casts_pairs = target.device_addresses && !target.int64;
+    let casts_pairs = target.hardware.device_addresses && !target.hardware.int64;
     rewrite(func, |b, value| {
         let inst = b[value].clone();
         let (Op::Load(access) | Op::Store(access)) = inst.op else {
@@ -18,8 +18,8 @@ pub fn subword(func: &mut Function, target: &Target) {
         };
         let (address, stored) = (inst.args[0], inst.args.get(1).copied());
         let offered = match stored.map_or(inst.ty, |stored| b[stored].ty).bytes() {
-            1 => target.storage8 && (target.int8 || !casts_pairs),
-            2 => target.storage16 && (target.int16 || !casts_pairs),
+            1 => target.hardware.storage8 && (target.hardware.int8 || !casts_pairs),
+            2 => target.hardware.storage16 && (target.hardware.int16 || !casts_pairs),
             _ => true,
         };
         if offered || !matches!(access.space, Space::Global | Space::Constant) {

@@ -72,7 +72,7 @@ fn is_among(op: Op, runs: &[(Op, Op)]) -> bool {
 
 impl<'a> Survey<'a> {
     pub fn new(module: &'a Module, target: &'a Target) -> Self {
-        let offered = target.il_capabilities();
+        let offered = target.support.il_capabilities();
         let is_offered = |&number: &u32| offered.iter().any(|&offer| offer as u32 == number);
         let mut variables = FxHashMap::default();
         for (variable, bytes) in module.variables() {
@@ -130,7 +130,7 @@ impl<'a> Survey<'a> {
             needs.local_bytes = needs.local_bytes.saturating_add(variable.local_bytes);
         }
         if uses_groups && needs.local_bytes != 0 {
-            let exchange = EXCHANGE_BYTES * u64::from(self.target.max_group_size);
+            let exchange = EXCHANGE_BYTES * u64::from(self.target.hardware.max_group_size);
             needs.local_bytes = needs.local_bytes.saturating_add(exchange);
         }
         needs
@@ -154,11 +154,13 @@ impl<'a> Survey<'a> {
             }),
             (op, _) if is_among(op, ORDINARY) => true,
             (op, &[_, _, _, _, _, cluster]) if is_among(op, CLUSTERED) => {
-                self.target.sub_groups.is_some()
+                self.target.hardware.sub_groups.is_some()
                     && module.scalar(cluster).is_some_and(u64::is_power_of_two)
             }
-            (op, _) if is_among(op, ON_GROUPS) => self.target.sub_groups.is_some(),
-            (op, _) => is_among(op, ENQUEUEING) && self.target.device_enqueue(),
+            (op, _) if is_among(op, ON_GROUPS) => self.target.hardware.sub_groups.is_some(),
+            (op, _) => {
+                is_among(op, ENQUEUEING) && self.target.supports(tuff_abi::Extension::DeviceEnqueue)
+            }
         }
     }
 }
@@ -194,7 +196,7 @@ fn has_built_in(module: &Module, variable: Id, target: &Target) -> bool {
             | SubgroupGtMask
             | SubgroupLeMask
             | SubgroupLtMask,
-        ) => target.sub_groups.is_some(),
+        ) => target.hardware.sub_groups.is_some(),
         _ => false,
     }
 }

@@ -80,8 +80,8 @@ impl Reader<'_, '_> {
             }
             Spv::ReadClockKHR => {
                 let (target, scope) = (self.setting.target, self.scalar(inst, 2)?);
-                if !(target.device_clock
-                    || target.sub_group_clock
+                if !(target.hardware.device_clock
+                    || target.hardware.sub_group_clock
                         && self.b.as_const(scope) == Some(Scope::Subgroup as u64))
                 {
                     crate::error::fail!(

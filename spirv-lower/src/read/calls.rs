@@ -6,9 +6,6 @@ use crate::link::Symbol;
 use crate::module::{Instruction, Kind};
 use tuff_ir::{Access, Builder, Extent, FuncId, Op, Space, Type, Unroll, Value, Values};
 
-/// A vector built-in that would inline to more instructions than this becomes a loop over the lanes.
-const UNROLLED_LANES_SIZE: usize = 600;
-
 impl Reader<'_, '_> {
     pub(super) fn call(&mut self, inst: Instruction) -> Outcome {
         if inst.op != spirv::Op::FunctionCall {
@@ -139,7 +136,8 @@ impl Reader<'_, '_> {
             ]
         };
         let outputs: Vec<Values> = match lanes.len() > 2
-            && self.unit.prepare(callee)? * lanes.len() > UNROLLED_LANES_SIZE
+            && self.unit.prepare(callee)? * lanes.len()
+                > self.setting.target.tuning.unrolled_lanes_size
         {
             true => rotate(&mut self.b, &lanes, &results, once),
             false => lanes.iter().map(|lane| once(&mut self.b, lane)).collect(),

@@ -15,7 +15,7 @@ const FAILURE: i32 = -101;
 
 impl Reader<'_, '_> {
     pub(super) fn enqueue(&mut self, inst: Instruction) -> Outcome {
-        let most_items = self.setting.target.max_group_size;
+        let most_items = self.setting.target.hardware.max_group_size;
         let (name, results): (_, &[Type]) = match inst.op {
             Spv::GetDefaultQueue => {
                 let exists = self.field(Source::DefaultQueue, 0);
@@ -50,7 +50,11 @@ impl Reader<'_, '_> {
             Spv::CaptureEventProfilingInfo => ("__capture_event_times", &[]),
             _ => return Ok(None),
         };
-        if !self.setting.target.device_enqueue() {
+        if !self
+            .setting
+            .target
+            .supports(tuff_abi::Extension::DeviceEnqueue)
+        {
             fail!(
                 Unsupported,
                 "the kernel needs device-side enqueue, which this device lacks"

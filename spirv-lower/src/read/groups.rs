@@ -10,10 +10,12 @@ use tuff_ir::{Builder, Extent, GlobalData, Group, Input, Op, Space, Type, Value,
 impl Reader<'_, '_> {
     pub(super) fn sub_group_size(&self) -> Result<u32> {
         let (target, kernel) = (self.setting.target, self.setting.kernel);
-        match target.sub_groups.zip(target.sub_group_size(kernel)) {
-            Some((groups, size)) if groups.offered_sizes().any(|offered| offered == size) => {
-                Ok(size)
-            }
+        match target
+            .hardware
+            .sub_groups
+            .zip(target.sub_group_size(kernel))
+        {
+            Some((groups, size)) if groups.sizes().any(|offered| offered == size) => Ok(size),
             Some((_, size)) => fail!(Unsupported, "sub-groups of {size} work-items"),
             None => fail!(
                 Unsupported,
@@ -40,7 +42,7 @@ impl Reader<'_, '_> {
             .map(|sides| sides.into_iter().fold(1, u32::saturating_mul));
         let items = items
             .unwrap_or(u32::MAX)
-            .clamp(1, self.setting.target.max_group_size);
+            .clamp(1, self.setting.target.hardware.max_group_size);
         let extent = Extent {
             size: 8 * items.div_ceil(self.sub_group_size().unwrap_or(items)),
             align: 16,

@@ -43,7 +43,7 @@ impl Reader<'_, '_> {
                 Some(self.field(tuff_abi::Source::Address(tuff_abi::Buffer::Requests), 0))
             }
             "__command" => Some(self.field(tuff_abi::Source::Command, 0)),
-            "__most_items" => Some(self.int(self.setting.target.max_group_size)),
+            "__most_items" => Some(self.int(self.setting.target.hardware.max_group_size)),
             _ => None,
         };
         if let Some(value) = value {
@@ -60,10 +60,13 @@ impl Reader<'_, '_> {
 
     fn fact(&self, name: &str, ty: Type) -> Option<bool> {
         let target = self.setting.target;
+        if let Some(quirk) = name.strip_prefix("__quirk_") {
+            return target.quirks.get(quirk);
+        }
         let support = match ty {
-            Type::F16 => target.half,
-            Type::F64 => target.double,
-            _ => Some(target.float),
+            Type::F16 => target.hardware.half,
+            Type::F64 => target.hardware.double,
+            _ => Some(target.hardware.float),
         };
         let support = support.unwrap_or_default();
         Some(match name {
@@ -71,14 +74,18 @@ impl Reader<'_, '_> {
             "__has_denormals" => support.denormals,
             "__has_round_to_even" => support.round_to_even_mode,
             "__has_exact_divide_sqrt" => support.exact_divide_sqrt,
-            "__has_loose_exp2" => target.quirks.loose_exp2,
-            "__has_unflushed_min_max" => target.quirks.unflushed_min_max,
-            "__has_dot_product" => target.dot_product,
-            "__has_clusters" => target.sub_groups.is_some_and(|groups| groups.clustered),
+            "__has_dot_product" => target.hardware.dot_product,
+            "__has_clusters" => target
+                .hardware
+                .sub_groups
+                .is_some_and(|groups| groups.clustered),
             "__has_group_arithmetic" => {
-                ty != Type::I64 || target.sub_groups.is_some_and(|groups| groups.int64)
+                ty != Type::I64
+                    || target
+                        .hardware
+                        .sub_groups
+                        .is_some_and(|groups| groups.int64)
             }
-            "__has_fp64" => target.double.is_some(),
             "__finite_math" => self.setting.options.finite_math,
             _ => return None,
         })

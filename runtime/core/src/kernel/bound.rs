@@ -105,7 +105,7 @@ fn gather<'a>(
         end <= caps.max_allocation,
         CL_OUT_OF_RESOURCES,
         "a kernel that uses more than {} buffers can reach {} bytes on this device, not {end}",
-        caps.target.bound_buffers,
+        caps.hardware.bound_buffers,
         caps.max_allocation
     );
     let mut snapshots = Vec::new();

@@ -149,7 +149,8 @@ impl Kernel {
                     size != 0
                         || crate::devices()
                             .iter()
-                            .any(|device| device.target().version() >= 310),
+                            .any(|device| device.target().support.version()
+                                >= tuff_abi::Version::new(3, 1)),
                     CL_INVALID_ARG_SIZE,
                     "the size of local argument {index} of {name} is 0"
                 );

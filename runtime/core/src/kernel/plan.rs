@@ -78,7 +78,7 @@ impl Plan {
             signature,
         ) = (shape, built.device(), built.executable.signature(index));
         let group_size = range.group_size(built.group_rules(index))?;
-        let mut most_groups = device.caps().limits.max_compute_work_group_count;
+        let mut most_groups = device.target().hardware.max_group_counts;
         let mut blocks: SmallVec<[_; 1]> = range::blocks(range.global, group_size).collect();
         let plain = |axis: usize| {
             let (global, size) = (range.global[axis], u64::from(group_size[axis]));
@@ -160,7 +160,7 @@ impl Plan {
         let code = built.code(index, variant)?;
 
         let (bytes, offsets) = place_locals(&code.shader, values, &signature.args);
-        let (name, most) = (&signature.name, device.target().local_memory_bytes);
+        let (name, most) = (&signature.name, device.target().hardware.local_memory_bytes);
         ensure!(
             bytes <= most.into(),
             CL_OUT_OF_RESOURCES,

@@ -182,7 +182,7 @@ impl Launch {
             });
         }
         let mut gathering = None;
-        if !lane.pool.device.caps.target.device_addresses {
+        if !lane.pool.device.caps.hardware.device_addresses {
             gathering = bound::bind(lane, shader, &buffers, block, descriptors)?;
         }
 

@@ -57,7 +57,7 @@ impl Mem {
         let able = context
             .devices()
             .iter()
-            .all(|device| device.target().device_addresses);
+            .all(|device| device.target().hardware.device_addresses);
         ensure!(
             able,
             CL_INVALID_OPERATION,

@@ -141,7 +141,7 @@ impl ImageFormat {
                 .copied()
         };
         let format = match access {
-            _ if target.needs_format(access) => declared()?,
+            _ if target.hardware.images.needs_format(access) => declared()?,
             // The features for format-less access do not speak for texel buffers.
             Access::Write | Access::ReadWrite if shape == ImageShape::D1Buffer => {
                 declared().unwrap_or(Unknown)

@@ -256,7 +256,8 @@ impl Mem {
             ensure!(
                 devices
                     .iter()
-                    .all(|device| device.caps().sparse_images && bytes < device.caps().memory_bytes),
+                    .all(|device| device.caps().sparse_images
+                        && bytes < device.global_memory_bytes()),
                 CL_MEM_OBJECT_ALLOCATION_FAILURE,
                 "the image's {bytes} bytes are more than CL_DEVICE_MAX_MEM_ALLOC_SIZE"
             );

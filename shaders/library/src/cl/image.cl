@@ -117,9 +117,9 @@ static float4 __fit_channels_f32(int image, float4 texel) {
     return texel;
 }
 
-// A GPU may widen channels of five and six bits to eight before it converts them, as NVIDIA's do.
+// Rounds channels of five and six bits that the GPU has widened to eight back to their own steps.
 static float4 __restore_channels_f32(int image, float4 texel) {
-    if (!(image & IMAGE_NARROW))
+    if (!(image & IMAGE_NARROW) || !__quirk_widened_channels())
         return texel;
     bool six = __image_query(image, IMAGE_TYPE) == CLK_UNORM_SHORT_565;
     float3 steps = (float3)(31, six ? 63 : 31, 31), step = (float3)(1.0f / 31, six ? 1.0f / 63 : 1.0f / 31, 1.0f / 31);

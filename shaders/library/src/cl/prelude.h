@@ -53,9 +53,10 @@ uint __hw_umulhi_i32(uint, uint), __hw_bit_reverse_i32(uint);
 int __hw_popcount_i32(uint), __hw_find_msb_i32(uint), __hw_find_lsb_i32(uint);
 float __hw_unpack_half(uint);
 uint __hw_pack_half(float);
-int __has_fp64(void), __has_dot_product(void), __has_clusters(void), __finite_math(void);
-// These are the target's quirks of the same names.
-int __has_loose_exp2(void), __has_unflushed_min_max(void);
+int __has_dot_product(void), __has_clusters(void), __finite_math(void);
+// A flag of `Quirks` is `__quirk_NAME()`.
+int __quirk_loose_exp2(void), __quirk_unflushed_min_max(void);
+int __quirk_loose_double_rounding(void), __quirk_widened_channels(void);
 
 // Shared by the math functions and the conversions.
 static bool __rounds_away(int mode, bool negative) {

@@ -31,8 +31,8 @@ NATIVE_WHEN_FAST(sqrt) NATIVE_WHEN_FAST(rsqrt) NATIVE_WHEN_FAST(sin) NATIVE_WHEN
 NATIVE_WHEN_FAST(tan) NATIVE_WHEN_FAST(exp10)
 NATIVE_WHEN_FAST(log) NATIVE_WHEN_FAST(log2) NATIVE_WHEN_FAST(log10)
 #undef NATIVE_WHEN_FAST
-float __exp_f32_fast(float x) { return __has_loose_exp2() ? __exp_f32(x) : __native_exp_f32(x); }
-float __exp2_f32_fast(float x) { return __has_loose_exp2() ? __exp2_f32(x) : __native_exp2_f32(x); }
+float __exp_f32_fast(float x) { return __quirk_loose_exp2() ? __exp_f32(x) : __native_exp_f32(x); }
+float __exp2_f32_fast(float x) { return __quirk_loose_exp2() ? __exp2_f32(x) : __native_exp2_f32(x); }
 float __fdiv_f32_fast(float x, float y) { return x / y; }
 float __powr_f32_fast(float x, float y) { return __native_powr_f32(x, y); }
 

@@ -7,23 +7,24 @@ T F(copysign)(T x, T y) { return REAL((BITS(x) & ~SIGN_BIT) | (BITS(y) & SIGN_BI
 T F(fdim)(T x, T y) { return x <= y ? (T)0 : x - y; }
 T F(nan)(U code) { return REAL(BITS(INFINITE) | (U)1 << (FRACTION_BITS - 1) | (code & FRACTION_MASK)); }
 
-#if WIDTH == 64
-// lavapipe's own are wrong for doubles: Trunc just below 2^52, and RoundEven just above 1/2.
-T F(trunc)(T x) { return copysign(floor(fabs(x)), x); }
+T F(trunc)(T x) {
+    if (WIDTH == 64 && __quirk_loose_double_rounding())
+        return copysign(floor(fabs(x)), x);
+    return HW(trunc)(x);
+}
 
 T F(rint)(T x) {
-    T a = fabs(x), no_fraction = POW2(FRACTION_BITS);
-    return a < no_fraction ? copysign(a + no_fraction - no_fraction, x) : x;
+    if (WIDTH == 64 && __quirk_loose_double_rounding()) {
+        T a = fabs(x), no_fraction = POW2(FRACTION_BITS);
+        return a < no_fraction ? copysign(a + no_fraction - no_fraction, x) : x;
+    }
+    return HW(rint)(x);
 }
-#else
-T F(trunc)(T x) { return HW(trunc)(x); }
-T F(rint)(T x) { return HW(rint)(x); }
-#endif
 
 static bool F(is_negative)(T x) { return (S)BITS(x) < 0; }
 
 static T F(flushed_extreme)(T x) {
-    return __has_unflushed_min_max() && !HAS(denormals) && fabs(x) < SMALLEST_NORMAL ? copysign((T)0, x) : x;
+    return __quirk_unflushed_min_max() && !HAS(denormals) && fabs(x) < SMALLEST_NORMAL ? copysign((T)0, x) : x;
 }
 
 T F(fmin)(T x, T y) { return F(flushed_extreme)(HW(fmin)(x, y)); }

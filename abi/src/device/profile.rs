@@ -1,8 +1,9 @@
 //! Families of small GPUs, as what each lacks. A feature counts as lacking if more than one device in
 //! twenty is without it, by the reports to vulkan.gpuinfo.org up to May 2025.
 
-use crate::Target;
+use super::hardware::Hardware;
 
+/// Each limit lowers the one of the same name in [`Hardware`].
 #[derive(Clone, Copy, Debug)]
 pub struct Profile {
     pub name: &'static str,
@@ -11,10 +12,9 @@ pub struct Profile {
     local_memory_bytes: u32,
     max_group_size: u32,
     bound_buffers: u32,
-    /// `maxStorageBufferRange`.
-    pub buffer_range: u32,
-    /// The longest side of a 2D image, and of a 3D image.
-    pub image_sides: [u32; 2],
+    buffer_range: u32,
+    max_side_2d: u32,
+    max_side_3d: u32,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -45,7 +45,8 @@ const PHONE: Profile = Profile {
     max_group_size: 1024,
     bound_buffers: 24,
     buffer_range: 128 * MIB,
-    image_sides: [16384, 2048],
+    max_side_2d: 16384,
+    max_side_3d: 2048,
 };
 
 impl Profile {
@@ -110,7 +111,8 @@ impl Profile {
             max_group_size: 128,
             bound_buffers: 4,
             buffer_range: 128 * MIB,
-            image_sides: [4096, 256],
+            max_side_2d: 4096,
+            max_side_3d: 256,
         },
     ];
 
@@ -121,42 +123,67 @@ impl Profile {
         found.ok_or_else(|| format!("no profile is named {name:?}; there are: {}", names()))
     }
 
-    /// Takes from `target` what the family lacks. None has doubles, or is known to fuse `Fma` or to have the
-    /// newer extensions.
-    pub fn restrict(&self, target: &mut Target) {
+    /// Takes from `hardware` what the family lacks.
+    pub fn restrict(&self, hardware: &mut Hardware) {
         for feature in self.lacks {
-            match feature {
-                Addresses => target.device_addresses = false,
-                Int8 => target.int8 = false,
-                Int16 => target.int16 = false,
-                Int64 => target.int64 = false,
-                Half => target.half = None,
-                SubGroups => target.sub_groups = None,
-                Storage8 => target.storage8 = false,
-                Storage16 => target.storage16 = false,
-                LocalLayout => target.explicit_local_layout = false,
-                Formatless => (target.formatless_reads, target.formatless_writes) = (false, false),
+            feature.remove_from(hardware);
+        }
+        remove_what_all_lack(hardware);
+        // Only explicit layout needs a newer one than Vulkan 1.1's.
+        if !hardware.explicit_local_layout {
+            hardware.spirv_version = (1, 3);
+        }
+        for (limit, own) in [
+            (&mut hardware.push_constant_bytes, self.push_constant_bytes),
+            (&mut hardware.local_memory_bytes, self.local_memory_bytes),
+            (&mut hardware.max_group_size, self.max_group_size),
+            (&mut hardware.bound_buffers, self.bound_buffers),
+            (&mut hardware.buffer_range, self.buffer_range),
+            (&mut hardware.images.max_side_2d, self.max_side_2d),
+            (&mut hardware.images.max_side_3d, self.max_side_3d),
+        ] {
+            *limit = own.min(*limit);
+        }
+    }
+}
+
+impl Feature {
+    fn remove_from(self, hardware: &mut Hardware) {
+        match self {
+            Addresses => hardware.device_addresses = false,
+            Int8 => hardware.int8 = false,
+            Int16 => hardware.int16 = false,
+            Int64 => hardware.int64 = false,
+            Half => hardware.half = None,
+            SubGroups => hardware.sub_groups = None,
+            Storage8 => hardware.storage8 = false,
+            Storage16 => hardware.storage16 = false,
+            LocalLayout => hardware.explicit_local_layout = false,
+            Formatless => {
+                hardware.images.formatless_reads = false;
+                hardware.images.formatless_writes = false;
             }
         }
-        (target.double, target.atomics64, target.atomic_float_add) = (None, false, [false; 2]);
-        (
-            target.dot_product,
-            target.device_clock,
-            target.sub_group_clock,
-        ) = (false, false, false);
-        if let Some(groups) = &mut target.sub_groups {
-            (groups.clustered, groups.int64, groups.reconverge) = (false, false, false);
-        }
-        for float in target.half.iter_mut().chain([&mut target.float]) {
-            (float.fused_fma, float.exact_divide_sqrt) = (false, false);
-        }
-        if !target.explicit_local_layout {
-            target.spirv_version = (1, 3);
-        }
-        target.push_constant_bytes = target.push_constant_bytes.min(self.push_constant_bytes);
-        target.local_memory_bytes = target.local_memory_bytes.min(self.local_memory_bytes);
-        target.max_group_size = target.max_group_size.min(self.max_group_size);
-        target.bound_buffers = target.bound_buffers.min(self.bound_buffers);
-        target.embedded |= self.local_memory_bytes < Target::FULL_PROFILE_LOCAL_BYTES;
+    }
+}
+
+/// No family has doubles, or is known to fuse `Fma`, to filter floats or to have the newer extensions.
+fn remove_what_all_lack(hardware: &mut Hardware) {
+    hardware.double = None;
+    hardware.atomics64 = false;
+    hardware.atomic_float_add = false;
+    hardware.atomic_double_add = false;
+    hardware.dot_product = false;
+    hardware.device_clock = false;
+    hardware.sub_group_clock = false;
+    hardware.images.filters_floats = false;
+    if let Some(groups) = &mut hardware.sub_groups {
+        groups.clustered = false;
+        groups.int64 = false;
+        groups.reconverge = false;
+    }
+    for float in hardware.half.iter_mut().chain([&mut hardware.float]) {
+        float.fused_fma = false;
+        float.exact_divide_sqrt = false;
     }
 }

@@ -1,0 +1,376 @@
+//! The one table of OpenCL's extensions and of OpenCL C's optional features.
+//!
+//! The lists that queries give, versions, macros, the SPIR-V that is accepted and the functions that
+//! are found by name all come from it. `docs/extending.md` shows how to add a row.
+
+use super::hardware::Hardware;
+use spirv::Capability::{self, *};
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Version {
+    pub major: u32,
+    pub minor: u32,
+    pub patch: u32,
+}
+
+impl Version {
+    pub const fn new(major: u32, minor: u32) -> Self {
+        Self {
+            major,
+            minor,
+            patch: 0,
+        }
+    }
+
+    /// As a `cl_version`.
+    pub const fn packed(self) -> u32 {
+        self.major << 22 | self.minor << 12 | self.patch
+    }
+
+    /// As `__OPENCL_VERSION__` gives it.
+    pub const fn decimal(self) -> u32 {
+        100 * self.major + 10 * self.minor
+    }
+}
+
+/// Without the patch, as OpenCL's version strings have it.
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}.{}", self.major, self.minor)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ExtensionKind {
+    /// Listed among the device's extensions.
+    Api,
+    /// Listed there too, and a macro in kernels.
+    Language,
+    /// An optional feature of OpenCL C 3.0: listed among those, and a macro in kernels.
+    Feature,
+}
+
+pub(super) struct Row {
+    name: &'static str,
+    kind: ExtensionKind,
+    version: Version,
+    pub fits: fn(&Hardware) -> bool,
+    /// Each stands above this row.
+    pub requires: &'static [Extension],
+    /// What it lets a kernel module declare.
+    pub capabilities: &'static [Capability],
+}
+
+const fn api(name: &'static str) -> Row {
+    Row {
+        name,
+        kind: ExtensionKind::Api,
+        version: Version::new(1, 0),
+        fits: |_| true,
+        requires: &[],
+        capabilities: &[],
+    }
+}
+
+const fn language(name: &'static str) -> Row {
+    Row {
+        kind: ExtensionKind::Language,
+        ..api(name)
+    }
+}
+
+const fn feature(name: &'static str) -> Row {
+    Row {
+        kind: ExtensionKind::Feature,
+        version: Version::new(3, 0),
+        ..api(name)
+    }
+}
+
+impl Row {
+    const fn version(self, major: u32, minor: u32, patch: u32) -> Self {
+        let version = Version {
+            major,
+            minor,
+            patch,
+        };
+        Self { version, ..self }
+    }
+
+    const fn when(self, fits: fn(&Hardware) -> bool) -> Self {
+        Self { fits, ..self }
+    }
+
+    const fn requires(self, requires: &'static [Extension]) -> Self {
+        Self { requires, ..self }
+    }
+
+    const fn spirv(self, capabilities: &'static [Capability]) -> Self {
+        Self {
+            capabilities,
+            ..self
+        }
+    }
+}
+
+macro_rules! extensions {
+    ($($id:ident = $row:expr $(, functions $($function:ident)+)?;)*) => {
+        /// An extension of OpenCL, or an optional feature of OpenCL C. Features have no vendor's prefix.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Extension {
+            $($id,)*
+        }
+
+        impl Extension {
+            pub const ALL: &[Self] = &[$(Self::$id),*];
+        }
+
+        const ROWS: &[Row] = {
+            use Extension::*;
+            &[$($row),*]
+        };
+
+        /// Calls the macro `$consumer` with the name of every extension's every function.
+        #[macro_export]
+        macro_rules! with_extension_functions {
+            ($consumer:ident) => {
+                $consumer! { $($($($function)+)?)* }
+            };
+        }
+    };
+}
+
+extensions! {
+    // Types.
+    KhrByteAddressableStore = language("cl_khr_byte_addressable_store");
+    KhrFp16 = language("cl_khr_fp16").when(|hardware| hardware.half.is_some()).spirv(&[Float16]);
+    KhrFp64 = language("cl_khr_fp64").when(|hardware| hardware.double.is_some()).spirv(&[Float64]);
+    Fp64 = feature("__opencl_c_fp64").requires(&[KhrFp64]);
+    Int64 = feature("__opencl_c_int64").spirv(&[Capability::Int64]);
+    // The full profile has 64-bit integers without it.
+    EmbeddedInt64 = language("cles_khr_int64").when(|hardware| !meets_full_profile(hardware));
+
+    // Memory and launches.
+    GenericAddressSpace = feature("__opencl_c_generic_address_space").spirv(&[GenericPointer]);
+    ProgramScopeGlobalVariables = feature("__opencl_c_program_scope_global_variables");
+    Pipes = feature("__opencl_c_pipes").spirv(&[Capability::Pipes]);
+    // A child kernel gets its pointers as plain data.
+    DeviceEnqueue = feature("__opencl_c_device_enqueue")
+        .when(|hardware| hardware.device_addresses)
+        .spirv(&[Capability::DeviceEnqueue]);
+    KhrExtendedAsyncCopies = language("cl_khr_extended_async_copies");
+
+    // Atomics.
+    KhrGlobalInt32BaseAtomics = language("cl_khr_global_int32_base_atomics");
+    KhrGlobalInt32ExtendedAtomics = language("cl_khr_global_int32_extended_atomics");
+    KhrLocalInt32BaseAtomics = language("cl_khr_local_int32_base_atomics");
+    KhrLocalInt32ExtendedAtomics = language("cl_khr_local_int32_extended_atomics");
+    KhrInt64BaseAtomics = language("cl_khr_int64_base_atomics")
+        .when(|hardware| hardware.atomics64)
+        .spirv(&[Int64Atomics]);
+    KhrInt64ExtendedAtomics = language("cl_khr_int64_extended_atomics").requires(&[KhrInt64BaseAtomics]);
+    AtomicOrderAcqRel = feature("__opencl_c_atomic_order_acq_rel");
+    AtomicOrderSeqCst = feature("__opencl_c_atomic_order_seq_cst");
+    AtomicScopeDevice = feature("__opencl_c_atomic_scope_device");
+    AtomicScopeAllDevices = feature("__opencl_c_atomic_scope_all_devices");
+    ExtFloatAtomics = language("cl_ext_float_atomics");
+    Fp32GlobalAtomicAdd = feature("__opencl_c_ext_fp32_global_atomic_add").spirv(&[AtomicFloat32AddEXT]);
+    Fp32LocalAtomicAdd = feature("__opencl_c_ext_fp32_local_atomic_add");
+    Fp32GlobalAtomicMinMax = feature("__opencl_c_ext_fp32_global_atomic_min_max")
+        .spirv(&[AtomicFloat32MinMaxEXT]);
+    Fp32LocalAtomicMinMax = feature("__opencl_c_ext_fp32_local_atomic_min_max");
+    Fp64GlobalAtomicAdd = feature("__opencl_c_ext_fp64_global_atomic_add")
+        .requires(&[KhrFp64, KhrInt64BaseAtomics])
+        .spirv(&[AtomicFloat64AddEXT]);
+    Fp64LocalAtomicAdd = feature("__opencl_c_ext_fp64_local_atomic_add").requires(&[Fp64GlobalAtomicAdd]);
+    Fp64GlobalAtomicMinMax = feature("__opencl_c_ext_fp64_global_atomic_min_max")
+        .requires(&[KhrFp64, KhrInt64BaseAtomics])
+        .spirv(&[AtomicFloat64MinMaxEXT]);
+    Fp64LocalAtomicMinMax = feature("__opencl_c_ext_fp64_local_atomic_min_max")
+        .requires(&[Fp64GlobalAtomicMinMax]);
+
+    // Images.
+    Images = feature("__opencl_c_images")
+        .spirv(&[ImageBasic, ImageBuffer, Image1D, LiteralSampler, Sampled1D, SampledBuffer]);
+    ReadWriteImages = feature("__opencl_c_read_write_images").spirv(&[ImageReadWrite]);
+    Khr3dImageWrites = language("cl_khr_3d_image_writes");
+    Image3dWrites = feature("__opencl_c_3d_image_writes");
+    KhrDepthImages = language("cl_khr_depth_images");
+    KhrMipmapImage = language("cl_khr_mipmap_image").spirv(&[ImageMipmap]);
+    KhrMipmapImageWrites = language("cl_khr_mipmap_image_writes");
+    KhrImage2dFromBuffer = api("cl_khr_image2d_from_buffer");
+
+    // Integers.
+    KhrExtendedBitOps = language("cl_khr_extended_bit_ops").spirv(&[BitInstructions]);
+    KhrIntegerDotProduct = language("cl_khr_integer_dot_product").version(2, 0, 0).spirv(&[DotProduct]);
+    DotProduct4x8 = feature("__opencl_c_integer_dot_product_input_4x8bit").spirv(&[DotProductInput4x8Bit]);
+    DotProduct4x8Packed = feature("__opencl_c_integer_dot_product_input_4x8bit_packed")
+        .spirv(&[DotProductInput4x8BitPacked]);
+
+    // Clocks.
+    KhrKernelClock = language("cl_khr_kernel_clock")
+        .when(|hardware| hardware.device_clock || hardware.sub_group_clock)
+        .spirv(&[ShaderClockKHR]);
+    ClockScopeDevice = feature("__opencl_c_kernel_clock_scope_device").when(|hardware| hardware.device_clock);
+    ClockScopeWorkGroup = feature("__opencl_c_kernel_clock_scope_work_group").requires(&[ClockScopeDevice]);
+    ClockScopeSubGroup = feature("__opencl_c_kernel_clock_scope_sub_group").requires(&[KhrKernelClock]);
+
+    // Sub-groups and work-groups.
+    Subgroups = feature("__opencl_c_subgroups")
+        .when(|hardware| hardware.sub_groups.is_some())
+        .spirv(&[Groups, SubgroupDispatch, GroupNonUniform]);
+    WorkGroupCollectives = feature("__opencl_c_work_group_collective_functions").requires(&[Subgroups]);
+    KhrSubgroups = language("cl_khr_subgroups")
+        .when(|hardware| hardware.sub_groups.is_some_and(|groups| groups.independent))
+        .requires(&[Subgroups]),
+        functions clGetKernelSubGroupInfoKHR;
+    KhrSubgroupBallot = language("cl_khr_subgroup_ballot")
+        .requires(&[Subgroups])
+        .spirv(&[GroupNonUniformBallot]);
+    KhrSubgroupClusteredReduce = language("cl_khr_subgroup_clustered_reduce")
+        .requires(&[Subgroups])
+        .spirv(&[GroupNonUniformClustered]);
+    KhrSubgroupExtendedTypes = language("cl_khr_subgroup_extended_types").requires(&[Subgroups]);
+    KhrSubgroupNonUniformArithmetic = language("cl_khr_subgroup_non_uniform_arithmetic")
+        .requires(&[Subgroups])
+        .spirv(&[GroupNonUniformArithmetic]);
+    KhrSubgroupNonUniformVote = language("cl_khr_subgroup_non_uniform_vote")
+        .requires(&[Subgroups])
+        .spirv(&[GroupNonUniformVote]);
+    KhrSubgroupRotate = language("cl_khr_subgroup_rotate")
+        .requires(&[Subgroups])
+        .spirv(&[GroupNonUniformRotateKHR]);
+    KhrSubgroupShuffle = language("cl_khr_subgroup_shuffle")
+        .requires(&[Subgroups])
+        .spirv(&[GroupNonUniformShuffle]);
+    KhrSubgroupShuffleRelative = language("cl_khr_subgroup_shuffle_relative")
+        .requires(&[Subgroups])
+        .spirv(&[GroupNonUniformShuffleRelative]);
+    IntelRequiredSubgroupSize = language("cl_intel_required_subgroup_size").requires(&[Subgroups]);
+
+    // Programs.
+    KhrIlProgram = api("cl_khr_il_program")
+        .spirv(&[Addresses, Float16Buffer, Int8, Int16, Kernel, Linkage, Vector16, UniformDecoration]),
+        functions clCreateProgramWithILKHR;
+    KhrExpectAssume = api("cl_khr_expect_assume").spirv(&[ExpectAssumeKHR]);
+    KhrSpirvLinkonceOdr = api("cl_khr_spirv_linkonce_odr");
+    KhrSpirvNoIntegerWrapDecoration = api("cl_khr_spirv_no_integer_wrap_decoration");
+    KhrSpirvQueries = api("cl_khr_spirv_queries");
+    // The runtime lists this only where it finds a clang.
+    ExtCxxForOpenCl = api("cl_ext_cxx_for_opencl");
+
+    // Platforms, devices and queues. The loader finds `clGetPlatformInfo` by name too.
+    KhrIcd = api("cl_khr_icd"), functions clIcdGetPlatformIDsKHR clGetPlatformInfo;
+    KhrExtendedVersioning = api("cl_khr_extended_versioning");
+    KhrDeviceUuid = api("cl_khr_device_uuid");
+    KhrPciBusInfo = api("cl_khr_pci_bus_info").when(|hardware| hardware.pci_bus_info);
+    KhrCreateCommandQueue = api("cl_khr_create_command_queue"),
+        functions clCreateCommandQueueWithPropertiesKHR;
+    KhrSuggestedLocalWorkSize = api("cl_khr_suggested_local_work_size"),
+        functions clGetKernelSuggestedLocalWorkSizeKHR;
+    ExtBufferDeviceAddress = api("cl_ext_buffer_device_address")
+        .version(1, 0, 2)
+        .when(|hardware| hardware.device_addresses),
+        functions clSetKernelArgDevicePointerEXT;
+
+    // Command buffers.
+    KhrCommandBuffer = api("cl_khr_command_buffer").version(0, 9, 8),
+        functions clCreateCommandBufferKHR clRetainCommandBufferKHR clReleaseCommandBufferKHR
+            clFinalizeCommandBufferKHR clEnqueueCommandBufferKHR clGetCommandBufferInfoKHR
+            clCommandBarrierWithWaitListKHR clCommandCopyBufferKHR clCommandCopyBufferRectKHR
+            clCommandCopyImageKHR clCommandCopyBufferToImageKHR clCommandCopyImageToBufferKHR
+            clCommandFillBufferKHR clCommandFillImageKHR clCommandSVMMemcpyKHR clCommandSVMMemFillKHR
+            clCommandNDRangeKernelKHR;
+    KhrMutableDispatch = api("cl_khr_command_buffer_mutable_dispatch").version(0, 9, 5),
+        functions clUpdateMutableCommandsKHR clGetMutableCommandInfoKHR;
+
+    // Semaphores, and sharing with other APIs.
+    KhrSemaphore = api("cl_khr_semaphore"),
+        functions clCreateSemaphoreWithPropertiesKHR clRetainSemaphoreKHR clReleaseSemaphoreKHR
+            clGetSemaphoreInfoKHR clEnqueueSignalSemaphoresKHR clEnqueueWaitSemaphoresKHR;
+    KhrExternalSemaphore = api("cl_khr_external_semaphore")
+        .version(1, 0, 1)
+        .when(|hardware| hardware.external.opaque_semaphore || hardware.external.sync_file),
+        functions clGetSemaphoreHandleForTypeKHR;
+    KhrExternalSemaphoreOpaqueFd = api("cl_khr_external_semaphore_opaque_fd")
+        .when(|hardware| hardware.external.opaque_semaphore);
+    KhrExternalSemaphoreSyncFd = api("cl_khr_external_semaphore_sync_fd")
+        .when(|hardware| hardware.external.sync_file),
+        functions clReImportSemaphoreSyncFdKHR;
+    KhrExternalMemory = api("cl_khr_external_memory")
+        .version(1, 0, 1)
+        .when(|hardware| hardware.external.opaque_memory || hardware.external.dma_buf),
+        functions clEnqueueAcquireExternalMemObjectsKHR clEnqueueReleaseExternalMemObjectsKHR;
+    KhrExternalMemoryOpaqueFd = api("cl_khr_external_memory_opaque_fd")
+        .when(|hardware| hardware.external.opaque_memory);
+    KhrExternalMemoryDmaBuf = api("cl_khr_external_memory_dma_buf").when(|hardware| hardware.external.dma_buf);
+}
+
+impl Extension {
+    pub(super) fn row(self) -> &'static Row {
+        &ROWS[self as usize]
+    }
+
+    pub fn name(self) -> &'static str {
+        self.row().name
+    }
+
+    pub fn kind(self) -> ExtensionKind {
+        self.row().kind
+    }
+
+    pub fn version(self) -> Version {
+        self.row().version
+    }
+}
+
+/// Whether every limit reaches what OpenCL's full profile asks.
+pub(super) fn meets_full_profile(hardware: &Hardware) -> bool {
+    let images = &hardware.images;
+    hardware.local_memory_bytes >= 32 << 10
+        && images.max_side_2d >= 16384
+        && images.max_side_3d >= 2048
+        && images.max_layers >= 2048
+        && images.max_sampled >= 128
+        && images.max_storage >= 64
+}
+
+/// The SPIR-V extension that a kernel's capability comes from.
+pub fn il_extension(capability: Capability) -> Option<&'static str> {
+    Some(match capability {
+        BitInstructions => "SPV_KHR_bit_instructions",
+        DotProduct | DotProductInput4x8Bit | DotProductInput4x8BitPacked => {
+            "SPV_KHR_integer_dot_product"
+        }
+        ExpectAssumeKHR => "SPV_KHR_expect_assume",
+        AtomicFloat32AddEXT | AtomicFloat64AddEXT => "SPV_EXT_shader_atomic_float_add",
+        AtomicFloat32MinMaxEXT | AtomicFloat64MinMaxEXT => "SPV_EXT_shader_atomic_float_min_max",
+        ShaderClockKHR => "SPV_KHR_shader_clock",
+        GroupNonUniformRotateKHR => "SPV_KHR_subgroup_rotate",
+        _ => return None,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::collections::BTreeSet;
+
+    #[test]
+    fn a_row_requires_only_rows_above_it() {
+        for extension in Extension::ALL {
+            let requires = extension.row().requires;
+            assert!(
+                requires.iter().all(|other| other < extension),
+                "{extension:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn no_name_stands_twice() {
+        let names: BTreeSet<&str> = ROWS.iter().map(|row| row.name).collect();
+        assert_eq!(names.len(), ROWS.len());
+    }
+}

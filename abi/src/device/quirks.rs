@@ -1,0 +1,137 @@
+//! The faults of drivers that Tuff works around. `docs/extending.md` shows how to add one.
+
+use Driver::*;
+
+/// A Vulkan driver, as far as its faults tell it from others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Driver {
+    /// NVIDIA's own.
+    Nvidia,
+    /// With Mesa's major version, or 0 if that is not known.
+    Lavapipe {
+        mesa: u32,
+    },
+    SwiftShader,
+    /// One that Tuff has not been tested on.
+    Unknown,
+}
+
+/// Each row is a flag's symptom, its name, and the drivers that have it.
+macro_rules! quirks {
+    ($($(#[$symptom:meta])+ $name:ident: $drivers:pat,)*) => {
+        /// The workarounds that are on. The default has none.
+        ///
+        /// Each is right on any driver, so a test may turn it on anywhere. The built-in library reads
+        /// one as `__quirk_NAME()`.
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+        pub struct Quirks {
+            $($(#[$symptom])+ pub $name: bool,)*
+        }
+
+        impl Quirks {
+            pub const NAMES: &[&str] = &[$(stringify!($name)),*];
+
+            pub fn of(driver: Driver) -> Self {
+                Self { $($name: matches!(driver, $drivers),)* }
+            }
+
+            pub fn get(mut self, name: &str) -> Option<bool> {
+                self.get_mut(name).copied()
+            }
+
+            pub fn get_mut(&mut self, name: &str) -> Option<&mut bool> {
+                match name {
+                    $(stringify!($name) => Some(&mut self.$name),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+quirks! {
+    /// A shader's loops silently end after 65,535 iterations.
+    loop_limit: Lavapipe { mesa: ..25 },
+
+    /// `x + 0` is taken for `x` and `x * 0` for 0, whatever `x` is. Seen in Mesa 22.
+    folded_zeros: Lavapipe { mesa: ..26 },
+
+    /// A short branch runs though no invocation has taken it, and so does the rest of a loop's body
+    /// after all have left it. The loads there whose address is the same for all are made, and that
+    /// address may be null or far outside its buffer. Seen in Mesa 26.
+    idle_loads: Lavapipe { mesa: 23.. },
+
+    /// `NMin` and `NMax` compare denormals as zeros, then return one unflushed. Seen in Mesa 26.
+    unflushed_min_max: Lavapipe { .. },
+
+    /// For doubles, `Trunc` is wrong just below 2^52, and `RoundEven` just above 1/2.
+    loose_double_rounding: Lavapipe { .. } | Unknown,
+
+    /// `Exp2` is off by 3 ulps, which leaves relaxed `exp` no room.
+    loose_exp2: Lavapipe { .. } | SwiftShader,
+
+    /// A loop's values go on being computed for the invocations that have left it. Only the phis of
+    /// the merge block keep what they were then.
+    leaky_loops: SwiftShader,
+
+    /// Converting a `uint` of 2^31 or more to float rounds twice.
+    loose_uint_to_float: SwiftShader,
+
+    /// Buffer device addresses are reported, and a shader that uses them crashes.
+    broken_addresses: SwiftShader,
+
+    /// Float denormals are flushed, except in the sums and products of a shader that keeps those of
+    /// halves. Seen in 580, as are NVIDIA's other faults.
+    unflushed_exact_floats: Nvidia,
+
+    /// A swap of the bytes of 16 bits is recognised, and compiled to nothing.
+    broken_swap16: Nvidia,
+
+    /// An unsigned byte from memory has its sign extended before its bits are counted.
+    broken_narrow_bit_count: Nvidia,
+
+    /// A `ulong` that was converted from a float is saturated where it should be truncated.
+    saturating_truncation: Nvidia,
+
+    /// Floats round to even unasked. Asked, the driver also rounds division correctly, at five times
+    /// the cost. Asked to keep the denormals of halves, it keeps float ones in places, and negation
+    /// is no longer free.
+    costly_float_modes: Nvidia,
+
+    /// Channels of five and six bits are widened to eight before they are converted to floats.
+    widened_channels: Nvidia | Unknown,
+
+    /// `vkCmdCopyImage` copies the wrong texels of several layers. With a region for each layer, and
+    /// the regions on the heap, even some copies of one layer go astray or lose the device.
+    broken_image_copies: Nvidia,
+
+    /// `vkCmdFillBuffer` fills the wrong range from an offset that is not a multiple of 16.
+    misplaced_fills: Nvidia | Unknown,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_flag_follows_the_version_of_its_driver() {
+        let old = Quirks::of(Lavapipe { mesa: 22 });
+        let new = Quirks::of(Lavapipe { mesa: 26 });
+        assert!(old.loop_limit && !old.idle_loads);
+        assert!(new.idle_loads && !new.loop_limit);
+    }
+
+    #[test]
+    fn no_flag_is_on_for_every_driver() {
+        let drivers = [
+            Nvidia,
+            Lavapipe { mesa: 22 },
+            Lavapipe { mesa: 26 },
+            SwiftShader,
+        ];
+        for name in Quirks::NAMES {
+            let flags = drivers.map(|driver| Quirks::of(driver).get(name).unwrap());
+            assert!(flags.contains(&true) && flags.contains(&false), "{name}");
+        }
+    }
+}

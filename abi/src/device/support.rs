@@ -1,0 +1,111 @@
+//! What OpenCL programs may use on a device.
+
+use super::extensions::{Extension, ExtensionKind, Version, il_extension, meets_full_profile};
+use super::hardware::Hardware;
+use spirv::Capability;
+use std::collections::BTreeSet;
+
+/// This may be more than the [`Hardware`] has, as 64-bit integers are on a phone, or less, as doubles
+/// are when a setting hides them.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Support {
+    extensions: BTreeSet<Extension>,
+    /// Some limit is short of what OpenCL's full profile asks.
+    pub embedded_profile: bool,
+    /// The most `read_only` images that a kernel may take.
+    pub max_read_images: u32,
+    /// The most of the other images.
+    pub max_write_images: u32,
+    pub max_samplers: u32,
+}
+
+impl Support {
+    /// All that the hardware allows, but for the `hidden` extensions and those that require them.
+    pub fn new(hardware: &Hardware, hidden: &[Extension]) -> Self {
+        let mut extensions = BTreeSet::new();
+        for &extension in Extension::ALL {
+            let row = extension.row();
+            let has_required = row.requires.iter().all(|other| extensions.contains(other));
+            if has_required && (row.fits)(hardware) && !hidden.contains(&extension) {
+                extensions.insert(extension);
+            }
+        }
+        Self {
+            extensions,
+            embedded_profile: !meets_full_profile(hardware),
+            max_read_images: hardware.images.max_sampled.min(128),
+            max_write_images: hardware.images.max_storage.min(64),
+            max_samplers: hardware.images.max_samplers.min(32),
+        }
+    }
+
+    pub fn has(&self, extension: Extension) -> bool {
+        self.extensions.contains(&extension)
+    }
+
+    /// The extensions and the features, in the table's order.
+    pub fn all(&self) -> impl Iterator<Item = Extension> {
+        self.extensions.iter().copied()
+    }
+
+    pub fn of_kind(&self, kind: ExtensionKind) -> impl Iterator<Item = Extension> {
+        self.all().filter(move |extension| extension.kind() == kind)
+    }
+
+    /// The names of the extensions and features that kernels see as macros.
+    pub fn macros(&self) -> impl Iterator<Item = &'static str> {
+        let in_kernels = |extension: &Extension| extension.kind() != ExtensionKind::Api;
+        self.all().filter(in_kernels).map(Extension::name)
+    }
+
+    /// The version of OpenCL. 3.1 requires sub-groups.
+    pub fn version(&self) -> Version {
+        if self.has(Extension::Subgroups) {
+            Version::new(3, 1)
+        } else {
+            Version::new(3, 0)
+        }
+    }
+
+    /// Whether it has all that OpenCL C 2.0 requires.
+    pub fn has_c_2_0(&self) -> bool {
+        self.has(Extension::DeviceEnqueue) && self.has(Extension::WorkGroupCollectives)
+    }
+
+    /// What a kernel SPIR-V module may declare.
+    pub fn il_capabilities(&self) -> Vec<Capability> {
+        let of_each = self.all().map(|extension| extension.row().capabilities);
+        of_each.flatten().copied().collect()
+    }
+
+    /// The SPIR-V extensions that a kernel module may use.
+    pub fn il_extensions(&self) -> Vec<&'static str> {
+        let mut names = vec!["SPV_KHR_no_integer_wrap_decoration", "SPV_KHR_linkonce_odr"];
+        names.extend(self.il_capabilities().into_iter().filter_map(il_extension));
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hiding_an_extension_hides_what_requires_it() {
+        let support = Support::new(&Hardware::desktop(), &[Extension::KhrFp64]);
+        assert!(!support.macros().any(|name| name.contains("fp64")));
+        assert!(!support.il_capabilities().contains(&Capability::Float64));
+        assert!(support.has(Extension::KhrInt64BaseAtomics));
+    }
+
+    #[test]
+    fn one_short_limit_makes_the_profile_embedded() {
+        let mut hardware = Hardware::desktop();
+        assert!(!Support::new(&hardware, &[]).embedded_profile);
+        hardware.images.max_side_3d = 256;
+        let support = Support::new(&hardware, &[]);
+        assert!(support.embedded_profile && support.has(Extension::EmbeddedInt64));
+    }
+}
