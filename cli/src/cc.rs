@@ -127,13 +127,15 @@ impl Arguments {
                 Ok(Vec::new())
             };
         }
+        let (trace, lowered) = program.trace(kernel, &Variant::default());
+        let first = match emit {
+            Some(Emit::Ir) => trace.steps.len().saturating_sub(1),
+            _ => 0,
+        };
         let mut text = String::new();
-        let lowered = program.observe(kernel, &Variant::default(), &mut |pass, ir| {
-            if emit == Some(Emit::Ir) {
-                text.clear();
-            }
-            let _ = writeln!(text, "; {name} after {pass}\n{ir}");
-        });
+        for step in &trace.steps[first..] {
+            writeln!(text, "; {name} after {}\n{}", step.pass, step.after)?;
+        }
         if lowered.is_err() {
             // The passes that ran show where it went wrong.
             stdout().write_all(text.as_bytes())?;

@@ -77,6 +77,7 @@ impl Binary {
                 unsafe_math: all(|flags| flags.math.unsafe_math),
                 finite_math: all(|flags| flags.math.finite_math),
                 exact_divide_sqrt: any(|flags| flags.math.exact_divide_sqrt),
+                opt_disable: any(|flags| flags.math.opt_disable),
             },
             uniform_groups: any(|flags| flags.uniform_groups),
             sealed: any(|flags| flags.sealed),
@@ -156,7 +157,7 @@ fn checksum(body: &[u8]) -> [u8; CHECKSUM_BYTES] {
 }
 
 /// In the order of their bits, lowest first.
-fn flag_fields(flags: &mut Flags) -> [&mut bool; 6] {
+fn flag_fields(flags: &mut Flags) -> [&mut bool; 7] {
     let Flags {
         math,
         uniform_groups,
@@ -169,6 +170,7 @@ fn flag_fields(flags: &mut Flags) -> [&mut bool; 6] {
         &mut math.exact_divide_sqrt,
         uniform_groups,
         sealed,
+        &mut math.opt_disable,
     ]
 }
 

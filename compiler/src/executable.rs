@@ -2,10 +2,9 @@
 
 use crate::{Binary, Cache, Error, Key, Outcome, worker};
 use parking_lot::Mutex;
-use std::fmt::Display;
 use std::sync::{Arc, OnceLock};
 use tuff_abi::{Constants, Kernel, Shader, Target, Variant};
-use tuff_spirv_lower::{Module, Program};
+use tuff_spirv_lower::{Module, Program, Trace};
 
 type Slot = Arc<OnceLock<Result<Arc<Shader>, Error>>>;
 
@@ -122,7 +121,7 @@ impl Executable {
         variant: &Variant,
         cache: Option<&Cache>,
     ) -> Result<Shader, Error> {
-        let lower = || worker::run(|| self.lower(kernel, variant, &mut |_, _| {}))?;
+        let lower = || worker::run(|| self.lower(kernel, variant, None))?;
         let Some(cache) = cache else { return lower() };
         let program = self
             .key
@@ -141,38 +140,22 @@ impl Executable {
         Ok(shader)
     }
 
-    /// Lowers a kernel afresh, then gives `observe` each pass's name and the IR after it.
-    pub fn observe(
-        &self,
-        kernel: usize,
-        variant: &Variant,
-        observe: &mut dyn FnMut(&str, &dyn Display),
-    ) -> Result<Shader, Error> {
-        let mut stages = Vec::new();
-        let shader = worker::run(|| {
-            self.lower(kernel, variant, &mut |pass, ir| {
-                stages.push((pass.to_owned(), ir.to_string()))
-            })
-        });
-        for (pass, ir) in &stages {
-            observe(pass, ir);
-        }
-        shader?
+    /// Lowers a kernel afresh, and records the IR after each pass, also those before a failure.
+    pub fn trace(&self, kernel: usize, variant: &Variant) -> (Trace, Result<Shader, Error>) {
+        let mut trace = Trace::default();
+        let shader = worker::run(|| self.lower(kernel, variant, Some(&mut trace)));
+        (trace, shader.and_then(|shader| shader))
     }
 
     fn lower(
         &self,
         kernel: usize,
         variant: &Variant,
-        observe: &mut dyn FnMut(&str, &dyn Display),
+        trace: Option<&mut Trace>,
     ) -> Result<Shader, Error> {
-        Ok(self.program.lower(
-            kernel,
-            &self.target,
-            variant,
-            self.binary.flags.math,
-            observe,
-        )?)
+        Ok(self
+            .program
+            .lower(kernel, &self.target, variant, self.binary.flags.math, trace)?)
     }
 }
 

@@ -55,7 +55,6 @@ const WITHOUT_EFFECT: &[&str] = &[
     "-cl-no-subgroup-ifp",
     // The spelling of OpenCL 1.2's list of link options.
     "-cl-no-signed-zeroes",
-    "-cl-opt-disable",
     "-cl-strict-aliasing",
     "-g",
 ];
@@ -108,6 +107,7 @@ impl Options {
     fn take_math(&mut self, word: &str) -> bool {
         let (math, language) = (&mut self.flags.math, &mut self.language);
         match word {
+            "-cl-opt-disable" => math.opt_disable = true,
             "-cl-mad-enable" => math.mad = true,
             "-cl-unsafe-math-optimizations" => (math.unsafe_math, math.mad) = (true, true),
             "-cl-finite-math-only" => (math.finite_math, language.finite_math_only) = (true, true),

@@ -1,7 +1,7 @@
 //! Appending instructions, folded as they come, and the walk that most passes are built on.
 
 use crate::analysis::{Cfg, Dominators, bits};
-use crate::{Access, Block, Edge, Exit, Function, Inst, Op, Type, Value, Values, fold};
+use crate::{Access, Block, Edge, Function, Inst, Op, Terminator, Type, Value, Values, fold};
 use rustc_hash::FxHashMap;
 use std::mem::take;
 use std::ops::{Deref, DerefMut};
@@ -42,7 +42,7 @@ impl<'a> Builder<'a> {
 
     /// A builder that reuses equal expressions. It must add no blocks.
     pub(crate) fn numbering(func: &'a mut Function, dominators: &'a Dominators) -> Self {
-        let numbering = Some(Numbering {
+        let numbering = func.optimize.then(|| Numbering {
             dominators,
             seen: FxHashMap::default(),
         });
@@ -67,7 +67,7 @@ impl<'a> Builder<'a> {
             return folded;
         }
         inst.zeros = bits::of_inst(self.func, &inst);
-        if inst.zeros == u64::MAX && inst.op.pure().is_some() {
+        if inst.zeros == u64::MAX && inst.op.pure().is_some() && self.func.optimize {
             return self.constant(inst.ty, 0);
         }
         let value = existing.unwrap_or(self.func.insts.next_key());
@@ -181,8 +181,8 @@ impl<'a> Builder<'a> {
             .push(Inst::new(Op::Tuple, Type::Void, values))
     }
 
-    pub fn finish(&mut self, exit: Exit) {
-        self.func[self.block].exit = exit;
+    pub fn finish(&mut self, terminator: Terminator) {
+        self.func[self.block].terminator = terminator;
     }
 
     /// Builds `if (condition) yes() else no()`, and gives the values of the arm that ran.
@@ -204,7 +204,7 @@ impl<'a> Builder<'a> {
         body: impl FnOnce(&mut Self) -> Values,
     ) -> (Block, Values) {
         let [yes, no] = [(); 2].map(|()| self.new_block());
-        self.finish(Exit::branch(
+        self.finish(Terminator::branch(
             condition,
             Edge::new(yes, &[]),
             Edge::new(no, &[]),
@@ -226,7 +226,7 @@ impl<'a> Builder<'a> {
             .map(|&result| self.param_like(after, result))
             .collect();
         for (block, results) in arms.into_iter().chain([(self.block, results)]) {
-            self.func[block].exit = Exit::jump(Edge::new(after, &results));
+            self.func[block].terminator = Terminator::jump(Edge::new(after, &results));
         }
         self.block = after;
         merged
@@ -248,10 +248,10 @@ impl<'a> Builder<'a> {
             .collect();
         let index = self.param_like(header, count);
         entry.args.push(self.func.constant(self.func[count].ty, 0));
-        self.finish(Exit::jump(entry));
+        self.finish(Terminator::jump(entry));
         self.block = header;
         let more = self.binary(Op::ULt, index, count);
-        self.finish(Exit::branch(
+        self.finish(Terminator::branch(
             more,
             Edge::new(inside, &[]),
             Edge::new(after, &[]),
@@ -259,7 +259,7 @@ impl<'a> Builder<'a> {
         self.block = inside;
         let mut next = body(self, index, &params);
         next.push(self.binary_imm(Op::IAdd, index, 1));
-        self.finish(Exit::jump(Edge::new(header, &next)));
+        self.finish(Terminator::jump(Edge::new(header, &next)));
         self.block = after;
         params
     }
@@ -280,7 +280,10 @@ pub enum Rewrite {
 /// blocks included, which is not itself visited.
 pub fn rewrite(func: &mut Function, mut visit: impl FnMut(&mut Builder, Value) -> Rewrite) {
     for block in Cfg::order(func) {
-        let (insts, mut exit) = (take(&mut func[block].insts), take(&mut func[block].exit));
+        let (insts, mut terminator) = (
+            take(&mut func[block].insts),
+            take(&mut func[block].terminator),
+        );
         let mut b = Builder::new(func, block);
         for value in insts {
             b.resolve_args(value);
@@ -294,7 +297,7 @@ pub fn rewrite(func: &mut Function, mut visit: impl FnMut(&mut Builder, Value) -
                 Rewrite::Remove => {}
             }
         }
-        exit.uses_mut().for_each(|arg| *arg = b.resolve(*arg));
-        b.finish(exit);
+        terminator.uses_mut().for_each(|arg| *arg = b.resolve(*arg));
+        b.finish(terminator);
     }
 }

@@ -71,7 +71,7 @@ impl Inst {
 pub struct BlockData {
     pub params: Vec<Value>,
     pub insts: Vec<Value>,
-    pub exit: Exit,
+    pub terminator: Terminator,
     /// The programmer's wish for the loop that this block is in.
     pub unroll: Unroll,
 }
@@ -101,15 +101,15 @@ impl Edge {
 
 /// How a block ends.
 #[derive(Clone, Debug, Default)]
-pub struct Exit {
-    pub kind: ExitKind,
+pub struct Terminator {
+    pub kind: TerminatorKind,
     /// The condition, the selector or the results.
     pub args: Values,
     pub edges: SmallVec<[Edge; 2]>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum ExitKind {
+pub enum TerminatorKind {
     #[default]
     Unreachable,
     Return,
@@ -120,10 +120,10 @@ pub enum ExitKind {
     Switch(Vec<(u64, usize)>),
 }
 
-impl Exit {
+impl Terminator {
     pub fn jump(edge: Edge) -> Self {
         Self {
-            kind: ExitKind::Jump,
+            kind: TerminatorKind::Jump,
             args: smallvec![],
             edges: smallvec![edge],
         }
@@ -131,7 +131,7 @@ impl Exit {
 
     pub fn branch(condition: Value, yes: Edge, no: Edge) -> Self {
         Self {
-            kind: ExitKind::Branch,
+            kind: TerminatorKind::Branch,
             args: smallvec![condition],
             edges: smallvec![yes, no],
         }
@@ -139,7 +139,7 @@ impl Exit {
 
     pub fn ret(results: &[Value]) -> Self {
         Self {
-            kind: ExitKind::Return,
+            kind: TerminatorKind::Return,
             args: results.into(),
             edges: smallvec![],
         }
@@ -148,8 +148,8 @@ impl Exit {
     /// The index of the edge taken when the condition or selector is `value`.
     pub fn taken(&self, value: u64) -> usize {
         match &self.kind {
-            ExitKind::Branch => usize::from(value == 0),
-            ExitKind::Switch(cases) => cases
+            TerminatorKind::Branch => usize::from(value == 0),
+            TerminatorKind::Switch(cases) => cases
                 .iter()
                 .find(|case| case.0 == value)
                 .map_or(0, |case| case.1),
@@ -179,6 +179,8 @@ pub struct Function {
     pub insts: PrimaryMap<Value, Inst>,
     pub blocks: PrimaryMap<Block, BlockData>,
     pub slots: PrimaryMap<Slot, Extent>,
+    /// Without this only constants are folded, and equal expressions stay apart.
+    pub optimize: bool,
     leaves: FxHashMap<(Op, Type), Value>,
 }
 
@@ -186,13 +188,13 @@ impl Default for Function {
     fn default() -> Self {
         let mut blocks = PrimaryMap::new();
         blocks.push(BlockData::default());
-        let (insts, slots) = (PrimaryMap::new(), PrimaryMap::new());
         Self {
             name: String::new(),
             results: Vec::new(),
-            insts,
+            insts: PrimaryMap::new(),
             blocks,
-            slots,
+            slots: PrimaryMap::new(),
+            optimize: true,
             leaves: FxHashMap::default(),
         }
     }
@@ -288,7 +290,7 @@ impl Function {
         }
     }
 
-    /// Replaces each operand in `block`, its exit included. `map` sees the block as it stands.
+    /// Replaces each operand in `block`, its terminator included. `map` sees the block as it stands.
     pub fn map_uses(&mut self, block: Block, mut map: impl FnMut(&mut Self, Value) -> Value) {
         for position in 0..self[block].insts.len() {
             let value = self[block].insts[position];
@@ -297,14 +299,14 @@ impl Function {
                 self[value].args[index] = map(self, arg);
             }
         }
-        for index in 0..self[block].exit.args.len() {
-            let arg = self[block].exit.args[index];
-            self[block].exit.args[index] = map(self, arg);
+        for index in 0..self[block].terminator.args.len() {
+            let arg = self[block].terminator.args[index];
+            self[block].terminator.args[index] = map(self, arg);
         }
-        for edge in 0..self[block].exit.edges.len() {
-            for index in 0..self[block].exit.edges[edge].args.len() {
-                let arg = self[block].exit.edges[edge].args[index];
-                self[block].exit.edges[edge].args[index] = map(self, arg);
+        for edge in 0..self[block].terminator.edges.len() {
+            for index in 0..self[block].terminator.edges[edge].args.len() {
+                let arg = self[block].terminator.edges[edge].args[index];
+                self[block].terminator.edges[edge].args[index] = map(self, arg);
             }
         }
     }
@@ -314,14 +316,14 @@ impl Function {
         blocks.iter().flat_map(|&block| &self[block].insts).copied()
     }
 
-    /// Every operand in `block`, its exit included.
+    /// Every operand in `block`, its terminator included.
     pub fn uses_in(&self, block: Block) -> impl Iterator<Item = Value> {
         let data = &self[block];
         data.insts
             .iter()
             .flat_map(|&value| &self[value].args)
             .copied()
-            .chain(data.exit.uses())
+            .chain(data.terminator.uses())
     }
 }
 

@@ -16,6 +16,7 @@ pub mod passes;
 pub mod text;
 mod types;
 mod verify;
+mod walk;
 
 pub use builder::{Builder, Rewrite, rewrite};
 pub use fold::constant::evaluate;
@@ -23,3 +24,4 @@ pub use function::*;
 pub use op::*;
 pub use types::Type;
 pub use verify::{VerifyError, verify};
+pub use walk::replace_leaves;

@@ -193,7 +193,7 @@ named_enum! {
         GroupSize "group_size",
         SubGroupId "sub_group_id",
         /// The work-item's number in its sub-group.
-        Lane "lane",
+        SubGroupLocalId "sub_group_local_id",
         /// The address of a buffer, a multiple of 128.
         Buffer "buffer",
         /// The address of a `local` argument.

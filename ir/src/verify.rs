@@ -3,10 +3,10 @@
 //! - no edge leads to the entry, and each edge passes the types that its target takes;
 //! - each value is defined once, by an operation that may stand in a block, and dominates its uses;
 //! - operands and results have the types that the operation's shape demands;
-//! - each exit has the operands and edges of its kind, and returns match the function's results.
+//! - each terminator has the operands and edges of its kind, and returns match the function's results.
 
 use crate::analysis::{Cfg, Dominators};
-use crate::{Block, ExitKind, Function, Inst, Op, Shape, Space, Type, Value};
+use crate::{Block, Function, Inst, Op, Shape, Space, TerminatorKind, Type, Value};
 use cranelift_entity::SecondaryMap;
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -62,11 +62,11 @@ pub fn verify(func: &Function) -> Result<(), VerifyError> {
                 return fail(format!("{value} is defined twice"));
             }
         }
-        if let Some(arg) = data.exit.uses().find(|&arg| !available(&homes, arg)) {
-            return fail(format!("{arg} does not dominate its use in the exit"));
+        if let Some(arg) = data.terminator.uses().find(|&arg| !available(&homes, arg)) {
+            return fail(format!("{arg} does not dominate its use in the terminator"));
         }
-        if !exit_well_typed(func, block) {
-            return fail("the exit's operands or edges have the wrong types".into());
+        if !terminator_well_typed(func, block) {
+            return fail("the terminator's operands or edges have the wrong types".into());
         }
     }
     Ok(())
@@ -141,28 +141,28 @@ fn converts(op: Op, from: Type, to: Type) -> bool {
         }
 }
 
-fn exit_well_typed(func: &Function, block: Block) -> bool {
-    let exit = &func[block].exit;
+fn terminator_well_typed(func: &Function, block: Block) -> bool {
+    let terminator = &func[block].terminator;
     let types = |values: &[Value]| {
         values
             .iter()
             .map(|&value| func[value].ty)
             .collect::<Vec<_>>()
     };
-    let (args, edges) = (types(&exit.args), exit.edges.len());
-    let shape = match &exit.kind {
-        ExitKind::Unreachable => args.is_empty() && edges == 0,
-        ExitKind::Return => args == func.results && edges == 0,
-        ExitKind::Jump => args.is_empty() && edges == 1,
-        ExitKind::Branch => args == [Type::Bool] && edges == 2,
-        ExitKind::Switch(cases) => {
+    let (args, edges) = (types(&terminator.args), terminator.edges.len());
+    let shape = match &terminator.kind {
+        TerminatorKind::Unreachable => args.is_empty() && edges == 0,
+        TerminatorKind::Return => args == func.results && edges == 0,
+        TerminatorKind::Jump => args.is_empty() && edges == 1,
+        TerminatorKind::Branch => args == [Type::Bool] && edges == 2,
+        TerminatorKind::Switch(cases) => {
             matches!(args[..], [Type::I32 | Type::I64])
                 && edges > 0
                 && cases.iter().all(|case| case.1 < edges)
         }
     };
     shape
-        && exit
+        && terminator
             .edges
             .iter()
             .all(|edge| types(&edge.args) == types(&func[edge.to].params))

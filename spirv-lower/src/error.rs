@@ -19,7 +19,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 /// Returns an [`Error`] of the named kind with a formatted message.
 macro_rules! fail {
     ($kind:ident, $($message:tt)*) => {
-        return Err($crate::Error::$kind(format!($($message)*)))
+        return Err($crate::error::Error::$kind(format!($($message)*)))
     };
 }
 pub(crate) use fail;

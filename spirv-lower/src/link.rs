@@ -1,23 +1,16 @@
 //! Resolving names across modules.
 
 use crate::error::{Result, fail};
+use crate::layout::Layout;
 use crate::module::{Export, Id, Module};
-use crate::variables::Layout;
-use crate::{Observer, Options};
+use crate::symbol::Symbol;
 use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
-use tuff_abi::{Kernel, Shader, Target, Variant};
+use tuff_abi::Kernel;
 
 /// The deepest chain of calls.
 const MAX_CALL_DEPTH: usize = 1024;
-
-/// A function or variable of one of a program's modules.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Symbol {
-    pub module: usize,
-    pub id: Id,
-}
 
 /// How many calls to each function there are; none while its callees are being counted.
 pub(crate) type CallCounts = FxHashMap<Symbol, Option<usize>>;
@@ -127,26 +120,11 @@ impl Program {
         self.entries.iter().rposition(|&entry| entry == function)
     }
 
-    /// Compiles the kernel with this index.
-    pub fn lower(
-        &self,
-        kernel: usize,
-        target: &Target,
-        variant: &Variant,
-        options: Options,
-        observe: Observer,
-    ) -> Result<Shader> {
-        let entry = self.entries[kernel];
+    /// How often each function is called in the kernel with this index.
+    pub(crate) fn call_counts(&self, kernel: usize) -> Result<CallCounts> {
         let mut counts = CallCounts::default();
-        self.count_calls(entry, &mut counts, 0)?;
-        let setting = crate::unit::Setting {
-            program: self,
-            kernel: &self.kernels[kernel],
-            target,
-            variant,
-            options,
-        };
-        crate::pipeline::compile(crate::unit::Unit::new(setting, counts, observe), entry)
+        self.count_calls(self.entries[kernel], &mut counts, 0)?;
+        Ok(counts)
     }
 
     /// Without the library.

@@ -1,11 +1,16 @@
 //! One kernel on its way to a shader: its functions, and the tables that its IR refers to by number.
 
-use crate::link::{CallCounts, Program, Symbol};
-use crate::{Observer, Options};
+use crate::link::{CallCounts, Program};
+use crate::options::Options;
+use crate::symbol::Symbol;
+use crate::trace::Step;
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 use tuff_abi::{Kernel, Source, Target, Variant, printf};
-use tuff_ir::{FuncId, Function, Global, Input, Op, Type, Value};
+use tuff_ir::{FuncId, Function, Global, Input, Op, Terminator, Type, Value};
+
+/// The name of [`Unit::guard_question`], which no function of a program can have.
+pub const GUARD_QUESTION: &str = "guard.question";
 
 /// What a kernel is compiled from and for.
 #[derive(Clone, Copy)]
@@ -30,7 +35,8 @@ pub enum Progress {
 
 pub struct Unit<'a> {
     pub setting: Setting<'a>,
-    pub observe: Observer<'a>,
+    /// What each pass has left, if a trace is wanted.
+    pub steps: Option<Vec<Step>>,
     pub call_counts: CallCounts,
     pub module: tuff_ir::Module,
     /// Parallel to `module.functions`.
@@ -44,18 +50,14 @@ pub struct Unit<'a> {
     pub exchange: Option<Global>,
     pub printf: Vec<printf::Call>,
     /// See [`Self::guard_question`].
-    pub guard: Option<FuncId>,
+    guard: Option<FuncId>,
 }
 
 impl<'a> Unit<'a> {
-    pub fn new<'o: 'a>(
-        setting: Setting<'a>,
-        call_counts: CallCounts,
-        observe: Observer<'o>,
-    ) -> Self {
+    pub fn new(setting: Setting<'a>, call_counts: CallCounts) -> Self {
         Self {
             setting,
-            observe,
+            steps: None,
             call_counts,
             module: tuff_ir::Module::default(),
             progress: PrimaryMap::new(),
@@ -77,18 +79,32 @@ impl<'a> Unit<'a> {
         })
     }
 
-    /// A function with no body, which takes an address and a size. It gives whether that much is inside the
-    /// address's object, the offset in the object, and the object's size.
+    /// A function that is empty so far, and that folds as the build options ask.
+    pub fn new_function(&self) -> Function {
+        let mut func = Function::default();
+        func.optimize = !self.setting.options.opt_disable;
+        func
+    }
+
+    /// A function that takes an address and a size. It gives whether that much is inside the address's
+    /// object, the offset in the object, and the object's size. Its own body says yes to everything;
+    /// `lower_reports` replaces each call with the true answer.
     pub fn guard_question(&mut self, asker: Symbol) -> FuncId {
         *self.guard.get_or_insert_with(|| {
-            self.progress.push((
-                asker,
-                Progress::Ready {
-                    size: 0,
-                    inline: false,
-                },
-            ));
-            self.module.functions.push(Function::default())
+            let mut func = Function::default();
+            func.name = GUARD_QUESTION.into();
+            func.results = vec![Type::Bool, Type::I64, Type::I64];
+            func.new_param(Function::ENTRY, Type::I64);
+            func.new_param(Function::ENTRY, Type::I64);
+            let inside = func.constant(Type::Bool, 1);
+            let zero = func.constant(Type::I64, 0);
+            func[Function::ENTRY].terminator = Terminator::ret(&[inside, zero, zero]);
+            let never_inlined = Progress::Ready {
+                size: 0,
+                inline: false,
+            };
+            self.progress.push((asker, never_inlined));
+            self.module.functions.push(func)
         })
     }
 

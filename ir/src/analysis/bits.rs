@@ -6,9 +6,10 @@ pub fn of_leaf(op: Op, ty: Type) -> u64 {
     let zeros = match op {
         Op::Const(bits) => !bits,
         Op::Input(Input::GlobalId | Input::GroupId | Input::GroupCount, _) => !0x7fff_ffff,
-        Op::Input(Input::LocalId | Input::GroupSize | Input::SubGroupId | Input::Lane, _) => {
-            !0x3fff
-        }
+        Op::Input(
+            Input::LocalId | Input::GroupSize | Input::SubGroupId | Input::SubGroupLocalId,
+            _,
+        ) => !0x3fff,
         Op::Input(Input::Buffer, _) => 127,
         _ => 0,
     };

@@ -25,7 +25,7 @@ impl Cfg {
         cfg.preds.resize(func.blocks.len());
         for (position, &block) in cfg.order.iter().enumerate() {
             cfg.position[block] = position;
-            for (index, edge) in func[block].exit.edges.iter().enumerate() {
+            for (index, edge) in func[block].terminator.edges.iter().enumerate() {
                 cfg.preds[edge.to].push((block, index));
             }
         }
@@ -36,13 +36,16 @@ impl Cfg {
     pub fn order(func: &Function) -> Vec<Block> {
         let mut seen = SecondaryMap::<Block, bool>::with_capacity(func.blocks.len());
         let mut order = Vec::new();
-        let mut stack = vec![(Function::ENTRY, func[Function::ENTRY].exit.edges.iter())];
+        let mut stack = vec![(
+            Function::ENTRY,
+            func[Function::ENTRY].terminator.edges.iter(),
+        )];
         while let Some((block, edges)) = stack.last_mut() {
             match edges.next_back() {
                 Some(edge) if seen[edge.to] => {}
                 Some(edge) => {
                     seen[edge.to] = true;
-                    stack.push((edge.to, func[edge.to].exit.edges.iter()));
+                    stack.push((edge.to, func[edge.to].terminator.edges.iter()));
                 }
                 None => {
                     order.push(*block);

@@ -58,8 +58,14 @@ impl Origins {
                 escapes.extend(leaked.iter().filter(|&&arg| is_address(arg)));
                 opaque.extend((merged.is_empty() && is_address(value)).then_some(value));
             }
-            escapes.extend(func[block].exit.args.iter().filter(|&&arg| is_address(arg)));
-            for edge in &func[block].exit.edges {
+            escapes.extend(
+                func[block]
+                    .terminator
+                    .args
+                    .iter()
+                    .filter(|&&arg| is_address(arg)),
+            );
+            for edge in &func[block].terminator.edges {
                 let pairs = func[edge.to].params.iter().zip(&edge.args);
                 pairs
                     .filter(|pair| is_address(*pair.1))

@@ -31,6 +31,9 @@ pub fn fold(b: &mut Builder, inst: &mut Inst) -> Option<Value> {
     {
         return Some(b.constant(inst.ty, bits));
     }
+    if !b.optimize {
+        return required(b, inst);
+    }
     let rank = |value: Value| (b.as_const(value).is_some(), value);
     if inst.op.is_commutative() && rank(inst.args[0]) > rank(inst.args[1]) {
         inst.args.swap(0, 1);
@@ -39,6 +42,20 @@ pub fn fold(b: &mut Builder, inst: &mut Inst) -> Option<Value> {
         Shape::Int(2) => integer::fold(b, inst),
         Shape::Compare => compare::fold(b, inst),
         Shape::Convert | Shape::Pack => cast::fold(b, inst),
+        _ => None,
+    }
+}
+
+/// The identities that hold under `-cl-opt-disable` too, since passes and the emitter rely on them.
+fn required(b: &mut Builder, inst: &Inst) -> Option<Value> {
+    let x = inst.args[0];
+    match inst.op.pure()?.1 {
+        // Callers widen and truncate without looking at the operand's type.
+        Shape::Convert if b[x].ty == inst.ty => Some(x),
+        // SPIR-V compares no booleans as integers.
+        Shape::Compare if b[x].ty == Type::Bool => compare::fold(b, inst),
+        // A place in a variable is its base and one constant: see `Function::base_and_offset`.
+        _ if inst.op == Op::PtrAdd && b.as_const(inst.args[1]).is_some() => integer::fold(b, inst),
         _ => None,
     }
 }
@@ -63,6 +80,9 @@ fn select(b: &mut Builder, inst: &Inst) -> Option<Value> {
     }
     if b[yes].op == Op::Undef {
         return Some(no);
+    }
+    if !b.optimize {
+        return None;
     }
     if let Some((opposite, 1)) = with_constant(b, condition, Op::Xor) {
         return Some(b.select(opposite, no, yes));

@@ -1,6 +1,6 @@
 //! Copying blocks, for inlining and unrolling.
 
-use crate::{Block, Builder, Exit, Function, Value};
+use crate::{Block, Builder, Function, Terminator, Value};
 use rustc_hash::FxHashMap;
 
 /// Values and blocks that the maps do not name stand for themselves.
@@ -31,19 +31,22 @@ impl<'a> Copier<'a> {
         copy
     }
 
-    /// Copies the instructions of `block` to the builder's place, and gives the copy of its exit.
-    pub fn fill(&mut self, b: &mut Builder, block: Block) -> Exit {
+    /// Copies the instructions of `block` to the builder's place, and gives the copy of its terminator.
+    pub fn fill(&mut self, b: &mut Builder, block: Block) -> Terminator {
         for &value in &self.source[block].insts {
             let mut inst = self.source[value].clone();
             inst.args.iter_mut().for_each(|arg| *arg = self.value(*arg));
             self.values.insert(value, b.emit_inst(inst));
         }
-        let mut exit = self.source[block].exit.clone();
-        exit.uses_mut().for_each(|arg| *arg = self.value(*arg));
-        exit.edges
+        let mut terminator = self.source[block].terminator.clone();
+        terminator
+            .uses_mut()
+            .for_each(|arg| *arg = self.value(*arg));
+        terminator
+            .edges
             .iter_mut()
             .for_each(|edge| edge.to = self.blocks.get(&edge.to).copied().unwrap_or(edge.to));
-        exit
+        terminator
     }
 
     fn value(&self, value: Value) -> Value {

@@ -5,7 +5,7 @@ use crate::{Block, Function, Op, Value};
 use cranelift_entity::{EntitySet, SecondaryMap};
 use std::mem::take;
 
-pub fn dead_code(func: &mut Function) {
+pub fn remove_dead_code(func: &mut Function) {
     let cfg = Cfg::new(func);
     let mut places = SecondaryMap::<Value, Option<(Block, usize)>>::new();
     let mut work: Vec<Value> = func[Function::ENTRY].params.clone();
@@ -20,7 +20,7 @@ pub fn dead_code(func: &mut Function) {
                 .iter()
                 .filter(|&&value| func[value].op.has_effects()),
         );
-        work.extend(&data.exit.args);
+        work.extend(&data.terminator.args);
     }
     let mut live = EntitySet::<Value>::with_capacity(func.insts.len());
     while let Some(value) = work.pop() {
@@ -32,7 +32,7 @@ pub fn dead_code(func: &mut Function) {
                 work.extend(
                     cfg.preds[block]
                         .iter()
-                        .map(|&(pred, edge)| func[pred].exit.edges[edge].args[index]),
+                        .map(|&(pred, edge)| func[pred].terminator.edges[edge].args[index]),
                 );
             }
             None => work.extend(&func[value].args),
@@ -47,7 +47,7 @@ pub fn dead_code(func: &mut Function) {
         let mut params = take(&mut func[block].params);
         for &(pred, edge) in &cfg.preds[block] {
             let mut receivers = params.iter();
-            func[pred].exit.edges[edge]
+            func[pred].terminator.edges[edge]
                 .args
                 .retain(|_| receivers.next().is_some_and(|&param| live.contains(param)));
         }

@@ -2,7 +2,9 @@
 
 use super::copy::Copier;
 use crate::analysis::Cfg;
-use crate::{Builder, Edge, Exit, ExitKind, FuncId, Function, Op, Rewrite, Slot, Value, rewrite};
+use crate::{
+    Builder, Edge, FuncId, Function, Op, Rewrite, Slot, Terminator, TerminatorKind, Value, rewrite,
+};
 use rustc_hash::FxHashMap;
 
 /// Copies of a callee share each variable larger than this. Smaller ones stay apart, so that one
@@ -57,9 +59,9 @@ fn expand(
                 }
             });
     }
-    if callee[Function::ENTRY].exit.kind == ExitKind::Return {
-        let exit = copier.fill(b, Function::ENTRY);
-        return b.tuple(&exit.args);
+    if callee[Function::ENTRY].terminator.kind == TerminatorKind::Return {
+        let terminator = copier.fill(b, Function::ENTRY);
+        return b.tuple(&terminator.args);
     }
 
     copier.blocks.insert(Function::ENTRY, b.block);
@@ -69,11 +71,11 @@ fn expand(
     let after = b.new_block();
     for &block in &order {
         b.block = copier.blocks[&block];
-        let exit = copier.fill(b, block);
-        b.finish(if exit.kind == ExitKind::Return {
-            Exit::jump(Edge::new(after, &exit.args))
+        let terminator = copier.fill(b, block);
+        b.finish(if terminator.kind == TerminatorKind::Return {
+            Terminator::jump(Edge::new(after, &terminator.args))
         } else {
-            exit
+            terminator
         });
     }
     b.block = after;

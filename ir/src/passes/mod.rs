@@ -1,37 +1,23 @@
 //! Target-independent passes. Each takes a function that verifies and leaves one that does.
+//!
+//! A `lower_*` pass is needed for a correct shader, and an `opt_*` pass only makes it faster. The
+//! table in `spirv-lower/src/passes/mod.rs` puts them in order. The other files serve several passes.
 
-mod close_loops;
 mod copy;
-mod dead_code;
-mod hoist_loads;
-mod if_convert;
-mod inline;
-mod narrow;
-mod promote;
-mod reducible;
+pub mod dead_code;
+pub mod inline;
+pub mod lower_bit_size;
+pub mod lower_control_flow;
+pub mod lower_int64;
+pub mod lower_irreducible;
+pub mod lower_loop_values;
+pub mod lower_to_ssa;
+pub mod opt_cfg;
+pub mod opt_hoist_loads;
+pub mod opt_if_convert;
+pub mod opt_narrow;
+pub mod opt_rotate;
+pub mod opt_unroll;
+pub mod opt_vectorize;
 mod repair;
-mod rotate;
-mod simplify;
-mod simplify_cfg;
-mod split;
-mod structurize;
-mod unroll;
-mod vectorize;
-mod widen;
-
-pub use close_loops::close_loops;
-pub use dead_code::dead_code;
-pub use hoist_loads::hoist_loads;
-pub use if_convert::if_convert;
-pub use inline::inline;
-pub use narrow::narrow;
-pub use promote::promote;
-pub use reducible::reducible;
-pub use rotate::rotate;
-pub use simplify::simplify;
-pub use simplify_cfg::simplify_cfg;
-pub use split::split;
-pub use structurize::{Merge, Structure, structurize};
-pub use unroll::unroll;
-pub use vectorize::vectorize;
-pub use widen::widen;
+pub mod simplify;

@@ -61,7 +61,7 @@ impl Repair<'_> {
             preds
                 .iter()
                 .zip(args)
-                .for_each(|(&(pred, edge), arg)| func[pred].exit.edges[edge].args.push(arg));
+                .for_each(|(&(pred, edge), arg)| func[pred].terminator.edges[edge].args.push(arg));
         }
         self.carried.insert((value, block), carried);
         carried

@@ -1,9 +1,11 @@
 //! One walk that folds every instruction, reuses equal ones, reads constant tables, and follows only
 //! the edges that can be taken. It ends by removing dead code.
+//!
+//! Later passes need constants to be folded, so this runs under `-cl-opt-disable` too. See [`Function::optimize`].
 
 use crate::analysis::{Cfg, Dominators};
 use crate::fold::with_constant;
-use crate::{Block, Builder, Exit, ExitKind, Function, Globals, Op, Space, Value};
+use crate::{Block, Builder, Function, Globals, Op, Space, Terminator, TerminatorKind, Value};
 use cranelift_entity::SecondaryMap;
 use std::mem::take;
 
@@ -17,7 +19,7 @@ enum Taken {
 }
 
 /// Returns whether it removed an edge or a parameter, after which another run may find more.
-pub fn simplify(func: &mut Function, globals: &Globals) -> bool {
+pub fn run(func: &mut Function, globals: &Globals) -> bool {
     let cfg = Cfg::new(func);
     let dominators = Dominators::new(&cfg);
     let mut taken = SecondaryMap::<Block, Taken>::new();
@@ -48,24 +50,26 @@ pub fn simplify(func: &mut Function, globals: &Globals) -> bool {
                 b.alias(value, result);
             }
         }
-        let mut exit = take(&mut b[block].exit);
-        exit.uses_mut().for_each(|arg| *arg = b.resolve(*arg));
-        taken[block] = decide(&b, &exit);
-        b.finish(exit);
+        let mut terminator = take(&mut b[block].terminator);
+        terminator.uses_mut().for_each(|arg| *arg = b.resolve(*arg));
+        taken[block] = decide(&b, &terminator);
+        b.finish(terminator);
     }
 
     for &block in &cfg.order {
         if let Taken::Only(edge) = taken[block] {
-            func[block].exit = Exit::jump(func[block].exit.edges.swap_remove(edge));
+            func[block].terminator =
+                Terminator::jump(func[block].terminator.edges.swap_remove(edge));
             changed = true;
-        } else if func[block].exit.kind == ExitKind::Branch
-            && let Some((opposite, 1)) = with_constant(func, func[block].exit.args[0], Op::Xor)
+        } else if func[block].terminator.kind == TerminatorKind::Branch
+            && let Some((opposite, 1)) =
+                with_constant(func, func[block].terminator.args[0], Op::Xor)
         {
-            func[block].exit.args[0] = opposite;
-            func[block].exit.edges.swap(0, 1);
+            func[block].terminator.args[0] = opposite;
+            func[block].terminator.edges.swap(0, 1);
         }
     }
-    super::dead_code(func);
+    super::dead_code::remove_dead_code(func);
     changed
 }
 
@@ -76,7 +80,7 @@ fn simplify_params(func: &mut Function, block: Block, preds: &[(Block, usize)]) 
         let param = func[block].params[index];
         let args = preds
             .iter()
-            .map(|&(pred, edge)| func.resolve(func[pred].exit.edges[edge].args[index]));
+            .map(|&(pred, edge)| func.resolve(func[pred].terminator.edges[edge].args[index]));
         let args = args.filter(|&arg| arg != param);
         // A counter that goes up and cannot overflow keeps its sign.
         let sign = func[param].ty.sign_bit();
@@ -104,13 +108,22 @@ fn simplify_params(func: &mut Function, block: Block, preds: &[(Block, usize)]) 
     changed
 }
 
-fn decide(func: &Function, exit: &Exit) -> Taken {
-    if !matches!(exit.kind, ExitKind::Branch | ExitKind::Switch(_)) {
+fn decide(func: &Function, terminator: &Terminator) -> Taken {
+    if !matches!(
+        terminator.kind,
+        TerminatorKind::Branch | TerminatorKind::Switch(_)
+    ) {
         return Taken::All;
     }
-    match func[exit.args[0]].op {
-        Op::Const(bits) => Taken::Only(exit.taken(bits)),
-        _ if exit.edges.iter().all(|edge| *edge == exit.edges[0]) => Taken::Only(0),
+    match func[terminator.args[0]].op {
+        Op::Const(bits) => Taken::Only(terminator.taken(bits)),
+        _ if terminator
+            .edges
+            .iter()
+            .all(|edge| *edge == terminator.edges[0]) =>
+        {
+            Taken::Only(0)
+        }
         _ => Taken::All,
     }
 }

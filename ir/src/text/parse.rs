@@ -89,7 +89,7 @@ impl Parser {
             [
                 kind @ ("unreachable" | "return" | "jump" | "branch" | "switch"),
                 ref rest @ ..,
-            ] => self.exit(kind, rest)?,
+            ] => self.terminator(kind, rest)?,
             [result, "=", op, ref args @ ..] => {
                 let (name, ty) = result.split_once(':')?;
                 let value = self.inst(op, Type::from_name(ty)?, args)?;
@@ -150,29 +150,30 @@ impl Parser {
         Some(value)
     }
 
-    fn exit(&mut self, kind: &str, words: &[&str]) -> Option<()> {
-        let (mut exit, mut cases) = (Exit::default(), Vec::new());
+    fn terminator(&mut self, kind: &str, words: &[&str]) -> Option<()> {
+        let (mut terminator, mut cases) = (Terminator::default(), Vec::new());
         for &word in words.iter().filter(|word| !matches!(**word, "(" | ")")) {
             if let Some(case) = word.strip_prefix('=') {
-                cases.push((case.parse().ok()?, exit.edges.len()));
+                cases.push((case.parse().ok()?, terminator.edges.len()));
             } else if numbered(word, "b").is_some() {
-                exit.edges.push(Edge::new(self.block(word)?, &[]));
+                terminator.edges.push(Edge::new(self.block(word)?, &[]));
             } else {
-                exit.edges
+                terminator
+                    .edges
                     .last_mut()
-                    .map_or(&mut exit.args, |edge| &mut edge.args)
+                    .map_or(&mut terminator.args, |edge| &mut edge.args)
                     .push(self.operand(word)?);
             }
         }
-        exit.kind = match kind {
-            "return" => ExitKind::Return,
-            "jump" => ExitKind::Jump,
-            "branch" => ExitKind::Branch,
-            "switch" => ExitKind::Switch(cases),
-            _ => ExitKind::Unreachable,
+        terminator.kind = match kind {
+            "return" => TerminatorKind::Return,
+            "jump" => TerminatorKind::Jump,
+            "branch" => TerminatorKind::Branch,
+            "switch" => TerminatorKind::Switch(cases),
+            _ => TerminatorKind::Unreachable,
         };
         let block = self.current?;
-        self.func()?[block].exit = exit;
+        self.func()?[block].terminator = terminator;
         Some(())
     }
 

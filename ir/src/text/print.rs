@@ -1,7 +1,7 @@
 //! Printing. Values and blocks are numbered afresh, so equal programs print the same.
 
 use crate::analysis::Cfg;
-use crate::{Access, Edge, ExitKind, Function, Module, Op, Space, Type, Unroll, Value};
+use crate::{Access, Edge, Function, Module, Op, Space, TerminatorKind, Type, Unroll, Value};
 use cranelift_entity::SecondaryMap;
 use std::fmt::{Display, Formatter, Result};
 
@@ -168,19 +168,19 @@ impl Printer<'_> {
                 .try_for_each(|&arg| write!(f, " {}", self.operand(arg)))?;
             writeln!(f)?;
         }
-        f.write_str(match data.exit.kind {
-            ExitKind::Unreachable => "  unreachable",
-            ExitKind::Return => "  return",
-            ExitKind::Jump => "  jump",
-            ExitKind::Branch => "  branch",
-            ExitKind::Switch(_) => "  switch",
+        f.write_str(match data.terminator.kind {
+            TerminatorKind::Unreachable => "  unreachable",
+            TerminatorKind::Return => "  return",
+            TerminatorKind::Jump => "  jump",
+            TerminatorKind::Branch => "  branch",
+            TerminatorKind::Switch(_) => "  switch",
         })?;
-        data.exit
+        data.terminator
             .args
             .iter()
             .try_for_each(|&arg| write!(f, " {}", self.operand(arg)))?;
-        for (index, edge) in data.exit.edges.iter().enumerate() {
-            if let ExitKind::Switch(cases) = &data.exit.kind {
+        for (index, edge) in data.terminator.edges.iter().enumerate() {
+            if let TerminatorKind::Switch(cases) = &data.terminator.kind {
                 cases
                     .iter()
                     .filter(|case| case.1 == index)

@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 use std::collections::BTreeMap;
-use tuff_ir::{ExitKind, Function, Input, Op, Space, Value, evaluate};
+use tuff_ir::{Function, Input, Op, Space, TerminatorKind, Value, evaluate};
 
 pub const BUFFER: u64 = 1 << 40;
 
@@ -29,8 +29,8 @@ pub fn run(func: &Function, args: &[u64]) -> Vec<(u64, u8)> {
             .insts
             .iter()
             .for_each(|&value| machine.step(value));
-        let exit = &func[block].exit;
-        if exit.kind == ExitKind::Return {
+        let exit = &func[block].terminator;
+        if exit.kind == TerminatorKind::Return {
             return machine
                 .memory
                 .iter()

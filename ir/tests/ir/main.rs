@@ -6,28 +6,28 @@ mod interpreter;
 mod random;
 mod widths;
 
-use tuff_ir::{Function, Module, Space, passes, verify};
+use tuff_ir::{Function, Module, passes, verify};
 
 /// Runs the named pass on the module's last function, and verifies the result.
 fn run_pass(module: &mut Module, name: &str) {
     let others = module.functions.clone();
     let func: &mut Function = module.functions.last_mut().unwrap().1;
     match name {
-        "dead_code" => passes::dead_code(func),
-        "hoist_loads" => passes::hoist_loads(func),
-        "if_convert" => _ = passes::if_convert(func),
-        "inline" => passes::inline(func, |id| others.get(id)),
-        "narrow" => passes::narrow(func),
-        "promote" => _ = passes::promote(func),
-        "reducible" => passes::reducible(func),
-        "rotate" => passes::rotate(func),
-        "simplify" => _ = passes::simplify(func, &module.globals),
-        "simplify_cfg" => passes::simplify_cfg(func),
-        "split" => passes::split(func),
-        "structurize" => _ = passes::structurize(func),
-        "unroll" => _ = passes::unroll(func),
-        "vectorize" => passes::vectorize(func, |space| space == Space::Global),
-        "widen" => passes::widen(func),
+        "dead_code" => passes::dead_code::remove_dead_code(func),
+        "opt_hoist_loads" => passes::opt_hoist_loads::run(func),
+        "opt_if_convert" => _ = passes::opt_if_convert::run(func),
+        "inline" => passes::inline::inline(func, |id| others.get(id)),
+        "opt_narrow" => passes::opt_narrow::run(func),
+        "lower_to_ssa" => _ = passes::lower_to_ssa::run(func),
+        "lower_irreducible" => passes::lower_irreducible::run(func),
+        "opt_rotate" => passes::opt_rotate::run(func),
+        "simplify" => _ = passes::simplify::run(func, &module.globals),
+        "opt_cfg" => passes::opt_cfg::run(func),
+        "lower_int64" => passes::lower_int64::run(func),
+        "lower_control_flow" => _ = passes::lower_control_flow::run(func),
+        "opt_unroll" => _ = passes::opt_unroll::run(func),
+        "opt_vectorize" => passes::opt_vectorize::run(func, false),
+        "lower_bit_size" => passes::lower_bit_size::run(func),
         _ => panic!("no pass is named {name}"),
     }
     verify(func).unwrap_or_else(|error| panic!("after {name}: {error}\n{func}"));

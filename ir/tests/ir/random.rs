@@ -5,8 +5,8 @@ use tuff_ir::analysis::{Cfg, Dominators};
 use tuff_ir::text::parse;
 use tuff_ir::{Function, Module};
 
-const PASSES: &str = "promote simplify simplify_cfg unroll promote simplify if_convert simplify simplify_cfg \
-    promote simplify hoist_loads vectorize widen narrow simplify split simplify reducible structurize dead_code";
+const PASSES: &str = "lower_to_ssa simplify opt_cfg opt_unroll lower_to_ssa simplify opt_if_convert simplify opt_cfg \
+    lower_to_ssa simplify opt_hoist_loads opt_vectorize lower_bit_size opt_narrow simplify lower_int64 simplify lower_irreducible lower_control_flow dead_code";
 
 fn function(module: &Module) -> &Function {
     module.functions.last().unwrap().1

@@ -1,4 +1,4 @@
-//! Each operation that `widen` or `split` replaces gives the same bits afterwards, and none is left.
+//! Each operation that `lower_bit_size` or `lower_int64` replaces gives the same bits afterwards, and none is left.
 
 use crate::{interpreter, run_pass};
 use tuff_ir::analysis::Cfg;
@@ -39,7 +39,7 @@ fn check(op: &str, from: Type, to: Type, cases: impl Iterator<Item = Vec<u64>>) 
         names.join(" ")
     );
     let mut module = parse(&text).unwrap();
-    ["widen", "split", "simplify"]
+    ["lower_bit_size", "lower_int64", "simplify"]
         .iter()
         .for_each(|pass| run_pass(&mut module, pass));
     let func = module.functions.last().unwrap().1;

@@ -9,8 +9,8 @@ use spirv::{BuiltIn, Decoration, LoopControl, Op as Spv, StorageClass};
 use std::mem::{swap, take};
 use tuff_abi::constant_id;
 use tuff_ir::analysis::Cfg;
-use tuff_ir::passes::{Merge, Structure};
-use tuff_ir::{Block, ExitKind, Function, Input, Op, Type, Unroll, Value};
+use tuff_ir::passes::lower_control_flow::{Merge, Structure};
+use tuff_ir::{Block, Function, Input, Op, TerminatorKind, Type, Unroll, Value};
 
 pub(super) struct Emitter<'e, 'a> {
     pub shader: &'e mut Shader<'a>,
@@ -156,7 +156,7 @@ impl Emitter<'_, '_> {
             Input::GroupId => BuiltIn::WorkgroupId,
             Input::GroupCount => BuiltIn::NumWorkgroups,
             Input::SubGroupId => BuiltIn::SubgroupId,
-            Input::Lane => BuiltIn::SubgroupLocalInvocationId,
+            Input::SubGroupLocalId => BuiltIn::SubgroupLocalInvocationId,
             Input::GroupSize => return w.specialized(constant_id::GROUP_SIZE + index),
             Input::Specialized => return w.specialized(index),
             Input::Push | Input::Buffer | Input::LocalArg | Input::Field => {
@@ -177,7 +177,7 @@ impl Emitter<'_, '_> {
                 return self.step(Spv::Load, ty, &[pointer]);
             }
         };
-        let is_scalar = matches!(input, Input::SubGroupId | Input::Lane);
+        let is_scalar = matches!(input, Input::SubGroupId | Input::SubGroupLocalId);
         w.capabilities
             .extend(is_scalar.then_some(spirv::Capability::GroupNonUniform));
         let (whole, ty) = (
@@ -207,7 +207,7 @@ impl Emitter<'_, '_> {
         for (index, &param) in func[block].params.iter().enumerate() {
             let pair = |&(pred, edge): &(Block, usize)| {
                 [
-                    self.id(func[pred].exit.edges[edge].args[index]),
+                    self.id(func[pred].terminator.edges[edge].args[index]),
                     self.labels[pred],
                 ]
             };
@@ -250,28 +250,32 @@ impl Emitter<'_, '_> {
     }
 
     fn end(&mut self, block: Block, merge: Option<Merge>) {
-        let exit = &self.func[block].exit;
-        let mut operands = self.ids(&exit.args).to_vec();
-        let targets: Vec<Id> = exit.edges.iter().map(|edge| self.labels[edge.to]).collect();
-        let op = match &exit.kind {
-            ExitKind::Unreachable => Spv::Unreachable,
-            ExitKind::Return if operands.is_empty() => Spv::Return,
-            ExitKind::Return => {
+        let terminator = &self.func[block].terminator;
+        let mut operands = self.ids(&terminator.args).to_vec();
+        let targets: Vec<Id> = terminator
+            .edges
+            .iter()
+            .map(|edge| self.labels[edge.to])
+            .collect();
+        let op = match &terminator.kind {
+            TerminatorKind::Unreachable => Spv::Unreachable,
+            TerminatorKind::Return if operands.is_empty() => Spv::Return,
+            TerminatorKind::Return => {
                 let (ty, results) = (self.result_type(&self.func.results), take(&mut operands));
                 operands.push(self.step(Spv::CompositeConstruct, ty, &results));
                 Spv::ReturnValue
             }
-            ExitKind::Jump | ExitKind::Branch => {
+            TerminatorKind::Jump | TerminatorKind::Branch => {
                 operands.extend(targets);
-                if exit.kind == ExitKind::Jump {
+                if terminator.kind == TerminatorKind::Jump {
                     Spv::Branch
                 } else {
                     Spv::BranchConditional
                 }
             }
-            ExitKind::Switch(cases) => {
+            TerminatorKind::Switch(cases) => {
                 operands.push(targets[0]);
-                let words = self.func[exit.args[0]].ty.bytes() as usize / 4;
+                let words = self.func[terminator.args[0]].ty.bytes() as usize / 4;
                 for &(bits, edge) in cases {
                     operands.extend(
                         [bits as u32, (bits >> 32) as u32]

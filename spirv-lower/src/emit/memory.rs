@@ -2,7 +2,7 @@
 
 use super::function::Emitter;
 use super::writer::{Id, Writer, write};
-use crate::lower::{Array, Storage};
+use crate::shader_ir::{Array, Storage};
 use spirv::{Capability, Decoration, MemoryAccess, Op as Spv, StorageClass};
 use tuff_abi::constant_id;
 use tuff_ir::{Access, Space, Type, Value};

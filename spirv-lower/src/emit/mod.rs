@@ -12,11 +12,10 @@ mod writer;
 pub use synchronization::ANY_ORDER;
 
 use crate::error::{Result, fail};
-use crate::lower::Kernel;
+use crate::shader_ir::ShaderIr;
 use crate::unit::Setting;
 use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, Op, StorageClass};
 use tuff_abi::{Target, constant_id};
-use tuff_ir::passes::Structure;
 use tuff_ir::{Inst, Op as IrOp, Type};
 use writer::{Id, Writer, string, write};
 
@@ -26,7 +25,7 @@ const MAXIMALLY_RECONVERGES: u32 = 6023;
 /// What all of a shader's functions share.
 struct Shader<'a> {
     setting: Setting<'a>,
-    kernel: &'a Kernel,
+    kernel: &'a ShaderIr,
     w: Writer,
     glsl: Id,
     functions: Vec<Id>,
@@ -35,7 +34,8 @@ struct Shader<'a> {
     packs_halves: bool,
 }
 
-pub fn shader(setting: Setting, kernel: &Kernel, structures: &[Structure]) -> Result<Vec<u32>> {
+pub fn shader(setting: Setting, kernel: &ShaderIr) -> Result<Vec<u32>> {
+    let structures = &kernel.structures;
     let mut w = Writer::default();
     w.pairs = !setting.target.hardware.int64;
     let (glsl, functions) = (w.id(), kernel.functions.iter().map(|_| w.id()).collect());

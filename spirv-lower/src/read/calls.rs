@@ -2,8 +2,8 @@
 
 use super::{Outcome, Reader};
 use crate::error::{Result, fail};
-use crate::link::Symbol;
 use crate::module::{Instruction, Kind};
+use crate::symbol::Symbol;
 use tuff_ir::{Access, Builder, Extent, FuncId, Op, Space, Type, Unroll, Value, Values};
 
 impl Reader<'_, '_> {

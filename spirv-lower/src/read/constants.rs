@@ -2,8 +2,8 @@
 
 use super::{Operand, Reader};
 use crate::error::{Result, fail};
-use crate::link::Symbol;
 use crate::module::{Id, Instruction, Kind};
+use crate::symbol::Symbol;
 use spirv::{Decoration, Op};
 use tuff_ir::{Function, Global, GlobalData, Space, Values};
 

@@ -2,17 +2,17 @@
 
 use super::{Operand, Reader};
 use crate::error::{Error, Result, fail};
-use crate::link::Symbol;
 use crate::module::{Id, Instruction, Kind, literal};
+use crate::symbol::Symbol;
 use crate::unit::Unit;
 use rustc_hash::FxHashMap;
 use spirv::{FunctionParameterAttribute, LoopControl, Op};
 use tuff_ir::analysis::Cfg;
-use tuff_ir::{Block, Edge, Exit, ExitKind, Function, Type, Unroll, Values};
+use tuff_ir::{Block, Edge, Function, Terminator, TerminatorKind, Type, Unroll, Values};
 
 /// Also gives whether it takes or returns an image or sampler, and so must be inlined.
 pub fn function(unit: &mut Unit, symbol: Symbol) -> Result<(Function, bool)> {
-    let mut func = Function::default();
+    let mut func = unit.new_function();
     let mut reader = Reader::new(unit, symbol, &mut func);
     let module = reader.module;
     let body = module.body(
@@ -75,7 +75,7 @@ impl Reader<'_, '_> {
         for insts in body.chunk_by(|_, next| next.op != Op::Label).skip(1) {
             let block = self.b.new_block();
             if labels.is_empty() {
-                self.b.finish(Exit::jump(Edge::new(block, &[])));
+                self.b.finish(Terminator::jump(Edge::new(block, &[])));
             }
             let (phis, rest): (Vec<_>, _) = insts[1..].iter().partition(|inst| inst.op == Op::Phi);
             for phi in &phis {
@@ -119,7 +119,7 @@ impl Reader<'_, '_> {
             let edges = targets
                 .iter()
                 .map(|label| Ok(Edge::new(block_of(label)?, &[])));
-            self.b[block].exit.edges = edges.collect::<Result<_>>()?;
+            self.b[block].terminator.edges = edges.collect::<Result<_>>()?;
         }
         for block in Cfg::order(&self.b) {
             // Copying the parameters may have made blocks of its own.
@@ -127,7 +127,7 @@ impl Reader<'_, '_> {
                 continue;
             };
             let targets: Vec<Block> = self.b[block]
-                .exit
+                .terminator
                 .edges
                 .iter()
                 .map(|edge| edge.to)
@@ -144,8 +144,8 @@ impl Reader<'_, '_> {
                     _ => self.instruction(inst)?,
                 }
             }
-            let exit = self.exit(source, &targets, &blocks)?;
-            self.b.finish(exit);
+            let terminator = self.terminator(source, &targets, &blocks)?;
+            self.b.finish(terminator);
         }
         Ok(())
     }
@@ -182,7 +182,12 @@ impl Reader<'_, '_> {
         })
     }
 
-    fn exit(&mut self, source: &Source, targets: &[Block], blocks: &Blocks) -> Result<Exit> {
+    fn terminator(
+        &mut self,
+        source: &Source,
+        targets: &[Block],
+        blocks: &Blocks,
+    ) -> Result<Terminator> {
         let last = source.insts[source.insts.len() - 1];
         let mut edge = |to: Block| {
             Ok(Edge {
@@ -191,17 +196,19 @@ impl Reader<'_, '_> {
             })
         };
         Ok(match last.op {
-            Op::Branch => Exit::jump(edge(targets[0])?),
+            Op::Branch => Terminator::jump(edge(targets[0])?),
             Op::BranchConditional => {
                 let (yes, no) = (edge(targets[0])?, edge(targets[1])?);
-                Exit::branch(self.scalar(last, 0)?, yes, no)
+                Terminator::branch(self.scalar(last, 0)?, yes, no)
             }
             Op::Switch => {
-                let (mut exit, mut indices, mut cases) =
-                    (Exit::default(), FxHashMap::default(), Vec::new());
+                let (mut terminator, mut indices, mut cases) =
+                    (Terminator::default(), FxHashMap::default(), Vec::new());
                 for &to in targets {
-                    if *indices.entry(to).or_insert(exit.edges.len()) == exit.edges.len() {
-                        exit.edges.push(edge(to)?);
+                    if *indices.entry(to).or_insert(terminator.edges.len())
+                        == terminator.edges.len()
+                    {
+                        terminator.edges.push(edge(to)?);
                     }
                 }
                 let selector = self.scalar(last, 0)?;
@@ -216,18 +223,18 @@ impl Reader<'_, '_> {
                             .then(|| (literal(&case[..case.len() - 1]) & ty.mask(), indices[to])),
                     );
                 }
-                exit.args.push(
+                terminator.args.push(
                     self.b
                         .resize(tuff_ir::Op::ZExt, ty.max(Type::I32), selector),
                 );
-                Exit {
-                    kind: ExitKind::Switch(cases),
-                    ..exit
+                Terminator {
+                    kind: TerminatorKind::Switch(cases),
+                    ..terminator
                 }
             }
-            Op::Return => Exit::ret(&[]),
-            Op::ReturnValue => Exit::ret(&self.operand(last, 0)?.parts),
-            Op::Unreachable => Exit::default(),
+            Op::Return => Terminator::ret(&[]),
+            Op::ReturnValue => Terminator::ret(&self.operand(last, 0)?.parts),
+            Op::Unreachable => Terminator::default(),
             _ => return Err(last.malformed("cannot end a block")),
         })
     }

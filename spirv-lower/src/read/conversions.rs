@@ -1,7 +1,7 @@
 //! Conversions between numbers, bits and pointers.
 
 use super::{Outcome, Reader};
-use crate::lower::address_space_is;
+use crate::addresses::address_space_is;
 use crate::module::Instruction;
 use spirv::{Decoration, FPRoundingMode, Op as Spv};
 use tuff_ir::{Builder, Op, Type, Value, Values};

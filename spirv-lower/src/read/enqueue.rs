@@ -3,8 +3,8 @@
 use super::memory::copy;
 use super::{Outcome, Reader, no_result, one};
 use crate::error::{Result, fail};
-use crate::link::Symbol;
 use crate::module::{Instruction, Kind};
+use crate::symbol::Symbol;
 use spirv::Op as Spv;
 use tuff_abi::enqueue::RANGE_WORDS;
 use tuff_abi::{ArgKind, Source};

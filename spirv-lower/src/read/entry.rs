@@ -3,14 +3,14 @@
 use super::Reader;
 use super::images::sampler_bits;
 use crate::error::Result;
-use crate::link::Symbol;
 use crate::module::{Id, Kind};
+use crate::symbol::Symbol;
 use crate::unit::Unit;
 use tuff_abi::{ArgKind, Buffer, Source};
-use tuff_ir::{Access, Exit, Extent, Function, Input, Op, Space, Type, Value, Values};
+use tuff_ir::{Access, Extent, Function, Input, Op, Space, Terminator, Type, Value, Values};
 
 pub fn entry(unit: &mut Unit, kernel: Symbol) -> Result<Function> {
-    let mut func = Function::default();
+    let mut func = unit.new_function();
     func.name = "main".into();
     let mut reader = Reader::new(unit, kernel, &mut func);
     let setting = reader.setting;
@@ -48,7 +48,7 @@ pub fn entry(unit: &mut Unit, kernel: Symbol) -> Result<Function> {
     }
     let callee = reader.unit.declare(kernel);
     reader.b.emit(Op::Call(callee), Type::Void, &args);
-    reader.b.finish(Exit::ret(&[]));
+    reader.b.finish(Terminator::ret(&[]));
     Ok(func)
 }
 

@@ -27,7 +27,7 @@ impl Reader<'_, '_> {
     pub(super) fn lane(&mut self) -> Result<Value> {
         let (size, lane) = (
             self.sub_group_size()?,
-            self.b.leaf(Op::Input(Input::Lane, 0), Type::I32),
+            self.b.leaf(Op::Input(Input::SubGroupLocalId, 0), Type::I32),
         );
         self.b[lane].zeros |= !u64::from(size - 1);
         Ok(lane)

@@ -1,5 +1,5 @@
 //! The first half of bounds checking: each access asks whether it is inside its object, and reports itself
-//! if not. The question is a call, which [`crate::lower::answer_guards`] replaces once all is inlined.
+//! if not. The question is a call, which `lower_reports` replaces once all is inlined.
 
 use super::Reader;
 use super::calls::call;

@@ -28,8 +28,8 @@ pub use guards::REPORT;
 pub use images::{image_from_bits, sampler_from_bits};
 
 use crate::error::{Result, fail};
-use crate::link::Symbol;
 use crate::module::{Id, Instruction, Module};
+use crate::symbol::Symbol;
 use crate::unit::{Setting, Unit};
 use rustc_hash::FxHashMap;
 use tuff_ir::{Builder, Function, Type, Value, Values};

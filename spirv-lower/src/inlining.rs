@@ -1,0 +1,125 @@
+//! Reads the functions that a kernel reaches, callees first, and inlines and cleans up each.
+
+use crate::error::{Error, Result, fail};
+use crate::limits::FUNCTION_SIZE;
+use crate::pass::{function_changed, run_on_function};
+use crate::passes::{AFTER_READING, CLEAN_UP};
+use crate::read;
+use crate::symbol::Symbol;
+use crate::unit::{Progress, Unit};
+use tuff_abi::Bounds;
+use tuff_ir::analysis::Cfg;
+use tuff_ir::passes::inline::inline;
+use tuff_ir::{FuncId, Function, Op, verify};
+
+/// A function stays a call if inlining it everywhere would add more instructions than this.
+const INLINE_GROWTH: usize = 60_000;
+
+/// Each round of clean-up enables the next; nests of loops need several.
+const MAX_ROUNDS: usize = 24;
+
+/// The shader's entry point. The functions that it still calls are in `unit.module`.
+pub fn entry_point(unit: &mut Unit, kernel: Symbol) -> Result<Function> {
+    let mut main = read::entry(unit, kernel)?;
+    function_changed("read", unit, None, &main)?;
+    unit.inline_and_clean_up(None, &mut main)?;
+    Ok(main)
+}
+
+impl Unit<'_> {
+    /// Reads and optimises a function, after all that it calls, and gives its size.
+    pub fn prepare(&mut self, id: FuncId) -> Result<usize> {
+        let (symbol, progress) = self.progress[id];
+        match progress {
+            Progress::Ready { size, .. } => return Ok(size),
+            Progress::Underway => {
+                let name = self.setting.program.module(symbol).describe(symbol.id);
+                fail!(Internal, "`{name}` calls itself")
+            }
+            Progress::Declared => self.progress[id].1 = Progress::Underway,
+        }
+        let (mut func, takes_images) = read::function(self, symbol)?;
+        verify(&func).map_err(|error| Error::Invalid(error.to_string()))?;
+        function_changed("read", self, Some(id), &func)?;
+        run_on_function(AFTER_READING, self, Some(id), &mut func)?;
+        self.inline_and_clean_up(Some(id), &mut func)?;
+
+        let size = func.insts_of(&Cfg::order(&func)).count();
+        let inline = if self.setting.variant.bounds != Bounds::Unchecked {
+            // `lower_reports` must see each access together with the objects that it can point into.
+            self.setting.program.library_function(read::REPORT) != Some(symbol)
+        } else {
+            let calls = self.call_counts.get(&symbol).copied().flatten();
+            takes_images || size * (calls.unwrap_or(1) - 1) <= INLINE_GROWTH
+        };
+        self.progress[id].1 = Progress::Ready { size, inline };
+        self.module.functions[id] = func;
+        Ok(size)
+    }
+
+    fn is_inlined(&self, id: FuncId) -> bool {
+        matches!(self.progress[id].1, Progress::Ready { inline: true, .. })
+    }
+
+    fn inline_and_clean_up(&mut self, id: Option<FuncId>, func: &mut Function) -> Result<()> {
+        let mut added = 0;
+        for value in func.reachable_insts() {
+            if let Op::Call(callee) = func[value].op {
+                let size = self.prepare(callee)?;
+                if self.is_inlined(callee) {
+                    added += size + 1;
+                }
+            }
+        }
+        self.check_calls(func)?;
+        if added > FUNCTION_SIZE {
+            fail!(
+                Limit,
+                "`{}` has more than {FUNCTION_SIZE} instructions once inlined",
+                func.name
+            );
+        }
+        if added > 0 {
+            inline(func, |callee| {
+                self.is_inlined(callee)
+                    .then(|| &self.module.functions[callee])
+            });
+            function_changed("inline", self, id, func)?;
+        }
+        for _ in 0..MAX_ROUNDS {
+            if !run_on_function(CLEAN_UP, self, id, func)? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// A built-in's operands are passed on as they are, so this is where those of a wrong type are found.
+    fn check_calls(&self, func: &Function) -> Result<()> {
+        for value in func.insts_of(&Cfg::order(func)) {
+            let inst = &func[value];
+            let call = match inst.op {
+                Op::Extract(_) => &func[inst.args[0]],
+                _ => inst,
+            };
+            let Op::Call(id) = call.op else { continue };
+            let callee = &self.module.functions[id];
+            let fits = if let Op::Extract(index) = inst.op {
+                callee.results.get(index as usize) == Some(&inst.ty)
+            } else {
+                let given = inst.args.iter().map(|&arg| func[arg].ty);
+                let params = &callee[Function::ENTRY].params;
+                given.eq(params.iter().map(|&param| callee[param].ty))
+            };
+            if !fits {
+                fail!(
+                    Invalid,
+                    "in `{}`, the types of an operation do not fit `{}`",
+                    func.name,
+                    callee.name
+                );
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,15 @@
+//! The build options that change a shader.
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Options {
+    /// `-cl-mad-enable`.
+    pub mad: bool,
+    /// `-cl-unsafe-math-optimizations`: reassociation, and the library's fast forms.
+    pub unsafe_math: bool,
+    /// `-cl-finite-math-only`.
+    pub finite_math: bool,
+    /// `-cl-fp32-correctly-rounded-divide-sqrt`.
+    pub exact_divide_sqrt: bool,
+    /// `-cl-opt-disable`: no `opt_*` pass runs, and only constants are folded.
+    pub opt_disable: bool,
+}

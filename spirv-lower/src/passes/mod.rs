@@ -1,0 +1,111 @@
+//! The table of passes: all that is done to the IR between reading and emitting, in order.
+//!
+//! A `lower_*` pass is needed for a correct shader, and an `opt_*` pass only makes it faster. Those
+//! that need nothing but the IR are in `tuff_ir::passes`; the others are the files of this folder.
+
+mod elements;
+mod lower_arguments;
+mod lower_arrays;
+mod lower_bindings;
+mod lower_effects;
+mod lower_float_atomics;
+mod lower_generic;
+pub mod lower_globals;
+mod lower_idle_loads;
+mod lower_images;
+mod lower_loop_alarm;
+mod lower_reports;
+mod lower_spills;
+mod lower_structure;
+mod lower_sub_group_ids;
+mod lower_subword;
+mod lower_unaligned;
+mod opt_coarsen;
+
+use crate::pass::Pass;
+use tuff_abi::Bounds;
+use tuff_ir::passes::{
+    lower_bit_size, lower_int64, lower_irreducible, lower_to_ssa, opt_cfg, opt_hoist_loads,
+    opt_if_convert, opt_narrow, opt_rotate, opt_unroll, opt_vectorize, simplify,
+};
+
+const SIMPLIFY: Pass = Pass::repeated("simplify", |func, cx| simplify::run(func, cx.globals));
+const TO_SSA: Pass = Pass::repeated("lower_to_ssa", |func, _| lower_to_ssa::run(func));
+
+/// For each function, before its callees are read: calls in dead code are then never followed.
+pub const AFTER_READING: &[Pass] = &[TO_SSA, SIMPLIFY];
+
+/// For each function once its callees are inlined, again and again until nothing changes.
+#[rustfmt::skip]
+pub const CLEAN_UP: &[Pass] = &[
+    SIMPLIFY,
+    Pass::function("opt_cfg", |func, _| opt_cfg::run(func)),
+    TO_SSA,
+    Pass::function("opt_known_spaces", lower_generic::known_spaces),
+    // These two weigh the size of code, so they wait until nothing else shrinks it.
+    Pass::repeated("opt_if_convert", |func, _| opt_if_convert::run(func)).once_settled(),
+    Pass::repeated("opt_unroll", |func, _| opt_unroll::run(func)).once_settled(),
+];
+
+/// For the whole shader, once.
+#[rustfmt::skip]
+pub const LOWERING: &[Pass] = &[
+    SIMPLIFY,
+
+    // These add accesses and loops, which the passes below lower like the kernel's own.
+    Pass::shader("lower_reports", lower_reports::run).when(|s| s.variant.bounds != Bounds::Unchecked),
+    Pass::shader("lower_loop_alarm", lower_loop_alarm::run).when(|s| s.target.quirks.loop_limit),
+
+    // Every access gets its real address space. All that follows relies on that.
+    Pass::function("lower_generic", lower_generic::run),
+    Pass::function("lower_float_atomics", lower_float_atomics::run),
+    // Tells which loads read memory that never changes, and so lets the next passes move them.
+    Pass::shader("lower_effects", lower_effects::run),
+    Pass::shader("opt_coarsen", opt_coarsen::run),
+    // Splits accesses first, so that the vectoriser joins the pieces where it may.
+    Pass::function("lower_unaligned", |func, _| lower_unaligned::run(func)),
+    Pass::function("opt_hoist_loads", |func, _| opt_hoist_loads::run(func)),
+    SIMPLIFY,
+    // The last pass that sees byte addresses in all spaces.
+    Pass::function("opt_vectorize", |func, cx| opt_vectorize::run(func, cx.setting.target.hardware.explicit_local_layout)),
+
+    // Memory takes the forms that Vulkan has.
+    Pass::shader("lower_images", lower_images::run),
+    Pass::shader("lower_arrays", lower_arrays::run),
+    // The variables that are left now are those in global memory.
+    Pass::shader("lower_globals", lower_globals::run),
+    Pass::shader("lower_spills", lower_spills::run),
+    // After the last pass that asks for a work-item's id.
+    Pass::shader("lower_sub_group_ids", lower_sub_group_ids::run),
+    Pass::function("lower_subword", lower_subword::run).when(lower_subword::needed),
+    // After the last pass that adds an access to global memory.
+    Pass::shader("lower_bindings", lower_bindings::run).when(|s| !s.target.hardware.device_addresses),
+    SIMPLIFY,
+
+    // Arithmetic takes the widths that the device has.
+    Pass::function("opt_rotate", |func, _| opt_rotate::run(func)),
+    Pass::function("lower_bit_size", |func, _| lower_bit_size::run(func)),
+    // Addresses in arrays are 32 bits wide by now, which leaves much 64-bit arithmetic half unread.
+    Pass::function("opt_narrow", |func, _| opt_narrow::run(func)),
+    SIMPLIFY,
+    Pass::function("lower_idle_loads", |func, _| lower_idle_loads::run(func)).when(lower_idle_loads::needed),
+    // Late, so that the argument block holds only what is still read.
+    Pass::shader("lower_arguments", lower_arguments::run),
+    Pass::function("lower_int64", |func, _| lower_int64::run(func)).when(|s| !s.target.hardware.int64),
+    SIMPLIFY.when(|s| !s.target.hardware.int64),
+
+    // Control flow comes last, since nothing may change the graph once it is structured.
+    Pass::function("lower_irreducible", |func, _| lower_irreducible::run(func)),
+    Pass::shader("lower_structure", lower_structure::run),
+];
+
+/// The name of each pass, once.
+pub fn pass_names() -> Vec<&'static str> {
+    let mut names = Vec::new();
+    for pass in [AFTER_READING, CLEAN_UP, LOWERING].concat() {
+        if !names.contains(&pass.name) {
+            names.push(pass.name);
+        }
+    }
+    names
+}
