@@ -15,7 +15,6 @@ use std::hash::{Hash, Hasher};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, SystemTime};
 
 const BLOCK_BYTES: u64 = 4096;
@@ -50,6 +49,10 @@ impl Key {
         Key(digest.0.finalize().into())
     }
 
+    fn file_name(&self) -> String {
+        blake3::Hash::from(self.0).to_string()
+    }
+
     fn checksum(&self, contents: &[u8]) -> blake3::Hash {
         blake3::keyed_hash(&self.0, contents)
     }
@@ -71,8 +74,7 @@ impl Cache {
     }
 
     fn path(&self, key: &Key) -> PathBuf {
-        self.folder
-            .join(blake3::Hash::from(key.0).to_hex().as_str())
+        self.folder.join(key.file_name())
     }
 
     /// Fails unless the folder is one that only this user can write to. One that holds nothing but the
@@ -108,7 +110,8 @@ impl Cache {
             .metadata()
             .ok()
             .filter(|about| is_trusted(about) && blocks(about.len()) <= self.most_blocks)?;
-        let (mut checksum, mut contents) = ([0; blake3::OUT_LEN], Vec::new());
+        let mut checksum = [0; blake3::OUT_LEN];
+        let mut contents = Vec::new();
         file.read_exact(&mut checksum)
             .and_then(|()| file.read_to_end(&mut contents))
             .ok()?;
@@ -123,28 +126,22 @@ impl Cache {
     }
 
     pub fn put(&self, key: &Key, contents: &[u8]) {
-        static DRAFTS: AtomicU64 = AtomicU64::new(0);
-        let (path, bytes) = (
-            self.path(key),
-            [key.checksum(contents).as_bytes(), contents].concat(),
-        );
-        let draft = path.with_extension(format!(
-            "{}-{}",
-            std::process::id(),
-            DRAFTS.fetch_add(1, Relaxed)
-        ));
-        let written = (self.make_room(blocks(bytes.len() as u64)))
-            .and_then(|()| {
-                private_file()
-                    .write(true)
-                    .create_new(true)
-                    .open(&draft)?
-                    .write_all(&bytes)
-            })
-            .and_then(|()| fs::rename(&draft, path));
-        if written.is_err() {
-            let _ = fs::remove_file(draft);
+        if let Err(error) = self.write(key, contents) {
+            log::debug!("an entry is left out of the compile cache: {error}");
         }
+    }
+
+    fn write(&self, key: &Key, contents: &[u8]) -> io::Result<()> {
+        let bytes = [key.checksum(contents).as_bytes(), contents].concat();
+        self.make_room(blocks(bytes.len() as u64))?;
+        // Named after its entry, the draft of a killed process is trimmed like one.
+        let mut draft = tempfile::Builder::new()
+            .prefix(&format!("{}.", key.file_name()))
+            .permissions(Permissions::from_mode(FILE_MODE))
+            .tempfile_in(&self.folder)?;
+        draft.write_all(&bytes)?;
+        draft.persist(self.path(key))?;
+        Ok(())
     }
 
     /// Counts the blocks before they are written, so that the draft of a killed process is counted too.
@@ -185,7 +182,8 @@ impl Cache {
             .filter_map(describe)
             .collect();
         entries.sort_unstable();
-        let (mut seen, mut kept) = (0, 0);
+        let mut seen = 0;
+        let mut kept = 0;
         for (_, blocks, path) in entries {
             seen += blocks;
             if seen <= room {
@@ -241,7 +239,9 @@ mod tests {
 
     #[test]
     fn any_damage_is_a_miss() {
-        let ((_folder, cache), key, other) = (cache(100), Key::of(1), Key::of(2));
+        let (_folder, cache) = cache(100);
+        let key = Key::of(1);
+        let other = Key::of(2);
         cache.put(&key, b"contents");
         assert_eq!(cache.get(&key).unwrap(), b"contents");
         let whole = fs::read(cache.path(&key)).unwrap();

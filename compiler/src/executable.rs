@@ -1,6 +1,6 @@
 //! A linked program, whose kernels become Vulkan shaders as they are needed.
 
-use crate::{Binary, Cache, Error, Key, Outcome, worker};
+use crate::{Binary, Cache, Error, Key, Outcome, service};
 use parking_lot::Mutex;
 use std::sync::{Arc, OnceLock};
 use tuff_abi::{Constants, Kernel, Shader, Target, Variant};
@@ -10,8 +10,9 @@ type Slot = Arc<OnceLock<Result<Arc<Shader>, Error>>>;
 
 pub struct Executable {
     binary: Binary,
-    target: Target,
-    program: Program,
+    /// These two are shared with the jobs that lower kernels.
+    target: Arc<Target>,
+    program: Arc<Program>,
     /// Stands for the modules, the options and the target. Included files are in the modules by now.
     key: OnceLock<Key>,
     /// For each kernel, the variants asked for so far. The lock is never held while lowering.
@@ -26,7 +27,8 @@ impl Executable {
             binary.flags,
             binary.units.clone(),
         );
-        Outcome::of(|| Self::new(binary, target).into())
+        let target = target.clone();
+        Outcome::of(move || Self::new(binary, &target).into())
     }
 
     pub(crate) fn new(binary: Binary, target: &Target) -> Result<Executable, Error> {
@@ -41,8 +43,8 @@ impl Executable {
             .collect();
         let executable = Executable {
             binary,
-            target: target.clone(),
-            program,
+            target: Arc::new(target.clone()),
+            program: Arc::new(program),
             key: OnceLock::new(),
             shaders,
         };
@@ -84,12 +86,21 @@ impl Executable {
 
     /// The first contents of [`tuff_abi::Buffer::Variables`].
     pub fn variables(&self) -> Result<Constants, Error> {
-        Ok(worker::run(|| self.program.variables(&self.target))??)
+        let program = self.program.clone();
+        let target = self.target.clone();
+        service::run(move || Ok(program.variables(&target)?))?
     }
 
     /// Whether the work-group size of a launch must divide its global size.
     pub fn requires_uniform_groups(&self) -> bool {
         self.binary.flags.uniform_groups
+    }
+
+    /// What [`Self::shader`] gives, if that needs no work.
+    pub fn known_shader(&self, kernel: usize, variant: &Variant) -> Option<Arc<Shader>> {
+        let slots = self.shaders[kernel].lock();
+        let (_, slot) = slots.iter().find(|(known, _)| known == variant)?;
+        slot.get()?.as_ref().ok().cloned()
     }
 
     /// The shader of `kernels()[kernel]`, lowered on first use unless the cache has it.
@@ -121,7 +132,7 @@ impl Executable {
         variant: &Variant,
         cache: Option<&Cache>,
     ) -> Result<Shader, Error> {
-        let lower = || worker::run(|| self.lower(kernel, variant, None))?;
+        let lower = || self.lower(kernel, variant, None).1;
         let Some(cache) = cache else { return lower() };
         let program = self
             .key
@@ -134,28 +145,37 @@ impl Executable {
             return Ok(shader);
         }
         let shader = lower()?;
-        postcard::to_stdvec(&shader)
-            .iter()
-            .for_each(|bytes| cache.put(&key, bytes));
+        if let Ok(bytes) = postcard::to_stdvec(&shader) {
+            cache.put(&key, &bytes);
+        }
         Ok(shader)
     }
 
     /// Lowers a kernel afresh, and records the IR after each pass, also those before a failure.
     pub fn trace(&self, kernel: usize, variant: &Variant) -> (Trace, Result<Shader, Error>) {
-        let mut trace = Trace::default();
-        let shader = worker::run(|| self.lower(kernel, variant, Some(&mut trace)));
-        (trace, shader.and_then(|shader| shader))
+        let (trace, shader) = self.lower(kernel, variant, Some(Trace::default()));
+        (trace.unwrap_or_default(), shader)
     }
 
+    /// Gives `trace` back, filled in.
     fn lower(
         &self,
         kernel: usize,
         variant: &Variant,
-        trace: Option<&mut Trace>,
-    ) -> Result<Shader, Error> {
-        Ok(self
-            .program
-            .lower(kernel, &self.target, variant, self.binary.flags.math, trace)?)
+        trace: Option<Trace>,
+    ) -> (Option<Trace>, Result<Shader, Error>) {
+        let program = self.program.clone();
+        let target = self.target.clone();
+        let variant = variant.clone();
+        let math = self.binary.flags.math;
+        // The job shares the trace, so that what it holds survives a panic.
+        let trace = Arc::new(Mutex::new(trace));
+        let shared = trace.clone();
+        let job =
+            move || Ok(program.lower(kernel, &target, &variant, math, shared.lock().as_mut())?);
+        let shader = service::run(job).and_then(|shader| shader);
+        let trace = trace.lock().take();
+        (trace, shader)
     }
 }
 

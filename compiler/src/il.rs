@@ -1,7 +1,7 @@
 //! Kernel SPIR-V that an application hands in.
 
 use crate::binary::Unit;
-use crate::{Error, worker};
+use crate::{Error, service};
 use std::sync::Arc;
 use tuff_spirv_lower::Module;
 
@@ -33,9 +33,10 @@ impl Il {
             );
             return Err(tuff_spirv_lower::Error::Invalid(message).into());
         }
-        let constants = worker::run(|| {
-            Module::parse(words(bytes), &[]).map(|module| module.spec_constants())
-        })??;
+        let words = words(bytes);
+        let parsed =
+            service::run(|| Module::parse(words, &[]).map(|module| module.spec_constants()))?;
+        let constants = parsed?;
         Ok(Il {
             bytes: bytes.into(),
             constants,

@@ -10,7 +10,8 @@ mod clang;
 mod executable;
 mod il;
 mod options;
-mod worker;
+mod service;
+mod threads;
 
 pub use binary::{Binary, BinaryKind};
 pub use cache::{Cache, Key};
@@ -18,6 +19,8 @@ pub use clang::find_clang;
 pub use executable::Executable;
 pub use il::{Il, SpecError};
 pub use options::{OptionError, Options, Stage};
+pub use service::Pending;
+pub use threads::ThreadPool;
 
 use binary::Unit;
 use std::sync::Arc;
@@ -69,12 +72,12 @@ impl<T> Outcome<T> {
         }
     }
 
-    /// Runs `step` on the compiler's own thread.
-    fn of(step: impl FnOnce() -> Self + Send) -> Self
+    /// Runs `step` on the compile service.
+    fn of(step: impl FnOnce() -> Self + Send + 'static) -> Self
     where
-        T: Send,
+        T: Send + 'static,
     {
-        worker::run(step).unwrap_or_else(|error| Err(error).into())
+        service::run(step).unwrap_or_else(|error| Err(error).into())
     }
 }
 
@@ -104,15 +107,23 @@ pub fn compile(
     options: &Options,
     target: &Target,
 ) -> Outcome<Binary> {
-    Outcome::of(|| translate(source, headers, options, target, BinaryKind::Object))
+    let source = source.clone();
+    let headers = headers.to_vec();
+    let options = options.clone();
+    let target = target.clone();
+    Outcome::of(move || translate(&source, &headers, &options, &target, BinaryKind::Object))
 }
 
 /// Links objects and libraries into a library, or into an executable with every symbol resolved.
 pub fn link(inputs: &[&Binary], options: &Options, target: &Target) -> Outcome<Binary> {
-    Outcome::of(|| {
-        let linked = Binary::link(inputs, options).and_then(|binary| {
+    let inputs: Vec<Binary> = inputs.iter().copied().cloned().collect();
+    let options = options.clone();
+    let target = target.clone();
+    Outcome::of(move || {
+        let inputs: Vec<_> = inputs.iter().collect();
+        let linked = Binary::link(&inputs, &options).and_then(|binary| {
             if binary.kind() == BinaryKind::Executable {
-                Executable::new(binary.clone(), target)?;
+                Executable::new(binary.clone(), &target)?;
             }
             Ok(binary)
         });
@@ -122,15 +133,22 @@ pub fn link(inputs: &[&Binary], options: &Options, target: &Target) -> Outcome<B
 
 /// Compiles and links one source.
 pub fn build(source: &Source, options: &Options, target: &Target) -> Outcome<Executable> {
-    Outcome::of(|| {
-        translate(source, &[], options, target, BinaryKind::Executable)
-            .and_then(|binary| Executable::new(binary, target))
+    let source = source.clone();
+    let options = options.clone();
+    let target = target.clone();
+    Outcome::of(move || {
+        translate(&source, &[], &options, &target, BinaryKind::Executable)
+            .and_then(|binary| Executable::new(binary, &target))
     })
 }
 
 /// Runs the preprocessor alone on OpenCL C. `name` is what diagnostics call it.
 pub fn preprocess(name: &str, text: &[u8], options: &Options, target: &Target) -> Outcome<String> {
-    Outcome::of(|| tuff_frontend::preprocess(name, text, &options.language, target).into())
+    let name = name.to_owned();
+    let text = text.to_vec();
+    let options = options.clone();
+    let target = target.clone();
+    Outcome::of(move || tuff_frontend::preprocess(&name, &text, &options.language, &target).into())
 }
 
 fn translate(

@@ -1,0 +1,140 @@
+//! The compile service: the threads that all compiling runs on.
+//!
+//! Callers may have as little as 128 KiB of stack, and a panic must not reach them. Jobs that a caller waits
+//! for have their own threads, so none stands in line behind work in the background.
+
+use crate::Error;
+use crate::threads::ThreadPool;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, LazyLock, OnceLock};
+
+/// Room for the deepest nesting that the parsers allow, in an unoptimised build. Pages that are
+/// never touched cost nothing.
+const STACK_BYTES: usize = 64 << 20;
+/// Even on one core, a short build should not wait for the end of a long one.
+const MIN_FOREGROUND_THREADS: usize = 4;
+const MAX_BACKGROUND_THREADS: usize = 4;
+
+static FOREGROUND: LazyLock<ThreadPool> = LazyLock::new(|| {
+    ThreadPool::new(
+        "tuff-compiler",
+        STACK_BYTES,
+        cores().max(MIN_FOREGROUND_THREADS),
+    )
+});
+static BACKGROUND: LazyLock<ThreadPool> = LazyLock::new(|| {
+    ThreadPool::new(
+        "tuff-compiler",
+        STACK_BYTES,
+        cores().min(MAX_BACKGROUND_THREADS),
+    )
+});
+
+fn cores() -> usize {
+    static CORES: LazyLock<usize> =
+        LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+    *CORES
+}
+
+/// Runs `job` on a thread of the service, and waits for it.
+pub(crate) fn run<T: Send + 'static>(job: impl FnOnce() -> T + Send + 'static) -> Result<T, Error> {
+    if FOREGROUND.is_current() || BACKGROUND.is_current() {
+        return catching(job);
+    }
+    let (sender, outcome) = crossbeam_channel::bounded(1);
+    FOREGROUND
+        .spawn(move || _ = sender.send(catching(job)))
+        .map_err(|error| Error::Resources(error.to_string()))?;
+    outcome
+        .recv()
+        .expect("every job is run, and sends its outcome")
+}
+
+fn catching<T>(job: impl FnOnce() -> T) -> Result<T, Error> {
+    catch_unwind(AssertUnwindSafe(job)).map_err(|panic| {
+        let formatted = panic.downcast_ref::<String>().map(String::as_str);
+        let literal = panic.downcast_ref::<&str>().copied();
+        Error::Internal(formatted.or(literal).unwrap_or("panic").into())
+    })
+}
+
+/// A result that may still be in the making. Clones share it.
+pub struct Pending<T>(Arc<Task<T>>);
+
+struct Task<T> {
+    result: OnceLock<T>,
+    make: Box<dyn Fn() -> T + Send + Sync>,
+}
+
+impl<T: Send + Sync + 'static> Pending<T> {
+    /// Nothing runs until it is started or waited for.
+    pub fn new(make: impl Fn() -> T + Send + Sync + 'static) -> Self {
+        Pending(Arc::new(Task {
+            result: OnceLock::new(),
+            make: Box::new(make),
+        }))
+    }
+
+    /// Makes it in the background, unless all have let go of it by then. `guard` is dropped afterwards.
+    pub fn start(&self, guard: impl Send + 'static) {
+        let task = Arc::downgrade(&self.0);
+        let job = move || {
+            if let Some(task) = task.upgrade() {
+                Pending(task).wait();
+            }
+            drop(guard);
+        };
+        // Without a thread, the first to wait makes it.
+        let _ = BACKGROUND.spawn(job);
+    }
+
+    /// The result, if it is there. It never waits.
+    pub fn get(&self) -> Option<&T> {
+        self.0.result.get()
+    }
+
+    /// Makes it on this thread, unless another has begun to.
+    pub fn wait(&self) -> &T {
+        self.0.result.get_or_init(&self.0.make)
+    }
+}
+
+impl<T> Clone for Pending<T> {
+    fn clone(&self) -> Self {
+        Pending(self.0.clone())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_becomes_an_error() {
+        let error = run(|| panic!("lost {}", 1 + 1)).unwrap_err();
+        assert_eq!(error.to_string(), "internal compiler error: lost 2");
+    }
+
+    #[test]
+    fn a_job_may_run_others_however_deep() {
+        fn nest(depth: u32) -> u32 {
+            if depth == 0 {
+                0
+            } else {
+                run(move || nest(depth - 1)).unwrap() + 1
+            }
+        }
+        assert_eq!(nest(500), 500);
+    }
+
+    #[test]
+    fn a_pending_result_is_made_once_in_the_background() {
+        let (feed, input) = crossbeam_channel::bounded(0);
+        let pending = Pending::new(move || input.recv().unwrap());
+        pending.start(());
+        assert_eq!(pending.get(), None);
+        feed.send(7).unwrap();
+        assert_eq!(pending.clone().wait(), &7);
+        assert_eq!(pending.get(), Some(&7));
+    }
+}
