@@ -2,6 +2,7 @@
 
 use crate::source::{Loc, Sources};
 use crate::symbol::{Symbol, Symbols};
+use crate::warning::{Severities, Severity, Warning};
 use crate::{Options, limits};
 use std::fmt::{Display, Write};
 
@@ -17,11 +18,13 @@ const CONTEXT_BYTES: usize = 120;
 pub struct Context {
     pub symbols: Symbols,
     pub sources: Sources,
+    /// The preprocessor and then the parser each replay the pragmas into this, from its default.
+    pub severities: Severities,
     log: String,
     errors: u32,
     warnings: u32,
     stopped: bool,
-    no_warnings: bool,
+    pub no_warnings: bool,
     warnings_are_errors: bool,
 }
 
@@ -30,6 +33,7 @@ impl Context {
         Self {
             symbols: Symbols::new(),
             sources: Sources::default(),
+            severities: Severities::default(),
             log: String::new(),
             errors: 0,
             warnings: 0,
@@ -62,15 +66,24 @@ impl Context {
         Failed
     }
 
-    pub fn warning(&mut self, loc: Loc, message: impl Display) {
-        if self.no_warnings {
-            return;
-        }
-        if self.warnings_are_errors {
-            self.error(loc, format_args!("{message} [-Werror]"));
-        } else if self.warnings < limits::WARNINGS {
-            self.warnings += 1;
-            self.report(loc, "warning", &message);
+    pub fn warning(&mut self, warning: Warning, loc: Loc, message: impl Display) {
+        let severity = match (self.severities.get(warning), warning) {
+            _ if self.no_warnings => Severity::Ignored,
+            (Some(severity), _) => severity,
+            (None, Warning::PragmaMessage) => Severity::Warning,
+            (None, _) if self.warnings_are_errors => Severity::Error,
+            (None, _) => Severity::Warning,
+        };
+        let flag = warning.flag();
+        match severity {
+            Severity::Error => {
+                self.error(loc, format_args!("{message} [-Werror,-W{flag}]"));
+            }
+            Severity::Warning if self.warnings < limits::WARNINGS => {
+                self.warnings += 1;
+                self.report(loc, "warning", &format_args!("{message} [-W{flag}]"));
+            }
+            Severity::Warning | Severity::Ignored => {}
         }
     }
 
@@ -78,6 +91,10 @@ impl Context {
     pub fn note(&mut self, loc: Loc, message: impl Display) -> Failed {
         self.report(loc, "note", &message);
         Failed
+    }
+
+    pub fn error_count(&self) -> u32 {
+        self.errors
     }
 
     pub fn has_errors(&self) -> bool {
@@ -106,7 +123,9 @@ impl Context {
             .chars()
             .map(|c| if c == '\t' { c } else { ' ' })
             .collect();
-        let (name, line, column) = (at.name, at.line, at.column + 1);
+        let name = at.name;
+        let line = at.line;
+        let column = at.column + 1;
         // Writing to a string cannot fail.
         let _ = writeln!(
             self.log,

@@ -1,6 +1,7 @@
 //! The dialect being compiled: the language version, and what the device adds to it.
 
 use crate::Options;
+use crate::types::{Scalar, Space};
 use tuff_abi::{Extension, ExtensionKind, Target};
 
 pub struct Language {
@@ -63,5 +64,23 @@ impl Language {
         self.extensions
             .iter()
             .any(|extension| extension.name() == name)
+    }
+
+    /// `float` in place of `double` on a device without doubles.
+    pub fn nearest_offered(&self, scalar: Scalar) -> Scalar {
+        if scalar == Scalar::Double && !self.double {
+            Scalar::Float
+        } else {
+            scalar
+        }
+    }
+
+    /// What a pointer points into if its type names no address space.
+    pub fn default_space(&self) -> Space {
+        if self.generic_space {
+            Space::Generic
+        } else {
+            Space::Private
+        }
     }
 }

@@ -56,22 +56,100 @@ impl Token {
         Self::new(Kind::End, sym::EMPTY, loc)
     }
 
+    /// The number 1 or 0, in the place of `replaced`.
+    pub fn truth(holds: bool, replaced: Token) -> Self {
+        Self {
+            kind: Kind::Number,
+            sym: if holds { sym::ONE } else { sym::ZERO },
+            ..replaced
+        }
+    }
+
     pub fn has(&self, flag: u8) -> bool {
         self.flags & flag != 0
     }
 }
 
-/// Whether each byte can be part of an identifier. Bytes past ASCII can, for UTF-8 names.
-const IN_WORD: [bool; 256] = {
-    let mut table = [false; 256];
-    let mut byte = 0;
-    while byte < 256 {
-        table[byte] =
-            matches!(byte as u8, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'$' | 128..);
-        byte += 1;
+/// The length of the space past ASCII that begins `text`, as source pasted from a document has.
+fn wide_space(text: &[u8]) -> Option<usize> {
+    const LATIN_1_NO_BREAK_SPACE: u8 = 0xA0;
+    if text.first()?.is_ascii() {
+        return None;
     }
-    table
-};
+    let Some(first) = first_char(text) else {
+        return (text[0] == LATIN_1_NO_BREAK_SPACE).then_some(1);
+    };
+    let has_no_width = matches!(first, '\u{180E}' | '\u{200B}' | '\u{2060}' | '\u{FEFF}');
+    (first.is_whitespace() || has_no_width).then_some(first.len_utf8())
+}
+
+/// Absent unless `text` begins with valid UTF-8.
+fn first_char(text: &[u8]) -> Option<char> {
+    let head = &text[..text.len().min(4)];
+    head.utf8_chunks().next()?.valid().chars().next()
+}
+
+/// The character that a `\u1234` or `\U12345678` at the start of `text` names, and the length of that.
+fn universal_character(text: &[u8]) -> Option<(char, usize)> {
+    let digits = match text {
+        [b'\\', b'u', rest @ ..] => rest.get(..4)?,
+        [b'\\', b'U', rest @ ..] => rest.get(..8)?,
+        _ => return None,
+    };
+    let number = u32::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()?;
+    let character = char::from_u32(number)
+        .filter(|character| character.is_alphanumeric() && !character.is_ascii())?;
+    Some((character, 2 + digits.len()))
+}
+
+/// The length of the character that begins `text`, if it can be part of an identifier.
+fn word_character(text: &[u8]) -> Option<usize> {
+    match *text.first()? {
+        b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'$' => Some(1),
+        b'\\' => universal_character(text).map(|(_, length)| length),
+        128.. if wide_space(text).is_none() => Some(first_char(text).map_or(1, char::len_utf8)),
+        _ => None,
+    }
+}
+
+fn identifier_length(text: &[u8]) -> usize {
+    let mut length = 0;
+    while let Some(more) = word_character(&text[length..]) {
+        length += more;
+    }
+    length
+}
+
+fn number_length(text: &[u8]) -> usize {
+    let mut length = 1;
+    loop {
+        length += match &text[length - 1..] {
+            [_, b'.', ..] | [b'e' | b'E' | b'p' | b'P', b'+' | b'-', ..] => 1,
+            _ => match word_character(&text[length..]) {
+                Some(more) => more,
+                None => return length,
+            },
+        };
+    }
+}
+
+/// An identifier with its universal character names in UTF-8, so that both spellings are one name.
+fn in_utf8(mut identifier: &[u8]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    while let Some(&byte) = identifier.first() {
+        match universal_character(identifier) {
+            Some((character, length)) => {
+                bytes.extend(character.to_string().bytes());
+                identifier = &identifier[length..];
+            }
+            None => {
+                bytes.push(byte);
+                identifier = &identifier[1..];
+            }
+        }
+    }
+    bytes
+}
 
 pub struct Lexer {
     text: Rc<Text>,
@@ -112,16 +190,21 @@ impl Lexer {
             return Token::end(loc);
         }
         let (kind, length, symbol) = scan(rest);
-        let sym = symbol.unwrap_or_else(|| cx.symbols.intern(&rest[..length]));
-        let flags = if self.at > before {
-            Token::AFTER_SPACE
-        } else {
-            0
-        } | if std::mem::take(&mut self.line_start) {
-            Token::LINE_START
-        } else {
-            0
+        let spelling = &rest[..length];
+        let sym = match symbol {
+            Some(punctuator) => punctuator,
+            None if kind == Kind::Identifier && spelling.contains(&b'\\') => {
+                cx.symbols.intern(&in_utf8(spelling))
+            }
+            None => cx.symbols.intern(spelling),
         };
+        let mut flags = 0;
+        if self.at > before {
+            flags |= Token::AFTER_SPACE;
+        }
+        if std::mem::take(&mut self.line_start) {
+            flags |= Token::LINE_START;
+        }
         self.at += length;
         Token {
             kind,
@@ -148,10 +231,10 @@ impl Lexer {
                         rest.len()
                     }
                 },
-                // A no-break space and a byte-order mark, as pasted and concatenated sources have.
-                [0xC2, 0xA0, ..] => 2,
-                [0xEF, 0xBB, 0xBF, ..] => 3,
-                _ => return,
+                _ => match wide_space(rest) {
+                    Some(length) => length,
+                    None => return,
+                },
             }
         }
     }
@@ -207,6 +290,16 @@ impl Lexer {
     }
 }
 
+/// The tokens of one line of the compiler's own text, all placed at `loc`.
+pub fn tokens_at(cx: &mut Context, line: &str, loc: Loc) -> Vec<Token> {
+    let mut lexer = Lexer::new(Rc::new(Text::new(line.as_bytes())), loc);
+    let tokens = std::iter::from_fn(|| Some(lexer.next(cx)));
+    tokens
+        .take_while(|token| token.kind != Kind::End)
+        .map(|token| Token { loc, ..token })
+        .collect()
+}
+
 fn line_length(text: &[u8]) -> usize {
     text.iter()
         .position(|&byte| byte == b'\n')
@@ -228,25 +321,11 @@ fn quoted_length(text: &[u8]) -> Option<usize> {
 /// The kind and length of the token that begins `text`, and its symbol if it is a punctuator.
 pub fn scan(text: &[u8]) -> (Kind, usize, Option<Symbol>) {
     let (kind, length) = match text {
-        [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => {
-            let continues = |pair: &[u8]| {
-                IN_WORD[pair[1] as usize]
-                    || matches!(pair, [_, b'.'] | [b'e' | b'E' | b'p' | b'P', b'+' | b'-'])
-            };
-            (
-                Kind::Number,
-                1 + text.windows(2).take_while(|pair| continues(pair)).count(),
-            )
-        }
+        [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => (Kind::Number, number_length(text)),
         [b'L', b'\'', ..] if quoted_length(&text[1..]).is_some() => {
             (Kind::Character, 1 + scan(&text[1..]).1)
         }
-        [first, ..] if IN_WORD[*first as usize] => (
-            Kind::Identifier,
-            text.iter()
-                .position(|&byte| !IN_WORD[byte as usize])
-                .unwrap_or(text.len()),
-        ),
+        _ if word_character(text).is_some() => (Kind::Identifier, identifier_length(text)),
         [quote @ (b'"' | b'\''), ..] => match quoted_length(text) {
             Some(length) => (
                 if *quote == b'"' {

@@ -5,7 +5,7 @@
 //! functions that a kernel or an export reaches. Recursion is bounded, but the deepest legal source
 //! needs tens of megabytes of stack.
 //!
-//! Imports only `tuff-abi`.
+//! Imports only `tuff-abi`. This crate is internal to Tuff: its interface may change in any release.
 #![forbid(unsafe_code)]
 
 mod builtins;
@@ -22,6 +22,7 @@ mod source;
 mod symbol;
 mod tree;
 mod types;
+mod warning;
 
 use diagnostics::Context;
 use language::Language;

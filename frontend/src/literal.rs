@@ -3,6 +3,7 @@
 use crate::diagnostics::{Context, Result};
 use crate::lexer::Token;
 use crate::types::Scalar;
+use crate::warning::Warning;
 use rustc_apfloat::Float;
 use rustc_apfloat::ieee::{Double, Half, Single};
 
@@ -71,6 +72,9 @@ fn floating(text: &str, hexadecimal: bool, unsuffixed: Scalar) -> Parsed {
         return Err("hexadecimal floating constant has no exponent");
     }
     let (digits, scalar) = match text.as_bytes().last() {
+        _ if text.ends_with("f16") || text.ends_with("F16") => {
+            (&text[..text.len() - 3], Scalar::Half)
+        }
         Some(b'f' | b'F') => (&text[..text.len() - 1], Scalar::Float),
         Some(b'h' | b'H') => (&text[..text.len() - 1], Scalar::Half),
         Some(b'l' | b'L') => (&text[..text.len() - 1], unsuffixed),
@@ -109,7 +113,11 @@ pub fn character(cx: &mut Context, token: Token) -> Result<i32> {
             .map_or(0, |c| c as i32)),
         [byte] => Ok((byte as i8).into()),
         ref bytes => {
-            cx.warning(token.loc, "multi-character character constant");
+            cx.warning(
+                Warning::Multichar,
+                token.loc,
+                "multi-character character constant",
+            );
             Ok(bytes
                 .iter()
                 .fold(0, |value, &byte| value << 8 | i32::from(byte)))
@@ -147,6 +155,7 @@ pub fn string(cx: &mut Context, token: Token) -> Result<Vec<u8>> {
             Some(at) => bytes.push(b"\x07\x08\x1B\x0C\n\r\t\x0B\\'\"?"[at]),
             None => {
                 cx.warning(
+                    Warning::UnknownEscape,
                     token.loc,
                     format!("unknown escape sequence '\\{}'", escape as char),
                 );

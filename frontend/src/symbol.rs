@@ -34,16 +34,17 @@ symbols! {
     READ_ONLY "__read_only" WRITE_ONLY "__write_only" READ_WRITE "__read_write" PIPE_TYPE "__pipe" VOID "void" BOOL "bool"
     CHAR "char" SHORT "short" INT "int" LONG "long" HALF "half" FLOAT "float" DOUBLE "double"
     SIGNED "signed" UNSIGNED "unsigned" STRUCT "struct" UNION "union" ENUM "enum" TYPEOF "__typeof__"
-    ALIGNAS "_Alignas" ATTRIBUTE "__attribute__"
+    AUTO_TYPE "__auto_type" NULLABILITY "_Nullable" ALIGNAS "_Alignas" ATTRIBUTE "__attribute__"
 
     // The other keywords, up to ASM.
     IF "if" ELSE "else" WHILE "while" DO "do" FOR "for" SWITCH "switch" CASE "case" DEFAULT "default"
     BREAK "break" CONTINUE "continue" GOTO "goto" RETURN "return" SIZEOF "sizeof" ALIGNOF "_Alignof"
     VEC_STEP "vec_step" TRUE "true" FALSE "false" STATIC_ASSERT "_Static_assert" SELECTION "_Generic"
     EXTENSION "__extension__" FUNC "__func__" OFFSETOF "__builtin_offsetof" ASTYPE "__builtin_astype"
-    CONVERT_VECTOR "__builtin_convertvector" TYPES_COMPATIBLE "__builtin_types_compatible_p" ASM "__asm__"
+    BIT_CAST "__builtin_bit_cast" CONVERT_VECTOR "__builtin_convertvector"
+    TYPES_COMPATIBLE "__builtin_types_compatible_p" LABEL "__label__" ASM "__asm__"
 
-    DEFINED "defined" VA_ARGS "__VA_ARGS__" PRAGMA "_Pragma" ZERO "0" ONE "1"
+    DEFINED "defined" VA_ARGS "__VA_ARGS__" VA_OPT "__VA_OPT__" PRAGMA "_Pragma" ZERO "0" ONE "1"
 }
 
 /// Other spellings of keywords.
@@ -74,6 +75,10 @@ pub const ALIASES: &[(&str, Symbol)] = &[
     ("__FUNCTION__", sym::FUNC),
     ("__PRETTY_FUNCTION__", sym::FUNC),
     ("__asm", sym::ASM),
+    ("_Float16", sym::HALF),
+    ("__fp16", sym::HALF),
+    ("_Nonnull", sym::NULLABILITY),
+    ("_Null_unspecified", sym::NULLABILITY),
 ];
 
 impl Symbol {

@@ -197,6 +197,8 @@ pub struct Type {
     pub space: Option<Space>,
     /// The base-2 logarithm of an alignment that a typedef gave.
     pub alignment: Option<u8>,
+    /// Declared with `vector_size`: a cast to it keeps the bits, and its initialiser may be short.
+    pub gnu_vector: bool,
 }
 
 impl From<Kind> for Type {
@@ -230,6 +232,7 @@ impl Type {
             qualifiers: 0,
             space: None,
             alignment: None,
+            gnu_vector: false,
         }
     }
 

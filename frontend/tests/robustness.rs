@@ -73,6 +73,58 @@ fn encodings_and_line_ends_change_nothing() {
 }
 
 #[test]
+fn every_kind_of_space_separates_tokens() {
+    let plain = " # define A 1 \nkernel void k(global int *p) { *p = A + 2 ; }";
+    let expected = compile(plain).result.unwrap();
+    for space in "\u{85}\u{A0}\u{1680}\u{2003}\u{200B}\u{2028}\u{202F}\u{3000}\u{FEFF}".chars() {
+        let output = compile(plain.replace(' ', &space.to_string()));
+        assert_eq!(
+            output.result.as_ref(),
+            Some(&expected),
+            "{space:?}: {}",
+            output.log
+        );
+    }
+    // The second byte of this letter is Latin-1's no-break space.
+    assert_eq!(compile("constant int voilà = 1;").log, "");
+}
+
+#[test]
+fn a_pragma_overrides_werror() {
+    let options = Options {
+        warnings_are_errors: true,
+        ..Options::default()
+    };
+    for (pragma, builds) in [
+        ("clang diagnostic ignored \"-Wmultichar\"", true),
+        ("GCC diagnostic warning \"-Wall\"", true),
+        ("clang diagnostic ignored \"-Wparentheses\"", false),
+    ] {
+        let source = format!("#pragma {pragma}\nconstant int a = 'ab';");
+        let output = compile_for(source.as_bytes(), &options, &Target::desktop());
+        assert_eq!(output.result.is_some(), builds, "{pragma}");
+    }
+}
+
+#[test]
+fn include_next_goes_on_from_the_next_folder() {
+    let folders = [tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap()];
+    let headers = [
+        "#include_next <a.h>\nfirst",
+        "second __has_include_next(<a.h>)",
+    ];
+    for (folder, text) in folders.iter().zip(headers) {
+        std::fs::write(folder.path().join("a.h"), text).unwrap();
+    }
+    let options = Options {
+        include_dirs: folders.iter().map(|folder| folder.path().into()).collect(),
+        ..Options::default()
+    };
+    let output = tuff_frontend::preprocess("a.cl", b"#include <a.h>", &options, &Target::desktop());
+    assert_eq!(output.result.unwrap(), "second 0\nfirst\n");
+}
+
+#[test]
 fn options_reach_the_source() {
     let define = |text: &str| Macro::Define(text.into());
     let options = Options {
@@ -221,6 +273,10 @@ fn expansion_and_size_are_bounded() {
     );
     fails_with("constant char a[1L << 30] = {1};", "cannot be larger");
     fails_with("typedef int a[1L << 62];", "too large");
+    fails_with(
+        "constant char a[] = {[0 ... 1 << 27] = 1};",
+        "too many elements",
+    );
     fails_with(in_kernel(&"n = ;".repeat(100)), "too many errors");
 }
 

@@ -171,10 +171,8 @@ impl Table {
             }
         }
         for (name, ops, signature, elements) in non_uniform {
-            let (name, signature) = (
-                format!("sub_group_clustered_reduce_{name}"),
-                format!("{signature} uint"),
-            );
+            let name = format!("sub_group_clustered_reduce_{name}");
+            let signature = format!("{signature} uint");
             self.add(
                 &name,
                 ops,
@@ -203,7 +201,9 @@ impl Table {
     #[rustfmt::skip]
     fn others(&mut self) {
         use Capability::{GroupNonUniformBallot as Ballot, GroupNonUniformShuffleRelative as Relative, GroupNonUniformVote as Vote, Groups};
-        let (shuffle, rotate, one) = (Capability::GroupNonUniformShuffle, Capability::GroupNonUniformRotateKHR, &[Int][..]);
+let shuffle = Capability::GroupNonUniformShuffle;
+let rotate = Capability::GroupNonUniformRotateKHR;
+let one = &[Int][..];
         let broadcasts = ["T T size", "T T size size", "T T size size size"];
         self.add("work_group_broadcast", [Op::GroupBroadcast; 3], Groups, &broadcasts, WIDE);
         for (name, op, capability, signature, elements) in [

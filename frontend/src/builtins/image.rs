@@ -46,11 +46,10 @@ fn transfer(name: &str, image: Image, expander: &mut Expander) -> Option<()> {
     };
     let texel = Type::number(element, if image.depth { 1 } else { 4 });
     let coordinates = (image.dimensions() + u8::from(image.is_array())).next_power_of_two();
-    let (whole, fractional) = (
-        Type::number(Scalar::Int, coordinates),
-        Type::number(Scalar::Float, coordinates),
-    );
-    let (ty, sampler) = (Type::from(Kind::Image(image)), Type::from(Kind::Sampler));
+    let whole = Type::number(Scalar::Int, coordinates);
+    let fractional = Type::number(Scalar::Float, coordinates);
+    let ty = Type::from(Kind::Image(image));
+    let sampler = Type::from(Kind::Sampler);
     let mut add = |result, parameters: &[Type], builtin| {
         expander.overloads.push(Overload {
             result,

@@ -1,12 +1,14 @@
 //! The built-in functions, as tables of overloads. A name's overloads are made when it is first called.
 
 mod collective;
+mod formula;
 mod image;
 mod intrinsic;
 mod signature;
 mod table;
 
 pub use collective::Collective;
+pub use formula::{FENCE, Formula, Operand};
 pub use intrinsic::Intrinsic;
 
 use crate::language::Language;
@@ -97,6 +99,11 @@ pub fn overloads(name: &str, language: &Language, types: &mut Types) -> Vec<Over
     expander.overloads
 }
 
+/// Whether `name` is one of the built-ins of GCC and clang that Tuff has, other than a keyword.
+pub fn is_intrinsic(name: &str) -> bool {
+    Intrinsic::named(name).is_some() || Formula::named(name).is_some()
+}
+
 /// The element and lane count of a type name such as `uint` or `float4`.
 pub fn numeric_type(name: &str) -> Option<(Scalar, u8)> {
     let element = name.trim_end_matches(|c: char| c.is_ascii_digit());
@@ -152,7 +159,8 @@ fn vector_memory(name: &str, expander: &mut Expander) -> Option<()> {
     let lanes = width(&name[stem.len()..])?;
     let store =
         |plain, rounded| VectorStore(if rounding.is_some() { rounded } else { plain }, rounding);
-    let (any, wide) = (&Scalar::ELEMENTS[..], &[Scalar::Float, Scalar::Double][..]);
+    let any = &Scalar::ELEMENTS[..];
+    let wide = &[Scalar::Float, Scalar::Double][..];
     let (signature, elements, builtin) = match (stem, lanes, rounding) {
         ("vload", 2.., None) => ("T size in:S", any, VectorLoad(vloadn)),
         ("vstore", 2.., None) => ("void T size out:S", any, VectorStore(vstoren, None)),

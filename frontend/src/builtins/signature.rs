@@ -96,6 +96,7 @@ impl Expander<'_> {
             "own" => (&[Private, Generic], 0),
             "shared" => (&[Global, Local], Type::VOLATILE),
             "atomic" => (&[Global, Local, Generic], Type::VOLATILE),
+            "atomic_in" => (&[Global, Local, Generic], Type::CONST | Type::VOLATILE),
             "generic" => (&[Generic], 0),
             "generic_in" => (&[Generic], Type::CONST),
             "from_global" => (&[Global], Type::CONST),

@@ -22,7 +22,15 @@ pub fn rows(name: &str) -> &'static [(&'static Row, Builtin)] {
     static INDEX: LazyLock<FxHashMap<&str, Vec<(&Row, Builtin)>>> = LazyLock::new(|| {
         let mut index: FxHashMap<_, Vec<_>> = FxHashMap::default();
         for row in [
-            &[MATH, INTEGER, RELATIONAL, WORK_GROUP, SUB_GROUP, OTHERS],
+            &[
+                MATH,
+                INTEGER,
+                RELATIONAL,
+                WORK_GROUP,
+                SUB_GROUP,
+                OTHERS,
+                FOR_FORMULAS,
+            ],
             OLD_ATOMIC,
             ATOMIC,
         ]
@@ -291,15 +299,28 @@ const OTHERS: &[Row] = &[
     fixed(&["void clk_event int to_global:void"], &[("capture_event_profiling_info", Core(Op::CaptureEventProfilingInfo))]).needs(ENQUEUE),
 ];
 
-/// The functions of OpenCL 1.x for these types, under this prefix.
+/// What the formulas need in every version of the language, and for every kind of number.
+#[rustfmt::skip]
+const FOR_FORMULAS: &[Row] = &[
+    row(INTEGERS, ANY_WIDTH, &["T T"], &[("__tuff_abs", Integer(CLOp::s_abs, CLOp::u_abs))]),
+    row(FLOATS, ANY_WIDTH, &["T T"], &[("__tuff_abs", Std(CLOp::fabs))]),
+    row(INTEGERS, ANY_WIDTH, &["T T T"], integer!(__tuff_max: s_max u_max, __tuff_min: s_min u_min)),
+    row(FLOATS, ANY_WIDTH, &["T T T"], &[("__tuff_max", Std(CLOp::fmax)), ("__tuff_min", Std(CLOp::fmin))]),
+    fixed(&["void uint uint uint"], &[("__tuff_fence", AtomicFence)]),
+    row(WORDS, SCALAR, &["T atomic_in:T"], atomics!("__tuff_atomic_" "" load: AtomicLoad AtomicLoad)),
+    row(LONGS, SCALAR, &["T atomic_in:T"], atomics!("__tuff_atomic_" "" load: AtomicLoad AtomicLoad))
+        .needs(&[INT64_ATOMICS]),
+];
+
+/// The functions of OpenCL 1.x for these types, under this prefix, on this kind of pointer.
 macro_rules! old_atomics {
-    ($elements:expr, $prefix:literal, $needs:expr) => {[
-        row($elements, SCALAR, &["T shared:T T"], arithmetic_atomics!($prefix "")).needs($needs),
-        row($elements, SCALAR, &["T shared:T T"], atomics!($prefix "" xchg: AtomicExchange AtomicExchange))
+    ($elements:expr, $prefix:literal, $pointer:literal, $needs:expr) => {[
+        row($elements, SCALAR, &[concat!("T ", $pointer, ":T T")], arithmetic_atomics!($prefix "")).needs($needs),
+        row($elements, SCALAR, &[concat!("T ", $pointer, ":T T")], atomics!($prefix "" xchg: AtomicExchange AtomicExchange))
             .needs($needs),
-        row($elements, SCALAR, &["T shared:T"], atomics!($prefix ""
+        row($elements, SCALAR, &[concat!("T ", $pointer, ":T")], atomics!($prefix ""
             inc: AtomicIIncrement AtomicIIncrement, dec: AtomicIDecrement AtomicIDecrement)).needs($needs),
-        row($elements, SCALAR, &["T shared:T T T"], atomics!($prefix ""
+        row($elements, SCALAR, &[concat!("T ", $pointer, ":T T T")], atomics!($prefix ""
             cmpxchg: AtomicCompareExchange AtomicCompareExchange)).needs($needs),
     ]};
 }
@@ -309,9 +330,11 @@ const DEVICE_SCOPE: Extension = Extension::AtomicScopeDevice;
 const SEQ_CST: Extension = Extension::AtomicOrderSeqCst;
 
 const OLD_ATOMIC: &[&[Row]] = &[
-    &old_atomics!(WORDS, "atomic_", &[]),
-    &old_atomics!(WORDS, "atom_", &[]),
-    &old_atomics!(LONGS, "atom_", &[INT64_ATOMICS]),
+    &old_atomics!(WORDS, "atomic_", "shared", &[]),
+    &old_atomics!(WORDS, "atom_", "shared", &[]),
+    &old_atomics!(LONGS, "atom_", "shared", &[INT64_ATOMICS]),
+    &old_atomics!(WORDS, "__tuff_atomic_", "atomic", &[]),
+    &old_atomics!(LONGS, "__tuff_atomic_", "atomic", &[INT64_ATOMICS]),
     &[row(
         &[Float],
         SCALAR,

@@ -6,6 +6,7 @@ use crate::source::Loc;
 use crate::symbol::Symbol;
 use crate::tree::{ExprId, ExprKind, swizzle_lanes};
 use crate::types::{Kind, Type, VECTOR_WIDTHS};
+use crate::warning::Warning;
 use smallvec::SmallVec;
 
 impl Checker<'_> {
@@ -66,6 +67,7 @@ impl Checker<'_> {
                 && at > length
             {
                 self.cx.warning(
+                    Warning::ArrayBounds,
                     loc,
                     format!("array index {at} is past the end of the array ({length} elements)"),
                 );
@@ -100,12 +102,14 @@ impl Checker<'_> {
             ));
         }
         self.size_of(whole, loc)?;
-        let (mut ty, mut offset) = (whole, 0);
+        let mut ty = whole;
+        let mut offset = 0;
         while let Some(record) = self.program.types.as_record(ty)
             && let Some(&index) = record.index.get(&name)
         {
             let field = record.fields[index];
-            (ty, offset) = (field.ty.inside(ty), offset + field.offset);
+            ty = field.ty.inside(ty);
+            offset = offset + field.offset;
             if field.name == name {
                 return Ok((ty, offset));
             }

@@ -31,6 +31,8 @@ enum Rank {
     ToGeneric,
     Promotion,
     Conversion,
+    /// A null constant, to a pointer that names its address space. It ranks lower so that one overload wins.
+    NullToNamed,
     Widening,
     /// C allows these, most with a warning.
     FromVoid,
@@ -70,7 +72,8 @@ impl Checker<'_> {
         loc: Loc,
     ) -> Result<ExprId> {
         let function = &self.program[id];
-        let (name, result) = (function.name, function.result);
+        let name = function.name;
+        let result = function.result;
         let parameters: SmallVec<[Type; 8]> = function
             .parameters
             .iter()
@@ -199,6 +202,9 @@ impl Checker<'_> {
         loc: Loc,
     ) -> Result<ExprId> {
         let list = self.pass(arguments, &overload.parameters)?;
+        if let Some(bits) = self.fold_in_formula(overload, list) {
+            return Ok(self.constant(bits, overload.result, loc));
+        }
         Ok(self.add(
             ExprKind::Builtin(overload.builtin, list),
             overload.result,
@@ -343,10 +349,19 @@ impl Checker<'_> {
             }
             (Kind::Number(_, 1), Kind::Number(_, 1)) => Some(Rank::Conversion),
             (Kind::Number(_, 1), Kind::Number(..)) => Some(Rank::Widening),
-            (_, Kind::Pointer(_) | Kind::Handle(_)) if is_null => Some(Rank::Conversion),
+            (_, Kind::Handle(_)) if is_null => Some(Rank::Conversion),
+            (_, Kind::Pointer(_)) if is_null => {
+                let is_default = types.pointee(to)?.space() == self.language.default_space();
+                Some(if is_default {
+                    Rank::Conversion
+                } else {
+                    Rank::NullToNamed
+                })
+            }
             (_, Kind::Sampler) if from.is_integer() => Some(Rank::Conversion),
             _ => {
-                let (from, to) = (types.pointee(from)?, types.pointee(to)?);
+                let from = types.pointee(from)?;
+                let to = types.pointee(to)?;
                 let compatible = types.compatible(from, to);
                 to.space().contains(from.space()).then_some(match () {
                     _ if !compatible && from.is_void() => Rank::FromVoid,

@@ -59,10 +59,8 @@ impl Checker<'_> {
             builtin: None,
         };
         self.check_signature(&function)?;
-        let (id, outer) = (
-            FunctionId(self.program.functions.len() as u32),
-            self.function,
-        );
+        let id = FunctionId(self.program.functions.len() as u32);
+        let outer = self.function;
         self.program.functions.push(function);
         let variables = self.begin_function(id);
         self.closures.push(Open {
@@ -129,7 +127,8 @@ impl Checker<'_> {
             storage: Storage::None,
             aligned: Some(open.alignment),
         });
-        (self.program[id].initializer, self.program[id].needs_memory) = (Some(initializer), true);
+        self.program[id].initializer = Some(initializer);
+        self.program[id].needs_memory = true;
         let place = self.add_place(ExprKind::Literal(id), self.program[id].ty, loc, true);
         Ok(self.closure(function, Some(place), loc))
     }
@@ -143,24 +142,20 @@ impl Checker<'_> {
         let Function {
             result, parameters, ..
         } = &self.program[function];
-        let (result, parameters) = (
-            *result,
-            parameters[1..]
-                .iter()
-                .map(|parameter| parameter.ty)
-                .collect(),
-        );
+        let result = *result;
+        let parameters = parameters[1..]
+            .iter()
+            .map(|parameter| parameter.ty)
+            .collect();
         let ty = self.program.types.closure(result, parameters);
         self.add(ExprKind::Closure(function, captures), ty, loc)
     }
 
     /// A variable, or the current block's copy of it.
     pub(super) fn local_place(&mut self, id: LocalId, loc: Loc) -> ExprId {
-        let (ty, alignment, constant) = (
-            self.program[id].ty,
-            self.program[id].alignment,
-            self.program[id].constant,
-        );
+        let ty = self.program[id].ty;
+        let alignment = self.program[id].alignment;
+        let constant = self.program[id].constant;
         let Some(open) = self.closures.last_mut().filter(|open| id < open.pointer) else {
             return self.add_place(ExprKind::Local(id), ty, loc, true);
         };
@@ -174,28 +169,23 @@ impl Checker<'_> {
             .map(|capture| capture.1)
             .unwrap_or_else(|| {
                 let offset = open.size.next_multiple_of(alignment.into());
-                (open.size, open.alignment) = (
-                    offset + self.program.types.size(ty).unwrap_or(0),
-                    open.alignment.max(alignment),
-                );
+                open.size = offset + self.program.types.size(ty).unwrap_or(0);
+                open.alignment = open.alignment.max(alignment);
                 open.captures.push((id, offset));
                 offset
             });
-        let (pointer, bytes) = (open.pointer, self.captures_pointer());
+        let pointer = open.pointer;
+        let bytes = self.captures_pointer();
         let variable = self.add_place(
             ExprKind::Local(pointer),
             self.program[pointer].ty,
             loc,
             true,
         );
-        let (start, offset) = (
-            self.add(ExprKind::Load(variable), bytes, loc),
-            self.constant(offset, Type::LONG, loc),
-        );
-        let (address, copy) = (
-            self.add(ExprKind::Offset(start, offset), bytes, loc),
-            ty.with(Type::CONST).within(Space::Generic),
-        );
+        let start = self.add(ExprKind::Load(variable), bytes, loc);
+        let offset = self.constant(offset, Type::LONG, loc);
+        let address = self.add(ExprKind::Offset(start, offset), bytes, loc);
+        let copy = ty.with(Type::CONST).within(Space::Generic);
         let typed = self.program.types.pointer(copy);
         let address = self.convert(address, typed);
         self.add_place(ExprKind::Deref(address), copy, loc, true)
@@ -213,7 +203,8 @@ impl Checker<'_> {
             self.program.types.compatible(ty, self.ty(value)),
             self.program[value].kind,
         ) else {
-            let (to, from) = (self.show(ty), self.show(self.ty(value)));
+            let to = self.show(ty);
+            let from = self.show(self.ty(value));
             return self.fail(
                 loc,
                 format!(
@@ -231,8 +222,8 @@ impl Checker<'_> {
                 aligned: Some(128),
             });
             let contents = self.add(ExprKind::Load(place), ty, loc);
-            (self.program[id].initializer, self.program[id].needs_memory) =
-                (Some(vec![(0, contents)]), true);
+            self.program[id].initializer = Some(vec![(0, contents)]);
+            self.program[id].needs_memory = true;
             id
         };
         let variable = captures.map(&mut keep);
@@ -245,7 +236,8 @@ impl Checker<'_> {
         let ExprKind::Closure(function, captures) = self.program[value].kind else {
             return None;
         };
-        let (ty, loc) = (self.captures_pointer(), self.loc(value));
+        let ty = self.captures_pointer();
+        let loc = self.loc(value);
         let Some(place) = captures else {
             return Some((function, self.constant(0, ty, loc), 0));
         };

@@ -121,10 +121,8 @@ impl<'a> Evaluator<'a> {
     /// The unchanging data that holds a place, and the place's offset and size in it.
     fn contents(self, place: ExprId) -> Option<(&'a Data, u64, u64)> {
         let (base, offset) = self.address(place)?;
-        let (global, size) = (
-            &self.program[base?],
-            self.program.types.size(self.program[place].ty)?,
-        );
+        let global = &self.program[base?];
+        let size = self.program.types.size(self.program[place].ty)?;
         let fixed = global.ty.space == Some(Space::Constant) || global.ty.has(Type::CONST);
         let inside = offset.checked_add(size)? <= self.program.types.size(global.ty)?;
         Some((
@@ -135,7 +133,8 @@ impl<'a> Evaluator<'a> {
     }
 
     fn load(self, place: ExprId) -> Option<Lanes> {
-        let (this, expr) = (self.deeper()?, self.program[place]);
+        let this = self.deeper()?;
+        let expr = self.program[place];
         match expr.kind {
             ExprKind::Swizzle(vector, packed) => {
                 let whole = this.load(vector)?;
@@ -164,7 +163,8 @@ impl<'a> Evaluator<'a> {
     }
 
     fn lanes(self, value: ExprId) -> Option<Lanes> {
-        let (this, expr) = (self.deeper()?, self.program[value]);
+        let this = self.deeper()?;
+        let expr = self.program[value];
         let (scalar, count) = shape(expr.ty);
         let shape_of = |operand: ExprId| shape(self.program[operand].ty);
         let map = |operand, each: &dyn Fn(u64) -> u64| {
@@ -237,7 +237,8 @@ impl<'a> Evaluator<'a> {
                 this.lanes(if this.lanes(test)?[0] != 0 { yes } else { no })
             }
             ExprKind::Select(test, yes, no) => {
-                let (yes, no) = (this.lanes(yes)?, this.lanes(no)?);
+                let yes = this.lanes(yes)?;
+                let no = this.lanes(no)?;
                 let chosen = |(lane, mask): (usize, u64)| {
                     if mask >> (scalar.bits() - 1) != 0 {
                         yes[lane]
@@ -258,7 +259,8 @@ impl<'a> Evaluator<'a> {
     }
 
     fn pointer(self, value: ExprId) -> Option<Address> {
-        let (this, expr) = (self.deeper()?, self.program[value]);
+        let this = self.deeper()?;
+        let expr = self.program[value];
         match expr.kind {
             ExprKind::Constant(bits) => Some((None, bits)),
             ExprKind::Address(place) => this.address(place),
@@ -288,7 +290,8 @@ impl<'a> Evaluator<'a> {
     }
 
     fn address(self, place: ExprId) -> Option<Address> {
-        let (this, expr) = (self.deeper()?, self.program[place]);
+        let this = self.deeper()?;
+        let expr = self.program[place];
         match expr.kind {
             ExprKind::Global(id) if expr.ty.space != Some(Space::Local) => Some((Some(id), 0)),
             ExprKind::Deref(pointer) => this.pointer(pointer),

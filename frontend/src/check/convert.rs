@@ -5,6 +5,7 @@ use crate::diagnostics::Result;
 use crate::source::Loc;
 use crate::tree::{Comparison, ExprId, ExprKind};
 use crate::types::{Handle, Kind, Scalar, Space, Type};
+use crate::warning::Warning;
 
 /// Why a value is converted as if by assignment.
 #[derive(Clone, Copy)]
@@ -15,6 +16,12 @@ pub enum Purpose {
     Returning,
 }
 
+/// What is wrong with a conversion by assignment. Each holds the end of the message.
+enum Complaint {
+    Warn(Warning, &'static str),
+    Refuse(&'static str),
+}
+
 impl Checker<'_> {
     /// The value of an expression: what a place holds, or the address of an array.
     pub fn value(&mut self, expr: ExprId) -> Result<ExprId> {
@@ -22,7 +29,8 @@ impl Checker<'_> {
         if !place.kind.is_place() {
             return Ok(expr);
         }
-        let (ty, loc) = (place.ty.unqualified(), place.loc);
+        let ty = place.ty.unqualified();
+        let loc = place.loc;
         if let Some((element, _)) = self.program.types.element(place.ty) {
             self.note_escape(expr);
             let pointer = self.program.types.pointer(element);
@@ -67,7 +75,9 @@ impl Checker<'_> {
 
     /// Converts a value that is known to be convertible.
     pub fn convert(&mut self, expr: ExprId, to: Type) -> ExprId {
-        let (from, to, loc) = (self.ty(expr), to.unqualified(), self.loc(expr));
+        let from = self.ty(expr);
+        let to = to.unqualified();
+        let loc = self.loc(expr);
         if from.kind == to.kind {
             return expr;
         }
@@ -136,7 +146,8 @@ impl Checker<'_> {
         purpose: Purpose,
     ) -> Result<ExprId> {
         let value = self.value(expr)?;
-        let (from, loc) = (self.ty(value), self.loc(expr));
+        let from = self.ty(value);
+        let loc = self.loc(expr);
         let constant_integer = from.is_integer() && self.bits(value).is_some();
         let complaint = match (from.kind, to.kind) {
             (a, b) if a == b && !to.is_void() => None,
@@ -147,18 +158,23 @@ impl Checker<'_> {
             (_, Kind::Pointer(_)) if self.is_null(value) => None,
             (Kind::Pointer(_), Kind::Number(Scalar::Bool, 1)) => None,
             (Kind::Pointer(_), Kind::Pointer(_)) => self.pointer_mismatch(from, to),
-            (Kind::Pointer(_), _) if to.is_integer() => {
-                Some(Ok("makes an integer from a pointer without a cast"))
-            }
-            (_, Kind::Pointer(_)) if from.is_integer() => {
-                Some(Ok("makes a pointer from an integer without a cast"))
-            }
+            (Kind::Pointer(_), _) if to.is_integer() => Some(Complaint::Warn(
+                Warning::IntConversion,
+                "makes an integer from a pointer without a cast",
+            )),
+            (_, Kind::Pointer(_)) if from.is_integer() => Some(Complaint::Warn(
+                Warning::IntConversion,
+                "makes a pointer from an integer without a cast",
+            )),
             (_, Kind::Sampler) if constant_integer => None,
-            (_, Kind::Handle(_)) if constant_integer && self.is_null(value) => None,
-            _ => Some(Err("is not possible: the types are incompatible")),
+            (_, Kind::Handle(_)) if self.is_null(value) => None,
+            _ => Some(Complaint::Refuse(
+                "is not possible: the types are incompatible",
+            )),
         };
         if let Some(complaint) = complaint {
-            let (from, to) = (self.show(from), self.show(to.unqualified()));
+            let from = self.show(from);
+            let to = self.show(to.unqualified());
             let act = match purpose {
                 Purpose::Assigning => format!("assigning to {to} from {from}"),
                 Purpose::Initializing => format!("initializing {to} with {from}"),
@@ -168,21 +184,20 @@ impl Checker<'_> {
                 }
             };
             match complaint {
-                Ok(reason) => self.cx.warning(loc, format!("{act} {reason}")),
-                Err(reason) => return self.fail(loc, format!("{act} {reason}")),
+                Complaint::Warn(warning, reason) => {
+                    self.cx.warning(warning, loc, format!("{act} {reason}"))
+                }
+                Complaint::Refuse(reason) => return self.fail(loc, format!("{act} {reason}")),
             }
         }
         Ok(self.convert(value, to))
     }
 
-    /// What is wrong with converting one pointer type to another: `Ok` for a warning, `Err` for an error.
-    fn pointer_mismatch(
-        &self,
-        from: Type,
-        to: Type,
-    ) -> Option<std::result::Result<&'static str, &'static str>> {
+    /// What is wrong with converting one pointer type to another.
+    fn pointer_mismatch(&self, from: Type, to: Type) -> Option<Complaint> {
         let types = &self.program.types;
-        let (from, to) = (types.pointee(from)?, types.pointee(to)?);
+        let from = types.pointee(from)?;
+        let to = types.pointee(to)?;
         let inner_spaces = types
             .pointee(from)
             .zip(types.pointee(to))
@@ -192,16 +207,27 @@ impl Checker<'_> {
             .zip(to.scalar())
             .filter(|_| from.is_integer() && to.is_integer());
         if !to.space().contains(from.space()) || inner_spaces.is_some_and(|(a, b)| a != b) {
-            Some(Err("changes the address space of the pointer"))
+            Some(Complaint::Refuse(
+                "changes the address space of the pointer",
+            ))
         } else if !from.is_void() && !to.is_void() && !types.compatible(from, to) {
-            Some(Ok(match sizes {
-                Some((a, b)) if a.bytes() == b.bytes() => {
-                    "converts between pointers to integers of different sign"
-                }
-                _ => "converts between incompatible pointer types",
-            }))
+            Some(match sizes {
+                Some((a, b)) if a.bytes() == b.bytes() => Complaint::Warn(
+                    Warning::PointerSign,
+                    "converts between pointers to integers of different sign",
+                ),
+                _ => Complaint::Warn(
+                    Warning::IncompatiblePointers,
+                    "converts between incompatible pointer types",
+                ),
+            })
+        } else if from.qualifiers & !to.qualifiers != 0 {
+            Some(Complaint::Warn(
+                Warning::DiscardsQualifiers,
+                "discards qualifiers",
+            ))
         } else {
-            (from.qualifiers & !to.qualifiers != 0).then_some(Ok("discards qualifiers"))
+            None
         }
     }
 
@@ -215,18 +241,23 @@ impl Checker<'_> {
         if !expr.spelled || target.is_float() || target == Scalar::Bool {
             return;
         }
-        let (old, new) = (
-            fold::real(from, bits),
-            fold::real(target, fold::convert(from, target, bits)),
-        );
+        let old = fold::real(from, bits);
+        let new = fold::real(target, fold::convert(from, target, bits));
         let fits = if from.is_float() {
             old == new
         } else {
             fold::wrap(target.unsigned(), bits) == bits
         };
         if !fits {
-            let (from, to) = (from.name(), target.name());
+            let warning = if from.is_float() {
+                Warning::LiteralConversion
+            } else {
+                Warning::ConstantConversion
+            };
+            let from = from.name();
+            let to = target.name();
             self.cx.warning(
+                warning,
                 expr.loc,
                 format!("implicit conversion from '{from}' to '{to}' changes {old} to {new}"),
             );
@@ -245,6 +276,16 @@ impl Checker<'_> {
         let value = self.value(expr)?;
         let from = self.ty(value);
         self.require_half(to, loc)?;
+        if to.gnu_vector && self.program.types.size(from) == self.program.types.size(to) {
+            return self.reinterpret(value, to, loc);
+        }
+        if let Some(union) = self.program.types.as_record(to)
+            && union.is_union
+            && union.fields.iter().any(|field| field.ty.kind == from.kind)
+        {
+            let object = self.compound_literal(to.unqualified(), vec![(0, value)], loc)?;
+            return self.value(object);
+        }
         let types = &self.program.types;
         let allowed = match (from.kind, to.kind) {
             (a, b) if a == b => true,
@@ -253,7 +294,8 @@ impl Checker<'_> {
                 let [a, b] =
                     [from, to].map(|ty| types.pointee(ty).map_or(Space::Private, Type::space));
                 if !a.contains(b) && !b.contains(a) && !self.is_null(value) {
-                    let (from, to) = (self.show(from), self.show(to));
+                    let from = self.show(from);
+                    let to = self.show(to);
                     return self.fail(
                         loc,
                         format!("casting {from} to {to} changes the address space of the pointer"),
@@ -301,7 +343,8 @@ impl Checker<'_> {
     /// `as_<type>`.
     pub fn reinterpret(&mut self, expr: ExprId, to: Type, loc: Loc) -> Result<ExprId> {
         let value = self.value(expr)?;
-        let (from, to) = (self.ty(value), to.unqualified());
+        let from = self.ty(value);
+        let to = to.unqualified();
         let plain = |ty: Type| {
             ty.is_pointer()
                 || ty
@@ -312,7 +355,8 @@ impl Checker<'_> {
             || !plain(to)
             || self.program.types.size(from) != self.program.types.size(to)
         {
-            let (from, to) = (self.show(from), self.show(to));
+            let from = self.show(from);
+            let to = self.show(to);
             return self.fail(
                 loc,
                 format!("cannot reinterpret {from} as {to}: they must be numbers of the same size"),
@@ -329,6 +373,30 @@ impl Checker<'_> {
             _ => self.add(ExprKind::Reinterpret(value), number, loc),
         };
         Ok(self.convert(result, to))
+    }
+
+    /// `__builtin_bit_cast`, which also takes structures: it reads a copy of the value as the other type.
+    pub fn bit_cast(&mut self, expr: ExprId, to: Type, loc: Loc) -> Result<ExprId> {
+        let value = self.value(expr)?;
+        let from = self.ty(value);
+        let is_record = |ty: Type| matches!(ty.kind, Kind::Record(_));
+        let is_plain = |ty: Type| is_record(ty) || ty.numeric().is_some();
+        if !(is_record(from) || is_record(to))
+            || !is_plain(from)
+            || !is_plain(to)
+            || self.size_of(from, loc)? != self.size_of(to, loc)?
+        {
+            return self.reinterpret(value, to, loc);
+        }
+        let copy = self.compound_literal(from, vec![(0, value)], loc)?;
+        self.note_escape(copy);
+        let view = self.add_place(
+            ExprKind::Member(copy, 0),
+            to.unqualified().inside(self.ty(copy)),
+            loc,
+            false,
+        );
+        self.value(view)
     }
 
     /// `__builtin_convertvector`.
@@ -357,7 +425,8 @@ impl Checker<'_> {
         for &part in parts {
             let value = self.value(part)?;
             let wanted = Type::number(element, self.ty(value).lanes());
-            if parts.len() == 1 && (!braced || self.is_null(value) || wanted.kind == ty.kind) {
+            let is_whole = wanted.kind == ty.kind;
+            if parts.len() == 1 && (!braced || self.is_null(value) || is_whole) {
                 // Only a plain cast makes all ones of `true`.
                 let scalar = self.ty(value).scalar().is_some();
                 let value = if scalar {
@@ -365,11 +434,15 @@ impl Checker<'_> {
                 } else {
                     value
                 };
-                return self.cast(value, ty, loc);
+                return self.cast(value, ty.unqualified(), loc);
             }
             values.push(self.assignment_conversion(value, wanted, Purpose::Initializing)?);
             let lanes = usize::from(wanted.lanes());
             count += lanes;
+        }
+        while ty.gnu_vector && count < lanes.into() {
+            values.push(self.constant(0, element.into(), loc));
+            count += 1;
         }
         if count != lanes.into() {
             let ty = self.show(ty.unqualified());

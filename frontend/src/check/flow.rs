@@ -3,6 +3,7 @@
 use super::Checker;
 use crate::tree::{ExprId, ExprKind, Stmt};
 use crate::types::Type;
+use crate::warning::Warning;
 
 impl Checker<'_> {
     /// Whether control surely can reach the end of `statement`, given whether it reaches the start.
@@ -23,7 +24,8 @@ impl Checker<'_> {
                 .iter()
                 .fold(reached, |reached, next| self.falls_through(next, reached)),
             Stmt::If(test, yes, no) => {
-                let (may, may_not) = (self.bits(*test) != Some(0), self.bits(*test) != Some(1));
+                let may = self.bits(*test) != Some(0);
+                let may_not = self.bits(*test) != Some(1);
                 let otherwise = reached && may_not;
                 self.falls_through(yes, reached && may)
                     || no
@@ -44,29 +46,33 @@ impl Checker<'_> {
 
     pub fn warn_if_unused(&mut self, value: ExprId) {
         let expr = self.program[value];
-        let message = match expr.kind {
-            ExprKind::Convert(inner)
-                if !expr.ty.is_void()
-                    && matches!(self.program[inner].kind, ExprKind::Compare(..)) =>
-            {
-                "the result of this comparison is unused"
+        let is_unused = match expr.kind {
+            ExprKind::Convert(inner) if !expr.ty.is_void() => {
+                if let ExprKind::Compare(..) = self.program[inner].kind {
+                    let message = "the result of this comparison is unused";
+                    self.cx
+                        .warning(Warning::UnusedComparison, expr.loc, message);
+                }
+                false
             }
-            ExprKind::Load(place) if !self.ty(place).has(Type::VOLATILE) => {
-                "expression result unused"
-            }
+            ExprKind::Load(place) => !self.ty(place).has(Type::VOLATILE),
             ExprKind::Constant(_)
             | ExprKind::Binary(..)
             | ExprKind::Contracted(..)
-            | ExprKind::Negate(_) => "expression result unused",
-            _ => return,
+            | ExprKind::Negate(_) => true,
+            _ => false,
         };
-        self.cx.warning(expr.loc, message);
+        if is_unused {
+            self.cx
+                .warning(Warning::UnusedValue, expr.loc, "expression result unused");
+        }
     }
 
     pub fn warn_if_assignment(&mut self, condition: ExprId) {
         let expr = self.program[condition];
         if matches!(expr.kind, ExprKind::Assign(..)) && !expr.parenthesized {
             self.cx.warning(
+                Warning::Parentheses,
                 expr.loc,
                 "the result of an assignment is used as a condition without parentheses",
             );

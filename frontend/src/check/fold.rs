@@ -73,7 +73,8 @@ pub fn negate(scalar: Scalar, bits: u64) -> u64 {
 pub fn binary(op: BinaryOp, scalar: Scalar, a: u64, b: u64) -> Option<u64> {
     if scalar.is_float() {
         // A double has more than twice the digits of a float, so rounding again changes nothing.
-        let (a, b) = (real(scalar, a), real(scalar, b));
+        let a = real(scalar, a);
+        let b = real(scalar, b);
         let exact = match op {
             BinaryOp::Add => a + b,
             BinaryOp::Subtract => a - b,
@@ -87,7 +88,8 @@ pub fn binary(op: BinaryOp, scalar: Scalar, a: u64, b: u64) -> Option<u64> {
             if exact.is_nan() { f64::NAN } else { exact },
         ));
     }
-    let (signed, count) = (scalar.is_signed(), b % u64::from(scalar.bits()));
+    let signed = scalar.is_signed();
+    let count = b % u64::from(scalar.bits());
     let bits = match op {
         BinaryOp::Add => a.wrapping_add(b),
         BinaryOp::Subtract => a.wrapping_sub(b),

@@ -40,7 +40,8 @@ impl Checker<'_> {
         mut function: Function,
         defines: bool,
     ) -> Result<FunctionId> {
-        let (name, loc) = (function.name, function.loc);
+        let name = function.name;
+        let loc = function.loc;
         self.check_signature(&function)?;
         let same_parameters = |other: &Function| {
             let mut pairs = other.parameters.iter().zip(&function.parameters);
@@ -99,13 +100,15 @@ impl Checker<'_> {
         old.is_kernel |= function.is_kernel;
         old.hints = merge(old.hints, function.hints);
         if defines {
-            (old.loc, old.parameters) = (loc, function.parameters);
+            old.loc = loc;
+            old.parameters = function.parameters;
         }
         self.bind(name, Binding::Function, loc).map(|()| id)
     }
 
     pub(super) fn check_signature(&mut self, function: &Function) -> Result<()> {
-        let (result, loc) = (function.result, function.loc);
+        let result = function.result;
+        let loc = function.loc;
         self.check_name(function.name, loc)?;
         self.require_half(result, loc)?;
         if matches!(
@@ -146,7 +149,9 @@ impl Checker<'_> {
     pub fn begin_function(&mut self, id: FunctionId) -> Vec<LocalId> {
         self.function = Some(id);
         let function = &self.program[id];
-        let (result, loc, is_kernel) = (function.result, function.loc, function.is_kernel);
+        let result = function.result;
+        let loc = function.loc;
+        let is_kernel = function.is_kernel;
         // Each fault is in the log, and the body can still be checked.
         if !result.is_void() {
             let _ = self.check_object_size(result, loc);
@@ -173,7 +178,8 @@ impl Checker<'_> {
         let Parameter {
             ty, loc, spelling, ..
         } = *parameter;
-        let (types, old) = (&self.program.types, self.language.version < 200);
+        let types = &self.program.types;
+        let old = self.language.version < 200;
         let record = types.as_record(ty);
         let reason = match types.pointee(ty) {
             Some(pointee) if matches!(pointee.space(), Space::Private | Space::Generic) => {

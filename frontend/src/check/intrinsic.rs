@@ -1,11 +1,11 @@
-//! The `__builtin_*` functions, in terms of operators and OpenCL's built-ins.
+//! The `__builtin_*` functions that no formula can express.
 
-use super::{Checker, Purpose, fold};
+use super::{Checker, fold};
 use crate::builtins::{Builtin, Intrinsic};
 use crate::diagnostics::Result;
 use crate::source::Loc;
-use crate::symbol::Symbol;
-use crate::tree::{BinaryOp, ExprId, ExprKind};
+use crate::symbol::{Symbol, sym};
+use crate::tree::{ExprId, ExprKind};
 use crate::types::{Kind, Scalar, Space, Type, VECTOR_WIDTHS};
 
 impl Checker<'_> {
@@ -18,88 +18,86 @@ impl Checker<'_> {
     ) -> Result<ExprId> {
         use Intrinsic::*;
         let wanted = match intrinsic {
-            Infinity(_) => 0,
-            IsConstant | Nan(_) | SwapBytes(_) => 1,
-            Expect | RotateRight(_) => 2,
+            Infinity(_) | Line | Column | File | Function => 0,
+            IsConstant | Nan(_) => 1,
+            ObjectSize => 2,
             Choose | Copy | Fill => 3,
-            Hint(count) => count,
-            Shuffle => given.len().max(3),
-            Alias(..) | Generic(_) => given.len(),
+            Shuffle => given.len().max(2),
+            Math(..) | Printf => given.len(),
         };
         self.expect_arguments(name, wanted, given.len(), loc)?;
-        let double = self.language.double;
-        let offered = |scalar| {
-            if scalar == Scalar::Double && !double {
-                Scalar::Float
-            } else {
-                scalar
-            }
-        };
-        let mut real = |scalar, value| {
-            self.constant(
-                fold::from_real(offered(scalar), value),
-                offered(scalar).into(),
-                loc,
-            )
-        };
         match intrinsic {
-            Infinity(scalar) => Ok(real(scalar, f64::INFINITY)),
-            Nan(scalar) => Ok(real(scalar, f64::NAN)),
-            Expect => self.cast(given[0], Type::LONG, loc),
+            Infinity(scalar) => self.real(scalar, f64::INFINITY, loc),
+            Nan(scalar) => self.real(scalar, f64::NAN, loc),
             IsConstant => Ok(self.constant(self.bits(given[0]).is_some().into(), Type::INT, loc)),
-            Choose => Ok(given[if self.integer_constant(given[0])? != 0 {
-                1
-            } else {
-                2
-            }]),
-            Hint(_) => {
-                let nothing = self.constant(0, Type::INT, loc);
-                Ok(self.convert(nothing, Type::VOID))
+            Choose if self.integer_constant(given[0])? != 0 => Ok(given[1]),
+            Choose => Ok(given[2]),
+            Math(builtin, scalar) => {
+                let ty = Type::from(self.language.nearest_offered(scalar));
+                let list = self.pass(given, &vec![ty; given.len()])?;
+                let operands = self.program[list].to_vec();
+                self.call_named(builtin, &operands, loc)
             }
-            Generic(builtin) => self.call_named(builtin, given, loc),
-            Alias(builtin, operand, result) => {
-                let operands = self.all_as(given, offered(operand))?;
-                let call = self.call_named(builtin, &operands, loc)?;
-                Ok(result.map_or(call, |scalar| self.convert(call, scalar.into())))
+            Printf => self.call_named("printf", given, loc),
+            ObjectSize => {
+                // The size is never known: the greatest that it can be is unbounded, and the least is 0.
+                let asks_for_least = self.integer_constant(given[1])? >= 2;
+                Ok(self.constant(if asks_for_least { 0 } else { u64::MAX }, Type::SIZE, loc))
             }
-            RotateRight(scalar) => {
-                let mut operands = self.all_as(given, scalar)?;
-                operands[1] = self.negate(operands[1], scalar.into(), loc);
-                self.call_named("rotate", &operands, loc)
+            Line => Ok(self.constant(self.cx.sources.position(loc).line.into(), Type::UINT, loc)),
+            Column => Ok(self.constant(
+                self.cx.sources.position(loc).column as u64 + 1,
+                Type::UINT,
+                loc,
+            )),
+            File => {
+                let name = self.string(self.cx.sources.position(loc).name.as_bytes().to_vec(), loc);
+                self.value(name)
             }
-            SwapBytes(scalar) => {
-                let value = self.all_as(given, scalar)?[0];
-                Ok(self.swap_bytes(value, scalar, loc))
+            Function => {
+                let name = self.function_name(loc);
+                self.value(name)
             }
+            Shuffle if given.len() == 2 => self.call_named("shuffle", given, loc),
             Shuffle => self.shuffle_vector(given, loc),
-            Copy | Fill => {
-                let source = if let Copy = intrinsic {
-                    self.byte_pointer(given[1], Type::CONST)?
-                } else {
-                    Scalar::UChar.into()
-                };
-                let target = self.byte_pointer(given[0], 0)?;
-                let list = self.pass(given, &[target, source, Type::SIZE])?;
-                let builtin = if let Copy = intrinsic {
-                    Builtin::Copy
-                } else {
-                    Builtin::Fill
-                };
-                Ok(self.add(ExprKind::Builtin(builtin, list), target, loc))
+            Copy => {
+                let source = self.byte_pointer(given[1], Type::CONST)?;
+                self.write_bytes(Builtin::Copy, source, given, loc)
             }
+            Fill => self.write_bytes(Builtin::Fill, Scalar::UChar.into(), given, loc),
         }
+    }
+
+    /// `__func__`.
+    pub fn function_name(&mut self, loc: Loc) -> ExprId {
+        let name = self
+            .function
+            .map_or(sym::EMPTY, |function| self.program[function].name);
+        self.string(self.cx.symbols.bytes(name).to_vec(), loc)
+    }
+
+    fn real(&mut self, scalar: Scalar, value: f64, loc: Loc) -> Result<ExprId> {
+        let scalar = self.language.nearest_offered(scalar);
+        self.require_half(scalar.into(), loc)?;
+        Ok(self.constant(fold::from_real(scalar, value), scalar.into(), loc))
+    }
+
+    /// `memcpy` or `memset`, whose second parameter has the type `source`.
+    fn write_bytes(
+        &mut self,
+        builtin: Builtin,
+        source: Type,
+        given: &[ExprId],
+        loc: Loc,
+    ) -> Result<ExprId> {
+        let target = self.byte_pointer(given[0], 0)?;
+        let list = self.pass(given, &[target, source, Type::SIZE])?;
+        Ok(self.add(ExprKind::Builtin(builtin, list), target, loc))
     }
 
     fn call_named(&mut self, name: &str, arguments: &[ExprId], loc: Loc) -> Result<ExprId> {
         let name = self.cx.symbols.intern(name.as_bytes());
         self.call_builtin(name, arguments, loc)
-    }
-
-    fn all_as(&mut self, operands: &[ExprId], scalar: Scalar) -> Result<Vec<ExprId>> {
-        operands
-            .iter()
-            .map(|&operand| self.assignment_conversion(operand, scalar.into(), Purpose::Passing))
-            .collect()
     }
 
     /// A pointer to `void` in the address space that `pointer` points to.
@@ -120,23 +118,6 @@ impl Checker<'_> {
                 self.ty(pointer),
             )),
         }
-    }
-
-    fn swap_bytes(&mut self, value: ExprId, scalar: Scalar, loc: Loc) -> ExprId {
-        let ty = Type::from(scalar);
-        if let Some(bits) = self.bits(value) {
-            return self.constant(bits.swap_bytes() >> (64 - scalar.bits()), ty, loc);
-        }
-        let (store, read) = self.temporary(value);
-        let mut result = self.constant(0, ty, loc);
-        for byte in 0..u64::from(scalar.bytes()) {
-            let [eight, shift, mask] = [8, 8 * byte, 0xFF].map(|bits| self.constant(bits, ty, loc));
-            let high = self.arithmetic(BinaryOp::ShiftLeft, result, eight, loc);
-            let low = self.arithmetic(BinaryOp::ShiftRight, read, shift, loc);
-            let low = self.arithmetic(BinaryOp::And, low, mask, loc);
-            result = self.arithmetic(BinaryOp::Or, high, low, loc);
-        }
-        self.add(ExprKind::Comma(store, result), ty, loc)
     }
 
     fn shuffle_vector(&mut self, given: &[ExprId], loc: Loc) -> Result<ExprId> {
@@ -168,7 +149,8 @@ impl Checker<'_> {
             let lane = self.swizzle(sources[usize::from(at / lanes)].1, &[at % lanes], loc);
             parts.push(self.value(lane)?);
         }
-        let (ty, list) = (Type::number(element, count), self.list(&parts));
+        let ty = Type::number(element, count);
+        let list = self.list(&parts);
         let result = self.add(ExprKind::Vector(list), ty, loc);
         Ok(sources.iter().rev().fold(result, |rest, &(store, _)| {
             self.add(ExprKind::Comma(store, rest), ty, loc)

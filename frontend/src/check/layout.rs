@@ -5,7 +5,7 @@ use crate::diagnostics::Result;
 use crate::limits;
 use crate::source::Loc;
 use crate::symbol::{Symbol, sym};
-use crate::types::{Field, Layout, Record, RecordId, Scalar, Space, Type};
+use crate::types::{Field, Layout, Record, RecordId, Scalar, Type};
 
 /// What attributes say about a record's or a member's place.
 #[derive(Clone, Copy, Default)]
@@ -28,11 +28,7 @@ impl Checker<'_> {
             return Err(self.type_error(loc, "cannot make a pointer to type", pointee));
         }
         self.check_depth(self.program.types.depth(pointee), loc)?;
-        let default = if self.language.generic_space {
-            Space::Generic
-        } else {
-            Space::Private
-        };
+        let default = self.language.default_space();
         Ok(self
             .program
             .types
@@ -136,7 +132,8 @@ impl Checker<'_> {
     }
 
     fn member_size(&mut self, member: &Member, is_last: bool) -> Result<u64> {
-        let (ty, loc) = (member.ty, member.loc);
+        let ty = member.ty;
+        let loc = member.loc;
         if ty.space.is_some() {
             return self.fail(loc, "a member cannot have an address space");
         }

@@ -7,6 +7,7 @@ mod constant;
 mod convert;
 mod flow;
 mod fold;
+mod formula;
 mod function;
 mod intrinsic;
 mod layout;
@@ -50,6 +51,7 @@ pub struct Checker<'a> {
     /// The variables in scope whose initialiser no jump can skip so far, oldest first.
     dominating: Vec<LocalId>,
     builtins: call::Builtins,
+    formulas: formula::Formulas,
     /// The blocks of `^` whose bodies are being read, outermost first.
     closures: Vec<closure::Open>,
 }
@@ -70,6 +72,7 @@ impl<'a> Checker<'a> {
             strings: FxHashMap::default(),
             dominating: Vec::new(),
             builtins: call::Builtins::default(),
+            formulas: formula::Formulas::default(),
             closures: Vec::new(),
         };
         checker.predeclare();

@@ -6,6 +6,14 @@ use crate::source::Loc;
 use crate::symbol::{Symbol, sym};
 use crate::tree::{BinaryOp, Comparison, ExprId, ExprKind, swizzle_lanes};
 use crate::types::{Kind, Scalar, Space, Type};
+use crate::warning::Warning;
+
+/// The operator at which two pointers meet.
+#[derive(Clone, Copy)]
+enum Meeting {
+    Comparison,
+    Conditional,
+}
 
 impl Checker<'_> {
     /// `+`, `-`, `~` or `!`.
@@ -116,8 +124,10 @@ impl Checker<'_> {
         right: ExprId,
         loc: Loc,
     ) -> Result<ExprId> {
-        let (left, right) = (self.value(left)?, self.value(right)?);
-        let (a, b) = (self.ty(left), self.ty(right));
+        let left = self.value(left)?;
+        let right = self.value(right)?;
+        let a = self.ty(left);
+        let b = self.ty(right);
         let op = match operator {
             sym::PLUS | sym::ADD_ASSIGN => BinaryOp::Add,
             sym::MINUS | sym::SUB_ASSIGN => BinaryOp::Subtract,
@@ -163,9 +173,14 @@ impl Checker<'_> {
             && matches!(op, BinaryOp::Divide | BinaryOp::Remainder)
             && self.is_spelled_zero(right)
         {
-            self.cx.warning(loc, "division by zero is undefined");
+            self.cx.warning(
+                Warning::DivisionByZero,
+                loc,
+                "division by zero is undefined",
+            );
         }
-        let (left, right) = (self.convert(left, ty), self.convert(right, ty));
+        let left = self.convert(left, ty);
+        let right = self.convert(right, ty);
         Ok(self.arithmetic(op, left, right, loc))
     }
 
@@ -174,7 +189,8 @@ impl Checker<'_> {
     }
 
     fn invalid_operands(&mut self, left: ExprId, right: ExprId, loc: Loc) -> Failed {
-        let (a, b) = (self.show(self.ty(left)), self.show(self.ty(right)));
+        let a = self.show(self.ty(left));
+        let b = self.show(self.ty(right));
         self.cx.error(
             loc,
             format!("invalid operands to binary expression ({a} and {b})"),
@@ -183,7 +199,8 @@ impl Checker<'_> {
 
     /// The usual arithmetic conversions, with OpenCL's rules for vectors.
     fn common_type(&mut self, left: ExprId, right: ExprId, loc: Loc) -> Result<Type> {
-        let (a, b) = (self.ty(left), self.ty(right));
+        let a = self.ty(left);
+        let b = self.ty(right);
         let (element, scalar, vector, operand) = match (a.kind, b.kind) {
             (Kind::Number(a, 1), Kind::Number(b, 1)) => return Ok(a.common(b).into()),
             (Kind::Number(..), _) if a.kind == b.kind => return Ok(a),
@@ -221,7 +238,8 @@ impl Checker<'_> {
         } else {
             right
         };
-        let (left, right) = (self.convert(left, ty), self.convert(right, ty));
+        let left = self.convert(left, ty);
+        let right = self.convert(right, ty);
         Ok(self.arithmetic(op, left, right, loc))
     }
 
@@ -239,7 +257,8 @@ impl Checker<'_> {
                 loc,
             ));
         }
-        let (left, right) = (self.condition(left)?, self.condition(right)?);
+        let left = self.condition(left)?;
+        let right = self.condition(right)?;
         let kind = match self.bits(left) {
             Some(bits) if bits == is_and.into() => self.program[right].kind,
             Some(bits) => ExprKind::Constant(bits),
@@ -277,17 +296,32 @@ impl Checker<'_> {
         }
         let pointers = self.ty(left).is_pointer() || self.ty(right).is_pointer();
         let ty = if pointers {
-            self.common_pointer(left, right, loc)?
+            self.common_pointer(left, right, Meeting::Comparison, loc)?
         } else {
             self.common_type(left, right, loc)?
         };
-        let (left, right) = (self.convert(left, ty), self.convert(right, ty));
+        let left = self.convert(left, ty);
+        let right = self.convert(right, ty);
         Ok(self.compare(comparison, left, right, loc))
     }
 
     /// The type in which two operands meet when at least one is a pointer.
-    fn common_pointer(&mut self, left: ExprId, right: ExprId, loc: Loc) -> Result<Type> {
-        let (a, b) = (self.ty(left), self.ty(right));
+    fn common_pointer(
+        &mut self,
+        left: ExprId,
+        right: ExprId,
+        meeting: Meeting,
+        loc: Loc,
+    ) -> Result<Type> {
+        let (of_types, of_integer) = match meeting {
+            Meeting::Comparison => (Warning::DistinctPointers, Warning::PointerIntegerCompare),
+            Meeting::Conditional => (
+                Warning::PointerTypeMismatch,
+                Warning::ConditionalTypeMismatch,
+            ),
+        };
+        let a = self.ty(left);
+        let b = self.ty(right);
         let both = |this: &Self| format!("({} and {})", this.show(a), this.show(b));
         match (self.program.types.pointee(a), self.program.types.pointee(b)) {
             (Some(_), _) if self.is_null(right) => Ok(a),
@@ -310,6 +344,7 @@ impl Checker<'_> {
                 let compatible = self.program.types.compatible(x, y);
                 if !compatible && !x.is_void() && !y.is_void() {
                     self.cx.warning(
+                        of_types,
                         loc,
                         format!("the pointers are to distinct types {}", both(self)),
                     );
@@ -322,6 +357,7 @@ impl Checker<'_> {
             }
             _ if a.is_integer() || b.is_integer() => {
                 self.cx.warning(
+                    of_integer,
                     loc,
                     format!(
                         "one operand is a pointer and the other an integer {}",
@@ -366,7 +402,7 @@ impl Checker<'_> {
         if !pointees.is_some_and(|(a, b)| types.compatible(a, b)) {
             return Err(self.invalid_operands(left, right, loc));
         }
-        let ty = self.common_pointer(left, right, loc)?;
+        let ty = self.common_pointer(left, right, Meeting::Comparison, loc)?;
         let stride = self.stride(ty, loc)?.max(1);
         let [left, right] = [left, right].map(|pointer| {
             let pointer = self.convert(pointer, ty);
@@ -390,7 +426,8 @@ impl Checker<'_> {
         no: ExprId,
         loc: Loc,
     ) -> Result<ExprId> {
-        let (test, no) = (self.value(test)?, self.value(no)?);
+        let test = self.value(test)?;
+        let no = self.value(no)?;
         let Some(yes) = yes else {
             let (store, read) = if self.bits(test).is_some() {
                 (test, test)
@@ -404,14 +441,20 @@ impl Checker<'_> {
             return self.select(test, (mask, lanes), yes, no, loc);
         }
         let test = self.condition(test)?;
-        let (a, b) = (self.ty(yes), self.ty(no));
+        let a = self.ty(yes);
+        let b = self.ty(no);
         let ty = match (a.kind, b.kind) {
             (Kind::Void, _) | (_, Kind::Void) => Type::VOID,
-            (Kind::Pointer(_), _) | (_, Kind::Pointer(_)) => self.common_pointer(yes, no, loc)?,
+            (Kind::Handle(_), _) if self.is_null(no) => a,
+            (_, Kind::Handle(_)) if self.is_null(yes) => b,
+            (Kind::Pointer(_), _) | (_, Kind::Pointer(_)) => {
+                self.common_pointer(yes, no, Meeting::Conditional, loc)?
+            }
             (Kind::Record(_) | Kind::Handle(_) | Kind::Sampler, _) if a.kind == b.kind => a,
             _ => self.common_type(yes, no, loc)?,
         };
-        let (yes, no) = (self.convert(yes, ty), self.convert(no, ty));
+        let yes = self.convert(yes, ty);
+        let no = self.convert(no, ty);
         let kind = match self.bits(test) {
             Some(bits) => self.program[if bits != 0 { yes } else { no }].kind,
             None => ExprKind::Choose(test, yes, no),
@@ -436,18 +479,21 @@ impl Checker<'_> {
             element != Scalar::Bool && element.bytes() == mask.bytes() && width == lanes
         };
         if mask.is_float() || !ty.numeric().is_some_and(fits) {
-            let (test, ty) = (self.show(self.ty(test)), self.show(ty));
+            let test = self.show(self.ty(test));
+            let ty = self.show(ty);
             return self.fail(
                 loc,
                 format!("a condition of type {test} cannot select between values of type {ty}"),
             );
         }
-        let (yes, no) = (self.convert(yes, ty), self.convert(no, ty));
+        let yes = self.convert(yes, ty);
+        let no = self.convert(no, ty);
         Ok(self.add(ExprKind::Select(test, yes, no), ty, loc))
     }
 
     pub fn comma(&mut self, left: ExprId, right: ExprId, loc: Loc) -> Result<ExprId> {
-        let (left, right) = (self.value(left)?, self.value(right)?);
+        let left = self.value(left)?;
+        let right = self.value(right)?;
         Ok(self.add(ExprKind::Comma(left, right), self.ty(right), loc))
     }
 

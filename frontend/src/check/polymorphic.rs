@@ -19,11 +19,10 @@ impl Checker<'_> {
         given: &[ExprId],
         loc: Loc,
     ) -> Option<Result<ExprId>> {
-        let (text, language) = (self.cx.name(name), self.language);
-        let (enqueue, sub_groups) = (
-            language.has(Extension::DeviceEnqueue),
-            language.has(Extension::Subgroups),
-        );
+        let text = self.cx.name(name);
+        let language = self.language;
+        let enqueue = language.has(Extension::DeviceEnqueue);
+        let sub_groups = language.has(Extension::Subgroups);
         Some(match &*text {
             "to_global" if language.generic_space => {
                 self.named_pointer(name, Some(Space::Global), given, loc)
@@ -157,10 +156,8 @@ impl Checker<'_> {
             };
             arguments.push(self.assignment_conversion(argument, ty, Purpose::Passing)?);
         }
-        let (size, alignment) = (
-            self.size_of(packet, loc)?,
-            self.program.types.alignment(packet),
-        );
+        let size = self.size_of(packet, loc)?;
+        let alignment = self.program.types.alignment(packet);
         arguments
             .extend([size, alignment.into()].map(|number| self.constant(number, Type::UINT, loc)));
         if let Some(scope) = scope {
@@ -176,7 +173,8 @@ impl Checker<'_> {
 
     /// The address of a copy of an `ndrange_t`.
     fn range(&mut self, value: ExprId) -> Result<ExprId> {
-        let (ty, loc) = (self.ty(value), self.loc(value));
+        let ty = self.ty(value);
+        let loc = self.loc(value);
         if self
             .program
             .types
@@ -197,11 +195,13 @@ impl Checker<'_> {
         before: &[ExprId],
         block: ExprId,
     ) -> Result<(Builtin, Vec<ExprId>, usize)> {
-        let (ty, loc) = (self.ty(block), self.loc(block));
+        let ty = self.ty(block);
+        let loc = self.loc(block);
         let Some((function, captures, size)) = self.open_closure(block) else {
             return Err(self.type_error(loc, "a block is needed here, not", ty));
         };
-        let (types, declared) = (&self.program.types, &self.program[function]);
+        let types = &self.program.types;
+        let declared = &self.program[function];
         let is_local = |ty: Type| {
             types
                 .pointee(ty)
@@ -250,10 +250,8 @@ impl Checker<'_> {
                 "enqueue_kernel needs a block as its fourth or seventh argument",
             );
         };
-        let (event, zero) = (
-            Type::from(Kind::Handle(Handle::DeviceEvent)).within(Space::Generic),
-            self.constant(0, Type::INT, loc),
-        );
+        let event = Type::from(Kind::Handle(Handle::DeviceEvent)).within(Space::Generic);
+        let zero = self.constant(0, Type::INT, loc);
         let [waits, result] =
             [Type::CONST, 0].map(|qualifiers| self.program.types.pointer(event.with(qualifiers)));
         let events = if at == 6 { &given[3..6] } else { &[zero; 3] };
@@ -288,7 +286,8 @@ impl Checker<'_> {
 type PipeInstruction = (Op, Option<Access>, &'static str);
 
 fn pipe_instruction(name: &str, in_group: bool, arguments: usize) -> Option<PipeInstruction> {
-    let (read, write) = (Some(Access::Read), Some(Access::Write));
+    let read = Some(Access::Read);
+    let write = Some(Access::Write);
     Some(match (name, in_group) {
         ("read_pipe", false) if arguments > 2 => (Op::ReservedReadPipe, read, "irup"),
         ("write_pipe", false) if arguments > 2 => (Op::ReservedWritePipe, write, "irup"),

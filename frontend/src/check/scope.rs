@@ -21,6 +21,8 @@ pub enum Binding {
         pointer_sized: bool,
     },
     Enumerator(u64, Scalar),
+    /// An argument of a formula.
+    Value(ExprId),
     /// An error about this name is in the log; its uses draw no more.
     Broken,
 }
@@ -159,6 +161,7 @@ impl Checker<'_> {
                     self.quote(name)
                 ),
             ),
+            Some(Binding::Value(value)) => Ok(value),
             Some(Binding::Broken) => Err(Failed),
             None => Err(self.undeclared(name, loc)),
         }
@@ -226,10 +229,8 @@ impl Checker<'_> {
             );
         }
         typedef("sampler_t", Kind::Sampler.into(), false);
-        let (pipes, enqueue) = (
-            language.has(Extension::Pipes),
-            language.has(Extension::DeviceEnqueue),
-        );
+        let pipes = language.has(Extension::Pipes);
+        let enqueue = language.has(Extension::DeviceEnqueue);
         for (handle, offered) in [
             (Handle::Event, true),
             (Handle::Reservation, pipes),

@@ -158,7 +158,8 @@ impl Checker<'_> {
 
     fn new_global(&mut self, declared: Declared) -> GlobalId {
         let Declared { name, loc, ty, .. } = declared;
-        let (alignment, linkage) = (self.alignment(&declared), Linkage::Internal);
+        let alignment = self.alignment(&declared);
+        let linkage = Linkage::Internal;
         self.program.globals.push(Global {
             name,
             loc,
@@ -206,10 +207,8 @@ impl Checker<'_> {
         if initialized && old.data.is_some() {
             return self.fail(loc, format!("redefinition of {}", self.quote(name)));
         }
-        let (alignment, complete) = (
-            self.alignment(&declared),
-            self.program.types.size(ty).is_some(),
-        );
+        let alignment = self.alignment(&declared);
+        let complete = self.program.types.size(ty).is_some();
         let global = &mut self.program[id];
         global.defined |= defines;
         global.alignment = global.alignment.max(alignment);
@@ -266,7 +265,9 @@ impl Checker<'_> {
                     _ => None,
                 };
                 let local = &mut self.program[id];
-                (local.ty, local.constant, local.initializer) = (ty, constant, Some(initializer));
+                local.ty = ty;
+                local.constant = constant;
+                local.initializer = Some(initializer);
             }
             _ => {}
         }
@@ -349,8 +350,9 @@ impl Checker<'_> {
     }
 
     /// An expression that keeps `value` and gives it, and one that gives it again.
-    pub(super) fn temporary(&mut self, value: ExprId) -> (ExprId, ExprId) {
-        let (ty, loc) = (self.ty(value), self.loc(value));
+    pub fn temporary(&mut self, value: ExprId) -> (ExprId, ExprId) {
+        let ty = self.ty(value);
+        let loc = self.loc(value);
         if ty.is_void() {
             return (value, value);
         }

@@ -125,10 +125,8 @@ impl Emitter<'_> {
         } else {
             Scope::Workgroup
         };
-        let (scope, group) = (
-            self.scope(scope, execution),
-            self.module.word(execution as u32),
-        );
+        let scope = self.scope(scope, execution);
+        let group = self.module.word(execution as u32);
         match builtin {
             Builtin::Barrier(_) => self.effect(Op::ControlBarrier, &[group, scope, semantics]),
             _ => self.effect(Op::MemoryBarrier, &[scope, semantics]),
@@ -167,10 +165,8 @@ impl Emitter<'_> {
             Op::AtomicCompareExchange => 2,
             _ => 1,
         };
-        let (mut values, ordering) = (
-            self.values(&arguments[1..][..count]),
-            &arguments[1 + count..],
-        );
+        let mut values = self.values(&arguments[1..][..count]);
+        let ordering = &arguments[1 + count..];
         if negates {
             values[0] = self.typed(Op::FNegate, ty, &values);
         }
@@ -210,10 +206,8 @@ impl Emitter<'_> {
     /// C11's form, which compares bits and on failure writes what it found to `*expected`.
     pub(super) fn compare_exchange(&mut self, arguments: &[ExprId]) -> Id {
         let (mut pointer, object) = self.object(arguments[0]);
-        let (number, bits) = (
-            Type::from(object.element()),
-            Type::from(Scalar::unsigned(object.element())),
-        );
+        let number = Type::from(object.element());
+        let bits = Type::from(Scalar::unsigned(object.element()));
         let expected_type = self
             .program
             .types
@@ -226,10 +220,8 @@ impl Emitter<'_> {
         ));
         let desired = self.value(arguments[2]);
         let [success, failure] = [3, 4].map(|at| self.order(arguments.get(at)));
-        let (scope, wanted) = (
-            self.scope(arguments.get(5), Scope::Device),
-            self.load(expected),
-        );
+        let scope = self.scope(arguments.get(5), Scope::Device);
+        let wanted = self.load(expected);
         if object.element().is_float() {
             pointer = self.recast(pointer, bits.inside(object));
         }
@@ -240,10 +232,8 @@ impl Emitter<'_> {
             bits,
             &[pointer, scope, success, failure, desired, wanted],
         );
-        let (equal, [report, exit]) = (
-            self.typed(Op::IEqual, Type::BOOL, &[found, wanted]),
-            [(); 2].map(|()| self.new_block()),
-        );
+        let equal = self.typed(Op::IEqual, Type::BOOL, &[found, wanted]);
+        let [report, exit] = [(); 2].map(|()| self.new_block());
         self.branch(equal, exit, report);
         self.enter(report);
         let found = self.reinterpret(found, bits, number);
@@ -263,10 +253,8 @@ impl Emitter<'_> {
             );
             return 0;
         }
-        let (semantics, scope) = (
-            self.order(arguments.get(1)),
-            self.scope(arguments.get(2), Scope::Device),
-        );
+        let semantics = self.order(arguments.get(1));
+        let scope = self.scope(arguments.get(2), Scope::Device);
         if let Builtin::FlagClear = builtin {
             self.effect(Op::AtomicFlagClear, &[pointer, scope, semantics]);
             return 0;

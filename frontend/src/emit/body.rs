@@ -63,7 +63,8 @@ impl Body {
     fn order(&self) -> (Vec<usize>, Vec<bool>) {
         let mut reached = vec![false; self.blocks.len()];
         reached[0] = true;
-        let (mut order, mut path) = (Vec::new(), vec![(0, self.blocks[0].successors.iter())]);
+        let mut order = Vec::new();
+        let mut path = vec![(0, self.blocks[0].successors.iter())];
         while let Some((block, successors)) = path.last_mut() {
             match successors.next_back().map(|next| next.0 as usize) {
                 Some(next) if std::mem::replace(&mut reached[next], true) => {}
@@ -152,7 +153,8 @@ impl Emitter<'_> {
     pub(super) fn finish_body(&mut self) -> (Vec<(FunctionId, Loc)>, Vec<Id>) {
         let body = std::mem::take(&mut self.body);
         let (order, reached) = body.order();
-        let (out, mut calls) = (&mut self.module.definitions, Vec::new());
+        let out = &mut self.module.definitions;
+        let mut calls = Vec::new();
         for index in order {
             let block = &body.blocks[index];
             push(out, Op::Label, &[&[block.label]]);

@@ -132,10 +132,8 @@ impl Emitter<'_> {
                 self.typed(Op::GroupAsyncCopy, ty, &operands)
             }
             Builtin::WaitEvents => {
-                let (operands, scope) = (
-                    self.values(arguments),
-                    self.module.word(Scope::Workgroup as u32),
-                );
+                let operands = self.values(arguments);
+                let scope = self.module.word(Scope::Workgroup as u32);
                 self.effect(Op::GroupWaitEvents, &[scope, operands[0], operands[1]]);
                 0
             }
@@ -147,10 +145,8 @@ impl Emitter<'_> {
                 operands[0]
             }
             Builtin::Fill => {
-                let (operands, byte) = (
-                    self.values(arguments),
-                    self.program.types.pointee(first).unwrap_or(Type::VOID),
-                );
+                let operands = self.values(arguments);
+                let byte = self.program.types.pointee(first).unwrap_or(Type::VOID);
                 self.fill(
                     Memory::new(operands[0], Type::from(Scalar::UChar).inside(byte), 1),
                     operands[2],
@@ -213,10 +209,8 @@ impl Emitter<'_> {
 
     /// One component of a work-item variable, or `beyond` for a dimension past the third.
     fn dimension(&mut self, variable: BuiltIn, dimension: ExprId, beyond: u8) -> Id {
-        let (sizes, beyond) = (
-            self.module.number(Scalar::ULong, 3),
-            self.module.size(beyond.into()),
-        );
+        let sizes = self.module.number(Scalar::ULong, 3);
+        let beyond = self.module.size(beyond.into());
         let all = self.input(variable, sizes);
         match self.program[dimension].kind {
             ExprKind::Constant(at @ 0..3) => {
@@ -226,10 +220,8 @@ impl Emitter<'_> {
             _ => {
                 let dimension = self.value(dimension);
                 (0..3).fold(beyond, |otherwise, at| {
-                    let (component, index) = (
-                        self.typed(Op::CompositeExtract, Type::SIZE, &[all, at]),
-                        self.module.word(at),
-                    );
+                    let component = self.typed(Op::CompositeExtract, Type::SIZE, &[all, at]);
+                    let index = self.module.word(at);
                     let named = self.typed(Op::IEqual, Type::BOOL, &[dimension, index]);
                     self.typed(Op::Select, Type::SIZE, &[named, component, otherwise])
                 })

@@ -33,7 +33,8 @@ impl Emitter<'_> {
     }
 
     fn evaluate(&mut self, expr: &Expr) -> Id {
-        let (program, ty) = (self.program, expr.ty);
+        let program = self.program;
+        let ty = expr.ty;
         match expr.kind {
             ExprKind::Constant(bits) => self.constant(bits, ty),
             ExprKind::Load(operand) | ExprKind::Convert(operand) if ty.is_void() => {
@@ -72,7 +73,8 @@ impl Emitter<'_> {
                 self.value(second)
             }
             ExprKind::Assign(target, value) => {
-                let (value, place) = (self.value(value), self.place(target));
+                let value = self.value(value);
+                let place = self.place(target);
                 self.store(place, value);
                 value
             }
@@ -128,11 +130,9 @@ impl Emitter<'_> {
             }
             Kind::Sampler => {
                 self.module.require(Capability::LiteralSampler);
-                let (addressing, normalized, linear) = (
-                    (bits as u32 >> 1 & 7).min(4),
-                    bits as u32 & 1,
-                    bits as u32 >> 5 & 1,
-                );
+                let addressing = (bits as u32 >> 1 & 7).min(4);
+                let normalized = bits as u32 & 1;
+                let linear = bits as u32 >> 5 & 1;
                 self.module.intern(
                     Op::ConstantSampler,
                     Some(id),
@@ -204,7 +204,8 @@ impl Emitter<'_> {
     }
 
     fn binary(&mut self, op: BinaryOp, left: ExprId, right: ExprId, ty: Type) -> Id {
-        let ([left, mut count], element) = (self.operands(left, right), ty.element());
+        let [left, mut count] = self.operands(left, right);
+        let element = ty.element();
         let by_type = |float, signed, unsigned| match element {
             _ if element.is_float() => float,
             _ if element.is_signed() => signed,
@@ -258,7 +259,8 @@ impl Emitter<'_> {
     }
 
     fn compare(&mut self, comparison: Comparison, left: ExprId, right: ExprId, ty: Type) -> Id {
-        let (from, mut operands) = (self.program[left].ty, [self.value(left), self.value(right)]);
+        let from = self.program[left].ty;
+        let mut operands = [self.value(left), self.value(right)];
         let [float, signed, unsigned] = match comparison {
             Comparison::Equal if from.is_pointer() => [Op::PtrEqual; 3],
             Comparison::NotEqual if from.is_pointer() => [Op::PtrNotEqual; 3],
@@ -304,7 +306,8 @@ impl Emitter<'_> {
 
     /// Whether the top bit of each lane is set.
     pub(super) fn top_bits(&mut self, operand: ExprId) -> Id {
-        let (value, ty) = (self.value(operand), self.program[operand].ty);
+        let value = self.value(operand);
+        let ty = self.program[operand].ty;
         let zero = self.constant(0, ty);
         self.typed(
             Op::SLessThan,
@@ -320,7 +323,8 @@ impl Emitter<'_> {
 
     /// `&&` or `||`, whose result is `decided` when the left operand is.
     fn short_circuit(&mut self, left: ExprId, right: ExprId, decided: bool) -> Id {
-        let (first, [second, exit]) = (self.value(left), [(); 2].map(|()| self.new_block()));
+        let first = self.value(left);
+        let [second, exit] = [(); 2].map(|()| self.new_block());
         let early = (self.constant(decided.into(), Type::BOOL), self.body.current);
         if decided {
             self.branch(first, exit, second)

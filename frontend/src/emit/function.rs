@@ -15,7 +15,8 @@ use spirv::{
 impl Emitter<'_> {
     /// Writes a definition or an import. `used` is where the function is first needed.
     pub(super) fn function(&mut self, function: FunctionId, used: Loc) {
-        let (id, declared) = (self.function_id(function), &self.program[function]);
+        let id = self.function_id(function);
+        let declared = &self.program[function];
         let name = self.link_name(declared);
         self.module.name(id, &name);
         let Some((variables, statement)) = &declared.body else {
@@ -69,8 +70,8 @@ impl Emitter<'_> {
             self.need(callee, loc);
         }
         let emitted = &mut self.functions[function.0 as usize];
-        (emitted.callees, emitted.variables) =
-            (calls.iter().map(|&(callee, _)| callee).collect(), variables);
+        emitted.callees = calls.iter().map(|&(callee, _)| callee).collect();
+        emitted.variables = variables;
     }
 
     /// `OpFunction` and its parameters, and their ids.
@@ -84,7 +85,8 @@ impl Emitter<'_> {
             .result
             .is_aggregate()
             .then_some((function.result, Attribute::Sret));
-        let (mut signature, mut parameters) = (vec![result], Vec::new());
+        let mut signature = vec![result];
+        let mut parameters = Vec::new();
         for (ty, attribute) in hidden
             .into_iter()
             .chain(function.parameters.iter().map(|p| (p.ty, Attribute::ByVal)))
@@ -111,10 +113,8 @@ impl Emitter<'_> {
             hints if hints.always_inline => FunctionControl::INLINE,
             _ => FunctionControl::NONE,
         };
-        let (ty, mut words) = (
-            self.module.intern(Op::TypeFunction, None, &signature),
-            Vec::new(),
-        );
+        let ty = self.module.intern(Op::TypeFunction, None, &signature);
+        let mut words = Vec::new();
         push(
             &mut words,
             Op::Function,

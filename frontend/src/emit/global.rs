@@ -137,7 +137,8 @@ impl Emitter<'_> {
             .iter()
             .all(|(at, _)| at.is_multiple_of(unit.bytes().into()));
         let unit = if aligned { unit } else { Scalar::UChar };
-        let (mut pieces, mut at) = (Vec::new(), 0);
+        let mut pieces = Vec::new();
+        let mut at = 0;
         for &(offset, base) in &data.addresses {
             self.runs(data, at..offset, unit, &mut pieces);
             pieces.push(self.address_constant(base, data.number(offset, 8)));
@@ -170,7 +171,8 @@ impl Emitter<'_> {
         unit: Scalar,
         pieces: &mut Vec<(Id, Id)>,
     ) {
-        let (element, bytes) = (self.module.number(unit, 1), u64::from(unit.bytes()));
+        let element = self.module.number(unit, 1);
+        let bytes = u64::from(unit.bytes());
         for start in range.clone().step_by((RUN * bytes) as usize) {
             let count = RUN.min((range.end - start) / bytes);
             let ty = self.module.array(element, count);

@@ -55,10 +55,8 @@ impl Emitter<'_> {
 
     pub(super) fn write_image(&mut self, arguments: &[ExprId]) -> Id {
         let mut operands = self.values(arguments);
-        let (level, mut mask) = (
-            (operands.len() == 4).then(|| operands.remove(2)),
-            extension(self.program[arguments[arguments.len() - 1]].ty),
-        );
+        let level = (operands.len() == 4).then(|| operands.remove(2));
+        let mut mask = extension(self.program[arguments[arguments.len() - 1]].ty);
         if level.is_some() {
             self.module.require(spirv::Capability::ImageMipmap);
             mask |= ImageOperands::LOD;
@@ -77,7 +75,8 @@ impl Emitter<'_> {
         let Kind::Image(image) = self.program[argument].ty.kind else {
             unreachable!("a query takes an image")
         };
-        let (value, zero) = (self.value(argument), self.module.word(0));
+        let value = self.value(argument);
+        let zero = self.module.word(0);
         if let Builtin::ImageFormat(op, first) = builtin {
             let operands = [self.typed(op, ty, &[value]), self.module.word(first.into())];
             return self.typed(Op::IAdd, ty, &operands);

@@ -12,11 +12,13 @@ use std::collections::BTreeSet;
 
 impl Emitter<'_> {
     pub(super) fn entry_point(&mut self, kernel: FunctionId, arg_info: bool) {
-        let (id, declared) = (self.module.id(), &self.program[kernel]);
+        let id = self.module.id();
+        let declared = &self.program[kernel];
         let (header, parameters) = self.header(id, declared);
         self.module.definitions.extend(header);
         self.enter_dead_code();
-        let (void, callee) = (self.value_type(Type::VOID), self.function_id(kernel));
+        let void = self.value_type(Type::VOID);
+        let callee = self.function_id(kernel);
         self.op(
             Op::FunctionCall,
             void,
@@ -25,7 +27,8 @@ impl Emitter<'_> {
         self.terminate(Op::Return, &[], &[]);
         self.finish_body();
 
-        let (name, interface) = (self.cx.name(declared.name), self.interface(kernel));
+        let name = self.cx.name(declared.name);
+        let interface = self.interface(kernel);
         if interface.len() > 60_000 {
             self.cx.error(
                 declared.loc,
@@ -91,8 +94,9 @@ impl Emitter<'_> {
 
     /// The module's variables that a kernel's functions name, and those that their initialisers do.
     fn interface(&self, kernel: FunctionId) -> Vec<Id> {
-        let (mut seen, mut waiting, mut variables) =
-            (FxHashSet::default(), vec![kernel], BTreeSet::new());
+        let mut seen = FxHashSet::default();
+        let mut waiting = vec![kernel];
+        let mut variables = BTreeSet::new();
         while let Some(function) = waiting.pop() {
             let emitted = &self.functions[function.0 as usize];
             variables.extend(emitted.variables.iter().copied());
@@ -163,10 +167,8 @@ impl Emitter<'_> {
     /// `CL_KERNEL_ARG_TYPE_NAME`.
     fn type_name(&self, parameter: &Parameter) -> String {
         let types = &self.program.types;
-        let (mut ty, mut stars) = (
-            types.packet(parameter.ty).unwrap_or(parameter.ty),
-            String::new(),
-        );
+        let mut ty = types.packet(parameter.ty).unwrap_or(parameter.ty);
+        let mut stars = String::new();
         while let Some(pointee) = types.pointee(ty) {
             ty = pointee;
             stars.push('*');

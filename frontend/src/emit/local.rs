@@ -20,7 +20,8 @@ impl Emitter<'_> {
     }
 
     fn private_variable(&mut self, ty: Type, alignment: u32) -> Memory {
-        let (pointer_type, id) = (self.pointer_to(ty), self.module.id());
+        let pointer_type = self.pointer_to(ty);
+        let id = self.module.id();
         push(
             &mut self.body.locals,
             Op::Variable,
@@ -80,10 +81,12 @@ impl Emitter<'_> {
         for &(offset, value) in initializer {
             let ty = self.program[value].ty;
             if ty.is_aggregate() {
-                let (source, target) = (self.memory(value), self.part(whole, offset, ty));
+                let source = self.memory(value);
+                let target = self.part(whole, offset, ty);
                 self.copy(target, source);
             } else {
-                let (value, target) = (self.value(value), self.part(whole, offset, ty));
+                let value = self.value(value);
+                let target = self.part(whole, offset, ty);
                 self.store(Place::Memory(target), value);
             }
         }
@@ -117,17 +120,16 @@ impl Emitter<'_> {
             self.zero_parts(whole, whole.ty, 0, &covered);
         } else if covered != [(0, size)] {
             let unit = self.unit(whole.ty);
-            let (first, zero) = (
-                self.part(whole, 0, unit.into()),
-                self.module.constant(unit, 1, 0),
-            );
+            let first = self.part(whole, 0, unit.into());
+            let zero = self.module.constant(unit, 1, 0);
             let count = self.module.size(size / u64::from(unit.bytes()));
             self.fill(first, count, zero);
         }
     }
 
     fn zero_parts(&mut self, whole: Memory, ty: Type, offset: u64, covered: &[(u64, u64)]) {
-        let (types, size) = (&self.program.types, self.size(ty));
+        let types = &self.program.types;
+        let size = self.size(ty);
         let before = covered[..covered.partition_point(|&(start, _)| start <= offset)].last();
         if size == 0 || before.is_some_and(|&(_, end)| offset + size <= end) {
             return;
@@ -141,7 +143,8 @@ impl Emitter<'_> {
             (Some(_), _) => self.unit(ty).into(),
             (_, Some((element, _))) => element,
             _ => {
-                let (zero, target) = (self.constant(0, ty), self.part(whole, offset, ty));
+                let zero = self.constant(0, ty);
+                let target = self.part(whole, offset, ty);
                 return self.store(Place::Memory(target), zero);
             }
         };
@@ -154,10 +157,8 @@ impl Emitter<'_> {
     pub(super) fn fill(&mut self, first: Memory, count: Id, value: Id) {
         let counter = Place::Memory(self.temporary(Type::SIZE));
         let [size, truth] = [Type::SIZE, Type::BOOL].map(|ty| self.value_type(ty));
-        let ([zero, one], [test, body, exit]) = (
-            [0, 1].map(|bits| self.module.size(bits)),
-            [(); 3].map(|()| self.new_block()),
-        );
+        let [zero, one] = [0, 1].map(|bits| self.module.size(bits));
+        let [test, body, exit] = [(); 3].map(|()| self.new_block());
         self.store(counter, zero);
         self.fall_into(test);
         let index = self.load(counter);

@@ -66,7 +66,8 @@ impl Emitter<'_> {
                 self.local(local)
             }
             ExprKind::Global(global) => {
-                let (variable, global) = (self.variable(global), &self.program[global]);
+                let variable = self.variable(global);
+                let global = &self.program[global];
                 Place::Memory(self.variable_memory(variable, expr.ty, global.alignment))
             }
             ExprKind::Deref(pointer) => Place::Memory(Memory::new(
@@ -107,7 +108,8 @@ impl Emitter<'_> {
         match expr.kind {
             ExprKind::Load(place) => self.memory(place),
             ExprKind::Assign(target, value) => {
-                let (source, target) = (self.memory(value), self.memory(target));
+                let source = self.memory(value);
+                let target = self.memory(target);
                 self.copy(target, source);
                 target
             }
@@ -147,25 +149,25 @@ impl Emitter<'_> {
         let mut pointer = whole.pointer;
         if offset != 0 {
             let byte = Type::VOID.inside(whole.ty);
-            let (bytes, start, offset) = (
-                self.pointer_to(byte),
-                self.recast(pointer, byte),
-                self.module.size(offset),
-            );
+            let bytes = self.pointer_to(byte);
+            let start = self.recast(pointer, byte);
+            let offset = self.module.size(offset);
             pointer = self.op(Op::InBoundsPtrAccessChain, bytes, &[start, offset]);
         }
         Memory::new(self.recast(pointer, ty), ty, whole.alignment_after(offset))
     }
 
     fn element(&mut self, array: ExprId, index: ExprId, ty: Type) -> Memory {
-        let (whole, size) = (self.memory(array), self.size(ty));
+        let whole = self.memory(array);
+        let size = self.size(ty);
         let ty = ty.inside(whole.ty);
         let step = if let ExprKind::Constant(at) = self.program[index].kind {
             at.wrapping_mul(size)
         } else {
             size
         };
-        let (pointer_type, index) = (self.pointer_to(ty), self.value(index));
+        let pointer_type = self.pointer_to(ty);
+        let index = self.value(index);
         let pointer = if self.size(whole.ty) == 0 {
             let first = self.recast(whole.pointer, ty);
             self.op(Op::InBoundsPtrAccessChain, pointer_type, &[first, index])
@@ -206,7 +208,8 @@ impl Emitter<'_> {
 
     /// A lane past the vector's end is undefined; the first stands for it.
     fn pick(&mut self, vector: Id, width: u8, lanes: u64, ty: Type) -> Id {
-        let (count, ty) = (ty.lanes(), self.value_type(ty));
+        let count = ty.lanes();
+        let ty = self.value_type(ty);
         let mut operands = SmallVec::<[u32; 18]>::from_slice(&[vector; 2][..count.min(2).into()]);
         operands.extend(
             swizzle_lanes(lanes, count).map(|lane| if lane < width { lane.into() } else { 0 }),
@@ -223,17 +226,16 @@ impl Emitter<'_> {
     }
 
     fn lane(&mut self, vector: ExprId, index: ExprId, ty: Type) -> Place {
-        let (place, index) = (self.place(vector), self.value(index));
+        let place = self.place(vector);
+        let index = self.value(index);
         match place {
             Place::Memory(memory) => Place::Lane(memory, index),
             Place::Lanes(memory, lanes, count) => {
                 let lanes: Vec<Id> = swizzle_lanes(lanes, count)
                     .map(|lane| self.module.word(lane.into()))
                     .collect();
-                let (word, words) = (
-                    self.value_type(Type::UINT),
-                    self.module.number(Scalar::UInt, count),
-                );
+                let word = self.value_type(Type::UINT);
+                let words = self.module.number(Scalar::UInt, count);
                 let table = self
                     .module
                     .intern(Op::ConstantComposite, Some(words), &lanes);
@@ -243,7 +245,8 @@ impl Emitter<'_> {
                 )
             }
             _ => {
-                let (ty, whole) = (self.value_type(ty), self.load(place));
+                let ty = self.value_type(ty);
+                let whole = self.load(place);
                 Place::Value(self.op(Op::VectorExtractDynamic, ty, &[whole, index]))
             }
         }
@@ -251,7 +254,8 @@ impl Emitter<'_> {
 
     fn lane_memory(&mut self, vector: Memory, lane: u8) -> Memory {
         let ty = element_of(vector.ty).inside(vector.ty);
-        let (pointer_type, index) = (self.pointer_to(ty), self.module.word(lane.into()));
+        let pointer_type = self.pointer_to(ty);
+        let index = self.module.word(lane.into());
         let pointer = self.op(
             Op::InBoundsAccessChain,
             pointer_type,
@@ -268,8 +272,8 @@ impl Emitter<'_> {
         match place {
             Place::Value(value) => value,
             Place::Memory(memory) => {
-                let ([mask, alignment], truth) =
-                    (memory.access(), memory.ty.kind == Type::BOOL.kind);
+                let [mask, alignment] = memory.access();
+                let truth = memory.ty.kind == Type::BOOL.kind;
                 let ty = if truth {
                     self.memory_type(memory.ty)
                 } else {
@@ -279,10 +283,8 @@ impl Emitter<'_> {
                 if !truth {
                     return value;
                 }
-                let (ty, zero) = (
-                    self.value_type(Type::BOOL),
-                    self.module.constant(Scalar::UChar, 1, 0),
-                );
+                let ty = self.value_type(Type::BOOL);
+                let zero = self.module.constant(Scalar::UChar, 1, 0);
                 self.op(Op::INotEqual, ty, &[value, zero])
             }
             Place::Lanes(memory, lane, 1) if lane < memory.ty.lanes().into() => {
@@ -299,10 +301,8 @@ impl Emitter<'_> {
                 )
             }
             Place::Lane(memory, index) => {
-                let (ty, whole) = (
-                    self.value_type(element_of(memory.ty)),
-                    self.load(Place::Memory(memory)),
-                );
+                let ty = self.value_type(element_of(memory.ty));
+                let whole = self.load(Place::Memory(memory));
                 self.op(Op::VectorExtractDynamic, ty, &[whole, index])
             }
         }
@@ -340,7 +340,8 @@ impl Emitter<'_> {
                 }
             }
             Place::Lane(memory, index) if memory.ty.space() == Space::Private => {
-                let (ty, whole) = (self.value_type(memory.ty), self.load(Place::Memory(memory)));
+                let ty = self.value_type(memory.ty);
+                let whole = self.load(Place::Memory(memory));
                 let changed = self.op(Op::VectorInsertDynamic, ty, &[whole, value, index]);
                 self.store(Place::Memory(memory), changed);
             }
@@ -372,7 +373,8 @@ impl Emitter<'_> {
                 target.ty.with(source.ty.qualifiers),
                 target.alignment.min(source.alignment),
             );
-            let ([mask, alignment], size) = (both.access(), self.module.size(bytes));
+            let [mask, alignment] = both.access();
+            let size = self.module.size(bytes);
             self.effect(
                 Op::CopyMemorySized,
                 &[target.pointer, source.pointer, size, mask, alignment],

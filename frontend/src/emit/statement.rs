@@ -26,7 +26,8 @@ impl Emitter<'_> {
                 .iter()
                 .for_each(|statement| self.statement(statement)),
             Stmt::If(test, yes, no) => {
-                let (taken, exit) = (self.new_block(), self.new_block());
+                let taken = self.new_block();
+                let exit = self.new_block();
                 let otherwise = if no.is_some() { self.new_block() } else { exit };
                 self.test(*test, taken, otherwise);
                 for (block, arm) in [(taken, yes)]
@@ -104,11 +105,9 @@ impl Emitter<'_> {
     }
 
     fn repeat(&mut self, repeated: &Loop) {
-        let (header, next, exit) = (
-            self.new_block(),
-            self.block_of(repeated.next),
-            self.block_of(repeated.exit),
-        );
+        let header = self.new_block();
+        let next = self.block_of(repeated.next);
+        let exit = self.block_of(repeated.exit);
         self.fall_into(header);
         if let Some(unroll) = repeated.unroll {
             let (control, count) = match unroll {
@@ -116,10 +115,8 @@ impl Emitter<'_> {
                 Unroll::By(1) => (LoopControl::DONT_UNROLL, None),
                 Unroll::By(count) => (LoopControl::PARTIAL_COUNT, Some(count)),
             };
-            let (merge, rest) = (
-                [self.body.pin(exit), self.body.pin(next), control.bits()],
-                self.new_block(),
-            );
+            let merge = [self.body.pin(exit), self.body.pin(next), control.bits()];
+            let rest = self.new_block();
             self.effect(Op::LoopMerge, &[&merge, count.as_slice()].concat());
             self.fall_into(rest);
         }
@@ -141,11 +138,10 @@ impl Emitter<'_> {
     }
 
     fn switch(&mut self, switch: &Switch) {
-        let (value, ty) = (self.value(switch.value), self.program[switch.value].ty);
-        let (exit, default) = (
-            self.block_of(switch.exit),
-            self.block_of(switch.default.unwrap_or(switch.exit)),
-        );
+        let value = self.value(switch.value);
+        let ty = self.program[switch.value].ty;
+        let exit = self.block_of(switch.exit);
+        let default = self.block_of(switch.default.unwrap_or(switch.exit));
         let (ranges, singles): (Vec<_>, Vec<_>) = switch
             .cases
             .iter()
@@ -157,7 +153,8 @@ impl Emitter<'_> {
                 [first, last.wrapping_sub(first)].map(|bits| self.constant(bits, ty));
             let distance = self.op(Op::ISub, number, &[value, first]);
             let inside = self.op(Op::ULessThanEqual, truth, &[distance, span]);
-            let (case, rest) = (self.block_of(label), self.new_block());
+            let case = self.block_of(label);
+            let rest = self.new_block();
             self.branch(inside, case, rest);
             self.enter(rest);
         }
@@ -168,7 +165,8 @@ impl Emitter<'_> {
             } else {
                 self.new_block()
             };
-            let (mut operands, mut successors) = (vec![value, self.body.label(rest)], Vec::new());
+            let mut operands = vec![value, self.body.label(rest)];
+            let mut successors = Vec::new();
             for &(bits, _, label) in group {
                 let case = self.block_of(label);
                 operands.extend(

@@ -8,24 +8,46 @@ use crate::limits;
 use crate::source::Loc;
 use crate::symbol::sym;
 use crate::tree::{Hints, Unroll};
-use crate::types::{Scalar, Type, VECTOR_WIDTHS};
+use crate::types::{Scalar, Space, Type, VECTOR_WIDTHS};
+use crate::warning::Warning;
 
 #[derive(Clone, Copy, Default)]
 pub struct Attributes {
     pub packing: Packing,
     pub hints: Hints,
     pub unroll: Option<Unroll>,
+    changes: TypeChanges,
+}
+
+/// The attributes that make another type of the one that the specifiers name.
+#[derive(Clone, Copy, Default)]
+struct TypeChanges {
+    /// `mode`: a scalar whose size the type takes.
+    mode: Option<Scalar>,
+    vector: Option<VectorLength>,
+    space: Option<Space>,
+}
+
+#[derive(Clone, Copy)]
+enum VectorLength {
     /// `ext_vector_type`.
-    pub lanes: Option<u8>,
+    Lanes(u32),
+    /// `vector_size`.
+    Bytes(u32),
 }
 
 const OBEYED: &str = "aligned packed overloadable always_inline noinline reqd_work_group_size \
-    work_group_size_hint vec_type_hint opencl_unroll_hint ext_vector_type intel_reqd_sub_group_size";
+    work_group_size_hint vec_type_hint opencl_unroll_hint ext_vector_type intel_reqd_sub_group_size \
+    vector_size mode address_space opencl_global opencl_local opencl_constant opencl_private opencl_generic";
 
 /// Those that change no result, and so are passed over without a warning.
 const HARMLESS: &str = "unused used maybe_unused const pure nothrow noreturn convergent noduplicate deprecated \
     warn_unused_result visibility flatten hot cold optnone nonnull fallthrough may_alias endian nosvm \
-    gnu_inline artificial nodebug format malloc leaf annotate noescape align_value internal_linkage";
+    gnu_inline artificial nodebug format malloc leaf annotate noescape align_value internal_linkage \
+    alloc_align alloc_size assume assume_aligned availability cdecl common disable_tail_calls enum_extensibility error \
+    flag_enum format_arg loader_uninitialized minsize no_builtin no_instrument_function no_sanitize \
+    no_sanitize_address no_stack_protector nocommon nodiscard nomerge not_tail_called retain \
+    returns_nonnull section selectany sentinel target unavailable uninitialized warning weak";
 
 /// What plain `aligned` asks for, as in clang.
 const DEFAULT_ALIGNMENT: u32 = 16;
@@ -47,6 +69,8 @@ impl Parser<'_> {
     /// Adds any attributes that come next.
     pub(super) fn attributes(&mut self, attributes: &mut Attributes) -> Result<()> {
         while self.eat(sym::ATTRIBUTE) {
+            // A pragma in a macro may silence the warning about an unknown attribute.
+            self.obey_pragmas();
             self.expect(sym::LPAREN)?;
             self.expect(sym::LPAREN)?;
             loop {
@@ -69,6 +93,7 @@ impl Parser<'_> {
         let parenthesized = self.eat(sym::LPAREN);
         let has_operand = parenthesized && !self.is(sym::RPAREN);
         let hints = &mut attributes.hints;
+        let changes = &mut attributes.changes;
         match bare(&name) {
             "packed" => attributes.packing.packed = true,
             "overloadable" => hints.overloadable = true,
@@ -96,7 +121,8 @@ impl Parser<'_> {
                 hints.group_size_hint = Some(self.group_size()?)
             }
             "intel_reqd_sub_group_size" if has_operand => {
-                let (size, offered) = (self.positive()?, &self.check.language.sub_group_sizes);
+                let size = self.positive()?;
+                let offered = &self.check.language.sub_group_sizes;
                 if !offered.contains(&size) {
                     return self.check.fail(
                         token.loc,
@@ -119,18 +145,20 @@ impl Parser<'_> {
                 }
             }
             "ext_vector_type" if has_operand => {
-                let lanes = self.positive()?;
-                attributes.lanes = VECTOR_WIDTHS
-                    .into_iter()
-                    .find(|&width| u32::from(width) == lanes);
-                if attributes.lanes.is_none() {
-                    return self
-                        .check
-                        .fail(token.loc, "a vector has 2, 3, 4, 8 or 16 elements");
-                }
+                changes.vector = Some(VectorLength::Lanes(self.positive()?))
             }
+            "vector_size" if has_operand => {
+                changes.vector = Some(VectorLength::Bytes(self.positive()?))
+            }
+            "mode" if has_operand => changes.mode = Some(self.machine_mode()?),
+            "address_space" if has_operand => changes.space = Some(self.numbered_space()?),
+            "opencl_global" => changes.space = Some(Space::Global),
+            "opencl_local" => changes.space = Some(Space::Local),
+            "opencl_constant" => changes.space = Some(Space::Constant),
+            "opencl_private" => changes.space = Some(Space::Private),
+            "opencl_generic" => changes.space = Some(Space::Generic),
             // Passing over these would change what the program means.
-            "vector_size" | "mode" | "address_space" | "cleanup" | "alias" => {
+            "cleanup" | "alias" => {
                 return self
                     .check
                     .fail(token.loc, format!("attribute '{name}' is not supported"));
@@ -141,11 +169,13 @@ impl Parser<'_> {
                         .check
                         .fail(token.loc, format!("attribute '{name}' needs arguments"));
                 } else if !is_attribute(other) {
-                    self.check
-                        .cx
-                        .warning(token.loc, format!("unknown attribute '{name}' ignored"));
+                    self.check.cx.warning(
+                        Warning::UnknownAttribute,
+                        token.loc,
+                        format!("unknown attribute '{name}' ignored"),
+                    );
                 }
-                if parenthesized && self.skip_to(self.at, &[sym::RPAREN]).is_err() {
+                if parenthesized && self.skip_to(self.input.at, &[sym::RPAREN]).is_err() {
                     return Err(self.expected("')'"));
                 }
             }
@@ -188,32 +218,96 @@ impl Parser<'_> {
         }
     }
 
-    /// Applies the attributes that make a typedef's type differ from the one that it names.
-    pub(super) fn typedef_type(
+    fn machine_mode(&mut self) -> Result<Scalar> {
+        let token = self.name()?;
+        Ok(match bare(&self.check.cx.name(token.sym)) {
+            "QI" | "byte" => Scalar::Char,
+            "HI" => Scalar::Short,
+            "SI" => Scalar::Int,
+            "DI" | "word" | "pointer" => Scalar::Long,
+            "SF" => Scalar::Float,
+            "DF" if self.check.language.double => Scalar::Double,
+            other => {
+                return self.check.fail(
+                    token.loc,
+                    format!("machine mode '{other}' is not supported"),
+                );
+            }
+        })
+    }
+
+    /// In SPIR's numbering.
+    fn numbered_space(&mut self) -> Result<Space> {
+        let loc = self.loc();
+        Ok(match self.constant_expression()? {
+            0 => Space::Private,
+            1 => Space::Global,
+            2 => Space::Constant,
+            3 => Space::Local,
+            4 => Space::Generic,
+            other => {
+                return self
+                    .check
+                    .fail(loc, format!("there is no address space {other}"));
+            }
+        })
+    }
+
+    /// Applies the attributes that change a type, and removes them so that none applies twice.
+    pub(super) fn attributed_type(
         &mut self,
         mut ty: Type,
-        attributes: &Attributes,
+        attributes: &mut Attributes,
         loc: Loc,
     ) -> Result<Type> {
-        if let Some(lanes) = attributes.lanes {
-            match ty.scalar().filter(|&element| element != Scalar::Bool) {
-                Some(element) => ty = Type::number(element, lanes).inside(ty),
-                None => {
-                    return Err(self.check.type_error(
-                        loc,
-                        "a vector cannot have elements of type",
-                        ty,
-                    ));
-                }
-            }
+        let TypeChanges {
+            mode,
+            vector,
+            space,
+        } = std::mem::take(&mut attributes.changes);
+        if space == Some(Space::Generic) && !self.check.language.generic_space {
+            return self
+                .check
+                .fail(loc, "the generic address space is not available");
         }
+        self.set_space(&mut ty, space, loc)?;
+        if mode.is_none() && vector.is_none() {
+            return Ok(ty);
+        }
+        let Some(mut element) = ty.scalar().filter(|&element| element != Scalar::Bool) else {
+            return Err(self.check.type_error(
+                loc,
+                "this attribute needs an integer or floating-point type, not",
+                ty,
+            ));
+        };
+        match mode {
+            Some(mode) if mode.is_float() != element.is_float() => {
+                return Err(self
+                    .check
+                    .type_error(loc, "the machine mode does not suit type", ty));
+            }
+            Some(mode) if mode.is_float() => element = mode,
+            Some(mode) => element = Scalar::integer(mode.bytes(), element.is_signed()),
+            None => {}
+        }
+        let has_length = |&lanes: &u8| match vector {
+            Some(VectorLength::Lanes(wanted)) => wanted == u32::from(lanes),
+            Some(VectorLength::Bytes(wanted)) => wanted == u32::from(lanes) * element.bytes(),
+            None => false,
+        };
+        let lanes = match (vector, VECTOR_WIDTHS.into_iter().find(has_length)) {
+            (None, _) => 1,
+            (Some(_), Some(lanes)) => lanes,
+            (Some(_), None) => {
+                return self
+                    .check
+                    .fail(loc, "a vector has 2, 3, 4, 8 or 16 elements");
+            }
+        };
         Ok(Type {
-            alignment: attributes
-                .packing
-                .aligned
-                .map(|bytes| bytes.ilog2() as u8)
-                .or(ty.alignment),
-            ..ty
+            gnu_vector: matches!(vector, Some(VectorLength::Bytes(_))),
+            ..Type::number(element, lanes).inside(ty)
         })
     }
 }

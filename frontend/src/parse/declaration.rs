@@ -8,12 +8,18 @@ use crate::diagnostics::Result;
 use crate::lexer::Kind as TokenKind;
 use crate::symbol::sym;
 use crate::tree::{Function, FunctionId, Linkage, Spelling, Stmt};
-use crate::types::Kind;
+use crate::types::{Kind, Type};
+use crate::warning::Warning;
 
 impl Parser<'_> {
     /// Appends the statements that initialise what is declared.
     pub(super) fn declaration(&mut self, statements: &mut Vec<Stmt>) -> Result<()> {
         self.obey_pragmas();
+        while self.eat(sym::EXTENSION) {}
+        if self.is(sym::ASM) {
+            statements.push(self.assembly_statement()?);
+            return self.semicolon();
+        }
         if self.eat(sym::SEMICOLON) {
             return Ok(());
         }
@@ -24,9 +30,11 @@ impl Parser<'_> {
         let specifiers = self.specifiers()?;
         if self.eat(sym::SEMICOLON) {
             if !specifiers.has_tag {
-                self.check
-                    .cx
-                    .warning(loc, "declaration does not declare anything");
+                self.check.cx.warning(
+                    Warning::MissingDeclaration,
+                    loc,
+                    "declaration does not declare anything",
+                );
             }
             return Ok(());
         }
@@ -44,7 +52,7 @@ impl Parser<'_> {
                     if parameters.variadic
                         && self.check.cx.symbols.bytes(declarator.name) == b"printf" => {}
                 Some(parameters) => {
-                    drop(self.function(&specifiers, &declarator, parameters, false)?)
+                    self.function(&specifiers, &declarator, parameters, false)?;
                 }
                 None => {
                     let stops = [sym::COMMA, sym::SEMICOLON];
@@ -97,7 +105,11 @@ impl Parser<'_> {
                 .fail(loc, "only a function can be 'inline' or 'kernel'");
         }
         if specifiers.storage == Storage::Typedef {
-            let ty = self.typedef_type(declarator.ty, &declarator.attributes, loc)?;
+            let aligned = declarator.attributes.packing.aligned;
+            let ty = Type {
+                alignment: aligned.map(|bytes| bytes.ilog2() as u8).or(ty.alignment),
+                ..ty
+            };
             if let Kind::Record(id) = ty.kind
                 && let record @ &mut crate::types::Record {
                     name: sym::EMPTY, ..
@@ -126,6 +138,9 @@ impl Parser<'_> {
             storage: specifiers.storage,
             aligned: declarator.attributes.packing.aligned,
         };
+        if specifiers.infers {
+            return self.inferred_variable(declared, statements);
+        }
         let variable = self
             .check
             .declare_variable(declared, self.is(sym::ASSIGN))?;
@@ -141,6 +156,31 @@ impl Parser<'_> {
             if let Binding::Local(id) = variable {
                 statements.push(Stmt::Initialize(id));
             }
+        }
+        Ok(())
+    }
+
+    /// A variable of GNU's `__auto_type`. It comes into scope after its initialiser.
+    fn inferred_variable(
+        &mut self,
+        mut declared: Declared,
+        statements: &mut Vec<Stmt>,
+    ) -> Result<()> {
+        if !declared.ty.is_void() || !self.eat(sym::ASSIGN) {
+            return self.check.fail(
+                declared.loc,
+                "'__auto_type' needs a plain name and an initializer",
+            );
+        }
+        let value = self.assignment_expression()?;
+        let value = self.check.value(value)?;
+        declared.ty = self.check.ty(value).inside(declared.ty);
+        let variable = self.check.declare_variable(declared, true)?;
+        let ty = self.check.variable_type(variable);
+        self.check
+            .initialize(variable, ty, vec![(0, value)], declared.loc)?;
+        if let Binding::Local(id) = variable {
+            statements.push(Stmt::Initialize(id));
         }
         Ok(())
     }
@@ -199,8 +239,9 @@ impl Parser<'_> {
             && !self.check.cx.has_errors()
             && self.check.falls_through(&body, true)
         {
-            let end = self.tokens[self.at - 1].loc;
+            let end = self.input.tokens[self.input.at - 1].loc;
             self.check.cx.warning(
+                Warning::ReturnType,
                 end,
                 "non-void function does not return a value in all control paths",
             );

@@ -56,7 +56,9 @@ impl Parser<'_> {
         specifiers: &Specifiers,
         naming: Naming,
     ) -> Result<Declarator> {
-        let (loc, ty, attributes) = (self.loc(), specifiers.ty, specifiers.attributes);
+        let loc = self.loc();
+        let ty = specifiers.ty;
+        let attributes = specifiers.attributes;
         let mut declarator = Declarator {
             name: sym::EMPTY,
             loc,
@@ -65,8 +67,17 @@ impl Parser<'_> {
             attributes,
             bracketed: 0,
         };
-        for derivation in self.derivations(&mut declarator, naming)? {
-            let (ty, loc) = (declarator.ty, declarator.loc);
+        let derivations = self.derivations(&mut declarator, naming)?;
+        self.attributes(&mut declarator.attributes)?;
+        if naming == Naming::Required {
+            self.assembly_label()?;
+            self.attributes(&mut declarator.attributes)?;
+        }
+        // Wherever they stand, attributes such as `vector_size` change the innermost type.
+        declarator.ty = self.attributed_type(ty, &mut declarator.attributes, declarator.loc)?;
+        for derivation in derivations {
+            let ty = declarator.ty;
+            let loc = declarator.loc;
             declarator.bracketed = 0;
             match derivation {
                 Derivation::Closure => {
@@ -95,13 +106,12 @@ impl Parser<'_> {
                     declarator.ty = self.check.pointer_to(ty, loc)?.inside(qualified)
                 }
                 Derivation::Array(length, qualifiers) => {
-                    (declarator.ty, declarator.bracketed) =
-                        (self.check.array_of(ty, length, loc)?, qualifiers);
+                    declarator.ty = self.check.array_of(ty, length, loc)?;
+                    declarator.bracketed = qualifiers;
                 }
                 Derivation::Function(parameters) => declarator.parameters = Some(parameters),
             }
         }
-        self.attributes(&mut declarator.attributes)?;
         Ok(declarator)
     }
 
@@ -135,7 +145,8 @@ impl Parser<'_> {
             || (naming == Naming::Optional && Self::is_name(self.peek()))
         {
             let name = self.name()?;
-            (declarator.name, declarator.loc) = (name.sym, name.loc);
+            declarator.name = name.sym;
+            declarator.loc = name.loc;
         }
         let first_suffix = derivations.len();
         loop {
@@ -155,7 +166,9 @@ impl Parser<'_> {
     fn array_suffix(&mut self) -> Result<Derivation> {
         self.next();
         let mut qualified = Type::VOID;
-        while self.qualifier(&mut qualified)? || self.eat(sym::STATIC) {}
+        while self.qualifier(&mut qualified)? || self.eat(sym::STATIC) || self.is(sym::ATTRIBUTE) {
+            self.attributes(&mut Attributes::default())?;
+        }
         if self.eat(sym::RBRACKET) {
             return Ok(Derivation::Array(None, qualified.qualifiers));
         }
@@ -235,9 +248,6 @@ impl Parser<'_> {
             Some(_) => self
                 .check
                 .fail(declarator.loc, "a function type is not allowed here"),
-            None if declarator.attributes.lanes.is_some() => {
-                self.typedef_type(declarator.ty, &declarator.attributes, declarator.loc)
-            }
             None => Ok(declarator.ty),
         }
     }

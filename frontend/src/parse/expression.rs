@@ -1,6 +1,7 @@
 //! Expressions.
 
 use super::Parser;
+use crate::builtins::Formula;
 use crate::check::Binding;
 use crate::diagnostics::Result;
 use crate::lexer::{Kind, Token, precedence};
@@ -120,6 +121,7 @@ impl Parser<'_> {
             return self.compound_literal(ty, loc);
         }
         if ty.is_vector()
+            && !ty.gnu_vector
             && self.is(sym::LPAREN)
             && !self.at_parenthesized_type()
             && self.ahead(1).sym != sym::LBRACE
@@ -228,6 +230,11 @@ impl Parser<'_> {
 
     fn call(&mut self, name: Token) -> Result<ExprId> {
         let mut arguments = self.arguments()?;
+        if self.check.names.get(name.sym).is_none()
+            && let Some(formula) = Formula::named(&self.check.cx.symbols.text(name.sym))
+        {
+            return self.call_formula(&formula, name, &arguments);
+        }
         self.check.call(name.sym, &mut arguments, name.loc)
     }
 
@@ -261,30 +268,26 @@ impl Parser<'_> {
             }
             (_, sym::FUNC) => {
                 self.next();
-                let name = self
-                    .check
-                    .function
-                    .map_or(sym::EMPTY, |function| self.check.program[function].name);
-                Ok(self
-                    .check
-                    .string(self.check.cx.symbols.bytes(name).to_vec(), loc))
+                Ok(self.check.function_name(loc))
             }
             (
                 _,
                 sym::OFFSETOF
                 | sym::ASTYPE
+                | sym::BIT_CAST
                 | sym::CONVERT_VECTOR
                 | sym::TYPES_COMPATIBLE
                 | sym::SELECTION,
             ) => self.nested(Self::typed_builtin),
             (_, sym::CARET) => self.nested(Self::closure),
-            (_, sym::ASM) => self.check.fail(loc, "inline assembly is not supported"),
+
             _ => Err(self.expected("an expression")),
         }
     }
 
     fn parenthesized(&mut self) -> Result<ExprId> {
-        let (loc, inner) = (self.next().loc, self.peek());
+        let loc = self.next().loc;
+        let inner = self.peek();
         let names_function = matches!(
             self.check.names.get(inner.sym),
             None | Some(Binding::Function)
@@ -293,7 +296,7 @@ impl Parser<'_> {
             && Self::is_name(inner)
             && (self.ahead(1).sym, self.ahead(2).sym) == (sym::RPAREN, sym::LPAREN)
         {
-            self.at += 2;
+            self.input.at += 2;
             return self.call(inner);
         }
         let expr = if self.is(sym::LBRACE) {
@@ -307,7 +310,8 @@ impl Parser<'_> {
 
     fn number(&mut self) -> Result<ExprId> {
         self.obey_pragmas();
-        let (token, language) = (self.next(), self.check.language);
+        let token = self.next();
+        let language = self.check.language;
         let doubles = language.double && (language.version >= 120 || self.double_enabled);
         let unsuffixed = if doubles && !language.single_precision_constant {
             Scalar::Double
@@ -342,30 +346,35 @@ impl Parser<'_> {
             sym: keyword, loc, ..
         } = self.next();
         self.expect(sym::LPAREN)?;
-        let result = if matches!(keyword, sym::OFFSETOF | sym::TYPES_COMPATIBLE) {
+        let result = if matches!(
+            keyword,
+            sym::OFFSETOF | sym::TYPES_COMPATIBLE | sym::BIT_CAST
+        ) {
             let ty = self.type_name()?;
             self.expect(sym::COMMA)?;
-            if keyword == sym::OFFSETOF {
-                self.offset_of(ty, loc)?
-            } else {
-                let other = self.type_name()?;
-                self.check.constant(
-                    self.check.program.types.compatible(ty, other).into(),
-                    Type::INT,
-                    loc,
-                )
+            match keyword {
+                sym::OFFSETOF => self.offset_of(ty, loc)?,
+                sym::BIT_CAST => {
+                    let operand = self.assignment_expression()?;
+                    self.check.bit_cast(operand, ty, loc)?
+                }
+                _ => {
+                    let other = self.type_name()?;
+                    let compatible = self.check.program.types.compatible(ty, other);
+                    self.check.constant(compatible.into(), Type::INT, loc)
+                }
             }
         } else {
             let operand = self.assignment_expression()?;
             self.expect(sym::COMMA)?;
-            match keyword {
-                sym::SELECTION => self.generic_associations(operand, loc)?,
-                sym::ASTYPE => self
-                    .type_name()
-                    .and_then(|ty| self.check.reinterpret(operand, ty, loc))?,
-                _ => self
-                    .type_name()
-                    .and_then(|ty| self.check.convert_vector(operand, ty, loc))?,
+            if keyword == sym::SELECTION {
+                self.generic_associations(operand, loc)?
+            } else {
+                let ty = self.type_name()?;
+                match keyword {
+                    sym::ASTYPE => self.check.reinterpret(operand, ty, loc)?,
+                    _ => self.check.convert_vector(operand, ty, loc)?,
+                }
             }
         };
         self.expect(sym::RPAREN).map(|()| result)
@@ -375,7 +384,8 @@ impl Parser<'_> {
     fn offset_of(&mut self, ty: Type, loc: Loc) -> Result<ExprId> {
         let pointer = self.check.program.types.pointer(ty);
         let null = self.check.constant(0, pointer, loc);
-        let (object, name) = (self.check.dereference(null, loc)?, self.name()?);
+        let object = self.check.dereference(null, loc)?;
+        let name = self.name()?;
         let member = self.check.member(object, name.sym, name.loc)?;
         let member = self.postfix_operators(member)?;
         let address = self.check.address(member, loc)?;
@@ -393,7 +403,8 @@ impl Parser<'_> {
             .check
             .value(operand)
             .map(|value| self.check.ty(value))?;
-        let (mut chosen, mut default) = (None, None);
+        let mut chosen = None;
+        let mut default = None;
         loop {
             let ty = if self.eat(sym::DEFAULT) {
                 None

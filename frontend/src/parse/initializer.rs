@@ -8,6 +8,7 @@ use crate::source::Loc;
 use crate::symbol::sym;
 use crate::tree::{ExprId, Initializer};
 use crate::types::{Kind, Scalar, Type};
+use crate::warning::Warning;
 
 /// An array or record that is being filled, and the part of it that comes next.
 #[derive(Clone, Copy)]
@@ -22,6 +23,15 @@ struct Values {
     list: Initializer,
     /// No value so far lies at or past this offset.
     end: u64,
+    /// Stores of the values that a range repeats, which are evaluated once, before all the others.
+    shared: Vec<ExprId>,
+}
+
+/// GNU's `[first ... last]`. The path points at `last`, and the value is copied to the elements before it.
+#[derive(Clone, Copy)]
+struct Range {
+    count: u64,
+    stride: u64,
 }
 
 impl Values {
@@ -42,7 +52,8 @@ impl Values {
 impl Parser<'_> {
     /// Also gives the type, with the length of an array that had none.
     pub(super) fn initializer(&mut self, ty: Type) -> Result<(Type, Initializer)> {
-        let (loc, mut values) = (self.loc(), Values::default());
+        let loc = self.loc();
+        let mut values = Values::default();
         let length = if self.is(sym::LBRACE) {
             self.braced(ty, 0, &mut values)?
         } else {
@@ -55,6 +66,11 @@ impl Parser<'_> {
             }
             self.whole(ty, 0, value, &mut values)?
         };
+        if let Some((_, first)) = values.list.first_mut() {
+            for &store in values.shared.iter().rev() {
+                *first = self.check.comma(store, *first, loc)?;
+            }
+        }
         match self.check.program.types.element(ty) {
             Some((element, None)) => Ok((
                 self.check.array_of(element, Some(length), loc)?,
@@ -97,11 +113,14 @@ impl Parser<'_> {
             );
             return Ok(1);
         };
-        let (bytes, length) = (bytes.to_vec(), bytes.len() as u64);
+        let bytes = bytes.to_vec();
+        let length = bytes.len() as u64;
         if room.is_some_and(|room| room < length) {
-            self.check
-                .cx
-                .warning(loc, "the string is too long for the array");
+            self.check.cx.warning(
+                Warning::ExcessInitializers,
+                loc,
+                "the string is too long for the array",
+            );
         }
         values.clear(offset, room.unwrap_or(0));
         for (at, byte) in (0..room.unwrap_or(length)).zip(bytes) {
@@ -119,7 +138,7 @@ impl Parser<'_> {
             let loc = this.next().loc;
             values.clear(offset, this.check.program.types.size(ty).unwrap_or(0));
             let is_string = this.peek().kind == TokenKind::String && this.holds_characters(ty) && {
-                let after = this.tokens[this.at..]
+                let after = this.input.tokens[this.input.at..]
                     .iter()
                     .find(|token| token.kind != TokenKind::String);
                 after.is_some_and(|token| token.sym != sym::LBRACKET)
@@ -158,9 +177,11 @@ impl Parser<'_> {
             _ if ty.is_vector() => self.check.vector_literal(&items, ty, true, loc)?,
             [only] => only,
             [first, excess, ..] => {
-                self.check
-                    .cx
-                    .warning(self.check.loc(excess), "excess elements in initializer");
+                self.check.cx.warning(
+                    Warning::ExcessInitializers,
+                    self.check.loc(excess),
+                    "excess elements in initializer",
+                );
                 first
             }
         };
@@ -170,11 +191,13 @@ impl Parser<'_> {
     /// What is between the braces of an array or record, where inner braces may be left out.
     fn parts(&mut self, root: Cursor, values: &mut Values) -> Result<u64> {
         let mut path = vec![root];
-        let (mut length, mut warned) = (0, false);
+        let mut length = 0;
+        let mut warned = false;
         while !self.is(sym::RBRACE) {
-            if matches!(self.peek().sym, sym::DOT | sym::LBRACKET) {
+            let mut ranges = Vec::new();
+            if matches!(self.peek().sym, sym::DOT | sym::LBRACKET) || self.at_old_designator() {
                 path.truncate(1);
-                self.designation(&mut path)?;
+                ranges = self.designation(&mut path)?;
             }
             let loc = self.loc();
             let value = if self.is(sym::LBRACE) {
@@ -196,15 +219,24 @@ impl Parser<'_> {
                 }
             };
             match (part, value) {
-                (Some(part), Some(value)) => {
-                    drop(self.whole(part.ty, part.offset, value, values)?)
+                (Some(part), _) if ranges.is_empty() => self.fill(part, value, values)?,
+                (Some(part), _) => {
+                    let mut last = Values::default();
+                    self.fill(part, value, &mut last)?;
+                    self.repeat(last, part, &ranges, values, loc)?;
                 }
-                (Some(part), None) => drop(self.braced(part.ty, part.offset, values)?),
                 (None, _) => {
                     if !std::mem::replace(&mut warned, true) {
-                        self.check.cx.warning(loc, "excess elements in initializer");
+                        self.check.cx.warning(
+                            Warning::ExcessInitializers,
+                            loc,
+                            "excess elements in initializer",
+                        );
                     }
-                    if self.skip_to(self.at, &[sym::COMMA, sym::RBRACE]).is_err() {
+                    if self
+                        .skip_to(self.input.at, &[sym::COMMA, sym::RBRACE])
+                        .is_err()
+                    {
                         return Err(self.expected("'}'"));
                     }
                 }
@@ -216,6 +248,65 @@ impl Parser<'_> {
             }
         }
         Ok(length)
+    }
+
+    /// Initialises `part` from `value`, or with none from the braces that come next.
+    fn fill(&mut self, part: Cursor, value: Option<ExprId>, values: &mut Values) -> Result<()> {
+        match value {
+            Some(value) => self.whole(part.ty, part.offset, value, values)?,
+            None => self.braced(part.ty, part.offset, values)?,
+        };
+        Ok(())
+    }
+
+    /// Adds `last`, the values of `part`, to `values` once for each element that `ranges` name.
+    fn repeat(
+        &mut self,
+        mut last: Values,
+        part: Cursor,
+        ranges: &[Range],
+        values: &mut Values,
+        loc: Loc,
+    ) -> Result<()> {
+        let copies = ranges
+            .iter()
+            .fold(last.list.len().max(1) as u64, |total, range| {
+                total.saturating_mul(range.count)
+            });
+        if copies.saturating_add(values.list.len() as u64) > crate::limits::TOKENS as u64 {
+            return self.check.fail(loc, "the range has too many elements");
+        }
+        let mut starts = vec![part.offset];
+        for &Range { count, stride } in ranges {
+            starts = starts
+                .iter()
+                .flat_map(|start| (0..count).map(move |back| start - back * stride))
+                .collect();
+        }
+        starts.sort_unstable();
+
+        let size = self.check.program.types.size(part.ty).unwrap_or(0);
+        if starts[0] < values.end {
+            values.list.retain(|&(at, _)| {
+                let before = &starts[..starts.partition_point(|&start| start <= at)];
+                before.last().is_none_or(|start| at >= start + size)
+            });
+        }
+        values.shared.append(&mut last.shared);
+        let is_static = self.check.function.is_none() || self.check.in_static_initializer;
+        for (_, value) in &mut last.list {
+            if !is_static && self.check.bits(*value).is_none() {
+                let (store, read) = self.check.temporary(*value);
+                values.shared.push(store);
+                *value = read;
+            }
+        }
+        for start in starts {
+            for &(offset, value) in &last.list {
+                values.push(offset - part.offset + start, value);
+            }
+        }
+        Ok(())
     }
 
     /// The part that a cursor is at. Absent past the end, and at a flexible array member.
@@ -260,58 +351,90 @@ impl Parser<'_> {
         }
     }
 
+    /// Whether GNU's `member: value` comes next.
+    fn at_old_designator(&self) -> bool {
+        Self::is_name(self.peek()) && self.ahead(1).sym == sym::COLON
+    }
+
     /// Reads `.member[index] =`, and points `path` at what it names.
-    fn designation(&mut self, path: &mut Vec<Cursor>) -> Result<()> {
+    fn designation(&mut self, path: &mut Vec<Cursor>) -> Result<Vec<Range>> {
+        let mut ranges = Vec::new();
+        if self.at_old_designator() {
+            self.member_designator(path)?;
+            return self.expect(sym::COLON).map(|()| ranges);
+        }
         loop {
-            let (token, last) = (self.next(), path.len() - 1);
-            let ty = path[last].ty;
+            let token = self.next();
+            let last = path.len() - 1;
             if token.sym == sym::DOT {
-                let name = self.name()?;
-                self.check.find_member(ty, name.sym, name.loc)?;
-                // The member may lie inside anonymous ones.
-                while let Some(cursor) = path.last_mut()
-                    && let Some(record) = self.check.program.types.as_record(cursor.ty)
-                {
-                    cursor.index = record.index[&name.sym] as u64;
-                    match self
-                        .part(*cursor)
-                        .filter(|_| record.fields[cursor.index as usize].name != name.sym)
-                    {
-                        Some(anonymous) => path.push(anonymous),
-                        None => break,
-                    }
-                }
+                self.member_designator(path)?;
             } else {
-                let Some((element, length)) = self.check.program.types.element(ty) else {
-                    return Err(self.check.type_error(
-                        token.loc,
-                        "an array designator cannot initialize type",
-                        ty,
-                    ));
-                };
-                let most =
-                    crate::limits::TYPE_BYTES / self.check.size_of(element, token.loc)?.max(1);
-                match u64::try_from(self.constant_expression()?) {
-                    Ok(index) if index < length.unwrap_or(most) => path[last].index = index,
-                    _ => {
-                        return self
-                            .check
-                            .fail(token.loc, "the array designator is outside the array");
-                    }
-                }
-                self.expect(sym::RBRACKET)?;
+                ranges.extend(self.array_designator(&mut path[last], token.loc)?);
             }
             if !matches!(self.peek().sym, sym::DOT | sym::LBRACKET) {
-                return self.expect(sym::ASSIGN);
-            }
-            match self.part(path[path.len() - 1]) {
-                Some(part) => path.push(part),
-                None => {
-                    return self
-                        .check
-                        .fail(token.loc, "a flexible array member cannot be initialized");
+                // GNU C lets a single index go without the `=`.
+                let may_omit = token.sym == sym::LBRACKET && last == 0;
+                if !may_omit || self.is(sym::ASSIGN) {
+                    self.expect(sym::ASSIGN)?;
                 }
+                return Ok(ranges);
+            }
+            let Some(part) = self.part(path[path.len() - 1]) else {
+                return self
+                    .check
+                    .fail(token.loc, "a flexible array member cannot be initialized");
+            };
+            path.push(part);
+        }
+    }
+
+    fn member_designator(&mut self, path: &mut Vec<Cursor>) -> Result<()> {
+        let name = self.name()?;
+        self.check
+            .find_member(path[path.len() - 1].ty, name.sym, name.loc)?;
+        // The member may lie inside anonymous ones.
+        while let Some(cursor) = path.last_mut()
+            && let Some(record) = self.check.program.types.as_record(cursor.ty)
+        {
+            let index = record.index[&name.sym];
+            cursor.index = index as u64;
+            match self.part(*cursor) {
+                Some(anonymous) if record.fields[index].name != name.sym => path.push(anonymous),
+                _ => break,
             }
         }
+        Ok(())
+    }
+
+    /// Reads from after the `[` to past the `]`.
+    fn array_designator(&mut self, array: &mut Cursor, loc: Loc) -> Result<Option<Range>> {
+        let Some((element, length)) = self.check.program.types.element(array.ty) else {
+            return Err(self.check.type_error(
+                loc,
+                "an array designator cannot initialize type",
+                array.ty,
+            ));
+        };
+        let stride = self.check.size_of(element, loc)?;
+        let length = length.unwrap_or(crate::limits::TYPE_BYTES / stride.max(1));
+        let first = self.constant_expression()?;
+        let last = if self.eat(sym::ELLIPSIS) {
+            self.constant_expression()?
+        } else {
+            first
+        };
+        if first < 0 || last >= length.into() {
+            return self
+                .check
+                .fail(loc, "the array designator is outside the array");
+        } else if first > last {
+            return self
+                .check
+                .fail(loc, "the array designator's range is empty");
+        }
+        self.expect(sym::RBRACKET)?;
+        array.index = last as u64;
+        let count = (last - first + 1) as u64;
+        Ok((count > 1).then_some(Range { count, stride }))
     }
 }

@@ -3,11 +3,13 @@
 //! An error unwinds to the enclosing declarator, parenthesised condition, statement or external
 //! declaration, and parsing goes on after that.
 
+mod assembly;
 mod attribute;
 mod closure;
 mod declaration;
 mod declarator;
 mod expression;
+mod formula;
 mod initializer;
 mod record;
 mod specifier;
@@ -25,14 +27,32 @@ use crate::source::Loc;
 use crate::symbol::{ALIASES, Symbol, sym};
 use crate::tree::Program;
 
-struct Parser<'a> {
-    check: Checker<'a>,
+/// The tokens and pragmas, and how far each have been read.
+struct Input {
     /// Ends with [`Kind::End`], which is never passed.
     tokens: Vec<Token>,
     at: usize,
+    /// Each with the index of the token that it precedes.
     pragmas: Vec<(usize, Pragma)>,
     /// How many of the pragmas have been obeyed.
     obeyed: usize,
+}
+
+impl Input {
+    fn new(tokens: Vec<Token>, pragmas: Vec<(usize, Pragma)>) -> Self {
+        Self {
+            tokens,
+            at: 0,
+            pragmas,
+            obeyed: 0,
+        }
+    }
+}
+
+struct Parser<'a> {
+    check: Checker<'a>,
+    input: Input,
+    /// The greatest alignment of a member, from `#pragma pack`.
     pack: Option<u32>,
     double_enabled: bool,
     depth: u32,
@@ -48,20 +68,17 @@ pub fn translation_unit(cx: &mut Context, language: &Language, stream: Stream) -
     unify_keywords(&mut tokens, cx, language);
     let mut parser = Parser {
         check: Checker::new(cx, language),
-        tokens,
-        at: 0,
-        pragmas,
-        obeyed: 0,
+        input: Input::new(tokens, pragmas),
         pack: None,
         double_enabled: false,
         depth: 0,
         jumps: statement::Jumps::default(),
     };
     while !parser.at_end() {
-        let start = parser.at;
+        let start = parser.input.at;
         if parser.declaration(&mut Vec::new()).is_err() {
             parser.skip_statement(start);
-            parser.at = parser.at.max(start + 1);
+            parser.input.at = parser.input.at.max(start + 1);
         }
     }
     parser.check.program
@@ -88,11 +105,11 @@ fn unify_keywords(tokens: &mut [Token], cx: &mut Context, language: &Language) {
 
 impl Parser<'_> {
     fn peek(&self) -> Token {
-        self.tokens[self.at]
+        self.input.tokens[self.input.at]
     }
 
     fn ahead(&self, distance: usize) -> Token {
-        self.tokens[(self.at + distance).min(self.tokens.len() - 1)]
+        self.input.tokens[(self.input.at + distance).min(self.input.tokens.len() - 1)]
     }
 
     fn loc(&self) -> Loc {
@@ -106,7 +123,7 @@ impl Parser<'_> {
     fn next(&mut self) -> Token {
         let token = self.peek();
         if token.kind != Kind::End {
-            self.at += 1;
+            self.input.at += 1;
         }
         token
     }
@@ -118,7 +135,7 @@ impl Parser<'_> {
     fn eat(&mut self, symbol: Symbol) -> bool {
         let found = self.is(symbol);
         if found {
-            self.at += 1;
+            self.input.at += 1;
         }
         found
     }
@@ -135,7 +152,7 @@ impl Parser<'_> {
     fn semicolon(&mut self) -> Result<()> {
         if !self.is(sym::SEMICOLON) && (self.peek().has(Token::LINE_START) || self.is(sym::RBRACE))
         {
-            let last = self.tokens[self.at - 1];
+            let last = self.input.tokens[self.input.at - 1];
             let length = if last.has(Token::FROM_MACRO) {
                 0
             } else {
@@ -197,15 +214,18 @@ impl Parser<'_> {
     /// Obeys the pragmas that come before the next token.
     fn obey_pragmas(&mut self) {
         while let Some(&(_, pragma)) = self
+            .input
             .pragmas
-            .get(self.obeyed)
-            .filter(|(before, _)| *before <= self.at)
+            .get(self.input.obeyed)
+            .filter(|(before, _)| *before <= self.input.at)
         {
-            self.obeyed += 1;
+            self.input.obeyed += 1;
             match pragma {
                 Pragma::Contract(on) => self.check.contract = on,
                 Pragma::Pack(bytes) => self.pack = bytes,
                 Pragma::Double(on) => self.double_enabled = on,
+                Pragma::Diagnostic(control) => self.check.cx.severities.apply(control),
+                // The loop that follows looks for it.
                 Pragma::Unroll(_) => {}
             }
         }
@@ -213,7 +233,7 @@ impl Parser<'_> {
 
     /// After an error, moves past the end of the statement or declaration that began at `start`.
     fn skip_statement(&mut self, start: usize) {
-        let failed = std::mem::replace(&mut self.at, start);
+        let failed = std::mem::replace(&mut self.input.at, start);
         let mut braces = 0usize;
         while !self.at_end() && (braces != 0 || !self.is(sym::RBRACE)) {
             let token = self.next();
@@ -223,7 +243,7 @@ impl Parser<'_> {
                 _ => {}
             }
             let closes = token.sym == sym::RBRACE && self.peek().has(Token::LINE_START);
-            if braces == 0 && self.at >= failed && (token.sym == sym::SEMICOLON || closes) {
+            if braces == 0 && self.input.at >= failed && (token.sym == sym::SEMICOLON || closes) {
                 return;
             }
         }
@@ -232,8 +252,8 @@ impl Parser<'_> {
     /// Moves from `start` to the first of `stops` that is in no bracket. Fails if the statement, or a
     /// bracket that was open at `start`, ends first.
     fn skip_to(&mut self, start: usize, stops: &[Symbol]) -> Result<()> {
-        let start = start.min(self.tokens.len() - 1);
-        self.at = start;
+        let start = start.min(self.input.tokens.len() - 1);
+        self.input.at = start;
         let mut depth = 0usize;
         let mut braces = 0usize;
         loop {
@@ -254,7 +274,7 @@ impl Parser<'_> {
                 }
                 _ => {}
             }
-            self.at += 1;
+            self.input.at += 1;
         }
     }
 
@@ -264,7 +284,7 @@ impl Parser<'_> {
         stops: &[Symbol],
         rule: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<Option<T>> {
-        let start = self.at;
+        let start = self.input.at;
         match rule(self) {
             Ok(value) => Ok(Some(value)),
             Err(_) => self.skip_to(start, stops).map(|()| None),

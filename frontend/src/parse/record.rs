@@ -9,12 +9,13 @@ use crate::source::Loc;
 use crate::symbol::{Symbol, sym};
 use crate::tree::Spelling;
 use crate::types::{Kind, Scalar, Type};
+use crate::warning::Warning;
 
 impl Parser<'_> {
     /// The attributes and the tag after `struct`, `union` or `enum`.
     fn tag(&mut self, attributes: &mut Attributes) -> Result<(Symbol, Loc)> {
         self.attributes(attributes)?;
-        if self.is(sym::LBRACE) {
+        if self.is(sym::LBRACE) || self.is(sym::COLON) {
             Ok((sym::EMPTY, self.loc()))
         } else {
             self.name().map(|name| (name.sym, name.loc))
@@ -72,6 +73,7 @@ impl Parser<'_> {
 
     /// Stops before the semicolon.
     fn member_declaration(&mut self, members: &mut Vec<Member>) -> Result<()> {
+        while self.eat(sym::EXTENSION) {}
         let loc = self.loc();
         if self.is(sym::SEMICOLON) {
             return Ok(());
@@ -84,7 +86,8 @@ impl Parser<'_> {
             return self.check.fail(loc, "a member cannot have a storage class");
         }
         if self.is(sym::SEMICOLON) {
-            let (ty, packing) = (specifiers.ty, specifiers.attributes.packing);
+            let ty = specifiers.ty;
+            let packing = specifiers.attributes.packing;
             if specifiers.has_tag
                 && self
                     .check
@@ -100,9 +103,11 @@ impl Parser<'_> {
                     packing,
                 });
             } else {
-                self.check
-                    .cx
-                    .warning(loc, "declaration does not declare anything");
+                self.check.cx.warning(
+                    Warning::MissingDeclaration,
+                    loc,
+                    "declaration does not declare anything",
+                );
             }
             return Ok(());
         }
@@ -128,10 +133,11 @@ impl Parser<'_> {
         }
         match self.peek().sym {
             sym::SEMICOLON => {}
-            sym::RBRACE => self
-                .check
-                .cx
-                .warning(self.loc(), "expected ';' after the last member"),
+            sym::RBRACE => self.check.cx.warning(
+                Warning::MissingSemicolon,
+                self.loc(),
+                "expected ';' after the last member",
+            ),
             _ => return Err(self.expected("';'")),
         }
         Ok(())
@@ -143,11 +149,12 @@ impl Parser<'_> {
         if name != sym::EMPTY {
             *spelling = Spelling::Enum(name);
         }
+        let fixed = self.underlying_type()?;
         if !self.eat(sym::LBRACE) {
             return match self.check.tags.get(name) {
                 Some(Tag::Enum(scalar)) => Ok(scalar.into()),
                 Some(_) => self.wrong_tag(name, loc),
-                None => Ok(Type::UINT),
+                None => Ok(fixed.unwrap_or(Scalar::UInt).into()),
             };
         }
         if self.check.tags.get_here(name).is_some() {
@@ -155,7 +162,7 @@ impl Parser<'_> {
                 .check
                 .fail(loc, format!("redefinition of {}", self.check.quote(name)));
         }
-        let values = self.enumerators()?;
+        let values = self.enumerators(fixed)?;
         self.attributes(&mut attributes)?;
         let signed = values.iter().any(|&(_, value)| value < 0);
         let sizes: &[u32] = if attributes.packing.packed {
@@ -163,7 +170,9 @@ impl Parser<'_> {
         } else {
             &[4, 8]
         };
-        let mut scalars = sizes.iter().map(|&bytes| Scalar::integer(bytes, signed));
+        let mut scalars = sizes
+            .iter()
+            .map(|&bytes| fixed.unwrap_or(Scalar::integer(bytes, signed)));
         let Some(scalar) =
             scalars.find(|&scalar| values.iter().all(|&(_, value)| holds(scalar, value)))
         else {
@@ -186,8 +195,25 @@ impl Parser<'_> {
         Ok(scalar.into())
     }
 
+    /// The `: uchar` of `enum E : uchar`.
+    fn underlying_type(&mut self) -> Result<Option<Scalar>> {
+        if !self.is(sym::COLON) || !self.begins_type(self.ahead(1)) {
+            return Ok(None);
+        }
+        let loc = self.next().loc;
+        let ty = self.specifiers()?.ty;
+        if !ty.is_integer() {
+            return Err(self.check.type_error(
+                loc,
+                "an enumeration's type must be an integer, not",
+                ty,
+            ));
+        }
+        Ok(ty.scalar())
+    }
+
     /// Declares each name as it is read, up to and past the closing brace.
-    fn enumerators(&mut self) -> Result<Vec<(Symbol, i128)>> {
+    fn enumerators(&mut self, fixed: Option<Scalar>) -> Result<Vec<(Symbol, i128)>> {
         let mut values: Vec<(Symbol, i128)> = Vec::new();
         while values.is_empty() || (self.eat(sym::COMMA) && !self.is(sym::RBRACE)) {
             let name = self.name()?;
@@ -203,7 +229,7 @@ impl Parser<'_> {
                 .find(|&scalar| holds(scalar, value));
             self.check.bind(
                 name.sym,
-                Binding::Enumerator(value as u64, scalar.unwrap_or(Scalar::ULong)),
+                Binding::Enumerator(value as u64, fixed.or(scalar).unwrap_or(Scalar::ULong)),
                 name.loc,
             )?;
             values.push((name.sym, value));

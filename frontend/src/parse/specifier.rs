@@ -9,6 +9,7 @@ use crate::source::Loc;
 use crate::symbol::{Symbol, sym};
 use crate::tree::Spelling;
 use crate::types::{Image, Kind, Scalar, Space, Type};
+use crate::warning::Warning;
 use smallvec::SmallVec;
 use tuff_abi::Access;
 use tuff_abi::Extension;
@@ -21,6 +22,8 @@ pub struct Specifiers {
     pub is_kernel: bool,
     /// A structure, union or enumeration is named or defined here.
     pub has_tag: bool,
+    /// `__auto_type`: the initialiser gives the type, and `ty` only its qualifiers.
+    pub infers: bool,
     pub attributes: Attributes,
 }
 
@@ -31,7 +34,8 @@ impl Parser<'_> {
 
     /// Whether a name that means nothing stands where only a type could.
     pub(super) fn at_unknown_type(&self) -> bool {
-        let (name, next) = (self.peek(), self.ahead(1));
+        let name = self.peek();
+        let next = self.ahead(1);
         Self::is_name(name)
             && matches!(self.check.names.get(name.sym), None | Some(Binding::Broken))
             && (Self::is_name(next)
@@ -45,6 +49,7 @@ impl Parser<'_> {
             sym::CONST => ty.qualifiers |= Type::CONST,
             sym::VOLATILE => ty.qualifiers |= Type::VOLATILE,
             sym::RESTRICT => ty.qualifiers |= Type::RESTRICT,
+            sym::NULLABILITY => {}
             sym::GLOBAL => space = Some(Space::Global),
             sym::LOCAL => space = Some(Space::Local),
             sym::CONSTANT => space = Some(Space::Constant),
@@ -61,7 +66,12 @@ impl Parser<'_> {
         self.set_space(ty, space, loc).map(|()| true)
     }
 
-    fn set_space(&mut self, ty: &mut Type, space: Option<Space>, loc: Loc) -> Result<()> {
+    pub(super) fn set_space(
+        &mut self,
+        ty: &mut Type,
+        space: Option<Space>,
+        loc: Loc,
+    ) -> Result<()> {
         if ty.space.is_some() && space.is_some() && ty.space != space {
             return self
                 .check
@@ -72,7 +82,8 @@ impl Parser<'_> {
     }
 
     pub(super) fn specifiers(&mut self) -> Result<Specifiers> {
-        let (start, loc) = (self.at, self.loc());
+        let start = self.input.at;
+        let loc = self.loc();
         let mut specifiers = Specifiers {
             ty: Type::VOID,
             spelling: Spelling::Plain,
@@ -80,11 +91,14 @@ impl Parser<'_> {
             is_inline: false,
             is_kernel: false,
             has_tag: false,
+            infers: false,
             attributes: Attributes::default(),
         };
         let mut qualified = Type::VOID;
         let mut words = SmallVec::<[Symbol; 4]>::new();
-        let (mut named, mut access, mut is_pipe) = (None, None, false);
+        let mut named = None;
+        let mut access = None;
+        let mut is_pipe = false;
         loop {
             let token = self.peek();
             let untyped = named.is_none() && words.is_empty();
@@ -119,6 +133,10 @@ impl Parser<'_> {
                     self.check.cx.error(token.loc, message);
                 }
                 sym::PIPE_TYPE => is_pipe = true,
+                sym::AUTO_TYPE if untyped => {
+                    specifiers.infers = true;
+                    named = Some(Type::VOID);
+                }
                 sym::INLINE => specifiers.is_inline = true,
                 sym::KERNEL => specifiers.is_kernel = true,
                 sym::NORETURN | sym::EXTENSION => {}
@@ -170,10 +188,11 @@ impl Parser<'_> {
         }
         let mut ty = match named {
             Some(ty) => ty,
-            None if self.at == start => return Err(self.expected("a type")),
+            None if self.input.at == start => return Err(self.expected("a type")),
             None => self.basic_type(&mut words, loc)?,
         };
         self.set_space(&mut ty, qualified.space, loc)?;
+        ty = self.attributed_type(ty, &mut specifiers.attributes, loc)?;
         if is_pipe {
             if access == Some(sym::READ_WRITE)
                 || ty.is_unstorable()
@@ -225,7 +244,7 @@ impl Parser<'_> {
         self.expect(sym::RPAREN).map(|()| bytes)
     }
 
-    /// The type that keywords such as `unsigned long` name. `long long` is `long`.
+    /// The type that keywords such as `unsigned long` name. `long long` is `long`, and `long double` is `double`.
     fn basic_type(&mut self, words: &mut [Symbol], loc: Loc) -> Result<Type> {
         words.sort_unstable();
         let (rest, sign) = match &*words {
@@ -235,9 +254,11 @@ impl Parser<'_> {
         let integer = |bytes| Ok(Scalar::integer(bytes, sign.unwrap_or(true)).into());
         match (rest, sign) {
             ([], None) => {
-                self.check
-                    .cx
-                    .warning(loc, "type specifier missing, defaults to 'int'");
+                self.check.cx.warning(
+                    Warning::ImplicitInt,
+                    loc,
+                    "type specifier missing, defaults to 'int'",
+                );
                 Ok(Type::INT)
             }
             ([sym::CHAR], _) => integer(1),
@@ -251,7 +272,9 @@ impl Parser<'_> {
             ([sym::BOOL], None) => Ok(Type::BOOL),
             ([sym::HALF], None) => Ok(Scalar::Half.into()),
             ([sym::FLOAT], None) => Ok(Scalar::Float.into()),
-            ([sym::DOUBLE], None) if self.check.language.double => Ok(Scalar::Double.into()),
+            ([sym::DOUBLE] | [sym::LONG, sym::DOUBLE], None) if self.check.language.double => {
+                Ok(Scalar::Double.into())
+            }
             ([sym::DOUBLE], None) => self.check.fail(
                 loc,
                 "type 'double' needs cl_khr_fp64, which this device lacks",

@@ -22,6 +22,8 @@ pub struct Jumps {
     switch: Option<Cases>,
     /// The statement expressions that are open, each by a label made for it.
     enclosing: Vec<Label>,
+    /// The names that `__label__` has made local to the open blocks, each with the one that it stands for.
+    local_names: Vec<(Symbol, Symbol)>,
     /// Each `goto`, with the statement expressions that it is in.
     gotos: Vec<(Token, Vec<Label>)>,
 }
@@ -63,48 +65,101 @@ impl Parser<'_> {
         self.next();
         let contract = self.check.contract;
         let mut statements = Vec::new();
+        let local_names = self.jumps.local_names.len();
         while !self.is(sym::RBRACE) && !self.at_end() {
-            let start = self.at;
+            let start = self.input.at;
             if self.block_item(&mut statements).is_err() {
                 self.skip_statement(start);
             }
         }
         self.obey_pragmas();
         self.check.contract = contract;
+        self.jumps.local_names.truncate(local_names);
         self.expect(sym::RBRACE).map(|()| statements)
     }
 
+    /// Moves past any `__extension__` and attributes without reading them.
+    fn skip_attributes(&mut self) {
+        loop {
+            let start = self.input.at;
+            let skipped = self.eat(sym::EXTENSION)
+                || (self.is(sym::ATTRIBUTE)
+                    && self.skip_to(start + 2, &[sym::RPAREN]).is_ok()
+                    && self.eat(sym::RPAREN));
+            if !skipped {
+                self.input.at = start;
+                return;
+            }
+        }
+    }
+
+    /// Whether `test` holds after the attributes that come next.
+    fn past_attributes(&mut self, test: fn(&Self) -> bool) -> bool {
+        let start = self.input.at;
+        self.skip_attributes();
+        let holds = test(self);
+        self.input.at = start;
+        holds
+    }
+
     fn at_declaration(&mut self) -> bool {
-        let start = self.at;
-        while self.eat(sym::EXTENSION)
-            || (self.is(sym::ATTRIBUTE)
-                && self.skip_to(self.at + 2, &[sym::RPAREN]).is_ok()
-                && self.eat(sym::RPAREN))
-        {}
-        let declares =
-            self.begins_type(self.peek()) || self.is(sym::STATIC_ASSERT) || self.at_unknown_type();
-        self.at = start;
-        declares
+        self.past_attributes(|this| {
+            this.begins_type(this.peek()) || this.is(sym::STATIC_ASSERT) || this.at_unknown_type()
+        })
+    }
+
+    fn at_label(&self) -> bool {
+        matches!(self.peek().sym, sym::CASE | sym::DEFAULT)
+            || (Self::is_name(self.peek()) && self.ahead(1).sym == sym::COLON)
+    }
+
+    /// GNU's `__label__ a, b;`, which gives a macro labels of its own.
+    fn local_labels(&mut self) -> Result<()> {
+        loop {
+            let name = self.name()?.sym;
+            // No identifier has a space, and no two declarations begin at one token.
+            let unique = format!("{} (local {})", self.check.cx.name(name), self.input.at);
+            let unique = self.check.cx.symbols.intern(unique.as_bytes());
+            self.jumps.local_names.push((name, unique));
+            if !self.eat(sym::COMMA) {
+                return self.semicolon();
+            }
+        }
+    }
+
+    fn label_name(&mut self) -> Result<Token> {
+        let token = self.name()?;
+        let local = self
+            .jumps
+            .local_names
+            .iter()
+            .rfind(|(name, _)| *name == token.sym);
+        Ok(Token {
+            sym: local.map_or(token.sym, |&(_, unique)| unique),
+            ..token
+        })
     }
 
     fn block_item(&mut self, statements: &mut Vec<Stmt>) -> Result<()> {
-        self.labels(statements)?;
-        if self.at_declaration() {
-            self.nested(|this| this.declaration(statements))
-        } else if self.is(sym::RBRACE) {
-            Ok(())
-        } else {
-            self.nested(Self::unlabeled_statement)
-                .map(|statement| statements.push(statement))
+        if self.eat(sym::LABEL) {
+            return self.local_labels();
         }
+        let hints = self.labels(statements)?;
+        if self.at_declaration() {
+            self.nested(|this| this.declaration(statements))?;
+        } else if !self.is(sym::RBRACE) {
+            statements.push(self.nested(|this| this.unlabeled_statement(hints))?);
+        }
+        Ok(())
     }
 
     /// The body of an `if`, a loop or a `switch`.
     fn statement(&mut self) -> Result<Stmt> {
-        let (start, mut statements) = (self.at, Vec::new());
+        let start = self.input.at;
+        let mut statements = Vec::new();
         match self
             .labels(&mut statements)
-            .and_then(|()| self.nested(Self::unlabeled_statement))
+            .and_then(|hints| self.nested(|this| this.unlabeled_statement(hints)))
         {
             Ok(statement) if statements.is_empty() => return Ok(statement),
             Ok(statement) => statements.push(statement),
@@ -114,30 +169,47 @@ impl Parser<'_> {
         Ok(Stmt::Block(statements))
     }
 
-    fn labels(&mut self, statements: &mut Vec<Stmt>) -> Result<()> {
+    /// Reads any labels. Gives the attributes and the `#pragma unroll` among them, which are the statement's.
+    fn labels(&mut self, statements: &mut Vec<Stmt>) -> Result<Attributes> {
+        let mut attributes = Attributes::default();
         loop {
-            let token = self.peek();
-            let label = match token.sym {
+            attributes.unroll = self.unroll_pragma().or(attributes.unroll);
+            if !self.past_attributes(Self::at_label) {
+                return Ok(attributes);
+            }
+            while self.eat(sym::EXTENSION) {}
+            self.attributes(&mut attributes)?;
+            let label = match self.peek().sym {
                 sym::CASE | sym::DEFAULT => self.recovering(&[sym::COLON], Self::case)?,
-                _ if self.ahead(1).sym == sym::COLON && Self::is_name(token) => {
-                    self.next();
-                    self.check.jump_target(LocalId(0));
-                    let around = self.jumps.enclosing.last().copied();
-                    let named = self.named_label(token.sym);
-                    let label = named.label;
-                    if named.defined_in.replace(around).is_some() {
-                        self.check.cx.error(
-                            token.loc,
-                            format!("redefinition of label {}", self.check.quote(token.sym)),
-                        );
-                    }
-                    Some(label)
-                }
-                _ => return Ok(()),
+                _ => Some(self.define_label()?),
             };
             self.expect(sym::COLON)?;
             statements.extend(label.map(Stmt::Label));
         }
+    }
+
+    /// The `#pragma unroll` just before the next token.
+    fn unroll_pragma(&mut self) -> Option<Unroll> {
+        self.obey_pragmas();
+        let obeyed = self.input.pragmas[..self.input.obeyed].iter().rev();
+        let mut here = obeyed.take_while(|(before, _)| *before == self.input.at);
+        here.find_map(|(_, pragma)| match pragma {
+            Pragma::Unroll(unroll) => Some(*unroll),
+            _ => None,
+        })
+    }
+
+    fn define_label(&mut self) -> Result<Label> {
+        let name = self.label_name()?;
+        self.check.jump_target(LocalId(0));
+        let around = self.jumps.enclosing.last().copied();
+        let named = self.named_label(name.sym);
+        let label = named.label;
+        if named.defined_in.replace(around).is_some() {
+            let message = format!("redefinition of label {}", self.check.quote(name.sym));
+            self.check.cx.error(name.loc, message);
+        }
+        Ok(label)
     }
 
     fn named_label(&mut self, name: Symbol) -> &mut NamedLabel {
@@ -199,25 +271,7 @@ impl Parser<'_> {
         }
     }
 
-    fn unlabeled_statement(&mut self) -> Result<Stmt> {
-        self.obey_pragmas();
-        let here = self.pragmas[..self.obeyed]
-            .iter()
-            .rev()
-            .take_while(|(before, _)| *before == self.at);
-        let unroll = here
-            .filter_map(|(_, pragma)| {
-                if let Pragma::Unroll(unroll) = pragma {
-                    Some(*unroll)
-                } else {
-                    None
-                }
-            })
-            .next();
-        let mut attributes = Attributes {
-            unroll,
-            ..Attributes::default()
-        };
+    fn unlabeled_statement(&mut self, mut attributes: Attributes) -> Result<Stmt> {
         self.attributes(&mut attributes)?;
         let token = self.peek();
         match token.sym {
@@ -229,6 +283,10 @@ impl Parser<'_> {
             sym::SWITCH => self.switch_statement(),
             sym::GOTO | sym::BREAK | sym::CONTINUE => self.jump_statement(),
             sym::RETURN => self.return_statement(),
+            sym::ASM => {
+                let statement = self.assembly_statement()?;
+                self.semicolon().map(|()| statement)
+            }
             _ if self.eat(sym::SEMICOLON) => Ok(Stmt::Block(Vec::new())),
             _ => {
                 let value = self.evaluated()?;
@@ -275,8 +333,11 @@ impl Parser<'_> {
 
     fn iteration_statement(&mut self, unroll: Option<Unroll>) -> Result<Stmt> {
         let keyword = self.next().sym;
-        let (next, exit) = (self.check.new_label(), self.check.new_label());
-        let (mut statements, mut condition, mut step) = (Vec::new(), None, None);
+        let next = self.check.new_label();
+        let exit = self.check.new_label();
+        let mut statements = Vec::new();
+        let mut condition = None;
+        let mut step = None;
         if keyword != sym::DO {
             self.expect(sym::LPAREN)?;
         }
@@ -351,20 +412,16 @@ impl Parser<'_> {
         self.expect(sym::RPAREN)?;
         let (value, scalar) =
             value.unwrap_or_else(|| (self.check.constant(0, Type::LONG, loc), Scalar::Long));
-        let (exit, first_local) = (
-            self.check.new_label(),
-            LocalId(self.check.program.locals.len() as u32),
-        );
+        let exit = self.check.new_label();
+        let first_local = LocalId(self.check.program.locals.len() as u32);
         let cases = Cases {
             scalar,
             ranges: BTreeMap::new(),
             default: None,
             first_local,
         };
-        let (outer_cases, outer_exit) = (
-            self.jumps.switch.replace(cases),
-            self.jumps.exit.replace(exit),
-        );
+        let outer_cases = self.jumps.switch.replace(cases);
+        let outer_exit = self.jumps.exit.replace(exit);
         let body = self.statement();
         self.jumps.exit = outer_exit;
         let (ranges, default) = std::mem::replace(&mut self.jumps.switch, outer_cases)
@@ -388,7 +445,7 @@ impl Parser<'_> {
             sym::BREAK => self.jumps.exit,
             sym::CONTINUE => self.jumps.next,
             _ => {
-                let name = self.name()?;
+                let name = self.label_name()?;
                 self.jumps.gotos.push((name, self.jumps.enclosing.clone()));
                 Some(self.named_label(name.sym).label)
             }

@@ -1,14 +1,13 @@
 //! The expressions of `#if`.
 
 use super::Preprocessor;
-use super::expand::Definition;
-use super::predefined::Computed;
+
 use crate::diagnostics::{Context, Result};
 use crate::lexer::{Kind, Token, precedence};
 use crate::source::Loc;
 use crate::symbol::sym;
 use crate::types::Scalar;
-use crate::{builtins, limits, literal, parse};
+use crate::{limits, literal};
 
 impl Preprocessor<'_> {
     pub(super) fn condition(&mut self, tokens: &[Token], loc: Loc) -> Result<i64> {
@@ -17,21 +16,14 @@ impl Preprocessor<'_> {
         let mut valid = Ok(());
         loop {
             let token = self.expanded();
-            let answer = match self.definition(token.sym) {
-                _ if token.kind == Kind::End => break,
-                _ if token.sym == sym::DEFINED => self.defined(),
-                Definition::Computed(query) => self.query(*query, token.loc),
-                _ => {
-                    operands.push(token);
-                    continue;
-                }
-            };
-            match answer {
-                Ok(holds) => operands.push(Token::new(
-                    Kind::Number,
-                    if holds { sym::ONE } else { sym::ZERO },
-                    token.loc,
-                )),
+            if token.kind == Kind::End {
+                break;
+            } else if token.sym != sym::DEFINED {
+                operands.push(token);
+                continue;
+            }
+            match self.defined() {
+                Ok(holds) => operands.push(Token::truth(holds, token)),
                 Err(failed) => valid = Err(failed),
             }
         }
@@ -39,7 +31,7 @@ impl Preprocessor<'_> {
     }
 
     /// The next token, which is left unread if it ends the line.
-    fn operand(&mut self) -> Token {
+    pub(super) fn operand(&mut self) -> Token {
         let token = self.unexpanded();
         if token.kind == Kind::End {
             self.pending.push(token);
@@ -61,37 +53,6 @@ impl Preprocessor<'_> {
             return Err(self.cx.error(name.loc, "missing ')' after 'defined'"));
         }
         Ok(self.is_defined(name.sym))
-    }
-
-    /// `__has_include` and its kin.
-    fn query(&mut self, query: Computed, loc: Loc) -> Result<bool> {
-        if self.operand().sym != sym::LPAREN {
-            return Err(self.cx.error(loc, "expected '('"));
-        }
-        let mut tokens = Vec::new();
-        loop {
-            match self.operand() {
-                token if token.kind == Kind::End => return Err(self.cx.error(loc, "expected ')'")),
-                token if token.sym == sym::RPAREN => break,
-                token => tokens.push(token),
-            }
-        }
-        let word = tokens.first().map_or(sym::EMPTY, |token| token.sym);
-        Ok(match query {
-            Computed::HasInclude => {
-                if word != sym::LT {
-                    tokens = self.expand_all(&tokens, loc);
-                }
-                let (name, quoted) = self.computed_header_name(&tokens, loc)?;
-                self.find(&String::from_utf8_lossy(&name), quoted).is_some()
-            }
-            Computed::HasAttribute => parse::is_attribute(&self.cx.symbols.text(word)),
-            Computed::HasBuiltin => {
-                (sym::OFFSETOF..=sym::TYPES_COMPATIBLE).contains(&word)
-                    || builtins::Intrinsic::named(&self.cx.symbols.text(word)).is_some()
-            }
-            _ => false,
-        })
     }
 }
 
@@ -170,7 +131,8 @@ impl Evaluator<'_> {
         if self.peek().sym != sym::QUESTION {
             return Ok(test);
         }
-        let (question, holds) = (self.next(), test.bits != 0);
+        let question = self.next();
+        let holds = test.bits != 0;
         let yes = self.nested(|this| this.comma(live && holds))?;
         if self.next().sym != sym::COLON {
             return Err(self
@@ -190,7 +152,9 @@ impl Evaluator<'_> {
             let operator = self.next();
             let decided = operator.sym == if left.bits == 0 { sym::AND } else { sym::OR };
             let right = self.binary(precedence(operator.sym) + 1, live && !decided)?;
-            let (a, b, unsigned) = (left.bits, right.bits, left.unsigned || right.unsigned);
+            let a = left.bits;
+            let b = right.bits;
+            let unsigned = left.unsigned || right.unsigned;
             let order = if unsigned {
                 a.cmp(&b)
             } else {

@@ -1,12 +1,14 @@
 //! Directives: definitions, conditional groups and line control.
 
-use super::Preprocessor;
 use super::expand::{Definition, Macro};
+use super::include::Search;
+use super::{Group, Preprocessor};
 use crate::diagnostics::Result;
 use crate::lexer::{Kind, Token};
 use crate::literal;
 use crate::source::Loc;
 use crate::symbol::{Symbol, sym};
+use crate::warning::Warning;
 use std::rc::Rc;
 
 impl Preprocessor<'_> {
@@ -21,23 +23,27 @@ impl Preprocessor<'_> {
                 self.set_definition(name.sym, Definition::None);
                 self.end_of_line("undef");
             }),
-            b"include" => self.include(loc),
+            b"include" => self.include(Search::All, loc),
+            b"include_next" => self.include(Search::Next, loc),
             b"if" | b"ifdef" | b"ifndef" => {
-                self.file().0.groups.push((loc, false));
+                self.current_file().groups.push(Group {
+                    loc,
+                    has_else: false,
+                });
                 if !self.test(name) {
                     self.skip_groups(false);
                 }
                 Ok(())
             }
-            b"elif" | b"else" => self.next_group(name).map(|_| self.skip_groups(true)),
+            b"elif" | b"elifdef" | b"elifndef" | b"else" => {
+                self.next_group(name).map(|_| self.skip_groups(true))
+            }
             b"endif" => {
                 self.end_of_line("endif");
-                self.file()
-                    .0
-                    .groups
-                    .pop()
-                    .map(drop)
-                    .ok_or_else(|| self.cx.error(loc, "#endif without #if"))
+                match self.current_file().groups.pop() {
+                    Some(_) => Ok(()),
+                    None => Err(self.cx.error(loc, "#endif without #if")),
+                }
             }
             b"line" => self.line(None, loc),
             _ if name.kind == Kind::Number => self.line(Some(name), loc),
@@ -47,7 +53,7 @@ impl Preprocessor<'_> {
             }
             b"warning" => {
                 let message = self.message();
-                self.cx.warning(loc, message);
+                self.cx.warning(Warning::Directive, loc, message);
                 Ok(())
             }
             b"pragma" => {
@@ -55,7 +61,7 @@ impl Preprocessor<'_> {
                 self.pragma(&tokens, loc);
                 Ok(())
             }
-            b"ident" => {
+            b"ident" | b"sccs" => {
                 self.message();
                 Ok(())
             }
@@ -81,6 +87,7 @@ impl Preprocessor<'_> {
     pub(super) fn end_of_line(&mut self, directive: &str) {
         if let Some(extra) = self.rest_of_line().first() {
             self.cx.warning(
+                Warning::ExtraTokens,
                 extra.loc,
                 format!("extra tokens at end of #{directive} directive"),
             );
@@ -104,11 +111,13 @@ impl Preprocessor<'_> {
             parameters: None,
             variadic: false,
             body: Vec::new(),
+            body_without_rest: None,
         };
         let mut token = self.line_token();
         if token.sym == sym::LPAREN && !token.has(Token::AFTER_SPACE) {
-            (definition.parameters, definition.variadic) =
-                self.parameters().map(|(names, rest)| (Some(names), rest))?;
+            let (names, variadic) = self.parameters()?;
+            definition.parameters = Some(names);
+            definition.variadic = variadic;
             token = self.line_token();
         }
         token.flags = 0;
@@ -149,6 +158,10 @@ impl Preprocessor<'_> {
                 .cx
                 .error(last.loc, "'##' cannot appear at the end of a macro's body"));
         }
+        if definition.variadic && body.iter().any(|token| token.sym == sym::VA_OPT) {
+            definition.body_without_rest = Some(self.resolve_optional(&body, false)?);
+            body = self.resolve_optional(&body, true)?;
+        }
         definition.body = body;
         match self.definition(name.sym) {
             Definition::None => {}
@@ -156,6 +169,7 @@ impl Preprocessor<'_> {
                 definition: old, ..
             } if same(old, &definition) => {}
             _ => self.cx.warning(
+                Warning::MacroRedefined,
                 name.loc,
                 format!("'{}' macro redefined", self.cx.name(name.sym)),
             ),
@@ -168,6 +182,34 @@ impl Preprocessor<'_> {
             },
         );
         Ok(())
+    }
+
+    /// `body` with the contents of each `__VA_OPT__(...)`, or without them.
+    fn resolve_optional(&mut self, body: &[Token], keeps: bool) -> Result<Vec<Token>> {
+        let mut resolved: Vec<Token> = Vec::new();
+        let mut rest = body;
+        while let Some(&token) = rest.split_off_first() {
+            if token.sym != sym::VA_OPT {
+                resolved.push(token);
+                continue;
+            }
+            let Some(close) = closing_parenthesis(rest) else {
+                return Err(self
+                    .cx
+                    .error(token.loc, "__VA_OPT__ needs its tokens in parentheses"));
+            };
+            let pastes = rest[close].flags & Token::PASTES;
+            let kept = if keeps { &rest[1..close] } else { &[] };
+            resolved.extend(kept);
+            // A `##` after the parentheses joins their last token. With none, it needs a `##` before them too.
+            match resolved.last_mut() {
+                Some(last) if !kept.is_empty() => last.flags |= pastes,
+                Some(last) if pastes == 0 => last.flags &= !Token::PASTES,
+                _ => {}
+            }
+            rest = &rest[close + 1..];
+        }
+        Ok(resolved)
     }
 
     /// The names up to the closing parenthesis, and whether the last takes all further arguments.
@@ -205,11 +247,11 @@ impl Preprocessor<'_> {
         }
     }
 
-    /// Whether the condition of an `#if`, `#ifdef`, `#ifndef` or `#elif` holds.
+    /// Whether the condition of an `#if`, an `#elif` or one of their kin holds.
     fn test(&mut self, directive: Token) -> bool {
         let wanted = match self.cx.symbols.bytes(directive.sym) {
-            b"ifdef" => true,
-            b"ifndef" => false,
+            b"ifdef" | b"elifdef" => true,
+            b"ifndef" | b"elifndef" => false,
             _ => {
                 let tokens = self.rest_of_line();
                 return self
@@ -218,7 +260,7 @@ impl Preprocessor<'_> {
             }
         };
         self.macro_name().is_ok_and(|name| {
-            self.end_of_line(if wanted { "ifdef" } else { "ifndef" });
+            self.end_of_line(&self.cx.name(directive.sym));
             self.is_defined(name.sym) == wanted
         })
     }
@@ -226,15 +268,17 @@ impl Preprocessor<'_> {
     /// Notes an `#elif` or `#else`. True for `#else`.
     fn next_group(&mut self, directive: Token) -> Result<bool> {
         let is_else = directive.sym == sym::ELSE;
-        let name = if is_else { "else" } else { "elif" };
+        let name = self.cx.name(directive.sym);
         let (file, cx) = self.file();
         match file.groups.last_mut() {
             None => return Err(cx.error(directive.loc, format!("#{name} without #if"))),
-            Some((_, true)) => return Err(cx.error(directive.loc, format!("#{name} after #else"))),
-            Some((_, seen)) => *seen = is_else,
+            Some(Group { has_else: true, .. }) => {
+                return Err(cx.error(directive.loc, format!("#{name} after #else")));
+            }
+            Some(group) => group.has_else = is_else,
         }
         if is_else {
-            self.end_of_line(name);
+            self.end_of_line(&name);
         }
         Ok(is_else)
     }
@@ -252,13 +296,15 @@ impl Preprocessor<'_> {
                 b"if" | b"ifdef" | b"ifndef" => depth += 1,
                 b"endif" if depth > 0 => depth -= 1,
                 b"endif" => {
-                    self.file().0.groups.pop();
+                    self.current_file().groups.pop();
                     return self.end_of_line("endif");
                 }
-                b"elif" | b"else" if depth == 0 => match self.next_group(name) {
-                    Ok(is_else) if !taken && (is_else || self.test(name)) => return,
-                    _ => {}
-                },
+                b"elif" | b"elifdef" | b"elifndef" | b"else" if depth == 0 => {
+                    match self.next_group(name) {
+                        Ok(is_else) if !taken && (is_else || self.test(name)) => return,
+                        _ => {}
+                    }
+                }
                 _ => {}
             }
         }
@@ -279,10 +325,24 @@ impl Preprocessor<'_> {
             Some(token) => return Err(self.cx.error(token.loc, "invalid file name for #line")),
             None => None,
         };
-        let end = self.file().0.lexer.loc();
+        let end = self.current_file().lexer.loc();
         self.cx.sources.renumber(end, line, name);
         Ok(())
     }
+}
+
+/// The index of the parenthesis that closes the one at the start of `tokens`.
+fn closing_parenthesis(tokens: &[Token]) -> Option<usize> {
+    tokens.first().filter(|first| first.sym == sym::LPAREN)?;
+    let mut depth = 0usize;
+    tokens.iter().position(|token| {
+        match token.sym {
+            sym::LPAREN => depth += 1,
+            sym::RPAREN => depth -= 1,
+            _ => {}
+        }
+        depth == 0
+    })
 }
 
 fn same(a: &Macro, b: &Macro) -> bool {

@@ -5,6 +5,7 @@
 
 use super::Preprocessor;
 use super::predefined::Computed;
+use super::query::Query;
 use crate::diagnostics::{Failed, Result};
 use crate::lexer::{self, Kind, Token};
 use crate::limits;
@@ -19,6 +20,8 @@ pub struct Macro {
     pub parameters: Option<Vec<Symbol>>,
     pub variadic: bool,
     pub body: Vec<Token>,
+    /// For a macro with `__VA_OPT__`: the body when the variable arguments expand to nothing.
+    pub body_without_rest: Option<Vec<Token>>,
 }
 
 #[derive(Clone, Default)]
@@ -30,6 +33,7 @@ pub enum Definition {
         disabled: bool,
     },
     Computed(Computed),
+    Query(Query),
 }
 
 /// The arguments of one call, as ranges of `tokens`.
@@ -91,6 +95,7 @@ impl Preprocessor<'_> {
                     definition.clone()
                 }
                 Definition::Computed(computed) => return self.compute(*computed, token),
+                Definition::Query(query) => return self.answer(*query, token),
                 _ => return token,
             };
             if definition.parameters.is_some() {
@@ -155,7 +160,8 @@ impl Preprocessor<'_> {
     /// Reads from after the opening parenthesis to the closing one.
     fn arguments(&mut self, name: Token, wanted: usize, variadic: bool) -> Result<Arguments> {
         let mut arguments = Arguments::default();
-        let (mut start, mut depth) = (0, 0usize);
+        let mut start = 0;
+        let mut depth = 0usize;
         loop {
             let mut token = self.unexpanded();
             let in_rest = variadic && arguments.written.len() + 1 == wanted;
@@ -186,7 +192,8 @@ impl Preprocessor<'_> {
             arguments.written.push(0..0);
         }
         if arguments.written.len() != wanted {
-            let (macro_name, given) = (self.cx.name(name.sym), arguments.written.len());
+            let macro_name = self.cx.name(name.sym);
+            let given = arguments.written.len();
             let message =
                 format!("macro '{macro_name}' takes {wanted} arguments, but is given {given}");
             return Err(self.cx.error(name.loc, message));
@@ -202,9 +209,17 @@ impl Preprocessor<'_> {
         definition: &Macro,
         arguments: &mut Arguments,
     ) -> Result<()> {
+        let mut body = &definition.body;
+        if let Some(shorter) = &definition.body_without_rest {
+            let rest = arguments.written.len() - 1;
+            if self.expand_argument(arguments, rest, name.loc)?.is_empty() {
+                body = shorter;
+            }
+        }
         // `operand` is where the left operand of `##` starts; it is empty if nothing is there.
-        let (mut pasting, mut operand) = (false, 0);
-        for &part in &definition.body {
+        let mut pasting = false;
+        let mut operand = 0;
+        for &part in body {
             let start = self.pending.len();
             let made = Token {
                 flags: part.flags & Token::AFTER_SPACE | Token::FROM_MACRO,

@@ -13,11 +13,22 @@ use std::rc::Rc;
 /// Where a header was found.
 pub enum Header<'a> {
     Embedded(&'a str, &'a [u8]),
-    File(PathBuf),
+    File {
+        path: PathBuf,
+        /// The index of the `-I` folder after the one that holds it, or 0.
+        next_folder: usize,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Search {
+    All,
+    /// `#include_next`: only the `-I` folders after that of the including file.
+    Next,
 }
 
 impl<'a> Preprocessor<'a> {
-    pub(super) fn include(&mut self, loc: Loc) -> Result<()> {
+    pub(super) fn include(&mut self, search: Search, loc: Loc) -> Result<()> {
         let (file, cx) = self.file();
         let (name, quoted) = match file.lexer.header_name(cx) {
             Some(written) => written,
@@ -30,11 +41,11 @@ impl<'a> Preprocessor<'a> {
         self.end_of_line("include");
         let name = String::from_utf8_lossy(&name);
         let header = self
-            .find(&name, quoted)
+            .find(&name, quoted, search)
             .ok_or_else(|| self.cx.fatal(loc, format!("'{name}' file not found")))?;
-        let path = match &header {
-            Header::Embedded(name, _) => PathBuf::from(name),
-            Header::File(path) => path.clone(),
+        let (path, next_folder) = match &header {
+            Header::Embedded(name, _) => (PathBuf::from(name), 0),
+            Header::File { path, next_folder } => (path.clone(), *next_folder),
         };
         if !self.once.is_empty() && self.once.contains(&identity(&path)) {
             return Ok(());
@@ -42,7 +53,7 @@ impl<'a> Preprocessor<'a> {
         let text = match (self.texts.get(&path), header) {
             (Some(text), _) => text.clone(),
             (None, Header::Embedded(_, bytes)) => self.load(&name, bytes, loc)?,
-            (None, Header::File(_)) => {
+            (None, Header::File { .. }) => {
                 let bytes = read(&path).map_err(|error| {
                     self.cx.fatal(loc, format!("cannot read '{name}': {error}"))
                 })?;
@@ -51,7 +62,9 @@ impl<'a> Preprocessor<'a> {
             }
         };
         self.texts.insert(path.clone(), text.clone());
-        self.open(path, text, loc)
+        self.open(path, text, loc)?;
+        self.current_file().next_folder = next_folder;
+        Ok(())
     }
 
     pub(super) fn computed_header_name(
@@ -85,15 +98,24 @@ impl<'a> Preprocessor<'a> {
 
     /// Looks among the embedded headers, then beside the including file, in the `-I` folders and
     /// in the working folder.
-    pub(super) fn find(&mut self, name: &str, quoted: bool) -> Option<Header<'a>> {
-        let beside = self
-            .file()
-            .0
+    pub(super) fn find(&mut self, name: &str, quoted: bool, search: Search) -> Option<Header<'a>> {
+        let options = self.options;
+        let file_at = |path: PathBuf, next_folder| {
+            path.is_file().then_some(Header::File { path, next_folder })
+        };
+        let listed_from = |first: usize| {
+            let mut folders = options.include_dirs.iter().enumerate().skip(first);
+            folders.find_map(|(index, folder)| file_at(folder.join(name), index + 1))
+        };
+        let including = self.current_file();
+        if search == Search::Next {
+            return listed_from(including.next_folder);
+        }
+        let beside = including
             .path
             .parent()
             .filter(|_| quoted)
             .map(|folder| folder.join(name));
-        let options = self.options;
         let embedded = |path: &Path| {
             options
                 .headers
@@ -109,13 +131,10 @@ impl<'a> Preprocessor<'a> {
         }
         // A source that came as a string is in no folder, so the `-I` folders come before the working one.
         let beside = beside.filter(|path| path != Path::new(name));
-        let listed = options.include_dirs.iter().map(|folder| folder.join(name));
         beside
-            .into_iter()
-            .chain(listed)
-            .chain([name.into()])
-            .find(|path| path.is_file())
-            .map(Header::File)
+            .and_then(|path| file_at(path, including.next_folder))
+            .or_else(|| listed_from(0))
+            .or_else(|| file_at(name.into(), 0))
     }
 
     pub(super) fn load(&mut self, name: &str, bytes: &[u8], loc: Loc) -> Result<Rc<Text>> {
@@ -153,6 +172,7 @@ impl<'a> Preprocessor<'a> {
             lexer: Lexer::new(text, start),
             path,
             groups: Vec::new(),
+            next_folder: 0,
         });
         Ok(())
     }

@@ -6,6 +6,7 @@ mod expand;
 mod include;
 mod pragma;
 mod predefined;
+mod query;
 
 pub use pragma::Pragma;
 
@@ -35,8 +36,15 @@ pub struct Stream {
 struct OpenFile {
     lexer: Lexer,
     path: PathBuf,
-    /// The `#if` groups that are open in this file, each with whether `#else` has been seen.
-    groups: Vec<(Loc, bool)>,
+    /// The `#if` groups that are open in this file.
+    groups: Vec<Group>,
+    /// The index of the `-I` folder at which an `#include_next` in this file starts.
+    next_folder: usize,
+}
+
+struct Group {
+    loc: Loc,
+    has_else: bool,
 }
 
 struct Preprocessor<'a> {
@@ -86,6 +94,8 @@ pub fn run(
     // A failure is in the log, and leaves nothing to read.
     let _ = preprocessor.start(name, source);
     preprocessor.read_all();
+    // The parser obeys the same pragmas again, as it comes to them.
+    preprocessor.cx.severities = Default::default();
     preprocessor.out
 }
 
@@ -145,8 +155,9 @@ impl Preprocessor<'_> {
             } else if token.kind != Kind::End {
                 return token;
             } else {
-                for (loc, _) in file.groups.drain(..) {
-                    self.cx.error(loc, "unterminated conditional directive");
+                for group in file.groups.drain(..) {
+                    self.cx
+                        .error(group.loc, "unterminated conditional directive");
                 }
                 if self.files.len() == 1 {
                     return token;
@@ -155,6 +166,10 @@ impl Preprocessor<'_> {
             }
         }
         Token::end(Loc::default())
+    }
+
+    fn current_file(&mut self) -> &mut OpenFile {
+        self.file().0
     }
 
     /// The innermost file, and the context that its lexer needs. Only directives call this.

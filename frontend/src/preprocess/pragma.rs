@@ -6,6 +6,7 @@ use crate::lexer::{Kind, Lexer, Token};
 use crate::source::{Loc, Text};
 use crate::symbol::sym;
 use crate::tree::Unroll;
+use crate::warning::{self, Control, Severity, Warning};
 use std::fmt;
 use std::rc::Rc;
 
@@ -18,6 +19,7 @@ pub enum Pragma {
     Pack(Option<u32>),
     /// Whether `cl_khr_fp64` is enabled.
     Double(bool),
+    Diagnostic(Control),
 }
 
 impl fmt::Display for Pragma {
@@ -29,6 +31,7 @@ impl fmt::Display for Pragma {
                 write!(f, "OPENCL FP_CONTRACT {}", if on { "ON" } else { "OFF" })
             }
             Pragma::Pack(Some(bytes)) => write!(f, "pack({bytes})"),
+            Pragma::Diagnostic(control) => write!(f, "clang diagnostic {control}"),
             Pragma::Pack(None) => write!(f, "pack()"),
             Pragma::Double(on) => {
                 write!(
@@ -78,7 +81,7 @@ impl Preprocessor<'_> {
         let words: Vec<String> = tokens.iter().map(|token| self.cx.name(token.sym)).collect();
         let pragma = match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
             ["once"] => {
-                let path = include::identity(&self.file().0.path);
+                let path = include::identity(&self.current_file().path);
                 self.once.insert(path);
                 None
             }
@@ -109,6 +112,14 @@ impl Preprocessor<'_> {
             ["OPENCL", "EXTENSION", ..] => {
                 self.ignore(loc, "expected 'NAME : enable' or 'NAME : disable'")
             }
+            ["clang" | "GCC", "diagnostic", ref words @ ..] => self.diagnostic(words, loc),
+            ["GCC", "error", ..] => {
+                let message = self.pragma_text(&tokens[2..], loc);
+                self.cx.error(loc, message);
+                None
+            }
+            ["GCC", "warning", ..] => self.pragma_message(&tokens[2..], loc),
+            ["message", ..] => self.pragma_message(&tokens[1..], loc),
             ["pack", ..] => self.pack(&tokens[1..], loc),
             [action @ ("push_macro" | "pop_macro"), "(", name, ")"] => {
                 let name = self.cx.symbols.intern(name.trim_matches('"').as_bytes());
@@ -127,14 +138,56 @@ impl Preprocessor<'_> {
             }
             _ => None,
         };
-        self.out
-            .pragmas
-            .extend(pragma.map(|pragma| (self.out.tokens.len(), pragma)));
+        if let Some(pragma) = pragma {
+            self.out.pragmas.push((self.out.tokens.len(), pragma));
+        }
+    }
+
+    fn diagnostic(&mut self, words: &[&str], loc: Loc) -> Option<Pragma> {
+        // A warning that Tuff never gives needs no setting.
+        let set = |severity, option: &str| {
+            warning::known_flag(option.trim_matches('"')).map(|flag| Control::Set(severity, flag))
+        };
+        let control = match *words {
+            ["push"] => Control::Push,
+            ["pop"] => Control::Pop,
+            ["ignored", option] => set(Severity::Ignored, option)?,
+            ["warning", option] => set(Severity::Warning, option)?,
+            ["error" | "fatal", option] => set(Severity::Error, option)?,
+            _ => {
+                return self.ignore(
+                    loc,
+                    "expected 'push', 'pop', or 'ignored', 'warning' or 'error' and an option",
+                );
+            }
+        };
+        self.cx.severities.apply(control);
+        Some(Pragma::Diagnostic(control))
+    }
+
+    /// The strings among `tokens`, joined.
+    fn pragma_text(&mut self, tokens: &[Token], loc: Loc) -> String {
+        let mut text = Vec::new();
+        for token in self.expand_all(tokens, loc) {
+            if token.kind == Kind::String {
+                text.extend(crate::literal::string(self.cx, token).unwrap_or_default());
+            }
+        }
+        String::from_utf8_lossy(&text).into_owned()
+    }
+
+    fn pragma_message(&mut self, tokens: &[Token], loc: Loc) -> Option<Pragma> {
+        let message = self.pragma_text(tokens, loc);
+        self.cx.warning(Warning::PragmaMessage, loc, message);
+        None
     }
 
     fn ignore(&mut self, loc: Loc, reason: &str) -> Option<Pragma> {
-        self.cx
-            .warning(loc, format!("{reason}; the pragma is ignored"));
+        self.cx.warning(
+            Warning::IgnoredPragma,
+            loc,
+            format!("{reason}; the pragma is ignored"),
+        );
         None
     }
 

@@ -9,11 +9,6 @@
 #define CL_VERSION_3_0 300
 #define CL_VERSION_3_1 310
 #define __ENDIAN_LITTLE__ 1
-#define __ORDER_LITTLE_ENDIAN__ 1234
-#define __ORDER_BIG_ENDIAN__ 4321
-#define __BYTE_ORDER__ __ORDER_LITTLE_ENDIAN__
-#define __SIZEOF_POINTER__ 8
-#define __SIZEOF_SIZE_T__ 8
 #define __bool_true_false_are_defined 1
 #define NULL ((void *)0)
 #define __kernel_exec(n, type) \

@@ -2,7 +2,10 @@
 
 use super::Preprocessor;
 use super::expand::Definition;
+use super::query::QUERIES;
 use crate::lexer::{Kind, Token};
+use crate::types::Scalar;
+use std::sync::LazyLock;
 use std::time::SystemTime;
 
 /// What diagnostics call the predefined text.
@@ -16,10 +19,9 @@ pub enum Computed {
     Counter,
     Date,
     Time,
-    HasInclude,
-    HasAttribute,
-    HasBuiltin,
-    HasFeature,
+    FileName,
+    BaseFile,
+    IncludeLevel,
 }
 
 const COMPUTED: &[(&str, Computed)] = &[
@@ -28,11 +30,9 @@ const COMPUTED: &[(&str, Computed)] = &[
     ("__COUNTER__", Computed::Counter),
     ("__DATE__", Computed::Date),
     ("__TIME__", Computed::Time),
-    ("__has_include", Computed::HasInclude),
-    ("__has_attribute", Computed::HasAttribute),
-    ("__has_builtin", Computed::HasBuiltin),
-    ("__has_feature", Computed::HasFeature),
-    ("__has_extension", Computed::HasFeature),
+    ("__FILE_NAME__", Computed::FileName),
+    ("__BASE_FILE__", Computed::BaseFile),
+    ("__INCLUDE_LEVEL__", Computed::IncludeLevel),
 ];
 
 impl Preprocessor<'_> {
@@ -41,7 +41,12 @@ impl Preprocessor<'_> {
             let name = self.cx.symbols.intern(name.as_bytes());
             self.set_definition(name, Definition::Computed(computed));
         }
-        let (language, options) = (self.language, self.options);
+        for &(name, query) in QUERIES {
+            let name = self.cx.symbols.intern(name.as_bytes());
+            self.set_definition(name, Definition::Query(query));
+        }
+        let language = self.language;
+        let options = self.options;
         let switches = [
             ("__IMAGE_SUPPORT__", true),
             ("__EMBEDDED_PROFILE__", language.embedded),
@@ -65,6 +70,8 @@ impl Preprocessor<'_> {
                 .chain(switched.copied())
                 .flat_map(|name| ["#define ", name, " 1\n"]),
         );
+        text += &INTEGER_MACROS;
+        text += include_str!("gnu.h");
         text += include_str!("predefined.h");
         self.read_text(FILE_NAME, &text);
 
@@ -81,38 +88,35 @@ impl Preprocessor<'_> {
         }
     }
 
-    /// The queries of `#if` are left as they are.
     pub(super) fn compute(&mut self, computed: Computed, token: Token) -> Token {
+        let string = |text: &str| {
+            (
+                Kind::String,
+                format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"")),
+            )
+        };
+        let number = |value: usize| (Kind::Number, value.to_string());
+        let position = self.cx.sources.position(token.loc);
         let (kind, text) = match computed {
-            Computed::File => {
-                let name = self.cx.sources.position(token.loc).name;
-                (
-                    Kind::String,
-                    format!("\"{}\"", name.replace('\\', "\\\\").replace('"', "\\\"")),
-                )
-            }
-            Computed::Line => (
-                Kind::Number,
-                self.cx.sources.position(token.loc).line.to_string(),
-            ),
+            Computed::File => string(position.name),
+            Computed::FileName => string(position.name.rsplit('/').next().unwrap_or_default()),
+            Computed::BaseFile => string(&self.files[0].path.to_string_lossy()),
+            Computed::IncludeLevel => number(self.files.len() - 1),
+            Computed::Line => number(position.line as usize),
             Computed::Counter => {
                 self.counter += 1;
-                (Kind::Number, (self.counter - 1).to_string())
+                number(self.counter as usize - 1)
             }
-            Computed::Date => (Kind::String, date(now() / 86_400)),
+            Computed::Date => (Kind::String, date(now() / SECONDS_IN_A_DAY)),
             Computed::Time => {
-                let seconds = now() % 86_400;
-                (
-                    Kind::String,
-                    format!(
-                        "\"{:02}:{:02}:{:02}\"",
-                        seconds / 3600,
-                        seconds / 60 % 60,
-                        seconds % 60
-                    ),
-                )
+                let seconds = now() % SECONDS_IN_A_DAY;
+                string(&format!(
+                    "{:02}:{:02}:{:02}",
+                    seconds / 3600,
+                    seconds / 60 % 60,
+                    seconds % 60
+                ))
             }
-            _ => return token,
         };
         Token {
             kind,
@@ -122,6 +126,68 @@ impl Preprocessor<'_> {
     }
 }
 
+/// GCC's macros for the integer types, such as `__SIZE_TYPE__`, `__INT32_MAX__` and `__INTPTR_WIDTH__`.
+static INTEGER_MACROS: LazyLock<String> = LazyLock::new(|| {
+    use Scalar::*;
+    const HAVE_KEYWORDS: [&str; 5] = ["SCHAR", "SHRT", "INT", "LONG", "LONG_LONG"];
+    let mut types: Vec<(String, Scalar)> = [
+        ("SCHAR", Char),
+        ("SHRT", Short),
+        ("INT", Int),
+        ("LONG", Long),
+        ("LONG_LONG", Long),
+        ("SIZE", ULong),
+        ("PTRDIFF", Long),
+        ("INTPTR", Long),
+        ("UINTPTR", ULong),
+        ("INTMAX", Long),
+        ("UINTMAX", ULong),
+        ("WCHAR", Int),
+        ("WINT", Int),
+        ("SIG_ATOMIC", Int),
+        ("CHAR16", UShort),
+        ("CHAR32", UInt),
+    ]
+    .map(|(stem, scalar)| (stem.into(), scalar))
+    .into();
+    for scalar in Scalar::ELEMENTS
+        .into_iter()
+        .filter(|scalar| !scalar.is_float())
+    {
+        let sign = if scalar.is_signed() { "" } else { "U" };
+        for family in ["INT", "INT_LEAST", "INT_FAST"] {
+            types.push((format!("{sign}{family}{}", scalar.bits()), scalar));
+        }
+    }
+    let mut text = String::new();
+    for (stem, scalar) in types {
+        let bits = scalar.bits();
+        let name = scalar.signed().name();
+        let (sign, most) = if scalar.is_signed() {
+            ("signed", u64::MAX >> (65 - bits))
+        } else {
+            ("unsigned", u64::MAX >> (64 - bits))
+        };
+        let suffix = match scalar {
+            UInt => "U",
+            Long => "L",
+            ULong => "UL",
+            _ => "",
+        };
+        if !HAVE_KEYWORDS.contains(&&*stem) {
+            text += &format!("#define __{stem}_TYPE__ {sign} {name}\n");
+        }
+        text += &format!("#define __{stem}_MAX__ {most}{suffix}\n");
+        text += &format!("#define __{stem}_WIDTH__ {bits}\n");
+        if stem.trim_start_matches('U').starts_with("INT") && stem != "INT" && !stem.contains('_') {
+            text += &format!("#define __{stem}_C_SUFFIX__ {suffix}\n");
+        }
+    }
+    text
+});
+
+const SECONDS_IN_A_DAY: u64 = 86_400;
+
 /// Seconds since 1970, in UTC.
 fn now() -> u64 {
     SystemTime::UNIX_EPOCH
@@ -130,7 +196,8 @@ fn now() -> u64 {
 }
 
 fn date(mut days: u64) -> String {
-    let (mut year, mut month) = (1970u32, 0);
+    let mut year = 1970u32;
+    let mut month = 0;
     loop {
         let leap = year.is_multiple_of(if year.is_multiple_of(100) { 400 } else { 4 });
         let length = [
