@@ -22,6 +22,15 @@ pub struct Setting<'a> {
     pub options: Options,
 }
 
+impl Setting<'_> {
+    /// Whether the shader must make up for hardware that may flush double denormals. OpenCL allows
+    /// flushing under unsafe math.
+    pub fn restores_denormals(self) -> bool {
+        let doubles = self.target.hardware.double;
+        doubles.is_some_and(|double| !double.denormals) && !self.options.unsafe_math
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Progress {
     Declared,

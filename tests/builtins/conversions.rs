@@ -118,14 +118,9 @@ fn from_integers() {
             let results = evaluate(&gpu, &Rounding::ALL.map(convert).concat(), "", &words, 4);
             for (&n, results) in inputs.iter().zip(results.chunks(4)) {
                 for ((mode, suffix), &bits) in Rounding::ALL.into_iter().zip(results) {
-                    // An even number of units is set aside, so that the rest rounds exactly as an f64.
-                    let unit = 1 << (128 - n.abs().leading_zeros() as i32 - to.precision).max(0);
-                    let rest = n % (2 * unit);
-                    let rounded =
-                        n - rest + mode.to_integer(rest as f64 / unit as f64) as i128 * unit;
                     assert_eq!(
                         to.decode(bits),
-                        to.round(rounded as f64, mode),
+                        to.round_integer(n, mode),
                         "{} {n} to {}{suffix}",
                         from.name,
                         to.name

@@ -112,6 +112,15 @@ impl Float {
         .copysign(x)
     }
 
+    pub fn round_integer(self, n: i128, mode: Rounding) -> f64 {
+        // An even number of units is set aside, so that the rest rounds exactly as an f64.
+        let digits = (i128::BITS - n.abs().leading_zeros()) as i32;
+        let unit = 1 << (digits - self.precision).max(0);
+        let rest = n % (2 * unit);
+        let rounded = n - rest + mode.to_integer(rest as f64 / unit as f64) as i128 * unit;
+        self.round(rounded as f64, mode)
+    }
+
     pub fn decode(self, bits: u64) -> f64 {
         let (sign, one) = (1 << (self.bits - 1), 1u64 << (self.precision - 1));
         let (field, fraction) = ((bits & (sign - 1)) / one, bits % one);
@@ -229,18 +238,10 @@ impl Float {
                 .has_extension(&format!("cl_khr_fp{}", self.bits))
     }
 
-    /// Doubles must claim denormals, so they are tried: lavapipe in Mesa 26 flushes them.
     pub fn keeps_denormals(self, gpu: &Gpu) -> bool {
+        // OpenCL leaves doubles no choice.
         if self == DOUBLE {
-            let x = gpu.buffer(&[f64::MIN_POSITIVE]).unwrap();
-            gpu.run(
-                &format!("{PRAGMAS} kernel void test(global double *x) {{ *x /= 4; }}"),
-                "",
-                &[&x],
-                &[1],
-                &[],
-            );
-            return gpu.read(&x).unwrap()[0] != 0.0;
+            return true;
         }
         let query = if self == HALF {
             CL_DEVICE_HALF_FP_CONFIG
@@ -263,12 +264,25 @@ pub fn evaluate<const N: usize>(
     cases: &[[u64; N]],
     outputs: usize,
 ) -> Vec<u64> {
+    evaluate_after(gpu, "", body, options, cases, outputs)
+}
+
+/// As [`evaluate`], with `definitions` before the kernel.
+pub fn evaluate_after<const N: usize>(
+    gpu: &Gpu,
+    definitions: &str,
+    body: &str,
+    options: &str,
+    cases: &[[u64; N]],
+    outputs: usize,
+) -> Vec<u64> {
     let (input, output) = (
         gpu.buffer(cases.as_flattened()).unwrap(),
         gpu.allocate(cases.len() * outputs).unwrap(),
     );
     let source = format!(
-        "{PRAGMAS} kernel void test(global ulong *in, global ulong *out) {{
+        "{PRAGMAS} {definitions}
+        kernel void test(global ulong *in, global ulong *out) {{
             in += get_global_id(0) * {N};
             out += get_global_id(0) * {outputs};
             {body}

@@ -3,7 +3,9 @@
 
 mod async_copies;
 mod conversions;
+mod denormals;
 mod float;
 mod geometric;
 mod integer;
 mod math;
+mod soft_double;

@@ -212,6 +212,36 @@ const DIVIDE_AND_SQRT: &[Function] = &[
     ("sqrt(x)", 0.0, 0.0, |a| sqrt(a.x)),
 ];
 
+/// Tiny operands, and those at which some function's result is tiny.
+fn tiny_doubles(random: &mut Random) -> Vec<[f64; 3]> {
+    let mut cases = Vec::new();
+    for _ in 0..300 {
+        let exponent = random.between(-1076.0, -1000.0);
+        let sign = *random.pick(&[-1.0, 1.0]);
+        let tiny = sign * exp2(exponent);
+        let other_tiny = exp2(random.between(-1076.0, -1000.0));
+        let ordinary = random.between(0.5, 40.0);
+        let pairs = [
+            [tiny, other_tiny],
+            [tiny, DOUBLE.sample(random)],
+            [DOUBLE.sample(random), tiny],
+            [sign * exp2(exponent / 2.0), 2.0],
+            // Exponentials and powers.
+            [exponent, 0.0],
+            [exponent * log(2.0), 0.0],
+            [exponent * log10(2.0), 0.0],
+            [ordinary, exponent / log2(ordinary)],
+            [ordinary, exponent],
+            // A quotient, `erfc` and `tgamma`.
+            [ordinary, sign * exp2(random.between(1000.0, 1024.0))],
+            [random.between(26.0, 27.5), 0.0],
+            [random.between(-185.0, -168.0), 0.0],
+        ];
+        cases.extend(pairs.map(|[x, y]| [x, y, 0.0]));
+    }
+    cases
+}
+
 fn cases(t: Float) -> Vec<[f64; 3]> {
     let (edges, mut random) = (t.edge_cases(), Random(2));
     let mut cases: Vec<_> = edges
@@ -219,6 +249,9 @@ fn cases(t: Float) -> Vec<[f64; 3]> {
         .flat_map(|&x| edges.iter().map(move |&y| [x, y, 0.0]))
         .collect();
     cases.extend((0..4000).map(|_| [t.sample(&mut random), t.sample(&mut random), 0.0]));
+    if t == DOUBLE {
+        cases.extend(tiny_doubles(&mut random));
+    }
     for [x, y, z] in &mut cases {
         let cancelling = t.round(-*x * *y, Rounding::Even);
         let choices = [cancelling, *random.pick(&edges), t.sample(&mut random)];

@@ -51,11 +51,6 @@ def parse_arguments() -> argparse.Namespace:
     add("--work", type=Path, default=ROOT / "target/cts", help="the folder for logs and progress")
     add("--record", type=Path, metavar="FILE", help="default: results/<device>.json")
     add("--no-record", action="store_true", help="only report")
-    add(
-        "--doubles",
-        choices=["yes", "no"],
-        help="in the runs that test double denormals; default: no on lavapipe",
-    )
     add("--cts-commit", help="where git cannot tell")
     add("--tuff-commit", help="where git cannot tell")
     return parser.parse_intermixed_args()
@@ -131,11 +126,6 @@ def make_plan(run: Run, suite: Suite, options: argparse.Namespace, known: dict[s
         arguments += ["--wimpy"]
         arguments += run.shortened
         arguments += [f"-[{options.reduction}]"] if run.reducible and options.reduction else []
-    # On a device without doubles the flag would turn their tests on.
-    if run.doubles and options.doubles == "no" and "cl_khr_fp64" in options.extensions:
-        note = "Doubles are left out, because the driver flushes their denormals."
-        arguments += [run.doubles] if run.doubles.startswith(("-", "TUFF_")) else []
-        cases = [case for case in cases if not case.startswith(run.doubles)]
     if run.needs and run.needs not in options.extensions:
         cases, note = [], f"Tuff does not offer `{run.needs}`."
     if run.gpu and options.on_cpu:
@@ -239,7 +229,6 @@ def main() -> int:
     info = device_info()
     label, options.extensions = device_label(info), info["extensions"].split()
     options.on_cpu = label.startswith(("lavapipe", "swiftshader"))
-    options.doubles = options.doubles or ("no" if label == "lavapipe" else "yes")
     label += f"-as-{profile}" if (profile := os.environ.get("TUFF_PROFILE")) else ""
     path = options.record or records.FOLDER / f"{label}.json"
     record = records.load(path)

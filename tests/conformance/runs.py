@@ -16,8 +16,6 @@ class Run:
     reducible: bool = False
     # Arguments that shorten it in reduced mode, and that it reads from the end of its command line.
     shortened: tuple[str, ...] = ()
-    # If it tests double denormals, how to leave doubles out: a flag, a setting or the cases' prefix.
-    doubles: str = ""
     # An extension without which the program ends at once, with no result for any case.
     needs: str = ""
     # The program asks for a GPU, and fails or aborts on any other type of device.
@@ -46,24 +44,19 @@ RUNS = [
     Run("Atomics", "atomics/test_atomics", 4),
     Run("Basic", "basic/test_basic"),
     Run("Buffers", "buffers/test_buffers", 16),
-    Run(
-        "C11 Atomics",
-        "c11_atomics/test_c11_atomics",
-        shortened=("-internalIterations", "100"),
-        doubles="TUFF_FP64=0",
-    ),
+    Run("C11 Atomics", "c11_atomics/test_c11_atomics", shortened=("-internalIterations", "100")),
     Run("Common Functions", "commonfns/test_commonfns", 4),
     Run("Compiler", "compiler/test_compiler", 8),
     Run("Compute Info", "computeinfo/test_computeinfo", 8),
-    Run("Contractions", "contractions/test_contractions", 8, doubles="contractions_double"),
-    Run("Conversions", "conversions/test_conversions", unnamed=True, reducible=True, doubles="-d"),
+    Run("Contractions", "contractions/test_contractions", 8),
+    Run("Conversions", "conversions/test_conversions", unnamed=True, reducible=True),
     Run("Device Partitioning", "device_partition/test_device_partition", 16),
     Run("Device execution", "device_execution/test_device_execution", 16),
     Run("Device timer", "device_timer/test_device_timer"),
     Run("Events", "events/test_events", 8),
     Run("External memory and synchronisation", "vulkan/test_vulkan", gpu=True),
     Run("Generic Address Space", "generic_address_space/test_generic_address_space", 16),
-    Run("Geometric Functions", "geometrics/test_geometrics", 4, doubles="TUFF_FP64=0"),
+    Run("Geometric Functions", "geometrics/test_geometrics", 4),
     Run("Half Ops", "half/test_half", reducible=True),
     *images("API Info", "clGetInfo/test_cl_get_info", {}),
     *images("Kernel Methods", "kernel_image_methods/test_kernel_image_methods", {}),
@@ -71,7 +64,7 @@ RUNS = [
     *images("clFillImage", "clFillImage/test_cl_fill_images", PITCH_AND_SIZE),
     *images("clReadWriteImage", "clReadWriteImage/test_cl_read_write_images", PITCH_AND_SIZE),
     Run("Integer Ops", "integer_ops/test_integer_ops"),
-    Run("Math", "math_brute_force/test_bruteforce", reducible=True, doubles="-d"),
+    Run("Math", "math_brute_force/test_bruteforce", reducible=True),
     Run("Mem (Host Flags)", "mem_host_flags/test_mem_host_flags", 16),
     Run("Multiple Device/Context", "multiple_device_context/test_multiples"),
     Run("Non-uniform work-group", "non_uniform_work_group/test_non_uniform_work_group"),

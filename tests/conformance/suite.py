@@ -68,19 +68,15 @@ class Suite:
         return f"timed out after {self.time_limit:g} s"
 
     def execute(self, run: Run, arguments: list[str], cases: list[str]) -> list[Outcome]:
-        """Runs the cases in one process. If that does not end well, each runs again alone.
-
-        An argument such as TUFF_FP64=0 goes into the environment.
-        """
+        """Runs the cases in one process. If that does not end well, each runs again alone."""
         if self.stopping():
             return []
         program, log = self.program(run), self.log(run, cases[0])
         report = log.with_suffix(".json")
         log.parent.mkdir(parents=True, exist_ok=True)
         report.unlink(missing_ok=True)
-        settings = dict(word.split("=") for word in arguments if word.startswith("TUFF_"))
-        settings["CL_CONFORMANCE_RESULTS_FILENAME"] = os.fspath(report)
-        words = [word for word in arguments if not word.startswith("TUFF_") and word not in run.shortened]
+        settings = {"CL_CONFORMANCE_RESULTS_FILENAME": os.fspath(report)}
+        words = [word for word in arguments if word not in run.shortened]
         last = [word for word in arguments if word in run.shortened]
         start = time.monotonic()
         with log.open("wb") as output:

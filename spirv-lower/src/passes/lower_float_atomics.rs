@@ -17,7 +17,7 @@ pub fn run(func: &mut Function, context: Context) {
         if (kind, space) == (Atomic::FAdd, Space::Global)
             && target.hardware.device_addresses
             && if wide {
-                target.hardware.atomic_double_add
+                target.hardware.atomic_double_add && !context.setting.restores_denormals()
             } else {
                 target.hardware.atomic_float_add
             }

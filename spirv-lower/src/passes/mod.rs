@@ -7,6 +7,7 @@ mod elements;
 mod lower_arguments;
 mod lower_arrays;
 mod lower_bindings;
+mod lower_denormals;
 mod lower_effects;
 mod lower_float_atomics;
 mod lower_generic;
@@ -84,6 +85,8 @@ pub const LOWERING: &[Pass] = &[
 
     // Arithmetic takes the widths that the device has.
     Pass::function("opt_rotate", |func, _| opt_rotate::run(func)),
+    // After the last pass that adds arithmetic on doubles. Its own integers are lowered below.
+    Pass::shader("lower_denormals", lower_denormals::run).when(|s| s.restores_denormals()),
     Pass::function("lower_bit_size", |func, _| lower_bit_size::run(func)),
     // Addresses in arrays are 32 bits wide by now, which leaves much 64-bit arithmetic half unread.
     Pass::function("opt_narrow", |func, _| opt_narrow::run(func)),

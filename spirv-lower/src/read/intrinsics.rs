@@ -71,7 +71,10 @@ impl Reader<'_, '_> {
         let support = support.unwrap_or_default();
         Some(match name {
             "__has_fused_fma" => support.fused_fma,
-            "__has_denormals" => support.denormals,
+            "__has_denormals" => {
+                support.denormals || ty == Type::F64 && self.setting.restores_denormals()
+            }
+            "__restores_denormals" => self.setting.restores_denormals(),
             "__has_round_to_even" => support.round_to_even_mode,
             "__has_exact_divide_sqrt" => support.exact_divide_sqrt,
             "__has_dot_product" => target.hardware.dot_product,

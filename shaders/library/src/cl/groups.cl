@@ -99,6 +99,14 @@ INTEGER_OPERATIONS(long, i64)
 FLOAT_OPERATIONS(float, f32)
 FLOAT_OPERATIONS(double, f64)
 
+// Whether the hardware's own reduction or scan might meet a denormal that it must not flush. Numbers above
+// the limit are multiples of DBL_MIN, and so are their sums. A product may be tiny whatever its factors are.
+static bool __may_flush(int op, double x) {
+    if (!__restores_denormals())
+        return false;
+    return op == GROUP_FMUL || sub_group_any(__is_nonzero_up_to(x, DBL_MIN / DBL_EPSILON));
+}
+
 #define TYPE i32
 #define T uint
 #include "groups/arithmetic.h"
@@ -110,4 +118,5 @@ FLOAT_OPERATIONS(double, f64)
 #include "groups/arithmetic.h"
 #define TYPE f64
 #define T double
+#define MAY_FLUSH __may_flush
 #include "groups/arithmetic.h"

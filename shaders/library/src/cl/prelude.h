@@ -20,11 +20,7 @@
 #define HW(name) PASTE(__hw_##name##_, TYPE)
 #define HAS(fact) PASTE(__has_##fact##_, TYPE)()
 
-// The rounding modes, as the lowering numbers them.
-#define TO_EVEN 0
-#define TO_ZERO 1
-#define UPWARD 2
-#define DOWNWARD 3
+#include "rounding_modes.h"
 
 // Hardware operations, with Vulkan's precision and edge cases, and facts about the target. The
 // lowering defines them all, and folds the facts before it checks which types a kernel needs.
@@ -57,12 +53,17 @@ int __has_dot_product(void), __has_clusters(void), __finite_math(void);
 // A flag of `Quirks` is `__quirk_NAME()`.
 int __quirk_loose_exp2(void), __quirk_unflushed_min_max(void);
 int __quirk_loose_double_rounding(void), __quirk_widened_channels(void);
+// Whether the lowering restores the double denormals that the hardware flushes.
+int __restores_denormals(void);
 
 // Shared by the math functions and the conversions.
-static bool __rounds_away(int mode, bool negative) {
-    return mode == (negative ? DOWNWARD : UPWARD);
-}
 ushort __f32_to_half(float x, int mode);
 half __convert_f16_f32(float x, int mode, int saturate);
 float __round_and_pack_f32(bool negative, int exponent, uint significand, int mode);
 double __round_and_pack_f64(bool negative, int exponent, ulong significand, int mode);
+
+// Whether 0 < |x| <= limit, even on hardware that reads a denormal x as zero. Taking one from the bits
+// turns a zero into a NaN, which is below nothing.
+static bool __is_nonzero_up_to(double x, double limit) {
+    return __hw_fabs_f64(as_double(as_ulong(x) - 1)) < limit;
+}

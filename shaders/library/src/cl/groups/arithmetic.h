@@ -1,10 +1,14 @@
 // Reductions and scans of numbers of type T.
 
+#ifndef MAY_FLUSH
+#define MAY_FLUSH(op, x) false
+#endif
+
 T F(group_arithmetic)(int op, int mode, T x, uint cluster);
 int PASTE(__has_group_arithmetic_, TYPE)(void);
 
 T F(sub_group)(int op, int mode, T x, uint cluster) {
-    if (HAS(group_arithmetic) && (mode != CLUSTERED || __has_clusters()))
+    if (HAS(group_arithmetic) && (mode != CLUSTERED || __has_clusters()) && !MAY_FLUSH(op, x))
         return F(group_arithmetic)(op, mode, x, cluster);
     // A lane at a time, since any may be inactive.
     uint4 active = sub_group_ballot(1);
@@ -44,3 +48,4 @@ T F(work_group)(int op, int mode, T x, uint cluster) {
 
 #undef TYPE
 #undef T
+#undef MAY_FLUSH
