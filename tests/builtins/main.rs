@@ -9,3 +9,4 @@ mod geometric;
 mod integer;
 mod math;
 mod soft_double;
+mod sub_groups;

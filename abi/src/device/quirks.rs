@@ -21,8 +21,7 @@ macro_rules! quirks {
     ($($(#[$symptom:meta])+ $name:ident: $drivers:pat,)*) => {
         /// The workarounds that are on. The default has none.
         ///
-        /// Each is right on any driver, so a test may turn it on anywhere. The built-in library reads
-        /// one as `__quirk_NAME()`.
+        /// The built-in library reads one as `__quirk_NAME()`.
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
         pub struct Quirks {
             $($(#[$symptom])+ pub $name: bool,)*
@@ -63,6 +62,10 @@ quirks! {
 
     /// `NMin` and `NMax` compare denormals as zeros, then return one unflushed. Seen in Mesa 26.
     unflushed_min_max: Lavapipe { .. },
+
+    /// A sub-group's barrier is taken for the work-group's, and a sub-group that reaches more barriers
+    /// than another loses the rest of its work. Its invocations run in lockstep, so a fence is enough.
+    broken_sub_group_barrier: Lavapipe { .. },
 
     /// For doubles, `Trunc` is wrong just below 2^52, and `RoundEven` just above 1/2.
     loose_double_rounding: Lavapipe { .. } | Unknown,

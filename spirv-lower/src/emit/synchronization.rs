@@ -46,8 +46,11 @@ impl Emitter<'_, '_> {
         if is_fence {
             return self.fence(scope, memory);
         }
-        memory.set(Semantics::ACQUIRE_RELEASE, !memory.is_empty());
         let sub_group = self.func.as_const(args[0]) == Some(Scope::Subgroup as u64);
+        if sub_group && self.shader.setting.target.quirks.broken_sub_group_barrier {
+            return self.fence(scope, memory);
+        }
+        memory.set(Semantics::ACQUIRE_RELEASE, !memory.is_empty());
         let execution = if sub_group {
             Scope::Subgroup
         } else {
