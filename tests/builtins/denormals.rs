@@ -254,6 +254,47 @@ fn loops_in_which_a_tiny_number_comes_and_goes() {
 }
 
 #[test]
+fn loops_that_store_and_end_on_a_tiny_number() {
+    let Some(gpu) = with_doubles() else { return };
+    const ROUNDS: usize = 6;
+    // Flushing would make the first loop end early, and the second never.
+    let statements = "int rounds = 6 + (in[2] == 1);
+        for (int round = 0; round < rounds; round++)
+            out[round] = 0;
+        double product = x;
+        for (int round = 0; round < rounds && product != 0; round++) {
+            product *= y;
+            out[round] = as_ulong(product);
+        }
+        out += rounds;
+        int doublings = 0;
+        for (double grown = fabs(z) + 0x1p-1070; grown < 0x1p-1000; grown *= 2)
+            doublings++;
+        *out = as_ulong(x);
+        for (int round = 0; round < rounds; round++)
+            out[round / 8] = as_ulong(as_double(out[round / 16]) * y);
+        out++;
+        PUT(doublings);";
+    let mut cases = operands_at_all_scales(&mut Random(19));
+    cases.retain(|[.., z]| z.to_bits() != 1);
+    check(&gpu, statements, "", &cases, |[x, y, z]| {
+        let mut results = vec![0.0; ROUNDS];
+        let mut product = x;
+        for result in &mut results {
+            if product != 0.0 {
+                product *= y;
+                *result = product;
+            }
+        }
+        results.push((0..ROUNDS).fold(x, |product, _| product * y));
+        let grown = std::iter::successors(Some(z.abs() + 16.0 * UNIT), |grown| Some(grown * 2.0));
+        let doublings = grown.take_while(|&grown| grown < libm::ldexp(1.0, -1000));
+        results.push(doublings.count() as f64);
+        results
+    });
+}
+
+#[test]
 fn stores_and_loads_keep_their_order() {
     let Some(gpu) = with_doubles() else { return };
     let statements = "volatile global double *slot = (global double *)out;

@@ -3,8 +3,14 @@
 //! A branch in each round would triple the time of a loop that does little but arithmetic. So such a
 //! loop gets a *trial*: a copy that only gathers its checks. The loop itself runs if one has failed.
 //!
-//! That is legal when the loop has no effects, and nothing that flushing may spoil reaches a branch,
-//! an address or a division of integers. The trial then takes the loop's own path, and makes its loads.
+//! That is legal when the trial keeps to the loop's own path, and the loop can undo all that it did:
+//!
+//! - A value is *doubtful* if flushing may have spoilt it. None may reach an address, a division of
+//!   integers or a branch, except the branch that leaves the loop. There the trial also leaves once a
+//!   check has failed, so it never stays on a wrong condition.
+//! - The only effects are plain stores, which the loop then makes again. If there is one, every load
+//!   must be from memory that nothing writes. Another work-item could see a wrong value in between
+//!   only by a data race.
 
 use super::checks::{self, Check};
 use super::magnitude::Magnitudes;
@@ -12,7 +18,17 @@ use super::region::{Copies, is_speculable};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tuff_ir::analysis::{Cfg, Dominators, Loop, Loops};
-use tuff_ir::{Block, Builder, Edge, Function, Terminator, Type, Value, Values};
+use tuff_ir::{
+    Block, Builder, Edge, Function, Op, Terminator, TerminatorKind, Type, Value, Values,
+};
+
+/// The edge that leaves a loop.
+#[derive(Clone, Copy)]
+struct Exit {
+    block: Block,
+    /// Its index among the block's edges.
+    edge: usize,
+}
 
 /// An innermost loop with one way in and one way out, each through a block of its own.
 struct Candidate {
@@ -20,8 +36,9 @@ struct Candidate {
     blocks: Vec<Block>,
     /// Jumps to the header, and does nothing else.
     preheader: Block,
-    /// The edge that leaves the loop: a block, and an index among its edges.
-    exit: (Block, usize),
+    exit: Exit,
+    /// Whether to take that edge depends on a doubtful value.
+    exit_is_doubtful: bool,
     /// Where that edge leads. Its parameters are all that later code sees of the loop.
     after: Block,
 }
@@ -39,9 +56,16 @@ pub fn add_trials(func: &mut Function) -> FxHashSet<Block> {
     for (id, found) in loops.all.iter().enumerate() {
         if !outer.contains(&id)
             && let Some(exit) = only_exit(func, &loops, id)
-            && suits_a_trial(func, found, &magnitudes)
+            && let doubtful = doubtful_values(func, found, &magnitudes)
+            && !doubtful.is_empty()
+            && allows_a_trial(func, found, exit, &doubtful)
         {
-            candidates.push(isolate_exit(func, found, exit));
+            let exit_is_doubtful = func[exit.block]
+                .terminator
+                .args
+                .iter()
+                .any(|arg| doubtful.contains(arg));
+            candidates.push(isolate_exit(func, found, exit, exit_is_doubtful));
         }
     }
     if candidates.is_empty() {
@@ -59,12 +83,12 @@ pub fn add_trials(func: &mut Function) -> FxHashSet<Block> {
     blocks
 }
 
-fn only_exit(func: &Function, loops: &Loops, id: usize) -> Option<(Block, usize)> {
+fn only_exit(func: &Function, loops: &Loops, id: usize) -> Option<Exit> {
     let mut exits = Vec::new();
     for &block in &loops.all[id].blocks {
         for (index, edge) in func[block].terminator.edges.iter().enumerate() {
             if !loops.contains(id, edge.to) {
-                exits.push((block, index));
+                exits.push(Exit { block, edge: index });
             }
         }
     }
@@ -74,18 +98,27 @@ fn only_exit(func: &Function, loops: &Loops, id: usize) -> Option<(Block, usize)
     }
 }
 
-/// Whether the loop needs a guard, and a trial is legal.
-fn suits_a_trial(func: &Function, found: &Loop, magnitudes: &Magnitudes) -> bool {
-    let doubtful = doubtful_values(func, found, magnitudes);
+fn allows_a_trial(func: &Function, found: &Loop, exit: Exit, doubtful: &FxHashSet<Value>) -> bool {
     let any_doubtful = |args: &[Value]| args.iter().any(|arg| doubtful.contains(arg));
-    let is_harmless = |value: Value| {
+    let mut stores = false;
+    let mut reads_what_may_change = false;
+    for value in func.insts_of(&found.blocks) {
         let inst = &func[value];
-        is_speculable(inst.op) || !(inst.op.has_effects() || any_doubtful(&inst.args))
+        match inst.op {
+            op if is_speculable(op) => {}
+            Op::Store(access) if !access.volatile && !any_doubtful(&inst.args[..1]) => {
+                stores = true
+            }
+            op if op.has_effects() || any_doubtful(&inst.args) => return false,
+            op => reads_what_may_change |= !op.is_repeatable(),
+        }
+    }
+    let keeps_to_its_path = |&block: &Block| {
+        let terminator = &func[block].terminator;
+        let can_leave = block == exit.block && terminator.kind == TerminatorKind::Branch;
+        can_leave || !any_doubtful(&terminator.args)
     };
-    let branches_in_doubt = |&block: &Block| any_doubtful(&func[block].terminator.args);
-    !doubtful.is_empty()
-        && func.insts_of(&found.blocks).all(is_harmless)
-        && !found.blocks.iter().any(branches_in_doubt)
+    !(stores && reads_what_may_change) && found.blocks.iter().all(keeps_to_its_path)
 }
 
 /// What flushing may spoil, and all in the loop that is computed from it.
@@ -119,16 +152,21 @@ fn doubtful_values(func: &Function, found: &Loop, magnitudes: &Magnitudes) -> Fx
 }
 
 /// The preheader is left empty, for [`route_entries`].
-fn isolate_exit(func: &mut Function, found: &Loop, exit: (Block, usize)) -> Candidate {
+fn isolate_exit(
+    func: &mut Function,
+    found: &Loop,
+    exit: Exit,
+    exit_is_doubtful: bool,
+) -> Candidate {
     let after = func.new_block();
-    let (block, index) = exit;
-    let edge = &mut func[block].terminator.edges[index];
+    let edge = &mut func[exit.block].terminator.edges[exit.edge];
     let onward = std::mem::replace(edge, Edge::new(after, &[]));
     func[after].terminator = Terminator::jump(onward);
     Candidate {
         blocks: found.blocks.clone(),
         preheader: func.new_block(),
         exit,
+        exit_is_doubtful,
         after,
     }
 }
@@ -152,12 +190,10 @@ fn route_results(func: &mut Function, candidates: &[Candidate]) {
                 return value;
             };
             *params.entry(value).or_insert_with(|| {
-                let Candidate {
-                    exit: (exiting, edge),
-                    after,
-                    ..
-                } = candidates[index];
-                func[exiting].terminator.edges[edge].args.push(value);
+                let Candidate { exit, after, .. } = candidates[index];
+                func[exit.block].terminator.edges[exit.edge]
+                    .args
+                    .push(value);
                 func.new_param(after, func[value].ty)
             })
         });
@@ -224,6 +260,11 @@ fn add_trial(func: &mut Function, candidate: &Candidate, magnitudes: &Magnitudes
         for edge in &mut terminator.edges {
             edge.to = copy_of[&edge.to];
             edge.args.push(flags);
+        }
+        if block == candidate.exit.block && candidate.exit_is_doubtful {
+            let failed = checks::any_failed(&mut b, flags);
+            let leaves = b.constant(Type::Bool, (candidate.exit.edge == 0).into());
+            terminator.args[0] = b.select(failed, leaves, terminator.args[0]);
         }
         b.finish(terminator);
     }
