@@ -15,14 +15,22 @@ use tuff_ir::{FuncId, Function, Op, verify};
 /// A function stays a call if inlining it everywhere would add more instructions than this.
 const INLINE_GROWTH: usize = 60_000;
 
+/// Inlining callees first copies a function once for every caller above it, so a long chain of calls would
+/// take the square of its size. A function that is called once therefore waits, as it was read, if its callees
+/// come to more than this many instructions and to [`WAITING_FACTOR`] times its own. It is then inlined
+/// together with them, and they are all cleaned up once, in the first caller that does not wait.
+const WAITING_SIZE: usize = 4096;
+const WAITING_FACTOR: usize = 8;
+
 /// Each round of clean-up enables the next; nests of loops need several.
-const MAX_ROUNDS: usize = 24;
+const MAX_ROUNDS: usize = 48;
 
 /// The shader's entry point. The functions that it still calls are in `unit.module`.
 pub fn entry_point(unit: &mut Unit, kernel: Symbol) -> Result<Function> {
     let mut main = read::entry(unit, kernel)?;
     function_changed("read", unit, None, &main)?;
-    unit.inline_and_clean_up(None, &mut main)?;
+    let added = unit.prepare_callees(&main)?;
+    unit.inline_and_clean_up(None, &mut main, added)?;
     Ok(main)
 }
 
@@ -42,14 +50,21 @@ impl Unit<'_> {
         verify(&func).map_err(|error| Error::Invalid(error.to_string()))?;
         function_changed("read", self, Some(id), &func)?;
         run_on_function(AFTER_READING, self, Some(id), &mut func)?;
-        self.inline_and_clean_up(Some(id), &mut func)?;
+        let added = self.prepare_callees(&func)?;
 
-        let size = func.insts_of(&Cfg::order(&func)).count();
+        let own = func.reachable_insts().len();
+        let calls = self.call_counts.get(&symbol).copied().flatten();
+        let waits = calls == Some(1) && added > WAITING_SIZE.max(WAITING_FACTOR * own);
+        let size = if waits {
+            own + added
+        } else {
+            self.inline_and_clean_up(Some(id), &mut func, added)?;
+            func.reachable_insts().len()
+        };
         let inline = if self.setting.variant.bounds != Bounds::Unchecked {
             // `lower_reports` must see each access together with the objects that it can point into.
             self.setting.program.library_function(read::REPORT) != Some(symbol)
         } else {
-            let calls = self.call_counts.get(&symbol).copied().flatten();
             takes_images || size * (calls.unwrap_or(1) - 1) <= INLINE_GROWTH
         };
         self.progress[id].1 = Progress::Ready { size, inline };
@@ -61,7 +76,8 @@ impl Unit<'_> {
         matches!(self.progress[id].1, Progress::Ready { inline: true, .. })
     }
 
-    fn inline_and_clean_up(&mut self, id: Option<FuncId>, func: &mut Function) -> Result<()> {
+    /// Gives how many instructions inlining will add to `func`.
+    fn prepare_callees(&mut self, func: &Function) -> Result<usize> {
         let mut added = 0;
         for value in func.reachable_insts() {
             if let Op::Call(callee) = func[value].op {
@@ -79,6 +95,15 @@ impl Unit<'_> {
                 func.name
             );
         }
+        Ok(added)
+    }
+
+    fn inline_and_clean_up(
+        &mut self,
+        id: Option<FuncId>,
+        func: &mut Function,
+        added: usize,
+    ) -> Result<()> {
         if added > 0 {
             inline(func, |callee| {
                 self.is_inlined(callee)

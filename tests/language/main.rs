@@ -1,4 +1,5 @@
 //! The kernel language, by running kernels.
 
 mod features;
+mod large;
 mod random;

@@ -57,6 +57,7 @@ impl Cfg {
         order
     }
 
+    /// Whether an edge retreats in `order`. In a reducible graph those are the loops' back edges.
     pub fn goes_back(&self, from: Block, to: Block) -> bool {
         self.position[to] <= self.position[from]
     }
@@ -65,11 +66,9 @@ impl Cfg {
     pub fn homes(&self, func: &Function) -> SecondaryMap<Value, Option<Block>> {
         let mut homes = SecondaryMap::with_capacity(func.insts.len());
         for &block in &self.order {
-            func[block]
-                .params
-                .iter()
-                .chain(&func[block].insts)
-                .for_each(|&value| homes[value] = Some(block));
+            for &value in func[block].params.iter().chain(&func[block].insts) {
+                homes[value] = Some(block);
+            }
         }
         homes
     }

@@ -13,29 +13,7 @@ pub struct Dominators {
 
 impl Dominators {
     pub fn new(cfg: &Cfg) -> Self {
-        const UNSET: usize = usize::MAX;
-        let mut idom = vec![UNSET; cfg.order.len()];
-        idom[0] = 0;
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for (position, &block) in cfg.order.iter().enumerate().skip(1) {
-                let preds = cfg.preds[block]
-                    .iter()
-                    .rev()
-                    .map(|pred| cfg.position[pred.0]);
-                let common = preds
-                    .filter(|&pred| idom[pred] != UNSET)
-                    .reduce(|mut a, mut b| {
-                        while a != b {
-                            (a, b) = (idom[a.max(b)], a.min(b));
-                        }
-                        a
-                    });
-                let common = common.unwrap_or(UNSET);
-                changed |= std::mem::replace(&mut idom[position], common) != common;
-            }
-        }
-
+        let idom = immediate_dominators(cfg);
         let mut tree = Self {
             parent: SecondaryMap::new(),
             first: SecondaryMap::new(),
@@ -49,6 +27,7 @@ impl Dominators {
                 tree.size[parent] += tree.size[block];
             }
         }
+        // The preorder number that each block gives its next child.
         let mut next = SecondaryMap::<Block, u32>::new();
         next[Function::ENTRY] = 1;
         for (position, &block) in cfg.order.iter().enumerate().skip(1) {
@@ -77,9 +56,9 @@ impl Dominators {
     /// The blocks in an order where each subtree is contiguous, its root first.
     pub fn preorder(&self, cfg: &Cfg) -> Vec<Block> {
         let mut order = cfg.order.clone();
-        cfg.order
-            .iter()
-            .for_each(|&block| order[self.first[block] as usize] = block);
+        for &block in &cfg.order {
+            order[self.first[block] as usize] = block;
+        }
         order
     }
 
@@ -104,4 +83,39 @@ impl Dominators {
         }
         frontiers
     }
+}
+
+/// By position in reverse postorder, as positions. The entry's is itself.
+fn immediate_dominators(cfg: &Cfg) -> Vec<usize> {
+    const UNSET: usize = usize::MAX;
+    let mut idom = vec![UNSET; cfg.order.len()];
+    idom[0] = 0;
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        for (position, &block) in cfg.order.iter().enumerate().skip(1) {
+            // From the latest predecessor back, so that a ladder of branches to one block is climbed once.
+            let preds = cfg.preds[block]
+                .iter()
+                .rev()
+                .map(|&(pred, _)| cfg.position[pred]);
+            let common = preds
+                .filter(|&pred| idom[pred] != UNSET)
+                .reduce(|a, b| common_dominator(&idom, a, b))
+                .unwrap_or(UNSET);
+            changed |= idom[position] != common;
+            idom[position] = common;
+        }
+    }
+    idom
+}
+
+fn common_dominator(idom: &[usize], mut a: usize, mut b: usize) -> usize {
+    while a != b {
+        if a > b {
+            a = idom[a];
+        } else {
+            b = idom[b];
+        }
+    }
+    a
 }

@@ -25,6 +25,7 @@ impl Loops {
             all: Vec::new(),
             of: SecondaryMap::new(),
         };
+        // Inner headers come first. A loop is what reaches its back edges without passing its header.
         for &header in cfg.order.iter().rev() {
             let preds = cfg.preds[header].iter().map(|pred| pred.0);
             let mut work: Vec<Block> = preds
@@ -44,6 +45,7 @@ impl Loops {
             while let Some(mut block) = work.pop() {
                 match loops.around(block).last() {
                     Some(outermost) if outermost == id => continue,
+                    // A whole inner loop is taken in, and the walk goes on from its header.
                     Some(inner) => {
                         loops.all[inner].parent = Some(id);
                         block = loops.all[inner].header;

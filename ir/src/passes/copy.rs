@@ -1,6 +1,6 @@
 //! Copying blocks, for inlining and unrolling.
 
-use crate::{Block, Builder, Function, Terminator, Value};
+use crate::{Block, Builder, Function, Inst, Terminator, Value};
 use rustc_hash::FxHashMap;
 
 /// Values and blocks that the maps do not name stand for themselves.
@@ -33,19 +33,30 @@ impl<'a> Copier<'a> {
 
     /// Copies the instructions of `block` to the builder's place, and gives the copy of its terminator.
     pub fn fill(&mut self, b: &mut Builder, block: Block) -> Terminator {
+        self.fill_with(b, block, |b, inst| b.emit_inst(inst))
+    }
+
+    /// The same, with `emit` to append each copy, or to build something else in its place.
+    pub fn fill_with(
+        &mut self,
+        b: &mut Builder,
+        block: Block,
+        mut emit: impl FnMut(&mut Builder, Inst) -> Value,
+    ) -> Terminator {
         for &value in &self.source[block].insts {
             let mut inst = self.source[value].clone();
-            inst.args.iter_mut().for_each(|arg| *arg = self.value(*arg));
-            self.values.insert(value, b.emit_inst(inst));
+            for arg in &mut inst.args {
+                *arg = self.value(*arg);
+            }
+            self.values.insert(value, emit(b, inst));
         }
         let mut terminator = self.source[block].terminator.clone();
-        terminator
-            .uses_mut()
-            .for_each(|arg| *arg = self.value(*arg));
-        terminator
-            .edges
-            .iter_mut()
-            .for_each(|edge| edge.to = self.blocks.get(&edge.to).copied().unwrap_or(edge.to));
+        for arg in terminator.uses_mut() {
+            *arg = self.value(*arg);
+        }
+        for edge in &mut terminator.edges {
+            edge.to = self.blocks.get(&edge.to).copied().unwrap_or(edge.to);
+        }
         terminator
     }
 

@@ -3,7 +3,8 @@
 use super::copy::Copier;
 use crate::analysis::Cfg;
 use crate::{
-    Builder, Edge, FuncId, Function, Op, Rewrite, Slot, Terminator, TerminatorKind, Value, rewrite,
+    Block, Builder, Edge, FuncId, Function, Inst, Op, Rewrite, Slot, Terminator, TerminatorKind,
+    Value, rewrite,
 };
 use rustc_hash::FxHashMap;
 
@@ -11,78 +12,93 @@ use rustc_hash::FxHashMap;
 /// copy's computed index does not keep the others out of registers.
 const SHARED_SLOT_BYTES: u32 = 512;
 
-/// Inlines each call whose callee `body` gives. Calls within those bodies stay.
+/// Inlines each call whose callee `body` gives, those within the inlined bodies included. It recurses as
+/// deep as the calls nest.
 pub fn inline<'a>(func: &mut Function, body: impl Fn(FuncId) -> Option<&'a Function>) {
-    let mut shared = FxHashMap::default();
-    rewrite(func, |b, call| {
-        let Op::Call(id) = b[call].op else {
+    let mut inliner = Inliner {
+        body: &body,
+        shared_slots: FxHashMap::default(),
+    };
+    rewrite(func, |b, value| {
+        let Op::Call(_) = b[value].op else {
             return Rewrite::Keep;
         };
-        body(id).map_or(Rewrite::Keep, |callee| {
-            Rewrite::Replace(expand(b, call, callee, shared.entry(id).or_default()))
-        })
+        let call = b[value].clone();
+        inliner
+            .expand(b, &call)
+            .map_or(Rewrite::Keep, Rewrite::Replace)
     });
 }
 
-fn expand(
-    b: &mut Builder,
-    call: Value,
-    callee: &Function,
-    shared: &mut FxHashMap<Slot, Value>,
-) -> Value {
-    let order = Cfg::order(callee);
-    let mut copier = Copier::new(callee);
-    copier.values.extend(
-        callee[Function::ENTRY]
-            .params
+struct Inliner<'a, 'b> {
+    body: &'b dyn Fn(FuncId) -> Option<&'a Function>,
+    shared_slots: FxHashMap<(FuncId, Slot), Value>,
+}
+
+impl Inliner<'_, '_> {
+    /// Builds the callee's body, and gives a tuple of its results. Nothing if `call` is to stay, or is no call.
+    fn expand(&mut self, b: &mut Builder, call: &Inst) -> Option<Value> {
+        let Op::Call(id) = call.op else {
+            return None;
+        };
+        let callee = (self.body)(id)?;
+        let order = Cfg::order(callee);
+        let mut copier = Copier::new(callee);
+        let params = callee[Function::ENTRY].params.iter().copied();
+        copier.values.extend(params.zip(call.args.iter().copied()));
+        for value in order.iter().flat_map(|&block| callee.uses_in(block)) {
+            if callee[value].op.is_leaf() {
+                copier
+                    .values
+                    .entry(value)
+                    .or_insert_with(|| self.copy_leaf(b, id, callee, value));
+            }
+        }
+        if callee[Function::ENTRY].terminator.kind == TerminatorKind::Return {
+            let terminator = self.fill(b, &mut copier, Function::ENTRY);
+            return Some(b.tuple(&terminator.args));
+        }
+
+        copier.blocks.insert(Function::ENTRY, b.block);
+        for &block in &order[1..] {
+            copier.declare(b, block);
+        }
+        let after = b.new_block();
+        for &block in &order {
+            b.block = copier.blocks[&block];
+            let mut terminator = self.fill(b, &mut copier, block);
+            if terminator.kind == TerminatorKind::Return {
+                terminator = Terminator::jump(Edge::new(after, &terminator.args));
+            }
+            b.finish(terminator);
+        }
+        b.block = after;
+        let results: Vec<Value> = callee
+            .results
             .iter()
-            .copied()
-            .zip(b[call].args.iter().copied()),
-    );
-    for leaf in order
-        .iter()
-        .flat_map(|&block| callee.uses_in(block))
-        .filter(|&value| callee[value].op.is_leaf())
-    {
-        copier
-            .values
-            .entry(leaf)
-            .or_insert_with(|| match callee[leaf].op {
-                Op::Slot(slot) if callee.slots[slot].size > SHARED_SLOT_BYTES => *shared
-                    .entry(slot)
-                    .or_insert_with(|| b.new_slot(callee.slots[slot])),
-                Op::Slot(slot) => b.new_slot(callee.slots[slot]),
-                op => {
-                    let copy = b.leaf(op, callee[leaf].ty);
-                    b[copy].zeros |= callee[leaf].zeros;
-                    copy
-                }
-            });
-    }
-    if callee[Function::ENTRY].terminator.kind == TerminatorKind::Return {
-        let terminator = copier.fill(b, Function::ENTRY);
-        return b.tuple(&terminator.args);
+            .map(|&ty| b.new_param(after, ty))
+            .collect();
+        Some(b.tuple(&results))
     }
 
-    copier.blocks.insert(Function::ENTRY, b.block);
-    order[1..]
-        .iter()
-        .for_each(|&block| _ = copier.declare(b, block));
-    let after = b.new_block();
-    for &block in &order {
-        b.block = copier.blocks[&block];
-        let terminator = copier.fill(b, block);
-        b.finish(if terminator.kind == TerminatorKind::Return {
-            Terminator::jump(Edge::new(after, &terminator.args))
-        } else {
-            terminator
-        });
+    fn fill(&mut self, b: &mut Builder, copier: &mut Copier, block: Block) -> Terminator {
+        copier.fill_with(b, block, |b, inst| {
+            self.expand(b, &inst).unwrap_or_else(|| b.emit_inst(inst))
+        })
     }
-    b.block = after;
-    let results: Vec<Value> = callee
-        .results
-        .iter()
-        .map(|&ty| b.new_param(after, ty))
-        .collect();
-    b.tuple(&results)
+
+    fn copy_leaf(&mut self, b: &mut Builder, id: FuncId, callee: &Function, leaf: Value) -> Value {
+        match callee[leaf].op {
+            Op::Slot(slot) if callee.slots[slot].size > SHARED_SLOT_BYTES => *self
+                .shared_slots
+                .entry((id, slot))
+                .or_insert_with(|| b.new_slot(callee.slots[slot])),
+            Op::Slot(slot) => b.new_slot(callee.slots[slot]),
+            op => {
+                let copy = b.leaf(op, callee[leaf].ty);
+                b[copy].zeros |= callee[leaf].zeros;
+                copy
+            }
+        }
+    }
 }

@@ -18,10 +18,8 @@ pub fn run(func: &mut Function, structure: &Structure) {
         if cfg.preds[merge].is_empty() {
             continue;
         }
-        let (id, impossible) = (
-            func.leaf(Op::Input(Input::LocalId, 0), Type::I32),
-            func.constant(Type::I32, u64::MAX),
-        );
+        let id = func.leaf(Op::Input(Input::LocalId, 0), Type::I32);
+        let impossible = func.constant(Type::I32, u64::MAX);
         // Not through the builder, which knows the answer.
         let never = func
             .insts

@@ -1,11 +1,19 @@
 //! Splits private variables that are accessed only at constant offsets into scalars, and makes those
 //! SSA values: semi-pruned form, after Cytron et al. (1991) and Briggs et al. (1998).
+//!
+//! A value that is live at a join is passed on every edge to it. Thousands of variables around a `switch` of
+//! thousands of cases would so take the square of the function's size. Those stay in memory.
 
 use crate::analysis::{Cfg, Dominators};
 use crate::{Block, Builder, Function, Op, Slot, Type, Value};
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::mem::take;
+
+/// A variable is always promoted if that adds at most this many arguments to edges for each access to it.
+/// The others are promoted if the function then has no more than this for each instruction, or than the least.
+const ARGUMENTS_PER_INSTRUCTION: usize = 16;
+const LEAST_ARGUMENTS: usize = 1 << 14;
 
 /// A run of a variable's bytes that some instruction reads or writes.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -28,7 +36,9 @@ impl Span {
 
 /// A span that no access divides.
 struct Scalar {
+    slot: Slot,
     bytes: u32,
+    accesses: usize,
     /// Floating-point accesses less integer ones.
     floats: i32,
     written_in: Vec<Block>,
@@ -49,17 +59,29 @@ impl Scalar {
 
 #[derive(Default)]
 struct Promotion {
+    /// The variables that stay in memory.
     pinned: EntitySet<Slot>,
     /// Where accesses begin and end.
     cuts: FxHashSet<(Slot, u64)>,
+    /// The index of each scalar.
     numbers: FxHashMap<Span, usize>,
     scalars: Vec<Scalar>,
+    /// While renaming: each scalar's value, and the older values to restore on leaving a subtree of dominators.
     current: Vec<Option<Value>>,
     undo: Vec<(usize, Option<Value>)>,
 }
 
 /// Returns whether it promoted anything.
 pub fn run(func: &mut Function) -> bool {
+    promote(func, true)
+}
+
+/// For variables that were made after memory was laid out, and so cannot stay in it.
+pub(super) fn promote_all(func: &mut Function) {
+    promote(func, false);
+}
+
+fn promote(func: &mut Function, weighs_cost: bool) -> bool {
     let cfg = Cfg::new(func);
     let mut promotion = Promotion::default();
     promotion.pin(func, &cfg.order);
@@ -74,17 +96,23 @@ pub fn run(func: &mut Function) -> bool {
     for &block in &cfg.order {
         for &value in &func[block].insts {
             if let Some(span) = promotion.span(func, value) {
-                promotion.record(
-                    span,
-                    accessed_type(func, value),
-                    block,
-                    matches!(func[value].op, Op::Store(_)),
-                );
+                let writes = matches!(func[value].op, Op::Store(_));
+                promotion.record(span, accessed_type(func, value), block, writes);
             }
         }
     }
     let dominators = Dominators::new(&cfg);
-    let params = promotion.place_params(func, &cfg, &dominators);
+    let joins = promotion.joins(&cfg, &dominators);
+    if weighs_cost {
+        promotion.pin_costly(func, &cfg, &joins);
+    }
+    if spans
+        .iter()
+        .all(|span| promotion.pinned.contains(span.slot))
+    {
+        return false;
+    }
+    let params = promotion.place_params(func, &joins);
     promotion.rename(func, &cfg, &dominators, &params);
     true
 }
@@ -104,25 +132,28 @@ fn accessed_type(func: &Function, access: Value) -> Type {
 impl Promotion {
     /// Finds the variables whose address is used for anything but a plain load or store.
     fn pin(&mut self, func: &Function, blocks: &[Block]) {
-        let mut pin =
-            |value: Value| _ = slot_of(func, value).map(|(slot, _)| self.pinned.insert(slot));
+        let mut pin = |value: Value| {
+            if let Some((slot, _)) = slot_of(func, value) {
+                self.pinned.insert(slot);
+            }
+        };
         for value in func.insts_of(blocks) {
+            // The first operand of these is an address that goes no further.
             let harmless = match func[value].op {
                 Op::Load(access) | Op::Store(access) => access.lanes == 1,
                 Op::PtrAdd => slot_of(func, value).is_some(),
                 _ => false,
             };
-            func[value]
-                .args
-                .iter()
-                .skip(harmless.into())
-                .copied()
-                .for_each(&mut pin);
+            for &arg in func[value].args.iter().skip(harmless.into()) {
+                pin(arg);
+            }
         }
-        blocks
+        for value in blocks
             .iter()
             .flat_map(|&block| func[block].terminator.uses())
-            .for_each(pin);
+        {
+            pin(value);
+        }
     }
 
     fn span(&self, func: &Function, value: Value) -> Option<Span> {
@@ -168,14 +199,16 @@ impl Promotion {
 
     fn record(&mut self, span: Span, ty: Type, block: Block, writes: bool) {
         if self.is_cut(span) {
-            return span
-                .halves()
-                .into_iter()
-                .for_each(|half| self.record(half, Type::Void, block, writes));
+            for half in span.halves() {
+                self.record(half, Type::Void, block, writes);
+            }
+            return;
         }
         let number = *self.numbers.entry(span).or_insert_with(|| {
             self.scalars.push(Scalar {
+                slot: span.slot,
                 bytes: span.bytes,
+                accesses: 0,
                 floats: 0,
                 written_in: Vec::new(),
                 crosses_blocks: false,
@@ -183,55 +216,100 @@ impl Promotion {
             self.scalars.len() - 1
         });
         let scalar = &mut self.scalars[number];
+        scalar.accesses += 1;
         if ty.is_float() {
             scalar.floats += 1;
         } else if ty != Type::Void {
             scalar.floats -= 1;
         }
         if scalar.written_in.last() != Some(&block) {
-            scalar.crosses_blocks |= !writes;
-            scalar.written_in.extend(writes.then_some(block));
+            if writes {
+                scalar.written_in.push(block);
+            } else {
+                scalar.crosses_blocks = true;
+            }
         }
     }
 
-    /// Gives a scalar a parameter on the iterated dominance frontier of its writes.
-    fn place_params(&self, func: &mut Function, cfg: &Cfg, dominators: &Dominators) -> Params {
+    /// For each scalar, the blocks where it needs a parameter: the iterated dominance frontier of its writes.
+    fn joins(&self, cfg: &Cfg, dominators: &Dominators) -> Vec<Vec<Block>> {
         let frontiers = dominators.frontiers(cfg);
-        let mut params = Params::new();
-        for (number, scalar) in self
-            .scalars
-            .iter()
-            .enumerate()
-            .filter(|(_, scalar)| scalar.crosses_blocks)
-        {
+        let mut last_added = SecondaryMap::<Block, Option<usize>>::new();
+        let mut joins = vec![Vec::new(); self.scalars.len()];
+        for (number, scalar) in self.scalars.iter().enumerate() {
+            if !scalar.crosses_blocks {
+                continue;
+            }
             let mut work = scalar.written_in.clone();
             while let Some(block) = work.pop() {
                 for &join in &frontiers[block] {
-                    if params[join].last().is_none_or(|last| last.0 != number) {
-                        params[join].push((number, func.new_param(join, scalar.ty())));
+                    if last_added[join].replace(number) != Some(number) {
+                        joins[number].push(join);
                         work.push(join);
                     }
+                }
+            }
+        }
+        joins
+    }
+
+    /// Leaves in memory the variables that would add too many arguments. Those that edges have already count
+    /// too, so that another run does not find room again.
+    fn pin_costly(&mut self, func: &Function, cfg: &Cfg, joins: &[Vec<Block>]) {
+        let mut added = SecondaryMap::<Slot, usize>::new();
+        let mut accesses = SecondaryMap::<Slot, usize>::new();
+        for (scalar, joins) in self.scalars.iter().zip(joins) {
+            added[scalar.slot] += joins
+                .iter()
+                .map(|&join| cfg.preds[join].len())
+                .sum::<usize>();
+            accesses[scalar.slot] += scalar.accesses;
+        }
+        let present = cfg
+            .order
+            .iter()
+            .map(|&block| func[block].params.len() * cfg.preds[block].len());
+        let total = present.sum::<usize>() + added.values().sum::<usize>();
+        if total
+            <= LEAST_ARGUMENTS.max(ARGUMENTS_PER_INSTRUCTION * func.insts_of(&cfg.order).count())
+        {
+            return;
+        }
+        for (slot, &added) in added.iter() {
+            if added > ARGUMENTS_PER_INSTRUCTION * accesses[slot] {
+                self.pinned.insert(slot);
+            }
+        }
+    }
+
+    fn place_params(&self, func: &mut Function, joins: &[Vec<Block>]) -> Params {
+        let mut params = Params::new();
+        for (number, (scalar, joins)) in self.scalars.iter().zip(joins).enumerate() {
+            if !self.pinned.contains(scalar.slot) {
+                for &join in joins {
+                    params[join].push((number, func.new_param(join, scalar.ty())));
                 }
             }
         }
         params
     }
 
+    /// Replaces each access with the scalars' values, down the dominator tree.
     fn rename(&mut self, func: &mut Function, cfg: &Cfg, dominators: &Dominators, params: &Params) {
         self.current = vec![None; self.scalars.len()];
+        // The dominators of the current block, each with the length that `undo` had before it.
         let mut scopes: Vec<(Block, usize)> = Vec::new();
         for block in dominators.preorder(cfg) {
             while let Some((_, mark)) = scopes.pop_if(|scope| !dominators.dominates(scope.0, block))
             {
-                self.undo
-                    .drain(mark..)
-                    .rev()
-                    .for_each(|(number, old)| self.current[number] = old);
+                for (number, old) in self.undo.drain(mark..).rev() {
+                    self.current[number] = old;
+                }
             }
             scopes.push((block, self.undo.len()));
-            params[block]
-                .iter()
-                .for_each(|&(number, param)| self.set(number, param));
+            for &(number, param) in &params[block] {
+                self.set(number, param);
+            }
 
             let mut b = Builder::new(func, block);
             for value in take(&mut b[block].insts) {
@@ -284,10 +362,9 @@ impl Promotion {
             Some(&number) => self.set(number, b.bitcast(self.scalars[number].ty(), value)),
             None => {
                 let halves = b.split(value, span.bytes / 2);
-                span.halves()
-                    .into_iter()
-                    .zip(halves)
-                    .for_each(|(half, value)| self.write(b, half, value));
+                for (half, value) in span.halves().into_iter().zip(halves) {
+                    self.write(b, half, value);
+                }
             }
         }
     }

@@ -5,6 +5,7 @@
 
 mod copy;
 pub mod dead_code;
+mod demote;
 pub mod inline;
 pub mod lower_bit_size;
 pub mod lower_control_flow;
@@ -19,5 +20,6 @@ pub mod opt_narrow;
 pub mod opt_rotate;
 pub mod opt_unroll;
 pub mod opt_vectorize;
+mod registers;
 mod repair;
 pub mod simplify;

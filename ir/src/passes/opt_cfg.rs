@@ -1,8 +1,9 @@
 //! Bypasses empty blocks and joins chains of blocks.
 
 use crate::analysis::Cfg;
-use crate::{Block, Edge, Function, TerminatorKind, Unroll, Value};
-use cranelift_entity::{EntitySet, SecondaryMap};
+use crate::{Block, BlockData, Edge, Function, TerminatorKind, Unroll, Value, Values};
+use cranelift_entity::EntitySet;
+use rustc_hash::FxHashMap;
 use std::mem::take;
 
 pub fn run(func: &mut Function) {
@@ -27,58 +28,69 @@ pub(super) fn sole_successor(func: &Function, block: Block) -> Option<Block> {
 pub(super) fn absorb(func: &mut Function, block: Block, next: Block) {
     let data = take(&mut func[next]);
     let terminator = std::mem::replace(&mut func[block].terminator, data.terminator);
-    data.params
-        .iter()
-        .zip(&terminator.edges[0].args)
-        .for_each(|(&param, &arg)| func.alias(param, arg));
+    for (&param, &arg) in data.params.iter().zip(&terminator.edges[0].args) {
+        func.alias(param, arg);
+    }
     func[block].insts.extend(data.insts);
     if data.unroll != Unroll::Auto {
         func[block].unroll = data.unroll;
     }
 }
 
+/// `values` as they would be in `block` if it were entered by `edge`.
+pub(super) fn passed_on(block: &BlockData, edge: &Edge, values: &[Value]) -> Values {
+    let given: FxHashMap<Value, Value> = block
+        .params
+        .iter()
+        .copied()
+        .zip(edge.args.iter().copied())
+        .collect();
+    values
+        .iter()
+        .map(|value| *given.get(value).unwrap_or(value))
+        .collect()
+}
+
 fn bypass_empty_blocks(func: &mut Function) {
     let cfg = Cfg::new(func);
-    let mut uses = SecondaryMap::<Value, u32>::with_capacity(func.insts.len());
-    cfg.order
-        .iter()
-        .flat_map(|&block| func.uses_in(block))
-        .for_each(|value| uses[value] += 1);
+    let homes = cfg.homes(func);
+    let mut used_elsewhere = EntitySet::<Value>::new();
+    for &block in &cfg.order {
+        for value in func
+            .uses_in(block)
+            .filter(|&value| homes[value] != Some(block))
+        {
+            used_elsewhere.insert(value);
+        }
+    }
+    // Successors come first, so that an edge passes a whole chain of empty blocks in one step.
     let mut bypassed = EntitySet::<Block>::new();
     for &block in cfg.order.iter().rev() {
-        // A loop's header stays, or two nested loops could become one.
-        let data = &func[block];
-        let passed_on =
-            |param: Value| data.terminator.uses().filter(|&arg| arg == param).count() as u32;
-        let bypass = data.insts.is_empty()
-            && data.terminator.kind == TerminatorKind::Jump
-            && data.unroll == Unroll::Auto
-            && !cfg.preds[block]
-                .iter()
-                .any(|pred| cfg.goes_back(pred.0, block))
-            && data
-                .params
-                .iter()
-                .all(|&param| uses[param] == passed_on(param));
-        for index in 0..data.terminator.edges.len() {
+        for index in 0..func[block].terminator.edges.len() {
             let edge = &func[block].terminator.edges[index];
             if bypassed.contains(edge.to) {
-                let through = &func[edge.to];
-                let onward = &through.terminator.edges[0];
-                let given = |&arg: &Value| {
-                    through
-                        .params
-                        .iter()
-                        .position(|&p| p == arg)
-                        .map_or(arg, |i| edge.args[i])
-                };
+                let onward = &func[edge.to].terminator.edges[0];
                 func[block].terminator.edges[index] = Edge {
                     to: onward.to,
-                    args: onward.args.iter().map(given).collect(),
+                    args: passed_on(&func[edge.to], edge, &onward.args),
                 };
             }
         }
-        if bypass {
+        let data = &func[block];
+        let only_jumps = data.insts.is_empty()
+            && data.terminator.kind == TerminatorKind::Jump
+            && data.unroll == Unroll::Auto;
+        // A loop's header stays, or two nested loops could become one.
+        let is_header = cfg.preds[block]
+            .iter()
+            .any(|&(pred, _)| cfg.goes_back(pred, block));
+        if only_jumps
+            && !is_header
+            && !data
+                .params
+                .iter()
+                .any(|&param| used_elsewhere.contains(param))
+        {
             bypassed.insert(block);
         }
     }

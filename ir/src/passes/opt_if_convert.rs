@@ -1,4 +1,7 @@
 //! Turns branches around a little pure arithmetic into selects, and `a && b` into one branch.
+//!
+//! That is legal because what it hoists touches no memory and cannot trap: integer divisions stay behind
+//! their branch. A result that was not wanted is only an operand of a select that does not choose it.
 
 use super::opt_cfg::{absorb, sole_successor};
 use crate::analysis::Cfg;
@@ -13,14 +16,15 @@ const BUDGET: usize = 16;
 pub fn run(func: &mut Function) -> bool {
     let cfg = Cfg::new(func);
     let mut preds = SecondaryMap::new();
-    cfg.order
-        .iter()
-        .for_each(|&block| preds[block] = cfg.preds[block].len());
+    for &block in &cfg.order {
+        preds[block] = cfg.preds[block].len();
+    }
     let mut converter = Converter {
         b: Builder::new(func, Function::ENTRY),
         preds,
     };
     let mut changed = false;
+    // Inner branches come first.
     for &block in cfg.order.iter().rev() {
         converter.b.block = block;
         while converter.b[block].terminator.kind == TerminatorKind::Branch
@@ -36,7 +40,17 @@ pub fn run(func: &mut Function) -> bool {
 
 struct Converter<'a> {
     b: Builder<'a>,
+    /// How many edges lead to each block, kept up to date as branches go.
     preds: SecondaryMap<Block, usize>,
+}
+
+/// One side of a branch.
+struct Arm {
+    /// A block that can run unconditionally, if the side has one.
+    block: Option<Block>,
+    cost: usize,
+    /// The edge that leaves the side.
+    onward: Edge,
 }
 
 impl Converter<'_> {
@@ -57,7 +71,8 @@ impl Converter<'_> {
     }
 
     fn hoist(&mut self, block: Block) {
-        let (insts, here) = (take(&mut self.b[block]).insts, self.b.block);
+        let insts = take(&mut self.b[block]).insts;
+        let here = self.b.block;
         self.b[here].insts.extend(insts);
     }
 
@@ -74,31 +89,35 @@ impl Converter<'_> {
         }
     }
 
+    fn arm(&self, edge: &Edge) -> Arm {
+        match (self.cost(edge.to), sole_successor(&self.b, edge.to)) {
+            (Some(cost), Some(_)) => Arm {
+                block: Some(edge.to),
+                cost,
+                onward: self.b[edge.to].terminator.edges[0].clone(),
+            },
+            _ => Arm {
+                block: None,
+                cost: 0,
+                onward: edge.clone(),
+            },
+        }
+    }
+
+    /// Replaces a branch whose two sides meet again at once.
     fn diamond(&mut self) -> bool {
         let terminator = self.b[self.b.block].terminator.clone();
-        let arm = |index: usize| {
-            let edge = &terminator.edges[index];
-            match self
-                .cost(edge.to)
-                .filter(|_| sole_successor(&self.b, edge.to).is_some())
-            {
-                Some(cost) => (
-                    self.b[edge.to].terminator.edges[0].clone(),
-                    Some(edge.to),
-                    cost,
-                ),
-                None => (edge.clone(), None, 0),
-            }
-        };
-        let ((yes, yes_block, yes_cost), (no, no_block, no_cost)) = (arm(0), arm(1));
-        if yes.to != no.to || yes_cost + no_cost + differences(&yes, &no) > BUDGET {
+        let yes = self.arm(&terminator.edges[0]);
+        let no = self.arm(&terminator.edges[1]);
+        if yes.onward.to != no.onward.to
+            || yes.cost + no.cost + differences(&yes.onward, &no.onward) > BUDGET
+        {
             return false;
         }
-        [yes_block, no_block]
-            .into_iter()
-            .flatten()
-            .for_each(|block| self.hoist(block));
-        let edge = self.choose(terminator.args[0], &yes, &no);
+        for block in [yes.block, no.block].into_iter().flatten() {
+            self.hoist(block);
+        }
+        let edge = self.choose(terminator.args[0], &yes.onward, &no.onward);
         self.b.finish(Terminator::jump(edge));
         true
     }
@@ -106,8 +125,10 @@ impl Converter<'_> {
     /// Joins this branch with one in a successor, when the two share a target.
     fn conjunction(&mut self) -> bool {
         let first = self.b[self.b.block].terminator.clone();
+        // `on` is the first branch's edge to the second, and `shared` the second's to the common target.
         for (on, shared) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
-            let (middle, off) = (first.edges[on].to, &first.edges[1 - on]);
+            let middle = first.edges[on].to;
+            let off = &first.edges[1 - on];
             let second = &self.b[middle].terminator;
             if second.kind != TerminatorKind::Branch
                 || second.edges[shared].to != off.to
@@ -146,6 +167,7 @@ impl Converter<'_> {
     }
 }
 
+/// How many selects it takes to make one edge of two.
 fn differences(a: &Edge, b: &Edge) -> usize {
     a.args.iter().zip(&b.args).filter(|(a, b)| a != b).count()
 }

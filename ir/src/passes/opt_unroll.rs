@@ -4,9 +4,10 @@
 //! finds the loop itself unreachable.
 
 use super::copy::Copier;
+use super::demote::demote_values;
 use crate::analysis::{Cfg, Dominators, Loop, Loops};
 use crate::fold::constant::evaluate;
-use crate::{Access, Block, Builder, Extent, Function, Op, Space, Type, Unroll, Value};
+use crate::{Block, Builder, Function, Op, Space, Unroll, Value};
 use rustc_hash::FxHashMap;
 use std::mem::take;
 
@@ -20,6 +21,8 @@ const PLAIN_SIZE: usize = 320;
 /// What an atomic operation counts for. Unrolling does not make it faster, and lavapipe compiles each to a loop.
 const ATOMIC_SIZE: usize = 16;
 const REGISTER_BYTES: u32 = 1 << 10;
+/// How many operations may lie between a counter and its test.
+const KNOWN_DEPTH: u32 = 12;
 /// No function grows past this many instructions.
 const FUNCTION_SIZE: usize = 1 << 19;
 
@@ -30,6 +33,7 @@ pub fn run(func: &mut Function) -> bool {
     let dominators = Dominators::new(&cfg);
     let loops = Loops::new(func, &cfg, &dominators);
     let mut room = FUNCTION_SIZE.saturating_sub(func.insts_of(&cfg.order).count());
+    // By loop: how many rounds to peel, and whether it is or holds a loop that is peeled.
     let mut rounds = vec![0; loops.all.len()];
     let mut holds_chosen = vec![false; loops.all.len()];
     for (id, body) in loops.all.iter().enumerate() {
@@ -48,22 +52,23 @@ pub fn run(func: &mut Function) -> bool {
         if let Some(count) = count_rounds(func, &cfg, &dominators, &loops, id, limit) {
             rounds[id] = count;
             room = room.saturating_sub(count * size);
-            loops
-                .around(body.header)
-                .for_each(|outer| holds_chosen[outer] = true);
+            for outer in loops.around(body.header) {
+                holds_chosen[outer] = true;
+            }
         }
     }
     if !holds_chosen.contains(&true) {
         return false;
     }
 
-    demote_leaving_values(func, &cfg, |block| {
-        loops.around(block).find(|&id| rounds[id] > 0)
+    let chosen = |block: Block| loops.around(block).find(|&id| rounds[id] > 0);
+    demote_values(func, &cfg, |home, user| {
+        chosen(home).is_some() && chosen(home) != chosen(user)
     });
     let source = func.clone();
-    (0..rounds.len())
-        .filter(|&id| rounds[id] > 0)
-        .for_each(|id| peel(func, &source, &loops, id, rounds[id]));
+    for (id, &count) in rounds.iter().enumerate().filter(|&(_, &count)| count > 0) {
+        peel(func, &source, &loops, id, count);
+    }
     true
 }
 
@@ -104,6 +109,9 @@ fn count_rounds(
     limit: usize,
 ) -> Option<usize> {
     let body = &loops.all[id];
+    if body.unroll == Unroll::Never {
+        return None;
+    }
     let (back, entries): (Vec<_>, Vec<_>) = cfg.preds[body.header]
         .iter()
         .partition(|pred| loops.contains(id, pred.0));
@@ -113,18 +121,17 @@ fn count_rounds(
     };
     let leaves =
         |block: Block, edge: usize| !loops.contains(id, func[block].terminator.edges[edge].to);
+    // The exits that every round passes.
     let mut tests = body.blocks.clone();
     tests.retain(|&block| {
         always_runs(block)
             && (0..func[block].terminator.edges.len()).any(|edge| leaves(block, edge))
     });
-    if body.unroll == Unroll::Never {
-        return None;
-    }
 
     let mut known = Known::default();
     let mut edges = &entries;
     for round in 1..=limit {
+        // A parameter is known if all the edges that begin this round agree on it.
         let mut next = Known::default();
         for (index, &param) in func[body.header].params.iter().enumerate() {
             let mut args = edges.iter().map(|&(pred, edge)| {
@@ -134,7 +141,8 @@ fn count_rounds(
             next.0
                 .insert(param, first.filter(|_| args.all(|other| other == first)));
         }
-        (known, edges) = (next, &back);
+        known = next;
+        edges = &back;
         let mut decided = false;
         for &block in &tests {
             if let Some(bits) = known.value(func, func[block].terminator.args[0], 0) {
@@ -160,9 +168,10 @@ impl Known {
         let inst = &func[value];
         match (inst.op, self.0.get(&value)) {
             (Op::Const(bits), _) => Some(bits),
+            // Any address will do, so long as variables lie far apart.
             (Op::Slot(slot), _) => Some(u64::from(slot.as_u32() + 1) << 32),
             (_, Some(&known)) => known,
-            (op, None) if op.pure().is_some() && depth < 12 => {
+            (op, None) if op.pure().is_some() && depth < KNOWN_DEPTH => {
                 let args: Option<Vec<u64>> = inst
                     .args
                     .iter()
@@ -178,94 +187,44 @@ impl Known {
     }
 }
 
-/// Sends each value that is used outside its chosen loop through a new private variable.
-fn demote_leaving_values(func: &mut Function, cfg: &Cfg, chosen: impl Fn(Block) -> Option<usize>) {
-    let homes = cfg.homes(func);
-    let access = Access::new(Space::Private, 8);
-    let mut slots = FxHashMap::default();
-    for &block in &cfg.order {
-        let leaves = |value: Value| {
-            homes[value]
-                .and_then(&chosen)
-                .is_some_and(|id| chosen(block) != Some(id))
-        };
-        let leaving: Vec<Value> = func.uses_in(block).filter(|&value| leaves(value)).collect();
-        if leaving.is_empty() {
-            continue;
-        }
-        let rest = take(&mut func[block].insts);
-        let mut reloaded = FxHashMap::default();
-        for value in leaving {
-            let ty = func[value].ty;
-            let stored = if ty == Type::Bool { Type::I32 } else { ty };
-            let slot = *slots.entry(value).or_insert_with(|| {
-                let mut b = Builder::new(func, homes[value].unwrap_or(Function::ENTRY));
-                let slot = b.new_slot(Extent { size: 8, align: 8 });
-                let value = b.emit(Op::ZExt, stored, &[value]);
-                b.store(access, slot, 0, value);
-                slot
-            });
-            reloaded.entry(value).or_insert_with(|| {
-                let mut b = Builder::new(func, block);
-                let loaded = b.load(stored, access, slot, 0);
-                if ty == Type::Bool {
-                    b.binary_imm(Op::Ne, loaded, 0)
-                } else {
-                    loaded
-                }
-            });
-        }
-        func[block].insts.extend(rest);
-        func.map_uses(block, |_, value| {
-            reloaded.get(&value).copied().unwrap_or(value)
-        });
-    }
-}
-
 /// The header's block becomes a jump to the first copy, so that no edge from outside need change.
 fn peel(func: &mut Function, source: &Function, loops: &Loops, id: usize, rounds: usize) {
     let body = &loops.all[id];
     let rest = func.new_block();
     func[rest] = take(&mut func[body.header]);
     for &block in body.blocks[1..].iter().chain([&rest]) {
-        func[block]
-            .terminator
-            .edges
-            .iter_mut()
-            .filter(|edge| edge.to == body.header)
-            .for_each(|edge| edge.to = rest);
+        for edge in &mut func[block].terminator.edges {
+            if edge.to == body.header {
+                edge.to = rest;
+            }
+        }
         // Should the loop survive, it is not peeled again.
         if block == rest || loops.of[block] == Some(id) {
             func[block].unroll = Unroll::Never;
         }
     }
 
+    let declare_params = |func: &mut Function, header: Block| -> Vec<Value> {
+        let params = source[body.header].params.iter();
+        params
+            .map(|&param| func.new_param(header, source[param].ty))
+            .collect()
+    };
     let mut header = body.header;
-    let mut params: Vec<Value> = source[header]
-        .params
-        .iter()
-        .map(|&p| func.new_param(header, source[p].ty))
-        .collect();
     let mut copier = Copier::new(source);
     for round in 1..=rounds {
+        let params = declare_params(func, header);
         copier
             .values
             .extend(source[body.header].params.iter().copied().zip(params));
-        body.blocks[1..]
-            .iter()
-            .for_each(|&block| _ = copier.declare(func, block));
+        for &block in &body.blocks[1..] {
+            copier.declare(func, block);
+        }
+        // This round's back edges lead to the next round's header.
         let next = if round == rounds {
             rest
         } else {
             func.new_block()
-        };
-        params = match round == rounds {
-            true => Vec::new(),
-            false => source[body.header]
-                .params
-                .iter()
-                .map(|&param| func.new_param(next, source[param].ty))
-                .collect(),
         };
         copier.blocks.insert(body.header, next);
         for &block in &body.blocks {

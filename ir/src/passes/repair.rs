@@ -10,7 +10,8 @@ use rustc_hash::FxHashMap;
 
 pub fn repair_dominance(func: &mut Function) {
     let cfg = Cfg::new(func);
-    let (dominators, homes) = (Dominators::new(&cfg), cfg.homes(func));
+    let dominators = Dominators::new(&cfg);
+    let homes = cfg.homes(func);
     let mut repair = Repair {
         cfg: &cfg,
         dominators,
@@ -26,6 +27,7 @@ struct Repair<'a> {
     cfg: &'a Cfg,
     dominators: Dominators,
     homes: SecondaryMap<Value, Option<Block>>,
+    /// What stands for a value from the start of a block that its definition does not dominate.
     carried: FxHashMap<(Value, Block), Value>,
 }
 
@@ -35,10 +37,12 @@ impl Repair<'_> {
         else {
             return value;
         };
-        let (cfg, ty) = (self.cfg, func[value].ty);
+        let cfg = self.cfg;
+        let ty = func[value].ty;
         if cfg.position[block] < cfg.position[home] {
             return func.undef(ty);
         }
+        // No path from the definition joins below the highest dominator that comes after it.
         while let Some(parent) = self
             .dominators
             .parent(block)
@@ -58,10 +62,9 @@ impl Repair<'_> {
         let mut carried = args[0];
         if args.iter().any(|&arg| func[arg].op != Op::Undef) {
             carried = func.new_param(block, ty);
-            preds
-                .iter()
-                .zip(args)
-                .for_each(|(&(pred, edge), arg)| func[pred].terminator.edges[edge].args.push(arg));
+            for (&(pred, edge), arg) in preds.iter().zip(args) {
+                func[pred].terminator.edges[edge].args.push(arg);
+            }
         }
         self.carried.insert((value, block), carried);
         carried
