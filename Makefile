@@ -1,4 +1,4 @@
-# `make run` and `make test` do their own set-up on Debian and Ubuntu; scripts/setup says what it installs.
+# `make run` and `make test` do their own set-up on Debian and Ubuntu; tools/scripts/setup says what it installs.
 
 PREFIX ?= /usr/local
 # ICD loaders look only here, whatever the prefix.
@@ -16,30 +16,30 @@ PROGRAMS = --locked --no-default-features -p tuff-icd -p tuff-cli -p tuff-exampl
 .PHONY: build run test lint apps bench cts install uninstall install-user uninstall-user aarch64 android dist clean
 
 build:
-	@scripts/setup build
+	@tools/scripts/setup build
 	cargo build --profile $(PROFILE) $(PROGRAMS)
-	scripts/stage $(OUT) $(OUT)/stage
+	tools/scripts/stage $(OUT) $(OUT)/stage
 
 run: build
-	@scripts/setup run
+	@tools/scripts/setup run
 	$(OUT)/tuff run -- $(OUT)/edges target/edges.png
 
 test:
-	@scripts/setup build run test
-	scripts/test
+	@tools/scripts/setup build run test
+	tools/scripts/test
 
 lint:
-	@scripts/setup build lint
+	@tools/scripts/setup build lint
 	cargo fmt --all --check
-	scripts/lint-flag-sums
+	tools/scripts/lint-flag-sums
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	$(PYTHON) -m ruff format --check .
 	$(PYTHON) -m ruff check .
 	$(PYTHON) -m mypy .
 
 apps: build
-	@scripts/setup run test apps
-	scripts/with-mesa $(PYTHON) tests/apps/apps.py --tuff $(OUT)/tuff $(ARGS)
+	@tools/scripts/setup run test apps
+	tools/scripts/with-mesa $(PYTHON) tests/apps/apps.py --tuff $(OUT)/tuff $(ARGS)
 
 bench: build
 	$(if $(PEER),,$(error name the driver to compare with, as in PEER=libnvidia-opencl.so.1))
@@ -50,7 +50,7 @@ cts: build
 	tests/conformance/run.py --library $(OUT)/libtuff.so $(CTS) $(ARGS)
 
 # `sudo make install` builds nothing as root if `make build` has been run.
-INSTALLER = PREFIX="$(PREFIX)" VENDORS="$(VENDORS)" DESTDIR="$(DESTDIR)" FROM=$(OUT)/stage scripts/install
+INSTALLER = PREFIX="$(PREFIX)" VENDORS="$(VENDORS)" DESTDIR="$(DESTDIR)" FROM=$(OUT)/stage tools/scripts/install
 BUILT = $(if $(and $(filter 0,$(shell id -u)),$(SUDO_USER),$(wildcard $(OUT)/stage)),,build)
 
 install: $(BUILT)
@@ -60,23 +60,23 @@ uninstall:
 	$(INSTALLER) --remove
 
 install-user: build
-	PREFIX="$(USER_PREFIX)" FROM=$(OUT)/stage scripts/install --user
+	PREFIX="$(USER_PREFIX)" FROM=$(OUT)/stage tools/scripts/install --user
 
 uninstall-user:
-	PREFIX="$(USER_PREFIX)" scripts/install --user --remove
+	PREFIX="$(USER_PREFIX)" tools/scripts/install --user --remove
 
 aarch64:
-	@scripts/setup build cross
+	@tools/scripts/setup build cross
 	-rustup target add aarch64-unknown-linux-gnu
-	PROFILE=$(PROFILE) scripts/cross linux
+	PROFILE=$(PROFILE) tools/scripts/cross linux
 
 android:
-	@scripts/setup build cross
+	@tools/scripts/setup build cross
 	-rustup target add aarch64-linux-android
-	PROFILE=$(PROFILE) scripts/cross android
+	PROFILE=$(PROFILE) tools/scripts/cross android
 
 dist: build
-	scripts/dist $(OUT) target/dist
+	tools/scripts/dist $(OUT) target/dist
 
 clean:
 	rm -rf target

@@ -20,7 +20,7 @@ def files_under(folder: Path) -> list[Path]:
 
 
 def staged(session: Session) -> Path:
-    session.start(ROOT / "scripts/stage", session.tuff.parent, "stage")
+    session.start(ROOT / "tools/scripts/stage", session.tuff.parent, "stage")
     return session.folder / "stage"
 
 
@@ -54,7 +54,7 @@ def embedding(session: Session) -> str:
 
 
 def install(session: Session) -> str:
-    script, prefix = ROOT / "scripts/install", session.folder / "a prefix"
+    script, prefix = ROOT / "tools/scripts/install", session.folder / "a prefix"
     vendors = prefix / "etc/OpenCL/vendors"
     session.variables |= {"PREFIX": str(prefix), "VENDORS": str(vendors), "FROM": str(staged(session))}
     for options in ([], ["--user"]):
@@ -66,7 +66,7 @@ def install(session: Session) -> str:
 
 
 def packages(session: Session) -> str:
-    session.start(ROOT / "scripts/dist", session.tuff.parent, "dist")
+    session.start(ROOT / "tools/scripts/dist", session.tuff.parent, "dist")
     prefix = session.folder / "from-tarball"
     session.start("tar", "-xf", *session.folder.glob("dist/*.tar.gz"))
     session.start("env", f"PREFIX={prefix}", *session.folder.glob("tuff-*/install"), "--user")

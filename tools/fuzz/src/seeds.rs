@@ -9,12 +9,12 @@ const FOLDERS: [&str; 5] = [
     "frontend/tests/diagnosed",
     "frontend/tests/preprocessed",
     "tests/language/kernels",
-    "bench/src/kernels",
+    "tools/bench/src/kernels",
 ];
 
 /// Each stands alone: the tests' header is pasted in.
 pub fn sources() -> Vec<Vec<u8>> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let read = |path: &Path| std::fs::read_to_string(path).expect("a file of the project");
     let header = read(&root.join("tests/language/kernels/check.h"));
     let entries = FOLDERS

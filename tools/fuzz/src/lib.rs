@@ -1,6 +1,6 @@
 //! A fuzz target for each parser, with seeds made from the project's own files.
 //!
-//! A target takes any bytes, and panics if Tuff panics or reports an internal error. `scripts/fuzz` runs one
+//! A target takes any bytes, and panics if Tuff panics or reports an internal error. `tools/scripts/fuzz` runs one
 //! under libFuzzer; the tests here run each on its seeds and on seeded mutations of them.
 
 #![forbid(unsafe_code)]

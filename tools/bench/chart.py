@@ -5,7 +5,7 @@ import math
 from html import escape
 from pathlib import Path
 
-DOCS = Path(__file__).resolve().parents[1] / "docs"
+DOCS = Path(__file__).resolve().parents[2] / "docs"
 ROW, TOP, WIDTH = 17, 44, 760
 # Where a ratio of 1 lies, and the width of a doubling.
 LEVEL, OCTAVE = 610, 95
