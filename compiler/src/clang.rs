@@ -1,12 +1,13 @@
 //! C++ for OpenCL, which an installed clang turns into kernel SPIR-V.
 
 use crate::Outcome;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Output, Stdio};
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
 use std::{env, fs};
+use tempfile::TempDir;
 use tuff_abi::Target;
 use tuff_frontend::{Macro, Options};
 
@@ -120,15 +121,13 @@ fn command(clang: &Path, dialect: &str, options: &Options, target: &Target) -> C
 
 fn run(mut command: Command, text: &[u8], options: &Options) -> io::Result<Output> {
     let headers = (!options.headers.is_empty())
-        .then(|| Folder::of(&options.headers))
+        .then(|| header_folder(&options.headers))
         .transpose()?;
-    for folder in headers
-        .iter()
-        .map(|folder| &folder.0)
-        .chain(&options.include_dirs)
-    {
-        command
-            .arg([OsStr::new("-I"), std::path::absolute(folder)?.as_os_str()].join(OsStr::new("")));
+    let listed = options.include_dirs.iter().map(PathBuf::as_path);
+    for folder in headers.iter().map(TempDir::path).chain(listed) {
+        let mut argument = OsString::from("-I");
+        argument.push(std::path::absolute(folder)?);
+        command.arg(argument);
     }
     let mut child = command
         .args(["-o", "-", "-"])
@@ -137,43 +136,28 @@ fn run(mut command: Command, text: &[u8], options: &Options) -> io::Result<Outpu
         .stderr(Stdio::piped())
         .spawn()?;
     // It reads all of its input before it writes, and says why if it does not.
-    let _ = child.stdin.take().map(|mut input| input.write_all(text));
+    if let Some(mut input) = child.stdin.take() {
+        let _ = input.write_all(text);
+    }
     child.wait_with_output()
 }
 
-/// Embedded headers as files, for as long as the value lives.
-struct Folder(PathBuf);
-
-impl Folder {
-    fn of(headers: &[(String, Vec<u8>)]) -> io::Result<Self> {
-        static NEXT: AtomicU32 = AtomicU32::new(0);
-        let path = env::temp_dir().join(format!(
-            "tuff-{}-{}",
-            std::process::id(),
-            NEXT.fetch_add(1, Relaxed)
-        ));
-        let folder = fs::create_dir(&path).map(|()| Folder(path))?;
-        // The first of a name counts.
-        for (name, text) in headers.iter().rev() {
-            if !Path::new(name)
-                .components()
-                .all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
-            {
-                return Err(io::Error::other(format!(
-                    "the header name {name:?} leaves its folder"
-                )));
-            }
-            let file = folder.0.join(name);
-            file.parent()
-                .map_or(Ok(()), fs::create_dir_all)
-                .and_then(|()| fs::write(&file, text))?;
+/// Embedded headers as files, for as long as the folder lives.
+fn header_folder(headers: &[(String, Vec<u8>)]) -> io::Result<TempDir> {
+    let folder = tempfile::Builder::new().prefix("tuff").tempdir()?;
+    // The first of a name counts.
+    for (name, text) in headers.iter().rev() {
+        let stays_inside = |part| matches!(part, Component::Normal(_) | Component::CurDir);
+        if !Path::new(name).components().all(stays_inside) {
+            return Err(io::Error::other(format!(
+                "the header name {name:?} leaves its folder"
+            )));
         }
-        Ok(folder)
+        let file = folder.path().join(name);
+        if let Some(parent) = file.parent() {
+            fs::create_dir_all(parent)?;
+        }
+        fs::write(&file, text)?;
     }
-}
-
-impl Drop for Folder {
-    fn drop(&mut self) {
-        let _ = fs::remove_dir_all(&self.0);
-    }
+    Ok(folder)
 }

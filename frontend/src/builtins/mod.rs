@@ -15,7 +15,7 @@ use crate::language::Language;
 use crate::types::{Scalar, Type, Types};
 use signature::Expander;
 use smallvec::SmallVec;
-use spirv::{BuiltIn, CLOp, FPRoundingMode, MemorySemantics, Op};
+use spirv::{BuiltIn, FPRoundingMode, MemorySemantics, Op, OpenclStd100Op as CLOp};
 
 /// What a call of a built-in does.
 #[derive(Clone, Copy, Debug)]

@@ -3,7 +3,7 @@
 use super::Builtin::{self, *};
 use crate::types::Scalar::{self, *};
 use rustc_hash::FxHashMap;
-use spirv::{BuiltIn, CLOp, MemorySemantics, Op, Scope};
+use spirv::{BuiltIn, MemorySemantics, Op, OpenclStd100Op as CLOp, Scope};
 use std::sync::LazyLock;
 use tuff_abi::Extension;
 

@@ -9,7 +9,7 @@ use crate::tree::{ExprId, ExprKind, FunctionId, List};
 use crate::types::{Kind, Scalar, Space, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use spirv::CLOp;
+use spirv::OpenclStd100Op as CLOp;
 use std::rc::Rc;
 
 /// An argument's type, and whether it is a null constant.

@@ -8,7 +8,7 @@ use crate::source::Loc;
 use crate::symbol::Symbol;
 use crate::tree::{ExprId, ExprKind, List};
 use crate::types::{Scalar, Type};
-use spirv::{CLOp, Op};
+use spirv::{Op, OpenclStd100Op as CLOp};
 
 /// What the arguments are called in a body.
 const ARGUMENTS: [&str; 6] = ["a", "b", "c", "d", "e", "f"];

@@ -13,7 +13,7 @@ use spirv::{Capability, MemorySemantics as Semantics, Op, Scope};
 type Translation = [(u64, u32)];
 
 const ORDERS: &Translation = &[
-    (0, Semantics::NONE.bits()),
+    (0, Semantics::empty().bits()),
     (2, Semantics::ACQUIRE.bits()),
     (3, Semantics::RELEASE.bits()),
     (4, Semantics::ACQUIRE_RELEASE.bits()),

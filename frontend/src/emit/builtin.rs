@@ -7,7 +7,7 @@ use crate::builtins::Builtin;
 use crate::tree::{ExprId, ExprKind};
 use crate::types::{Scalar, Type};
 use smallvec::SmallVec;
-use spirv::{BuiltIn, CLOp, Capability, Op, Scope};
+use spirv::{BuiltIn, Capability, Op, OpenclStd100Op as CLOp, Scope};
 
 impl Emitter<'_> {
     pub(super) fn std(&mut self, instruction: CLOp, ty: Type, operands: &[Id]) -> Id {

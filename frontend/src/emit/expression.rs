@@ -6,7 +6,7 @@ use super::builder::Id;
 use crate::tree::{BinaryOp, Comparison, Expr, ExprId, ExprKind};
 use crate::types::{Kind, Scalar, Type};
 use smallvec::SmallVec;
-use spirv::{CLOp, Capability, Decoration, Op};
+use spirv::{Capability, Decoration, Op, OpenclStd100Op as CLOp};
 
 impl Emitter<'_> {
     /// Evaluates an expression of any type for its effects.

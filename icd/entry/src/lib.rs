@@ -1,7 +1,11 @@
 //! `#[entry]`, which turns a Rust function that returns a `Result` into an exported C function.
+//!
+//! This crate is internal to Tuff: its interface may change in any release.
 #![forbid(unsafe_code)]
 
-use proc_macro::{Delimiter, Group, Spacing, TokenStream, TokenTree};
+use proc_macro::TokenStream;
+use quote::quote;
+use syn::{Error, FnArg, Ident, ItemFn, Pat, ReturnType, Type, parse_macro_input};
 
 /// Exports `fn clName(parameters) -> Result<T>` under its own name, through `crate::call`.
 ///
@@ -9,54 +13,72 @@ use proc_macro::{Delimiter, Group, Spacing, TokenStream, TokenTree};
 /// `errcode_ret` after the parameters. Errors are reported to the context of a leading `Handle`.
 #[proc_macro_attribute]
 pub fn entry(_: TokenStream, function: TokenStream) -> TokenStream {
-    let tokens: Vec<_> = function
-        .clone()
-        .into_iter()
-        .skip_while(|token| token.to_string() != "fn")
-        .collect();
-    let [_, name, TokenTree::Group(list), result @ .., _] = &tokens[..] else {
-        panic!("#[entry] needs a function")
-    };
+    let function = parse_macro_input!(function as ItemFn);
+    export(&function).unwrap_or_else(|error| error.into_compile_error().into())
+}
 
-    let parameters: Vec<_> = list.stream().into_iter().collect();
-    let is_lone_colon = |token: &TokenTree| matches!(token, TokenTree::Punct(mark) if mark.as_char() == ':' && mark.spacing() == Spacing::Alone);
-    let names: Vec<_> = (parameters.windows(2))
-        .filter(|pair| matches!(pair[0], TokenTree::Ident(_)) && is_lone_colon(&pair[1]))
-        .map(|pair| pair[0].to_string())
-        .collect();
-    let subject = match parameters.get(2) {
-        Some(ty) if ty.to_string() == "Handle" => format!("{}.context()", names[0]),
-        _ => "None".into(),
-    };
+struct Parameter<'a> {
+    name: &'a Ident,
+    ty: &'a Type,
+}
 
-    let (list, names) = (list.stream().to_string(), names.join(", "));
-    let list = list.trim_end().trim_end_matches(',');
-    let arguments = format!("\"{name}\", || {subject}, || {name}({names})");
-    let (signature, call) =
-        if result.iter().map(ToString::to_string).collect::<String>() == "->Result<()>" {
-            (
-                format!("({list}) -> i32"),
-                format!("crate::call::status({arguments})"),
-            )
-        } else {
-            let signature =
-                format!("({list}, errcode_ret: crate::pointer::Out<i32>) -> *mut std::ffi::c_void");
-            (
-                signature,
-                format!("crate::call::create({arguments}, errcode_ret)"),
-            )
-        };
+impl<'a> Parameter<'a> {
+    fn new(input: &'a FnArg) -> syn::Result<Self> {
+        if let FnArg::Typed(typed) = input
+            && let Pat::Ident(pattern) = &*typed.pat
+        {
+            return Ok(Self {
+                name: &pattern.ident,
+                ty: &typed.ty,
+            });
+        }
+        Err(Error::new_spanned(
+            input,
+            "each parameter of an entry point needs a plain name",
+        ))
+    }
 
-    let parse = |text: String| {
-        text.parse::<TokenStream>()
-            .expect("the pieces are well formed")
+    fn is_handle(&self) -> bool {
+        matches!(self.ty, Type::Path(ty) if ty.path.segments[0].ident == "Handle")
+    }
+}
+
+fn gives_only_a_status(output: &ReturnType) -> bool {
+    quote!(#output).to_string().replace(' ', "") == "->Result<()>"
+}
+
+/// The C function, with `function` nested inside it under the same name.
+fn export(function: &ItemFn) -> syn::Result<TokenStream> {
+    let name = &function.sig.ident;
+    let label = name.to_string();
+    let parameters: Vec<Parameter> = function
+        .sig
+        .inputs
+        .iter()
+        .map(Parameter::new)
+        .collect::<syn::Result<_>>()?;
+    let names: Vec<&Ident> = parameters.iter().map(|parameter| parameter.name).collect();
+    let types = parameters.iter().map(|parameter| parameter.ty);
+    let context = match parameters.first() {
+        Some(first @ Parameter { name, .. }) if first.is_handle() => quote!(#name.context()),
+        _ => quote!(None),
     };
-    let body = Group::new(
-        Delimiter::Brace,
-        function.into_iter().chain(parse(call)).collect(),
-    );
-    let head = parse(format!(
-        "#[unsafe(no_mangle)] pub(crate) unsafe extern \"C\" fn {name}{signature}"
-    ));
-    head.into_iter().chain([body.into()]).collect()
+    let arguments = quote!(#label, || #context, || #name(#(#names),*));
+    let head = quote!(#[unsafe(no_mangle)] pub(crate) unsafe extern "C" fn #name);
+    let exported = if gives_only_a_status(&function.sig.output) {
+        quote! {
+            #head(#(#names: #types),*) -> i32 {
+                #function
+                crate::call::status(#arguments)
+            }
+        }
+    } else {
+        quote! {
+            #head(#(#names: #types,)* errcode_ret: crate::pointer::Out<i32>) -> *mut std::ffi::c_void {
+                #function
+                crate::call::create(#arguments, errcode_ret)
+            }
+        }
+    };
+    Ok(exported.into())
 }

@@ -6,7 +6,7 @@ struct Run {
     count: u32,
 }
 
-var<push_constant> run: Run;
+var<immediate> run: Run;
 
 @group(0) @binding(0) var<storage, read> before: array<u32>;
 @group(0) @binding(1) var<storage, read> after: array<u32>;

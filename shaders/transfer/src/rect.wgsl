@@ -11,7 +11,7 @@ struct Rect {
     slices: u32,
 }
 
-var<push_constant> rect: Rect;
+var<immediate> rect: Rect;
 
 // One invocation's work: a unit of the row that starts at these offsets.
 struct Unit {

@@ -2,7 +2,7 @@
 
 use super::function::Emitter;
 use super::writer::Id;
-use spirv::{Decoration, GLOp, Op as Spv};
+use spirv::{Decoration, GlslStd450Op as GLOp, Op as Spv};
 use tuff_ir::{Op, Type, Value};
 
 impl Emitter<'_, '_> {

@@ -2,7 +2,7 @@
 
 use super::function::Emitter;
 use super::writer::Id;
-use spirv::{GLOp, Op as Spv};
+use spirv::{GlslStd450Op as GLOp, Op as Spv};
 use tuff_ir::{Function, Inst, Op, Type, Value};
 
 impl Emitter<'_, '_> {

@@ -145,7 +145,9 @@ impl<'a> Survey<'a> {
                     name.starts_with("NonSemantic.") || name.contains("Debug")
                 })
             }
-            (Op::ExtInst, &[_, _, _, number, ..]) => spirv::CLOp::from_u32(number).is_some(),
+            (Op::ExtInst, &[_, _, _, number, ..]) => {
+                spirv::OpenclStd100Op::from_u32(number).is_some()
+            }
             (Op::Select | Op::Phi, &[ty, ..]) => module.ty(ty).is_ok_and(|ty| {
                 !matches!(
                     ty.kind,

@@ -6,7 +6,7 @@ use super::memory::element;
 use super::{Outcome, Reader, no_result};
 use crate::error::{Result, fail};
 use crate::module::Instruction;
-use spirv::CLOp;
+use spirv::OpenclStd100Op as CLOp;
 use tuff_ir::{Access, Op, Type, Value, Values};
 
 /// Where an extended instruction's own operands begin.

@@ -179,45 +179,89 @@ fn cache(data: &[u8]) {
 
 #[cfg(test)]
 mod tests {
-    /// Flips, overwrites, cuts and repeats runs of bytes.
-    fn mutate(seed: &[u8], state: &mut u64) -> Vec<u8> {
-        let mut below = |bound: usize| {
-            *state = state
-                .wrapping_mul(6364136223846793005)
-                .wrapping_add(1442695040888963407);
-            (*state >> 33) as usize % bound
-        };
-        let mut bytes = seed.to_vec();
-        for _ in 0..=below(3) {
-            let (at, from, length) = (
-                below(bytes.len()) & !3,
-                below(bytes.len()) & !3,
-                4 + 4 * below(3),
-            );
-            let run = bytes[from..bytes.len().min(from + length)].to_vec();
+    use proptest::prelude::*;
+    use proptest::sample::Index;
+    use proptest::test_runner::{Config, RngSeed, TestRunner};
+
+    /// SPIR-V is made of these, so damage keeps to their bounds.
+    const WORD: usize = 4;
+
+    #[derive(Clone, Copy, Debug)]
+    enum Damage {
+        FlipBit(u8),
+        Overwrite,
+        Cut,
+        Insert,
+    }
+
+    /// Damage at one place, with a run of words from another.
+    #[derive(Debug)]
+    struct Mutation {
+        damage: Damage,
+        at: Index,
+        from: Index,
+        words: usize,
+    }
+
+    impl Mutation {
+        fn apply(&self, bytes: &mut Vec<u8>) {
+            let at = self.at.index(bytes.len()) / WORD * WORD;
+            let from = self.from.index(bytes.len()) / WORD * WORD;
+            let run = bytes[from..bytes.len().min(from + self.words * WORD)].to_vec();
             let end = bytes.len().min(at + run.len());
-            match below(4) {
-                0 => bytes[at] ^= 1 << below(8),
-                1 => _ = bytes.splice(at..end, run),
-                2 if at != 0 => _ = bytes.drain(at..end),
-                _ => _ = bytes.splice(at..at, run),
+            match self.damage {
+                Damage::FlipBit(bit) => bytes[at] ^= 1 << bit,
+                Damage::Overwrite => _ = bytes.splice(at..end, run),
+                // The first word stays, so that the input is never empty.
+                Damage::Cut if at != 0 => _ = bytes.drain(at..end),
+                Damage::Cut | Damage::Insert => _ = bytes.splice(at..at, run),
             }
         }
-        bytes
+    }
+
+    fn mutation() -> impl Strategy<Value = Mutation> {
+        let damage = prop_oneof![
+            (0..8u8).prop_map(Damage::FlipBit),
+            Just(Damage::Overwrite),
+            Just(Damage::Cut),
+            Just(Damage::Insert)
+        ];
+        (damage, any::<Index>(), any::<Index>(), 1..4usize).prop_map(|(damage, at, from, words)| {
+            Mutation {
+                damage,
+                at,
+                from,
+                words,
+            }
+        })
     }
 
     #[test]
     fn seeds_and_their_mutations_find_no_fault() {
-        let mut state = 1;
         for target in super::TARGETS {
             let seeds = (target.seeds)();
             assert!(!seeds.is_empty(), "{} has no seeds", target.name);
-            seeds.iter().for_each(|seed| (target.run)(seed));
-            seeds
-                .iter()
-                .cycle()
-                .take(400)
-                .for_each(|seed| (target.run)(&mutate(seed, &mut state)));
+            for seed in &seeds {
+                (target.run)(seed);
+            }
+            let config = Config {
+                cases: 400,
+                rng_seed: RngSeed::Fixed(1),
+                failure_persistence: None,
+                ..Config::default()
+            };
+            let inputs = (0..seeds.len(), prop::collection::vec(mutation(), 1..4));
+            let verdict = TestRunner::new(config).run(&inputs, |(seed, mutations)| {
+                let mut bytes = seeds[seed].clone();
+                for mutation in mutations {
+                    mutation.apply(&mut bytes);
+                }
+                (target.run)(&bytes);
+                Ok(())
+            });
+            if let Err(error) = verdict {
+                panic!("{}: {error}", target.name);
+            }
         }
     }
 }

@@ -66,17 +66,7 @@ fn srgb(linear: f32) -> f32 {
 
 /// Rounds to the nearest half, ties to even.
 fn half(value: f32) -> u32 {
-    let sign = value.to_bits() >> 16 & 0x8000;
-    if value.is_nan() {
-        return sign | 0x7e00;
-    }
-    // Denormals share the unit of the lowest binade, and a carry out of the fraction raises the exponent.
-    let exponent = ((value.abs().to_bits() >> 23) as i32 - 127).clamp(-14, 16);
-    let units = (f64::from(value.abs()) * f64::from(1 << 24) / f64::from(1 << (exponent + 14)))
-        .round_ties_even();
-    sign | (((exponent + 14) as u32) << 10)
-        .saturating_add(units as u32)
-        .min(0x7c00)
+    half::f16::from_f32(value).to_bits().into()
 }
 
 #[cfg(test)]

@@ -5,20 +5,7 @@ use super::spec::Spec;
 /// A half, float or double from its bits.
 pub(super) fn widen(bits: u64, bytes: u8) -> f64 {
     match bytes {
-        2 => {
-            let fraction = (bits & 0x3ff) as f64;
-            let magnitude = match bits >> 10 & 0x1f {
-                0 => fraction / f64::from(1 << 24),
-                31 if fraction == 0.0 => f64::INFINITY,
-                31 => f64::NAN,
-                exponent => (1024.0 + fraction) * (1u64 << exponent) as f64 / f64::from(1 << 25),
-            };
-            if bits & 0x8000 == 0 {
-                magnitude
-            } else {
-                -magnitude
-            }
-        }
+        2 => half::f16::from_bits(bits as u16).to_f64(),
         4 => f32::from_bits(bits as u32).into(),
         _ => f64::from_bits(bits),
     }
