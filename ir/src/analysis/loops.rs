@@ -10,6 +10,9 @@ pub struct Loop {
     /// Its blocks in reverse postorder, those of inner loops included.
     pub blocks: Vec<Block>,
     pub unroll: Unroll,
+    /// In a preorder of the nest, it and the loops inside it are the numbers `first..first + size`.
+    first: usize,
+    size: usize,
 }
 
 pub struct Loops {
@@ -40,6 +43,8 @@ impl Loops {
                 parent: None,
                 blocks: Vec::new(),
                 unroll: Unroll::Auto,
+                first: 0,
+                size: 1,
             });
             loops.of[header] = Some(id);
             while let Some(mut block) = work.pop() {
@@ -55,6 +60,7 @@ impl Loops {
                 work.extend(cfg.preds[block].iter().map(|pred| pred.0));
             }
         }
+        loops.number_nest();
         for &block in &cfg.order {
             let mut next = loops.of[block];
             if let Some(id) = next.filter(|_| func[block].unroll != Unroll::Auto) {
@@ -68,13 +74,33 @@ impl Loops {
         loops
     }
 
+    fn number_nest(&mut self) {
+        for id in 0..self.all.len() {
+            if let Some(parent) = self.all[id].parent {
+                self.all[parent].size += self.all[id].size;
+            }
+        }
+        // The number that each loop gives its next child, and that the next outermost loop takes.
+        let mut next_inner = vec![0; self.all.len()];
+        let mut next_outermost = 0;
+        for (id, nest) in self.all.iter_mut().enumerate().rev() {
+            let next = nest
+                .parent
+                .map_or(&mut next_outermost, |parent| &mut next_inner[parent]);
+            nest.first = *next;
+            *next += nest.size;
+            next_inner[id] = nest.first + 1;
+        }
+    }
+
     /// The loops that contain `block`, innermost first.
     pub fn around(&self, block: Block) -> impl Iterator<Item = usize> {
         std::iter::successors(self.of[block], |&id| self.all[id].parent)
     }
 
     pub fn contains(&self, id: usize, block: Block) -> bool {
-        self.around(block).any(|other| other == id)
+        let Loop { first, size, .. } = self.all[id];
+        self.of[block].is_some_and(|inner| (first..first + size).contains(&self.all[inner].first))
     }
 
     /// The loop that `block` heads.

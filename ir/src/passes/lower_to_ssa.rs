@@ -102,10 +102,12 @@ fn promote(func: &mut Function, weighs_cost: bool) -> bool {
         }
     }
     let dominators = Dominators::new(&cfg);
-    let joins = promotion.joins(&cfg, &dominators);
-    if weighs_cost {
-        promotion.pin_costly(func, &cfg, &joins);
-    }
+    let room = if weighs_cost {
+        room_for_arguments(func, &cfg)
+    } else {
+        usize::MAX
+    };
+    let joins = promotion.joins(&cfg, &dominators, room);
     if spans
         .iter()
         .all(|span| promotion.pinned.contains(span.slot))
@@ -115,6 +117,18 @@ fn promote(func: &mut Function, weighs_cost: bool) -> bool {
     let params = promotion.place_params(func, &joins);
     promotion.rename(func, &cfg, &dominators, &params);
     true
+}
+
+/// How many more arguments the edges may have. Those that they have count, so that another run does not
+/// find room again.
+fn room_for_arguments(func: &Function, cfg: &Cfg) -> usize {
+    let allowed =
+        LEAST_ARGUMENTS.max(ARGUMENTS_PER_INSTRUCTION * func.insts_of(&cfg.order).count());
+    let present = cfg
+        .order
+        .iter()
+        .map(|&block| func[block].params.len() * cfg.preds[block].len());
+    allowed.saturating_sub(present.sum())
 }
 
 fn slot_of(func: &Function, address: Value) -> Option<(Slot, u64)> {
@@ -232,54 +246,42 @@ impl Promotion {
     }
 
     /// For each scalar, the blocks where it needs a parameter: the iterated dominance frontier of its writes.
-    fn joins(&self, cfg: &Cfg, dominators: &Dominators) -> Vec<Vec<Block>> {
+    /// If all those take more than `room` arguments, pins the costly variables, whose lists are then partial.
+    fn joins(&mut self, cfg: &Cfg, dominators: &Dominators, room: usize) -> Vec<Vec<Block>> {
+        let mut allowances = SecondaryMap::<Slot, usize>::new();
+        for scalar in &self.scalars {
+            allowances[scalar.slot] += ARGUMENTS_PER_INSTRUCTION * scalar.accesses;
+        }
         let frontiers = dominators.frontiers(cfg);
         let mut last_added = SecondaryMap::<Block, Option<usize>>::new();
         let mut joins = vec![Vec::new(); self.scalars.len()];
+        let mut costs = SecondaryMap::<Slot, usize>::new();
+        let mut total = 0;
         for (number, scalar) in self.scalars.iter().enumerate() {
             if !scalar.crosses_blocks {
                 continue;
             }
+            let slot = scalar.slot;
             let mut work = scalar.written_in.clone();
-            while let Some(block) = work.pop() {
+            while let Some(block) = work.pop()
+                && (total <= room || costs[slot] <= allowances[slot])
+            {
                 for &join in &frontiers[block] {
                     if last_added[join].replace(number) != Some(number) {
                         joins[number].push(join);
                         work.push(join);
+                        costs[slot] += cfg.preds[join].len();
+                        total += cfg.preds[join].len();
                     }
                 }
             }
         }
-        joins
-    }
-
-    /// Leaves in memory the variables that would add too many arguments. Those that edges have already count
-    /// too, so that another run does not find room again.
-    fn pin_costly(&mut self, func: &Function, cfg: &Cfg, joins: &[Vec<Block>]) {
-        let mut added = SecondaryMap::<Slot, usize>::new();
-        let mut accesses = SecondaryMap::<Slot, usize>::new();
-        for (scalar, joins) in self.scalars.iter().zip(joins) {
-            added[scalar.slot] += joins
-                .iter()
-                .map(|&join| cfg.preds[join].len())
-                .sum::<usize>();
-            accesses[scalar.slot] += scalar.accesses;
-        }
-        let present = cfg
-            .order
-            .iter()
-            .map(|&block| func[block].params.len() * cfg.preds[block].len());
-        let total = present.sum::<usize>() + added.values().sum::<usize>();
-        if total
-            <= LEAST_ARGUMENTS.max(ARGUMENTS_PER_INSTRUCTION * func.insts_of(&cfg.order).count())
-        {
-            return;
-        }
-        for (slot, &added) in added.iter() {
-            if added > ARGUMENTS_PER_INSTRUCTION * accesses[slot] {
+        for (slot, &cost) in costs.iter() {
+            if total > room && cost > allowances[slot] {
                 self.pinned.insert(slot);
             }
         }
+        joins
     }
 
     fn place_params(&self, func: &mut Function, joins: &[Vec<Block>]) -> Params {
