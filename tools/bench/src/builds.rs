@@ -86,6 +86,9 @@ fn first_product(gpu: &Context) -> Result<Duration> {
 }
 
 fn child(driver: &str, task: &str) -> Result<u64> {
+    if let Some(figure) = crate::growth::measure(driver, task)? {
+        return Ok(figure);
+    }
     if let Some(figure) = crate::resources::measure(driver, task)? {
         return Ok(figure);
     }

@@ -93,6 +93,14 @@ impl<'a> Job<'a> {
     }
 }
 
+pub fn duration(seconds: f64) -> String {
+    if seconds < 1e-3 {
+        format!("{:.1} µs", seconds * 1e6)
+    } else {
+        format!("{:.2} ms", seconds * 1e3)
+    }
+}
+
 /// Well-mixed bits that depend only on `index`, so that a check can recompute any input.
 pub fn noise(index: usize) -> u32 {
     let mixed = (index as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);

@@ -4,6 +4,7 @@
 mod builds;
 mod clblast;
 mod floor;
+mod growth;
 mod host;
 mod job;
 mod kernels;
@@ -11,7 +12,7 @@ mod resources;
 mod sources;
 
 use clap::Parser;
-use job::{Job, Result, Setting, Workload};
+use job::{Job, Result, Setting, Workload, duration};
 use std::process::ExitCode;
 use std::time::Duration;
 use tuff_client::{Context, Platform};
@@ -26,7 +27,7 @@ struct Arguments {
     /// Small problems and few samples, for a CPU
     #[arg(long)]
     small: bool,
-    /// Only the work whose name contains this; may be repeated
+    /// Only the work whose name contains this, or `growth` or `resources`; may be repeated
     #[arg(long, value_name = "TEXT")]
     only: Vec<String>,
     /// Not the work whose name contains this; may be repeated
@@ -80,14 +81,6 @@ fn measure(workload: &Workload, settings: &[Setting; 2]) -> Result<[f64; 2]> {
         medians[side] = times[samples / 2].as_secs_f64();
     }
     Ok(medians)
-}
-
-fn duration(seconds: f64) -> String {
-    if seconds < 1e-3 {
-        format!("{:.1} µs", seconds * 1e6)
-    } else {
-        format!("{:.2} ms", seconds * 1e3)
-    }
 }
 
 /// Returns whether all the work ran and was right.
@@ -164,6 +157,9 @@ fn compare(arguments: &Arguments) -> Result<bool> {
         if arguments.profile.is_some() {
             return Ok(all_right);
         }
+    }
+    if chosen("growth") {
+        all_right &= growth::report(&settings[0])?;
     }
     if chosen("resources") {
         resources::report(&settings[0])?;

@@ -5,12 +5,16 @@ use crate::builds::{ask_child, open};
 use crate::job::{Result, Setting};
 use std::time::Duration;
 
-fn resident_kib() -> Result<u64> {
+/// A figure of this process's memory, such as `VmRSS`.
+pub fn status_kib(name: &str) -> Result<u64> {
     let status = std::fs::read_to_string("/proc/self/status")?;
-    let field = status
-        .lines()
-        .find_map(|line| line.strip_prefix("VmRSS:")?.split_whitespace().next());
-    Ok(field.ok_or("no VmRSS")?.parse()?)
+    let line = status.lines().find(|line| line.starts_with(name));
+    let figure = line.and_then(|line| line.split_whitespace().nth(1));
+    Ok(figure.ok_or_else(|| format!("no {name}"))?.parse()?)
+}
+
+fn resident_kib() -> Result<u64> {
+    status_kib("VmRSS")
 }
 
 /// In user and system mode, in hundredths of a second.
@@ -21,6 +25,7 @@ fn processor_ticks() -> Result<u64> {
         .next()
         .unwrap_or_default()
         .split_whitespace();
+    // After the name, `utime` and `stime` are the twelfth and thirteenth.
     fields
         .skip(11)
         .take(2)

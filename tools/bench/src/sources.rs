@@ -1,4 +1,4 @@
-//! How the compiler's time grows with its input. The clock stops when the kernel's private memory is
+//! The compiler's time for large sources. The clock stops when the kernel's private memory is
 //! known, which takes all of Tuff's compiler and none of the Vulkan driver's.
 
 use crate::builds::{NO_CACHES, in_child};
@@ -45,8 +45,13 @@ pub fn build(gpu: &Context, task: &str) -> Result<Duration> {
     let source: String = unused
         .chain([function("kernel void large".into(), 0..reached.parse()?)])
         .collect();
+    time_to_shader(gpu, &source)
+}
+
+/// The time to compile the kernel `large` of `source`.
+pub fn time_to_shader(gpu: &Context, source: &str) -> Result<Duration> {
     let start = Instant::now();
-    gpu.build(&source, "")?
+    gpu.build(source, "")?
         .kernel("large")?
         .private_bytes(gpu.device())?;
     Ok(start.elapsed())

@@ -10,6 +10,7 @@ mod context;
 mod memory;
 mod platform;
 mod program;
+mod queue;
 
 pub use api::Api;
 pub use bytemuck::Pod;
@@ -19,6 +20,7 @@ pub use memory::{Buffer, Image, Mapping};
 pub use opencl_sys as sys;
 pub use platform::{Device, Platform};
 pub use program::{Arg, Kernel, Local, Program};
+pub use queue::{Event, Queue};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
