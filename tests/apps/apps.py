@@ -18,6 +18,7 @@ QUICK = {
     "clinfo": compute.clinfo,
     "pyopencl-kernels": compute.pyopencl_kernels,
     "clblast-axpy": compute.clblast_axpy,
+    "tinygrad-local": compute.tinygrad_local,
     "translated": compute.translated,
     "mpi": compute.mpi,
     "life": compute.life,

@@ -148,6 +148,16 @@ def tinygrad(session: Session) -> str:
     return f"{last_line(output)}, {launches} launches"
 
 
+def tinygrad_local(session: Session) -> str:
+    """At this level of DEBUG tinygrad prints each kernel's source."""
+    session.variables |= {"DEV": "CL", "DEBUG": "4"}
+    output = session.on_tuff(sys.executable, HERE / "tinygrad_local_memory.py")
+    kernels = [source for source in output.split("__kernel ")[1:] if "__local " in source]
+    require(len(kernels) >= 5, f"only {len(kernels)} kernels use local memory:\n{output[-3000:]}")
+    verdict = next(line for line in output.splitlines() if line.startswith("tinygrad "))
+    return f"{verdict}; {len(kernels)} kernels use local memory"
+
+
 def hashcat(session: Session) -> str:
     """Every run starts with hashcat's self-test. Two modes also find a word whose hash is made here."""
     common = ["hashcat", "-D", "1,2", "--force", "--potfile-disable", "--quiet", "-n", "1", "-u", "8"]

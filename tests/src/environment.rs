@@ -21,7 +21,8 @@ static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(Environment::new);
 /// The `libtuff.so` under test.
 pub fn library() -> PathBuf {
     match env::var_os("TUFF_TEST_LIBRARY") {
-        Some(path) => path.into(),
+        // A loader would look for a bare name elsewhere, and might find another build.
+        Some(path) => fs::canonicalize(path).expect("TUFF_TEST_LIBRARY names a file"),
         None => env::current_exe()
             .expect("the test's own path")
             .with_file_name("libtuff.so"),
