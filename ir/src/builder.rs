@@ -174,6 +174,32 @@ impl<'a> Builder<'a> {
         self.emit(Op::Extract(index as u32), ty, &[of])
     }
 
+    /// One lane of a vector. A scalar is its own only lane.
+    pub fn lane(&mut self, of: Value, index: u32) -> Value {
+        let ty = self[of].ty;
+        if ty.is_vector() {
+            self.emit(Op::Extract(index), ty.lane(), &[of])
+        } else {
+            of
+        }
+    }
+
+    /// The inverse of [`Self::lane`]. There must be a vector type for `lanes`.
+    pub fn compose(&mut self, lanes: &[Value]) -> Value {
+        if let [only] = lanes {
+            return *only;
+        }
+        let ty = self[lanes[0]].ty.vector(lanes.len() as u32);
+        self.emit(Op::Compose, ty.expect("lanes that make a vector"), lanes)
+    }
+
+    /// Does what `value` does once more, as `op`. Gives its result, if it has one.
+    pub fn perform(&mut self, value: Value, op: Op) -> Values {
+        let inst = self[value].clone();
+        let result = self.emit(op, inst.ty, &inst.args);
+        Values::from_iter((inst.ty != Type::Void).then_some(result))
+    }
+
     /// Stands for an instruction's several results in [`Rewrite::Replace`].
     pub fn tuple(&mut self, values: &[Value]) -> Value {
         self.func
@@ -195,6 +221,15 @@ impl<'a> Builder<'a> {
         let end = self.arm(condition, yes);
         let others = no(self);
         self.merge([end], others)
+    }
+
+    /// Builds `if (condition) body()`.
+    pub fn only_if(&mut self, condition: Value, body: impl FnOnce(&mut Self)) {
+        let yes = |b: &mut Self| {
+            body(b);
+            Values::new()
+        };
+        self.branch(condition, yes, |_| Values::new());
     }
 
     /// Builds `if (condition) body()`, and goes on in the `else`. Gives what [`Self::merge`] takes.
@@ -276,14 +311,21 @@ pub enum Rewrite {
     Remove,
 }
 
+impl Rewrite {
+    /// Replaces an instruction by code whose result, if it has one, is `results[0]`.
+    pub fn with(results: &[Value]) -> Self {
+        results
+            .first()
+            .map_or(Self::Remove, |&result| Self::Replace(result))
+    }
+}
+
 /// Offers each instruction, after its operands, to `visit`. That may build code in its place, new
 /// blocks included, which is not itself visited.
 pub fn rewrite(func: &mut Function, mut visit: impl FnMut(&mut Builder, Value) -> Rewrite) {
     for block in Cfg::order(func) {
-        let (insts, mut terminator) = (
-            take(&mut func[block].insts),
-            take(&mut func[block].terminator),
-        );
+        let insts = take(&mut func[block].insts);
+        let mut terminator = take(&mut func[block].terminator);
         let mut b = Builder::new(func, block);
         for value in insts {
             b.resolve_args(value);

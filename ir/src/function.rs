@@ -252,6 +252,15 @@ impl Function {
         }
     }
 
+    /// The type of the value that a load, store or atomic operation moves.
+    pub fn accessed_type(&self, access: Value) -> Type {
+        let inst = &self[access];
+        match inst.args.last() {
+            Some(&stored) if inst.ty == Type::Void => self[stored].ty,
+            _ => inst.ty,
+        }
+    }
+
     /// Splits an address into a base and the constant added to it.
     pub fn base_and_offset(&self, address: Value) -> (Value, u64) {
         let inst = &self[address];

@@ -1,18 +1,20 @@
-//! Tuff's SSA form, with its text, verifier, analyses and target-independent passes.
+//! Tuff's SSA form, with its text, verifier, interpreter, analyses and target-independent passes.
+//! `docs/ir.md` describes it.
 //!
-//! Every value is a scalar: GPUs compute on scalars, so vectors exist only as wide memory accesses.
-//! A pointer is an `i64` byte address, and the access names the address space. Blocks take
-//! parameters in place of phi instructions.
+//! Most values are scalars, since GPUs compute on scalars. A pointer is an `i64` byte address, and the
+//! access names the address space. Blocks take parameters in place of phi instructions.
 //!
-//! Imports no other part of Tuff.
+//! Internal to Tuff: any release may change it. Imports no other part of Tuff.
 #![forbid(unsafe_code)]
 
 pub mod analysis;
 mod builder;
 mod fold;
 mod function;
+pub mod interpret;
 mod op;
 pub mod passes;
+mod signature;
 pub mod text;
 mod types;
 mod verify;
@@ -22,6 +24,6 @@ pub use builder::{Builder, Rewrite, rewrite};
 pub use fold::constant::evaluate;
 pub use function::*;
 pub use op::*;
-pub use types::Type;
+pub use types::{Lane, Opaque, Type};
 pub use verify::{VerifyError, verify};
 pub use walk::replace_leaves;

@@ -2,6 +2,12 @@
 
 use crate::{FuncId, Global, Slot, Type};
 
+/// The upper half of every local address. No device address has it, or [`PRIVATE_TAG`], so a generic
+/// pointer needs no other form. Both are multiples of 16, and so drop out of an array's 32-bit index.
+pub const LOCAL_TAG: u64 = 0x4c00_0000;
+/// The upper half of every private address.
+pub const PRIVATE_TAG: u64 = 0x5000_0000;
+
 /// Declares a field-less enum together with its names in the text form.
 macro_rules! named_enum {
     ($(#[$meta:meta])* pub enum $name:ident { $($(#[$doc:meta])* $variant:ident $text:literal),* $(,)? }) => {
@@ -20,14 +26,13 @@ macro_rules! named_enum {
         }
     };
 }
-pub(crate) use named_enum;
 
 /// The operand and result types of a pure operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
     /// This many integer (or `bool`) operands of the result's type.
     Int(usize),
-    /// This many floating-point operands of the result's type.
+    /// This many floating-point operands of the result's type, which may be a vector.
     Float(usize),
     /// Two operands of one type, giving `bool`.
     Compare,
@@ -156,11 +161,13 @@ ops! {
 
         /// A block's parameter.
         Param,
-        /// One result of the operand.
+        /// One lane of a vector, or one result of a call.
         Extract(u32),
-        /// Operand: address. With several lanes the type is a lane's, and `Extract` reads them.
+        /// A vector, from its lanes.
+        Compose,
+        /// Operand: address.
         Load(Access),
-        /// Operands: address, then each lane.
+        /// Operands: address and value.
         Store(Access),
         /// Operands: address, SPIR-V scope, SPIR-V semantics, then value and comparand if it has them.
         Atomic(Atomic, Space),
@@ -169,10 +176,11 @@ ops! {
         /// Operands: SPIR-V memory scope and semantics.
         Fence,
         Group(Group),
-        /// Operand: SPIR-V scope. `Extract` gives the two words.
+        /// Operand: SPIR-V scope. Gives two words, the low one first.
         Clock,
         Call(FuncId),
-        /// Operands: the image argument's number, then as each operation says.
+        /// Operands: the image, then as each operation says. An image or sampler is an `i32` that
+        /// describes it until `lower_images` makes it an [`Input::Binding`].
         Image(Image),
 
         /// Inside a pass only: a value that has been replaced by its operand.
@@ -204,6 +212,8 @@ named_enum! {
         Push "push",
         /// The specialisation constant with this id.
         Specialized "specialized",
+        /// The image or sampler at this binding.
+        Binding "binding",
     }
 }
 
@@ -221,7 +231,7 @@ named_enum! {
     pub enum Group {
         /// A `bool`.
         All "all",
-        /// A `bool`. `Extract` gives the four words.
+        /// A `bool`. Gives four words, with a bit for each work-item.
         Ballot "ballot",
         /// A word.
         First "first",
@@ -233,7 +243,7 @@ named_enum! {
 }
 
 named_enum! {
-    /// Reads have a lane's type, and `Extract` gives the four lanes.
+    /// A texel is an `f32x4` or an `i32x4`.
     pub enum Image {
         /// A property, by number.
         Query "query",
@@ -241,7 +251,7 @@ named_enum! {
         Fetch "fetch",
         /// A sampler, then three `f32` coordinates and a mip level.
         Sample "sample",
-        /// Three integer coordinates, four lanes, and a mip level.
+        /// Three integer coordinates, a texel, and a mip level.
         Write "write",
     }
 }
@@ -263,12 +273,32 @@ pub struct Access {
     pub space: Space,
     /// The address is a multiple of this many bytes.
     pub align: u8,
-    pub lanes: u8,
     /// Memory holds this narrower type, and the value is an `i32`: zero-extended if loaded.
     pub narrow: Option<Type>,
     pub volatile: bool,
     /// Other work-items' writes, ordered by a barrier or fence, must be seen.
     pub coherent: bool,
+}
+
+impl Atomic {
+    /// The operation that makes the new value from the old one and the operand, if there is one.
+    pub fn combiner(self) -> Option<Op> {
+        Some(match self {
+            Self::Load | Self::Store | Self::Exchange | Self::CompareExchange => return None,
+            Self::Add => Op::IAdd,
+            Self::Sub => Op::ISub,
+            Self::SMin => Op::SMin,
+            Self::SMax => Op::SMax,
+            Self::UMin => Op::UMin,
+            Self::UMax => Op::UMax,
+            Self::And => Op::And,
+            Self::Or => Op::Or,
+            Self::Xor => Op::Xor,
+            Self::FAdd => Op::FAdd,
+            Self::FMin => Op::FMin,
+            Self::FMax => Op::FMax,
+        })
+    }
 }
 
 impl Access {
@@ -278,7 +308,6 @@ impl Access {
         Self {
             space,
             align,
-            lanes: 1,
             narrow: None,
             volatile: false,
             coherent: false,
@@ -318,7 +347,7 @@ impl Op {
     pub fn is_repeatable(self) -> bool {
         match self {
             Self::Load(access) => access.space == Space::Constant && !access.volatile,
-            Self::Extract(_) | Self::Image(Image::Query) => true,
+            Self::Extract(_) | Self::Compose | Self::Image(Image::Query) => true,
             _ => self.pure().is_some(),
         }
     }
@@ -350,6 +379,32 @@ impl Op {
             Self::Load(access) | Self::Store(access) => Some(access.space),
             Self::Atomic(_, space) => Some(space),
             _ => None,
+        }
+    }
+
+    /// How a load or store is made.
+    pub fn access(self) -> Option<Access> {
+        match self {
+            Self::Load(access) | Self::Store(access) => Some(access),
+            _ => None,
+        }
+    }
+
+    /// The same load or store, made as `access` says.
+    pub fn with_access(self, access: Access) -> Self {
+        match self {
+            Self::Load(_) => Self::Load(access),
+            Self::Store(_) => Self::Store(access),
+            _ => self,
+        }
+    }
+
+    /// Whether it may change what its address points to.
+    pub fn writes_memory(self) -> bool {
+        match self {
+            Self::Store(_) => true,
+            Self::Atomic(op, _) => op != Atomic::Load,
+            _ => false,
         }
     }
 

@@ -11,6 +11,14 @@ impl Function {
         self.insts_of(&Cfg::order(self)).collect()
     }
 
+    pub fn has_loop(&self) -> bool {
+        let cfg = Cfg::new(self);
+        cfg.order.iter().any(|&block| {
+            let mut preds = cfg.preds[block].iter();
+            preds.any(|&(pred, _)| cfg.goes_back(pred, block))
+        })
+    }
+
     /// Each leaf that is used, once, in a fixed order.
     pub fn used_leaves(&self) -> Vec<Value> {
         let uses = Cfg::order(self)

@@ -61,7 +61,7 @@ impl Unit<'_> {
             self.inline_and_clean_up(Some(id), &mut func, added)?;
             func.reachable_insts().len()
         };
-        let inline = if self.setting.variant.bounds != Bounds::Unchecked {
+        let inline = if self.setting.variant.bounds == Bounds::Reported {
             // `lower_reports` must see each access together with the objects that it can point into.
             self.setting.program.library_function(read::REPORT) != Some(symbol)
         } else {

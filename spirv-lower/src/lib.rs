@@ -18,6 +18,7 @@ mod limits;
 mod link;
 mod module;
 mod options;
+mod ordering;
 mod pass;
 mod passes;
 mod pipeline;
@@ -28,7 +29,6 @@ mod trace;
 mod unit;
 mod variables;
 
-pub use addresses::{LOCAL_TAG, PRIVATE_TAG};
 pub use error::Error;
 pub use link::Program;
 pub use module::Module;

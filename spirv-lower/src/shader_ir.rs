@@ -6,7 +6,7 @@ use std::mem::take;
 use tuff_abi::Shader;
 use tuff_ir::analysis::Cfg;
 use tuff_ir::passes::lower_control_flow::Structure;
-use tuff_ir::{FuncId, Function, Op, Type};
+use tuff_ir::{FuncId, Function, Input, Op, Type};
 
 #[derive(Clone, Default)]
 pub struct ShaderIr {
@@ -25,8 +25,8 @@ pub struct ShaderIr {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Array {
     pub storage: Storage,
+    /// That of an element: an integer, or a vector of them.
     pub ty: Type,
-    pub lanes: u8,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,13 +45,6 @@ pub enum Storage {
         constant: bool,
         coherent: bool,
     },
-}
-
-impl Array {
-    /// The bytes from one element to the next.
-    pub fn stride(self) -> u32 {
-        self.ty.bytes() * u32::from(self.lanes)
-    }
 }
 
 impl Storage {
@@ -119,6 +112,11 @@ impl ShaderIr {
         self.functions
             .iter()
             .flat_map(|func| func.used_leaves().into_iter().map(|leaf| func[leaf].op))
+    }
+
+    pub(crate) fn uses_sub_groups(&self) -> bool {
+        let asks = |op| matches!(op, Op::Input(Input::SubGroupId | Input::SubGroupLocalId, _));
+        self.leaves().any(asks) || self.ops().any(|op| matches!(op, Op::Group(_)))
     }
 
     /// The operation of every instruction.

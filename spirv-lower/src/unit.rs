@@ -3,10 +3,10 @@
 use crate::link::{CallCounts, Program};
 use crate::options::Options;
 use crate::symbol::Symbol;
-use crate::trace::Step;
+use crate::trace::{Snapshot, Step};
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
-use tuff_abi::{Kernel, Source, Target, Variant, printf};
+use tuff_abi::{Buffer, Kernel, Source, Target, Texels, Variant, printf};
 use tuff_ir::{FuncId, Function, Global, Input, Op, Terminator, Type, Value};
 
 /// The name of [`Unit::guard_question`], which no function of a program can have.
@@ -28,6 +28,12 @@ impl Setting<'_> {
     pub fn restores_denormals(self) -> bool {
         let doubles = self.target.hardware.double;
         doubles.is_some_and(|double| !double.denormals) && !self.options.unsafe_math
+    }
+
+    /// What the launch says of the image that is argument `arg`.
+    pub fn texels(&self, arg: u32) -> Texels {
+        let given = self.variant.texels.iter().find(|&&(index, _)| index == arg);
+        given.map(|&(_, texels)| texels).unwrap_or_default()
     }
 }
 
@@ -113,8 +119,32 @@ impl<'a> Unit<'a> {
                 inline: false,
             };
             self.progress.push((asker, never_inlined));
-            self.module.functions.push(func)
+            let id = self.module.functions.push(func.clone());
+            if let Some(steps) = &mut self.steps {
+                let after = Snapshot::Function(Some(id), Box::new(func));
+                steps.push(Step {
+                    pass: "read",
+                    after,
+                });
+            }
+            id
         })
+    }
+
+    /// The source and the offset in it that a leaf reads of the argument block.
+    pub fn field_of(&self, leaf: Op) -> Option<(Source, u32)> {
+        match leaf {
+            Op::Input(Input::Field | Input::Buffer, number) => Some(self.fields[number as usize]),
+            _ => None,
+        }
+    }
+
+    /// The buffer whose address a leaf is.
+    pub fn buffer_of(&self, leaf: Op) -> Option<Buffer> {
+        match self.field_of(leaf)? {
+            (Source::Address(buffer), _) => Some(buffer),
+            _ => None,
+        }
     }
 
     /// A piece of the argument block: a whole 64-bit source, or the 32 bits at `offset` in any other.

@@ -2,11 +2,10 @@
 
 use crate::error::{Result, fail};
 use crate::link::{CallCounts, Program};
-use crate::passes::lower_globals::relocate;
 use crate::unit::{Setting, Unit};
 use rustc_hash::FxHashMap;
 use tuff_abi::{Constants, Target};
-use tuff_ir::Global;
+use tuff_ir::{Global, Globals};
 
 impl Program {
     /// The size of [`Self::variables`], without its padding.
@@ -48,4 +47,18 @@ impl Program {
         relocate(&mut image, &unit.module.globals, &offsets);
         Ok(image)
     }
+}
+
+/// Makes the addresses in the variables at `offsets` relative to the start of `image`, and lists them.
+pub fn relocate(image: &mut Constants, globals: &Globals, offsets: &FxHashMap<Global, u32>) {
+    for (&global, &offset) in offsets {
+        for &(within, target) in &globals[global].relocations {
+            if let Some(word) = image.bytes[(offset + within) as usize..].first_chunk_mut() {
+                let address = u64::from_le_bytes(*word).wrapping_add(offsets[&target].into());
+                *word = address.to_le_bytes();
+            }
+            image.relocations.push(offset + within);
+        }
+    }
+    image.relocations.sort_unstable();
 }

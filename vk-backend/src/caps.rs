@@ -130,6 +130,7 @@ impl Caps {
         let identity = driver::identify(driver.driver_id, &driver_info);
         let quirks = Quirks::of(identity);
         shaders.limits = properties.limits;
+        shaders.is_cpu = kind == DeviceKind::Cpu;
         shaders.has_pci_bus_info = offers(ext::pci_bus_info::NAME);
         let mut hardware = hardware::derive(features, &shaders, &Measured::of(identity), &quirks);
         restrict(&mut hardware);

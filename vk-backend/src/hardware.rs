@@ -14,6 +14,7 @@ pub struct Properties {
     pub group_sizes: vk::PhysicalDeviceSubgroupSizeControlProperties<'static>,
     pub dot_product: vk::PhysicalDeviceShaderIntegerDotProductProperties<'static>,
     pub has_pci_bus_info: bool,
+    pub is_cpu: bool,
 }
 
 fn on(flag: vk::Bool32) -> bool {
@@ -52,6 +53,7 @@ pub fn derive(
     let floats = floats(&properties.floats, measured);
     Hardware {
         spirv_version,
+        cpu: properties.is_cpu,
         device_addresses: on(features.addresses.buffer_device_address) && !quirks.broken_addresses,
         int8: on(features.narrow.shader_int8),
         int16: on(core.shader_int16),

@@ -16,6 +16,8 @@ pub enum DeviceKind {
 pub struct Hardware {
     /// The newest SPIR-V version that the driver takes, as (major, minor). At least 1.3.
     pub spirv_version: (u8, u8),
+    /// The device is the CPU, where programs expect a misaligned access to work.
+    pub cpu: bool,
     /// `bufferDeviceAddress`.
     pub device_addresses: bool,
     /// `shaderInt8`.
@@ -165,6 +167,7 @@ impl Hardware {
         };
         Self {
             spirv_version: (1, 5),
+            cpu: false,
             device_addresses: true,
             int8: true,
             int16: true,

@@ -93,8 +93,16 @@ quirks! {
     /// An unsigned byte from memory has its sign extended before its bits are counted.
     broken_narrow_bit_count: Nvidia,
 
-    /// A `ulong` that was converted from a float is saturated where it should be truncated.
+    /// Where only the low bits are used of a `ulong` that was converted from a float, the conversion is
+    /// made to a narrower type, and so saturates.
     saturating_truncation: Nvidia,
+
+    /// 64-bit division and remainder give wrong results, spoil other values, or fail to compile, depending on the
+    /// code around them.
+    broken_long_division: Nvidia,
+
+    /// A float that is converted to a half and back is not rounded.
+    unrounded_halves: Nvidia,
 
     /// Floats round to even unasked. Asked, the driver also rounds division correctly, at five times
     /// the cost. Asked to keep the denormals of halves, it keeps float ones in places, and negation

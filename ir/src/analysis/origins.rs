@@ -126,7 +126,8 @@ impl Origins {
     }
 
     fn unite(&mut self, a: Value, b: Value) {
-        let (a, b) = (self.find(a.as_u32()), self.find(b.as_u32()));
+        let a = self.find(a.as_u32());
+        let b = self.find(b.as_u32());
         self.leader[a as usize] = b;
     }
 }

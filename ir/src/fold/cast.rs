@@ -4,14 +4,17 @@ use super::{at_most, never_negative, operand, with_constant};
 use crate::{Builder, Inst, Op, Type, Value};
 
 pub fn fold(b: &mut Builder, inst: &Inst) -> Option<Value> {
-    let (op, ty, x) = (inst.op, inst.ty, inst.args[0]);
+    let op = inst.op;
+    let ty = inst.ty;
+    let x = inst.args[0];
     if b[x].ty == ty {
         return Some(x);
     }
     if op == Op::SExt && b[x].op == Op::Param && b[x].ty != Type::Bool && never_negative(b, x) {
         return Some(b.emit(Op::ZExt, ty, &[x]));
     }
-    let (inner, y) = (b[x].op, *b[x].args.first()?);
+    let inner = b[x].op;
+    let y = *b[x].args.first()?;
     match (op, inner) {
         (Op::Bitcast, Op::Bitcast) => Some(b.bitcast(ty, y)),
         (Op::ZExt | Op::SExt, Op::ZExt) | (Op::SExt, Op::SExt) => Some(b.emit(inner, ty, &[y])),

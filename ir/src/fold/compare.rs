@@ -4,7 +4,9 @@ use super::{at_most, constant, never_negative, operand};
 use crate::{Builder, Inst, Op, Type, Value};
 
 pub fn fold(b: &mut Builder, inst: &Inst) -> Option<Value> {
-    let (op, x, y) = (inst.op, inst.args[0], inst.args[1]);
+    let op = inst.op;
+    let x = inst.args[0];
+    let y = inst.args[1];
     let ty = b[x].ty;
     if ty.is_float() {
         return None;
@@ -19,7 +21,8 @@ pub fn fold(b: &mut Builder, inst: &Inst) -> Option<Value> {
     if let Some(folded) = by_range(b, op, x, y).or_else(|| of_choice(b, op, x, y)) {
         return Some(folded);
     }
-    let ((p, i), (q, j)) = (b.base_and_offset(x), b.base_and_offset(y));
+    let (p, i) = b.base_and_offset(x);
+    let (q, j) = b.base_and_offset(y);
     if p == q && matches!(b[p].op, Op::Slot(_)) {
         // Addresses in one variable compare as their offsets, which lets loops over it unroll.
         let op = match op {
@@ -36,7 +39,8 @@ pub fn fold(b: &mut Builder, inst: &Inst) -> Option<Value> {
 /// Decides a comparison from the operands' known ranges.
 fn by_range(b: &mut Builder, op: Op, x: Value, y: Value) -> Option<Value> {
     let range = |value: Value| (b.as_const(value).unwrap_or(0), !b[value].zeros);
-    let ((x_min, x_max), (y_min, y_max)) = (range(x), range(y));
+    let (x_min, x_max) = range(x);
+    let (y_min, y_max) = range(y);
     let result = match op {
         Op::SLt | Op::SLe if !never_negative(b, x) || !never_negative(b, y) => return None,
         Op::Eq | Op::Ne if y_min & b[x].zeros != 0 => op == Op::Ne,

@@ -43,7 +43,9 @@ pub fn evaluate(op: Op, ty: Type, from: Type, args: &[u64]) -> Option<u64> {
 }
 
 fn integer(op: Op, ty: Type, a: u64, b: u64) -> Option<u64> {
-    let (sa, sb, width) = (ty.signed(a), ty.signed(b), ty.bits());
+    let sa = ty.signed(a);
+    let sb = ty.signed(b);
+    let width = ty.bits();
     let count = b % u64::from(width);
     Some(match op {
         Op::IAdd | Op::PtrAdd => a.wrapping_add(b),

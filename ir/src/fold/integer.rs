@@ -5,7 +5,10 @@ use super::{at_most, never_negative, operand, with_constant};
 use crate::{Builder, Inst, Op, Type, Value};
 
 pub fn fold(b: &mut Builder, inst: &Inst) -> Option<Value> {
-    let (op, ty, x, y) = (inst.op, inst.ty, inst.args[0], inst.args[1]);
+    let op = inst.op;
+    let ty = inst.ty;
+    let x = inst.args[0];
+    let y = inst.args[1];
     if let Some(folded) = b
         .as_const(y)
         .and_then(|constant| by_constant(b, inst, constant))
@@ -16,8 +19,14 @@ pub fn fold(b: &mut Builder, inst: &Inst) -> Option<Value> {
         Op::And | Op::Or | Op::SMin | Op::SMax | Op::UMin | Op::UMax if x == y => Some(x),
         Op::ISub | Op::Xor if x == y => Some(b.constant(ty, 0)),
         Op::ISub => {
-            let ((p, i), (q, j)) = (b.base_and_offset(x), b.base_and_offset(y));
-            (p == q).then(|| b.constant(ty, i.wrapping_sub(j)))
+            let (p, i) = b.base_and_offset(x);
+            let (q, j) = b.base_and_offset(y);
+            if p == q {
+                return Some(b.constant(ty, i.wrapping_sub(j)));
+            }
+            // An address less the start of its object, as bounds checks ask.
+            let steps_from_it = b[p].op == Op::PtrAdd && b[p].args[0] == q;
+            steps_from_it.then(|| b.binary_imm(Op::IAdd, b[p].args[1], i.wrapping_sub(j)))
         }
         Op::PtrAdd => {
             let (base, rest, offset) = match (
@@ -32,7 +41,8 @@ pub fn fold(b: &mut Builder, inst: &Inst) -> Option<Value> {
             Some(b.offset(inner, offset))
         }
         Op::And | Op::Or | Op::Xor => [Op::ZExt, Op::SExt].into_iter().find_map(|extend| {
-            let (p, q) = (operand(b, x, extend)?, operand(b, y, extend)?);
+            let p = operand(b, x, extend)?;
+            let q = operand(b, y, extend)?;
             (b[p].ty == Type::Bool && b[q].ty == Type::Bool).then(|| {
                 let both = b.binary(op, p, q);
                 b.emit(extend, ty, &[both])
@@ -54,7 +64,9 @@ pub fn fold(b: &mut Builder, inst: &Inst) -> Option<Value> {
 }
 
 fn by_constant(b: &mut Builder, inst: &Inst, c: u64) -> Option<Value> {
-    let (op, ty, x) = (inst.op, inst.ty, inst.args[0]);
+    let op = inst.op;
+    let ty = inst.ty;
+    let x = inst.args[0];
     let inner = with_constant(b, x, op);
     let width = u64::from(ty.bits());
     let rebuild = |b: &mut Builder, op: Op, x: Value, c: u64, relaxed: bool| {
@@ -121,7 +133,8 @@ fn by_constant(b: &mut Builder, inst: &Inst, c: u64) -> Option<Value> {
                 Op::SLe => (Op::SLt, 1),
                 _ => return None,
             };
-            let (p, q) = (b[x].args[swap], b[x].args[1 - swap]);
+            let p = b[x].args[swap];
+            let q = b[x].args[1 - swap];
             Some(b.binary(opposite, p, q))
         }
         _ => None,

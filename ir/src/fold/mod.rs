@@ -18,6 +18,10 @@ pub fn fold(b: &mut Builder, inst: &mut Inst) -> Option<Value> {
         Op::Bitcast if b[inst.args[0]].op == Op::Undef => return Some(b.undef(inst.ty)),
         _ => {}
     }
+    if inst.ty.is_vector() || b[inst.args[0]].ty.is_vector() {
+        // Vectors have no constants, and no identities but those of casts.
+        return (inst.op == Op::Bitcast).then(|| cast::fold(b, inst))?;
+    }
     // Drivers let one undefined operand spoil a whole result, even its defined bytes.
     for arg in &mut inst.args {
         if b[*arg].op == Op::Undef {
@@ -60,18 +64,20 @@ fn required(b: &mut Builder, inst: &Inst) -> Option<Value> {
     }
 }
 
-/// Reads one result of an instruction that has been replaced.
+/// Reads one lane of a vector that was just composed, or one result of a call that has been replaced.
 pub fn extract(func: &Function, inst: &Inst) -> Option<Value> {
-    match inst.op {
-        Op::Extract(index) if func[inst.args[0]].op == Op::Tuple => {
-            Some(func.resolve(func[inst.args[0]].args[index as usize]))
-        }
-        _ => None,
-    }
+    let Op::Extract(index) = inst.op else {
+        return None;
+    };
+    let whole = &func[inst.args[0]];
+    matches!(whole.op, Op::Tuple | Op::Compose).then(|| func.resolve(whole.args[index as usize]))
 }
 
 fn select(b: &mut Builder, inst: &Inst) -> Option<Value> {
-    let (condition, yes, no, ty) = (inst.args[0], inst.args[1], inst.args[2], inst.ty);
+    let condition = inst.args[0];
+    let yes = inst.args[1];
+    let no = inst.args[2];
+    let ty = inst.ty;
     if let Some(bits) = b.as_const(condition) {
         return Some(if bits != 0 { yes } else { no });
     }

@@ -20,13 +20,11 @@ pub fn run(func: &mut Function) {
     // The types that the last operand and the result had, where either is narrow.
     let mut types = SecondaryMap::<Value, Option<(Type, Type)>>::new();
     for value in func.insts_of(&order) {
-        let (from, to) = (
-            func[value]
-                .args
-                .last()
-                .map_or(Type::Void, |&arg| func[arg].ty),
-            func[value].ty,
-        );
+        let from = func[value]
+            .args
+            .last()
+            .map_or(Type::Void, |&arg| func[arg].ty);
+        let to = func[value].ty;
         types[value] = (is_narrow(from) || is_narrow(to)).then_some((from, to));
     }
     func.results.iter_mut().for_each(|ty| *ty = widened(*ty));

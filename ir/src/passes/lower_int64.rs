@@ -1,11 +1,10 @@
 //! Does 64-bit integer arithmetic on pairs of words, for devices that have no such integers.
 //!
-//! Runs after [`lower_bit_size`](super::lower_bit_size). Afterwards an `i64` is only made by `pack`, taken apart by
+//! Runs after `lower_division` and `lower_bit_size`. Afterwards an `i64` is only made by `pack`, taken apart by
 //! `trunc` and `high`, passed on, loaded, stored, or used as an address; so a vector can stand for it.
 
 use crate::analysis::Cfg;
-use crate::{Builder, Function, Op, Rewrite, TerminatorKind, Type, Unroll, Value, Values, rewrite};
-use smallvec::smallvec;
+use crate::{Builder, Function, Op, Rewrite, TerminatorKind, Type, Value, rewrite};
 
 const WORD: Type = Type::I32;
 
@@ -30,9 +29,11 @@ pub fn run(func: &mut Function) {
             && func[terminator.args[0]].ty == Type::I64
         {
             let b = &mut Builder::new(func, block);
-            let (selector, mut edge) = (terminator.args[0], b.constant(WORD, 0));
+            let selector = terminator.args[0];
+            let mut edge = b.constant(WORD, 0);
             for &(bits, taken) in &*cases {
-                let (case, taken) = (b.constant(Type::I64, bits), b.constant(WORD, taken as u64));
+                let case = b.constant(Type::I64, bits);
+                let taken = b.constant(WORD, taken as u64);
                 let equal = compute(b, Op::Eq, Type::Bool, &[selector, case]);
                 edge = b.select(equal, taken, edge);
             }
@@ -114,16 +115,6 @@ fn binary(b: &mut Builder, op: Op, x: Pair, y: Pair) -> Pair {
                 select(b, less, y, x)
             }
         }
-        Op::UDiv | Op::URem => divide(b, x, y, op),
-        Op::SDiv | Op::SRem => {
-            let [(x, x_negative), (y, y_negative)] = [x, y].map(|pair| magnitude(b, pair));
-            let (op, negative) = match op {
-                Op::SDiv => (Op::UDiv, b.binary(Op::Xor, x_negative, y_negative)),
-                _ => (Op::URem, x_negative),
-            };
-            let result = divide(b, x, y, op);
-            negate_if(b, negative, result)
-        }
         _ => unreachable!("{op} is never done in 64 bits"),
     }
 }
@@ -153,23 +144,15 @@ fn shift(b: &mut Builder, op: Op, x: Pair, count: Value) -> Pair {
         Op::Shl => (x[0], x[1], Op::Shl, Op::LShr),
         _ => (x[1], x[0], Op::LShr, Op::Shl),
     };
-    let (within, whole) = (
-        b.binary_imm(Op::And, count, 31),
-        b.binary_imm(Op::And, count, 32),
-    );
+    let within = b.binary_imm(Op::And, count, 31);
+    let whole = b.binary_imm(Op::And, count, 32);
     // In two steps, since a shift by 32 is not defined.
-    let (first, rest) = (
-        b.binary_imm(across, giver, 1),
-        b.binary_imm(Op::Xor, within, 31),
-    );
-    let (crossing, staying) = (
-        b.binary(across, first, rest),
-        b.binary(along, taker, within),
-    );
-    let (moved, joined) = (
-        b.binary(op, giver, within),
-        b.binary(Op::Or, staying, crossing),
-    );
+    let first = b.binary_imm(across, giver, 1);
+    let rest = b.binary_imm(Op::Xor, within, 31);
+    let crossing = b.binary(across, first, rest);
+    let staying = b.binary(along, taker, within);
+    let moved = b.binary(op, giver, within);
+    let joined = b.binary(Op::Or, staying, crossing);
     let fill = if op == Op::AShr {
         b.binary_imm(op, giver, 31)
     } else {
@@ -196,39 +179,6 @@ fn magnitude(b: &mut Builder, x: Pair) -> (Pair, Value) {
     (negate_if(b, negative, x), negative)
 }
 
-/// The hardware's division if both operands fit a word, as sizes mostly do; else a bit at a time.
-fn divide(b: &mut Builder, x: Pair, y: Pair, op: Op) -> Pair {
-    let [zero, one, bits] = [0, 1, 64].map(|bits| b.constant(WORD, bits));
-    let highs = b.binary(Op::Or, x[1], y[1]);
-    let small = b.binary(Op::Eq, highs, zero);
-    let round = |b: &mut Builder, _, state: &[Value]| -> Values {
-        b.func[b.block].unroll = Unroll::Never;
-        // The quotient enters `digits` as the dividend leaves it.
-        let (digits, rest) = ([state[0], state[1]], [state[2], state[3]]);
-        let next = b.binary_imm(Op::LShr, digits[1], 31);
-        let [mut digits, mut rest] = [digits, rest].map(|pair| shift(b, Op::Shl, pair, one));
-        rest[0] = b.binary(Op::Or, rest[0], next);
-        let (fits, reduced) = (compare(b, Op::ULe, y, rest), binary(b, Op::ISub, rest, y));
-        let digit = b.emit(Op::ZExt, WORD, &[fits]);
-        digits[0] = b.binary(Op::Or, digits[0], digit);
-        digits
-            .into_iter()
-            .chain(select(b, fits, reduced, rest))
-            .collect()
-    };
-    let long = |b: &mut Builder| {
-        let state = b.repeat(bits, &[x[0], x[1], zero, zero], round);
-        if op == Op::UDiv {
-            &state[..2]
-        } else {
-            &state[2..]
-        }
-        .into()
-    };
-    let result = b.branch(small, |b| smallvec![b.binary(op, x[0], y[0]), zero], long);
-    [result[0], result[1]]
-}
-
 fn power_of_two(b: &mut Builder, exponent: i32) -> Value {
     b.constant(Type::F32, 2f32.powi(exponent).to_bits().into())
 }
@@ -236,11 +186,9 @@ fn power_of_two(b: &mut Builder, exponent: i32) -> Value {
 /// Devices with doubles have 64-bit integers, so `x` is at most a float.
 fn from_float(b: &mut Builder, x: Value, signed: bool) -> Pair {
     let x = b.emit(Op::FConvert, Type::F32, &[x]);
-    let (size, down, up) = (
-        b.emit(Op::FAbs, Type::F32, &[x]),
-        power_of_two(b, -32),
-        power_of_two(b, 32),
-    );
+    let size = b.emit(Op::FAbs, Type::F32, &[x]);
+    let down = power_of_two(b, -32);
+    let up = power_of_two(b, 32);
     let scaled = b.binary(Op::FMul, size, down);
     let high = b.emit(Op::FTrunc, Type::F32, &[scaled]);
     let taken = b.binary(Op::FMul, high, up);
@@ -266,19 +214,13 @@ fn to_float(b: &mut Builder, x: Pair, signed: bool, ty: Type) -> Value {
     let restored = shift(b, Op::Shl, kept, excess);
     let inexact = b.binary(Op::Ne, restored[0], x[0]);
     let [mark, sign] = [inexact, negative].map(|flag| b.emit(Op::ZExt, WORD, &[flag]));
-    let (marked, exponent) = (
-        b.binary(Op::Or, kept[0], mark),
-        b.binary_imm(Op::IAdd, excess, 127),
-    );
-    let (exponent, sign) = (
-        b.binary_imm(Op::Shl, exponent, 23),
-        b.binary_imm(Op::Shl, sign, 31),
-    );
+    let marked = b.binary(Op::Or, kept[0], mark);
+    let exponent = b.binary_imm(Op::IAdd, excess, 127);
+    let exponent = b.binary_imm(Op::Shl, exponent, 23);
+    let sign = b.binary_imm(Op::Shl, sign, 31);
     let scale = b.binary(Op::Or, exponent, sign);
-    let (rounded, scale) = (
-        b.emit(Op::UToF, Type::F32, &[marked]),
-        b.bitcast(Type::F32, scale),
-    );
+    let rounded = b.emit(Op::UToF, Type::F32, &[marked]);
+    let scale = b.bitcast(Type::F32, scale);
     let result = b.binary(Op::FMul, rounded, scale);
     b.emit(Op::FConvert, ty, &[result])
 }

@@ -154,7 +154,7 @@ impl Promotion {
         for value in func.insts_of(blocks) {
             // The first operand of these is an address that goes no further.
             let harmless = match func[value].op {
-                Op::Load(access) | Op::Store(access) => access.lanes == 1,
+                Op::Load(_) | Op::Store(_) => !func.accessed_type(value).is_vector(),
                 Op::PtrAdd => slot_of(func, value).is_some(),
                 _ => false,
             };

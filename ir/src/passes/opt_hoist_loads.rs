@@ -25,9 +25,7 @@ pub fn run(func: &mut Function) {
                 invariant.contains(arg) || homes[*arg].is_none_or(|home| !loops.contains(id, home))
             };
             let movable = match func[value].op {
-                Op::Load(access) => {
-                    !access.volatile && access.lanes == 1 && stable.contains(&access.space)
-                }
+                Op::Load(access) => !access.volatile && stable.contains(&access.space),
                 op => op.pure().is_some(),
             };
             if movable && func[value].args.iter().all(fixed) {

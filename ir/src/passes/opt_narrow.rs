@@ -14,7 +14,9 @@ pub fn run(func: &mut Function) {
     };
     for value in narrowed.keys().filter(|&value| narrowed[value]) {
         let inst = &mut func[value];
-        (inst.ty, inst.relaxed, inst.zeros) = (Type::I32, false, inst.zeros | !Type::I32.mask());
+        inst.ty = Type::I32;
+        inst.relaxed = false;
+        inst.zeros = inst.zeros | !Type::I32.mask();
         if inst.op == Op::PtrAdd {
             inst.op = Op::IAdd;
         }

@@ -1,17 +1,34 @@
 //! Joins neighbouring loads, and neighbouring stores, into aligned accesses of up to 16 bytes.
 //!
-//! Loads move up to the first of their group and stores down to the last, never past an access that
-//! might touch the same bytes. A load may read bytes that nothing asked for, since memory comes in
-//! whole units of 16 bytes.
+//! Stores move down to the last of their group, and loads up to the first. Why that is legal:
+//!
+//! - A group lies in one block, and ends at any barrier, atomic, call, image or volatile access.
+//! - An access passes another in its address space only if their addresses differ by a constant that
+//!   keeps their bytes apart, or if both are loads.
+//! - Stores are joined first and loads afterwards, so each moves past accesses that stand still. Were both
+//!   planned at once, a store could sink past a load's old place while the load rose past the store's.
+//! - A wide store writes only what its members wrote. A wide load may read bytes that nothing asked for,
+//!   since memory comes in whole aligned units of 16 bytes.
 
 use crate::analysis::{Cfg, Linear};
 use crate::{Access, Builder, Function, Op, Rewrite, Space, Type, Value, Values, rewrite};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
+/// These keep the search linear in blocks with very many accesses.
+const OPEN_GROUPS: usize = 32;
+const GROUP_SIZE: usize = 256;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Load,
+    Store,
+}
+
 #[derive(Clone, Copy)]
 struct Member {
     inst: Value,
+    kind: Kind,
     /// Its place in the block.
     position: usize,
     /// The constant part of its address.
@@ -21,21 +38,19 @@ struct Member {
 }
 
 impl Member {
-    fn end(&self) -> i64 {
-        self.offset.wrapping_add(self.ty.bytes().into())
-    }
-
+    /// Both must have the same variable part of their addresses. Offsets wrap, as addresses do.
     fn overlaps(&self, other: &Self) -> bool {
-        self.offset < other.end() && other.offset < self.end()
+        let begins_in =
+            |a: &Self, b: &Self| (a.offset.wrapping_sub(b.offset) as u64) < u64::from(b.ty.bytes());
+        begins_in(self, other) || begins_in(other, self)
     }
 }
 
 /// Accesses of one kind whose addresses differ by constants, and that may be brought together.
 struct Group {
     address: Linear,
-    stores: bool,
     members: Vec<Member>,
-    /// Accesses of the other kind, at known distances, that later loads would pass.
+    /// In a group of loads, the stores that a later load would rise past.
     passed: Vec<Member>,
 }
 
@@ -46,87 +61,77 @@ struct Wide {
     members: Vec<Member>,
 }
 
-/// Keeps the search linear in blocks with very many accesses.
-const OPEN_GROUPS: usize = 32;
-const GROUP_SIZE: usize = 256;
-
 /// Works on global memory, and on local memory if `local`.
 pub fn run(func: &mut Function, local: bool) {
-    let wanted =
-        |space| matches!(space, Space::Global | Space::Constant) || local && space == Space::Local;
+    let mut spaces = vec![Space::Global, Space::Constant];
+    spaces.extend(local.then_some(Space::Local));
+    join(func, Kind::Store, &spaces);
+    join(func, Kind::Load, &spaces);
+}
+
+fn join(func: &mut Function, kind: Kind, spaces: &[Space]) {
     let mut wides = Vec::new();
     for block in Cfg::order(func) {
-        for group in groups(func, &func[block].insts, wanted) {
+        for group in groups(func, &func[block].insts, kind, spaces) {
             plan(func, &group, &mut wides);
         }
     }
-    let plans: FxHashMap<Value, &Wide> = wides
-        .iter()
-        .flat_map(|wide| wide.members.iter().map(move |member| (member.inst, wide)))
-        .collect();
+    if wides.is_empty() {
+        return;
+    }
+    let mut plans = FxHashMap::default();
+    for wide in &wides {
+        plans.extend(wide.members.iter().map(|member| (member.inst, wide)));
+    }
     let mut loaded = FxHashMap::default();
-    rewrite(func, |b, value| match (plans.get(&value), b[value].op) {
-        (Some(wide), Op::Load(_)) => {
-            if wide.members[0].inst == value {
-                load(b, wide, &mut loaded);
-            }
-            Rewrite::Replace(loaded[&value])
+    rewrite(func, |b, value| {
+        let Some(wide) = plans.get(&value) else {
+            return Rewrite::Keep;
+        };
+        let is_its_place = wide.members[0].inst == value;
+        match kind {
+            Kind::Load if is_its_place => load(b, wide, &mut loaded),
+            Kind::Store if is_its_place => store(b, wide),
+            _ => {}
         }
-        (Some(wide), _) => {
-            if wide.members[0].inst == value {
-                store(b, wide);
-            }
-            Rewrite::Remove
-        }
-        (None, _) => Rewrite::Keep,
+        (loaded.get(&value)).map_or(Rewrite::Remove, |&result| Rewrite::Replace(result))
     });
 }
 
-fn groups(func: &Function, insts: &[Value], wanted: impl Fn(Space) -> bool) -> Vec<Group> {
-    let (mut open, mut closed): (Vec<Group>, _) = (Vec::new(), Vec::new());
+fn groups(func: &Function, insts: &[Value], kind: Kind, spaces: &[Space]) -> Vec<Group> {
+    let mut open: Vec<Group> = Vec::new();
+    let mut closed = Vec::new();
     for (position, &inst) in insts.iter().enumerate() {
-        let op = func[inst].op;
-        let access = match op {
-            Op::Load(access) | Op::Store(access) if !access.volatile && access.lanes == 1 => access,
-            _ => {
-                if op.has_effects() || op.space().is_some() || matches!(op, Op::Image(_)) {
-                    closed.extend(
-                        open.extract_if(.., |group| {
-                            group.members[0].access.space != Space::Constant
-                        }),
-                    );
-                }
+        let (own_kind, access) = match func[inst].op {
+            Op::Load(access) if !access.volatile => (Kind::Load, access),
+            Op::Store(access) if !access.volatile => (Kind::Store, access),
+            // An image may share its bytes with a buffer.
+            op if op.has_effects() || matches!(op, Op::Image(_)) => {
+                closed.extend(open.extract_if(.., |group| group.space() != Space::Constant));
                 continue;
             }
+            _ => continue,
         };
-        if !wanted(access.space) {
+        if !spaces.contains(&access.space) {
             continue;
         }
-        let stores = matches!(op, Op::Store(_));
         let address = Linear::of(func, func[inst].args[0]);
-        let ty = func[if stores { func[inst].args[1] } else { inst }].ty;
         let member = Member {
             inst,
+            kind: own_kind,
             position,
             offset: address.constant as i64,
-            ty,
+            ty: func.accessed_type(inst),
             access,
         };
-        closed.extend(open.extract_if(.., |group| !admit(group, &address, stores, &member)));
-        let joins = |group: &&mut Group| {
-            let first = group.members[0].access;
-            group.stores == stores
-                && group.address.terms == address.terms
-                && Access {
-                    align: first.align,
-                    ..access
-                } == first
-        };
-        match open.iter_mut().find(joins) {
+        closed.extend(open.extract_if(.., |group| !group.stays_open(&address, &member)));
+        if own_kind != kind || member.ty.is_vector() {
+            continue;
+        }
+        match open.iter_mut().find(|group| group.takes(&address, access)) {
             Some(group) => group.members.push(member),
             None => open.push(Group {
                 address,
-                stores,
                 members: vec![member],
                 passed: Vec::new(),
             }),
@@ -139,171 +144,163 @@ fn groups(func: &Function, insts: &[Value], wanted: impl Fn(Space) -> bool) -> V
     closed
 }
 
-/// Whether `group` can stay open across `member`.
-fn admit(group: &mut Group, address: &Linear, stores: bool, member: &Member) -> bool {
-    if group.members[0].access.space != member.access.space {
-        return true;
+impl Group {
+    fn space(&self) -> Space {
+        self.members[0].access.space
     }
-    let related = group.address.terms == address.terms;
-    let clear_of =
-        |others: &[Member]| related && !others.iter().any(|other| other.overlaps(member));
-    group.members.len() + group.passed.len() < GROUP_SIZE
-        && match (group.stores, stores) {
-            (true, _) => clear_of(&group.members),
-            (false, false) => !related || clear_of(&group.passed),
-            (false, true) => {
-                group.passed.push(*member);
+
+    fn takes(&self, address: &Linear, access: Access) -> bool {
+        let first = self.members[0].access;
+        let align = first.align;
+        self.address.terms == address.terms && Access { align, ..access } == first
+    }
+
+    /// Whether the group can go on past `other`, which comes next in the block and may be its next member.
+    fn stays_open(&mut self, address: &Linear, other: &Member) -> bool {
+        if self.space() != other.access.space {
+            return true;
+        }
+        if self.members.len() + self.passed.len() >= GROUP_SIZE {
+            return false;
+        }
+        let related = self.address.terms == address.terms;
+        let overlaps = |members: &[Member]| members.iter().any(|member| member.overlaps(other));
+        match (self.members[0].kind, other.kind) {
+            // The stores so far would sink past it.
+            (Kind::Store, _) => related && !overlaps(&self.members),
+            // If it joined, it would rise past those stores.
+            (Kind::Load, Kind::Load) => !(related && overlaps(&self.passed)),
+            (Kind::Load, Kind::Store) => {
+                self.passed.push(*other);
                 related
             }
         }
+    }
 }
 
 /// Divides a group among the aligned units of memory that it touches.
 fn plan(func: &Function, group: &Group, wides: &mut Vec<Wide>) {
-    let declared = group
-        .members
-        .iter()
-        .map(|member| (u32::from(member.access.align), member.offset));
-    let computed = (1 << group.address.low_zeros(func).min(4), 0);
-    let (unit, anchor) = declared.fold(computed, std::cmp::max);
+    // The widest alignment that is known, and an offset that has it.
+    let mut unit = 1 << group.address.low_zeros(func).min(4);
+    let mut anchor = 0;
+    for member in &group.members {
+        if u32::from(member.access.align) > unit {
+            unit = member.access.align.into();
+            anchor = member.offset;
+        }
+    }
     let mut units = BTreeMap::<i64, Vec<Member>>::new();
     for member in &group.members {
         let within = member.offset.wrapping_sub(anchor).rem_euclid(unit.into());
         if member.ty.bytes() < unit && within % i64::from(member.ty.bytes()) == 0 {
-            units
-                .entry(member.offset.wrapping_sub(within))
-                .or_default()
-                .push(*member);
+            let start = member.offset.wrapping_sub(within);
+            units.entry(start).or_default().push(*member);
         }
     }
-    units.into_iter().for_each(|(offset, members)| {
-        cover(
-            Wide {
-                offset,
-                bytes: unit,
-                members,
-            },
-            group.stores,
-            wides,
-        )
-    });
+    for (offset, members) in units {
+        let wide = Wide {
+            offset,
+            bytes: unit,
+            members,
+        };
+        cover(wide, wides);
+    }
 }
 
 /// Takes `wide` if it is worth having and, for stores, has no gaps; otherwise tries its halves.
-fn cover(mut wide: Wide, stores: bool, wides: &mut Vec<Wide>) {
-    let size = wide.members.first().map_or(0, |member| member.ty.bytes());
-    if wide.members.len() < 2
-        || wide
-            .members
-            .iter()
-            .any(|member| member.ty.bytes() >= wide.bytes)
-    {
+fn cover(mut wide: Wide, wides: &mut Vec<Wide>) {
+    let fills_it = |member: &Member| member.ty.bytes() >= wide.bytes;
+    if wide.members.len() < 2 || wide.members.iter().any(fills_it) {
         return;
     }
-    let bytes = wide.bytes / 2;
-    let middle = wide.offset.wrapping_add(bytes.into());
-    let (low, high): (Vec<_>, Vec<_>) = wide
-        .members
-        .iter()
-        .partition(|member| member.offset < middle);
-    let same_size = wide.members.iter().all(|member| member.ty.bytes() == size);
-    let full = !stores || wide.members.len() as u32 * size == wide.bytes;
-    if same_size && full && !low.is_empty() && !high.is_empty() {
-        wide.members.sort_by_key(|member| {
-            if stores {
-                !member.position
-            } else {
-                member.position
-            }
-        });
-        return wides.push(wide);
-    }
-    cover(
-        Wide {
-            offset: wide.offset,
-            bytes,
-            members: low,
-        },
-        stores,
-        wides,
-    );
-    cover(
-        Wide {
-            offset: middle,
-            bytes,
-            members: high,
-        },
-        stores,
-        wides,
-    );
-}
-
-/// The access and address of `wide`, and the type of its lanes: the members' own if they are floats of
-/// a word or more, else words.
-fn shape(b: &mut Builder, wide: &Wide) -> (Access, Value, Type) {
-    let first = wide.members[0];
-    let lane = if matches!(first.ty, Type::F32 | Type::F64) {
-        first.ty
-    } else {
-        Type::int(wide.bytes.min(4))
-    };
-    let access = Access {
-        align: wide.bytes as u8,
-        lanes: (wide.bytes / lane.bytes()) as u8,
-        ..first.access
-    };
-    let address = b[first.inst].args[0];
-    (
-        access,
-        b.offset(address, wide.offset.wrapping_sub(first.offset) as u64),
-        lane,
-    )
-}
-
-fn load(b: &mut Builder, wide: &Wide, loaded: &mut FxHashMap<Value, Value>) {
-    let (access, address, lane) = shape(b, wide);
-    let whole = b.emit(Op::Load(access), lane, &[address]);
-    for member in &wide.members {
-        let at = member.offset.wrapping_sub(wide.offset) as u32;
-        let first = (at / lane.bytes()) as usize;
-        let mut lanes: Values = (first..first + member.ty.bytes().div_ceil(lane.bytes()) as usize)
-            .map(|index| {
-                if access.lanes == 1 {
-                    whole
-                } else {
-                    b.extract(lane, whole, index)
-                }
-            })
-            .collect();
-        if member.ty.bytes() < lane.bytes() {
-            let shifted = b.binary_imm(Op::LShr, lanes[0], (at % lane.bytes() * 8).into());
-            lanes[0] = b.emit(Op::Trunc, member.ty.as_int(), &[shifted]);
+    let Member { kind, ty, .. } = wide.members[0];
+    let half = wide.bytes / 2;
+    let (low, high): (Vec<_>, Vec<_>) = (wide.members.iter())
+        .partition(|member| member.offset.wrapping_sub(wide.offset) < half.into());
+    let same_size = (wide.members.iter()).all(|member| member.ty.bytes() == ty.bytes());
+    // No two stores of a group overlap, so their number tells whether there is a gap.
+    let complete = kind == Kind::Load || wide.members.len() as u32 * ty.bytes() == wide.bytes;
+    if same_size && complete && !low.is_empty() && !high.is_empty() {
+        wide.members.sort_by_key(|member| member.position);
+        if kind == Kind::Store {
+            wide.members.reverse();
         }
-        loaded.insert(member.inst, b.join(member.ty, &lanes));
+        wides.push(wide);
+        return;
+    }
+    for (skip, members) in [(0, low), (half, high)] {
+        let part = Wide {
+            offset: wide.offset.wrapping_add(skip.into()),
+            bytes: half,
+            members,
+        };
+        cover(part, wides);
+    }
+}
+
+impl Wide {
+    /// Its lanes have the members' own type if that is a float of a word or more, and are else words.
+    fn ty(&self) -> Type {
+        let lane = match self.members[0].ty {
+            float @ (Type::F32 | Type::F64) => float,
+            _ => Type::int(self.bytes.min(4)),
+        };
+        let ty = lane.vector(self.bytes / lane.bytes());
+        ty.expect("at most 16 bytes, in words if there are several lanes")
+    }
+
+    fn access(&self) -> Access {
+        Access {
+            align: self.bytes as u8,
+            ..self.members[0].access
+        }
+    }
+
+    fn address(&self, b: &mut Builder) -> Value {
+        let first = self.members[0];
+        let address = b[first.inst].args[0];
+        b.offset(address, self.offset.wrapping_sub(first.offset) as u64)
+    }
+}
+
+/// Makes the wide load, and notes in `loaded` what each member reads.
+fn load(b: &mut Builder, wide: &Wide, loaded: &mut FxHashMap<Value, Value>) {
+    let address = wide.address(b);
+    let whole = b.emit(Op::Load(wide.access()), wide.ty(), &[address]);
+    let lane_bytes = wide.ty().lane().bytes();
+    for member in &wide.members {
+        let within = member.offset.wrapping_sub(wide.offset) as u32;
+        let first = within / lane_bytes;
+        let count = member.ty.bytes().div_ceil(lane_bytes);
+        let mut pieces: Values = (first..first + count)
+            .map(|index| b.lane(whole, index))
+            .collect();
+        if member.ty.bytes() < lane_bytes {
+            let shifted = b.binary_imm(Op::LShr, pieces[0], (within % lane_bytes * 8).into());
+            pieces[0] = b.emit(Op::Trunc, member.ty.as_int(), &[shifted]);
+        }
+        loaded.insert(member.inst, b.join(member.ty, &pieces));
     }
 }
 
 fn store(b: &mut Builder, wide: &Wide) {
-    let (access, address, lane) = shape(b, wide);
+    let address = wide.address(b);
+    let lane = wide.ty().lane();
     let mut members = wide.members.clone();
-    members.sort_by_key(|member| member.offset);
-    let stored = |b: &mut Builder, member: &Member| {
-        let value = b[member.inst].args[1];
+    members.sort_by_key(|member| member.offset.wrapping_sub(wide.offset));
+    let mut pieces = Vec::new();
+    for member in members {
+        let stored = b[member.inst].args[1];
         if member.ty == lane {
-            smallvec::smallvec![value]
+            pieces.push(stored);
         } else {
-            b.split(value, lane.bytes())
+            pieces.extend(b.split(stored, lane.bytes()));
         }
-    };
-    let pieces: Vec<Value> = members
-        .iter()
-        .flat_map(|member| stored(b, member))
+    }
+    let lanes: Values = pieces
+        .chunks(pieces.len() / wide.ty().lanes() as usize)
+        .map(|pieces| b.join(lane, pieces))
         .collect();
-    let mut args: Values = smallvec::smallvec![address];
-    args.extend(
-        pieces
-            .chunks(pieces.len() / usize::from(access.lanes))
-            .map(|pieces| b.join(lane, pieces)),
-    );
-    b.emit(Op::Store(access), Type::Void, &args);
+    let whole = b.compose(&lanes);
+    b.emit(Op::Store(wide.access()), Type::Void, &[address, whole]);
 }

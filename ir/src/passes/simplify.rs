@@ -131,7 +131,7 @@ fn decide(func: &Function, terminator: &Terminator) -> Taken {
 /// The result of a load from a known place in a constant.
 fn read_constant(func: &mut Function, globals: &Globals, load: Value) -> Option<Value> {
     let ty = func[load].ty;
-    if !matches!(func[load].op, Op::Load(access) if access.lanes == 1 && access.narrow.is_none()) {
+    if !matches!(func[load].op, Op::Load(access) if access.narrow.is_none()) || ty.is_vector() {
         return None;
     }
     let (base, offset) = func.base_and_offset(func[load].args[0]);

@@ -143,7 +143,8 @@ impl Parser {
             Some((_, Shape::Select)) => 3,
             None => args.len(),
         };
-        let (block, func) = (self.current?, self.func().filter(|_| arity == args.len())?);
+        let block = self.current?;
+        let func = self.func().filter(|_| arity == args.len())?;
         inst.zeros = bits::of_inst(func, &inst);
         let value = func.insts.push(inst);
         func[block].insts.push(value);
@@ -151,7 +152,8 @@ impl Parser {
     }
 
     fn terminator(&mut self, kind: &str, words: &[&str]) -> Option<()> {
-        let (mut terminator, mut cases) = (Terminator::default(), Vec::new());
+        let mut terminator = Terminator::default();
+        let mut cases = Vec::new();
         for &word in words.iter().filter(|word| !matches!(**word, "(" | ")")) {
             if let Some(case) = word.strip_prefix('=') {
                 cases.push((case.parse().ok()?, terminator.edges.len()));
@@ -218,6 +220,7 @@ fn parse_op(word: &str) -> Option<Op> {
     Some(match word.split('.').collect::<Vec<_>>()[..] {
         ["barrier"] => Op::Barrier,
         ["fence"] => Op::Fence,
+        ["compose"] => Op::Compose,
         ["clock"] => Op::Clock,
         ["group", op] => Op::Group(crate::Group::from_name(op)?),
         ["extract", index] => Op::Extract(index.parse().ok()?),
@@ -231,7 +234,7 @@ fn parse_op(word: &str) -> Option<Op> {
                     "i8" | "i16" => access.narrow = Type::from_name(flag),
                     "volatile" => access.volatile = true,
                     "coherent" => access.coherent = true,
-                    _ => access.lanes = numbered(flag, "x")?.try_into().ok()?,
+                    _ => return None,
                 }
             }
             if kind == "load" {

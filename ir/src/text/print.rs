@@ -21,12 +21,7 @@ impl Display for Space {
 impl Display for Access {
     fn fmt(&self, f: &mut Formatter) -> Result {
         write!(f, "{}.{}", self.space, self.align)?;
-        if self.lanes > 1 {
-            write!(f, ".x{}", self.lanes)?;
-        }
-        self.narrow
-            .iter()
-            .try_for_each(|ty| write!(f, ".{}", ty.name()))?;
+        self.narrow.iter().try_for_each(|ty| write!(f, ".{}", ty))?;
         let flags = [(self.volatile, ".volatile"), (self.coherent, ".coherent")];
         flags
             .iter()
@@ -43,6 +38,7 @@ impl Display for Op {
             Self::Global(global) => write!(f, "{global}"),
             Self::Input(input, index) => write!(f, "{}.{index}", input.name()),
             Self::Extract(index) => write!(f, "extract.{index}"),
+            Self::Compose => f.write_str("compose"),
             Self::Load(access) => write!(f, "load.{access}"),
             Self::Store(access) => write!(f, "store.{access}"),
             Self::Atomic(op, space) => write!(f, "atomic.{}.{space}", op.name()),
@@ -111,7 +107,7 @@ impl Display for Function {
         })?;
         self.results
             .iter()
-            .try_for_each(|ty| write!(f, " {}", ty.name()))?;
+            .try_for_each(|ty| write!(f, " {}", ty))?;
         writeln!(f)?;
         let mut used = SecondaryMap::new();
         for value in cfg.order.iter().flat_map(|&block| self.uses_in(block)) {
@@ -202,17 +198,18 @@ impl Printer<'_> {
     }
 
     fn definition(&self, value: Value) -> String {
-        format!("v{}:{}", self.numbers[value], self.func[value].ty.name())
+        format!("v{}:{}", self.numbers[value], self.func[value].ty)
     }
 
     fn operand(&self, value: Value) -> String {
-        let (op, ty) = (self.func[value].op, self.func[value].ty);
+        let op = self.func[value].op;
+        let ty = self.func[value].ty;
         match op {
-            Op::Const(bits) if ty.is_float() => format!("{bits:#x}:{}", ty.name()),
+            Op::Const(bits) if ty.is_float() => format!("{bits:#x}:{}", ty),
             Op::Const(bits) if ty == Type::Bool => format!("{bits}:bool"),
-            Op::Const(bits) => format!("{}:{}", ty.signed(bits), ty.name()),
+            Op::Const(bits) => format!("{}:{}", ty.signed(bits), ty),
             Op::Slot(_) | Op::Global(_) => op.to_string(),
-            _ if op.is_leaf() => format!("{op}:{}", ty.name()),
+            _ if op.is_leaf() => format!("{op}:{}", ty),
             _ => format!("v{}", self.numbers[value]),
         }
     }

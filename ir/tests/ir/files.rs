@@ -38,6 +38,42 @@ fn the_verifier_names_each_broken_invariant() {
         ("b0 (v0:i32)\n branch v0 b1 b1\nb1\n return", "wrong types"),
         ("b0\n jump b0", "leads to the entry"),
         (
+            "b0 (v0:f32)\n v1:f32x2 = compose v0 v0 v0\n return",
+            "compose cannot give f32x2",
+        ),
+        (
+            "b0 (v0:f16x2)\n v1:f16 = extract.2 v0\n return",
+            "extract.2 cannot give f16",
+        ),
+        (
+            "b0 (v0:i64)\n v1:i32 = group.shuffle v0 0:i32\n return",
+            "group.shuffle cannot",
+        ),
+        (
+            "b0 (v0:bool)\n v1:i32 = group.ballot v0\n return",
+            "group.ballot cannot",
+        ),
+        (
+            "b0\n v0:f32x4 = image.fetch binding.0:image 0:i32\n return",
+            "image.fetch cannot",
+        ),
+        (
+            "b0\n v0:i32 = image.query binding.0:sampler 0:i32\n return",
+            "image.query cannot",
+        ),
+        (
+            "b0\n store.global.4 buffer.0:i64 binding.0:image\n return",
+            "store.global.4 cannot",
+        ),
+        (
+            "b0\n v0:i32 = bitcast binding.0:image\n return",
+            "bitcast cannot",
+        ),
+        (
+            "b0\n atomic.add.global buffer.0:i64 1:i32 0:i32\n return",
+            "atomic.add.global cannot",
+        ),
+        (
             "b0 (v0:bool)\n branch v0 b1 b2\nb1\n v1:i32 = zext v0\n jump b2\nb2\n v2:i32 = iadd v1 v1\n return",
             "does not dominate",
         ),

@@ -4,7 +4,7 @@
 use std::fmt::Write;
 
 pub struct Generator {
-    state: u64,
+    random: fastrand::Rng,
     text: String,
     values: u32,
 }
@@ -14,7 +14,7 @@ const VARIABLE_BYTES: u64 = 32;
 impl Generator {
     pub fn function(seed: u64) -> String {
         let mut g = Self {
-            state: seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) | 1,
+            random: fastrand::Rng::with_seed(seed),
             text: String::new(),
             values: 0,
         };
@@ -43,11 +43,7 @@ impl Generator {
     }
 
     fn below(&mut self, limit: u64) -> u64 {
-        self.state = self
-            .state
-            .wrapping_mul(6364136223846793005)
-            .wrapping_add(1442695040888963407);
-        (self.state >> 20) % limit
+        self.random.u64(..limit)
     }
 
     fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
@@ -60,14 +56,12 @@ impl Generator {
 
     fn define(&mut self, bits: u64, expression: String) -> String {
         self.values += 1;
-        let (name, ty) = (
-            format!("v{}", self.values),
-            if bits == 1 {
-                "bool".into()
-            } else {
-                format!("i{bits}")
-            },
-        );
+        let name = format!("v{}", self.values);
+        let ty = if bits == 1 {
+            "bool".into()
+        } else {
+            format!("i{bits}")
+        };
         self.line(format!("{name}:{ty} = {expression}"));
         name
     }
@@ -76,16 +70,16 @@ impl Generator {
         self.line(format!("b{block}"));
         (0..self.below(4)).for_each(|_| self.statement());
         if self.below(5) == 0 {
-            let (head, body, after, rounds) =
-                (100 + block, 200 + block, 300 + block, self.below(4));
+            let head = 100 + block;
+            let body = 200 + block;
+            let after = 300 + block;
+            let rounds = self.below(4);
             self.line(format!("jump b{head} (0:i32)\nb{head} (i{block}:i32)"));
             let more = self.define(1, format!("slt i{block} {rounds}:i32"));
             self.line(format!("branch {more} b{body} b{after}\nb{body}"));
             self.statement();
-            let (next, stop) = (
-                self.define(32, format!("iadd i{block} 1:i32")),
-                self.condition(1),
-            );
+            let next = self.define(32, format!("iadd i{block} 1:i32"));
+            let stop = self.condition(1);
             self.line(format!(
                 "branch {stop} b{after} b{head} ({next})\nb{after}\nstore.private.4 s0 i{block}"
             ));
@@ -95,21 +89,18 @@ impl Generator {
         match self.below(8) {
             0 => self.line(format!("jump b{}", targets[0])),
             1 => {
-                let (value, [a, b, c]) = (self.expression(32, 1), targets);
+                let value = self.expression(32, 1);
+                let [a, b, c] = targets;
                 let selector = self.define(32, format!("and {value} 3:i32"));
                 self.line(format!("switch {selector} b{a} =1 b{b} =0 =2 b{c}"));
             }
             2..=4 => {
                 let spent = self.define(32, "load.private.4 s2".into());
                 let next = self.define(32, format!("iadd {spent} 1:i32"));
-                let (allowed, wanted) = (
-                    self.define(1, format!("ult {spent} 24:i32")),
-                    self.condition(1),
-                );
-                let (both, back) = (
-                    self.define(1, format!("and {allowed} {wanted}")),
-                    1 + self.below(block),
-                );
+                let allowed = self.define(1, format!("ult {spent} 24:i32"));
+                let wanted = self.condition(1);
+                let both = self.define(1, format!("and {allowed} {wanted}"));
+                let back = 1 + self.below(block);
                 self.line(format!(
                     "store.private.4 s2 {next}\nbranch {both} b{back} b{}",
                     targets[0]
@@ -127,7 +118,8 @@ impl Generator {
 
     fn statement(&mut self) {
         let bits = self.pick(&[8, 16, 32, 32, 64]);
-        let (value, (access, address)) = (self.expression(bits, 3), self.place(bits));
+        let value = self.expression(bits, 3);
+        let (access, address) = self.place(bits);
         self.line(format!("store.{access} {address} {value}"));
     }
 
@@ -159,11 +151,10 @@ impl Generator {
     }
 
     fn condition(&mut self, depth: u32) -> String {
-        let (bits, op) = (
-            self.pick(&[8, 32, 64]),
-            self.pick(&["eq", "ne", "ult", "ule", "slt", "sle"]),
-        );
-        let (a, b) = (self.expression(bits, depth), self.expression(bits, depth));
+        let bits = self.pick(&[8, 32, 64]);
+        let op = self.pick(&["eq", "ne", "ult", "ule", "slt", "sle"]);
+        let a = self.expression(bits, depth);
+        let b = self.expression(bits, depth);
         let test = self.define(1, format!("{op} {a} {b}"));
         if self.below(4) == 0 {
             self.define(1, format!("xor {test} 1:bool"))
@@ -209,17 +200,13 @@ impl Generator {
                 )
             }
             6 => {
-                let (op, count) = (
-                    self.pick(&["shl", "lshr", "ashr"]),
-                    self.pick(&[1, 3, bits / 2, bits - 1]),
-                );
+                let op = self.pick(&["shl", "lshr", "ashr"]);
+                let count = self.pick(&[1, 3, bits / 2, bits - 1]);
                 format!("{op} {} {count}:i{bits}", self.expression(bits, depth - 1))
             }
             7 => {
-                let (op, by) = (
-                    self.pick(&["udiv", "urem", "sdiv", "srem"]),
-                    self.pick(&[1, 3, 8, -2]),
-                );
+                let op = self.pick(&["udiv", "urem", "sdiv", "srem"]);
+                let by = self.pick(&[1, 3, 8, -2]);
                 format!("{op} {} {by}:i{bits}", self.expression(bits, depth - 1))
             }
             8 => format!(

@@ -1,5 +1,6 @@
 //! Tests of the passes: small files with their expected results, and random programs.
 
+mod division;
 mod files;
 mod generator;
 mod interpreter;
@@ -23,8 +24,10 @@ fn run_pass(module: &mut Module, name: &str) {
         "opt_rotate" => passes::opt_rotate::run(func),
         "simplify" => _ = passes::simplify::run(func, &module.globals),
         "opt_cfg" => passes::opt_cfg::run(func),
+        "lower_division" => passes::lower_division::run(func),
         "lower_int64" => passes::lower_int64::run(func),
         "lower_control_flow" => _ = passes::lower_control_flow::run(func),
+        "opt_uniform" => passes::opt_uniform::run(func),
         "opt_unroll" => _ = passes::opt_unroll::run(func),
         "opt_vectorize" => passes::opt_vectorize::run(func, false),
         "lower_bit_size" => passes::lower_bit_size::run(func),

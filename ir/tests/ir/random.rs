@@ -6,7 +6,7 @@ use tuff_ir::text::parse;
 use tuff_ir::{Function, Module};
 
 const PASSES: &str = "lower_to_ssa simplify opt_cfg opt_unroll lower_to_ssa simplify opt_if_convert simplify opt_cfg \
-    lower_to_ssa simplify opt_hoist_loads opt_vectorize lower_bit_size opt_narrow simplify lower_int64 simplify lower_irreducible lower_control_flow dead_code";
+    lower_to_ssa simplify opt_hoist_loads opt_vectorize lower_division lower_bit_size opt_narrow simplify lower_int64 simplify lower_irreducible lower_control_flow dead_code";
 
 fn function(module: &Module) -> &Function {
     module.functions.last().unwrap().1
@@ -18,7 +18,7 @@ fn passes_keep_meaning_and_text_parses_back() {
     for seed in 0..count {
         let mut module = parse(&Generator::function(seed)).unwrap();
         let meaning = |module: &Module| {
-            [3, 0x8765_4321_0fed_cba9].map(|x| interpreter::run(function(module), &[x]))
+            [3, 0x8765_4321_0fed_cba9].map(|x| interpreter::meaning(module, &[x]))
         };
         let expected = meaning(&module);
         for pass in PASSES.split_whitespace() {

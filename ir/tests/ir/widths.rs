@@ -39,9 +39,14 @@ fn check(op: &str, from: Type, to: Type, cases: impl Iterator<Item = Vec<u64>>) 
         names.join(" ")
     );
     let mut module = parse(&text).unwrap();
-    ["lower_bit_size", "lower_int64", "simplify"]
-        .iter()
-        .for_each(|pass| run_pass(&mut module, pass));
+    [
+        "lower_division",
+        "lower_bit_size",
+        "lower_int64",
+        "simplify",
+    ]
+    .iter()
+    .for_each(|pass| run_pass(&mut module, pass));
     let func = module.functions.last().unwrap().1;
     for inst in func.insts_of(&Cfg::order(func)).map(|value| &func[value]) {
         assert!(
@@ -53,9 +58,8 @@ fn check(op: &str, from: Type, to: Type, cases: impl Iterator<Item = Vec<u64>>) 
     for args in cases.map(|args| args.iter().map(|arg| arg & from.mask()).collect::<Vec<_>>()) {
         // The others divide by zero or are out of range.
         if let Some(expected) = evaluate(Op::pure_from_name(op).unwrap(), to, from, &args) {
-            let got = interpreter::run(func, &args)
-                .iter()
-                .rfold(0, |bits, byte| bits << 8 | u64::from(byte.1));
+            let bytes = interpreter::meaning(&module, &args);
+            let got = u64::from_le_bytes(bytes[..8].try_into().unwrap()) & to.mask();
             assert_eq!(got, expected, "{op} of {args:x?} in\n{func}");
         }
     }

@@ -1,175 +1,159 @@
 //! Pure operations.
 
-use super::function::Emitter;
+use super::emitter::Emitter;
 use super::writer::Id;
-use spirv::{Decoration, GlslStd450Op as GLOp, Op as Spv};
+use spirv::{Capability, GlslStd450Op as GLOp, Op as Spv, PackedVectorFormat};
 use tuff_ir::{Op, Type, Value};
 
 impl Emitter<'_, '_> {
+    /// Gives nothing for an operation that SPIR-V lacks.
     pub fn arithmetic(&mut self, value: Value) -> Option<Id> {
         let inst = &self.func[value];
-        let (args, ty, from) = (
-            self.ids(&inst.args),
-            self.type_of(value),
-            self.func[*inst.args.first()?].ty,
-        );
-        let inverts =
-            inst.op == Op::Xor && self.func.as_const(inst.args[1]) == Some(inst.ty.mask());
+        let from = self.func[*inst.args.first()?].ty;
+        let args = self.ids(&inst.args);
         if let Some(id) = self.avoid_quirk(value, &args) {
             return Some(id);
         }
-        let (pairs, w) = (self.shader.w.pairs, &mut self.shader.w);
+        let pairs = self.shader.w.pairs;
         Some(match inst.op {
-            Op::Xor if inverts => self.define(
-                value,
-                if from == Type::Bool {
-                    Spv::LogicalNot
-                } else {
-                    Spv::Not
-                },
-                &args[..1],
-            ),
-            Op::And if from == Type::Bool => self.define(value, Spv::LogicalAnd, &args),
-            Op::Or if from == Type::Bool => self.define(value, Spv::LogicalOr, &args),
-            Op::Xor if from == Type::Bool => self.define(value, Spv::LogicalNotEqual, &args),
-            Op::ZExt | Op::SExt if from == Type::Bool => {
-                let yes = w.constant(
-                    inst.ty,
-                    if inst.op == Op::ZExt {
-                        1
-                    } else {
-                        inst.ty.mask()
-                    },
-                );
-                let no = w.constant(inst.ty, 0);
-                self.define(value, Spv::Select, &[args[0], yes, no])
+            Op::And | Op::Or | Op::Xor | Op::ZExt | Op::SExt if from == Type::Bool => {
+                self.logical(value, &args)
             }
-            // Vulkan leaves OpSRem undefined for negative operands.
-            Op::SRem => {
-                let quotient = self.step(Spv::SDiv, ty, &args);
-                let product = self.step(Spv::IMul, ty, &[quotient, args[1]]);
-                self.define(value, Spv::ISub, &[args[0], product])
+            Op::Xor if self.func.as_const(inst.args[1]) == Some(inst.ty.mask()) => {
+                self.define(value, Spv::Not, &args[..1])
             }
-            Op::SMulHi | Op::UMulHi => {
-                let pair = w.ty(Spv::TypeStruct, &[ty, ty]);
-                let halves = self.step(
-                    if inst.op == Op::SMulHi {
-                        Spv::SMulExtended
-                    } else {
-                        Spv::UMulExtended
-                    },
-                    pair,
-                    &args,
-                );
-                self.define(value, Spv::CompositeExtract, &[halves, 1])
-            }
-            Op::SDot | Op::UDot | Op::SUDot => {
-                w.require(spirv::Capability::DotProduct);
-                w.require(spirv::Capability::DotProductInput4x8BitPacked);
-                let op = match inst.op {
-                    Op::SDot => Spv::SDot,
-                    Op::UDot => Spv::UDot,
-                    _ => Spv::SUDot,
-                };
-                self.define(
-                    value,
-                    op,
-                    &[
-                        args[0],
-                        args[1],
-                        spirv::PackedVectorFormat::PackedVectorFormat4x8Bit as u32,
-                    ],
-                )
-            }
+            Op::SRem => self.signed_remainder(value, &args),
+            Op::SMulHi => self.high_product(value, Spv::SMulExtended, &args),
+            Op::UMulHi => self.high_product(value, Spv::UMulExtended, &args),
+            Op::SDot => self.dot_product(value, Spv::SDot, &args),
+            Op::UDot => self.dot_product(value, Spv::UDot, &args),
+            Op::SUDot => self.dot_product(value, Spv::SUDot, &args),
             Op::FNe if args[0] == args[1] => self.define(value, Spv::IsNan, &args[..1]),
-            Op::Mad if !self.fuses(inst.ty) => {
-                let product = self.step(Spv::FMul, ty, &args[..2]);
-                let sum = self.define(value, Spv::FAdd, &[product, args[2]]);
-                self.keep_exact(product);
-                self.keep_exact(sum)
-            }
+            Op::Mad if !self.fuses(inst.ty) => self.unfused(value, &args),
             Op::Trunc if pairs => self.define(value, Spv::CompositeExtract, &[args[0], 0]),
             Op::High if pairs => self.define(value, Spv::CompositeExtract, &[args[0], 1]),
             Op::Pack if pairs => self.define(value, Spv::CompositeConstruct, &args),
-            Op::High | Op::Pack | Op::HalfBits | Op::BitsHalf | Op::PackHalf | Op::UnpackHalf => {
-                self.halves(value, &args)
+            Op::High => self.lane_of_pair(value, Type::I32, Spv::Bitcast, &args, 1),
+            Op::BitsHalf => self.lane_of_pair(value, Type::F16, Spv::Bitcast, &args, 0),
+            Op::UnpackHalf => {
+                let operands = [self.shader.glsl, GLOp::UnpackHalf2x16 as u32, args[0]];
+                self.lane_of_pair(value, Type::F32, Spv::ExtInst, &operands, 0)
+            }
+            Op::Pack | Op::HalfBits => {
+                let pair = self.pair(from, &args);
+                self.define(value, Spv::Bitcast, &[pair])
+            }
+            Op::PackHalf => {
+                let pair = self.pair(from, &args);
+                self.define_extended(value, GLOp::PackHalf2x16, &[pair])
             }
             op => {
                 let id = match extended(op) {
-                    Some(op) => self.define(
-                        value,
-                        Spv::ExtInst,
-                        &[&[self.shader.glsl, op as u32], &args[..]].concat(),
-                    ),
+                    Some(op) => self.define_extended(value, op, &args),
                     None => self.define(value, core(op)?, &args),
                 };
-                let rounds = matches!(
-                    op,
-                    Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::Fma | Op::Mad | Op::FConvert
-                );
-                if rounds && !inst.relaxed {
-                    self.keep_exact(id)
-                } else {
-                    id
+                if rounds(op) && !inst.relaxed {
+                    self.keep_exact(id);
                 }
+                id
             }
         })
     }
 
-    /// Without this, drivers fuse and reassociate.
-    pub fn keep_exact(&mut self, id: Id) -> Id {
-        self.shader.w.decorate(id, Decoration::NoContraction, &[]);
-        id
+    fn logical(&mut self, value: Value, args: &[Id]) -> Id {
+        let inst = &self.func[value];
+        match inst.op {
+            Op::And => self.define(value, Spv::LogicalAnd, args),
+            Op::Or => self.define(value, Spv::LogicalOr, args),
+            Op::Xor if self.func.as_const(inst.args[1]) == Some(1) => {
+                self.define(value, Spv::LogicalNot, &args[..1])
+            }
+            Op::Xor => self.define(value, Spv::LogicalNotEqual, args),
+            extension => {
+                let truth = if extension == Op::ZExt {
+                    1
+                } else {
+                    inst.ty.mask()
+                };
+                let yes = self.shader.w.constant(inst.ty, truth);
+                let no = self.shader.w.constant(inst.ty, 0);
+                self.define(value, Spv::Select, &[args[0], yes, no])
+            }
+        }
+    }
+
+    /// Vulkan leaves `OpSRem` undefined for negative operands.
+    fn signed_remainder(&mut self, value: Value, args: &[Id]) -> Id {
+        let ty = self.type_of(value);
+        let quotient = self.step(Spv::SDiv, ty, args);
+        let product = self.step(Spv::IMul, ty, &[quotient, args[1]]);
+        self.define(value, Spv::ISub, &[args[0], product])
+    }
+
+    fn high_product(&mut self, value: Value, op: Spv, args: &[Id]) -> Id {
+        let ty = self.type_of(value);
+        let both = self.shader.w.ty(Spv::TypeStruct, &[ty, ty]);
+        let halves = self.step(op, both, args);
+        self.define(value, Spv::CompositeExtract, &[halves, 1])
+    }
+
+    fn dot_product(&mut self, value: Value, op: Spv, args: &[Id]) -> Id {
+        self.shader.w.require(Capability::DotProduct);
+        self.shader
+            .w
+            .require(Capability::DotProductInput4x8BitPacked);
+        let format = PackedVectorFormat::PackedVectorFormat4x8Bit as u32;
+        self.define(value, op, &[args[0], args[1], format])
     }
 
     fn fuses(&self, ty: Type) -> bool {
-        let target = self.shader.setting.target;
-        match ty {
-            Type::F16 => target.hardware.half.is_some_and(|half| half.fused_fma),
-            Type::F64 => target
-                .hardware
-                .double
-                .is_some_and(|double| double.fused_fma),
-            _ => target.hardware.float.fused_fma,
-        }
+        let hardware = &self.shader.setting.target.hardware;
+        let behavior = match ty.lane() {
+            Type::F16 => hardware.half,
+            Type::F64 => hardware.double,
+            _ => Some(hardware.float),
+        };
+        behavior.is_some_and(|behavior| behavior.fused_fma)
     }
 
-    /// The operations that go through a vector of two.
-    fn halves(&mut self, value: Value, args: &[Id]) -> Id {
-        let (op, glsl, w) = (self.func[value].op, self.shader.glsl, &mut self.shader.w);
-        let lane = match op {
-            Op::High | Op::Pack => Type::I32,
-            Op::HalfBits | Op::BitsHalf => Type::F16,
-            _ => Type::F32,
-        };
-        let (ty, zero) = (w.vector(lane, 2), w.constant(lane, 0));
-        let pair = match op {
-            Op::High | Op::BitsHalf => self.step(Spv::Bitcast, ty, args),
-            Op::UnpackHalf => self.step(
-                Spv::ExtInst,
-                ty,
-                &[glsl, GLOp::UnpackHalf2x16 as u32, args[0]],
-            ),
-            _ => self.step(
-                Spv::CompositeConstruct,
-                ty,
-                &[args[0], args.get(1).copied().unwrap_or(zero)],
-            ),
-        };
-        match op {
-            Op::Pack | Op::HalfBits => self.define(value, Spv::Bitcast, &[pair]),
-            Op::PackHalf => self.define(
-                value,
-                Spv::ExtInst,
-                &[glsl, GLOp::PackHalf2x16 as u32, pair],
-            ),
-            _ => self.define(
-                value,
-                Spv::CompositeExtract,
-                &[pair, (op == Op::High).into()],
-            ),
-        }
+    fn unfused(&mut self, value: Value, args: &[Id]) -> Id {
+        let ty = self.type_of(value);
+        let product = self.step(Spv::FMul, ty, &args[..2]);
+        let sum = self.define(value, Spv::FAdd, &[product, args[2]]);
+        self.keep_exact(product);
+        self.keep_exact(sum)
     }
+
+    /// A vector of two. With one lane given, the second is zero.
+    pub fn pair(&mut self, lane: Type, lanes: &[Id]) -> Id {
+        let ty = self.shader.w.vector(lane, 2);
+        let second = lanes.get(1).copied();
+        let second = second.unwrap_or_else(|| self.shader.w.constant(lane, 0));
+        self.step(Spv::CompositeConstruct, ty, &[lanes[0], second])
+    }
+
+    /// Defines `value` as one lane of the vector of two that `op` gives.
+    fn lane_of_pair(
+        &mut self,
+        value: Value,
+        lane: Type,
+        op: Spv,
+        operands: &[u32],
+        index: u32,
+    ) -> Id {
+        let ty = self.shader.w.vector(lane, 2);
+        let pair = self.step(op, ty, operands);
+        self.define(value, Spv::CompositeExtract, &[pair, index])
+    }
+}
+
+/// Whether its result may be inexact, so that a driver changes it by merging it with its neighbours.
+fn rounds(op: Op) -> bool {
+    use Op::*;
+    matches!(
+        op,
+        FAdd | FSub | FMul | FDiv | Fma | Mad | FConvert | FToS | FToU | SToF | UToF
+    )
 }
 
 fn extended(op: Op) -> Option<GLOp> {

@@ -1,14 +1,12 @@
 //! Sub-group operations, and clocks.
 
-use super::function::Emitter;
+use super::emitter::Emitter;
 use crate::error::{Result, fail};
 use spirv::{Capability, GroupOperation, Op as Spv, Scope};
-use tuff_ir::{Group, Type, Value};
+use tuff_ir::{Group, Value};
 
 impl Emitter<'_, '_> {
     pub fn group(&mut self, value: Value, op: Group) -> Result<()> {
-        let (inst, scope) = (&self.func[value], self.shader.w.int(Scope::Subgroup as u32));
-        let (mut operands, mut ty) = (vec![scope], self.type_of(value));
         let (opcode, capability) = match op {
             Group::All => (Spv::GroupNonUniformAll, Capability::GroupNonUniformVote),
             Group::First => (
@@ -19,49 +17,49 @@ impl Emitter<'_, '_> {
                 Spv::GroupNonUniformShuffle,
                 Capability::GroupNonUniformShuffle,
             ),
-            Group::Ballot => {
-                ty = self.shader.w.vector(Type::I32, 4);
-                (
-                    Spv::GroupNonUniformBallot,
-                    Capability::GroupNonUniformBallot,
-                )
-            }
-            Group::Arithmetic => {
-                let constant =
-                    |index: usize| self.func.as_const(inst.args[index]).map(|bits| bits as u32);
-                let (Some(opcode), Some(mode), Some(_)) = (
-                    constant(0).and_then(Spv::from_u32),
-                    constant(1),
-                    constant(3),
-                ) else {
-                    fail!(Internal, "a sub-group operation is not known")
-                };
-                operands.extend([mode, self.id(inst.args[2])]);
-                if mode == GroupOperation::ClusteredReduce as u32 {
-                    operands.push(self.id(inst.args[3]));
-                    self.shader.w.require(Capability::GroupNonUniformClustered);
-                }
-                (opcode, Capability::GroupNonUniformArithmetic)
-            }
+            Group::Ballot => (
+                Spv::GroupNonUniformBallot,
+                Capability::GroupNonUniformBallot,
+            ),
+            Group::Arithmetic => return self.group_arithmetic(value),
         };
-        if op != Group::Arithmetic {
-            operands.extend(self.ids(&inst.args));
-        }
         self.shader.w.require(capability);
-        self.define_as(value, opcode, ty, &operands);
+        let mut operands = vec![self.shader.w.int(Scope::Subgroup as u32)];
+        operands.extend(self.ids(&self.func[value].args));
+        self.define(value, opcode, &operands);
+        Ok(())
+    }
+
+    fn group_arithmetic(&mut self, value: Value) -> Result<()> {
+        let args = &self.func[value].args;
+        let constant = |index: usize| self.func.as_const(args[index]).map(|bits| bits as u32);
+        let opcode = constant(0).and_then(Spv::from_u32);
+        let (Some(opcode), Some(mode), Some(cluster)) = (opcode, constant(1), constant(3)) else {
+            fail!(Internal, "a sub-group operation is not known")
+        };
+        let number = self.id(args[2]);
+        let w = &mut self.shader.w;
+        w.require(Capability::GroupNonUniformArithmetic);
+        let mut operands = vec![w.int(Scope::Subgroup as u32), mode, number];
+        if mode == GroupOperation::ClusteredReduce as u32 {
+            w.require(Capability::GroupNonUniformClustered);
+            operands.push(w.int(cluster));
+        }
+        self.define(value, opcode, &operands);
         Ok(())
     }
 
     /// The device's clock serves a work-group, and a sub-group that has none of its own.
     pub fn clock(&mut self, value: Value) {
-        let (target, w) = (self.shader.setting.target, &mut self.shader.w);
-        let own = target.hardware.sub_group_clock
-            && self.func.as_const(self.func[value].args[0]) == Some(Scope::Subgroup as u64);
-        let (scope, pair) = (
-            w.int(if own { Scope::Subgroup } else { Scope::Device } as u32),
-            w.vector(Type::I32, 2),
-        );
-        w.require(Capability::ShaderClockKHR);
-        self.define_as(value, Spv::ReadClockKHR, pair, &[scope]);
+        let wanted = self.func.as_const(self.func[value].args[0]);
+        let has_own = self.shader.setting.target.hardware.sub_group_clock;
+        let scope = if has_own && wanted == Some(Scope::Subgroup as u64) {
+            Scope::Subgroup
+        } else {
+            Scope::Device
+        };
+        self.shader.w.require(Capability::ShaderClockKHR);
+        let scope = self.shader.w.int(scope as u32);
+        self.define(value, Spv::ReadClockKHR, &[scope]);
     }
 }

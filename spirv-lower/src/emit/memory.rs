@@ -1,57 +1,55 @@
 //! Loads and stores, through device addresses and in arrays.
 
-use super::function::Emitter;
+use super::emitter::Emitter;
 use super::writer::{Id, Writer, write};
 use crate::shader_ir::{Array, Storage};
+use smallvec::{SmallVec, smallvec};
 use spirv::{Capability, Decoration, MemoryAccess, Op as Spv, StorageClass};
 use tuff_abi::constant_id;
 use tuff_ir::{Access, Space, Type, Value};
 
 impl Emitter<'_, '_> {
     pub fn load(&mut self, value: Value, access: Access) {
-        let (inst, lane) = (
-            &self.func[value],
-            access.narrow.unwrap_or(self.func[value].ty),
-        );
-        let (pointer, ty) = (
-            self.pointer(inst.args[0], access, lane),
-            self.shader.w.vector(lane, access.lanes.into()),
-        );
-        let operands = [&[pointer], &operands(access)[..]].concat();
+        let inst = &self.func[value];
+        let in_memory = access.narrow.unwrap_or(inst.ty);
+        let pointer = self.pointer(inst.args[0], access, in_memory);
+        let operands = [&[pointer], &memory_operands(access)[..]].concat();
         if access.narrow.is_some() {
+            let ty = self.shader.w.of(in_memory);
             let narrow = self.step(Spv::Load, ty, &operands);
             self.define(value, Spv::UConvert, &[narrow]);
         } else {
-            self.define_as(value, Spv::Load, ty, &operands);
+            self.define(value, Spv::Load, &operands);
         }
     }
 
     pub fn store(&mut self, value: Value, access: Access) {
         let args = &self.func[value].args;
-        let lane = access.narrow.unwrap_or(self.func[args[1]].ty);
-        let (pointer, lanes) = (self.pointer(args[0], access, lane), self.ids(&args[1..]));
-        let ty = self.shader.w.vector(lane, access.lanes.into());
-        let stored = match lanes[..] {
-            [only] if access.narrow.is_some() => self.step(Spv::UConvert, ty, &[only]),
-            [only] => only,
-            _ => self.step(Spv::CompositeConstruct, ty, &lanes),
-        };
+        let in_memory = access.narrow.unwrap_or(self.func[args[1]].ty);
+        let pointer = self.pointer(args[0], access, in_memory);
+        let mut stored = self.id(args[1]);
+        if access.narrow.is_some() {
+            let ty = self.shader.w.of(in_memory);
+            stored = self.step(Spv::UConvert, ty, &[stored]);
+        }
         write(
             &mut self.code,
             Spv::Store,
-            &[&[pointer, stored], &operands(access)],
+            &[&[pointer, stored], &memory_operands(access)],
         );
     }
 
     pub fn pointer(&mut self, address: Value, access: Access, ty: Type) -> Id {
-        let (address, pointee) = (
-            self.id(address),
-            self.shader.w.vector(ty, access.lanes.into()),
-        );
-        if let Space::Array(number) = access.space {
-            return self.element(number, address, pointee);
+        let address = self.id(address);
+        match access.space {
+            Space::Array(number) => self.element(number, address),
+            _ => self.device_pointer(address, access, ty),
         }
-        let (w, class) = (&mut self.shader.w, StorageClass::PhysicalStorageBuffer);
+    }
+
+    fn device_pointer(&mut self, address: Id, access: Access, ty: Type) -> Id {
+        let class = StorageClass::PhysicalStorageBuffer;
+        let w = &mut self.shader.w;
         w.require(Capability::PhysicalStorageBufferAddresses);
         require_storage(w, ty);
         let cast = if w.pairs {
@@ -59,6 +57,7 @@ impl Emitter<'_, '_> {
         } else {
             Spv::ConvertUToPtr
         };
+        let pointee = w.of(ty);
         let pointer = w.pointer(class, pointee);
         let decoration = match access.space {
             Space::Constant => Decoration::NonWritable,
@@ -76,76 +75,72 @@ impl Emitter<'_, '_> {
         self.step(Spv::AccessChain, pointer, &[whole, first])
     }
 
-    fn element(&mut self, number: u32, index: Id, element: Id) -> Id {
-        let (w, array) = (
-            &mut self.shader.w,
-            self.shader.kernel.arrays[number as usize],
-        );
-        let fixed = |w: &mut Writer, length: u32| {
-            let length = w.int(length);
-            w.ty(Spv::TypeArray, &[element, length])
+    fn element(&mut self, number: u32, index: Id) -> Id {
+        let array = self.shader.ir.arrays[number as usize];
+        let variable = match array.storage {
+            Storage::Function(length) => self.function_variable(number, array.ty, length),
+            // No other variable's key begins so, as no storage class has that number.
+            _ => (self.shader.w).once(Spv::Variable, &[u32::MAX, number], |w| {
+                module_variable(w, array)
+            }),
         };
-        let key = [u32::MAX, number];
-        let (class, variable) = match array.storage {
-            Storage::Function(length) => {
-                w.capabilities.extend(match array.ty {
-                    Type::I8 => Some(Capability::Int8),
-                    Type::I16 => Some(Capability::Int16),
-                    _ => None,
-                });
-                let declare = || {
-                    let (ty, id) = (fixed(w, length), w.id());
-                    let pointer = w.pointer(StorageClass::Function, ty);
-                    write(
-                        &mut self.variables,
-                        Spv::Variable,
-                        &[&[pointer, id, StorageClass::Function as u32]],
-                    );
-                    id
-                };
-                (
-                    StorageClass::Function,
-                    *self.arrays.entry(number).or_insert_with(declare),
-                )
-            }
-            Storage::Private(length) => {
-                let ty = fixed(w, length);
-                (
-                    StorageClass::Private,
-                    w.once(Spv::Variable, &key, |w| {
-                        w.variable(StorageClass::Private, ty)
-                    }),
-                )
-            }
-            Storage::Bound {
-                binding,
-                constant,
-                coherent,
-            } => {
-                let flags = [
-                    (constant, Decoration::NonWritable),
-                    (coherent, Decoration::Coherent),
-                ];
-                let decoration = flags.into_iter().find(|flag| flag.0).map(|flag| flag.1);
-                let declare =
-                    |w: &mut Writer| bound_variable(w, array, element, binding, decoration);
-                (
-                    StorageClass::StorageBuffer,
-                    w.once(Spv::Variable, &key, declare),
-                )
-            }
-            Storage::Local | Storage::LocalView => (
-                StorageClass::Workgroup,
-                w.once(Spv::Variable, &key, |w| local_variable(w, array, element)),
-            ),
+        let class = match array.storage {
+            Storage::Function(_) => StorageClass::Function,
+            Storage::Private(_) => StorageClass::Private,
+            Storage::Bound { .. } => StorageClass::StorageBuffer,
+            Storage::Local | Storage::LocalView => StorageClass::Workgroup,
         };
-        let (pointer, first) = (w.pointer(class, element), w.int(0));
-        match array.storage {
-            Storage::LocalView | Storage::Bound { .. } => {
-                self.step(Spv::AccessChain, pointer, &[variable, first, index])
-            }
-            _ => self.step(Spv::AccessChain, pointer, &[variable, index]),
+        let w = &mut self.shader.w;
+        let element = w.of(array.ty);
+        let pointer = w.pointer(class, element);
+        if let Storage::LocalView | Storage::Bound { .. } = array.storage {
+            // These are the one member of a block.
+            let member = w.int(0);
+            return self.step(Spv::AccessChain, pointer, &[variable, member, index]);
         }
+        self.step(Spv::AccessChain, pointer, &[variable, index])
+    }
+
+    fn function_variable(&mut self, number: u32, element: Type, length: u32) -> Id {
+        let w = &mut self.shader.w;
+        *self.arrays.entry(number).or_insert_with(|| {
+            match element {
+                Type::I8 => w.require(Capability::Int8),
+                Type::I16 => w.require(Capability::Int16),
+                _ => {}
+            }
+            let class = StorageClass::Function;
+            let ty = array_type(w, element, length);
+            let pointer = w.pointer(class, ty);
+            w.step(&mut self.variables, Spv::Variable, pointer, &[class as u32])
+        })
+    }
+}
+
+fn array_type(w: &mut Writer, element: Type, length: u32) -> Id {
+    let operands = [w.of(element), w.int(length)];
+    w.ty(Spv::TypeArray, &operands)
+}
+
+fn module_variable(w: &mut Writer, array: Array) -> Id {
+    match array.storage {
+        Storage::Private(length) | Storage::Function(length) => {
+            let ty = array_type(w, array.ty, length);
+            w.variable(StorageClass::Private, ty)
+        }
+        Storage::Bound {
+            binding,
+            constant,
+            coherent,
+        } => {
+            let decoration = if constant {
+                Some(Decoration::NonWritable)
+            } else {
+                coherent.then_some(Decoration::Coherent)
+            };
+            bound_variable(w, array.ty, binding, decoration)
+        }
+        Storage::Local | Storage::LocalView => local_variable(w, array),
     }
 }
 
@@ -159,22 +154,18 @@ fn require_storage(w: &mut Writer, ty: Type) {
 
 fn bound_variable(
     w: &mut Writer,
-    array: Array,
-    element: Id,
+    element: Type,
     binding: u32,
     decoration: Option<Decoration>,
 ) -> Id {
-    require_storage(w, array.ty);
-    let ty = w.new_type(Spv::TypeRuntimeArray, &[element]);
-    w.decorate(
-        ty,
-        Decoration::ArrayStride,
-        &[array.ty.bytes() * u32::from(array.lanes)],
-    );
+    require_storage(w, element);
+    let element_id = w.of(element);
+    let ty = w.new_type(Spv::TypeRuntimeArray, &[element_id]);
+    w.decorate(ty, Decoration::ArrayStride, &[element.bytes()]);
     let block = w.block(&[(0, ty)]);
-    decoration
-        .into_iter()
-        .for_each(|decoration| w.decorate_member(block, 0, decoration, &[]));
+    if let Some(decoration) = decoration {
+        w.decorate_member(block, 0, decoration, &[]);
+    }
     w.descriptor(
         StorageClass::StorageBuffer,
         binding,
@@ -184,13 +175,12 @@ fn bound_variable(
 }
 
 /// An array as long as all of local memory.
-fn local_variable(w: &mut Writer, array: Array, element: Id) -> Id {
-    let stride = array.ty.bytes() * u32::from(array.lanes);
-    let (int, units, per_unit) = (
-        w.scalar(Type::I32),
-        w.specialized(constant_id::LOCAL_UNITS),
-        w.int(16 / stride),
-    );
+fn local_variable(w: &mut Writer, array: Array) -> Id {
+    let stride = array.ty.bytes();
+    let element = w.of(array.ty);
+    let int = w.of(Type::I32);
+    let units = w.specialized(constant_id::LOCAL_UNITS);
+    let per_unit = w.int(16 / stride);
     let length = w.value(
         Spv::SpecConstantOp,
         &[int, Spv::IMul as u32, units, per_unit],
@@ -212,22 +202,12 @@ fn local_variable(w: &mut Writer, array: Array, element: Id) -> Id {
     variable
 }
 
-fn operands(access: Access) -> smallvec::SmallVec<[u32; 2]> {
-    let volatile = if access.volatile {
-        MemoryAccess::VOLATILE
-    } else {
-        MemoryAccess::NONE
-    };
+fn memory_operands(access: Access) -> SmallVec<[u32; 2]> {
+    let mut flags = MemoryAccess::NONE;
+    flags.set(MemoryAccess::VOLATILE, access.volatile);
     match access.space {
-        Space::Array(_) => access
-            .volatile
-            .then_some(volatile.bits())
-            .into_iter()
-            .collect(),
-        _ => [
-            (volatile | MemoryAccess::ALIGNED).bits(),
-            access.align.into(),
-        ]
-        .into(),
+        Space::Array(_) if flags.is_empty() => SmallVec::new(),
+        Space::Array(_) => smallvec![flags.bits()],
+        _ => smallvec![(flags | MemoryAccess::ALIGNED).bits(), access.align.into()],
     }
 }

@@ -1,131 +1,160 @@
 //! Other spellings of the operations that some driver compiles wrongly. [`tuff_abi::Quirks`] has each symptom.
 
-use super::function::Emitter;
+use super::byte_swaps::swaps_low_bytes;
+use super::emitter::Emitter;
 use super::writer::Id;
 use spirv::{GlslStd450Op as GLOp, Op as Spv};
-use tuff_ir::{Function, Inst, Op, Type, Value};
+use tuff_ir::{Op, Type, Value};
 
 impl Emitter<'_, '_> {
     /// Emits `value`, if it needs another spelling on this driver.
     pub fn avoid_quirk(&mut self, value: Value, args: &[Id]) -> Option<Id> {
-        let (func, quirks, ty) = (
-            self.func,
-            self.shader.setting.target.quirks,
-            self.type_of(value),
-        );
-        let (inst, w) = (&func[value], &mut self.shader.w);
+        let func = self.func;
+        let quirks = self.shader.setting.target.quirks;
+        let inst = &func[value];
         let operand = &func[inst.args[0]];
+        let is_exact = !inst.relaxed && !inst.ty.is_vector();
         Some(match inst.op {
-            Op::Or if quirks.broken_swap16 && swaps_bytes(func, inst) => {
-                self.define(value, Spv::IAdd, args)
+            Op::Or if quirks.broken_swap16 && inst.ty.is_int() && swaps_low_bytes(func, value) => {
+                self.or_as_sum(value, args)
             }
-            Op::PopCount
-                if quirks.broken_narrow_bit_count && operand.zeros as u32 >> 16 == 0xffff =>
-            {
-                let (top, one) = (w.int(1 << 31), w.int(1));
-                let marked = self.step(Spv::BitwiseOr, ty, &[args[0], top]);
-                let count = self.step(Spv::BitCount, ty, &[marked]);
-                self.define(value, Spv::ISub, &[count, one])
+            Op::PopCount if quirks.broken_narrow_bit_count && !operand.zeros <= 0xffff => {
+                self.count_with_top_bit(value, args[0])
             }
-            Op::Trunc
-                if quirks.saturating_truncation
-                    && operand.ty == Type::I64
-                    && self.shader.converts_to_ulong =>
-            {
-                let pair = w.vector(Type::I32, 2);
-                let halves = self.step(Spv::Bitcast, pair, args);
-                self.define(value, Spv::CompositeExtract, &[halves, 0])
+            Op::FToU if quirks.saturating_truncation && inst.ty == Type::I64 && operand.ty != Type::F16 => {
+                self.convert_as_signed(value, args[0])
             }
-            Op::FAdd | Op::FSub | Op::FMul if quirks.folded_zeros && !inst.relaxed => {
-                // `x - 0` is `x` indeed.
-                let operands = if inst.op == Op::FSub {
-                    &inst.args[..1]
-                } else {
-                    &inst.args[..]
-                };
-                let at = operands
-                    .iter()
-                    .position(|&arg| func.as_const(arg) == Some(0))?;
-                let (zero, x) = (args[at], args[1 - at]);
-                let (truth, minus_zero) = (
-                    w.scalar(Type::Bool),
-                    w.constant(inst.ty, 1 << (inst.ty.bits() - 1)),
-                );
-                if inst.op == Op::FMul {
-                    let product = self.step(Spv::FMul, ty, &[x, minus_zero]);
-                    self.keep_exact(product);
-                    return Some(self.define(value, Spv::FNegate, &[product]));
-                }
-                let term = if inst.op == Op::FSub {
-                    self.step(Spv::FNegate, ty, &[x])
-                } else {
-                    x
-                };
-                let is_zero = self.step(Spv::FOrdEqual, truth, &[x, zero]);
-                self.define(value, Spv::Select, &[is_zero, zero, term])
+            Op::FConvert if quirks.unrounded_halves && operand.ty == Type::F16 => {
+                self.widen_from_bits(value, args[0])
+            }
+            Op::FAdd | Op::FSub | Op::FMul if quirks.folded_zeros && is_exact => {
+                self.with_zero(value, args)?
             }
             Op::UToF
                 if quirks.loose_uint_to_float
                     && (operand.ty, inst.ty) == (Type::I32, Type::F32) =>
             {
-                // Each half converts exactly, so only the sum rounds.
-                let (word, masks) = (
-                    w.scalar(Type::I32),
-                    [0xffff_0000, 0xffff].map(|mask| w.int(mask)),
-                );
-                let halves = masks.map(|mask| {
-                    let half = self.step(Spv::BitwiseAnd, word, &[args[0], mask]);
-                    self.step(Spv::ConvertUToF, ty, &[half])
-                });
-                let sum = self.define(value, Spv::FAdd, &halves);
-                self.keep_exact(sum)
+                self.convert_in_halves(value, args[0])
             }
-            // With a constant the `Fma` would cost an instruction more, and OpenCL lets denormals through.
             Op::FAdd | Op::FSub | Op::FMul
-                if quirks.unflushed_exact_floats
-                    && inst.ty == Type::F32
-                    && !inst.relaxed
-                    && inst.args.iter().all(|&arg| func.as_const(arg).is_none()) =>
+                if quirks.unflushed_exact_floats && is_exact && inst.ty == Type::F32 =>
             {
-                let [one, minus_one, minus_zero] =
-                    [1f32, -1.0, -0.0].map(|x| w.constant(Type::F32, x.to_bits().into()));
-                let [x, y, z] = match inst.op {
-                    Op::FAdd => [args[0], one, args[1]],
-                    Op::FSub => [args[1], minus_one, args[0]],
-                    _ => [args[0], args[1], minus_zero],
-                };
-                let id = self.define(
-                    value,
-                    Spv::ExtInst,
-                    &[self.shader.glsl, GLOp::Fma as u32, x, y, z],
-                );
-                self.keep_exact(id)
+                self.as_fma(value, args)?
             }
+            // Without `NoContraction`, which would make it correctly rounded.
             Op::FDiv if quirks.costly_float_modes && inst.ty == Type::F32 => {
                 self.define(value, Spv::FDiv, args)
             }
             _ => return None,
         })
     }
-}
 
-/// Whether `or` joins something shifted up by a byte with a byte that has been shifted down by one.
-fn swaps_bytes(func: &Function, or: &Inst) -> bool {
-    let shift = |mut value: Value| {
-        while func[value].op == Op::And {
-            value = func[value].args[0];
+    fn or_as_sum(&mut self, value: Value, args: &[Id]) -> Id {
+        let ty = self.type_of(value);
+        let one_only = self.step(Spv::BitwiseXor, ty, args);
+        let both = self.step(Spv::BitwiseAnd, ty, args);
+        self.define(value, Spv::IAdd, &[one_only, both])
+    }
+
+    /// A float of 2^63 or more is even, so half of it converts exactly.
+    fn convert_as_signed(&mut self, value: Value, operand: Id) -> Id {
+        let from = self.func[self.func[value].args[0]].ty;
+        let long = self.type_of(value);
+        let w = &mut self.shader.w;
+        let [least, half, one] = [2f64.powi(63), 0.5, 1.0].map(|x| match from {
+            Type::F32 => w.constant(from, (x as f32).to_bits().into()),
+            _ => w.constant(from, x.to_bits()),
+        });
+        let counts = [w.int(1), w.int(0)];
+        let [truth, word, float] = [Type::Bool, Type::I32, from].map(|ty| w.of(ty));
+        let is_large = self.step(Spv::FOrdGreaterThanEqual, truth, &[operand, least]);
+        let scale = self.step(Spv::Select, float, &[is_large, half, one]);
+        let scaled = self.step(Spv::FMul, float, &[operand, scale]);
+        let converted = self.step(Spv::ConvertFToS, long, &[scaled]);
+        let count = self.step(Spv::Select, word, &[is_large, counts[0], counts[1]]);
+        self.keep_exact(converted);
+        self.define(value, Spv::ShiftLeftLogical, &[converted, count])
+    }
+
+    fn widen_from_bits(&mut self, value: Value, half: Id) -> Id {
+        let pair = self.pair(Type::F16, &[half]);
+        let word = self.shader.w.of(Type::I32);
+        let bits = self.step(Spv::Bitcast, word, &[pair]);
+        let floats = self.shader.w.vector(Type::F32, 2);
+        let unpack = [self.shader.glsl, GLOp::UnpackHalf2x16 as u32, bits];
+        let unpacked = self.step(Spv::ExtInst, floats, &unpack);
+        if self.func[value].ty == Type::F32 {
+            return self.define(value, Spv::CompositeExtract, &[unpacked, 0]);
         }
-        func[value]
+        let float = self.shader.w.of(Type::F32);
+        let single = self.step(Spv::CompositeExtract, float, &[unpacked, 0]);
+        self.define(value, Spv::FConvert, &[single])
+    }
+
+    fn count_with_top_bit(&mut self, value: Value, operand: Id) -> Id {
+        let ty = self.type_of(value);
+        let top = self.shader.w.int(1 << 31);
+        let one = self.shader.w.int(1);
+        let marked = self.step(Spv::BitwiseOr, ty, &[operand, top]);
+        let count = self.step(Spv::BitCount, ty, &[marked]);
+        self.define(value, Spv::ISub, &[count, one])
+    }
+
+    /// `x + 0`, `0 - x` or `x * 0`, if it is one of those. `x - 0` is `x` indeed.
+    fn with_zero(&mut self, value: Value, args: &[Id]) -> Option<Id> {
+        let inst = &self.func[value];
+        let at = (inst.args.iter()).position(|&arg| self.func.as_const(arg) == Some(0))?;
+        if inst.op == Op::FSub && at == 1 {
+            return None;
+        }
+        let zero = args[at];
+        let x = args[1 - at];
+        let ty = self.type_of(value);
+        if inst.op == Op::FMul {
+            let minus_zero = self.shader.w.constant(inst.ty, inst.ty.sign_bit());
+            let product = self.step(Spv::FMul, ty, &[x, minus_zero]);
+            self.keep_exact(product);
+            return Some(self.define(value, Spv::FNegate, &[product]));
+        }
+        let term = match inst.op {
+            Op::FSub => self.step(Spv::FNegate, ty, &[x]),
+            _ => x,
+        };
+        let truth = self.shader.w.of(Type::Bool);
+        let is_zero = self.step(Spv::FOrdEqual, truth, &[x, zero]);
+        Some(self.define(value, Spv::Select, &[is_zero, zero, term]))
+    }
+
+    /// Each half converts exactly, so only the sum rounds.
+    fn convert_in_halves(&mut self, value: Value, operand: Id) -> Id {
+        let ty = self.type_of(value);
+        let word = self.shader.w.of(Type::I32);
+        let halves = [0xffff_0000, 0xffff].map(|mask| {
+            let mask = self.shader.w.int(mask);
+            let half = self.step(Spv::BitwiseAnd, word, &[operand, mask]);
+            self.step(Spv::ConvertUToF, ty, &[half])
+        });
+        let sum = self.define(value, Spv::FAdd, &halves);
+        self.keep_exact(sum)
+    }
+
+    /// With a constant operand the `Fma` would cost an instruction more, and OpenCL lets denormals through.
+    fn as_fma(&mut self, value: Value, args: &[Id]) -> Option<Id> {
+        let inst = &self.func[value];
+        if inst
             .args
-            .get(1)
-            .filter(|&&count| func.as_const(count) == Some(8))
-            .map(|_| func[value].op)
-    };
-    [(or.args[0], or.args[1]), (or.args[1], or.args[0])]
-        .into_iter()
-        .any(|(high, low)| {
-            !func[high].zeros & !func[low].zeros == 0
-                && shift(high) == Some(Op::Shl)
-                && matches!(shift(low), Some(Op::LShr | Op::AShr))
-        })
+            .iter()
+            .any(|&arg| self.func.as_const(arg).is_some())
+        {
+            return None;
+        }
+        let mut float = |x: f32| self.shader.w.constant(Type::F32, x.to_bits().into());
+        let operands = match inst.op {
+            Op::FAdd => [args[0], float(1.0), args[1]],
+            Op::FSub => [args[1], float(-1.0), args[0]],
+            _ => [args[0], args[1], float(-0.0)],
+        };
+        let id = self.define_extended(value, GLOp::Fma, &operands);
+        Some(self.keep_exact(id))
+    }
 }

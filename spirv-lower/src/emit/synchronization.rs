@@ -1,36 +1,25 @@
-//! Atomics, barriers and fences. Scopes and semantics that are not constant become the strongest.
+//! Atomics, barriers and fences.
 
-use super::function::Emitter;
+use super::emitter::Emitter;
 use super::writer::write;
+use crate::ordering::{ACQUIRING, RELEASING, reaches_past_group, semantics};
 use spirv::{Capability, MemorySemantics as Semantics, Op as Spv, Scope};
 use tuff_ir::{Access, Atomic, Op, Space, Type, Value};
 
-const BOTH_WAYS: Semantics = Semantics::ACQUIRE_RELEASE.union(Semantics::SEQUENTIALLY_CONSISTENT);
-/// The semantics that order other accesses.
-pub const ANY_ORDER: Semantics = BOTH_WAYS
-    .union(Semantics::ACQUIRE)
-    .union(Semantics::RELEASE);
-
 impl Emitter<'_, '_> {
-    fn semantics(&self, value: Value) -> Semantics {
-        Semantics::from_bits_truncate(self.func.as_const(value).unwrap_or(u64::MAX) as u32)
-    }
-
     /// Vulkan's scope for one of OpenCL's.
-    fn scope(&self, value: Value) -> Scope {
-        match self
-            .func
-            .as_const(value)
-            .and_then(|scope| Scope::from_u32(scope as u32))
-        {
-            Some(Scope::Workgroup | Scope::Subgroup | Scope::Invocation) => Scope::Workgroup,
-            _ => Scope::Device,
+    fn scope(&self, operand: Value) -> Scope {
+        if reaches_past_group(self.func, operand) {
+            Scope::Device
+        } else {
+            Scope::Workgroup
         }
     }
 
     pub fn barrier(&mut self, value: Value) {
-        let (args, is_fence) = (&self.func[value].args, self.func[value].op == Op::Fence);
-        let given = self.semantics(args[args.len() - 1]);
+        let args = &self.func[value].args;
+        let is_fence = self.func[value].op == Op::Fence;
+        let given = semantics(self.func, args[args.len() - 1]);
         let mut memory = given & (Semantics::WORKGROUP_MEMORY | Semantics::IMAGE_MEMORY);
         memory.set(
             Semantics::UNIFORM_MEMORY,
@@ -72,40 +61,44 @@ impl Emitter<'_, '_> {
     /// A relaxed atomic, between the fences that its order asks for.
     pub fn atomic(&mut self, value: Value, op: Atomic, space: Space) {
         let args = &self.func[value].args;
-        let (ty, capability) = match (self.func[args.get(3).copied().unwrap_or(value)].ty, op) {
-            (Type::I64, Atomic::FAdd) => (Type::F64, Some(Capability::AtomicFloat64AddEXT)),
-            (_, Atomic::FAdd) => (Type::F32, Some(Capability::AtomicFloat32AddEXT)),
-            (ty, _) => (ty, (ty == Type::I64).then_some(Capability::Int64Atomics)),
-        };
-        self.shader.w.capabilities.extend(capability);
-        let (order, scope) = (self.semantics(args[2]), self.scope(args[1]));
+        let mut ty = self.func.accessed_type(value);
+        match (op, ty) {
+            (Atomic::FAdd, Type::I64) => self.shader.w.require(Capability::AtomicFloat64AddEXT),
+            (Atomic::FAdd, _) => self.shader.w.require(Capability::AtomicFloat32AddEXT),
+            (_, Type::I64) => self.shader.w.require(Capability::Int64Atomics),
+            _ => {}
+        }
+        if op == Atomic::FAdd {
+            ty = ty.as_float();
+        }
+        let scope = self.scope(args[1]);
+        let order = semantics(self.func, args[2]);
         let memory = Semantics::UNIFORM_MEMORY | Semantics::WORKGROUP_MEMORY;
-        if order.intersects(BOTH_WAYS | Semantics::RELEASE) {
+        if order.intersects(RELEASING) {
             self.fence(scope, memory);
         }
         let pointer = self.pointer(args[0], Access::new(space, ty.bytes()), ty);
         let reach = match space {
-            Space::Array(number) => self.shader.kernel.arrays[number as usize].storage.scope(),
+            Space::Array(number) => self.shader.ir.arrays[number as usize].storage.scope(),
             _ => None,
         };
-        let (reach, relaxed) = (
-            self.shader.w.int(reach.unwrap_or(Scope::Device) as u32),
-            self.shader.w.int(0),
-        );
+        let reach = self.shader.w.int(reach.unwrap_or(Scope::Device) as u32);
+        let relaxed = self.shader.w.int(0);
         let mut operands = vec![pointer, reach, relaxed];
+        // It has a second order, for when the comparison fails.
         operands.extend((op == Atomic::CompareExchange).then_some(relaxed));
         operands.extend(self.ids(&args[3..]));
         match op {
             Atomic::Store => write(&mut self.code, Spv::AtomicStore, &[&operands]),
             Atomic::FAdd => {
-                let float = self.shader.w.scalar(ty);
+                let float = self.shader.w.of(ty);
                 operands[3] = self.step(Spv::Bitcast, float, &[operands[3]]);
                 let old = self.step(opcode(op), float, &operands);
                 self.define(value, Spv::Bitcast, &[old]);
             }
             _ => _ = self.define(value, opcode(op), &operands),
         }
-        if order.intersects(BOTH_WAYS | Semantics::ACQUIRE) {
+        if order.intersects(ACQUIRING) {
             self.fence(scope, memory);
         }
     }

@@ -8,18 +8,21 @@ use tuff_ir::Type;
 
 pub type Id = u32;
 
+/// Appends an instruction whose operands are `parts`, joined.
 pub fn write(section: &mut Vec<u32>, op: Op, parts: &[&[u32]]) {
-    section.push((parts.iter().map(|part| part.len() as u32).sum::<u32>() + 1) << 16 | op as u32);
-    parts
-        .iter()
-        .for_each(|part| section.extend_from_slice(part));
+    let words = 1 + parts.iter().map(|part| part.len() as u32).sum::<u32>();
+    section.push(words << 16 | op as u32);
+    for part in parts {
+        section.extend_from_slice(part);
+    }
 }
 
+/// A literal string, which ends with a zero byte.
 pub fn string(text: &str) -> Vec<u32> {
     let mut words = vec![0; text.len() / 4 + 1];
-    text.bytes()
-        .enumerate()
-        .for_each(|(index, byte)| words[index / 4] |= u32::from(byte) << (index % 4 * 8));
+    for (index, byte) in text.bytes().enumerate() {
+        words[index / 4] |= u32::from(byte) << (index % 4 * 8);
+    }
     words
 }
 
@@ -32,7 +35,7 @@ pub struct Writer {
     /// Each module-scope variable.
     pub variables: Vec<(Id, StorageClass)>,
     unique: FxHashMap<(Op, SmallVec<[u32; 4]>), Id>,
-    scalars: [Id; 9],
+    types: FxHashMap<Type, Id>,
     /// An `i64` is a vector of two words.
     pub pairs: bool,
 }
@@ -45,6 +48,17 @@ impl Writer {
 
     pub fn require(&mut self, capability: Capability) {
         self.capabilities.insert(capability);
+    }
+
+    pub fn has(&self, capability: Capability) -> bool {
+        self.capabilities.contains(&capability)
+    }
+
+    /// Appends to `code` an instruction with a new result.
+    pub fn step(&mut self, code: &mut Vec<u32>, op: Op, ty: Id, operands: &[u32]) -> Id {
+        let id = self.id();
+        write(code, op, &[&[ty, id], operands]);
+        id
     }
 
     pub fn decorate(&mut self, id: Id, decoration: Decoration, operands: &[u32]) {
@@ -106,57 +120,53 @@ impl Writer {
         self.once(op, operands, |writer| writer.new_value(op, operands))
     }
 
-    pub fn scalar(&mut self, ty: Type) -> Id {
-        if self.scalars[ty as usize] == 0 {
-            self.scalars[ty as usize] = match ty {
-                Type::Void => self.new_type(Op::TypeVoid, &[]),
-                Type::Bool => self.new_type(Op::TypeBool, &[]),
-                Type::I64 if self.pairs => self.vector(Type::I32, 2),
-                _ if ty.is_float() => self.new_type(Op::TypeFloat, &[ty.bits()]),
-                _ => self.new_type(Op::TypeInt, &[ty.bits(), 0]),
-            };
-            self.capabilities.extend(match ty {
-                // The narrow integers are only ever in memory, and each kind of that has its capability.
-                Type::I64 if !self.pairs => Some(Capability::Int64),
-                Type::F16 => Some(Capability::Float16),
-                Type::F64 => Some(Capability::Float64),
-                _ => None,
-            });
+    /// SPIR-V's form of a type that is not opaque. `images.rs` makes those, from what is bound.
+    pub fn of(&mut self, ty: Type) -> Id {
+        if let Some(&id) = self.types.get(&ty) {
+            return id;
         }
-        self.scalars[ty as usize]
+        let id = match ty {
+            Type::Void => self.new_type(Op::TypeVoid, &[]),
+            Type::Bool => self.new_type(Op::TypeBool, &[]),
+            Type::I64 if self.pairs => self.vector(Type::I32, 2),
+            Type::Vector(..) => self.vector(ty.lane(), ty.lanes()),
+            _ if ty.is_float() => self.new_type(Op::TypeFloat, &[ty.bits()]),
+            _ => self.new_type(Op::TypeInt, &[ty.bits(), 0]),
+        };
+        // The narrow integers are only ever in memory, and each kind of that has its own capability.
+        match ty {
+            Type::I64 if !self.pairs => self.require(Capability::Int64),
+            Type::F16 => self.require(Capability::Float16),
+            Type::F64 => self.require(Capability::Float64),
+            _ => {}
+        }
+        self.types.insert(ty, id);
+        id
     }
 
-    /// One lane gives the scalar type.
-    pub fn vector(&mut self, ty: Type, lanes: u32) -> Id {
-        let scalar = self.scalar(ty);
-        if lanes == 1 {
-            scalar
-        } else {
-            self.ty(Op::TypeVector, &[scalar, lanes])
-        }
+    pub fn vector(&mut self, lane: Type, lanes: u32) -> Id {
+        let lane = self.of(lane);
+        self.ty(Op::TypeVector, &[lane, lanes])
     }
 
     pub fn pointer(&mut self, class: StorageClass, pointee: Id) -> Id {
         self.ty(Op::TypePointer, &[class as u32, pointee])
     }
 
+    /// The only constant vector is that of zeros.
     pub fn constant(&mut self, ty: Type, bits: u64) -> Id {
-        let id = self.scalar(ty);
-        match ty.bits() {
-            1 => self.value(
-                if bits == 0 {
-                    Op::ConstantFalse
-                } else {
-                    Op::ConstantTrue
-                },
-                &[id],
-            ),
-            64 if self.pairs => {
-                let [low, high] = [bits, bits >> 32].map(|word| self.int(word as u32));
-                self.value(Op::ConstantComposite, &[id, low, high])
+        let id = self.of(ty);
+        let [low, high] = [bits as u32, (bits >> 32) as u32];
+        match ty {
+            Type::Vector(..) => self.value(Op::ConstantNull, &[id]),
+            Type::Bool if bits == 0 => self.value(Op::ConstantFalse, &[id]),
+            Type::Bool => self.value(Op::ConstantTrue, &[id]),
+            Type::I64 if self.pairs => {
+                let words = [id, self.int(low), self.int(high)];
+                self.value(Op::ConstantComposite, &words)
             }
-            64 => self.value(Op::Constant, &[id, bits as u32, (bits >> 32) as u32]),
-            _ => self.value(Op::Constant, &[id, bits as u32]),
+            Type::I64 | Type::F64 => self.value(Op::Constant, &[id, low, high]),
+            _ => self.value(Op::Constant, &[id, low]),
         }
     }
 
@@ -167,7 +177,7 @@ impl Writer {
     /// The 32-bit specialisation constant with this id.
     pub fn specialized(&mut self, spec_id: u32) -> Id {
         self.once(Op::SpecConstant, &[spec_id], |writer| {
-            let ty = writer.scalar(Type::I32);
+            let ty = writer.of(Type::I32);
             let id = writer.new_value(Op::SpecConstant, &[ty, 1]);
             writer.decorate(id, Decoration::SpecId, &[spec_id]);
             id
@@ -192,23 +202,21 @@ impl Writer {
             let variable = w.variable(class, ty);
             w.decorate(variable, Decoration::DescriptorSet, &[0]);
             w.decorate(variable, Decoration::Binding, &[binding]);
-            decorations
-                .iter()
-                .for_each(|&decoration| w.decorate(variable, decoration, &[]));
+            for &decoration in decorations {
+                w.decorate(variable, decoration, &[]);
+            }
             variable
         })
     }
 
     /// A new `Block` structure, from each member's offset and type.
     pub fn block(&mut self, members: &[(u32, Id)]) -> Id {
-        let id = self.new_type(
-            Op::TypeStruct,
-            &members.iter().map(|member| member.1).collect::<Vec<_>>(),
-        );
+        let types: Vec<Id> = members.iter().map(|&(_, ty)| ty).collect();
+        let id = self.new_type(Op::TypeStruct, &types);
         self.decorate(id, Decoration::Block, &[]);
-        (0..).zip(members).for_each(|(index, member)| {
-            self.decorate_member(id, index, Decoration::Offset, &[member.0])
-        });
+        for (index, &(offset, _)) in (0..).zip(members) {
+            self.decorate_member(id, index, Decoration::Offset, &[offset]);
+        }
         id
     }
 }

@@ -2,28 +2,36 @@
 //!
 //! Local memory is one run of bytes. With an explicit layout it has a view for each size of access;
 //! otherwise it is words, and narrower stores are atomic, since neighbours may share a word.
-//! Private variables whose addresses merge share an array, and all whose addresses escape share one.
+//!
+//! Private variables whose addresses merge share an array, and all whose addresses escape share one. So
+//! every access has exactly one array that it can be in.
 
-use super::elements::{Element, accessed};
-use crate::addresses::{LOCAL_TAG, PRIVATE_TAG};
+use super::elements::{self, Home};
+use super::indices::Addresses;
 use crate::error::{Result, fail};
 use crate::limits::PRIVATE_BYTES;
 use crate::shader_ir::{Array, ShaderIr, Storage, number};
 use crate::unit::Unit;
 use rustc_hash::FxHashMap;
-use tuff_abi::{ArgKind, Target, constant_id};
-use tuff_ir::analysis::{Cfg, Origins};
-use tuff_ir::{Extent, Function, Input, Op, Rewrite, Space, Type, Value, replace_leaves, rewrite};
+use tuff_abi::{ArgKind, BUFFER_ALIGNMENT, Hardware, constant_id};
+use tuff_ir::analysis::{Cfg, Origin, Origins};
+use tuff_ir::{
+    Builder, Extent, Function, Input, LOCAL_TAG, Op, PRIVATE_TAG, Rewrite, Space, Type, Value,
+    replace_leaves, rewrite,
+};
+
+/// The array of the private variables that escape. Its length is known only at the end.
+const ESCAPED: Home = Home {
+    number: 0,
+    array: Array {
+        storage: Storage::Private(0),
+        ty: Type::I32,
+    },
+    base: 0,
+};
 
 /// Where the addresses of private variables that do not escape begin.
 const OWN_BASE: u64 = 1 << 30;
-
-/// An array with the address of its first element.
-#[derive(Clone, Copy)]
-struct Home {
-    array: u32,
-    base: u64,
-}
 
 /// Hands out aligned offsets.
 #[derive(Default)]
@@ -40,8 +48,36 @@ impl Allocator {
 }
 
 pub fn run(unit: &mut Unit, ir: &mut ShaderIr) -> Result<()> {
-    let target = unit.setting.target;
-    let (mut local, mut addresses) = (Allocator::default(), FxHashMap::default());
+    let hardware = &unit.setting.target.hardware;
+    let mut plan = Plan {
+        arrays: vec![ESCAPED.array],
+        addresses: place_local(unit, ir)?,
+        views: hardware.explicit_local_layout && ir.functions.iter().any(needs_views),
+        hardware,
+        escaped: Allocator::default(),
+        own: Allocator { end: OWN_BASE },
+    };
+    for func in &mut ir.functions {
+        plan.lower(func);
+    }
+    let private_bytes = plan.escaped.end + plan.own.end - OWN_BASE;
+    if private_bytes > PRIVATE_BYTES {
+        fail!(
+            Limit,
+            "the kernel has {private_bytes} bytes of private variables; {PRIVATE_BYTES} is the most"
+        );
+    }
+    let escaped_words = plan.escaped.end.div_ceil(4).max(1) as u32;
+    plan.arrays[ESCAPED.number as usize].storage = Storage::Private(escaped_words);
+    ir.arrays = plan.arrays;
+    ir.shader.private_bytes = private_bytes as u32;
+    Ok(())
+}
+
+/// Gives each local variable an address. The launch places the `local` arguments after them.
+fn place_local(unit: &Unit, ir: &mut ShaderIr) -> Result<Addresses> {
+    let mut local = Allocator::default();
+    let mut addresses = Addresses::default();
     for op in ir.leaves() {
         if let Op::Global(global) = op
             && let data = &unit.module.globals[global]
@@ -52,65 +88,35 @@ pub fn run(unit: &mut Unit, ir: &mut ShaderIr) -> Result<()> {
                 .or_insert_with(|| LOCAL_TAG << 32 | local.take(data.extent));
         }
     }
-    if local.end > target.hardware.local_memory_bytes.into() {
+    let bytes = local.end;
+    let limit = unit.setting.target.hardware.local_memory_bytes;
+    if bytes > limit.into() {
         fail!(
             Limit,
-            "the kernel has {} bytes of local variables and the device {}",
-            local.end,
-            target.hardware.local_memory_bytes
+            "the kernel has {bytes} bytes of local variables and the device {limit}"
         );
     }
-    ir.shader.local_bytes = local.end as u32;
-    let local_args = unit
-        .setting
-        .kernel
-        .args
-        .iter()
-        .filter(|arg| arg.kind == ArgKind::Local);
-    ir.shader.local_alignments = local_args.map(|_| tuff_abi::BUFFER_ALIGNMENT).collect();
+    let args = unit.setting.kernel.args.iter();
+    let local_args = args.filter(|arg| arg.kind == ArgKind::Local).count();
+    ir.shader.local_bytes = bytes as u32;
+    ir.shader.local_alignments = vec![BUFFER_ALIGNMENT; local_args];
+    Ok(addresses)
+}
 
-    let needs_view = |func: &Function| {
-        let odd = |value: Value| {
-            func[value].op.space() == Some(Space::Local) && accessed(func, value) != (Type::I32, 1)
-        };
-        func.insts_of(&Cfg::order(func)).any(odd)
-    };
-    let views = target.hardware.explicit_local_layout && ir.functions.iter().any(needs_view);
-    let words = Array {
-        storage: Storage::Private(0),
-        ty: Type::I32,
-        lanes: 1,
-    };
-    let own = Allocator { end: OWN_BASE };
-    let mut plan = Plan {
-        arrays: vec![words],
-        addresses,
-        views,
-        target,
-        shared: Allocator::default(),
-        own,
-    };
-    ir.functions.iter_mut().for_each(|func| plan.lower(func));
-
-    let private_bytes = plan.shared.end + plan.own.end - OWN_BASE;
-    if private_bytes > PRIVATE_BYTES {
-        fail!(
-            Limit,
-            "the kernel has {private_bytes} bytes of private variables; {PRIVATE_BYTES} is the most"
-        );
-    }
-    plan.arrays[0].storage = Storage::Private(plan.shared.end.div_ceil(4).max(1) as u32);
-    (ir.arrays, ir.shader.private_bytes) = (plan.arrays, private_bytes as u32);
-    Ok(())
+/// Whether it accesses local memory other than by the word.
+fn needs_views(func: &Function) -> bool {
+    func.reachable_insts().into_iter().any(|value| {
+        func[value].op.space() == Some(Space::Local)
+            && func.accessed_type(value).as_int() != Type::I32
+    })
 }
 
 struct Plan<'a> {
-    /// The first holds the private variables that escape.
     arrays: Vec<Array>,
-    addresses: FxHashMap<Op, u64>,
+    addresses: Addresses,
     views: bool,
-    target: &'a Target,
-    shared: Allocator,
+    hardware: &'a Hardware,
+    escaped: Allocator,
     own: Allocator,
 }
 
@@ -119,35 +125,15 @@ impl Plan<'_> {
         let homes = self.place_private(func);
         rewrite(func, |b, value| {
             let home = match b[value].op.space() {
-                Some(Space::Private) => homes
-                    .get(&value)
-                    .copied()
-                    .unwrap_or(Home { array: 0, base: 0 }),
-                Some(Space::Local) => Home {
-                    array: self.local_array(accessed(b, value)),
-                    base: 0,
-                },
+                Some(Space::Private) => homes.get(&value).copied().unwrap_or(ESCAPED),
+                Some(Space::Local) => self.local_home(b.accessed_type(value)),
                 _ => return Rewrite::Keep,
             };
-            let (array, address) = (self.arrays[home.array as usize], b[value].args[0]);
-            let element = Element::new(b, home.array, array, address, home.base, &self.addresses);
-            element
-                .perform(b, value)
-                .map_or(Rewrite::Remove, Rewrite::Replace)
+            Rewrite::with(&elements::perform(b, value, home, &self.addresses))
         });
         replace_leaves(func, |b, leaf| match leaf {
-            Op::Input(Input::LocalArg, index) => {
-                let offset = b.leaf(
-                    Op::Input(Input::Specialized, constant_id::LOCAL_OFFSETS + index),
-                    Type::I32,
-                );
-                let tag = b.constant(Type::I32, LOCAL_TAG);
-                Some(b.emit(Op::Pack, Type::I64, &[offset, tag]))
-            }
-            _ => self
-                .addresses
-                .get(&leaf)
-                .map(|&address| b.constant(Type::I64, address)),
+            Op::Input(Input::LocalArg, index) => Some(local_argument(b, index)),
+            _ => Some(b.constant(Type::I64, *self.addresses.get(&leaf)?)),
         });
     }
 
@@ -155,82 +141,96 @@ impl Plan<'_> {
     fn place_private(&mut self, func: &Function) -> FxHashMap<Value, Home> {
         let order = Cfg::order(func);
         let origins = Origins::new(func, &order);
+        // By the first root of their class.
         let mut accesses = FxHashMap::<Value, Vec<Value>>::default();
-        for value in func
-            .insts_of(&order)
-            .filter(|&value| func[value].op.space() == Some(Space::Private))
-        {
-            if let Some(&root) = origins.of(func[value].args[0]).roots.first() {
+        for value in func.insts_of(&order) {
+            if func[value].op.space() == Some(Space::Private)
+                && let Some(&root) = origins.of(func[value].args[0]).roots.first()
+            {
                 accesses.entry(root).or_default().push(value);
             }
         }
         let mut homes = FxHashMap::default();
         for origin in origins.rooted() {
-            let shares = origin.opaque || origin.escapes;
-            let allocator = if shares {
-                &mut self.shared
-            } else {
-                &mut self.own
-            };
-            let mut base = None;
-            for op in origin.roots.iter().map(|&root| func[root].op) {
-                if let Op::Slot(slot) = op {
-                    let offset = allocator.take(Extent {
-                        align: func.slots[slot].align.max(8),
-                        ..func.slots[slot]
-                    });
-                    self.addresses.insert(op, PRIVATE_TAG << 32 | offset);
-                    base.get_or_insert(offset);
-                }
-            }
-            if let (false, Some(base), Some(accesses)) =
-                (shares, base, accesses.get(&origin.roots[0]))
+            let escapes = origin.opaque || origin.escapes;
+            let first_offset = self.place_class(func, origin, escapes);
+            if !escapes
+                && let Some(base) = first_offset
+                && let Some(accesses) = accesses.get(&origin.roots[0])
             {
-                let first = accessed(func, accesses[0]).0;
-                let offered = (first != Type::I8 || self.target.hardware.int8)
-                    && (first != Type::I16 || self.target.hardware.int16);
-                let ty = if offered
-                    && accesses
-                        .iter()
-                        .all(|&value| accessed(func, value).0 == first)
-                {
-                    first
-                } else {
-                    Type::I32
+                let ty = self.element_type(func, accesses);
+                let length = (self.own.end - base).div_ceil(ty.bytes().into()) as u32;
+                let storage = Storage::Function(length);
+                let home = Home {
+                    number: self.arrays.len() as u32,
+                    array: Array { storage, ty },
+                    base,
                 };
-                let length = (allocator.end - base).div_ceil(ty.bytes().into()) as u32;
-                homes.extend(accesses.iter().map(|&value| {
-                    (
-                        value,
-                        Home {
-                            array: self.arrays.len() as u32,
-                            base,
-                        },
-                    )
-                }));
-                self.arrays.push(Array {
-                    storage: Storage::Function(length),
-                    ty,
-                    lanes: 1,
-                });
+                self.arrays.push(home.array);
+                homes.extend(accesses.iter().map(|&value| (value, home)));
             }
         }
         homes
     }
 
-    fn local_array(&mut self, (ty, lanes): (Type, u8)) -> u32 {
-        let wanted = match self.views {
-            true => Array {
-                storage: Storage::LocalView,
-                ty,
-                lanes,
-            },
-            false => Array {
-                storage: Storage::Local,
-                ty: Type::I32,
-                lanes: 1,
-            },
+    /// Places the private variables of a class one after another, and gives the offset of the first.
+    fn place_class(&mut self, func: &Function, origin: &Origin, escapes: bool) -> Option<u64> {
+        let allocator = if escapes {
+            &mut self.escaped
+        } else {
+            &mut self.own
         };
-        number(&mut self.arrays, wanted)
+        let mut first = None;
+        for &root in &origin.roots {
+            if let Op::Slot(slot) = func[root].op {
+                // So that the first begins at an element, whatever type those get.
+                let align = func.slots[slot].align.max(8);
+                let offset = allocator.take(Extent {
+                    align,
+                    ..func.slots[slot]
+                });
+                self.addresses
+                    .insert(func[root].op, PRIVATE_TAG << 32 | offset);
+                first.get_or_insert(offset);
+            }
+        }
+        first
     }
+
+    /// The size that all of `accesses` have, if the device has such integers; else words.
+    fn element_type(&self, func: &Function, accesses: &[Value]) -> Type {
+        let size = |value: Value| func.accessed_type(value).as_int();
+        let first = size(accesses[0]);
+        let is_offered = match first {
+            Type::I8 => self.hardware.int8,
+            Type::I16 => self.hardware.int16,
+            _ => true,
+        };
+        if is_offered && accesses.iter().all(|&value| size(value) == first) {
+            first
+        } else {
+            Type::I32
+        }
+    }
+
+    fn local_home(&mut self, accessed: Type) -> Home {
+        let (storage, ty) = if self.views {
+            (Storage::LocalView, accessed.as_int())
+        } else {
+            (Storage::Local, Type::I32)
+        };
+        let array = Array { storage, ty };
+        Home {
+            number: number(&mut self.arrays, array),
+            array,
+            base: 0,
+        }
+    }
+}
+
+fn local_argument(b: &mut Builder, index: u32) -> Value {
+    let id = constant_id::LOCAL_OFFSETS + index;
+    let offset = b.leaf(Op::Input(Input::Specialized, id), Type::I32);
+    let tag = b.constant(Type::I32, LOCAL_TAG);
+    b.emit(Op::Pack, Type::I64, &[offset, tag])
 }

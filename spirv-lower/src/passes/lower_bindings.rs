@@ -3,149 +3,85 @@
 //! An access goes straight to its binding where the pointer's buffer is known. Otherwise it compares the
 //! address's upper half with that of each buffer that it could be in.
 
-use super::elements::{Addresses, Element, accessed};
+use super::elements::{self, Home};
+use super::indices::Addresses;
+use super::lower_arguments::outgrows_push_constants;
+use super::roots::{self, Root};
 use crate::error::Result;
 use crate::shader_ir::{Array, ShaderIr, Storage, number};
 use crate::unit::Unit;
-use rustc_hash::FxHashMap;
-use tuff_abi::{Binding, Buffer, Source};
-use tuff_ir::analysis::{Cfg, Origins};
-use tuff_ir::{Atomic, Builder, Function, Input, Op, Rewrite, Space, Type, Value, Values, rewrite};
-
-/// A buffer, with the leaf that is its address.
-type Root = (Op, Buffer);
+use tuff_abi::{Binding, Buffer};
+use tuff_ir::{Builder, Op, Rewrite, Space, Type, Value, Values, rewrite};
 
 pub fn run(unit: &mut Unit, ir: &mut ShaderIr) -> Result<()> {
-    let root = |op: Op| match op {
-        Op::Input(Input::Buffer, field) => match unit.fields[field as usize].0 {
-            Source::Address(buffer) => Some((op, buffer)),
-            _ => None,
-        },
-        _ => None,
-    };
-    let mut all = Vec::new();
-    ir.leaves()
-        .filter_map(root)
-        .for_each(|root| _ = number(&mut all, root));
-    let needed = all.len() + usize::from(super::lower_arguments::spills(unit, ir));
+    let all = roots::all(unit, ir);
+    let needed = all.len() + usize::from(outgrows_push_constants(unit, ir));
     let gathered = needed > unit.setting.target.hardware.bound_buffers as usize;
-
-    let ShaderIr {
-        functions,
-        shader,
-        arrays,
-        ..
-    } = ir;
-    let mut plan = Plan {
-        arrays,
-        bindings: &mut shader.bindings,
-        gathered,
-    };
-    for func in functions {
-        let order = Cfg::order(func);
-        let origins = Origins::new(func, &order);
-        let candidates = |value: Value| {
-            let origin = origins.of(func[value].args[0]);
-            let known = || {
-                origin
-                    .roots
-                    .iter()
-                    .filter_map(|&leaf| root(func[leaf].op))
-                    .collect()
-            };
-            let mut roots: Vec<Root> = if origin.opaque { all.clone() } else { known() };
-            if !matches!(func[value].op, Op::Load(_) | Op::Atomic(Atomic::Load, _)) {
-                roots.retain(|root| match root.1 {
-                    Buffer::Arg(arg) => shader.writes[arg as usize],
-                    other => other != Buffer::Constants,
-                });
-            }
-            roots.truncate(if gathered { 1 } else { usize::MAX });
-            (value, roots)
+    for func in &mut ir.functions {
+        let candidates = roots::of_accesses(unit, &ir.shader, func, &all);
+        let mut binder = Binder {
+            arrays: &mut ir.arrays,
+            bindings: &mut ir.shader.bindings,
+            gathered,
         };
-        let accesses = func
-            .insts_of(&order)
-            .filter(|&value| is_global(func, value));
-        let candidates: FxHashMap<Value, Vec<Root>> = accesses.map(candidates).collect();
-        rewrite(func, |b, value| {
-            match candidates
-                .get(&value)
-                .map(|roots| plan.dispatch(b, value, roots))
-            {
-                None => Rewrite::Keep,
-                Some(lanes) => match lanes[..] {
-                    [] => Rewrite::Remove,
-                    [only] => Rewrite::Replace(only),
-                    _ => Rewrite::Replace(b.tuple(&lanes)),
-                },
-            }
+        rewrite(func, |b, value| match candidates.get(&value) {
+            Some(candidates) => Rewrite::with(&binder.dispatch(b, value, &candidates.roots)),
+            None => Rewrite::Keep,
         });
     }
     Ok(())
 }
 
-fn is_global(func: &Function, value: Value) -> bool {
-    matches!(
-        func[value].op.space(),
-        Some(Space::Global | Space::Constant)
-    )
-}
-
-struct Plan<'a> {
+struct Binder<'a> {
     arrays: &'a mut Vec<Array>,
     bindings: &'a mut Vec<Binding>,
+    /// All buffers are in [`Binding::Gathered`].
     gathered: bool,
 }
 
-impl Plan<'_> {
-    /// Gives the lanes of the result.
+impl Binder<'_> {
     fn dispatch(&mut self, b: &mut Builder, value: Value, roots: &[Root]) -> Values {
-        let ty = b[value].ty;
-        let lanes = if ty == Type::Void {
-            0
-        } else {
-            accessed(b, value).1.into()
+        let Some((last, others)) = roots.split_last() else {
+            // The address is null or undefined, so this never runs.
+            let ty = b[value].ty;
+            return Values::from_iter((ty != Type::Void).then(|| b.undef(ty)));
         };
-        let Some((&(_, last), others)) = roots.split_last() else {
-            return (0..lanes).map(|_| b.undef(ty)).collect();
-        };
-        let mut ends = Vec::new();
-        for &(leaf, buffer) in others {
-            let addresses = [b[value].args[0], b.leaf(leaf, Type::I64)];
-            let [own, its] = addresses.map(|address| b.emit(Op::High, Type::I32, &[address]));
-            let inside = b.binary(Op::Eq, own, its);
-            ends.push(b.arm(inside, |b| self.perform(b, value, buffer)));
+        if self.gathered {
+            return self.perform(b, value, last.buffer);
         }
-        let results = self.perform(b, value, last);
-        b.merge(ends, results)
+        let address = b[value].args[0];
+        let mut arms = Vec::new();
+        for root in others {
+            let start = b.leaf(root.leaf, Type::I64);
+            let its_tag = b.emit(Op::High, Type::I32, &[start]);
+            let own_tag = b.emit(Op::High, Type::I32, &[address]);
+            let inside = b.binary(Op::Eq, own_tag, its_tag);
+            arms.push(b.arm(inside, |b| self.perform(b, value, root.buffer)));
+        }
+        let results = self.perform(b, value, last.buffer);
+        b.merge(arms, results)
     }
 
     fn perform(&mut self, b: &mut Builder, value: Value, buffer: Buffer) -> Values {
-        let (op, (ty, lanes)) = (b[value].op, accessed(b, value));
-        let storage = Storage::Bound {
-            binding: number(
-                self.bindings,
-                if self.gathered {
-                    Binding::Gathered
-                } else {
-                    Binding::Buffer(buffer)
-                },
-            ),
-            constant: op.space() == Some(Space::Constant),
-            coherent: matches!(op, Op::Load(access) | Op::Store(access) if access.coherent || access.volatile),
+        let op = b[value].op;
+        let binding = if self.gathered {
+            Binding::Gathered
+        } else {
+            Binding::Buffer(buffer)
         };
-        let (array, address) = (Array { storage, ty, lanes }, b[value].args[0]);
-        let element = Element::new(
-            b,
-            number(self.arrays, array),
+        let array = Array {
+            storage: Storage::Bound {
+                binding: number(self.bindings, binding),
+                constant: op.space() == Some(Space::Constant),
+                coherent: (op.access()).is_some_and(|access| access.coherent || access.volatile),
+            },
+            ty: b.accessed_type(value).as_int(),
+        };
+        let home = Home {
+            number: number(self.arrays, array),
             array,
-            address,
-            0,
-            &Addresses::default(),
-        );
-        match element.perform(b, value) {
-            Some(tuple) if lanes > 1 => b[tuple].args.clone(),
-            result => result.into_iter().collect(),
-        }
+            base: 0,
+        };
+        elements::perform(b, value, home, &Addresses::default())
     }
 }

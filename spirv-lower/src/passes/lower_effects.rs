@@ -1,105 +1,142 @@
-//! Finds the arguments that a kernel writes, and the accesses that must be coherent.
+//! Finds the arguments that a kernel writes, the loads of memory that never changes, and the accesses that
+//! must be coherent.
 //!
-//! Unless a launch's arguments overlap, what it reads through the others is constant: such loads can be
-//! moved and merged, and may use a GPU's read-only cache.
+//! A load of `Space::Constant` can be moved and merged, and may use a GPU's read-only cache. That is legal
+//! for an argument that nothing can write while the kernel runs:
+//!
+//! - the kernel does not, through this argument or through an address of unknown origin;
+//! - no other argument of the launch overlaps it, or it is `restrict`;
+//! - the kernel acquires nothing from outside its work-group, or the argument is `restrict`. Without an
+//!   acquire, a write by the host or by another kernel would be a data race.
 //!
 //! Vulkan makes a write visible across a barrier or fence only if both accesses are coherent, which
-//! may cost the first-level cache. So only memory that the kernel writes is marked, and only in
-//! kernels that order global memory.
+//! may cost the first-level cache. So only memory that can change is marked, and only in kernels that
+//! order global memory.
 
-use crate::emit::ANY_ORDER;
 use crate::error::Result;
+use crate::ordering::{ACQUIRING, ANY_ORDER, reaches_past_group, semantics};
 use crate::shader_ir::ShaderIr;
 use crate::unit::Unit;
 use rustc_hash::FxHashSet;
 use spirv::MemorySemantics;
-use tuff_abi::{Access, ArgKind, Buffer, Source};
+use tuff_abi::{ArgKind, Buffer, Source};
 use tuff_ir::analysis::{Cfg, Origin, Origins};
-use tuff_ir::{Atomic, Function, Input, Op, Space, Value};
+use tuff_ir::{Access, Atomic, Function, Op, Space, Value};
+
+/// What a kernel does to global memory.
+#[derive(Default)]
+struct Effects {
+    /// The arguments that it writes.
+    written: FxHashSet<u32>,
+    /// It writes through an address that could be in any buffer.
+    writes_anywhere: bool,
+    /// It has a barrier, fence or atomic that orders global memory.
+    orders: bool,
+    /// One of those may let it see writes from outside its launch.
+    acquires: bool,
+}
 
 pub fn run(unit: &mut Unit, ir: &mut ShaderIr) -> Result<()> {
-    let orders: Vec<_> = ir.functions.iter().map(Cfg::order).collect();
-    let origins: Vec<_> = ir
-        .functions
-        .iter()
-        .zip(&orders)
-        .map(|(func, order)| Origins::new(func, order))
-        .collect();
-    let arguments = |func: &Function, origin: &Origin| -> Vec<u32> {
-        let argument = |&root: &Value| match func[root].op {
-            Op::Input(Input::Buffer, field) => match unit.fields[field as usize].0 {
-                Source::Address(Buffer::Arg(index)) => Some(index),
-                _ => None,
-            },
-            _ => None,
-        };
-        origin.roots.iter().filter_map(argument).collect()
+    let origins = |func: &Function| Origins::new(func, &Cfg::order(func));
+    let origins: Vec<Origins> = ir.functions.iter().map(origins).collect();
+    let mut effects = Effects {
+        // The kernels that it enqueues count as part of it.
+        writes_anywhere: (unit.fields).contains(&(Source::Address(Buffer::Requests), 0)),
+        ..Effects::default()
     };
-
-    // The kernels that it enqueues count as part of it.
-    let enqueues = unit
-        .fields
-        .contains(&(Source::Address(Buffer::Requests), 0));
-    let (mut written, mut writes_anywhere, mut ordered) = (FxHashSet::default(), enqueues, false);
-    for ((func, order), origins) in ir.functions.iter().zip(&orders).zip(&origins) {
-        for value in func.insts_of(order) {
-            let op = func[value].op;
-            ordered |= orders_global_memory(func, value);
-            if op.space() == Some(Space::Global)
-                && !matches!(op, Op::Load(_) | Op::Atomic(Atomic::Load, _))
-            {
-                let origin = origins.of(func[value].args[0]);
-                writes_anywhere |= origin.opaque || origin.roots.is_empty();
-                written.extend(arguments(func, origin));
-            }
-        }
+    for (func, origins) in ir.functions.iter().zip(&origins) {
+        effects.add(unit, func, origins);
     }
-    let writes = |(index, arg): (u32, &tuff_abi::Arg)| match arg.kind {
-        ArgKind::Global => writes_anywhere || written.contains(&index),
-        ArgKind::Pipe(_) => true,
-        ArgKind::Image(_, access) => access != Access::Read,
-        _ => false,
-    };
-    ir.shader.writes = (0..).zip(&unit.setting.kernel.args).map(writes).collect();
-
-    for ((func, order), origins) in ir.functions.iter_mut().zip(&orders).zip(&origins) {
-        for value in func.insts_of(order).collect::<Vec<_>>() {
-            let (Op::Load(access) | Op::Store(access)) = func[value].op else {
-                continue;
-            };
-            if access.space != Space::Global {
-                continue;
-            }
-            let origin = origins.of(func[value].args[0]);
-            let arguments = arguments(func, origin);
-            let changes = writes_anywhere
-                || origin.opaque
-                || (unit.setting.variant.overlapping
-                    && !arguments
-                        .iter()
-                        .all(|&arg| unit.setting.kernel.args[arg as usize].restrict))
-                || arguments.len() != origin.roots.len()
-                || arguments.iter().any(|arg| written.contains(arg));
-            if let Op::Load(access) | Op::Store(access) = &mut func[value].op {
-                access.coherent = ordered && changes;
-                access.space = if changes || access.volatile {
-                    Space::Global
-                } else {
-                    Space::Constant
-                };
-            }
-        }
+    for (index, arg) in (0..).zip(&unit.setting.kernel.args) {
+        ir.shader.writes.push(match arg.kind {
+            ArgKind::Global => effects.writes_anywhere || effects.written.contains(&index),
+            ArgKind::Pipe(_) => true,
+            ArgKind::Image(_, access) => access != tuff_abi::Access::Read,
+            _ => false,
+        });
+    }
+    for (func, origins) in ir.functions.iter_mut().zip(&origins) {
+        effects.mark_accesses(unit, func, origins);
     }
     Ok(())
 }
 
-fn orders_global_memory(func: &Function, value: Value) -> bool {
-    let (semantics, wanted) = match func[value].op {
-        Op::Barrier => (func[value].args[2], MemorySemantics::CROSS_WORKGROUP_MEMORY),
-        Op::Fence => (func[value].args[1], MemorySemantics::CROSS_WORKGROUP_MEMORY),
-        Op::Atomic(..) => (func[value].args[2], ANY_ORDER),
-        _ => return false,
-    };
-    func.as_const(semantics)
-        .is_none_or(|bits| bits & u64::from(wanted.bits()) != 0)
+/// The argument whose buffer is `root`.
+fn argument(unit: &Unit, func: &Function, root: Value) -> Option<u32> {
+    match unit.buffer_of(func[root].op)? {
+        Buffer::Arg(index) => Some(index),
+        _ => None,
+    }
+}
+
+impl Effects {
+    fn add(&mut self, unit: &Unit, func: &Function, origins: &Origins) {
+        for value in func.reachable_insts() {
+            self.add_ordering(func, value);
+            let op = func[value].op;
+            if op.space() == Some(Space::Global) && op.writes_memory() {
+                let origin = origins.of(func[value].args[0]);
+                self.writes_anywhere |= origin.opaque || origin.roots.is_empty();
+                let roots = origin.roots.iter();
+                (self.written).extend(roots.filter_map(|&root| argument(unit, func, root)));
+            }
+        }
+    }
+
+    fn add_ordering(&mut self, func: &Function, value: Value) {
+        let args = &func[value].args;
+        let names_global =
+            |operand| semantics(func, operand).contains(MemorySemantics::CROSS_WORKGROUP_MEMORY);
+        match func[value].op {
+            Op::Barrier if names_global(args[2]) => {
+                self.orders = true;
+                self.acquires |= reaches_past_group(func, args[1]);
+            }
+            // Whatever its scope: see `Emitter::barrier`.
+            Op::Fence if names_global(args[1]) => {
+                self.orders = true;
+                self.acquires = true;
+            }
+            Op::Atomic(op, _) => {
+                let order = semantics(func, args[2]);
+                self.orders |= order.intersects(ANY_ORDER);
+                self.acquires |= op != Atomic::Store
+                    && order.intersects(ACQUIRING)
+                    && reaches_past_group(func, args[1]);
+            }
+            _ => {}
+        }
+    }
+
+    fn may_change(&self, unit: &Unit, func: &Function, origin: &Origin) -> bool {
+        let has_other_writers = unit.setting.variant.overlapping || self.acquires;
+        let changes = |&root: &Value| match argument(unit, func, root) {
+            Some(arg) => {
+                let is_restrict = unit.setting.kernel.args[arg as usize].restrict;
+                self.written.contains(&arg) || has_other_writers && !is_restrict
+            }
+            None => true,
+        };
+        self.writes_anywhere || origin.opaque || origin.roots.iter().any(changes)
+    }
+
+    fn mark_accesses(&self, unit: &Unit, func: &mut Function, origins: &Origins) {
+        for value in func.reachable_insts() {
+            let op = func[value].op;
+            let Some(access) = op.access().filter(|access| access.space == Space::Global) else {
+                continue;
+            };
+            let changes = self.may_change(unit, func, origins.of(func[value].args[0]));
+            let is_constant = !changes && !access.volatile;
+            func[value].op = op.with_access(Access {
+                space: if is_constant {
+                    Space::Constant
+                } else {
+                    Space::Global
+                },
+                coherent: self.orders && changes,
+                ..access
+            });
+        }
+    }
 }

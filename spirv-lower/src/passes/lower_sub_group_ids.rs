@@ -6,61 +6,59 @@
 use crate::error::Result;
 use crate::shader_ir::ShaderIr;
 use crate::unit::Unit;
-use tuff_ir::analysis::Cfg;
-use tuff_ir::{Builder, Function, Input, Op, Type, Value, replace_leaves};
-
-pub fn uses_sub_groups(ir: &ShaderIr) -> bool {
-    let collects = |func: &Function| {
-        func.insts_of(&Cfg::order(func))
-            .any(|value| matches!(func[value].op, Op::Group(_)))
-    };
-    ir.leaves()
-        .any(|op| matches!(op, Op::Input(Input::SubGroupId | Input::SubGroupLocalId, _)))
-        || ir.functions.iter().any(collects)
-}
+use tuff_ir::{Builder, Input, Op, Type, Value, replace_leaves};
 
 pub fn run(unit: &mut Unit, ir: &mut ShaderIr) -> Result<()> {
     let size = unit.setting.target.sub_group_size(unit.setting.kernel);
-    let Some(size) = size.filter(|_| uses_sub_groups(ir)) else {
+    let Some(size) = size.filter(|_| ir.uses_sub_groups()) else {
         return Ok(());
     };
     ir.shader.sub_group_size = Some(size);
     for func in &mut ir.functions {
-        replace_leaves(func, |b, leaf| match leaf {
-            Op::Input(Input::LocalId, axis) => Some(local_id(b, size, axis)),
-            Op::Input(Input::GlobalId, axis) => {
-                let [group, side] = [Input::GroupId, Input::GroupSize]
-                    .map(|input| b.leaf(Op::Input(input, axis), Type::I32));
-                let (start, own) = (b.binary(Op::IMul, group, side), local_id(b, size, axis));
-                let id = b.binary(Op::IAdd, start, own);
-                b[id].zeros |= 1 << 31;
-                Some(id)
-            }
-            _ => None,
+        replace_leaves(func, |b, leaf| {
+            let id = match leaf {
+                Op::Input(Input::LocalId, axis) => local_id(b, size, axis),
+                Op::Input(Input::GlobalId, axis) => global_id(b, size, axis),
+                _ => return None,
+            };
+            // Its range stays known.
+            let replaced = b.leaf(leaf, Type::I32);
+            b[id].zeros |= b[replaced].zeros;
+            Some(id)
         });
     }
     Ok(())
 }
 
+fn input(b: &mut Builder, input: Input, axis: u32) -> Value {
+    b.leaf(Op::Input(input, axis), Type::I32)
+}
+
+fn global_id(b: &mut Builder, size: u32, axis: u32) -> Value {
+    let group = input(b, Input::GroupId, axis);
+    let side = input(b, Input::GroupSize, axis);
+    let start = b.binary(Op::IMul, group, side);
+    let own = local_id(b, size, axis);
+    b.binary(Op::IAdd, start, own)
+}
+
 /// The sides are specialisation constants, so the driver is left with no division in one dimension.
 fn local_id(b: &mut Builder, size: u32, axis: u32) -> Value {
-    let [group, lane] = [Input::SubGroupId, Input::SubGroupLocalId]
-        .map(|input| b.leaf(Op::Input(input, 0), Type::I32));
-    let sides = [0, 1, 2].map(|axis| b.leaf(Op::Input(Input::GroupSize, axis), Type::I32));
-    let start = b.binary_imm(Op::IMul, group, size.into());
-    let flat = b.binary(Op::IAdd, start, lane);
-    let rest = sides[..axis as usize]
-        .iter()
-        .fold(flat, |rest, &side| b.binary(Op::UDiv, rest, side));
-    let one = b.constant(Type::I32, 1);
-    let above = sides[axis as usize + 1..]
-        .iter()
-        .fold(one, |product, &side| b.binary(Op::IMul, product, side));
-    let (is_last, wrapped) = (
-        b.binary(Op::Eq, above, one),
-        b.binary(Op::URem, rest, sides[axis as usize]),
-    );
-    let id = b.select(is_last, rest, wrapped);
-    b[id].zeros |= !0x3fff;
-    id
+    let sub_group = input(b, Input::SubGroupId, 0);
+    let start = b.binary_imm(Op::IMul, sub_group, size.into());
+    let lane = input(b, Input::SubGroupLocalId, 0);
+    let mut rest = b.binary(Op::IAdd, start, lane);
+    for below in 0..axis {
+        let side = input(b, Input::GroupSize, below);
+        rest = b.binary(Op::UDiv, rest, side);
+    }
+    let mut rows_above = b.constant(Type::I32, 1);
+    for above in axis + 1..3 {
+        let side = input(b, Input::GroupSize, above);
+        rows_above = b.binary(Op::IMul, rows_above, side);
+    }
+    let is_last_axis = b.binary_imm(Op::Eq, rows_above, 1);
+    let side = input(b, Input::GroupSize, axis);
+    let wrapped = b.binary(Op::URem, rest, side);
+    b.select(is_last_axis, rest, wrapped)
 }

@@ -3,18 +3,19 @@
 //! A `lower_*` pass is needed for a correct shader, and an `opt_*` pass only makes it faster. Those
 //! that need nothing but the IR are in `tuff_ir::passes`; the others are the files of this folder.
 
-mod elements;
 mod lower_arguments;
 mod lower_arrays;
 mod lower_bindings;
+mod lower_confine;
 mod lower_denormals;
 mod lower_effects;
 mod lower_float_atomics;
 mod lower_generic;
-pub mod lower_globals;
+mod lower_globals;
 mod lower_idle_loads;
 mod lower_images;
 mod lower_loop_alarm;
+mod lower_misaligned;
 mod lower_reports;
 mod lower_spills;
 mod lower_structure;
@@ -22,12 +23,21 @@ mod lower_sub_group_ids;
 mod lower_subword;
 mod lower_unaligned;
 mod opt_coarsen;
+mod opt_known_spaces;
+
+// What several passes share.
+mod choices;
+mod elements;
+mod indices;
+mod roots;
+mod spaces;
+mod words;
 
 use crate::pass::Pass;
 use tuff_abi::Bounds;
 use tuff_ir::passes::{
-    lower_bit_size, lower_int64, lower_irreducible, lower_to_ssa, opt_cfg, opt_hoist_loads,
-    opt_if_convert, opt_narrow, opt_rotate, opt_unroll, opt_vectorize, simplify,
+    lower_bit_size, lower_division, lower_int64, lower_irreducible, lower_to_ssa, opt_cfg, opt_hoist_loads,
+    opt_if_convert, opt_narrow, opt_rotate, opt_uniform, opt_unroll, opt_vectorize, simplify,
 };
 
 const SIMPLIFY: Pass = Pass::repeated("simplify", |func, cx| simplify::run(func, cx.globals));
@@ -42,7 +52,7 @@ pub const CLEAN_UP: &[Pass] = &[
     SIMPLIFY,
     Pass::function("opt_cfg", |func, _| opt_cfg::run(func)),
     TO_SSA,
-    Pass::function("opt_known_spaces", lower_generic::known_spaces),
+    Pass::function("opt_known_spaces", opt_known_spaces::run),
     // These two weigh the size of code, so they wait until nothing else shrinks it.
     Pass::repeated("opt_if_convert", |func, _| opt_if_convert::run(func)).once_settled(),
     Pass::repeated("opt_unroll", |func, _| opt_unroll::run(func)).once_settled(),
@@ -54,7 +64,7 @@ pub const LOWERING: &[Pass] = &[
     SIMPLIFY,
 
     // These add accesses and loops, which the passes below lower like the kernel's own.
-    Pass::shader("lower_reports", lower_reports::run).when(|s| s.variant.bounds != Bounds::Unchecked),
+    Pass::shader("lower_reports", lower_reports::run).when(|s| s.variant.bounds == Bounds::Reported),
     Pass::shader("lower_loop_alarm", lower_loop_alarm::run).when(|s| s.target.quirks.loop_limit),
 
     // Every access gets its real address space. All that follows relies on that.
@@ -62,7 +72,10 @@ pub const LOWERING: &[Pass] = &[
     Pass::function("lower_float_atomics", lower_float_atomics::run),
     // Tells which loads read memory that never changes, and so lets the next passes move them.
     Pass::shader("lower_effects", lower_effects::run),
+    Pass::function("opt_uniform", |func, _| opt_uniform::run(func)),
     Pass::shader("opt_coarsen", opt_coarsen::run),
+    // Decides how far alignment is trusted, before any pass acts on it.
+    Pass::function("lower_misaligned", lower_misaligned::run).when(lower_misaligned::needed),
     // Splits accesses first, so that the vectoriser joins the pieces where it may.
     Pass::function("lower_unaligned", |func, _| lower_unaligned::run(func)),
     Pass::function("opt_hoist_loads", |func, _| opt_hoist_loads::run(func)),
@@ -75,6 +88,8 @@ pub const LOWERING: &[Pass] = &[
     Pass::shader("lower_arrays", lower_arrays::run),
     // The variables that are left now are those in global memory.
     Pass::shader("lower_globals", lower_globals::run),
+    // Sees each of the kernel's own accesses in its last form. Those added below follow from checked ones.
+    Pass::shader("lower_confine", lower_confine::run).when(|s| s.variant.bounds == Bounds::Confined),
     Pass::shader("lower_spills", lower_spills::run),
     // After the last pass that asks for a work-item's id.
     Pass::shader("lower_sub_group_ids", lower_sub_group_ids::run),
@@ -87,6 +102,8 @@ pub const LOWERING: &[Pass] = &[
     Pass::function("opt_rotate", |func, _| opt_rotate::run(func)),
     // After the last pass that adds arithmetic on doubles. Its own integers are lowered below.
     Pass::shader("lower_denormals", lower_denormals::run).when(|s| s.restores_denormals()),
+    // After `simplify` has made 32-bit divisions of all that it can.
+    Pass::function("lower_division", |func, _| lower_division::run(func)).when(|s| !s.target.hardware.int64 || s.target.quirks.broken_long_division),
     Pass::function("lower_bit_size", |func, _| lower_bit_size::run(func)),
     // Addresses in arrays are 32 bits wide by now, which leaves much 64-bit arithmetic half unread.
     Pass::function("opt_narrow", |func, _| opt_narrow::run(func)),

@@ -89,7 +89,9 @@ impl Reader<'_, '_> {
                         "the kernel reads a clock that this device lacks"
                     );
                 }
-                let clock = self.b.emit(Op::Clock, Type::I32, &[scope]);
+                let clock = self
+                    .b
+                    .emit(Op::Clock, Type::Vector(tuff_ir::Lane::I32, 2), &[scope]);
                 let words = [0, 1].map(|index| self.b.extract(Type::I32, clock, index));
                 if self.result_element(inst)? == Type::I64 {
                     one(self.b.join(Type::I64, &words))

@@ -17,7 +17,7 @@ pub fn function(unit: &mut Unit, symbol: Symbol) -> Result<(Function, bool)> {
     let module = reader.module;
     let body = module.body(
         symbol.id,
-        reader.setting.variant.bounds != tuff_abi::Bounds::Unchecked,
+        reader.setting.variant.bounds == tuff_abi::Bounds::Reported,
     )?;
     reader.b.name = module
         .name(symbol.id)
@@ -41,7 +41,7 @@ pub fn function(unit: &mut Unit, symbol: Symbol) -> Result<(Function, bool)> {
         reader.values.insert(id, operand);
     }
     reader.blocks(&body)?;
-    if reader.setting.variant.bounds != tuff_abi::Bounds::Unchecked {
+    if reader.setting.variant.bounds == tuff_abi::Bounds::Reported {
         reader.guard_accesses()?;
     }
     Ok((func, takes_images))

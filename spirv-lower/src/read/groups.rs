@@ -202,9 +202,11 @@ impl Reader<'_, '_> {
                     self.predicate(inst)?,
                     self.sub_group_size()?.div_ceil(32) as usize,
                 );
-                let ballot = self
-                    .b
-                    .emit(Op::Group(Group::Ballot), Type::I32, &[predicate]);
+                let ballot = self.b.emit(
+                    Op::Group(Group::Ballot),
+                    Type::Vector(tuff_ir::Lane::I32, 4),
+                    &[predicate],
+                );
                 return Ok(Some(
                     (0..4)
                         .map(|word| {

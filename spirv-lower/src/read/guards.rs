@@ -1,111 +1,134 @@
-//! The first half of bounds checking: each access asks whether it is inside its object, and reports itself
-//! if not. The question is a call, which `lower_reports` replaces once all is inlined.
+//! The first half of `TUFF_CHECK=bounds`: each access asks whether it is inside its object, and reports itself
+//! if it is not, or is misaligned. The question is a call, which `lower_reports` replaces once all is inlined.
 
 use super::Reader;
 use super::calls::call;
 use crate::error::Result;
 use rustc_hash::FxHashMap;
-use tuff_ir::{Builder, Extent, GlobalData, Op, Rewrite, Space, Type, Value, Values, rewrite};
+use tuff_ir::{
+    Builder, Extent, FuncId, GlobalData, Op, Rewrite, Space, Type, Value, Values, rewrite,
+};
 
 /// The library's function that prints a report. It is neither checked nor inlined.
 pub const REPORT: &str = "__report_access";
+
+/// In place of a size, tells [`REPORT`] that the offset is an alignment which the address lacks.
+const MISALIGNED: u64 = -2i64 as u64;
+
+/// The functions that a guarded access calls.
+#[derive(Clone, Copy)]
+struct Guard {
+    question: FuncId,
+    report: FuncId,
+}
 
 impl Reader<'_, '_> {
     pub(super) fn guard_accesses(&mut self) -> Result<()> {
         if self.setting.program.library_function(REPORT) == Some(self.symbol) {
             return Ok(());
         }
-        let (report, question) = (self.library(REPORT)?, self.unit.guard_question(self.symbol));
-        let (name, in_library) = (self.b.name.clone(), self.in_library());
-        let Reader {
-            unit,
-            b,
-            lines,
-            module,
-            ..
-        } = self;
-        let (mut files, mut texts) = (FxHashMap::default(), FxHashMap::default());
-        rewrite(b.func, |b, value| {
-            let inst = b[value].clone();
-            let Some(bytes) = bytes_to_check(b, value) else {
-                return Rewrite::Keep;
-            };
-            let place = match lines[..lines.partition_point(|line| line.0 <= value)].last() {
-                Some(&(_, file, line)) => {
-                    format!(
-                        "{}:{line}",
-                        files
-                            .entry(file)
-                            .or_insert_with(|| module.text(file).unwrap_or_default())
-                    )
-                }
-                None if in_library => "in a built-in function".into(),
-                None => format!("in {name}"),
-            };
-            let verb = match inst.op {
-                Op::Load(_) => "reads",
-                Op::Store(_) => "writes",
-                _ => "atomically accesses",
-            };
-            let text = *texts
-                .entry(format!("{place}: it {verb} {bytes} bytes\0"))
-                .or_insert_with_key(|text| {
-                    let extent = Extent {
-                        size: text.len() as u32,
-                        align: 1,
-                    };
-                    let (bytes, relocations) = (text.clone().into_bytes(), Vec::new());
-                    unit.module.globals.push(GlobalData {
-                        space: Space::Constant,
-                        extent,
-                        bytes,
-                        relocations,
-                    })
-                });
-            let (text, bytes) = (b.address(Op::Global(text), 1), b.constant(Type::I64, bytes));
-            let answer = call(
-                b,
-                question,
-                &[inst.args[0], bytes],
-                &[Type::Bool, Type::I64, Type::I64],
-            );
-            let result = |value: Value| {
-                (inst.ty != Type::Void)
-                    .then_some(value)
-                    .into_iter()
-                    .collect::<Values>()
-            };
-            let results = b.branch(
-                answer[0],
-                |b| result(b.emit(inst.op, inst.ty, &inst.args)),
-                |b| {
-                    let reported =
-                        b.emit(Op::Call(report), Type::Void, &[text, answer[1], answer[2]]);
-                    result(if inst.ty == Type::Void {
-                        reported
-                    } else {
-                        b.constant(inst.ty, 0)
-                    })
-                },
-            );
-            results
-                .first()
-                .map_or(Rewrite::Remove, |&result| Rewrite::Replace(result))
+        let guard = Guard {
+            report: self.library(REPORT)?,
+            question: self.unit.guard_question(self.symbol),
+        };
+        let mut texts = FxHashMap::default();
+        let mut sites = FxHashMap::default();
+        for value in self.b.reachable_insts() {
+            if needs_guard(&self.b, value) {
+                let global = *texts
+                    .entry(self.describe_access(value))
+                    .or_insert_with_key(|text| self.unit.module.globals.push(string(text)));
+                sites.insert(value, self.b.address(Op::Global(global), 1));
+            }
+        }
+        rewrite(self.b.func, |b, value| match sites.get(&value) {
+            Some(&site) => Rewrite::with(&guard.build(b, value, site)),
+            None => Rewrite::Keep,
         });
         Ok(())
     }
+
+    fn describe_access(&self, access: Value) -> String {
+        let before = &self.lines[..self.lines.partition_point(|line| line.0 <= access)];
+        let place = match before.last() {
+            Some(&(_, file, line)) => {
+                format!("{}:{line}", self.module.text(file).unwrap_or_default())
+            }
+            None if self.in_library() => "in a built-in function".into(),
+            None => format!("in {}", self.b.name),
+        };
+        let verb = match self.b[access].op {
+            Op::Load(_) => "reads",
+            Op::Store(_) => "writes",
+            _ => "atomically accesses",
+        };
+        let bytes = self.b.accessed_type(access).bytes();
+        format!("{place}: it {verb} {bytes} bytes")
+    }
 }
 
-/// The size of an access, unless it is plainly inside a private variable, which can then become registers.
-fn bytes_to_check(b: &Builder, value: Value) -> Option<u64> {
-    let inst = &b[value];
-    inst.op.space()?;
-    let ty = if inst.ty == Type::Void {
-        b[*inst.args.last()?].ty
-    } else {
-        inst.ty
+fn string(text: &str) -> GlobalData {
+    let bytes = [text.as_bytes(), &[0]].concat();
+    GlobalData {
+        space: Space::Constant,
+        extent: Extent {
+            size: bytes.len() as u32,
+            align: 1,
+        },
+        bytes,
+        relocations: Vec::new(),
+    }
+}
+
+/// An access that is plainly right in a private variable needs none, and the variable can then become registers.
+fn needs_guard(b: &Builder, value: Value) -> bool {
+    if b[value].op.space().is_none() {
+        return false;
+    }
+    let bytes = u64::from(b.accessed_type(value).bytes());
+    let (base, offset) = b.base_and_offset(b[value].args[0]);
+    let Op::Slot(slot) = b[base].op else {
+        return true;
     };
-    let (bytes, (base, offset)) = (u64::from(ty.bytes()), b.base_and_offset(inst.args[0]));
-    let inside = matches!(b[base].op, Op::Slot(slot) if offset.saturating_add(bytes) <= b.slots[slot].size.into());
-    (!inside).then_some(bytes)
+    offset.saturating_add(bytes) > b.slots[slot].size.into()
+        || !offset.is_multiple_of(alignment(b, value))
+}
+
+fn alignment(b: &Builder, value: Value) -> u64 {
+    let size = b.accessed_type(value).bytes().into();
+    b[value]
+        .op
+        .access()
+        .map_or(size, |access| access.align.into())
+}
+
+impl Guard {
+    /// `site` is the address of the access's description.
+    fn build(self, b: &mut Builder, access: Value, site: Value) -> Values {
+        let address = b[access].args[0];
+        let align = alignment(b, access);
+        let low_bits = b.binary_imm(Op::And, address, align - 1);
+        let is_misaligned = b.binary_imm(Op::Ne, low_bits, 0);
+        b.only_if(is_misaligned, |b| {
+            let [align, mark] = [align, MISALIGNED].map(|bits| b.constant(Type::I64, bits));
+            b.emit(Op::Call(self.report), Type::Void, &[site, align, mark]);
+        });
+
+        let bytes = b.accessed_type(access).bytes();
+        let bytes = b.constant(Type::I64, bytes.into());
+        let answer = call(
+            b,
+            self.question,
+            &[address, bytes],
+            &[Type::Bool, Type::I64, Type::I64],
+        );
+        let [inside, offset, size] = [0, 1, 2].map(|index| answer[index]);
+        let op = b[access].op;
+        let ty = b[access].ty;
+        let skip = |b: &mut Builder| {
+            b.emit(Op::Call(self.report), Type::Void, &[site, offset, size]);
+            Values::from_iter((ty != Type::Void).then(|| b.constant(ty, 0)))
+        };
+        b.branch(inside, |b| b.perform(access, op), skip)
+    }
 }

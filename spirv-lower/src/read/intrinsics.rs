@@ -24,13 +24,7 @@ impl Reader<'_, '_> {
             return Ok([self.b.emit(op, result, args)][..].into());
         }
         if let Some(op) = stem.strip_prefix("__image_").and_then(Image::from_name) {
-            let value = self.b.emit(Op::Image(op), result, args);
-            return Ok(match results.len() {
-                1 => [value][..].into(),
-                lanes => (0..lanes)
-                    .map(|lane| self.b.extract(result, value, lane))
-                    .collect(),
-            });
+            return Ok(self.image_intrinsic(op, args, results));
         }
         let value = match stem {
             "__group_arithmetic" => Some(self.b.emit(
@@ -56,6 +50,20 @@ impl Reader<'_, '_> {
                 "the built-in library calls the unknown function `{name}`"
             ),
         }
+    }
+
+    /// The library passes and takes a texel lane by lane, and the IR as a vector.
+    fn image_intrinsic(&mut self, op: Image, args: &[Value], results: &[Type]) -> Values {
+        let b = &mut self.b;
+        if let (Image::Write, &[image, x, y, z, ref lanes @ .., level]) = (op, args) {
+            let texel = b.compose(lanes);
+            b.emit(Op::Image(op), Type::Void, &[image, x, y, z, texel, level]);
+            return Values::new();
+        }
+        let lanes = results.len() as u32;
+        let ty = results.first().and_then(|lane| lane.vector(lanes));
+        let value = b.emit(Op::Image(op), ty.unwrap_or(Type::Void), args);
+        (0..lanes).map(|lane| b.lane(value, lane)).collect()
     }
 
     fn fact(&self, name: &str, ty: Type) -> Option<bool> {
