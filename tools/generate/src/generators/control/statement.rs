@@ -1,8 +1,10 @@
 //! Statements, functions and kernels that always end, and in which no work-items race.
 
+use super::declarations::{MEMBERS, REGION};
 use super::expression::Scope;
-use super::types::{MEMBERS, REGION, Type, UINT, ULONG};
-use tuff_tests::Random;
+use crate::case::OPTIONAL;
+use crate::generators::types::{Kind, Type, UINT, ULONG};
+use crate::random::Random;
 
 pub const GROUP: usize = 8;
 pub const ITEMS: usize = 2 * GROUP;
@@ -22,7 +24,7 @@ struct Function {
     callee: Option<(String, Type)>,
     /// The result, if `return` is allowed.
     result: Option<Type>,
-    /// Whether the function has barriers; see [`super::types::prelude`].
+    /// Whether the function has barriers; see [`super::prelude`].
     has_barriers: bool,
     /// Statements still to be written.
     budget: usize,
@@ -31,7 +33,7 @@ struct Function {
 impl Function {
     /// Declares variables, each initialised from `source` with `#` for a number.
     fn new(seed: u64, count: usize, source: &str) -> Self {
-        let mut random = Random(seed);
+        let mut random = Random::new(seed);
         let variables: Vec<Type> = (0..count).map(|_| Type::any(&mut random)).collect();
         let mut text = String::from("uint fuel = 12, i0 = 0, i1 = 0, i2 = 0;\n");
         for (number, ty) in variables.iter().enumerate() {
@@ -75,7 +77,8 @@ impl Function {
         self.labels = (0..self.scope.random.below(3))
             .map(|number| format!("label{name}_{number}"))
             .collect();
-        (self.unplaced, self.budget) = (self.labels.clone(), budget);
+        self.unplaced = self.labels.clone();
+        self.budget = budget;
         if self.has_barriers {
             let cases = self
                 .labels
@@ -110,7 +113,8 @@ impl Function {
             self.line(format!("{label}:;"));
         }
         self.budget = self.budget.saturating_sub(1);
-        let (nests, test) = (depth < DEEPEST && self.budget > 0, self.scope.condition(1));
+        let nests = depth < DEEPEST && self.budget > 0;
+        let test = self.scope.condition(1);
         let last = match self.scope.random.below(16) {
             0 | 1 if nests => {
                 self.block(format!("if ({test}) {{"), depth, in_loop);
@@ -154,8 +158,8 @@ impl Function {
                 "if ({test}) {};",
                 self.scope.random.pick(&["break", "continue"])
             ),
-            8 | 9 => self.special(test),
-            _ => self.assignment(),
+            8 | 9 => self.special(test) + OPTIONAL,
+            _ => self.assignment() + OPTIONAL,
         };
         self.line(last);
     }
@@ -163,11 +167,11 @@ impl Function {
     fn assignment(&mut self) -> String {
         let (place, ty) = self.scope.place();
         // A member's real type may be signed.
-        let wraps = !ty.signed || (ty.bytes < 4 && ty.lanes == 1);
+        let wraps = !ty.is_signed() || (ty.bytes < 4 && ty.lanes == 1);
         let operators = &["=", "=", "^=", "|=", ">>=", "+=", "-="][..if wraps { 7 } else { 5 }];
         format!(
             "{place} {} {};",
-            *self.scope.random.pick(operators),
+            self.scope.random.pick(operators),
             self.scope.value(ty, 2)
         )
     }
@@ -178,11 +182,12 @@ impl Function {
         if let Some(ty) = self.result {
             return format!("if ({test}) return {};", scope.value(ty, 1));
         }
-        let (space, name) = *scope.random.pick(&scope.regions);
+        let (space, name) = scope.random.pick(&scope.regions);
         match (scope.random.below(5), &self.callee) {
             (0 | 1, Some((callee, ty))) => {
                 let number = scope.random.below(scope.variables.len());
-                let (to, argument) = (scope.variables[number], scope.value(*ty, 1));
+                let to = scope.variables[number];
+                let argument = scope.value(*ty, 1);
                 let lane = if ty.lanes > 1 { ".s1" } else { "" };
                 format!(
                     "v{number} ^= ({to})(({}){callee}({argument}, r, own, &s){lane});",
@@ -193,11 +198,12 @@ impl Function {
             (3, _) => format!("{{ record kept = {test} ? r : s; s = r; r = kept; }}"),
             _ => {
                 let ty = Type {
-                    lanes: *scope.random.pick(&[2, 3, 4]),
+                    lanes: scope.random.pick(&[2, 3, 4]),
                     bytes: 1,
-                    signed: false,
+                    kind: Kind::Unsigned,
                 };
-                let (value, lanes) = (scope.value(ty, 1), ty.lanes);
+                let value = scope.value(ty, 1);
+                let lanes = ty.lanes;
                 let [from, to] = [(); 2]
                     .map(|()| format!("({space} uchar *){name} + {}", scope.index(REGION - 4)));
                 format!("vstore{lanes}(vload{lanes}(0, {from}) ^ {value}, 0, {to});")
@@ -234,18 +240,16 @@ fn callee(seed: u64, ty: Type) -> String {
             "(ulong)x.s1 + #"
         },
     );
-    (function.scope.records, function.scope.regions) =
-        (vec!["copy", "(*shared)"], vec![("private", "own")]);
+    function.scope.records = vec!["copy", "(*shared)"];
+    function.scope.regions = vec![("private", "own")];
     function.result = Some(ty);
     function.phase(0, 4);
-    let (result, inlining) = (
-        function.scope.value(ty, 2),
-        if seed % 4 == 1 {
-            "__attribute__((noinline)) "
-        } else {
-            "APART "
-        },
-    );
+    let result = function.scope.value(ty, 2);
+    let inlining = if seed % 4 == 1 {
+        "__attribute__((noinline)) "
+    } else {
+        "APART "
+    };
     format!(
         "{inlining}{ty} f{seed}({ty} x, record copy, uchar *own, record *shared) {{\n{}return {result};\n}}\n",
         function.text
@@ -269,7 +273,8 @@ global uchar *far_first = (global uchar *)far_words, *far = far_first;
 record r = {{in[id], in[1], (short2)(id), {{1, 2}}, .both.whole = in[2]}}, s = {{.tight = {{id, 5, in[3]}}}};"
     ));
     for phase in 0..=kernel.scope.random.below(2) {
-        let (exchanges, repeats) = (kernel.has_barriers, kernel.scope.one_in(2));
+        let exchanges = kernel.has_barriers;
+        let repeats = kernel.scope.one_in(2);
         kernel.line(
             if exchanges && repeats {
                 "for (int round = 0; round < 1 + in[0] % 2; round++) {"
@@ -280,14 +285,10 @@ record r = {{in[id], in[1], (short2)(id), {{1, 2}}, .both.whole = in[2]}}, s = {
         );
         kernel.phase(phase, 8);
         if exchanges {
-            let (ty, turn) = (
-                Type::any_scalar(&mut kernel.scope.random),
-                1 + kernel.scope.random.below(GROUP - 1),
-            );
-            let (at, value) = (
-                kernel.scope.random.below(REGION / ty.bytes),
-                kernel.scope.value(ULONG, 1),
-            );
+            let ty = Type::any_scalar(&mut kernel.scope.random);
+            let turn = 1 + kernel.scope.random.below(GROUP - 1);
+            let at = kernel.scope.random.below(REGION / ty.bytes);
+            let value = kernel.scope.value(ULONG, 1);
             kernel.line(format!(
                 "MIX(hash, {value}); barrier(CLK_LOCAL_MEM_FENCE);
 MIX(hash, ((local any_{ty} *)near_words[(lane + {turn}) % {GROUP}])[{at}]); barrier(CLK_LOCAL_MEM_FENCE);"

@@ -1,7 +1,8 @@
 //! Expressions that have no effects and whose value C defines.
 
-use super::types::{MEMBERS, REGION, Type, UINT, interesting};
-use tuff_tests::Random;
+use super::declarations::{MEMBERS, REGION, tiles_region};
+use crate::generators::types::{LONG, Type, UINT};
+use crate::random::Random;
 
 /// What one function can name.
 pub struct Scope {
@@ -47,28 +48,19 @@ impl Scope {
     pub fn place(&mut self) -> (String, Type) {
         match self.random.below(8) {
             0 if !self.records.is_empty() => {
-                let (record, member) =
-                    (*self.random.pick(&self.records), *self.random.pick(MEMBERS));
+                let record = self.random.pick(&self.records);
+                let member = self.random.pick(MEMBERS);
                 let index = if member.contains('#') {
                     self.index(3)
                 } else {
                     String::new()
                 };
-                (
-                    format!("{record}.{}", member.replace('#', &index)),
-                    Type {
-                        bytes: 8,
-                        signed: true,
-                        lanes: 1,
-                    },
-                )
+                (format!("{record}.{}", member.replace('#', &index)), LONG)
             }
             1 | 2 if !self.regions.is_empty() => {
-                let ((space, name), ty) = (
-                    *self.random.pick(&self.regions),
-                    Type::any(&mut self.random),
-                );
-                let ty = if ty.tiles_region() { ty } else { ty.scalar() };
+                let (space, name) = self.random.pick(&self.regions);
+                let ty = Type::any(&mut self.random);
+                let ty = if tiles_region(ty) { ty } else { ty.scalar() };
                 (
                     format!(
                         "(({space} any_{ty} *){name})[{}]",
@@ -80,7 +72,7 @@ impl Scope {
             _ => {
                 let number = self.random.below(self.variables.len());
                 let ty = self.variables[number];
-                let lanes = *self.random.pick(&[1, 1, 2, 3, 4, 8, 16, 16]);
+                let lanes = self.random.pick(&[1, 1, 2, 3, 4, 8, 16, 16]);
                 if lanes >= ty.lanes {
                     (format!("v{number}"), ty)
                 } else {
@@ -112,7 +104,7 @@ impl Scope {
         let ty = if self.one_in(3) { ty } else { ty.scalar() };
         match self.random.below(6) {
             0 if depth > 0 => {
-                let operator = *self.random.pick(&["&&", "||", "&& !"]);
+                let operator = self.random.pick(&["&&", "||", "&& !"]);
                 format!(
                     "({} {operator} {})",
                     self.condition(depth - 1),
@@ -128,9 +120,9 @@ impl Scope {
                 let wrap = if ty.lanes == 1 {
                     ""
                 } else {
-                    *self.random.pick(&["any", "all"])
+                    self.random.pick(&["any", "all"])
                 };
-                let operator = *self.random.pick(&["<", "<=", ">", ">=", "!=", "=="]);
+                let operator = self.random.pick(&["<", "<=", ">", ">=", "!=", "=="]);
                 format!(
                     "{wrap}({} {operator} {})",
                     self.value(ty, depth),
@@ -147,20 +139,21 @@ impl Scope {
                 return format!(
                     "(({ty})(({}){:#x}ul))",
                     ty.scalar(),
-                    interesting(&mut self.random)
+                    self.random.interesting()
                 );
             }
             let (place, from) = self.place();
             return self.adapt(place, from, ty);
         }
-        let (first, unsigned) = (self.value(ty, depth - 1), ty.unsigned());
+        let first = self.value(ty, depth - 1);
+        let unsigned = ty.unsigned();
         let second_depth = self.random.below(depth);
         let second = self.value(ty, second_depth);
         let text = match self.random.below(14) {
             0..=3 => {
                 let operator = self.random.pick(&["+", "-", "*"]);
                 match ty.lanes {
-                    1 if ty.bytes < 4 && *operator != "*" => format!("{first} {operator} {second}"),
+                    1 if ty.bytes < 4 && operator != "*" => format!("{first} {operator} {second}"),
                     1 => format!(
                         "({0}){first} {operator} ({0}){second}",
                         Type {
