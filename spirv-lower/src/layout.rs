@@ -20,11 +20,11 @@ impl Layout {
     /// `None` for a program whose kernels share nothing.
     pub fn of(modules: &[Arc<Module>]) -> Result<Option<Self>> {
         let mut variables = Vec::new();
-let mut shared = modules.iter().any(|module| !module.blocks.is_empty());
+        let mut shared = modules.iter().any(|module| !module.blocks.is_empty());
         for (index, module) in modules.iter().enumerate() {
             for (variable, _) in module.variables() {
                 let id = variable.word(1)?;
-let (space, pointee) = module.pointer(variable.word(0)?)?;
+                let (space, pointee) = module.pointer(variable.word(0)?)?;
                 if matches!(space, Space::Global | Space::Constant)
                     && !module.imports.contains_key(&id)
                 {

@@ -31,8 +31,8 @@ impl Program {
     /// Fails on a symbol that is missing or defined twice, and on recursion.
     pub fn link(modules: Vec<Arc<Module>>, library: Arc<Module>) -> Result<Self> {
         let mut exports = FxHashMap::default();
-let mut kernels = Vec::<Kernel>::new();
-let mut entries = Vec::new();
+        let mut kernels = Vec::<Kernel>::new();
+        let mut entries = Vec::new();
         for (index, module) in modules.iter().enumerate() {
             for (name, &export) in &module.exports {
                 match exports.entry(name.clone()) {

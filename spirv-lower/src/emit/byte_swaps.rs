@@ -34,12 +34,18 @@ fn source(func: &Function, value: Value, index: u32, depth: u32) -> Byte {
     }
     let of = |operand: usize, index: u32| source(func, inst.args[operand], index, depth + 1);
     let constant = inst.args.get(1).and_then(|&arg| func.as_const(arg));
-    let bytes = constant.filter(|count| count % 8 == 0).map(|count| count as u32 / 8);
+    let bytes = constant
+        .filter(|count| count % 8 == 0)
+        .map(|count| count as u32 / 8);
     match (inst.op, bytes) {
         (Op::Shl, Some(bytes)) if index >= bytes => of(0, index - bytes),
-        (Op::LShr | Op::AShr, Some(bytes)) if index + bytes < inst.ty.bytes() => of(0, index + bytes),
+        (Op::LShr | Op::AShr, Some(bytes)) if index + bytes < inst.ty.bytes() => {
+            of(0, index + bytes)
+        }
         (Op::And, _) if constant.is_some_and(|mask| byte_of(mask) == 0xff) => of(0, index),
-        (Op::ZExt | Op::SExt | Op::Trunc, _) if index < func[inst.args[0]].ty.bytes() => of(0, index),
+        (Op::ZExt | Op::SExt | Op::Trunc, _) if index < func[inst.args[0]].ty.bytes() => {
+            of(0, index)
+        }
         (Op::Or | Op::Xor | Op::IAdd, _) => match [0, 1].map(|operand| of(operand, index)) {
             [Byte::Zero, only] | [only, Byte::Zero] => only,
             _ => own,

@@ -21,7 +21,11 @@ impl Emitter<'_, '_> {
             Op::PopCount if quirks.broken_narrow_bit_count && !operand.zeros <= 0xffff => {
                 self.count_with_top_bit(value, args[0])
             }
-            Op::FToU if quirks.saturating_truncation && inst.ty == Type::I64 && operand.ty != Type::F16 => {
+            Op::FToU
+                if quirks.saturating_truncation
+                    && inst.ty == Type::I64
+                    && operand.ty != Type::F16 =>
+            {
                 self.convert_as_signed(value, args[0])
             }
             Op::FConvert if quirks.unrounded_halves && operand.ty == Type::F16 => {

@@ -36,8 +36,9 @@ mod words;
 use crate::pass::Pass;
 use tuff_abi::Bounds;
 use tuff_ir::passes::{
-    lower_bit_size, lower_division, lower_int64, lower_irreducible, lower_to_ssa, opt_cfg, opt_hoist_loads,
-    opt_if_convert, opt_narrow, opt_rotate, opt_uniform, opt_unroll, opt_vectorize, simplify,
+    lower_bit_size, lower_division, lower_int64, lower_irreducible, lower_to_ssa, opt_cfg,
+    opt_hoist_loads, opt_if_convert, opt_narrow, opt_rotate, opt_uniform, opt_unroll,
+    opt_vectorize, simplify,
 };
 
 const SIMPLIFY: Pass = Pass::repeated("simplify", |func, cx| simplify::run(func, cx.globals));

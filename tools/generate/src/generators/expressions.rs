@@ -178,7 +178,8 @@ impl Generator {
         let up = |count: usize| wrapping(ty, x, "<<", &number(count));
         let unsigned = ty.unsigned();
         let down = |count: usize| format!("convert_{ty}(convert_{unsigned}({x}) >> {count})");
-        match self.random.below(6) {
+        match self.random.below(8) {
+            6 | 7 if ty.bytes > 1 => self.byte_swap(ty, x),
             // A rotation, or a swap of bytes.
             0 => format!("{} | {}", up(count), down((bits - count) % bits)),
             1 => {
@@ -198,6 +199,29 @@ impl Generator {
                 number(self.random.below(8))
             ),
         }
+    }
+
+    /// Two neighbouring bytes, or all four of a word, the other way round.
+    fn byte_swap(&mut self, ty: Type, x: &str) -> String {
+        let pair = ty.unsigned().with_bytes(2);
+        let word = ty.unsigned().with_bytes(4);
+        let skip = 8 * self.random.below(ty.bytes - 1) * self.random.below(2);
+        let low = format!("convert_{pair}({x} >> {skip})");
+        let wide = format!("convert_{word}({x} >> {skip})");
+        let join = self.random.pick(&["|", "|", "+", "^"]);
+        let swapped = match self.random.below(7) {
+            0 => format!("rotate({low}, ({pair})8)"),
+            1 => format!("({low} << 8) {join} ({low} >> 8)"),
+            2 => format!("({wide} >> 8 & 0xff) {join} ({wide} << 8 & 0xff00)"),
+            3 => format!("({wide} % 256 * 256) {join} ({wide} / 256 % 256)"),
+            4 if ty.lanes == 1 => format!("as_ushort(as_uchar2({low}).yx)"),
+            5 if ty.lanes == 1 => format!("as_uint(as_uchar4({wide}).wzyx)"),
+            _ => format!("({wide} >> 8 & 0xff00ff) {join} ({wide} << 8 & 0xff00ff00)"),
+        };
+        let kept = self
+            .random
+            .pick(&[pair, word, pair.with_kind(Kind::Signed)]);
+        format!("convert_{ty}(convert_{kept}({swapped}))")
     }
 
     fn built_in(&mut self, ty: Type, x: &str, depth: usize) -> String {
@@ -280,11 +304,18 @@ impl Generator {
                 let from = self.integer_type(ty.lanes);
                 return format!("convert_{ty}{rounding}({})", self.value(from, depth));
             }
-            3 if may_shrink => {
+            3 | 6 if may_shrink => {
                 let from = self.float_type(ty.lanes);
                 let x = self.value(from, depth);
                 let large = format!("fabs({x}) > ({from})0x1p-10f ? {x} : ({from})0");
-                return format!("convert_{ty}{rounding}({large})");
+                let narrow = self.float_type(ty.lanes);
+                return match self.random.below(3) {
+                    0 => format!("convert_{ty}(convert_{narrow}{rounding}({large}))"),
+                    1 if ty.lanes == 1 && from.bytes > 2 => format!(
+                        "({{ ushort bits; vstore_half{rounding}({large}, 0, (half *)&bits); vload_half(0, (half *)&bits); }})"
+                    ),
+                    _ => format!("convert_{ty}{rounding}({large})"),
+                };
             }
             4 => return self.choice(ty, depth),
             5 if may_shrink => {
