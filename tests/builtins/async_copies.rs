@@ -1,5 +1,7 @@
 //! Strided copies between global and local memory, at work-group sizes that do not divide them.
 
+use crate::float::Float;
+use crate::integer::INTEGERS;
 use tuff_tests::sys::{CL_INVALID_WORK_GROUP_SIZE, CL_INVALID_WORK_ITEM_SIZE};
 use tuff_tests::{Error, tuff};
 
@@ -31,26 +33,11 @@ fn every_type_is_copied_at_every_stride() {
     let gpu = tuff();
     let bytes: Vec<u8> = (0..REGION).map(|at| (at % 251 + 1) as u8).collect();
     let input = gpu.buffer(&bytes).unwrap();
-    let mut scalars = vec![
-        ("char", 1),
-        ("uchar", 1),
-        ("short", 2),
-        ("ushort", 2),
-        ("int", 4),
-        ("uint", 4),
-    ];
-    scalars.extend([("long", 8), ("ulong", 8), ("float", 4)]);
-    scalars.extend(
-        gpu.device()
-            .has_extension("cl_khr_fp64")
-            .then_some(("double", 8)),
-    );
-    scalars.extend(
-        gpu.device()
-            .has_extension("cl_khr_fp16")
-            .then_some(("half", 2)),
-    );
-    for (scalar, size) in scalars {
+    let mut scalars = INTEGERS
+        .map(|integer| (integer.name, integer.bits))
+        .to_vec();
+    scalars.extend(Float::supported(&gpu).map(|float| (float.name, float.bits as u32)));
+    for (scalar, bits) in scalars {
         let kernel = gpu
             .program(SOURCE, &format!("-DS={scalar} -DBYTES={LOCAL_BYTES}"))
             .kernel("test")
@@ -76,11 +63,9 @@ fn every_type_is_copied_at_every_stride() {
                 }
                 other => other.unwrap(),
             }
-            for (width, got) in WIDTHS
-                .into_iter()
-                .zip(gpu.read(&output).unwrap().chunks(REGION))
-            {
-                let element = size * width.next_power_of_two();
+            let output = gpu.read(&output).unwrap();
+            for (width, got) in WIDTHS.into_iter().zip(output.chunks(REGION)) {
+                let element = bits as usize / 8 * width.next_power_of_two();
                 let copied =
                     |at: usize| (at / element).is_multiple_of(stride) && at < stride * LOCAL_BYTES;
                 let right = (0..REGION).all(|at| got[at] == if copied(at) { bytes[at] } else { 0 });

@@ -1,18 +1,15 @@
 //! Conversions to and from floating point in every rounding mode, and half as storage.
 
-use crate::float::{DOUBLE, FLOAT, Float, HALF, Rounding, evaluate, same};
+use crate::float::{FLOAT, Float, HALF, Rounding, evaluate, same};
 use crate::integer::INTEGERS;
 use tuff_tests::{Gpu, Random, tuff};
 
-fn offered(gpu: &Gpu) -> impl Iterator<Item = Float> {
-    [HALF, FLOAT, DOUBLE]
-        .into_iter()
-        .filter(|t| t.is_offered(gpu))
-}
+const MODES: usize = Rounding::ALL.len();
 
 /// With the limits of the integers, and numbers at and beside the ties of narrower formats.
 fn inputs(t: Float) -> Vec<f64> {
-    let (mut numbers, mut random) = (t.edge_cases(), Random(4));
+    let mut random = Random(4);
+    let mut numbers = t.edge_cases();
     numbers.extend((0..1000).map(|_| t.sample(&mut random)));
     let mut centres: Vec<f64> = INTEGERS
         .iter()
@@ -20,6 +17,7 @@ fn inputs(t: Float) -> Vec<f64> {
         .collect();
     for narrow in [HALF, FLOAT] {
         centres.extend(narrow.edge_cases());
+        // Half a unit past the largest, where rounding to nearest overflows.
         centres.push(narrow.largest() * 1.5 - narrow.next_after(narrow.largest(), 0.0) / 2.0);
         let tie = |x| (x + narrow.next_after(x, 0.0)) / 2.0;
         centres.extend((0..300).map(|_| tie(narrow.decode(random.bits()))));
@@ -51,21 +49,19 @@ fn in_every_mode(
         inputs.retain(|&x| !from.is_denormal(x));
     }
     let statements = Rounding::ALL
-        .map(|(_, suffix)| statement.replace("MODE", suffix) + "out++;")
+        .map(|mode| statement.replace("MODE", mode.suffix()) + "out++;")
         .concat();
     let body = format!(
         "{0} x = as_{0}(({1})*in); {statements}",
         from.name, from.word
     );
     let words: Vec<[u64; 1]> = inputs.iter().map(|&x| [from.encode(x)]).collect();
-    for (&x, results) in inputs
-        .iter()
-        .zip(evaluate(gpu, &body, "", &words, 4).chunks(4))
-    {
-        for ((mode, suffix), &result) in Rounding::ALL.into_iter().zip(results) {
+    let results = evaluate(gpu, &body, "", &words, MODES);
+    for (&x, results) in inputs.iter().zip(results.chunks(MODES)) {
+        for (mode, &result) in Rounding::ALL.into_iter().zip(results) {
             assert!(
                 check(x, mode, result),
-                "{} {x:e}: {statement} with {suffix} gives {result:#x}",
+                "{} {x:e}: {statement} with {mode:?} gives {result:#x}",
                 from.name
             );
         }
@@ -75,7 +71,7 @@ fn in_every_mode(
 #[test]
 fn to_integers_with_saturation() {
     let gpu = tuff();
-    for from in offered(&gpu) {
+    for from in Float::supported(&gpu) {
         for to in INTEGERS {
             in_every_mode(
                 &gpu,
@@ -90,9 +86,9 @@ fn to_integers_with_saturation() {
 #[test]
 fn between_formats() {
     let gpu = tuff();
-    for to in offered(&gpu) {
+    for to in Float::supported(&gpu) {
         let denormals = to.keeps_denormals(&gpu);
-        for from in offered(&gpu) {
+        for from in Float::supported(&gpu) {
             let statement = format!("*out = as_{}(convert_{}MODE(x));", to.word, to.name);
             in_every_mode(&gpu, from, &statement, |x, mode, bits| {
                 let flushed = !denormals && to.is_denormal(x) && to.decode(bits) == 0.0;
@@ -104,24 +100,32 @@ fn between_formats() {
 
 #[test]
 fn from_integers() {
-    let (gpu, mut random) = (tuff(), Random(5));
+    let gpu = tuff();
+    let mut random = Random(5);
     for from in INTEGERS {
         let inputs: Vec<i128> = (0..2000).map(|_| from.sample(&mut random)).collect();
         let words: Vec<[u64; 1]> = inputs.iter().map(|&n| [n as u64]).collect();
-        for to in offered(&gpu) {
-            let convert = |(_, mode)| {
+        for to in Float::supported(&gpu) {
+            let convert = |mode: Rounding| {
+                let mode = mode.suffix();
                 format!(
                     "*out++ = as_{}(convert_{}{mode}(({})*in));",
                     to.word, to.name, from.name
                 )
             };
-            let results = evaluate(&gpu, &Rounding::ALL.map(convert).concat(), "", &words, 4);
-            for (&n, results) in inputs.iter().zip(results.chunks(4)) {
-                for ((mode, suffix), &bits) in Rounding::ALL.into_iter().zip(results) {
+            let results = evaluate(
+                &gpu,
+                &Rounding::ALL.map(convert).concat(),
+                "",
+                &words,
+                MODES,
+            );
+            for (&n, results) in inputs.iter().zip(results.chunks(MODES)) {
+                for (mode, &bits) in Rounding::ALL.into_iter().zip(results) {
                     assert_eq!(
                         to.decode(bits),
                         to.round_integer(n, mode),
-                        "{} {n} to {}{suffix}",
+                        "{} {n} to {} with {mode:?}",
                         from.name,
                         to.name
                     );
@@ -134,7 +138,7 @@ fn from_integers() {
 #[test]
 fn storing_halves() {
     let gpu = tuff();
-    for from in offered(&gpu).filter(|&t| t != HALF) {
+    for from in Float::supported(&gpu).filter(|&t| t != HALF) {
         in_every_mode(
             &gpu,
             from,

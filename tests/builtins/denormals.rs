@@ -8,7 +8,7 @@ use tuff_tests::{Gpu, Random, tuff};
 const UNIT: f64 = f64::from_bits(1);
 
 fn with_doubles() -> Option<Gpu> {
-    Some(tuff()).filter(|gpu| DOUBLE.is_offered(gpu))
+    Some(tuff()).filter(|gpu| DOUBLE.is_supported(gpu))
 }
 
 /// Runs `statements`, which see the doubles `x`, `y` and `z` and give each result to `PUT`.

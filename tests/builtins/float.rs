@@ -17,7 +17,8 @@ pub struct Float {
     pub name: &'static str,
     /// The unsigned integer of the same size.
     pub word: &'static str,
-    bits: i32,
+    pub bits: i32,
+    /// The digits of its significand, the implicit one included.
     pub precision: i32,
 }
 
@@ -40,7 +41,8 @@ pub const DOUBLE: Float = Float {
     precision: 53,
 };
 
-#[derive(Clone, Copy, PartialEq)]
+/// In SPIR-V's order.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Rounding {
     Even,
     Zero,
@@ -49,12 +51,16 @@ pub enum Rounding {
 }
 
 impl Rounding {
-    pub const ALL: [(Self, &str); 4] = [
-        (Self::Even, "_rte"),
-        (Self::Zero, "_rtz"),
-        (Self::Up, "_rtp"),
-        (Self::Down, "_rtn"),
-    ];
+    pub const ALL: [Self; 4] = [Self::Even, Self::Zero, Self::Up, Self::Down];
+
+    pub fn suffix(self) -> &'static str {
+        match self {
+            Self::Even => "_rte",
+            Self::Zero => "_rtz",
+            Self::Up => "_rtp",
+            Self::Down => "_rtn",
+        }
+    }
 
     pub fn to_integer(self, x: f64) -> f64 {
         match self {
@@ -96,20 +102,18 @@ impl Float {
         let place = self.last_place(x);
         // Scaling must not turn a tiny number into zero.
         let scaled = libm::ldexp(x, -place);
-        let rounded = libm::ldexp(
-            mode.to_integer(if scaled == 0.0 { x } else { scaled }),
-            place,
-        );
+        let scaled = if scaled == 0.0 { x } else { scaled };
+        let rounded = libm::ldexp(mode.to_integer(scaled), place);
         if rounded.abs() <= self.largest() || !x.is_finite() {
             return rounded;
         }
-        let outward = mode.to_integer(0.75f64.copysign(x)) != 0.0;
-        if outward {
+        let rounds_outward = mode.to_integer(0.75f64.copysign(x)) != 0.0;
+        let limit = if rounds_outward {
             f64::INFINITY
         } else {
             self.largest()
-        }
-        .copysign(x)
+        };
+        limit.copysign(x)
     }
 
     pub fn round_integer(self, n: i128, mode: Rounding) -> f64 {
@@ -122,13 +126,15 @@ impl Float {
     }
 
     pub fn decode(self, bits: u64) -> f64 {
-        let (sign, one) = (1 << (self.bits - 1), 1u64 << (self.precision - 1));
-        let (field, fraction) = ((bits & (sign - 1)) / one, bits % one);
+        let sign = 1 << (self.bits - 1);
+        let one = 1u64 << (self.precision - 1);
+        let field = (bits & (sign - 1)) / one;
+        let fraction = bits % one;
+        let is_special = field * one == self.infinity_bits();
         let magnitude = match field {
             0 => libm::ldexp(fraction as f64, self.last_place(0.0)),
-            _ if field * one == self.infinity_bits() => {
-                [f64::INFINITY, f64::NAN][usize::from(fraction != 0)]
-            }
+            _ if is_special && fraction == 0 => f64::INFINITY,
+            _ if is_special => f64::NAN,
             _ => libm::ldexp(
                 (one + fraction) as f64,
                 self.last_place(0.0) + field as i32 - 1,
@@ -144,23 +150,27 @@ impl Float {
     /// `x` is a number of this format.
     pub fn encode(self, x: f64) -> u64 {
         let place = self.last_place(x);
-        let magnitude = match x.is_finite() {
-            true => {
-                (((place - self.last_place(0.0)) as u64) << (self.precision - 1))
-                    + libm::ldexp(x.abs(), -place) as u64
-            }
-            false => self.infinity_bits() | u64::from(x.is_nan()) << (self.precision - 2),
+        let magnitude = if x.is_finite() {
+            // One short of the exponent's field, because the significand's leading bit is added to it.
+            let field = (place - self.last_place(0.0)) as u64;
+            (field << (self.precision - 1)) + libm::ldexp(x.abs(), -place) as u64
+        } else {
+            self.infinity_bits() | u64::from(x.is_nan()) << (self.precision - 2)
         };
         magnitude | u64::from(x.is_sign_negative()) << (self.bits - 1)
     }
 
     pub fn next_after(self, x: f64, toward: f64) -> f64 {
-        match () {
-            () if x.is_nan() || toward.is_nan() => f64::NAN,
-            () if x == toward => toward,
-            () if x == 0.0 => self.decode(1).copysign(toward),
-            () if (x < toward) == (x > 0.0) => self.decode(self.encode(x) + 1),
-            () => self.decode(self.encode(x) - 1),
+        if x.is_nan() || toward.is_nan() {
+            f64::NAN
+        } else if x == toward {
+            toward
+        } else if x == 0.0 {
+            self.decode(1).copysign(toward)
+        } else if (x < toward) == (x > 0.0) {
+            self.decode(self.encode(x) + 1)
+        } else {
+            self.decode(self.encode(x) - 1)
         }
     }
 
@@ -179,11 +189,9 @@ impl Float {
 
     pub fn edge_cases(self) -> Vec<f64> {
         let half_pi = std::f64::consts::FRAC_PI_2;
-        let (smallest, largest, integers) = (
-            self.smallest_normal(),
-            self.largest(),
-            libm::ldexp(1.0, self.precision),
-        );
+        let smallest = self.smallest_normal();
+        let largest = self.largest();
+        let first_without_fraction = libm::ldexp(1.0, self.precision - 1);
         let centres = [
             0.0,
             smallest / 4.0,
@@ -196,7 +204,7 @@ impl Float {
             smallest,
             largest,
             largest.ln(),
-            integers / 2.0,
+            first_without_fraction,
         ];
         let around = |x| {
             [
@@ -231,7 +239,13 @@ impl Float {
         self.round(x, Rounding::Even)
     }
 
-    pub fn is_offered(self, gpu: &Gpu) -> bool {
+    pub fn supported(gpu: &Gpu) -> impl Iterator<Item = Self> {
+        [HALF, FLOAT, DOUBLE]
+            .into_iter()
+            .filter(|float| float.is_supported(gpu))
+    }
+
+    pub fn is_supported(self, gpu: &Gpu) -> bool {
         self == FLOAT
             || gpu
                 .device()
@@ -276,10 +290,8 @@ pub fn evaluate_after<const N: usize>(
     cases: &[[u64; N]],
     outputs: usize,
 ) -> Vec<u64> {
-    let (input, output) = (
-        gpu.buffer(cases.as_flattened()).unwrap(),
-        gpu.allocate(cases.len() * outputs).unwrap(),
-    );
+    let input = gpu.buffer(cases.as_flattened()).unwrap();
+    let output = gpu.allocate(cases.len() * outputs).unwrap();
     let source = format!(
         "{PRAGMAS} {definitions}
         kernel void test(global ulong *in, global ulong *out) {{

@@ -1,6 +1,6 @@
 //! Geometric and common functions, on vectors whose results are exact or nearly so.
 
-use crate::float::{DOUBLE, FLOAT, HALF, evaluate};
+use crate::float::{Float, evaluate};
 use tuff_tests::tuff;
 
 /// With `v` = (2, -3, 6, 0) times a power of two `s`.
@@ -30,16 +30,13 @@ const AT_ANY_SCALE: &[(&str, f64)] = &[
 #[test]
 fn no_overflow_or_underflow_in_between() {
     let gpu = tuff();
-    for t in [HALF, FLOAT, DOUBLE]
-        .into_iter()
-        .filter(|t| t.is_offered(&gpu))
-    {
+    for t in Float::supported(&gpu) {
         let scales = [
             t.smallest_normal() * 4.0,
             1.0,
             1.0 / t.smallest_normal() / 4.0,
         ];
-        let (name, word) = (t.name, t.word);
+        let Float { name, word, .. } = t;
         let calls: String = AT_ANY_SCALE
             .iter()
             .map(|(call, _)| format!("*out++ = as_{word}((T)({call}));\n"))

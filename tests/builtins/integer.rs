@@ -1,5 +1,6 @@
 //! Every integer function at every width, against 128-bit arithmetic.
 
+use crate::float::evaluate;
 use tuff_tests::{Random, tuff};
 
 #[derive(Clone, Copy)]
@@ -101,7 +102,8 @@ const FUNCTIONS: &[(&str, Reference)] = &[
         t.saturate(a.saturating_mul(b).saturating_add(c))
     }),
     ("rotate(a, b)", |t, [a, b, _]| {
-        let (a, count) = (u128::from(t.unsigned(a)), b as u32 % t.bits);
+        let a = u128::from(t.unsigned(a));
+        let count = b as u32 % t.bits;
         (a << count | a >> (t.bits - count)) as i128
     }),
 ];
@@ -114,40 +116,14 @@ fn functions_match_wide_arithmetic() {
         let cases: Vec<[i128; 3]> = (0..4096)
             .map(|_| [(); 3].map(|()| integer.sample(&mut random)))
             .collect();
-        let input = gpu
-            .buffer(
-                &cases
-                    .iter()
-                    .map(|case| case.map(|x| x as u64))
-                    .collect::<Vec<_>>(),
-            )
-            .unwrap();
-        let output = gpu.allocate::<u64>(cases.len() * FUNCTIONS.len()).unwrap();
+        let words: Vec<[u64; 3]> = cases.iter().map(|case| case.map(|x| x as u64)).collect();
         let calls: String = FUNCTIONS
             .iter()
             .map(|(call, _)| format!("*out++ = {call};\n"))
             .collect();
-        let source = format!(
-            "kernel void test(global ulong *in, global ulong *out) {{
-                size_t i = get_global_id(0);
-                {} a = in[3 * i], b = in[3 * i + 1], c = in[3 * i + 2];
-                out += i * {};
-                {calls}
-            }}",
-            integer.name,
-            FUNCTIONS.len()
-        );
-        gpu.run(
-            &source,
-            "-cl-std=CL3.0",
-            &[&input, &output],
-            &[cases.len()],
-            &[],
-        );
-        for (case, results) in cases
-            .iter()
-            .zip(gpu.read(&output).unwrap().chunks(FUNCTIONS.len()))
-        {
+        let body = format!("{} a = in[0], b = in[1], c = in[2]; {calls}", integer.name);
+        let results = evaluate(&gpu, &body, "-cl-std=CL3.0", &words, FUNCTIONS.len());
+        for (case, results) in cases.iter().zip(results.chunks(FUNCTIONS.len())) {
             for ((call, reference), &result) in FUNCTIONS.iter().zip(results) {
                 let expected = integer.wrap(reference(integer, *case));
                 assert_eq!(

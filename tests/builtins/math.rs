@@ -15,8 +15,72 @@ struct Args {
     n: i32,
 }
 
-/// A call, which may store to `T p` or `int q`; its limits in ulps for half and the others; its value.
-type Function = (&'static str, f64, f64, fn(Args) -> f64);
+#[derive(Clone, Copy)]
+struct Function {
+    /// It may store to `T p` or `int q`.
+    call: &'static str,
+    half_ulps: f64,
+    /// For floats and doubles.
+    ulps: f64,
+    reference: fn(Args) -> f64,
+}
+
+const fn within(
+    call: &'static str,
+    half_ulps: f64,
+    ulps: f64,
+    reference: fn(Args) -> f64,
+) -> Function {
+    Function {
+        call,
+        half_ulps,
+        ulps,
+        reference,
+    }
+}
+
+const fn exact(call: &'static str, reference: fn(Args) -> f64) -> Function {
+    within(call, 0.0, 0.0, reference)
+}
+
+impl Function {
+    fn limit(&self, t: Float) -> f64 {
+        match t {
+            HALF => self.half_ulps,
+            // The references have errors of their own at the precision of doubles.
+            DOUBLE if self.ulps > 0.0 => self.ulps + 2.0,
+            _ => self.ulps,
+        }
+    }
+
+    fn value(&self, t: Float, [x, y, z]: [f64; 3]) -> f64 {
+        (self.reference)(Args {
+            t,
+            x,
+            y,
+            z,
+            n: y as i32,
+        })
+    }
+
+    /// What is wrong with `result`, if anything is.
+    fn judge(&self, t: Float, case: [f64; 3], mut result: f64, may_flush: bool) -> Option<String> {
+        let call = self.call;
+        // Adding zero hides which zero a minimum or maximum picks, as that is not specified.
+        if call.contains("min") || call.contains("max") {
+            result += 0.0;
+        }
+        let limit = self.limit(t);
+        let expected = self.value(t, case);
+        let mut error = t.error(result, expected);
+        if error > limit && may_flush {
+            error = error_with_flushing(t, result, case, limit, |case| self.value(t, case));
+        }
+        (error > limit).then(|| {
+            format!("{call} at {case:?} is {result:e}, not {expected:e} ({error:.1} ulps)")
+        })
+    }
+}
 
 const NAN: f64 = f64::NAN;
 
@@ -48,28 +112,28 @@ fn powr(Args { x, y, .. }: Args) -> f64 {
 }
 
 fn rootn(Args { x, n, .. }: Args) -> f64 {
-    // The second factor makes up for the rounding of 1 / n.
-    let (n, a) = (f64::from(n), x.abs());
-    let root = pow(a, 1.0 / n)
-        * if a > 0.0 && a.is_finite() {
-            pow(a, fma(-n, 1.0 / n, 1.0) / n)
-        } else {
-            1.0
-        };
-    match n % 2.0 != 0.0 {
-        true => root.copysign(x),
-        false if n == 0.0 || x < 0.0 => NAN,
-        false => root,
+    let n = f64::from(n);
+    let a = x.abs();
+    let mut root = pow(a, 1.0 / n);
+    if a > 0.0 && a.is_finite() {
+        // This makes up for the rounding of 1 / n.
+        root *= pow(a, fma(-n, 1.0 / n, 1.0) / n);
+    }
+    if n % 2.0 != 0.0 {
+        root.copysign(x)
+    } else if n == 0.0 || x < 0.0 {
+        NAN
+    } else {
+        root
     }
 }
 
 fn fract(Args { t, x, .. }: Args) -> f64 {
-    match x == 0.0 || x.is_infinite() {
-        true => 0f64.copysign(x),
-        false => t
-            .round(x - x.floor(), Rounding::Even)
-            .clamp(0.0, t.next_after(1.0, 0.0)),
+    if x == 0.0 || x.is_infinite() {
+        return 0f64.copysign(x);
     }
+    let fraction = t.round(x - x.floor(), Rounding::Even);
+    fraction.clamp(0.0, t.next_after(1.0, 0.0))
 }
 
 fn by_magnitude(a: Args, [if_less, if_greater]: [f64; 2], otherwise: f64) -> f64 {
@@ -97,119 +161,114 @@ fn fused(a: Args) -> f64 {
 }
 
 const EXACT: &[Function] = &[
-    ("fabs(x)", 0.0, 0.0, |a| a.x.abs()),
-    ("floor(x)", 0.0, 0.0, |a| a.x.floor()),
-    ("ceil(x)", 0.0, 0.0, |a| a.x.ceil()),
-    ("trunc(x)", 0.0, 0.0, |a| a.x.trunc()),
-    ("rint(x)", 0.0, 0.0, |a| a.x.round_ties_even()),
-    ("round(x)", 0.0, 0.0, |a| a.x.round()),
-    ("copysign(x, y)", 0.0, 0.0, |a| a.x.copysign(a.y)),
-    ("fmin(x, y)", 0.0, 0.0, |a| a.x.min(a.y) + 0.0),
-    ("fmax(x, y)", 0.0, 0.0, |a| a.x.max(a.y) + 0.0),
-    ("minmag(x, y)", 0.0, 0.0, |a| {
+    exact("fabs(x)", |a| a.x.abs()),
+    exact("floor(x)", |a| a.x.floor()),
+    exact("ceil(x)", |a| a.x.ceil()),
+    exact("trunc(x)", |a| a.x.trunc()),
+    exact("rint(x)", |a| a.x.round_ties_even()),
+    exact("round(x)", |a| a.x.round()),
+    exact("copysign(x, y)", |a| a.x.copysign(a.y)),
+    exact("fmin(x, y)", |a| a.x.min(a.y) + 0.0),
+    exact("fmax(x, y)", |a| a.x.max(a.y) + 0.0),
+    exact("minmag(x, y)", |a| {
         by_magnitude(a, [a.x, a.y], a.x.min(a.y)) + 0.0
     }),
-    ("maxmag(x, y)", 0.0, 0.0, |a| {
+    exact("maxmag(x, y)", |a| {
         by_magnitude(a, [a.y, a.x], a.x.max(a.y)) + 0.0
     }),
-    ("fdim(x, y)", 0.0, 0.0, |a| fdim(a.x, a.y)),
-    ("nextafter(x, y)", 0.0, 0.0, |a| a.t.next_after(a.x, a.y)),
-    ("fract(x, &p)", 0.0, 0.0, fract),
-    ("fract(x, &p), p", 0.0, 0.0, |a| a.x.floor()),
-    ("modf(x, &p)", 0.0, 0.0, |a| modf(a.x).0),
-    ("modf(x, &p), p", 0.0, 0.0, |a| a.x.trunc()),
-    ("frexp(x, &q)", 0.0, 0.0, |a| frexp(a.x).0),
-    ("frexp(x, &q), q", 0.0, 0.0, |a| frexp(a.x).1.into()),
-    ("ldexp(x, n)", 0.0, 0.0, |a| ldexp(a.x, a.n)),
-    ("logb(x)", 0.0, 0.0, |a| {
+    exact("fdim(x, y)", |a| fdim(a.x, a.y)),
+    exact("nextafter(x, y)", |a| a.t.next_after(a.x, a.y)),
+    exact("fract(x, &p)", fract),
+    exact("fract(x, &p), p", |a| a.x.floor()),
+    exact("modf(x, &p)", |a| modf(a.x).0),
+    exact("modf(x, &p), p", |a| a.x.trunc()),
+    exact("frexp(x, &q)", |a| frexp(a.x).0),
+    exact("frexp(x, &q), q", |a| frexp(a.x).1.into()),
+    exact("ldexp(x, n)", |a| ldexp(a.x, a.n)),
+    exact("logb(x)", |a| {
         if a.x != 0.0 && a.x.is_finite() {
             ilogb(a.x).into()
         } else {
             log(a.x.abs())
         }
     }),
-    ("isnormal(x) ? ilogb(x) : 0", 0.0, 0.0, |a| {
+    exact("isnormal(x) ? ilogb(x) : 0", |a| {
         if a.x.is_finite() && a.x.abs() >= a.t.smallest_normal() {
             ilogb(a.x).into()
         } else {
             0.0
         }
     }),
-    ("fmod(x, y)", 0.0, 0.0, |a| fmod(a.x, a.y)),
-    ("remainder(x, y)", 0.0, 0.0, |a| remainder(a.x, a.y)),
-    ("remquo(x, y, &q), q % 128", 0.0, 0.0, |a| {
+    exact("fmod(x, y)", |a| fmod(a.x, a.y)),
+    exact("remainder(x, y)", |a| remainder(a.x, a.y)),
+    exact("remquo(x, y, &q), q % 128", |a| {
         (remquo(a.x, a.y).1 % 128).into()
     }),
-    ("fma(x, y, z)", 0.0, 0.0, fused),
-    ("sign(x)", 0.0, 0.0, |a| {
+    exact("fma(x, y, z)", fused),
+    exact("sign(x)", |a| {
         if a.x.is_nan() {
             0.0
         } else {
             f64::from(a.x != 0.0).copysign(a.x)
         }
     }),
-    (
-        "step(x, y)",
-        0.0,
-        0.0,
-        |a| if a.y < a.x { 0.0 } else { 1.0 },
-    ),
-    ("lgamma_r(x, &q), q", 0.0, 0.0, |a| gamma_sign(a.x)),
+    exact("step(x, y)", |a| if a.y < a.x { 0.0 } else { 1.0 }),
+    exact("lgamma_r(x, &q), q", |a| gamma_sign(a.x)),
 ];
 
 const ROUNDED: &[Function] = &[
-    ("x / y", 1.0, 2.5, |a| a.x / a.y),
-    ("sqrt(x)", 1.0, 3.0, |a| sqrt(a.x)),
-    ("rsqrt(x)", 1.0, 2.0, |a| 1.0 / sqrt(a.x)),
-    ("cbrt(x)", 2.0, 2.0, |a| cbrt(a.x)),
-    ("hypot(x, y)", 2.0, 4.0, |a| hypot(a.x, a.y)),
-    ("degrees(x)", 2.0, 2.0, |a| a.x.to_degrees()),
-    ("radians(x)", 2.0, 2.0, |a| a.x.to_radians()),
-    ("exp(x)", 2.0, 3.0, |a| exp(a.x)),
-    ("exp2(x)", 2.0, 3.0, |a| exp2(a.x)),
-    ("exp10(x)", 2.0, 3.0, |a| pow(10.0, a.x)),
-    ("expm1(x)", 2.0, 3.0, |a| expm1(a.x)),
-    ("log(x)", 2.0, 3.0, |a| log(a.x)),
-    ("log2(x)", 2.0, 3.0, |a| log2(a.x)),
-    ("log10(x)", 2.0, 3.0, |a| log10(a.x)),
-    ("log1p(x)", 2.0, 2.0, |a| log1p(a.x)),
-    ("pow(x, y)", 4.0, 16.0, |a| pow(a.x, a.y)),
-    ("powr(x, y)", 4.0, 16.0, powr),
-    ("pown(x, n)", 4.0, 16.0, |a| pow(a.x, a.n.into())),
-    ("rootn(x, n)", 4.0, 16.0, rootn),
-    ("sin(x)", 2.0, 4.0, |a| sin(a.x)),
-    ("cos(x)", 2.0, 4.0, |a| cos(a.x)),
-    ("sincos(x, &p), p", 2.0, 4.0, |a| cos(a.x)),
-    ("tan(x)", 2.0, 5.0, |a| tan(a.x)),
-    ("sinpi(x)", 2.0, 4.0, |a| sinpi(a.x)),
-    ("cospi(x)", 2.0, 4.0, |a| cospi(a.x)),
-    ("tanpi(x)", 2.0, 6.0, |a| sinpi(a.x) / cospi(a.x)),
-    ("asin(x)", 2.0, 4.0, |a| asin(a.x)),
-    ("acos(x)", 2.0, 4.0, |a| acos(a.x)),
-    ("atan(x)", 2.0, 5.0, |a| atan(a.x)),
-    ("atan2(x, y)", 2.0, 6.0, |a| atan2(a.x, a.y)),
-    ("asinpi(x)", 2.0, 5.0, |a| asin(a.x) / PI),
-    ("acospi(x)", 2.0, 5.0, |a| acos(a.x) / PI),
-    ("atanpi(x)", 2.0, 5.0, |a| atan(a.x) / PI),
-    ("atan2pi(x, y)", 2.0, 6.0, |a| atan2(a.x, a.y) / PI),
-    ("sinh(x)", 2.0, 4.0, |a| a.x.sinh()),
-    ("cosh(x)", 2.0, 4.0, |a| a.x.cosh()),
-    ("tanh(x)", 2.0, 5.0, |a| tanh(a.x)),
-    ("asinh(x)", 2.0, 4.0, |a| asinh(a.x)),
-    ("acosh(x)", 2.0, 4.0, |a| {
+    within("x / y", 1.0, 2.5, |a| a.x / a.y),
+    within("sqrt(x)", 1.0, 3.0, |a| sqrt(a.x)),
+    within("rsqrt(x)", 1.0, 2.0, |a| 1.0 / sqrt(a.x)),
+    within("cbrt(x)", 2.0, 2.0, |a| cbrt(a.x)),
+    within("hypot(x, y)", 2.0, 4.0, |a| hypot(a.x, a.y)),
+    within("degrees(x)", 2.0, 2.0, |a| a.x.to_degrees()),
+    within("radians(x)", 2.0, 2.0, |a| a.x.to_radians()),
+    within("exp(x)", 2.0, 3.0, |a| exp(a.x)),
+    within("exp2(x)", 2.0, 3.0, |a| exp2(a.x)),
+    within("exp10(x)", 2.0, 3.0, |a| pow(10.0, a.x)),
+    within("expm1(x)", 2.0, 3.0, |a| expm1(a.x)),
+    within("log(x)", 2.0, 3.0, |a| log(a.x)),
+    within("log2(x)", 2.0, 3.0, |a| log2(a.x)),
+    within("log10(x)", 2.0, 3.0, |a| log10(a.x)),
+    within("log1p(x)", 2.0, 2.0, |a| log1p(a.x)),
+    within("pow(x, y)", 4.0, 16.0, |a| pow(a.x, a.y)),
+    within("powr(x, y)", 4.0, 16.0, powr),
+    within("pown(x, n)", 4.0, 16.0, |a| pow(a.x, a.n.into())),
+    within("rootn(x, n)", 4.0, 16.0, rootn),
+    within("sin(x)", 2.0, 4.0, |a| sin(a.x)),
+    within("cos(x)", 2.0, 4.0, |a| cos(a.x)),
+    within("sincos(x, &p), p", 2.0, 4.0, |a| cos(a.x)),
+    within("tan(x)", 2.0, 5.0, |a| tan(a.x)),
+    within("sinpi(x)", 2.0, 4.0, |a| sinpi(a.x)),
+    within("cospi(x)", 2.0, 4.0, |a| cospi(a.x)),
+    within("tanpi(x)", 2.0, 6.0, |a| sinpi(a.x) / cospi(a.x)),
+    within("asin(x)", 2.0, 4.0, |a| asin(a.x)),
+    within("acos(x)", 2.0, 4.0, |a| acos(a.x)),
+    within("atan(x)", 2.0, 5.0, |a| atan(a.x)),
+    within("atan2(x, y)", 2.0, 6.0, |a| atan2(a.x, a.y)),
+    within("asinpi(x)", 2.0, 5.0, |a| asin(a.x) / PI),
+    within("acospi(x)", 2.0, 5.0, |a| acos(a.x) / PI),
+    within("atanpi(x)", 2.0, 5.0, |a| atan(a.x) / PI),
+    within("atan2pi(x, y)", 2.0, 6.0, |a| atan2(a.x, a.y) / PI),
+    within("sinh(x)", 2.0, 4.0, |a| a.x.sinh()),
+    within("cosh(x)", 2.0, 4.0, |a| a.x.cosh()),
+    within("tanh(x)", 2.0, 5.0, |a| tanh(a.x)),
+    within("asinh(x)", 2.0, 4.0, |a| asinh(a.x)),
+    within("acosh(x)", 2.0, 4.0, |a| {
         if a.x < 1.0 { NAN } else { acosh(a.x) }
     }),
-    ("atanh(x)", 2.0, 5.0, |a| atanh(a.x)),
-    ("erf(x)", 4.0, 16.0, |a| erf(a.x)),
-    ("erfc(x)", 4.0, 16.0, |a| erfc(a.x)),
-    ("tgamma(x)", 4.0, 16.0, |a| tgamma(a.x)),
+    within("atanh(x)", 2.0, 5.0, |a| atanh(a.x)),
+    within("erf(x)", 4.0, 16.0, |a| erf(a.x)),
+    within("erfc(x)", 4.0, 16.0, |a| erfc(a.x)),
+    within("tgamma(x)", 4.0, 16.0, |a| tgamma(a.x)),
     // The specification sets no limit; this is the one that docs/builtins.md gives.
-    ("lgamma(fabs(x))", 4.0, 16.0, |a| lgamma(a.x.abs())),
+    within("lgamma(fabs(x))", 4.0, 16.0, |a| lgamma(a.x.abs())),
 ];
 
 const DIVIDE_AND_SQRT: &[Function] = &[
-    ("x / y", 0.0, 0.0, |a| a.x / a.y),
-    ("sqrt(x)", 0.0, 0.0, |a| sqrt(a.x)),
+    exact("x / y", |a| a.x / a.y),
+    exact("sqrt(x)", |a| sqrt(a.x)),
 ];
 
 /// Tiny operands, and those at which some function's result is tiny.
@@ -243,7 +302,8 @@ fn tiny_doubles(random: &mut Random) -> Vec<[f64; 3]> {
 }
 
 fn cases(t: Float) -> Vec<[f64; 3]> {
-    let (edges, mut random) = (t.edge_cases(), Random(2));
+    let mut random = Random(2);
+    let edges = t.edge_cases();
     let mut cases: Vec<_> = edges
         .iter()
         .flat_map(|&x| edges.iter().map(move |&y| [x, y, 0.0]))
@@ -282,11 +342,10 @@ fn error_with_flushing(
                 let exact = value([x, y, z]);
                 let flushable = exact.abs() - limit * t.decode(1) <= t.smallest_normal();
                 let sign_is_free = exact != 0.0 || case.iter().any(|&x| t.is_denormal(x));
-                least = least.min(if result == 0.0 && flushable && sign_is_free {
-                    0.0
-                } else {
-                    t.error(result, exact)
-                });
+                if result == 0.0 && flushable && sign_is_free {
+                    return 0.0;
+                }
+                least = least.min(t.error(result, exact));
             }
         }
     }
@@ -294,62 +353,28 @@ fn error_with_flushing(
 }
 
 fn check(gpu: &Gpu, t: Float, functions: &[Function], options: &str) {
-    if !t.is_offered(gpu) {
+    if !t.is_supported(gpu) {
         return;
     }
-    let (cases, denormals, Float { name, word, .. }) = (cases(t), t.keeps_denormals(gpu), t);
+    let Float { name, word, .. } = t;
+    let cases = cases(t);
+    let may_flush = !t.keeps_denormals(gpu);
     let words: Vec<[u64; 4]> = cases
         .iter()
         .map(|&[x, y, z]| [t.encode(x), t.encode(y), t.encode(z), y as i32 as u64])
         .collect();
     let mut failures = Vec::new();
-    for &(call, half_limit, limit, reference) in functions {
+    for function in functions {
+        let call = function.call;
         let body = format!(
             "typedef {name} T;
             T x = as_{name}(({word})in[0]), y = as_{name}(({word})in[1]), z = as_{name}(({word})in[2]), p;
             int n = in[3], q;
             *out = as_{word}((T)({call}));"
         );
-        // The references have errors of their own at the precision of doubles.
-        let limit = if t == HALF {
-            half_limit
-        } else {
-            limit + if t == DOUBLE && limit > 0.0 { 2.0 } else { 0.0 }
-        };
-        let value = |[x, y, z]: [f64; 3]| {
-            reference(Args {
-                t,
-                x,
-                y,
-                z,
-                n: y as i32,
-            })
-        };
-        let wrong = cases
-            .iter()
-            .zip(evaluate(gpu, &body, options, &words, 1))
-            .find_map(|(&case, bits)| {
-                // Adding zero hides which zero a minimum or maximum picks, as that is not specified.
-                let result = t.decode(bits)
-                    + if call.contains("min") || call.contains("max") {
-                        0.0
-                    } else {
-                        -0.0
-                    };
-                let error = match t.error(result, value(case)) {
-                    error if error > limit && !denormals => {
-                        error_with_flushing(t, result, case, limit, value)
-                    }
-                    error => error,
-                };
-                (error > limit).then(|| {
-                    format!(
-                        "{call} at {case:?} is {result:e}, not {:e} ({error:.1} ulps)",
-                        value(case)
-                    )
-                })
-            });
-        failures.extend(wrong);
+        let results = evaluate(gpu, &body, options, &words, 1);
+        let judge = |(&case, bits)| function.judge(t, case, t.decode(bits), may_flush);
+        failures.extend(cases.iter().zip(results).find_map(judge));
     }
     assert!(failures.is_empty(), "{name}:\n{}", failures.join("\n"));
 }
@@ -387,16 +412,15 @@ fn correctly_rounded_float_divide_and_sqrt() {
 /// Below 1/2 the relaxed limit is the ordinary one.
 #[test]
 fn relaxed_exponentials_near_zero() {
-    let (gpu, mut random) = (tuff(), Random(6));
+    let gpu = tuff();
+    let mut random = Random(6);
     let cases: Vec<[u64; 1]> = (0..20_000)
         .map(|_| [(random.between(-0.5, 0.5) as f32).to_bits().into()])
         .collect();
     let body =
         "float x = as_float((uint)*in); out[0] = as_uint(exp(x)); out[1] = as_uint(exp2(x));";
-    for (&[bits], results) in cases
-        .iter()
-        .zip(evaluate(&gpu, body, "-cl-fast-relaxed-math", &cases, 2).chunks(2))
-    {
+    let results = evaluate(&gpu, body, "-cl-fast-relaxed-math", &cases, 2);
+    for (&[bits], results) in cases.iter().zip(results.chunks(2)) {
         let x = FLOAT.decode(bits);
         for (&result, exact) in results.iter().zip([exp(x), exp2(x)]) {
             assert!(FLOAT.error(FLOAT.decode(result), exact) <= 3.0, "at {x}");
@@ -421,7 +445,8 @@ fn fast_forms_are_close_on_ordinary_arguments() {
         ("sqrt(y)", |_, y| sqrt(y)),
         ("rsqrt(y)", |_, y| 1.0 / sqrt(y)),
     ];
-    let (gpu, mut random) = (tuff(), Random(3));
+    let gpu = tuff();
+    let mut random = Random(3);
     let cases: Vec<[u64; 2]> = (0..500)
         .map(|_| {
             [random.between(-3.0, 3.0), random.between(0.1, 50.0)]
@@ -442,7 +467,8 @@ fn fast_forms_are_close_on_ordinary_arguments() {
         for (case, results) in cases.iter().zip(results.chunks(functions.len())) {
             let [x, y] = case.map(|bits| FLOAT.decode(bits));
             for ((call, reference), &bits) in functions.iter().zip(results) {
-                let (result, exact) = (FLOAT.decode(bits), reference(x, y));
+                let result = FLOAT.decode(bits);
+                let exact = reference(x, y);
                 assert!(
                     (result - exact).abs() < 2e-3 * exact.abs().max(1.0),
                     "{prefix}{call} at {x}, {y} is {result}"

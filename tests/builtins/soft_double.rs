@@ -78,10 +78,10 @@ fn check(gpu: &Gpu, expression: &str, is_right: impl Fn([f64; 3], Rounding, u64)
     );
     let results = evaluate_after(gpu, SOURCE, &body, "", &words, modes);
     for (&case, results) in cases.iter().zip(results.chunks(modes)) {
-        for ((mode, suffix), &result) in Rounding::ALL.into_iter().zip(results) {
+        for (mode, &result) in Rounding::ALL.into_iter().zip(results) {
             assert!(
                 is_right(case, mode, result),
-                "{expression} at {case:?} with {suffix} gives {result:#x}"
+                "{expression} at {case:?} with {mode:?} gives {result:#x}"
             );
         }
     }
