@@ -5,58 +5,71 @@ use ash::{ext, khr, vk};
 use std::ffi::CStr;
 use tuff_abi::Hardware;
 
-const NEVER: u32 = u32::MAX;
+const CORE_1_2: u32 = vk::API_VERSION_1_2;
+const CORE_1_3: u32 = vk::API_VERSION_1_3;
+const NOT_CORE: u32 = u32::MAX;
 
-/// Each extension that we use, and the Vulkan version that made it core.
-const EXTENSIONS: &[(&CStr, u32)] = &[
-    (khr::_8bit_storage::NAME, vk::API_VERSION_1_2),
-    (khr::buffer_device_address::NAME, vk::API_VERSION_1_2),
-    (khr::driver_properties::NAME, vk::API_VERSION_1_2),
-    (khr::shader_atomic_int64::NAME, vk::API_VERSION_1_2),
-    (khr::shader_float16_int8::NAME, vk::API_VERSION_1_2),
-    (khr::shader_float_controls::NAME, vk::API_VERSION_1_2),
-    (ext::scalar_block_layout::NAME, vk::API_VERSION_1_2),
-    (
-        khr::shader_subgroup_extended_types::NAME,
-        vk::API_VERSION_1_2,
-    ),
-    (ext::subgroup_size_control::NAME, vk::API_VERSION_1_3),
-    (khr::shader_integer_dot_product::NAME, vk::API_VERSION_1_3),
-    (khr::maintenance4::NAME, vk::API_VERSION_1_3),
-    (khr::workgroup_memory_explicit_layout::NAME, NEVER),
-    (ext::calibrated_timestamps::NAME, NEVER),
-    (ext::external_memory_host::NAME, NEVER),
-    (khr::shader_maximal_reconvergence::NAME, NEVER),
-    (ext::shader_atomic_float::NAME, NEVER),
-    (khr::shader_clock::NAME, NEVER),
-    (khr::map_memory2::NAME, NEVER),
-    (ext::map_memory_placed::NAME, NEVER),
-    (khr::external_memory_fd::NAME, NEVER),
-    (ext::external_memory_dma_buf::NAME, NEVER),
-    (khr::external_semaphore_fd::NAME, NEVER),
-];
+/// Each row is an extension that we use, the Vulkan version that made it core, and the field for its
+/// structure of features if it has one.
+macro_rules! extensions {
+    ($($name:expr, $core:ident $(, $field:ident: $structure:ident)?;)*) => {
+        const EXTENSIONS: &[(&CStr, u32)] = &[$(($name, $core)),*];
 
-#[derive(Clone, Default)]
-pub(crate) struct Features {
-    /// The lower of the instance's and the device's versions.
-    pub version: u32,
-    pub extensions: Vec<&'static CStr>,
-    pub core: vk::PhysicalDeviceFeatures,
-    pub storage8: vk::PhysicalDevice8BitStorageFeatures<'static>,
-    pub storage16: vk::PhysicalDevice16BitStorageFeatures<'static>,
-    pub addresses: vk::PhysicalDeviceBufferDeviceAddressFeatures<'static>,
-    pub atomics64: vk::PhysicalDeviceShaderAtomicInt64Features<'static>,
-    pub narrow: vk::PhysicalDeviceShaderFloat16Int8Features<'static>,
-    pub scalar_layout: vk::PhysicalDeviceScalarBlockLayoutFeatures<'static>,
-    pub maintenance4: vk::PhysicalDeviceMaintenance4Features<'static>,
-    pub local_layout: vk::PhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR<'static>,
-    pub group_types: vk::PhysicalDeviceShaderSubgroupExtendedTypesFeatures<'static>,
-    pub group_sizes: vk::PhysicalDeviceSubgroupSizeControlFeatures<'static>,
-    pub reconvergence: vk::PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR<'static>,
-    pub dot_product: vk::PhysicalDeviceShaderIntegerDotProductFeatures<'static>,
-    pub float_atomics: vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT<'static>,
-    pub clock: vk::PhysicalDeviceShaderClockFeaturesKHR<'static>,
-    pub placed_maps: vk::PhysicalDeviceMapMemoryPlacedFeaturesEXT<'static>,
+        #[derive(Clone, Default)]
+        pub(crate) struct Features {
+            /// The lower of the instance's and the device's versions.
+            pub version: u32,
+            /// Those that must be asked for by name.
+            pub extensions: Vec<&'static CStr>,
+            pub core: vk::PhysicalDeviceFeatures,
+            pub storage16: vk::PhysicalDevice16BitStorageFeatures<'static>,
+            $($(pub $field: vk::$structure<'static>,)?)*
+        }
+
+        impl Features {
+            /// Links the structures that the device knows. Each may still point into an earlier chain.
+            pub fn chain(&mut self) -> vk::PhysicalDeviceFeatures2<'_> {
+                let known = self.clone();
+                self.storage16.p_next = std::ptr::null_mut();
+                let mut chain = vk::PhysicalDeviceFeatures2::default()
+                    .features(self.core)
+                    .push_next(&mut self.storage16);
+                $($(if known.has($name) {
+                    self.$field.p_next = std::ptr::null_mut();
+                    chain = chain.push_next(&mut self.$field);
+                })?)*
+                chain
+            }
+        }
+    };
+}
+
+extensions! {
+    khr::_8bit_storage::NAME, CORE_1_2, storage8: PhysicalDevice8BitStorageFeatures;
+    khr::buffer_device_address::NAME, CORE_1_2, addresses: PhysicalDeviceBufferDeviceAddressFeatures;
+    khr::driver_properties::NAME, CORE_1_2;
+    khr::shader_atomic_int64::NAME, CORE_1_2, atomics64: PhysicalDeviceShaderAtomicInt64Features;
+    khr::shader_float16_int8::NAME, CORE_1_2, narrow: PhysicalDeviceShaderFloat16Int8Features;
+    khr::shader_float_controls::NAME, CORE_1_2;
+    ext::scalar_block_layout::NAME, CORE_1_2, scalar_layout: PhysicalDeviceScalarBlockLayoutFeatures;
+    khr::shader_subgroup_extended_types::NAME, CORE_1_2,
+        group_types: PhysicalDeviceShaderSubgroupExtendedTypesFeatures;
+    ext::subgroup_size_control::NAME, CORE_1_3, group_sizes: PhysicalDeviceSubgroupSizeControlFeatures;
+    khr::shader_integer_dot_product::NAME, CORE_1_3, dot_product: PhysicalDeviceShaderIntegerDotProductFeatures;
+    khr::maintenance4::NAME, CORE_1_3, maintenance4: PhysicalDeviceMaintenance4Features;
+    khr::workgroup_memory_explicit_layout::NAME, NOT_CORE,
+        local_layout: PhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR;
+    ext::calibrated_timestamps::NAME, NOT_CORE;
+    ext::external_memory_host::NAME, NOT_CORE;
+    khr::shader_maximal_reconvergence::NAME, NOT_CORE,
+        reconvergence: PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR;
+    ext::shader_atomic_float::NAME, NOT_CORE, float_atomics: PhysicalDeviceShaderAtomicFloatFeaturesEXT;
+    khr::shader_clock::NAME, NOT_CORE, clock: PhysicalDeviceShaderClockFeaturesKHR;
+    khr::map_memory2::NAME, NOT_CORE;
+    ext::map_memory_placed::NAME, NOT_CORE, placed_maps: PhysicalDeviceMapMemoryPlacedFeaturesEXT;
+    khr::external_memory_fd::NAME, NOT_CORE;
+    ext::external_memory_dma_buf::NAME, NOT_CORE;
+    khr::external_semaphore_fd::NAME, NOT_CORE;
 }
 
 impl Features {
@@ -173,39 +186,5 @@ impl Features {
             || EXTENSIONS
                 .iter()
                 .any(|&(n, core)| n == name && self.version >= core)
-    }
-
-    /// Links the structures that the device knows.
-    pub fn chain(&mut self) -> vk::PhysicalDeviceFeatures2<'_> {
-        let known = self.clone();
-        self.storage16.p_next = std::ptr::null_mut();
-        let mut chain = vk::PhysicalDeviceFeatures2::default()
-            .features(self.core)
-            .push_next(&mut self.storage16);
-        macro_rules! link {
-            ($($field:ident if $name:expr;)*) => {$(
-                if known.has($name) {
-                    self.$field.p_next = std::ptr::null_mut();
-                    chain = chain.push_next(&mut self.$field);
-                }
-            )*};
-        }
-        link! {
-            storage8 if khr::_8bit_storage::NAME;
-            addresses if khr::buffer_device_address::NAME;
-            atomics64 if khr::shader_atomic_int64::NAME;
-            narrow if khr::shader_float16_int8::NAME;
-            scalar_layout if ext::scalar_block_layout::NAME;
-            maintenance4 if khr::maintenance4::NAME;
-            local_layout if khr::workgroup_memory_explicit_layout::NAME;
-            group_types if khr::shader_subgroup_extended_types::NAME;
-            group_sizes if ext::subgroup_size_control::NAME;
-            reconvergence if khr::shader_maximal_reconvergence::NAME;
-            dot_product if khr::shader_integer_dot_product::NAME;
-            float_atomics if ext::shader_atomic_float::NAME;
-            clock if khr::shader_clock::NAME;
-            placed_maps if ext::map_memory_placed::NAME;
-        }
-        chain
     }
 }
