@@ -1,6 +1,6 @@
 //! A kernel's signature, as the application sees it.
 
-use serde::{Deserialize, Serialize};
+use crate::image::ImageShape;
 
 /// An entry point of a program.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -50,60 +50,9 @@ pub struct ArgInfo {
     pub is_volatile: bool,
 }
 
-/// Depth images have the shape of their colour counterparts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum ImageShape {
-    D1,
-    D1Buffer,
-    D1Array,
-    D2,
-    D2Array,
-    D3,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Access {
     Read,
     Write,
     ReadWrite,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Sampler {
-    pub normalized: bool,
-    pub addressing: Addressing,
-    pub linear: bool,
-    pub mips: Mips,
-}
-
-/// How a sampler chooses among mip levels.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Mips {
-    pub linear: bool,
-    /// In 256ths of a level: the least, and how far the greatest is below [`Mips::TOP`].
-    pub margins: [u16; 2],
-}
-
-impl Mips {
-    pub const TOP: u16 = 4095;
-
-    pub fn new(linear: bool, least: f32, greatest: f32) -> Self {
-        let [least, greatest] =
-            [least, greatest].map(|level| ((level * 256.0).round() as u16).min(Self::TOP));
-        Self {
-            linear,
-            margins: [least, Self::TOP - greatest],
-        }
-    }
-}
-
-/// Numbered as SPIR-V's sampler addressing modes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Addressing {
-    None,
-    ClampToEdge,
-    /// To a border of transparent black.
-    Clamp,
-    Repeat,
-    MirroredRepeat,
 }

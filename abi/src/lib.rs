@@ -7,6 +7,8 @@
 
 mod device;
 pub mod enqueue;
+mod header;
+mod image;
 mod imports;
 mod kernel;
 pub mod pipe;
@@ -14,6 +16,8 @@ pub mod printf;
 mod shader;
 
 pub use device::*;
+pub use header::library_header;
+pub use image::*;
 pub use imports::imported_builtin;
 pub use kernel::*;
 pub use shader::*;

@@ -51,6 +51,9 @@ pub const SITE_SHIFT: u32 = 4;
 
 pub const BUFFER_BYTES: u32 = SITES + 4 * SITE_SLOTS;
 
+/// A record's words before its arguments: the call's index and the format.
+pub const LEADING_WORDS: u32 = 2;
+
 /// In place of a call's index: no whole record follows.
 pub const END: u64 = u64::MAX;
 
@@ -77,10 +80,7 @@ impl Call {
     }
 
     pub fn record_bytes(&self) -> u32 {
-        8 * (2 + self
-            .args
-            .iter()
-            .map(|arg| u32::from(arg.lanes))
-            .sum::<u32>())
+        let lanes: u32 = self.args.iter().map(|arg| u32::from(arg.lanes)).sum();
+        8 * (LEADING_WORDS + lanes)
     }
 }

@@ -4,7 +4,8 @@
 //! [`Shader::push_bytes`] are push constants. If the block is longer, all of it is also copied to
 //! device memory, and a [`Buffer::Block`] field among the push constants points there.
 
-use crate::{Sampler, printf};
+use crate::image::{ImageProperty, Sampler, Texels};
+use crate::printf;
 use serde::{Deserialize, Serialize};
 
 /// The entry point's name in every shader.
@@ -57,21 +58,6 @@ pub enum Bounds {
     Confined,
     /// It is skipped, and reported in a [`printf`] record.
     Reported,
-}
-
-/// What Vulkan needs to be told of an image, and kernels need not say.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Texels {
-    /// They are signed integers.
-    pub signed: bool,
-    /// SPIR-V's number for their format, or 0 where the shader need not name it.
-    pub format: u8,
-    /// The device has no linear filter for them.
-    pub unfiltered: bool,
-    /// Their channels have five or six bits.
-    pub narrow: bool,
-    /// The number of the last mip level.
-    pub last_level: u8,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -164,19 +150,6 @@ pub enum Buffer {
     Alarm,
     /// The copy of the argument block, aligned to [`BUFFER_ALIGNMENT`].
     Block,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum ImageProperty {
-    Width,
-    /// 1 for a 1D image.
-    Height,
-    /// The depth of a 3D image or the layers of an array, else 1.
-    Depth,
-    /// The `cl_channel_order`.
-    ChannelOrder,
-    /// The `cl_channel_type`.
-    ChannelType,
 }
 
 /// Sampled views carry the swizzle of their channel order. Storage views have none: the shader

@@ -1,4 +1,5 @@
-//! Compiles every `.cl` file under `src/cl` as one translation unit, after `prelude.h`.
+//! Compiles every `.cl` file under `src/cl` as one translation unit, after the
+//! header that `tuff-abi` generates and `prelude.h`.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
@@ -24,7 +25,8 @@ fn main() -> io::Result<()> {
     sources(root, &mut files)?;
     files.sort();
 
-    let mut unit = String::from("#include \"prelude.h\"\n");
+    let mut unit = tuff_abi::library_header();
+    unit += "#include \"prelude.h\"\n";
     for file in &files {
         let name = file.strip_prefix(root).expect("found under the root");
         unit += &format!("#include \"{}\"\n", name.display());

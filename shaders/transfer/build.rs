@@ -49,13 +49,13 @@ fn compile(source: &str) -> Vec<u32> {
 /// naga gives relaxed atomics a storage class in their semantics, which Vulkan forbids. Makes those 0.
 fn relax_atomics(words: &mut [u32]) {
     const HEADER: usize = 5;
-    let (mut at, mut unsigned, mut zero) = (HEADER, None, None);
+    let mut at = HEADER;
+    let mut unsigned = None;
+    let mut zero = None;
     while at < words.len() {
         let length = (words[at] >> 16) as usize;
-        match (
-            Op::from_u32(words[at] & 0xffff),
-            &mut words[at + 1..at + length],
-        ) {
+        let op = Op::from_u32(words[at] & 0xffff);
+        match (op, &mut words[at + 1..at + length]) {
             (Some(Op::TypeInt), [id, 32, 0]) => unsigned = Some(*id),
             (Some(Op::Constant), [ty, id, 0]) if Some(*ty) == unsigned => zero = Some(*id),
             (Some(Op::AtomicAnd | Op::AtomicOr), [.., semantics, _]) => {

@@ -70,7 +70,7 @@ impl Program {
             for &block in &module.blocks {
                 let entry = Symbol {
                     module: index,
-                    id: block.0,
+                    id: block.function,
                 };
                 if !entries[named_kernels..].contains(&entry) {
                     kernels.push(module.block_kernel(block)?);

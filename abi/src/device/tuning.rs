@@ -12,6 +12,9 @@ pub struct Tuning {
     /// A vector built-in that would inline to more instructions than this loops over its lanes.
     pub unrolled_lanes_size: usize,
 
+    /// The work-items in a group whose size the application leaves open.
+    pub group_size: u32,
+
     /// How long a thread polls a fence before it sleeps. Waking takes from 40 µs to a millisecond.
     pub poll_time: Duration,
 }
@@ -22,6 +25,7 @@ impl Tuning {
             private_memory_bytes: 8 << 10,
             unrolled_lanes_size: 600,
 
+            group_size: 256,
             poll_time: match kind {
                 DeviceKind::Discrete => Duration::from_millis(32),
                 DeviceKind::Integrated | DeviceKind::Other => Duration::from_micros(100),

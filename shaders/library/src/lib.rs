@@ -2,6 +2,8 @@
 //!
 //! The bodies are the OpenCL C under `src/cl`; `src/cl/prelude.h` says how they are named and what
 //! they may assume. The build script compiles them, so this crate imports nothing.
+//!
+//! Internal to Tuff: its interface may change in any release.
 #![forbid(unsafe_code)]
 
 static MODULE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/library.spv"));

@@ -1,4 +1,7 @@
 //! Bounds-checked access to instructions' words.
+//!
+//! An operand's index counts the words after the opcode's, as the specification's tables list them. In an
+//! instruction that gives a value, 0 is the result's type, 1 its id, and its own operands begin at 2.
 
 use crate::error::{Error, Result, fail};
 use spirv::Op;
@@ -15,16 +18,16 @@ pub struct Instruction<'a> {
 impl<'a> Instruction<'a> {
     /// The instruction that begins at word `at`.
     pub fn at(words: &'a [u32], at: usize) -> Result<Self> {
-        let first = words.get(at).copied().unwrap_or(0);
-        let Some(words) = words.get(at + 1..at + (first >> 16) as usize) else {
+        let (opcode, word_count) = split_first_word(words.get(at).copied().unwrap_or(0));
+        let Some(words) = words.get(at + 1..at + word_count) else {
             fail!(
                 Invalid,
                 "the instruction at word {at} is empty or runs past the end"
             );
         };
-        match Op::from_u32(first & 0xffff) {
+        match Op::from_u32(opcode) {
             Some(op) => Ok(Self { op, words }),
-            None => fail!(Invalid, "unknown opcode {} at word {at}", first & 0xffff),
+            None => fail!(Invalid, "unknown opcode {opcode} at word {at}"),
         }
     }
 
@@ -33,10 +36,26 @@ impl<'a> Instruction<'a> {
     }
 
     pub fn word(&self, index: usize) -> Result<u32> {
-        self.words
-            .get(index)
-            .copied()
+        self.optional(index)
             .ok_or_else(|| self.malformed("has too few operands"))
+    }
+
+    pub fn optional(&self, index: usize) -> Option<u32> {
+        self.words.get(index).copied()
+    }
+
+    pub fn result_type(&self) -> Result<Id> {
+        self.word(0)
+    }
+
+    pub fn result_id(&self) -> Result<Id> {
+        self.word(1)
+    }
+
+    /// The same instruction without the words from `end` on.
+    pub fn truncated(&self, end: usize) -> Self {
+        let words = &self.words[..end.min(self.words.len())];
+        Self { words, ..*self }
     }
 
     /// The words from `index` on, if any.
@@ -44,8 +63,12 @@ impl<'a> Instruction<'a> {
         self.words.get(index..).unwrap_or(&[])
     }
 
+    pub fn string(&self, index: usize) -> Result<String> {
+        self.string_and_end(index).map(|(text, _)| text)
+    }
+
     /// The string at `index`, and the index after it.
-    pub fn string(&self, index: usize) -> Result<(String, usize)> {
+    pub fn string_and_end(&self, index: usize) -> Result<(String, usize)> {
         let bytes = self.from(index).iter().flat_map(|word| word.to_le_bytes());
         let text: Vec<u8> = bytes.take_while(|&byte| byte != 0).collect();
         let end = index + text.len() / 4 + 1;
@@ -58,6 +81,11 @@ impl<'a> Instruction<'a> {
     pub fn malformed(&self, problem: &str) -> Error {
         Error::Invalid(format!("Op{:?} {problem}", self.op))
     }
+}
+
+/// The opcode and the word count.
+pub fn split_first_word(word: u32) -> (u32, usize) {
+    (word & 0xffff, (word >> 16) as usize)
 }
 
 /// A literal of one or two words.

@@ -3,10 +3,11 @@
 //! It may doubt a function that is fine, which only costs the time to lower it. What it overlooks
 //! is refused at the launch instead of the build.
 
-use super::{Id, Instruction, Kind, Module};
+use super::index::Module;
+use super::instruction::{Id, Instruction};
 use rustc_hash::FxHashMap;
 use spirv::{BuiltIn, Decoration, Op, StorageClass};
-use tuff_abi::Target;
+use tuff_abi::{Extension, Target};
 
 /// Runs of opcodes that every device can have.
 const ORDINARY: &[(Op, Op)] = &[
@@ -59,7 +60,7 @@ pub(crate) struct Needs {
 pub(crate) struct Survey<'a> {
     module: &'a Module,
     target: &'a Target,
-    /// The module declares a capability that the device does not offer.
+    /// The module declares a capability that the device does not support.
     doubtful: bool,
     /// What a function needs if it names one of these variables.
     variables: FxHashMap<Id, Needs>,
@@ -72,8 +73,12 @@ fn is_among(op: Op, runs: &[(Op, Op)]) -> bool {
 
 impl<'a> Survey<'a> {
     pub fn new(module: &'a Module, target: &'a Target) -> Self {
-        let offered = target.support.il_capabilities();
-        let is_offered = |&number: &u32| offered.iter().any(|&offer| offer as u32 == number);
+        let supported = target.support.il_capabilities();
+        let is_supported = |&number: &u32| {
+            supported
+                .iter()
+                .any(|&capability| capability as u32 == number)
+        };
         let mut variables = FxHashMap::default();
         for (variable, bytes) in module.variables() {
             let &[_, id, class, ..] = variable.words else {
@@ -92,29 +97,29 @@ impl<'a> Survey<'a> {
         Survey {
             module,
             target,
-            doubtful: !module.capabilities.iter().all(is_offered),
+            doubtful: !module.capabilities.iter().all(is_supported),
             variables,
         }
     }
 
     pub fn needs(&self, function: Id) -> Needs {
-        let Some(info) = self.module.functions.get(&function) else {
+        let Ok(insts) = self.module.walk(function) else {
             return Needs::default();
         };
         let mut needs = Needs {
             doubtful: self.doubtful,
             local_bytes: 0,
         };
+        if needs.doubtful {
+            return needs;
+        }
         let mut named = Vec::new();
         let mut uses_groups = false;
-        let mut at = info.words.start;
-        while at < info.words.end && !needs.doubtful {
-            let Ok(inst) = Instruction::at(&self.module.words, at) else {
+        for inst in insts {
+            let Some(inst) = inst.ok().filter(|&inst| self.is_sure(inst)) else {
                 needs.doubtful = true;
                 break;
             };
-            at += inst.word_count();
-            needs.doubtful = !self.is_sure(inst);
             uses_groups |= is_among(inst.op, ON_GROUPS);
             // A literal may be mistaken for an id.
             named.extend(
@@ -140,29 +145,21 @@ impl<'a> Survey<'a> {
         let module = self.module;
         match (inst.op, inst.words) {
             (Op::ExtInst, &[_, _, set, ..]) if !module.opencl_std.contains(&set) => {
-                let name = module.definition(set).and_then(|import| import.string(1));
-                name.is_ok_and(|(name, _)| {
-                    name.starts_with("NonSemantic.") || name.contains("Debug")
-                })
+                module.is_debug_set(set).unwrap_or(false)
             }
             (Op::ExtInst, &[_, _, _, number, ..]) => {
                 spirv::OpenclStd100Op::from_u32(number).is_some()
             }
-            (Op::Select | Op::Phi, &[ty, ..]) => module.ty(ty).is_ok_and(|ty| {
-                !matches!(
-                    ty.kind,
-                    Kind::Image(..) | Kind::Sampler | Kind::SampledImage(_)
-                )
-            }),
+            (Op::Select | Op::Phi, &[ty, ..]) => {
+                module.ty(ty).is_ok_and(|ty| !ty.kind.is_image_or_sampler())
+            }
             (op, _) if is_among(op, ORDINARY) => true,
             (op, &[_, _, _, _, _, cluster]) if is_among(op, CLUSTERED) => {
                 self.target.hardware.sub_groups.is_some()
                     && module.scalar(cluster).is_some_and(u64::is_power_of_two)
             }
             (op, _) if is_among(op, ON_GROUPS) => self.target.hardware.sub_groups.is_some(),
-            (op, _) => {
-                is_among(op, ENQUEUEING) && self.target.supports(tuff_abi::Extension::DeviceEnqueue)
-            }
+            (op, _) => is_among(op, ENQUEUEING) && self.target.supports(Extension::DeviceEnqueue),
         }
     }
 }
@@ -170,8 +167,8 @@ impl<'a> Survey<'a> {
 fn has_built_in(module: &Module, variable: Id, target: &Target) -> bool {
     use BuiltIn::*;
     let which = module
-        .decoration(variable, Decoration::BuiltIn)
-        .and_then(|operands| BuiltIn::from_u32(*operands.first()?));
+        .decoration_word(variable, Decoration::BuiltIn)
+        .and_then(BuiltIn::from_u32);
     match which {
         Some(
             NumWorkgroups

@@ -5,11 +5,12 @@
 
 use super::choices::possible_values;
 use crate::error::{Result, fail};
-use crate::read::{image_from_bits, sampler_from_bits};
 use crate::shader_ir::{ShaderIr, number};
 use crate::unit::Unit;
 use rustc_hash::FxHashMap;
-use tuff_abi::{Access, Addressing, ArgKind, Binding, ImageProperty, ImageShape, Sampler, Source};
+use tuff_abi::{
+    Access, Addressing, ArgKind, Binding, ImageBits, ImageProperty, ImageShape, Sampler, Source,
+};
 use tuff_abi::{Bounds, Texels};
 use tuff_ir::analysis::Cfg;
 use tuff_ir::{Builder, Function, Image, Input, Op, Opaque, Rewrite, Type, Value, Values, rewrite};
@@ -121,7 +122,7 @@ impl Binder<'_, '_> {
 
     fn argument(&self, bits: u64) -> Option<Argument> {
         let setting = self.unit.setting;
-        let (index, _) = image_from_bits(bits as u32);
+        let index = ImageBits(bits as u32).arg();
         let ArgKind::Image(shape, access) = setting.kernel.args.get(index as usize)?.kind else {
             return None;
         };
@@ -148,7 +149,7 @@ impl Binder<'_, '_> {
     fn sample(&mut self, b: &mut Builder, value: Value, image: Argument, bits: &[u64]) -> Values {
         let mut samplers: Vec<_> = bits
             .iter()
-            .map(|&bits| (bits, sampler_from_bits(bits)))
+            .map(|&bits| (bits, Sampler::for_device(bits as u32)))
             .collect();
         // The list may hold values that the library's own branches keep from this image.
         samplers.retain(|&(_, sampler)| can_sample(image, sampler));

@@ -1,163 +1,137 @@
 //! Arithmetic, logic and comparisons.
 
-use super::{Outcome, Reader, one};
+use super::reader::{FIRST, Outcome, Reader, one, several};
+use crate::error::Result;
 use crate::module::Instruction;
 use spirv::{Decoration, Op as Spv};
-use tuff_ir::{Builder, Inst, Op, Type, Value};
+use tuff_ir::{Builder, Inst, Op, Type, Value, Values};
 
 impl Reader<'_, '_> {
     pub(super) fn arithmetic(&mut self, inst: Instruction) -> Outcome {
         if let Some(op) = direct(inst.op) {
-            let relaxed = match op {
-                Op::FAdd | Op::FSub | Op::FMul => self.may_contract(),
-                _ => self
-                    .module
-                    .decoration(inst.word(1)?, Decoration::NoSignedWrap)
-                    .is_some(),
-            };
-            return self.map(inst, 2, |b, [x, mut y]| {
-                let ty = b[x].ty;
-                if let Op::Shl | Op::LShr | Op::AShr = op {
-                    y = b.resize(Op::ZExt, ty, y);
-                }
-                b.emit_inst(Inst {
-                    relaxed,
-                    ..Inst::new(op, ty, &[x, y])
-                })
-            });
+            return self.binary(inst, op);
         }
-        if let Some((op, swap, negate)) = comparison(inst.op) {
-            return self.map(inst, 2, |b, [x, y]| {
-                let result = if swap {
-                    b.binary(op, y, x)
-                } else {
-                    b.binary(op, x, y)
-                };
-                if negate { b.not(result) } else { result }
-            });
+        if let Some(comparison) = Comparison::of(inst.op) {
+            return self.map(inst, FIRST, |b, [x, y]| comparison.emit(b, x, y));
         }
         match inst.op {
-            Spv::SNegate => self.map(inst, 2, |b, [x]| {
+            Spv::SNegate => self.map(inst, FIRST, |b, [x]| {
                 let zero = b.func.constant(b.func[x].ty, 0);
                 b.binary(Op::ISub, zero, x)
             }),
-            Spv::FNegate => self.map(inst, 2, |b, [x]| b.emit(Op::FNeg, b[x].ty, &[x])),
-            Spv::Not | Spv::LogicalNot => self.map(inst, 2, |b, [x]| b.not(x)),
-            Spv::Select => self.map(inst, 2, |b, [condition, yes, no]| {
+            Spv::FNegate => self.map(inst, FIRST, |b, [x]| b.emit(Op::FNeg, b[x].ty, &[x])),
+            Spv::Not | Spv::LogicalNot => self.map(inst, FIRST, |b, [x]| b.not(x)),
+            Spv::Select => self.map(inst, FIRST, |b, [condition, yes, no]| {
                 b.select(condition, yes, no)
             }),
             Spv::FDiv if self.in_library() => {
-                self.map(inst, 2, |b, [x, y]| b.binary(Op::FDiv, x, y))
+                self.map(inst, FIRST, |b, [x, y]| b.binary(Op::FDiv, x, y))
             }
-            Spv::FDiv => self.library_lanes("fdiv", inst, 2),
-            Spv::FRem => self.library_lanes("fmod", inst, 2),
+            Spv::FDiv => self.library_lanes("fdiv", inst, FIRST).map(Some),
+            Spv::FRem => self.library_lanes("fmod", inst, FIRST).map(Some),
             Spv::FMod | Spv::SMod => self.modulo(inst),
-            Spv::Dot => self.library_vectors("dot", inst, 2),
+            Spv::Dot => self.library_vectors("dot", inst, FIRST).map(Some),
             Spv::BitCount => {
-                let (counts, ty) = (
-                    self.library_lanes("popcount", inst, 2)?,
-                    self.result_element(inst)?,
-                );
-                Ok(counts.map(|counts| {
+                let counts = self.library_lanes("popcount", inst, FIRST)?;
+                let ty = self.result_element(inst)?;
+                several(
                     counts
                         .iter()
-                        .map(|&count| self.b.resize(Op::ZExt, ty, count))
-                        .collect()
-                }))
+                        .map(|&count| self.b.resize(Op::ZExt, ty, count)),
+                )
             }
-            Spv::Any | Spv::All => {
-                let op = if inst.op == Spv::Any { Op::Or } else { Op::And };
-                let joined = self
-                    .parts(inst, 2)?
-                    .into_iter()
-                    .reduce(|x, y| self.b.binary(op, x, y));
-                // clang 22 passes OpenCL C's integer vector as it is, in which the top bits count.
-                joined.map_or(Ok(None), |x| {
-                    one(if self.b[x].ty != Type::Bool {
-                        self.b.binary_imm(Op::SLt, x, 0)
-                    } else {
-                        x
-                    })
-                })
-            }
+            Spv::Any => one(self.join_lanes(inst, Op::Or)?),
+            Spv::All => one(self.join_lanes(inst, Op::And)?),
             _ => self.classification(inst),
         }
     }
 
-    fn may_contract(&self) -> bool {
-        !self.in_library() && (self.setting.options.mad || self.setting.options.unsafe_math)
+    fn binary(&mut self, inst: Instruction, op: Op) -> Outcome {
+        let options = self.setting.options;
+        let relaxed = match op {
+            Op::FAdd | Op::FSub | Op::FMul => {
+                !self.in_library() && (options.mad || options.unsafe_math)
+            }
+            _ => self
+                .module
+                .is_decorated(inst.result_id()?, Decoration::NoSignedWrap),
+        };
+        self.map(inst, FIRST, |b, [x, mut y]| {
+            let ty = b[x].ty;
+            // SPIR-V lets a shift's count have any width.
+            if let Op::Shl | Op::LShr | Op::AShr = op {
+                y = b.resize(Op::ZExt, ty, y);
+            }
+            b.emit_inst(Inst {
+                relaxed,
+                ..Inst::new(op, ty, &[x, y])
+            })
+        })
+    }
+
+    fn join_lanes(&mut self, inst: Instruction, op: Op) -> Result<Value> {
+        let lanes = self.parts(inst, FIRST)?;
+        let mut joined = lanes[0];
+        for &lane in &lanes[1..] {
+            joined = self.b.binary(op, joined, lane);
+        }
+        if self.b[joined].ty == Type::Bool {
+            return Ok(joined);
+        }
+        // clang 22 passes OpenCL C's integer vector as it is, in which the top bits count.
+        Ok(self.b.binary_imm(Op::SLt, joined, 0))
     }
 
     fn classification(&mut self, inst: Instruction) -> Outcome {
         match inst.op {
-            Spv::IsNan => self.map(inst, 2, |b, [x]| b.binary(Op::FNe, x, x)),
-            Spv::IsInf | Spv::IsFinite | Spv::IsNormal => self.map(inst, 2, |b, [x]| {
+            Spv::IsNan => self.map(inst, FIRST, |b, [x]| is_nan(b, x)),
+            Spv::IsInf => self.map(inst, FIRST, |b, [x]| compare_with_infinity(b, Op::FEq, x)),
+            Spv::IsFinite => self.map(inst, FIRST, |b, [x]| compare_with_infinity(b, Op::FLt, x)),
+            Spv::IsNormal => self.map(inst, FIRST, |b, [x]| {
                 let ty = b[x].ty;
-                let (magnitude, least) = (b.emit(Op::FAbs, ty, &[x]), least_normal(ty));
-                let op = if inst.op == Spv::IsInf {
-                    Op::FEq
-                } else {
-                    Op::FLt
-                };
-                let result = b.binary_imm(op, magnitude, ty.sign_bit() - least);
-                if inst.op != Spv::IsNormal {
-                    return result;
-                }
-                let least = b.constant(ty, least);
-                let large_enough = b.binary(Op::FLe, least, magnitude);
-                b.binary(Op::And, result, large_enough)
+                let is_finite = compare_with_infinity(b, Op::FLt, x);
+                let magnitude = b.emit(Op::FAbs, ty, &[x]);
+                let least = b.constant(ty, least_normal(ty));
+                let is_large_enough = b.binary(Op::FLe, least, magnitude);
+                b.binary(Op::And, is_finite, is_large_enough)
             }),
-            Spv::SignBitSet => self.map(inst, 2, |b, [x]| is_negative(b, x)),
-            Spv::Ordered | Spv::Unordered => self.map(inst, 2, |b, [x, y]| {
-                let [x, y] = [x, y].map(|value| b.binary(Op::FNe, value, value));
-                let unordered = b.binary(Op::Or, x, y);
-                if inst.op == Spv::Ordered {
-                    b.not(unordered)
-                } else {
-                    unordered
-                }
+            Spv::SignBitSet => self.map(inst, FIRST, |b, [x]| is_negative(b, x)),
+            Spv::Unordered => self.map(inst, FIRST, |b, [x, y]| either_is_nan(b, x, y)),
+            Spv::Ordered => self.map(inst, FIRST, |b, [x, y]| {
+                let unordered = either_is_nan(b, x, y);
+                b.not(unordered)
             }),
-            Spv::FOrdNotEqual | Spv::LessOrGreater | Spv::FUnordEqual => {
-                self.map(inst, 2, |b, [x, y]| {
-                    let (less, greater) = (b.binary(Op::FLt, x, y), b.binary(Op::FLt, y, x));
-                    let differ = b.binary(Op::Or, less, greater);
-                    if inst.op == Spv::FUnordEqual {
-                        b.not(differ)
-                    } else {
-                        differ
-                    }
-                })
+            Spv::FOrdNotEqual | Spv::LessOrGreater => {
+                self.map(inst, FIRST, |b, [x, y]| less_or_greater(b, x, y))
             }
+            Spv::FUnordEqual => self.map(inst, FIRST, |b, [x, y]| {
+                let differ = less_or_greater(b, x, y);
+                b.not(differ)
+            }),
             _ => Ok(None),
         }
     }
 
-    /// The remainder that has the divisor's sign.
+    /// The remainder that has the divisor's sign, from the one that has the dividend's.
     fn modulo(&mut self, inst: Instruction) -> Outcome {
         let (op, add, differs) = match inst.op {
             Spv::FMod => (Spv::FRem, Op::FAdd, Op::FNe),
             _ => (Spv::SRem, Op::IAdd, Op::Ne),
         };
-        let (remainders, divisors) = (
-            self.evaluate(Instruction { op, ..inst })?,
-            self.parts(inst, 3)?,
-        );
+        let remainders = self.evaluate(Instruction { op, ..inst })?;
+        let divisors = self.parts(inst, 3)?;
         let b = &mut self.b;
-        let adjust = |(remainder, divisor): (Value, Value)| {
-            let signs = [remainder, divisor].map(|value| is_negative(b, value));
-            let (opposed, nonzero) = (
-                b.binary(Op::Xor, signs[0], signs[1]),
-                b.binary_imm(differs, remainder, 0),
-            );
-            let (wrong, moved) = (
-                b.binary(Op::And, opposed, nonzero),
-                b.binary(add, remainder, divisor),
-            );
-            b.select(wrong, moved, remainder)
-        };
-        Ok(Some(
-            remainders.into_iter().zip(divisors).map(adjust).collect(),
-        ))
+        let mut results = Values::new();
+        for (remainder, divisor) in remainders.into_iter().zip(divisors) {
+            let remainder_sign = is_negative(b, remainder);
+            let divisor_sign = is_negative(b, divisor);
+            let opposed = b.binary(Op::Xor, remainder_sign, divisor_sign);
+            let nonzero = b.binary_imm(differs, remainder, 0);
+            let has_wrong_sign = b.binary(Op::And, opposed, nonzero);
+            let moved = b.binary(add, remainder, divisor);
+            results.push(b.select(has_wrong_sign, moved, remainder));
+        }
+        Ok(Some(results))
     }
 }
 
@@ -167,12 +141,38 @@ pub(super) fn is_negative(b: &mut Builder, value: Value) -> Value {
     b.binary_imm(Op::SLt, bits, 0)
 }
 
+fn is_nan(b: &mut Builder, x: Value) -> Value {
+    b.binary(Op::FNe, x, x)
+}
+
+fn either_is_nan(b: &mut Builder, x: Value, y: Value) -> Value {
+    let [x, y] = [x, y].map(|value| is_nan(b, value));
+    b.binary(Op::Or, x, y)
+}
+
+fn less_or_greater(b: &mut Builder, x: Value, y: Value) -> Value {
+    let less = b.binary(Op::FLt, x, y);
+    let greater = b.binary(Op::FLt, y, x);
+    b.binary(Op::Or, less, greater)
+}
+
+/// Compares the magnitude of `x`.
+fn compare_with_infinity(b: &mut Builder, op: Op, x: Value) -> Value {
+    let ty = b[x].ty;
+    // Every bit of the exponent is set, and no other.
+    let infinity = ty.sign_bit() - least_normal(ty);
+    let magnitude = b.emit(Op::FAbs, ty, &[x]);
+    b.binary_imm(op, magnitude, infinity)
+}
+
+/// Its bits: the lowest of the exponent alone.
 fn least_normal(ty: Type) -> u64 {
-    match ty {
-        Type::F16 => 1 << 10,
-        Type::F32 => 1 << 23,
-        _ => 1 << 52,
-    }
+    let fraction_bits = match ty {
+        Type::F16 => 10,
+        Type::F32 => 23,
+        _ => 52,
+    };
+    1 << fraction_bits
 }
 
 fn direct(op: Spv) -> Option<Op> {
@@ -197,29 +197,60 @@ fn direct(op: Spv) -> Option<Op> {
     })
 }
 
-/// The comparison, whether to swap its operands, and whether to negate it.
-fn comparison(op: Spv) -> Option<(Op, bool, bool)> {
-    Some(match op {
-        Spv::IEqual | Spv::LogicalEqual | Spv::PtrEqual => (Op::Eq, false, false),
-        Spv::INotEqual | Spv::LogicalNotEqual | Spv::PtrNotEqual => (Op::Ne, false, false),
-        Spv::ULessThan => (Op::ULt, false, false),
-        Spv::UGreaterThan => (Op::ULt, true, false),
-        Spv::ULessThanEqual => (Op::ULe, false, false),
-        Spv::UGreaterThanEqual => (Op::ULe, true, false),
-        Spv::SLessThan => (Op::SLt, false, false),
-        Spv::SGreaterThan => (Op::SLt, true, false),
-        Spv::SLessThanEqual => (Op::SLe, false, false),
-        Spv::SGreaterThanEqual => (Op::SLe, true, false),
-        Spv::FOrdEqual => (Op::FEq, false, false),
-        Spv::FUnordNotEqual => (Op::FNe, false, false),
-        Spv::FOrdLessThan => (Op::FLt, false, false),
-        Spv::FOrdGreaterThan => (Op::FLt, true, false),
-        Spv::FOrdLessThanEqual => (Op::FLe, false, false),
-        Spv::FOrdGreaterThanEqual => (Op::FLe, true, false),
-        Spv::FUnordLessThan => (Op::FLe, true, true),
-        Spv::FUnordGreaterThan => (Op::FLe, false, true),
-        Spv::FUnordLessThanEqual => (Op::FLt, true, true),
-        Spv::FUnordGreaterThanEqual => (Op::FLt, false, true),
-        _ => return None,
-    })
+/// A comparison in terms of the few that the IR has.
+#[derive(Clone, Copy)]
+struct Comparison {
+    op: Op,
+    swaps_operands: bool,
+    negates: bool,
+}
+
+impl Comparison {
+    fn of(op: Spv) -> Option<Self> {
+        let plain = |op| Self {
+            op,
+            swaps_operands: false,
+            negates: false,
+        };
+        let swapped = |op| Self {
+            swaps_operands: true,
+            ..plain(op)
+        };
+        let not = |other| Self {
+            negates: true,
+            ..other
+        };
+        Some(match op {
+            Spv::IEqual | Spv::LogicalEqual | Spv::PtrEqual => plain(Op::Eq),
+            Spv::INotEqual | Spv::LogicalNotEqual | Spv::PtrNotEqual => plain(Op::Ne),
+            Spv::ULessThan => plain(Op::ULt),
+            Spv::UGreaterThan => swapped(Op::ULt),
+            Spv::ULessThanEqual => plain(Op::ULe),
+            Spv::UGreaterThanEqual => swapped(Op::ULe),
+            Spv::SLessThan => plain(Op::SLt),
+            Spv::SGreaterThan => swapped(Op::SLt),
+            Spv::SLessThanEqual => plain(Op::SLe),
+            Spv::SGreaterThanEqual => swapped(Op::SLe),
+            Spv::FOrdEqual => plain(Op::FEq),
+            Spv::FUnordNotEqual => plain(Op::FNe),
+            Spv::FOrdLessThan => plain(Op::FLt),
+            Spv::FOrdGreaterThan => swapped(Op::FLt),
+            Spv::FOrdLessThanEqual => plain(Op::FLe),
+            Spv::FOrdGreaterThanEqual => swapped(Op::FLe),
+            Spv::FUnordLessThan => not(swapped(Op::FLe)),
+            Spv::FUnordGreaterThan => not(plain(Op::FLe)),
+            Spv::FUnordLessThanEqual => not(swapped(Op::FLt)),
+            Spv::FUnordGreaterThanEqual => not(plain(Op::FLt)),
+            _ => return None,
+        })
+    }
+
+    fn emit(self, b: &mut Builder, x: Value, y: Value) -> Value {
+        let result = if self.swaps_operands {
+            b.binary(self.op, y, x)
+        } else {
+            b.binary(self.op, x, y)
+        };
+        if self.negates { b.not(result) } else { result }
+    }
 }

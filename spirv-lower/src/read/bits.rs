@@ -1,48 +1,38 @@
 //! Bit fields, and dot products of bytes.
 
-use super::{Outcome, Reader, one};
+use super::calls::call_one;
+use super::reader::{FIRST, Outcome, Reader, one};
 use crate::error::{Result, fail};
 use crate::module::Instruction;
 use spirv::Op as Spv;
-use tuff_ir::{Op, Type, Value};
+use tuff_ir::{Op, Type, Value, Values};
 
 impl Reader<'_, '_> {
     pub(super) fn bits(&mut self, inst: Instruction) -> Outcome {
         match inst.op {
-            Spv::BitReverse => self.library_lanes("bit_reverse", inst, 2),
-            Spv::BitFieldInsert => self.bit_field("insert", inst, 2),
-            Spv::BitFieldSExtract => self.bit_field("s_extract", inst, 1),
-            Spv::BitFieldUExtract => self.bit_field("u_extract", inst, 1),
-            Spv::SDot | Spv::SDotAccSat => self.integer_dot("s", inst),
-            Spv::UDot | Spv::UDotAccSat => self.integer_dot("u", inst),
-            Spv::SUDot | Spv::SUDotAccSat => self.integer_dot("su", inst),
+            Spv::BitReverse => self.library_lanes("bit_reverse", inst, FIRST).map(Some),
+            Spv::BitFieldInsert => self.bit_field("insert", inst, FIRST + 2),
+            Spv::BitFieldSExtract => self.bit_field("s_extract", inst, FIRST + 1),
+            Spv::BitFieldUExtract => self.bit_field("u_extract", inst, FIRST + 1),
+            Spv::SDot | Spv::SDotAccSat => self.integer_dot("__s_dot", inst),
+            Spv::UDot | Spv::UDotAccSat => self.integer_dot("__u_dot", inst),
+            Spv::SUDot | Spv::SUDotAccSat => self.integer_dot("__su_dot", inst),
             _ => Ok(None),
         }
     }
 
-    /// The offset and count follow `operands` others, and may have any width.
-    fn bit_field(&mut self, name: &str, inst: Instruction, operands: usize) -> Outcome {
-        let (ty, field) = (
-            self.result_element(inst)?,
-            [
-                self.word(inst, 2 + operands)?,
-                self.word(inst, 3 + operands)?,
-            ],
-        );
+    /// The offset is operand `at`, and the count the next. Both may have any width.
+    fn bit_field(&mut self, name: &str, inst: Instruction, at: usize) -> Outcome {
+        let ty = self.result_element(inst)?;
+        let offset = self.word(inst, at)?;
+        let count = self.word(inst, at + 1)?;
         let callee = self.library(&format!("__bitfield_{name}_{}", ty.name()))?;
-        let lanes = self.lanes(
-            Instruction {
-                words: &inst.words[..2 + operands],
-                ..inst
-            },
-            2,
-        )?;
-        Ok(Some(
-            lanes
-                .iter()
-                .map(|lane| self.call_one(callee, &[lane, &field[..]].concat(), ty))
-                .collect(),
-        ))
+        let mut results = Values::new();
+        for mut args in self.lanes(inst.truncated(at), FIRST)? {
+            args.extend([offset, count]);
+            results.push(call_one(&mut self.b, callee, &args, ty));
+        }
+        Ok(Some(results))
     }
 
     fn packed_bytes(&mut self, inst: Instruction, index: usize) -> Result<Value> {
@@ -56,27 +46,20 @@ impl Reader<'_, '_> {
         }
     }
 
-    fn integer_dot(&mut self, signs: &str, inst: Instruction) -> Outcome {
-        let (args, ty) = (
-            [self.packed_bytes(inst, 2)?, self.packed_bytes(inst, 3)?],
-            self.result_element(inst)?,
-        );
-        let product = self.call_library(&format!("__{signs}_dot"), &args, &[Type::I32])?[0];
-        let product = self
-            .b
-            .resize(if signs == "u" { Op::ZExt } else { Op::SExt }, ty, product);
-        if !matches!(
-            inst.op,
-            Spv::SDotAccSat | Spv::UDotAccSat | Spv::SUDotAccSat
-        ) {
+    fn integer_dot(&mut self, function: &str, inst: Instruction) -> Outcome {
+        let factors = [self.packed_bytes(inst, 2)?, self.packed_bytes(inst, 3)?];
+        let ty = self.result_element(inst)?;
+        let (extend, add_saturated) = match inst.op {
+            Spv::UDot | Spv::UDotAccSat => (Op::ZExt, "__u_add_sat"),
+            _ => (Op::SExt, "__s_add_sat"),
+        };
+        let product = self.call_scalar(function, &factors, Type::I32)?;
+        let product = self.b.resize(extend, ty, product);
+        if let Spv::SDot | Spv::UDot | Spv::SUDot = inst.op {
             return one(product);
         }
-        let args = [product, self.scalar(inst, 4)?];
-        self.call_library(
-            &format!("__{}_add_sat_{}", &signs[..1], ty.name()),
-            &args,
-            &[ty],
-        )
-        .map(Some)
+        let accumulator = self.scalar(inst, 4)?;
+        let name = format!("{add_saturated}_{}", ty.name());
+        one(self.call_scalar(&name, &[product, accumulator], ty)?)
     }
 }

@@ -1,9 +1,8 @@
 //! Calls, the program's own and those into the built-in library.
 
-use super::{Outcome, Reader};
+use super::reader::{Operand, Outcome, Reader};
 use crate::error::{Result, fail};
 use crate::module::{Instruction, Kind};
-use crate::symbol::Symbol;
 use tuff_ir::{Access, Builder, Extent, FuncId, Op, Space, Type, Unroll, Value, Values};
 
 impl Reader<'_, '_> {
@@ -11,51 +10,53 @@ impl Reader<'_, '_> {
         if inst.op != spirv::Op::FunctionCall {
             return Ok(None);
         }
-        let (args, id) = (self.concatenate(inst.from(3))?, inst.word(2)?);
-        let results: Vec<Type> = self
-            .module
-            .parts(inst.word(0)?)?
-            .iter()
-            .map(|part| part.1)
-            .collect();
-        if let Some(name) = self.module.imports.get(&id).filter(|_| self.in_library()) {
+        let id = inst.word(2)?;
+        let args = self.concatenate(inst.from(3))?;
+        let results = self.result_types(inst)?;
+        if self.in_library()
+            && let Some(name) = self.module.imports.get(&id)
+        {
             return self.intrinsic(name, &args, &results).map(Some);
         }
-        let symbol = self.setting.program.resolve(Symbol { id, ..self.symbol })?;
+        let symbol = self.setting.program.resolve(self.symbol_of(id))?;
         let module = self.setting.program.module(symbol);
         let mut expected = Vec::new();
-        for (ty, _) in module.params(symbol.id)? {
-            expected.extend(module.parts(ty)?.iter().map(|part| part.1));
+        for param in module.params(symbol.id)? {
+            expected.extend(module.part_types(param.ty)?);
         }
         if !args.iter().map(|&arg| self.b[arg].ty).eq(expected) {
+            let name = module.describe(symbol.id);
             fail!(
                 Link,
-                "`{}` is called with arguments that do not fit its definition",
-                module.describe(symbol.id)
+                "`{name}` is called with arguments that do not fit its definition"
             );
         }
         let callee = self.unit.declare(symbol);
         Ok(Some(call(&mut self.b, callee, &args, &results)))
     }
 
-    /// The library's function of this name, in the form that the build options ask for.
+    /// The library's function of this name, in the form that the build options ask for. The library's
+    /// own calls always get the plain one.
     pub(super) fn library(&mut self, name: &str) -> Result<FuncId> {
-        let (program, options) = (self.setting.program, self.setting.options);
-        let forms = [
-            ("_exact", options.exact_divide_sqrt),
-            ("_fast", options.unsafe_math),
-        ];
-        let wanted = forms.iter().filter(|form| form.1 && !self.in_library());
-        let special = wanted
-            .filter_map(|form| program.library_function(&format!("{name}{}", form.0)))
-            .next();
-        match special.or_else(|| program.library_function(name)) {
+        let options = self.setting.options;
+        let form = |suffix: &str, is_asked_for: bool| {
+            let is_wanted = is_asked_for && !self.in_library();
+            is_wanted.then(|| {
+                self.setting
+                    .program
+                    .library_function(&format!("{name}{suffix}"))
+            })?
+        };
+        let found = form("_exact", options.exact_divide_sqrt)
+            .or_else(|| form("_fast", options.unsafe_math))
+            .or_else(|| self.setting.program.library_function(name));
+        match found {
             Some(symbol) => Ok(self.unit.declare(symbol)),
             None => fail!(Unsupported, "the built-in {}", name.trim_start_matches('_')),
         }
     }
 
-    /// Calls the library's function of this name, which must take these types.
+    /// The types are checked once the function has been read.
     pub(super) fn call_library(
         &mut self,
         name: &str,
@@ -66,57 +67,52 @@ impl Reader<'_, '_> {
         Ok(call(&mut self.b, callee, args, results))
     }
 
-    pub(super) fn call_one(&mut self, callee: FuncId, args: &[Value], result: Type) -> Value {
-        call(&mut self.b, callee, args, &[result])[0]
+    /// The same, for a function with one result.
+    pub(super) fn call_scalar(
+        &mut self,
+        name: &str,
+        args: &[Value],
+        result: Type,
+    ) -> Result<Value> {
+        Ok(self.call_library(name, args, &[result])?[0])
     }
 
-    /// Calls `__name_TxN` once, on whole vectors.
+    /// Calls `__name_TxN` once, on the whole vectors that are the operands from `first` on.
     pub(super) fn library_vectors(
         &mut self,
         name: &str,
         inst: Instruction,
         first: usize,
-    ) -> Outcome {
+    ) -> Result<Values> {
         let lanes = self.parts(inst, first)?;
-        let callee = self.library(&format!(
-            "__{name}_{}x{}",
-            self.b[lanes[0]].ty.name(),
-            lanes.len()
-        ))?;
-        let results: Vec<Type> = self
-            .module
-            .parts(inst.word(0)?)?
-            .iter()
-            .map(|part| part.1)
-            .collect();
+        let name = format!("__{name}_{}x{}", self.b[lanes[0]].ty.name(), lanes.len());
+        let results = self.result_types(inst)?;
         let args = self.concatenate(inst.from(first))?;
-        Ok(Some(call(&mut self.b, callee, &args, &results)))
+        self.call_library(&name, &args, &results)
     }
 
     /// Calls `__name_T` for each lane. A pointer as the last operand receives a second result.
-    pub(super) fn library_lanes(&mut self, name: &str, inst: Instruction, first: usize) -> Outcome {
-        let (last, mut results) = (inst.words.len() - 1, vec![self.result_element(inst)?]);
+    pub(super) fn library_lanes(
+        &mut self,
+        name: &str,
+        inst: Instruction,
+        first: usize,
+    ) -> Result<Values> {
+        let mut results = vec![self.result_element(inst)?];
+        let last = inst.words.len() - 1;
         let last_type = self.operand(inst, last)?.ty;
-        let pointee = if let Kind::Pointer(_, pointee) = self.module.ty(last_type)?.kind {
-            Some(pointee)
-        } else {
-            None
-        };
-        results.extend(
-            pointee
-                .map(|pointee| self.module.element(pointee))
-                .transpose()?,
-        );
-        let lanes = self.lanes(
-            Instruction {
-                words: &inst.words[..last + 2 - results.len()],
-                ..inst
-            },
-            first,
-        )?;
+        let mut inputs = inst;
+        let mut second_type = None;
+        if let Kind::Pointer { pointee, .. } = self.module.ty(last_type)?.kind {
+            inputs = inst.truncated(last);
+            second_type = Some(pointee);
+            results.push(self.module.element(pointee)?);
+        }
+        let lanes = self.lanes(inputs, first)?;
         let Some(&leading) = lanes.first().and_then(|lane| lane.first()) else {
             return Err(inst.malformed("has no operand"));
         };
+        // Only `nan` is named for its result, since its operand is an integer.
         let ty = if name == "nan" {
             results[0]
         } else {
@@ -124,77 +120,78 @@ impl Reader<'_, '_> {
         };
         let callee = self.library(&format!("__{name}_{}", ty.name()))?;
 
-        let once = |b: &mut Builder, args: &[Value]| {
-            let Some(&second) = results.get(1) else {
-                return call(b, callee, args, &results);
-            };
-            let slot = b.new_slot(Extent { size: 8, align: 8 });
-            let first = call(b, callee, &[args, &[slot]].concat(), &results[..1])[0];
-            smallvec::smallvec![
-                first,
-                b.load(second, Access::new(Space::Private, 8), slot, 0)
-            ]
+        let unrolled_size = self.setting.target.tuning.unrolled_lanes_size;
+        let is_long = lanes.len() > 2 && self.unit.prepare(callee)? * lanes.len() > unrolled_size;
+        let outputs: Vec<Values> = if is_long {
+            loop_over_lanes(&mut self.b, callee, &lanes, &results)
+        } else {
+            let call = |args: &Values| call_for_lane(&mut self.b, callee, args, &results);
+            lanes.iter().map(call).collect()
         };
-        let outputs: Vec<Values> = match lanes.len() > 2
-            && self.unit.prepare(callee)? * lanes.len()
-                > self.setting.target.tuning.unrolled_lanes_size
-        {
-            true => rotate(&mut self.b, &lanes, &results, once),
-            false => lanes.iter().map(|lane| once(&mut self.b, lane)).collect(),
-        };
-        if let Some(ty) = pointee {
-            let (access, address) = self.place(inst, last, &[])?;
+        let output = |index: usize| outputs.iter().map(|lane| lane[index]).collect();
+        if let Some(ty) = second_type {
+            let place = self.place(inst, last, &[])?;
             self.store(
-                access,
-                address,
-                &super::Operand {
+                place,
+                &Operand {
                     ty,
-                    parts: outputs.iter().map(|lane| lane[1]).collect(),
+                    parts: output(1),
                 },
             )?;
         }
-        Ok(Some(outputs.iter().map(|lane| lane[0]).collect()))
+        Ok(output(0))
     }
 }
 
 pub(super) fn call(b: &mut Builder, callee: FuncId, args: &[Value], results: &[Type]) -> Values {
     let call = b.emit(Op::Call(callee), Type::Void, args);
-    results
-        .iter()
-        .enumerate()
-        .map(|(index, &ty)| b.extract(ty, call, index))
-        .collect()
+    let extract = |(index, &ty)| b.extract(ty, call, index);
+    results.iter().enumerate().map(extract).collect()
 }
 
-/// A loop that works on the first lane and shifts all lanes down, so that nothing is indexed.
-fn rotate(
+pub(super) fn call_one(b: &mut Builder, callee: FuncId, args: &[Value], result: Type) -> Value {
+    call(b, callee, args, &[result])[0]
+}
+
+/// The library writes a second result through a private pointer.
+fn call_for_lane(b: &mut Builder, callee: FuncId, args: &[Value], results: &[Type]) -> Values {
+    let &[first, second] = results else {
+        return call(b, callee, args, results);
+    };
+    let slot = b.new_slot(Extent { size: 8, align: 8 });
+    let first = call_one(b, callee, &[args, &[slot]].concat(), first);
+    let second = b.load(second, Access::new(Space::Private, 8), slot, 0);
+    smallvec::smallvec![first, second]
+}
+
+/// A loop whose state is every lane's inputs, then every lane's outputs. A round works on the first
+/// lane and shifts both lists down, so that nothing is indexed and all stays in registers.
+fn loop_over_lanes(
     b: &mut Builder,
+    callee: FuncId,
     lanes: &[Values],
     results: &[Type],
-    once: impl Fn(&mut Builder, &[Value]) -> Values,
 ) -> Vec<Values> {
-    let (inputs, outputs) = (lanes[0].len(), results.len());
+    let arity = lanes[0].len();
     let mut state: Vec<Value> = lanes.iter().flatten().copied().collect();
-    let split = state.len();
-    state.extend(
-        results
-            .iter()
-            .cycle()
-            .take(outputs * lanes.len())
-            .map(|&ty| b.undef(ty)),
-    );
+    let input_count = state.len();
+    for _ in lanes {
+        state.extend(results.iter().map(|&ty| b.undef(ty)));
+    }
     let count = b.constant(Type::I32, lanes.len() as u64);
     let last = b.repeat(count, &state, |b, _, state| {
         b.func[b.block].unroll = Unroll::Never;
-        let new = once(b, &state[..inputs]);
-        [
-            &state[inputs..split],
-            &state[split - inputs..split],
-            &state[split + outputs..],
-            &new,
-        ]
-        .concat()
-        .into()
+        let (inputs, outputs) = state.split_at(input_count);
+        let new = call_for_lane(b, callee, &inputs[..arity], results);
+        let mut next = Values::from(&inputs[arity..]);
+        // What fills the last lane's inputs is never used.
+        next.extend_from_slice(&inputs[input_count - arity..]);
+        next.extend_from_slice(&outputs[results.len()..]);
+        next.extend(new);
+        next
     });
-    last[split..].chunks(outputs).map(Values::from).collect()
+    last[input_count..]
+        .chunks(results.len())
+        .map(Values::from)
+        .collect()
 }

@@ -1,47 +1,43 @@
 //! Functions, blocks and branches.
 
-use super::{Operand, Reader};
-use crate::error::{Error, Result, fail};
-use crate::module::{Id, Instruction, Kind, literal};
+use super::reader::{Line, Operand, Reader};
+use crate::error::{Result, fail};
+use crate::module::{Id, Instruction, literal};
 use crate::symbol::Symbol;
 use crate::unit::Unit;
 use rustc_hash::FxHashMap;
 use spirv::{FunctionParameterAttribute, LoopControl, Op};
+use tuff_abi::Bounds;
 use tuff_ir::analysis::Cfg;
 use tuff_ir::{Block, Edge, Function, Terminator, TerminatorKind, Type, Unroll, Values};
 
-/// Also gives whether it takes or returns an image or sampler, and so must be inlined.
+/// The words in a case of a switch: a literal of one or two, and a label.
+const NARROW_CASE: usize = 2;
+const WIDE_CASE: usize = 3;
+
+/// Also gives whether it takes an image or sampler, and so must be inlined.
 pub fn function(unit: &mut Unit, symbol: Symbol) -> Result<(Function, bool)> {
     let mut func = unit.new_function();
     let mut reader = Reader::new(unit, symbol, &mut func);
     let module = reader.module;
-    let body = module.body(
-        symbol.id,
-        reader.setting.variant.bounds == tuff_abi::Bounds::Reported,
-    )?;
+    let reports_accesses = reader.setting.variant.bounds == Bounds::Reported;
+    let body = module.body(symbol.id, reports_accesses)?;
     reader.b.name = module
         .name(symbol.id)
         .unwrap_or_else(|| format!("%{}", symbol.id));
-    reader.b.results = module
-        .parts(body[0].word(0)?)?
-        .iter()
-        .map(|part| part.1)
-        .collect();
+    reader.b.results = reader.result_types(body[0])?;
 
     let mut takes_images = false;
-    for (ty, id) in module.params(symbol.id)? {
-        let mut operand = reader.params(Function::ENTRY, ty)?;
-        if module.has_attribute(id, FunctionParameterAttribute::ByVal) {
-            operand.parts[0] = reader.private_copy(id, &operand)?;
+    for param in module.params(symbol.id)? {
+        let mut operand = reader.new_params(Function::ENTRY, param.ty)?;
+        if module.has_attribute(param.id, FunctionParameterAttribute::ByVal) {
+            operand.parts[0] = reader.private_copy(param.id, &operand)?;
         }
-        takes_images |= matches!(
-            module.ty(ty)?.kind,
-            Kind::Image(..) | Kind::Sampler | Kind::SampledImage(_)
-        );
-        reader.values.insert(id, operand);
+        takes_images |= module.ty(param.ty)?.kind.is_image_or_sampler();
+        reader.values.insert(param.id, operand);
     }
-    reader.blocks(&body)?;
-    if reader.setting.variant.bounds == tuff_abi::Bounds::Reported {
+    reader.read_body(&body)?;
+    if reports_accesses {
         reader.guard_accesses()?;
     }
     Ok((func, takes_images))
@@ -51,212 +47,244 @@ pub fn function(unit: &mut Unit, symbol: Symbol) -> Result<(Function, bool)> {
 struct Source<'a> {
     label: Id,
     phis: Vec<Instruction<'a>>,
-    /// The rest, ending with its terminator.
     insts: Vec<Instruction<'a>>,
+    terminator: Instruction<'a>,
 }
 
-type Blocks<'a> = FxHashMap<Block, Source<'a>>;
+/// A function's blocks, before their instructions are read.
+#[derive(Default)]
+struct Blocks<'a> {
+    sources: FxHashMap<Block, Source<'a>>,
+    by_label: FxHashMap<Id, Block>,
+}
 
 impl Reader<'_, '_> {
-    fn params(&mut self, block: Block, ty: Id) -> Result<Operand> {
+    /// A parameter of `block` for each part of a `ty`.
+    fn new_params(&mut self, block: Block, ty: Id) -> Result<Operand> {
+        let layout = self.module.parts(ty)?;
+        let parts = layout.iter().map(|part| self.b.new_param(block, part.ty));
         Ok(Operand {
             ty,
-            parts: self
-                .module
-                .parts(ty)?
-                .iter()
-                .map(|part| self.b.new_param(block, part.1))
-                .collect(),
+            parts: parts.collect(),
         })
     }
 
-    fn blocks(&mut self, body: &[Instruction]) -> Result<()> {
-        let (mut blocks, mut labels) = (Blocks::default(), FxHashMap::default());
-        for insts in body.chunk_by(|_, next| next.op != Op::Label).skip(1) {
-            let block = self.b.new_block();
-            if labels.is_empty() {
-                self.b.finish(Terminator::jump(Edge::new(block, &[])));
+    /// Some producers put blocks before their dominators. So the edges are found first, and then the
+    /// blocks are read in an order in which every value comes before its uses.
+    fn read_body(&mut self, body: &[Instruction]) -> Result<()> {
+        let blocks = self.declare_blocks(body)?;
+        for (&block, source) in &blocks.sources {
+            for label in self.successors(body, source.terminator, &blocks)? {
+                let Some(&to) = blocks.by_label.get(&label) else {
+                    fail!(Invalid, "%{label} is not a block");
+                };
+                self.b[block].terminator.edges.push(Edge::new(to, &[]));
             }
-            let (phis, rest): (Vec<_>, _) = insts[1..].iter().partition(|inst| inst.op == Op::Phi);
-            for phi in &phis {
-                let operand = self.params(block, Instruction::word(phi, 0)?)?;
-                self.values.insert(phi.word(1)?, operand);
-            }
-            labels.insert(insts[0].word(0)?, block);
-            blocks.insert(
-                block,
-                Source {
-                    label: insts[0].word(0)?,
-                    phis,
-                    insts: rest,
-                },
-            );
-        }
-        let block_of = |label: &Id| {
-            labels
-                .get(label)
-                .copied()
-                .ok_or_else(|| Error::Invalid(format!("%{label} is not a block")))
-        };
-
-        // Some producers put blocks before their dominators, so the edges are found first.
-        for (&block, source) in &blocks {
-            let Some(&last) = source.insts.last() else {
-                fail!(Invalid, "block %{} is empty", source.label)
-            };
-            let targets = match last.op {
-                Op::Branch => vec![last.word(0)?],
-                Op::BranchConditional => vec![last.word(1)?, last.word(2)?],
-                Op::Switch => {
-                    let cases = last.from(2).chunks(self.case_words(body, last, &labels)?);
-                    [last.word(1)?]
-                        .into_iter()
-                        .chain(cases.map(|case| case[case.len() - 1]))
-                        .collect()
-                }
-                _ => Vec::new(),
-            };
-            let edges = targets
-                .iter()
-                .map(|label| Ok(Edge::new(block_of(label)?, &[])));
-            self.b[block].terminator.edges = edges.collect::<Result<_>>()?;
         }
         for block in Cfg::order(&self.b) {
-            // Copying the parameters may have made blocks of its own.
-            let Some(source) = blocks.get(&block) else {
-                continue;
-            };
-            let targets: Vec<Block> = self.b[block]
-                .terminator
-                .edges
-                .iter()
-                .map(|edge| edge.to)
-                .collect();
-            self.b.block = block;
-            for &inst in &source.insts[..source.insts.len() - 1] {
-                match inst.op {
-                    Op::LoopMerge => self.b[block].unroll = unroll_hint(inst.word(2)?),
-                    Op::SelectionMerge => {}
-                    Op::Line => {
-                        self.lines
-                            .push((self.b.insts.next_key(), inst.word(0)?, inst.word(1)?))
-                    }
-                    _ => self.instruction(inst)?,
-                }
+            // The entry has no source, nor have any blocks that copying the parameters has made.
+            if let Some(source) = blocks.sources.get(&block) {
+                self.read_block(block, source, &blocks)?;
             }
-            let terminator = self.terminator(source, &targets, &blocks)?;
-            self.b.finish(terminator);
         }
         Ok(())
     }
 
-    /// The words in each case of a switch. Its selector may not have been read yet.
+    /// Makes each block with its phis as parameters, and jumps to the first.
+    fn declare_blocks<'i>(&mut self, body: &[Instruction<'i>]) -> Result<Blocks<'i>> {
+        let mut blocks = Blocks::default();
+        // The first run is the function's head and its parameters.
+        for run in body.chunk_by(|_, next| next.op != Op::Label).skip(1) {
+            let label = run[0].word(0)?;
+            let block = self.b.new_block();
+            if blocks.sources.is_empty() {
+                self.b.finish(Terminator::jump(Edge::new(block, &[])));
+            }
+            let (phis, mut insts): (Vec<Instruction>, Vec<Instruction>) =
+                run[1..].iter().partition(|inst| inst.op == Op::Phi);
+            let Some(terminator) = insts.pop() else {
+                fail!(Invalid, "block %{label} is empty");
+            };
+            for phi in &phis {
+                let operand = self.new_params(block, phi.result_type()?)?;
+                self.values.insert(phi.result_id()?, operand);
+            }
+            blocks.by_label.insert(label, block);
+            blocks.sources.insert(
+                block,
+                Source {
+                    label,
+                    phis,
+                    insts,
+                    terminator,
+                },
+            );
+        }
+        Ok(blocks)
+    }
+
+    /// The labels that a terminator names, in its order. A switch's default is first.
+    fn successors(
+        &self,
+        body: &[Instruction],
+        terminator: Instruction,
+        blocks: &Blocks,
+    ) -> Result<Vec<Id>> {
+        Ok(match terminator.op {
+            Op::Branch => vec![terminator.word(0)?],
+            Op::BranchConditional => vec![terminator.word(1)?, terminator.word(2)?],
+            Op::Switch => {
+                let mut labels = vec![terminator.word(1)?];
+                let words = self.case_words(body, terminator, blocks)?;
+                labels.extend(
+                    terminator
+                        .from(2)
+                        .chunks(words)
+                        .filter_map(|case| case.last()),
+                );
+                labels
+            }
+            _ => Vec::new(),
+        })
+    }
+
+    /// The words in each case of a switch, which depend on its selector's type. The selector has not
+    /// been read yet, and is searched for only where the labels leave a doubt.
     fn case_words(
         &self,
         body: &[Instruction],
         switch: Instruction,
-        labels: &FxHashMap<Id, Block>,
+        blocks: &Blocks,
     ) -> Result<usize> {
-        let (selector, cases) = (switch.word(0)?, switch.from(2));
+        let selector = switch.word(0)?;
+        let cases = switch.from(2);
         let fits = |words: usize| {
-            cases.len().is_multiple_of(words)
-                && cases
-                    .chunks(words)
-                    .all(|case| labels.contains_key(&case[words - 1]))
+            let ends_in_label = |case: &[u32]| blocks.by_label.contains_key(&case[words - 1]);
+            cases.len().is_multiple_of(words) && cases.chunks(words).all(ends_in_label)
         };
-        if fits(2) != fits(3) || cases.is_empty() {
-            return Ok(if fits(2) { 2 } else { 3 });
+        match (fits(NARROW_CASE), fits(WIDE_CASE)) {
+            _ if cases.is_empty() => return Ok(NARROW_CASE),
+            (true, false) => return Ok(NARROW_CASE),
+            (false, true) => return Ok(WIDE_CASE),
+            _ => {}
         }
-        let defines = |inst: &&Instruction| {
-            inst.words.get(1) == Some(&selector) && self.module.ty(inst.words[0]).is_ok()
+        let defines_selector = |inst: &&Instruction| {
+            inst.optional(1) == Some(selector) && self.module.ty(inst.words[0]).is_ok()
         };
-        let definition = body
-            .iter()
-            .find(defines)
-            .copied()
-            .map_or_else(|| self.module.definition(selector), Ok)?;
-        Ok(if self.module.element(definition.word(0)?)? == Type::I64 {
-            3
-        } else {
-            2
-        })
+        let definition = match body.iter().find(defines_selector) {
+            Some(&inst) => inst,
+            None => self.module.definition(selector)?,
+        };
+        Ok(case_words_for(self.result_element(definition)?))
     }
 
+    fn read_block(&mut self, block: Block, source: &Source, blocks: &Blocks) -> Result<()> {
+        // An instruction may split the block, so its edges are taken before any is read.
+        let edges = &self.b[block].terminator.edges;
+        let targets: Vec<Block> = edges.iter().map(|edge| edge.to).collect();
+        self.b.block = block;
+        for &inst in &source.insts {
+            match inst.op {
+                Op::LoopMerge => self.b[block].unroll = unroll_hint(inst.word(2)?),
+                Op::SelectionMerge => {}
+                Op::Line => self.lines.push(Line {
+                    first_value: self.b.insts.next_key(),
+                    file: inst.word(0)?,
+                    number: inst.word(1)?,
+                }),
+                _ => self.instruction(inst)?,
+            }
+        }
+        let terminator = self.terminator(source, &targets, blocks)?;
+        self.b.finish(terminator);
+        Ok(())
+    }
+
+    /// `targets` are the blocks of [`Self::successors`].
     fn terminator(
         &mut self,
         source: &Source,
         targets: &[Block],
         blocks: &Blocks,
     ) -> Result<Terminator> {
-        let last = source.insts[source.insts.len() - 1];
-        let mut edge = |to: Block| {
-            Ok(Edge {
-                to,
-                args: self.phi_args(source.label, &blocks[&to])?,
-            })
-        };
-        Ok(match last.op {
-            Op::Branch => Terminator::jump(edge(targets[0])?),
+        let inst = source.terminator;
+        Ok(match inst.op {
+            Op::Branch => Terminator::jump(self.edge(source, targets[0], blocks)?),
             Op::BranchConditional => {
-                let (yes, no) = (edge(targets[0])?, edge(targets[1])?);
-                Terminator::branch(self.scalar(last, 0)?, yes, no)
+                let yes = self.edge(source, targets[0], blocks)?;
+                let no = self.edge(source, targets[1], blocks)?;
+                Terminator::branch(self.scalar(inst, 0)?, yes, no)
             }
-            Op::Switch => {
-                let (mut terminator, mut indices, mut cases) =
-                    (Terminator::default(), FxHashMap::default(), Vec::new());
-                for &to in targets {
-                    if *indices.entry(to).or_insert(terminator.edges.len())
-                        == terminator.edges.len()
-                    {
-                        terminator.edges.push(edge(to)?);
-                    }
-                }
-                let selector = self.scalar(last, 0)?;
-                let ty = self.b[selector].ty;
-                for (case, to) in last
-                    .from(2)
-                    .chunks(if ty == Type::I64 { 3 } else { 2 })
-                    .zip(&targets[1..])
-                {
-                    cases.extend(
-                        (indices[to] != 0)
-                            .then(|| (literal(&case[..case.len() - 1]) & ty.mask(), indices[to])),
-                    );
-                }
-                terminator.args.push(
-                    self.b
-                        .resize(tuff_ir::Op::ZExt, ty.max(Type::I32), selector),
-                );
-                Terminator {
-                    kind: TerminatorKind::Switch(cases),
-                    ..terminator
-                }
-            }
+            Op::Switch => self.switch(source, targets, blocks)?,
             Op::Return => Terminator::ret(&[]),
-            Op::ReturnValue => Terminator::ret(&self.operand(last, 0)?.parts),
+            Op::ReturnValue => Terminator::ret(&self.operand(inst, 0)?.parts),
             Op::Unreachable => Terminator::default(),
-            _ => return Err(last.malformed("cannot end a block")),
+            _ => return Err(inst.malformed("cannot end a block")),
         })
     }
 
-    fn phi_args(&mut self, from: Id, to: &Source) -> Result<Values> {
+    /// Cases that share a target share an edge, and those that go to the default are dropped.
+    fn switch(
+        &mut self,
+        source: &Source,
+        targets: &[Block],
+        blocks: &Blocks,
+    ) -> Result<Terminator> {
+        let mut terminator = Terminator::default();
+        let mut edge_to = FxHashMap::default();
+        for &to in targets {
+            let next = terminator.edges.len();
+            if *edge_to.entry(to).or_insert(next) == next {
+                terminator.edges.push(self.edge(source, to, blocks)?);
+            }
+        }
+        let selector = self.scalar(source.terminator, 0)?;
+        let ty = self.b[selector].ty;
+        let given = source.terminator.from(2).chunks(case_words_for(ty));
+        let mut cases = Vec::new();
+        for (case, to) in given.zip(&targets[1..]) {
+            if *to != targets[0] {
+                let value = literal(&case[..case.len() - 1]) & ty.mask();
+                cases.push((value, edge_to[to]));
+            }
+        }
+        terminator.kind = TerminatorKind::Switch(cases);
+        let selector = self
+            .b
+            .resize(tuff_ir::Op::ZExt, ty.max(Type::I32), selector);
+        terminator.args.push(selector);
+        Ok(terminator)
+    }
+
+    /// Its arguments are what the phis of `to` take when they are reached from `from`.
+    fn edge(&mut self, from: &Source, to: Block, blocks: &Blocks) -> Result<Edge> {
         let mut args = Values::new();
-        for phi in &to.phis {
-            let Some(pair) = phi.from(2).chunks_exact(2).find(|pair| pair[1] == from) else {
+        for phi in &blocks.sources[&to].phis {
+            let mut pairs = phi.from(2).chunks_exact(2);
+            let Some(&[value, _]) = pairs.find(|pair| pair[1] == from.label) else {
                 return Err(phi.malformed("lacks a value for one of its block's predecessors"));
             };
-            args.extend(self.value(pair[0])?.parts);
+            args.extend(self.value(value)?.parts);
         }
-        Ok(args)
+        Ok(Edge { to, args })
+    }
+}
+
+fn case_words_for(selector: Type) -> usize {
+    if selector == Type::I64 {
+        WIDE_CASE
+    } else {
+        NARROW_CASE
     }
 }
 
 fn unroll_hint(control: u32) -> Unroll {
-    match LoopControl::from_bits_truncate(control) {
-        control if control.contains(LoopControl::DONT_UNROLL) => Unroll::Never,
-        control if control.intersects(LoopControl::UNROLL | LoopControl::PARTIAL_COUNT) => {
-            Unroll::Always
-        }
-        _ => Unroll::Auto,
+    let control = LoopControl::from_bits_truncate(control);
+    if control.contains(LoopControl::DONT_UNROLL) {
+        Unroll::Never
+    } else if control.intersects(LoopControl::UNROLL | LoopControl::PARTIAL_COUNT) {
+        Unroll::Always
+    } else {
+        Unroll::Auto
     }
 }

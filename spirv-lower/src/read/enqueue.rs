@@ -1,176 +1,193 @@
 //! Device-side enqueue, as records for the runtime. See [`tuff_abi::enqueue`] and the library's `enqueue.cl`.
 
-use super::memory::copy;
-use super::{Outcome, Reader, no_result, one};
+use super::copy::{Place, copy, element};
+use super::reader::{FIRST, Outcome, Reader, no_result, one};
 use crate::error::{Result, fail};
 use crate::module::{Instruction, Kind};
-use crate::symbol::Symbol;
+use smallvec::smallvec;
 use spirv::Op as Spv;
 use tuff_abi::enqueue::RANGE_WORDS;
-use tuff_abi::{ArgKind, Source};
+use tuff_abi::{ArgKind, Buffer, Extension, Source};
 use tuff_ir::{Access, Builder, Extent, Op, Space, Type, Value, Values};
 
-/// `CLK_ENQUEUE_FAILURE`.
+/// `CLK_SUCCESS` and `CLK_ENQUEUE_FAILURE`.
+const SUCCESS: i32 = 0;
 const FAILURE: i32 = -101;
+/// The size of a record's words.
+const WORD_BYTES: u32 = 8;
+/// What a group's size is best a multiple of, on a device whose sub-groups are hidden.
+const USUAL_SUB_GROUP_SIZE: u32 = 32;
+
+/// The operands of `OpEnqueueKernel`.
+mod operand {
+    pub const QUEUE: usize = 2;
+    pub const RANGE: usize = 4;
+    pub const WAIT_COUNT: usize = 5;
+    pub const WAITS: usize = 6;
+    pub const EVENT: usize = 7;
+    pub const FUNCTION: usize = 8;
+    pub const BLOCK: usize = 9;
+    pub const BLOCK_ALIGNMENT: usize = 11;
+    pub const LOCAL_SIZES: usize = 12;
+}
 
 impl Reader<'_, '_> {
     pub(super) fn enqueue(&mut self, inst: Instruction) -> Outcome {
-        let most_items = self.setting.target.hardware.max_group_size;
-        let (name, results): (_, &[Type]) = match inst.op {
+        let target = self.setting.target;
+        let max_group_size = target.hardware.max_group_size;
+        match inst.op {
             Spv::GetDefaultQueue => {
-                let exists = self.field(Source::DefaultQueue, 0);
-                return one(self.b.emit(Op::ZExt, Type::I64, &[exists]));
+                let exists = self.field(Source::DefaultQueue);
+                one(self.b.emit(Op::ZExt, Type::I64, &[exists]))
             }
-            Spv::BuildNDRange => return self.build_range(inst),
+            Spv::BuildNDRange => self.build_range(inst),
             // Events are numbers that are never used again.
-            Spv::RetainEvent | Spv::ReleaseEvent => return no_result(),
+            Spv::RetainEvent | Spv::ReleaseEvent => no_result(),
             Spv::IsValidEvent => {
-                let event = self.wide(inst, 2, Op::ZExt)?;
-                let number = self.b.binary_imm(Op::ISub, event, 1);
-                return one(self.b.binary_imm(Op::ULt, number, u32::MAX.into()));
+                let event = self.wide(inst, FIRST)?;
+                let from_zero = self.b.binary_imm(Op::ISub, event, 1);
+                one(self.b.binary_imm(Op::ULt, from_zero, u32::MAX.into()))
             }
-            Spv::GetKernelWorkGroupSize => return one(self.int(most_items)),
+            Spv::GetKernelWorkGroupSize => one(self.int(max_group_size)),
             Spv::GetKernelPreferredWorkGroupSizeMultiple => {
-                return one(self.int(self.sub_group_size().unwrap_or(32)));
+                one(self.int(self.sub_group_size().unwrap_or(USUAL_SUB_GROUP_SIZE)))
             }
-            Spv::GetKernelNDrangeMaxSubGroupSize => return one(self.int(self.sub_group_size()?)),
+            Spv::GetKernelNDrangeMaxSubGroupSize => one(self.int(self.sub_group_size()?)),
             Spv::GetKernelMaxNumSubgroups => {
-                return one(self.int(most_items.div_ceil(self.sub_group_size()?)));
+                one(self.int(max_group_size.div_ceil(self.sub_group_size()?)))
             }
             Spv::GetKernelNDrangeSubGroupCount => {
-                let args = [self.range(inst, 2)?, self.int(self.sub_group_size()?)];
-                return self
-                    .call_library("__sub_groups_of_range", &args, &[Type::I32])
-                    .map(Some);
+                let range = self.range(inst, FIRST)?;
+                let size = self.int(self.sub_group_size()?);
+                let usual_items = self.int(target.tuning.group_size);
+                one(self.call_scalar(
+                    "__sub_groups_of_range",
+                    &[range, size, usual_items],
+                    Type::I32,
+                )?)
             }
-            Spv::EnqueueKernel => ("", &[]),
-            Spv::EnqueueMarker => ("__enqueue_marker", &[Type::I32]),
-            Spv::CreateUserEvent => ("__new_event", &[Type::I64]),
-            Spv::SetUserEventStatus => ("__set_event_status", &[]),
-            Spv::CaptureEventProfilingInfo => ("__capture_event_times", &[]),
-            _ => return Ok(None),
-        };
-        if !self
-            .setting
-            .target
-            .supports(tuff_abi::Extension::DeviceEnqueue)
-        {
+            Spv::EnqueueKernel => self.enqueue_kernel(inst),
+            Spv::EnqueueMarker => self.request("__enqueue_marker", inst.from(FIRST), &[Type::I32]),
+            Spv::CreateUserEvent => self.request("__new_event", inst.from(FIRST), &[Type::I64]),
+            Spv::SetUserEventStatus => self.request("__set_event_status", inst.words, &[]),
+            Spv::CaptureEventProfilingInfo => {
+                self.request("__capture_event_times", inst.words, &[])
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn require_device_enqueue(&self) -> Result<()> {
+        if !self.setting.target.supports(Extension::DeviceEnqueue) {
             fail!(
                 Unsupported,
                 "the kernel needs device-side enqueue, which this device lacks"
             );
         }
-        if inst.op == Spv::EnqueueKernel {
-            return self.enqueue_kernel(inst);
-        }
-        let args = self.concatenate(inst.from(2 * results.len()))?;
-        self.call_library(name, &args, results).map(Some)
+        Ok(())
+    }
+
+    /// An instruction whose operands the library's function takes as they are.
+    fn request(&mut self, function: &str, operands: &[u32], results: &[Type]) -> Outcome {
+        self.require_device_enqueue()?;
+        let args = self.concatenate(operands)?;
+        self.call_library(function, &args, results).map(Some)
     }
 
     /// The address of the range at `index`, which producers give as a pointer or as a value.
     fn range(&mut self, inst: Instruction, index: usize) -> Result<Value> {
         let range = self.operand(inst, index)?;
-        if let Kind::Pointer(..) = self.module.ty(range.ty)?.kind {
+        if let Kind::Pointer { .. } = self.module.ty(range.ty)?.kind {
             return Ok(range.parts[0]);
         }
-        let slot = self.b.new_slot(Extent {
-            size: 8 * RANGE_WORDS as u32,
-            align: 8,
+        let variable = self.new_private(Extent {
+            size: WORD_BYTES * RANGE_WORDS as u32,
+            align: WORD_BYTES,
         });
-        self.store(Access::new(Space::Private, 8), slot, &range)
-            .map(|()| slot)
+        self.store(variable, &range)?;
+        Ok(variable.address)
     }
 
+    /// In the order of [`tuff_abi::enqueue::range`].
     fn build_range(&mut self, inst: Instruction) -> Outcome {
-        let [global, local, offset] = [
-            self.parts(inst, 2)?,
-            self.parts(inst, 3)?,
-            self.parts(inst, 4)?,
-        ];
-        let (mut parts, zero) = (
-            Values::from_elem(self.int(global.len() as u32), 1),
-            self.b.constant(Type::I64, 0),
-        );
-        parts.extend(
-            [offset, global, local]
-                .into_iter()
-                .flat_map(|sizes| sizes.into_iter().chain([zero; 3]).take(3)),
-        );
+        let global = self.parts(inst, 2)?;
+        let local = self.parts(inst, 3)?;
+        let offset = self.parts(inst, 4)?;
+        let zero = self.b.constant(Type::I64, 0);
+        let mut parts: Values = smallvec![self.int(global.len() as u32)];
+        for mut sizes in [offset, global, local] {
+            sizes.resize(3, zero);
+            parts.extend(sizes);
+        }
         Ok(Some(parts))
     }
 
+    /// The size of each `local` argument of the block, as an `i64`.
+    fn local_sizes(&mut self, inst: Instruction) -> Result<Values> {
+        let mut sizes = Values::new();
+        for index in operand::LOCAL_SIZES..inst.words.len() {
+            let mut given = self.operand(inst, index)?;
+            // llvm-spirv gives the address of each size.
+            if let Kind::Pointer { space, pointee } = self.module.ty(given.ty)?.kind {
+                let place = Place {
+                    access: Access::new(space, 4),
+                    address: given.parts[0],
+                };
+                given.parts = self.load(pointee, place)?;
+            }
+            if let Some(&size) = given.parts.last() {
+                sizes.push(self.b.resize(Op::ZExt, Type::I64, size));
+            }
+        }
+        Ok(sizes)
+    }
+
+    /// The library claims the record and writes its start. The local sizes and the block, whose number
+    /// and size only this call knows, are written here.
     fn enqueue_kernel(&mut self, inst: Instruction) -> Outcome {
-        let (program, invoke) = (
-            self.setting.program,
-            Symbol {
-                id: inst.word(8)?,
-                ..self.symbol
-            },
-        );
-        let Some(index) = program.block_index(invoke) else {
+        self.require_device_enqueue()?;
+        let program = self.setting.program;
+        let function = self.symbol_of(inst.word(operand::FUNCTION)?);
+        let Some(index) = program.block_index(function) else {
             return Err(inst.malformed("names no function"));
         };
-        let (kernel, mut sizes) = (&program.all_kernels()[index], Vec::new());
-        let Some(ArgKind::Value(bytes)) = kernel.args.first().map(|arg| arg.kind) else {
+        let kernel = &program.all_kernels()[index];
+        let Some(ArgKind::Value(block_bytes)) = kernel.args.first().map(|arg| arg.kind) else {
             return Err(inst.malformed("names no block"));
         };
-        for at in 12..inst.words.len() {
-            // llvm-spirv gives the address of each size.
-            let operand = self.operand(inst, at)?;
-            let size = match self.module.pointer(operand.ty) {
-                Ok((space, pointee)) => self
-                    .load(pointee, Access::new(space, 4), operand.parts[0])?
-                    .pop(),
-                Err(_) => operand.parts.first().copied(),
-            };
-            sizes.extend(size.map(|size| self.b.resize(Op::ZExt, Type::I64, size)));
-        }
+        let sizes = self.local_sizes(inst)?;
         if sizes.len() + 1 != kernel.args.len() {
             return Err(inst.malformed("does not give a size for each local pointer of its block"));
         }
-        let (block, align) = (self.place(inst, 9, &[])?, self.word(inst, 11)?);
+        let block = self.aligned_place(inst, operand::BLOCK, operand::BLOCK_ALIGNMENT)?;
         let args = [
-            self.wide(inst, 2, Op::ZExt)?,
-            self.word(inst, 5)?,
-            self.wide(inst, 6, Op::ZExt)?,
-            self.wide(inst, 7, Op::ZExt)?,
-            self.range(inst, 4)?,
+            self.wide(inst, operand::QUEUE)?,
+            self.word(inst, operand::WAIT_COUNT)?,
+            self.wide(inst, operand::WAITS)?,
+            self.wide(inst, operand::EVENT)?,
+            self.range(inst, operand::RANGE)?,
             self.int(index as u32),
-            self.int(sizes.len() as u32 + bytes.div_ceil(8)),
+            self.int(sizes.len() as u32 + block_bytes.div_ceil(WORD_BYTES)),
         ];
-        let (start, buffer) = (
-            self.call_library("__enqueue_kernel", &args, &[Type::I32])?[0],
-            self.field(Source::Address(tuff_abi::Buffer::Requests), 0),
-        );
-        let [success, failure] =
-            [0, FAILURE].map(|code| Values::from_elem(self.int(code as u32), 1));
-        let (accepted, start) = (
-            self.b.binary_imm(Op::Ne, start, 0),
-            self.b.emit(Op::ZExt, Type::I64, &[start]),
-        );
-        let fill = |b: &mut Builder| {
-            let (rest, access) = (
-                super::memory::element(b, buffer, start, 8),
-                Access::new(Space::Global, 8),
-            );
-            (0..)
-                .zip(&sizes)
-                .for_each(|(at, &size)| b.store(access, rest, 8 * at, size));
-            let (target, bytes) = (
-                b.offset(rest, 8 * sizes.len() as u64),
-                b.constant(Type::I64, bytes.into()),
-            );
-            copy(
-                b,
-                (access, target),
-                (
-                    Access::new(block.0.space, b.as_const(align).unwrap_or(1) as u32),
-                    block.1,
-                ),
-                bytes,
-            );
-            success
+        let next_word = self.call_scalar("__enqueue_kernel", &args, Type::I32)?;
+        let is_accepted = self.b.binary_imm(Op::Ne, next_word, 0);
+        let buffer = self.field(Source::Address(Buffer::Requests));
+        let success = self.int(SUCCESS as u32);
+        let failure = self.int(FAILURE as u32);
+        let write_the_rest = |b: &mut Builder| {
+            let access = Access::new(Space::Global, WORD_BYTES);
+            let next_word = b.emit(Op::ZExt, Type::I64, &[next_word]);
+            let mut address = element(b, buffer, next_word, WORD_BYTES.into());
+            for &size in &sizes {
+                b.store(access, address, 0, size);
+                address = b.offset(address, WORD_BYTES.into());
+            }
+            let bytes = b.constant(Type::I64, block_bytes.into());
+            copy(b, Place { access, address }, block, bytes);
+            smallvec![success]
         };
-        Ok(Some(self.b.branch(accepted, fill, |_| failure)))
+        Ok(Some(self.b.branch(is_accepted, write_the_rest, |_| {
+            smallvec![failure]
+        })))
     }
 }

@@ -1,49 +1,48 @@
 //! The shader's entry point, which gathers the kernel's arguments and calls it.
 
-use super::Reader;
-use super::images::sampler_bits;
+use super::reader::Reader;
 use crate::error::Result;
 use crate::module::{Id, Kind};
 use crate::symbol::Symbol;
 use crate::unit::Unit;
-use tuff_abi::{ArgKind, Buffer, Source};
-use tuff_ir::{Access, Extent, Function, Input, Op, Space, Terminator, Type, Value, Values};
+use tuff_abi::{ArgKind, Buffer, ImageBits, Source};
+use tuff_ir::{Extent, Function, Input, Op, Terminator, Type, Value, Values};
+
+/// That of `long16`, the most that a type has without an attribute.
+const VALUE_ALIGNMENT: u32 = 128;
+/// The least that a `local` argument has.
+const LOCAL_ALIGNMENT: u32 = 16;
+/// All queues on the device share one buffer, so a kernel needs to know only that it has one.
+const ANY_QUEUE: u64 = 1;
 
 pub fn entry(unit: &mut Unit, kernel: Symbol) -> Result<Function> {
     let mut func = unit.new_function();
     func.name = "main".into();
     let mut reader = Reader::new(unit, kernel, &mut func);
     let setting = reader.setting;
-    let (mut args, mut samplers, mut locals) = (Values::new(), setting.variant.samplers.iter(), 0);
-    for ((index, arg), (ty, _)) in (0..)
-        .zip(&setting.kernel.args)
-        .zip(reader.module.params(kernel.id)?)
-    {
+    let params = reader.module.params(kernel.id)?;
+    let mut samplers = setting.variant.samplers.iter();
+    let mut local_count = 0;
+    let mut args = Values::new();
+    for ((index, arg), param) in (0..).zip(&setting.kernel.args).zip(params) {
         match arg.kind {
-            ArgKind::Value(bytes) => args.extend(reader.by_value(index, ty, bytes)?),
-            ArgKind::Global | ArgKind::Constant if setting.variant.interior => {
-                let [start, offset] = [Source::Address(Buffer::Arg(index)), Source::Offset(index)]
-                    .map(|source| reader.field(source, 0));
-                args.push(reader.b.binary(Op::PtrAdd, start, offset));
-            }
-            ArgKind::Global | ArgKind::Constant | ArgKind::Pipe(_) => {
-                args.push(reader.field(Source::Address(Buffer::Arg(index)), 0))
-            }
-            ArgKind::Queue => args.push(reader.b.constant(tuff_ir::Type::I64, 1)),
+            ArgKind::Value(bytes) => args.extend(reader.by_value(index, param.ty, bytes)?),
+            ArgKind::Global | ArgKind::Constant => args.push(reader.pointer_arg(index)),
+            ArgKind::Pipe(_) => args.push(reader.field(Source::Address(Buffer::Arg(index)))),
+            ArgKind::Queue => args.push(reader.b.constant(Type::I64, ANY_QUEUE)),
             ArgKind::Local => {
-                args.push(reader.b.address(Op::Input(Input::LocalArg, locals), 16));
-                locals += 1;
+                let input = Op::Input(Input::LocalArg, local_count);
+                args.push(reader.b.address(input, LOCAL_ALIGNMENT));
+                local_count += 1;
             }
             ArgKind::Image(..) => {
-                let texels = setting
-                    .variant
-                    .texels
-                    .iter()
-                    .find(|entry| entry.0 == index)
-                    .map(|entry| entry.1);
-                args.push(reader.int(super::images::image_bits(index, texels.unwrap_or_default())));
+                let texels = setting.texels(index);
+                args.push(reader.int(ImageBits::new(index, texels).0));
             }
-            ArgKind::Sampler => args.push(reader.int(samplers.next().map_or(0, sampler_bits))),
+            ArgKind::Sampler => {
+                let bits = samplers.next().map_or(0, |sampler| sampler.to_bits());
+                args.push(reader.int(bits));
+            }
         }
     }
     let callee = reader.unit.declare(kernel);
@@ -53,24 +52,30 @@ pub fn entry(unit: &mut Unit, kernel: Symbol) -> Result<Function> {
 }
 
 impl Reader<'_, '_> {
-    pub(super) fn field(&mut self, source: Source, offset: u32) -> Value {
-        self.unit.field(&mut self.b, source, offset)
+    fn pointer_arg(&mut self, index: u32) -> Value {
+        let start = self.field(Source::Address(Buffer::Arg(index)));
+        if !self.setting.variant.interior {
+            return start;
+        }
+        let offset = self.field(Source::Offset(index));
+        self.b.binary(Op::PtrAdd, start, offset)
     }
 
     /// The argument's words go through a private variable, of which only what is read survives.
     fn by_value(&mut self, index: u32, ty: Id, bytes: u32) -> Result<Values> {
-        let slot = self.b.new_slot(Extent {
+        let variable = self.new_private(Extent {
             size: bytes.next_multiple_of(4),
-            align: 128,
+            align: VALUE_ALIGNMENT,
         });
-        let access = Access::new(Space::Private, 16);
         for offset in (0..bytes).step_by(4) {
-            let word = self.field(Source::Value(index), offset);
-            self.b.store(access, slot, offset.into(), word);
+            let word = self.unit.field(&mut self.b, Source::Value(index), offset);
+            self.b
+                .store(variable.access, variable.address, offset.into(), word);
         }
         match self.module.ty(ty)?.kind {
-            Kind::Pointer(..) => Ok(smallvec::smallvec![slot]),
-            _ => self.load(ty, access, slot),
+            // A structure is passed as a pointer to a copy.
+            Kind::Pointer { .. } => Ok(smallvec::smallvec![variable.address]),
+            _ => self.load(ty, variable),
         }
     }
 }

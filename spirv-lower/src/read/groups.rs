@@ -1,140 +1,124 @@
-//! Sub-group and work-group instructions. The hardware sees only words and wider numbers; see the library's `groups.cl`.
+//! Votes, broadcasts, shuffles and ballots in sub-groups and work-groups.
+//!
+//! The hardware sees only words and wider numbers; see the library's `groups.cl`. Each instruction has
+//! its scope as operand 2.
 
-use super::conversions::clamp;
-use super::{Outcome, Reader, one};
+use super::reader::{Outcome, Reader, one, several};
 use crate::error::{Result, fail};
 use crate::module::Instruction;
-use spirv::{BuiltIn, GroupOperation, Op as Spv, Scope};
-use tuff_ir::{Builder, Extent, GlobalData, Group, Input, Op, Space, Type, Value, Values};
+use spirv::{BuiltIn, Op as Spv, Scope};
+use tuff_ir::{Builder, Extent, GlobalData, Group, Input, Lane, Op, Space, Type, Value, Values};
+
+const SCOPE: usize = 2;
+/// A ballot has this many words, however small the sub-group.
+const BALLOT_WORDS: usize = 4;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum GroupScope {
+    SubGroup,
+    WorkGroup,
+}
 
 impl Reader<'_, '_> {
     pub(super) fn sub_group_size(&self) -> Result<u32> {
-        let (target, kernel) = (self.setting.target, self.setting.kernel);
-        match target
-            .hardware
-            .sub_groups
-            .zip(target.sub_group_size(kernel))
-        {
-            Some((groups, size)) if groups.sizes().any(|offered| offered == size) => Ok(size),
-            Some((_, size)) => fail!(Unsupported, "sub-groups of {size} work-items"),
-            None => fail!(
+        let Some(groups) = self.setting.target.hardware.sub_groups else {
+            fail!(
                 Unsupported,
                 "the kernel needs sub-groups, which this device lacks"
-            ),
+            );
+        };
+        let size = self
+            .setting
+            .kernel
+            .required_sub_group_size
+            .unwrap_or(groups.size);
+        if !groups.sizes().any(|possible| possible == size) {
+            fail!(Unsupported, "sub-groups of {size} work-items");
         }
+        Ok(size)
     }
 
-    pub(super) fn lane(&mut self) -> Result<Value> {
-        let (size, lane) = (
-            self.sub_group_size()?,
-            self.b.leaf(Op::Input(Input::SubGroupLocalId, 0), Type::I32),
-        );
-        self.b[lane].zeros |= !u64::from(size - 1);
-        Ok(lane)
+    /// The work-item's number in its sub-group.
+    pub(super) fn sub_group_local_id(&mut self) -> Result<Value> {
+        let size = self.sub_group_size()?;
+        let id = self.b.leaf(Op::Input(Input::SubGroupLocalId, 0), Type::I32);
+        self.b[id].zeros |= !u64::from(size - 1);
+        Ok(id)
     }
 
     /// Local memory with eight bytes for each sub-group.
     pub(super) fn exchange(&mut self) -> Value {
-        let items = self
-            .setting
-            .kernel
-            .required_group_size
-            .map(|sides| sides.into_iter().fold(1, u32::saturating_mul));
-        let items = items
-            .unwrap_or(u32::MAX)
-            .clamp(1, self.setting.target.hardware.max_group_size);
+        let max_items = self.setting.target.hardware.max_group_size;
+        let items = match self.setting.kernel.required_group_size {
+            Some(sides) => sides
+                .into_iter()
+                .fold(1, u32::saturating_mul)
+                .clamp(1, max_items),
+            None => max_items,
+        };
+        let sub_groups = items.div_ceil(self.sub_group_size().unwrap_or(items));
         let extent = Extent {
-            size: 8 * items.div_ceil(self.sub_group_size().unwrap_or(items)),
+            size: 8 * sub_groups,
             align: 16,
         };
-        let data = GlobalData {
-            space: Space::Local,
-            extent,
-            bytes: Vec::new(),
-            relocations: Vec::new(),
-        };
-        let global = *self
-            .unit
-            .exchange
-            .get_or_insert_with(|| self.unit.module.globals.push(data));
+        let global = *self.unit.exchange.get_or_insert_with(|| {
+            self.unit.module.globals.push(GlobalData {
+                space: Space::Local,
+                extent,
+                bytes: Vec::new(),
+                relocations: Vec::new(),
+            })
+        });
         self.b.address(Op::Global(global), extent.align)
     }
 
-    /// Whether the execution scope at `index` is the work-group, not the sub-group.
-    pub(super) fn is_work_group(&mut self, inst: Instruction, index: usize) -> Result<bool> {
-        let scope = self.scalar(inst, index)?;
-        match self
-            .b
-            .as_const(scope)
-            .and_then(|scope| Scope::from_u32(scope as u32))
-        {
-            Some(Scope::Workgroup) => Ok(true),
-            Some(Scope::Subgroup) => Ok(false),
+    pub(super) fn group_scope(&mut self, inst: Instruction) -> Result<GroupScope> {
+        let scope = self.scalar(inst, SCOPE)?;
+        let number = self.b.as_const(scope);
+        match number.and_then(|number| Scope::from_u32(number as u32)) {
+            Some(Scope::Workgroup) => Ok(GroupScope::WorkGroup),
+            Some(Scope::Subgroup) => Ok(GroupScope::SubGroup),
             _ => Err(inst.malformed("has a scope that is neither a work-group nor a sub-group")),
         }
     }
 
-    pub(super) fn group(&mut self, inst: Instruction) -> Outcome {
-        if let Some(op) = arithmetic(inst.op) {
-            return self.group_arithmetic(inst, op);
+    /// The cluster size that is operand 5, or the whole sub-group if that is less.
+    pub(super) fn cluster_size(&mut self, inst: Instruction) -> Result<u32> {
+        let size = self.word(inst, 5)?;
+        match self.b.as_const(size) {
+            Some(size) if size.is_power_of_two() => Ok((size as u32).min(self.sub_group_size()?)),
+            _ => fail!(
+                Unsupported,
+                "a cluster size that is not a constant power of two"
+            ),
         }
+    }
+
+    pub(super) fn group(&mut self, inst: Instruction) -> Outcome {
         match inst.op {
-            Spv::GroupAll | Spv::GroupAny | Spv::GroupNonUniformAll | Spv::GroupNonUniformAny => {
-                let (predicate, any) = (
-                    self.predicate(inst)?,
-                    matches!(inst.op, Spv::GroupAny | Spv::GroupNonUniformAny),
-                );
-                if self.is_work_group(inst, 2)? {
-                    let op = if any {
-                        Spv::GroupNonUniformBitwiseOr
-                    } else {
-                        Spv::GroupNonUniformBitwiseAnd
-                    };
-                    return one(self.combine(
-                        "work_group",
-                        op,
-                        GroupOperation::Reduce as u32,
-                        predicate,
-                        0,
-                    )?);
-                }
-                let flipped = self.b.binary_imm(Op::Xor, predicate, any.into());
-                let all = self.b.emit(Op::Group(Group::All), Type::Bool, &[flipped]);
-                one(self.b.binary_imm(Op::Xor, all, any.into()))
+            Spv::GroupAll | Spv::GroupNonUniformAll => {
+                let predicate = self.predicate(inst)?;
+                one(self.all(inst, predicate)?)
+            }
+            Spv::GroupAny | Spv::GroupNonUniformAny => {
+                let predicate = self.predicate(inst)?;
+                let is_false = self.b.not(predicate);
+                let all_false = self.all(inst, is_false)?;
+                one(self.b.not(all_false))
             }
             Spv::GroupNonUniformElect => {
-                let lane = self.lane()?;
-                let first = self.b.emit(Op::Group(Group::First), Type::I32, &[lane]);
-                one(self.b.binary(Op::Eq, lane, first))
+                let own = self.sub_group_local_id()?;
+                let first = self.b.emit(Op::Group(Group::First), Type::I32, &[own]);
+                one(self.b.binary(Op::Eq, own, first))
             }
-            Spv::GroupNonUniformAllEqual => {
-                let mut equal = self.b.constant(Type::Bool, 1);
-                for own in self.parts(inst, 3)? {
-                    let first = moved(&mut self.b, own, None);
-                    let op = if self.b[own].ty.is_float() {
-                        Op::FEq
-                    } else {
-                        Op::Eq
-                    };
-                    let pair = [own, first].map(|part| {
-                        if self.b[part].ty == Type::Bool {
-                            self.b.emit(Op::ZExt, Type::I32, &[part])
-                        } else {
-                            part
-                        }
-                    });
-                    let same = self.b.binary(op, pair[0], pair[1]);
-                    equal = self.b.binary(Op::And, equal, same);
-                }
-                one(self.b.emit(Op::Group(Group::All), Type::Bool, &[equal]))
+            Spv::GroupNonUniformAllEqual => self.all_equal(inst),
+            Spv::GroupBroadcast if self.group_scope(inst)? == GroupScope::WorkGroup => {
+                self.work_group_broadcast(inst)
             }
-            Spv::GroupBroadcast if self.is_work_group(inst, 2)? => self.work_group_broadcast(inst),
-            Spv::GroupNonUniformBroadcastFirst => Ok(Some(
-                self.parts(inst, 3)?
-                    .iter()
-                    .map(|&part| moved(&mut self.b, part, None))
-                    .collect(),
-            )),
+            Spv::GroupNonUniformBroadcastFirst => {
+                let parts = self.parts(inst, 3)?;
+                several(parts.iter().map(|&part| from_first(&mut self.b, part)))
+            }
             Spv::GroupBroadcast
             | Spv::GroupNonUniformBroadcast
             | Spv::GroupNonUniformShuffle
@@ -142,23 +126,73 @@ impl Reader<'_, '_> {
             | Spv::GroupNonUniformShuffleUp
             | Spv::GroupNonUniformShuffleDown
             | Spv::GroupNonUniformRotateKHR => self.shuffle(inst),
-            _ => self.ballot(inst),
+            Spv::GroupNonUniformBallot => self.ballot(inst),
+            Spv::GroupNonUniformInverseBallot => {
+                let own = self.sub_group_local_id()?;
+                self.ask_ballot(inst, 3, "__ballot_bit", Some(own))
+            }
+            Spv::GroupNonUniformBallotBitExtract => {
+                let index = self.word(inst, 4)?;
+                self.ask_ballot(inst, 3, "__ballot_bit", Some(index))
+            }
+            Spv::GroupNonUniformBallotBitCount => {
+                let operation = self.int(inst.word(3)?);
+                self.ask_ballot(inst, 4, "__ballot_count", Some(operation))
+            }
+            Spv::GroupNonUniformBallotFindLSB => self.ask_ballot(inst, 3, "__ballot_lowest", None),
+            Spv::GroupNonUniformBallotFindMSB => self.ask_ballot(inst, 3, "__ballot_highest", None),
+            _ => Ok(None),
         }
     }
 
+    /// Operand 3, which some producers give as an integer.
     fn predicate(&mut self, inst: Instruction) -> Result<Value> {
         let value = self.scalar(inst, 3)?;
-        Ok(if self.b[value].ty == Type::Bool {
-            value
-        } else {
-            self.b.binary_imm(Op::Ne, value, 0)
+        Ok(match self.b[value].ty {
+            Type::Bool => value,
+            _ => self.b.binary_imm(Op::Ne, value, 0),
         })
     }
 
+    /// Whether `predicate` holds throughout the instruction's scope.
+    fn all(&mut self, inst: Instruction, predicate: Value) -> Result<Value> {
+        match self.group_scope(inst)? {
+            GroupScope::WorkGroup => self.work_group_all(predicate),
+            GroupScope::SubGroup => {
+                Ok(self.b.emit(Op::Group(Group::All), Type::Bool, &[predicate]))
+            }
+        }
+    }
+
+    fn all_equal(&mut self, inst: Instruction) -> Outcome {
+        let parts = self.parts(inst, 3)?;
+        let b = &mut self.b;
+        let mut equals_first = b.constant(Type::Bool, 1);
+        for mut own in parts {
+            if b[own].ty == Type::Bool {
+                own = to_bits(b, own);
+            }
+            let first = from_first(b, own);
+            let op = if b[own].ty.is_float() {
+                Op::FEq
+            } else {
+                Op::Eq
+            };
+            let is_same = b.binary(op, own, first);
+            equals_first = b.binary(Op::And, equals_first, is_same);
+        }
+        one(b.emit(Op::Group(Group::All), Type::Bool, &[equals_first]))
+    }
+
     fn shuffle(&mut self, inst: Instruction) -> Outcome {
-        let (own, given, size) = (self.lane()?, self.word(inst, 4)?, self.sub_group_size()?);
+        let own = self.sub_group_local_id()?;
+        let parts = self.parts(inst, 3)?;
+        let given = self.word(inst, 4)?;
+        let size = self.sub_group_size()?;
         let cluster = match inst.op {
-            Spv::GroupNonUniformRotateKHR if inst.words.len() > 5 => self.cluster(inst)?,
+            Spv::GroupNonUniformRotateKHR if inst.optional(5).is_some() => {
+                self.cluster_size(inst)?
+            }
             _ => size,
         };
         let b = &mut self.b;
@@ -170,204 +204,83 @@ impl Reader<'_, '_> {
             }
             _ => given,
         };
-        let (within, start) = (
-            b.binary_imm(Op::And, source, (cluster - 1).into()),
-            b.binary_imm(Op::And, own, (size - cluster).into()),
-        );
+        // The source wraps round within the cluster, so it is always a lane that exists.
+        let within = b.binary_imm(Op::And, source, (cluster - 1).into());
+        let start = b.binary_imm(Op::And, own, (size - cluster).into());
         let source = b.binary(Op::Or, start, within);
-        Ok(Some(
-            self.parts(inst, 3)?
-                .iter()
-                .map(|&part| moved(&mut self.b, part, Some(source)))
-                .collect(),
-        ))
-    }
-
-    /// The cluster size that is the last operand, or the whole sub-group if that is less.
-    fn cluster(&mut self, inst: Instruction) -> Result<u32> {
-        let size = self.word(inst, 5)?;
-        match self.b.as_const(size) {
-            Some(size) if size.is_power_of_two() => Ok((size as u32).min(self.sub_group_size()?)),
-            _ => fail!(
-                Unsupported,
-                "a cluster size that is not a constant power of two"
-            ),
-        }
+        let shuffle =
+            |b: &mut Builder, word| b.emit(Op::Group(Group::Shuffle), Type::I32, &[word, source]);
+        several(parts.iter().map(|&part| word_by_word(b, part, shuffle)))
     }
 
     fn ballot(&mut self, inst: Instruction) -> Outcome {
-        let (name, at) = match inst.op {
-            Spv::GroupNonUniformBallot => {
-                let (predicate, words) = (
-                    self.predicate(inst)?,
-                    self.sub_group_size()?.div_ceil(32) as usize,
-                );
-                let ballot = self.b.emit(
-                    Op::Group(Group::Ballot),
-                    Type::Vector(tuff_ir::Lane::I32, 4),
-                    &[predicate],
-                );
-                return Ok(Some(
-                    (0..4)
-                        .map(|word| {
-                            if word < words {
-                                self.b.extract(Type::I32, ballot, word)
-                            } else {
-                                self.int(0)
-                            }
-                        })
-                        .collect(),
-                ));
-            }
-            Spv::GroupNonUniformInverseBallot | Spv::GroupNonUniformBallotBitExtract => ("bit", 3),
-            Spv::GroupNonUniformBallotBitCount => ("count", 4),
-            Spv::GroupNonUniformBallotFindLSB => ("lowest", 3),
-            Spv::GroupNonUniformBallotFindMSB => ("highest", 3),
-            _ => return Ok(None),
-        };
-        let mut args = self.parts(inst, at)?;
-        match inst.op {
-            Spv::GroupNonUniformInverseBallot => args.push(self.lane()?),
-            Spv::GroupNonUniformBallotBitExtract => args.push(self.word(inst, 4)?),
-            Spv::GroupNonUniformBallotBitCount => args.push(self.int(inst.word(3)?)),
-            _ => {}
+        let predicate = self.predicate(inst)?;
+        let used_words = self.sub_group_size()?.div_ceil(u32::BITS) as usize;
+        let ty = Type::Vector(Lane::I32, BALLOT_WORDS as u8);
+        let ballot = self.b.emit(Op::Group(Group::Ballot), ty, &[predicate]);
+        let mut words = Values::from_elem(self.int(0), BALLOT_WORDS);
+        for (index, word) in words.iter_mut().enumerate().take(used_words) {
+            *word = self.b.extract(Type::I32, ballot, index);
         }
-        let (result, ty) = (
-            self.call_library(&format!("__ballot_{name}"), &args, &[Type::I32])?[0],
-            self.result_element(inst)?,
-        );
-        one(if ty == Type::Bool {
-            self.b.binary_imm(Op::Ne, result, 0)
-        } else {
-            self.b.resize(Op::ZExt, ty, result)
-        })
+        Ok(Some(words))
+    }
+
+    /// Calls `function` on the ballot that is operand `index`, and on `more`.
+    fn ask_ballot(
+        &mut self,
+        inst: Instruction,
+        index: usize,
+        function: &str,
+        more: Option<Value>,
+    ) -> Outcome {
+        let mut args = self.parts(inst, index)?;
+        args.extend(more);
+        let answer = self.call_scalar(function, &args, Type::I32)?;
+        match self.result_element(inst)? {
+            Type::Bool => one(self.b.binary_imm(Op::Ne, answer, 0)),
+            ty => one(self.b.resize(Op::ZExt, ty, answer)),
+        }
     }
 
     fn work_group_broadcast(&mut self, inst: Instruction) -> Outcome {
+        let parts = self.parts(inst, 3)?;
+        let source_id = self.parts(inst, 4)?;
+        let own_id = match source_id.len() {
+            1 => BuiltIn::LocalInvocationIndex,
+            _ => BuiltIn::LocalInvocationId,
+        };
         let mut is_source = self.b.constant(Type::Bool, 1);
-        let (parts, id) = (self.parts(inst, 3)?, self.parts(inst, 4)?);
-        for (axis, &wanted) in (0..3).zip(&id) {
-            let own = self.work_item(
-                if id.len() == 1 {
-                    BuiltIn::LocalInvocationIndex
-                } else {
-                    BuiltIn::LocalInvocationId
-                },
-                axis,
-            )?;
+        for (axis, &wanted) in (0..3).zip(&source_id) {
+            let own = self.work_item(own_id, axis)?;
             let wanted = self.b.resize(Op::ZExt, Type::I64, wanted);
-            let here = self.b.binary(Op::Eq, own, wanted);
-            is_source = self.b.binary(Op::And, is_source, here);
+            let is_here = self.b.binary(Op::Eq, own, wanted);
+            is_source = self.b.binary(Op::And, is_source, is_here);
         }
         let is_source = self.b.emit(Op::ZExt, Type::I32, &[is_source]);
-        let send = |part: Value| {
-            let (bits, ty) = (to_bits(&mut self.b, part), self.b[part].ty);
+        let mut results = Values::new();
+        for part in parts {
+            let ty = self.b[part].ty;
+            let bits = to_bits(&mut self.b, part);
             let wide = self.b[bits].ty;
-            let received = self.call_library(
-                &format!("__work_group_broadcast_{}", wide.name()),
-                &[bits, is_source],
-                &[wide],
-            )?[0];
-            Ok(from_bits(&mut self.b, received, ty))
-        };
-        parts.into_iter().map(send).collect::<Result<_>>().map(Some)
-    }
-
-    fn group_arithmetic(&mut self, inst: Instruction, op: Spv) -> Outcome {
-        let (scope, mode) = (
-            if self.is_work_group(inst, 2)? {
-                "work_group"
-            } else {
-                "sub_group"
-            },
-            inst.word(3)?,
-        );
-        let cluster = match GroupOperation::from_u32(mode) {
-            Some(
-                GroupOperation::Reduce
-                | GroupOperation::InclusiveScan
-                | GroupOperation::ExclusiveScan,
-            ) => 0,
-            Some(GroupOperation::ClusteredReduce) if scope == "sub_group" => self.cluster(inst)?,
-            _ => return Err(inst.malformed("has an unknown group operation")),
-        };
-        let parts = self.parts(inst, 4)?;
-        let on_floats = matches!(
-            op,
-            Spv::GroupNonUniformFAdd
-                | Spv::GroupNonUniformFMul
-                | Spv::GroupNonUniformFMin
-                | Spv::GroupNonUniformFMax
-        );
-        if self.b[parts[0]].ty.is_float() != on_floats {
-            return Err(inst.malformed("has an operand of the wrong type"));
+            let function = format!("__work_group_broadcast_{}", wide.name());
+            let received = self.call_scalar(&function, &[bits, is_source], wide)?;
+            results.push(from_bits(&mut self.b, received, ty));
         }
-        parts
-            .iter()
-            .map(|&part| self.combine(scope, op, mode, part, cluster))
-            .collect::<Result<_>>()
-            .map(Some)
-    }
-
-    /// A narrow type is widened, and the identity that an exclusive scan starts with narrowed again.
-    fn combine(
-        &mut self,
-        scope: &str,
-        op: Spv,
-        mode: u32,
-        value: Value,
-        cluster: u32,
-    ) -> Result<Value> {
-        let (ty, signed) = (
-            self.b[value].ty,
-            matches!(op, Spv::GroupNonUniformSMin | Spv::GroupNonUniformSMax),
-        );
-        let value = match ty {
-            Type::F16 => self.b.emit(Op::FConvert, Type::F32, &[value]),
-            _ if ty.bits() < 32 => self.b.emit(
-                if signed { Op::SExt } else { Op::ZExt },
-                Type::I32,
-                &[value],
-            ),
-            _ => value,
-        };
-        let (wide, args) = (
-            self.b[value].ty,
-            [
-                self.int(op as u32),
-                self.int(mode),
-                value,
-                self.int(cluster),
-            ],
-        );
-        let result = self.call_library(&format!("__{scope}_{}", wide.name()), &args, &[wide])?[0];
-        Ok(match ty {
-            _ if ty == wide => result,
-            Type::F16 => self.b.emit(Op::FConvert, ty, &[result]),
-            _ => {
-                let result = if signed && ty != Type::Bool {
-                    clamp(&mut self.b, result, true, ty, true)
-                } else {
-                    result
-                };
-                from_bits(&mut self.b, result, ty)
-            }
-        })
+        Ok(Some(results))
     }
 }
 
 /// As an integer of at least a word.
 fn to_bits(b: &mut Builder, value: Value) -> Value {
     let ty = b[value].ty;
-    let bits = if ty == Type::Bool {
-        value
-    } else {
-        b.bitcast(ty.as_int(), value)
+    let bits = match ty {
+        Type::Bool => value,
+        _ => b.bitcast(ty.as_int(), value),
     };
     b.emit(Op::ZExt, ty.as_int().max(Type::I32), &[bits])
 }
 
-fn from_bits(b: &mut Builder, bits: Value, ty: Type) -> Value {
+pub(super) fn from_bits(b: &mut Builder, bits: Value, ty: Type) -> Value {
     if ty == Type::Bool {
         return b.binary_imm(Op::Ne, bits, 0);
     }
@@ -375,34 +288,25 @@ fn from_bits(b: &mut Builder, bits: Value, ty: Type) -> Value {
     b.bitcast(ty, bits)
 }
 
-/// The `value` of the work-item in `lane`, or else of the first that is active.
-pub(super) fn moved(b: &mut Builder, value: Value, lane: Option<Value>) -> Value {
-    let (bits, ty) = (to_bits(b, value), b[value].ty);
-    let words = b.split(bits, 4);
-    let fetch = |word: Value| match lane {
-        Some(lane) => b.emit(Op::Group(Group::Shuffle), Type::I32, &[word, lane]),
-        None => b.emit(Op::Group(Group::First), Type::I32, &[word]),
-    };
-    let words: Values = words.into_iter().map(fetch).collect();
-    let bits = b.join(b[bits].ty, &words);
-    from_bits(b, bits, ty)
+/// The `value` of the sub-group's first active work-item.
+pub(super) fn from_first(b: &mut Builder, value: Value) -> Value {
+    word_by_word(b, value, |b, word| {
+        b.emit(Op::Group(Group::First), Type::I32, &[word])
+    })
 }
 
-/// The non-uniform instruction that does the arithmetic of `op`, on numbers.
-fn arithmetic(op: Spv) -> Option<Spv> {
-    Some(match op {
-        Spv::GroupIAdd => Spv::GroupNonUniformIAdd,
-        Spv::GroupFAdd => Spv::GroupNonUniformFAdd,
-        Spv::GroupSMin => Spv::GroupNonUniformSMin,
-        Spv::GroupUMin => Spv::GroupNonUniformUMin,
-        Spv::GroupFMin => Spv::GroupNonUniformFMin,
-        Spv::GroupSMax => Spv::GroupNonUniformSMax,
-        Spv::GroupUMax => Spv::GroupNonUniformUMax,
-        Spv::GroupFMax => Spv::GroupNonUniformFMax,
-        Spv::GroupNonUniformLogicalAnd => Spv::GroupNonUniformBitwiseAnd,
-        Spv::GroupNonUniformLogicalOr => Spv::GroupNonUniformBitwiseOr,
-        Spv::GroupNonUniformLogicalXor => Spv::GroupNonUniformBitwiseXor,
-        _ if (Spv::GroupNonUniformIAdd..=Spv::GroupNonUniformBitwiseXor).contains(&op) => op,
-        _ => return None,
-    })
+/// Moves a value of any type between work-items, given how to move a word.
+fn word_by_word(
+    b: &mut Builder,
+    value: Value,
+    fetch: impl Fn(&mut Builder, Value) -> Value,
+) -> Value {
+    let ty = b[value].ty;
+    let bits = to_bits(b, value);
+    let mut words = b.split(bits, 4);
+    for word in &mut words {
+        *word = fetch(b, *word);
+    }
+    let bits = b.join(b[bits].ty, &words);
+    from_bits(b, bits, ty)
 }

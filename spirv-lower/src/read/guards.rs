@@ -1,8 +1,8 @@
 //! The first half of `TUFF_CHECK=bounds`: each access asks whether it is inside its object, and reports itself
 //! if it is not, or is misaligned. The question is a call, which `lower_reports` replaces once all is inlined.
 
-use super::Reader;
 use super::calls::call;
+use super::reader::Reader;
 use crate::error::Result;
 use rustc_hash::FxHashMap;
 use tuff_ir::{
@@ -49,10 +49,13 @@ impl Reader<'_, '_> {
     }
 
     fn describe_access(&self, access: Value) -> String {
-        let before = &self.lines[..self.lines.partition_point(|line| line.0 <= access)];
+        let before = &self.lines[..self
+            .lines
+            .partition_point(|line| line.first_value <= access)];
         let place = match before.last() {
-            Some(&(_, file, line)) => {
-                format!("{}:{line}", self.module.text(file).unwrap_or_default())
+            Some(line) => {
+                let file = self.module.text(line.file).unwrap_or_default();
+                format!("{file}:{}", line.number)
             }
             None if self.in_library() => "in a built-in function".into(),
             None => format!("in {}", self.b.name),

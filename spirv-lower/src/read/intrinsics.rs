@@ -1,9 +1,11 @@
 //! The functions that the built-in library declares and leaves to the lowering: hardware
 //! operations, facts about the target, and raw image access.
 
-use super::Reader;
+use super::reader::Reader;
 use crate::error::{Result, fail};
-use tuff_ir::{Image, Op, Type, Value, Values};
+use smallvec::smallvec;
+use tuff_abi::{Buffer, Source};
+use tuff_ir::{Group, Image, Op, Type, Value, Values};
 
 impl Reader<'_, '_> {
     pub(super) fn intrinsic(
@@ -12,44 +14,29 @@ impl Reader<'_, '_> {
         args: &[Value],
         results: &[Type],
     ) -> Result<Values> {
-        let (stem, ty) = match name
-            .rsplit_once('_')
-            .map(|(stem, suffix)| (stem, Type::from_name(suffix)))
-        {
-            Some((stem, Some(ty))) => (stem, ty),
-            _ => (name, Type::Void),
-        };
+        let (stem, ty) = split_type_suffix(name);
         let result = results.first().copied().unwrap_or(Type::Void);
-        if let Some(op) = stem.strip_prefix("__hw_").and_then(hardware) {
-            return Ok([self.b.emit(op, result, args)][..].into());
+        if let Some(op) = stem.strip_prefix("__hw_").and_then(hardware_op) {
+            return Ok(smallvec![self.b.emit(op, result, args)]);
         }
         if let Some(op) = stem.strip_prefix("__image_").and_then(Image::from_name) {
             return Ok(self.image_intrinsic(op, args, results));
         }
-        let value = match stem {
-            "__group_arithmetic" => Some(self.b.emit(
-                Op::Group(tuff_ir::Group::Arithmetic),
-                result,
-                args,
-            )),
-            "__group_exchange" => Some(self.exchange()),
-            "__requests" => {
-                Some(self.field(tuff_abi::Source::Address(tuff_abi::Buffer::Requests), 0))
-            }
-            "__command" => Some(self.field(tuff_abi::Source::Command, 0)),
-            "__most_items" => Some(self.int(self.setting.target.hardware.max_group_size)),
-            _ => None,
-        };
-        if let Some(value) = value {
-            return Ok([value][..].into());
+        if let Some(holds) = self.fact(stem, ty) {
+            return Ok(smallvec![self.int(holds.into())]);
         }
-        match self.fact(stem, ty) {
-            Some(holds) => Ok([self.int(holds.into())][..].into()),
-            None => fail!(
+        let value = match stem {
+            "__group_arithmetic" => self.b.emit(Op::Group(Group::Arithmetic), result, args),
+            "__group_exchange" => self.exchange(),
+            "__requests" => self.field(Source::Address(Buffer::Requests)),
+            "__command" => self.field(Source::Command),
+            "__most_items" => self.int(self.setting.target.hardware.max_group_size),
+            _ => fail!(
                 Internal,
                 "the built-in library calls the unknown function `{name}`"
             ),
-        }
+        };
+        Ok(smallvec![value])
     }
 
     /// The library passes and takes a texel lane by lane, and the IR as a vector.
@@ -66,47 +53,47 @@ impl Reader<'_, '_> {
         (0..lanes).map(|lane| b.lane(value, lane)).collect()
     }
 
+    /// A fact is a constant, so the library's code for other devices folds away.
     fn fact(&self, name: &str, ty: Type) -> Option<bool> {
-        let target = self.setting.target;
+        let setting = self.setting;
         if let Some(quirk) = name.strip_prefix("__quirk_") {
-            return target.quirks.get(quirk);
+            return setting.target.quirks.get(quirk);
         }
-        let support = match ty {
-            Type::F16 => target.hardware.half,
-            Type::F64 => target.hardware.double,
-            _ => Some(target.hardware.float),
+        let hardware = &setting.target.hardware;
+        let groups = hardware.sub_groups;
+        let float = match ty {
+            Type::F16 => hardware.half.unwrap_or_default(),
+            Type::F64 => hardware.double.unwrap_or_default(),
+            _ => hardware.float,
         };
-        let support = support.unwrap_or_default();
         Some(match name {
-            "__has_fused_fma" => support.fused_fma,
-            "__has_denormals" => {
-                support.denormals || ty == Type::F64 && self.setting.restores_denormals()
-            }
-            "__restores_denormals" => self.setting.restores_denormals(),
-            "__has_round_to_even" => support.round_to_even_mode,
-            "__has_exact_divide_sqrt" => support.exact_divide_sqrt,
-            "__has_dot_product" => target.hardware.dot_product,
-            "__has_clusters" => target
-                .hardware
-                .sub_groups
-                .is_some_and(|groups| groups.clustered),
+            "__has_fused_fma" => float.fused_fma,
+            "__has_denormals" => float.denormals || ty == Type::F64 && setting.restores_denormals(),
+            "__restores_denormals" => setting.restores_denormals(),
+            "__has_round_to_even" => float.round_to_even_mode,
+            "__has_exact_divide_sqrt" => float.exact_divide_sqrt,
+            "__has_dot_product" => hardware.dot_product,
+            "__has_clusters" => groups.is_some_and(|groups| groups.clustered),
             "__has_group_arithmetic" => {
-                ty != Type::I64
-                    || target
-                        .hardware
-                        .sub_groups
-                        .is_some_and(|groups| groups.int64)
+                ty != Type::I64 || groups.is_some_and(|groups| groups.int64)
             }
-            "__finite_math" => self.setting.options.finite_math,
+            "__finite_math" => setting.options.finite_math,
             _ => return None,
         })
     }
 }
 
-fn hardware(name: &str) -> Option<Op> {
-    if name == "trunc" {
-        Some(Op::FTrunc)
-    } else {
-        Op::pure_from_name(name)
+/// `__hw_sqrt_f32` is `__hw_sqrt` for `f32`. A name without a type is for `void`.
+fn split_type_suffix(name: &str) -> (&str, Type) {
+    let split = name.rsplit_once('_');
+    let typed = split.and_then(|(stem, suffix)| Some((stem, Type::from_name(suffix)?)));
+    typed.unwrap_or((name, Type::Void))
+}
+
+/// The names are the IR's, in which `trunc` alone is the operation on integers.
+fn hardware_op(name: &str) -> Option<Op> {
+    match name {
+        "trunc" => Some(Op::FTrunc),
+        _ => Op::pure_from_name(name),
     }
 }

@@ -1,69 +1,69 @@
 //! Variables, addresses, loads, stores and copies.
 
-use super::{Operand, Outcome, Reader, no_result, one};
+use super::copy::{Place, copy, element, known_multiple};
+use super::reader::{Operand, Outcome, Reader, no_result, one};
 use crate::error::Result;
-use crate::module::{Id, Instruction, Kind};
+use crate::limits::VARIABLE_BYTES;
+use crate::module::{Id, Instruction, Kind, Part};
 use spirv::{MemoryAccess, Op as Spv};
-use tuff_ir::{Access, Builder, Op, Space, Type, Value, Values};
+use tuff_ir::{Access, Extent, Op, Space, Type, Value, Values};
 
-/// A copy of more pieces than this is a loop.
-const UNROLLED_COPY: u64 = 64;
+/// No access is wider, so more alignment is of no use.
+const WIDEST_ACCESS: u32 = 16;
 
 impl Reader<'_, '_> {
     pub(super) fn memory(&mut self, inst: Instruction) -> Outcome {
         match inst.op {
             Spv::Variable => {
-                let (_, pointee) = self.module.pointer(inst.word(0)?)?;
-                let extent = self.module.extent(inst.word(1)?, pointee)?;
-                let slot = self.b.new_slot(extent);
-                if !inst.from(3).is_empty() {
-                    let initial = self.operand(inst, 3)?;
-                    self.store(Access::new(Space::Private, extent.align), slot, &initial)?;
+                let (_, pointee) = self.module.pointer(inst.result_type()?)?;
+                let extent = self.module.extent(inst.result_id()?, pointee)?;
+                let variable = self.new_private(extent);
+                if let Some(initializer) = inst.optional(3) {
+                    let initial = self.value(initializer)?;
+                    self.store(variable, &initial)?;
                 }
-                one(slot)
+                one(variable.address)
             }
             Spv::Load => {
-                if let Some(parts) = self.built_in(inst.word(2)?, inst.word(0)?)? {
+                let ty = inst.result_type()?;
+                if let Some(parts) = self.built_in(inst.word(2)?, ty)? {
                     return Ok(Some(parts));
                 }
-                let (access, address) = self.place(inst, 2, inst.from(3))?;
-                self.load(inst.word(0)?, access, address).map(Some)
+                let place = self.place(inst, 2, inst.from(3))?;
+                self.load(ty, place).map(Some)
             }
             Spv::Store => {
-                let ((access, address), value) =
-                    (self.place(inst, 0, inst.from(2))?, self.operand(inst, 1)?);
-                self.store(access, address, &value)?;
+                let place = self.place(inst, 0, inst.from(2))?;
+                let value = self.operand(inst, 1)?;
+                self.store(place, &value)?;
                 no_result()
             }
             Spv::CopyMemory | Spv::CopyMemorySized => self.copy_memory(inst),
-            Spv::AccessChain | Spv::InBoundsAccessChain => self.access_chain(inst, false),
-            Spv::PtrAccessChain | Spv::InBoundsPtrAccessChain => self.access_chain(inst, true),
+            Spv::AccessChain
+            | Spv::InBoundsAccessChain
+            | Spv::PtrAccessChain
+            | Spv::InBoundsPtrAccessChain => self.access_chain(inst),
             Spv::PtrDiff => {
-                let (a, b) = (self.operand(inst, 2)?, self.scalar(inst, 3)?);
-                let (size, a) = (
-                    self.module.ty(self.module.pointer(a.ty)?.1)?.size,
-                    a.parts[0],
-                );
-                let bytes = self.b.binary(Op::ISub, a, b);
-                let (count, ty) = (
-                    self.b.binary_imm(Op::SDiv, bytes, size),
-                    self.result_element(inst)?,
-                );
+                let end = self.operand(inst, 2)?;
+                let start = self.scalar(inst, 3)?;
+                let size = self.module.pointee_size(end.ty)?;
+                let bytes = self.b.binary(Op::ISub, end.parts[0], start);
+                let count = self.b.binary_imm(Op::SDiv, bytes, size);
+                let ty = self.result_element(inst)?;
                 one(self.b.resize(Op::SExt, ty, count))
             }
             Spv::SizeOf => {
-                let pointer = self.operand(inst, 2)?.ty;
-                one(self.int(self.module.ty(self.module.pointer(pointer)?.1)?.size as u32))
+                let pointer = self.operand(inst, 2)?;
+                let size = self.module.pointee_size(pointer.ty)?;
+                one(self.int(size as u32))
             }
             Spv::LifetimeStart => {
                 // clang 22 declares an array of pointers as one pointer, and gives its true size only here.
                 let address = self.scalar(inst, 0)?;
                 if let Op::Slot(slot) = self.b[address].op {
+                    let given = inst.word(1)?.min(VARIABLE_BYTES as u32);
                     let size = &mut self.b.slots[slot].size;
-                    *size = inst
-                        .word(1)?
-                        .min(crate::limits::VARIABLE_BYTES as u32)
-                        .max(*size);
+                    *size = given.max(*size);
                 }
                 no_result()
             }
@@ -72,111 +72,137 @@ impl Reader<'_, '_> {
         }
     }
 
-    /// The pointer at `index`, and how the memory operands `flags` say to access it.
+    pub(super) fn new_private(&mut self, extent: Extent) -> Place {
+        Place {
+            access: Access::new(Space::Private, extent.align),
+            address: self.b.new_slot(extent),
+        }
+    }
+
+    /// The pointer at `index`, to be accessed as its `memory_operands` say.
     pub(super) fn place(
         &mut self,
         inst: Instruction,
         index: usize,
-        flags: &[u32],
-    ) -> Result<(Access, Value)> {
+        memory_operands: &[u32],
+    ) -> Result<Place> {
         let pointer = self.operand(inst, index)?;
         let (space, pointee) = self.module.pointer(pointer.ty)?;
-        let mask = MemoryAccess::from_bits_truncate(flags.first().copied().unwrap_or(0));
-        let align = flags
-            .get(1)
-            .copied()
-            .filter(|_| mask.contains(MemoryAccess::ALIGNED));
-        let access = Access::new(space, align.unwrap_or(self.module.ty(pointee)?.align));
-        Ok((
-            Access {
-                volatile: mask.contains(MemoryAccess::VOLATILE) && space != Space::Private,
-                ..access
-            },
-            pointer.parts[0],
-        ))
-    }
-
-    pub(super) fn load(&mut self, ty: Id, access: Access, address: Value) -> Result<Values> {
-        let mut load = |(offset, ty): (u64, Type)| {
-            let value = self.b.load(ty.max(Type::I8), access, address, offset);
-            if ty == Type::Bool {
-                self.b.binary_imm(Op::Ne, value, 0)
-            } else {
-                value
-            }
+        let mask = memory_mask(memory_operands);
+        let natural = self.module.ty(pointee)?.align;
+        let align = match memory_operands {
+            &[_, align, ..] if mask.contains(MemoryAccess::ALIGNED) => align,
+            _ => natural,
         };
-        Ok(self.module.parts(ty)?.into_iter().map(&mut load).collect())
+        let access = Access {
+            // Nothing else can see private memory, which may then become registers.
+            volatile: mask.contains(MemoryAccess::VOLATILE) && space != Space::Private,
+            ..Access::new(space, align)
+        };
+        Ok(Place {
+            access,
+            address: pointer.parts[0],
+        })
     }
 
-    pub(super) fn store(&mut self, access: Access, address: Value, value: &Operand) -> Result<()> {
-        for ((offset, ty), &part) in self.module.parts(value.ty)?.into_iter().zip(&value.parts) {
-            let part = if ty == Type::Bool {
-                self.b.emit(Op::ZExt, Type::I8, &[part])
+    /// The pointer at `index`, whose alignment is the operand at `alignment`.
+    pub(super) fn aligned_place(
+        &mut self,
+        inst: Instruction,
+        index: usize,
+        alignment: usize,
+    ) -> Result<Place> {
+        let mut place = self.place(inst, index, &[])?;
+        let align = self.word(inst, alignment)?;
+        let align = self.b.as_const(align).unwrap_or(1);
+        place.access = Access::new(place.access.space, align as u32);
+        Ok(place)
+    }
+
+    /// Memory holds a `bool` as a byte.
+    pub(super) fn load(&mut self, ty: Id, place: Place) -> Result<Values> {
+        let mut values = Values::new();
+        for Part { offset, ty } in self.module.parts(ty)? {
+            if ty == Type::Bool {
+                let byte = self.b.load(Type::I8, place.access, place.address, offset);
+                values.push(self.b.binary_imm(Op::Ne, byte, 0));
             } else {
-                part
+                values.push(self.b.load(ty, place.access, place.address, offset));
+            }
+        }
+        Ok(values)
+    }
+
+    pub(super) fn store(&mut self, place: Place, operand: &Operand) -> Result<()> {
+        for (part, &value) in self.module.parts(operand.ty)?.iter().zip(&operand.parts) {
+            let stored = match part.ty {
+                Type::Bool => self.b.emit(Op::ZExt, Type::I8, &[value]),
+                _ => value,
             };
-            self.b.store(access, address, offset, part);
+            self.b
+                .store(place.access, place.address, part.offset, stored);
         }
         Ok(())
     }
 
-    fn access_chain(&mut self, inst: Instruction, steps_pointer: bool) -> Outcome {
-        let (module, base) = (self.module, self.operand(inst, 2)?);
-        let (mut ty, mut address) = (module.pointer(base.ty)?.1, base.parts[0]);
-        for position in 3..inst.words.len() {
-            let index = self.wide(inst, position, Op::SExt)?;
+    fn access_chain(&mut self, inst: Instruction) -> Outcome {
+        const FIRST_INDEX: usize = 3;
+        let module = self.module;
+        // In these the first index counts whole pointees, as in pointer arithmetic.
+        let steps_pointer = matches!(inst.op, Spv::PtrAccessChain | Spv::InBoundsPtrAccessChain);
+        let base = self.operand(inst, 2)?;
+        let (_, mut ty) = module.pointer(base.ty)?;
+        let mut address = base.parts[0];
+        for position in FIRST_INDEX..inst.words.len() {
+            let index = self.scalar(inst, position)?;
+            let index = self.b.resize(Op::SExt, Type::I64, index);
             match &module.ty(ty)?.kind {
-                _ if steps_pointer && position == 3 => {}
-                Kind::Sequence(element, _) => ty = *element,
-                Kind::Struct(fields) => {
-                    let field = self
-                        .b
-                        .as_const(index)
-                        .and_then(|index| fields.get(index as usize));
-                    let &(member, offset) =
-                        field.ok_or_else(|| inst.malformed("names no member"))?;
-                    (ty, address) = (member, self.b.offset(address, offset));
+                _ if steps_pointer && position == FIRST_INDEX => {}
+                Kind::Sequence { element, .. } => ty = *element,
+                Kind::Struct(members) => {
+                    let number = self.b.as_const(index);
+                    let Some(member) = number.and_then(|number| members.get(number as usize))
+                    else {
+                        return Err(inst.malformed("names no member"));
+                    };
+                    ty = member.ty;
+                    address = self.b.offset(address, member.offset);
                     continue;
                 }
                 _ => return Err(inst.malformed("indexes a scalar")),
             }
-            // In a constant, clang 22 gives a byte offset into any array as an index with a byte result.
-            let last = position + 1 == inst.words.len() && position > 3;
-            let in_bytes =
-                last && self.depth > 0 && module.ty(module.pointer(inst.word(0)?)?.1)?.size == 1;
-            address = element(
-                &mut self.b,
-                address,
-                index,
-                if in_bytes { 1 } else { module.ty(ty)?.size },
-            );
+            // In a constant, clang 22 gives a byte offset into any array as a last index with a byte result.
+            let counts_bytes = self.constant_depth > 0
+                && position > FIRST_INDEX
+                && position + 1 == inst.words.len()
+                && module.pointee_size(inst.result_type()?)? == 1;
+            let stride = if counts_bytes { 1 } else { module.ty(ty)?.size };
+            address = element(&mut self.b, address, index, stride);
         }
         one(address)
     }
 
     fn copy_memory(&mut self, inst: Instruction) -> Outcome {
-        let first = inst.from(if inst.op == Spv::CopyMemory { 2 } else { 3 });
-        let aligned = first
-            .first()
-            .is_some_and(|mask| mask & MemoryAccess::ALIGNED.bits() != 0);
-        let second = first
-            .get(1 + usize::from(aligned)..)
-            .filter(|rest| !rest.is_empty())
-            .unwrap_or(first);
-        let (mut to, mut from) = (self.place(inst, 0, first)?, self.place(inst, 1, second)?);
-        let bytes = if inst.op == Spv::CopyMemory {
-            let pointer = self.operand(inst, 0)?.ty;
-            self.b.constant(
-                Type::I64,
-                self.module.ty(self.module.pointer(pointer)?.1)?.size,
-            )
-        } else {
-            self.wide(inst, 2, Op::ZExt)?
+        let is_sized = inst.op == Spv::CopyMemorySized;
+        // One set of memory operands serves both ends, unless the source has its own after it.
+        let for_target = inst.from(2 + usize::from(is_sized));
+        let length = 1 + usize::from(memory_mask(for_target).contains(MemoryAccess::ALIGNED));
+        let for_source = match for_target.get(length..) {
+            Some(rest) if !rest.is_empty() => rest,
+            _ => for_target,
         };
-        for (access, address) in [&mut to, &mut from] {
-            access.align = access
-                .align
-                .max(1 << self.b[*address].zeros.trailing_ones().min(4));
+        let mut to = self.place(inst, 0, for_target)?;
+        let mut from = self.place(inst, 1, for_source)?;
+        let bytes = if is_sized {
+            self.wide(inst, 2)?
+        } else {
+            let pointer = self.operand(inst, 0)?;
+            let size = self.module.pointee_size(pointer.ty)?;
+            self.b.constant(Type::I64, size)
+        };
+        for end in [&mut to, &mut from] {
+            let known = known_multiple(&self.b, end.address, WIDEST_ACCESS);
+            end.access.align = end.access.align.max(known as u8);
         }
         copy(&mut self.b, to, from, bytes);
         no_result()
@@ -186,51 +212,17 @@ impl Reader<'_, '_> {
     pub(super) fn private_copy(&mut self, id: Id, pointer: &Operand) -> Result<Value> {
         let (space, pointee) = self.module.pointer(pointer.ty)?;
         let extent = self.module.extent(id, pointee)?;
-        let (slot, bytes) = (
-            self.b.new_slot(extent),
-            self.b.constant(Type::I64, extent.size.into()),
-        );
-        let [to, from] = [Space::Private, space].map(|space| Access::new(space, extent.align));
-        copy(&mut self.b, (to, slot), (from, pointer.parts[0]), bytes);
-        Ok(slot)
+        let own = self.new_private(extent);
+        let original = Place {
+            access: Access::new(space, extent.align),
+            address: pointer.parts[0],
+        };
+        let bytes = self.b.constant(Type::I64, extent.size.into());
+        copy(&mut self.b, own, original, bytes);
+        Ok(own.address)
     }
 }
 
-/// The address of element `index`, an `i64`, of an array at `address`.
-pub(super) fn element(b: &mut Builder, address: Value, index: Value, stride: u64) -> Value {
-    let offset = b.binary_imm(Op::IMul, index, stride);
-    b.binary(Op::PtrAdd, address, offset)
-}
-
-pub(super) fn copy(b: &mut Builder, to: (Access, Value), from: (Access, Value), bytes: Value) {
-    let unit = u32::from(to.0.align.min(from.0.align).min(8))
-        .min(1 << b[bytes].zeros.trailing_ones().min(3));
-    let (ty, count) = (Type::int(unit), b.binary_imm(Op::UDiv, bytes, unit.into()));
-    if let Some(count @ ..=UNROLLED_COPY) = b.as_const(count) {
-        let offsets = (0..count).map(|index| index * u64::from(unit));
-        let pieces: Vec<Value> = offsets
-            .clone()
-            .map(|offset| b.load(ty, from.0, from.1, offset))
-            .collect();
-        return offsets
-            .zip(pieces)
-            .for_each(|(offset, piece)| b.store(to.0, to.1, offset, piece));
-    }
-    let count = b.resize(
-        Op::ZExt,
-        if !b[count].zeros >> 32 == 0 {
-            Type::I32
-        } else {
-            Type::I64
-        },
-        count,
-    );
-    b.repeat(count, &[], |b, index, _| {
-        let index = b.resize(Op::ZExt, Type::I64, index);
-        let [target, source] =
-            [to.1, from.1].map(|address| element(b, address, index, unit.into()));
-        let piece = b.load(ty, from.0.at(unit.into()), source, 0);
-        b.store(to.0.at(unit.into()), target, 0, piece);
-        Values::new()
-    });
+fn memory_mask(memory_operands: &[u32]) -> MemoryAccess {
+    MemoryAccess::from_bits_truncate(memory_operands.first().copied().unwrap_or(0))
 }

@@ -1,12 +1,13 @@
 //! The OpenCL.std instructions. Most are calls into the built-in library.
 
 use super::arithmetic::is_negative;
+use super::calls::call_one;
 use super::composites::pick;
-use super::memory::element;
-use super::{Outcome, Reader, no_result};
+use super::copy::{Place, element};
+use super::reader::{Outcome, Reader, no_result, several};
 use crate::error::{Result, fail};
 use crate::module::Instruction;
-use spirv::OpenclStd100Op as CLOp;
+use spirv::{FPRoundingMode, OpenclStd100Op as CLOp};
 use tuff_ir::{Access, Op, Type, Value, Values};
 
 /// Where an extended instruction's own operands begin.
@@ -17,12 +18,13 @@ impl Reader<'_, '_> {
         if inst.op != spirv::Op::ExtInst {
             return Ok(None);
         }
-        if !self.module.opencl_std.contains(&inst.word(2)?) {
-            let set = self.module.definition(inst.word(2)?)?.string(1)?.0;
-            if set.starts_with("NonSemantic.") || set.to_lowercase().contains("debug") {
+        let set = inst.word(2)?;
+        if !self.module.opencl_std.contains(&set) {
+            if self.module.is_debug_set(set)? {
                 return no_result();
             }
-            fail!(Unsupported, "the extended instruction set {set}");
+            let name = self.module.definition(set)?.string(1)?;
+            fail!(Unsupported, "the extended instruction set {name}");
         }
         let Some(op) = CLOp::from_u32(inst.word(3)?) else {
             return Err(inst.malformed("is not in OpenCL.std"));
@@ -32,9 +34,10 @@ impl Reader<'_, '_> {
                 b.emit(Op::Mad, b[args[0]].ty, &args)
             }),
             CLOp::select => {
-                let vector = self.module.ty(inst.word(0)?)?.parts > 1;
+                // A vector's lanes are chosen by their top bits, and a scalar by any bit.
+                let is_vector = self.module.ty(inst.result_type()?)?.part_count > 1;
                 self.map(inst, FIRST, |b, [no, yes, mask]| {
-                    let condition = if vector {
+                    let condition = if is_vector {
                         is_negative(b, mask)
                     } else {
                         b.binary_imm(Op::Ne, mask, 0)
@@ -51,22 +54,19 @@ impl Reader<'_, '_> {
                 b.bitcast(ty, bits)
             }),
             CLOp::shuffle | CLOp::shuffle2 => {
-                let last = inst.words.len().max(FIRST + 2) - 1;
-                let (mask, lanes) = (
-                    self.parts(inst, last)?,
-                    self.concatenate(&inst.words[FIRST..last])?,
-                );
-                Ok(Some(
-                    mask.iter()
-                        .map(|&index| pick(&mut self.b, &lanes, index))
-                        .collect(),
-                ))
+                let mut lanes = self.parts(inst, FIRST)?;
+                let mut mask = self.parts(inst, FIRST + 1)?;
+                if op == CLOp::shuffle2 {
+                    lanes.extend(mask);
+                    mask = self.parts(inst, FIRST + 2)?;
+                }
+                several(mask.iter().map(|&index| pick(&mut self.b, &lanes, index)))
             }
             CLOp::vloadn | CLOp::vload_half | CLOp::vload_halfn | CLOp::vloada_halfn => {
                 self.vector_load(inst, op)
             }
             CLOp::vstoren | CLOp::vstore_half | CLOp::vstore_halfn | CLOp::vstorea_halfn => {
-                self.vector_store(inst, op, 0)
+                self.vector_store(inst, op, FPRoundingMode::RTE as u32)
             }
             CLOp::vstore_half_r | CLOp::vstore_halfn_r | CLOp::vstorea_halfn_r => {
                 self.vector_store(inst, op, inst.word(FIRST + 3)?)
@@ -79,8 +79,12 @@ impl Reader<'_, '_> {
             | CLOp::normalize
             | CLOp::fast_length
             | CLOp::fast_distance
-            | CLOp::fast_normalize => self.library_vectors(&format!("{op:?}"), inst, FIRST),
-            _ => self.library_lanes(&format!("{op:?}"), inst, FIRST),
+            | CLOp::fast_normalize => self
+                .library_vectors(&format!("{op:?}"), inst, FIRST)
+                .map(Some),
+            _ => self
+                .library_lanes(&format!("{op:?}"), inst, FIRST)
+                .map(Some),
         }
     }
 
@@ -91,68 +95,62 @@ impl Reader<'_, '_> {
         at: usize,
         op: CLOp,
         ty: Type,
-        lanes: usize,
-    ) -> Result<(Access, Value)> {
-        let (offset, (access, base)) = (
-            self.wide(inst, at, Op::ZExt)?,
-            self.place(inst, at + 1, &[])?,
-        );
-        let aligned = matches!(
-            op,
-            CLOp::vloada_halfn | CLOp::vstorea_halfn | CLOp::vstorea_halfn_r
-        );
-        let stride = ty.bytes()
-            * if aligned {
-                lanes.next_power_of_two()
-            } else {
-                lanes
-            } as u32;
-        let access = Access::new(access.space, if aligned { stride } else { ty.bytes() });
-        Ok((access, element(&mut self.b, base, offset, stride.into())))
+        lanes: u32,
+    ) -> Result<Place> {
+        let offset = self.wide(inst, at)?;
+        let base = self.place(inst, at + 1, &[])?;
+        let (stride, align) = match op {
+            // These give a vector of three the room of four, and promise its alignment.
+            CLOp::vloada_halfn | CLOp::vstorea_halfn | CLOp::vstorea_halfn_r => {
+                let size = ty.bytes() * lanes.next_power_of_two();
+                (size, size)
+            }
+            _ => (ty.bytes() * lanes, ty.bytes()),
+        };
+        Ok(Place {
+            access: Access::new(base.access.space, align),
+            address: element(&mut self.b, base.address, offset, stride.into()),
+        })
     }
 
+    /// Halves are loaded and stored as their bits, so that the device needs no such type.
     fn vector_load(&mut self, inst: Instruction, op: CLOp) -> Outcome {
-        let (result, lanes) = (
-            self.result_element(inst)?,
-            self.module.parts(inst.word(0)?)?.len(),
-        );
-        let ty = if op == CLOp::vloadn {
-            result
-        } else {
-            Type::I16
-        };
-        let (access, address) = self.vector_place(inst, FIRST, op, ty, lanes)?;
-        let offsets = (0..lanes as u64).map(|lane| lane * u64::from(ty.bytes()));
-        let mut values: Values = offsets
-            .map(|offset| self.b.load(ty, access, address, offset))
-            .collect();
-        if op != CLOp::vloadn {
+        let result = self.result_element(inst)?;
+        let lanes = self.result_types(inst)?.len() as u32;
+        let reads_halves = op != CLOp::vloadn;
+        let ty = if reads_halves { Type::I16 } else { result };
+        let place = self.vector_place(inst, FIRST, op, ty, lanes)?;
+        let mut values = Values::new();
+        for lane in 0..lanes {
+            let offset = (lane * ty.bytes()).into();
+            values.push(self.b.load(ty, place.access, place.address, offset));
+        }
+        if reads_halves {
             let widen = self.library("__half_to_f32")?;
             for value in &mut values {
-                let single = self.call_one(widen, &[*value], Type::F32);
+                let single = call_one(&mut self.b, widen, &[*value], Type::F32);
                 *value = self.b.emit(Op::FConvert, result, &[single]);
             }
         }
         Ok(Some(values))
     }
 
-    fn vector_store(&mut self, inst: Instruction, op: CLOp, rounding: u32) -> Outcome {
+    fn vector_store(&mut self, inst: Instruction, op: CLOp, rounding_mode: u32) -> Outcome {
         let mut values = self.parts(inst, FIRST)?;
         if op != CLOp::vstoren {
-            let (narrow, mode) = (
-                self.library(&format!("__{}_to_half", self.b[values[0]].ty.name()))?,
-                self.int(rounding),
-            );
-            values
-                .iter_mut()
-                .for_each(|value| *value = self.call_one(narrow, &[*value, mode], Type::I16));
+            let from = self.b[values[0]].ty;
+            let narrow = self.library(&format!("__{}_to_half", from.name()))?;
+            let mode = self.int(rounding_mode);
+            for value in &mut values {
+                *value = call_one(&mut self.b, narrow, &[*value, mode], Type::I16);
+            }
         }
         let ty = self.b[values[0]].ty;
-        let (access, address) = self.vector_place(inst, FIRST + 1, op, ty, values.len())?;
-        (0..).zip(values).for_each(|(lane, value)| {
-            self.b
-                .store(access, address, lane * u64::from(ty.bytes()), value)
-        });
+        let place = self.vector_place(inst, FIRST + 1, op, ty, values.len() as u32)?;
+        for (lane, value) in (0..).zip(values) {
+            let offset = lane * u64::from(ty.bytes());
+            self.b.store(place.access, place.address, offset, value);
+        }
         no_result()
     }
 }

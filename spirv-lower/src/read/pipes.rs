@@ -1,53 +1,59 @@
 //! Pipe instructions. The library's `pipe.cl` keeps the counts.
 
-use super::memory::copy;
-use super::{Outcome, Reader, groups, no_result, one};
+use super::copy::{Place, copy};
+use super::groups::{GroupScope, from_first};
+use super::reader::{FIRST, Outcome, Reader, no_result, one};
 use crate::error::Result;
 use crate::module::Instruction;
+use smallvec::smallvec;
 use spirv::Op as Spv;
-use tuff_ir::{Access, Builder, Op, Space, Type, Value, Values};
+use tuff_ir::{Access, Builder, Op, Space, Type, Value};
+
+/// What reading or writing a packet returns.
+const SUCCESS: i32 = 0;
+const FAILURE: i32 = -1;
+
+/// One of the packets that a reservation holds.
+struct Packet {
+    pipe: Value,
+    reservation: Value,
+    index: Value,
+}
 
 impl Reader<'_, '_> {
     pub(super) fn pipe(&mut self, inst: Instruction) -> Outcome {
-        let writes = matches!(
-            inst.op,
-            Spv::WritePipe
-                | Spv::ReservedWritePipe
-                | Spv::ReserveWritePipePackets
-                | Spv::GroupReserveWritePipePackets
-        );
         match inst.op {
             Spv::ReadPipe | Spv::WritePipe => {
-                let [first, one] = [0, 1].map(|number| self.int(number));
-                let pipe = self.wide(inst, 2, Op::ZExt)?;
-                let reservation = self.reserve(pipe, writes, one)?;
-                self.move_packet(inst, writes, [pipe, reservation, first], 3)
+                let pipe = self.wide(inst, FIRST)?;
+                let count = self.int(1);
+                let packet = Packet {
+                    pipe,
+                    reservation: self.reserve("__pipe_reserve", inst, pipe, count)?,
+                    index: self.int(0),
+                };
+                self.move_packet(inst, packet, 3)
             }
             Spv::ReservedReadPipe | Spv::ReservedWritePipe => {
-                let packet = [
-                    self.wide(inst, 2, Op::ZExt)?,
-                    self.wide(inst, 3, Op::ZExt)?,
-                    self.word(inst, 4)?,
-                ];
-                self.move_packet(inst, writes, packet, 5)
+                let packet = Packet {
+                    pipe: self.wide(inst, 2)?,
+                    reservation: self.wide(inst, 3)?,
+                    index: self.word(inst, 4)?,
+                };
+                self.move_packet(inst, packet, 5)
             }
             Spv::ReserveReadPipePackets | Spv::ReserveWritePipePackets => {
-                let (pipe, count) = (self.wide(inst, 2, Op::ZExt)?, self.word(inst, 3)?);
-                one(self.reserve(pipe, writes, count)?)
+                let pipe = self.wide(inst, 2)?;
+                let count = self.word(inst, 3)?;
+                one(self.reserve("__pipe_reserve", inst, pipe, count)?)
             }
             Spv::GroupReserveReadPipePackets | Spv::GroupReserveWritePipePackets => {
-                let args = [
-                    self.wide(inst, 3, Op::ZExt)?,
-                    self.int(writes.into()),
-                    self.word(inst, 4)?,
-                ];
-                if self.is_work_group(inst, 2)? {
-                    return self
-                        .call_library("__pipe_work_group_reserve", &args, &[Type::I64])
-                        .map(Some);
+                let pipe = self.wide(inst, 3)?;
+                let count = self.word(inst, 4)?;
+                if self.group_scope(inst)? == GroupScope::WorkGroup {
+                    return one(self.reserve("__pipe_work_group_reserve", inst, pipe, count)?);
                 }
-                let own = self.call_library("__pipe_elected_reserve", &args, &[Type::I64])?[0];
-                one(groups::moved(&mut self.b, own, None))
+                let own = self.reserve("__pipe_elected_reserve", inst, pipe, count)?;
+                one(from_first(&mut self.b, own))
             }
             // No kernel sees a pipe while another is at its other end, so a reservation needs no closing.
             Spv::CommitReadPipe
@@ -55,65 +61,74 @@ impl Reader<'_, '_> {
             | Spv::GroupCommitReadPipe
             | Spv::GroupCommitWritePipe => no_result(),
             Spv::IsValidReserveId => {
-                let args = [self.wide(inst, 2, Op::ZExt)?];
-                let valid = self.call_library("__pipe_is_valid", &args, &[Type::I32])?[0];
-                one(self.b.binary_imm(Op::Ne, valid, 0))
+                let is_valid = self.ask("__pipe_is_valid", inst)?;
+                one(self.b.binary_imm(Op::Ne, is_valid, 0))
             }
-            Spv::GetNumPipePackets | Spv::GetMaxPipePackets => {
-                let args = [self.wide(inst, 2, Op::ZExt)?];
-                let name = if inst.op == Spv::GetNumPipePackets {
-                    "__pipe_packets"
-                } else {
-                    "__pipe_capacity"
-                };
-                self.call_library(name, &args, &[Type::I32]).map(Some)
-            }
+            Spv::GetNumPipePackets => one(self.ask("__pipe_packets", inst)?),
+            Spv::GetMaxPipePackets => one(self.ask("__pipe_capacity", inst)?),
             _ => Ok(None),
         }
     }
 
-    fn reserve(&mut self, pipe: Value, writes: bool, count: Value) -> Result<Value> {
-        let args = [pipe, self.int(writes.into()), count];
-        Ok(self.call_library("__pipe_reserve", &args, &[Type::I64])?[0])
+    /// Calls `function` on the pipe or reservation that is the first operand.
+    fn ask(&mut self, function: &str, inst: Instruction) -> Result<Value> {
+        let subject = self.wide(inst, FIRST)?;
+        self.call_scalar(function, &[subject], Type::I32)
     }
 
-    /// The pointer, size and alignment are the operands from `at` on.
-    fn move_packet(
+    fn reserve(
         &mut self,
+        function: &str,
         inst: Instruction,
-        writes: bool,
-        [pipe, reservation, index]: [Value; 3],
-        at: usize,
-    ) -> Outcome {
-        let ((access, pointer), bytes, align) = (
-            self.place(inst, at, &[])?,
-            self.word(inst, at + 1)?,
-            self.word(inst, at + 2)?,
-        );
-        let align = self.b.as_const(align).unwrap_or(1) as u32;
-        let valid = self.call_library("__pipe_has_packet", &[reservation, index], &[Type::I32])?[0];
-        let slot = self.call_library(
-            "__pipe_packet",
-            &[pipe, reservation, index, bytes],
-            &[Type::I64],
-        )?[0];
-        let (own, packet) = (
-            (Access::new(access.space, align), pointer),
-            (Access::new(Space::Global, align), slot),
-        );
-        let (valid, bytes) = (
-            self.b.binary_imm(Op::Ne, valid, 0),
-            self.b.emit(Op::ZExt, Type::I64, &[bytes]),
-        );
-        let [success, failure] = [0, u32::MAX].map(|code| Values::from_elem(self.int(code), 1));
-        let transfer = |b: &mut Builder| {
-            if writes {
-                copy(b, packet, own, bytes)
-            } else {
-                copy(b, own, packet, bytes)
-            }
-            success
-        };
-        Ok(Some(self.b.branch(valid, transfer, |_| failure)))
+        pipe: Value,
+        count: Value,
+    ) -> Result<Value> {
+        let writes = self.int(writes(inst).into());
+        self.call_scalar(function, &[pipe, writes, count], Type::I64)
     }
+
+    /// The kernel's own pointer, the size and the alignment are the operands from `at` on.
+    fn move_packet(&mut self, inst: Instruction, packet: Packet, at: usize) -> Outcome {
+        let Packet {
+            pipe,
+            reservation,
+            index,
+        } = packet;
+        let own = self.aligned_place(inst, at, at + 2)?;
+        let bytes = self.word(inst, at + 1)?;
+        let is_held = self.call_scalar("__pipe_has_packet", &[reservation, index], Type::I32)?;
+        let is_held = self.b.binary_imm(Op::Ne, is_held, 0);
+        let slot = Place {
+            access: Access::new(Space::Global, own.access.align.into()),
+            address: self.call_scalar(
+                "__pipe_packet",
+                &[pipe, reservation, index, bytes],
+                Type::I64,
+            )?,
+        };
+        let bytes = self.b.emit(Op::ZExt, Type::I64, &[bytes]);
+        let success = self.int(SUCCESS as u32);
+        let failure = self.int(FAILURE as u32);
+        let transfer = |b: &mut Builder| {
+            if writes(inst) {
+                copy(b, slot, own, bytes);
+            } else {
+                copy(b, own, slot, bytes);
+            }
+            smallvec![success]
+        };
+        Ok(Some(
+            self.b.branch(is_held, transfer, |_| smallvec![failure]),
+        ))
+    }
+}
+
+fn writes(inst: Instruction) -> bool {
+    matches!(
+        inst.op,
+        Spv::WritePipe
+            | Spv::ReservedWritePipe
+            | Spv::ReserveWritePipePackets
+            | Spv::GroupReserveWritePipePackets
+    )
 }

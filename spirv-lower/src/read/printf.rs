@@ -1,6 +1,6 @@
 //! `printf`, which writes a record for the runtime to format. See [`tuff_abi::printf`].
 
-use super::{Outcome, Reader};
+use super::reader::{Outcome, Reader};
 use crate::module::Instruction;
 use smallvec::smallvec;
 use tuff_abi::{Buffer, Source, printf};
@@ -9,8 +9,8 @@ use tuff_ir::{Access, Atomic, Builder, Op, Space, Type, Value, Values};
 /// What `printf` returns.
 const WRITTEN: u32 = 0;
 const FAILED: u32 = u32::MAX;
-/// A report's site follows the call's index and its format.
-const SITE_WORD: usize = 2;
+/// A report's site is its first argument.
+const SITE_WORD: usize = printf::LEADING_WORDS as usize;
 
 impl Reader<'_, '_> {
     /// The format is operand `first`.
@@ -40,7 +40,7 @@ impl Reader<'_, '_> {
                 words.push(self.b.emit(Op::ZExt, Type::I64, &[bits]));
             }
         }
-        let buffer = self.field(Source::Address(Buffer::Printf), 0);
+        let buffer = self.field(Source::Address(Buffer::Printf));
         let b = &mut self.b;
         let log = b.offset(buffer, call.log().offset.into());
         let result = match words.get(SITE_WORD) {

@@ -1,174 +1,164 @@
 //! The built-in variables behind the work-item functions.
+//!
+//! In a plain range these are Vulkan's own, of 32 bits. In a [general](tuff_abi::Variant::general_range) one, the
+//! dispatch is only a part of the launch, and the argument block says which.
 
-use super::{Operand, Outcome, Reader};
+use super::reader::{Operand, Outcome, Reader};
 use crate::error::{Result, fail};
 use crate::module::{Id, Instruction};
 use spirv::{BuiltIn, Decoration};
 use tuff_abi::Source;
-use tuff_ir::{Access, Input, Op, Space, Type, Value};
+use tuff_ir::{Input, Op, Type, Value, Values};
 
 impl Reader<'_, '_> {
     /// The value of `variable` as a `ty`, if it is built in.
     pub(super) fn built_in(&mut self, variable: Id, ty: Id) -> Outcome {
-        let Some(&[number]) = self.module.decoration(variable, Decoration::BuiltIn) else {
+        use BuiltIn::{
+            SubgroupEqMask, SubgroupGeMask, SubgroupGtMask, SubgroupLeMask, SubgroupLtMask,
+        };
+        let Some(number) = self.module.decoration_word(variable, Decoration::BuiltIn) else {
             return Ok(None);
         };
         let Some(which) = BuiltIn::from_u32(number) else {
             fail!(Invalid, "unknown built-in variable {number}")
         };
-        let layout = self.module.parts(ty)?;
-        if let BuiltIn::SubgroupEqMask
-        | BuiltIn::SubgroupGeMask
-        | BuiltIn::SubgroupGtMask
-        | BuiltIn::SubgroupLeMask
-        | BuiltIn::SubgroupLtMask = which
+        if let SubgroupEqMask | SubgroupGeMask | SubgroupGtMask | SubgroupLeMask | SubgroupLtMask =
+            which
         {
-            let kind = self.int(number - BuiltIn::SubgroupEqMask as u32);
+            let kind = self.int(number - SubgroupEqMask as u32);
             return self
                 .call_library("__lane_mask", &[kind], &[Type::I32; 4])
                 .map(Some);
         }
-        let part = |(dimension, &(_, ty))| {
-            let value = self.work_item(which, dimension)?;
-            Ok(self.b.resize(Op::ZExt, ty, value))
-        };
-        (0..3)
-            .zip(&layout)
-            .map(part)
-            .collect::<Result<_>>()
-            .map(Some)
+        let mut parts = Values::new();
+        for (axis, part) in (0..3).zip(self.module.parts(ty)?) {
+            let value = self.work_item(which, axis)?;
+            parts.push(self.b.resize(Op::ZExt, part.ty, value));
+        }
+        Ok(Some(parts))
     }
 
     /// A private copy of a built-in variable, for producers that take its address.
     pub(super) fn built_in_variable(&mut self, variable: Instruction) -> Result<Option<Value>> {
-        let (id, (_, ty)) = (variable.word(1)?, self.module.pointer(variable.word(0)?)?);
+        let id = variable.result_id()?;
+        let (_, ty) = self.module.pointer(variable.result_type()?)?;
         let Some(parts) = self.built_in(id, ty)? else {
             return Ok(None);
         };
-        let extent = self.module.extent(id, ty)?;
-        let slot = self.b.new_slot(extent);
-        self.store(
-            Access::new(Space::Private, extent.align),
-            slot,
-            &Operand { ty, parts },
-        )?;
-        Ok(Some(slot))
+        let copy = self.new_private(self.module.extent(id, ty)?);
+        self.store(copy, &Operand { ty, parts })?;
+        Ok(Some(copy.address))
     }
 
-    pub(super) fn work_item(&mut self, which: BuiltIn, d: u8) -> Result<Value> {
+    /// One component of a built-in variable, as an `i64`.
+    pub(super) fn work_item(&mut self, which: BuiltIn, axis: u8) -> Result<Value> {
         let general = self.setting.variant.general_range;
-        let required = self
-            .setting
-            .kernel
-            .required_group_size
-            .map(|size| size[usize::from(d)]);
-        let input =
-            |reader: &mut Self, input: Input| reader.b.leaf(Op::Input(input, d.into()), Type::I32);
+        let required_sizes = self.setting.kernel.required_group_size;
+        let required = required_sizes.map(|sizes| sizes[usize::from(axis)]);
         let value = match which {
-            BuiltIn::WorkDim => self.field(Source::WorkDim, 0),
+            BuiltIn::WorkDim => self.field(Source::WorkDim),
             BuiltIn::LocalInvocationId if required == Some(1) => self.int(0),
-            BuiltIn::LocalInvocationId => input(self, Input::LocalId),
+            BuiltIn::LocalInvocationId => self.input(Input::LocalId, axis),
             BuiltIn::LocalInvocationIndex => {
                 self.linear(BuiltIn::LocalInvocationId, BuiltIn::WorkgroupSize)?
             }
             BuiltIn::GlobalLinearId => {
                 self.linear(BuiltIn::GlobalInvocationId, BuiltIn::GlobalSize)?
             }
-            BuiltIn::WorkgroupSize if general => input(self, Input::GroupSize),
+            // The last group of a non-uniform range is smaller than was asked.
+            BuiltIn::WorkgroupSize if general => self.input(Input::GroupSize, axis),
             BuiltIn::WorkgroupSize | BuiltIn::EnqueuedWorkgroupSize => match required {
                 Some(size) => self.int(size),
-                None if general => self.field(Source::EnqueuedGroupSize(d), 0),
-                None => input(self, Input::GroupSize),
+                None if general => self.field(Source::EnqueuedGroupSize(axis)),
+                None => self.input(Input::GroupSize, axis),
             },
-            BuiltIn::GlobalOffset if general => self.field(Source::GlobalOffset(d), 0),
+            BuiltIn::GlobalOffset if general => self.field(Source::GlobalOffset(axis)),
             BuiltIn::GlobalOffset => self.int(0),
-            BuiltIn::GlobalSize if general => self.field(Source::GlobalSize(d), 0),
+            BuiltIn::GlobalSize if general => self.field(Source::GlobalSize(axis)),
             BuiltIn::GlobalSize => {
-                let (groups, size) = (
-                    input(self, Input::GroupCount),
-                    self.work_item(BuiltIn::WorkgroupSize, d)?,
-                );
+                let groups = self.input(Input::GroupCount, axis);
+                let size = self.work_item(BuiltIn::WorkgroupSize, axis)?;
                 let size = self.b.emit(Op::Trunc, Type::I32, &[size]);
                 let total = self.b.binary(Op::IMul, groups, size);
                 // The mask changes nothing, but tells the passes the range.
                 self.b.binary_imm(Op::And, total, i32::MAX as u64)
             }
-            BuiltIn::NumWorkgroups if general => self.field(Source::GroupCount(d), 0),
-            BuiltIn::NumWorkgroups => input(self, Input::GroupCount),
+            BuiltIn::NumWorkgroups if general => self.field(Source::GroupCount(axis)),
+            BuiltIn::NumWorkgroups => self.input(Input::GroupCount, axis),
             BuiltIn::WorkgroupId if general => {
-                let (first, own) = (
-                    self.field(Source::FirstGroup(d), 0),
-                    input(self, Input::GroupId),
-                );
+                let first = self.field(Source::FirstGroup(axis));
+                let own = self.input(Input::GroupId, axis);
                 let own = self.b.emit(Op::ZExt, Type::I64, &[own]);
                 self.b.binary(Op::IAdd, first, own)
             }
-            BuiltIn::WorkgroupId => input(self, Input::GroupId),
+            BuiltIn::WorkgroupId => self.input(Input::GroupId, axis),
             BuiltIn::GlobalInvocationId if general => {
-                let (group, size) = (
-                    self.work_item(BuiltIn::WorkgroupId, d)?,
-                    self.work_item(BuiltIn::EnqueuedWorkgroupSize, d)?,
-                );
-                let (start, offset) = (
-                    self.b.binary(Op::IMul, group, size),
-                    self.work_item(BuiltIn::GlobalOffset, d)?,
-                );
-                let (start, own) = (
-                    self.b.binary(Op::IAdd, start, offset),
-                    self.work_item(BuiltIn::LocalInvocationId, d)?,
-                );
+                let group = self.work_item(BuiltIn::WorkgroupId, axis)?;
+                let size = self.work_item(BuiltIn::EnqueuedWorkgroupSize, axis)?;
+                let before = self.b.binary(Op::IMul, group, size);
+                let offset = self.work_item(BuiltIn::GlobalOffset, axis)?;
+                let start = self.b.binary(Op::IAdd, before, offset);
+                let own = self.work_item(BuiltIn::LocalInvocationId, axis)?;
                 self.b.binary(Op::IAdd, start, own)
             }
-            BuiltIn::GlobalInvocationId => input(self, Input::GlobalId),
-            BuiltIn::SubgroupMaxSize => {
-                let size = self.sub_group_size()?;
-                self.int(size)
+            BuiltIn::GlobalInvocationId => self.input(Input::GlobalId, axis),
+            BuiltIn::SubgroupMaxSize => self.int(self.sub_group_size()?),
+            BuiltIn::SubgroupId => self.sub_group_id()?,
+            BuiltIn::SubgroupLocalInvocationId => self.sub_group_local_id()?,
+            BuiltIn::NumSubgroups => self.sub_group_count(BuiltIn::WorkgroupSize)?,
+            BuiltIn::NumEnqueuedSubgroups => {
+                self.sub_group_count(BuiltIn::EnqueuedWorkgroupSize)?
             }
-            BuiltIn::SubgroupId => self
-                .sub_group_size()
-                .map(|_| input(self, Input::SubGroupId))?,
-            BuiltIn::SubgroupLocalInvocationId => self.lane()?,
-            BuiltIn::NumSubgroups | BuiltIn::NumEnqueuedSubgroups => {
-                let sides = if which == BuiltIn::NumSubgroups {
-                    BuiltIn::WorkgroupSize
-                } else {
-                    BuiltIn::EnqueuedWorkgroupSize
-                };
-                let (items, size) = (self.group_items(sides)?, u64::from(self.sub_group_size()?));
-                let rounded = self.b.binary_imm(Op::IAdd, items, size - 1);
-                self.b.binary_imm(Op::UDiv, rounded, size)
-            }
+            // All sub-groups but the last are full.
             BuiltIn::SubgroupSize => {
-                let (items, size, id) = (
-                    self.group_items(BuiltIn::WorkgroupSize)?,
-                    self.sub_group_size()?,
-                    input(self, Input::SubGroupId),
-                );
-                let before = self.b.binary_imm(Op::IMul, id, size.into());
+                let items = self.group_items(BuiltIn::WorkgroupSize)?;
+                let size = self.sub_group_size()?.into();
+                let id = self.sub_group_id()?;
+                let before = self.b.binary_imm(Op::IMul, id, size);
                 let left = self.b.binary(Op::ISub, items, before);
-                self.b.binary_imm(Op::UMin, left, size.into())
+                self.b.binary_imm(Op::UMin, left, size)
             }
             _ => fail!(Unsupported, "the built-in variable {which:?}"),
         };
         Ok(self.b.emit(Op::ZExt, Type::I64, &[value]))
     }
 
+    fn input(&mut self, input: Input, axis: u8) -> Value {
+        self.b.leaf(Op::Input(input, axis.into()), Type::I32)
+    }
+
+    fn sub_group_id(&mut self) -> Result<Value> {
+        // This fails on a device without sub-groups.
+        self.sub_group_size()?;
+        Ok(self.input(Input::SubGroupId, 0))
+    }
+
+    fn sub_group_count(&mut self, sides: BuiltIn) -> Result<Value> {
+        let items = self.group_items(sides)?;
+        let size = u64::from(self.sub_group_size()?);
+        let rounded = self.b.binary_imm(Op::IAdd, items, size - 1);
+        Ok(self.b.binary_imm(Op::UDiv, rounded, size))
+    }
+
     /// The product of `sides`, as an `i32`.
     fn group_items(&mut self, sides: BuiltIn) -> Result<Value> {
-        (0..3).try_fold(self.int(1), |product, d| {
-            let side = self.work_item(sides, d)?;
+        let mut product = self.int(1);
+        for axis in 0..3 {
+            let side = self.work_item(sides, axis)?;
             let side = self.b.emit(Op::Trunc, Type::I32, &[side]);
-            Ok(self.b.binary(Op::IMul, product, side))
-        })
+            product = self.b.binary(Op::IMul, product, side);
+        }
+        Ok(product)
     }
 
     /// The position of `id` in a box of `size`, with x varying fastest.
     fn linear(&mut self, id: BuiltIn, size: BuiltIn) -> Result<Value> {
         let mut sum = self.b.constant(Type::I64, 0);
-        for d in (0..3).rev() {
-            let (mut own, size) = (self.work_item(id, d)?, self.work_item(size, d)?);
+        for axis in (0..3).rev() {
+            let mut own = self.work_item(id, axis)?;
+            let size = self.work_item(size, axis)?;
             if id == BuiltIn::GlobalInvocationId {
-                let offset = self.work_item(BuiltIn::GlobalOffset, d)?;
+                let offset = self.work_item(BuiltIn::GlobalOffset, axis)?;
                 own = self.b.binary(Op::ISub, own, offset);
             }
             let scaled = self.b.binary(Op::IMul, sum, size);

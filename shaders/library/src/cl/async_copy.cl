@@ -6,7 +6,8 @@
                                             size_t stride) {                                         \
         uint items = get_local_size(0) * get_local_size(1) * get_local_size(2);                      \
         for (uint i = get_local_linear_id(); i < (uint)count * units; i += items) {                  \
-            size_t element = i / units, unit = i % units;                                            \
+            size_t element = i / units;                                                              \
+            size_t unit = i % units;                                                                 \
             to[element * to_stride * units + unit] = from[element * from_stride * units + unit];     \
         }                                                                                            \
     }
@@ -29,9 +30,12 @@ ASYNC_COPIES(16, uint4)
                                   size_t to_area, event_t event) {                                   \
         uint unit = ((size_t)to | (size_t)from | bytes) % 4 ? 1 : 4;                                 \
         uint items = get_local_size(0) * get_local_size(1) * get_local_size(2);                      \
-        uint row = (uint)(width * bytes) / unit, count = row * (uint)(lines * planes);               \
+        uint row = (uint)(width * bytes) / unit;                                                     \
+        uint count = row * (uint)(lines * planes);                                                   \
         for (uint i = get_local_linear_id(); i < count; i += items) {                                \
-            uint x = i % row * unit, y = i / row % (uint)lines, z = i / row / (uint)lines;           \
+            uint x = i % row * unit;                                                                 \
+            uint y = i / row % (uint)lines;                                                          \
+            uint z = i / row / (uint)lines;                                                          \
             TO uchar *target = to + (to_offset + y * to_line + z * to_area) * bytes + x;             \
             const FROM uchar *source = from + (from_offset + y * from_line + z * from_area) * bytes + x; \
             if (unit == 4)                                                                           \

@@ -1,41 +1,70 @@
 // Conversions: D __convert_D_S(S x, int mode, int saturate). The last two are constants, and with
 // their defaults a conversion folds to the hardware's own.
 
+// The fields of the three formats.
+#define F16_SIGN 0x8000u
+#define F16_INFINITY 0x7c00u
+#define F16_QUIET_NAN 0x7e00u
+#define F16_FRACTION 0x3ffu
+#define F16_FRACTION_BITS 10
+#define F16_BIAS 15
+#define F32_SIGN 0x80000000u
+#define F32_INFINITY 0x7f800000u
+#define F32_QUIET_NAN 0x7fc00000u
+#define F32_FRACTION 0x7fffffu
+#define F32_FRACTION_BITS 23
+#define F32_BIAS 127
+#define F64_FIELD 0x7ffu
+#define F64_HIGH_FRACTION_BITS 20
+#define F64_BIAS 1023
+
 // Half as storage. These need no half arithmetic, and keep denormals everywhere.
 
 float __half_to_f32(ushort x) {
     float wide = __hw_unpack_half(x);
     if (__has_denormals_f16())
         return wide;
-    uint denormal = as_uint((float)(x & 0x3ff) * 0x1p-24f) | (uint)(x & 0x8000) << 16;
-    return x & 0x7c00 ? wide : as_float(denormal);
+    uint denormal = as_uint((float)(int)(x & F16_FRACTION) * 0x1p-24f) | (x & F16_SIGN) << 16;
+    return x & F16_INFINITY ? wide : as_float(denormal);
 }
 
 ushort __f32_to_half(float x, int mode) {
     if (mode == TO_EVEN && __has_round_to_even_f16() && __has_denormals_f16())
         return as_ushort((half)x);
-    uint sign = as_uint(x) >> 16 & 0x8000, magnitude = as_uint(x) & 0x7fffffff;
-    int field = (int)(magnitude >> 23) - (127 - 14);
-    uint significand = (magnitude & 0x7fffff) | (magnitude ? 0x800000 : 0);
-    uint dropped = 13 + clamp(-field, 0, 13), rest = (1u << dropped) - 1;
+    const int extra_bits = F32_FRACTION_BITS - F16_FRACTION_BITS;
+    uint sign = as_uint(x) >> 16 & F16_SIGN;
+    uint magnitude = as_uint(x) & ~F32_SIGN;
+    // One short, because the significand's leading bit is added to it. Below 0 the half is denormal.
+    int field = (int)(magnitude >> F32_FRACTION_BITS) - F32_BIAS + F16_BIAS - 1;
+    uint significand = (magnitude & F32_FRACTION) | (magnitude ? F32_FRACTION + 1 : 0);
+    // Dropping 26 bits leaves nothing that could round to nearest, so more need not be.
+    uint dropped = extra_bits + clamp(-field, 0, 13);
+    uint rest = (1u << dropped) - 1;
     bool away = __rounds_away(mode, sign);
     uint increment = mode == TO_EVEN ? (rest >> 1) + (significand >> dropped & 1) : away ? rest : 0;
-    uint bits = (max(field, 0) << 10) + ((significand + increment) >> dropped);
-    bits = min(bits, mode == TO_EVEN || away || magnitude == 0x7f800000 ? 0x7c00u : 0x7bffu);
-    return sign | (magnitude > 0x7f800000 ? 0x7e00 | (magnitude >> 13 & 0x3ff) : bits);
+    uint bits = (max(field, 0) << F16_FRACTION_BITS) + ((significand + increment) >> dropped);
+    bits = min(bits, mode == TO_EVEN || away || magnitude == F32_INFINITY ? F16_INFINITY : F16_INFINITY - 1);
+    return sign | (magnitude > F32_INFINITY ? F16_QUIET_NAN | (magnitude >> extra_bits & F16_FRACTION) : bits);
 }
 
 // Narrows in integers. With `to_odd`, an inexact result has its last bit set, so that it can be
 // rounded again to fewer bits as if it were exact.
 static float __narrow_double(double x, int mode, bool to_odd) {
-    uint high = as_ulong(x) >> 32, low = as_ulong(x), field = high >> 20 & 0x7ff;
-    uint fraction = (high & 0xfffff) << 10 | low >> 22 | (low << 10 != 0);
+    uint high = as_ulong(x) >> 32;
+    uint low = as_ulong(x);
+    uint field = high >> F64_HIGH_FRACTION_BITS & F64_FIELD;
+    // The fraction's first 30 bits, the last of them set if any later one is.
+    const int kept_bits = 30;
+    const int from_low = kept_bits - F64_HIGH_FRACTION_BITS;
+    const int extra_bits = kept_bits - F32_FRACTION_BITS;
+    uint high_fraction = high & ((1u << F64_HIGH_FRACTION_BITS) - 1);
+    uint fraction = high_fraction << from_low | low >> (32 - from_low) | (low << from_low != 0);
     bool negative = high >> 31;
-    uint bits = as_uint(__round_and_pack_f32(negative, (int)field - 1023, 1u << 30 | fraction, mode));
-    bits |= to_odd && ((fraction & 0x7f) || field < 1023 - 126);
-    uint special = high & 0x80000000u;
-    special |= field == 0 ? 0 : fraction ? 0x7fc00000 | fraction >> 7 : 0x7f800000;
-    return as_float(field == 0x7ff || (field | fraction) == 0 ? special : bits);
+    uint bits = as_uint(__round_and_pack_f32(negative, (int)field - F64_BIAS, 1u << kept_bits | fraction, mode));
+    bits |= to_odd && ((fraction & ((1u << extra_bits) - 1)) || field <= F64_BIAS - F32_BIAS);
+    uint special = high & F32_SIGN;
+    special |= field == 0 ? 0 : fraction ? F32_QUIET_NAN | fraction >> extra_bits : F32_INFINITY;
+    return as_float(field == F64_FIELD || (field | fraction) == 0 ? special : bits);
 }
 
 ushort __f64_to_half(double x, int mode) { return __f32_to_half(__narrow_double(x, TO_ZERO, true), mode); }

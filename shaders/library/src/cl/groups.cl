@@ -1,24 +1,6 @@
 // Sub-group and work-group functions. `op` is a SPIR-V opcode and `mode` a SPIR-V group operation; both are
 // constants once inlined.
 
-#define GROUP_IADD 349
-#define GROUP_FADD 350
-#define GROUP_IMUL 351
-#define GROUP_FMUL 352
-#define GROUP_SMIN 353
-#define GROUP_UMIN 354
-#define GROUP_FMIN 355
-#define GROUP_SMAX 356
-#define GROUP_UMAX 357
-#define GROUP_FMAX 358
-#define GROUP_AND 359
-#define GROUP_OR 360
-
-#define REDUCE 0
-#define INCLUSIVE 1
-#define EXCLUSIVE 2
-#define CLUSTERED 3
-
 // Eight bytes for each sub-group.
 local ulong *__group_exchange(void);
 
@@ -28,11 +10,19 @@ static uint4 __lanes_below(uint count) {
     return own < 32 ? ((uint4)1 << own) - 1 : ~0u;
 }
 
-// Those equal to this one's, at least, above, at most and below it.
+// In the order of SPIR-V's built-in variables, from SubgroupEqMask on.
+enum { LANES_EQUAL, LANES_AT_LEAST, LANES_ABOVE, LANES_AT_MOST, LANES_BELOW };
+
+// The lanes whose numbers compare so with this one's.
 uint4 __lane_mask(int kind) {
-    uint4 below = __lanes_below(get_sub_group_local_id()), through = __lanes_below(get_sub_group_local_id() + 1);
+    uint4 below = __lanes_below(get_sub_group_local_id());
+    uint4 through = __lanes_below(get_sub_group_local_id() + 1);
     uint4 every = __lanes_below(get_max_sub_group_size());
-    return kind == 0 ? through & ~below : kind == 1 ? every & ~below : kind == 2 ? every & ~through : kind == 3 ? through : below;
+    return kind == LANES_EQUAL      ? through & ~below
+           : kind == LANES_AT_LEAST ? every & ~below
+           : kind == LANES_ABOVE    ? every & ~through
+           : kind == LANES_AT_MOST  ? through
+                                    : below;
 }
 
 uint __ballot_bit(uint4 ballot, uint lane) {
@@ -47,12 +37,14 @@ uint __ballot_count(uint4 ballot, int mode) {
 }
 
 uint __ballot_lowest(uint4 ballot) {
-    uint4 own = ballot & __lanes_below(get_max_sub_group_size()), at = ctz(own) + (uint4)(0, 32, 64, 96);
+    uint4 own = ballot & __lanes_below(get_max_sub_group_size());
+    uint4 at = ctz(own) + (uint4)(0, 32, 64, 96);
     return own.x ? at.x : own.y ? at.y : own.z ? at.z : at.w;
 }
 
 uint __ballot_highest(uint4 ballot) {
-    uint4 own = ballot & __lanes_below(get_max_sub_group_size()), at = (uint4)(31, 63, 95, 127) - clz(own);
+    uint4 own = ballot & __lanes_below(get_max_sub_group_size());
+    uint4 at = (uint4)(31, 63, 95, 127) - clz(own);
     return own.w ? at.w : own.z ? at.z : own.y ? at.y : at.x;
 }
 

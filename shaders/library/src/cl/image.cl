@@ -1,33 +1,14 @@
 // Reading and writing images.
 //
-// Images and samplers are the bits that the lowering's read/images.rs defines; both are constants once
+// Images and samplers are the bits that abi/src/image.rs defines; both are constants once
 // inlined, so most of this folds away. Coordinates are x, y and z, where z is an array's layer.
 // Nearest filtering is computed here, exactly as the specification defines it, and fetches one texel.
 // Linear filtering is the hardware's, where it has that for the format.
 
-#define SAMPLER_NORMALIZED 1
-#define SAMPLER_ADDRESSING 14
-#define SAMPLER_LINEAR 16
-#define SAMPLER_MIP_LINEAR 32
-#define IMAGE_UNFILTERED (1 << 16)
-#define IMAGE_NARROW (1 << 17)
-#define ADDRESS_NONE 0
-#define ADDRESS_EDGE 2
-#define ADDRESS_BORDER 4
-#define ADDRESS_REPEAT 6
-#define ADDRESS_MIRROR 8
-
-// The properties of an image, in the order of tuff_abi::ImageProperty.
-#define IMAGE_WIDTH 0
-#define IMAGE_HEIGHT 1
-#define IMAGE_DEPTH 2
-#define IMAGE_ORDER 3
-#define IMAGE_TYPE 4
-
 int __image_query(int image, int property);
 float4 __image_sample(int image, int sampler, float x, float y, float z, float level);
 
-int __image_levels_of(int image) { return (image >> 18) + 1; }
+int __image_levels_of(int image) { return (image >> IMAGE_LAST_LEVEL_SHIFT) + 1; }
 
 // The width, height or depth of a mip level.
 static int __side(int image, int property, int level) {
@@ -37,12 +18,15 @@ static int __side(int image, int property, int level) {
 
 float __level_of_gradients(int image, float3 along_x, float3 along_y) {
     float3 size = (float3)(__side(image, IMAGE_WIDTH, 0), __side(image, IMAGE_HEIGHT, 0), __side(image, IMAGE_DEPTH, 0));
-    float3 x = along_x * size, y = along_y * size;
+    float3 x = along_x * size;
+    float3 y = along_y * size;
     return 0.5f * __hw_log2_f32(__hw_fmax_f32(dot(x, x), dot(y, y)));
 }
 
 static float __clamp_level(int image, int sampler, float level) {
-    float least = (sampler >> 6 & 4095) / 256.0f, greatest = (4095 - (sampler >> 18 & 4095)) / 256.0f;
+    int below_top = sampler >> SAMPLER_MIP_BELOW_TOP_SHIFT & MIP_TOP;
+    float least = (sampler >> SAMPLER_MIP_LEAST_SHIFT & MIP_TOP) / (float)MIP_STEPS_IN_A_LEVEL;
+    float greatest = (MIP_TOP - below_top) / (float)MIP_STEPS_IN_A_LEVEL;
     return __hw_fmin_f32(__hw_fmax_f32(level, least), __hw_fmin_f32(greatest, __image_levels_of(image) - 1));
 }
 
@@ -71,13 +55,15 @@ static bool __border_is_opaque(int image) {
 static float4 __fetch_addressed_f32(int image, int x, int y, int z, int sampler, int dimensions, int arrayed, int level);
 
 static float4 __filter_by_fetching(int image, float3 s, int sampler, int dimensions, int arrayed, int level) {
-    int addressing = sampler & SAMPLER_ADDRESSING, layer = arrayed ? (int)__nearest_layer(image, s.z) : 0;
+    int addressing = sampler & SAMPLER_ADDRESSING;
+    int layer = arrayed ? (int)__nearest_layer(image, s.z) : 0;
     int3 size = (int3)(__side(image, IMAGE_WIDTH, level), __side(image, IMAGE_HEIGHT, level), __side(image, IMAGE_DEPTH, level));
     s = addressing == ADDRESS_REPEAT ? s - floor(s) : addressing == ADDRESS_MIRROR ? fabs(s - 2.0f * rint(0.5f * s)) : s;
     float3 u = clamp(sampler & SAMPLER_NORMALIZED ? s * convert_float3(size) : s, -1.0f, convert_float3(size + 1)) - 0.5f;
     float4 sum = 0;
     for (int corner = 0; corner < 1 << dimensions; corner++) {
-        int3 far = (int3)corner >> (int3)(0, 1, 2) & 1, at = convert_int3(floor(u)) + far;
+        int3 far = (int3)corner >> (int3)(0, 1, 2) & 1;
+        int3 at = convert_int3(floor(u)) + far;
         float3 weights = far != 0 ? u - floor(u) : 1 - (u - floor(u));
         if (addressing == ADDRESS_REPEAT)
             at += at < 0 ? size : at >= size ? -size : 0;
@@ -122,7 +108,8 @@ static float4 __restore_channels_f32(int image, float4 texel) {
     if (!(image & IMAGE_NARROW) || !__quirk_widened_channels())
         return texel;
     bool six = __image_query(image, IMAGE_TYPE) == CLK_UNORM_SHORT_565;
-    float3 steps = (float3)(31, six ? 63 : 31, 31), step = (float3)(1.0f / 31, six ? 1.0f / 63 : 1.0f / 31, 1.0f / 31);
+    float3 steps = (float3)(31, six ? 63 : 31, 31);
+    float3 step = (float3)(1.0f / 31, six ? 1.0f / 63 : 1.0f / 31, 1.0f / 31);
     return (float4)(rint(texel.xyz * steps) * step, 1);
 }
 

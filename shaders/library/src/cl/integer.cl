@@ -31,7 +31,10 @@ ulong __ctz_i64(ulong x) {
 ulong __popcount_i64(ulong x) { return __hw_popcount_i32(x) + __hw_popcount_i32(x >> 32); }
 
 ulong __u_mul_hi_i64(ulong a, ulong b) {
-    ulong a0 = (uint)a, a1 = a >> 32, b0 = (uint)b, b1 = b >> 32;
+    ulong a0 = (uint)a;
+    ulong a1 = a >> 32;
+    ulong b0 = (uint)b;
+    ulong b1 = b >> 32;
     ulong first = a1 * b0 + __hw_umulhi_i32(a, b);
     ulong second = a0 * b1 + (uint)first;
     return a1 * b1 + (first >> 32) + (second >> 32);

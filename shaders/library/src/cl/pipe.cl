@@ -1,13 +1,6 @@
 // Pipes; tuff_abi::pipe describes their buffer. A reservation is its number of packets above its first
 // packet's place in the order of writing or reading. It is invalid if it has no packets, or -1 of them.
 
-#define PIPE_PACKETS 0
-#define PIPE_WRITTEN 1
-#define PIPE_READ 2
-#define PIPE_CAPACITY 3
-#define PIPE_MASK 4
-#define PIPE_HEADER_BYTES 128
-
 ulong __work_group_broadcast_i64(ulong x, int is_source);
 
 uint __pipe_capacity(global uint *header) { return header[PIPE_CAPACITY]; }
@@ -20,7 +13,8 @@ uint __pipe_packets(global uint *header) {
 // Only a claim of one packet overshoots, and only when no other claim could succeed either.
 static bool __pipe_claim(global uint *header, int writes, uint count) {
     global int *packets = (global int *)header + PIPE_PACKETS;
-    int capacity = header[PIPE_CAPACITY], change = writes ? count : -count;
+    int capacity = header[PIPE_CAPACITY];
+    int change = writes ? count : -count;
     if (count == 1) {
         if ((uint)(atomic_add(packets, change) + change) <= capacity)
             return true;

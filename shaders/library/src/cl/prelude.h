@@ -5,6 +5,9 @@
 // __NAME_T_exact where divide and sqrt must be correctly rounded. A function that is not static is
 // such an entry point.
 //
+// The numbers that the library shares with the rest of Tuff are macros from abi/src/header.rs, which
+// also declares `__quirk_NAME()` for each of the device's quirks.
+//
 // Here `/` and casts are the hardware's own, and nothing is contracted or reassociated. A `.h` file in
 // a subfolder is a template, included once for each type with the macros that its `.cl` file sets.
 
@@ -50,9 +53,6 @@ int __hw_popcount_i32(uint), __hw_find_msb_i32(uint), __hw_find_lsb_i32(uint);
 float __hw_unpack_half(uint);
 uint __hw_pack_half(float);
 int __has_dot_product(void), __has_clusters(void), __finite_math(void);
-// A flag of `Quirks` is `__quirk_NAME()`.
-int __quirk_loose_exp2(void), __quirk_unflushed_min_max(void);
-int __quirk_loose_double_rounding(void), __quirk_widened_channels(void);
 // Whether the lowering restores the double denormals that the hardware flushes.
 int __restores_denormals(void);
 

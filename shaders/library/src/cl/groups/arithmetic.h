@@ -26,7 +26,9 @@ T F(sub_group)(int op, int mode, T x, uint cluster) {
 // Each sub-group publishes its total, and then combines those that it needs.
 T F(work_group)(int op, int mode, T x, uint cluster) {
     local T *totals = (local T *)__group_exchange();
-    uint own = get_sub_group_id(), lane = get_sub_group_local_id(), lanes = get_sub_group_size();
+    uint own = get_sub_group_id();
+    uint lane = get_sub_group_local_id();
+    uint lanes = get_sub_group_size();
     T within = F(sub_group)(op, mode, x, 0);
     barrier(CLK_LOCAL_MEM_FENCE);
     if (lane == lanes - 1)

@@ -4,12 +4,15 @@ static T F(rounded_divide)(T x, T y) {
     if (HAS(exact_divide_sqrt))
         return x / y;
     int ex, ey;
-    T a = F(split)(x, &ex), b = F(split)(y, &ey);
+    T a = F(split)(x, &ex);
+    T b = F(split)(y, &ey);
     int exponent = ex - ey - (a < b);
     a = a < b ? a + a : a;
 
     // Truncate the quotient; the exact remainder then gives the bits that follow.
-    T q = F(quotient)(a, b), rest = F(fused)(-q, b, a), unit = b * EPSILON;
+    T q = F(quotient)(a, b);
+    T rest = F(fused)(-q, b, a);
+    T unit = b * EPSILON;
     q = rest < 0 ? REAL(BITS(q) - 1) : q;
     rest = rest < 0 ? rest + unit : rest;
     U following = rest + rest > unit ? 3 : rest + rest == unit ? 2 : rest > 0;
@@ -35,9 +38,11 @@ static T F(rounded_sqrt)(T x) {
     if (HAS(exact_divide_sqrt))
         return HW(sqrt)(x);
     int e;
-    T m = F(split_evenly)(x, &e), s = F(root)(m);
+    T m = F(split_evenly)(x, &e);
+    T s = F(root)(m);
     // Tuckerman's test: s is the nearest exactly when s below < m <= s above.
-    T below = REAL(BITS(s) - 1), above = REAL(BITS(s) + 1);
+    T below = REAL(BITS(s) - 1);
+    T above = REAL(BITS(s) + 1);
     s = F(fused)(s, above, -m) < 0 ? above : F(fused)(s, below, -m) >= 0 ? below : s;
     return F(vanishes)(x) ? copysign((T)0, x) : x < 0 ? NOT_A_NUMBER : isfinite(x) ? s * POW2(e) : x;
 }
@@ -76,7 +81,8 @@ T F(sqrt)(T x) { return F(rounded_sqrt)(x); }
 
 T F(rsqrt)(T x) {
     int e;
-    T m = F(split_evenly)(x, &e), y = __hw_rsqrt_f32(m);
+    T m = F(split_evenly)(x, &e);
+    T y = __hw_rsqrt_f32(m);
     T error = MAD(-m * y, y, 1);
     y = MAD(y * error, MAD(error, 0.375f, 0.5f), y);
     T special = F(vanishes)(x) ? copysign(INFINITE, x) : x > 0 ? (T)0 : NOT_A_NUMBER;
@@ -90,7 +96,9 @@ T F(cbrt)(T x) {
     T m = F(split)(x, &e);
     int third = (uint)(e + 3 * BIAS) / 3 - BIAS;
     m *= POW2(e - 3 * third);
-    T y = __hw_exp2_f32(__hw_log2_f32(m) * (-1.0f / 3)), square = y * y, c = m * square;
+    T y = __hw_exp2_f32(__hw_log2_f32(m) * (-1.0f / 3));
+    T square = y * y;
+    T c = m * square;
     T slope = square * (-0.5f * K(TWO_THIRDS_HEAD));
 #if WIDTH == 64
     c = MAD(MAD(c * c, c, -m), slope, c);
@@ -103,7 +111,8 @@ T F(cbrt)(T x) {
 T F(hypot)(T x, T y) {
     int e = BITS(fmax(fabs(x), fabs(y))) >> FRACTION_BITS;
     e = clamp(e - BIAS, 1 - BIAS, BIAS - 1);
-    T a = x * POW2(-e), b = y * POW2(-e);
+    T a = x * POW2(-e);
+    T b = y * POW2(-e);
     return isinf(x) || isinf(y) ? INFINITE : F(root)(MAD(a, a, b * b)) * POW2(e);
 }
 
@@ -116,18 +125,21 @@ static U2 F(wide_negate)(U2 n) { return (U2)(~n.x + (n.y == 0), -n.y); }
 static U2 F(wide_shift_sticky)(U2 n, int count) {
     count = min(count, 2 * WIDTH - 1);
     n = count < WIDTH ? n : (U2)((U)0, n.x | (n.y != 0));
-    int bits = count & (WIDTH - 1), back = WIDTH - 1 - bits;
+    int bits = count & (WIDTH - 1);
+    int back = WIDTH - 1 - bits;
     return (U2)(n.x >> bits, n.x << 1 << back | n.y >> bits | (n.y << 1 << back != 0));
 }
 
 // a * b + c in integers, for ordinary operands.
 static T F(integer_fma)(T a, T b, T c) {
     int ea, eb, ec;
-    U ma = F(significand)(F(split)(a, &ea), WIDTH - 2), mb = F(significand)(F(split)(b, &eb), WIDTH - 2);
+    U ma = F(significand)(F(split)(a, &ea), WIDTH - 2);
+    U mb = F(significand)(F(split)(b, &eb), WIDTH - 2);
     // Bit 2 WIDTH - 4 of both terms is their unit. Their last bits are zero, so cancellation is exact.
     U2 product = (U2)(mul_hi(ma, mb), ma * mb);
     U2 addend = (U2)(F(significand)(F(split)(c, &ec), WIDTH - 4), (U)0);
-    bool product_negative = F(is_negative)(a) != F(is_negative)(b), product_leads = ea + eb >= ec;
+    bool product_negative = F(is_negative)(a) != F(is_negative)(b);
+    bool product_leads = ea + eb >= ec;
 
     U2 sum = product_leads ? product : addend;
     U2 other = F(wide_shift_sticky)(product_leads ? addend : product, abs(ea + eb - ec));

@@ -23,7 +23,8 @@ half __mix_f16(half x, half y, half a) { return __narrow(__mix_f32(x, y, a)); }
 half __smoothstep_f16(half low, half high, half x) { return __narrow(__smoothstep_f32(low, high, x)); }
 
 half __sincos_f16(half x, private half *cosine) {
-    float wide_cosine, sine = __sincos_f32(x, &wide_cosine);
+    float wide_cosine;
+    float sine = __sincos_f32(x, &wide_cosine);
     *cosine = __narrow(wide_cosine);
     return __narrow(sine);
 }

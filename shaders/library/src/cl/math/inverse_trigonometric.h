@@ -10,7 +10,8 @@ static T F(add_quarter_turns)(T quarters, T angle, bool in_half_turns) {
 // For a up to 1/2, asin(a). Above, acos(a) = 2 asin(sqrt((1 - a) / 2)), and NaN past 1.
 static T F(small_arc)(T a) {
     bool near_one = a > 0.5f;
-    T z = near_one ? MAD(a, -0.5f, 0.5f) : a * a, s = near_one ? 2 * F(root)(z) : a;
+    T z = near_one ? MAD(a, -0.5f, 0.5f) : a * a;
+    T s = near_one ? 2 * F(root)(z) : a;
     return a > 1 ? NOT_A_NUMBER : MAD(s * z, POLYNOMIAL(asin)(z), s);
 }
 
@@ -21,7 +22,8 @@ static T F(arcsine)(T x, bool in_half_turns) {
 }
 
 static T F(arccosine)(T x, bool in_half_turns) {
-    T arc = F(odd)(F(small_arc)(fabs(x)), x), quarters = x > 0.5f ? (T)0 : x < -0.5f ? (T)2 : (T)1;
+    T arc = F(odd)(F(small_arc)(fabs(x)), x);
+    T quarters = x > 0.5f ? (T)0 : x < -0.5f ? (T)2 : (T)1;
     return F(add_quarter_turns)(quarters, fabs(x) > 0.5f ? arc : -arc, in_half_turns);
 }
 
@@ -38,13 +40,16 @@ static T F(arctangent)(T x, bool in_half_turns) {
 }
 
 static T F(direction)(T y, T x, bool in_half_turns) {
-    T across = fabs(x), up = fabs(y);
-    bool steep = up > across, behind = F(is_negative)(x);
+    T across = fabs(x);
+    T up = fabs(y);
+    bool steep = up > across;
+    bool behind = F(is_negative)(x);
     T arc = F(atan_up_to_one)(F(fdiv)(steep ? across : up, steep ? up : across));
     arc = steep != behind ? -arc : arc;
     T quarters = steep ? (T)1 : behind ? (T)2 : (T)0;
     // The axis and the diagonals, which cover 0 / 0 and infinity / infinity.
-    bool level = F(vanishes)(y) && F(vanishes)(x), diagonal = up == across && !level;
+    bool level = F(vanishes)(y) && F(vanishes)(x);
+    bool diagonal = up == across && !level;
     quarters = level ? (behind ? (T)2 : (T)0) : diagonal ? (behind ? (T)1.5f : (T)0.5f) : quarters;
     return copysign(F(add_quarter_turns)(quarters, level || diagonal ? (T)0 : arc, in_half_turns), y);
 }

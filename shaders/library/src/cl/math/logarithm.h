@@ -5,7 +5,8 @@ static T F(reduce_for_log)(T x, private int *e) { return F(split_from)(x, K(SQRT
 
 // log(1 + f) - f. Since 2s = f - s f, the error of s only touches this small part.
 static T F(log_excess)(T f) {
-    T s = f * F(reciprocal)(2 + f), z = s * s;
+    T s = f * F(reciprocal)(2 + f);
+    T z = s * s;
     return s * MAD(z, POLYNOMIAL(log)(z), -f);
 }
 
@@ -39,7 +40,8 @@ T F(log10)(T x) {
 
 T F(log1p)(T x) {
     int e;
-    T u = 1 + x, f = F(reduce_for_log)(u, &e);
+    T u = 1 + x;
+    T f = F(reduce_for_log)(u, &e);
     // What the sum lost, divided by u; a rough quotient is enough.
     T lost = (x - (u - 1)) * POW2(-min(e, 2 * PRECISION)) * (1 - f);
     f = e == 0 ? x : f;
@@ -52,9 +54,11 @@ static T2 F(pair_log)(T x) {
     int e;
     T f = F(reduce_for_log)(x, &e);
     T2 divisor = F(ordered_sum)(2, f);
-    T inverse = F(reciprocal)(divisor.x), head = f * inverse;
+    T inverse = F(reciprocal)(divisor.x);
+    T head = f * inverse;
     T tail = MAD(-head, divisor.y, F(fused)(-head, divisor.x, f)) * inverse;
-    T2 s = (T2)(head, tail), square = F(pair_product)(s, s);
+    T2 s = (T2)(head, tail);
+    T2 square = F(pair_product)(s, s);
 
     T z = square.x + square.y;
     T2 series = F(ordered_sum)(K(TWO_THIRDS_HEAD), MAD(z, POLYNOMIAL(precise_log)(z), K(TWO_THIRDS_TAIL)));

@@ -8,7 +8,8 @@ static T2 F(ordered_sum)(T a, T b) {
 }
 
 static T2 F(exact_sum)(T a, T b) {
-    T sum = a + b, from_b = sum - a;
+    T sum = a + b;
+    T from_b = sum - a;
     return (T2)(sum, (a - (sum - from_b)) + (b - from_b));
 }
 
@@ -22,7 +23,10 @@ static T2 F(exact_product)(T a, T b) {
     T product = a * b;
     if (HAS(fused_fma))
         return (T2)(product, MAD(a, b, -product));
-    T a1 = F(upper_half)(a), a0 = a - a1, b1 = F(upper_half)(b), b0 = b - b1;
+    T a1 = F(upper_half)(a);
+    T a0 = a - a1;
+    T b1 = F(upper_half)(b);
+    T b0 = b - b1;
     return (T2)(product, a1 * b1 - product + a1 * b0 + a0 * b1 + a0 * b0);
 }
 
@@ -57,7 +61,8 @@ static T F(reciprocal)(T x) {
 
 // a / b within a little over half an ulp, for b as above.
 static T F(quotient)(T a, T b) {
-    T inverse = F(reciprocal)(b), q = a * inverse;
+    T inverse = F(reciprocal)(b);
+    T q = a * inverse;
     return MAD(F(fused)(-q, b, a), inverse, q);
 }
 

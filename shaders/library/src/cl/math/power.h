@@ -3,7 +3,8 @@
 // |x|^y for a y that is not zero; 1^infinity is 1.
 static T F(magnitude_power)(T x, T2 y) {
     // Past this every power but those of 1 overflows or vanishes, and the product stays finite.
-    T limit = POW2(PRECISION + 12), a = fabs(x);
+    T limit = POW2(PRECISION + 12);
+    T a = fabs(x);
     T2 exponent = F(pair_product)(F(pair_log)(x), (T2)(F(within)(y.x, -limit, limit), y.y));
     T result = y.x == 1 ? a : F(pair_exp)(exponent, 1);
     result = F(is_ordinary)(x) ? result : (a < 1) == (y.x < 0) ? INFINITE : (T)0;
@@ -20,7 +21,8 @@ static T2 F(pair_from_int)(int n) {
 
 T F(pow)(T x, T y) {
     T result = F(magnitude_power)(x, (T2)(y, (T)0));
-    bool whole = trunc(y) == y, odd = whole && trunc(0.5f * y) != 0.5f * y;
+    bool whole = trunc(y) == y;
+    bool odd = whole && trunc(0.5f * y) != 0.5f * y;
     result = odd ? copysign(result, x) : result;
     result = x < 0 && F(is_ordinary)(x) && !whole ? NOT_A_NUMBER : result;
     return x == 1 || F(vanishes)(y) ? (T)1 : result;

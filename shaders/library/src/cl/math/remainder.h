@@ -4,7 +4,9 @@
 // the low bits of the quotient. When |x| is below |y| / 2 the result only shows that it is.
 static T F(long_division)(T x, T y, private T *divisor, private int *exponent, private uint *quotient) {
     int ex;
-    T rest = F(split)(x, &ex), m = F(split)(y, exponent), inverse = F(reciprocal)(m);
+    T rest = F(split)(x, &ex);
+    T m = F(split)(y, exponent);
+    T inverse = F(reciprocal)(m);
     int remaining = F(is_ordinary)(x) && F(is_ordinary)(y) ? ex - *exponent : 0;
     uint bits = 0;
     if (remaining < 0) {
@@ -12,7 +14,8 @@ static T F(long_division)(T x, T y, private T *divisor, private int *exponent, p
     } else {
         // Each digit is off by less than one, so |rest| < m holds and the subtraction is exact.
         do {
-            int step = min(remaining, PRECISION - 5), digit;
+            int step = min(remaining, PRECISION - 5);
+            int digit;
             rest *= POW2(step);
             rest = F(fused)(-F(nearest_integer)(rest, inverse, &digit), m, rest);
             bits = (bits << min(step, 31)) + digit;

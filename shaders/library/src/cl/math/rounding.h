@@ -15,7 +15,8 @@ T F(trunc)(T x) {
 
 T F(rint)(T x) {
     if (WIDTH == 64 && __quirk_loose_double_rounding()) {
-        T a = fabs(x), no_fraction = POW2(FRACTION_BITS);
+        T a = fabs(x);
+        T no_fraction = POW2(FRACTION_BITS);
         return a < no_fraction ? copysign(a + no_fraction - no_fraction, x) : x;
     }
     return HW(rint)(x);
@@ -37,7 +38,8 @@ T F(round)(T x) {
 
 // In integers, because some devices take denormals for zero in a comparison but not in fmax.
 static T F(by_magnitude)(T x, T y, bool larger, T tie) {
-    U a = BITS(x) & ~SIGN_BIT, b = BITS(y) & ~SIGN_BIT;
+    U a = BITS(x) & ~SIGN_BIT;
+    U b = BITS(y) & ~SIGN_BIT;
     return a == b || isunordered(x, y) ? tie : (a > b) == larger ? x : y;
 }
 
@@ -64,7 +66,8 @@ static S F(rank)(T x) {
 }
 
 T F(nextafter)(T x, T y) {
-    S from = F(rank)(x), to = F(rank)(y);
+    S from = F(rank)(x);
+    S to = F(rank)(y);
     U next = (from < to) == (from > 0) ? BITS(x) + 1 : BITS(x) - 1;
     next = from == 0 ? (BITS(y) & SIGN_BIT) | 1 : next;
     return isunordered(x, y) ? NOT_A_NUMBER : from == to ? y : REAL(next);

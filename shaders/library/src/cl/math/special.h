@@ -13,7 +13,8 @@ T F(erfc)(T x) {
 }
 
 T F(erf)(T x) {
-    T a = fabs(x), excess = POLYNOMIAL(erf)(a * a);
+    T a = fabs(x);
+    T excess = POLYNOMIAL(erf)(a * a);
     // Unfused, the product with a tiny a would be a denormal, and might be lost.
     T near_zero = !HAS(fused_fma) && a < EPSILON ? a * (1 + excess) : MAD(a, excess, a);
     return copysign(a < 1 ? near_zero : 1 - F(erfc_of_positive)(a), x);
@@ -27,14 +28,16 @@ static T F(stirling_remainder)(T z) {
 // Both gamma functions work from z = |x|, or |x| + 1 below 1, and reflect negative arguments:
 // gamma(x) = gamma(z) / d for x > 0 and 1 / (gamma(z) d) for x < 0. This is that d.
 static T F(gamma_divisor)(T x) {
-    T a = fabs(x), reflection = F(sinpi)(x) * K(INVERSE_PI) * fmax(a, (T)1);
+    T a = fabs(x);
+    T reflection = F(sinpi)(x) * K(INVERSE_PI) * fmax(a, (T)1);
     return x < 0 && a > EPSILON ? reflection : F(at_most)(x, 1);
 }
 
 static bool F(is_gamma_pole)(T x) { return F(vanishes)(x) || (x < 0 && trunc(x) == x); }
 
 T F(tgamma)(T x) {
-    T a = fabs(x), z = a < 1 ? a + 1 : fmin(a, (T)(WIDTH == 32 ? 50 : 200));
+    T a = fabs(x);
+    T z = a < 1 ? a + 1 : fmin(a, (T)(WIDTH == 32 ? 50 : 200));
     T2 exponent = F(pair_product)(F(pair_log)(z), (T2)(z - 0.5f, (T)0));
     exponent = F(pair_sum)(exponent, F(ordered_sum)(-z, F(stirling_remainder)(z)));
     T result = F(pair_exp)(x < 0 ? -exponent : exponent, F(reciprocal)(F(gamma_divisor)(x)));
@@ -45,11 +48,14 @@ T F(tgamma)(T x) {
 }
 
 T F(lgamma_r)(T x, private int *sign) {
-    T a = fabs(x), divisor = F(gamma_divisor)(x);
+    T a = fabs(x);
+    T divisor = F(gamma_divisor)(x);
     // Between 1 and 3 the zeros are factored out, so the result is good to its last bits beside them.
-    T t = a < 1 ? a - 1 : a - 2, near_zeros = t * (a < 1 ? a : a - 1) * POLYNOMIAL(lgamma)(t);
+    T t = a < 1 ? a - 1 : a - 2;
+    T near_zeros = t * (a < 1 ? a : a - 1) * POLYNOMIAL(lgamma)(t);
     T stirling = MAD(a - 0.5f, F(log)(a) - 1, F(stirling_remainder)(a) - 0.5f);
-    T at_z = a < 3 ? near_zeros : stirling, result = (x < 0 ? -at_z : at_z) - F(log)(fabs(divisor));
+    T at_z = a < 3 ? near_zeros : stirling;
+    T result = (x < 0 ? -at_z : at_z) - F(log)(fabs(divisor));
     *sign = isnan(x) || F(is_gamma_pole)(x) ? 0 : divisor < 0 ? -1 : 1;
     return F(is_gamma_pole)(x) || isinf(x) ? INFINITE : result == 0 ? (T)0 : result;
 }

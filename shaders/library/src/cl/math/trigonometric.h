@@ -5,20 +5,27 @@
 static T F(reduce_large_angle)(T a, private int *quadrant) {
     uint position = (int)(BITS(a) >> FRACTION_BITS) - BIAS - FRACTION_BITS - 2 + WIDTH;
     constant U *table = F(two_over_pi) + position / WIDTH;
-    uint left = position % WIDTH, right = WIDTH - 1 - left;
-    U t0 = table[0], t1 = table[1], t2 = table[2], t3 = table[3];
+    uint left = position % WIDTH;
+    uint right = WIDTH - 1 - left;
+    U t0 = table[0];
+    U t1 = table[1];
+    U t2 = table[2];
+    U t3 = table[3];
     U w0 = t0 << left | t1 >> 1 >> right;
     U w1 = t1 << left | t2 >> 1 >> right;
     U w2 = t2 << left | t3 >> 1 >> right;
 
-    U m = F(significand)(a, FRACTION_BITS), carried = mul_hi(m, w2), low = m * w1 + carried;
+    U m = F(significand)(a, FRACTION_BITS);
+    U carried = mul_hi(m, w2);
+    U low = m * w1 + carried;
     // Both words are read as signed, so the high one takes the low one's sign bit too.
     U high = m * w0 + mul_hi(m, w1) + (low < carried) + (low >> (WIDTH - 1));
     U quarter_turns = (high + ((U)1 << (WIDTH - 3))) >> (WIDTH - 2);
     S fraction = high - (quarter_turns << (WIDTH - 2));
     *quadrant = quarter_turns;
 
-    T head = fraction, tail = MAD((S)low, POW2(-WIDTH), fraction - (S)head);
+    T head = fraction;
+    T tail = MAD((S)low, POW2(-WIDTH), fraction - (S)head);
     T small = MAD(head, K(HALF_PI_MIDDLE), tail * K(HALF_PI_HEAD));
     return F(fused)(head, K(HALF_PI_HEAD), small) * POW2(2 - WIDTH);
 }
@@ -85,13 +92,15 @@ T F(tan)(T x) {
 
 T F(sinpi)(T x) {
     int quadrant;
-    T r = F(reduce_half_turns)(fabs(x), &quadrant), sine = F(sine_in_quadrant)(r, quadrant);
+    T r = F(reduce_half_turns)(fabs(x), &quadrant);
+    T sine = F(sine_in_quadrant)(r, quadrant);
     return F(odd)(sine == 0 ? (T)0 : sine, x);
 }
 
 T F(cospi)(T x) {
     int quadrant;
-    T r = F(reduce_half_turns)(fabs(x), &quadrant), cosine = F(sine_in_quadrant)(r, (quadrant & 3) + 1);
+    T r = F(reduce_half_turns)(fabs(x), &quadrant);
+    T cosine = F(sine_in_quadrant)(r, (quadrant & 3) + 1);
     return cosine == 0 ? (T)0 : cosine;
 }
 

@@ -1,0 +1,52 @@
+//! Hands an instruction to its family.
+
+use super::reader::{Operand, Reader};
+use crate::error::{Result, fail};
+use crate::module::Instruction;
+use tuff_ir::Values;
+
+impl Reader<'_, '_> {
+    /// Emits the instruction's IR, and gives the parts of its result.
+    pub(super) fn evaluate(&mut self, inst: Instruction) -> Result<Values> {
+        // The commonest come first.
+        let families = [
+            Self::memory,
+            Self::arithmetic,
+            Self::composite,
+            Self::conversion,
+            Self::call,
+            Self::opencl_std,
+            Self::atomic,
+            Self::synchronization,
+            Self::image,
+            Self::bits,
+            Self::group,
+            Self::reduction,
+            Self::pipe,
+            Self::enqueue,
+        ];
+        for family in families {
+            if let Some(parts) = family(self, inst)? {
+                return Ok(parts);
+            }
+        }
+        fail!(Unsupported, "the instruction Op{:?}", inst.op)
+    }
+
+    /// The same, but the result is kept under its id. Its parts are checked against its type here, so
+    /// every later use may rely on that.
+    pub(super) fn instruction(&mut self, inst: Instruction) -> Result<()> {
+        let parts = self.evaluate(inst)?;
+        if parts.is_empty() {
+            return Ok(());
+        }
+        let ty = inst.result_type()?;
+        let declared = self.module.parts(ty)?;
+        let found = parts.iter().map(|&part| self.b[part].ty);
+        if !found.eq(declared.iter().map(|part| part.ty)) {
+            return Err(inst.malformed("has a result type that does not fit its operands"));
+        }
+        self.values.insert(inst.result_id()?, Operand { ty, parts });
+        Ok(())
+    }
+}
