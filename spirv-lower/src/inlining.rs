@@ -12,9 +12,6 @@ use tuff_ir::analysis::Cfg;
 use tuff_ir::passes::inline::inline;
 use tuff_ir::{FuncId, Function, Op, verify};
 
-/// A function stays a call if inlining it everywhere would add more instructions than this.
-const INLINE_GROWTH: usize = 60_000;
-
 /// Inlining callees first copies a function once for every caller above it, so a long chain of calls would
 /// take the square of its size. A function that is called once therefore waits, as it was read, if its callees
 /// come to more than this many instructions and to [`WAITING_FACTOR`] times its own. It is then inlined
@@ -65,7 +62,8 @@ impl Unit<'_> {
             // `lower_reports` must see each access together with the objects that it can point into.
             self.setting.program.library_function(read::REPORT) != Some(symbol)
         } else {
-            takes_images || size * (calls.unwrap_or(1) - 1) <= INLINE_GROWTH
+            takes_images
+                || size * (calls.unwrap_or(1) - 1) <= self.setting.target.tuning.inline_growth
         };
         self.progress[id].1 = Progress::Ready { size, inline };
         self.module.functions[id] = func;

@@ -3,14 +3,28 @@
 use super::hardware::DeviceKind;
 use std::time::Duration;
 
-/// No value here changes a result. Those for GPUs were chosen on an NVIDIA H200.
+/// No value here changes what a right program computes. Sizes of code count instructions of the IR.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Tuning {
+    /// A function stays a call if inlining it everywhere would add more than this.
+    pub inline_growth: usize,
+    /// The work, selects included, that is worth doing for nothing to save a branch.
+    pub if_conversion_size: usize,
+    /// What a loop may grow to by unrolling, unless one of the next two applies.
+    pub unrolled_size: usize,
+    /// The same for one that works on local memory, whose loads can then be started early.
+    pub unrolled_tile_size: usize,
+    /// The same for one that indexes a private variable of at most `register_bytes`.
+    pub unrolled_indexing_size: usize,
+    /// The largest variable that is worth keeping in registers.
+    pub register_bytes: u32,
+    /// A vector built-in that would inline to more than this loops over its lanes.
+    pub unrolled_lanes_size: usize,
+    /// A longer kernel has enough to do without [coarsening](crate::Variant::coarse).
+    pub short_kernel_size: usize,
     /// The private memory that a work-item gets from the driver. Past it, large arrays move to a
     /// buffer. Vulkan gives no figure; NVIDIA 580 on an H200 refuses a pipeline with 16 KiB.
     pub private_memory_bytes: u32,
-    /// A vector built-in that would inline to more instructions than this loops over its lanes.
-    pub unrolled_lanes_size: usize,
 
     /// The work-items in a group whose size the application leaves open.
     pub group_size: u32,
@@ -20,11 +34,18 @@ pub struct Tuning {
 }
 
 impl Tuning {
+    /// The values for GPUs were chosen on an NVIDIA H200.
     pub fn new(kind: DeviceKind) -> Self {
         Self {
-            private_memory_bytes: 8 << 10,
+            inline_growth: 60_000,
+            if_conversion_size: 16,
+            unrolled_size: 320,
+            unrolled_tile_size: 1 << 11,
+            unrolled_indexing_size: 1 << 12,
+            register_bytes: 1 << 10,
             unrolled_lanes_size: 600,
-
+            short_kernel_size: 256,
+            private_memory_bytes: 8 << 10,
             group_size: 256,
             poll_time: match kind {
                 DeviceKind::Discrete => Duration::from_millis(32),

@@ -9,11 +9,9 @@ use crate::{Block, Builder, Edge, Function, Op, Terminator, TerminatorKind, Type
 use cranelift_entity::SecondaryMap;
 use std::mem::take;
 
-/// The work, selects included, that is worth doing for nothing to save a branch.
-const BUDGET: usize = 16;
-
-/// Returns whether it removed a branch.
-pub fn run(func: &mut Function) -> bool {
+/// Returns whether it removed a branch. `budget` is the work, selects included, that is worth doing
+/// for nothing to save one.
+pub fn run(func: &mut Function, budget: usize) -> bool {
     let cfg = Cfg::new(func);
     let mut preds = SecondaryMap::new();
     for &block in &cfg.order {
@@ -22,6 +20,7 @@ pub fn run(func: &mut Function) -> bool {
     let mut converter = Converter {
         b: Builder::new(func, Function::ENTRY),
         preds,
+        budget,
     };
     let mut changed = false;
     // Inner branches come first.
@@ -42,6 +41,7 @@ struct Converter<'a> {
     b: Builder<'a>,
     /// How many edges lead to each block, kept up to date as branches go.
     preds: SecondaryMap<Block, usize>,
+    budget: usize,
 }
 
 /// One side of a branch.
@@ -110,7 +110,7 @@ impl Converter<'_> {
         let yes = self.arm(&terminator.edges[0]);
         let no = self.arm(&terminator.edges[1]);
         if yes.onward.to != no.onward.to
-            || yes.cost + no.cost + differences(&yes.onward, &no.onward) > BUDGET
+            || yes.cost + no.cost + differences(&yes.onward, &no.onward) > self.budget
         {
             return false;
         }
@@ -134,7 +134,7 @@ impl Converter<'_> {
                 || second.edges[shared].to != off.to
                 || self
                     .cost(middle)
-                    .is_none_or(|cost| cost + differences(off, &second.edges[shared]) > BUDGET)
+                    .is_none_or(|cost| cost + differences(off, &second.edges[shared]) > self.budget)
             {
                 continue;
             }
@@ -160,7 +160,8 @@ impl Converter<'_> {
     /// Makes a converted inner `if` one block, so that the `if` around it can convert too.
     fn absorb_short_successor(&mut self) {
         let block = self.b.block;
-        let short = |&next: &Block| self.preds[next] == 1 && self.b[next].insts.len() <= 4 * BUDGET;
+        let short =
+            |&next: &Block| self.preds[next] == 1 && self.b[next].insts.len() <= 4 * self.budget;
         if let Some(next) = sole_successor(&self.b, block).filter(short) {
             absorb(&mut self.b, block, next);
         }

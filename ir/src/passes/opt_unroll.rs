@@ -11,16 +11,22 @@ use crate::{Block, Builder, Function, Op, Space, Unroll, Value};
 use rustc_hash::FxHashMap;
 use std::mem::take;
 
-/// The instructions that a loop may grow to: when asked for, when it indexes a private variable of
-/// at most [`REGISTER_BYTES`], when it works on local memory, whose loads can then be started early, and
-/// otherwise.
+/// The instructions that a loop may grow to, unless the source asks for it to be unrolled.
+#[derive(Clone, Copy)]
+pub struct Limits {
+    /// When it indexes a private variable of at most `register_bytes`.
+    pub indexing_size: usize,
+    pub register_bytes: u32,
+    /// When it works on local memory.
+    pub tile_size: usize,
+    /// Otherwise.
+    pub plain_size: usize,
+}
+
+/// What it may grow to when the source asks.
 const ASKED_SIZE: usize = 1 << 16;
-const INDEXING_SIZE: usize = 1 << 12;
-const TILE_SIZE: usize = 1 << 11;
-const PLAIN_SIZE: usize = 320;
 /// What an atomic operation counts for. Unrolling does not make it faster, and lavapipe compiles each to a loop.
 const ATOMIC_SIZE: usize = 16;
-const REGISTER_BYTES: u32 = 1 << 10;
 /// How many operations may lie between a counter and its test.
 const KNOWN_DEPTH: u32 = 12;
 /// No function grows past this many instructions.
@@ -28,7 +34,7 @@ const FUNCTION_SIZE: usize = 1 << 19;
 
 /// Unrolls a set of disjoint loops, innermost first, and returns whether there were any.
 /// Values that leave a loop then pass through private variables.
-pub fn run(func: &mut Function) -> bool {
+pub fn run(func: &mut Function, limits: Limits) -> bool {
     let cfg = Cfg::new(func);
     let dominators = Dominators::new(&cfg);
     let loops = Loops::new(func, &cfg, &dominators);
@@ -48,7 +54,7 @@ pub fn run(func: &mut Function) -> bool {
             }
         };
         let size = func.insts_of(&body.blocks).map(weight).sum::<usize>() + body.blocks.len();
-        let limit = allowed_size(func, body).min(room) / size + 1;
+        let limit = allowed_size(func, body, limits).min(room) / size + 1;
         if let Some(count) = count_rounds(func, &cfg, &dominators, &loops, id, limit) {
             rounds[id] = count;
             room = room.saturating_sub(count * size);
@@ -72,7 +78,7 @@ pub fn run(func: &mut Function) -> bool {
     true
 }
 
-fn allowed_size(func: &Function, body: &Loop) -> usize {
+fn allowed_size(func: &Function, body: &Loop, limits: Limits) -> usize {
     let indexes_small_variable = |value: Value| {
         let mut bases = std::iter::successors(func[value].args.first().copied(), |&address| {
             (func[address].op == Op::PtrAdd).then(|| func[address].args[0])
@@ -81,21 +87,23 @@ fn allowed_size(func: &Function, body: &Loop) -> usize {
         func[value].op.space() == Some(Space::Private)
             && computed(func[value].args[0])
             && bases.all(
-                |base| !matches!(func[base].op, Op::Slot(slot) if func.slots[slot].size > REGISTER_BYTES),
+                |base| !matches!(func[base].op, Op::Slot(slot) if func.slots[slot].size > limits.register_bytes),
             )
     };
     match body.unroll {
         Unroll::Never => 0,
         Unroll::Always => ASKED_SIZE,
-        Unroll::Auto if func.insts_of(&body.blocks).any(indexes_small_variable) => INDEXING_SIZE,
+        Unroll::Auto if func.insts_of(&body.blocks).any(indexes_small_variable) => {
+            limits.indexing_size
+        }
         Unroll::Auto
             if func
                 .insts_of(&body.blocks)
                 .any(|value| func[value].op.space() == Some(Space::Local)) =>
         {
-            TILE_SIZE
+            limits.tile_size
         }
-        Unroll::Auto => PLAIN_SIZE,
+        Unroll::Auto => limits.plain_size,
     }
 }
 

@@ -9,6 +9,13 @@ mod widths;
 
 use tuff_ir::{Function, Module, passes, verify};
 
+const UNROLLING: passes::opt_unroll::Limits = passes::opt_unroll::Limits {
+    indexing_size: 1 << 12,
+    register_bytes: 1 << 10,
+    tile_size: 1 << 11,
+    plain_size: 320,
+};
+
 /// Runs the named pass on the module's last function, and verifies the result.
 fn run_pass(module: &mut Module, name: &str) {
     let others = module.functions.clone();
@@ -16,7 +23,7 @@ fn run_pass(module: &mut Module, name: &str) {
     match name {
         "dead_code" => passes::dead_code::remove_dead_code(func),
         "opt_hoist_loads" => passes::opt_hoist_loads::run(func),
-        "opt_if_convert" => _ = passes::opt_if_convert::run(func),
+        "opt_if_convert" => _ = passes::opt_if_convert::run(func, 16),
         "inline" => passes::inline::inline(func, |id| others.get(id)),
         "opt_narrow" => passes::opt_narrow::run(func),
         "lower_to_ssa" => _ = passes::lower_to_ssa::run(func),
@@ -28,7 +35,7 @@ fn run_pass(module: &mut Module, name: &str) {
         "lower_int64" => passes::lower_int64::run(func),
         "lower_control_flow" => _ = passes::lower_control_flow::run(func),
         "opt_uniform" => passes::opt_uniform::run(func),
-        "opt_unroll" => _ = passes::opt_unroll::run(func),
+        "opt_unroll" => _ = passes::opt_unroll::run(func, UNROLLING),
         "opt_vectorize" => passes::opt_vectorize::run(func, false),
         "lower_bit_size" => passes::lower_bit_size::run(func),
         _ => panic!("no pass is named {name}"),

@@ -34,7 +34,7 @@ mod spaces;
 mod words;
 
 use crate::pass::Pass;
-use tuff_abi::Bounds;
+use tuff_abi::{Bounds, Tuning};
 use tuff_ir::passes::{
     lower_bit_size, lower_division, lower_int64, lower_irreducible, lower_to_ssa, opt_cfg,
     opt_hoist_loads, opt_if_convert, opt_narrow, opt_rotate, opt_uniform, opt_unroll,
@@ -55,8 +55,8 @@ pub const CLEAN_UP: &[Pass] = &[
     TO_SSA,
     Pass::function("opt_known_spaces", opt_known_spaces::run),
     // These two weigh the size of code, so they wait until nothing else shrinks it.
-    Pass::repeated("opt_if_convert", |func, _| opt_if_convert::run(func)).once_settled(),
-    Pass::repeated("opt_unroll", |func, _| opt_unroll::run(func)).once_settled(),
+    Pass::repeated("opt_if_convert", |func, cx| opt_if_convert::run(func, cx.setting.target.tuning.if_conversion_size)).once_settled(),
+    Pass::repeated("opt_unroll", |func, cx| opt_unroll::run(func, unrolling(&cx.setting.target.tuning))).once_settled(),
 ];
 
 /// For the whole shader, once.
@@ -119,6 +119,15 @@ pub const LOWERING: &[Pass] = &[
     Pass::function("lower_irreducible", |func, _| lower_irreducible::run(func)),
     Pass::shader("lower_structure", lower_structure::run),
 ];
+
+fn unrolling(tuning: &Tuning) -> opt_unroll::Limits {
+    opt_unroll::Limits {
+        indexing_size: tuning.unrolled_indexing_size,
+        register_bytes: tuning.register_bytes,
+        tile_size: tuning.unrolled_tile_size,
+        plain_size: tuning.unrolled_size,
+    }
+}
 
 /// The name of each pass, once.
 pub fn pass_names() -> Vec<&'static str> {

@@ -15,12 +15,11 @@ use tuff_abi::COARSENING;
 use tuff_ir::passes::{inline, opt_cfg, simplify};
 use tuff_ir::{Builder, FuncId, Function, Input, Op, Space, Terminator, Type, replace_leaves};
 
-/// A kernel of more instructions has enough to do.
-const SHORT: usize = 256;
-
 pub fn run(unit: &mut Unit, ir: &mut ShaderIr) -> Result<()> {
     let variant = unit.setting.variant;
-    ir.shader.coarsenable = !variant.general_range && is_short(ir) && is_independent(ir);
+    ir.shader.coarsenable = !variant.general_range
+        && is_short(ir, unit.setting.target.tuning.short_kernel_size)
+        && is_independent(ir);
     if ir.shader.coarsenable && variant.coarse {
         let main = &mut ir.functions[0];
         *main = repeated(take(main));
@@ -30,8 +29,8 @@ pub fn run(unit: &mut Unit, ir: &mut ShaderIr) -> Result<()> {
     Ok(())
 }
 
-fn is_short(ir: &ShaderIr) -> bool {
-    matches!(&ir.functions[..], [only] if !only.has_loop() && only.reachable_insts().len() <= SHORT)
+fn is_short(ir: &ShaderIr, limit: usize) -> bool {
+    matches!(&ir.functions[..], [only] if !only.has_loop() && only.reachable_insts().len() <= limit)
 }
 
 fn is_independent(ir: &ShaderIr) -> bool {
