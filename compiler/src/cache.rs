@@ -263,10 +263,8 @@ mod tests {
     fn the_least_recently_used_make_room() {
         let (_folder, cache) = cache(16);
         cache.put(&Key::of(0), &[0]);
-        let (stranger, abandoned) = (
-            cache.folder.join("notes.txt"),
-            cache.path(&Key::of("killed")).with_extension("1-1"),
-        );
+        let stranger = cache.folder.join("notes.txt");
+        let abandoned = cache.path(&Key::of("killed")).with_extension("1-1");
         for path in [&stranger, &abandoned] {
             File::create(path)
                 .unwrap()
@@ -389,7 +387,8 @@ mod tests {
             writer.kill().and_then(|()| writer.wait()).unwrap();
         }
         for index in 0..ENTRIES {
-            let (key, exists) = (Key::of(index), cache.path(&Key::of(index)).exists());
+            let key = Key::of(index);
+            let exists = cache.path(&Key::of(index)).exists();
             assert!(cache.get(&key) == exists.then(|| contents(index)));
             cache.put(&key, &contents(index));
             assert!(cache.get(&key) == Some(contents(index)));

@@ -5,6 +5,7 @@
 
 use crate::Error;
 use crate::threads::ThreadPool;
+use parking_lot::Mutex;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, LazyLock, OnceLock};
 
@@ -63,15 +64,16 @@ pub struct Pending<T>(Arc<Task<T>>);
 
 struct Task<T> {
     result: OnceLock<T>,
-    make: Box<dyn Fn() -> T + Send + Sync>,
+    /// Taken by the thread that makes the result.
+    make: Mutex<Option<Box<dyn FnOnce() -> T + Send>>>,
 }
 
 impl<T: Send + Sync + 'static> Pending<T> {
     /// Nothing runs until it is started or waited for.
-    pub fn new(make: impl Fn() -> T + Send + Sync + 'static) -> Self {
+    pub fn new(make: impl FnOnce() -> T + Send + 'static) -> Self {
         Pending(Arc::new(Task {
             result: OnceLock::new(),
-            make: Box::new(make),
+            make: Mutex::new(Some(Box::new(make))),
         }))
     }
 
@@ -95,7 +97,10 @@ impl<T: Send + Sync + 'static> Pending<T> {
 
     /// Makes it on this thread, unless another has begun to.
     pub fn wait(&self) -> &T {
-        self.0.result.get_or_init(&self.0.make)
+        self.0.result.get_or_init(|| {
+            let make = self.0.make.lock().take();
+            make.expect("an earlier attempt has panicked")()
+        })
     }
 }
 

@@ -49,6 +49,25 @@ impl ThreadPool {
 
     /// Jobs start in the order given. Fails if the pool has no thread and the system refuses it one.
     pub fn spawn(&'static self, job: impl FnOnce() + Send + 'static) -> std::io::Result<()> {
+        self.reserve()?;
+        self.send(Box::new(job));
+        Ok(())
+    }
+
+    /// The same, but where that fails the job runs here and now.
+    pub fn spawn_or_run(&'static self, job: impl FnOnce() + Send + 'static) {
+        match self.reserve() {
+            Ok(()) => self.send(Box::new(job)),
+            Err(_) => job(),
+        }
+    }
+
+    fn send(&self, job: Job) {
+        self.sender.send(job).expect("the pool holds the receiver");
+    }
+
+    /// Counts a job that is about to be sent, and starts a thread for it if all are busy.
+    fn reserve(&'static self) -> std::io::Result<()> {
         let mut counts = self.counts.lock();
         if counts.jobs >= counts.threads && counts.threads < self.max_threads {
             let thread = std::thread::Builder::new()
@@ -61,9 +80,6 @@ impl ThreadPool {
             }
         }
         counts.jobs += 1;
-        self.sender
-            .send(Box::new(job))
-            .expect("the pool holds the receiver");
         Ok(())
     }
 

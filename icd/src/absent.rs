@@ -1,7 +1,9 @@
 //! The entry points of optional features that no device offers. Each gives the specification's error.
 
-use crate::prelude::*;
-use crate::{call, program::Program};
+use crate::ffi::call;
+use crate::ffi::prelude::*;
+use crate::objects::program::Program;
+use crate::objects::queue::Queue;
 use std::ffi::c_void;
 
 fn absent<T: Kind, U>(subject: Handle<T>, feature: &str) -> Result<U> {

@@ -1,16 +1,30 @@
-//! The table through which the ICD loader calls us.
+//! The ways in: the table through which the ICD loader calls us, the functions that are found by name, and the
+//! calls that need no handle.
 
 use crate::absent::*;
-use crate::enqueue::{buffer::*, control::*, image::*};
-use crate::{
-    context::*, device::*, event::*, extension::*, image::*, kernel::*, memory::*, pipe::*,
-    platform::*, program::*, queue::*, sampler::*, svm::*,
+use crate::enqueue::{buffer::*, control::*, image::*, svm::*};
+use crate::extensions::command_buffer::{mutable::*, object::*, record::*};
+use crate::extensions::{external::*, semaphore::*};
+use crate::ffi::handle::DISPATCH_TABLE;
+use crate::ffi::notifier::Notify;
+use crate::ffi::prelude::*;
+use crate::objects::{
+    context::*, device::*, event::*, image::*, kernel::*, memory::*, pipe::*, platform::*,
+    program::*, queue::*, sampler::*,
 };
+use std::ffi::{c_char, c_void};
 use std::mem::transmute;
+use std::sync::Once;
+use std::sync::atomic::Ordering::Relaxed;
 use tuff_core::cl::cl_icd::_cl_icd_dispatch;
 
+// These became part of the core under shorter names.
+use crate::objects::kernel::clGetKernelSubGroupInfo as clGetKernelSubGroupInfoKHR;
+use crate::objects::program::clCreateProgramWithIL as clCreateProgramWithILKHR;
+use crate::objects::queue::clCreateCommandQueueWithProperties as clCreateCommandQueueWithPropertiesKHR;
+
 #[repr(transparent)]
-pub(crate) struct Dispatch(_cl_icd_dispatch);
+struct Dispatch(_cl_icd_dispatch);
 
 // SAFETY: it holds only the addresses of functions, and never changes.
 unsafe impl Sync for Dispatch {}
@@ -19,7 +33,7 @@ macro_rules! table {
     (own: $($own:ident)*; other: $($slot:ident = $function:expr,)*) => {
         #[allow(clippy::missing_transmute_annotations, reason = "each slot has its own type")]
         // SAFETY: each function has its slot's C signature, with our transparent types for the pointers.
-        pub(crate) static DISPATCH: Dispatch = Dispatch(unsafe {
+        static DISPATCH: Dispatch = Dispatch(unsafe {
             _cl_icd_dispatch { $($own: transmute($own as *const ()),)* $($slot: transmute($function as *const ()),)* }
         });
     };
@@ -94,4 +108,102 @@ table! {
     clEnqueueReleaseD3D11ObjectsKHR = no_sharing,
     clEnqueueAcquireDX9MediaSurfacesKHR = no_sharing,
     clEnqueueReleaseDX9MediaSurfacesKHR = no_sharing,
+}
+
+// The names of the extensions' functions come from the table in `tuff_abi`.
+macro_rules! define_function_named {
+    ($($function:ident)*) => {
+        fn function_named(name: &str) -> *mut c_void {
+            match name {
+                $(stringify!($function) => $function as *mut c_void,)*
+                _ => std::ptr::null_mut(),
+            }
+        }
+    };
+}
+tuff_abi::with_extension_functions!(define_function_named);
+
+#[unsafe(no_mangle)]
+pub(crate) extern "C" fn clGetExtensionFunctionAddress(name: In<c_char>) -> *mut c_void {
+    function_named(&name.text().unwrap_or_default())
+}
+
+#[unsafe(no_mangle)]
+pub(crate) extern "C" fn clGetExtensionFunctionAddressForPlatform(
+    platform: Handle<Platform>,
+    name: In<c_char>,
+) -> *mut c_void {
+    platform.get().map_or(std::ptr::null_mut(), |_| {
+        clGetExtensionFunctionAddress(name)
+    })
+}
+
+/// Readies the library. An application's first handle comes from one of the calls below, which each begin with this.
+fn start() {
+    static START: Once = Once::new();
+    START.call_once(|| {
+        DISPATCH_TABLE.store(std::ptr::from_ref(&DISPATCH).cast_mut().cast(), Relaxed);
+        // The library has a copy of Rust's own to itself. A panic becomes an error code, and prints nothing unasked.
+        std::panic::set_hook(Box::new(|panic| log::warn!("{panic}")));
+    });
+}
+
+#[entry]
+fn clGetPlatformIDs(
+    room: cl_uint,
+    platforms: Out<Handle<Platform>>,
+    count: Out<cl_uint>,
+) -> Result<()> {
+    start();
+    platform_ids(room, platforms, count)
+}
+
+#[entry]
+fn clIcdGetPlatformIDsKHR(
+    room: cl_uint,
+    platforms: Out<Handle<Platform>>,
+    count: Out<cl_uint>,
+) -> Result<()> {
+    start();
+    platform_ids(room, platforms, count)
+}
+
+#[entry]
+fn clGetDeviceIDs(
+    platform: Handle<Platform>,
+    kind: cl_device_type,
+    room: cl_uint,
+    devices: Out<Handle<Device>>,
+    count: Out<cl_uint>,
+) -> Result<()> {
+    start();
+    device_ids(platform, kind, room, devices, count)
+}
+
+#[entry]
+fn clCreateContext(
+    properties: In<cl_context_properties>,
+    count: cl_uint,
+    devices: In<Handle<Device>>,
+    notify: Notify,
+    user_data: UserData,
+) -> Result<Handle<Context>> {
+    start();
+    create_context(
+        properties,
+        || Device::list(count, devices),
+        notify,
+        user_data,
+    )
+}
+
+#[entry]
+fn clCreateContextFromType(
+    properties: In<cl_context_properties>,
+    kind: cl_device_type,
+    notify: Notify,
+    user_data: UserData,
+) -> Result<Handle<Context>> {
+    start();
+    create_context(properties, || Device::of_type(kind), notify, user_data)
 }

@@ -1,9 +1,12 @@
-//! The OpenCL C API over `tuff-core`: pointers, handles, reference counts and panic catching.
+//! The OpenCL C API over `tuff-core`: pointers, handles, reference counts, property lists and panic catching.
+//! All other rules of the specification are checked in `tuff-core`.
 //!
-//! Entry points take their pointers as the types of `pointer` and `object`, which only a C caller can
-//! make. That caller promises what the OpenCL specification asks of each, so the bodies are safe code.
+//! Entry points take their pointers as the types of `ffi`, which only a C caller can make. That caller
+//! promises what the OpenCL specification asks of each.
 //!
-//! Imports `tuff-core`.
+//! Each of these imports only those before it: `ffi`, `objects`, `enqueue`, `extensions`, `dispatch`.
+//!
+//! Its Rust interface is internal to Tuff. Imports `tuff-core`.
 #![allow(
     non_snake_case,
     clippy::too_many_arguments,
@@ -14,37 +17,8 @@
 extern crate tuff_core;
 
 mod absent;
-mod answer;
-mod call;
-mod command_buffer;
-mod context;
-mod device;
 mod dispatch;
 mod enqueue;
-mod event;
-mod extension;
-mod external;
-mod image;
-mod kernel;
-mod memory;
-mod object;
-mod pipe;
-mod platform;
-mod pointer;
-mod program;
-mod queue;
-mod sampler;
-mod semaphore;
-mod svm;
-
-/// What every file of entry points uses.
-mod prelude {
-    pub(crate) use crate::answer::{Answer, flag, handle, list, size, text, uint, ulong, unknown};
-    pub(crate) use crate::object::{Handle, Kind, Object, Shared};
-    pub(crate) use crate::pointer::{Bytes, In, Out, UserData};
-    pub(crate) use crate::{
-        context::Context, device::Device, event::Event, memory::Mem, queue::Queue,
-    };
-    pub(crate) use tuff_core::{self as rt, Result, cl::*};
-    pub(crate) use tuff_icd_entry::entry;
-}
+mod extensions;
+mod ffi;
+mod objects;

@@ -15,8 +15,10 @@ kernel void gather(global int *x, read_only image2d_t from) { *x = read_imagef(f
 /// Gives an error or right results, never wrong ones.
 fn work(gpu: &Gpu) -> tuff_runtime::Result<()> {
     let program = gpu.build(SOURCE, "")?;
-    let (small, large) = (gpu.buffer(&[0i32; 4])?, gpu.buffer(&vec![1i32; 1 << 17])?);
-    let (add, image) = (program.kernel("add")?, gpu.image(Texel::Unorm8, 2, 2)?);
+    let small = gpu.buffer(&[0i32; 4])?;
+    let large = gpu.buffer(&vec![1i32; 1 << 17])?;
+    let add = program.kernel("add")?;
+    let image = gpu.image(Texel::Unorm8, 2, 2)?;
     gpu.launch(&add, &[large.arg(), Arg::value(&10)], &[1 << 17], &[])?;
     gpu.write(&small, &[5; 4])?;
     gpu.flush()?;
@@ -50,7 +52,8 @@ fn events() -> Result<()> {
         },
     )?;
     let buffer = rt::Mem::buffer(&context, rt::MemFlags::new(0)?, 1 << 12, None)?;
-    let (mut chain, (sender, ended)) = (vec![rt::Event::user(&context)], mpsc::channel());
+    let mut chain = vec![rt::Event::user(&context)];
+    let (sender, ended) = mpsc::channel();
     let mut extend = |command: Result<Command>| {
         let after = [chain.last().unwrap()];
         let event = queue
@@ -96,19 +99,24 @@ fn optional_features() -> Result<()> {
         x[0] = total;
     #endif
     }";
-    let (device, flags) = (&rt::devices()[0], rt::MemFlags::new(0)?);
-    let (context, default_queue) = (rt::Context::new(&[device])?, Arc::new(()));
-    context.set_default_queue(device, Arc::<()>::downgrade(&default_queue))?;
-    let (queue, program) = (
-        rt::Queue::new(&context, device, Default::default())?,
-        rt::Program::from_source(&context, SOURCE.into()),
-    );
+    let device = &rt::devices()[0];
+    let flags = rt::MemFlags::new(0)?;
+    let context = rt::Context::new(&[device])?;
+    let properties = rt::QueueProperties {
+        out_of_order: true,
+        on_device: true,
+        ..Default::default()
+    };
+    let on_device = rt::Queue::new(&context, device, properties).ok();
+    if let Some(queue) = &on_device {
+        queue.make_default(&context, device, Arc::<rt::Queue>::downgrade(queue))?;
+    }
+    let queue = rt::Queue::new(&context, device, Default::default())?;
+    let program = rt::Program::from_source(&context, SOURCE.into());
     program.build(&[], "-cl-std=CL3.0")?;
-    let (put, take, pipe) = (
-        rt::Kernel::new(&program, "put")?,
-        rt::Kernel::new(&program, "take")?,
-        rt::Mem::pipe(&context, 0, 4, 4)?,
-    );
+    let put = rt::Kernel::new(&program, "put")?;
+    let take = rt::Kernel::new(&program, "take")?;
+    let pipe = rt::Mem::pipe(&context, 0, 4, 4)?;
     let shares = device.svm_capabilities() != 0;
     let out = if shares {
         rt::Mem::shared(&context, 0, 12, 0)
@@ -118,19 +126,15 @@ fn optional_features() -> Result<()> {
     [(&put, 0, &pipe), (&take, 0, &pipe), (&take, 1, &out)]
         .into_iter()
         .try_for_each(|(kernel, index, mem)| kernel.set_arg(index, rt::ArgValue::Mem(Some(mem))))?;
-    let (commands, one) = (
-        rt::CommandBuffer::new(&queue)?,
-        rt::Range {
-            dims: 1,
-            offset: [0; 3],
-            global: [1; 3],
-            local: None,
-        },
-    );
+    let commands = rt::CommandBuffer::new(&queue, Default::default())?;
+    // SAFETY: the kernels stay inside their arguments.
+    let checks = unsafe { rt::Checks::none() };
     commands.record(queue.fill_buffer(&out, &[0], 0, 12)?)?;
-    [&put, &put, &take]
-        .into_iter()
-        .try_for_each(|kernel| commands.record(queue.launch(kernel, one)?).map(drop))?;
+    [&put, &put, &take].into_iter().try_for_each(|kernel| {
+        commands
+            .record(queue.launch(kernel, rt::Range::ONE_ITEM, checks)?)
+            .map(drop)
+    })?;
     commands.finalize()?;
     let link = device
         .caps()
@@ -138,14 +142,12 @@ fn optional_features() -> Result<()> {
         .semaphores
         .first()
         .map_or(rt::Link::None, |&handle| rt::Link::Export(handle));
-    let (semaphore, order) = (
-        rt::Semaphore::new(&context, device, link)?,
-        Order {
-            event: true,
-            ..Order::default()
-        },
-    );
-    let ran = queue.enqueue(commands.command(&queue, &queue)?, order)?;
+    let semaphore = rt::Semaphore::new(&context, device, link)?;
+    let order = Order {
+        event: true,
+        ..Order::default()
+    };
+    let ran = queue.enqueue(commands.command(&queue)?, order)?;
     let signalled = queue.signal_semaphores(
         vec![semaphore.clone()],
         Order {
@@ -205,6 +207,8 @@ fn fail_each(step: Step, lasting: bool, fault: &Error, codes: &[i32]) {
             events(),
             optional_features(),
         ];
+        // A launch whose pipeline was pending may fail after an earlier error has ended its work.
+        let _ = gpu.finish();
         let struck = faults::disarm();
         for error in outcomes.iter().filter_map(|outcome| outcome.as_ref().err()) {
             let passed_on = error.code == cl::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
@@ -237,10 +241,8 @@ fn fail_each(step: Step, lasting: bool, fault: &Error, codes: &[i32]) {
 fn every_step_fails_cleanly() {
     let folder = tempfile::tempdir().unwrap();
     settings::CACHE_DIR.set(folder.path());
-    let (resources, memory) = (
-        cl::CL_OUT_OF_RESOURCES,
-        cl::CL_MEM_OBJECT_ALLOCATION_FAILURE,
-    );
+    let resources = cl::CL_OUT_OF_RESOURCES;
+    let memory = cl::CL_MEM_OBJECT_ALLOCATION_FAILURE;
     fail_each(
         Step::Allocate,
         false,
@@ -251,7 +253,8 @@ fn every_step_fails_cleanly() {
         Step::Allocate,
         true,
         &Error::OutOfHostMemory,
-        &[cl::CL_OUT_OF_HOST_MEMORY, memory],
+        // A call that waits reports an earlier command's lack of memory as a lack of resources.
+        &[cl::CL_OUT_OF_HOST_MEMORY, memory, resources],
     );
     fail_each(
         Step::Pipeline,

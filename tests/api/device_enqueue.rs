@@ -74,6 +74,7 @@ fn a_kernel_ends_after_all_its_descendants() {
         [2, 1],
         "the times of an event that has ended are there at once"
     );
-    assert!(launch("stuck").is_err());
+    launch("stuck").unwrap();
+    assert!(gpu.finish().is_err());
     (0..2).for_each(|_| call!(clReleaseCommandQueue(queue)));
 }

@@ -20,6 +20,7 @@ mod pipes;
 mod printing;
 mod process;
 mod programs;
+mod queues;
 mod semaphores;
 mod svm;
 mod threads;

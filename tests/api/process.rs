@@ -230,3 +230,36 @@ fn a_trace_holds_the_calls_and_kernels_of_every_process() {
         4
     );
 }
+
+#[test]
+fn statistics_book_each_step_of_a_build_once() {
+    let settings = [
+        ("TUFF_STATS", "1".as_ref()),
+        ("TUFF_CACHE_SIZE", "0".as_ref()),
+    ];
+    let [_, stats] = rerun(&["--exact", "process::prints"], &settings);
+    for step in ["build program", "lower test", "pipeline test"] {
+        let row = stats.lines().find(|line| line.ends_with(step)).expect(step);
+        let columns: Vec<_> = row.split_whitespace().collect();
+        assert_eq!(columns[..2], ["build", "1"], "{stats}");
+        // Looking up a result that is there already takes a microsecond or two.
+        assert!(columns[3].parse::<f64>().unwrap() > 20.0, "{stats}");
+    }
+}
+
+#[test]
+fn a_new_kernel_runs_even_if_nothing_waits_for_it() {
+    const NAME: &str = "process::a_new_kernel_runs_even_if_nothing_waits_for_it";
+    if !is_rerun() {
+        let [out, _] = rerun(&["--exact", NAME], &[("TUFF_CACHE_SIZE", "0".as_ref())]);
+        return assert!(out.contains("<ran>"), "{out}");
+    }
+    let device = tuff_tests::platform().first_device().unwrap();
+    let context = tuff_tests::Context::new(device).unwrap();
+    let program = context
+        .build(r#"kernel void test() { printf("<ran>"); }"#, "")
+        .unwrap();
+    context
+        .enqueue(&program.kernel("test").unwrap(), &[1], &[])
+        .unwrap();
+}

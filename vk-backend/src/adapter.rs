@@ -1,34 +1,21 @@
-//! The instance and its physical devices.
+//! The physical devices.
 
-use crate::exit;
+use crate::caps::Caps;
+use crate::device::Device;
+use crate::error::{Error, Result};
 use crate::features::Features;
-use crate::{Caps, Device, Error, Result};
+use crate::instance::Instance;
+use crate::process::exit;
 use ash::vk;
 use parking_lot::Mutex;
 use std::sync::Arc;
 use tuff_abi::Hardware;
 
-pub(crate) struct Instance {
-    pub raw: ash::Instance,
-    /// Also keeps the loader's library mapped.
-    pub entry: ash::Entry,
-}
-
-impl Drop for Instance {
-    fn drop(&mut self) {
-        if exit::has_begun() {
-            return;
-        }
-        // SAFETY: every device holds the instance, so none is left.
-        unsafe { self.raw.destroy_instance(None) }
-    }
-}
-
 /// A physical device with a compute queue.
 pub struct Adapter {
-    pub(crate) instance: Arc<Instance>,
-    pub(crate) raw: vk::PhysicalDevice,
-    pub(crate) features: Features,
+    instance: Arc<Instance>,
+    raw: vk::PhysicalDevice,
+    features: Features,
     pub caps: Caps,
     opened: Mutex<Option<Arc<Device>>>,
 }
@@ -122,8 +109,9 @@ impl Adapter {
         match &*opened {
             Some(device) if !device.is_lost() => Ok(device.clone()),
             _ => {
-                let device = opened.insert(Arc::new(Device::new(self)?));
-                exit::watch(device);
+                let device = Device::new(&self.instance, self.raw, &self.features, &self.caps)?;
+                let device = opened.insert(Arc::new(device));
+                exit::watch(Arc::<Device>::downgrade(device));
                 Ok(device.clone())
             }
         }

@@ -1,8 +1,8 @@
 //! A device's identity, memory and limits.
 
 use crate::driver::{self, Measured};
-use crate::external::Externals;
 use crate::features::Features;
+use crate::handles::Externals;
 use crate::hardware::{self, Properties};
 use ash::{ext, khr, vk};
 use std::ffi::CStr;
@@ -49,6 +49,12 @@ pub struct Caps {
     pub(crate) queue_family: u32,
     pub(crate) timestamp_bits: u32,
 }
+
+/// Host memory is always coherent: Vulkan promises such a type for every buffer.
+pub(crate) const HOST_FLAGS: vk::MemoryPropertyFlags = vk::MemoryPropertyFlags::from_raw(
+    vk::MemoryPropertyFlags::HOST_VISIBLE.as_raw()
+        | vk::MemoryPropertyFlags::HOST_COHERENT.as_raw(),
+);
 
 /// Room under the driver's largest allocation for a buffer's padding and alignment.
 pub(crate) const ALLOCATION_SLACK: u64 = 1 << 20;
@@ -150,13 +156,13 @@ impl Caps {
         .saturating_sub(ALLOCATION_SLACK)
         .min(memory_bytes / 2)
             & !(ALLOCATION_SLACK - 1);
-        let shared = crate::pool::HOST_FLAGS | vk::MemoryPropertyFlags::HOST_CACHED;
+        let shared = HOST_FLAGS | vk::MemoryPropertyFlags::HOST_CACHED;
         let unified_memory = matches!(kind, DeviceKind::Integrated | DeviceKind::Cpu)
             && memory
                 .memory_types_as_slice()
                 .iter()
                 .any(|ty| ty.property_flags.contains(shared));
-        let window = crate::pool::HOST_FLAGS | vk::MemoryPropertyFlags::DEVICE_LOCAL;
+        let window = HOST_FLAGS | vk::MemoryPropertyFlags::DEVICE_LOCAL;
         let first_window = memory
             .memory_types_as_slice()
             .iter()

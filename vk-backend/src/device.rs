@@ -1,15 +1,38 @@
 //! A logical device, and what all its clients share.
 
-use crate::adapter::Instance;
-use crate::exit;
-use crate::gate::{self, Step};
-use crate::{Adapter, Caps, Error, Result};
+use crate::caps::Caps;
+use crate::error::{Error, Result};
+use crate::features::Features;
+use crate::instance::Instance;
+use crate::process::exit::{self, Drain};
+use crate::process::step::Step;
 use ash::{ext, khr, vk};
 use parking_lot::Mutex;
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
-use tuff_abi::{Addressing, Sampler};
+use std::time::Instant;
+use tuff_abi::{Addressing, DeviceKind, Sampler};
+
+/// Names one of a device's hardware queues.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct QueueIndex(usize);
+
+impl QueueIndex {
+    /// The one that can do everything. All streams share it: NVIDIA takes some 150 µs to switch between two.
+    pub const MAIN: Self = QueueIndex(0);
+}
+
+/// A hardware queue.
+pub(crate) struct Queue {
+    /// Vulkan lets one thread at a time use a queue.
+    pub raw: Mutex<vk::Queue>,
+    pub family: u32,
+    /// 0 if it has no timestamps.
+    pub timestamp_bits: u32,
+    /// Batches that have been submitted and not yet seen to end.
+    pub running: AtomicU32,
+}
 
 pub struct Device {
     pub(crate) raw: ash::Device,
@@ -20,62 +43,73 @@ pub struct Device {
     pub(crate) addresses: Option<khr::buffer_device_address::Device>,
     pub(crate) host_import: Option<ext::external_memory_host::Device>,
     pub(crate) calibration: Option<ext::calibrated_timestamps::Device>,
-    /// All streams share one: NVIDIA takes some 150 µs to switch between two.
-    pub(crate) queue: Mutex<vk::Queue>,
+    /// By [`QueueIndex`].
+    queues: Vec<Queue>,
     samplers: Mutex<HashMap<Sampler, vk::Sampler>>,
     lost: AtomicBool,
-    /// Batches that have been submitted and not yet seen to end.
-    pub(crate) running: AtomicU32,
+
     /// Memory objects that are not the pools'.
     pub(crate) lone_allocations: AtomicU32,
 }
 
 impl Device {
-    pub(crate) fn new(adapter: &Adapter) -> Result<Self> {
-        gate::pass(Step::Allocate)?;
-        let (instance, caps) = (&adapter.instance.raw, &adapter.caps);
+    pub(crate) fn new(
+        instance: &Arc<Instance>,
+        physical: vk::PhysicalDevice,
+        features: &Features,
+        caps: &Caps,
+    ) -> Result<Self> {
+        Step::Allocate.begin()?;
         let queues = [vk::DeviceQueueCreateInfo::default()
             .queue_family_index(caps.queue_family)
             .queue_priorities(&[0.5])];
-        let extensions: Vec<_> = adapter
-            .features
+        let extensions: Vec<_> = features
             .extensions
             .iter()
             .map(|name| name.as_ptr())
             .collect();
-        let mut features = adapter.features.clone();
-        let mut chain = features.chain();
+        let mut enabled = features.clone();
+        let mut chain = enabled.chain();
         let info = vk::DeviceCreateInfo::default()
             .queue_create_infos(&queues)
             .enabled_extension_names(&extensions)
             .push_next(&mut chain);
         // SAFETY: the features and extensions are those that the device reported.
-        let raw = unsafe { instance.create_device(adapter.raw, &info, None) }?;
-
-        let has = |name| adapter.features.has(name);
-        Ok(Device {
-            instance: adapter.instance.clone(),
-            physical: adapter.raw,
-            caps: caps.clone(),
-            addresses: (adapter
-                .features
-                .extensions
-                .contains(&khr::buffer_device_address::NAME))
-            .then(|| khr::buffer_device_address::Device::new(instance, &raw)),
-            host_import: has(ext::external_memory_host::NAME)
-                .then(|| ext::external_memory_host::Device::new(instance, &raw)),
-            calibration: (has(ext::calibrated_timestamps::NAME)
-                && crate::clock::can_sample(adapter))
-            .then(|| ext::calibrated_timestamps::Device::new(instance, &raw)),
+        let raw = unsafe { instance.raw.create_device(physical, &info, None) }?;
+        let main_queue = Queue {
             // SAFETY: the device was made with this queue.
-            queue: Mutex::new(unsafe { raw.get_device_queue(caps.queue_family, 0) }),
+            raw: Mutex::new(unsafe { raw.get_device_queue(caps.queue_family, 0) }),
+            family: caps.queue_family,
+            timestamp_bits: caps.timestamp_bits,
+            running: AtomicU32::new(0),
+        };
+
+        let has_address_extension = features
+            .extensions
+            .contains(&khr::buffer_device_address::NAME);
+        let imports = features.has(ext::external_memory_host::NAME);
+        let calibrates =
+            features.has(ext::calibrated_timestamps::NAME) && can_sample_clock(instance, physical);
+        Ok(Device {
+            instance: instance.clone(),
+            physical,
+            caps: caps.clone(),
+            addresses: has_address_extension
+                .then(|| khr::buffer_device_address::Device::new(&instance.raw, &raw)),
+            host_import: imports
+                .then(|| ext::external_memory_host::Device::new(&instance.raw, &raw)),
+            calibration: calibrates
+                .then(|| ext::calibrated_timestamps::Device::new(&instance.raw, &raw)),
+            queues: vec![main_queue],
             samplers: Mutex::default(),
             lost: AtomicBool::new(false),
-            running: AtomicU32::new(0),
             lone_allocations: AtomicU32::new(0),
-
             raw,
         })
+    }
+
+    pub(crate) fn queue(&self, index: QueueIndex) -> &Queue {
+        &self.queues[index.0]
     }
 
     pub fn is_lost(&self) -> bool {
@@ -133,7 +167,7 @@ impl Device {
         if let Some(&raw) = samplers.get(&sampler) {
             return Ok(raw);
         }
-        gate::pass(Step::Allocate)?;
+        Step::Allocate.begin()?;
         let filter = if sampler.linear {
             vk::Filter::LINEAR
         } else {
@@ -162,6 +196,52 @@ impl Device {
         let raw = unsafe { self.raw.create_sampler(&info, None) }?;
         samplers.insert(sampler, raw);
         Ok(raw)
+    }
+}
+
+/// Whether a device that has calibrated timestamps has them for its own clock.
+fn can_sample_clock(instance: &Instance, physical: vk::PhysicalDevice) -> bool {
+    let functions = ext::calibrated_timestamps::Instance::new(&instance.entry, &instance.raw);
+    // SAFETY: the physical device belongs to the instance, and has the extension.
+    let domains = unsafe { functions.get_physical_device_calibrateable_time_domains(physical) };
+    domains.is_ok_and(|domains| domains.contains(&vk::TimeDomainEXT::DEVICE))
+}
+
+impl Drain for Device {
+    fn drain(&self, deadline: Instant) {
+        for queue in &self.queues {
+            // Taking the lock waits for a submission that is under way.
+            let Some(raw) = queue.raw.try_lock_until(deadline) else {
+                continue;
+            };
+            // Layers add handlers at any time and may be gone already, so Vulkan is called only where it must be.
+            if self.caps.kind == DeviceKind::Cpu
+                && queue.running.load(Relaxed) != 0
+                && !self.is_lost()
+            {
+                // The process ends whatever comes of it.
+                let _ = self.wait_idle(*raw, deadline);
+            }
+        }
+    }
+}
+
+impl Device {
+    /// The caller holds the queue's lock.
+    fn wait_idle(&self, queue: vk::Queue, deadline: Instant) -> Result<()> {
+        let nanoseconds = deadline
+            .saturating_duration_since(Instant::now())
+            .as_nanos() as u64;
+        // SAFETY: the queue is locked, and the fence is destroyed only once it has been signalled.
+        unsafe {
+            let fence = self
+                .raw
+                .create_fence(&vk::FenceCreateInfo::default(), None)?;
+            self.raw.queue_submit(queue, &[], fence)?;
+            self.raw.wait_for_fences(&[fence], true, nanoseconds)?;
+            self.raw.destroy_fence(fence, None);
+        }
+        Ok(())
     }
 }
 

@@ -1,6 +1,20 @@
+//! What can go wrong in the backend.
+
 use ash::vk;
 
 pub type Result<T> = std::result::Result<T, Error>;
+
+/// One of the backend's own shaders.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TransferShader {
+    CopyBytes,
+    CopyVectors,
+    Merge,
+}
+
+impl TransferShader {
+    pub const ALL: [Self; 3] = [Self::CopyBytes, Self::CopyVectors, Self::Merge];
+}
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
@@ -29,6 +43,9 @@ pub enum Error {
     Unsupported(&'static str),
     #[error("the Vulkan driver failed with {0:?}")]
     Driver(vk::Result),
+    /// Call [`Pool::compile`](crate::Pool::compile), and try again.
+    #[error("the shader {0:?} has not been compiled")]
+    NeedsShader(TransferShader),
 }
 
 impl From<vk::Result> for Error {

@@ -1,6 +1,6 @@
 //! The features and extensions that a device is opened with: those of ours that it has.
 
-use crate::Result;
+use crate::error::Result;
 use ash::{ext, khr, vk};
 use std::ffi::CStr;
 use tuff_abi::Hardware;

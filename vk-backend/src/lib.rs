@@ -1,64 +1,58 @@
 //! Vulkan for compute: devices, memory, images, pipelines and submission. Knows nothing of OpenCL.
 //!
-//! An [`Adapter`] opens a [`Device`]. A [`Pool`] holds one client's buffers and images, and that
-//! client's one [`Stream`] records work on them. The stream places barriers where commands conflict,
-//! and keeps each resource alive until the work that uses it has ended.
+//! An [`Adapter`] opens a [`Device`]. A [`Pool`] holds one client's buffers and images, and a [`Stream`]
+//! records work on them for one of the device's queues. The stream places barriers where commands
+//! conflict, and keeps each resource alive until the work that uses it has ended.
 //!
-//! Imports `tuff-abi` and `tuff-transfer`.
+//! Each of these imports only those before it: `process` and `host`; the device and its description;
+//! `pipeline`; `memory`; `stream`.
+//!
+//! Internal to Tuff: its interface may change in any release. Imports `tuff-abi` and `tuff-transfer`.
 
 mod adapter;
-mod batch;
-mod buffer;
 mod caps;
-mod clock;
-mod copy;
 mod device;
-mod dispatch;
 mod driver;
 mod error;
-mod exit;
-mod external;
 mod features;
-mod fill;
-mod gate;
+mod handles;
 mod hardware;
 mod host;
-mod image;
-mod merge;
-mod os;
-mod pinned;
+mod instance;
+mod memory;
 mod pipeline;
-mod pool;
-mod recording;
-mod rect;
-mod shared;
-mod sparse;
-mod staging;
+mod process;
+mod semaphore;
 mod stream;
-mod transfer;
+mod transfer_shaders;
 
 pub use adapter::{Adapter, FormatSupport};
 pub use ash::vk::{ComponentSwizzle, Format};
-pub use batch::Ticket;
-pub use buffer::{Buffer, TexelView};
 pub use caps::Caps;
-pub use clock::{Timestamp, now};
-pub use copy::{Origin, Place};
-pub use device::Device;
-pub use dispatch::{Descriptor, Dispatch};
-pub use error::{Error, Result};
-pub use exit::is_forked;
-pub use external::{Externals, MemoryHandle, Semaphore, SemaphoreHandle};
-#[cfg(feature = "faults")]
-pub use gate::faults;
-pub use host::HostMemory;
-pub use image::{Image, ImageDesc, ImageView};
-pub use merge::Snapshot;
-pub use os::is_privileged;
+pub use device::{Device, QueueIndex};
+pub use error::{Error, Result, TransferShader};
+pub use handles::{Externals, MemoryHandle, SemaphoreHandle};
+pub use host::clock::now;
+pub use host::memory::HostMemory;
+pub use host::rect::{Extent, Layout, pieces};
+pub use memory::buffer::{Buffer, TexelView};
+pub use memory::image::{Image, ImageDesc, ImageView};
+pub use memory::place::{Origin, Place};
+pub use memory::pool::{Placement, Pool};
+pub use memory::shared::Sharing;
 pub use pipeline::{DescriptorKind, Module, Pipeline};
-pub use pool::{Placement, Pool};
-pub use recording::{Recorder, Recording};
-pub use rect::{Extent, Layout};
-pub use shared::Sharing;
-pub use stream::{Serial, Stream, Weight};
+pub use process::exit::{BackgroundWork, is_forked};
+#[cfg(feature = "faults")]
+pub use process::faults;
+pub use process::os::is_privileged;
+pub use semaphore::Semaphore;
+pub use stream::batching::Weight;
+pub use stream::descriptor::{Bound, Descriptor};
+pub use stream::dispatch::{Addressed, Dispatch};
+pub use stream::merge::Snapshot;
+pub use stream::recording::{Recorder, Recording};
+pub use stream::state::Stream;
+pub use stream::ticket::{Serial, Ticket};
+pub use stream::timing::{Interval, Timestamp};
+pub use stream::transfer::{Direction, SharedStream, Transfer};
 pub use tuff_abi::DeviceKind;

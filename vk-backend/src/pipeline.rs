@@ -1,10 +1,15 @@
 //! Shader modules with their layouts, and the pipelines specialised from them.
 
-use crate::exit;
-use crate::gate::{self, Step};
-use crate::{Caps, Device, Result};
+use crate::caps::Caps;
+use crate::device::Device;
+use crate::error::{Error, Result};
+use crate::process::exit;
+use crate::process::step::Step;
 use ash::vk;
 use std::sync::Arc;
+
+/// In one shader, whatever the device allows.
+pub(crate) const MAX_BINDINGS: u32 = 512;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DescriptorKind {
@@ -49,15 +54,17 @@ pub struct Module {
 }
 
 impl Module {
-    /// `spirv` must be valid for the device, with one descriptor set that `bindings` describes.
-    pub fn new(
+    /// # Safety
+    /// `spirv` must be valid for the device, with one descriptor set that `bindings` describes. The caller
+    /// also answers for the memory that each dispatch of it reaches.
+    pub unsafe fn new(
         device: &Arc<Device>,
         spirv: &[u32],
         bindings: Vec<DescriptorKind>,
         push_bytes: u32,
         sub_group_size: Option<u32>,
     ) -> Result<Arc<Self>> {
-        gate::pass(Step::Pipeline)?;
+        Step::Pipeline.begin()?;
         check_counts(&device.caps.limits, &bindings)?;
         let stage = vk::ShaderStageFlags::COMPUTE;
         let entries: Vec<_> = (bindings.iter().zip(0..))
@@ -130,12 +137,12 @@ fn check_counts(limits: &vk::PhysicalDeviceLimits, bindings: &[DescriptorKind]) 
         ),
         (&[Sampler], limits.max_per_stage_descriptor_samplers),
         (&DescriptorKind::ALL[..5], limits.max_per_stage_resources),
-        (&DescriptorKind::ALL, crate::batch::DESCRIPTORS_IN_A_POOL),
+        (&DescriptorKind::ALL, MAX_BINDINGS),
     ];
     let fit = rules.iter().all(|(kinds, most)| {
         bindings.iter().filter(|kind| kinds.contains(kind)).count() <= *most as usize
     });
-    fit.then_some(()).ok_or(crate::Error::Unsupported(
+    fit.then_some(()).ok_or(Error::Unsupported(
         "this many images, samplers and buffers in one kernel",
     ))
 }
@@ -169,12 +176,15 @@ impl Pipeline {
 
     /// The same, helped by what an earlier call on this driver gave. Without that, also gives the data
     /// for a later call, if the driver has any.
-    pub fn with_saved(
+    ///
+    /// # Safety
+    /// `saved` must be undamaged: drivers trust it.
+    pub unsafe fn with_saved(
         module: &Arc<Module>,
         constants: &[u32],
         saved: Option<&[u8]>,
     ) -> Result<(Arc<Self>, Option<Vec<u8>>)> {
-        gate::pass(Step::Pipeline)?;
+        Step::Pipeline.begin()?;
         let device = &module.device.raw;
         let info = vk::PipelineCacheCreateInfo::default().initial_data(saved.unwrap_or_default());
         // SAFETY: the data is empty or the driver's own.
@@ -202,7 +212,7 @@ impl Pipeline {
         constants: &[u32],
         cache: vk::PipelineCache,
     ) -> Result<Arc<Self>> {
-        gate::pass(Step::Pipeline)?;
+        Step::Pipeline.begin()?;
         let entries: Vec<_> = (0..constants.len() as u32)
             .map(|id| vk::SpecializationMapEntry {
                 constant_id: id,

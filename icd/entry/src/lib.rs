@@ -7,7 +7,7 @@ use proc_macro::TokenStream;
 use quote::quote;
 use syn::{Error, FnArg, Ident, ItemFn, Pat, ReturnType, Type, parse_macro_input};
 
-/// Exports `fn clName(parameters) -> Result<T>` under its own name, through `crate::call`.
+/// Exports `fn clName(parameters) -> Result<T>` under its own name, through `crate::ffi::call`.
 ///
 /// With `Result<()>` the C function returns the error code. Otherwise it returns a pointer, and takes
 /// `errcode_ret` after the parameters. Errors are reported to the context of a leading `Handle`.
@@ -60,7 +60,7 @@ fn export(function: &ItemFn) -> syn::Result<TokenStream> {
     let names: Vec<&Ident> = parameters.iter().map(|parameter| parameter.name).collect();
     let types = parameters.iter().map(|parameter| parameter.ty);
     let context = match parameters.first() {
-        Some(first @ Parameter { name, .. }) if first.is_handle() => quote!(#name.context()),
+        Some(first @ Parameter { name, .. }) if first.is_handle() => quote!(#name.notifier()),
         _ => quote!(None),
     };
     let arguments = quote!(#label, || #context, || #name(#(#names),*));
@@ -69,14 +69,14 @@ fn export(function: &ItemFn) -> syn::Result<TokenStream> {
         quote! {
             #head(#(#names: #types),*) -> i32 {
                 #function
-                crate::call::status(#arguments)
+                crate::ffi::call::status(#arguments)
             }
         }
     } else {
         quote! {
-            #head(#(#names: #types,)* errcode_ret: crate::pointer::Out<i32>) -> *mut std::ffi::c_void {
+            #head(#(#names: #types,)* errcode_ret: crate::ffi::pointer::Out<i32>) -> *mut std::ffi::c_void {
                 #function
-                crate::call::create(#arguments, errcode_ret)
+                crate::ffi::call::create(#arguments, errcode_ret)
             }
         }
     };

@@ -1,7 +1,11 @@
 //! Commands on buffers, and on any memory object.
 
-use super::{Events, NewEvent, Request, Triple, host, host_rect, pitched, triple};
-use crate::prelude::*;
+use crate::enqueue::request::{
+    Events, NewEvent, Request, Triple, host, host_rect, pitched, triple,
+};
+use crate::ffi::prelude::*;
+use crate::objects::memory::Mem;
+use crate::objects::queue::Queue;
 
 #[entry]
 fn clEnqueueReadBuffer(
@@ -16,9 +20,10 @@ fn clEnqueueReadBuffer(
     event: NewEvent,
 ) -> Result<()> {
     let request = Request::new(queue, count, wait_list, event)?.blocking(blocking);
-    let command = request
-        .queue
-        .read_buffer(buffer.mem()?, offset as u64, host(pointer, bytes)?)?;
+    let buffer = buffer.mem()?;
+    // SAFETY: `ptr` holds `size` bytes.
+    let host = unsafe { host(pointer, bytes) }?;
+    let command = request.queue.read_buffer(buffer, offset as u64, host)?;
     request.submit(CL_COMMAND_READ_BUFFER, command)
 }
 
@@ -44,14 +49,13 @@ fn clEnqueueReadBufferRect(
         buffer.mem()?,
         pitched(triple("buffer_origin", origin)?, row_pitch, slice_pitch),
     );
-    let host = host_rect(
-        pointer,
-        pitched(
-            triple("host_origin", host_origin)?,
-            host_row_pitch,
-            host_slice_pitch,
-        ),
-    )?;
+    let in_host = pitched(
+        triple("host_origin", host_origin)?,
+        host_row_pitch,
+        host_slice_pitch,
+    );
+    // SAFETY: the command moves the rectangle that the caller describes.
+    let host = unsafe { host_rect(pointer, in_host) }?;
     request.submit(
         CL_COMMAND_READ_BUFFER_RECT,
         request
@@ -73,10 +77,10 @@ fn clEnqueueWriteBuffer(
     event: NewEvent,
 ) -> Result<()> {
     let request = Request::new(queue, count, wait_list, event)?.blocking(blocking);
-    let command =
-        request
-            .queue
-            .write_buffer(buffer.mem()?, offset as u64, host(pointer, bytes)?)?;
+    let buffer = buffer.mem()?;
+    // SAFETY: `ptr` holds `size` bytes.
+    let host = unsafe { host(pointer, bytes) }?;
+    let command = request.queue.write_buffer(buffer, offset as u64, host)?;
     request.submit(CL_COMMAND_WRITE_BUFFER, command)
 }
 
@@ -102,14 +106,13 @@ fn clEnqueueWriteBufferRect(
         buffer.mem()?,
         pitched(triple("buffer_origin", origin)?, row_pitch, slice_pitch),
     );
-    let host = host_rect(
-        pointer,
-        pitched(
-            triple("host_origin", host_origin)?,
-            host_row_pitch,
-            host_slice_pitch,
-        ),
-    )?;
+    let in_host = pitched(
+        triple("host_origin", host_origin)?,
+        host_row_pitch,
+        host_slice_pitch,
+    );
+    // SAFETY: the command moves the rectangle that the caller describes.
+    let host = unsafe { host_rect(pointer, in_host) }?;
     request.submit(
         CL_COMMAND_WRITE_BUFFER_RECT,
         request
@@ -131,10 +134,8 @@ fn clEnqueueCopyBuffer(
     event: NewEvent,
 ) -> Result<()> {
     let request = Request::new(queue, count, wait_list, event)?;
-    let (source, target) = (
-        (source.mem()?, source_offset as u64),
-        (target.mem()?, target_offset as u64),
-    );
+    let source = (source.mem()?, source_offset as u64);
+    let target = (target.mem()?, target_offset as u64);
     request.submit(
         CL_COMMAND_COPY_BUFFER,
         request.queue.copy_buffer(source, target, bytes as u64)?,
@@ -196,7 +197,8 @@ fn clEnqueueFillBuffer(
 ) -> Result<()> {
     let request = Request::new(queue, count, wait_list, event)?;
     let buffer = buffer.mem()?;
-    let pattern = super::pattern(pattern, pattern_size)?;
+    // SAFETY: the size came with the pattern.
+    let pattern = unsafe { super::request::pattern(&pattern, pattern_size) }?;
     request.submit(
         CL_COMMAND_FILL_BUFFER,
         request
@@ -218,7 +220,8 @@ fn clEnqueueMapBuffer(
     event: NewEvent,
 ) -> Result<rt::HostMemory> {
     let request = Request::new(queue, count, wait_list, event)?.blocking(blocking);
-    let (buffer, access) = (buffer.mem()?, rt::MapAccess::new(flags)?);
+    let buffer = buffer.mem()?;
+    let access = rt::MapAccess::new(flags)?;
     let mapped =
         request
             .queue
@@ -261,11 +264,9 @@ fn clEnqueueMigrateMemObjects(
         .counted("mem_objects", mem_count)?
         .map(|mem| mem.mem().cloned())
         .collect::<Result<_>>()?;
-    super::check_migration(flags)?;
+
     request.submit(
         CL_COMMAND_MIGRATE_MEM_OBJECTS,
-        request
-            .queue
-            .migrate(mems, flags & CL_MIGRATE_MEM_OBJECT_HOST != 0)?,
+        request.queue.migrate(mems, flags)?,
     )
 }

@@ -1,8 +1,20 @@
 //! Launches, markers and barriers.
 
-use super::{Events, NewEvent, Request};
-use crate::kernel::Kernel;
-use crate::prelude::*;
+use crate::enqueue::request::{Events, NewEvent, Request};
+use crate::ffi::prelude::*;
+use crate::objects::event::Event;
+use crate::objects::kernel::Kernel;
+use crate::objects::queue::Queue;
+
+// SAFETY: OpenCL leaves an access outside a kernel's memory undefined, so the application vouches for each.
+pub(crate) const UNCHECKED: rt::Checks = unsafe { rt::Checks::none() };
+
+/// A size or an offset for each of `dims` dimensions, and `unused` for the others. `None` for a null pointer.
+pub(crate) fn sizes(dims: cl_uint, values: In<usize>, unused: u64) -> Option<[u64; 3]> {
+    let mut given = values.take(dims as usize);
+    (!values.is_null())
+        .then(|| std::array::from_fn(|_| given.next().map_or(unused, |value| value as u64)))
+}
 
 pub(crate) fn range(
     dims: cl_uint,
@@ -15,21 +27,12 @@ pub(crate) fn range(
         CL_INVALID_WORK_DIMENSION,
         "work_dim is {dims}, not 1, 2 or 3"
     );
-    let read = |values: In<usize>, rest: u64| {
-        let mut given = values.take(dims as usize);
-        std::array::from_fn(|_| given.next().map_or(rest, |value| value as u64))
-    };
-    // No global size is an empty range.
-    let global = if global.is_null() {
-        [0; 3]
-    } else {
-        read(global, 1)
-    };
     Ok(rt::Range {
         dims,
-        offset: read(offset, 0),
-        global,
-        local: (!local.is_null()).then(|| read(local, 1)),
+        offset: sizes(dims, offset, 0).unwrap_or_default(),
+        // No global size is an empty range.
+        global: sizes(dims, global, 1).unwrap_or_default(),
+        local: sizes(dims, local, 1),
     })
 }
 
@@ -46,9 +49,9 @@ fn clEnqueueNDRangeKernel(
     event: NewEvent,
 ) -> Result<()> {
     let request = Request::new(queue, count, wait_list, event)?;
-    let command = request
-        .queue
-        .launch(&kernel.get()?.inner, range(dims, offset, global, local)?)?;
+    let kernel = &kernel.get()?.inner;
+    let range = range(dims, offset, global, local)?;
+    let command = request.queue.launch(kernel, range, UNCHECKED)?;
     request.submit(CL_COMMAND_NDRANGE_KERNEL, command)
 }
 
@@ -61,16 +64,10 @@ fn clEnqueueTask(
     event: NewEvent,
 ) -> Result<()> {
     let request = Request::new(queue, count, wait_list, event)?;
-    let range = rt::Range {
-        dims: 1,
-        offset: [0; 3],
-        global: [1; 3],
-        local: Some([1; 3]),
-    };
-    request.submit(
-        CL_COMMAND_TASK,
-        request.queue.launch(&kernel.get()?.inner, range)?,
-    )
+    let command = request
+        .queue
+        .launch(&kernel.get()?.inner, rt::Range::ONE_ITEM, UNCHECKED)?;
+    request.submit(CL_COMMAND_TASK, command)
 }
 
 #[entry]
@@ -105,7 +102,8 @@ fn suggest(
     global: In<usize>,
     suggestion: Out<usize>,
 ) -> Result<()> {
-    let (queue, kernel) = (&queue.get()?.inner, &kernel.get()?.inner);
+    let queue = &queue.get()?.inner;
+    let kernel = &kernel.get()?.inner;
     let range = range(dims, offset, global, In::NULL)?;
     ensure!(
         !range.global.contains(&0),
@@ -118,7 +116,9 @@ fn suggest(
         "suggested_local_work_size is NULL"
     );
     let sides = queue.group_size(kernel, range)?;
-    (0..dims as usize).for_each(|axis| suggestion.set_at(axis, sides[axis] as usize));
+    for (axis, &side) in sides.iter().take(dims as usize).enumerate() {
+        suggestion.set_at(axis, side as usize);
+    }
     Ok(())
 }
 
@@ -160,7 +160,8 @@ fn clEnqueueBarrier(queue: Handle<Queue>) -> Result<()> {
 
 #[entry]
 fn clEnqueueWaitForEvents(queue: Handle<Queue>, count: cl_uint, events: Events) -> Result<()> {
-    let (queue, after) = (&queue.get()?.inner, &Event::list(count, events)?);
+    let queue = &queue.get()?.inner;
+    let after = &Event::list(count, events)?;
     queue
         .enqueue(
             rt::Command::barrier(),

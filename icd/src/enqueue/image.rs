@@ -1,7 +1,11 @@
 //! Commands on images.
 
-use super::{Events, NewEvent, Request, Triple, host_rect, pitched, texel, triple};
-use crate::prelude::*;
+use crate::enqueue::request::{
+    Events, NewEvent, Request, Triple, host_rect, pitched, texel, triple,
+};
+use crate::ffi::prelude::*;
+use crate::objects::memory::Mem;
+use crate::objects::queue::Queue;
 
 #[entry]
 fn clEnqueueReadImage(
@@ -19,7 +23,8 @@ fn clEnqueueReadImage(
 ) -> Result<()> {
     let request = Request::new(queue, count, wait_list, event)?.blocking(blocking);
     let image = texel(image, "origin", origin)?;
-    let host = host_rect(pointer, pitched([0; 3], row_pitch, slice_pitch))?;
+    // SAFETY: the command moves the rectangle that the caller describes.
+    let host = unsafe { host_rect(pointer, pitched([0; 3], row_pitch, slice_pitch)) }?;
     request.submit(
         CL_COMMAND_READ_IMAGE,
         request
@@ -44,7 +49,8 @@ fn clEnqueueWriteImage(
 ) -> Result<()> {
     let request = Request::new(queue, count, wait_list, event)?.blocking(blocking);
     let image = texel(image, "origin", origin)?;
-    let host = host_rect(pointer, pitched([0; 3], row_pitch, slice_pitch))?;
+    // SAFETY: the command moves the rectangle that the caller describes.
+    let host = unsafe { host_rect(pointer, pitched([0; 3], row_pitch, slice_pitch)) }?;
     request.submit(
         CL_COMMAND_WRITE_IMAGE,
         request
@@ -89,10 +95,8 @@ fn clEnqueueCopyImageToBuffer(
     event: NewEvent,
 ) -> Result<()> {
     let request = Request::new(queue, count, wait_list, event)?;
-    let (source, target) = (
-        texel(source, "src_origin", origin)?,
-        (target.mem()?, offset as u64),
-    );
+    let source = texel(source, "src_origin", origin)?;
+    let target = (target.mem()?, offset as u64);
     let command = request
         .queue
         .copy_image_to_buffer(source, target, triple("region", region)?)?;
@@ -112,10 +116,8 @@ fn clEnqueueCopyBufferToImage(
     event: NewEvent,
 ) -> Result<()> {
     let request = Request::new(queue, count, wait_list, event)?;
-    let (source, target) = (
-        (source.mem()?, offset as u64),
-        texel(target, "dst_origin", origin)?,
-    );
+    let source = (source.mem()?, offset as u64);
+    let target = texel(target, "dst_origin", origin)?;
     let command = request
         .queue
         .copy_buffer_to_image(source, target, triple("region", region)?)?;
@@ -177,7 +179,8 @@ fn clEnqueueMapImage(
     event: NewEvent,
 ) -> Result<rt::HostMemory> {
     let request = Request::new(queue, count, wait_list, event)?.blocking(blocking);
-    let ((image, origin), access) = (texel(image, "origin", origin)?, rt::MapAccess::new(flags)?);
+    let (image, origin) = texel(image, "origin", origin)?;
+    let access = rt::MapAccess::new(flags)?;
     let has_slices = image
         .image_info()
         .is_some_and(|info| info.desc.slice_pitch != 0);
@@ -198,9 +201,9 @@ fn clEnqueueMapImage(
         triple("region", region)?,
         request.order(),
     )?;
-    row_pitch.set(mapped.pitches[0] as usize);
+    row_pitch.set(mapped.row_pitch as usize);
     slice_pitch.set(if has_slices {
-        mapped.pitches[1] as usize
+        mapped.slice_pitch as usize
     } else {
         0
     });

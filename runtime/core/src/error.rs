@@ -1,4 +1,6 @@
-use crate::cl;
+//! OpenCL's error codes, each with its explanation.
+
+use opencl_sys as cl;
 use tuff_vk_backend as vk;
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -53,6 +55,18 @@ impl Error {
                 "an earlier command of the queue failed: {self}"
             ),
         }
+    }
+
+    /// A panic, as the call or the command that it ended fails.
+    #[cold]
+    pub fn of_panic(panic: &(dyn std::any::Any + Send)) -> Self {
+        let formatted = panic.downcast_ref::<String>().map(String::as_str);
+        let literal = panic.downcast_ref::<&str>().copied();
+        error!(
+            CL_OUT_OF_RESOURCES,
+            "internal error: {}",
+            formatted.or(literal).unwrap_or("unknown")
+        )
     }
 
     /// A failure to find room for a memory object.

@@ -1,14 +1,15 @@
 //! `TUFF_TRACE` and `TUFF_STATS`: spans of time, written as Chrome trace events or summed by name.
 
-use crate::now;
 use crate::settings::{STATS, TRACE};
 use parking_lot::Mutex;
 use std::collections::BTreeMap;
 use std::fmt::Write as _;
 use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::{SystemTime, UNIX_EPOCH};
+use tuff_vk_backend::now;
 
 /// Events are written out when this much text has gathered.
 const FLUSH_BYTES: usize = 1 << 20;
@@ -58,7 +59,8 @@ pub(crate) fn device_track(name: &str) -> u32 {
     static NEXT: AtomicU32 = AtomicU32::new(FIRST_DEVICE_TRACK);
     let track = NEXT.fetch_add(1, Relaxed);
     if TRACE.value().is_some() {
-        let (process, name) = (std::process::id(), quoted(name));
+        let process = std::process::id();
+        let name = quoted(name);
         let event = format!(
             r#"{{"ph":"M","name":"thread_name","pid":{process},"tid":{track},"args":{{"name":{name}}}}}"#
         );
@@ -79,7 +81,7 @@ pub fn call(name: &str, start: u64, result: &str) {
         let args = format!(r#""result":{}"#, quoted(result));
         RECORDER
             .lock()
-            .span(Category::Call, name, thread_track(), [start, now()], &args);
+            .span(Category::Call, name, thread_track(), start..now(), &args);
     }
 }
 
@@ -93,19 +95,19 @@ pub(crate) fn build<T>(step: &str, subject: &str, run: impl FnOnce() -> T) -> T 
             name: format!("{step} {subject}"),
             bytes: 0,
         };
-        work(&label, thread_track(), [start, now()]);
+        work(&label, thread_track(), start..now());
     }
     result
 }
 
-pub(crate) fn work(label: &Label, track: u32, times: [u64; 2]) {
+pub(crate) fn work(label: &Label, track: u32, times: Range<u64>) {
     let mut recorder = RECORDER.lock();
     let total = recorder
         .totals
         .entry((label.category, label.name.clone()))
         .or_default();
     total.count += 1;
-    total.nanoseconds += times[1] - times[0];
+    total.nanoseconds += times.end - times.start;
     total.bytes += label.bytes;
     if TRACE.value().is_some() {
         let args = if label.bytes == 0 {
@@ -137,7 +139,7 @@ impl Recorder {
         category: Category,
         name: &str,
         track: u32,
-        [start, end]: [u64; 2],
+        Range { start, end }: Range<u64>,
         args: &str,
     ) {
         // Processes share a file, so times follow the wall clock, kept short enough for a double.
@@ -150,12 +152,10 @@ impl Recorder {
             (wall as u64).saturating_sub(now())
         });
         let micros = |nanoseconds: u64| format!("{}.{:03}", nanoseconds / 1000, nanoseconds % 1000);
-        let (name, process, time, length) = (
-            quoted(name),
-            std::process::id(),
-            micros(start + *SHIFT),
-            micros(end - start),
-        );
+        let name = quoted(name);
+        let process = std::process::id();
+        let time = micros(start + *SHIFT);
+        let length = micros(end - start);
         let category = category.name();
         self.push(&format!(
             r#"{{"ph":"X","cat":"{category}","name":{name},"pid":{process},"tid":{track},"ts":{time},"dur":{length},"args":{{{args}}}}}"#
@@ -246,7 +246,9 @@ fn table(totals: BTreeMap<(Category, String), Total>) -> String {
         } else {
             format!("{:.2}", bytes as f64 / time)
         };
-        let (kind, total, mean) = (category.name(), time / 1e6, time / 1e3 / count as f64);
+        let kind = category.name();
+        let total = time / 1e6;
+        let mean = time / 1e3 / count as f64;
         writeln!(
             text,
             "{kind:<9}{count:>9}{total:>12.3}{mean:>12.1}{rate:>9}  {}",

@@ -30,8 +30,7 @@ use crate::error::call;
 use parking_lot::Mutex;
 use std::path::Path;
 use std::sync::Arc;
-use tuff_abi::Bounds;
-use tuff_core::{self as rt, ArgValue, Order, Range, ensure, error, settings};
+use tuff_core::{self as rt, ArgValue, Checks, Order, Range, ensure, error, settings};
 
 /// Keeps the compile cache in `folder`. It fails once a kernel has been launched.
 pub fn set_cache_folder(folder: &Path) -> Result<()> {
@@ -89,7 +88,7 @@ impl Device {
 /// A context on one device, with one queue. What it makes works with no other.
 pub struct Gpu {
     context: Arc<rt::Context>,
-    queue: rt::Queue,
+    queue: Arc<rt::Queue>,
 }
 
 /// A program that has been built.
@@ -160,7 +159,7 @@ impl Gpu {
         global: &[usize],
         local: &[usize],
     ) -> Result<()> {
-        call(|| self.launch_with(kernel, args, global, local, Bounds::Confined))
+        call(|| self.launch_with(kernel, args, global, local, Checks::CONFINED))
     }
 
     /// [`Self::launch`] without the checks on the kernel's accesses, as OpenCL's C API launches it.
@@ -177,7 +176,9 @@ impl Gpu {
         global: &[usize],
         local: &[usize],
     ) -> Result<()> {
-        call(|| self.launch_with(kernel, args, global, local, Bounds::Unchecked))
+        // SAFETY: the caller's promise.
+        let checks = unsafe { Checks::none() };
+        call(|| self.launch_with(kernel, args, global, local, checks))
     }
 
     fn launch_with(
@@ -186,7 +187,7 @@ impl Gpu {
         args: &[Arg],
         global: &[usize],
         local: &[usize],
-        bounds: Bounds,
+        checks: Checks,
     ) -> rt::Result<()> {
         let range = range(global, local)?;
         let kernel = kernel.0.lock();
@@ -202,7 +203,7 @@ impl Gpu {
         for (index, arg) in (0..).zip(args) {
             kernel.set_arg(index, arg.0)?;
         }
-        let command = self.queue.launch_with(&kernel, range, bounds)?;
+        let command = self.queue.launch(&kernel, range, checks)?;
         self.queue.enqueue(command, Order::default())?;
         Ok(())
     }

@@ -15,7 +15,8 @@ pub(super) fn convert(text: &mut Vec<u8>, spec: &Spec, value: f64) {
     let mut prefix = spec
         .sign(value.is_sign_negative() && !value.is_nan())
         .to_owned();
-    let (magnitude, precision) = (value.abs(), spec.precision.unwrap_or(6));
+    let magnitude = value.abs();
+    let precision = spec.precision.unwrap_or(6);
     let (mut digits, exponent) = match spec.conversion.to_ascii_lowercase() {
         _ if value.is_nan() => ("nan".into(), String::new()),
         _ if value.is_infinite() => ("inf".into(), String::new()),
@@ -60,10 +61,8 @@ fn shortest(magnitude: f64, significant: usize, keep_zeros: bool) -> (String, St
 }
 
 fn hexadecimal(magnitude: f64, precision: Option<usize>) -> (String, String) {
-    let (biased, fraction) = (
-        magnitude.to_bits() >> 52,
-        magnitude.to_bits() & ((1 << 52) - 1),
-    );
+    let biased = magnitude.to_bits() >> 52;
+    let fraction = magnitude.to_bits() & ((1 << 52) - 1);
     let power = if magnitude == 0.0 {
         0
     } else {
@@ -78,7 +77,8 @@ fn hexadecimal(magnitude: f64, precision: Option<usize>) -> (String, String) {
         significand = (significand + to_even) >> dropped << dropped;
     }
     let all = format!("{significand:014x}");
-    let (whole, fraction) = (&all[..1], all[1..].trim_end_matches('0'));
+    let whole = &all[..1];
+    let fraction = all[1..].trim_end_matches('0');
     let width = precision.unwrap_or(fraction.len());
     let digits = if width == 0 {
         whole.into()

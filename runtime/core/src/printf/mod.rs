@@ -1,16 +1,12 @@
 //! Turns the records of a launch's `printf` calls into text.
 
-mod buffers;
 mod float;
 mod spec;
 
-pub(crate) use buffers::Buffers;
-
-use crate::kernel::Code;
+use crate::object::program::code::Code;
 use spec::Spec;
 use std::io::Write;
 use tuff_abi::printf::{Arg, Call};
-use tuff_vk_backend::HostMemory;
 
 /// What one launch has left in its buffer.
 pub(crate) struct Output {
@@ -22,7 +18,8 @@ pub(crate) struct Output {
 
 /// Writes a launch's output to standard output, and its reports to standard error.
 pub(crate) fn print(code: &Code, output: &Output) {
-    let data = code.variables.as_deref().or(code.constants.as_ref());
+    let variables = code.variables.as_ref().map(|variables| &variables.data);
+    let data = variables.or(code.constants.as_ref());
     let strings = Strings {
         base: data.map_or(0, |data| data.buffer.address()),
         bytes: data.map_or(&[], |data| &data.bytes),
@@ -63,16 +60,6 @@ pub(crate) fn print(code: &Code, output: &Output) {
     }
     // With standard error closed too, there is nobody to tell.
     let _ = std::io::stderr().write_all(&notes);
-}
-
-pub(crate) fn words(memory: HostMemory) -> Vec<u64> {
-    memory
-        .to_vec()
-        .as_chunks()
-        .0
-        .iter()
-        .map(|&word| u64::from_le_bytes(word))
-        .collect()
 }
 
 /// The kernel's constant data, and its address on the device.
@@ -171,7 +158,8 @@ fn integer(text: &mut Vec<u8>, spec: &Spec, arg: Arg, lane: u64) {
         .unwrap_or(if arg.lanes > 1 { 8 } else { 4 })
         .min(arg.bytes);
     let unused = 64 - 8 * u32::from(bytes);
-    let (signed, unsigned) = ((lane << unused) as i64 >> unused, lane << unused >> unused);
+    let signed = (lane << unused) as i64 >> unused;
+    let unsigned = lane << unused >> unused;
     let marked = spec.alternate && unsigned != 0;
     let (prefix, digits) = match spec.conversion {
         b'o' => ("", format!("{unsigned:o}")),

@@ -3,12 +3,10 @@
 //! Nothing here searches. A job is looked at when it arrives, when something that it waits for
 //! happens, and when a job that held it up leaves, so each costs a few logarithmic steps.
 
+use crate::object::context::QueueId;
+use crate::object::event::{JobId, Wake};
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeSet, VecDeque};
-
-/// Counts up in the order of enqueueing.
-pub(crate) type JobId = u64;
-pub(crate) type QueueId = u64;
 
 /// A command's order against the others of its queue. In an in-order queue both are set.
 #[derive(Clone, Copy, Debug)]
@@ -17,14 +15,7 @@ pub(crate) struct Rank {
     pub precedes_all: bool,
 }
 
-/// One of the things that a job waits for has happened.
-#[derive(Clone, Copy)]
-pub(crate) struct Wake {
-    pub job: JobId,
-    pub failed: bool,
-}
-
-/// A job whose turn has come. It keeps its place until it is removed or postponed.
+/// A job whose turn has come. It keeps its place until it is removed.
 pub(crate) struct Taken<T> {
     pub id: JobId,
     pub job: T,
@@ -93,24 +84,41 @@ impl<T> Backlog<T> {
 
     /// Adds a job that needs `unmet` wakes.
     pub fn push(&mut self, queue: QueueId, rank: Rank, unmet: usize, job: T) {
+        let id = self.insert(Entry {
+            queue,
+            rank,
+            unmet,
+            doomed: false,
+            job: Some(job),
+        });
+        self.candidates.push_back(id);
+    }
+
+    /// Adds the place of a job whose turn has come, and which the caller keeps.
+    pub fn push_taken(&mut self, queue: QueueId, rank: Rank) -> JobId {
+        self.insert(Entry {
+            queue,
+            rank,
+            unmet: 0,
+            doomed: false,
+            job: None,
+        })
+    }
+
+    fn insert(&mut self, entry: Entry<T>) -> JobId {
         let id = self.next_id;
         self.next_id += 1;
-        let order = self.queues.entry(queue).or_default();
+        let order = self.queues.entry(entry.queue).or_default();
         order.jobs.insert(id);
-        if rank.precedes_all {
+        if entry.rank.precedes_all {
             order.barriers.insert(id);
         }
-        self.entries.insert(
-            id,
-            Entry {
-                queue,
-                rank,
-                unmet,
-                doomed: false,
-                job: Some(job),
-            },
-        );
-        self.candidates.push_back(id);
+        self.entries.insert(id, entry);
+        id
+    }
+
+    pub fn has_jobs(&self, queue: QueueId) -> bool {
+        self.queues.contains_key(&queue)
     }
 
     pub fn wake(&mut self, wake: Wake) {
@@ -140,13 +148,6 @@ impl<T> Backlog<T> {
             }
         }
         None
-    }
-
-    /// Gives back a taken job, which then needs one more wake.
-    pub fn postpone(&mut self, id: JobId, job: T) {
-        let entry = self.entries.get_mut(&id).expect("a taken job has an entry");
-        entry.job = Some(job);
-        entry.unmet += 1;
     }
 
     /// Frees the place of a taken job.
@@ -244,15 +245,13 @@ mod tests {
     }
 
     #[test]
-    fn a_postponed_job_keeps_its_place() {
+    fn a_taken_job_keeps_its_place() {
         let mut backlog = Backlog::new();
-        backlog.push(1, IN_ORDER, 0, 'a');
+        let taken = backlog.push_taken(1, IN_ORDER);
         backlog.push(1, IN_ORDER, 0, 'b');
-        let taken = backlog.take_next().unwrap();
-        assert_eq!(released(&mut backlog), "");
-        backlog.postpone(taken.id, taken.job);
-        assert_eq!(released(&mut backlog), "");
-        backlog.wake(FIRST_IS_FREE);
-        assert_eq!(released(&mut backlog), "ab");
+        backlog.push(2, IN_ORDER, 0, 'c');
+        assert_eq!(released(&mut backlog), "c");
+        backlog.remove(taken);
+        assert_eq!(released(&mut backlog), "b");
     }
 }

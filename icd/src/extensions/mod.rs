@@ -1,0 +1,5 @@
+//! The calls that only extensions have.
+
+pub(crate) mod command_buffer;
+pub(crate) mod external;
+pub(crate) mod semaphore;

@@ -1,0 +1,110 @@
+//! Contexts.
+
+use crate::ffi::notifier::Notify;
+use crate::ffi::pointer::distinct;
+use crate::ffi::prelude::*;
+use crate::objects::device::Device;
+use crate::objects::platform::Platform;
+use std::sync::Arc;
+
+pub(crate) struct Context {
+    pub inner: Arc<rt::Context>,
+    pub shared: rt::SharedAllocations,
+    pub notifier: Notifier,
+    properties: Vec<cl_context_properties>,
+}
+
+impl Kind for Context {
+    const TAG: [u8; 8] = *b"context.";
+
+    fn invalid() -> rt::Error {
+        error!(CL_INVALID_CONTEXT, "a context handle is not a live context")
+    }
+
+    fn notifier(&self) -> Option<Notifier> {
+        Some(self.notifier)
+    }
+}
+
+pub(crate) fn create_context(
+    properties: In<cl_context_properties>,
+    devices: impl FnOnce() -> Result<Vec<&'static rt::Device>>,
+    notify: Notify,
+    user_data: UserData,
+) -> Result<Handle<Context>> {
+    let properties = properties.properties();
+    for (name, value) in distinct(&properties)
+        .ok_or_else(|| error!(CL_INVALID_PROPERTY, "properties repeats a name"))?
+    {
+        match name {
+            CL_CONTEXT_PLATFORM if value == Platform::handle().as_ptr() as isize => {}
+            CL_CONTEXT_PLATFORM => return Err(Platform::invalid()),
+            CL_CONTEXT_INTEROP_USER_SYNC if value == 0 || value == 1 => {}
+            _ => {
+                return Err(error!(
+                    CL_INVALID_PROPERTY,
+                    "property {name:#x} with value {value:#x} is not supported"
+                ));
+            }
+        }
+    }
+    user_data.check_callback(&notify)?;
+    let inner = rt::Context::new(&devices()?)?;
+    let notifier = Notifier { notify, user_data };
+    if notify.is_some() {
+        inner
+            .on_failure(move |error| notifier.tell(format!("an enqueued command failed: {error}")));
+    }
+    Ok(Object::create(Context {
+        shared: rt::SharedAllocations::new(&inner),
+        inner,
+        notifier,
+        properties,
+    }))
+}
+
+#[entry]
+fn clRetainContext(context: Handle<Context>) -> Result<()> {
+    context.retain()
+}
+
+#[entry]
+fn clReleaseContext(context: Handle<Context>) -> Result<()> {
+    context.release()
+}
+
+#[entry]
+fn clGetContextInfo(
+    context: Handle<Context>,
+    name: cl_uint,
+    room: usize,
+    value: Bytes,
+    size_ret: Out<usize>,
+) -> Result<()> {
+    let context = context.get()?;
+    let answer = match name {
+        CL_CONTEXT_REFERENCE_COUNT => uint(context.references()),
+        CL_CONTEXT_NUM_DEVICES => uint(context.inner.devices().len() as u32),
+        CL_CONTEXT_DEVICES => Device::handles(context.inner.devices()),
+        CL_CONTEXT_PROPERTIES => list(
+            context
+                .properties
+                .iter()
+                .map(|&word| size(word as usize as u64)),
+        ),
+        _ => return Err(unknown(name)),
+    };
+    answer.send(room, value, size_ret)
+}
+
+#[entry]
+fn clSetContextDestructorCallback(
+    context: Handle<Context>,
+    notify: Option<extern "C" fn(Handle<Context>, UserData)>,
+    user_data: UserData,
+) -> Result<()> {
+    let inner = &context.get()?.inner;
+    let notify = notify.ok_or_else(|| error!(CL_INVALID_VALUE, "pfn_notify is NULL"))?;
+    inner.on_destroy(Box::new(move || notify(context, user_data)));
+    Ok(())
+}

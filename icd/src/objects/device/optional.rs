@@ -1,0 +1,145 @@
+//! The answers of `clGetDeviceInfo` about optional features and extensions.
+
+use crate::ffi::prelude::*;
+use crate::objects::handle_types;
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+use tuff_abi::{Extension, Version};
+
+const PACKED_DOT_PRODUCT_ACCELERATION: cl_uint =
+    CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR;
+const SUB_GROUP_SIZES_INTEL: cl_uint = 0x4108;
+const SINGLE_FP_ATOMIC_CAPABILITIES: cl_uint = 0x4231;
+const DOUBLE_FP_ATOMIC_CAPABILITIES: cl_uint = 0x4232;
+const HALF_FP_ATOMIC_CAPABILITIES: cl_uint = 0x4233;
+/// Addition, minimum and maximum, in global and in local memory.
+const FP_ATOMICS: u64 = 0x6_0006;
+
+pub(super) fn kernels(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
+    let target = device.target();
+    let groups = target.hardware.sub_groups;
+    let queues = u32::from(target.supports(Extension::DeviceEnqueue));
+    let has = |feature| u64::from(target.supports(feature));
+    Some(match name {
+        CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT | CL_DEVICE_PIPE_SUPPORT => flag(true),
+        CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE => size(1 << 20),
+        CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => {
+            size(device.caps().max_allocation.min(256 << 20))
+        }
+        CL_DEVICE_MAX_PIPE_ARGS | CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS => uint(16),
+        CL_DEVICE_PIPE_MAX_PACKET_SIZE => uint(rt::Device::MAX_PACKET_BYTES),
+        CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => {
+            flag(target.supports(Extension::WorkGroupCollectives))
+        }
+        CL_DEVICE_MAX_NUM_SUB_GROUPS => uint(groups.map_or(0, |groups| {
+            target
+                .hardware
+                .max_group_size
+                .div_ceil(groups.min_size)
+                .min(groups.max_in_group)
+        })),
+        CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => {
+            flag(groups.is_some_and(|groups| groups.independent))
+        }
+        SUB_GROUP_SIZES_INTEL => list(groups?.sizes().map(|lanes| size(lanes.into()))),
+        CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => ulong(
+            u64::from(queues) * (CL_DEVICE_QUEUE_SUPPORTED | CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT),
+        ),
+        CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES => {
+            ulong(u64::from(queues) * rt::QueueProperties::SUPPORTED)
+        }
+        CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE => uint(queues * rt::Device::DEFAULT_QUEUE_BYTES),
+        CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE => uint(queues * rt::Device::MAX_QUEUE_BYTES),
+        CL_DEVICE_MAX_ON_DEVICE_QUEUES => uint(queues * 16),
+        CL_DEVICE_MAX_ON_DEVICE_EVENTS => uint(queues * 16384),
+        CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR => ulong(
+            CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR
+                | CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR,
+        ),
+        CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR
+        | PACKED_DOT_PRODUCT_ACCELERATION => list(
+            [
+                target.hardware.dot_product,
+                target.hardware.dot_product,
+                false,
+                false,
+                false,
+                false,
+            ]
+            .map(flag),
+        ),
+        CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR => ulong(
+            has(Extension::ClockScopeDevice)
+                | has(Extension::ClockScopeWorkGroup) << 1
+                | has(Extension::ClockScopeSubGroup) << 2,
+        ),
+        SINGLE_FP_ATOMIC_CAPABILITIES => ulong(FP_ATOMICS),
+        DOUBLE_FP_ATOMIC_CAPABILITIES => ulong(has(Extension::Fp64GlobalAtomicAdd) * FP_ATOMICS),
+        HALF_FP_ATOMIC_CAPABILITIES => ulong(0),
+        CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT => {
+            rt::settings::clang().map(|_| uint(Version::new(1, 0).packed()))?
+        }
+        _ => return None,
+    })
+}
+
+pub(super) fn spirv(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
+    // These answers point to their strings.
+    static NAMES: LazyLock<BTreeSet<String>> = LazyLock::new(|| {
+        let extensions = rt::devices()
+            .iter()
+            .flat_map(|device| device.target().support.il_extensions());
+        extensions
+            .chain(["OpenCL.std"])
+            .map(|name| format!("{name}\0"))
+            .collect()
+    });
+    let pointers = |names: &[&str]| {
+        list(
+            names
+                .iter()
+                .filter_map(|name| NAMES.get(&format!("{name}\0")))
+                .map(|name| size(name.as_ptr() as u64)),
+        )
+    };
+    Some(match name {
+        CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS_KHR => pointers(&["OpenCL.std"]),
+        CL_DEVICE_SPIRV_EXTENSIONS_KHR => pointers(&device.target().support.il_extensions()),
+        CL_DEVICE_SPIRV_CAPABILITIES_KHR => list(
+            device
+                .target()
+                .support
+                .il_capabilities()
+                .into_iter()
+                .map(|capability| uint(capability as u32)),
+        ),
+        _ => return None,
+    })
+}
+
+pub(super) fn host(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
+    let alone = std::slice::from_ref(device);
+    Some(match name {
+        CL_DEVICE_SVM_CAPABILITIES => ulong(device.svm_capabilities()),
+        CL_DEVICE_PCI_BUS_INFO_KHR => list(device.caps().pci_address?.map(uint)),
+        CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR => ulong(
+            CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR
+                | CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR
+                | (u64::from(device.target().supports(Extension::DeviceEnqueue))
+                    * CL_COMMAND_BUFFER_CAPABILITY_DEVICE_SIDE_ENQUEUE_KHR),
+        ),
+        CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR => {
+            ulong(rt::QueueProperties::SUPPORTED)
+        }
+        CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR => ulong(0),
+        CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR => ulong(rt::DispatchProperties::ALL_FIELDS),
+        CL_DEVICE_SEMAPHORE_TYPES_KHR => uint(CL_SEMAPHORE_TYPE_BINARY_KHR),
+        CL_DEVICE_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR
+        | CL_DEVICE_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR => handle_types::of_semaphores(alone),
+        CL_DEVICE_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR => handle_types::of_memory(alone, false),
+        CL_DEVICE_EXTERNAL_MEMORY_IMPORT_ASSUME_LINEAR_IMAGES_HANDLE_TYPES_KHR => {
+            handle_types::of_memory(alone, true)
+        }
+        _ => return None,
+    })
+}

@@ -1,0 +1,353 @@
+//! Programs. A build runs in the calling thread, and its callback is called before it returns.
+
+use crate::ffi::prelude::*;
+use crate::objects::context::Context;
+use crate::objects::device::Device;
+use std::ffi::c_char;
+use std::sync::Arc;
+
+type Notify = Option<extern "C" fn(Handle<Program>, UserData)>;
+
+pub(crate) struct Program {
+    pub inner: Arc<rt::Program>,
+    pub context: Shared<Context>,
+}
+
+impl Kind for Program {
+    const TAG: [u8; 8] = *b"program.";
+
+    fn invalid() -> rt::Error {
+        error!(CL_INVALID_PROGRAM, "a program handle is not a live program")
+    }
+
+    fn notifier(&self) -> Option<Notifier> {
+        Some(self.context.notifier)
+    }
+}
+
+#[entry]
+fn clCreateProgramWithSource(
+    context: Handle<Context>,
+    count: cl_uint,
+    strings: In<In<c_char>>,
+    lengths: In<usize>,
+) -> Result<Handle<Program>> {
+    let context = context.share()?;
+    ensure!(
+        count != 0 && !strings.is_null(),
+        CL_INVALID_VALUE,
+        "there are no strings"
+    );
+    let mut source = Vec::new();
+    let lengths = lengths.take(count as usize).chain(std::iter::repeat(0));
+    for (string, length) in strings.take(count as usize).zip(lengths) {
+        // SAFETY: `lengths` has the length of each string.
+        let bytes = unsafe { string.string(length) }
+            .ok_or_else(|| error!(CL_INVALID_VALUE, "one of strings is NULL"))?;
+        // Lengths often count the string's own NUL.
+        source.extend_from_slice(
+            &bytes[..bytes
+                .iter()
+                .rposition(|&byte| byte != 0)
+                .map_or(0, |last| last + 1)],
+        );
+    }
+    Ok(Object::create(Program {
+        inner: rt::Program::from_source(&context.inner, source),
+        context,
+    }))
+}
+
+#[entry]
+fn clCreateProgramWithIL(
+    context: Handle<Context>,
+    il: Bytes,
+    length: usize,
+) -> Result<Handle<Program>> {
+    let context = context.share()?;
+    // SAFETY: `length` is that of `il`.
+    let il = unsafe { il.slice(length) }.ok_or_else(|| error!(CL_INVALID_VALUE, "il is NULL"))?;
+    Ok(Object::create(Program {
+        inner: rt::Program::from_il(&context.inner, il)?,
+        context,
+    }))
+}
+
+#[entry]
+fn clCreateProgramWithBinary(
+    context: Handle<Context>,
+    count: cl_uint,
+    devices: In<Handle<Device>>,
+    lengths: In<usize>,
+    binaries: In<Bytes>,
+    statuses: Out<cl_int>,
+) -> Result<Handle<Program>> {
+    let context = context.share()?;
+    let devices = Device::list(count, devices)?;
+    ensure!(
+        !devices.is_empty(),
+        CL_INVALID_VALUE,
+        "device_list is empty"
+    );
+    let given = binaries
+        .counted("binaries", count)?
+        .zip(lengths.counted("lengths", count)?);
+    let parse = |(index, (binary, length)): (usize, (Bytes, usize))| {
+        // SAFETY: `lengths` has the length of each binary.
+        let bytes = unsafe { binary.slice(length) }.filter(|bytes| !bytes.is_empty());
+        let parsed = bytes
+            .ok_or_else(|| error!(CL_INVALID_VALUE, "binary {index} is empty"))
+            .and_then(rt::Program::parse_binary);
+        statuses.set_at(
+            index,
+            parsed
+                .as_ref()
+                .map_or_else(|error| error.code, |_| CL_SUCCESS),
+        );
+        parsed
+    };
+    // Every status is set before the first failure is returned.
+    let parsed: Vec<_> = given.enumerate().map(parse).collect();
+    let binaries = devices
+        .into_iter()
+        .zip(parsed)
+        .map(|(device, binary)| Ok((device, binary?)))
+        .collect::<Result<_>>()?;
+    Ok(Object::create(Program {
+        inner: rt::Program::from_binaries(&context.inner, binaries)?,
+        context,
+    }))
+}
+
+#[entry]
+fn clCreateProgramWithBuiltInKernels(
+    context: Handle<Context>,
+    count: cl_uint,
+    devices: In<Handle<Device>>,
+    _names: In<c_char>,
+) -> Result<Handle<Program>> {
+    let own = context.get()?.inner.devices();
+    let devices = Device::list(count, devices)?;
+    ensure!(
+        devices.iter().all(|device| own.contains(device)),
+        CL_INVALID_DEVICE,
+        "a device is not of the context"
+    );
+    Err(error!(
+        CL_INVALID_VALUE,
+        "the devices have no built-in kernels"
+    ))
+}
+
+#[entry]
+fn clRetainProgram(program: Handle<Program>) -> Result<()> {
+    program.retain()
+}
+
+#[entry]
+fn clReleaseProgram(program: Handle<Program>) -> Result<()> {
+    program.release()
+}
+
+/// Calls back if the step was run, whatever came of it.
+fn finish(
+    program: Handle<Program>,
+    result: Result<()>,
+    notify: Notify,
+    user_data: UserData,
+) -> Result<()> {
+    let code = result
+        .as_ref()
+        .map_or_else(|error| error.code, |()| CL_SUCCESS);
+    let ran = matches!(
+        code,
+        CL_SUCCESS
+            | CL_BUILD_PROGRAM_FAILURE
+            | CL_COMPILE_PROGRAM_FAILURE
+            | CL_LINK_PROGRAM_FAILURE
+    );
+    if let Some(notify) = notify.filter(|_| ran) {
+        notify(program, user_data);
+    }
+    result
+}
+
+#[entry]
+fn clBuildProgram(
+    program: Handle<Program>,
+    count: cl_uint,
+    devices: In<Handle<Device>>,
+    options: In<c_char>,
+    notify: Notify,
+    user_data: UserData,
+) -> Result<()> {
+    let inner = &program.get()?.inner;
+    let devices = Device::list(count, devices)?;
+    user_data.check_callback(&notify)?;
+    finish(
+        program,
+        inner.build(&devices, &options.text().unwrap_or_default()),
+        notify,
+        user_data,
+    )
+}
+
+#[entry]
+fn clCompileProgram(
+    program: Handle<Program>,
+    count: cl_uint,
+    devices: In<Handle<Device>>,
+    options: In<c_char>,
+    header_count: cl_uint,
+    headers: In<Handle<Program>>,
+    names: In<In<c_char>>,
+    notify: Notify,
+    user_data: UserData,
+) -> Result<()> {
+    let inner = &program.get()?.inner;
+    let devices = Device::list(count, devices)?;
+    user_data.check_callback(&notify)?;
+    let header = |(header, name): (Handle<Program>, In<c_char>)| {
+        let name = name
+            .text()
+            .ok_or_else(|| error!(CL_INVALID_VALUE, "one of header_include_names is NULL"))?;
+        let own = Arc::ptr_eq(&header.get()?.context, &program.get()?.context);
+        ensure!(
+            own,
+            CL_INVALID_CONTEXT,
+            "the header {name} is of another context"
+        );
+        let source = header.get()?.inner.source();
+        let source = source
+            .ok_or_else(|| error!(CL_INVALID_OPERATION, "the header {name} has no source"))?;
+        Ok((name, source))
+    };
+    let given = headers
+        .counted("input_headers", header_count)?
+        .zip(names.counted("header_include_names", header_count)?);
+    let headers: Vec<_> = given.map(header).collect::<Result<_>>()?;
+    finish(
+        program,
+        inner.compile(&devices, &options.text().unwrap_or_default(), &headers),
+        notify,
+        user_data,
+    )
+}
+
+#[entry]
+fn clLinkProgram(
+    context: Handle<Context>,
+    count: cl_uint,
+    devices: In<Handle<Device>>,
+    options: In<c_char>,
+    input_count: cl_uint,
+    inputs: In<Handle<Program>>,
+    notify: Notify,
+    user_data: UserData,
+) -> Result<(Handle<Program>, Result<()>)> {
+    let context = context.share()?;
+    let devices = Device::list(count, devices)?;
+    user_data.check_callback(&notify)?;
+    ensure!(
+        input_count != 0,
+        CL_INVALID_VALUE,
+        "there are no input_programs"
+    );
+    let inputs = inputs
+        .counted("input_programs", input_count)?
+        .map(|input| Ok(&*input.get()?.inner));
+    let inputs: Vec<_> = inputs.collect::<Result<_>>()?;
+    let (inner, result) = rt::Program::link(
+        &context.inner,
+        &devices,
+        &options.text().unwrap_or_default(),
+        &inputs,
+    )?;
+    let program = Object::create(Program { inner, context });
+    Ok((program, finish(program, result, notify, user_data)))
+}
+
+#[entry]
+fn clSetProgramSpecializationConstant(
+    program: Handle<Program>,
+    id: cl_uint,
+    bytes: usize,
+    value: Bytes,
+) -> Result<()> {
+    let program = program.get()?;
+    // SAFETY: `spec_size` is the size of `spec_value`.
+    let value = unsafe { value.slice(bytes) };
+    program.inner.specialize(
+        id,
+        value.ok_or_else(|| error!(CL_INVALID_VALUE, "spec_value is NULL"))?,
+    )
+}
+
+#[entry]
+fn clGetProgramInfo(
+    program: Handle<Program>,
+    name: cl_uint,
+    room: usize,
+    value: Bytes,
+    size_ret: Out<usize>,
+) -> Result<()> {
+    let program = program.get()?;
+    let inner = &program.inner;
+    let answer = match name {
+        CL_PROGRAM_REFERENCE_COUNT => uint(program.references()),
+        CL_PROGRAM_CONTEXT => handle(Handle::of(&program.context)),
+        CL_PROGRAM_NUM_DEVICES => uint(inner.devices().len() as u32),
+        CL_PROGRAM_DEVICES => Device::handles(&inner.devices()),
+        CL_PROGRAM_SOURCE => text(inner.source().unwrap_or_default()),
+        CL_PROGRAM_IL => Answer::bytes(&inner.il().unwrap_or_default()),
+        CL_PROGRAM_BINARY_SIZES => list(
+            inner
+                .binaries()
+                .iter()
+                .map(|binary| size(binary.len() as u64)),
+        ),
+        CL_PROGRAM_BINARIES => {
+            // The value is the caller's own array of pointers, through which the binaries are written.
+            let binaries = inner.binaries();
+            let needed = binaries.len() * size_of::<Bytes>();
+            ensure!(
+                value.is_null() || room >= needed,
+                CL_INVALID_VALUE,
+                "param_value_size is less than {needed}"
+            );
+            for (target, binary) in value.as_in::<Bytes>().take(binaries.len()).zip(&binaries) {
+                // SAFETY: each pointer has room for the size that `CL_PROGRAM_BINARY_SIZES` gives.
+                unsafe { target.write(binary) };
+            }
+            size_ret.set(needed);
+            return Ok(());
+        }
+        CL_PROGRAM_NUM_KERNELS => size(inner.kernel_names()?.len() as u64),
+        CL_PROGRAM_KERNEL_NAMES => text(inner.kernel_names()?.join(";")),
+        CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT => flag(inner.has_constructors()?),
+        CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT => inner.kernel_names().map(|_| flag(false))?,
+        _ => return Err(unknown(name)),
+    };
+    answer.send(room, value, size_ret)
+}
+
+#[entry]
+fn clGetProgramBuildInfo(
+    program: Handle<Program>,
+    device: Handle<Device>,
+    name: cl_uint,
+    room: usize,
+    value: Bytes,
+    size_ret: Out<usize>,
+) -> Result<()> {
+    let build = program.get()?.inner.build_info(device.get()?.0)?;
+    let answer = match name {
+        CL_PROGRAM_BUILD_STATUS => uint(build.status as cl_uint),
+        CL_PROGRAM_BUILD_OPTIONS => text(build.options),
+        CL_PROGRAM_BUILD_LOG => text(build.log),
+        CL_PROGRAM_BINARY_TYPE => uint(build.binary_type),
+        CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => size(build.variable_bytes),
+        _ => return Err(unknown(name)),
+    };
+    answer.send(room, value, size_ret)
+}

@@ -1,0 +1,67 @@
+//! Gives each context its scheduler, with an executor for each device.
+
+use crate::error::{Error, Result};
+use crate::execute::device::DeviceExecutor;
+use crate::execute::steps;
+use crate::object::context::{Context, DeviceIndex, QueueId, Streams};
+use crate::object::device::Device;
+use crate::object::event::{Call, Position};
+use crate::schedule::executor::{Executor, Lock};
+use crate::schedule::scheduler::Scheduler;
+use std::any::Any;
+use std::sync::Arc;
+use tuff_vk_backend::{Buffer, Serial, Transfer};
+
+pub(super) type DeviceScheduler = Scheduler<DeviceExecutor>;
+
+impl Context {
+    /// Repeated devices are ignored.
+    pub fn new(devices: &[&'static Device]) -> Result<Arc<Self>> {
+        Self::with_streams(devices, |pools| {
+            let executors = pools.iter().enumerate();
+            let named = executors
+                .map(|(index, pool)| (DeviceExecutor::new(index, pool), &*pool.device.caps.name));
+            Box::new(DeviceScheduler::new(named))
+        })
+    }
+
+    /// Objects know it only as their [`Streams`].
+    pub(super) fn scheduler(&self) -> &DeviceScheduler {
+        let streams: &dyn Any = &*self.streams;
+        streams
+            .downcast_ref()
+            .expect("every context is made by `Context::new`")
+    }
+
+    /// Calls `listener`, on the events thread, for each command that fails after its call has returned.
+    pub fn on_failure(&self, listener: impl Fn(&Error) + Send + Sync + 'static) {
+        self.scheduler().set_listener(Arc::new(listener));
+    }
+}
+
+impl Streams for DeviceScheduler {
+    fn upload(&self, device: DeviceIndex, transfer: Transfer) -> Result<()> {
+        steps::upload(self, device, transfer)
+    }
+
+    fn pin(&self, device: DeviceIndex, buffer: &Arc<Buffer>) {
+        self.with(device, |executor| executor.pin(buffer));
+    }
+
+    fn drain(&self, device: DeviceIndex) -> Result<()> {
+        let serial = self.with(device, |executor| executor.recorded().serial);
+        Ok(self.wait(device, Position::after_batch(serial))?)
+    }
+
+    fn after_batches(&self, serials: &[Serial], call: Call) {
+        Scheduler::after_batches(self, serials, call);
+    }
+
+    fn release_queue(&self, queue: QueueId) {
+        Scheduler::release_queue(self, queue);
+    }
+
+    fn close(&self) {
+        Scheduler::close(self);
+    }
+}

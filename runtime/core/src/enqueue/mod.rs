@@ -1,0 +1,7 @@
+//! The calls that enqueue commands and wait for them. They join objects, commands, the scheduler and the executors.
+
+mod context;
+pub(crate) mod event;
+pub(crate) mod map;
+pub(crate) mod queue;
+mod semaphore;

@@ -1,0 +1,297 @@
+//! Recording a launch: its buffers made ready, its dispatches, and what follows them.
+
+use super::device::DeviceExecutor;
+use super::gather::Reached;
+use super::obstacle::{Attempt, Obstacle};
+use super::printing::PrintBuffer;
+use crate::command::launch::Launch;
+use crate::error::Result;
+use crate::object::program::code::Code;
+use crate::schedule::executor::Progress;
+use smallvec::SmallVec;
+use std::borrow::Cow;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Acquire;
+use tuff_abi::{self as abi, Shader, Source};
+use tuff_vk_backend::{Addressed, Bound, Buffer, Dispatch, Recorder, TransferShader, Weight};
+
+/// The most push constants that common devices have.
+const USUAL_BLOCK_BYTES: usize = 256;
+
+/// What sets apart a launch that Tuff makes itself.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Circumstances<'a> {
+    /// It is one of the program's constructors, and so does not wait for those.
+    pub is_constructor: bool,
+    /// Where it asks for children, and the number by which it names itself there.
+    pub requests: Option<&'a Arc<Buffer>>,
+    pub number: u32,
+}
+
+/// The device's own buffers that one launch needs.
+#[derive(Default)]
+struct Lent {
+    spilled_block: Option<Arc<Buffer>>,
+    private_memory: Option<Arc<Buffer>>,
+    alarm: Option<Arc<Buffer>>,
+    prints: Option<PrintBuffer>,
+}
+
+impl Lent {
+    /// Calls `visit` with each buffer of the launch that is no argument.
+    fn for_each<'a>(
+        &'a self,
+        code: &'a Code,
+        requests: Option<&'a Arc<Buffer>>,
+        mut visit: impl FnMut(abi::Buffer, Addressed<'a>),
+    ) {
+        let mut offer = |name, buffer: Option<&'a Arc<Buffer>>, write| {
+            if let Some(buffer) = buffer {
+                visit(name, Addressed { buffer, write });
+            }
+        };
+        offer(abi::Buffer::Alarm, self.alarm.as_ref(), true);
+        offer(abi::Buffer::Private, self.private_memory.as_ref(), true);
+        offer(
+            abi::Buffer::Constants,
+            code.constants.as_ref().map(|data| &data.buffer),
+            false,
+        );
+        offer(
+            abi::Buffer::Variables,
+            code.variables
+                .as_ref()
+                .map(|variables| &variables.data.buffer),
+            true,
+        );
+        offer(abi::Buffer::Block, self.spilled_block.as_ref(), false);
+        offer(
+            abi::Buffer::Printf,
+            self.prints.as_ref().map(|prints| &prints.buffer),
+            true,
+        );
+        offer(
+            abi::Buffer::Requests,
+            requests.filter(|_| code.enqueues),
+            true,
+        );
+    }
+}
+
+fn set_field(shader: &Shader, block: &mut [u8], source: Source, bytes: &[u8]) {
+    for field in shader.fields.iter().filter(|field| field.source == source) {
+        block[field.offset as usize..][..bytes.len()].copy_from_slice(bytes);
+    }
+}
+
+impl DeviceExecutor {
+    /// Looks for all that could stop a launch halfway, since its dispatches cannot be recorded twice.
+    pub(super) fn check_launch<'a>(
+        &mut self,
+        launch: &'a Launch,
+        circumstances: Circumstances,
+    ) -> Attempt<'a> {
+        let code = &launch.plan.code;
+        for part in &launch.plan.parts {
+            match part.pipeline.get() {
+                None => return Err(Obstacle::Pipeline(&part.pipeline).into()),
+                Some(Err(fault)) => return Err(fault.clone().into()),
+                Some(Ok(_)) => {}
+            }
+        }
+        if let Some(variables) = &code.variables
+            && !variables.are_constructed.load(Acquire)
+            && !circumstances.is_constructor
+        {
+            return Err(Obstacle::Constructors(launch).into());
+        }
+        for used in &launch.mems {
+            self.check_resident(&used.mem)?;
+        }
+        if launch.copies_memory() {
+            for shader in TransferShader::ALL {
+                self.stream.pool().check_shader(shader)?;
+            }
+        }
+        if code.prints()
+            && let Some(position) = self.printing.congestion()
+        {
+            return Err(Obstacle::Congestion(position).into());
+        }
+        Ok(())
+    }
+
+    pub(super) fn record_launch<'a>(
+        &mut self,
+        launch: &'a Launch,
+        circumstances: Circumstances,
+        progress: &mut Progress,
+    ) -> Attempt<'a> {
+        self.check_launch(launch, circumstances)?;
+        self.check_room()?;
+        let recorded = self.record_checked(launch, circumstances, None);
+        self.note_recorded(progress, launch.mems.iter().map(|used| &*used.mem));
+        if launch.plan.code.prints() {
+            progress.position.prints = self.printing.launched();
+        }
+        progress.weight = progress
+            .weight
+            .max(Weight::of_launch(launch.plan.shape.range.items()));
+        Ok(recorded?)
+    }
+
+    /// The launch has passed [`Self::check_launch`]. Its dispatches go to `recorder`, or without one to the stream.
+    pub(super) fn record_checked(
+        &mut self,
+        launch: &Launch,
+        circumstances: Circumstances,
+        recorder: Option<&mut Recorder>,
+    ) -> Result<()> {
+        let code = &launch.plan.code;
+        let mirrors = self.refresh_mirrors(launch)?;
+        let lent = self.lend_buffers(launch)?;
+
+        let mut block = SmallVec::<[u8; USUAL_BLOCK_BYTES]>::from_slice(&launch.block);
+        let mut buffers = SmallVec::<[Reached; 12]>::new();
+        for used in &launch.mems {
+            let replica = used.mem.storage.acquire(self.index, used.write);
+            // An image over a buffer is reached through its descriptor.
+            if let Some(buffer) = replica.buffer().filter(|_| used.mem.image_info().is_none()) {
+                let access = Addressed {
+                    buffer,
+                    write: used.write,
+                };
+                buffers.push(Reached {
+                    name: used.arg.map(abi::Buffer::Arg),
+                    access,
+                });
+            }
+        }
+        lent.for_each(code, circumstances.requests, |name, access| {
+            set_field(
+                &code.shader,
+                &mut block,
+                Source::Address(name),
+                &access.buffer.address().to_le_bytes(),
+            );
+            buffers.push(Reached {
+                name: Some(name),
+                access,
+            });
+        });
+        if code.enqueues {
+            set_field(
+                &code.shader,
+                &mut block,
+                Source::Command,
+                &circumstances.number.to_le_bytes(),
+            );
+        }
+
+        let mut bindings = Cow::from(&launch.images);
+        let mut gathering = None;
+        if !self.stream.pool().device.caps.hardware.device_addresses {
+            gathering = self.bind_buffers(&code.shader, &buffers, &mut block, bindings.to_mut())?;
+        }
+        let addressed: SmallVec<[_; 12]> = buffers.iter().map(|reached| reached.access).collect();
+        let arguments = Arguments {
+            block: &mut block,
+            spill: lent.spilled_block.as_ref(),
+            bindings: &bindings,
+            addressed: &addressed,
+        };
+        self.record_dispatches(launch, arguments, recorder)?;
+
+        if let Some(gathering) = gathering {
+            self.scatter(gathering)?;
+        }
+        for mirror in mirrors {
+            self.write_back(mirror)?;
+        }
+        drop((addressed, buffers));
+        if let Some(prints) = lent.prints
+            && self
+                .printing
+                .add_launch(code, prints, self.stream.recorded())
+        {
+            self.stream.flush()?;
+        }
+        Ok(())
+    }
+
+    fn lend_buffers(&mut self, launch: &Launch) -> Result<Lent> {
+        let plan = &launch.plan;
+        let mut lent = Lent::default();
+        if plan.code.has_alarm {
+            lent.alarm = Some(self.stream.alarm()?);
+        }
+        let pool = self.stream.pool();
+        if plan.code.shader.block_bytes > plan.code.shader.push_bytes {
+            lent.spilled_block = Some(
+                self.spilled_block
+                    .reserve(pool, launch.block.len() as u64)?,
+            );
+        }
+        if plan.private_bytes != 0 {
+            lent.private_memory = Some(self.private_memory.reserve(pool, plan.private_bytes)?);
+        }
+        if plan.code.prints() {
+            lent.prints = Some(self.printing.take_buffer(pool)?);
+        }
+        Ok(lent)
+    }
+
+    fn record_dispatches(
+        &mut self,
+        launch: &Launch,
+        arguments: Arguments,
+        mut recorder: Option<&mut Recorder>,
+    ) -> Result<()> {
+        let Arguments {
+            block,
+            spill,
+            bindings,
+            addressed,
+        } = arguments;
+        let plan = &launch.plan;
+        let shader = &plan.code.shader;
+        for part in &plan.parts {
+            let Some(Ok(pipeline)) = part.pipeline.get() else {
+                unreachable!("the launch has been checked")
+            };
+            for (first_group, groups) in part.block.dispatches(plan.max_groups) {
+                for field in &shader.fields {
+                    if let Source::FirstGroup(axis) = field.source {
+                        let bytes = first_group[axis as usize].to_le_bytes();
+                        block[field.offset as usize..][..bytes.len()].copy_from_slice(&bytes);
+                    }
+                }
+                if let Some(spill) = spill {
+                    self.stream.write_bytes(block, spill, 0)?;
+                }
+                let push = &block[..shader.push_bytes as usize];
+                let dispatch = Dispatch {
+                    pipeline,
+                    push,
+                    bindings,
+                    addressed,
+                    groups,
+                };
+                match &mut recorder {
+                    Some(recorder) => recorder.dispatch(&dispatch)?,
+                    None => self.stream.dispatch(&dispatch)?,
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// What all the dispatches of a launch are given.
+struct Arguments<'a> {
+    block: &'a mut [u8],
+    /// Where the block goes, if it does not fit the push constants.
+    spill: Option<&'a Arc<Buffer>>,
+    bindings: &'a [Bound],
+    addressed: &'a [Addressed<'a>],
+}

@@ -1,0 +1,199 @@
+//! Recording each kind of command, under the lock.
+
+use super::device::DeviceExecutor;
+use super::launch::Circumstances;
+use super::obstacle::{Attempt, Halt, SlowWork};
+use crate::command::work::{HostTransfer, Run, Step, Work, volume};
+use crate::object::event::Position;
+use crate::schedule::executor::Progress;
+use std::sync::Arc;
+use tuff_vk_backend::{self as vk, Direction, Origin, Recorder, Recording, Transfer, Weight, now};
+
+impl HostTransfer {
+    /// Its object must be ready on the device, or claimed by the caller.
+    pub(super) fn acquire(&self, device: usize) -> Transfer<'_> {
+        Transfer {
+            direction: self.direction,
+            host: &self.host,
+            layout: self.layout,
+            place: self
+                .region
+                .acquire(device, self.direction != Direction::Read),
+            extent: self.extent,
+        }
+    }
+}
+
+impl DeviceExecutor {
+    /// Records the steps of `work` that are not done yet, until one halts.
+    pub(super) fn attempt<'a>(&mut self, work: &'a Work, progress: &mut Progress) -> Attempt<'a> {
+        match self.stream.failure() {
+            None => {}
+            // Static destructors call `clFinish`, which needs no driver if nothing is left to wait for.
+            Some(vk::Error::Exiting) if matches!(work, Work::Marker) => return Ok(()),
+            Some(fault) => return Err(fault.clone().into()),
+        }
+        if let Some(timing) = &mut progress.timing
+            && timing.device.is_none()
+            && progress.steps_done == 0
+        {
+            timing.host_start = now();
+        }
+        self.timed(progress, |executor, progress| match work {
+            Work::Replay(script) => {
+                progress.weight = Weight::Heavy;
+                for step in &script.steps[progress.steps_done..] {
+                    match step {
+                        Step::Alone(work) => executor.record(work, progress)?,
+                        Step::Run(run) => executor.replay(run, progress)?,
+                    }
+                    progress.steps_done += 1;
+                }
+                Ok(())
+            }
+            _ if progress.steps_done != 0 => Ok(()),
+            _ => executor.record(work, progress),
+        })
+    }
+
+    fn record<'a>(&mut self, work: &'a Work, progress: &mut Progress) -> Attempt<'a> {
+        let device = self.index;
+        match work {
+            Work::Marker | Work::Barrier | Work::Nothing => {}
+            Work::Launch(launch) if launch.plan.code.enqueues => {
+                return Err(Halt::Slow(SlowWork::Parent(launch)));
+            }
+            Work::Launch(launch) => {
+                self.record_launch(launch, Circumstances::default(), progress)?
+            }
+            Work::Transfer(transfer) => self.record_transfer(transfer, progress)?,
+            Work::HostCopy { source, target } => {
+                return Err(Halt::Slow(SlowWork::HostCopy { source, target }));
+            }
+            Work::Copy(copies) => {
+                self.check_room()?;
+                for copy in copies {
+                    let ends = [&*copy.source.mem, &*copy.target.mem];
+                    for mem in ends {
+                        self.check_resident(mem)?;
+                    }
+                    let source = copy.source.acquire(device, false);
+                    let target = copy.target.acquire(device, true);
+                    self.stream.copy(source, target, copy.extent)?;
+                    self.note_recorded(progress, ends);
+                    progress.add_transfer(copy.extent);
+                }
+            }
+            Work::Fill {
+                target,
+                extent,
+                pattern,
+            } => {
+                self.check_room()?;
+                self.check_resident(&target.mem)?;
+                self.stream
+                    .fill(target.acquire(device, true), *extent, pattern)?;
+                self.note_recorded(progress, [&*target.mem]);
+                progress.add_transfer(*extent);
+            }
+            Work::Migrate(mems) => {
+                for mem in mems {
+                    self.check_resident(mem)?;
+                    mem.storage.acquire(device, false);
+                }
+                self.note_recorded(progress, []);
+            }
+            Work::HandOver { mems, take } => {
+                for mem in mems {
+                    self.check_resident(mem)?;
+                }
+                for mem in mems {
+                    // Other devices' replicas and mirrors are stale once its other users have had it.
+                    let place = mem
+                        .storage
+                        .acquire(device, true)
+                        .place(mem.layout, Origin::default());
+                    self.stream.hand_over(place, *take)?;
+                    self.note_recorded(progress, [&**mem]);
+                }
+            }
+            Work::Signal(semaphores) => {
+                for shared in semaphores.iter().filter_map(|semaphore| semaphore.shared()) {
+                    self.stream.signal(&shared)?;
+                    self.note_recorded(progress, []);
+                }
+            }
+            Work::Wait(waits) => {
+                for shared in waits.iter().filter_map(|wait| wait.shared.as_ref()) {
+                    self.stream.wait_for(shared)?;
+                    self.note_recorded(progress, []);
+                }
+            }
+            Work::Replay(_) => unreachable!("a command buffer holds no other"),
+        }
+        Ok(())
+    }
+
+    fn record_transfer<'a>(
+        &mut self,
+        transfer: &'a HostTransfer,
+        progress: &mut Progress,
+    ) -> Attempt<'a> {
+        let mem = &transfer.region.mem;
+        // Memory that was never written has no contents to fetch.
+        if transfer.direction == Direction::Read && !mem.storage.is_defined() {
+            return Ok(());
+        }
+        self.check_room()?;
+        self.check_resident(mem)?;
+        let acquired = transfer.acquire(self.index);
+        let Some(serial) = acquired.try_record(&mut self.stream)? else {
+            let is_behind_other_work = acquired.is_behind_other_work(&mut self.stream);
+            return Err(Halt::Slow(SlowWork::Transfer {
+                transfer,
+                is_behind_other_work,
+            }));
+        };
+        mem.storage.note_use(self.index, serial);
+        progress.position.include(Position::after_batch(serial));
+        progress.add_transfer(transfer.extent);
+        Ok(())
+    }
+
+    fn replay<'a>(&mut self, run: &'a Run, progress: &mut Progress) -> Attempt<'a> {
+        self.check_room()?;
+        for used in run.mems.values() {
+            self.check_resident(&used.mem)?;
+        }
+        let recording = match run.recording.get() {
+            Some(recording) => recording,
+            None => {
+                let recording = self.record_run(run)?;
+                run.recording.get_or_init(|| recording)
+            }
+        };
+        for used in run.mems.values() {
+            used.mem.storage.acquire(self.index, used.write);
+        }
+        self.stream.replay(recording)?;
+        self.note_recorded(progress, run.mems.values().map(|used| &*used.mem));
+        Ok(())
+    }
+
+    fn record_run<'a>(&mut self, run: &'a Run) -> Attempt<'a, Arc<Recording>> {
+        for launch in &run.launches {
+            self.check_launch(launch, Circumstances::default())?;
+        }
+        let mut recorder = Recorder::new(&self.stream)?;
+        for launch in &run.launches {
+            self.record_checked(launch, Circumstances::default(), Some(&mut recorder))?;
+        }
+        Ok(recorder.finish()?)
+    }
+}
+
+impl Progress {
+    pub(super) fn add_transfer(&mut self, extent: vk::Extent) {
+        self.weight = self.weight.max(Weight::of_transfer(volume(extent)));
+    }
+}

@@ -1,0 +1,200 @@
+//! The devices on offer, and the limits that OpenCL reports for them.
+
+use crate::error::Result;
+use crate::{cl, settings};
+use std::sync::{LazyLock, OnceLock};
+use tuff_abi::{Extension, ExtensionKind, Hardware, Profile, Support, Target};
+use tuff_vk_backend::{Adapter, Caps, DeviceKind, Sharing};
+
+pub struct Device {
+    pub(crate) adapter: Adapter,
+    target: Target,
+    sharing: OnceLock<Vec<Sharing>>,
+}
+
+/// Every Vulkan device that can compute and that `TUFF_DEVICE` admits, GPUs first.
+pub fn devices() -> &'static [Device] {
+    static DEVICES: LazyLock<Vec<Device>> = LazyLock::new(discover);
+    &DEVICES
+}
+
+fn discover() -> Vec<Device> {
+    crate::logger::start_logging();
+    let profile = settings::PROFILE
+        .value()
+        .map(|name| Profile::named(&name.to_string_lossy()))
+        .transpose();
+    let adapters = profile.and_then(|profile| {
+        let restrict = |hardware: &mut Hardware| {
+            if let Some(profile) = &profile {
+                profile.restrict(hardware);
+            }
+        };
+        Adapter::enumerate(&restrict).map_err(|error| error.to_string())
+    });
+    let adapters = adapters.unwrap_or_else(|error| {
+        log::warn!("no devices: {error}");
+        Vec::new()
+    });
+    let choice = settings::DEVICE.value().map(|text| text.to_string_lossy());
+    let mut devices = Vec::new();
+    for (index, mut adapter) in adapters.into_iter().enumerate() {
+        let name = &adapter.caps.name;
+        if let Some(choice) = choice
+            .as_deref()
+            .filter(|choice| !admits(choice, index, name))
+        {
+            log::warn!("TUFF_DEVICE={choice} leaves out device {index}, {name}");
+            continue;
+        }
+        adapter.caps.unified_memory &= !settings::STAGING.is_on();
+        devices.push(Device {
+            target: describe(&adapter.caps),
+            adapter,
+            sharing: OnceLock::new(),
+        });
+    }
+    if devices.is_empty() {
+        log::warn!("no Vulkan 1.1 device with a compute queue is on offer");
+    }
+    devices
+}
+
+fn describe(caps: &Caps) -> Target {
+    let hides_doubles = settings::FP64.value().is_some_and(|value| value == "0");
+    let hidden = hides_doubles.then_some(Extension::KhrFp64);
+    Target {
+        hardware: caps.hardware.clone(),
+        support: Support::new(&caps.hardware, hidden.as_slice()),
+        quirks: caps.quirks,
+        tuning: caps.tuning,
+    }
+}
+
+/// A short number is an index; a longer one, such as 4090, is part of a name.
+fn admits(choice: &str, index: usize, name: &str) -> bool {
+    match choice.parse::<usize>() {
+        Ok(wanted) if choice.len() <= 2 => wanted == index,
+        _ => name.to_lowercase().contains(&choice.to_lowercase()),
+    }
+}
+
+impl Device {
+    /// Larger structures work too, but SPIR-V allows only 255 parameters.
+    pub const MAX_PARAMETER_BYTES: usize = 1024;
+    pub const PRINTF_BYTES: u64 = 1 << 20;
+    pub const MAX_PACKET_BYTES: u32 = 1 << 16;
+    /// The sizes of a queue on the device. All share one buffer that is larger than both.
+    pub const DEFAULT_QUEUE_BYTES: u32 = 256 << 10;
+    pub const MAX_QUEUE_BYTES: u32 = 8 << 20;
+
+    pub fn caps(&self) -> &Caps {
+        &self.adapter.caps
+    }
+
+    pub fn target(&self) -> &Target {
+        &self.target
+    }
+
+    /// OpenCL wants a quarter of the memory, up to 1 GiB, to be allocatable at once.
+    pub fn global_memory_bytes(&self) -> u64 {
+        let caps = self.caps();
+        if caps.max_allocation < 1 << 30 {
+            caps.memory_bytes.min(4 * caps.max_allocation)
+        } else {
+            caps.memory_bytes
+        }
+    }
+
+    pub fn compute_units(&self) -> u32 {
+        self.caps()
+            .compute_units
+            .unwrap_or_else(|| match self.caps().kind {
+                DeviceKind::Cpu => {
+                    std::thread::available_parallelism().map_or(1, |cores| cores.get() as u32)
+                }
+                // Programs size their launches by this, and too many groups cost less than too few.
+                DeviceKind::Discrete => 32,
+                DeviceKind::Integrated | DeviceKind::Other => 8,
+            })
+    }
+
+    pub fn max_group_sizes(&self) -> [u32; 3] {
+        self.target
+            .hardware
+            .max_group_sizes
+            .map(|size| size.min(self.target().hardware.max_group_size))
+    }
+
+    /// Texels in the longest 1D image buffer.
+    pub fn max_image_buffer(&self) -> u64 {
+        self.target.hardware.images.max_buffer_texels.into()
+    }
+
+    /// The width and height of the largest 1D or 2D image.
+    pub fn max_image_2d(&self) -> u64 {
+        self.target.hardware.images.max_side_2d.into()
+    }
+
+    pub fn max_image_3d(&self) -> u64 {
+        self.target.hardware.images.max_side_3d.into()
+    }
+
+    pub fn max_image_layers(&self) -> u64 {
+        self.target.hardware.images.max_layers.into()
+    }
+
+    /// The ways in which the host can have a buffer's address. Finding out opens the device.
+    pub(crate) fn sharing(&self) -> Result<&[Sharing]> {
+        if self.sharing.get().is_none() && self.target().hardware.device_addresses {
+            let _ = self.sharing.set(Sharing::probe(self.adapter.open()?)?);
+        }
+        Ok(self.sharing.get().map_or(&[], Vec::as_slice))
+    }
+
+    pub fn svm_capabilities(&self) -> cl::cl_device_svm_capabilities {
+        let coarse = cl::CL_DEVICE_SVM_COARSE_GRAIN_BUFFER;
+        let fine = cl::CL_DEVICE_SVM_FINE_GRAIN_BUFFER;
+        self.sharing()
+            .unwrap_or_default()
+            .iter()
+            .fold(0, |all, way| {
+                all | match way {
+                    // Vulkan promises no atomics between host and device, but these are the same processor.
+                    Sharing::Same if self.caps().kind == DeviceKind::Cpu => {
+                        coarse | fine | cl::CL_DEVICE_SVM_ATOMICS
+                    }
+                    Sharing::Same | Sharing::Placed => coarse | fine,
+                    Sharing::Twinned => coarse,
+                }
+            })
+    }
+
+    /// The device's extensions, those of the kernel language included.
+    pub fn extensions(&self) -> Vec<Extension> {
+        let is_listed = |&extension: &Extension| match extension {
+            // Looking for clang starts a process, so it waits until someone asks.
+            Extension::ExtCxxForOpenCl => settings::clang().is_some(),
+            _ => extension.kind() != ExtensionKind::Feature,
+        };
+        self.target.support.all().filter(is_listed).collect()
+    }
+}
+
+impl PartialEq for Device {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::admits;
+
+    #[test]
+    fn a_choice_is_an_index_or_part_of_a_name() {
+        assert!(admits("1", 1, "llvmpipe") && !admits("1", 0, "llvmpipe (LLVM 15)"));
+        assert!(admits("4090", 0, "GeForce RTX 4090") && admits("geforce", 3, "GeForce RTX 4090"));
+        assert!(!admits("radeon", 0, "GeForce RTX 4090"));
+    }
+}

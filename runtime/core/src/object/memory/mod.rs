@@ -1,0 +1,16 @@
+//! Memory objects: buffers, sub-buffers, images and pipes.
+//!
+//! A [`Mem`](mem::Mem) is a view of a [`Storage`](storage::Storage), which it shares with all that is made from it.
+
+mod address;
+pub(crate) mod external;
+pub(crate) mod flags;
+pub(crate) mod format;
+mod image;
+pub(crate) mod image_info;
+pub(crate) mod mapping;
+pub(crate) mod mem;
+mod pipe;
+pub(crate) mod storage;
+pub(crate) mod svm;
+mod texel;

@@ -1,0 +1,98 @@
+//! What the scheduler asks of whatever runs commands on a device, and what it offers in return.
+
+use crate::command::work::Work;
+use crate::error::Result;
+use crate::object::context::DeviceIndex;
+use crate::object::event::Position;
+use tuff_vk_backend::{self as vk, Interval, Serial, Ticket, Weight};
+
+/// Why a command cannot be issued under the lock. It decides which thread does the rest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Delay {
+    /// The thread that enqueues it may as well: a copy that starts now, or a wait that keeps it from running ahead.
+    Brief,
+    /// It waits for earlier commands or for its own children. A call that does not block leaves it to a worker.
+    Lengthy,
+    /// The same, for a pipeline.
+    Compiling,
+}
+
+/// How far a command's issue has come. It carries over from one step to the next.
+#[derive(Default)]
+pub(crate) struct Progress {
+    /// Where the command is complete. It starts at that of all that the command follows.
+    pub position: Position,
+    pub weight: Weight,
+    /// Of a command buffer. Any other command has one step.
+    pub steps_done: usize,
+    /// `None` unless the command is profiled.
+    pub timing: Option<Timing>,
+}
+
+#[derive(Default)]
+pub(crate) struct Timing {
+    /// When the host began to issue it, after any wait for other work.
+    pub host_start: u64,
+    /// `None` while the device has been given nothing to do.
+    pub device: Option<Interval>,
+}
+
+/// Runs commands on one device. The methods that take `self` are called under the context's lock, and keep its rules.
+pub(crate) trait Executor: Send + Sized + 'static {
+    /// Slow work that the end of a batch brings, such as printing.
+    type Chore: Send;
+
+    /// Records as much of `work` as it can at once. Gives `None` if that was all.
+    fn issue(&mut self, work: &Work, progress: &mut Progress) -> Result<Option<Delay>>;
+
+    /// Records the rest. It is called without the lock, and takes that for each step.
+    fn issue_slowly(
+        lock: &impl Lock<Self>,
+        device: DeviceIndex,
+        work: &Work,
+        progress: &mut Progress,
+    ) -> Result<()>;
+
+    /// Submits, if that keeps the device busy after a command of this weight.
+    fn pace(&mut self, weight: Weight);
+
+    /// Submits all that has been recorded.
+    fn flush(&mut self) -> vk::Result<()>;
+
+    /// Asks the device how far it has got.
+    fn poll(&mut self);
+
+    /// What to wait on to come closer to the end of a batch, which it submits if need be. `None` if that has been
+    /// retired, or never will be.
+    fn ticket(&mut self, serial: Serial) -> Option<Ticket>;
+
+    /// The position of all that has been recorded.
+    fn recorded(&self) -> Position;
+
+    /// As far as the last poll and the chores have got.
+    fn reached(&self) -> Position;
+
+    /// Once there is one, no further batch will be retired.
+    fn failure(&self) -> Option<&vk::Error>;
+
+    /// What must be done before [`Self::reached`] can move on.
+    fn take_chore(&mut self) -> Option<Self::Chore>;
+
+    /// It is called without the lock.
+    fn do_chore(lock: &impl Lock<Self>, device: DeviceIndex, chore: Self::Chore);
+}
+
+/// The context's lock, as an executor's slow work uses it.
+pub(crate) trait Lock<E> {
+    /// Runs `action` under the lock.
+    fn with<T>(&self, device: DeviceIndex, action: impl FnOnce(&mut E) -> T) -> T;
+
+    /// Runs `action` under the lock, and has all who wait look again.
+    fn announce(&self, device: DeviceIndex, action: impl FnOnce(&mut E));
+
+    /// Runs `attempt` under the lock, and again after each announcement until it succeeds.
+    fn retry(&self, attempt: impl FnMut() -> bool);
+
+    /// Returns when the device has reached `position`.
+    fn wait(&self, device: DeviceIndex, position: Position) -> vk::Result<()>;
+}

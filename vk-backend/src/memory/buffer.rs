@@ -1,0 +1,360 @@
+//! Buffers, pooled or over imported host memory, and texel views of them.
+
+use super::pool::{Memory, Placement, Pool, ResourceId, needs_clearing};
+use crate::caps::HOST_FLAGS;
+use crate::error::{Error, Result};
+use crate::handles::{buffer_usage, is_importable};
+use crate::host::memory::{HostMemory, Span};
+use crate::process::exit;
+use crate::process::os::Pages;
+use crate::process::step::Step;
+use ash::vk;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+pub(crate) const ALIGNMENT: u64 = tuff_abi::BUFFER_ALIGNMENT as u64;
+/// The widest access of a shader.
+pub(crate) const VECTOR_BYTES: u64 = 16;
+/// Importing at a coarser alignment than this could take in memory that is not mapped.
+const SMALLEST_PAGE: u64 = 4096;
+/// Up to this size, writing across the bus costs less than a copy command does.
+const WINDOW_BYTES: u64 = 256 << 10;
+const HOST_HANDLE: vk::ExternalMemoryHandleTypeFlags =
+    vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
+
+pub struct Buffer {
+    pub(crate) raw: vk::Buffer,
+    pub(crate) id: ResourceId,
+    /// Where byte 0 lies in `raw`. Whole vectors around the contents are inside `raw`.
+    pub(crate) base: u64,
+    size: u64,
+    pub(crate) address: u64,
+    /// The contents, where the host can read and write them at speed.
+    pub(crate) host: Option<Span>,
+    /// The contents, where the host can write them at speed; reading may be a thousand times slower.
+    pub(crate) window: Option<Span>,
+    pub(crate) is_staging: bool,
+    /// The first batch to use it must clear it.
+    needs_clearing: AtomicBool,
+    pub(crate) memory: Memory,
+    /// Host memory at the same address as the contents.
+    pub(crate) twin: Option<Pages>,
+    /// The host memory that it was made over.
+    imported: Option<HostMemory>,
+    pool: Arc<Pool>,
+}
+
+impl Buffer {
+    /// Its contents may be anything.
+    pub fn new(pool: &Arc<Pool>, size: u64, placement: Placement) -> Result<Arc<Self>> {
+        Self::pooled(pool, size, placement, ALIGNMENT).map(Arc::new)
+    }
+
+    /// Its contents may be anything but another client's data.
+    pub fn clean(pool: &Arc<Pool>, size: u64, placement: Placement) -> Result<Arc<Self>> {
+        Self::pooled(pool, size, placement, ALIGNMENT).map(Self::cleaned)
+    }
+
+    /// For a buffer that nothing has used yet.
+    pub(crate) fn cleaned(mut self) -> Arc<Self> {
+        if needs_clearing() {
+            match self.window {
+                // SAFETY: the memory is the new buffer's, and nothing else knows of it.
+                Some(span) => unsafe { span.pointer.write_bytes(0, self.size as usize) },
+                None => self.needs_clearing = true.into(),
+            }
+        }
+        Arc::new(self)
+    }
+
+    /// True once at most.
+    pub(crate) fn take_needs_clearing(&self) -> bool {
+        self.needs_clearing.load(Relaxed) && self.needs_clearing.swap(false, Relaxed)
+    }
+
+    pub(crate) fn staging(pool: &Arc<Pool>, size: u64) -> Result<Arc<Self>> {
+        let mut buffer = Self::pooled(pool, size, Placement::Host, ALIGNMENT)?;
+        buffer.is_staging = true;
+        Ok(Arc::new(buffer))
+    }
+
+    /// No other buffer has a byte of the aligned units that it lies in.
+    pub(crate) fn pooled(
+        pool: &Arc<Pool>,
+        size: u64,
+        placement: Placement,
+        alignment: u64,
+    ) -> Result<Self> {
+        let device = &pool.device;
+        let placement = match placement {
+            _ if device.caps.unified_memory => Placement::Host,
+            Placement::Device if device.caps.mappable_memory && size <= WINDOW_BYTES => {
+                Placement::Window
+            }
+            other => other,
+        };
+        // Vulkan aligns the offset in a memory object, but not the address of the object itself.
+        let mut buffer = Self::unbound(
+            pool,
+            size,
+            size.next_multiple_of(alignment) + alignment,
+            None,
+        )?;
+        let mut requirements = buffer.requirements();
+        requirements.alignment = requirements.alignment.max(2 * ALIGNMENT);
+        let block = pool.allocate(requirements, placement, true)?;
+        let memory = block.memory();
+        let offset = block.allocation.offset();
+        let mapped = block.allocation.mapped_ptr();
+        buffer.memory = Memory::Pooled(block);
+        let start = buffer.bind(memory, offset)?;
+        buffer.base = start.next_multiple_of(alignment) - start;
+        buffer.address = start + buffer.base;
+        if let Some(mapped) = mapped.filter(|_| placement != Placement::Device) {
+            // The allocation stays mapped while the buffer lives, and holds `base + size` bytes.
+            let pointer = mapped
+                .as_ptr()
+                .cast::<u8>()
+                .wrapping_add(buffer.base as usize);
+            buffer.window = Some(Span { pointer, len: size });
+            buffer.host = buffer.window.filter(|_| placement == Placement::Host);
+        }
+        Ok(buffer)
+    }
+
+    /// A buffer that is the given host memory, with no copy.
+    pub fn import(pool: &Arc<Pool>, host: &HostMemory) -> Result<Arc<Self>> {
+        const REFUSED: Error = Error::Unsupported("importing this host memory");
+        Step::Allocate.begin()?;
+        let device = &pool.device;
+        let (Some(import), Some(page)) = (&device.host_import, device.caps.import_alignment) else {
+            return Err(REFUSED);
+        };
+
+        if !host.address().is_multiple_of(ALIGNMENT) || page > SMALLEST_PAGE {
+            return Err(REFUSED);
+        }
+        if !is_importable(
+            &device.instance.raw,
+            device.physical,
+            &device.caps.hardware,
+            HOST_HANDLE,
+        ) {
+            return Err(REFUSED);
+        }
+        let base = host.address() % page;
+        let bytes = (base + host.len()).next_multiple_of(page);
+        let pointer = host.as_ptr().wrapping_sub(base as usize).cast();
+        let mut buffer = Self::unbound(pool, host.len(), bytes, Some(HOST_HANDLE))?;
+
+        let mut properties = vk::MemoryHostPointerPropertiesEXT::default();
+        // SAFETY: `pointer` is aligned as the device asks and lies in mapped pages.
+        unsafe {
+            let query = import.fp().get_memory_host_pointer_properties_ext;
+            query(device.raw.handle(), HOST_HANDLE, pointer, &mut properties).result()?;
+        }
+        let requirements = buffer.requirements();
+        let allowed = properties.memory_type_bits & requirements.memory_type_bits;
+        let index = device
+            .memory_types(allowed, HOST_FLAGS)
+            .next()
+            .filter(|_| requirements.size <= bytes)
+            .ok_or(REFUSED)?;
+        let mut source = vk::ImportMemoryHostPointerInfoEXT::default()
+            .handle_type(HOST_HANDLE)
+            .host_pointer(pointer);
+        let info = vk::MemoryAllocateInfo::default()
+            .allocation_size(bytes)
+            .memory_type_index(index);
+        // SAFETY: by `HostMemory`'s contract the pages outlive the buffer's use.
+        unsafe { buffer.bind_alone(info.push_next(&mut source)) }?;
+        buffer.address += base;
+        buffer.base = base;
+        buffer.host = Some(host.span());
+        buffer.window = buffer.host;
+        buffer.imported = Some(host.clone());
+        if buffer.address % ALIGNMENT != 0 {
+            return Err(REFUSED);
+        }
+        Ok(Arc::new(buffer))
+    }
+
+    pub(crate) fn unbound(
+        pool: &Arc<Pool>,
+        size: u64,
+        padded: u64,
+        external: Option<vk::ExternalMemoryHandleTypeFlags>,
+    ) -> Result<Self> {
+        Step::Allocate.begin()?;
+        let mut handles = vk::ExternalMemoryBufferCreateInfo::default()
+            .handle_types(external.unwrap_or_default());
+        let mut info = vk::BufferCreateInfo::default()
+            .size(padded)
+            .usage(buffer_usage(&pool.device.caps.hardware));
+        if external.is_some() {
+            info = info.push_next(&mut handles);
+        }
+        // SAFETY: `info` and its chain outlive the call.
+        let raw = unsafe { pool.device.raw.create_buffer(&info, None) }?;
+
+        Ok(Buffer {
+            raw,
+            base: 0,
+            size,
+            address: 0,
+            host: None,
+            window: None,
+            id: pool.new_id(),
+            is_staging: false,
+            needs_clearing: false.into(),
+            memory: Memory::Unbound,
+            imported: None,
+            twin: None,
+            pool: pool.clone(),
+        })
+    }
+
+    pub(crate) fn requirements(&self) -> vk::MemoryRequirements {
+        // SAFETY: the buffer is live.
+        unsafe {
+            self.pool
+                .device
+                .raw
+                .get_buffer_memory_requirements(self.raw)
+        }
+    }
+
+    /// Gives an unbound buffer a memory object of its own.
+    ///
+    /// # Safety
+    /// `info` must be valid for the device, and meet the buffer's requirements.
+    pub(crate) unsafe fn bind_alone(
+        &mut self,
+        info: vk::MemoryAllocateInfo,
+    ) -> Result<vk::DeviceMemory> {
+        let mut flags = vk::MemoryAllocateFlagsInfo::default();
+        if self.pool.device.caps.hardware.device_addresses {
+            flags.flags = vk::MemoryAllocateFlags::DEVICE_ADDRESS;
+        }
+        // SAFETY: the caller's promise.
+        let memory = unsafe { self.pool.device.allocate_alone(&info.push_next(&mut flags)) }?;
+        self.memory = Memory::Alone(memory);
+        self.address = self.bind(memory, 0)?;
+        Ok(memory)
+    }
+
+    /// Returns the address of `raw`.
+    pub(crate) fn bind(&self, memory: vk::DeviceMemory, offset: u64) -> Result<u64> {
+        let device = &self.pool.device;
+        // SAFETY: the memory was allocated to this buffer's requirements.
+        unsafe { device.raw.bind_buffer_memory(self.raw, memory, offset) }?;
+        if !device.caps.hardware.device_addresses {
+            static NEXT: AtomicU64 = AtomicU64::new(0);
+            // The compiler's tags for local and private memory lie above these numbers.
+            return Ok((NEXT.fetch_add(1, Relaxed) % (1 << 30) + 1) << 32);
+        }
+        let info = vk::BufferDeviceAddressInfo::default().buffer(self.raw);
+        // SAFETY: the buffer is bound, and was made for addressing.
+        Ok(unsafe {
+            match &device.addresses {
+                Some(extension) => extension.get_buffer_device_address(&info),
+                None => device.raw.get_buffer_device_address(&info),
+            }
+        })
+    }
+
+    pub fn pool(&self) -> &Arc<Pool> {
+        &self.pool
+    }
+
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    /// A multiple of [`tuff_abi::BUFFER_ALIGNMENT`]. On a device that has no addresses it is what
+    /// [`tuff_abi::Binding::Buffer`] describes.
+    pub fn address(&self) -> u64 {
+        self.address
+    }
+
+    /// The size with the rest of the last vector, which commands may touch.
+    pub(crate) fn padded_size(&self) -> u64 {
+        self.size.next_multiple_of(VECTOR_BYTES)
+    }
+
+    /// The contents, where the host can reach them.
+    pub fn host(self: &Arc<Self>) -> Option<HostMemory> {
+        Some(HostMemory::owned_by(self.host?, self.clone()))
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        if exit::has_begun() {
+            return;
+        }
+        let device = &self.pool.device.raw;
+        // SAFETY: a batch that uses the buffer holds it, so none does.
+        unsafe { device.destroy_buffer(self.raw, None) };
+        // Before the address can go to another buffer.
+        self.twin = None;
+        self.pool.free(
+            self.id,
+            std::mem::replace(&mut self.memory, Memory::Unbound),
+        );
+    }
+}
+
+/// Part of a buffer seen as a row of texels.
+pub struct TexelView {
+    pub(crate) raw: vk::BufferView,
+    pub(crate) buffer: Arc<Buffer>,
+}
+
+impl TexelView {
+    /// The format must support both uniform and storage texels, as every buffer allows both.
+    pub fn new(
+        buffer: &Arc<Buffer>,
+        format: vk::Format,
+        offset: u64,
+        bytes: u64,
+    ) -> Result<Arc<Self>> {
+        Step::Allocate.begin()?;
+        let device = &buffer.pool.device;
+        let offset = buffer.base + offset;
+        if !offset.is_multiple_of(device.caps.limits.min_texel_buffer_offset_alignment) {
+            return Err(Error::Unsupported("a texel buffer at this offset"));
+        }
+        let info = vk::BufferViewCreateInfo::default()
+            .buffer(buffer.raw)
+            .format(format)
+            .offset(offset)
+            .range(bytes);
+        // SAFETY: the buffer is live and was made for texel views.
+        let raw = unsafe { device.raw.create_buffer_view(&info, None) }?;
+        Ok(Arc::new(TexelView {
+            raw,
+            buffer: buffer.clone(),
+        }))
+    }
+
+    pub fn buffer(&self) -> &Arc<Buffer> {
+        &self.buffer
+    }
+}
+
+impl Drop for TexelView {
+    fn drop(&mut self) {
+        if exit::has_begun() {
+            return;
+        }
+        // SAFETY: a batch that uses the view holds it, so none does.
+        unsafe {
+            self.buffer
+                .pool
+                .device
+                .raw
+                .destroy_buffer_view(self.raw, None)
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! Device memory, and the buffers and images in it.
+
+pub(crate) mod buffer;
+mod external;
+pub(crate) mod image;
+pub(crate) mod place;
+pub(crate) mod pool;
+pub(crate) mod shared;
+mod sparse;

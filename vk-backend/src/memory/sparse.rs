@@ -1,0 +1,63 @@
+//! Images larger than one allocation, bound whole to several.
+
+use super::pool::{Block, Placement, Pool};
+use crate::device::{Device, QueueIndex};
+use crate::error::{Error, Result};
+use crate::process::step::Step;
+use ash::vk;
+
+const PIECE_BYTES: u64 = 1 << 30;
+
+/// Gives a new sparse image all its memory. The caller frees `pieces`, even after an error.
+pub(super) fn bind_in_pieces(
+    pool: &Pool,
+    image: vk::Image,
+    whole: vk::MemoryRequirements,
+    pieces: &mut Vec<Block>,
+) -> Result<()> {
+    let caps = &pool.device.caps;
+    if whole.size > caps.limits.sparse_address_space_size {
+        return Err(Error::Unsupported("an image of this many bytes"));
+    }
+    let step = PIECE_BYTES.min(caps.max_allocation) / whole.alignment * whole.alignment;
+    let mut binds = Vec::new();
+    for start in (0..whole.size).step_by(step as usize) {
+        let size = step.min(whole.size - start);
+        let piece = pool.allocate(
+            vk::MemoryRequirements { size, ..whole },
+            Placement::Device,
+            false,
+        )?;
+        let bind = vk::SparseMemoryBind::default()
+            .resource_offset(start)
+            .size(size);
+        binds.push(
+            bind.memory(piece.memory())
+                .memory_offset(piece.allocation.offset()),
+        );
+        pieces.push(piece);
+    }
+    bind(&pool.device, image, &binds)
+}
+
+/// Returns once the memory is bound: a queue does not order binding before later submissions.
+fn bind(device: &Device, image: vk::Image, binds: &[vk::SparseMemoryBind]) -> Result<()> {
+    Step::Allocate.begin()?;
+    let images = [vk::SparseImageOpaqueMemoryBindInfo::default()
+        .image(image)
+        .binds(binds)];
+    let info = [vk::BindSparseInfo::default().image_opaque_binds(&images)];
+    let queue = device.queue(QueueIndex::MAIN);
+    // SAFETY: the image is new and sparse, the binds meet its requirements, and the queue is locked.
+    unsafe {
+        let fence = device
+            .raw
+            .create_fence(&vk::FenceCreateInfo::default(), None)?;
+        let queued = device
+            .raw
+            .queue_bind_sparse(*queue.raw.lock(), &info, fence);
+        let bound = queued.and_then(|()| device.raw.wait_for_fences(&[fence], true, u64::MAX));
+        device.raw.destroy_fence(fence, None);
+        bound.map_err(|error| device.fault(error.into()))
+    }
+}

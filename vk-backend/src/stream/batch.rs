@@ -1,0 +1,343 @@
+//! One command buffer, with all that must last until it has run.
+
+use super::descriptor::{Descriptor, DescriptorSets};
+use super::dispatch::Dispatch;
+use super::hazards::{Barrier, Resource};
+use super::ticket::{Readback, Ticket};
+use super::timing::Queries;
+use crate::device::{Device, QueueIndex};
+use crate::error::Result;
+use crate::host::copy::QUICK_BYTES;
+use crate::host::rect;
+use crate::memory::buffer::Buffer;
+use crate::memory::image::{Image, WHOLE_IMAGE};
+use crate::memory::pool::needs_clearing;
+use crate::process::exit;
+use crate::process::step::Step;
+use crate::semaphore::Semaphore;
+use ash::vk::{self, PipelineStageFlags as Stages};
+use std::sync::Arc;
+
+/// The stages that commands run in.
+const COMMAND_STAGES: Stages =
+    Stages::from_raw(Stages::COMPUTE_SHADER.as_raw() | Stages::TRANSFER.as_raw());
+
+pub(crate) struct Batch {
+    pub commands: vk::CommandBuffer,
+    pub ticket: Ticket,
+    /// Commands recorded.
+    pub count: u32,
+    /// It writes memory that the host reads.
+    pub writes_host: bool,
+    pub readbacks: Vec<Readback>,
+    pub queries: Queries,
+    pub wait: Option<Arc<Semaphore>>,
+    pub signal: Option<Arc<Semaphore>>,
+    /// What the commands use.
+    held: Vec<Arc<dyn Send + Sync>>,
+    /// The pipeline and the push constants that the command buffer has now.
+    pipeline: vk::Pipeline,
+    pushed: Vec<u8>,
+    sets: DescriptorSets,
+    level: vk::CommandBufferLevel,
+    pool: vk::CommandPool,
+    queue: QueueIndex,
+    device: Arc<Device>,
+}
+
+impl Batch {
+    /// A primary one is submitted once for each recording; a secondary one is run by others, any number of times.
+    pub fn new(
+        device: &Arc<Device>,
+        queue: QueueIndex,
+        level: vk::CommandBufferLevel,
+    ) -> Result<Self> {
+        let mut batch = Batch {
+            commands: vk::CommandBuffer::null(),
+            ticket: Ticket::new(device)?,
+            count: 0,
+            writes_host: false,
+            readbacks: Vec::new(),
+            queries: Queries::new(device),
+            wait: None,
+            signal: None,
+            held: Vec::new(),
+            pipeline: vk::Pipeline::null(),
+            pushed: Vec::new(),
+            sets: DescriptorSets::new(device),
+            level,
+            pool: vk::CommandPool::null(),
+            queue,
+            device: device.clone(),
+        };
+        let info =
+            vk::CommandPoolCreateInfo::default().queue_family_index(device.queue(queue).family);
+        // SAFETY: `info` outlives the call.
+        batch.pool = unsafe { device.raw.create_command_pool(&info, None) }?;
+        let info = vk::CommandBufferAllocateInfo::default()
+            .command_pool(batch.pool)
+            .level(level)
+            .command_buffer_count(1);
+        // SAFETY: the pool is new.
+        batch.commands = unsafe { device.raw.allocate_command_buffers(&info) }?[0];
+        Ok(batch)
+    }
+
+    /// Starts recording. The batch must be new or retired.
+    pub fn begin(&mut self) -> Result<()> {
+        Step::Allocate.begin()?;
+        self.ticket.reset()?;
+        let inherits_nothing = vk::CommandBufferInheritanceInfo::default();
+        let info = vk::CommandBufferBeginInfo::default();
+        let info = match self.level {
+            vk::CommandBufferLevel::PRIMARY => {
+                info.flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT)
+            }
+            _ => info
+                .flags(vk::CommandBufferUsageFlags::SIMULTANEOUS_USE)
+                .inheritance_info(&inherits_nothing),
+        };
+        // SAFETY: nothing of the batch is in use.
+        unsafe {
+            self.sets.reset()?;
+            self.device
+                .raw
+                .reset_command_pool(self.pool, vk::CommandPoolResetFlags::empty())?;
+            self.device.raw.begin_command_buffer(self.commands, &info)?;
+        }
+        self.count = 0;
+        self.writes_host = false;
+        self.pipeline = vk::Pipeline::null();
+        Ok(())
+    }
+
+    pub fn end(&self) -> Result<()> {
+        // SAFETY: the command buffer is recording.
+        Ok(unsafe { self.device.raw.end_command_buffer(self.commands) }?)
+    }
+
+    fn defers_readbacks(&self) -> bool {
+        let sizes = self
+            .readbacks
+            .iter()
+            .map(|readback| rect::volume(readback.extent));
+        sizes.sum::<u64>() > QUICK_BYTES
+    }
+
+    pub fn submit(&self) -> Result<()> {
+        if self.defers_readbacks() {
+            self.ticket.defer_readbacks(self.readbacks.clone());
+        }
+        let commands = [self.commands];
+        let wait = self.wait.as_ref().map(|semaphore| semaphore.raw);
+        let waiting_stages = wait.map(|_| Stages::ALL_COMMANDS);
+        let signal = self.signal.as_ref().map(|semaphore| semaphore.raw);
+        let info = vk::SubmitInfo::default()
+            .command_buffers(&commands)
+            .signal_semaphores(signal.as_slice())
+            .wait_semaphores(wait.as_slice())
+            .wait_dst_stage_mask(waiting_stages.as_slice());
+        let submit = || {
+            Step::Submit.begin()?;
+            self.end()?;
+            let queue = self.device.queue(self.queue).raw.lock();
+            // SAFETY: the command buffer has ended, the fence is reset, and the queue is locked.
+            Ok(unsafe {
+                self.device
+                    .raw
+                    .queue_submit(*queue, &[info], self.ticket.fence())
+            }?)
+        };
+        submit().map_err(|error| self.device.fault(error))
+    }
+
+    /// Makes the readbacks that its ticket has not, and lets go of what it used. The ticket must be done.
+    pub fn retire(&mut self) {
+        if !self.defers_readbacks() {
+            for readback in &self.readbacks {
+                // SAFETY: the batch still holds its buffers.
+                unsafe { readback.make() };
+            }
+        }
+        self.readbacks.clear();
+        self.held.clear();
+        self.wait = None;
+        self.signal = None;
+    }
+
+    /// Keeps a resource alive until the batch is retired, and prepares it if no command has used it before.
+    pub fn hold(&mut self, resource: Resource) {
+        match resource {
+            Resource::Buffer(buffer) => {
+                if buffer.take_needs_clearing() {
+                    self.clear(buffer);
+                }
+                self.held.push(buffer.clone());
+            }
+            Resource::Image(image) => {
+                if image.take_needs_layout() {
+                    self.initialize(image);
+                }
+                self.held.push(image.clone());
+            }
+        }
+    }
+
+    pub fn barrier(&self, Barrier { from, to }: Barrier) {
+        let writes = vk::AccessFlags::SHADER_WRITE | vk::AccessFlags::TRANSFER_WRITE;
+        let barrier = [vk::MemoryBarrier::default()
+            .src_access_mask(accesses(from) & writes)
+            .dst_access_mask(accesses(to))];
+        let flags = vk::DependencyFlags::empty();
+        // SAFETY: the command buffer is recording.
+        unsafe {
+            self.device
+                .raw
+                .cmd_pipeline_barrier(self.commands, from, to, flags, &barrier, &[], &[])
+        };
+    }
+
+    fn clear(&self, buffer: &Buffer) {
+        // SAFETY: the command buffer is recording, and the buffer has never been used.
+        unsafe {
+            self.device
+                .raw
+                .cmd_fill_buffer(self.commands, buffer.raw, 0, vk::WHOLE_SIZE, 0)
+        };
+        self.barrier(Barrier {
+            from: Stages::TRANSFER,
+            to: COMMAND_STAGES,
+        });
+    }
+
+    fn initialize(&self, image: &Image) {
+        let device = &self.device.raw;
+        let layout = vk::ImageLayout::GENERAL;
+        let barrier = [vk::ImageMemoryBarrier::default()
+            .dst_access_mask(accesses(COMMAND_STAGES))
+            .new_layout(layout)
+            .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
+            .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
+            .image(image.raw)
+            .subresource_range(WHOLE_IMAGE)];
+        let flags = vk::DependencyFlags::empty();
+        // SAFETY: the command buffer is recording, and the image has never been used.
+        unsafe {
+            device.cmd_pipeline_barrier(
+                self.commands,
+                Stages::TOP_OF_PIPE,
+                COMMAND_STAGES,
+                flags,
+                &[],
+                &[],
+                &barrier,
+            )
+        };
+        if needs_clearing() {
+            let zero = vk::ClearColorValue::default();
+            // SAFETY: as above, and every image is a colour image.
+            unsafe {
+                device.cmd_clear_color_image(
+                    self.commands,
+                    image.raw,
+                    layout,
+                    &zero,
+                    &[WHOLE_IMAGE],
+                )
+            };
+            self.barrier(Barrier {
+                from: Stages::TRANSFER,
+                to: COMMAND_STAGES,
+            });
+        }
+    }
+
+    /// The caller sees to barriers, and holds the buffers and images.
+    pub fn dispatch(&mut self, dispatch: &Dispatch) -> Result<()> {
+        let Dispatch {
+            pipeline,
+            push,
+            bindings,
+            groups: [x, y, z],
+            ..
+        } = *dispatch;
+        let device = &self.device.raw;
+        let layout = pipeline.module.layout;
+        let point = vk::PipelineBindPoint::COMPUTE;
+        if !bindings.is_empty() {
+            let set = self.sets.write(&pipeline.module, bindings)?;
+            for bound in bindings {
+                match &bound.descriptor {
+                    Descriptor::Image(view) => self.held.push(view.clone()),
+                    Descriptor::Texels(view) => self.held.push(view.clone()),
+                    Descriptor::Buffer(_) | Descriptor::Sampler(_) => {}
+                }
+            }
+            // SAFETY: the command buffer is recording, and the set is of the module's layout.
+            unsafe {
+                device.cmd_bind_descriptor_sets(self.commands, point, layout, 0, &[set], &[])
+            };
+        }
+        let rebind = self.pipeline != pipeline.raw;
+        if rebind {
+            self.pipeline = pipeline.raw;
+            self.held.push(pipeline.clone());
+            // SAFETY: the command buffer is recording, and the batch holds the pipeline.
+            unsafe { device.cmd_bind_pipeline(self.commands, point, pipeline.raw) };
+        }
+        if !push.is_empty() && (rebind || self.pushed != push) {
+            push.clone_into(&mut self.pushed);
+            // SAFETY: the command buffer is recording.
+            unsafe {
+                device.cmd_push_constants(
+                    self.commands,
+                    layout,
+                    vk::ShaderStageFlags::COMPUTE,
+                    0,
+                    push,
+                )
+            };
+        }
+        // SAFETY: all that the shader uses is bound and held, and the module's maker vouches for the shader.
+        unsafe { device.cmd_dispatch(self.commands, x, y, z) };
+        Ok(())
+    }
+
+    /// Runs a secondary batch that has ended its recording, and that `owner` holds.
+    pub fn execute(&mut self, secondary: &Batch, owner: Arc<dyn Send + Sync>) {
+        // SAFETY: the command buffer is recording, and the other allows simultaneous use.
+        unsafe {
+            self.device
+                .raw
+                .cmd_execute_commands(self.commands, &[secondary.commands])
+        };
+        self.held.push(owner);
+        // What was bound is undefined afterwards.
+        self.pipeline = vk::Pipeline::null();
+    }
+}
+
+fn accesses(stages: Stages) -> vk::AccessFlags {
+    use vk::AccessFlags as A;
+    let mut all = A::empty();
+    if stages.contains(Stages::COMPUTE_SHADER) {
+        all |= A::SHADER_READ | A::SHADER_WRITE;
+    }
+    if stages.contains(Stages::TRANSFER) {
+        all |= A::TRANSFER_READ | A::TRANSFER_WRITE;
+    }
+    if stages.contains(Stages::HOST) {
+        all |= A::HOST_READ | A::HOST_WRITE;
+    }
+    all
+}
+
+impl Drop for Batch {
+    fn drop(&mut self) {
+        self.ticket.cancel_readbacks();
+        if !exit::has_begun() {
+            // SAFETY: a stream drops a batch only when it is not running.
+            unsafe { self.device.raw.destroy_command_pool(self.pool, None) };
+        }
+    }
+}

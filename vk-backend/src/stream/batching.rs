@@ -1,0 +1,237 @@
+//! The life of a stream's batches, and when to submit one.
+//!
+//! A batch is *open* while commands go into it, *running* once it is submitted, and *spare* once it has been
+//! retired. A submission costs a few microseconds, and the device pauses between two, so commands share
+//! batches unless the device would run dry.
+
+use super::batch::Batch;
+use super::ticket::{Serial, Ticket};
+use crate::device::{Device, QueueIndex};
+use crate::error::Result;
+use crate::host::memory::Span;
+use ash::vk;
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+/// A batch is submitted at this many commands.
+const FULL_BATCH: u32 = 128;
+/// And at this many if the device is about to run dry, then at twice as many, until someone waits.
+const EARLY_BATCH: u32 = 16;
+/// With fewer running batches than this, the device is about to run dry.
+const FEW_RUNNING: usize = 2;
+/// The stream is congested at this many, which bounds memory.
+const MAX_RUNNING: usize = 32;
+/// Submissions of medium work lie this far apart, which makes their cost small.
+const SUBMISSION_GAP: Duration = Duration::from_micros(100);
+
+const MEDIUM_LAUNCH_ITEMS: u64 = 1 << 13;
+const HEAVY_LAUNCH_ITEMS: u64 = 1 << 21;
+const MEDIUM_TRANSFER_BYTES: u64 = 256 << 10;
+const HEAVY_TRANSFER_BYTES: u64 = 4 << 20;
+
+/// A guess at a command's time on the device, against the few microseconds of a submission.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Weight {
+    #[default]
+    Light,
+    Medium,
+    Heavy,
+}
+
+impl Weight {
+    pub fn of_launch(work_items: u64) -> Self {
+        match work_items {
+            ..MEDIUM_LAUNCH_ITEMS => Weight::Light,
+            MEDIUM_LAUNCH_ITEMS..HEAVY_LAUNCH_ITEMS => Weight::Medium,
+            _ => Weight::Heavy,
+        }
+    }
+
+    pub fn of_transfer(bytes: u64) -> Self {
+        match bytes {
+            ..MEDIUM_TRANSFER_BYTES => Weight::Light,
+            MEDIUM_TRANSFER_BYTES..HEAVY_TRANSFER_BYTES => Weight::Medium,
+            _ => Weight::Heavy,
+        }
+    }
+}
+
+/// When to submit the open batch.
+pub(crate) enum Urgency {
+    Now,
+    /// If fewer than this many are running.
+    IfFewerThan(usize),
+    Later,
+}
+
+pub(crate) struct Batches {
+    open: Option<Batch>,
+    /// Batches `completed + 1 ..= submitted`.
+    running: VecDeque<Batch>,
+    spare: Vec<Batch>,
+    /// One that is recording already, and has no commands.
+    prepared: Option<Batch>,
+    submitted: Serial,
+    completed: Serial,
+    last_submission: Instant,
+    /// The open batch's count at which to look whether the device is about to run dry.
+    next_look: u32,
+    queue: QueueIndex,
+    device: Arc<Device>,
+}
+
+impl Batches {
+    pub fn new(device: &Arc<Device>, queue: QueueIndex) -> Self {
+        Batches {
+            open: None,
+            running: VecDeque::new(),
+            spare: Vec::new(),
+            prepared: None,
+            submitted: 0,
+            completed: 0,
+            last_submission: Instant::now(),
+            next_look: EARLY_BATCH,
+            queue,
+            device: device.clone(),
+        }
+    }
+
+    pub fn queue(&self) -> QueueIndex {
+        self.queue
+    }
+
+    pub fn recorded(&self) -> Serial {
+        self.submitted + Serial::from(self.open.is_some())
+    }
+
+    pub fn submitted(&self) -> Serial {
+        self.submitted
+    }
+
+    pub fn completed(&self) -> Serial {
+        self.completed
+    }
+
+    pub fn running(&self) -> usize {
+        self.running.len()
+    }
+
+    /// Whether a command would open one batch too many.
+    pub fn is_congested(&self) -> bool {
+        self.open.is_none() && self.running.len() >= MAX_RUNNING
+    }
+
+    /// Whether a command would have to make a new batch.
+    pub fn has_none_free(&self) -> bool {
+        self.open.is_none() && self.prepared.is_none() && self.spare.is_empty()
+    }
+
+    pub fn open(&self) -> Option<&Batch> {
+        self.open.as_ref()
+    }
+
+    pub fn open_or_begin(&mut self) -> Result<&mut Batch> {
+        let batch = match self.open {
+            Some(ref mut batch) => return Ok(batch),
+            None => match self.prepared.take() {
+                Some(batch) => batch,
+                None => self.begin()?,
+            },
+        };
+        Ok(self.open.insert(batch))
+    }
+
+    fn begin(&mut self) -> Result<Batch> {
+        let mut batch = match self.spare.pop() {
+            Some(batch) => batch,
+            None => Batch::new(&self.device, self.queue, vk::CommandBufferLevel::PRIMARY)?,
+        };
+        batch.begin()?;
+        Ok(batch)
+    }
+
+    /// What to do after a command of this weight.
+    pub fn urgency(&mut self, weight: Weight) -> Urgency {
+        let count = match &self.open {
+            None => return Urgency::Later,
+            Some(batch) if batch.count >= FULL_BATCH => return Urgency::Now,
+            Some(batch) => batch.count,
+        };
+        let after_a_gap = || self.last_submission.elapsed() > SUBMISSION_GAP;
+        let limit = match weight {
+            Weight::Heavy if after_a_gap() => MAX_RUNNING / 2,
+            // A burst of them shares batches.
+            Weight::Heavy => FEW_RUNNING,
+            Weight::Medium if after_a_gap() => FEW_RUNNING,
+            _ if count >= self.next_look => FEW_RUNNING,
+            _ => return Urgency::Later,
+        };
+        self.next_look = self.next_look.max(count + EARLY_BATCH);
+        Urgency::IfFewerThan(limit)
+    }
+
+    /// Submits the open batch, if there is one.
+    pub fn submit(&mut self) -> Result<()> {
+        let Some(batch) = self.open.take() else {
+            return Ok(());
+        };
+        batch.submit()?;
+        self.next_look = (2 * batch.count).max(EARLY_BATCH);
+        self.running.push_back(batch);
+        self.device.queue(self.queue).running.fetch_add(1, Relaxed);
+        self.submitted += 1;
+        self.last_submission = Instant::now();
+        Ok(())
+    }
+
+    pub fn oldest(&mut self) -> Option<&mut Batch> {
+        self.running.front_mut()
+    }
+
+    /// Its ticket must be done.
+    pub fn retire_oldest(&mut self) {
+        if let Some(mut batch) = self.running.pop_front() {
+            self.device.queue(self.queue).running.fetch_sub(1, Relaxed);
+            batch.retire();
+            self.completed += 1;
+            self.spare.push(batch);
+        }
+    }
+
+    /// Drops every batch without retiring it. Those that still run must end first, so this alone waits.
+    pub fn abandon(&mut self) {
+        for batch in self.running.drain(..) {
+            batch.ticket.cancel_readbacks();
+            batch.ticket.sleep(Duration::MAX);
+            self.device.queue(self.queue).running.fetch_sub(1, Relaxed);
+        }
+        self.open = None;
+    }
+
+    /// What to wait on to come closer to the retirement of `serial`, which has been submitted.
+    pub fn ticket(&mut self, serial: Serial) -> Option<Ticket> {
+        let index = serial.checked_sub(self.completed + 1)?;
+        self.next_look = EARLY_BATCH;
+        // The caller has time to spare now, and the next command may not.
+        if self.prepared.is_none() {
+            self.prepared = self.begin().ok();
+        }
+        // Readbacks are made in order, and an earlier batch's can be made while the later ones run.
+        let mut batches = self.running.iter().take(index as usize + 1);
+        let first_readback = batches.clone().find(|batch| !batch.readbacks.is_empty());
+        let batch = first_readback.or(batches.next_back())?;
+        Some(batch.ticket.clone())
+    }
+
+    /// The last batch that will write some of `span` before it is retired.
+    pub fn last_readback(&self, span: Span) -> Option<Serial> {
+        let batches = self.running.iter().chain(&self.open);
+        (self.completed + 1..)
+            .zip(batches)
+            .filter(|(_, batch)| batch.readbacks.iter().any(|readback| readback.writes(span)))
+            .map(|(serial, _)| serial)
+            .last()
+    }
+}

@@ -1,0 +1,164 @@
+//! Which commands need a barrier between them.
+//!
+//! A barrier starts a new *epoch*, and is needed only when a command conflicts with one of the current epoch,
+//! so independent commands overlap. An epoch may span batches, and ends without a barrier once the device
+//! has run dry.
+
+use super::ticket::Serial;
+use crate::memory::buffer::Buffer;
+use crate::memory::image::Image;
+use crate::memory::pool::ResourceId;
+use ash::vk::PipelineStageFlags as Stages;
+use std::sync::Arc;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Resource<'a> {
+    Buffer(&'a Arc<Buffer>),
+    Image(&'a Arc<Image>),
+}
+
+impl Resource<'_> {
+    pub fn id(self) -> ResourceId {
+        match self {
+            Resource::Buffer(buffer) => buffer.id,
+            Resource::Image(image) => image.id,
+        }
+    }
+
+    /// No two commands in flight share a byte of staging memory, so it needs no barriers.
+    fn is_staging(self) -> bool {
+        matches!(self, Resource::Buffer(buffer) if buffer.is_staging)
+    }
+}
+
+/// One command's use of one resource.
+#[derive(Clone, Copy)]
+pub(crate) struct Access<'a> {
+    pub resource: Resource<'a>,
+    pub write: bool,
+}
+
+impl<'a> Access<'a> {
+    pub fn write(resource: Resource<'a>) -> Self {
+        Access {
+            resource,
+            write: true,
+        }
+    }
+}
+
+/// Orders all that the stages `from` have been given ahead of all that `to` will be. Fewer stages are cheaper.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Barrier {
+    pub from: Stages,
+    pub to: Stages,
+}
+
+/// When something last happened. The default is never.
+#[derive(Clone, Copy, Default)]
+struct Moment {
+    epoch: u64,
+    serial: Serial,
+}
+
+#[derive(Clone, Copy, Default)]
+struct History {
+    used: Moment,
+    written: Moment,
+}
+
+impl History {
+    /// The last command that a write, or a read, must follow.
+    fn last_conflict(self, write: bool) -> Moment {
+        if write { self.used } else { self.written }
+    }
+}
+
+pub(crate) struct Hazards {
+    /// By [`ResourceId`]. A new resource inherits the entry of a dead one. That is harmless, since batches hold
+    /// their resources, and so all that the entry names has been retired.
+    histories: Vec<History>,
+    epoch: u64,
+    /// The stages that commands have used since the device was last idle.
+    busy: Stages,
+    /// Those that they have used in this epoch.
+    current: Stages,
+}
+
+impl Hazards {
+    pub fn new() -> Self {
+        Hazards {
+            histories: Vec::new(),
+            epoch: 1,
+            busy: Stages::empty(),
+            current: Stages::empty(),
+        }
+    }
+
+    fn history(&self, id: ResourceId) -> History {
+        self.histories.get(id.index()).copied().unwrap_or_default()
+    }
+
+    /// Admits the next command, and gives the barrier that must be recorded before it. An `isolated` command
+    /// overlaps no earlier one. Each of its accesses must then be [noted](Self::note).
+    pub fn admit(&mut self, stage: Stages, accesses: &[Access], isolated: bool) -> Option<Barrier> {
+        let conflicts = accesses.iter().any(|access| {
+            let last = self
+                .history(access.resource.id())
+                .last_conflict(access.write);
+            last.epoch == self.epoch && !access.resource.is_staging()
+        });
+        // Earlier barriers have held back only the stages that were in use.
+        let unordered = !self.busy.is_empty() && !self.busy.contains(stage);
+        let needed = conflicts || unordered || (isolated && !self.current.is_empty());
+        let barrier = needed.then_some(Barrier {
+            from: self.busy,
+            to: self.busy | stage,
+        });
+        if needed {
+            self.epoch += 1;
+            self.current = Stages::empty();
+        }
+        self.busy |= stage;
+        self.current |= stage;
+        barrier
+    }
+
+    /// Notes an access of the command just admitted, and says whether it is the first in batch `serial`.
+    pub fn note(&mut self, access: Access, serial: Serial) -> bool {
+        let index = access.resource.id().index();
+        if index >= self.histories.len() {
+            self.histories.resize(index + 1, History::default());
+        }
+        let history = &mut self.histories[index];
+        let is_first = history.used.serial != serial;
+        history.used = Moment {
+            epoch: self.epoch,
+            serial,
+        };
+        if access.write {
+            history.written = history.used;
+        }
+        is_first
+    }
+
+    /// The batch that must end before the host reads the resource, or writes it.
+    pub fn blocks_host_until(&self, id: ResourceId, write: bool) -> Serial {
+        self.history(id).last_conflict(write).serial
+    }
+
+    /// The barrier after which the host sees all that has been written.
+    pub fn barrier_to_host(&self) -> Barrier {
+        Barrier {
+            from: self.busy,
+            to: Stages::HOST,
+        }
+    }
+
+    /// Every command has ended, so none conflicts with a later one.
+    pub fn device_is_idle(&mut self) {
+        self.epoch += 1;
+        self.busy = Stages::empty();
+        self.current = Stages::empty();
+    }
+}

@@ -1,0 +1,350 @@
+//! Transfers between host memory and the device. Each takes the cheapest of three routes: a device copy
+//! if the host memory is pinned, a host copy if the buffer is mapped and idle, or else staging.
+
+use super::staging::{LARGE_CHUNK_BYTES, SMALL_CHUNK_BYTES, Staged};
+use super::state::Stream;
+use super::ticket::{Readback, Serial};
+use crate::error::Result;
+use crate::host::copy::{self, HostRect, QUICK_BYTES};
+use crate::host::memory::{HostMemory, Span};
+use crate::host::rect::{self, Extent, Layout};
+use crate::memory::buffer::Buffer;
+use crate::memory::place::Place;
+use std::sync::Arc;
+
+/// Past this size, waiting until a mapped buffer is idle costs less than copying twice.
+const BULK_BYTES: u64 = 8 << 20;
+/// Enough that the host's copying overlaps the device's.
+const PIECES: u64 = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    /// To the host. The bytes are there once the transfer's batch has been retired.
+    Read,
+    /// From the host, which must leave its memory alone until then.
+    Write,
+    /// From the host, whose memory is free again once the transfer has been recorded.
+    WriteNow,
+}
+
+/// A stream that is under a lock.
+pub trait SharedStream {
+    /// Runs `action` under the lock.
+    fn with<T>(&mut self, action: impl FnOnce(&mut Stream) -> Result<T>) -> Result<T>;
+
+    /// Waits, without the lock, until batch `serial` has been retired.
+    fn wait(&mut self, serial: Serial) -> Result<()>;
+}
+
+#[derive(Clone, Copy)]
+pub struct Transfer<'a> {
+    pub direction: Direction,
+    pub host: &'a HostMemory,
+    /// Where the rectangle lies in `host`.
+    pub layout: Layout,
+    pub place: Place<'a>,
+    pub extent: Extent,
+}
+
+enum Route {
+    /// None is open until this batch has been retired.
+    After(Serial),
+    /// The host's memory is this part of a buffer.
+    Pinned(Arc<Buffer>, Layout),
+    /// The place is this host memory, and the device is not using it.
+    Mapped(HostRect),
+    Staged {
+        /// Later commands will look for the bytes in pinned buffers, and know nothing of the readback.
+        must_finish: bool,
+    },
+}
+
+impl Transfer<'_> {
+    /// Records it, unless that takes a wait or much copying. Gives the batch that ends it.
+    pub fn try_record(&self, stream: &mut Stream) -> Result<Option<Serial>> {
+        let is_quick = rect::volume(self.extent) <= QUICK_BYTES;
+        Ok(Some(match self.route(stream)? {
+            Route::Pinned(buffer, layout) => self.copy_pinned(stream, &buffer, layout)?,
+            Route::Mapped(mapped) if is_quick => self.copy_on_host(mapped),
+            Route::Staged { must_finish: false } if is_quick => self.stage_at_once(stream)?,
+            _ => return Ok(None),
+        }))
+    }
+
+    /// Whether [`Self::run`] may keep its thread for long, most of that waiting for earlier commands.
+    pub fn is_behind_other_work(&self, stream: &mut Stream) -> bool {
+        if rect::volume(self.extent) <= BULK_BYTES {
+            return false;
+        }
+        stream.poll();
+        stream.completed() < stream.recorded()
+    }
+
+    /// Records it in steps, and copies and waits between those without the lock. Gives the batch that ends it.
+    ///
+    /// Meanwhile no command may be recorded that uses the same buffer or image.
+    pub fn run(&self, shared: &mut impl SharedStream) -> Result<Serial> {
+        loop {
+            match shared.with(|stream| self.route(stream))? {
+                Route::After(serial) => shared.wait(serial)?,
+                Route::Pinned(buffer, layout) => {
+                    return shared.with(|stream| self.copy_pinned(stream, &buffer, layout));
+                }
+                Route::Mapped(mapped) => return Ok(self.copy_on_host(mapped)),
+                Route::Staged { must_finish } => {
+                    let serial = self.stage_in_pieces(shared)?;
+                    if must_finish {
+                        shared.wait(serial)?;
+                    }
+                    return Ok(serial);
+                }
+            }
+        }
+    }
+
+    fn is_read(&self) -> bool {
+        self.direction == Direction::Read
+    }
+
+    fn host_rect(&self) -> HostRect {
+        HostRect {
+            span: self.host.span(),
+            layout: self.layout,
+        }
+    }
+
+    fn route(&self, stream: &mut Stream) -> Result<Route> {
+        stream.check()?;
+        self.place.assert_holds(self.extent);
+        let bounds = self.host_rect().bounds(self.extent);
+        let readback = stream.batches.last_readback(bounds);
+        let pinned = stream.pinned.overlapping(bounds);
+        // The device orders a copy only with the uses of its own two buffers, so no other may have the memory.
+        if let [buffer] = &pinned[..]
+            && self.direction != Direction::WriteNow
+            && let Some(offset) = offset_in(buffer, bounds)
+        {
+            return Ok(match readback {
+                Some(serial) => Route::After(serial),
+                None => Route::Pinned(
+                    buffer.clone(),
+                    Layout {
+                        offset,
+                        ..self.layout
+                    },
+                ),
+            });
+        }
+
+        // From here on the host touches its memory itself.
+        let uses = pinned
+            .iter()
+            .map(|buffer| stream.hazards.blocks_host_until(buffer.id, self.is_read()));
+        let unread = readback.filter(|_| !self.is_read());
+        if let Some(serial) = uses.chain(unread).max()
+            && serial > stream.completed()
+        {
+            return Ok(Route::After(serial));
+        }
+        if let Place::Buffer(buffer, layout) = self.place
+            && let Some(span) = if self.is_read() {
+                buffer.host
+            } else {
+                buffer.window
+            }
+        {
+            // A read must also follow earlier readbacks to the same memory.
+            let last_conflict = stream.hazards.blocks_host_until(buffer.id, !self.is_read());
+            let serial = last_conflict.max(readback.unwrap_or(0));
+            if serial > stream.completed() {
+                stream.poll();
+                stream.check()?;
+            }
+            if serial <= stream.completed() {
+                return Ok(Route::Mapped(HostRect { span, layout }));
+            }
+            if rect::volume(self.extent) > BULK_BYTES {
+                return Ok(Route::After(serial));
+            }
+        }
+        Ok(Route::Staged {
+            must_finish: self.is_read() && !pinned.is_empty(),
+        })
+    }
+
+    fn copy_pinned(
+        &self,
+        stream: &mut Stream,
+        pinned: &Arc<Buffer>,
+        layout: Layout,
+    ) -> Result<Serial> {
+        if let Place::Buffer(buffer, own) = self.place
+            && Arc::ptr_eq(buffer, pinned)
+            && own.coincides(layout, self.extent)
+        {
+            // The host has mapped the buffer itself, and needs only the last write to have ended.
+            return Ok(stream.hazards.blocks_host_until(buffer.id, false));
+        }
+        self.copy_on_device(stream, Place::Buffer(pinned, layout))?;
+        Ok(stream.recorded())
+    }
+
+    /// Between the place and `other`, which stands for the host.
+    fn copy_on_device(&self, stream: &mut Stream, other: Place) -> Result<()> {
+        if self.is_read() {
+            stream.copy(self.place, other, self.extent)
+        } else {
+            stream.copy(other, self.place, self.extent)
+        }
+    }
+
+    /// Between the host's memory and `other`, which lies in the place's buffer or in staging that the caller
+    /// holds. It needs no batch.
+    fn copy_on_host(&self, other: HostRect) -> Serial {
+        let (source, target) = if self.is_read() {
+            (other, self.host_rect())
+        } else {
+            (self.host_rect(), other)
+        };
+        // SAFETY: the host's memory is valid while it is borrowed, and a buffer's while it lives.
+        unsafe { copy::copy(source, target, self.extent) };
+        0
+    }
+
+    fn stage_at_once(&self, stream: &mut Stream) -> Result<Serial> {
+        let staged = stream.take_staging(self.extent)?;
+        if !self.is_read() {
+            self.copy_on_host(staged.rect);
+        }
+        self.record_staged(stream, staged)
+    }
+
+    fn stage_in_pieces(&self, shared: &mut impl SharedStream) -> Result<Serial> {
+        let bytes = rect::volume(self.extent);
+        let limit = (bytes / PIECES)
+            .next_power_of_two()
+            .clamp(SMALL_CHUNK_BYTES, LARGE_CHUNK_BYTES);
+        let mut serial = 0;
+        for (at, extent) in rect::pieces(self.extent, limit) {
+            let piece = Transfer {
+                layout: self.layout.shifted(at),
+                place: self.place.shifted(at),
+                extent,
+                ..*self
+            };
+            let staged = await_staging(shared, extent)?;
+            if !self.is_read() {
+                piece.copy_on_host(staged.rect);
+            }
+            serial = shared.with(|stream| {
+                let serial = piece.record_staged(stream, staged)?;
+                if bytes > limit {
+                    stream.flush()?;
+                }
+                Ok(serial)
+            })?;
+        }
+        Ok(serial)
+    }
+
+    /// Records the copy between the place and staging, which for a write has been filled.
+    fn record_staged(&self, stream: &mut Stream, staged: Staged) -> Result<Serial> {
+        let copied = self.copy_on_device(stream, staged.place());
+        let source = staged.rect;
+        let serial = stream.recorded();
+        stream.staging.give_back(staged, serial);
+        copied?;
+        if self.is_read() {
+            let readback = Readback {
+                source,
+                target: self.host.clone(),
+                layout: self.layout,
+                extent: self.extent,
+            };
+            stream.batch()?.readbacks.push(readback);
+        }
+        Ok(serial)
+    }
+}
+
+/// Where `span` starts in the buffer's host memory, if all of it lies there.
+fn offset_in(buffer: &Buffer, span: Span) -> Option<u64> {
+    let offset = span.address().checked_sub(buffer.host?.address())?;
+    (offset + span.len <= buffer.size()).then_some(offset)
+}
+
+fn await_staging(shared: &mut impl SharedStream, extent: Extent) -> Result<Staged> {
+    enum Room {
+        Taken(Staged),
+        After(Serial),
+    }
+    loop {
+        let room = shared.with(|stream| {
+            stream.poll();
+            stream.check()?;
+            let full_until = stream
+                .staging
+                .full_until(extent, stream.batches.completed());
+            Ok(
+                match full_until.or_else(|| {
+                    stream
+                        .batches
+                        .is_congested()
+                        .then(|| stream.completed() + 1)
+                }) {
+                    Some(serial) => Room::After(serial),
+                    None => Room::Taken(stream.take_staging(extent)?),
+                },
+            )
+        })?;
+        match room {
+            Room::Taken(staged) => return Ok(staged),
+            Room::After(serial) => shared.wait(serial)?,
+        }
+    }
+}
+
+impl Stream {
+    /// Makes it known that others hold pointers into this buffer's host memory. Transfers from and
+    /// to them then run on the device, in order with the buffer's other uses.
+    pub fn pin(&mut self, buffer: &Arc<Buffer>) {
+        self.pinned.insert(buffer);
+    }
+
+    fn take_staging(&mut self, extent: Extent) -> Result<Staged> {
+        if !self.staging.has_room(extent, self.batches.completed()) {
+            self.poll();
+        }
+        self.staging
+            .take(&self.pool, extent, self.batches.completed())
+    }
+
+    /// Writes a few bytes of the caller's own, which no command knows of. It never has to wait. Gives the
+    /// batch that ends it.
+    pub fn write_bytes(
+        &mut self,
+        bytes: &[u8],
+        buffer: &Arc<Buffer>,
+        offset: u64,
+    ) -> Result<Serial> {
+        let mut serial = 0;
+        let offsets = (offset..).step_by(SMALL_CHUNK_BYTES as usize);
+        for (piece, offset) in bytes.chunks(SMALL_CHUNK_BYTES as usize).zip(offsets) {
+            let extent = [piece.len() as u64, 1, 1];
+            // SAFETY: the transfer only reads the memory, and not after this call.
+            let host = unsafe { HostMemory::new(piece.as_ptr().cast_mut(), extent[0]) };
+            let transfer = Transfer {
+                direction: Direction::WriteNow,
+                host: &host,
+                layout: Layout::packed(0, extent),
+                place: Place::Buffer(buffer, Layout::packed(offset, extent)),
+                extent,
+            };
+            serial = match transfer.route(self)? {
+                Route::Mapped(mapped) => transfer.copy_on_host(mapped),
+                _ => transfer.stage_at_once(self)?,
+            };
+        }
+        Ok(serial)
+    }
+}
