@@ -36,7 +36,7 @@ A pass resumes where it stopped, reports what changed, and updates the device's 
 # Failures that are not Tuff's.
 EXPLAINED = {
     "svm_atomic_fetch_add": (
-        "a race in the test, which fails about every other run: its host threads add floating-point numbers "
+        "a race in the test, which it loses in most runs: its host threads add floating-point numbers "
         "under a mutex that the device does not take. It passes once they use compare-and-swap"
     ),
     "bufferreadwriterect": "a fault of the test: with this GPU's sizes it draws a copy whose ends overlap"

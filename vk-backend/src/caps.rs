@@ -3,8 +3,9 @@
 use crate::driver::{self, Measured};
 use crate::features::Features;
 use crate::handles::Externals;
-use crate::hardware::{self, Properties};
-use ash::{ext, khr, vk};
+use crate::hardware;
+use crate::properties::Properties;
+use ash::vk;
 use std::ffi::CStr;
 use tuff_abi::{DeviceKind, Hardware, Quirks, Tuning};
 
@@ -67,156 +68,82 @@ impl Caps {
         features: &Features,
         restrict: &dyn Fn(&mut Hardware),
     ) -> Option<Self> {
-        // SAFETY: `device` belongs to `instance`.
-        let (families, memory, offered) = unsafe {
-            (
-                instance.get_physical_device_queue_family_properties(device),
-                instance.get_physical_device_memory_properties(device),
-                instance
-                    .enumerate_device_extension_properties(device)
-                    .ok()?,
-            )
+        let properties = Properties::query(instance, device, features)?;
+        let Properties {
+            core,
+            ids,
+            pci,
+            queue_families,
+            ..
+        } = &properties;
+        let can_compute = |family: &vk::QueueFamilyProperties| {
+            family.queue_flags.contains(vk::QueueFlags::COMPUTE)
         };
-        let offers = |name| {
-            offered
-                .iter()
-                .any(|offer| offer.extension_name_as_c_str() == Ok(name))
-        };
-        let family = families
-            .iter()
-            .position(|family| family.queue_flags.contains(vk::QueueFlags::COMPUTE))?;
+        let family_index = queue_families.iter().position(can_compute)?;
+        let family = queue_families[family_index];
 
-        let mut ids = vk::PhysicalDeviceIDProperties::default();
-        let mut shaders = Properties::default();
-        let mut allocations = vk::PhysicalDeviceMaintenance3Properties::default();
-        let mut buffers =
-            vk::PhysicalDeviceMaintenance4Properties::default().max_buffer_size(u64::MAX);
-        let mut driver = vk::PhysicalDeviceDriverProperties::default();
-        let mut pci = vk::PhysicalDevicePCIBusInfoPropertiesEXT::default();
-        let mut placed = vk::PhysicalDeviceMapMemoryPlacedPropertiesEXT::default();
-        let mut import = vk::PhysicalDeviceExternalMemoryHostPropertiesEXT::default();
-        let mut nvidia = vk::PhysicalDeviceShaderSMBuiltinsPropertiesNV::default();
-        let mut amd = vk::PhysicalDeviceShaderCoreProperties2AMD::default();
-        let mut arm = vk::PhysicalDeviceShaderCoreBuiltinsPropertiesARM::default();
-        let mut chain = vk::PhysicalDeviceProperties2::default();
-        macro_rules! link {
-            ($($part:expr => $known:expr;)*) => {$(if $known { chain = chain.push_next(&mut $part); })*};
-        }
-        link! {
-            ids => true;
-            shaders.groups => true;
-            shaders.group_sizes => features.has(ext::subgroup_size_control::NAME);
-            shaders.dot_product => features.has(khr::shader_integer_dot_product::NAME);
-            pci => offers(ext::pci_bus_info::NAME);
-            placed => features.placed_maps.memory_map_placed != vk::FALSE;
-            allocations => true;
-            buffers => features.has(khr::maintenance4::NAME);
-            driver => features.has(khr::driver_properties::NAME);
-            shaders.floats => features.has(khr::shader_float_controls::NAME);
-            import => features.has(ext::external_memory_host::NAME);
-            nvidia => offers(ash::nv::shader_sm_builtins::NAME);
-            amd => offers(ash::amd::shader_core_properties2::NAME);
-            arm => offers(ash::arm::shader_core_builtins::NAME);
-        }
-        // SAFETY: the chain holds only structures that the device knows.
-        unsafe { instance.get_physical_device_properties2(device, &mut chain) };
-        let properties = chain.properties;
-
-        let kind = match properties.device_type {
-            vk::PhysicalDeviceType::DISCRETE_GPU => DeviceKind::Discrete,
-            vk::PhysicalDeviceType::INTEGRATED_GPU => DeviceKind::Integrated,
-            vk::PhysicalDeviceType::CPU => DeviceKind::Cpu,
-            _ => DeviceKind::Other,
-        };
-        let memory_bytes = (memory.memory_heaps_as_slice().iter())
-            .filter(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL))
-            .map(|heap| heap.size)
-            .max()?;
-        let driver_info = text(driver.driver_info_as_c_str().ok());
-        let identity = driver::identify(driver.driver_id, &driver_info);
-        let quirks = Quirks::of(identity);
-        shaders.limits = properties.limits;
-        shaders.is_cpu = kind == DeviceKind::Cpu;
-        shaders.has_pci_bus_info = offers(ext::pci_bus_info::NAME);
-        let mut hardware = hardware::derive(features, &shaders, &Measured::of(identity), &quirks);
+        let driver_name = text(properties.driver.driver_name_as_c_str().ok());
+        let driver_info = text(properties.driver.driver_info_as_c_str().ok());
+        let driver = driver::identify(properties.driver.driver_id, &driver_info);
+        let quirks = Quirks::of(driver);
+        let mut hardware = hardware::derive(features, &properties, &Measured::of(driver), &quirks);
+        // All that follows depends on how buffers are addressed, which this may change.
         restrict(&mut hardware);
         let externals = Externals::query(instance, device, features, &hardware);
         hardware.external = externals.handles();
 
-        // A bound buffer is indexed with signed 32-bit arithmetic.
-        let reach = if hardware.device_addresses {
-            u64::MAX
-        } else {
-            hardware.buffer_range.min(1 << 31).into()
-        };
-        let max_allocation = (allocations
-            .max_memory_allocation_size
-            .min(buffers.max_buffer_size)
-            .min(reach))
-        .saturating_sub(ALLOCATION_SLACK)
-        .min(memory_bytes / 2)
-            & !(ALLOCATION_SLACK - 1);
-        let shared = HOST_FLAGS | vk::MemoryPropertyFlags::HOST_CACHED;
-        let unified_memory = matches!(kind, DeviceKind::Integrated | DeviceKind::Cpu)
-            && memory
-                .memory_types_as_slice()
-                .iter()
-                .any(|ty| ty.property_flags.contains(shared));
-        let window = HOST_FLAGS | vk::MemoryPropertyFlags::DEVICE_LOCAL;
-        let first_window = memory
-            .memory_types_as_slice()
-            .iter()
-            .find(|ty| ty.property_flags.contains(window));
-        let mappable_memory = first_window
-            .is_some_and(|ty| memory.memory_heaps[ty.heap_index as usize].size == memory_bytes);
-
+        let kind = properties.kind();
+        let memory_bytes = properties.memory_bytes()?;
+        let cached = properties.heap_bytes_with(HOST_FLAGS | vk::MemoryPropertyFlags::HOST_CACHED);
+        let window = properties.heap_bytes_with(HOST_FLAGS | vk::MemoryPropertyFlags::DEVICE_LOCAL);
+        let if_known = |alignment: u64| (alignment != 0).then_some(alignment);
         Some(Caps {
-            name: text(properties.device_name_as_c_str().ok()),
+            name: text(core.device_name_as_c_str().ok()),
             kind,
-            vendor_id: properties.vendor_id,
-            driver: format!("{} {driver_info}", text(driver.driver_name_as_c_str().ok()))
-                .trim()
-                .to_owned(),
+            vendor_id: core.vendor_id,
+            driver: format!("{driver_name} {driver_info}").trim().to_owned(),
             uuid: ids.device_uuid,
             driver_uuid: ids.driver_uuid,
-            pipeline_cache_uuid: properties.pipeline_cache_uuid,
-            timestamp_period: properties.limits.timestamp_period,
-            limits: properties.limits,
-            subgroup_size: shaders.groups.subgroup_size.max(1),
-            pci_address: shaders.has_pci_bus_info.then_some([
+            pipeline_cache_uuid: core.pipeline_cache_uuid,
+            timestamp_period: core.limits.timestamp_period,
+            limits: core.limits,
+            subgroup_size: properties.groups.subgroup_size.max(1),
+            pci_address: hardware.pci_bus_info.then_some([
                 pci.pci_domain,
                 pci.pci_bus,
                 pci.pci_device,
                 pci.pci_function,
             ]),
             externals,
-            placed_alignment: Some(placed.min_placed_memory_map_alignment)
-                .filter(|&bytes| bytes != 0),
-            compute_units: [
-                nvidia.shader_sm_count,
-                amd.active_compute_unit_count,
-                arm.shader_core_count,
-            ]
-            .into_iter()
-            .find(|&count| count != 0),
+            compute_units: properties.compute_units(),
             memory_bytes,
-            max_allocation,
+            max_allocation: max_allocation(&properties, &hardware, memory_bytes),
             sparse_images: features.core.sparse_binding != vk::FALSE
-                && families[family]
-                    .queue_flags
-                    .contains(vk::QueueFlags::SPARSE_BINDING),
-            unified_memory,
-            mappable_memory,
-            memory,
-            import_alignment: Some(import.min_imported_host_pointer_alignment)
-                .filter(|&bytes| bytes != 0),
-            queue_family: family as u32,
-            timestamp_bits: families[family].timestamp_valid_bits,
+                && family.queue_flags.contains(vk::QueueFlags::SPARSE_BINDING),
+            unified_memory: matches!(kind, DeviceKind::Integrated | DeviceKind::Cpu)
+                && cached.is_some(),
+            mappable_memory: window == Some(memory_bytes),
+            memory: properties.memory,
+            import_alignment: if_known(properties.host_import.min_imported_host_pointer_alignment),
+            placed_alignment: if_known(properties.placed_maps.min_placed_memory_map_alignment),
+            queue_family: family_index as u32,
+            timestamp_bits: family.timestamp_valid_bits,
             hardware,
             quirks,
             tuning: Tuning::new(kind),
         })
     }
+}
+
+fn max_allocation(properties: &Properties, hardware: &Hardware, memory_bytes: u64) -> u64 {
+    let mut limit = properties.allocations.max_memory_allocation_size;
+    limit = limit.min(properties.buffers.max_buffer_size);
+    if !hardware.device_addresses {
+        // A bound buffer is indexed with signed 32-bit arithmetic.
+        limit = limit.min(hardware.buffer_range.min(1 << 31).into());
+    }
+    let usable = limit.saturating_sub(ALLOCATION_SLACK).min(memory_bytes / 2);
+    usable / ALLOCATION_SLACK * ALLOCATION_SLACK
 }
 
 fn text(name: Option<&CStr>) -> String {

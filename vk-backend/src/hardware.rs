@@ -2,20 +2,9 @@
 
 use crate::driver::{Arithmetic, Measured};
 use crate::features::Features;
+use crate::properties::Properties;
 use ash::vk;
-use tuff_abi::{ExternalHandles, FloatBehavior, Hardware, Images, Quirks, SubGroups};
-
-/// Those that the device does not know stay zero.
-#[derive(Default)]
-pub struct Properties {
-    pub limits: vk::PhysicalDeviceLimits,
-    pub floats: vk::PhysicalDeviceFloatControlsProperties<'static>,
-    pub groups: vk::PhysicalDeviceSubgroupProperties<'static>,
-    pub group_sizes: vk::PhysicalDeviceSubgroupSizeControlProperties<'static>,
-    pub dot_product: vk::PhysicalDeviceShaderIntegerDotProductProperties<'static>,
-    pub has_pci_bus_info: bool,
-    pub is_cpu: bool,
-}
+use tuff_abi::{DeviceKind, ExternalHandles, FloatBehavior, Hardware, Images, Quirks, SubGroups};
 
 fn on(flag: vk::Bool32) -> bool {
     flag != vk::FALSE
@@ -35,11 +24,8 @@ pub fn derive(
         float_atomics,
         ..
     } = features;
-    let Properties {
-        limits,
-        dot_product,
-        ..
-    } = properties;
+    let limits = &properties.core.limits;
+    let dot_product = &properties.dot_product;
     let spirv_version = match vk::api_version_minor(features.version) {
         1 => (1, 3),
         2 => (1, 5),
@@ -53,7 +39,7 @@ pub fn derive(
     let floats = floats(&properties.floats, measured);
     Hardware {
         spirv_version,
-        cpu: properties.is_cpu,
+        cpu: properties.kind() == DeviceKind::Cpu,
         device_addresses: on(features.addresses.buffer_device_address) && !quirks.broken_addresses,
         int8: on(features.narrow.shader_int8),
         int16: on(core.shader_int16),
@@ -173,15 +159,14 @@ fn sub_groups(
     use vk::SubgroupFeatureFlags as F;
     const COMPUTE: vk::ShaderStageFlags = vk::ShaderStageFlags::COMPUTE;
     let Properties {
-        limits,
         groups,
         group_sizes,
         ..
     } = properties;
     let needed = F::BASIC | F::VOTE | F::BALLOT | F::SHUFFLE | F::ARITHMETIC;
-    let max_group_size = limits.max_compute_work_group_invocations;
+    let max_group_size = properties.core.limits.max_compute_work_group_invocations;
     // A shader that uses sub-groups runs each work-group as one row.
-    let fits_in_a_row = limits.max_compute_work_group_size[0] >= max_group_size;
+    let fits_in_a_row = properties.core.limits.max_compute_work_group_size[0] >= max_group_size;
     if !(groups.supported_stages.contains(COMPUTE)
         && groups.supported_operations.contains(needed)
         && fits_in_a_row)

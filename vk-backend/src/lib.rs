@@ -22,6 +22,7 @@ mod instance;
 mod memory;
 mod pipeline;
 mod process;
+mod properties;
 mod semaphore;
 mod stream;
 mod transfer_shaders;

@@ -28,9 +28,26 @@ pub struct Tuning {
 
     /// The work-items in a group whose size the application leaves open.
     pub group_size: u32,
+    /// Its side along x in two or three dimensions, where a squarer group shares more of what it reads.
+    pub group_row: u32,
+    /// The least range that is coarsened. A quarter of it should still fill the device several times over.
+    pub coarse_items: u64,
 
+    /// A batch is submitted at this many commands.
+    pub full_batch: u32,
+    /// And at this many if the device is about to run dry, then at twice as many, until someone waits.
+    pub early_batch: u32,
+    /// Submissions of medium work lie this far apart, which makes their cost small.
+    pub submission_gap: Duration,
     /// How long a thread polls a fence before it sleeps. Waking takes from 40 µs to a millisecond.
     pub poll_time: Duration,
+
+    /// Up to this size, writing a buffer across the bus costs less than a copy command does.
+    pub window_bytes: u64,
+    /// Within a GPU's own memory, a shader moves a row this long faster than the copy engine does.
+    pub long_row_bytes: u64,
+    /// Past this size, waiting until a mapped buffer is idle costs less than copying twice.
+    pub bulk_bytes: u64,
 }
 
 impl Tuning {
@@ -47,12 +64,20 @@ impl Tuning {
             short_kernel_size: 256,
             private_memory_bytes: 8 << 10,
             group_size: 256,
+            group_row: 32,
+            coarse_items: 1 << 22,
+            full_batch: 128,
+            early_batch: 16,
+            submission_gap: Duration::from_micros(100),
             poll_time: match kind {
                 DeviceKind::Discrete => Duration::from_millis(32),
                 DeviceKind::Integrated | DeviceKind::Other => Duration::from_micros(100),
                 // Polling would take a core from the work itself.
                 DeviceKind::Cpu => Duration::ZERO,
             },
+            window_bytes: 256 << 10,
+            long_row_bytes: 256 << 10,
+            bulk_bytes: 8 << 20,
         }
     }
 }

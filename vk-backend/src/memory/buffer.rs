@@ -17,8 +17,6 @@ pub(crate) const ALIGNMENT: u64 = tuff_abi::BUFFER_ALIGNMENT as u64;
 pub(crate) const VECTOR_BYTES: u64 = 16;
 /// Importing at a coarser alignment than this could take in memory that is not mapped.
 const SMALLEST_PAGE: u64 = 4096;
-/// Up to this size, writing across the bus costs less than a copy command does.
-const WINDOW_BYTES: u64 = 256 << 10;
 const HOST_HANDLE: vk::ExternalMemoryHandleTypeFlags =
     vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
 
@@ -88,7 +86,9 @@ impl Buffer {
         let device = &pool.device;
         let placement = match placement {
             _ if device.caps.unified_memory => Placement::Host,
-            Placement::Device if device.caps.mappable_memory && size <= WINDOW_BYTES => {
+            Placement::Device
+                if device.caps.mappable_memory && size <= device.caps.tuning.window_bytes =>
+            {
                 Placement::Window
             }
             other => other,

@@ -15,16 +15,10 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-/// A batch is submitted at this many commands.
-const FULL_BATCH: u32 = 128;
-/// And at this many if the device is about to run dry, then at twice as many, until someone waits.
-const EARLY_BATCH: u32 = 16;
 /// With fewer running batches than this, the device is about to run dry.
 const FEW_RUNNING: usize = 2;
 /// The stream is congested at this many, which bounds memory.
 const MAX_RUNNING: usize = 32;
-/// Submissions of medium work lie this far apart, which makes their cost small.
-const SUBMISSION_GAP: Duration = Duration::from_micros(100);
 
 const MEDIUM_LAUNCH_ITEMS: u64 = 1 << 13;
 const HEAVY_LAUNCH_ITEMS: u64 = 1 << 21;
@@ -92,7 +86,7 @@ impl Batches {
             submitted: 0,
             completed: 0,
             last_submission: Instant::now(),
-            next_look: EARLY_BATCH,
+            next_look: device.caps.tuning.early_batch,
             queue,
             device: device.clone(),
         }
@@ -154,12 +148,13 @@ impl Batches {
 
     /// What to do after a command of this weight.
     pub fn urgency(&mut self, weight: Weight) -> Urgency {
+        let tuning = &self.device.caps.tuning;
         let count = match &self.open {
             None => return Urgency::Later,
-            Some(batch) if batch.count >= FULL_BATCH => return Urgency::Now,
+            Some(batch) if batch.count >= tuning.full_batch => return Urgency::Now,
             Some(batch) => batch.count,
         };
-        let after_a_gap = || self.last_submission.elapsed() > SUBMISSION_GAP;
+        let after_a_gap = || self.last_submission.elapsed() > tuning.submission_gap;
         let limit = match weight {
             Weight::Heavy if after_a_gap() => MAX_RUNNING / 2,
             // A burst of them shares batches.
@@ -168,7 +163,7 @@ impl Batches {
             _ if count >= self.next_look => FEW_RUNNING,
             _ => return Urgency::Later,
         };
-        self.next_look = self.next_look.max(count + EARLY_BATCH);
+        self.next_look = self.next_look.max(count + tuning.early_batch);
         Urgency::IfFewerThan(limit)
     }
 
@@ -178,7 +173,7 @@ impl Batches {
             return Ok(());
         };
         batch.submit()?;
-        self.next_look = (2 * batch.count).max(EARLY_BATCH);
+        self.next_look = (2 * batch.count).max(self.device.caps.tuning.early_batch);
         self.running.push_back(batch);
         self.device.queue(self.queue).running.fetch_add(1, Relaxed);
         self.submitted += 1;
@@ -213,7 +208,7 @@ impl Batches {
     /// What to wait on to come closer to the retirement of `serial`, which has been submitted.
     pub fn ticket(&mut self, serial: Serial) -> Option<Ticket> {
         let index = serial.checked_sub(self.completed + 1)?;
-        self.next_look = EARLY_BATCH;
+        self.next_look = self.device.caps.tuning.early_batch;
         // The caller has time to spare now, and the next command may not.
         if self.prepared.is_none() {
             self.prepared = self.begin().ok();

@@ -17,8 +17,6 @@ use tuff_abi::ImageShape;
 
 /// Up to this many rows go as regions of one copy command; more go through a shader.
 const FEW_ROWS: u64 = 4;
-/// Within a GPU's own memory, a shader moves this much or more faster than the copy engine does.
-const LONG_ROW_BYTES: u64 = 256 << 10;
 /// The shaders compute in 32 bits, which these keep clear of overflow.
 const MAX_BINDING_BYTES: u64 = 1 << 31;
 const MAX_GROUPS: u64 = 1 << 24;
@@ -201,7 +199,7 @@ impl Stream {
         let has_long_rows = source.is_aligned_on_device()
             && target.is_aligned_on_device()
             && width.is_multiple_of(VECTOR_BYTES)
-            && width >= LONG_ROW_BYTES;
+            && width >= self.device().caps.tuning.long_row_bytes;
         if rows * slices > FEW_ROWS || has_long_rows {
             return self.copy_by_shader(source, target, extent);
         }

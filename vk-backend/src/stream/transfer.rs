@@ -12,8 +12,6 @@ use crate::memory::buffer::Buffer;
 use crate::memory::place::Place;
 use std::sync::Arc;
 
-/// Past this size, waiting until a mapped buffer is idle costs less than copying twice.
-const BULK_BYTES: u64 = 8 << 20;
 /// Enough that the host's copying overlaps the device's.
 const PIECES: u64 = 8;
 
@@ -73,7 +71,7 @@ impl Transfer<'_> {
 
     /// Whether [`Self::run`] may keep its thread for long, most of that waiting for earlier commands.
     pub fn is_behind_other_work(&self, stream: &mut Stream) -> bool {
-        if rect::volume(self.extent) <= BULK_BYTES {
+        if rect::volume(self.extent) <= stream.device().caps.tuning.bulk_bytes {
             return false;
         }
         stream.poll();
@@ -163,7 +161,7 @@ impl Transfer<'_> {
             if serial <= stream.completed() {
                 return Ok(Route::Mapped(HostRect { span, layout }));
             }
-            if rect::volume(self.extent) > BULK_BYTES {
+            if rect::volume(self.extent) > stream.device().caps.tuning.bulk_bytes {
                 return Ok(Route::After(serial));
             }
         }

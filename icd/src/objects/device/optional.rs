@@ -12,8 +12,12 @@ const SUB_GROUP_SIZES_INTEL: cl_uint = 0x4108;
 const SINGLE_FP_ATOMIC_CAPABILITIES: cl_uint = 0x4231;
 const DOUBLE_FP_ATOMIC_CAPABILITIES: cl_uint = 0x4232;
 const HALF_FP_ATOMIC_CAPABILITIES: cl_uint = 0x4233;
-/// Addition, minimum and maximum, in global and in local memory.
-const FP_ATOMICS: u64 = 0x6_0006;
+const GLOBAL_FP_ATOMIC_ADD: u64 = 1 << 1;
+const GLOBAL_FP_ATOMIC_MIN_MAX: u64 = 1 << 2;
+const LOCAL_FP_ATOMIC_ADD: u64 = 1 << 17;
+const LOCAL_FP_ATOMIC_MIN_MAX: u64 = 1 << 18;
+const FP_ATOMICS: u64 =
+    GLOBAL_FP_ATOMIC_ADD | GLOBAL_FP_ATOMIC_MIN_MAX | LOCAL_FP_ATOMIC_ADD | LOCAL_FP_ATOMIC_MIN_MAX;
 
 pub(super) fn kernels(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
     let target = device.target();
@@ -57,21 +61,16 @@ pub(super) fn kernels(device: &rt::Device, name: cl_device_info) -> Option<Answe
                 | CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR,
         ),
         CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR
-        | PACKED_DOT_PRODUCT_ACCELERATION => list(
-            [
-                target.hardware.dot_product,
-                target.hardware.dot_product,
-                false,
-                false,
-                false,
-                false,
-            ]
-            .map(flag),
-        ),
+        | PACKED_DOT_PRODUCT_ACCELERATION => {
+            // Signed and unsigned, then mixed, then all three with saturation.
+            let plain = target.hardware.dot_product;
+            list([plain, plain, false, false, false, false].map(flag))
+        }
         CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR => ulong(
-            has(Extension::ClockScopeDevice)
-                | has(Extension::ClockScopeWorkGroup) << 1
-                | has(Extension::ClockScopeSubGroup) << 2,
+            (has(Extension::ClockScopeDevice) * CL_DEVICE_KERNEL_CLOCK_SCOPE_DEVICE_KHR)
+                | (has(Extension::ClockScopeWorkGroup)
+                    * CL_DEVICE_KERNEL_CLOCK_SCOPE_WORK_GROUP_KHR)
+                | (has(Extension::ClockScopeSubGroup) * CL_DEVICE_KERNEL_CLOCK_SCOPE_SUB_GROUP_KHR),
         ),
         SINGLE_FP_ATOMIC_CAPABILITIES => ulong(FP_ATOMICS),
         DOUBLE_FP_ATOMIC_CAPABILITIES => ulong(has(Extension::Fp64GlobalAtomicAdd) * FP_ATOMICS),

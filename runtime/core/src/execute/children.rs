@@ -20,17 +20,13 @@ use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Release;
 use tuff_abi::ArgKind;
-use tuff_abi::enqueue::{BUFFER_BYTES, HEADER_WORDS, Kind, RANGE_WORDS, ROOM, SLOT_WORDS};
+use tuff_abi::enqueue::{BUFFER_BYTES, HEADER_WORDS, Kind, RANGE_WORDS, ROOM, header, slot_offset};
 use tuff_vk_backend::{Buffer, Placement};
 
 /// The launches of one round share the room for records.
 const MAX_LAUNCHES_IN_A_ROUND: usize = 1024;
 const WORD_BYTES: u64 = size_of::<u64>() as u64;
-/// The header's four halves of words: the records claimed, their room, the last event, and the slots in use.
-const EMPTY_HEADER: [u32; 4] = [0, ROOM as u32, 0, 0];
-const SLOT_COUNT_OFFSET: u64 = 12;
 const RECORDS_OFFSET: u64 = HEADER_WORDS as u64 * WORD_BYTES;
-const SLOTS_OFFSET: u64 = RECORDS_OFFSET + ROOM * WORD_BYTES;
 
 /// The last plan of one block, and the sizes of the `local` arguments that it was made for.
 #[derive(Default)]
@@ -121,7 +117,7 @@ impl<L: Lock<DeviceExecutor>> Steps<'_, L> {
                 Buffer::clean(pool, BUFFER_BYTES, Placement::Host).map_err(Error::allocation)?
             }
         };
-        self.write(bytemuck::bytes_of(&EMPTY_HEADER), &requests, 0)?;
+        self.write(bytemuck::bytes_of(&header::initial()), &requests, 0)?;
         let mut parent = Parent {
             launch,
             is_constructor,
@@ -175,7 +171,7 @@ impl<L: Lock<DeviceExecutor>> Steps<'_, L> {
             .ok_or_else(|| parent.damaged())?;
         // Only the count of records starts again: events keep their numbers and slots.
         self.write(
-            bytemuck::cast_slice(&EMPTY_HEADER[..2]),
+            &bytemuck::bytes_of(&header::initial())[..header::ROUND_BYTES],
             &parent.requests,
             0,
         )?;
@@ -205,12 +201,12 @@ impl<L: Lock<DeviceExecutor>> Steps<'_, L> {
             return Ok(false);
         };
         if let Some(new) = parent.descendants.take_new_slots() {
-            let offset = SLOTS_OFFSET + (new.first * SLOT_WORDS) as u64 * WORD_BYTES;
+            let offset = slot_offset(new.first);
             self.write(bytemuck::cast_slice(new.slots), &parent.requests, offset)?;
             self.write(
                 &(new.total as u32).to_le_bytes(),
                 &parent.requests,
-                SLOT_COUNT_OFFSET,
+                header::offset(header::SLOTS_IN_USE),
             )?;
         }
         let circumstances = Circumstances {
@@ -276,7 +272,7 @@ impl Parent<'_> {
     fn records(&self) -> Option<Vec<u64>> {
         let memory = self.requests.host()?;
         let mut claimed = [0; 4];
-        memory.read_at(0, &mut claimed);
+        memory.read_at(header::offset(header::CLAIMED), &mut claimed);
         let count = Some(u32::from_le_bytes(claimed)).filter(|&count| u64::from(count) <= ROOM)?;
         let mut words = vec![0; count as usize];
         memory.read_at(RECORDS_OFFSET, bytemuck::cast_slice_mut(&mut words));

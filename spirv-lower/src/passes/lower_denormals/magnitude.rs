@@ -171,7 +171,7 @@ impl<'a> Magnitudes<'a> {
             Op::Select => arg(1).either(arg(2)),
             Op::FMin | Op::FMax => arg(0).either(arg(1)),
             Op::FAdd | Op::FSub => {
-                let (a, b) = (arg(0), arg(1));
+                let [a, b] = [0, 1].map(arg);
                 let grain = a.grain.min(b.grain);
                 let grain = grain.max(a.grain_of_any_sum(PRECISION));
                 Magnitude::multiple_of(grain.max(b.grain_of_any_sum(PRECISION)))

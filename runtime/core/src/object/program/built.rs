@@ -56,6 +56,8 @@ impl Built {
             max_sizes: device.max_group_sizes(),
             max_total: device.target().most_items(signature),
             subgroup: device.caps().subgroup_size,
+            good_size: device.target().tuning.group_size,
+            good_row: device.target().tuning.group_row,
         }
     }
 

@@ -14,8 +14,6 @@ use tuff_abi::{self as abi, Shader, Variant, constant_id};
 
 /// The most that the work-items of one dispatch have between them.
 const MAX_PRIVATE_BYTES: u64 = 4 << 30;
-/// A quarter of this many work-items still fill the largest GPU several times over.
-const COARSE_ITEMS: u64 = 1 << 22;
 /// The shader for a plain range computes its ids in signed 32-bit arithmetic.
 const MAX_PLAIN_SIZE: u64 = i32::MAX as u64;
 /// Of [`constant_id::LOCAL_UNITS`].
@@ -93,7 +91,7 @@ impl Plan {
 
         let mut blocks: SmallVec<[_; 1]> = range::blocks(range.global, group_size).collect();
         let factor = u64::from(abi::COARSENING);
-        if range.items() >= COARSE_ITEMS
+        if range.items() >= device.target().tuning.coarse_items
             && !device.caps().unified_memory
             && blocks[0].count[0].is_multiple_of(factor)
             && built.shader(kernel, &variant)?.coarsenable

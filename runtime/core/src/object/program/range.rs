@@ -2,10 +2,6 @@
 
 use crate::error::Result;
 
-/// The size that is aimed for when the application names none.
-const GOOD_GROUP: u64 = 256;
-/// In two or three dimensions a squarer group shares more of what it reads.
-const GOOD_ROW: u64 = 32;
 /// Below this percentage of whole sub-groups, partial groups are better than divisors.
 const GOOD_FILLING: u64 = 75;
 /// With fewer groups than this, the partial ones are not worth their extra dispatches.
@@ -28,6 +24,9 @@ pub(crate) struct GroupRules {
     pub max_sizes: [u32; 3],
     pub max_total: u32,
     pub subgroup: u32,
+    /// The size and the side along x to aim for when the application names none.
+    pub good_size: u32,
+    pub good_row: u32,
 }
 
 impl Range {
@@ -95,7 +94,8 @@ impl Range {
     /// The divisors of the global size that best fill whole sub-groups of a good-sized group. If they
     /// fill them badly and the groups need not be uniform, powers of two.
     fn choose_group_size(&self, rules: GroupRules) -> [u32; 3] {
-        let most = GOOD_GROUP.min(rules.max_total.into());
+        let most = u64::from(rules.good_size.min(rules.max_total));
+        let good_row = u64::from(rules.good_row);
         let subgroup = u64::from(rules.subgroup);
         let limit = |axis: usize, room: u64| {
             room.min(rules.max_sizes[axis].into())
@@ -120,7 +120,7 @@ impl Range {
             (
                 filling(*size),
                 size.iter().product::<u64>(),
-                size[0].min(GOOD_ROW),
+                size[0].min(good_row),
                 size[1] * size[2],
             )
         };
@@ -128,7 +128,7 @@ impl Range {
         let usual = if self.global[1] * self.global[2] == 1 {
             most
         } else {
-            GOOD_ROW.min(most)
+            good_row.min(most)
         };
         let best = Some(usual)
             .filter(|&x| x == limit(0, x) && self.global[0].is_multiple_of(x))
@@ -204,6 +204,8 @@ mod tests {
         max_sizes: [1024, 1024, 64],
         max_total: 1024,
         subgroup: 32,
+        good_size: 256,
+        good_row: 32,
     };
 
     fn chosen(global: [u64; 3], uniform: bool) -> [u32; 3] {
