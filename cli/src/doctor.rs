@@ -91,7 +91,8 @@ fn check_registration(report: &mut Report) {
 }
 
 fn try_device(report: &Report, device: Device) -> Result<()> {
-    let (gpu, name) = (Context::new(device)?, device.name()?);
+    let gpu = Context::new(device)?;
+    let name = device.name()?;
     let program = gpu.build(include_str!("doctor.cl"), "")?;
     let words = gpu.allocate::<u32>(1024)?;
     gpu.launch(

@@ -26,7 +26,8 @@ fn carried() -> Option<&'static [u8]> {
         static tuff_library_start: u8;
         static tuff_library_end: u8;
     }
-    let (start, end) = (&raw const tuff_library_start, &raw const tuff_library_end);
+    let start = &raw const tuff_library_start;
+    let end = &raw const tuff_library_end;
     // SAFETY: the two labels bracket read-only bytes.
     Some(unsafe { std::slice::from_raw_parts(start, end.addr() - start.addr()) })
 }

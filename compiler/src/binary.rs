@@ -264,7 +264,8 @@ mod tests {
 
     #[test]
     fn linking_relaxes_only_what_every_input_allows() {
-        let (strict, fast) = (object(""), object("-cl-fast-relaxed-math"));
+        let strict = object("");
+        let fast = object("-cl-fast-relaxed-math");
         assert!(!link(&[&strict, &fast], "").flags.math.unsafe_math);
         assert!(
             link(&[&strict, &fast], "-cl-fast-relaxed-math")

@@ -15,10 +15,8 @@ type Pixel = [u8; 4];
 
 /// A Julia set.
 fn picture(index: usize) -> Pixel {
-    let (mut x, mut y) = (
-        (index % WIDTH) as f32 / 200.0 - 1.5,
-        (index / WIDTH) as f32 / 200.0 - 1.25,
-    );
+    let mut x = (index % WIDTH) as f32 / 200.0 - 1.5;
+    let mut y = (index / WIDTH) as f32 / 200.0 - 1.25;
     let mut steps = 0;
     while steps < 60 && x * x + y * y < 4.0 {
         (x, y, steps) = (x * x - y * y - 0.8, 2.0 * x * y + 0.156, steps + 1);
@@ -53,7 +51,8 @@ fn edges_on_device(input: &[Pixel]) -> Result<Vec<Pixel>, Box<dyn Error>> {
     println!("Running on {}: {}", platform.name()?, gpu.device().name()?);
 
     let kernel = gpu.build(include_str!("edges.cl"), "")?.kernel("edges")?;
-    let (from, to) = (gpu.buffer(input)?, gpu.allocate(input.len())?);
+    let from = gpu.buffer(input)?;
+    let to = gpu.allocate(input.len())?;
     let size = [WIDTH, HEIGHT].map(|side| side.next_multiple_of(TILE));
     gpu.launch(
         &kernel,

@@ -51,7 +51,8 @@ fn import(gpu: &Context, fds: [i32; 2]) -> Result<[cl_mem; 2]> {
         image_channel_order: CL_RGBA,
         image_channel_data_type: CL_UNSIGNED_INT8,
     };
-    let (api, mut codes) = (gpu.api(), [0; 2]);
+    let api = gpu.api();
+    let mut codes = [0; 2];
     // SAFETY: zero is valid for each field of a descriptor, and the lists end in 0.
     let mems = unsafe {
         let shape = cl_image_desc {
@@ -86,15 +87,13 @@ fn import(gpu: &Context, fds: [i32; 2]) -> Result<[cl_mem; 2]> {
 }
 
 fn semaphore(gpu: &Context, sharing: &[u64]) -> Result<Object> {
-    let (properties, mut code) = (
-        [
-            &[CL_SEMAPHORE_TYPE_KHR, CL_SEMAPHORE_TYPE_BINARY_KHR].map(u64::from),
-            sharing,
-            &[0],
-        ]
-        .concat(),
-        0,
-    );
+    let properties = [
+        &[CL_SEMAPHORE_TYPE_KHR, CL_SEMAPHORE_TYPE_BINARY_KHR].map(u64::from),
+        sharing,
+        &[0],
+    ]
+    .concat();
+    let mut code = 0;
     // SAFETY: this is the function's type, and the list ends in 0.
     let made = unsafe {
         extension!(gpu.device(), clCreateSemaphoreWithPropertiesKHR(
@@ -148,10 +147,8 @@ fn synchronize(gpu: &Context, function: &str, semaphore: Object) -> Result<()> {
 
 /// A descriptor of a semaphore that is signalled after all that has been enqueued.
 fn signal(gpu: &Context, kind: u32) -> Result<i32> {
-    let (done, mut fd) = (
-        semaphore(gpu, &[CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR, kind.into(), 0])?,
-        -1,
-    );
+    let done = semaphore(gpu, &[CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR, kind.into(), 0])?;
+    let mut fd = -1;
     synchronize(gpu, "clEnqueueSignalSemaphoresKHR", done)?;
     // SAFETY: this is the function's type, and there is room for a descriptor.
     let code = unsafe {
@@ -170,17 +167,13 @@ fn run() -> Result<()> {
     let device = devices
         .find(|device| device.has_extension("cl_khr_external_memory_opaque_fd"))
         .ok_or("no OpenCL device imports memory")?;
-    let (gpu, sharing) = (
-        Context::new(device)?,
-        SEMAPHORES
-            .into_iter()
-            .find(|row| device.has_extension(row.0)),
-    );
+    let gpu = Context::new(device)?;
+    let sharing = SEMAPHORES
+        .into_iter()
+        .find(|row| device.has_extension(row.0));
     let vulkan = Vulkan::open(device.info(CL_DEVICE_UUID_KHR)?, sharing.map(|row| row.2))?;
-    let (shared, kernel) = (
-        vulkan.share(SIDE as u32)?,
-        gpu.build(SOURCE, "")?.kernel("paint")?,
-    );
+    let shared = vulkan.share(SIDE as u32)?;
+    let kernel = gpu.build(SOURCE, "")?.kernel("paint")?;
     let mems = import(&gpu, shared.fds)?;
 
     let bytes: Vec<u8> = (0..4 * SIDE * SIDE)

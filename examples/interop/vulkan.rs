@@ -64,10 +64,8 @@ impl Vulkan {
             let info = vk::DeviceCreateInfo::default()
                 .queue_create_infos(&queues)
                 .enabled_extension_names(&names[..1 + usize::from(handle.is_some())]);
-            let (device, types) = (
-                instance.create_device(physical, &info, None)?,
-                instance.get_physical_device_memory_properties(physical),
-            );
+            let device = instance.create_device(physical, &info, None)?;
+            let types = instance.get_physical_device_memory_properties(physical);
             Ok(Vulkan {
                 instance,
                 device,
@@ -104,14 +102,10 @@ impl Vulkan {
 
     /// A buffer of `side` squared words, and an image of as many texels.
     pub fn share(&self, side: u32) -> Result<Shared> {
-        let (device, exporter) = (
-            &self.device,
-            khr::external_memory_fd::Device::new(&self.instance, &self.device),
-        );
-        let (mut for_buffer, mut for_image) = (
-            vk::ExternalMemoryBufferCreateInfo::default().handle_types(OPAQUE),
-            vk::ExternalMemoryImageCreateInfo::default().handle_types(OPAQUE),
-        );
+        let device = &self.device;
+        let exporter = khr::external_memory_fd::Device::new(&self.instance, &self.device);
+        let mut for_buffer = vk::ExternalMemoryBufferCreateInfo::default().handle_types(OPAQUE);
+        let mut for_image = vk::ExternalMemoryImageCreateInfo::default().handle_types(OPAQUE);
         let buffer = vk::BufferCreateInfo::default()
             .size((4 * side * side).into())
             .usage(vk::BufferUsageFlags::TRANSFER_DST | vk::BufferUsageFlags::STORAGE_BUFFER);
@@ -130,10 +124,8 @@ impl Vulkan {
             .usage(usage);
         // SAFETY: every create info outlives its call, and each memory object is made for its resource.
         unsafe {
-            let (buffer, image) = (
-                device.create_buffer(&buffer.push_next(&mut for_buffer), None)?,
-                device.create_image(&image.push_next(&mut for_image), None)?,
-            );
+            let buffer = device.create_buffer(&buffer.push_next(&mut for_buffer), None)?;
+            let image = device.create_image(&image.push_next(&mut for_image), None)?;
             let needs = [
                 device.get_buffer_memory_requirements(buffer),
                 device.get_image_memory_requirements(image),
@@ -193,10 +185,8 @@ impl Vulkan {
         [from, to]: [u32; 2],
         layout: vk::ImageLayout,
     ) {
-        let (all, access) = (
-            vk::PipelineStageFlags::ALL_COMMANDS,
-            vk::AccessFlags::MEMORY_READ | vk::AccessFlags::MEMORY_WRITE,
-        );
+        let all = vk::PipelineStageFlags::ALL_COMMANDS;
+        let access = vk::AccessFlags::MEMORY_READ | vk::AccessFlags::MEMORY_WRITE;
         let buffer = vk::BufferMemoryBarrier::default()
             .buffer(shared.buffer)
             .size(vk::WHOLE_SIZE)
@@ -271,7 +261,8 @@ impl Vulkan {
 
     /// Waits for the semaphore of `ready`, acquires both, and reads the image.
     pub fn consume(&self, shared: &Shared, side: u32, ready: Option<i32>) -> Result<Vec<u8>> {
-        let (device, bytes) = (&self.device, u64::from(4 * side * side));
+        let device = &self.device;
+        let bytes = u64::from(4 * side * side);
         // SAFETY: every create info outlives its call, and the memory is read once the queue is idle.
         unsafe {
             let copy = device.create_buffer(
@@ -285,7 +276,8 @@ impl Vulkan {
                 vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT,
             )?;
             device.bind_buffer_memory(copy, memory, 0)?;
-            let (mut waits, mut stages) = (Vec::new(), Vec::new());
+            let mut waits = Vec::new();
+            let mut stages = Vec::new();
             if let Some((fd, handle)) = ready.zip(self.handle) {
                 waits.push(device.create_semaphore(&Default::default(), None)?);
                 stages.push(vk::PipelineStageFlags::ALL_COMMANDS);

@@ -40,10 +40,8 @@ impl Tensor {
 
     fn upload(&self, gpu: &Gpu, program: &Program) -> Result<Image> {
         let size = [self.width, self.values.len() / 4 / self.width];
-        let (image, buffer) = (
-            gpu.image(Texel::Half, size[0], size[1])?,
-            gpu.buffer(&self.values)?,
-        );
+        let image = gpu.image(Texel::Half, size[0], size[1])?;
+        let buffer = gpu.buffer(&self.values)?;
         gpu.launch(
             &program.kernel("to_image")?,
             &[image.arg(), buffer.arg()],
@@ -57,8 +55,10 @@ impl Tensor {
 fn layer_on_cpu(input: &Tensor, weights: &Tensor, side: usize, [from, to]: [usize; 2]) -> Tensor {
     let convolved = |x: usize, y: usize, slice: usize, lane: usize| {
         let term = |index: usize| {
-            let (tap, channel) = (index / from, index % from);
-            let (column, row) = ((x + tap % 3).wrapping_sub(1), (y + tap / 3).wrapping_sub(1));
+            let tap = index / from;
+            let channel = index % from;
+            let column = (x + tap % 3).wrapping_sub(1);
+            let row = (y + tap / 3).wrapping_sub(1);
             let inside = (column < side && row < side)
                 .then(|| input.at(channel / 4 * side + column, row, channel % 4));
             inside.unwrap_or(0.0) * weights.at(index, slice, lane)
@@ -76,20 +76,18 @@ fn layer_on_cpu(input: &Tensor, weights: &Tensor, side: usize, [from, to]: [usiz
 fn run(device: Device) -> Result<f32> {
     let gpu = Gpu::new(device)?;
     let program = gpu.build(include_str!("layers.cl"), "")?;
-    let (convolve, pool) = (program.kernel("convolve")?, program.kernel("pool")?);
-    let (mut expected, mut side) = (Tensor::noise(SIDE, SIDE, 1.0), SIDE);
+    let convolve = program.kernel("convolve")?;
+    let pool = program.kernel("pool")?;
+    let mut expected = Tensor::noise(SIDE, SIDE, 1.0);
+    let mut side = SIDE;
     let mut image = expected.upload(&gpu, &program)?;
     for (&from, &to) in CHANNELS.iter().zip(&CHANNELS[1..]) {
         let weights = Tensor::noise(9 * from + 1, to / 4, 1.0 / (3.0 * from as f32).sqrt());
-        let (on_device, slices, width) = (
-            weights.upload(&gpu, &program)?,
-            from as i32 / 4,
-            to / 4 * side,
-        );
-        let (wide, pooled) = (
-            gpu.image(Texel::Half, width, side)?,
-            gpu.image(Texel::Half, width / 2, side / 2)?,
-        );
+        let on_device = weights.upload(&gpu, &program)?;
+        let slices = from as i32 / 4;
+        let width = to / 4 * side;
+        let wide = gpu.image(Texel::Half, width, side)?;
+        let pooled = gpu.image(Texel::Half, width / 2, side / 2)?;
         let args = [
             wide.arg(),
             image.arg(),
@@ -103,11 +101,9 @@ fn run(device: Device) -> Result<f32> {
             &[width / 2, side / 2],
             &[],
         )?;
-        (image, expected, side) = (
-            pooled,
-            layer_on_cpu(&expected, &weights, side, [from, to]),
-            side / 2,
-        );
+        image = pooled;
+        expected = layer_on_cpu(&expected, &weights, side, [from, to]);
+        side = side / 2;
     }
     let output = gpu.allocate::<f32>(expected.values.len())?;
     gpu.launch(
@@ -127,14 +123,12 @@ fn run(device: Device) -> Result<f32> {
 
 fn main() -> Result<ExitCode> {
     let device = Device::first()?;
-    let (error, precision) = (
-        run(device)?,
-        if device.has_extension("cl_khr_fp16") {
-            "half"
-        } else {
-            "float"
-        },
-    );
+    let error = run(device)?;
+    let precision = if device.has_extension("cl_khr_fp16") {
+        "half"
+    } else {
+        "float"
+    };
     println!(
         "{} ran three layers in {precision}; the output is within {error:.1e} of the CPU's",
         device.name()

@@ -45,7 +45,8 @@ fn run_all(build: impl Fn(&Gpu, &Path) -> Option<tuff_tests::Result<Program>>) {
     });
     paths.sort();
     let run = |program: Program| {
-        let (lines, scratch) = (gpu.buffer(&[0u32; 1024])?, gpu.buffer(&[0u8; 256 * ITEMS])?);
+        let lines = gpu.buffer(&[0u32; 1024])?;
+        let scratch = gpu.buffer(&[0u8; 256 * ITEMS])?;
         gpu.launch(
             &program.kernel("test")?,
             &[&lines, &scratch, &0i32],
@@ -54,7 +55,8 @@ fn run_all(build: impl Fn(&Gpu, &Path) -> Option<tuff_tests::Result<Program>>) {
         )?;
         gpu.read(&lines)
     };
-    let (mut faults, mut ran) = (String::new(), 0);
+    let mut faults = String::new();
+    let mut ran = 0;
     for path in &paths {
         let name = path.file_name().unwrap().display();
         match build(&gpu, path).map(|program| program.and_then(run)) {
@@ -103,9 +105,11 @@ fn source_with_operands_known_when_compiling() {
 /// nothing to test, so the file is passed over.
 fn from_producer(steps: &[&str]) {
     run_all(|gpu, source| {
-        let (work, mut input) = (tempfile::tempdir().unwrap(), source.to_owned());
+        let work = tempfile::tempdir().unwrap();
+        let mut input = source.to_owned();
         for (index, step) in steps.iter().enumerate() {
-            let (output, mut words) = (work.path().join(format!("{index}.bc")), step.split(' '));
+            let output = work.path().join(format!("{index}.bc"));
+            let mut words = step.split(' ');
             let mut command = Command::new(words.next().unwrap());
             let status = command
                 .args(words)
@@ -150,12 +154,10 @@ fn clang_back_end() {
 
 #[test]
 fn cxx_with_constructors_where_there_is_clang() {
-    let (gpu, source) = (
-        tuff(),
-        "template <class T> struct Twice { T value; Twice(T x) : value(x + x) {} };
+    let gpu = tuff();
+    let source = "template <class T> struct Twice { T value; Twice(T x) : value(x + x) {} };
         global Twice<int> offset(K);
-        kernel void test(global int *x) { *x = Twice<int>(*x).value + offset.value; }",
-    );
+        kernel void test(global int *x) { *x = Twice<int>(*x).value + offset.value; }";
     if !gpu.device().has_extension("cl_ext_cxx_for_opencl") {
         let log = gpu
             .build(source, "-cl-std=CLC++")

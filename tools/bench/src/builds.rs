@@ -67,19 +67,22 @@ pub fn in_child<'a>(
 fn one_line(gpu: &Context) -> Result<Duration> {
     let source =
         "kernel void odd(global uint *out) { out[get_global_id(0)] = 2 * get_global_id(0) + 1; }";
-    let (output, start) = (gpu.allocate::<u32>(64)?, Instant::now());
+    let output = gpu.allocate::<u32>(64)?;
+    let start = Instant::now();
     gpu.launch(
         &gpu.build(source, "")?.kernel("odd")?,
         &[&output],
         &[64],
         &[],
     )?;
-    let (results, elapsed) = (gpu.read(&output)?, start.elapsed());
+    let results = gpu.read(&output)?;
+    let elapsed = start.elapsed();
     expect_equal(&results, |i| 2 * i as u32 + 1).map(|()| elapsed)
 }
 
 fn first_product(gpu: &Context) -> Result<Duration> {
-    let (product, start) = (Product::new(gpu, 1024)?, Instant::now());
+    let product = Product::new(gpu, 1024)?;
+    let start = Instant::now();
     product.enqueue(gpu).and_then(|()| gpu.finish())?;
     let elapsed = start.elapsed();
     product.check(gpu).map(|()| elapsed)

@@ -79,12 +79,11 @@ impl Product {
 
     pub fn enqueue(&self, gpu: &Context) -> tuff_client::Result<()> {
         let sgemm = functions()?.0;
-        let (n, [a, b, c], mut queue) = (
-            self.side,
-            self.matrices.each_ref().map(Buffer::raw),
-            gpu.queue(),
-        );
-        let (no, event) = (AS_IT_IS, std::ptr::null_mut());
+        let n = self.side;
+        let [a, b, c] = self.matrices.each_ref().map(Buffer::raw);
+        let mut queue = gpu.queue();
+        let no = AS_IT_IS;
+        let event = std::ptr::null_mut();
         // SAFETY: the handles are live, and each buffer holds n x n floats.
         match unsafe {
             sgemm(
@@ -111,11 +110,10 @@ impl Product {
 }
 
 fn tuned_sgemm(setting: &Setting) -> Result<Job<'_>> {
-    let (names, values) = (
-        TUNING.map(|entry| entry.0.as_ptr()),
-        TUNING.map(|entry| entry.1),
-    );
-    let (tune, device) = (functions()?.1, setting.gpu.device().raw());
+    let names = TUNING.map(|entry| entry.0.as_ptr());
+    let values = TUNING.map(|entry| entry.1);
+    let tune = functions()?.1;
+    let device = setting.gpu.device().raw();
     // SAFETY: the device is live, and both lists have the length given.
     match unsafe {
         tune(

@@ -69,7 +69,8 @@ pub fn open(name: &str) -> Result<(ash::Device, u32)> {
 }
 
 pub fn launch_and_wait(setting: &Setting) -> Result<Job<'_>> {
-    let ((device, family), spirv) = (open(&setting.gpu.device().name()?)?, shader()?);
+    let (device, family) = open(&setting.gpu.device().name()?)?;
+    let spirv = shader()?;
     // SAFETY: each create info outlives its call, and nothing is destroyed.
     let (queue, pipeline, mut batches) = unsafe {
         let module = device

@@ -42,10 +42,8 @@ fn transfer_words(setting: &Setting) -> usize {
 
 fn counting(setting: &Setting, launches: u32) -> Result<Job<'_>> {
     let gpu = &setting.gpu;
-    let (counts, kernel) = (
-        gpu.buffer(&[0u32; 256])?,
-        gpu.build(SOURCE, "")?.kernel("count")?,
-    );
+    let counts = gpu.buffer(&[0u32; 256])?;
+    let kernel = gpu.build(SOURCE, "")?.kernel("count")?;
     kernel.set_args(&[&counts])?;
     let run = move |total: &mut u32| {
         *total += launches;
@@ -63,11 +61,9 @@ fn replay(setting: &Setting) -> Result<Job<'_>> {
     if !gpu.device().has_extension("cl_khr_command_buffer") {
         return counting(setting, 1000);
     }
-    let (counts, kernel, commands) = (
-        gpu.buffer(&[0u32; 256])?,
-        gpu.build(SOURCE, "")?.kernel("count")?,
-        CommandBuffer::new(gpu, 0)?,
-    );
+    let counts = gpu.buffer(&[0u32; 256])?;
+    let kernel = gpu.build(SOURCE, "")?.kernel("count")?;
+    let commands = CommandBuffer::new(gpu, 0)?;
     kernel.set_args(&[&counts])?;
     (0..1000).try_for_each(|_| commands.launch(&kernel, 256, 64).map(drop))?;
     commands.finalize()?;
@@ -81,13 +77,11 @@ fn replay(setting: &Setting) -> Result<Job<'_>> {
 }
 
 fn empty(setting: &Setting) -> Result<Job<'_>> {
-    let (gpu, kernel) = (
-        &setting.gpu,
-        setting
-            .gpu
-            .build(crate::floor::SOURCE, "")?
-            .kernel("nothing")?,
-    );
+    let gpu = &setting.gpu;
+    let kernel = setting
+        .gpu
+        .build(crate::floor::SOURCE, "")?
+        .kernel("nothing")?;
     Job::new(
         gpu,
         (),
@@ -115,7 +109,8 @@ impl RoundTrip {
             gpu.allocate(Self::WORDS)?,
             gpu.allocate(Self::WORDS)?,
         ];
-        let (inputs, output) = (generate(2 * Self::WORDS, noise), vec![0; Self::WORDS]);
+        let inputs = generate(2 * Self::WORDS, noise);
+        let output = vec![0; Self::WORDS];
         Ok(Self {
             kernel: gpu.build(SOURCE, "")?.kernel("add")?,
             buffers,
@@ -169,7 +164,8 @@ fn round_trips(setting: &Setting, threads: usize) -> Result<Job<'_>> {
 }
 
 fn write(setting: &Setting) -> Result<Job<'_>> {
-    let (gpu, words) = (&setting.gpu, generate(transfer_words(setting), noise));
+    let gpu = &setting.gpu;
+    let words = generate(transfer_words(setting), noise);
     let buffer = gpu.allocate(words.len())?;
     Job::new(
         gpu,
@@ -180,7 +176,8 @@ fn write(setting: &Setting) -> Result<Job<'_>> {
 }
 
 fn read(setting: &Setting) -> Result<Job<'_>> {
-    let (gpu, n) = (&setting.gpu, transfer_words(setting));
+    let gpu = &setting.gpu;
+    let n = transfer_words(setting);
     let buffer = gpu.allocate(n)?;
     gpu.write(&buffer, &generate(n, noise))?;
     Job::new(
@@ -193,8 +190,10 @@ fn read(setting: &Setting) -> Result<Job<'_>> {
 
 /// Transfers to or from the mapping of a `CL_MEM_ALLOC_HOST_PTR` buffer, as vendors' guides advise.
 fn pinned(setting: &Setting, upload: bool) -> Result<Job<'_>> {
-    let (gpu, n) = (&setting.gpu, transfer_words(setting));
-    let (mut host, device) = (gpu.allocate_pinned::<u32>(n)?, gpu.allocate(n)?);
+    let gpu = &setting.gpu;
+    let n = transfer_words(setting);
+    let mut host = gpu.allocate_pinned::<u32>(n)?;
+    let device = gpu.allocate(n)?;
     match upload {
         true => gpu.map(&mut host)?.copy_from_slice(&generate(n, noise)),
         false => gpu.write(&device, &generate(n, noise))?,
@@ -220,7 +219,8 @@ fn pinned(setting: &Setting, upload: bool) -> Result<Job<'_>> {
 }
 
 fn copy(setting: &Setting) -> Result<Job<'_>> {
-    let (gpu, n) = (&setting.gpu, transfer_words(setting));
+    let gpu = &setting.gpu;
+    let n = transfer_words(setting);
     let from = gpu.buffer(&generate(n, noise))?;
     Job::new(
         gpu,
@@ -231,7 +231,9 @@ fn copy(setting: &Setting) -> Result<Job<'_>> {
 }
 
 fn rectangle(setting: &Setting) -> Result<Job<'_>> {
-    let (gpu, width, pitch) = (&setting.gpu, 1000, 1024);
+    let gpu = &setting.gpu;
+    let width = 1000;
+    let pitch = 1024;
     let rows = transfer_words(setting) / pitch;
     let from = gpu.buffer(&generate(rows * pitch, noise))?;
     let run = move |to: &mut Buffer<u32>| gpu.copy_rows((&from, pitch), (to, width), [width, rows]);

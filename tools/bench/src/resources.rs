@@ -69,10 +69,8 @@ pub fn measure(driver: &str, task: &str) -> Result<Option<u64>> {
 
 pub fn report(setting: &Setting) -> Result<()> {
     let ask = |task| ask_child(&setting.driver, task, &[]);
-    let (own, vulkan) = (
-        ask("resident")?,
-        ask_child(&setting.gpu.device().name()?, "vulkan", &[])?,
-    );
+    let own = ask("resident")?;
+    let vulkan = ask_child(&setting.gpu.device().name()?, "vulkan", &[])?;
     let mib = |kib: u64| kib as f64 / 1024.0;
     println!(
         "\nResident with a context and queue: {:.1} MiB; Vulkan alone: {:.1} MiB",

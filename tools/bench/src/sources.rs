@@ -20,7 +20,8 @@ pub const ALL: &[Workload] = &[
 
 /// Arithmetic, branches, loops and memory in turn, at some 90 bytes a line.
 fn line(index: usize) -> String {
-    let (k, turn) = (noise(index), index % 31 + 1);
+    let k = noise(index);
+    let turn = index % 31 + 1;
     let step = format!("x = rotate(x + {k}u, {turn}u) ^ y >> 5;");
     match index % 8 {
         0 => format!("for (uint i = 0; i < (y & 3); i++) {{ {step} y += out[i]; }}\n"),

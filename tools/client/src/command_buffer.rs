@@ -13,12 +13,10 @@ pub struct CommandBuffer {
 impl CommandBuffer {
     /// `flags` is the value of `CL_COMMAND_BUFFER_FLAGS_KHR`.
     pub fn new(context: &Context, flags: u64) -> Result<Self> {
-        let (device, queue, properties, mut code) = (
-            context.device(),
-            context.queue(),
-            [CL_COMMAND_BUFFER_FLAGS_KHR, flags, 0],
-            0,
-        );
+        let device = context.device();
+        let queue = context.queue();
+        let properties = [CL_COMMAND_BUFFER_FLAGS_KHR, flags, 0];
+        let mut code = 0;
         // SAFETY: these are the functions' types, there is one queue, and the list ends in 0.
         unsafe {
             let release = Some(device.function("clReleaseCommandBufferKHR")?);

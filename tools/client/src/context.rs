@@ -61,15 +61,15 @@ impl Context {
             local.is_empty() || local.len() == global.len(),
             "the sizes differ in dimensions"
         );
-        let (queue, kernel, rank) = (self.queue(), kernel.raw(), global.len() as u32);
-        let (global, local) = (
-            global.as_ptr(),
-            if local.is_empty() {
-                null()
-            } else {
-                local.as_ptr()
-            },
-        );
+        let queue = self.queue();
+        let kernel = kernel.raw();
+        let rank = global.len() as u32;
+        let global = global.as_ptr();
+        let local = if local.is_empty() {
+            null()
+        } else {
+            local.as_ptr()
+        };
         // SAFETY: the handles are live, and the sizes have `rank` elements.
         unsafe {
             call!(

@@ -80,11 +80,9 @@ impl<T> DerefMut for Mapping<'_, T> {
 
 impl<T> Drop for Mapping<'_, T> {
     fn drop(&mut self) {
-        let (api, queue, start) = (
-            self.context.api,
-            self.context.queue(),
-            self.elements.as_mut_ptr().cast(),
-        );
+        let api = self.context.api;
+        let queue = self.context.queue();
+        let start = self.elements.as_mut_ptr().cast();
         // SAFETY: mapping this buffer gave this pointer. A failure shows in the queue's next call.
         let _ = unsafe {
             call!(
@@ -103,7 +101,8 @@ impl Context {
         count: usize,
         contents: *const T,
     ) -> Result<Buffer<T>> {
-        let (size, contents) = (count * size_of::<T>(), contents as *mut c_void);
+        let size = count * size_of::<T>();
+        let contents = contents as *mut c_void;
         // SAFETY: the contents are only read, and have that size.
         let raw = unsafe { create!(self.api, clCreateBuffer(self.raw(), flags, size, contents)) }?;
         Ok(Buffer {
@@ -143,12 +142,10 @@ impl Context {
 
     /// Reads the start of a buffer.
     pub fn read_into<T: Pod>(&self, buffer: &Buffer<T>, to: &mut [T]) -> Result<()> {
-        let (queue, from, size, to) = (
-            self.queue(),
-            buffer.raw(),
-            size_of_val(to),
-            to.as_mut_ptr().cast(),
-        );
+        let queue = self.queue();
+        let from = buffer.raw();
+        let size = size_of_val(to);
+        let to = to.as_mut_ptr().cast();
         // SAFETY: the call blocks, and `to` has that size.
         unsafe {
             call!(
@@ -172,12 +169,10 @@ impl Context {
         from: &[T],
         blocking: bool,
     ) -> Result<()> {
-        let (queue, to, size, from) = (
-            self.queue(),
-            buffer.raw(),
-            size_of_val(from),
-            from.as_ptr().cast(),
-        );
+        let queue = self.queue();
+        let to = buffer.raw();
+        let size = size_of_val(from);
+        let from = from.as_ptr().cast();
         let blocking = blocking.into();
         // SAFETY: `from` has that size, and the caller keeps it.
         unsafe {
@@ -189,7 +184,10 @@ impl Context {
     }
 
     pub fn copy<T>(&self, from: &Buffer<T>, to: &Buffer<T>) -> Result<()> {
-        let (queue, size, from, to) = (self.queue(), from.bytes(), from.raw(), to.raw());
+        let queue = self.queue();
+        let size = from.bytes();
+        let from = from.raw();
+        let to = to.raw();
         // SAFETY: the handles are live.
         unsafe {
             call!(
@@ -207,7 +205,8 @@ impl Context {
         [width, rows]: [usize; 2],
     ) -> Result<()> {
         let size = size_of::<T>();
-        let (origin, region) = ([0; 3], [width * size, rows, 1]);
+        let origin = [0; 3];
+        let region = [width * size, rows, 1];
         // SAFETY: the handles are live, and the origin and region have three elements.
         unsafe {
             call!(
@@ -232,12 +231,10 @@ impl Context {
     }
 
     pub fn map<'a, T: Pod>(&'a self, buffer: &'a mut Buffer<T>) -> Result<Mapping<'a, T>> {
-        let (queue, raw, size, flags) = (
-            self.queue(),
-            buffer.raw(),
-            buffer.bytes(),
-            CL_MAP_READ | CL_MAP_WRITE,
-        );
+        let queue = self.queue();
+        let raw = buffer.raw();
+        let size = buffer.bytes();
+        let flags = CL_MAP_READ | CL_MAP_WRITE;
         // SAFETY: the call blocks and maps all the elements, and the buffer is borrowed until they are unmapped.
         let elements = unsafe {
             let start = create!(
@@ -262,12 +259,11 @@ impl Context {
         };
         // SAFETY: zero is valid for each field, and means that it is unused.
         let mut shape: cl_image_desc = unsafe { std::mem::zeroed() };
-        (shape.image_type, shape.image_width, shape.image_height) =
-            (CL_MEM_OBJECT_IMAGE2D, size[0], size[1]);
-        let (flags, pixels) = (
-            CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
-            pixels.as_ptr() as *mut c_void,
-        );
+        shape.image_type = CL_MEM_OBJECT_IMAGE2D;
+        shape.image_width = size[0];
+        shape.image_height = size[1];
+        let flags = CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR;
+        let pixels = pixels.as_ptr() as *mut c_void;
         // SAFETY: the pixels are only read, and fill the image.
         let raw = unsafe {
             create!(
@@ -287,9 +283,13 @@ impl Context {
     pub fn read_image(&self, image: &Image) -> Result<Vec<[u8; 4]>> {
         let [width, height] = image.size;
         let mut pixels = vec![[0; 4]; width * height];
-        let (origin, region) = ([0; 3], [width, height, 1]);
-        let (queue, from, to) = (self.queue(), image.handle.raw, pixels.as_mut_ptr().cast());
-        let (origin, region) = (origin.as_ptr(), region.as_ptr());
+        let origin = [0; 3];
+        let region = [width, height, 1];
+        let queue = self.queue();
+        let from = image.handle.raw;
+        let to = pixels.as_mut_ptr().cast();
+        let origin = origin.as_ptr();
+        let region = region.as_ptr();
         // SAFETY: the call blocks, and `pixels` has room for the region.
         unsafe {
             call!(

@@ -163,12 +163,11 @@ impl Device {
     /// # Safety
     /// `F` is its type.
     pub unsafe fn function<F: Copy>(self, name: &str) -> Result<F> {
-        let (platform, find) = (
-            self.info::<usize>(CL_DEVICE_PLATFORM)?,
-            self.api
-                .clGetExtensionFunctionAddressForPlatform
-                .expect("checked when loaded"),
-        );
+        let platform = self.info::<usize>(CL_DEVICE_PLATFORM)?;
+        let find = self
+            .api
+            .clGetExtensionFunctionAddressForPlatform
+            .expect("checked when loaded");
         // SAFETY: the platform is live, the name ends in NUL, and the caller vouches for the type.
         unsafe {
             let address = find(platform as _, format!("{name}\0").as_ptr().cast());

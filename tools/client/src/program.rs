@@ -58,7 +58,8 @@ fn c_string(text: &str) -> CString {
 
 impl Context {
     pub fn build(&self, source: &str, options: &str) -> Result<Program> {
-        let (mut text, length) = (source.as_ptr().cast(), source.len());
+        let mut text = source.as_ptr().cast();
+        let length = source.len();
         // SAFETY: there is one string, of the length given.
         let raw = unsafe {
             create!(
@@ -70,7 +71,9 @@ impl Context {
     }
 
     pub fn build_binary(&self, binary: &[u8], options: &str) -> Result<Program> {
-        let (device, mut bytes, length) = (self.device().raw(), binary.as_ptr(), binary.len());
+        let device = self.device().raw();
+        let mut bytes = binary.as_ptr();
+        let length = binary.len();
         // SAFETY: there is one device and one binary, of the length given.
         let raw = unsafe {
             create!(
@@ -130,7 +133,8 @@ impl Program {
     }
 
     pub fn log(&self) -> Result<String> {
-        let (api, device) = (self.device.api, self.device.raw());
+        let api = self.device.api;
+        let device = self.device.raw();
         // SAFETY: `query` passes room for the size that it names.
         query(|size, to, got| unsafe {
             call!(
@@ -142,7 +146,8 @@ impl Program {
     }
 
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
-        let (api, name) = (self.device.api, c_string(name));
+        let api = self.device.api;
+        let name = c_string(name);
         // SAFETY: the program is live, and the name ends in NUL.
         let raw = unsafe { create!(api, clCreateKernel(self.raw(), name.as_ptr())) }?;
         Ok(Kernel {
@@ -162,7 +167,8 @@ impl Kernel {
     }
 
     pub fn private_bytes(&self, device: Device) -> Result<u64> {
-        let (mut bytes, name) = (0u64, CL_KERNEL_PRIVATE_MEM_SIZE);
+        let mut bytes = 0u64;
+        let name = CL_KERNEL_PRIVATE_MEM_SIZE;
         let to = (&raw mut bytes).cast();
         // SAFETY: the handles are live, and the answer has 8 bytes.
         unsafe {

@@ -161,7 +161,8 @@ fn options(data: &[u8]) {
 fn cache(data: &[u8]) {
     static FOLDER: LazyLock<tempfile::TempDir> =
         LazyLock::new(|| tempfile::tempdir().expect("a folder"));
-    let (cache, key) = (Cache::new(FOLDER.path().into(), 1 << 24), Key::of(0));
+    let cache = Cache::new(FOLDER.path().into(), 1 << 24);
+    let key = Key::of(0);
     cache.put(&key, data);
     assert!(
         cache.get(&key).as_deref() == Some(data),

@@ -12,11 +12,10 @@ fn wide(index: usize) -> f64 {
 }
 
 pub fn gemm(setting: &Setting) -> Result<Job<'_>> {
-    let (gpu, n) = (&setting.gpu, setting.size(192, 4096));
-    let (a, b) = (
-        gpu.buffer(&generate(n * n, real))?,
-        gpu.buffer(&generate(n * n, |i| real(i + n * n)))?,
-    );
+    let gpu = &setting.gpu;
+    let n = setting.size(192, 4096);
+    let a = gpu.buffer(&generate(n * n, real))?;
+    let b = gpu.buffer(&generate(n * n, |i| real(i + n * n)))?;
     let args = args![gpu.allocate::<f32>(n * n)?, a, b, n as i32];
     launch(
         setting,
@@ -34,7 +33,8 @@ pub fn gemm(setting: &Setting) -> Result<Job<'_>> {
 }
 
 pub fn nbody(setting: &Setting) -> Result<Job<'_>> {
-    let (gpu, n) = (&setting.gpu, setting.size(1024, 1 << 17));
+    let gpu = &setting.gpu;
+    let n = setting.size(1024, 1 << 17);
     let args = args![
         gpu.allocate::<f32>(4 * n)?,
         gpu.buffer(&generate(4 * n, real))?,
@@ -57,7 +57,8 @@ fn math<'a, T>(setting: &'a Setting, name: &str, tolerance: f64) -> Result<Job<'
 where
     T: Pod + Debug + From<f32> + Into<f64>,
 {
-    let (gpu, n) = (&setting.gpu, setting.size(1 << 14, 1 << 23));
+    let gpu = &setting.gpu;
+    let n = setting.size(1 << 14, 1 << 23);
     let args = args![
         gpu.allocate::<T>(n)?,
         gpu.buffer(&generate(n, |i| T::from(real(i))))?
@@ -91,7 +92,8 @@ pub fn hash(setting: &Setting) -> Result<Job<'_>> {
         (&[n], &[]),
         |out| {
             expect_equal(out, |i| {
-                let (mut a, mut b) = (i as u32, 0x9e37_79b9_u32);
+                let mut a = i as u32;
+                let mut b = 0x9e37_79b9_u32;
                 for round in 0..ROUNDS {
                     a = a.wrapping_add(b).rotate_left(7) ^ round;
                     b = (b ^ a >> 3).wrapping_mul(0x0100_0193);
@@ -111,7 +113,8 @@ pub fn hash_long(setting: &Setting) -> Result<Job<'_>> {
         (&[n], &[]),
         |out| {
             expect_equal(out, |i| {
-                let (mut a, mut b) = (i as u64, 0x9e37_79b9_7f4a_7c15_u64);
+                let mut a = i as u64;
+                let mut b = 0x9e37_79b9_7f4a_7c15_u64;
                 for round in 0..u64::from(ROUNDS) {
                     a = a.wrapping_add(b).rotate_left(23) ^ round;
                     b = (b ^ a >> 29).wrapping_mul(0x100_0000_01b3);
@@ -131,7 +134,8 @@ pub fn collatz(setting: &Setting) -> Result<Job<'_>> {
         (&[n], &[]),
         |out| {
             expect_equal(out, |i| {
-                let (mut n, mut steps) = (i as u32 + 1, 0);
+                let mut n = i as u32 + 1;
+                let mut steps = 0;
                 while n != 1 && steps < 1000 {
                     n = if n & 1 == 1 {
                         n.wrapping_mul(3).wrapping_add(1)
@@ -152,8 +156,11 @@ pub fn mandelbrot(setting: &Setting) -> Result<Job<'_>> {
     let args = args![setting.gpu.allocate::<u32>(n * n)?, n as i32, pixel];
     launch(setting, "mandelbrot", args, (&[n, n], &[]), move |out| {
         expect_equal(out, |i| {
-            let (cx, cy) = ((i % n) as f32 * pixel - 2.0, (i / n) as f32 * pixel - 1.5);
-            let (mut x, mut y, mut steps) = (0f32, 0f32, 0);
+            let cx = (i % n) as f32 * pixel - 2.0;
+            let cy = (i / n) as f32 * pixel - 1.5;
+            let mut x = 0f32;
+            let mut y = 0f32;
+            let mut steps = 0;
             while steps < 256 && x * x + y * y < 4.0 {
                 (x, y, steps) = (x * x - y * y + cx, 2.0 * x * y + cy, steps + 1);
             }

@@ -9,11 +9,10 @@ fn wide(index: usize) -> f64 {
 }
 
 pub fn triad(setting: &Setting) -> Result<Job<'_>> {
-    let (gpu, n) = (&setting.gpu, setting.size(1 << 20, 1 << 26));
-    let (a, b) = (
-        gpu.buffer(&generate(n, real))?,
-        gpu.buffer(&generate(n, |i| real(i + n)))?,
-    );
+    let gpu = &setting.gpu;
+    let n = setting.size(1 << 20, 1 << 26);
+    let a = gpu.buffer(&generate(n, real))?;
+    let b = gpu.buffer(&generate(n, |i| real(i + n)))?;
     launch(
         setting,
         "triad",
@@ -24,7 +23,8 @@ pub fn triad(setting: &Setting) -> Result<Job<'_>> {
 }
 
 pub fn transpose(setting: &Setting) -> Result<Job<'_>> {
-    let (gpu, n) = (&setting.gpu, setting.size(512, 8192));
+    let gpu = &setting.gpu;
+    let n = setting.size(512, 8192);
     let args = args![
         gpu.allocate::<f32>(n * n)?,
         gpu.buffer(&generate(n * n, real))?,
@@ -40,7 +40,8 @@ pub fn transpose(setting: &Setting) -> Result<Job<'_>> {
 }
 
 pub fn stencil(setting: &Setting) -> Result<Job<'_>> {
-    let (gpu, n) = (&setting.gpu, setting.size(512, 8192));
+    let gpu = &setting.gpu;
+    let n = setting.size(512, 8192);
     let args = args![
         gpu.allocate::<f32>(n * n)?,
         gpu.buffer(&generate(n * n, real))?,
@@ -68,7 +69,8 @@ pub fn sums<'a>(setting: &'a Setting, name: &str) -> Result<Job<'a>> {
 }
 
 fn reduce_with<'a>(setting: &'a Setting, name: &str, groups: usize) -> Result<Job<'a>> {
-    let (gpu, n) = (&setting.gpu, setting.size(1 << 20, 1 << 26));
+    let gpu = &setting.gpu;
+    let n = setting.size(1 << 20, 1 << 26);
     let args = args![
         gpu.allocate::<f32>(groups)?,
         gpu.buffer(&generate(n, real))?,
@@ -91,7 +93,8 @@ pub fn scan(setting: &Setting) -> Result<Job<'_>> {
 }
 
 pub fn scan_with<'a>(setting: &'a Setting, name: &str) -> Result<Job<'a>> {
-    let (gpu, n) = (&setting.gpu, setting.size(1 << 18, 1 << 26));
+    let gpu = &setting.gpu;
+    let n = setting.size(1 << 18, 1 << 26);
     let args = args![gpu.allocate::<u32>(n)?, gpu.buffer(&generate(n, noise))?];
     launch(setting, name, args, (&[n], &[256]), |out| {
         expect_equal(out, |i| {
@@ -101,13 +104,13 @@ pub fn scan_with<'a>(setting: &'a Setting, name: &str) -> Result<Job<'a>> {
 }
 
 pub fn histogram(setting: &Setting) -> Result<Job<'_>> {
-    let (gpu, n, groups) = (
-        &setting.gpu,
-        setting.size(1 << 18, 1 << 26),
-        setting.size(32, 2048),
-    );
-    let (bins, input) = (gpu.allocate::<u32>(256)?, gpu.buffer(&generate(n, noise))?);
-    let (clear, count) = (kernel(setting, "clear")?, kernel(setting, "histogram")?);
+    let gpu = &setting.gpu;
+    let n = setting.size(1 << 18, 1 << 26);
+    let groups = setting.size(32, 2048);
+    let bins = gpu.allocate::<u32>(256)?;
+    let input = gpu.buffer(&generate(n, noise))?;
+    let clear = kernel(setting, "clear")?;
+    let count = kernel(setting, "histogram")?;
     clear.set_args(&[&bins])?;
     count.set_args(&[&bins, &input, &(n as u32)])?;
     let run = move |_: &mut _| {
@@ -122,7 +125,8 @@ pub fn histogram(setting: &Setting) -> Result<Job<'_>> {
 }
 
 pub fn sparse(setting: &Setting) -> Result<Job<'_>> {
-    let (gpu, rows) = (&setting.gpu, setting.size(1 << 15, 1 << 21));
+    let gpu = &setting.gpu;
+    let rows = setting.size(1 << 15, 1 << 21);
     let start = |row: usize| row * 16 + noise(row) as usize % 16;
     let column = move |i| noise(i) as usize % rows;
     let args = args![
@@ -151,7 +155,9 @@ fn box_sum(i: usize, n: usize, value: impl Fn(usize) -> u8) -> u32 {
 }
 
 pub fn blur_bytes(setting: &Setting) -> Result<Job<'_>> {
-    let (gpu, n, byte) = (&setting.gpu, setting.size(512, 8192), |i| noise(i) as u8);
+    let gpu = &setting.gpu;
+    let n = setting.size(512, 8192);
+    let byte = |i| noise(i) as u8;
     let args = args![
         gpu.allocate::<u8>(n * n)?,
         gpu.buffer(&generate(n * n, byte))?,
@@ -163,9 +169,9 @@ pub fn blur_bytes(setting: &Setting) -> Result<Job<'_>> {
 }
 
 pub fn blur_image(setting: &Setting) -> Result<Job<'_>> {
-    let (gpu, n, pixel) = (&setting.gpu, setting.size(256, 4096), |i| {
-        noise(i).to_le_bytes()
-    });
+    let gpu = &setting.gpu;
+    let n = setting.size(256, 4096);
+    let pixel = |i| noise(i).to_le_bytes();
     let images = (
         gpu.image([n, n], &vec![[0; 4]; n * n])?,
         gpu.image([n, n], &generate(n * n, pixel))?,

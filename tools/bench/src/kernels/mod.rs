@@ -72,7 +72,9 @@ fn launch<'a, T: Pod>(
     (global, local): (&[usize], &'static [usize]),
     check: impl Fn(&[T]) -> Result<()> + 'a,
 ) -> Result<Job<'a>> {
-    let (gpu, kernel, global) = (&setting.gpu, kernel(setting, name)?, global.to_vec());
+    let gpu = &setting.gpu;
+    let kernel = kernel(setting, name)?;
+    let global = global.to_vec();
     let args: Vec<&dyn Arg> = [&output as _]
         .into_iter()
         .chain(inputs.iter().map(Box::as_ref))
