@@ -5,7 +5,8 @@ use std::{fs, io};
 
 fn add(path: &Path, sum: &mut blake3::Hasher) -> io::Result<()> {
     if !path.is_dir() {
-        return fs::read(path).map(|bytes| _ = sum.update(&bytes));
+        sum.update(&fs::read(path)?);
+        return Ok(());
     }
     let mut entries = fs::read_dir(path)?
         .map(|entry| Ok(entry?.path()))

@@ -7,6 +7,10 @@ use std::os::unix::process::CommandExt;
 use std::path::{PathBuf, absolute};
 use std::process::{Command, ExitCode};
 
+/// The statuses that a shell gives.
+const NOT_FOUND: u8 = 127;
+const NOT_EXECUTABLE: u8 = 126;
+
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Write every API call and the GPU's timeline to a file that Perfetto opens
@@ -42,10 +46,8 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     }
     let error = command.exec();
     eprintln!("tuff: cannot run {}: {error}", program.display());
-    // The statuses that a shell gives.
-    Ok(ExitCode::from(if error.kind() == ErrorKind::NotFound {
-        127
-    } else {
-        126
+    Ok(ExitCode::from(match error.kind() {
+        ErrorKind::NotFound => NOT_FOUND,
+        _ => NOT_EXECUTABLE,
     }))
 }

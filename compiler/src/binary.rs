@@ -206,10 +206,10 @@ impl<'a> Reader<'a> {
     fn unit(&mut self) -> Result<Unit, Error> {
         let specialization = (0..self.word()?)
             .map(|_| {
-                Ok((
-                    self.word()?,
-                    u64::from(self.word()?) | u64::from(self.word()?) << 32,
-                ))
+                let id = self.word()?;
+                let low = u64::from(self.word()?);
+                let high = u64::from(self.word()?);
+                Ok((id, high << 32 | low))
             })
             .collect::<Result<_, Error>>()?;
         let length = (self.word()? as usize).saturating_mul(4);

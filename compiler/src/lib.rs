@@ -2,6 +2,8 @@
 //! [`Executable`]s that give a Vulkan shader for each kernel, and the [`Cache`] that keeps those on disk.
 //!
 //! Imports `tuff-abi`, the front end, the lowering and the built-in library. Needs no GPU.
+//!
+//! This crate is internal to Tuff: its interface may change in any release.
 #![forbid(unsafe_code)]
 
 mod binary;
@@ -60,15 +62,18 @@ pub struct Outcome<T> {
 }
 
 impl<T> Outcome<T> {
-    fn and_then<U>(mut self, step: impl FnOnce(T) -> Result<U, Error>) -> Outcome<U> {
-        let result = self.result.and_then(|value| {
-            step(value)
-                .map_err(|error| self.log.push_str(&format!("error: {error}\n")))
-                .ok()
-        });
+    /// Runs `step` on the result, if there is one. Its error goes to the log.
+    fn and_then<U>(self, step: impl FnOnce(T) -> Result<U, Error>) -> Outcome<U> {
+        let Some(value) = self.result else {
+            return Outcome {
+                result: None,
+                log: self.log,
+            };
+        };
+        let next = Outcome::from(step(value));
         Outcome {
-            result,
-            log: self.log,
+            result: next.result,
+            log: self.log + &next.log,
         }
     }
 
@@ -83,11 +88,16 @@ impl<T> Outcome<T> {
 
 impl<T> From<Result<T, Error>> for Outcome<T> {
     fn from(result: Result<T, Error>) -> Self {
-        Outcome {
-            result: Some(()),
-            log: String::new(),
+        match result {
+            Ok(value) => Outcome {
+                result: Some(value),
+                log: String::new(),
+            },
+            Err(error) => Outcome {
+                result: None,
+                log: format!("error: {error}\n"),
+            },
         }
-        .and_then(|()| result)
     }
 }
 
@@ -167,6 +177,7 @@ fn translate(
                 linkable: kind == BinaryKind::Object,
                 ..options.language.clone()
             };
+            // Before OpenCL C 2.0 every work-group of a launch is whole.
             flags.uniform_groups |= language.version.is_none_or(|version| version < 200);
             match options.cxx {
                 Some(dialect) => {

@@ -21,18 +21,25 @@ const SOURCE: &str = "kernel void paint(global const uchar4 *from, write_only im
     write_imageui(to, (int2)(y, x), convert_uint4(~from[y * get_global_size(0) + x]));
 }";
 
-/// Each way to share a semaphore: its extension, and its name in OpenCL and in Vulkan.
-const SEMAPHORES: [(&str, u32, Handle); 2] = [
-    (
-        "cl_khr_external_semaphore_opaque_fd",
-        CL_SEMAPHORE_HANDLE_OPAQUE_FD_KHR,
-        Handle::OPAQUE_FD,
-    ),
-    (
-        "cl_khr_external_semaphore_sync_fd",
-        CL_SEMAPHORE_HANDLE_SYNC_FD_KHR,
-        Handle::SYNC_FD,
-    ),
+/// A way to share a semaphore.
+#[derive(Clone, Copy)]
+struct Sharing {
+    extension: &'static str,
+    in_opencl: u32,
+    in_vulkan: Handle,
+}
+
+const SHARINGS: [Sharing; 2] = [
+    Sharing {
+        extension: "cl_khr_external_semaphore_opaque_fd",
+        in_opencl: CL_SEMAPHORE_HANDLE_OPAQUE_FD_KHR,
+        in_vulkan: Handle::OPAQUE_FD,
+    },
+    Sharing {
+        extension: "cl_khr_external_semaphore_sync_fd",
+        in_opencl: CL_SEMAPHORE_HANDLE_SYNC_FD_KHR,
+        in_vulkan: Handle::SYNC_FD,
+    },
 ];
 
 fn check(code: i32) -> Result<()> {
@@ -83,7 +90,10 @@ fn import(gpu: &Context, fds: [i32; 2]) -> Result<[cl_mem; 2]> {
             ),
         ]
     };
-    codes.into_iter().try_for_each(check).map(|()| mems)
+    for code in codes {
+        check(code)?;
+    }
+    Ok(mems)
 }
 
 fn semaphore(gpu: &Context, sharing: &[u64]) -> Result<Object> {
@@ -168,10 +178,13 @@ fn run() -> Result<()> {
         .find(|device| device.has_extension("cl_khr_external_memory_opaque_fd"))
         .ok_or("no OpenCL device imports memory")?;
     let gpu = Context::new(device)?;
-    let sharing = SEMAPHORES
+    let sharing = SHARINGS
         .into_iter()
-        .find(|row| device.has_extension(row.0));
-    let vulkan = Vulkan::open(device.info(CL_DEVICE_UUID_KHR)?, sharing.map(|row| row.2))?;
+        .find(|way| device.has_extension(way.extension));
+    let vulkan = Vulkan::open(
+        device.info(CL_DEVICE_UUID_KHR)?,
+        sharing.map(|way| way.in_vulkan),
+    )?;
     let shared = vulkan.share(SIDE as u32)?;
     let kernel = gpu.build(SOURCE, "")?.kernel("paint")?;
     let mems = import(&gpu, shared.fds)?;
@@ -179,11 +192,11 @@ fn run() -> Result<()> {
     let bytes: Vec<u8> = (0..4 * SIDE * SIDE)
         .map(|at| (at * 7 % 251) as u8)
         .collect();
-    if let Some((fd, (_, kind, _))) = vulkan.produce(&shared, &bytes)?.zip(sharing) {
+    if let Some((fd, way)) = vulkan.produce(&shared, &bytes)?.zip(sharing) {
         synchronize(
             &gpu,
             "clEnqueueWaitSemaphoresKHR",
-            semaphore(&gpu, &[kind.into(), fd as u64])?,
+            semaphore(&gpu, &[way.in_opencl.into(), fd as u64])?,
         )?;
     }
     hand_over(&gpu, "clEnqueueAcquireExternalMemObjectsKHR", mems)?;
@@ -195,7 +208,7 @@ fn run() -> Result<()> {
     )?;
     hand_over(&gpu, "clEnqueueReleaseExternalMemObjectsKHR", mems)?;
     let ready = match sharing {
-        Some((_, kind, _)) => Some(signal(&gpu, kind)?),
+        Some(way) => Some(signal(&gpu, way.in_opencl)?),
         None => gpu.finish().map(|()| None)?,
     };
     let painted = vulkan.consume(&shared, SIDE as u32, ready)?;
@@ -212,7 +225,7 @@ fn run() -> Result<()> {
     println!(
         "{}: the image is right, ordered by {}",
         device.name()?,
-        sharing.map_or("waiting on the host", |row| row.0)
+        sharing.map_or("waiting on the host", |way| way.extension)
     );
     Ok(())
 }

@@ -103,7 +103,7 @@ fn run(device: Device) -> Result<f32> {
         )?;
         image = pooled;
         expected = layer_on_cpu(&expected, &weights, side, [from, to]);
-        side = side / 2;
+        side /= 2;
     }
     let output = gpu.allocate::<f32>(expected.values.len())?;
     gpu.launch(

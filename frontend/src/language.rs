@@ -4,6 +4,11 @@ use crate::Options;
 use crate::types::{Scalar, Space};
 use tuff_abi::{Extension, ExtensionKind, Target};
 
+/// Versions of the language, as `__OPENCL_C_VERSION__` gives them.
+pub const OPENCL_C_1_0: u32 = 100;
+pub const OPENCL_C_1_2: u32 = 120;
+pub const OPENCL_C_2_0: u32 = 200;
+
 pub struct Language {
     /// As `__OPENCL_C_VERSION__` gives it.
     pub version: u32,
@@ -25,11 +30,11 @@ pub struct Language {
 
 impl Language {
     pub fn new(options: &Options, target: &Target) -> Self {
-        let version = options.version.unwrap_or(120);
+        let version = options.version.unwrap_or(OPENCL_C_1_2);
         let is_visible = |extension: &Extension| match extension.kind() {
             ExtensionKind::Api => false,
             ExtensionKind::Language => true,
-            ExtensionKind::Feature => version >= 200,
+            ExtensionKind::Feature => version >= OPENCL_C_2_0,
         };
         let half = target.supports(Extension::KhrFp16);
         let double = target.supports(Extension::KhrFp64);
@@ -47,7 +52,8 @@ impl Language {
             half,
             double,
             embedded: target.support.embedded_profile,
-            generic_space: version >= 200 && target.supports(Extension::GenericAddressSpace),
+            generic_space: version >= OPENCL_C_2_0
+                && target.supports(Extension::GenericAddressSpace),
             single_precision_constant: options.single_precision_constant,
             fast_fma_half: half && hardware.half.is_some_and(|half| half.fused_fma),
             fast_fma_float: hardware.float.fused_fma,

@@ -73,8 +73,8 @@ pub struct Output<T> {
 /// Compiles one translation unit. `name` is what diagnostics call it.
 pub fn compile(name: &str, source: &[u8], options: &Options, target: &Target) -> Output<Vec<u32>> {
     run(name, source, options, target, |cx, language, stream| {
-        let program = parse::translation_unit(cx, language, stream);
-        (!cx.has_errors()).then(|| emit::module(cx, &program, options))
+        let tree = parse::translation_unit(cx, language, stream);
+        (!cx.has_errors()).then(|| emit::module(cx, &tree, options))
     })
 }
 

@@ -34,7 +34,7 @@ symbols! {
     READ_ONLY "__read_only" WRITE_ONLY "__write_only" READ_WRITE "__read_write" PIPE_TYPE "__pipe" VOID "void" BOOL "bool"
     CHAR "char" SHORT "short" INT "int" LONG "long" HALF "half" FLOAT "float" DOUBLE "double"
     SIGNED "signed" UNSIGNED "unsigned" STRUCT "struct" UNION "union" ENUM "enum" TYPEOF "__typeof__"
-    AUTO_TYPE "__auto_type" NULLABILITY "_Nullable" ALIGNAS "_Alignas" ATTRIBUTE "__attribute__"
+    AUTO_TYPE "__auto_type" IGNORED_QUALIFIER "_Nullable" ALIGNAS "_Alignas" ATTRIBUTE "__attribute__"
 
     // The other keywords, up to ASM.
     IF "if" ELSE "else" WHILE "while" DO "do" FOR "for" SWITCH "switch" CASE "case" DEFAULT "default"
@@ -77,8 +77,9 @@ pub const ALIASES: &[(&str, Symbol)] = &[
     ("__asm", sym::ASM),
     ("_Float16", sym::HALF),
     ("__fp16", sym::HALF),
-    ("_Nonnull", sym::NULLABILITY),
-    ("_Null_unspecified", sym::NULLABILITY),
+    ("_Nonnull", sym::IGNORED_QUALIFIER),
+    ("__cdecl", sym::IGNORED_QUALIFIER),
+    ("_Null_unspecified", sym::IGNORED_QUALIFIER),
 ];
 
 impl Symbol {

@@ -3,11 +3,12 @@
 use crate::builtins::Builtin;
 use crate::source::Loc;
 use crate::symbol::Symbol;
-use crate::types::{Scalar, Type, Types};
+use crate::types::{POINTER_BYTES, Scalar, Type, Types};
 use std::ops::{Index, IndexMut};
 
+/// One translation unit. Its parts refer to one another by the handles below.
 #[derive(Default)]
-pub struct Program {
+pub struct Tree {
     pub types: Types,
     pub exprs: Vec<Expr>,
     pub operands: Vec<ExprId>,
@@ -16,8 +17,7 @@ pub struct Program {
     pub functions: Vec<Function>,
     /// The bodies of statement expressions.
     pub blocks: Vec<Stmt>,
-    /// For each label, whether anything jumps to it.
-    pub labels: Vec<bool>,
+    pub labels: Vec<LabelData>,
 }
 
 macro_rules! handles {
@@ -25,14 +25,14 @@ macro_rules! handles {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub struct $id(pub u32);
 
-        impl Index<$id> for Program {
+        impl Index<$id> for Tree {
             type Output = $item;
             fn index(&self, id: $id) -> &$item {
                 &self.$field[id.0 as usize]
             }
         }
 
-        impl IndexMut<$id> for Program {
+        impl IndexMut<$id> for Tree {
             fn index_mut(&mut self, id: $id) -> &mut $item {
                 &mut self.$field[id.0 as usize]
             }
@@ -46,17 +46,23 @@ handles! {
     GlobalId: Global = globals;
     FunctionId: Function = functions;
     BlockId: Stmt = blocks;
-    Label: bool = labels;
+    Label: LabelData = labels;
 }
 
-/// A run of [`Program::operands`].
+#[derive(Default)]
+pub struct LabelData {
+    /// Something jumps to it.
+    pub is_target: bool,
+}
+
+/// A run of [`Tree::operands`].
 #[derive(Clone, Copy, Debug)]
 pub struct List {
     pub start: u32,
     pub length: u32,
 }
 
-impl Index<List> for Program {
+impl Index<List> for Tree {
     type Output = [ExprId];
     fn index(&self, list: List) -> &[ExprId] {
         &self.operands[list.start as usize..][..list.length as usize]
@@ -200,7 +206,11 @@ pub enum Stmt {
     /// Also `break` and `continue`.
     Goto(Label),
     Return(Option<ExprId>),
+    /// An `__asm__` with instructions, for which no code can be generated.
+    Assembly(Loc),
 }
+
+pub const NO_ASSEMBLY: &str = "inline assembly is not supported, unless it is empty";
 
 pub struct Loop {
     pub condition: Option<ExprId>,
@@ -222,11 +232,18 @@ pub enum Unroll {
 
 pub struct Switch {
     pub value: ExprId,
-    /// The first and last value of each case.
-    pub cases: Vec<(u64, u64, Label)>,
+    pub cases: Vec<Case>,
     pub default: Option<Label>,
     pub body: Stmt,
     pub exit: Label,
+}
+
+/// The values from `first` to `last`, both included.
+#[derive(Clone, Copy)]
+pub struct Case {
+    pub first: u64,
+    pub last: u64,
+    pub label: Label,
 }
 
 /// Values and their byte offsets. A later one overwrites an earlier; what none covers is zero.
@@ -276,14 +293,14 @@ impl Data {
             self.bytes.resize(range.end, 0);
         }
         self.bytes[range.clone()].copy_from_slice(bytes);
-        let first = self.addresses.partition_point(|&(at, _)| at + 8 <= offset);
-        self.addresses.drain(
-            first
-                ..self
-                    .addresses
-                    .partition_point(|&(at, _)| at < range.end as u64)
-                    .max(first),
-        );
+        // An address that is overwritten, even in part, is no longer one.
+        let first = self
+            .addresses
+            .partition_point(|&(at, _)| at + POINTER_BYTES <= offset);
+        let end = self
+            .addresses
+            .partition_point(|&(at, _)| at < range.end as u64);
+        self.addresses.drain(first..end.max(first));
     }
 
     pub fn read(&self, offset: u64, length: u64) -> impl Iterator<Item = u8> {
@@ -309,10 +326,15 @@ pub struct Function {
     pub inline_only: bool,
     pub is_kernel: bool,
     pub hints: Hints,
-    /// The variables of the parameters, and the statements.
-    pub body: Option<(Vec<LocalId>, Stmt)>,
+    pub body: Option<Body>,
     /// The built-in that this declaration repeats, which serves if there is no body.
     pub builtin: Option<Builtin>,
+}
+
+pub struct Body {
+    /// The variable of each parameter.
+    pub parameters: Vec<LocalId>,
+    pub statement: Stmt,
 }
 
 #[derive(Clone)]

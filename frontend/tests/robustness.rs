@@ -198,6 +198,16 @@ fn unreachable_functions_generate_nothing() {
 }
 
 #[test]
+fn assembly_is_an_error_only_where_a_kernel_reaches_it() {
+    let function = "static void pause(void) { __asm__(\"nop\"); }";
+    assert_eq!(compile(format!("{function} {}", in_kernel(""))).log, "");
+    fails_with(
+        format!("{function} {}", in_kernel("pause();")),
+        "inline assembly",
+    );
+}
+
+#[test]
 fn nesting_is_bounded() {
     let shapes = [
         ("*p = ", "(", "n", ")", ";"),

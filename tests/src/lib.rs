@@ -7,6 +7,8 @@
 //! | `TUFF_TEST_LIBRARY` | the library to test, in place of the one built beside the tests |
 //! | `TUFF_TEST_VALIDATION=0` | no validation layer, for long runs |
 //! | `TUFF_TEST_ON_POCL=1` | [`tuff`] opens PoCL, to check a test itself |
+//!
+//! This crate is internal to Tuff: its interface may change in any release.
 
 mod environment;
 mod random;

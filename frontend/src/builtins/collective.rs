@@ -1,8 +1,8 @@
 //! The sub-group and work-group functions that are one group instruction each.
 
-use super::Builtin;
 use super::signature::Expander;
 use super::table::ANY_WIDTH;
+use super::{Builtin, ByElement};
 use crate::types::Scalar::{self, *};
 use rustc_hash::FxHashMap;
 use spirv::{Capability, GroupOperation, Op, Scope};
@@ -11,8 +11,8 @@ use tuff_abi::Extension;
 
 #[derive(Clone, Debug)]
 pub struct Collective {
-    /// For a signed, an unsigned and a floating-point first operand.
-    pub ops: [Op; 3],
+    /// By the element of the first operand.
+    pub ops: ByElement,
     pub scope: Scope,
     pub mode: Option<GroupOperation>,
     pub capability: Capability,
@@ -37,7 +37,7 @@ impl Table {
     fn add(
         &mut self,
         name: &str,
-        ops: [Op; 3],
+        ops: ByElement,
         capability: Capability,
         signatures: &[&str],
         elements: &'static [Scalar],
@@ -73,72 +73,36 @@ impl Table {
             ("scan_exclusive", GroupOperation::ExclusiveScan),
         ];
         let uniform = [
-            ("add", [GroupIAdd, GroupIAdd, GroupFAdd]),
-            ("min", [GroupSMin, GroupUMin, GroupFMin]),
-            ("max", [GroupSMax, GroupUMax, GroupFMax]),
-        ];
-        let non_uniform = [
-            (
-                "add",
-                [
-                    GroupNonUniformIAdd,
-                    GroupNonUniformIAdd,
-                    GroupNonUniformFAdd,
-                ],
-                "T T",
-                ANY,
-            ),
-            (
-                "mul",
-                [
-                    GroupNonUniformIMul,
-                    GroupNonUniformIMul,
-                    GroupNonUniformFMul,
-                ],
-                "T T",
-                ANY,
-            ),
+            ("add", ByElement::integer_or_float(GroupIAdd, GroupFAdd)),
             (
                 "min",
-                [
-                    GroupNonUniformSMin,
-                    GroupNonUniformUMin,
-                    GroupNonUniformFMin,
-                ],
-                "T T",
-                ANY,
+                ByElement {
+                    signed: GroupSMin,
+                    unsigned: GroupUMin,
+                    float: GroupFMin,
+                },
             ),
             (
                 "max",
-                [
-                    GroupNonUniformSMax,
-                    GroupNonUniformUMax,
-                    GroupNonUniformFMax,
-                ],
-                "T T",
-                ANY,
+                ByElement {
+                    signed: GroupSMax,
+                    unsigned: GroupUMax,
+                    float: GroupFMax,
+                },
             ),
-            ("and", [GroupNonUniformBitwiseAnd; 3], "T T", INTEGERS),
-            ("or", [GroupNonUniformBitwiseOr; 3], "T T", INTEGERS),
-            ("xor", [GroupNonUniformBitwiseXor; 3], "T T", INTEGERS),
-            (
-                "logical_and",
-                [GroupNonUniformLogicalAnd; 3],
-                "test test",
-                &[Int],
-            ),
-            (
-                "logical_or",
-                [GroupNonUniformLogicalOr; 3],
-                "test test",
-                &[Int],
-            ),
-            (
-                "logical_xor",
-                [GroupNonUniformLogicalXor; 3],
-                "test test",
-                &[Int],
-            ),
+        ];
+        #[rustfmt::skip]
+        let non_uniform = [
+            ("add", ByElement::integer_or_float(GroupNonUniformIAdd, GroupNonUniformFAdd), "T T", ANY),
+            ("mul", ByElement::integer_or_float(GroupNonUniformIMul, GroupNonUniformFMul), "T T", ANY),
+            ("min", ByElement { signed: GroupNonUniformSMin, unsigned: GroupNonUniformUMin, float: GroupNonUniformFMin }, "T T", ANY),
+            ("max", ByElement { signed: GroupNonUniformSMax, unsigned: GroupNonUniformUMax, float: GroupNonUniformFMax }, "T T", ANY),
+            ("and", ByElement::same(GroupNonUniformBitwiseAnd), "T T", INTEGERS),
+            ("or", ByElement::same(GroupNonUniformBitwiseOr), "T T", INTEGERS),
+            ("xor", ByElement::same(GroupNonUniformBitwiseXor), "T T", INTEGERS),
+            ("logical_and", ByElement::same(GroupNonUniformLogicalAnd), "test test", &[Int]),
+            ("logical_or", ByElement::same(GroupNonUniformLogicalOr), "test test", &[Int]),
+            ("logical_xor", ByElement::same(GroupNonUniformLogicalXor), "test test", &[Int]),
         ];
         for (kind, mode) in modes {
             for (name, ops) in uniform {
@@ -186,7 +150,7 @@ impl Table {
             .into_iter()
             .zip(modes)
         {
-            let ops = [GroupNonUniformBallotBitCount; 3];
+            let ops = ByElement::same(GroupNonUniformBallotBitCount);
             self.add(
                 &format!("sub_group_ballot_{name}"),
                 ops,
@@ -201,11 +165,11 @@ impl Table {
     #[rustfmt::skip]
     fn others(&mut self) {
         use Capability::{GroupNonUniformBallot as Ballot, GroupNonUniformShuffleRelative as Relative, GroupNonUniformVote as Vote, Groups};
-let shuffle = Capability::GroupNonUniformShuffle;
-let rotate = Capability::GroupNonUniformRotateKHR;
-let one = &[Int][..];
+        let shuffle = Capability::GroupNonUniformShuffle;
+        let rotate = Capability::GroupNonUniformRotateKHR;
+        let one = &[Int][..];
         let broadcasts = ["T T size", "T T size size", "T T size size size"];
-        self.add("work_group_broadcast", [Op::GroupBroadcast; 3], Groups, &broadcasts, WIDE);
+        self.add("work_group_broadcast", ByElement::same(Op::GroupBroadcast), Groups, &broadcasts, WIDE);
         for (name, op, capability, signature, elements) in [
             ("work_group_all", Op::GroupAll, Groups, "test test", one),
             ("work_group_any", Op::GroupAny, Groups, "test test", one),
@@ -231,7 +195,7 @@ let one = &[Int][..];
             ("sub_group_rotate", Op::GroupNonUniformRotateKHR, rotate, "T T int", ANY),
             ("sub_group_clustered_rotate", Op::GroupNonUniformRotateKHR, rotate, "T T int uint", ANY),
         ] {
-            let added = self.add(name, [op; 3], capability, &[signature], elements);
+            let added = self.add(name, ByElement::same(op), capability, &[signature], elements);
             if name.ends_with("broadcast") {
                 added.widths = ANY_WIDTH;
             }

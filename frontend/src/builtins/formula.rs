@@ -8,7 +8,7 @@
 //! | `U` | the unsigned integer like `T`'s element |
 //! | `W` | `uint`, or `ulong` if `T` or an argument is an integer of 64 bits |
 //! | `N`, `LANES` | the number of bits in `T`'s element, and of its lanes |
-//! | `UNTYPED` | a pointer to `void`, in the address space that `a` points into |
+//! | `UNTYPED`, `TEXT` | a pointer to `void` and to `char`, in the address space that `a` points into |
 //!
 //! A body without statements gives a constant for constant arguments.
 
@@ -92,7 +92,8 @@ fn with_suffix(
 impl Formula {
     pub fn named(name: &str) -> Option<Self> {
         if let Some(name) = name.strip_prefix("__sync_") {
-            return sync(name);
+            // The forms that end in a size in bytes are the same.
+            return sync(name.trim_end_matches("_4").trim_end_matches("_8"));
         }
         if let Some(name) = name.strip_prefix("__atomic_") {
             return atomic(name);
@@ -143,13 +144,15 @@ fn bit_order(name: &str) -> Option<Formula> {
     })
 }
 
-/// Those that OpenCL C lacks, or has with other operands.
+/// Those that OpenCL C lacks, has with other operands, or does not take in constant expressions.
 #[rustfmt::skip]
 fn floating(name: &str) -> Option<Formula> {
     Some(match name {
         "nearbyint" | "roundeven" => formula(&[T], "rint(a)"),
         "lrint" | "llrint" => formula(&[T], "(long)rint(a)"),
         "lround" | "llround" => formula(&[T], "(long)round(a)"),
+        "fabs" => formula(&[T], "fabs(a)"),
+        "copysign" => formula(&[T, T], "copysign(a, b)"),
         "ilogb" => formula(&[T], "ilogb(a)"),
         "canonicalize" => formula(&[T], "a"),
         "ldexp" | "scalbn" => formula(&[T, INT], "ldexp(a, b)"),
@@ -264,6 +267,10 @@ fn memory(name: &str) -> Option<Formula> {
         "strlen" => formula(&[Bytes], "({ size_t i = 0; while (a[i]) i++; i; })"),
         "memchr" => formula(&[Bytes, Fixed(UChar), SIZE],
             "({ size_t i = 0; while (i < c && a[i] != b) i++; i < c ? (UNTYPED)(a + i) : 0; })"),
+        "strchr" => formula(&[Bytes, Fixed(UChar)], "(TEXT)__builtin_memchr(a, b, __builtin_strlen(a) + 1)"),
+        "strcpy" => formula(&[Bytes, Bytes], "(TEXT)__builtin_memcpy(a, b, __builtin_strlen(b) + 1)"),
+        "strncpy" => formula(&[Bytes, Bytes, SIZE],
+            "({ uchar last = 1; for (size_t i = 0; i < c; i++) a[i] = last = last ? b[i] : 0; (TEXT)a; })"),
         "nontemporal_load" => formula(&[Object], "*a"),
         "nontemporal_store" => formula(&[T, Object], "(void)(*b = a)"),
         "load_halff" => formula(&[Object], "vload_half(0, a)"),
@@ -349,6 +356,7 @@ fn sync(name: &str) -> Option<Formula> {
 fn atomic(name: &str) -> Option<Formula> {
     Some(match name {
         "thread_fence" | "signal_fence" => formula(&[INT], format!("a ? {FENCE} : (void)0")),
+        "always_lock_free" | "is_lock_free" => hinted(&[SIZE], "(bool)(a == 4)"),
         "load_n" => formula(&[Object, INT], ordered("b", "__tuff_atomic_load(a)")),
         "load" => formula(&[Object, Object, INT], "(void)(*b = __atomic_load_n(a, c))"),
         "exchange_n" => formula(&[Object, T, INT], ordered("c", "__tuff_atomic_xchg(a, b)")),

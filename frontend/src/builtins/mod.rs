@@ -72,6 +72,38 @@ pub enum Builtin {
     Fill,
 }
 
+/// The instructions that do one operation on each kind of number.
+#[derive(Clone, Copy, Debug)]
+pub struct ByElement {
+    pub signed: Op,
+    pub unsigned: Op,
+    pub float: Op,
+}
+
+impl ByElement {
+    pub fn same(op: Op) -> Self {
+        Self::integer_or_float(op, op)
+    }
+
+    pub fn integer_or_float(integer: Op, float: Op) -> Self {
+        Self {
+            signed: integer,
+            unsigned: integer,
+            float,
+        }
+    }
+
+    pub fn of(self, element: Scalar) -> Op {
+        if element.is_float() {
+            self.float
+        } else if element.is_signed() {
+            self.signed
+        } else {
+            self.unsigned
+        }
+    }
+}
+
 pub struct Overload {
     pub result: Type,
     pub parameters: SmallVec<[Type; 4]>,

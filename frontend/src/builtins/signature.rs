@@ -18,6 +18,15 @@ use crate::language::Language;
 use crate::types::{Handle, Kind, Scalar, Space, Type, Types};
 use smallvec::SmallVec;
 
+/// One choice of the types that vary in a signature.
+#[derive(Clone, Copy)]
+struct Shape {
+    element: Scalar,
+    lanes: u8,
+    /// Those of `V`.
+    other_lanes: u8,
+}
+
 pub struct Expander<'a> {
     pub language: &'a Language,
     pub types: &'a mut Types,
@@ -42,8 +51,13 @@ impl Expander<'_> {
                 continue;
             }
             for &lanes in widths {
-                for &other in others {
-                    let result = value_type(words[0], (element, lanes, other));
+                for &other_lanes in others {
+                    let shape = Shape {
+                        element,
+                        lanes,
+                        other_lanes,
+                    };
+                    let result = value_type(words[0], shape);
                     if result
                         .numeric()
                         .is_none_or(|(scalar, _)| self.offers(scalar))
@@ -53,14 +67,14 @@ impl Expander<'_> {
                             parameters: SmallVec::new(),
                             builtin,
                         };
-                        self.complete(overload, &words[1..], (element, lanes, other));
+                        self.complete(overload, &words[1..], shape);
                     }
                 }
             }
         }
     }
 
-    fn complete(&mut self, mut overload: Overload, words: &[&str], shape: (Scalar, u8, u8)) {
+    fn complete(&mut self, mut overload: Overload, words: &[&str], shape: Shape) {
         let Some((word, rest)) = words.split_first() else {
             return self.overloads.push(overload);
         };
@@ -108,12 +122,17 @@ impl Expander<'_> {
     }
 }
 
-fn value_type(word: &str, (element, lanes, other): (Scalar, u8, u8)) -> Type {
+fn value_type(word: &str, shape: Shape) -> Type {
+    let Shape {
+        element,
+        lanes,
+        other_lanes,
+    } = shape;
     let wide = |scalar| Type::number(scalar, lanes);
     match word {
         "T" => wide(element),
         "S" => element.into(),
-        "V" => Type::number(element, other),
+        "V" => Type::number(element, other_lanes),
         "I" => wide(Scalar::Int),
         "R" if lanes == 1 => Type::INT,
         "G" | "R" => wide(element.signed()),

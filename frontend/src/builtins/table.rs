@@ -1,6 +1,7 @@
 //! The built-ins whose names are fixed. [`super::signature`] explains the notation.
 
 use super::Builtin::{self, *};
+use crate::language::{OPENCL_C_1_0, OPENCL_C_2_0};
 use crate::types::Scalar::{self, *};
 use rustc_hash::FxHashMap;
 use spirv::{BuiltIn, MemorySemantics, Op, OpenclStd100Op as CLOp, Scope};
@@ -58,7 +59,7 @@ const fn row(
         signatures,
         elements,
         widths,
-        since: 100,
+        since: OPENCL_C_1_0,
         needs: &[],
     }
 }
@@ -232,11 +233,11 @@ const WORK_GROUP: &[Row] = &[
         ("get_group_id", Dimension(BuiltIn::WorkgroupId, 0)),
         ("get_num_groups", Dimension(BuiltIn::NumWorkgroups, 1)),
     ]),
-    fixed(&["size uint"], &[("get_enqueued_local_size", Dimension(BuiltIn::EnqueuedWorkgroupSize, 1))]).since(200),
+    fixed(&["size uint"], &[("get_enqueued_local_size", Dimension(BuiltIn::EnqueuedWorkgroupSize, 1))]).since(OPENCL_C_2_0),
     fixed(&["size"], &[
         ("get_global_linear_id", WorkItem(BuiltIn::GlobalLinearId)),
         ("get_local_linear_id", WorkItem(BuiltIn::LocalInvocationIndex)),
-    ]).since(200),
+    ]).since(OPENCL_C_2_0),
 
     fixed(&["void uint"], &[
         ("barrier", Barrier(Scope::Workgroup)),
@@ -244,8 +245,8 @@ const WORK_GROUP: &[Row] = &[
         ("read_mem_fence", Fence(MemorySemantics::ACQUIRE)),
         ("write_mem_fence", Fence(MemorySemantics::RELEASE)),
     ]),
-    fixed(&["void uint", "void uint uint"], &[("work_group_barrier", Barrier(Scope::Workgroup))]).since(200),
-    fixed(&["void uint uint uint"], &[("atomic_work_item_fence", AtomicFence)]).since(200),
+    fixed(&["void uint", "void uint uint"], &[("work_group_barrier", Barrier(Scope::Workgroup))]).since(OPENCL_C_2_0),
+    fixed(&["void uint uint uint"], &[("atomic_work_item_fence", AtomicFence)]).since(OPENCL_C_2_0),
 
     row(ANY, ANY_WIDTH, &["event to_local:T from_global:T size event", "event to_global:T from_local:T size event"],
         &[("async_work_group_copy", AsyncCopy)]),
@@ -289,7 +290,7 @@ const OTHERS: &[Row] = &[
         .needs(&[Extension::ClockScopeDevice]),
     fixed(&["ulong"], &[("clock_read_sub_group", Clock(Scope::Subgroup))]).needs(&[Extension::KhrKernelClock]),
     fixed(&["uint2"], &[("clock_read_hilo_sub_group", Clock(Scope::Subgroup))]).needs(&[Extension::KhrKernelClock]),
-    fixed(&["bool reservation"], &[("is_valid_reserve_id", Core(Op::IsValidReserveId))]).since(200),
+    fixed(&["bool reservation"], &[("is_valid_reserve_id", Core(Op::IsValidReserveId))]).since(OPENCL_C_2_0),
     fixed(&["queue"], &[("get_default_queue", Core(Op::GetDefaultQueue))]).needs(ENQUEUE),
     fixed(&["int queue uint generic_in:clk_event generic:clk_event"], &[("enqueue_marker", Core(Op::EnqueueMarker))]).needs(ENQUEUE),
     fixed(&["clk_event"], &[("create_user_event", Core(Op::CreateUserEvent))]).needs(ENQUEUE),
@@ -307,7 +308,8 @@ const FOR_FORMULAS: &[Row] = &[
     row(INTEGERS, ANY_WIDTH, &["T T T"], integer!(__tuff_max: s_max u_max, __tuff_min: s_min u_min)),
     row(FLOATS, ANY_WIDTH, &["T T T"], &[("__tuff_max", Std(CLOp::fmax)), ("__tuff_min", Std(CLOp::fmin))]),
     fixed(&["void uint uint uint"], &[("__tuff_fence", AtomicFence)]),
-    row(WORDS, SCALAR, &["T atomic_in:T"], atomics!("__tuff_atomic_" "" load: AtomicLoad AtomicLoad)),
+    row(&[Float], SCALAR, &["T atomic:T T"], atomics!("__tuff_atomic_" "" xchg: AtomicExchange AtomicExchange)),
+    row(&[Int, UInt, Float], SCALAR, &["T atomic_in:T"], atomics!("__tuff_atomic_" "" load: AtomicLoad AtomicLoad)),
     row(LONGS, SCALAR, &["T atomic_in:T"], atomics!("__tuff_atomic_" "" load: AtomicLoad AtomicLoad))
         .needs(&[INT64_ATOMICS]),
 ];
@@ -353,7 +355,7 @@ macro_rules! c11_atomics {
             signatures: &'static [&'static str],
             names: &'static [(&'static str, Builtin)],
         ) -> Row {
-            row(elements, SCALAR, signatures, names).since(200).needs($needs)
+            row(elements, SCALAR, signatures, names).since(OPENCL_C_2_0).needs($needs)
         }
         [
             c11(&[Int, UInt, Long, ULong], &[concat!("T atomic:A T", $order, $scope)],
@@ -392,5 +394,5 @@ const ATOMIC: &[&[Row]] = &[
         &["void atomic:A T"],
         &[("atomic_init", AtomicInit)],
     )
-    .since(200)],
+    .since(OPENCL_C_2_0)],
 ];

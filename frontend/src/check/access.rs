@@ -12,14 +12,14 @@ use smallvec::SmallVec;
 impl Checker<'_> {
     pub fn dereference(&mut self, operand: ExprId, loc: Loc) -> Result<ExprId> {
         let pointer = self.value(operand)?;
-        match self.program.types.pointee(self.ty(pointer)) {
+        match self.tree.types.pointee(self.ty(pointer)) {
             Some(pointee) => Ok(self.add_place(ExprKind::Deref(pointer), pointee, loc, true)),
             None => Err(self.type_error(loc, "indirection needs a pointer, not", self.ty(pointer))),
         }
     }
 
     pub fn address(&mut self, operand: ExprId, loc: Loc) -> Result<ExprId> {
-        let place = self.program[operand];
+        let place = self.tree[operand];
         if matches!(place.kind, ExprKind::Swizzle(..) | ExprKind::Lane(..)) {
             return self.fail(loc, "cannot take the address of a vector's component");
         }
@@ -31,7 +31,7 @@ impl Checker<'_> {
             ));
         }
         self.note_escape(operand);
-        let pointer = self.program.types.pointer(place.ty);
+        let pointer = self.tree.types.pointer(place.ty);
         Ok(self.add(ExprKind::Address(operand), pointer, loc))
     }
 
@@ -42,7 +42,7 @@ impl Checker<'_> {
             (base, index)
         };
         let index = self.value(index)?;
-        let whole = self.program[base];
+        let whole = self.tree[base];
         if !whole.ty.is_pointer()
             && !whole.ty.is_vector()
             && !matches!(whole.ty.kind, Kind::Array(_))
@@ -60,10 +60,10 @@ impl Checker<'_> {
                 self.ty(index),
             ));
         }
-        if let Some((element, length)) = self.program.types.element(whole.ty) {
+        if let Some((element, length)) = self.tree.types.element(whole.ty) {
             // One past the end may be the operand of `&`, and a last member of one element is an old idiom.
             if let (Some(at), Some(length @ 2..), true) =
-                (self.bits(index), length, self.program[index].spelled)
+                (self.bits(index), length, self.tree[index].spelled)
                 && at > length
             {
                 self.cx.warning(
@@ -104,12 +104,12 @@ impl Checker<'_> {
         self.size_of(whole, loc)?;
         let mut ty = whole;
         let mut offset = 0;
-        while let Some(record) = self.program.types.as_record(ty)
+        while let Some(record) = self.tree.types.as_record(ty)
             && let Some(&index) = record.index.get(&name)
         {
             let field = record.fields[index];
             ty = field.ty.inside(ty);
-            offset = offset + field.offset;
+            offset += field.offset;
             if field.name == name {
                 return Ok((ty, offset));
             }
@@ -122,7 +122,7 @@ impl Checker<'_> {
     }
 
     pub fn member(&mut self, base: ExprId, name: Symbol, loc: Loc) -> Result<ExprId> {
-        let whole = self.program[base];
+        let whole = self.tree[base];
         if !whole.ty.is_vector() {
             let (ty, offset) = self.find_member(whole.ty, name, loc)?;
             return Ok(self.add_place(ExprKind::Member(base, offset), ty, loc, whole.lvalue));
@@ -141,7 +141,7 @@ impl Checker<'_> {
 
     /// A swizzle of a swizzle becomes one.
     pub(super) fn swizzle(&mut self, base: ExprId, lanes: &[u8], loc: Loc) -> ExprId {
-        let whole = self.program[base];
+        let whole = self.tree[base];
         let (vector, outer): (_, SmallVec<[u8; 16]>) = match whole.kind {
             // The fourth lane of three is undefined: it stays the fourth, which is padding.
             ExprKind::Swizzle(vector, packed)

@@ -12,14 +12,20 @@ use smallvec::SmallVec;
 use spirv::OpenclStd100Op as CLOp;
 use std::rc::Rc;
 
-/// An argument's type, and whether it is a null constant.
-type Argument = (Type, bool);
+/// All that the choice of an overload asks about an argument.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Argument {
+    ty: Type,
+    is_null: bool,
+}
+
 type Arguments = SmallVec<[Argument; 4]>;
 type Ranks = SmallVec<[Rank; 4]>;
 
 #[derive(Default)]
 pub struct Builtins {
     overloads: FxHashMap<Symbol, Rc<[Overload]>>,
+    /// Which of a name's overloads these arguments have chosen before.
     chosen: FxHashMap<(Symbol, Arguments), usize>,
 }
 
@@ -47,7 +53,7 @@ impl Checker<'_> {
         }
         match self.names.get(name) {
             Some(Binding::Function) => match self.functions[&name][..] {
-                [only] if !self.program[only].hints.overloadable => {
+                [only] if !self.tree[only].hints.overloadable => {
                     self.call_function(only, arguments, loc)
                 }
                 _ => self.call_overloaded(name, arguments, loc),
@@ -71,7 +77,7 @@ impl Checker<'_> {
         arguments: &[ExprId],
         loc: Loc,
     ) -> Result<ExprId> {
-        let function = &self.program[id];
+        let function = &self.tree[id];
         let name = function.name;
         let result = function.result;
         let parameters: SmallVec<[Type; 8]> = function
@@ -120,7 +126,7 @@ impl Checker<'_> {
             builtins::overloads(
                 &self.cx.symbols.text(name),
                 self.language,
-                &mut self.program.types,
+                &mut self.tree.types,
             )
             .into()
         };
@@ -134,7 +140,10 @@ impl Checker<'_> {
     fn describe(&self, arguments: &[ExprId]) -> Arguments {
         arguments
             .iter()
-            .map(|&argument| (self.ty(argument), self.is_null(argument)))
+            .map(|&argument| Argument {
+                ty: self.ty(argument),
+                is_null: self.is_null(argument),
+            })
             .collect()
     }
 
@@ -143,7 +152,7 @@ impl Checker<'_> {
         let builtins = self.builtin_overloads(name);
         let functions = &self.functions[&name];
         let types = |&id: &FunctionId| {
-            self.program[id]
+            self.tree[id]
                 .parameters
                 .iter()
                 .map(|p| p.ty.unqualified())
@@ -245,7 +254,7 @@ impl Checker<'_> {
         let Some((&format, rest)) = arguments.split_first() else {
             return self.fail(loc, "printf needs a format");
         };
-        let text = self.program.types.pointer(
+        let text = self.tree.types.pointer(
             Type::from(Scalar::Char)
                 .with(Type::CONST)
                 .within(Space::Constant),
@@ -334,8 +343,10 @@ impl Checker<'_> {
         }
     }
 
-    fn rank(&self, (from, is_null): Argument, to: Type) -> Option<Rank> {
-        let types = &self.program.types;
+    /// Nothing if the argument does not convert.
+    fn rank(&self, argument: Argument, to: Type) -> Option<Rank> {
+        let Argument { ty: from, is_null } = argument;
+        let types = &self.tree.types;
         match (from.kind, to.kind) {
             (a, b) if a == b => Some(Rank::Exact),
             (Kind::Number(small, 1), Kind::Number(Scalar::Int, 1)) if small < Scalar::Int => {

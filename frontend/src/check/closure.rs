@@ -7,10 +7,15 @@ use crate::diagnostics::Result;
 use crate::source::Loc;
 use crate::symbol::{Symbol, sym};
 use crate::tree::{
-    ExprId, ExprKind, Function, FunctionId, Hints, Linkage, LocalId, Parameter, Spelling, Stmt,
+    Body, ExprId, ExprKind, Function, FunctionId, Hints, Linkage, LocalId, Parameter, Spelling,
+    Stmt,
 };
 use crate::types::{Scalar, Space, Type};
 
+/// That of `long16`, and so enough for any capture.
+const GREATEST_ALIGNMENT: u32 = 128;
+
+/// A block whose body is being read.
 pub struct Open {
     outer: Option<FunctionId>,
     /// The parameter that points to the captures. Variables with lower numbers are outside.
@@ -25,7 +30,7 @@ pub struct Open {
 
 impl Checker<'_> {
     pub(super) fn captures_pointer(&mut self) -> Type {
-        self.program
+        self.tree
             .types
             .pointer(Type::from(Scalar::UChar).within(Space::Generic))
     }
@@ -59,9 +64,9 @@ impl Checker<'_> {
             builtin: None,
         };
         self.check_signature(&function)?;
-        let id = FunctionId(self.program.functions.len() as u32);
+        let id = FunctionId(self.tree.functions.len() as u32);
         let outer = self.function;
-        self.program.functions.push(function);
+        self.tree.functions.push(function);
         let variables = self.begin_function(id);
         self.closures.push(Open {
             outer,
@@ -85,9 +90,9 @@ impl Checker<'_> {
             .is_some_and(|open| std::mem::take(&mut open.infers))
             && !returned.is_unstorable()
         {
-            self.program[function].result = returned.unqualified();
+            self.tree[function].result = returned.unqualified();
         }
-        self.program[function].result
+        self.tree[function].result
     }
 
     pub fn end_closure(
@@ -99,12 +104,15 @@ impl Checker<'_> {
         let open = self.closures.pop().expect("one has begun");
         let function =
             std::mem::replace(&mut self.function, open.outer).expect("it is the current function");
-        self.program[function].body = Some((variables, body?));
+        self.tree[function].body = Some(Body {
+            parameters: variables,
+            statement: body?,
+        });
         if open.captures.is_empty() {
             return Ok(self.closure(function, None, loc));
         }
         let ty = self
-            .program
+            .tree
             .types
             .array(Scalar::ULong.into(), Some(open.size.div_ceil(8)));
         self.check_object_size(ty, loc)?;
@@ -112,11 +120,7 @@ impl Checker<'_> {
             let place = self.local_place(id, loc);
             (
                 offset,
-                self.add(
-                    ExprKind::Load(place),
-                    self.program[id].ty.unqualified(),
-                    loc,
-                ),
+                self.add(ExprKind::Load(place), self.tree[id].ty.unqualified(), loc),
             )
         };
         let initializer = open.captures.iter().map(&mut copy).collect();
@@ -127,9 +131,9 @@ impl Checker<'_> {
             storage: Storage::None,
             aligned: Some(open.alignment),
         });
-        self.program[id].initializer = Some(initializer);
-        self.program[id].needs_memory = true;
-        let place = self.add_place(ExprKind::Literal(id), self.program[id].ty, loc, true);
+        self.tree[id].initializer = Some(initializer);
+        self.tree[id].needs_memory = true;
+        let place = self.add_place(ExprKind::Literal(id), self.tree[id].ty, loc, true);
         Ok(self.closure(function, Some(place), loc))
     }
 
@@ -141,52 +145,45 @@ impl Checker<'_> {
     ) -> ExprId {
         let Function {
             result, parameters, ..
-        } = &self.program[function];
+        } = &self.tree[function];
         let result = *result;
         let parameters = parameters[1..]
             .iter()
             .map(|parameter| parameter.ty)
             .collect();
-        let ty = self.program.types.closure(result, parameters);
+        let ty = self.tree.types.closure(result, parameters);
         self.add(ExprKind::Closure(function, captures), ty, loc)
     }
 
     /// A variable, or the current block's copy of it.
     pub(super) fn local_place(&mut self, id: LocalId, loc: Loc) -> ExprId {
-        let ty = self.program[id].ty;
-        let alignment = self.program[id].alignment;
-        let constant = self.program[id].constant;
+        let ty = self.tree[id].ty;
+        let alignment = self.tree[id].alignment;
+        let constant = self.tree[id].constant;
         let Some(open) = self.closures.last_mut().filter(|open| id < open.pointer) else {
             return self.add_place(ExprKind::Local(id), ty, loc, true);
         };
         if let Some(bits) = constant.filter(|_| ty.scalar().is_none()) {
             return self.add(ExprKind::Constant(bits), ty.unqualified(), loc);
         }
-        let offset = open
-            .captures
-            .iter()
-            .find(|capture| capture.0 == id)
-            .map(|capture| capture.1)
-            .unwrap_or_else(|| {
+        let offset = match open.captures.iter().find(|(captured, _)| *captured == id) {
+            Some(&(_, offset)) => offset,
+            None => {
                 let offset = open.size.next_multiple_of(alignment.into());
-                open.size = offset + self.program.types.size(ty).unwrap_or(0);
+                open.size = offset + self.tree.types.size(ty).unwrap_or(0);
                 open.alignment = open.alignment.max(alignment);
                 open.captures.push((id, offset));
                 offset
-            });
+            }
+        };
         let pointer = open.pointer;
         let bytes = self.captures_pointer();
-        let variable = self.add_place(
-            ExprKind::Local(pointer),
-            self.program[pointer].ty,
-            loc,
-            true,
-        );
+        let variable = self.add_place(ExprKind::Local(pointer), self.tree[pointer].ty, loc, true);
         let start = self.add(ExprKind::Load(variable), bytes, loc);
         let offset = self.constant(offset, Type::LONG, loc);
         let address = self.add(ExprKind::Offset(start, offset), bytes, loc);
         let copy = ty.with(Type::CONST).within(Space::Generic);
-        let typed = self.program.types.pointer(copy);
+        let typed = self.tree.types.pointer(copy);
         let address = self.convert(address, typed);
         self.add_place(ExprKind::Deref(address), copy, loc, true)
     }
@@ -200,8 +197,8 @@ impl Checker<'_> {
         loc: Loc,
     ) -> Result<Option<Stmt>> {
         let (true, ExprKind::Closure(function, captures)) = (
-            self.program.types.compatible(ty, self.ty(value)),
-            self.program[value].kind,
+            self.tree.types.compatible(ty, self.ty(value)),
+            self.tree[value].kind,
         ) else {
             let to = self.show(ty);
             let from = self.show(self.ty(value));
@@ -219,11 +216,11 @@ impl Checker<'_> {
                 loc,
                 ty,
                 storage: Storage::None,
-                aligned: Some(128),
+                aligned: Some(GREATEST_ALIGNMENT),
             });
             let contents = self.add(ExprKind::Load(place), ty, loc);
-            self.program[id].initializer = Some(vec![(0, contents)]);
-            self.program[id].needs_memory = true;
+            self.tree[id].initializer = Some(vec![(0, contents)]);
+            self.tree[id].needs_memory = true;
             id
         };
         let variable = captures.map(&mut keep);
@@ -233,7 +230,7 @@ impl Checker<'_> {
 
     /// A block's function, the pointer that it takes, and the size of what that points to.
     pub(super) fn open_closure(&mut self, value: ExprId) -> Option<(FunctionId, ExprId, u64)> {
-        let ExprKind::Closure(function, captures) = self.program[value].kind else {
+        let ExprKind::Closure(function, captures) = self.tree[value].kind else {
             return None;
         };
         let ty = self.captures_pointer();
@@ -241,12 +238,12 @@ impl Checker<'_> {
         let Some(place) = captures else {
             return Some((function, self.constant(0, ty, loc), 0));
         };
-        let own = self.program.types.pointer(self.ty(place));
+        let own = self.tree.types.pointer(self.ty(place));
         let address = self.add(ExprKind::Address(place), own, loc);
         Some((
             function,
             self.convert(address, ty),
-            self.program.types.size(self.ty(place))?,
+            self.tree.types.size(self.ty(place))?,
         ))
     }
 
@@ -254,7 +251,7 @@ impl Checker<'_> {
         let Some((function, captures, _)) = self.open_closure(callee) else {
             return Err(self.type_error(loc, "cannot call a value of type", self.ty(callee)));
         };
-        let wanted = self.program[function].parameters.len() - 1;
+        let wanted = self.tree[function].parameters.len() - 1;
         if wanted != arguments.len() {
             return self.fail(
                 loc,

@@ -4,8 +4,8 @@
 use super::{Checker, fold};
 use crate::diagnostics::Result;
 use crate::limits;
-use crate::tree::{Data, ExprId, ExprKind, GlobalId, Initializer, Program, swizzle_lanes};
-use crate::types::{Kind, Scalar, Space, Type};
+use crate::tree::{Data, ExprId, ExprKind, GlobalId, Initializer, Tree, swizzle_lanes};
+use crate::types::{Kind, POINTER_BYTES, Scalar, Space, Type};
 use smallvec::{SmallVec, smallvec};
 
 type Lanes = SmallVec<[u64; 4]>;
@@ -55,7 +55,7 @@ impl Checker<'_> {
 
     fn evaluator(&self) -> Evaluator<'_> {
         Evaluator {
-            program: &self.program,
+            tree: &self.tree,
             depth: 0,
         }
     }
@@ -63,7 +63,7 @@ impl Checker<'_> {
 
 #[derive(Clone, Copy)]
 struct Evaluator<'a> {
-    program: &'a Program,
+    tree: &'a Tree,
     depth: u32,
 }
 
@@ -94,7 +94,7 @@ impl<'a> Evaluator<'a> {
     }
 
     fn write(self, data: &mut Data, offset: u64, value: ExprId) -> Option<()> {
-        let expr = self.program[value];
+        let expr = self.tree[value];
         let mut addresses = Vec::new();
         match (expr.ty.kind, expr.kind) {
             (Kind::Pointer(_), _) => {
@@ -121,10 +121,10 @@ impl<'a> Evaluator<'a> {
     /// The unchanging data that holds a place, and the place's offset and size in it.
     fn contents(self, place: ExprId) -> Option<(&'a Data, u64, u64)> {
         let (base, offset) = self.address(place)?;
-        let global = &self.program[base?];
-        let size = self.program.types.size(self.program[place].ty)?;
+        let global = &self.tree[base?];
+        let size = self.tree.types.size(self.tree[place].ty)?;
         let fixed = global.ty.space == Some(Space::Constant) || global.ty.has(Type::CONST);
-        let inside = offset.checked_add(size)? <= self.program.types.size(global.ty)?;
+        let inside = offset.checked_add(size)? <= self.tree.types.size(global.ty)?;
         Some((
             global.data.as_ref().filter(|_| fixed && inside)?,
             offset,
@@ -134,7 +134,7 @@ impl<'a> Evaluator<'a> {
 
     fn load(self, place: ExprId) -> Option<Lanes> {
         let this = self.deeper()?;
-        let expr = self.program[place];
+        let expr = self.tree[place];
         match expr.kind {
             ExprKind::Swizzle(vector, packed) => {
                 let whole = this.load(vector)?;
@@ -145,7 +145,7 @@ impl<'a> Evaluator<'a> {
             // A `const` vector, or a compound literal, with one initialiser.
             ExprKind::Local(id) | ExprKind::Literal(id) => {
                 let fixed = expr.ty.has(Type::CONST) || matches!(expr.kind, ExprKind::Literal(_));
-                match self.program[id].initializer.as_deref()? {
+                match self.tree[id].initializer.as_deref()? {
                     &[(0, value)] if fixed && !expr.ty.is_aggregate() => this.lanes(value),
                     _ => None,
                 }
@@ -155,7 +155,7 @@ impl<'a> Evaluator<'a> {
                 let plain = !data
                     .addresses
                     .iter()
-                    .any(|&(at, _)| at + 8 > offset && at < offset + size);
+                    .any(|&(at, _)| at + POINTER_BYTES > offset && at < offset + size);
                 (plain && !expr.ty.is_aggregate()).then(|| decode(data, offset, shape(expr.ty)))
             }
             _ => this.lanes(place),
@@ -164,9 +164,9 @@ impl<'a> Evaluator<'a> {
 
     fn lanes(self, value: ExprId) -> Option<Lanes> {
         let this = self.deeper()?;
-        let expr = self.program[value];
+        let expr = self.tree[value];
         let (scalar, count) = shape(expr.ty);
-        let shape_of = |operand: ExprId| shape(self.program[operand].ty);
+        let shape_of = |operand: ExprId| shape(self.tree[operand].ty);
         let map = |operand, each: &dyn Fn(u64) -> u64| {
             Some(this.lanes(operand)?.into_iter().map(each).collect())
         };
@@ -200,7 +200,7 @@ impl<'a> Evaluator<'a> {
             }
             ExprKind::Splat(operand) => Some(smallvec![this.lanes(operand)?[0]; count.into()]),
             ExprKind::Vector(parts) => {
-                self.program[parts]
+                self.tree[parts]
                     .iter()
                     .try_fold(Lanes::new(), |mut lanes, &part| {
                         lanes.extend(this.lanes(part)?);
@@ -260,18 +260,18 @@ impl<'a> Evaluator<'a> {
 
     fn pointer(self, value: ExprId) -> Option<Address> {
         let this = self.deeper()?;
-        let expr = self.program[value];
+        let expr = self.tree[value];
         match expr.kind {
             ExprKind::Constant(bits) => Some((None, bits)),
             ExprKind::Address(place) => this.address(place),
-            ExprKind::Convert(operand) if self.program[operand].ty.is_pointer() => {
+            ExprKind::Convert(operand) if self.tree[operand].ty.is_pointer() => {
                 this.pointer(operand)
             }
             ExprKind::Convert(operand) => Some((None, this.lanes(operand)?[0])),
             ExprKind::Offset(pointer, count) => this.step(
                 this.pointer(pointer)?,
                 count,
-                self.program.types.pointee(expr.ty)?,
+                self.tree.types.pointee(expr.ty)?,
             ),
             ExprKind::Choose(test, yes, no) => {
                 this.pointer(if this.lanes(test)?[0] != 0 { yes } else { no })
@@ -283,7 +283,7 @@ impl<'a> Evaluator<'a> {
                     .iter()
                     .find(|&&(at, _)| at == offset)
                     .map(|&(_, base)| base);
-                Some((base, data.number(offset, 8)))
+                Some((base, data.number(offset, POINTER_BYTES)))
             }
             _ => None,
         }
@@ -291,7 +291,7 @@ impl<'a> Evaluator<'a> {
 
     fn address(self, place: ExprId) -> Option<Address> {
         let this = self.deeper()?;
-        let expr = self.program[place];
+        let expr = self.tree[place];
         match expr.kind {
             ExprKind::Global(id) if expr.ty.space != Some(Space::Local) => Some((Some(id), 0)),
             ExprKind::Deref(pointer) => this.pointer(pointer),
@@ -304,8 +304,7 @@ impl<'a> Evaluator<'a> {
     }
 
     fn step(self, (base, at): Address, count: ExprId, element: Type) -> Option<Address> {
-        let bytes =
-            self.lanes(count)?[0].wrapping_mul(self.program.types.size(element).unwrap_or(1));
+        let bytes = self.lanes(count)?[0].wrapping_mul(self.tree.types.size(element).unwrap_or(1));
         Some((base, at.wrapping_add(bytes)))
     }
 }

@@ -25,15 +25,15 @@ enum Complaint {
 impl Checker<'_> {
     /// The value of an expression: what a place holds, or the address of an array.
     pub fn value(&mut self, expr: ExprId) -> Result<ExprId> {
-        let place = self.program[expr];
+        let place = self.tree[expr];
         if !place.kind.is_place() {
             return Ok(expr);
         }
         let ty = place.ty.unqualified();
         let loc = place.loc;
-        if let Some((element, _)) = self.program.types.element(place.ty) {
+        if let Some((element, _)) = self.tree.types.element(place.ty) {
             self.note_escape(expr);
-            let pointer = self.program.types.pointer(element);
+            let pointer = self.tree.types.pointer(element);
             return Ok(self.add(ExprKind::Address(expr), pointer, loc));
         }
         if ty.scalar() == Some(Scalar::Half) && !self.language.half {
@@ -46,7 +46,7 @@ impl Checker<'_> {
             self.size_of(ty, loc)?;
         }
         let known = match place.kind {
-            ExprKind::Local(id) => self.program[id].constant,
+            ExprKind::Local(id) => self.tree[id].constant,
             ExprKind::Global(_) if !place.ty.has(Type::VOLATILE) => self.stored_scalar(expr),
             _ => None,
         };
@@ -60,9 +60,9 @@ impl Checker<'_> {
     /// Notes that the variable which holds this place may change, or be reached by a pointer.
     pub(super) fn note_escape(&mut self, mut place: ExprId) {
         loop {
-            match self.program[place].kind {
+            match self.tree[place].kind {
                 ExprKind::Local(id) | ExprKind::Literal(id) => {
-                    return self.program[id].needs_memory = true;
+                    return self.tree[id].needs_memory = true;
                 }
                 ExprKind::Member(whole, _)
                 | ExprKind::Element(whole, _)
@@ -93,7 +93,7 @@ impl Checker<'_> {
             let scalar = self.convert(scalar, element.into());
             return self.add(ExprKind::Splat(scalar), to, loc);
         }
-        match self.program[expr].kind {
+        match self.tree[expr].kind {
             _ if to.is_void() => self.add(ExprKind::Convert(expr), to, loc),
             ExprKind::Constant(bits) => self.add(
                 ExprKind::Constant(fold::convert(from.element(), to.element(), bits)),
@@ -136,7 +136,7 @@ impl Checker<'_> {
             pointee.is_void() && matches!(pointee.space(), Space::Private | Space::Generic)
         };
         self.bits(expr) == Some(0)
-            && (ty.is_integer() || self.program.types.pointee(ty).is_some_and(untyped))
+            && (ty.is_integer() || self.tree.types.pointee(ty).is_some_and(untyped))
     }
 
     pub fn assignment_conversion(
@@ -195,7 +195,7 @@ impl Checker<'_> {
 
     /// What is wrong with converting one pointer type to another.
     fn pointer_mismatch(&self, from: Type, to: Type) -> Option<Complaint> {
-        let types = &self.program.types;
+        let types = &self.tree.types;
         let from = types.pointee(from)?;
         let to = types.pointee(to)?;
         let inner_spaces = types
@@ -232,7 +232,7 @@ impl Checker<'_> {
     }
 
     fn warn_of_changed_constant(&mut self, value: ExprId, to: Type) {
-        let expr = self.program[value];
+        let expr = self.tree[value];
         let (Some(bits), Some(from), Some(target)) =
             (self.bits(value), expr.ty.scalar(), to.scalar())
         else {
@@ -276,17 +276,17 @@ impl Checker<'_> {
         let value = self.value(expr)?;
         let from = self.ty(value);
         self.require_half(to, loc)?;
-        if to.gnu_vector && self.program.types.size(from) == self.program.types.size(to) {
+        if to.gnu_vector && self.tree.types.size(from) == self.tree.types.size(to) {
             return self.reinterpret(value, to, loc);
         }
-        if let Some(union) = self.program.types.as_record(to)
+        if let Some(union) = self.tree.types.as_record(to)
             && union.is_union
             && union.fields.iter().any(|field| field.ty.kind == from.kind)
         {
             let object = self.compound_literal(to.unqualified(), vec![(0, value)], loc)?;
             return self.value(object);
         }
-        let types = &self.program.types;
+        let types = &self.tree.types;
         let allowed = match (from.kind, to.kind) {
             (a, b) if a == b => true,
             (Kind::Number(_, 1), Kind::Number(..)) => true,
@@ -325,13 +325,13 @@ impl Checker<'_> {
             );
         }
         let converted = self.convert(value, to);
-        self.program[converted].spelled = false;
+        self.tree[converted].spelled = false;
         Ok(converted)
     }
 
     /// Without `cl_khr_fp16` a `half` can only be pointed to.
     pub fn require_half(&mut self, ty: Type, loc: Loc) -> Result<()> {
-        if !self.language.half && self.program.types.base(ty).scalar() == Some(Scalar::Half) {
+        if !self.language.half && self.tree.types.base(ty).scalar() == Some(Scalar::Half) {
             return self.fail(
                 loc,
                 "a value of type 'half' needs cl_khr_fp16, which this device lacks",
@@ -351,10 +351,7 @@ impl Checker<'_> {
                     .numeric()
                     .is_some_and(|(scalar, _)| scalar != Scalar::Bool)
         };
-        if !plain(from)
-            || !plain(to)
-            || self.program.types.size(from) != self.program.types.size(to)
-        {
+        if !plain(from) || !plain(to) || self.tree.types.size(from) != self.tree.types.size(to) {
             let from = self.show(from);
             let to = self.show(to);
             return self.fail(

@@ -9,11 +9,11 @@ impl Checker<'_> {
     /// Whether control surely can reach the end of `statement`, given whether it reaches the start.
     pub fn falls_through(&self, statement: &Stmt, reached: bool) -> bool {
         match statement {
-            Stmt::Return(_) | Stmt::Goto(_) => false,
+            Stmt::Return(_) | Stmt::Goto(_) | Stmt::Assembly(_) => false,
             // It may hide a jump, or be `__builtin_unreachable`.
             Stmt::Expr(expr)
                 if matches!(
-                    self.program[*expr].kind,
+                    self.tree[*expr].kind,
                     ExprKind::Block(..) | ExprKind::Convert(_)
                 ) =>
             {
@@ -40,15 +40,15 @@ impl Checker<'_> {
                         .condition
                         .is_some_and(|test| self.bits(test) != Some(1))
             }
-            Stmt::Switch(switch) => reached && self.program[switch.exit],
+            Stmt::Switch(switch) => reached && self.tree[switch.exit].is_target,
         }
     }
 
     pub fn warn_if_unused(&mut self, value: ExprId) {
-        let expr = self.program[value];
+        let expr = self.tree[value];
         let is_unused = match expr.kind {
             ExprKind::Convert(inner) if !expr.ty.is_void() => {
-                if let ExprKind::Compare(..) = self.program[inner].kind {
+                if let ExprKind::Compare(..) = self.tree[inner].kind {
                     let message = "the result of this comparison is unused";
                     self.cx
                         .warning(Warning::UnusedComparison, expr.loc, message);
@@ -69,7 +69,7 @@ impl Checker<'_> {
     }
 
     pub fn warn_if_assignment(&mut self, condition: ExprId) {
-        let expr = self.program[condition];
+        let expr = self.tree[condition];
         if matches!(expr.kind, ExprKind::Assign(..)) && !expr.parenthesized {
             self.cx.warning(
                 Warning::Parentheses,

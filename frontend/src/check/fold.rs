@@ -1,9 +1,11 @@
 //! Arithmetic on scalar constants, held as [`crate::tree::ExprKind::Constant`] holds them.
 
+use crate::builtins::Builtin;
 use crate::tree::{BinaryOp, Comparison};
 use crate::types::Scalar;
 use rustc_apfloat::ieee::{Double, Half};
 use rustc_apfloat::{Float, FloatConvert};
+use spirv::{Op, OpenclStd100Op as CLOp};
 use std::cmp::Ordering;
 
 /// Keeps the bits that `scalar` has, and extends them.
@@ -123,6 +125,21 @@ pub fn compare(comparison: Comparison, scalar: Scalar, a: u64, b: u64) -> bool {
         Comparison::Greater => order.is_some_and(Ordering::is_gt),
         Comparison::GreaterOrEqual => order.is_some_and(Ordering::is_ge),
     }
+}
+
+/// A floating-point built-in whose result needs no rounding, on one operand or two.
+pub fn exact_function(builtin: Builtin, scalar: Scalar, a: u64, b: Option<u64>) -> Option<u64> {
+    let sign = 1 << (scalar.bits() - 1);
+    let value = real(scalar, a);
+    Some(match builtin {
+        Builtin::Std(CLOp::fabs) => a & !sign,
+        Builtin::Std(CLOp::copysign) => a & !sign | b? & sign,
+        Builtin::Test(Op::IsNan) => value.is_nan().into(),
+        Builtin::Test(Op::IsInf) => value.is_infinite().into(),
+        Builtin::Test(Op::IsFinite) => value.is_finite().into(),
+        Builtin::Test(Op::SignBitSet) => (a & sign != 0).into(),
+        _ => return None,
+    })
 }
 
 pub fn one(scalar: Scalar) -> u64 {

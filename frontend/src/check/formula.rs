@@ -1,13 +1,13 @@
 //! The names that the body of a [`Formula`] sees.
 
 use super::scope::Scoped;
-use super::{Binding, Checker, Purpose};
+use super::{Binding, Checker, Purpose, fold};
 use crate::builtins::{Builtin, Formula, Operand, Overload};
 use crate::diagnostics::Result;
 use crate::source::Loc;
 use crate::symbol::Symbol;
 use crate::tree::{ExprId, ExprKind, List};
-use crate::types::{Scalar, Type};
+use crate::types::{Scalar, Space, Type};
 use spirv::{Op, OpenclStd100Op as CLOp};
 
 /// What the arguments are called in a body.
@@ -86,16 +86,19 @@ impl Checker<'_> {
         };
         let first_pointee = values
             .first()
-            .and_then(|&first| self.program.types.pointee(self.ty(first)));
-        let untyped = self.program.types.pointer(Type {
-            space: first_pointee.and_then(|pointee| pointee.space),
-            ..Type::VOID
-        });
+            .and_then(|&first| self.tree.types.pointee(self.ty(first)));
+        let space = first_pointee.map_or(Space::Private, Type::space);
+        let untyped = self.tree.types.pointer(Type::VOID.within(space));
+        let text = self
+            .tree
+            .types
+            .pointer(Type::from(Scalar::Char).within(space));
         for (word, ty) in [
             ("T", ty),
             ("U", element.unsigned().into()),
             ("W", wide),
             ("UNTYPED", untyped),
+            ("TEXT", text),
         ] {
             self.bind_word(
                 word,
@@ -124,7 +127,7 @@ impl Checker<'_> {
             .operands
             .iter()
             .position(|&operand| operand == Operand::Object);
-        let pointee = object.and_then(|at| self.program.types.pointee(self.ty(values[at])));
+        let pointee = object.and_then(|at| self.tree.types.pointee(self.ty(values[at])));
         let first = values.first().map(|&first| self.ty(first));
         pointee.or(first).map_or(Type::INT, Type::unqualified)
     }
@@ -137,7 +140,7 @@ impl Checker<'_> {
         name: Symbol,
     ) -> Result<ExprId> {
         let given = self.ty(value);
-        let pointee = self.program.types.pointee(given);
+        let pointee = self.tree.types.pointee(given);
         match (operand, pointee) {
             (Operand::T, _) => self.assignment_conversion(value, ty, Purpose::Passing),
             (Operand::Fixed(scalar), _) => {
@@ -145,7 +148,7 @@ impl Checker<'_> {
             }
             (Operand::Bytes, Some(pointee)) => {
                 let bytes = self
-                    .program
+                    .tree
                     .types
                     .pointer(Type::from(Scalar::UChar).inside(pointee));
                 Ok(self.convert(value, bytes))
@@ -170,14 +173,18 @@ impl Checker<'_> {
         }))
     }
 
-    /// The result of a bit function on constants. Only in a formula: OpenCL's own are no constant expressions.
+    /// The result of a simple function on constants. Only in a formula: OpenCL's own are no constant expressions.
     pub(super) fn fold_in_formula(&self, overload: &Overload, operands: List) -> Option<u64> {
         if self.formulas.depth == 0 {
             return None;
         }
-        let operands = &self.program[operands];
+        let operands = &self.tree[operands];
         let scalar = overload.parameters.first()?.scalar()?;
         let extended = self.bits(operands[0])?;
+        if scalar.is_float() {
+            let second = operands.get(1).and_then(|&second| self.bits(second));
+            return fold::exact_function(overload.builtin, scalar, extended, second);
+        }
         let width = scalar.bits();
         let spare = 64 - width;
         let bits = extended << spare >> spare;

@@ -2,6 +2,7 @@
 
 use super::{Binding, Checker, Declared, Storage};
 use crate::diagnostics::Result;
+use crate::language::OPENCL_C_2_0;
 use crate::limits;
 use crate::source::Loc;
 use crate::symbol::{Symbol, sym};
@@ -11,7 +12,7 @@ use crate::types::{Handle, Kind, Scalar, Space, Type};
 impl Checker<'_> {
     /// The type that a parameter has when declared with `ty`.
     pub fn parameter_type(&mut self, ty: Type, loc: Loc) -> Result<Type> {
-        if let Some((element, _)) = self.program.types.element(ty) {
+        if let Some((element, _)) = self.tree.types.element(ty) {
             return self.pointer_to(element, loc);
         }
         if ty.space() != Space::Private && !matches!(ty.kind, Kind::Image(_)) {
@@ -46,7 +47,7 @@ impl Checker<'_> {
         let same_parameters = |other: &Function| {
             let mut pairs = other.parameters.iter().zip(&function.parameters);
             other.parameters.len() == function.parameters.len()
-                && pairs.all(|(a, b)| self.program.types.compatible(a.ty, b.ty))
+                && pairs.all(|(a, b)| self.tree.types.compatible(a.ty, b.ty))
         };
         let earlier = self
             .functions
@@ -55,7 +56,7 @@ impl Checker<'_> {
             .flatten()
             .copied()
             .find(|&id| {
-                let other = &self.program[id];
+                let other = &self.tree[id];
                 same_parameters(other) || !(other.hints.overloadable || function.hints.overloadable)
             });
         let Some(id) = earlier else {
@@ -72,30 +73,29 @@ impl Checker<'_> {
                 function.builtin = same.map(|overload| overload.builtin);
             }
             self.bind(name, Binding::Function, loc)?;
-            let id = FunctionId(self.program.functions.len() as u32);
-            self.program.functions.push(function);
+            let id = FunctionId(self.tree.functions.len() as u32);
+            self.tree.functions.push(function);
             self.functions.entry(name).or_default().push(id);
             return Ok(id);
         };
-        let old = &self.program[id];
-        let conflict = if !same_parameters(old)
-            || !self.program.types.compatible(old.result, function.result)
-        {
-            Some("conflicting types for")
-        } else if defines && old.body.is_some() {
-            Some("redefinition of")
-        } else if old.linkage == Linkage::External && function.linkage == Linkage::Internal {
-            Some("a static declaration follows a non-static declaration of")
-        } else {
-            None
-        };
+        let old = &self.tree[id];
+        let conflict =
+            if !same_parameters(old) || !self.tree.types.compatible(old.result, function.result) {
+                Some("conflicting types for")
+            } else if defines && old.body.is_some() {
+                Some("redefinition of")
+            } else if old.linkage == Linkage::External && function.linkage == Linkage::Internal {
+                Some("a static declaration follows a non-static declaration of")
+            } else {
+                None
+            };
         if let Some(conflict) = conflict {
             let previous = old.loc;
             self.cx
                 .error(loc, format!("{conflict} {}", self.quote(name)));
             return Err(self.cx.note(previous, "the earlier declaration is here"));
         }
-        let old = &mut self.program[id];
+        let old = &mut self.tree[id];
         old.inline_only &= function.inline_only;
         old.is_kernel |= function.is_kernel;
         old.hints = merge(old.hints, function.hints);
@@ -126,7 +126,7 @@ impl Checker<'_> {
         let known_kernel = || {
             self.functions
                 .get(&function.name)
-                .is_some_and(|ids| self.program[ids[0]].is_kernel)
+                .is_some_and(|ids| self.tree[ids[0]].is_kernel)
         };
         let reason = match function.is_kernel {
             _ if self.cx.symbols.bytes(function.name) == b"main" => {
@@ -148,7 +148,7 @@ impl Checker<'_> {
     /// Declares the parameters in the scope of the function's body.
     pub fn begin_function(&mut self, id: FunctionId) -> Vec<LocalId> {
         self.function = Some(id);
-        let function = &self.program[id];
+        let function = &self.tree[id];
         let result = function.result;
         let loc = function.loc;
         let is_kernel = function.is_kernel;
@@ -156,7 +156,7 @@ impl Checker<'_> {
         if !result.is_void() {
             let _ = self.check_object_size(result, loc);
         }
-        let parameters = self.program[id].parameters.clone();
+        let parameters = self.tree[id].parameters.clone();
         let declare = |parameter: Parameter| {
             let Parameter { name, loc, ty, .. } = parameter;
             let _ = self
@@ -178,8 +178,8 @@ impl Checker<'_> {
         let Parameter {
             ty, loc, spelling, ..
         } = *parameter;
-        let types = &self.program.types;
-        let old = self.language.version < 200;
+        let types = &self.tree.types;
+        let old = self.language.version < OPENCL_C_2_0;
         let record = types.as_record(ty);
         let reason = match types.pointee(ty) {
             Some(pointee) if matches!(pointee.space(), Space::Private | Space::Generic) => {

@@ -35,7 +35,7 @@ impl Checker<'_> {
             Math(builtin, scalar) => {
                 let ty = Type::from(self.language.nearest_offered(scalar));
                 let list = self.pass(given, &vec![ty; given.len()])?;
-                let operands = self.program[list].to_vec();
+                let operands = self.tree[list].to_vec();
                 self.call_named(builtin, &operands, loc)
             }
             Printf => self.call_named("printf", given, loc),
@@ -72,7 +72,7 @@ impl Checker<'_> {
     pub fn function_name(&mut self, loc: Loc) -> ExprId {
         let name = self
             .function
-            .map_or(sym::EMPTY, |function| self.program[function].name);
+            .map_or(sym::EMPTY, |function| self.tree[function].name);
         self.string(self.cx.symbols.bytes(name).to_vec(), loc)
     }
 
@@ -102,14 +102,9 @@ impl Checker<'_> {
 
     /// A pointer to `void` in the address space that `pointer` points to.
     fn byte_pointer(&mut self, pointer: ExprId, qualifiers: u8) -> Result<Type> {
-        match self
-            .program
-            .types
-            .pointee(self.ty(pointer))
-            .map(Type::space)
-        {
+        match self.tree.types.pointee(self.ty(pointer)).map(Type::space) {
             Some(space) if space != Space::Constant || qualifiers != 0 => Ok(self
-                .program
+                .tree
                 .types
                 .pointer(Type::VOID.with(qualifiers).within(space))),
             _ => Err(self.type_error(

@@ -27,10 +27,10 @@ impl Checker<'_> {
         if pointee.is_unstorable() {
             return Err(self.type_error(loc, "cannot make a pointer to type", pointee));
         }
-        self.check_depth(self.program.types.depth(pointee), loc)?;
+        self.check_depth(self.tree.types.depth(pointee), loc)?;
         let default = self.language.default_space();
         Ok(self
-            .program
+            .tree
             .types
             .pointer(pointee.within(pointee.space.unwrap_or(default))))
     }
@@ -39,7 +39,7 @@ impl Checker<'_> {
         if element.is_unstorable() {
             return Err(self.type_error(loc, "cannot make an array of type", element));
         }
-        self.check_depth(self.program.types.depth(element), loc)?;
+        self.check_depth(self.tree.types.depth(element), loc)?;
         if self
             .size_of(element, loc)?
             .max(1)
@@ -48,7 +48,7 @@ impl Checker<'_> {
         {
             return self.fail(loc, "array is too large");
         }
-        Ok(self.program.types.array(element, length))
+        Ok(self.tree.types.array(element, length))
     }
 
     fn check_depth(&mut self, inner: u16, loc: Loc) -> Result<()> {
@@ -62,7 +62,7 @@ impl Checker<'_> {
     }
 
     pub fn new_record(&mut self, is_union: bool, name: Symbol) -> RecordId {
-        self.program.types.records.push(Record {
+        self.tree.types.records.push(Record {
             is_union,
             name,
             tagged: name != sym::EMPTY,
@@ -73,7 +73,7 @@ impl Checker<'_> {
             has_pointer: false,
             has_bool: false,
         });
-        RecordId(self.program.types.records.len() as u32 - 1)
+        RecordId(self.tree.types.records.len() as u32 - 1)
     }
 
     /// `pack` is the greatest alignment that `#pragma pack` allows a member.
@@ -84,7 +84,7 @@ impl Checker<'_> {
         packing: Packing,
         pack: Option<u32>,
     ) {
-        let is_union = self.program.types.record(id).is_union;
+        let is_union = self.tree.types.record(id).is_union;
         let mut layout = Layout {
             size: 0,
             alignment: packing.aligned.unwrap_or(1),
@@ -94,7 +94,7 @@ impl Checker<'_> {
             let Ok(size) = self.member_size(member, index + 1 == members.len()) else {
                 continue;
             };
-            let types = &self.program.types;
+            let types = &self.tree.types;
             let natural = if packing.packed || member.packing.packed {
                 1
             } else {
@@ -128,7 +128,7 @@ impl Checker<'_> {
             );
         }
         layout.size = layout.size.next_multiple_of(layout.alignment.into());
-        self.program.types.records[id.0 as usize].layout = Some(layout);
+        self.tree.types.records[id.0 as usize].layout = Some(layout);
     }
 
     fn member_size(&mut self, member: &Member, is_last: bool) -> Result<u64> {
@@ -137,23 +137,23 @@ impl Checker<'_> {
         if ty.space.is_some() {
             return self.fail(loc, "a member cannot have an address space");
         }
-        if ty.is_unstorable() || self.program.types.base(ty).kind == Type::EVENT.kind {
+        if ty.is_unstorable() || self.tree.types.base(ty).kind == Type::EVENT.kind {
             return Err(self.type_error(
                 loc,
                 "a structure or union cannot have a member of type",
                 ty,
             ));
         }
-        self.check_depth(self.program.types.depth(ty), loc)?;
+        self.check_depth(self.tree.types.depth(ty), loc)?;
         self.require_half(ty, loc)?;
-        match self.program.types.element(ty) {
+        match self.tree.types.element(ty) {
             Some((_, None)) if is_last => Ok(0),
             _ => self.size_of(ty, loc),
         }
     }
 
     fn add_field(&mut self, id: RecordId, field: Field, loc: Loc) {
-        let types = &self.program.types;
+        let types = &self.tree.types;
         let base = types.base(field.ty);
         let inner = types.as_record(base);
         let has_const = base.has(Type::CONST) || inner.is_some_and(|inner| inner.has_const);
@@ -165,7 +165,7 @@ impl Checker<'_> {
             _ => vec![field.name],
         };
         names.sort_unstable();
-        let record = &mut self.program.types.records[id.0 as usize];
+        let record = &mut self.tree.types.records[id.0 as usize];
         record.has_const |= has_const;
         record.has_pointer |= has_pointer;
         record.has_bool |= has_bool;

@@ -26,7 +26,7 @@ use crate::diagnostics::{Context, Failed, Result};
 use crate::language::Language;
 use crate::source::Loc;
 use crate::symbol::Symbol;
-use crate::tree::{Expr, ExprId, ExprKind, FunctionId, GlobalId, Label, List, LocalId, Program};
+use crate::tree::{Expr, ExprId, ExprKind, FunctionId, GlobalId, Label, List, LocalId, Tree};
 use crate::types::Type;
 use rustc_hash::FxHashMap;
 use scope::Scoped;
@@ -35,7 +35,7 @@ use std::fmt::Display;
 pub struct Checker<'a> {
     pub cx: &'a mut Context,
     pub language: &'a Language,
-    pub program: Program,
+    pub tree: Tree,
     pub names: Scoped<Binding>,
     pub tags: Scoped<Tag>,
     /// The function whose body is being read.
@@ -61,7 +61,7 @@ impl<'a> Checker<'a> {
         let mut checker = Self {
             cx,
             language,
-            program: Program::default(),
+            tree: Tree::default(),
             names: Scoped::default(),
             tags: Scoped::default(),
             function: None,
@@ -80,7 +80,7 @@ impl<'a> Checker<'a> {
     }
 
     pub fn add(&mut self, kind: ExprKind, ty: Type, loc: Loc) -> ExprId {
-        self.program.exprs.push(Expr {
+        self.tree.exprs.push(Expr {
             kind,
             ty,
             loc,
@@ -88,12 +88,12 @@ impl<'a> Checker<'a> {
             parenthesized: false,
             spelled: false,
         });
-        ExprId(self.program.exprs.len() as u32 - 1)
+        ExprId(self.tree.exprs.len() as u32 - 1)
     }
 
     fn add_place(&mut self, kind: ExprKind, ty: Type, loc: Loc, lvalue: bool) -> ExprId {
         let place = self.add(kind, ty, loc);
-        self.program[place].lvalue = lvalue;
+        self.tree[place].lvalue = lvalue;
         place
     }
 
@@ -107,8 +107,8 @@ impl<'a> Checker<'a> {
     }
 
     fn list(&mut self, operands: &[ExprId]) -> List {
-        let start = self.program.operands.len() as u32;
-        self.program.operands.extend(operands);
+        let start = self.tree.operands.len() as u32;
+        self.tree.operands.extend(operands);
         List {
             start,
             length: operands.len() as u32,
@@ -116,20 +116,20 @@ impl<'a> Checker<'a> {
     }
 
     pub fn new_label(&mut self) -> Label {
-        self.program.labels.push(false);
-        Label(self.program.labels.len() as u32 - 1)
+        self.tree.labels.push(Default::default());
+        Label(self.tree.labels.len() as u32 - 1)
     }
 
     pub fn ty(&self, expr: ExprId) -> Type {
-        self.program[expr].ty
+        self.tree[expr].ty
     }
 
     pub fn loc(&self, expr: ExprId) -> Loc {
-        self.program[expr].loc
+        self.tree[expr].loc
     }
 
     pub fn bits(&self, expr: ExprId) -> Option<u64> {
-        if let ExprKind::Constant(bits) = self.program[expr].kind {
+        if let ExprKind::Constant(bits) = self.tree[expr].kind {
             Some(bits)
         } else {
             None
@@ -138,7 +138,7 @@ impl<'a> Checker<'a> {
 
     /// The type's name in quotes.
     pub fn show(&self, ty: Type) -> String {
-        format!("'{}'", self.program.types.name(ty, &self.cx.symbols))
+        format!("'{}'", self.tree.types.name(ty, &self.cx.symbols))
     }
 
     pub fn quote(&self, name: Symbol) -> String {
@@ -155,7 +155,7 @@ impl<'a> Checker<'a> {
     }
 
     pub fn size_of(&mut self, ty: Type, loc: Loc) -> Result<u64> {
-        self.program
+        self.tree
             .types
             .size(ty)
             .ok_or_else(|| self.type_error(loc, "invalid use of incomplete type", ty))

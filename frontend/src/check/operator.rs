@@ -101,7 +101,7 @@ impl Checker<'_> {
         }
         let is_product = |expr: ExprId| {
             matches!(
-                self.program[expr].kind,
+                self.tree[expr].kind,
                 ExprKind::Binary(BinaryOp::Multiply, ..)
             )
         };
@@ -185,7 +185,7 @@ impl Checker<'_> {
     }
 
     fn is_spelled_zero(&self, expr: ExprId) -> bool {
-        self.program[expr].spelled && self.bits(expr) == Some(0)
+        self.tree[expr].spelled && self.bits(expr) == Some(0)
     }
 
     fn invalid_operands(&mut self, left: ExprId, right: ExprId, loc: Loc) -> Failed {
@@ -260,7 +260,7 @@ impl Checker<'_> {
         let left = self.condition(left)?;
         let right = self.condition(right)?;
         let kind = match self.bits(left) {
-            Some(bits) if bits == is_and.into() => self.program[right].kind,
+            Some(bits) if bits == is_and.into() => self.tree[right].kind,
             Some(bits) => ExprKind::Constant(bits),
             None if is_and => ExprKind::And(left, right),
             None => ExprKind::Or(left, right),
@@ -323,7 +323,7 @@ impl Checker<'_> {
         let a = self.ty(left);
         let b = self.ty(right);
         let both = |this: &Self| format!("({} and {})", this.show(a), this.show(b));
-        match (self.program.types.pointee(a), self.program.types.pointee(b)) {
+        match (self.tree.types.pointee(a), self.tree.types.pointee(b)) {
             (Some(_), _) if self.is_null(right) => Ok(a),
             (_, Some(_)) if self.is_null(left) => Ok(b),
             (Some(x), Some(y)) => {
@@ -341,7 +341,7 @@ impl Checker<'_> {
                         ),
                     );
                 }
-                let compatible = self.program.types.compatible(x, y);
+                let compatible = self.tree.types.compatible(x, y);
                 if !compatible && !x.is_void() && !y.is_void() {
                     self.cx.warning(
                         of_types,
@@ -351,7 +351,7 @@ impl Checker<'_> {
                 }
                 let pointee = if compatible { x } else { Type::VOID };
                 Ok(self
-                    .program
+                    .tree
                     .types
                     .pointer(pointee.with(x.qualifiers | y.qualifiers).within(space)))
             }
@@ -372,7 +372,7 @@ impl Checker<'_> {
 
     /// The distance between neighbours that a pointer of this type points to. As in GNU C, 1 for `void`.
     fn stride(&mut self, pointer: Type, loc: Loc) -> Result<u64> {
-        match self.program.types.pointee(pointer) {
+        match self.tree.types.pointee(pointer) {
             Some(pointee) if !pointee.is_void() => self.size_of(pointee, loc),
             _ => Ok(1),
         }
@@ -395,7 +395,7 @@ impl Checker<'_> {
     }
 
     fn difference(&mut self, left: ExprId, right: ExprId, loc: Loc) -> Result<ExprId> {
-        let types = &self.program.types;
+        let types = &self.tree.types;
         let pointees = types
             .pointee(self.ty(left))
             .zip(types.pointee(self.ty(right)));
@@ -456,7 +456,7 @@ impl Checker<'_> {
         let yes = self.convert(yes, ty);
         let no = self.convert(no, ty);
         let kind = match self.bits(test) {
-            Some(bits) => self.program[if bits != 0 { yes } else { no }].kind,
+            Some(bits) => self.tree[if bits != 0 { yes } else { no }].kind,
             None => ExprKind::Choose(test, yes, no),
         };
         Ok(self.add(kind, ty, loc))
@@ -567,7 +567,7 @@ impl Checker<'_> {
 
     /// Checks that `target` can be assigned, and gives the type of its value.
     fn modifiable(&mut self, target: ExprId, loc: Loc) -> Result<Type> {
-        let place = self.program[target];
+        let place = self.tree[target];
         let ty = place.ty;
         if let ExprKind::Swizzle(_, packed) = place.kind
             && swizzle_lanes(packed, ty.lanes())
@@ -584,7 +584,7 @@ impl Checker<'_> {
             return Err(self.type_error(loc, "cannot assign to an object of type", ty));
         }
         let const_member = self
-            .program
+            .tree
             .types
             .as_record(ty)
             .is_some_and(|record| record.has_const);

@@ -6,10 +6,13 @@ use crate::diagnostics::Result;
 use crate::source::Loc;
 use crate::symbol::Symbol;
 use crate::tree::{ExprId, ExprKind};
-use crate::types::{Handle, Kind, Space, Type};
+use crate::types::{Handle, Kind, Scalar, Space, Type};
 use spirv::{Op, Scope};
 use tuff_abi::Access;
 use tuff_abi::Extension;
+
+/// The size of `ndrange_t` in `predefined.h`. A program's own structure of that name may have another.
+const NDRANGE_BYTES: u64 = 80;
 
 impl Checker<'_> {
     /// `None` if `name` is none of them.
@@ -61,7 +64,7 @@ impl Checker<'_> {
                 };
                 self.pipe_call(
                     name,
-                    pipe_instruction(stem, scope.is_some(), given.len())?,
+                    pipe_function(stem, scope.is_some(), given.len())?,
                     scope,
                     given,
                     loc,
@@ -84,14 +87,14 @@ impl Checker<'_> {
 
     /// `pointer` as a generic one, and what it points to.
     fn generic_pointer(&mut self, pointer: ExprId) -> Result<(ExprId, Type)> {
-        let Some(pointee) = self.program.types.pointee(self.ty(pointer)) else {
+        let Some(pointee) = self.tree.types.pointee(self.ty(pointer)) else {
             return Err(self.type_error(
                 self.loc(pointer),
                 "a pointer is needed here, not",
                 self.ty(pointer),
             ));
         };
-        let generic = self.program.types.pointer(pointee.within(Space::Generic));
+        let generic = self.tree.types.pointer(pointee.within(Space::Generic));
         Ok((
             self.assignment_conversion(pointer, generic, Purpose::Passing)?,
             pointee,
@@ -109,7 +112,7 @@ impl Checker<'_> {
         self.expect_arguments(name, 1, given.len(), loc)?;
         let (pointer, pointee) = self.generic_pointer(given[0])?;
         let result = space.map_or(Type::UINT, |space| {
-            self.program.types.pointer(pointee.within(space))
+            self.tree.types.pointer(pointee.within(space))
         });
         Ok(self.builtin(Builtin::SpaceOf, &[pointer], result, loc))
     }
@@ -117,58 +120,61 @@ impl Checker<'_> {
     fn pipe_call(
         &mut self,
         name: Symbol,
-        (op, end, words): PipeInstruction,
+        function: PipeFunction,
         scope: Option<Scope>,
         given: &[ExprId],
         loc: Loc,
     ) -> Result<ExprId> {
-        let (result, parameters) = words.split_at(1);
+        let PipeFunction {
+            op,
+            end,
+            result,
+            parameters,
+        } = function;
         self.expect_arguments(name, parameters.len() + 1, given.len(), loc)?;
         let pipe = self.ty(given[0]);
         let fits =
             matches!(pipe.kind, Kind::Pipe(_, access) if end.is_none_or(|end| end == access));
-        let Some(packet) = self.program.types.packet(pipe).filter(|_| fits) else {
+        let Some(packet) = self.tree.types.packet(pipe).filter(|_| fits) else {
             return Err(self.type_error(
                 loc,
                 &format!("{} cannot take a first argument of type", self.quote(name)),
                 pipe,
             ));
         };
-        let type_of = |letter: char| match letter {
-            'r' => Kind::Handle(Handle::Reservation).into(),
-            'u' => Type::UINT,
-            'i' => Type::INT,
-            _ => Type::VOID,
+        let qualifiers = if end == Some(Access::Write) {
+            Type::CONST
+        } else {
+            0
+        };
+        let pointer = self
+            .tree
+            .types
+            .pointer(packet.with(qualifiers).within(Space::Generic));
+        let type_of = |operand| match operand {
+            PipeOperand::Void => Type::VOID,
+            PipeOperand::Status => Type::INT,
+            PipeOperand::Count => Type::UINT,
+            PipeOperand::Reservation => Kind::Handle(Handle::Reservation).into(),
+            PipeOperand::Packet => pointer,
         };
         let mut arguments = vec![given[0]];
-        for (letter, &argument) in parameters.chars().zip(&given[1..]) {
-            let ty = match letter {
-                'p' => self.program.types.pointer(
-                    packet
-                        .with(if end == Some(Access::Write) {
-                            Type::CONST
-                        } else {
-                            0
-                        })
-                        .within(Space::Generic),
-                ),
-                _ => type_of(letter),
-            };
-            arguments.push(self.assignment_conversion(argument, ty, Purpose::Passing)?);
+        for (&parameter, &argument) in parameters.iter().zip(&given[1..]) {
+            arguments.push(self.assignment_conversion(
+                argument,
+                type_of(parameter),
+                Purpose::Passing,
+            )?);
         }
+        // SPIR-V's instructions end with the packet's size and alignment.
         let size = self.size_of(packet, loc)?;
-        let alignment = self.program.types.alignment(packet);
+        let alignment = self.tree.types.alignment(packet);
         arguments
             .extend([size, alignment.into()].map(|number| self.constant(number, Type::UINT, loc)));
         if let Some(scope) = scope {
             arguments.insert(0, self.constant(scope as u64, Type::UINT, loc));
         }
-        Ok(self.builtin(
-            Builtin::Core(op),
-            &arguments,
-            result.chars().map(type_of).next().unwrap_or(Type::VOID),
-            loc,
-        ))
+        Ok(self.builtin(Builtin::Core(op), &arguments, type_of(result), loc))
     }
 
     /// The address of a copy of an `ndrange_t`.
@@ -176,11 +182,11 @@ impl Checker<'_> {
         let ty = self.ty(value);
         let loc = self.loc(value);
         if self
-            .program
+            .tree
             .types
             .as_record(ty)
             .is_none_or(|record| self.cx.symbols.bytes(record.name) != b"ndrange_t")
-            || self.program.types.size(ty) != Some(80)
+            || self.tree.types.size(ty) != Some(NDRANGE_BYTES)
         {
             return Err(self.type_error(loc, "an 'ndrange_t' is needed here, not", ty));
         }
@@ -200,8 +206,8 @@ impl Checker<'_> {
         let Some((function, captures, size)) = self.open_closure(block) else {
             return Err(self.type_error(loc, "a block is needed here, not", ty));
         };
-        let types = &self.program.types;
-        let declared = &self.program[function];
+        let types = &self.tree.types;
+        let declared = &self.tree[function];
         let is_local = |ty: Type| {
             types
                 .pointee(ty)
@@ -218,7 +224,9 @@ impl Checker<'_> {
             );
         }
         let count = declared.parameters.len() - 1;
-        let [size, alignment] = [size, 8].map(|number| self.constant(number, Type::UINT, loc));
+        let size = self.constant(size, Type::UINT, loc);
+        // Captures are held in an array of `ulong`.
+        let alignment = self.constant(Scalar::ULong.bytes().into(), Type::UINT, loc);
         Ok((
             Builtin::WithBlock(op, function, before.len() as u8),
             [before, &[captures, size, alignment]].concat(),
@@ -253,7 +261,8 @@ impl Checker<'_> {
         let event = Type::from(Kind::Handle(Handle::DeviceEvent)).within(Space::Generic);
         let zero = self.constant(0, Type::INT, loc);
         let [waits, result] =
-            [Type::CONST, 0].map(|qualifiers| self.program.types.pointer(event.with(qualifiers)));
+            [Type::CONST, 0].map(|qualifiers| self.tree.types.pointer(event.with(qualifiers)));
+        // The short form has no events; the instruction then takes a count of 0 and two null pointers.
         let events = if at == 6 { &given[3..6] } else { &[zero; 3] };
         let mut before = Vec::new();
         for (&argument, ty) in given[..2].iter().chain(events).zip([
@@ -281,28 +290,47 @@ impl Checker<'_> {
     }
 }
 
-/// With the end of the pipe that it needs, and a letter for its result and for each parameter after the pipe:
-/// `r`eservation, `u`int, `i`nt, `v`oid, or a `p`ointer to a packet.
-type PipeInstruction = (Op, Option<Access>, &'static str);
+/// The result of a pipe function, or one of its parameters after the pipe.
+#[derive(Clone, Copy)]
+enum PipeOperand {
+    Void,
+    Status,
+    Count,
+    Reservation,
+    /// A pointer to a packet.
+    Packet,
+}
 
-fn pipe_instruction(name: &str, in_group: bool, arguments: usize) -> Option<PipeInstruction> {
-    let read = Some(Access::Read);
-    let write = Some(Access::Write);
-    Some(match (name, in_group) {
-        ("read_pipe", false) if arguments > 2 => (Op::ReservedReadPipe, read, "irup"),
-        ("write_pipe", false) if arguments > 2 => (Op::ReservedWritePipe, write, "irup"),
-        ("read_pipe", false) => (Op::ReadPipe, read, "ip"),
-        ("write_pipe", false) => (Op::WritePipe, write, "ip"),
-        ("reserve_read_pipe", false) => (Op::ReserveReadPipePackets, read, "ru"),
-        ("reserve_write_pipe", false) => (Op::ReserveWritePipePackets, write, "ru"),
-        ("reserve_read_pipe", true) => (Op::GroupReserveReadPipePackets, read, "ru"),
-        ("reserve_write_pipe", true) => (Op::GroupReserveWritePipePackets, write, "ru"),
-        ("commit_read_pipe", false) => (Op::CommitReadPipe, read, "vr"),
-        ("commit_write_pipe", false) => (Op::CommitWritePipe, write, "vr"),
-        ("commit_read_pipe", true) => (Op::GroupCommitReadPipe, read, "vr"),
-        ("commit_write_pipe", true) => (Op::GroupCommitWritePipe, write, "vr"),
-        ("get_pipe_num_packets", false) => (Op::GetNumPipePackets, None, "u"),
-        ("get_pipe_max_packets", false) => (Op::GetMaxPipePackets, None, "u"),
-        _ => return None,
-    })
+struct PipeFunction {
+    op: Op,
+    /// The end of the pipe that it needs.
+    end: Option<Access>,
+    result: PipeOperand,
+    parameters: &'static [PipeOperand],
+}
+
+#[rustfmt::skip]
+fn pipe_function(name: &str, in_group: bool, arguments: usize) -> Option<PipeFunction> {
+    use PipeOperand::*;
+    const READ: Option<Access> = Some(Access::Read);
+    const WRITE: Option<Access> = Some(Access::Write);
+    let function = |op, end, result, parameters| Some(PipeFunction { op, end, result, parameters });
+    let reserved = arguments > 2;
+    match (name, in_group) {
+        ("read_pipe", false) if reserved => function(Op::ReservedReadPipe, READ, Status, &[Reservation, Count, Packet]),
+        ("write_pipe", false) if reserved => function(Op::ReservedWritePipe, WRITE, Status, &[Reservation, Count, Packet]),
+        ("read_pipe", false) => function(Op::ReadPipe, READ, Status, &[Packet]),
+        ("write_pipe", false) => function(Op::WritePipe, WRITE, Status, &[Packet]),
+        ("reserve_read_pipe", false) => function(Op::ReserveReadPipePackets, READ, Reservation, &[Count]),
+        ("reserve_write_pipe", false) => function(Op::ReserveWritePipePackets, WRITE, Reservation, &[Count]),
+        ("reserve_read_pipe", true) => function(Op::GroupReserveReadPipePackets, READ, Reservation, &[Count]),
+        ("reserve_write_pipe", true) => function(Op::GroupReserveWritePipePackets, WRITE, Reservation, &[Count]),
+        ("commit_read_pipe", false) => function(Op::CommitReadPipe, READ, Void, &[Reservation]),
+        ("commit_write_pipe", false) => function(Op::CommitWritePipe, WRITE, Void, &[Reservation]),
+        ("commit_read_pipe", true) => function(Op::GroupCommitReadPipe, READ, Void, &[Reservation]),
+        ("commit_write_pipe", true) => function(Op::GroupCommitWritePipe, WRITE, Void, &[Reservation]),
+        ("get_pipe_num_packets", false) => function(Op::GetNumPipePackets, None, Count, &[]),
+        ("get_pipe_max_packets", false) => function(Op::GetMaxPipePackets, None, Count, &[]),
+        _ => None,
+    }
 }

@@ -2,6 +2,7 @@
 
 use super::Checker;
 use crate::diagnostics::{Failed, Result};
+use crate::language::OPENCL_C_2_0;
 use crate::source::Loc;
 use crate::symbol::Symbol;
 use crate::tree::{ExprId, ExprKind, FunctionId, GlobalId, LocalId};
@@ -35,9 +36,18 @@ pub enum Tag {
 
 /// The innermost meaning of each symbol, with what to restore as each scope ends.
 pub struct Scoped<T> {
-    current: Vec<Option<(T, u32)>>,
-    hidden: Vec<(Symbol, Option<(T, u32)>)>,
+    /// By symbol.
+    current: Vec<Option<Declaration<T>>>,
+    /// What each declaration in an open scope has replaced, oldest first.
+    hidden: Vec<(Symbol, Option<Declaration<T>>)>,
+    /// The length of `hidden` at the start of each open scope.
     starts: Vec<usize>,
+}
+
+#[derive(Clone, Copy)]
+struct Declaration<T> {
+    meaning: T,
+    depth: u32,
 }
 
 impl<T> Default for Scoped<T> {
@@ -57,15 +67,17 @@ impl<T: Copy> Scoped<T> {
     }
 
     pub fn get(&self, name: Symbol) -> Option<T> {
-        self.current.get(name.index())?.map(|(meaning, _)| meaning)
+        self.current
+            .get(name.index())?
+            .map(|declaration| declaration.meaning)
     }
 
     /// The meaning that the innermost scope gave.
     pub fn get_here(&self, name: Symbol) -> Option<T> {
         self.current
             .get(name.index())?
-            .filter(|&(_, depth)| depth == self.depth())
-            .map(|(meaning, _)| meaning)
+            .filter(|declaration| declaration.depth == self.depth())
+            .map(|declaration| declaration.meaning)
     }
 
     pub fn set(&mut self, name: Symbol, meaning: T) {
@@ -73,8 +85,10 @@ impl<T: Copy> Scoped<T> {
             self.current.resize(name.index() + 1, None);
         }
         let depth = self.depth();
-        self.hidden
-            .push((name, self.current[name.index()].replace((meaning, depth))));
+        self.hidden.push((
+            name,
+            self.current[name.index()].replace(Declaration { meaning, depth }),
+        ));
     }
 
     fn enter(&mut self) {
@@ -94,7 +108,7 @@ impl Checker<'_> {
     pub fn enter_scope(&mut self) -> LocalId {
         self.names.enter();
         self.tags.enter();
-        LocalId(self.program.locals.len() as u32)
+        LocalId(self.tree.locals.len() as u32)
     }
 
     pub fn leave_scope(&mut self, first: LocalId) {
@@ -110,7 +124,7 @@ impl Checker<'_> {
             .dominating
             .split_off(self.dominating.partition_point(|&local| local < first))
         {
-            self.program[local].needs_memory = true;
+            self.tree[local].needs_memory = true;
         }
     }
 
@@ -120,7 +134,7 @@ impl Checker<'_> {
             (None | Some(Binding::Broken), _) | (Some(Binding::Function), Binding::Function) => {}
             (Some(Binding::Global(old)), Binding::Global(new)) if old == new => {}
             (Some(Binding::Typedef { ty: old, .. }), Binding::Typedef { ty: new, .. }) => {
-                if !self.program.types.compatible(old, new) || old.qualifiers != new.qualifiers {
+                if !self.tree.types.compatible(old, new) || old.qualifiers != new.qualifiers {
                     let types = format!("{} vs {}", self.show(new), self.show(old));
                     return self.fail(
                         loc,
@@ -146,7 +160,7 @@ impl Checker<'_> {
                 Ok(self.closure(function, captures, loc))
             }
             Some(Binding::Global(id)) => {
-                Ok(self.add_place(ExprKind::Global(id), self.program[id].ty, loc, true))
+                Ok(self.add_place(ExprKind::Global(id), self.tree[id].ty, loc, true))
             }
             Some(Binding::Enumerator(value, scalar)) => {
                 Ok(self.constant(value, scalar.into(), loc))
@@ -200,7 +214,8 @@ impl Checker<'_> {
                 }
             }
         }
-        let atomics64 = language.version >= 200 && language.has(Extension::KhrInt64ExtendedAtomics);
+        let atomics64 =
+            language.version >= OPENCL_C_2_0 && language.has(Extension::KhrInt64ExtendedAtomics);
         for (name, signed) in [
             ("size_t", false),
             ("uintptr_t", false),
@@ -255,11 +270,10 @@ impl Checker<'_> {
                 atomics64 && language.double,
             ),
         ];
-        for (name, scalar, _) in atomics
-            .into_iter()
-            .filter(|atomic| atomic.2 && language.version >= 200)
-        {
-            typedef(name, Kind::Atomic(scalar).into(), false);
+        for (name, scalar, offered) in atomics {
+            if offered && language.version >= OPENCL_C_2_0 {
+                typedef(name, Kind::Atomic(scalar).into(), false);
+            }
         }
     }
 }

@@ -84,9 +84,9 @@ impl Checker<'_> {
         let Declared { ty, loc, .. } = *declared;
         let in_kernel = self
             .function
-            .is_some_and(|function| self.program[function].is_kernel);
+            .is_some_and(|function| self.tree[function].is_kernel);
         let globals = self.language.has(Extension::ProgramScopeGlobalVariables);
-        let reason = match (self.program.types.base(ty).kind, ty.space) {
+        let reason = match (self.tree.types.base(ty).kind, ty.space) {
             (Kind::Image(_), _) => "an image can only be a parameter",
             (Kind::Pipe(..), _) => "a pipe can only be a parameter",
             (Kind::Sampler, Some(Space::Local | Space::Global)) => {
@@ -139,28 +139,28 @@ impl Checker<'_> {
     }
 
     fn alignment(&self, declared: &Declared) -> u32 {
-        self.program
+        self.tree
             .types
             .alignment(declared.ty)
             .max(declared.aligned.unwrap_or(1))
     }
 
     pub(super) fn new_local(&mut self, declared: Declared) -> LocalId {
-        self.program.locals.push(Local {
+        self.tree.locals.push(Local {
             ty: declared.ty.within(Space::Private),
             alignment: self.alignment(&declared),
             initializer: None,
             constant: None,
             needs_memory: declared.ty.has(Type::VOLATILE),
         });
-        LocalId(self.program.locals.len() as u32 - 1)
+        LocalId(self.tree.locals.len() as u32 - 1)
     }
 
     fn new_global(&mut self, declared: Declared) -> GlobalId {
         let Declared { name, loc, ty, .. } = declared;
         let alignment = self.alignment(&declared);
         let linkage = Linkage::Internal;
-        self.program.globals.push(Global {
+        self.tree.globals.push(Global {
             name,
             loc,
             ty,
@@ -170,7 +170,7 @@ impl Checker<'_> {
             is_string: false,
             data: None,
         });
-        GlobalId(self.program.globals.len() as u32 - 1)
+        GlobalId(self.tree.globals.len() as u32 - 1)
     }
 
     /// A variable that other declarations may also name.
@@ -186,15 +186,15 @@ impl Checker<'_> {
         self.check_name(name, loc)?;
         let Some(&id) = self.linked.get(&name) else {
             let id = self.new_global(declared);
-            self.program[id].defined = defines;
+            self.tree[id].defined = defines;
             if storage != Storage::Static && ty.kind != Kind::Sampler {
-                self.program[id].linkage = Linkage::External;
+                self.tree[id].linkage = Linkage::External;
             }
             self.linked.insert(name, id);
             return Ok(id);
         };
-        let old = &self.program[id];
-        if !self.program.types.compatible(old.ty, ty) || old.ty.space != ty.space {
+        let old = &self.tree[id];
+        if !self.tree.types.compatible(old.ty, ty) || old.ty.space != ty.space {
             let types = format!("{} vs {}", self.show(ty), self.show(old.ty));
             return self.fail(
                 loc,
@@ -208,8 +208,8 @@ impl Checker<'_> {
             return self.fail(loc, format!("redefinition of {}", self.quote(name)));
         }
         let alignment = self.alignment(&declared);
-        let complete = self.program.types.size(ty).is_some();
-        let global = &mut self.program[id];
+        let complete = self.tree.types.size(ty).is_some();
+        let global = &mut self.tree[id];
         global.defined |= defines;
         global.alignment = global.alignment.max(alignment);
         global.ty = if complete { ty } else { global.ty };
@@ -228,17 +228,17 @@ impl Checker<'_> {
 
     /// The alignment of the variable that `expr` names, if it names one.
     pub fn declared_alignment(&self, expr: ExprId) -> Option<u32> {
-        match self.program[expr].kind {
-            ExprKind::Local(id) => Some(self.program[id].alignment),
-            ExprKind::Global(id) => Some(self.program[id].alignment),
+        match self.tree[expr].kind {
+            ExprKind::Local(id) => Some(self.tree[id].alignment),
+            ExprKind::Global(id) => Some(self.tree[id].alignment),
             _ => None,
         }
     }
 
     pub fn variable_type(&self, variable: Binding) -> Type {
         match variable {
-            Binding::Local(id) => self.program[id].ty,
-            Binding::Global(id) => self.program[id].ty,
+            Binding::Local(id) => self.tree[id].ty,
+            Binding::Global(id) => self.tree[id].ty,
             _ => Type::VOID,
         }
     }
@@ -254,8 +254,8 @@ impl Checker<'_> {
         self.check_object_size(ty, loc)?;
         match variable {
             Binding::Global(id) => {
-                self.program[id].ty = ty;
-                self.program[id].data = Some(self.static_data(&initializer)?);
+                self.tree[id].ty = ty;
+                self.tree[id].data = Some(self.static_data(&initializer)?);
             }
             Binding::Local(id) => {
                 let fixed =
@@ -264,7 +264,7 @@ impl Checker<'_> {
                     [(_, value)] if fixed && !ty.has(Type::VOLATILE) => self.bits(value),
                     _ => None,
                 };
-                let local = &mut self.program[id];
+                let local = &mut self.tree[id];
                 local.ty = ty;
                 local.constant = constant;
                 local.initializer = Some(initializer);
@@ -315,7 +315,7 @@ impl Checker<'_> {
     pub fn string(&mut self, bytes: Vec<u8>, loc: Loc) -> ExprId {
         let character = Type::from(Scalar::Char).within(Space::Constant);
         let ty = self
-            .program
+            .tree
             .types
             .array(character, Some(bytes.len() as u64 + 1));
         let id = self.strings.get(&bytes).copied().unwrap_or_else(|| {
@@ -326,8 +326,8 @@ impl Checker<'_> {
                 storage: Storage::Static,
                 aligned: None,
             });
-            self.program[id].is_string = true;
-            self.program[id].data = Some(Data {
+            self.tree[id].is_string = true;
+            self.tree[id].data = Some(Data {
                 bytes: bytes.clone(),
                 addresses: Vec::new(),
             });
@@ -339,13 +339,13 @@ impl Checker<'_> {
 
     /// The bytes of a string literal, without the final zero.
     pub fn string_bytes(&self, expr: ExprId) -> Option<&[u8]> {
-        let ExprKind::Global(id) = self.program[expr].kind else {
+        let ExprKind::Global(id) = self.tree[expr].kind else {
             return None;
         };
-        self.program[id]
+        self.tree[id]
             .data
             .as_ref()
-            .filter(|_| self.program[id].is_string)
+            .filter(|_| self.tree[id].is_string)
             .map(|data| &data.bytes[..])
     }
 
@@ -363,8 +363,8 @@ impl Checker<'_> {
             storage: Storage::None,
             aligned: None,
         });
-        self.program[id].needs_memory = true;
-        let place = self.add_place(ExprKind::Local(id), self.program[id].ty, loc, true);
+        self.tree[id].needs_memory = true;
+        let place = self.add_place(ExprKind::Local(id), self.tree[id].ty, loc, true);
         (
             self.add(ExprKind::Assign(place, value), ty, loc),
             self.add(ExprKind::Load(place), ty, loc),

@@ -1,7 +1,7 @@
 //! Atomics, fences and barriers.
 
 use super::Emitter;
-use super::builder::Id;
+use super::builder::{Id, NO_VALUE};
 use super::place::{Memory, Place};
 use crate::builtins::Builtin;
 use crate::tree::{ExprId, ExprKind};
@@ -46,7 +46,7 @@ const IMAGE: u32 = Semantics::IMAGE_MEMORY.bits();
 impl Emitter<'_> {
     /// Translates an operand, adding `extra` bits. It is a constant if the operand is.
     fn translate(&mut self, operand: ExprId, table: &Translation, extra: u32) -> Id {
-        if let ExprKind::Constant(bits) = self.program[operand].kind {
+        if let ExprKind::Constant(bits) = self.tree[operand].kind {
             return self.module.word(
                 table
                     .iter()
@@ -77,7 +77,7 @@ impl Emitter<'_> {
     /// An atomic that is not relaxed orders all of global and local memory.
     fn order(&mut self, operand: Option<&ExprId>) -> Id {
         match operand {
-            Some(&operand) if matches!(self.program[operand].kind, ExprKind::Constant(0)) => {
+            Some(&operand) if matches!(self.tree[operand].kind, ExprKind::Constant(0)) => {
                 self.module.word(0)
             }
             Some(&operand) => self.translate(operand, ORDERS, LOCAL | GLOBAL),
@@ -90,7 +90,7 @@ impl Emitter<'_> {
     pub(super) fn fence(&mut self, builtin: Builtin, arguments: &[ExprId]) -> Id {
         let (semantics, scope) = match (
             builtin,
-            arguments.get(1).map(|&order| self.program[order].kind),
+            arguments.get(1).map(|&order| self.tree[order].kind),
         ) {
             (Builtin::Fence(order), _) => {
                 (self.translate(arguments[0], FENCES, order.bits()), None)
@@ -131,15 +131,15 @@ impl Emitter<'_> {
             Builtin::Barrier(_) => self.effect(Op::ControlBarrier, &[group, scope, semantics]),
             _ => self.effect(Op::MemoryBarrier, &[scope, semantics]),
         }
-        0
+        NO_VALUE
     }
 
     /// The pointer to an atomic object, and the object's type.
     fn object(&mut self, pointer: ExprId) -> (Id, Type) {
         let ty = self
-            .program
+            .tree
             .types
-            .pointee(self.program[pointer].ty)
+            .pointee(self.tree[pointer].ty)
             .unwrap_or(Type::VOID);
         if ty.element().bytes() == 8 {
             self.module.require(Capability::Int64Atomics);
@@ -194,11 +194,14 @@ impl Emitter<'_> {
             _ => (self.module.word(0), self.scope(None, Scope::Device)),
         };
         let mut operands = SmallVec::<[Id; 8]>::from_slice(&[pointer, scope, semantics]);
-        operands.extend((count == 2).then_some(semantics));
+        // A comparing exchange has an order for failure too, and takes the new value before the expected one.
+        if op == Op::AtomicCompareExchange {
+            operands.push(semantics);
+        }
         operands.extend(values.into_iter().rev());
         if op == Op::AtomicStore {
             self.effect(op, &operands);
-            return 0;
+            return NO_VALUE;
         }
         self.typed(op, ty, &operands)
     }
@@ -209,9 +212,9 @@ impl Emitter<'_> {
         let number = Type::from(object.element());
         let bits = Type::from(Scalar::unsigned(object.element()));
         let expected_type = self
-            .program
+            .tree
             .types
-            .pointee(self.program[arguments[1]].ty)
+            .pointee(self.tree[arguments[1]].ty)
             .unwrap_or(number);
         let expected = Place::Memory(Memory::new(
             self.value(arguments[1]),
@@ -219,7 +222,8 @@ impl Emitter<'_> {
             object.element().bytes(),
         ));
         let desired = self.value(arguments[2]);
-        let [success, failure] = [3, 4].map(|at| self.order(arguments.get(at)));
+        let success = self.order(arguments.get(3));
+        let failure = self.order(arguments.get(4));
         let scope = self.scope(arguments.get(5), Scope::Device);
         let wanted = self.load(expected);
         if object.element().is_float() {
@@ -233,7 +237,8 @@ impl Emitter<'_> {
             &[pointer, scope, success, failure, desired, wanted],
         );
         let equal = self.typed(Op::IEqual, Type::BOOL, &[found, wanted]);
-        let [report, exit] = [(); 2].map(|()| self.new_block());
+        let report = self.new_block();
+        let exit = self.new_block();
         self.branch(equal, exit, report);
         self.enter(report);
         let found = self.reinterpret(found, bits, number);
@@ -251,13 +256,13 @@ impl Emitter<'_> {
                 Place::Memory(Memory::new(pointer, object, object.element().bytes())),
                 value,
             );
-            return 0;
+            return NO_VALUE;
         }
         let semantics = self.order(arguments.get(1));
         let scope = self.scope(arguments.get(2), Scope::Device);
         if let Builtin::FlagClear = builtin {
             self.effect(Op::AtomicFlagClear, &[pointer, scope, semantics]);
-            return 0;
+            return NO_VALUE;
         }
         self.typed(
             Op::AtomicFlagTestAndSet,

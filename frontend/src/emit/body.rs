@@ -10,8 +10,13 @@ use crate::tree::FunctionId;
 use smallvec::SmallVec;
 use spirv::{Decoration, Op};
 
-/// Its type and result, and each value with the block that gives it.
-type Phi = (Id, Id, [(Id, Block); 2]);
+#[derive(Clone, Copy)]
+struct Phi {
+    ty: Id,
+    id: Id,
+    /// Each value with the block that gives it.
+    incoming: [(Id, Block); 2],
+}
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Block(u32);
@@ -19,7 +24,7 @@ pub struct Block(u32);
 #[derive(Default)]
 struct Contents {
     label: Id,
-    /// Its type, its id, and its value from each predecessor.
+    /// Only `?:`, `&&` and `||` make one.
     phi: Option<Phi>,
     words: Vec<u32>,
     decorations: Vec<u32>,
@@ -59,7 +64,7 @@ impl Body {
         self.here().calls.push((callee, loc));
     }
 
-    /// The reachable blocks, each after its dominators.
+    /// The reachable blocks, each after its dominators; and for every block, whether it is reachable.
     fn order(&self) -> (Vec<usize>, Vec<bool>) {
         let mut reached = vec![false; self.blocks.len()];
         reached[0] = true;
@@ -138,6 +143,11 @@ impl Emitter<'_> {
         self.enter(block);
     }
 
+    pub(super) fn enter_first_block(&mut self) {
+        debug_assert!(self.body.blocks.is_empty());
+        self.body.current = self.new_block();
+    }
+
     /// Goes on in a block that nothing reaches.
     pub(super) fn enter_dead_code(&mut self) {
         self.body.current = self.new_block();
@@ -145,7 +155,7 @@ impl Emitter<'_> {
 
     pub(super) fn phi(&mut self, ty: Id, incoming: [(Id, Block); 2]) -> Id {
         let id = self.module.id();
-        self.body.here().phi = Some((ty, id, incoming));
+        self.body.here().phi = Some(Phi { ty, id, incoming });
         id
     }
 
@@ -161,7 +171,7 @@ impl Emitter<'_> {
             if index == 0 {
                 out.extend(&body.locals);
             }
-            if let Some((ty, id, incoming)) = block.phi {
+            if let Some(Phi { ty, id, incoming }) = block.phi {
                 let live = incoming.iter().filter(|(_, from)| reached[from.0 as usize]);
                 let pairs: SmallVec<[u32; 4]> = live
                     .flat_map(|&(value, from)| [value, body.label(from)])

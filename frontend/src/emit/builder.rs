@@ -8,6 +8,9 @@ use std::collections::BTreeSet;
 
 pub type Id = u32;
 
+/// Stands for the result of a `void` expression, or of one that has failed. No instruction has this id.
+pub const NO_VALUE: Id = 0;
+
 /// 1.4 is the first with unroll counts, pointer comparisons, and signed and unsigned texels.
 const VERSION: u32 = 0x0001_0400;
 
@@ -195,7 +198,10 @@ impl Builder {
     }
 
     pub fn finish(mut self) -> Vec<u32> {
-        let mut words = vec![spirv::MAGIC_NUMBER, VERSION, 0, self.id(), 0];
+        let generator = 0;
+        let bound = self.id();
+        let schema = 0;
+        let mut words = vec![spirv::MAGIC_NUMBER, VERSION, generator, bound, schema];
         self.capabilities.extend(
             [Capability::Addresses, Capability::Kernel, Capability::Int64].map(|c| c as u32),
         );
@@ -210,9 +216,9 @@ impl Builder {
             .iter()
             .filter_map(|&number| tuff_abi::il_extension(Capability::from_u32(number)?))
             .collect();
-        extensions
-            .into_iter()
-            .for_each(|name| push(&mut words, Op::Extension, &[&string(name)]));
+        for name in extensions {
+            push(&mut words, Op::Extension, &[&string(name)]);
+        }
         push(
             &mut words,
             Op::ExtInstImport,

@@ -1,7 +1,7 @@
 //! Calls of built-in functions.
 
 use super::Emitter;
-use super::builder::{Id, STD};
+use super::builder::{Id, NO_VALUE, STD};
 use super::place::Memory;
 use crate::builtins::Builtin;
 use crate::tree::{ExprId, ExprKind};
@@ -22,7 +22,7 @@ impl Emitter<'_> {
     pub(super) fn builtin(&mut self, builtin: Builtin, arguments: &[ExprId], ty: Type) -> Id {
         let first = arguments
             .first()
-            .map_or(Type::VOID, |&first| self.program[first].ty);
+            .map_or(Type::VOID, |&first| self.tree[first].ty);
         match builtin {
             Builtin::Std(instruction) => self.lanewise(instruction, arguments, ty),
             Builtin::Integer(signed, unsigned) => self.lanewise(
@@ -54,13 +54,13 @@ impl Emitter<'_> {
             Builtin::WithBlock(op, function, at) => {
                 let mut operands = self.values(arguments);
                 operands.insert(at.into(), self.function_id(function));
-                self.body.note_call(function, self.program[function].loc);
+                self.body.note_call(function, self.tree[function].loc);
                 self.core(op, ty, &operands)
             }
             Builtin::Collective(collective) => self.collective(collective, arguments, ty),
             Builtin::SpaceOf => {
                 let pointer = self.value(arguments[0]);
-                if let Some(pointee) = self.program.types.pointee(ty) {
+                if let Some(pointee) = self.tree.types.pointee(ty) {
                     return self.typed(
                         Op::GenericCastToPtrExplicit,
                         ty,
@@ -135,18 +135,18 @@ impl Emitter<'_> {
                 let operands = self.values(arguments);
                 let scope = self.module.word(Scope::Workgroup as u32);
                 self.effect(Op::GroupWaitEvents, &[scope, operands[0], operands[1]]);
-                0
+                NO_VALUE
             }
             Builtin::Copy => {
                 let operands = self.values(arguments);
-                if !matches!(self.program[arguments[2]].kind, ExprKind::Constant(0)) {
+                if !matches!(self.tree[arguments[2]].kind, ExprKind::Constant(0)) {
                     self.effect(Op::CopyMemorySized, &operands);
                 }
                 operands[0]
             }
             Builtin::Fill => {
                 let operands = self.values(arguments);
-                let byte = self.program.types.pointee(first).unwrap_or(Type::VOID);
+                let byte = self.tree.types.pointee(first).unwrap_or(Type::VOID);
                 self.fill(
                     Memory::new(operands[0], Type::from(Scalar::UChar).inside(byte), 1),
                     operands[2],
@@ -188,7 +188,7 @@ impl Emitter<'_> {
         }
         if ty.is_void() {
             self.effect(op, operands);
-            return 0;
+            return NO_VALUE;
         }
         self.typed(op, ty, operands)
     }
@@ -196,11 +196,7 @@ impl Emitter<'_> {
     fn lanewise(&mut self, instruction: CLOp, arguments: &[ExprId], ty: Type) -> Id {
         let mut operands = self.values(arguments);
         for (operand, &argument) in operands.iter_mut().zip(arguments) {
-            if let Some(scalar) = self.program[argument]
-                .ty
-                .scalar()
-                .filter(|_| ty.is_vector())
-            {
+            if let Some(scalar) = self.tree[argument].ty.scalar().filter(|_| ty.is_vector()) {
                 *operand = self.splat(*operand, Type::number(scalar, ty.lanes()));
             }
         }
@@ -212,7 +208,7 @@ impl Emitter<'_> {
         let sizes = self.module.number(Scalar::ULong, 3);
         let beyond = self.module.size(beyond.into());
         let all = self.input(variable, sizes);
-        match self.program[dimension].kind {
+        match self.tree[dimension].kind {
             ExprKind::Constant(at @ 0..3) => {
                 self.typed(Op::CompositeExtract, Type::SIZE, &[all, at as u32])
             }

@@ -17,12 +17,8 @@ impl Emitter<'_> {
         self.module.require(collective.capability);
         let element = arguments
             .first()
-            .map_or(Scalar::Int, |&first| self.program[first].ty.element());
-        let op = collective.ops[if element.is_float() {
-            2
-        } else {
-            usize::from(!element.is_signed())
-        }];
+            .map_or(Scalar::Int, |&first| self.tree[first].ty.element());
+        let op = collective.ops.of(element);
         let mut operands = self.values(arguments);
         if collective.takes_truth {
             let zero = self.constant(0, Type::INT);

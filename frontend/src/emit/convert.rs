@@ -8,10 +8,7 @@ use spirv::{Decoration, FPRoundingMode, Op};
 impl Emitter<'_> {
     /// A conversion to `bool` is a comparison, and never comes here.
     pub(super) fn convert(&mut self, value: Id, from: Type, to: Type) -> Id {
-        match (
-            self.program.types.pointee(from),
-            self.program.types.pointee(to),
-        ) {
+        match (self.tree.types.pointee(from), self.tree.types.pointee(to)) {
             (Some(old), Some(new)) => self.convert_pointer(value, old, new),
             (Some(_), None) => {
                 let address = self.typed(Op::ConvertPtrToU, Type::SIZE, &[value]);

@@ -2,11 +2,20 @@
 
 use super::Emitter;
 use super::body::Block;
-use super::builder::Id;
+use super::builder::{Id, NO_VALUE};
+use super::place::Place;
+use crate::builtins::ByElement;
 use crate::tree::{BinaryOp, Comparison, Expr, ExprId, ExprKind};
 use crate::types::{Kind, Scalar, Type};
 use smallvec::SmallVec;
-use spirv::{Capability, Decoration, Op, OpenclStd100Op as CLOp};
+use spirv::{Capability, Decoration, Op, OpenclStd100Op as CLOp, SamplerAddressingMode};
+
+/// A compound assignment, `++` or `--` that is being evaluated.
+pub struct Update {
+    target: Place,
+    /// What has been read from the target.
+    old: Id,
+}
 
 impl Emitter<'_> {
     /// Evaluates an expression of any type for its effects.
@@ -14,11 +23,11 @@ impl Emitter<'_> {
         self.place(expr);
     }
 
-    /// The result is meaningless for `void`.
+    /// Gives [`NO_VALUE`] for `void`.
     pub(super) fn value(&mut self, id: ExprId) -> Id {
-        let expr = &self.program[id];
+        let expr = &self.tree[id];
         if !self.descend(expr.loc) {
-            return 0;
+            return NO_VALUE;
         }
         let value = self.evaluate(expr);
         self.depth -= 1;
@@ -33,13 +42,13 @@ impl Emitter<'_> {
     }
 
     fn evaluate(&mut self, expr: &Expr) -> Id {
-        let program = self.program;
+        let tree = self.tree;
         let ty = expr.ty;
         match expr.kind {
             ExprKind::Constant(bits) => self.constant(bits, ty),
             ExprKind::Load(operand) | ExprKind::Convert(operand) if ty.is_void() => {
                 self.discard(operand);
-                0
+                NO_VALUE
             }
             ExprKind::Load(place) => {
                 let place = self.place(place);
@@ -54,7 +63,7 @@ impl Emitter<'_> {
             ExprKind::Negate(operand) => {
                 self.unary(operand, ty, |this, value, _, ty| this.negate(value, ty))
             }
-            ExprKind::Vector(parts) => self.apply(Op::CompositeConstruct, &program[parts], ty),
+            ExprKind::Vector(parts) => self.apply(Op::CompositeConstruct, &tree[parts], ty),
             ExprKind::Complement(operand) => self.apply(Op::Not, &[operand], ty),
             ExprKind::Not(operand) => self.apply(Op::LogicalNot, &[operand], ty),
             ExprKind::Offset(pointer, count) => {
@@ -85,17 +94,17 @@ impl Emitter<'_> {
             } => self.update(target, value, postfix),
             ExprKind::Current => {
                 let last = self.updates.len() - 1;
-                self.updates[last].1 = self.load(self.updates[last].0);
-                self.updates[last].1
+                self.updates[last].old = self.load(self.updates[last].target);
+                self.updates[last].old
             }
             ExprKind::Call(function, arguments) => {
-                self.call(function, &program[arguments], None, expr.loc)
+                self.call(function, &tree[arguments], None, expr.loc)
             }
-            ExprKind::Builtin(builtin, arguments) => self.builtin(builtin, &program[arguments], ty),
-            ExprKind::Closure(..) => 0,
+            ExprKind::Builtin(builtin, arguments) => self.builtin(builtin, &tree[arguments], ty),
+            ExprKind::Closure(..) => NO_VALUE,
             ExprKind::Block(block, value) => {
-                self.statement(&program[block]);
-                value.map_or(0, |value| self.value(value))
+                self.statement(&tree[block]);
+                value.map_or(NO_VALUE, |value| self.value(value))
             }
             kind => unreachable!("{kind:?} is a place, which the checker loads"),
         }
@@ -118,7 +127,7 @@ impl Emitter<'_> {
         operation: fn(&mut Self, Id, Type, Type) -> Id,
     ) -> Id {
         let value = self.value(operand);
-        operation(self, value, self.program[operand].ty, ty)
+        operation(self, value, self.tree[operand].ty, ty)
     }
 
     /// A vector gets the same bits in every lane.
@@ -130,9 +139,11 @@ impl Emitter<'_> {
             }
             Kind::Sampler => {
                 self.module.require(Capability::LiteralSampler);
-                let addressing = (bits as u32 >> 1 & 7).min(4);
-                let normalized = bits as u32 & 1;
-                let linear = bits as u32 >> 5 & 1;
+                // The fields of the `CLK_*` constants in `predefined.h`. SPIR-V numbers their values alike.
+                let bits = bits as u32;
+                let normalized = bits & 1;
+                let addressing = (bits >> 1 & 7).min(SamplerAddressingMode::RepeatMirrored as u32);
+                let linear = bits >> 5 & 1;
                 self.module.intern(
                     Op::ConstantSampler,
                     Some(id),
@@ -188,8 +199,8 @@ impl Emitter<'_> {
     /// Whether this operand is the target's value in a compound assignment, which is read only after
     /// the other operand has had its effects.
     fn is_current(&self, operand: ExprId) -> bool {
-        match self.program[operand].kind {
-            ExprKind::Convert(inner) => matches!(self.program[inner].kind, ExprKind::Current),
+        match self.tree[operand].kind {
+            ExprKind::Convert(inner) => matches!(self.tree[inner].kind, ExprKind::Current),
             kind => matches!(kind, ExprKind::Current),
         }
     }
@@ -204,12 +215,15 @@ impl Emitter<'_> {
     }
 
     fn binary(&mut self, op: BinaryOp, left: ExprId, right: ExprId, ty: Type) -> Id {
-        let [left, mut count] = self.operands(left, right);
+        let [left, mut second] = self.operands(left, right);
         let element = ty.element();
-        let by_type = |float, signed, unsigned| match element {
-            _ if element.is_float() => float,
-            _ if element.is_signed() => signed,
-            _ => unsigned,
+        let by_type = |float, signed, unsigned| {
+            ByElement {
+                signed,
+                unsigned,
+                float,
+            }
+            .of(element)
         };
         let instruction = match op {
             BinaryOp::Add => by_type(Op::FAdd, Op::IAdd, Op::IAdd),
@@ -224,13 +238,14 @@ impl Emitter<'_> {
             BinaryOp::ShiftRight if element.is_signed() => Op::ShiftRightArithmetic,
             BinaryOp::ShiftRight => Op::ShiftRightLogical,
         };
+        // OpenCL C takes a shift count modulo the width, where SPIR-V leaves a larger one undefined.
         if matches!(op, BinaryOp::ShiftLeft | BinaryOp::ShiftRight)
-            && !matches!(self.program[right].kind, ExprKind::Constant(bits) if bits < element.bits().into())
+            && !matches!(self.tree[right].kind, ExprKind::Constant(bits) if bits < element.bits().into())
         {
             let mask = self.constant((element.bits() - 1).into(), ty);
-            count = self.typed(Op::BitwiseAnd, ty, &[count, mask]);
+            second = self.typed(Op::BitwiseAnd, ty, &[second, mask]);
         }
-        let result = self.typed(instruction, ty, &[left, count]);
+        let result = self.typed(instruction, ty, &[left, second]);
         if matches!(instruction, Op::IAdd | Op::ISub | Op::IMul) {
             self.promise_no_overflow(result, ty)
         } else {
@@ -238,8 +253,9 @@ impl Emitter<'_> {
         }
     }
 
+    /// A sum or difference with a product, as one `mad`. The operands are evaluated in the order written.
     fn contracted(&mut self, op: BinaryOp, left: ExprId, right: ExprId, ty: Type) -> Id {
-        let (mut operands, negated) = match (self.program[left].kind, self.program[right].kind) {
+        let (mut operands, negated) = match (self.tree[left].kind, self.tree[right].kind) {
             (ExprKind::Binary(BinaryOp::Multiply, a, b), _) => {
                 ([a, b, right].map(|operand| self.value(operand)), 2)
             }
@@ -259,37 +275,38 @@ impl Emitter<'_> {
     }
 
     fn compare(&mut self, comparison: Comparison, left: ExprId, right: ExprId, ty: Type) -> Id {
-        let from = self.program[left].ty;
+        let from = self.tree[left].ty;
         let mut operands = [self.value(left), self.value(right)];
-        let [float, signed, unsigned] = match comparison {
-            Comparison::Equal if from.is_pointer() => [Op::PtrEqual; 3],
-            Comparison::NotEqual if from.is_pointer() => [Op::PtrNotEqual; 3],
-            Comparison::Equal => [Op::FOrdEqual, Op::IEqual, Op::IEqual],
-            Comparison::NotEqual => [Op::FUnordNotEqual, Op::INotEqual, Op::INotEqual],
-            Comparison::Less => [Op::FOrdLessThan, Op::SLessThan, Op::ULessThan],
-            Comparison::LessOrEqual => [
+        let ordered = |float, signed, unsigned| ByElement {
+            signed,
+            unsigned,
+            float,
+        };
+        let ops = match comparison {
+            Comparison::Equal if from.is_pointer() => ByElement::same(Op::PtrEqual),
+            Comparison::NotEqual if from.is_pointer() => ByElement::same(Op::PtrNotEqual),
+            Comparison::Equal => ByElement::integer_or_float(Op::IEqual, Op::FOrdEqual),
+            Comparison::NotEqual => ByElement::integer_or_float(Op::INotEqual, Op::FUnordNotEqual),
+            Comparison::Less => ordered(Op::FOrdLessThan, Op::SLessThan, Op::ULessThan),
+            Comparison::LessOrEqual => ordered(
                 Op::FOrdLessThanEqual,
                 Op::SLessThanEqual,
                 Op::ULessThanEqual,
-            ],
-            Comparison::Greater => [Op::FOrdGreaterThan, Op::SGreaterThan, Op::UGreaterThan],
-            Comparison::GreaterOrEqual => [
+            ),
+            Comparison::Greater => ordered(Op::FOrdGreaterThan, Op::SGreaterThan, Op::UGreaterThan),
+            Comparison::GreaterOrEqual => ordered(
                 Op::FOrdGreaterThanEqual,
                 Op::SGreaterThanEqual,
                 Op::UGreaterThanEqual,
-            ],
+            ),
         };
         if let Kind::Handle(_) = from.kind {
             operands = operands.map(|handle| self.typed(Op::Bitcast, Type::SIZE, &[handle]));
         }
-        if from.is_pointer() && float != signed {
+        if from.is_pointer() && !matches!(comparison, Comparison::Equal | Comparison::NotEqual) {
             operands = operands.map(|pointer| self.convert(pointer, from, Type::SIZE));
         }
-        let op = match from.element() {
-            element if element.is_float() => float,
-            element if element.is_signed() => signed,
-            _ => unsigned,
-        };
+        let op = ops.of(from.element());
         self.relation(op, &operands, ty)
     }
 
@@ -307,7 +324,7 @@ impl Emitter<'_> {
     /// Whether the top bit of each lane is set.
     pub(super) fn top_bits(&mut self, operand: ExprId) -> Id {
         let value = self.value(operand);
-        let ty = self.program[operand].ty;
+        let ty = self.tree[operand].ty;
         let zero = self.constant(0, ty);
         self.typed(
             Op::SLessThan,
@@ -324,7 +341,8 @@ impl Emitter<'_> {
     /// `&&` or `||`, whose result is `decided` when the left operand is.
     fn short_circuit(&mut self, left: ExprId, right: ExprId, decided: bool) -> Id {
         let first = self.value(left);
-        let [second, exit] = [(); 2].map(|()| self.new_block());
+        let second = self.new_block();
+        let exit = self.new_block();
         let early = (self.constant(decided.into(), Type::BOOL), self.body.current);
         if decided {
             self.branch(first, exit, second)
@@ -345,7 +363,9 @@ impl Emitter<'_> {
         arms: [ExprId; 2],
         evaluate: impl Fn(&mut Self, ExprId) -> Id,
     ) -> [(Id, Block); 2] {
-        let [yes, no, exit] = [(); 3].map(|()| self.new_block());
+        let yes = self.new_block();
+        let no = self.new_block();
+        let exit = self.new_block();
         self.test(test, yes, no);
         let results = [(yes, arms[0]), (no, arms[1])].map(|(block, arm)| {
             self.enter(block);
@@ -358,7 +378,7 @@ impl Emitter<'_> {
     fn choose(&mut self, test: ExprId, arms: [ExprId; 2], ty: Type) -> Id {
         let results = self.either(test, arms, Self::value);
         if ty.is_void() {
-            return 0;
+            return NO_VALUE;
         }
         let ty = self.value_type(ty);
         self.phi(ty, results)
@@ -366,9 +386,12 @@ impl Emitter<'_> {
 
     fn update(&mut self, target: ExprId, value: ExprId, postfix: bool) -> Id {
         let place = self.place(target);
-        self.updates.push((place, 0));
+        self.updates.push(Update {
+            target: place,
+            old: NO_VALUE,
+        });
         let new = self.value(value);
-        let old = self.updates.pop().map_or(0, |(_, old)| old);
+        let old = self.updates.pop().map_or(NO_VALUE, |update| update.old);
         self.store(place, new);
         if postfix { old } else { new }
     }

@@ -5,7 +5,7 @@ use super::builder::{Id, push};
 use super::place::{Memory, Place};
 use super::{Emitter, is_exported};
 use crate::source::Loc;
-use crate::tree::{ExprId, Function, FunctionId};
+use crate::tree::{Body, ExprId, Function, FunctionId};
 use crate::types::{Kind, Space, Type};
 use smallvec::SmallVec;
 use spirv::{
@@ -16,11 +16,15 @@ impl Emitter<'_> {
     /// Writes a definition or an import. `used` is where the function is first needed.
     pub(super) fn function(&mut self, function: FunctionId, used: Loc) {
         let id = self.function_id(function);
-        let declared = &self.program[function];
+        let declared = &self.tree[function];
         let name = self.link_name(declared);
         self.module.name(id, &name);
-        let Some((variables, statement)) = &declared.body else {
-            if !(self.linkable && is_exported(self.program, function))
+        let Some(Body {
+            parameters: variables,
+            statement,
+        }) = &declared.body
+        else {
+            if !(self.linkable && is_exported(self.tree, function))
                 && tuff_abi::imported_builtin(&name).is_none()
             {
                 self.cx.error(
@@ -36,17 +40,17 @@ impl Emitter<'_> {
             self.module.declarations.extend(header);
             return push(&mut self.module.declarations, Op::FunctionEnd, &[]);
         };
-        if self.linkable && is_exported(self.program, function) {
+        if self.linkable && is_exported(self.tree, function) {
             self.module.link(id, &name, LinkageType::Export);
         }
         let (header, mut parameters) = self.header(id, declared);
         self.module.definitions.extend(header);
-        self.enter_dead_code();
+        self.enter_first_block();
         if declared.result.is_aggregate() {
             self.body.result = parameters.remove(0);
         }
         for (&variable, &parameter) in variables.iter().zip(&parameters) {
-            let local = &self.program[variable];
+            let local = &self.tree[variable];
             if local.ty.is_aggregate() {
                 self.locals[variable.0 as usize] = Some(Place::Memory(Memory::new(
                     parameter,
@@ -104,7 +108,7 @@ impl Emitter<'_> {
                 self.module.decorate(
                     parameter,
                     Decoration::Alignment,
-                    &[self.program.types.alignment(ty)],
+                    &[self.tree.types.alignment(ty)],
                 );
             }
         }
@@ -134,7 +138,7 @@ impl Emitter<'_> {
         result: Option<Memory>,
         loc: Loc,
     ) -> Id {
-        let declared = &self.program[function];
+        let declared = &self.tree[function];
         if let (Some(builtin), None) = (declared.builtin, &declared.body) {
             return self.builtin(builtin, arguments, declared.result);
         }
@@ -158,8 +162,7 @@ impl Emitter<'_> {
 
     fn by_value(&mut self, argument: ExprId, ty: Type) -> Id {
         let source = self.memory(argument);
-        if source.ty.space() == Space::Private
-            && source.alignment >= self.program.types.alignment(ty)
+        if source.ty.space() == Space::Private && source.alignment >= self.tree.types.alignment(ty)
         {
             return source.pointer;
         }
@@ -192,7 +195,7 @@ impl Emitter<'_> {
 
     /// After the Itanium C++ ABI, without its substitutions.
     fn mangle(&self, ty: Type) -> String {
-        let types = &self.program.types;
+        let types = &self.tree.types;
         let code =
             |scalar| ["b", "c", "h", "s", "t", "i", "j", "l", "m", "Dh", "f", "d"][scalar as usize];
         if let Some(pointee) = types.pointee(ty) {

@@ -4,7 +4,7 @@ use super::Emitter;
 use super::builder::{Id, storage_class};
 use super::place::Memory;
 use crate::tree::{Data, GlobalId, Linkage};
-use crate::types::{Scalar, Space, Type};
+use crate::types::{POINTER_BYTES, Scalar, Space, Type};
 use rustc_hash::FxHashMap;
 use spirv::{BuiltIn, Decoration, LinkageType, Op, StorageClass};
 
@@ -28,7 +28,7 @@ pub struct Variable {
 
 impl Emitter<'_> {
     pub(super) fn variable(&mut self, id: GlobalId) -> Variable {
-        let global = &self.program[id];
+        let global = &self.tree[id];
         if let Some(&variable) = self.variables.declared.get(&id) {
             return variable;
         }
@@ -141,8 +141,8 @@ impl Emitter<'_> {
         let mut at = 0;
         for &(offset, base) in &data.addresses {
             self.runs(data, at..offset, unit, &mut pieces);
-            pieces.push(self.address_constant(base, data.number(offset, 8)));
-            at = offset + 8;
+            pieces.push(self.address_constant(base, data.number(offset, POINTER_BYTES)));
+            at = offset + POINTER_BYTES;
         }
         self.runs(data, at..size, unit, &mut pieces);
         while pieces.len() > 1 {
@@ -194,7 +194,7 @@ impl Emitter<'_> {
 
     fn address_constant(&mut self, base: GlobalId, displacement: u64) -> (Id, Id) {
         let variable = self.variable(base);
-        let ty = self.pointer_to(Type::VOID.within(self.program[base].ty.space()));
+        let ty = self.pointer_to(Type::VOID.within(self.tree[base].ty.space()));
         let start = self.module.intern(
             Op::SpecConstantOp,
             Some(ty),

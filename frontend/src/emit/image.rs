@@ -1,7 +1,7 @@
 //! Image reads, writes and queries.
 
 use super::Emitter;
-use super::builder::Id;
+use super::builder::{Id, NO_VALUE};
 use crate::builtins::Builtin;
 use crate::tree::ExprId;
 use crate::types::{Kind, Scalar, Type};
@@ -22,7 +22,7 @@ impl Emitter<'_> {
         let mut operands = self.values(arguments);
         let four = Type::number(ty.element(), 4);
         let texel = if let [image, sampler, coordinate, ref detail @ ..] = operands[..] {
-            let image_type = self.value_type(self.program[arguments[0]].ty);
+            let image_type = self.value_type(self.tree[arguments[0]].ty);
             let sampled_type = self
                 .module
                 .intern(Op::TypeSampledImage, None, &[image_type]);
@@ -56,7 +56,7 @@ impl Emitter<'_> {
     pub(super) fn write_image(&mut self, arguments: &[ExprId]) -> Id {
         let mut operands = self.values(arguments);
         let level = (operands.len() == 4).then(|| operands.remove(2));
-        let mut mask = extension(self.program[arguments[arguments.len() - 1]].ty);
+        let mut mask = extension(self.tree[arguments[arguments.len() - 1]].ty);
         if level.is_some() {
             self.module.require(spirv::Capability::ImageMipmap);
             mask |= ImageOperands::LOD;
@@ -68,11 +68,11 @@ impl Emitter<'_> {
                 .chain(level),
         );
         self.effect(Op::ImageWrite, &operands);
-        0
+        NO_VALUE
     }
 
     pub(super) fn query_image(&mut self, builtin: Builtin, argument: ExprId, ty: Type) -> Id {
-        let Kind::Image(image) = self.program[argument].ty.kind else {
+        let Kind::Image(image) = self.tree[argument].ty.kind else {
             unreachable!("a query takes an image")
         };
         let value = self.value(argument);

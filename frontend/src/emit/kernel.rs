@@ -10,13 +10,17 @@ use spirv::{
 };
 use std::collections::BTreeSet;
 
+/// Each must fit in one instruction, which has at most 65,535 words.
+const INTERFACE_VARIABLES: usize = 60_000;
+const STRING_BYTES: usize = 200_000;
+
 impl Emitter<'_> {
     pub(super) fn entry_point(&mut self, kernel: FunctionId, arg_info: bool) {
         let id = self.module.id();
-        let declared = &self.program[kernel];
+        let declared = &self.tree[kernel];
         let (header, parameters) = self.header(id, declared);
         self.module.definitions.extend(header);
-        self.enter_dead_code();
+        self.enter_first_block();
         let void = self.value_type(Type::VOID);
         let callee = self.function_id(kernel);
         self.op(
@@ -29,10 +33,12 @@ impl Emitter<'_> {
 
         let name = self.cx.name(declared.name);
         let interface = self.interface(kernel);
-        if interface.len() > 60_000 {
+        if interface.len() > INTERFACE_VARIABLES {
             self.cx.error(
                 declared.loc,
-                "the kernel uses more than 60000 constant variables and strings",
+                format!(
+                    "the kernel uses more than {INTERFACE_VARIABLES} constant variables and strings"
+                ),
             );
             return;
         }
@@ -62,21 +68,22 @@ impl Emitter<'_> {
             .iter()
             .map(|parameter| self.qualifiers(parameter.ty) + ",")
             .collect();
-        let mut texts = vec![
-            format!("kernel_arg_type.{name}.{types}"),
-            format!("kernel_arg_type_qual.{name}.{qualifiers}"),
-        ];
-        texts.retain(|_| arg_info);
+        // The strings in which llvm-spirv keeps what `clGetKernelArgInfo` asks for.
+        let mut texts = Vec::new();
+        if arg_info {
+            texts.push(format!("kernel_arg_type.{name}.{types}"));
+            texts.push(format!("kernel_arg_type_qual.{name}.{qualifiers}"));
+        }
         // The execution mode cannot say that a hinted type is unsigned.
         texts.extend(declared.hints.vector_hint.map(|(element, lanes)| {
             let hinted = self
-                .program
+                .tree
                 .types
                 .name(Type::number(element, lanes), &self.cx.symbols);
             format!("kernel_vec_type_hint.{name}.{hinted},")
         }));
         for text in texts {
-            if text.len() > 200_000 {
+            if text.len() > STRING_BYTES {
                 self.cx.error(
                     declared.loc,
                     "the names of the kernel's parameter types are too long",
@@ -133,6 +140,7 @@ impl Emitter<'_> {
             mode(ExecutionMode::SubgroupSize, &[size]);
         }
         if let Some((element, lanes)) = kernel.hints.vector_hint {
+            // SPIR-V numbers the integers from 0 by size, and then half, float and double from 4.
             let code = element.bytes().ilog2() + if element >= Scalar::Half { 3 } else { 0 };
             mode(ExecutionMode::VecTypeHint, &[u32::from(lanes) << 16 | code]);
         }
@@ -140,14 +148,14 @@ impl Emitter<'_> {
 
     fn describe_parameter(&mut self, id: Id, parameter: &Parameter) {
         self.module.name(id, &self.cx.symbols.text(parameter.name));
-        let Some(pointee) = self.program.types.pointee(parameter.ty) else {
+        let Some(pointee) = self.tree.types.pointee(parameter.ty) else {
             return;
         };
         if !pointee.is_void() {
             self.module.decorate(
                 id,
                 Decoration::Alignment,
-                &[self.program.types.alignment(pointee)],
+                &[self.tree.types.alignment(pointee)],
             );
         }
         if pointee.has(Type::VOLATILE) {
@@ -166,7 +174,7 @@ impl Emitter<'_> {
 
     /// `CL_KERNEL_ARG_TYPE_NAME`.
     fn type_name(&self, parameter: &Parameter) -> String {
-        let types = &self.program.types;
+        let types = &self.tree.types;
         let mut ty = types.packet(parameter.ty).unwrap_or(parameter.ty);
         let mut stars = String::new();
         while let Some(pointee) = types.pointee(ty) {
@@ -186,7 +194,7 @@ impl Emitter<'_> {
 
     /// `CL_KERNEL_ARG_TYPE_QUALIFIER`, in words.
     fn qualifiers(&self, ty: Type) -> String {
-        let Some(pointee) = self.program.types.pointee(ty) else {
+        let Some(pointee) = self.tree.types.pointee(ty) else {
             return String::new();
         };
         let words = [

@@ -16,7 +16,7 @@ const TABLE_VALUES: usize = 64;
 
 impl Emitter<'_> {
     pub(super) fn temporary(&mut self, ty: Type) -> Memory {
-        self.private_variable(ty.unqualified(), self.program.types.alignment(ty))
+        self.private_variable(ty.unqualified(), self.tree.types.alignment(ty))
     }
 
     fn private_variable(&mut self, ty: Type, alignment: u32) -> Memory {
@@ -34,16 +34,15 @@ impl Emitter<'_> {
 
     pub(super) fn local(&mut self, id: LocalId) -> Place {
         self.locals[id.0 as usize].unwrap_or_else(|| {
-            let place = Place::Memory(
-                self.private_variable(self.program[id].ty, self.program[id].alignment),
-            );
+            let place =
+                Place::Memory(self.private_variable(self.tree[id].ty, self.tree[id].alignment));
             *self.locals[id.0 as usize].insert(place)
         })
     }
 
     /// Gives a variable that is no aggregate its first value.
     pub(super) fn define_local(&mut self, id: LocalId, value: Id) {
-        if self.program[id].needs_memory {
+        if self.tree[id].needs_memory {
             let place = self.local(id);
             self.store(place, value);
         } else {
@@ -52,11 +51,13 @@ impl Emitter<'_> {
     }
 
     pub(super) fn initialize(&mut self, id: LocalId) {
-        let local = &self.program[id];
+        let local = &self.tree[id];
         let Some(initializer) = &local.initializer else {
             return;
         };
-        if let ([.., (_, value)], false) = (&initializer[..], local.ty.is_aggregate()) {
+        if !local.ty.is_aggregate()
+            && let Some((_, value)) = initializer.last()
+        {
             let value = self.value(*value);
             return self.define_local(id, value);
         }
@@ -79,7 +80,7 @@ impl Emitter<'_> {
         };
         self.zero_uncovered(whole, initializer);
         for &(offset, value) in initializer {
-            let ty = self.program[value].ty;
+            let ty = self.tree[value].ty;
             if ty.is_aggregate() {
                 let source = self.memory(value);
                 let target = self.part(whole, offset, ty);
@@ -92,11 +93,15 @@ impl Emitter<'_> {
         }
     }
 
+    /// The bytes of an initialiser that is a long list of constants.
     fn table(&self, initializer: &Initializer) -> Option<Data> {
+        if initializer.len() <= TABLE_VALUES {
+            return None;
+        }
         let mut data = Data::default();
-        for &(offset, value) in initializer.get(TABLE_VALUES).map(|_| initializer)? {
+        for &(offset, value) in initializer {
             let (ExprKind::Constant(bits), Some(scalar)) =
-                (self.program[value].kind, self.program[value].ty.scalar())
+                (self.tree[value].kind, self.tree[value].ty.scalar())
             else {
                 return None;
             };
@@ -106,8 +111,9 @@ impl Emitter<'_> {
     }
 
     fn zero_uncovered(&mut self, whole: Memory, initializer: &Initializer) {
+        // The ranges of bytes that get a value, in order and joined.
         let extent =
-            |&(offset, value): &(u64, ExprId)| (offset, offset + self.size(self.program[value].ty));
+            |&(offset, value): &(u64, ExprId)| (offset, offset + self.size(self.tree[value].ty));
         let mut covered: Vec<(u64, u64)> = initializer.iter().map(extent).collect();
         covered.sort_unstable();
         covered.dedup_by(|next, last| {
@@ -128,7 +134,7 @@ impl Emitter<'_> {
     }
 
     fn zero_parts(&mut self, whole: Memory, ty: Type, offset: u64, covered: &[(u64, u64)]) {
-        let types = &self.program.types;
+        let types = &self.tree.types;
         let size = self.size(ty);
         let before = covered[..covered.partition_point(|&(start, _)| start <= offset)].last();
         if size == 0 || before.is_some_and(|&(_, end)| offset + size <= end) {
@@ -136,9 +142,10 @@ impl Emitter<'_> {
         }
         let element = match (types.as_record(ty), types.element(ty)) {
             (Some(record), _) if !record.is_union => {
-                return record.fields.iter().for_each(|field| {
-                    self.zero_parts(whole, field.ty, offset + field.offset, covered)
-                });
+                for field in &record.fields {
+                    self.zero_parts(whole, field.ty, offset + field.offset, covered);
+                }
+                return;
             }
             (Some(_), _) => self.unit(ty).into(),
             (_, Some((element, _))) => element,
@@ -156,13 +163,15 @@ impl Emitter<'_> {
     /// Stores `value` in `count` neighbouring objects.
     pub(super) fn fill(&mut self, first: Memory, count: Id, value: Id) {
         let counter = Place::Memory(self.temporary(Type::SIZE));
-        let [size, truth] = [Type::SIZE, Type::BOOL].map(|ty| self.value_type(ty));
-        let [zero, one] = [0, 1].map(|bits| self.module.size(bits));
-        let [test, body, exit] = [(); 3].map(|()| self.new_block());
+        let zero = self.module.size(0);
+        let one = self.module.size(1);
+        let test = self.new_block();
+        let body = self.new_block();
+        let exit = self.new_block();
         self.store(counter, zero);
         self.fall_into(test);
         let index = self.load(counter);
-        let more = self.op(Op::ULessThan, truth, &[index, count]);
+        let more = self.typed(Op::ULessThan, Type::BOOL, &[index, count]);
         self.branch(more, body, exit);
         self.enter(body);
         let pointer_type = self.pointer_to(first.ty);
@@ -179,7 +188,7 @@ impl Emitter<'_> {
             )),
             value,
         );
-        let next = self.op(Op::IAdd, size, &[index, one]);
+        let next = self.typed(Op::IAdd, Type::SIZE, &[index, one]);
         self.store(counter, next);
         self.jump(test);
         self.enter(exit);

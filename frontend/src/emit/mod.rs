@@ -19,7 +19,7 @@ mod types;
 use crate::Options;
 use crate::diagnostics::Context;
 use crate::source::Loc;
-use crate::tree::{FunctionId, GlobalId, Linkage, Program};
+use crate::tree::{FunctionId, GlobalId, Linkage, Tree};
 use builder::{Builder, Id};
 use rustc_hash::FxHashMap;
 use spirv::Op;
@@ -27,7 +27,7 @@ use std::rc::Rc;
 
 struct Emitter<'a> {
     cx: &'a mut Context,
-    program: &'a Program,
+    tree: &'a Tree,
     linkable: bool,
     module: Builder,
     /// By function.
@@ -41,8 +41,8 @@ struct Emitter<'a> {
     labels: Vec<Option<body::Block>>,
     pointer_types: FxHashMap<crate::types::Kind, Id>,
     body: body::Body,
-    /// The targets of the updates being evaluated, each with the value read from it.
-    updates: Vec<(place::Place, Id)>,
+    /// Innermost last.
+    updates: Vec<expression::Update>,
     depth: u32,
     /// The string that names each file, if lines are wanted.
     files: Option<FxHashMap<Rc<str>, Id>>,
@@ -50,8 +50,8 @@ struct Emitter<'a> {
 
 #[derive(Clone, Default)]
 struct Emitted {
-    /// 0 until the function is named.
-    id: Id,
+    /// Absent until the function is named.
+    id: Option<Id>,
     needed: bool,
     callees: Vec<FunctionId>,
     /// The module's variables that the body names.
@@ -59,18 +59,18 @@ struct Emitted {
 }
 
 /// Errors are in the log, and make the result meaningless.
-pub fn module(cx: &mut Context, program: &Program, options: &Options) -> Vec<u32> {
+pub fn module(cx: &mut Context, tree: &Tree, options: &Options) -> Vec<u32> {
     let linkable = options.linkable;
     let mut emitter = Emitter {
         cx,
-        program,
+        tree,
         linkable,
         module: Builder::default(),
-        functions: vec![Emitted::default(); program.functions.len()],
+        functions: vec![Emitted::default(); tree.functions.len()],
         queue: Vec::new(),
         variables: global::Variables::default(),
-        locals: vec![None; program.locals.len()],
-        labels: vec![None; program.labels.len()],
+        locals: vec![None; tree.locals.len()],
+        labels: vec![None; tree.labels.len()],
         pointer_types: FxHashMap::default(),
         body: body::Body::default(),
         updates: Vec::new(),
@@ -78,44 +78,39 @@ pub fn module(cx: &mut Context, program: &Program, options: &Options) -> Vec<u32
         files: options.lines.then(FxHashMap::default),
     };
     let defined = || {
-        (0..program.functions.len() as u32)
+        (0..tree.functions.len() as u32)
             .map(FunctionId)
-            .filter(|&id| program[id].body.is_some())
+            .filter(|&id| tree[id].body.is_some())
     };
-    for id in
-        defined().filter(|&id| program[id].is_kernel || (linkable && is_exported(program, id)))
-    {
-        emitter.need(id, program[id].loc);
+    for id in defined().filter(|&id| tree[id].is_kernel || (linkable && is_exported(tree, id))) {
+        emitter.need(id, tree[id].loc);
         while let Some((id, loc)) = emitter.queue.pop() {
             emitter.function(id, loc);
         }
     }
-    for id in (0..program.globals.len() as u32).map(GlobalId) {
+    for id in (0..tree.globals.len() as u32).map(GlobalId) {
         // Writable ones count towards the program's size whether or not they are used.
-        let kept = linkable && program[id].linkage == Linkage::External
-            || program[id].ty.space() == crate::types::Space::Global;
-        if kept && program[id].defined {
+        let kept = linkable && tree[id].linkage == Linkage::External
+            || tree[id].ty.space() == crate::types::Space::Global;
+        if kept && tree[id].defined {
             emitter.variable(id);
         }
     }
-    for id in defined().filter(|&id| program[id].is_kernel) {
+    for id in defined().filter(|&id| tree[id].is_kernel) {
         emitter.entry_point(id, options.kernel_arg_info);
     }
     emitter.module.finish()
 }
 
-fn is_exported(program: &Program, id: FunctionId) -> bool {
-    let function = &program[id];
+fn is_exported(tree: &Tree, id: FunctionId) -> bool {
+    let function = &tree[id];
     function.linkage == Linkage::External && (function.is_kernel || !function.inline_only)
 }
 
 impl Emitter<'_> {
     fn function_id(&mut self, function: FunctionId) -> Id {
         let emitted = &mut self.functions[function.0 as usize];
-        if emitted.id == 0 {
-            emitted.id = self.module.id();
-        }
-        emitted.id
+        *emitted.id.get_or_insert_with(|| self.module.id())
     }
 
     fn need(&mut self, function: FunctionId, loc: Loc) {

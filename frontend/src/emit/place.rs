@@ -1,7 +1,7 @@
 //! Places: finding them, loading and storing them.
 
 use super::Emitter;
-use super::builder::Id;
+use super::builder::{Id, NO_VALUE};
 use crate::tree::{ExprId, ExprKind, swizzle_lanes};
 use crate::types::{Scalar, Space, Type};
 use smallvec::SmallVec;
@@ -52,12 +52,12 @@ impl Memory {
 
 impl Emitter<'_> {
     pub(super) fn place(&mut self, id: ExprId) -> Place {
-        let expr = &self.program[id];
+        let expr = &self.tree[id];
         if !expr.kind.is_place() && !expr.ty.is_aggregate() {
             return Place::Value(self.value(id));
         }
         if !self.descend(expr.loc) {
-            return Place::Value(0);
+            return Place::Value(NO_VALUE);
         }
         let place = match expr.kind {
             ExprKind::Local(local) => self.local(local),
@@ -67,13 +67,13 @@ impl Emitter<'_> {
             }
             ExprKind::Global(global) => {
                 let variable = self.variable(global);
-                let global = &self.program[global];
+                let global = &self.tree[global];
                 Place::Memory(self.variable_memory(variable, expr.ty, global.alignment))
             }
             ExprKind::Deref(pointer) => Place::Memory(Memory::new(
                 self.value(pointer),
                 expr.ty,
-                self.program.types.alignment(expr.ty),
+                self.tree.types.alignment(expr.ty),
             )),
             ExprKind::Member(whole, offset) => {
                 let whole = self.memory(whole);
@@ -97,14 +97,14 @@ impl Emitter<'_> {
                     self.cx.has_errors(),
                     "only an expression that is too deep has no object"
                 );
-                Memory::new(0, self.program[id].ty, 1)
+                Memory::new(NO_VALUE, self.tree[id].ty, 1)
             }
         }
     }
 
     /// An object that holds the value of a structure expression, which may be a variable itself.
     fn aggregate(&mut self, id: ExprId) -> Memory {
-        let expr = &self.program[id];
+        let expr = &self.tree[id];
         match expr.kind {
             ExprKind::Load(place) => self.memory(place),
             ExprKind::Assign(target, value) => {
@@ -115,7 +115,7 @@ impl Emitter<'_> {
             }
             ExprKind::Call(function, arguments) => {
                 let result = self.temporary(expr.ty);
-                self.call(function, &self.program[arguments], Some(result), expr.loc);
+                self.call(function, &self.tree[arguments], Some(result), expr.loc);
                 result
             }
             ExprKind::Comma(first, second) => {
@@ -123,7 +123,7 @@ impl Emitter<'_> {
                 self.memory(second)
             }
             ExprKind::Block(block, Some(value)) => {
-                self.statement(&self.program[block]);
+                self.statement(&self.tree[block]);
                 self.memory(value)
             }
             ExprKind::Choose(test, yes, no) => {
@@ -131,7 +131,7 @@ impl Emitter<'_> {
                 self.either(test, [yes, no], |this, arm| {
                     let source = this.memory(arm);
                     this.copy(result, source);
-                    0
+                    NO_VALUE
                 });
                 result
             }
@@ -161,7 +161,7 @@ impl Emitter<'_> {
         let whole = self.memory(array);
         let size = self.size(ty);
         let ty = ty.inside(whole.ty);
-        let step = if let ExprKind::Constant(at) = self.program[index].kind {
+        let step = if let ExprKind::Constant(at) = self.tree[index].kind {
             at.wrapping_mul(size)
         } else {
             size
@@ -182,7 +182,7 @@ impl Emitter<'_> {
     }
 
     fn swizzle(&mut self, vector: ExprId, lanes: u64, ty: Type) -> Place {
-        let width = self.program[vector].ty.lanes();
+        let width = self.tree[vector].ty.lanes();
         match self.place(vector) {
             Place::Memory(memory) => Place::Lanes(memory, lanes, ty.lanes()),
             Place::Lanes(memory, outer, _) => {

@@ -3,7 +3,7 @@
 use super::Emitter;
 use super::body::Block;
 use super::place::Memory;
-use crate::tree::{ExprId, ExprKind, Label, Loop, Stmt, Switch, Unroll};
+use crate::tree::{Case, ExprId, ExprKind, Label, Loop, NO_ASSEMBLY, Stmt, Switch, Unroll};
 use crate::types::Type;
 use spirv::{LoopControl, Op};
 
@@ -22,23 +22,28 @@ impl Emitter<'_> {
         match statement {
             Stmt::Expr(expr) => self.discard(*expr),
             Stmt::Initialize(local) => self.initialize(*local),
-            Stmt::Block(statements) => statements
-                .iter()
-                .for_each(|statement| self.statement(statement)),
+            Stmt::Block(statements) => {
+                for statement in statements {
+                    self.statement(statement);
+                }
+            }
             Stmt::If(test, yes, no) => {
                 let taken = self.new_block();
                 let exit = self.new_block();
                 let otherwise = if no.is_some() { self.new_block() } else { exit };
                 self.test(*test, taken, otherwise);
-                for (block, arm) in [(taken, yes)]
-                    .into_iter()
-                    .chain(no.iter().map(|no| (otherwise, no)))
-                {
-                    self.enter(block);
-                    self.statement(arm);
+                self.enter(taken);
+                self.statement(yes);
+                self.jump(exit);
+                if let Some(no) = no {
+                    self.enter(otherwise);
+                    self.statement(no);
                     self.jump(exit);
                 }
                 self.enter(exit);
+            }
+            Stmt::Assembly(loc) => {
+                self.cx.error(*loc, NO_ASSEMBLY);
             }
             Stmt::Loop(repeated) => self.repeat(repeated),
             Stmt::Switch(switch) => self.switch(switch),
@@ -59,11 +64,11 @@ impl Emitter<'_> {
     }
 
     fn leave(&mut self, value: Option<ExprId>) {
-        match value.map(|value| (value, self.program[value].ty)) {
+        match value.map(|value| (value, self.tree[value].ty)) {
             Some((value, ty)) if ty.is_aggregate() => {
                 let source = self.memory(value);
                 self.copy(
-                    Memory::new(self.body.result, ty, self.program.types.alignment(ty)),
+                    Memory::new(self.body.result, ty, self.tree.types.alignment(ty)),
                     source,
                 );
             }
@@ -78,12 +83,14 @@ impl Emitter<'_> {
 
     /// Ends the current block with a jump that a `bool` decides.
     pub(super) fn test(&mut self, condition: ExprId, yes: Block, no: Block) {
-        let expr = &self.program[condition];
+        let expr = &self.tree[condition];
         if !self.descend(expr.loc) {
             return;
         }
         match expr.kind {
-            ExprKind::Constant(bits) => drop(self.jump(if bits != 0 { yes } else { no })),
+            ExprKind::Constant(bits) => {
+                self.jump(if bits != 0 { yes } else { no });
+            }
             ExprKind::Not(operand) => self.test(operand, no, yes),
             ExprKind::And(left, right) | ExprKind::Or(left, right) => {
                 let second = self.new_block();
@@ -132,27 +139,29 @@ impl Emitter<'_> {
         }
         match repeated.condition.filter(|_| !repeated.tests_first) {
             Some(condition) => self.test(condition, header, exit),
-            None => drop(self.jump(header)),
+            None => {
+                self.jump(header);
+            }
         }
         self.enter(exit);
     }
 
     fn switch(&mut self, switch: &Switch) {
         let value = self.value(switch.value);
-        let ty = self.program[switch.value].ty;
+        let ty = self.tree[switch.value].ty;
         let exit = self.block_of(switch.exit);
         let default = self.block_of(switch.default.unwrap_or(switch.exit));
         let (ranges, singles): (Vec<_>, Vec<_>) = switch
             .cases
             .iter()
             .copied()
-            .partition(|(first, last, _)| first != last);
-        for (first, last, label) in ranges {
-            let [number, truth] = [ty, Type::BOOL].map(|ty| self.value_type(ty));
+            .partition(|case| case.first != case.last);
+        // A range is one unsigned comparison, ahead of the `OpSwitch`.
+        for Case { first, last, label } in ranges {
             let [first, span] =
                 [first, last.wrapping_sub(first)].map(|bits| self.constant(bits, ty));
-            let distance = self.op(Op::ISub, number, &[value, first]);
-            let inside = self.op(Op::ULessThanEqual, truth, &[distance, span]);
+            let distance = self.typed(Op::ISub, ty, &[value, first]);
+            let inside = self.typed(Op::ULessThanEqual, Type::BOOL, &[distance, span]);
             let case = self.block_of(label);
             let rest = self.new_block();
             self.branch(inside, case, rest);
@@ -167,7 +176,10 @@ impl Emitter<'_> {
             };
             let mut operands = vec![value, self.body.label(rest)];
             let mut successors = Vec::new();
-            for &(bits, _, label) in group {
+            for &Case {
+                first: bits, label, ..
+            } in group
+            {
                 let case = self.block_of(label);
                 operands.extend(
                     &[bits as u32, (bits >> 32) as u32][..ty.element().bytes() as usize / 4],

@@ -24,7 +24,7 @@ impl Emitter<'_> {
     }
 
     pub(super) fn memory_type(&mut self, ty: Type) -> Id {
-        let types = &self.program.types;
+        let types = &self.tree.types;
         match ty.kind {
             Kind::Void | Kind::Closure(_) | Kind::Number(Scalar::Bool, _) => {
                 self.module.number(Scalar::UChar, 1)
@@ -83,7 +83,7 @@ impl Emitter<'_> {
 
     /// The widest integer, up to a word, that tiles an object of this type.
     pub(super) fn unit(&self, ty: Type) -> Scalar {
-        let natural = self.program.types.alignment(ty.unqualified());
+        let natural = self.tree.types.alignment(ty.unqualified());
         Scalar::integer(
             1 << (u64::from(natural) | self.size(ty) | 4).trailing_zeros(),
             false,
@@ -92,7 +92,7 @@ impl Emitter<'_> {
 
     /// 0 for an incomplete type.
     pub(super) fn size(&self, ty: Type) -> u64 {
-        self.program.types.size(ty).unwrap_or(0)
+        self.tree.types.size(ty).unwrap_or(0)
     }
 
     fn image_type(&mut self, image: Image) -> Id {

@@ -1,5 +1,5 @@
 //! GNU's `__asm__`. There is no assembly language, so only an empty statement is taken: programs use it to
-//! hide a value from the optimiser, or as a fence.
+//! hide a value from the optimiser, or as a fence. Any other is an error once a kernel reaches it.
 
 use super::Parser;
 use crate::builtins::FENCE;
@@ -19,13 +19,13 @@ impl Parser<'_> {
     /// Stops before the semicolon.
     pub(super) fn assembly_statement(&mut self) -> Result<Stmt> {
         let loc = self.next().loc;
-        while self.eat(sym::VOLATILE) || self.eat(sym::INLINE) {}
+        while self.eat(sym::VOLATILE) || self.eat(sym::INLINE) || self.eat(sym::GOTO) {}
         self.expect(sym::LPAREN)?;
-        if !self.assembly_string()?.trim().is_empty() {
-            return self
-                .check
-                .fail(loc, "inline assembly is not supported, unless it is empty");
-        }
+        let has_instructions = !self
+            .assembly_string()?
+            .lines()
+            .map(str::trim)
+            .all(|line| line.is_empty() || line.starts_with("//"));
         let outputs = self.assembly_operands()?;
         let inputs = self.assembly_operands()?;
         let mut statements = Vec::new();
@@ -37,7 +37,17 @@ impl Parser<'_> {
                 self.eat(sym::COMMA);
             }
         }
+        // The labels that instructions could jump to.
+        let mut more = self.eat(sym::COLON) && !self.is(sym::RPAREN);
+        while more {
+            self.name()?;
+            more = self.eat(sym::COMMA);
+        }
         self.expect(sym::RPAREN)?;
+
+        if has_instructions {
+            return Ok(Stmt::Assembly(loc));
+        }
 
         // With no instruction, an output keeps its value, or takes that of the input in its register.
         let mut unassigned: Vec<Option<&Operand>> = outputs.iter().map(Some).collect();

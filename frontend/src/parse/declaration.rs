@@ -7,7 +7,7 @@ use crate::check::{Binding, Declared, Storage};
 use crate::diagnostics::Result;
 use crate::lexer::Kind as TokenKind;
 use crate::symbol::sym;
-use crate::tree::{Function, FunctionId, Linkage, Spelling, Stmt};
+use crate::tree::{Body, Function, FunctionId, Linkage, NO_ASSEMBLY, Spelling, Stmt};
 use crate::types::{Kind, Type};
 use crate::warning::Warning;
 
@@ -17,7 +17,9 @@ impl Parser<'_> {
         self.obey_pragmas();
         while self.eat(sym::EXTENSION) {}
         if self.is(sym::ASM) {
-            statements.push(self.assembly_statement()?);
+            if let Stmt::Assembly(loc) = self.assembly_statement()? {
+                self.check.cx.error(loc, NO_ASSEMBLY);
+            }
             return self.semicolon();
         }
         if self.eat(sym::SEMICOLON) {
@@ -113,7 +115,7 @@ impl Parser<'_> {
             if let Kind::Record(id) = ty.kind
                 && let record @ &mut crate::types::Record {
                     name: sym::EMPTY, ..
-                } = &mut self.check.program.types.records[id.0 as usize]
+                } = &mut self.check.tree.types.records[id.0 as usize]
             {
                 record.name = name;
             }
@@ -246,7 +248,10 @@ impl Parser<'_> {
                 "non-void function does not return a value in all control paths",
             );
         }
-        self.check.program[id].body = Some((variables, body));
+        self.check.tree[id].body = Some(Body {
+            parameters: variables,
+            statement: body,
+        });
         Ok(())
     }
 }

@@ -93,7 +93,7 @@ impl Parser<'_> {
                     };
                     declarator.ty = self
                         .check
-                        .program
+                        .tree
                         .types
                         .closure(ty, list.iter().map(|parameter| parameter.ty).collect());
                 }
@@ -193,8 +193,9 @@ impl Parser<'_> {
             list: Vec::new(),
             variadic: false,
         };
-        if self.is(sym::VOID) && self.ahead(1).sym == sym::RPAREN {
-            self.next();
+        if self.past_attributes(|this| this.is(sym::VOID) && this.ahead(1).sym == sym::RPAREN) {
+            self.attributes(&mut Attributes::default())?;
+            self.expect(sym::VOID)?;
         }
         let mut more = !self.is(sym::RPAREN);
         while more {
@@ -228,7 +229,7 @@ impl Parser<'_> {
             let variable = self.check.parameter_variable(name, ty, loc);
             self.check.names.set(name, Binding::Local(variable));
         }
-        let named = self.check.program.types.pointee(ty).unwrap_or(ty);
+        let named = self.check.tree.types.pointee(ty).unwrap_or(ty);
         let spelling = if named.kind == specifiers.ty.kind {
             specifiers.spelling
         } else {

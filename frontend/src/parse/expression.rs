@@ -4,6 +4,7 @@ use super::Parser;
 use crate::builtins::Formula;
 use crate::check::Binding;
 use crate::diagnostics::Result;
+use crate::language::OPENCL_C_1_2;
 use crate::lexer::{Kind, Token, precedence};
 use crate::literal;
 use crate::source::Loc;
@@ -166,7 +167,7 @@ impl Parser<'_> {
                 let declared = operand.and_then(|operand| self.check.declared_alignment(operand));
                 self.check.constant(
                     declared
-                        .unwrap_or(self.check.program.types.alignment(ty))
+                        .unwrap_or(self.check.tree.types.alignment(ty))
                         .into(),
                     Type::SIZE,
                     loc,
@@ -304,7 +305,7 @@ impl Parser<'_> {
         } else {
             self.expression()?
         };
-        self.check.program[expr].parenthesized = true;
+        self.check.tree[expr].parenthesized = true;
         self.expect(sym::RPAREN).map(|()| expr)
     }
 
@@ -312,7 +313,7 @@ impl Parser<'_> {
         self.obey_pragmas();
         let token = self.next();
         let language = self.check.language;
-        let doubles = language.double && (language.version >= 120 || self.double_enabled);
+        let doubles = language.double && (language.version >= OPENCL_C_1_2 || self.double_enabled);
         let unsuffixed = if doubles && !language.single_precision_constant {
             Scalar::Double
         } else {
@@ -323,7 +324,7 @@ impl Parser<'_> {
         let constant = self
             .check
             .constant(number.bits, number.scalar.into(), token.loc);
-        self.check.program[constant].spelled = !token.has(Token::FROM_MACRO);
+        self.check.tree[constant].spelled = !token.has(Token::FROM_MACRO);
         Ok(constant)
     }
 
@@ -360,7 +361,7 @@ impl Parser<'_> {
                 }
                 _ => {
                     let other = self.type_name()?;
-                    let compatible = self.check.program.types.compatible(ty, other);
+                    let compatible = self.check.tree.types.compatible(ty, other);
                     self.check.constant(compatible.into(), Type::INT, loc)
                 }
             }
@@ -382,7 +383,7 @@ impl Parser<'_> {
 
     /// The address of the member in an object at address 0.
     fn offset_of(&mut self, ty: Type, loc: Loc) -> Result<ExprId> {
-        let pointer = self.check.program.types.pointer(ty);
+        let pointer = self.check.tree.types.pointer(ty);
         let null = self.check.constant(0, pointer, loc);
         let object = self.check.dereference(null, loc)?;
         let name = self.name()?;
@@ -415,9 +416,7 @@ impl Parser<'_> {
             let value = Some(self.assignment_expression()?);
             match ty {
                 None => default = value,
-                Some(ty)
-                    if ty.qualifiers == 0 && self.check.program.types.compatible(ty, given) =>
-                {
+                Some(ty) if ty.qualifiers == 0 && self.check.tree.types.compatible(ty, given) => {
                     chosen = chosen.or(value)
                 }
                 Some(_) => {}

@@ -71,7 +71,7 @@ impl Parser<'_> {
                 *first = self.check.comma(store, *first, loc)?;
             }
         }
-        match self.check.program.types.element(ty) {
+        match self.check.tree.types.element(ty) {
             Some((element, None)) => Ok((
                 self.check.array_of(element, Some(length), loc)?,
                 values.list,
@@ -83,7 +83,7 @@ impl Parser<'_> {
     fn holds_characters(&self, ty: Type) -> bool {
         let element = self
             .check
-            .program
+            .tree
             .types
             .element(ty)
             .and_then(|(element, _)| element.scalar());
@@ -103,7 +103,7 @@ impl Parser<'_> {
     fn whole(&mut self, ty: Type, offset: u64, value: ExprId, values: &mut Values) -> Result<u64> {
         let loc = self.check.loc(value);
         let (Some((element, room)), Some(bytes)) = (
-            self.check.program.types.element(ty),
+            self.check.tree.types.element(ty),
             self.check.string_bytes(value),
         ) else {
             values.push(
@@ -136,23 +136,24 @@ impl Parser<'_> {
     fn braced(&mut self, ty: Type, offset: u64, values: &mut Values) -> Result<u64> {
         self.nested(|this| {
             let loc = this.next().loc;
-            values.clear(offset, this.check.program.types.size(ty).unwrap_or(0));
+            values.clear(offset, this.check.tree.types.size(ty).unwrap_or(0));
             let is_string = this.peek().kind == TokenKind::String && this.holds_characters(ty) && {
                 let after = this.input.tokens[this.input.at..]
                     .iter()
                     .find(|token| token.kind != TokenKind::String);
                 after.is_some_and(|token| token.sym != sym::LBRACKET)
             };
-            let length = match ty.is_aggregate() && !is_string {
-                true => this.parts(
+            let length = if ty.is_aggregate() && !is_string {
+                this.parts(
                     Cursor {
                         ty,
                         offset,
                         index: 0,
                     },
                     values,
-                )?,
-                false => this.simple(ty, offset, values, loc)?,
+                )?
+            } else {
+                this.simple(ty, offset, values, loc)?
             };
             this.expect(sym::RBRACE).map(|()| length)
         })
@@ -190,6 +191,7 @@ impl Parser<'_> {
 
     /// What is between the braces of an array or record, where inner braces may be left out.
     fn parts(&mut self, root: Cursor, values: &mut Values) -> Result<u64> {
+        // The aggregates that hold the next part, outermost first. Only the first has braces of its own.
         let mut path = vec![root];
         let mut length = 0;
         let mut warned = false;
@@ -285,7 +287,7 @@ impl Parser<'_> {
         }
         starts.sort_unstable();
 
-        let size = self.check.program.types.size(part.ty).unwrap_or(0);
+        let size = self.check.tree.types.size(part.ty).unwrap_or(0);
         if starts[0] < values.end {
             values.list.retain(|&(at, _)| {
                 let before = &starts[..starts.partition_point(|&start| start <= at)];
@@ -311,7 +313,7 @@ impl Parser<'_> {
 
     /// The part that a cursor is at. Absent past the end, and at a flexible array member.
     fn part(&self, cursor: Cursor) -> Option<Cursor> {
-        let types = &self.check.program.types;
+        let types = &self.check.tree.types;
         let (ty, offset) = match types.element(cursor.ty) {
             Some((_, Some(length))) if cursor.index >= length => return None,
             Some((element, _)) => (element, cursor.index * types.size(element)?),
@@ -343,7 +345,7 @@ impl Parser<'_> {
         if let Some(cursor) = path.last_mut() {
             let union = self
                 .check
-                .program
+                .tree
                 .types
                 .as_record(cursor.ty)
                 .filter(|record| record.is_union);
@@ -394,7 +396,7 @@ impl Parser<'_> {
             .find_member(path[path.len() - 1].ty, name.sym, name.loc)?;
         // The member may lie inside anonymous ones.
         while let Some(cursor) = path.last_mut()
-            && let Some(record) = self.check.program.types.as_record(cursor.ty)
+            && let Some(record) = self.check.tree.types.as_record(cursor.ty)
         {
             let index = record.index[&name.sym];
             cursor.index = index as u64;
@@ -408,7 +410,7 @@ impl Parser<'_> {
 
     /// Reads from after the `[` to past the `]`.
     fn array_designator(&mut self, array: &mut Cursor, loc: Loc) -> Result<Option<Range>> {
-        let Some((element, length)) = self.check.program.types.element(array.ty) else {
+        let Some((element, length)) = self.check.tree.types.element(array.ty) else {
             return Err(self.check.type_error(
                 loc,
                 "an array designator cannot initialize type",

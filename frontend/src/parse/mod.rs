@@ -20,12 +20,13 @@ pub use attribute::is_attribute;
 use crate::check::Checker;
 use crate::diagnostics::{Context, Failed, Result};
 use crate::language::Language;
+use crate::language::OPENCL_C_2_0;
 use crate::lexer::{Kind, Token};
 use crate::limits;
 use crate::preprocess::{Pragma, Stream};
 use crate::source::Loc;
 use crate::symbol::{ALIASES, Symbol, sym};
-use crate::tree::Program;
+use crate::tree::Tree;
 
 /// The tokens and pragmas, and how far each have been read.
 struct Input {
@@ -59,7 +60,7 @@ struct Parser<'a> {
     jumps: statement::Jumps,
 }
 
-pub fn translation_unit(cx: &mut Context, language: &Language, stream: Stream) -> Program {
+pub fn translation_unit(cx: &mut Context, language: &Language, stream: Stream) -> Tree {
     let Stream {
         mut tokens,
         pragmas,
@@ -81,14 +82,14 @@ pub fn translation_unit(cx: &mut Context, language: &Language, stream: Stream) -
             parser.input.at = parser.input.at.max(start + 1);
         }
     }
-    parser.check.program
+    parser.check.tree
 }
 
 /// Gives each keyword its one symbol.
 fn unify_keywords(tokens: &mut [Token], cx: &mut Context, language: &Language) {
     let newer = [("generic", sym::GENERIC), ("pipe", sym::PIPE_TYPE)]
         .iter()
-        .filter(|_| language.version >= 200);
+        .filter(|_| language.version >= OPENCL_C_2_0);
     let aliases: Vec<_> = ALIASES
         .iter()
         .chain(newer)

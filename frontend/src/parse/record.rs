@@ -41,7 +41,7 @@ impl Parser<'_> {
         } else {
             self.check.tags.get(name)
         } {
-            Some(Tag::Record(id)) if self.check.program.types.record(id).is_union == is_union => id,
+            Some(Tag::Record(id)) if self.check.tree.types.record(id).is_union == is_union => id,
             Some(_) => return self.wrong_tag(name, loc),
             None => self.check.new_record(is_union, name),
         };
@@ -60,7 +60,7 @@ impl Parser<'_> {
             }
             self.expect(sym::RBRACE)?;
             self.attributes(&mut attributes)?;
-            if self.check.program.types.record(id).layout.is_some() {
+            if self.check.tree.types.record(id).layout.is_some() {
                 return self
                     .check
                     .fail(loc, format!("redefinition of {}", self.check.quote(name)));
@@ -91,7 +91,7 @@ impl Parser<'_> {
             if specifiers.has_tag
                 && self
                     .check
-                    .program
+                    .tree
                     .types
                     .as_record(ty)
                     .is_some_and(|record| !record.tagged)

@@ -4,6 +4,7 @@ use super::Parser;
 use super::attribute::Attributes;
 use crate::check::{Binding, Storage};
 use crate::diagnostics::Result;
+use crate::language::OPENCL_C_2_0;
 use crate::lexer::Token;
 use crate::source::Loc;
 use crate::symbol::{Symbol, sym};
@@ -49,7 +50,7 @@ impl Parser<'_> {
             sym::CONST => ty.qualifiers |= Type::CONST,
             sym::VOLATILE => ty.qualifiers |= Type::VOLATILE,
             sym::RESTRICT => ty.qualifiers |= Type::RESTRICT,
-            sym::NULLABILITY => {}
+            sym::IGNORED_QUALIFIER => {}
             sym::GLOBAL => space = Some(Space::Global),
             sym::LOCAL => space = Some(Space::Local),
             sym::CONSTANT => space = Some(Space::Constant),
@@ -94,6 +95,8 @@ impl Parser<'_> {
             infers: false,
             attributes: Attributes::default(),
         };
+        // These may come in any order, so the type is put together at the end: from its qualifiers, and either
+        // keywords such as `unsigned long` or a name that gives it whole.
         let mut qualified = Type::VOID;
         let mut words = SmallVec::<[Symbol; 4]>::new();
         let mut named = None;
@@ -194,21 +197,26 @@ impl Parser<'_> {
         self.set_space(&mut ty, qualified.space, loc)?;
         ty = self.attributed_type(ty, &mut specifiers.attributes, loc)?;
         if is_pipe {
-            if access == Some(sym::READ_WRITE)
-                || ty.is_unstorable()
-                || !self.check.language.has(Extension::Pipes)
-            {
-                return self.check.fail(loc, "a pipe is 'read_only' or 'write_only', holds plain data, and needs -cl-std=CL2.0 or later");
-            }
-            let end = if access.take() == Some(sym::WRITE_ONLY) {
-                Access::Write
-            } else {
-                Access::Read
-            };
-            ty = self.check.program.types.pipe(ty, end);
+            ty = self.pipe_of(ty, access.take(), loc)?;
         }
         specifiers.ty = self.check_specified(ty.with(qualified.qualifiers), access, loc)?;
         Ok(specifiers)
+    }
+
+    fn pipe_of(&mut self, packet: Type, access: Option<Symbol>, loc: Loc) -> Result<Type> {
+        if access == Some(sym::READ_WRITE)
+            || packet.is_unstorable()
+            || !self.check.language.has(Extension::Pipes)
+        {
+            let rule = "a pipe is 'read_only' or 'write_only', holds plain data, and needs -cl-std=CL2.0 or later";
+            return self.check.fail(loc, rule);
+        }
+        let end = if access == Some(sym::WRITE_ONLY) {
+            Access::Write
+        } else {
+            Access::Read
+        };
+        Ok(self.check.tree.types.pipe(packet, end))
     }
 
     fn compound_specifier(&mut self, specifiers: &mut Specifiers) -> Result<Type> {
@@ -218,9 +226,11 @@ impl Parser<'_> {
             sym::ENUM => self.enum_specifier(&mut specifiers.spelling),
             sym::TYPEOF => {
                 self.expect(sym::LPAREN)?;
-                let ty = match self.begins_type(self.peek()) {
-                    true => self.type_name()?,
-                    false => self.expression().map(|operand| self.check.ty(operand))?,
+                let ty = if self.begins_type(self.peek()) {
+                    self.type_name()?
+                } else {
+                    let operand = self.expression()?;
+                    self.check.ty(operand)
                 };
                 self.expect(sym::RPAREN)?;
                 Ok(Type {
@@ -235,11 +245,11 @@ impl Parser<'_> {
     fn alignas(&mut self) -> Result<u32> {
         self.next();
         self.expect(sym::LPAREN)?;
-        let bytes = match self.begins_type(self.peek()) {
-            true => self
-                .type_name()
-                .map(|ty| self.check.program.types.alignment(ty))?,
-            false => self.alignment()?,
+        let bytes = if self.begins_type(self.peek()) {
+            let ty = self.type_name()?;
+            self.check.tree.types.alignment(ty)
+        } else {
+            self.alignment()?
         };
         self.expect(sym::RPAREN).map(|()| bytes)
     }
@@ -287,7 +297,7 @@ impl Parser<'_> {
 
     /// Applies an access qualifier, and checks that the device has the type.
     fn check_specified(&mut self, ty: Type, access: Option<Symbol>, loc: Loc) -> Result<Type> {
-        if ty.has(Type::RESTRICT) && !self.check.program.types.base(ty).is_pointer() {
+        if ty.has(Type::RESTRICT) && !self.check.tree.types.base(ty).is_pointer() {
             return self.check.fail(loc, "only a pointer can be 'restrict'");
         }
         let Kind::Image(image) = ty.kind else {
@@ -308,7 +318,7 @@ impl Parser<'_> {
             kind: Kind::Image(Image { access, ..image }),
             ..ty
         };
-        if access == Access::ReadWrite && self.check.language.version < 200 {
+        if access == Access::ReadWrite && self.check.language.version < OPENCL_C_2_0 {
             return self.check.fail(
                 loc,
                 format!("type {} needs -cl-std=CL2.0 or later", self.check.show(ty)),

@@ -8,7 +8,7 @@ use crate::lexer::Token;
 use crate::preprocess::Pragma;
 use crate::source::Loc;
 use crate::symbol::{Symbol, sym};
-use crate::tree::{BlockId, ExprId, ExprKind, Label, LocalId, Loop, Stmt, Switch, Unroll};
+use crate::tree::{BlockId, Case, ExprId, ExprKind, Label, LocalId, Loop, Stmt, Switch, Unroll};
 use crate::types::{Scalar, Type};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -94,7 +94,7 @@ impl Parser<'_> {
     }
 
     /// Whether `test` holds after the attributes that come next.
-    fn past_attributes(&mut self, test: fn(&Self) -> bool) -> bool {
+    pub(super) fn past_attributes(&mut self, test: fn(&Self) -> bool) -> bool {
         let start = self.input.at;
         self.skip_attributes();
         let holds = test(self);
@@ -235,7 +235,7 @@ impl Parser<'_> {
             ]);
         }
         let label = self.check.new_label();
-        self.check.program[label] = true;
+        self.check.tree[label].is_target = true;
         let Some(cases) = &mut self.jumps.switch else {
             return self.check.fail(
                 keyword.loc,
@@ -413,7 +413,7 @@ impl Parser<'_> {
         let (value, scalar) =
             value.unwrap_or_else(|| (self.check.constant(0, Type::LONG, loc), Scalar::Long));
         let exit = self.check.new_label();
-        let first_local = LocalId(self.check.program.locals.len() as u32);
+        let first_local = LocalId(self.check.tree.locals.len() as u32);
         let cases = Cases {
             scalar,
             ranges: BTreeMap::new(),
@@ -428,7 +428,11 @@ impl Parser<'_> {
             .map_or_else(Default::default, |cases| (cases.ranges, cases.default));
         let cases = ranges
             .into_iter()
-            .map(|(first, (last, label))| (first as u64, last as u64, label))
+            .map(|(first, (last, label))| Case {
+                first: first as u64,
+                last: last as u64,
+                label,
+            })
             .collect();
         Ok(Stmt::Switch(Box::new(Switch {
             value,
@@ -456,7 +460,7 @@ impl Parser<'_> {
                 format!("{} is not in a loop", self.check.quote(keyword.sym)),
             );
         };
-        self.check.program[label] = true;
+        self.check.tree[label].is_target = true;
         self.semicolon().map(|()| Stmt::Goto(label))
     }
 
@@ -510,8 +514,8 @@ impl Parser<'_> {
             Some(Stmt::Expr(value)) => Some(value),
             _ => None,
         };
-        self.check.program.blocks.push(Stmt::Block(statements));
-        let block = BlockId(self.check.program.blocks.len() as u32 - 1);
+        self.check.tree.blocks.push(Stmt::Block(statements));
+        let block = BlockId(self.check.tree.blocks.len() as u32 - 1);
         Ok(self.check.add(
             ExprKind::Block(block, value),
             value.map_or(Type::VOID, |value| self.check.ty(value)),

@@ -24,6 +24,7 @@ impl Preprocessor<'_> {
                 self.end_of_line("undef");
             }),
             b"include" => self.include(Search::All, loc),
+            b"import" => self.include(Search::Once, loc),
             b"include_next" => self.include(Search::Next, loc),
             b"if" | b"ifdef" | b"ifndef" => {
                 self.current_file().groups.push(Group {

@@ -23,6 +23,8 @@ pub enum Header<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Search {
     All,
+    /// `#import`: as `All`, but a file is imported only once.
+    Once,
     /// `#include_next`: only the `-I` folders after that of the including file.
     Next,
 }
@@ -49,6 +51,9 @@ impl<'a> Preprocessor<'a> {
         };
         if !self.once.is_empty() && self.once.contains(&identity(&path)) {
             return Ok(());
+        }
+        if search == Search::Once {
+            self.once.insert(identity(&path));
         }
         let text = match (self.texts.get(&path), header) {
             (Some(text), _) => text.clone(),

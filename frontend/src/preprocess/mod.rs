@@ -56,14 +56,19 @@ struct Preprocessor<'a> {
     pending: Vec<Token>,
     /// By symbol.
     macros: Vec<Definition>,
+    /// What `#pragma push_macro` has saved.
     pushed_macros: Vec<(crate::symbol::Symbol, Definition)>,
+    /// The headers read so far.
     texts: FxHashMap<PathBuf, Rc<Text>>,
     /// Files with `#pragma once`.
     once: FxHashSet<PathBuf>,
     /// The values that `#pragma pack(push)` saved, then the current one.
     packing: Vec<Option<u32>>,
+    /// `__COUNTER__`.
     counter: u32,
+    /// Counted against [`limits::EXPANSION_WORK`].
     work: usize,
+    /// How many macro arguments are being expanded, one inside another.
     nesting: u32,
     out: Stream,
 }

@@ -2,6 +2,8 @@
 
 #define __STDC__ 1
 #define __STDC_VERSION__ 199901L
+// The form for a file whose time is not known.
+#define __TIMESTAMP__ "??? ??? ?? ??:??:?? ????"
 #define CL_VERSION_1_0 100
 #define CL_VERSION_1_1 110
 #define CL_VERSION_1_2 120

@@ -195,27 +195,23 @@ fn now() -> u64 {
         .map_or(0, |elapsed| elapsed.as_secs())
 }
 
+/// `__DATE__`, this many days after the start of 1970.
 fn date(mut days: u64) -> String {
+    const MONTHS: [&str; 12] = [
+        "Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec",
+    ];
     let mut year = 1970u32;
     let mut month = 0;
     loop {
         let leap = year.is_multiple_of(if year.is_multiple_of(100) { 400 } else { 4 });
-        let length = [
-            31,
-            28 + u64::from(leap),
-            31,
-            30,
-            31,
-            30,
-            31,
-            31,
-            30,
-            31,
-            30,
-            31,
-        ][month];
+        let length = match MONTHS[month] {
+            "Feb" if leap => 29,
+            "Feb" => 28,
+            "Apr" | "Jun" | "Sep" | "Nov" => 30,
+            _ => 31,
+        };
         if days < length {
-            let name = &"JanFebMarAprMayJunJulAugSepOctNovDec"[3 * month..][..3];
+            let name = MONTHS[month];
             return format!("\"{name} {:2} {year}\"", days + 1);
         }
         days -= length;

@@ -7,6 +7,7 @@ A static A int A *A pick(A int A *A p A, int (A q)[2] A) A;
 static int *pick(int *p, int q[2]) { return p ? p : q; }
 __attribute__(()) __attribute__((,)) __attribute__((weak, section("text"), minsize)) int other(void) { return 1; }
 int __attribute__((vector_size(8))) pair(int __attribute__((vector_size(8))) *p) { return *p; }
+int __cdecl none(A void);
 kernel void k(__attribute__((opencl_global)) int *out, int n) {
     A int a = 0, A b A = (A int)n + sizeof(int A);
     for (A int i = 0; i < n; i++) a += i;

@@ -15,5 +15,6 @@ _Static_assert(__SIZEOF_LONG__ * __CHAR_BIT__ == __LONG_WIDTH__ && __SIZEOF_INT_
 _Static_assert(__FLT_MANT_DIG__ == FLT_MANT_DIG && __DBL_MIN_EXP__ == DBL_MIN_EXP, "");
 _Static_assert(__FLT_EPSILON__ == FLT_EPSILON && __DBL_MAX__ == DBL_MAX && __FLT_DENORM_MIN__ == 0x1p-149f, ""); // (only Tuff)
 _Static_assert(__builtin_strlen("four") == 4 && __builtin_ctz(8) == 3 && __builtin_rotateleft8(0x81, 1) == 3, "");
+constant float folded[] = {__builtin_fabsf(-1), __builtin_copysignf(2, -0.0f), __builtin_isnan(__builtin_nanf(""))};
 constant int caf\u00e9 = 1;
 kernel void k(global int *out) { *out = café; }

@@ -3,7 +3,6 @@ constant int backwards[4] = {[3 ... 1] = 1}; // error: range is empty
 typedef int odd __attribute__((vector_size(6))); // error: 2, 3, 4, 8 or 16
 typedef float narrow __attribute__((mode(QI))); // error: does not suit
 void test(int n, float x) {
-    __asm__("mov r0, r1"); // error: inline assembly (only Tuff)
     __auto_type nothing; // error: needs a plain name and an initializer
     __builtin_add_overflow(n, x, &n); // error: cannot take an argument of type 'float'
     __builtin_add_overflow(n, n); // error: too few arguments

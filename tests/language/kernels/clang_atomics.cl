@@ -15,6 +15,12 @@ TEST {
     CHECK(__atomic_compare_exchange_n(p, &wanted, 1, false, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED) && *p == 1);
     CHECK(__atomic_fetch_min(p, -4, __ATOMIC_ACQ_REL) == 1 && __atomic_exchange_n(p, 2, __ATOMIC_RELAXED) == -4);
 
+    global float *real = (global float *)(p + 1);
+    float given = 1.5f, found;
+    __atomic_store(real, &given, __ATOMIC_RELAXED);
+    __atomic_load(real, &found, __ATOMIC_RELAXED);
+    CHECK(found == 1.5f);
+
     __atomic_store_n(&count, 0, __ATOMIC_RELEASE);
     barrier(CLK_LOCAL_MEM_FENCE);
     __atomic_fetch_add(&count, 2, __ATOMIC_RELAXED);

@@ -29,6 +29,10 @@ TEST {
     __builtin_bzero(other, V(int, 3));
     CHECK(other[2] == 0 && other[3] == 'x');
 
+    CHECK(__builtin_strchr(__builtin_strcpy(other, "left"), 'f') == other + 2 && !__builtin_strchr(other, 'x'));
+    CHECK(__builtin_strncpy(other, "a", 3)[0] == 'a' && other[2] == 0 && other[3] == 't');
+    CHECK(__builtin_copysignf(x, -0.0f) == -2.5f && __builtin_fabsf(-x) == x);
+
     global int *mine = (global int *)MINE;
     __builtin_nontemporal_store(7, mine);
     CHECK(__builtin_nontemporal_load(mine) == 7 && __builtin_is_aligned(mine, 16));

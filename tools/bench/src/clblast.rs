@@ -15,7 +15,8 @@ type Sgemm = unsafe extern "C" fn(
 ) -> i32;
 
 const ROW_MAJOR: i32 = 101;
-const AS_IT_IS: i32 = 111;
+const NOT_TRANSPOSED: i32 = 111;
+const SINGLE_PRECISION: i32 = 32;
 
 type Override = unsafe extern "C" fn(
     Handle,
@@ -40,18 +41,24 @@ pub const ALL: &[Workload] = &[
     workload("CLBlast SGEMM, one tuning", tuned_sgemm),
 ];
 
-static FUNCTIONS: LazyLock<Option<(Sgemm, Override)>> = LazyLock::new(|| {
+#[derive(Clone, Copy)]
+struct Functions {
+    sgemm: Sgemm,
+    tune: Override,
+}
+
+static FUNCTIONS: LazyLock<Option<Functions>> = LazyLock::new(|| {
     // SAFETY: the library is never closed, and `clblast_c.h` gives the functions these types.
     unsafe {
         let library = Box::leak(Box::new(Library::new("libclblast.so.1").ok()?));
-        Some((
-            *library.get(b"CLBlastSgemm").ok()?,
-            *library.get(b"CLBlastOverrideParameters").ok()?,
-        ))
+        Some(Functions {
+            sgemm: *library.get(b"CLBlastSgemm").ok()?,
+            tune: *library.get(b"CLBlastOverrideParameters").ok()?,
+        })
     }
 });
 
-fn functions() -> tuff_client::Result<(Sgemm, Override)> {
+fn functions() -> tuff_client::Result<Functions> {
     FUNCTIONS.ok_or_else(|| tuff_client::Error::Load("CLBlast is not installed".into()))
 }
 
@@ -78,11 +85,11 @@ impl Product {
     }
 
     pub fn enqueue(&self, gpu: &Context) -> tuff_client::Result<()> {
-        let sgemm = functions()?.0;
+        let sgemm = functions()?.sgemm;
         let n = self.side;
         let [a, b, c] = self.matrices.each_ref().map(Buffer::raw);
         let mut queue = gpu.queue();
-        let no = AS_IT_IS;
+        let no = NOT_TRANSPOSED;
         let event = std::ptr::null_mut();
         // SAFETY: the handles are live, and each buffer holds n x n floats.
         match unsafe {
@@ -110,16 +117,16 @@ impl Product {
 }
 
 fn tuned_sgemm(setting: &Setting) -> Result<Job<'_>> {
-    let names = TUNING.map(|entry| entry.0.as_ptr());
-    let values = TUNING.map(|entry| entry.1);
-    let tune = functions()?.1;
+    let names = TUNING.map(|(name, _)| name.as_ptr());
+    let values = TUNING.map(|(_, value)| value);
+    let tune = functions()?.tune;
     let device = setting.gpu.device().raw();
     // SAFETY: the device is live, and both lists have the length given.
     match unsafe {
         tune(
             device,
             c"Xgemm".as_ptr(),
-            32,
+            SINGLE_PRECISION,
             names.len(),
             names.as_ptr(),
             values.as_ptr(),

@@ -68,6 +68,13 @@ pub fn open(name: &str) -> Result<(ash::Device, u32)> {
     }
 }
 
+#[derive(Clone, Copy)]
+struct Batch {
+    pool: vk::CommandPool,
+    commands: vk::CommandBuffer,
+    fence: vk::Fence,
+}
+
 pub fn launch_and_wait(setting: &Setting) -> Result<Job<'_>> {
     let (device, family) = open(&setting.gpu.device().name()?)?;
     let spirv = shader()?;
@@ -96,11 +103,12 @@ pub fn launch_and_wait(setting: &Setting) -> Result<Job<'_>> {
                 .command_buffer_count(1);
             let commands = device.allocate_command_buffers(&info)?[0];
             device.begin_command_buffer(commands, &once())?;
-            Ok((
+            let fence = device.create_fence(&Default::default(), None)?;
+            Ok(Batch {
                 pool,
                 commands,
-                device.create_fence(&Default::default(), None)?,
-            ))
+                fence,
+            })
         };
         (
             device.get_device_queue(family, 0),
@@ -111,7 +119,12 @@ pub fn launch_and_wait(setting: &Setting) -> Result<Job<'_>> {
     let run = move |(): &mut (), repetitions| {
         let start = Instant::now();
         for _ in 0..repetitions {
-            let [(_, commands, fence), (next_pool, next_commands, next_fence)] = batches;
+            let [
+                Batch {
+                    commands, fence, ..
+                },
+                next,
+            ] = batches;
             // SAFETY: the first batch is recording, and the second is not running.
             unsafe {
                 device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline);
@@ -122,9 +135,9 @@ pub fn launch_and_wait(setting: &Setting) -> Result<Job<'_>> {
                     &[vk::SubmitInfo::default().command_buffers(&[commands])],
                     fence,
                 )?;
-                device.reset_fences(&[next_fence])?;
-                device.reset_command_pool(next_pool, Default::default())?;
-                device.begin_command_buffer(next_commands, &once())?;
+                device.reset_fences(&[next.fence])?;
+                device.reset_command_pool(next.pool, Default::default())?;
+                device.begin_command_buffer(next.commands, &once())?;
                 while !device.get_fence_status(fence)? {}
             }
             batches.reverse();

@@ -47,7 +47,9 @@ fn counting(setting: &Setting, launches: u32) -> Result<Job<'_>> {
     kernel.set_args(&[&counts])?;
     let run = move |total: &mut u32| {
         *total += launches;
-        (0..launches).try_for_each(|_| gpu.enqueue(&kernel, &[256], &[64]))?;
+        for _ in 0..launches {
+            gpu.enqueue(&kernel, &[256], &[64])?;
+        }
         gpu.finish()
     };
     Job::new(gpu, 0, run, move |total| {
@@ -65,7 +67,9 @@ fn replay(setting: &Setting) -> Result<Job<'_>> {
     let kernel = gpu.build(SOURCE, "")?.kernel("count")?;
     let commands = CommandBuffer::new(gpu, 0)?;
     kernel.set_args(&[&counts])?;
-    (0..1000).try_for_each(|_| commands.launch(&kernel, 256, 64).map(drop))?;
+    for _ in 0..1000 {
+        commands.launch(&kernel, 256, 64)?;
+    }
     commands.finalize()?;
     let run = move |total: &mut u32| {
         *total += 1000;
@@ -141,7 +145,9 @@ fn round_trips(setting: &Setting, threads: usize) -> Result<Job<'_>> {
         let time = move |trip: &mut RoundTrip| -> Result<Duration> {
             ready.wait();
             let start = Instant::now();
-            (0..repetitions).try_for_each(|_| trip.run())?;
+            for _ in 0..repetitions {
+                trip.run()?;
+            }
             Ok(start.elapsed())
         };
         thread::scope(|scope| {
@@ -194,9 +200,10 @@ fn pinned(setting: &Setting, upload: bool) -> Result<Job<'_>> {
     let n = transfer_words(setting);
     let mut host = gpu.allocate_pinned::<u32>(n)?;
     let device = gpu.allocate(n)?;
-    match upload {
-        true => gpu.map(&mut host)?.copy_from_slice(&generate(n, noise)),
-        false => gpu.write(&device, &generate(n, noise))?,
+    if upload {
+        gpu.map(&mut host)?.copy_from_slice(&generate(n, noise));
+    } else {
+        gpu.write(&device, &generate(n, noise))?;
     }
     let run = move |(host, device): &mut (Buffer<u32>, Buffer<u32>), repetitions| {
         let mut words = gpu.map(host)?;

@@ -77,7 +77,9 @@ impl<'a> Job<'a> {
     ) -> Result<Self> {
         let timed = move |state: &mut S, repetitions| {
             let start = Instant::now();
-            (0..repetitions).try_for_each(|_| run(state))?;
+            for _ in 0..repetitions {
+                run(state)?;
+            }
             gpu.finish()?;
             Ok(start.elapsed())
         };

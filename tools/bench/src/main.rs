@@ -45,42 +45,117 @@ fn open(driver: &str) -> Result<Context> {
     Ok(Context::new(device)?)
 }
 
-/// The median seconds of one repetition on each driver.
-fn measure(workload: &Workload, settings: &[Setting; 2]) -> Result<[f64; 2]> {
-    let (mut samples, sample_time) = if settings[0].small {
-        (3, 0.02)
-    } else {
-        (9, 0.03)
-    };
-    let blame = |side: usize| move |error| format!("{}: {error}", settings[side].driver);
-    let mut sides: Vec<(Job, u32, Vec<Duration>)> = Vec::new();
-    for (side, setting) in settings.iter().enumerate() {
-        let job = match workload.baseline {
-            Some(baseline) if side == 1 => baseline(&settings[0]),
-            _ => (workload.prepare)(setting),
-        };
-        let mut job = job.map_err(blame(side))?;
+/// One driver's job, and the times of its samples.
+struct Side<'a> {
+    job: Job<'a>,
+    /// In one sample.
+    repetitions: u32,
+    times: Vec<Duration>,
+}
+
+impl<'a> Side<'a> {
+    const MOST_REPETITIONS: f64 = 2000.0;
+
+    /// Finds how many repetitions fill a sample.
+    fn new(mut job: Job<'a>, sample_seconds: f64) -> Result<Self> {
         // The first run pays for compilation and first touches.
-        let mut once = job.time(1).map_err(blame(side))?;
-        match job.slow {
-            true => samples = samples.min(5),
-            false => once = job.time(1).map_err(blame(side))?,
+        let mut once = job.time(1)?;
+        if !job.slow {
+            once = job.time(1)?;
         }
-        let repetitions = (sample_time / once.as_secs_f64()).clamp(1.0, 2000.0) as u32;
-        sides.push((job, repetitions, Vec::new()));
+        let repetitions =
+            (sample_seconds / once.as_secs_f64()).clamp(1.0, Self::MOST_REPETITIONS) as u32;
+        Ok(Self {
+            job,
+            repetitions,
+            times: Vec::new(),
+        })
     }
+
+    fn sample(&mut self) -> Result<()> {
+        self.times
+            .push(self.job.time(self.repetitions)? / self.repetitions);
+        Ok(())
+    }
+
+    /// Checks the results, and gives the seconds of one repetition.
+    fn median(mut self) -> Result<f64> {
+        self.job.check()?;
+        self.times.sort();
+        Ok(self.times[self.times.len() / 2].as_secs_f64())
+    }
+}
+
+/// The median seconds of one repetition on each driver.
+fn measure(workload: &Workload, [subject, peer]: &[Setting; 2]) -> Result<[f64; 2]> {
+    let sample_seconds = if subject.small { 0.02 } else { 0.03 };
+    let blame_subject = |error| format!("{}: {error}", subject.driver);
+    let blame_peer = |error| format!("{}: {error}", peer.driver);
+    let start = |job| Side::new(job, sample_seconds);
+    let mut first = (workload.prepare)(subject)
+        .and_then(start)
+        .map_err(blame_subject)?;
+    let compared = match workload.baseline {
+        Some(baseline) => baseline(subject),
+        None => (workload.prepare)(peer),
+    };
+    let mut second = compared.and_then(start).map_err(blame_peer)?;
+    let samples = if subject.small {
+        3
+    } else if first.job.slow || second.job.slow {
+        5
+    } else {
+        9
+    };
     for _ in 0..samples {
-        for (side, (job, repetitions, times)) in sides.iter_mut().enumerate() {
-            times.push(job.time(*repetitions).map_err(blame(side))? / *repetitions);
+        first.sample().map_err(blame_subject)?;
+        second.sample().map_err(blame_peer)?;
+    }
+    Ok([
+        first.median().map_err(blame_subject)?,
+        second.median().map_err(blame_peer)?,
+    ])
+}
+
+/// Prints a row for each piece of work. Gives the ratios, with `None` for work that failed.
+fn compare_group<'a>(
+    group: impl Iterator<Item = &'a Workload>,
+    settings: &[Setting; 2],
+) -> Vec<Option<f64>> {
+    let mut ratios = Vec::new();
+    for workload in group {
+        print!("| {:<36} | ", workload.name);
+        let lacks_it = |setting: &&Setting| !(workload.runs_on)(setting.gpu.device());
+        if let Some(lacking) = settings.iter().find(lacks_it) {
+            println!("not offered by {} | | |", lacking.driver);
+            continue;
+        }
+        match measure(workload, settings) {
+            Ok([subject, peer]) => {
+                let ratio = subject / peer;
+                println!(
+                    "{:>11} | {:>11} | {ratio:5.2} |",
+                    duration(subject),
+                    duration(peer)
+                );
+                ratios.push(Some(ratio));
+            }
+            Err(error) => {
+                println!("FAILED: {error} | | |");
+                ratios.push(None);
+            }
         }
     }
-    let mut medians = [0.0; 2];
-    for (side, (job, _, mut times)) in sides.into_iter().enumerate() {
-        job.check().map_err(blame(side))?;
-        times.sort();
-        medians[side] = times[samples / 2].as_secs_f64();
+    ratios
+}
+
+fn print_mean(ratios: &[Option<f64>]) {
+    let logarithms: Vec<f64> = ratios.iter().flatten().map(|ratio| ratio.ln()).collect();
+    if logarithms.len() > 1 {
+        let mean = (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp();
+        let name = format!("**geometric mean of {} kernels**", logarithms.len());
+        println!("| {name:<36} | {:11} | {:11} | {mean:5.2} |", "", "");
     }
-    Ok(medians)
 }
 
 /// Returns whether all the work ran and was right.
@@ -106,57 +181,31 @@ fn compare(arguments: &Arguments) -> Result<bool> {
         let named = |texts: &[String]| texts.iter().any(|text| name.contains(text));
         (arguments.only.is_empty() || named(&arguments.only)) && !named(&arguments.skip)
     };
-    let mut all_right = true;
+
     println!(
         "\n| {:<36} | {:>11} | {:>11} | Ratio |\n|---|--:|--:|--:|",
         "Work", "Subject", "Peer"
     );
-    for (index, group) in [
-        kernels::ALL,
+    let run = |group: &[Workload]| {
+        compare_group(
+            group.iter().filter(|workload| chosen(workload.name)),
+            &settings,
+        )
+    };
+    let ratios = run(kernels::ALL);
+    print_mean(&ratios);
+    let mut all_right = !ratios.contains(&None);
+    if arguments.profile.is_some() {
+        return Ok(all_right);
+    }
+    for group in [
         kernels::COLLECTIVES,
         clblast::ALL,
         host::ALL,
         builds::ALL,
         sources::ALL,
-    ]
-    .into_iter()
-    .enumerate()
-    {
-        let mut ratios = Vec::new();
-        for workload in group.iter().filter(|workload| chosen(workload.name)) {
-            print!("| {:<36} | ", workload.name);
-            if let Some(lacking) = settings
-                .iter()
-                .find(|setting| !(workload.runs_on)(setting.gpu.device()))
-            {
-                println!("not offered by {} | | |", lacking.driver);
-                continue;
-            }
-            match measure(workload, &settings) {
-                Ok([subject, peer]) => {
-                    println!(
-                        "{:>11} | {:>11} | {:5.2} |",
-                        duration(subject),
-                        duration(peer),
-                        subject / peer
-                    );
-                    ratios.push(subject / peer);
-                }
-                Err(error) => {
-                    println!("FAILED: {error} | | |");
-                    all_right = false;
-                }
-            }
-        }
-        if index == 0 && ratios.len() > 1 {
-            let mean =
-                (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
-            let name = format!("**geometric mean of {} kernels**", ratios.len());
-            println!("| {name:<36} | {:11} | {:11} | {mean:5.2} |", "", "");
-        }
-        if arguments.profile.is_some() {
-            return Ok(all_right);
-        }
+    ] {
+        all_right &= !run(group).contains(&None);
     }
     if chosen("growth") {
         all_right &= growth::report(&settings[0])?;

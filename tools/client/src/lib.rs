@@ -3,6 +3,8 @@
 //!
 //! Every object shows its handle through `raw`, for the calls that are not wrapped here. Kernels are
 //! trusted to stay inside their buffers.
+//!
+//! This crate is internal to Tuff: its interface may change in any release.
 
 mod api;
 mod command_buffer;

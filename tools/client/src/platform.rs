@@ -47,8 +47,8 @@ fn list(
 }
 
 fn platforms(ask: ListPlatforms) -> Result<Vec<usize>> {
-    // SAFETY: `list` passes room for as many handles as it asks for.
     list(CL_PLATFORM_NOT_FOUND_KHR, |n, ids, count| {
+        // SAFETY: `list` passes room for as many handles as it asks for.
         check("clGetPlatformIDs", unsafe { ask(n, ids, count) })
     })
 }

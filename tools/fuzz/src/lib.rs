@@ -2,6 +2,8 @@
 //!
 //! A target takes any bytes, and panics if Tuff panics or reports an internal error. `tools/scripts/fuzz` runs one
 //! under libFuzzer; the tests here run each on its seeds and on seeded mutations of them.
+//!
+//! This crate is internal to Tuff: its interface may change in any release.
 
 #![forbid(unsafe_code)]
 

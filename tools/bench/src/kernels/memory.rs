@@ -119,7 +119,9 @@ pub fn histogram(setting: &Setting) -> Result<Job<'_>> {
     };
     Job::new(gpu, (bins, input), run, move |(bins, _)| {
         let mut expected = [0; 256];
-        (0..n).for_each(|i| expected[noise(i) as usize % 256] += 1);
+        for i in 0..n {
+            expected[noise(i) as usize % 256] += 1;
+        }
         expect_equal(&gpu.read(bins)?, |bin| expected[bin])
     })
 }

@@ -1,6 +1,8 @@
-//! Types, and their sizes and names.
+//! Types, and their sizes.
 
-use crate::symbol::{Symbol, Symbols, sym};
+mod name;
+
+use crate::symbol::Symbol;
 use rustc_hash::FxHashMap;
 use tuff_abi::{Access, ImageShape};
 
@@ -20,6 +22,9 @@ pub enum Scalar {
     Float,
     Double,
 }
+
+/// Also the size of an image, a sampler and the other opaque types.
+pub const POINTER_BYTES: u64 = 8;
 
 pub const VECTOR_WIDTHS: [u8; 5] = [2, 3, 4, 8, 16];
 
@@ -44,7 +49,12 @@ impl Scalar {
     }
 
     pub fn bytes(self) -> u32 {
-        [1, 1, 1, 2, 2, 4, 4, 8, 8, 2, 4, 8][self as usize]
+        match self {
+            Self::Bool | Self::Char | Self::UChar => 1,
+            Self::Short | Self::UShort | Self::Half => 2,
+            Self::Int | Self::UInt | Self::Float => 4,
+            Self::Long | Self::ULong | Self::Double => 8,
+        }
     }
 
     pub fn bits(self) -> u32 {
@@ -124,8 +134,8 @@ impl Image {
     pub fn name(self) -> &'static str {
         let kind = Self::KINDS
             .iter()
-            .find(|kind| (kind.1, kind.2) == (self.shape, self.depth));
-        kind.map_or("image", |kind| kind.0)
+            .find(|&&(_, shape, depth)| shape == self.shape && depth == self.depth);
+        kind.map_or("image", |&(name, ..)| name)
     }
 
     pub fn dimensions(self) -> u8 {
@@ -364,10 +374,19 @@ pub struct Record {
     pub has_bool: bool,
 }
 
+/// What a pointer, an array or a pipe is made from.
+#[derive(Clone, Copy)]
+struct Derived {
+    from: Type,
+    /// An array's, if it is known.
+    length: Option<u64>,
+    /// That of the type that is made.
+    depth: u16,
+}
+
 #[derive(Default)]
 pub struct Types {
-    /// An inner type, an array's length, and the depth of the type that they make.
-    inner: Vec<(Type, Option<u64>, u16)>,
+    inner: Vec<Derived>,
     interned: FxHashMap<(Type, Option<u64>), Inner>,
     pub records: Vec<Record>,
     pub signatures: Vec<Signature>,
@@ -377,14 +396,18 @@ impl Types {
     fn intern(&mut self, ty: Type, length: Option<u64>) -> Inner {
         let depth = self.depth(ty).saturating_add(1);
         *self.interned.entry((ty, length)).or_insert_with(|| {
-            self.inner.push((ty, length, depth));
+            self.inner.push(Derived {
+                from: ty,
+                length,
+                depth,
+            });
             Inner(self.inner.len() as u32 - 1)
         })
     }
 
     pub fn depth(&self, ty: Type) -> u16 {
         match ty.kind {
-            Kind::Pointer(inner) | Kind::Array(inner) => self.inner[inner.0 as usize].2,
+            Kind::Pointer(inner) | Kind::Array(inner) => self.inner[inner.0 as usize].depth,
             Kind::Record(id) => self.record(id).layout.map_or(0, |layout| layout.depth),
             _ => 0,
         }
@@ -412,7 +435,7 @@ impl Types {
 
     pub fn packet(&self, ty: Type) -> Option<Type> {
         if let Kind::Pipe(inner, _) = ty.kind {
-            Some(self.inner[inner.0 as usize].0)
+            Some(self.inner[inner.0 as usize].from)
         } else {
             None
         }
@@ -425,7 +448,7 @@ impl Types {
 
     pub fn pointee(&self, ty: Type) -> Option<Type> {
         if let Kind::Pointer(inner) = ty.kind {
-            Some(self.inner[inner.0 as usize].0)
+            Some(self.inner[inner.0 as usize].from)
         } else {
             None
         }
@@ -436,8 +459,8 @@ impl Types {
         let Kind::Array(inner) = ty.kind else {
             return None;
         };
-        let (element, length, _) = self.inner[inner.0 as usize];
-        Some((element.inside(ty), length))
+        let Derived { from, length, .. } = self.inner[inner.0 as usize];
+        Some((from.inside(ty), length))
     }
 
     /// What is left when every array is taken off.
@@ -473,7 +496,7 @@ impl Types {
             | Kind::Sampler
             | Kind::Handle(_)
             | Kind::Pipe(..)
-            | Kind::Closure(_) => Some(8),
+            | Kind::Closure(_) => Some(POINTER_BYTES),
             Kind::Record(id) => self.record(id).layout.map(|layout| layout.size),
             Kind::Array(_) => {
                 let (element, length) = self.element(ty)?;
@@ -514,100 +537,6 @@ impl Types {
                 (m.is_none() || n.is_none() || m == n) && self.compatible(a, b)
             }
             _ => false,
-        }
-    }
-
-    /// The type as C would write it.
-    pub fn name(&self, ty: Type, symbols: &Symbols) -> String {
-        self.declare(ty, String::new(), symbols)
-    }
-
-    fn declare(&self, ty: Type, declarator: String, symbols: &Symbols) -> String {
-        let mut text = String::new();
-        for (qualifier, name) in [
-            (Type::CONST, "const "),
-            (Type::VOLATILE, "volatile "),
-            (Type::RESTRICT, "restrict "),
-        ] {
-            text += if ty.has(qualifier) { name } else { "" };
-        }
-        if let Some(space) = ty.space.filter(|&space| space != Space::Private) {
-            text = format!("{text}{} ", space.name());
-        }
-        if let Some(pointee) = self.pointee(ty) {
-            return self.declare(
-                pointee,
-                format!("*{text}{declarator}").trim_end().into(),
-                symbols,
-            );
-        }
-        if let Some((element, length)) = self.element(ty) {
-            let inner = if declarator.starts_with('*') {
-                format!("({declarator})")
-            } else {
-                declarator
-            };
-            let length = length.map(|length| length.to_string()).unwrap_or_default();
-            return self.declare(element, format!("{inner}[{length}]"), symbols);
-        }
-        let space = if declarator.starts_with(['*', '(']) {
-            " "
-        } else {
-            ""
-        };
-        format!(
-            "{text}{}{space}{declarator}",
-            self.simple_name(ty.kind, symbols)
-        )
-    }
-
-    fn simple_name(&self, kind: Kind, symbols: &Symbols) -> String {
-        match kind {
-            Kind::Number(scalar, 1) => scalar.name().into(),
-            Kind::Number(scalar, lanes) => format!("{}{lanes}", scalar.name()),
-            Kind::Atomic(scalar) => format!("atomic_{}", scalar.name()),
-            Kind::Image(image) => {
-                format!(
-                    "{} {}",
-                    ["read_only", "write_only", "read_write"][image.access as usize],
-                    image.name()
-                )
-            }
-            Kind::Sampler => "sampler_t".into(),
-            Kind::Handle(handle) => handle.name().into(),
-            Kind::Pipe(inner, access) => {
-                let packet = self.name(self.inner[inner.0 as usize].0, symbols);
-                format!(
-                    "{} pipe {packet}",
-                    if access == Access::Read {
-                        "read_only"
-                    } else {
-                        "write_only"
-                    }
-                )
-            }
-            Kind::Closure(number) => {
-                let Signature { result, parameters } = &self.signatures[number as usize];
-                let parameters: Vec<String> = parameters
-                    .iter()
-                    .map(|&ty| self.name(ty, symbols))
-                    .collect();
-                format!(
-                    "{} (^)({})",
-                    self.name(*result, symbols),
-                    parameters.join(", ")
-                )
-            }
-            Kind::Record(id) => {
-                let record = self.record(id);
-                let keyword = if record.is_union { "union" } else { "struct" };
-                match record.name {
-                    sym::EMPTY => format!("{keyword} (anonymous)"),
-                    name if record.tagged => format!("{keyword} {}", symbols.text(name)),
-                    name => symbols.text(name).into(),
-                }
-            }
-            Kind::Void | Kind::Pointer(_) | Kind::Array(_) => "void".into(),
         }
     }
 }
