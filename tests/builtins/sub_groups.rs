@@ -58,6 +58,21 @@ fn barriers_that_some_sub_groups_skip() {
 }
 
 #[test]
+fn fences_that_some_sub_groups_skip() {
+    let Some(gpu) = with_sub_groups() else { return };
+    for fence in [
+        "mem_fence(CLK_LOCAL_MEM_FENCE)",
+        "atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_acq_rel, memory_scope_work_group)",
+        "atomic_store_explicit((global atomic_int *)scratch + id, 1, memory_order_release, memory_scope_work_group)",
+    ] {
+        check(
+            &gpu,
+            &format!("for (int round = 0; round <= group; round++) {fence};"),
+        );
+    }
+}
+
+#[test]
 fn collectives_that_some_sub_groups_skip() {
     let Some(gpu) = with_sub_groups() else { return };
     let statements = "

@@ -67,6 +67,11 @@ quirks! {
     /// than another loses the rest of its work. Its invocations run in lockstep, so a fence is enough.
     broken_sub_group_barrier: Lavapipe { .. },
 
+    /// Every fence is taken for the work-group's barrier, so work is lost where sub-groups reach
+    /// different numbers of them. None is needed: the driver makes each access in its place, and its
+    /// atomic operations are sequentially consistent. Seen in Mesa 22.
+    fences_are_barriers: Lavapipe { mesa: ..23 },
+
     /// For doubles, `Trunc` is wrong just below 2^52, and `RoundEven` just above 1/2.
     loose_double_rounding: Lavapipe { .. } | Unknown,
 

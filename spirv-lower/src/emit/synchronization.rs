@@ -51,7 +51,7 @@ impl Emitter<'_, '_> {
     }
 
     fn fence(&mut self, scope: Scope, memory: Semantics) {
-        if !memory.is_empty() {
+        if !memory.is_empty() && !self.shader.setting.target.quirks.fences_are_barriers {
             let operands = [scope as u32, (memory | Semantics::ACQUIRE_RELEASE).bits()]
                 .map(|word| self.shader.w.int(word));
             write(&mut self.code, Spv::MemoryBarrier, &[&operands]);
