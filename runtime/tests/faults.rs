@@ -123,9 +123,9 @@ fn optional_features() -> Result<()> {
     } else {
         rt::Mem::buffer(&context, flags, 12, None)
     }?;
-    [(&put, 0, &pipe), (&take, 0, &pipe), (&take, 1, &out)]
-        .into_iter()
-        .try_for_each(|(kernel, index, mem)| kernel.set_arg(index, rt::ArgValue::Mem(Some(mem))))?;
+    for (kernel, index, mem) in [(&put, 0, &pipe), (&take, 0, &pipe), (&take, 1, &out)] {
+        kernel.set_arg(index, rt::ArgValue::Mem(Some(mem)))?;
+    }
     let commands = rt::CommandBuffer::new(&queue, Default::default())?;
     // SAFETY: the kernels stay inside their arguments.
     let checks = unsafe { rt::Checks::none() };

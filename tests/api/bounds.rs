@@ -26,10 +26,8 @@ fn strays() {
         return;
     }
     let gpu = tuff();
-    let (whole, input) = (
-        gpu.buffer(&[-1i32; 64]).unwrap(),
-        gpu.buffer(&[5i32; 4]).unwrap(),
-    );
+    let whole = gpu.buffer(&[-1i32; 64]).unwrap();
+    let input = gpu.buffer(&[5i32; 4]).unwrap();
     let part = make!(clCreateSubBuffer(
         whole.raw(),
         0,

@@ -28,19 +28,24 @@ fn step(
     kept: &mut Vec<Vec<u8>>,
 ) {
     let len = 1 + random.below(SIZE / 2);
-    let (at, from) = (random.below(SIZE - len), random.below(SIZE - len));
+    let at = random.below(SIZE - len);
+    let from = random.below(SIZE - len);
     let unit = *random.pick(&[1, 4, 16]);
     let region = [
         unit * (1 + random.below(12)),
         1 + random.below(12),
         1 + random.below(5),
     ];
-    let ((start, pitches), (other, others)) =
-        (place(random, region, unit), place(random, region, unit));
+    let (start, pitches) = place(random, region, unit);
+    let (other, others) = place(random, region, unit);
     let pairs = rows(start, pitches, region).zip(rows(other, others, region));
-    let (origin, other_origin) = ([start, 0, 0], [other, 0, 0]);
-    let (origin, other_origin, shape) = (origin.as_ptr(), other_origin.as_ptr(), region.as_ptr());
-    let ([row, slice], [other_row, other_slice]) = (pitches, others);
+    let origin = [start, 0, 0];
+    let other_origin = [other, 0, 0];
+    let origin = origin.as_ptr();
+    let other_origin = other_origin.as_ptr();
+    let shape = region.as_ptr();
+    let [row, slice] = pitches;
+    let [other_row, other_slice] = others;
     let mut host = noise(random, SIZE);
     match random.below(8) {
         0 => {
@@ -60,7 +65,8 @@ fn step(
         }
         2 => {
             let size = 1 << random.below(8);
-            let (at, len) = (at / size * size, len / size * size);
+            let at = at / size * size;
+            let len = len / size * size;
             enqueue!(clEnqueueFillBuffer(
                 queue,
                 a.raw,
@@ -110,7 +116,8 @@ fn step(
             });
         }
         5 => {
-            let (mut expected, data) = (host.clone(), target(&mut host));
+            let mut expected = host.clone();
+            let data = target(&mut host);
             enqueue!(clEnqueueReadBufferRect(
                 queue,
                 a.raw,
@@ -142,7 +149,8 @@ fn step(
                 null(),
                 null_mut()
             ));
-            let (seen, model) = (mapped(pointer, len), &mut a.model[at..][..len]);
+            let seen = mapped(pointer, len);
+            let model = &mut a.model[at..][..len];
             assert!(
                 flags == CL_MAP_WRITE_INVALIDATE_REGION || seen == model,
                 "a mapping has stale contents"
@@ -160,7 +168,8 @@ fn step(
 /// Every command goes to a random queue, on every device that there is, after the one before.
 #[test]
 fn random_transfers_agree_with_a_model() {
-    let (_gpu, mut random) = (tuff(), Random(1));
+    let _gpu = tuff();
+    let mut random = Random(1);
     let devices: Vec<_> = tuff_tests::platform()
         .devices()
         .unwrap()
@@ -201,7 +210,8 @@ fn random_transfers_agree_with_a_model() {
         })
         .collect();
 
-    let (mut kept, mut queue) = (Vec::new(), queues[0]);
+    let mut kept = Vec::new();
+    let mut queue = queues[0];
     for _ in 0..400 {
         let last = after!([], clEnqueueMarkerWithWaitList(queue));
         queue = *random.pick(&queues);
@@ -228,10 +238,8 @@ fn large_transfers_keep_their_order_through_host_memory() {
     let gpu = tuff();
     for len in [1000, (3 << 20) + 5, (70 << 20) + 3] {
         let data = noise(&mut Random(2), 4099).repeat(len / 4099 + 1)[..len].to_vec();
-        let (a, b) = (
-            gpu.allocate::<u8>(len).unwrap(),
-            gpu.allocate::<u8>(len).unwrap(),
-        );
+        let a = gpu.allocate::<u8>(len).unwrap();
+        let b = gpu.allocate::<u8>(len).unwrap();
         let mut between = vec![0u8; len];
         enqueue!(clEnqueueFillBuffer(
             gpu.queue(),
@@ -272,11 +280,10 @@ fn large_transfers_keep_their_order_through_host_memory() {
 #[test]
 fn many_small_writes_outlast_the_staging_ring() {
     let gpu = tuff();
-    let (count, len) = (700, 40_000);
-    let (one, all) = (
-        gpu.allocate::<u8>(len).unwrap(),
-        gpu.allocate::<u8>(count * len).unwrap(),
-    );
+    let count = 700;
+    let len = 40_000;
+    let one = gpu.allocate::<u8>(len).unwrap();
+    let all = gpu.allocate::<u8>(count * len).unwrap();
     let data: Vec<_> = (0..count)
         .flat_map(|index| vec![index as u8; len])
         .collect();
@@ -304,10 +311,8 @@ fn many_small_writes_outlast_the_staging_ring() {
 #[test]
 fn mapped_memory_serves_as_either_end_of_a_transfer() {
     let gpu = tuff();
-    let (mut pinned, buffer) = (
-        gpu.allocate_pinned::<u32>(2000).unwrap(),
-        gpu.allocate::<u32>(1000).unwrap(),
-    );
+    let mut pinned = gpu.allocate_pinned::<u32>(2000).unwrap();
+    let buffer = gpu.allocate::<u32>(1000).unwrap();
     let mut memory = gpu.map(&mut pinned).unwrap();
     memory
         .iter_mut()
@@ -325,10 +330,12 @@ fn mapped_memory_serves_as_either_end_of_a_transfer() {
 fn a_rectangle_may_span_a_large_buffer() {
     let gpu = tuff();
     let largest: usize = gpu.device().info(CL_DEVICE_MAX_MEM_ALLOC_SIZE).unwrap();
-    let (pitch, region) = ((largest / 9).min(20 << 20), [5, 9, 1]);
+    let pitch = (largest / 9).min(20 << 20);
+    let region = [5, 9, 1];
     let buffer = gpu.allocate::<u8>(9 * pitch).unwrap();
     let data = noise(&mut Random(3), 45);
-    let (packed, back) = (gpu.buffer(&data).unwrap(), gpu.allocate::<u8>(45).unwrap());
+    let packed = gpu.buffer(&data).unwrap();
+    let back = gpu.allocate::<u8>(45).unwrap();
     gpu.copy_rows((&packed, 5), (&buffer, pitch), [region[0], region[1]])
         .unwrap();
     gpu.copy_rows((&buffer, pitch), (&back, 5), [region[0], region[1]])
@@ -395,7 +402,8 @@ fn destructors_run_latest_first_once_commands_are_done() {
         let (sender, number) = *unsafe { Box::from_raw(data.cast::<Note>()) };
         sender.send(number).unwrap();
     }
-    let (gpu, (sender, seen)) = (tuff(), mpsc::channel());
+    let gpu = tuff();
+    let (sender, seen) = mpsc::channel();
     let parent = make!(clCreateBuffer(gpu.raw(), 0, 1 << 20, null_mut()));
     let sub = sub_buffer(parent, 0, [0, 1 << 20]).unwrap();
     for (mem, number) in [(parent, 3), (sub, 2), (sub, 1)] {

@@ -9,10 +9,8 @@ const SOURCE: &str = "kernel void mix_in(global uint *x, global const uint *y, u
 #[test]
 fn dependent_launches_and_transfers_replay_in_order() {
     let gpu = tuff();
-    let (kernel, commands) = (
-        gpu.program(SOURCE, "").kernel("mix_in").unwrap(),
-        CommandBuffer::new(&gpu, 0).unwrap(),
-    );
+    let kernel = gpu.program(SOURCE, "").kernel("mix_in").unwrap();
+    let commands = CommandBuffer::new(&gpu, 0).unwrap();
     let mut model = [[1u32, 2, 3, 4], [5, 6, 7, 8]];
     let buffers = model.map(|words| gpu.buffer(&words).unwrap());
     for k in 0..40usize {
@@ -86,13 +84,11 @@ fn update(
         ]
     };
     let configs: Vec<_> = changes.iter().zip(&args).map(config).collect();
-    let (kinds, pointers) = (
-        vec![0u32; changes.len()],
-        configs
-            .iter()
-            .map(|config| config.as_ptr())
-            .collect::<Vec<_>>(),
-    );
+    let kinds = vec![0u32; changes.len()];
+    let pointers = configs
+        .iter()
+        .map(|config| config.as_ptr())
+        .collect::<Vec<_>>();
     extended!(
         gpu,
         clUpdateMutableCommandsKHR(
@@ -107,10 +103,8 @@ fn update(
 #[test]
 fn an_update_is_whole_and_leaves_earlier_runs_alone() {
     let gpu = tuff();
-    let (kernel, commands) = (
-        gpu.program(SOURCE, "").kernel("mix_in").unwrap(),
-        CommandBuffer::new(&gpu, CL_COMMAND_BUFFER_MUTABLE_KHR).unwrap(),
-    );
+    let kernel = gpu.program(SOURCE, "").kernel("mix_in").unwrap();
+    let commands = CommandBuffer::new(&gpu, CL_COMMAND_BUFFER_MUTABLE_KHR).unwrap();
     let [x, y] = [(); 2].map(|()| gpu.buffer(&[0u32; 4]).unwrap());
     kernel.set_args(&[&x, &y]).unwrap();
     let launch = commands.launch(&kernel, 2, 2).unwrap();

@@ -50,10 +50,8 @@ fn a_kernel_ends_after_all_its_descendants() {
     if !has_device_enqueue(&gpu) {
         return assert_eq!(create(), Err(CL_INVALID_QUEUE_PROPERTIES));
     }
-    let (program, x) = (
-        gpu.program(SOURCE, "-cl-std=CL3.0"),
-        gpu.buffer(&[0i32; 5]).unwrap(),
-    );
+    let program = gpu.program(SOURCE, "-cl-std=CL3.0");
+    let x = gpu.buffer(&[0i32; 5]).unwrap();
     let launch = |name| gpu.launch(&program.kernel(name).unwrap(), &[&x], &[1], &[]);
     launch("stuck").unwrap();
     assert!(gpu.read(&x).unwrap()[0] < 0, "there is no default queue");

@@ -35,7 +35,8 @@ fn the_context_s_callback_is_told_the_argument_and_the_rule() {
 #[test]
 fn a_handle_of_the_wrong_kind_is_refused() {
     let gpu = tuff();
-    let (context, queue) = (gpu.raw(), gpu.queue());
+    let context = gpu.raw();
+    let queue = gpu.queue();
     assert_eq!(code!(clRetainContext(queue)), CL_INVALID_CONTEXT);
     assert_eq!(code!(clFinish(context)), CL_INVALID_COMMAND_QUEUE);
     assert_eq!(code!(clReleaseMemObject(queue)), CL_INVALID_MEM_OBJECT);
@@ -53,12 +54,11 @@ fn a_handle_of_the_wrong_kind_is_refused() {
 
 #[test]
 fn bad_transfers_are_refused_and_change_nothing() {
-    let (gpu, stranger) = (tuff(), tuff());
-    let (queue, buffer, foreign) = (
-        gpu.queue(),
-        gpu.buffer(&[1u8; 64]).unwrap(),
-        stranger.allocate::<u8>(64).unwrap(),
-    );
+    let gpu = tuff();
+    let stranger = tuff();
+    let queue = gpu.queue();
+    let buffer = gpu.buffer(&[1u8; 64]).unwrap();
+    let foreign = stranger.allocate::<u8>(64).unwrap();
     let sealed = make!(clCreateBuffer(
         gpu.raw(),
         CL_MEM_HOST_READ_ONLY,
@@ -126,7 +126,8 @@ fn the_largest_buffer_can_be_made_and_no_larger() {
         .device()
         .info::<u64>(CL_DEVICE_MAX_MEM_ALLOC_SIZE)
         .unwrap() as usize;
-    let (buffer, mut seen) = (gpu.allocate::<u8>(most).unwrap(), [0u8]);
+    let buffer = gpu.allocate::<u8>(most).unwrap();
+    let mut seen = [0u8];
     enqueue!(clEnqueueWriteBuffer(
         gpu.queue(),
         buffer.raw(),

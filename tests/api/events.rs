@@ -40,7 +40,8 @@ fn listen(event: cl_event, wanted: i32) -> impl FnOnce() -> i32 {
 #[test]
 fn a_user_event_holds_up_its_queue_and_no_other() {
     let gpu = tuff();
-    let (buffer, other) = (gpu.buffer(&[0u8; 1 << 14]).unwrap(), new_queue(&gpu, 0));
+    let buffer = gpu.buffer(&[0u8; 1 << 14]).unwrap();
+    let other = new_queue(&gpu, 0);
     let gate = make!(clCreateUserEvent(gpu.raw()));
     let mut late = [0u8; 4];
     let held = fill(gpu.queue(), buffer.raw(), 1, &[gate]);
@@ -66,7 +67,8 @@ fn a_user_event_holds_up_its_queue_and_no_other() {
 #[test]
 fn a_failure_reaches_dependants_and_leaves_the_queue_usable() {
     let gpu = tuff();
-    let (buffer, other) = (gpu.buffer(&[5u8; 1 << 14]).unwrap(), new_queue(&gpu, 0));
+    let buffer = gpu.buffer(&[5u8; 1 << 14]).unwrap();
+    let other = new_queue(&gpu, 0);
     let gate = make!(clCreateUserEvent(gpu.raw()));
     let first = fill(gpu.queue(), buffer.raw(), 1, &[gate]);
     let second = fill(other, buffer.raw(), 2, &[first]);
@@ -94,10 +96,8 @@ fn a_failure_reaches_dependants_and_leaves_the_queue_usable() {
 #[test]
 fn an_out_of_order_queue_runs_what_is_ready_up_to_a_barrier() {
     let gpu = tuff();
-    let (buffer, queue) = (
-        gpu.allocate::<u8>(1 << 14).unwrap(),
-        new_queue(&gpu, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE),
-    );
+    let buffer = gpu.allocate::<u8>(1 << 14).unwrap();
+    let queue = new_queue(&gpu, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     let gate = make!(clCreateUserEvent(gpu.raw()));
     let held = fill(queue, buffer.raw(), 1, &[gate]);
     let marker = after!([], clEnqueueMarkerWithWaitList(queue));
@@ -171,10 +171,8 @@ fn polling_an_event_ends_without_a_flush() {
 #[test]
 fn profiling_times_ascend() {
     let gpu = tuff();
-    let (buffer, queue) = (
-        gpu.allocate::<u8>(1 << 14).unwrap(),
-        new_queue(&gpu, CL_QUEUE_PROFILING_ENABLE),
-    );
+    let buffer = gpu.allocate::<u8>(1 << 14).unwrap();
+    let queue = new_queue(&gpu, CL_QUEUE_PROFILING_ENABLE);
     let command = |index| match index % 7 {
         0 => after!([], clEnqueueMarkerWithWaitList(queue)),
         _ => fill(queue, buffer.raw(), 1, &[]),

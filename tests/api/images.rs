@@ -113,14 +113,12 @@ impl Modelled {
 fn step(gpu: &Gpu, random: &mut Random, a: &mut Modelled, b: &Modelled) {
     let region: [usize; 3] =
         std::array::from_fn(|axis| 1 + random.below(a.size[axis].min(b.size[axis])));
-    let ((origin, own), (other_origin, others)) =
-        (a.place(random, region), b.place(random, region));
-    let (queue, origin, other_origin, shape) = (
-        gpu.queue(),
-        origin.as_ptr(),
-        other_origin.as_ptr(),
-        region.as_ptr(),
-    );
+    let (origin, own) = a.place(random, region);
+    let (other_origin, others) = b.place(random, region);
+    let queue = gpu.queue();
+    let origin = origin.as_ptr();
+    let other_origin = other_origin.as_ptr();
+    let shape = region.as_ptr();
     let width = 4 * region[0];
     let mut new: Vec<u8> = others
         .iter()
@@ -137,7 +135,8 @@ fn step(gpu: &Gpu, random: &mut Random, a: &mut Modelled, b: &Modelled) {
             shape
         )),
         1 => {
-            let (buffer, offset) = (gpu.allocate::<u8>(new.len() + 8).unwrap(), random.below(8));
+            let buffer = gpu.allocate::<u8>(new.len() + 8).unwrap();
+            let offset = random.below(8);
             enqueue!(clEnqueueCopyImageToBuffer(
                 queue,
                 b.raw,
@@ -166,7 +165,9 @@ fn step(gpu: &Gpu, random: &mut Random, a: &mut Modelled, b: &Modelled) {
             new = [1, 2, 255, 4].repeat(new.len() / 4);
         }
         _ => {
-            let (mut row, mut slice, flags) = (0, 0, CL_MAP_READ | CL_MAP_WRITE);
+            let mut row = 0;
+            let mut slice = 0;
+            let flags = CL_MAP_READ | CL_MAP_WRITE;
             let pointer = make!(clEnqueueMapImage(
                 queue,
                 a.raw,
@@ -206,7 +207,8 @@ fn step(gpu: &Gpu, random: &mut Random, a: &mut Modelled, b: &Modelled) {
 
 #[test]
 fn random_transfers_between_all_shapes_agree_with_a_model() {
-    let (gpu, mut random) = (tuff(), Random(4));
+    let gpu = tuff();
+    let mut random = Random(4);
     let backings = [(); 2].map(|()| gpu.allocate::<u8>(4096).unwrap());
     let shapes = [
         (CL_MEM_OBJECT_IMAGE1D, [19, 1, 1], 0, null_mut()),
@@ -238,7 +240,8 @@ fn random_transfers_between_all_shapes_agree_with_a_model() {
 
 #[test]
 fn copies_of_many_layers_between_unlike_images_agree_with_a_model() {
-    let (gpu, mut random) = (tuff(), Random(5));
+    let gpu = tuff();
+    let mut random = Random(5);
     for (kind, sizes) in [
         (CL_MEM_OBJECT_IMAGE1D_ARRAY, [[652, 45, 1], [1100, 70, 1]]),
         (CL_MEM_OBJECT_IMAGE2D_ARRAY, [[329, 349, 4], [140, 97, 9]]),
@@ -263,8 +266,10 @@ fn an_image_past_the_largest_allocation_is_refused_at_once_or_holds_its_texels()
     let text = "kernel void flat(image2d_t image, global uint4 *out, int4 at) { *out = read_imageui(image, at.xy); }
         kernel void layered(image2d_array_t image, global uint4 *out, int4 at) { *out = read_imageui(image, at); }
         kernel void solid(image3d_t image, global uint4 *out, int4 at) { *out = read_imageui(image, at); }";
-    let (program, out) = (gpu.program(text, ""), gpu.buffer(&[0u32; 4]).unwrap());
-    let (texels, side) = ((most + (8 << 20)) / 16, deepest.min(2000));
+    let program = gpu.program(text, "");
+    let out = gpu.buffer(&[0u32; 4]).unwrap();
+    let texels = (most + (8 << 20)) / 16;
+    let side = deepest.min(2000);
     for (kind, name, size) in [
         (
             CL_MEM_OBJECT_IMAGE2D,
@@ -299,7 +304,8 @@ fn an_image_past_the_largest_allocation_is_refused_at_once_or_holds_its_texels()
         };
         let places = [0, 1, 2, 3, 4, 5, 6, 7].map(|step| size.map(|side| (side - 1) * step / 7));
         let texel = |at: [usize; 3]| [at[0] as u32, at[1] as u32, at[2] as u32, 9];
-        let (queue, one) = (gpu.queue(), [1usize; 3]);
+        let queue = gpu.queue();
+        let one = [1usize; 3];
         for at in places {
             let given = texel(at);
             enqueue!(clEnqueueWriteImage(
@@ -358,7 +364,9 @@ fn an_image_past_the_largest_allocation_is_filled_and_copied_but_not_mapped() {
     };
     // Columns, since each runs through all of the image's allocations.
     let [left, middle, right] = [0, 1, width - 2].map(|x| [x, 0, 0]);
-    let (queue, column, pair) = (gpu.queue(), [1, height, 1], [2, height, 1]);
+    let queue = gpu.queue();
+    let column = [1, height, 1];
+    let pair = [2, height, 1];
     let (colour, rows): (_, Vec<_>) = (
         [5, 6, 7, 8],
         (0..height as u32).map(|y| [y, !y, 1, 2]).collect(),
@@ -465,10 +473,8 @@ fn views_and_samplers_change_what_a_kernel_reads() {
     let text = "kernel void test(image2d_t image, sampler_t sampler, global float *out) {
         out[0] = read_imagef(image, sampler, (float2)(1.25f, 0.5f)).x;
     }";
-    let (kernel, out) = (
-        gpu.program(text, "").kernel("test").unwrap(),
-        gpu.buffer(&[0f32]).unwrap(),
-    );
+    let kernel = gpu.program(text, "").kernel("test").unwrap();
+    let out = gpu.buffer(&[0f32]).unwrap();
     let linear = gpu.image([2, 1], &[[51, 0, 0, 0], [188, 0, 0, 0]]).unwrap();
     let raw = usize::from_ne_bytes(
         tuff_tests::Arg::value(&linear)
@@ -514,12 +520,12 @@ fn narrow_channels_are_read_to_full_precision() {
         out[x] = read_imagef(image, (int2)(x, 0));
         out[64 + x] = read_imagef(image, CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST, (float2)(x + 0.5f, 0.5f));
     }";
-    let (kernel, out) = (
-        gpu.program(text, "").kernel("test").unwrap(),
-        gpu.allocate::<f32>(512).unwrap(),
-    );
+    let kernel = gpu.program(text, "").kernel("test").unwrap();
+    let out = gpu.allocate::<f32>(512).unwrap();
     for (data_type, green_bits) in [(CL_UNORM_SHORT_565, 6), (CL_UNORM_SHORT_555, 5)] {
-        let (format, size, green) = ([CL_RGB, data_type], [64, 1, 1], (1u16 << green_bits) - 1);
+        let format = [CL_RGB, data_type];
+        let size = [64, 1, 1];
+        let green = (1u16 << green_bits) - 1;
         let image = create(
             &gpu,
             CL_MEM_READ_ONLY,

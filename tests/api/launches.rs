@@ -35,7 +35,8 @@ fn work_items_know_their_place_with_offsets_and_partial_groups() {
             local.as_ptr()
         ));
         let facts = |d: usize, at: usize| {
-            let (group, size) = (at / local[d], local[d]);
+            let group = at / local[d];
+            let size = local[d];
             [
                 at + offset[d],
                 group,
@@ -59,10 +60,8 @@ fn work_items_know_their_place_with_offsets_and_partial_groups() {
 #[test]
 fn a_range_may_pass_the_group_count_limit() {
     let gpu = tuff();
-    let (count, text) = (
-        140_000,
-        "kernel void test(global uint *out) { out[get_global_id(1)] = get_group_id(1) + get_num_groups(1); }",
-    );
+    let count = 140_000;
+    let text = "kernel void test(global uint *out) { out[get_global_id(1)] = get_group_id(1) + get_num_groups(1); }";
     let out = gpu.allocate::<u32>(count).unwrap();
     gpu.run(text, "", &[&out], &[1, count], &[1, 1]);
     assert!(
@@ -100,10 +99,8 @@ fn each_launch_keeps_the_arguments_that_it_was_given() {
     kernel void test(global int *out, int at, Large large, global int *absent) {
         out[at] = large.values[at] + large.values[511] + (absent ? 1000 : 0);
     }";
-    let (kernel, out) = (
-        gpu.program(text, "").kernel("test").unwrap(),
-        gpu.buffer(&[0i32; 300]).unwrap(),
-    );
+    let kernel = gpu.program(text, "").kernel("test").unwrap();
+    let out = gpu.buffer(&[0i32; 300]).unwrap();
     set_mem(&kernel, 3, null_mut());
     for at in 0..300 {
         gpu.launch(&kernel, &[&out, &at, &[at; 512]], &[1], &[])
@@ -145,10 +142,8 @@ fn local_arguments_may_change_size_up_to_the_limit() {
         *out = 0;
         for (int i = 0; i < n; i++) *out += a[i] + b[i];
     }";
-    let (kernel, out) = (
-        gpu.program(text, "").kernel("test").unwrap(),
-        gpu.buffer(&[0i64]).unwrap(),
-    );
+    let kernel = gpu.program(text, "").kernel("test").unwrap();
+    let out = gpu.buffer(&[0i64]).unwrap();
     for count in [3, 1001, 3] {
         gpu.launch(
             &kernel,
@@ -196,12 +191,11 @@ fn a_clone_has_its_own_arguments() {
 fn each_kind_of_argument_is_checked() {
     let gpu = tuff();
     let text = "kernel void test(global int *out, local int *room, int n, sampler_t s, image2d_t image) {}";
-    let (kernel, out) = (
-        gpu.program(text, "").kernel("test").unwrap(),
-        gpu.buffer(&[0i32]).unwrap(),
-    );
+    let kernel = gpu.program(text, "").kernel("test").unwrap();
+    let out = gpu.buffer(&[0i32]).unwrap();
     let set = |index, size, value| code!(clSetKernelArg(kernel.raw(), index, size, value));
-    let (null, buffer) = (std::ptr::null(), [out.raw() as u64]);
+    let null = std::ptr::null();
+    let buffer = [out.raw() as u64];
     assert_eq!(set(0, 8, null), CL_SUCCESS);
     assert_eq!(set(1, 8, source(&buffer)), CL_INVALID_ARG_VALUE);
     assert_eq!(set(2, 4, null), CL_INVALID_ARG_VALUE);
@@ -224,11 +218,10 @@ fn each_kind_of_argument_is_checked() {
 fn bad_launches_are_refused() {
     let gpu = tuff();
     let text = "kernel void test(global int *out) {} __attribute__((reqd_work_group_size(4, 1, 1))) kernel void fixed() {}";
-    let (program, out) = (gpu.program(text, ""), gpu.buffer(&[0i32]).unwrap());
-    let (kernel, fixed) = (
-        program.kernel("test").unwrap(),
-        program.kernel("fixed").unwrap(),
-    );
+    let program = gpu.program(text, "");
+    let out = gpu.buffer(&[0i32]).unwrap();
+    let kernel = program.kernel("test").unwrap();
+    let fixed = program.kernel("fixed").unwrap();
     let launch = |kernel: &tuff_tests::Kernel, global: &[usize], local: &[usize]| match gpu
         .enqueue(kernel, global, local)
     {
@@ -263,7 +256,8 @@ fn bad_launches_are_refused() {
 
 #[test]
 fn bad_handles_are_refused_as_arguments() {
-    let (gpu, stranger) = (tuff(), tuff());
+    let gpu = tuff();
+    let stranger = tuff();
     let text = "kernel void test(global int *buffer, image2d_t image, sampler_t sampler) {}";
     let kernel = gpu.program(text, "").kernel("test").unwrap();
     let set = |index, value| {
@@ -274,10 +268,8 @@ fn bad_handles_are_refused_as_arguments() {
             value
         ))
     };
-    let (own, foreign) = (
-        gpu.allocate::<u8>(4).unwrap(),
-        stranger.allocate::<u8>(4).unwrap(),
-    );
+    let own = gpu.allocate::<u8>(4).unwrap();
+    let foreign = stranger.allocate::<u8>(4).unwrap();
     assert_eq!(
         [0, 1, 2].map(|index| set(index, null())),
         [0, CL_INVALID_MEM_OBJECT, CL_INVALID_SAMPLER]
@@ -299,10 +291,8 @@ fn a_kernel_may_have_as_many_arguments_as_the_device_reports() {
         / 8
         - 1;
     let each = |form: fn(i64) -> String| (0..count).map(form).collect::<String>();
-    let (list, sum) = (
-        each(|index| format!(", long a{index}")),
-        each(|index| format!(" + a{index}")),
-    );
+    let list = each(|index| format!(", long a{index}"));
+    let sum = each(|index| format!(" + a{index}"));
     let (out, values): (_, Vec<_>) = (gpu.buffer(&[0i64]).unwrap(), (0..count).collect());
     let args: Vec<_> = [&out as &dyn tuff_tests::Arg]
         .into_iter()
@@ -325,7 +315,8 @@ fn a_read_sees_a_write_through_another_argument_once_they_overlap() {
         for (int i = 0; i < n; i++) to[0] = from[0] + 1;
     }";
     let kernel = gpu.program(text, "").kernel("test").unwrap();
-    let (a, b) = (gpu.buffer(&[0i32]).unwrap(), gpu.buffer(&[10i32]).unwrap());
+    let a = gpu.buffer(&[0i32]).unwrap();
+    let b = gpu.buffer(&[10i32]).unwrap();
     for (from, expected) in [(&b, 11), (&a, 16), (&b, 11)] {
         gpu.launch(&kernel, &[&a, from, &5i32], &[1], &[]).unwrap();
         assert_eq!(gpu.read(&a).unwrap(), [expected]);
@@ -338,10 +329,8 @@ fn pointers_into_many_buffers_are_chosen_stored_and_compared() {
     const COUNT: usize = 30;
     let gpu = tuff();
     let each = |form: fn(usize) -> String| (0..COUNT).map(form).collect::<String>();
-    let (list, names) = (
-        each(|at| format!("global uchar *p{at}, ")),
-        each(|at| format!("p{at}, ")),
-    );
+    let list = each(|at| format!("global uchar *p{at}, "));
+    let names = each(|at| format!("p{at}, "));
     let text = format!(
         "constant uchar steps[] = {{1, 2}};
         constant uchar *constant step_at[] = {{steps, steps + 1}};

@@ -201,10 +201,8 @@ fn a_long_loop_is_right_or_fails() {
     }";
     for (outer, inner) in [(100u32, 100u32), (1, 70_000), (300, 300)] {
         let gpu = tuff();
-        let (kernel, value) = (
-            gpu.program(text, "").kernel("test").unwrap(),
-            gpu.buffer(&[0u32]).unwrap(),
-        );
+        let kernel = gpu.program(text, "").kernel("test").unwrap();
+        let value = gpu.buffer(&[0u32]).unwrap();
         gpu.launch(&kernel, &[&value, &outer, &inner], &[1], &[])
             .unwrap();
         match gpu.read(&value) {

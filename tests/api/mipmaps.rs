@@ -16,7 +16,8 @@ const SOURCE: &str = "
 #[test]
 fn each_level_is_its_own_to_kernels_and_transfers() {
     let gpu = tuff();
-    let (program, format) = (gpu.program(SOURCE, "-cl-std=CL3.0"), [CL_R, CL_FLOAT]);
+    let program = gpu.program(SOURCE, "-cl-std=CL3.0");
+    let format = [CL_R, CL_FLOAT];
     let create = |levels: usize| {
         let desc = [CL_MEM_OBJECT_IMAGE2D as usize, 5, 4, 0, 0, 0, 0, levels, 0];
         try_make!(clCreateImage(
@@ -28,11 +29,9 @@ fn each_level_is_its_own_to_kernels_and_transfers() {
         ))
     };
     assert_eq!(create(4), Err(CL_INVALID_IMAGE_DESCRIPTOR));
-    let (image, paint, out) = (
-        create(3).unwrap(),
-        program.kernel("paint").unwrap(),
-        gpu.allocate::<f32>(4).unwrap(),
-    );
+    let image = create(3).unwrap();
+    let paint = program.kernel("paint").unwrap();
+    let out = gpu.allocate::<f32>(4).unwrap();
     for level in 0..2 {
         gpu.launch(
             &paint,
@@ -65,7 +64,8 @@ fn each_level_is_its_own_to_kernels_and_transfers() {
     .unwrap();
     assert_eq!(gpu.read(&out).unwrap(), [3.0, 4.0, 11.0, 2.0]);
 
-    let (mut pitch, origin) = (0, [0, 0, 1]);
+    let mut pitch = 0;
+    let origin = [0, 0, 1];
     let map = |pitch: &mut usize, width| {
         try_make!(clEnqueueMapImage(
             gpu.queue(),
@@ -94,7 +94,8 @@ fn each_level_is_its_own_to_kernels_and_transfers() {
 
 #[test]
 fn a_copy_between_arrays_takes_each_layer_from_its_level() {
-    let (gpu, format) = (tuff(), [CL_R, CL_UNSIGNED_INT16]);
+    let gpu = tuff();
+    let format = [CL_R, CL_UNSIGNED_INT16];
     let desc = [
         CL_MEM_OBJECT_IMAGE1D_ARRAY as usize,
         652,
@@ -115,7 +116,8 @@ fn a_copy_between_arrays_takes_each_layer_from_its_level() {
             null_mut()
         ));
         let texels: Vec<u16> = (first..first + 326 * 48).collect();
-        let (origin, size) = ([0, 0, 1], [326, 48, 1]);
+        let origin = [0, 0, 1];
+        let size = [326, 48, 1];
         enqueue!(clEnqueueWriteImage(
             gpu.queue(),
             image,
@@ -136,7 +138,9 @@ fn a_copy_between_arrays_takes_each_layer_from_its_level() {
         [44, 4, 1].as_ptr(),
         [240, 37, 1].as_ptr()
     ));
-    let (mut seen, origin, size) = (vec![0u16; 326 * 48], [0, 0, 1], [326, 48, 1]);
+    let mut seen = vec![0u16; 326 * 48];
+    let origin = [0, 0, 1];
+    let size = [326, 48, 1];
     enqueue!(clEnqueueReadImage(
         gpu.queue(),
         to,

@@ -63,15 +63,11 @@ impl Actor<'_> {
     }
 
     fn new_buffer(&mut self) -> Modelled {
-        let (mut words, pinned) = (
-            self.noise(WORDS),
-            *self.random.pick(&[0, CL_MEM_ALLOC_HOST_PTR]),
-        );
+        let mut words = self.noise(WORDS);
+        let pinned = *self.random.pick(&[0, CL_MEM_ALLOC_HOST_PTR]);
         if self.random.below(3) == 0 && svm_capabilities(self.gpu) != 0 {
-            let (queue, shared) = (
-                new_queue(self.gpu, 0),
-                code!(clSVMAlloc(self.gpu.raw(), 0, 4 * WORDS, 0)),
-            );
+            let queue = new_queue(self.gpu, 0);
+            let shared = code!(clSVMAlloc(self.gpu.raw(), 0, 4 * WORDS, 0));
             enqueue!(clEnqueueSVMMemcpy(
                 queue,
                 CL_TRUE,
@@ -147,19 +143,17 @@ impl Actor<'_> {
             fails = true;
             waits.push(doomed);
         }
-        let (start, k) = (self.random.below(WORDS), self.random.bits() as u32);
+        let start = self.random.below(WORDS);
+        let k = self.random.bits() as u32;
         let count = 1 + self.random.below(WORDS - start);
-        let (to, from, mut words) = (
-            self.buffers[x].mem,
-            self.buffers[y].mem,
-            self.buffers[x].words.clone(),
-        );
-        let (part, others, [at, bytes]) = (
-            start..start + count,
-            self.buffers[y].words.clone(),
-            [4 * start, 4 * count],
-        );
-        let (shared, kind) = (self.buffers[x].shared, self.random.below(7));
+        let to = self.buffers[x].mem;
+        let from = self.buffers[y].mem;
+        let mut words = self.buffers[x].words.clone();
+        let part = start..start + count;
+        let others = self.buffers[y].words.clone();
+        let [at, bytes] = [4 * start, 4 * count];
+        let shared = self.buffers[x].shared;
+        let kind = self.random.below(7);
         let mut event = match kind {
             0 => {
                 let data = self.noise(count);
@@ -253,10 +247,8 @@ impl Actor<'_> {
     /// A new pipe, and the event of the kernel that writes the words of `from` to it.
     fn send(&mut self, from: cl_mem, waits: &[cl_event]) -> (cl_mem, cl_event) {
         let pipe = make!(clCreatePipe(self.gpu.raw(), 0, 8, WORDS as u32, null()));
-        let (queue, kernel) = (
-            *self.random.pick(&self.queues),
-            self.program.kernel("send").unwrap(),
-        );
+        let queue = *self.random.pick(&self.queues);
+        let kernel = self.program.kernel("send").unwrap();
         set_mem(&kernel, 0, pipe);
         set_mem(&kernel, 1, from);
         (
@@ -270,10 +262,8 @@ impl Actor<'_> {
 
     /// An event that follows `event` only through a semaphore.
     fn relay(&mut self, event: cl_event) -> cl_event {
-        let (semaphore, [from, to]) = (
-            semaphore(self.gpu, &[]),
-            [(); 2].map(|()| *self.random.pick(&self.queues)),
-        );
+        let semaphore = semaphore(self.gpu, &[]);
+        let [from, to] = [(); 2].map(|()| *self.random.pick(&self.queues));
         let signal = extended_after!(
             self.gpu,
             [event],
@@ -299,11 +289,9 @@ impl Actor<'_> {
 
     fn check(&mut self, x: usize) {
         self.open_gates();
-        let (queue, mem, bytes) = (
-            *self.random.pick(&self.queues),
-            self.buffers[x].mem,
-            4 * WORDS,
-        );
+        let queue = *self.random.pick(&self.queues);
+        let mem = self.buffers[x].mem;
+        let bytes = 4 * WORDS;
         let waits: Vec<_> = self.buffers[x].last.into_iter().collect();
         let event = if self.random.below(2) == 0 {
             let mut got = vec![0u32; WORDS];
@@ -317,7 +305,8 @@ impl Actor<'_> {
             );
             event
         } else {
-            let (count, access) = (waits.len() as u32, CL_MAP_READ | CL_MAP_WRITE);
+            let count = waits.len() as u32;
+            let access = CL_MAP_READ | CL_MAP_WRITE;
             let list = if waits.is_empty() {
                 null()
             } else {
@@ -375,7 +364,8 @@ fn act(gpu: &Gpu, program: &Program, shared: &[usize], seed: u64) {
         .map(|&queue| queue as cl_command_queue)
         .chain([new_queue(gpu, 0)])
         .collect();
-    let (kernel, random) = (program.kernel("mix_in").unwrap(), Random(seed));
+    let kernel = program.kernel("mix_in").unwrap();
+    let random = Random(seed);
     let (buffers, gates, doomed, sources) = Default::default();
     let mut actor = Actor {
         gpu,
@@ -390,7 +380,8 @@ fn act(gpu: &Gpu, program: &Program, shared: &[usize], seed: u64) {
     };
     actor.buffers = (0..4).map(|_| actor.new_buffer()).collect();
     for _ in 0..300 {
-        let (x, y) = (actor.random.below(4), actor.random.below(4));
+        let x = actor.random.below(4);
+        let y = actor.random.below(4);
         // Objects are released while commands still use them.
         match actor.random.below(20) {
             0 | 1 => actor.check(x),
@@ -427,7 +418,8 @@ fn round(threads: u64, round: u64) {
     let queues = kinds.map(|kind| new_queue(&gpu, kind) as usize);
     std::thread::scope(|scope| {
         for thread in 0..threads {
-            let (gpu, program) = (&gpu, &program);
+            let gpu = &gpu;
+            let program = &program;
             scope.spawn(move || act(gpu, program, &queues, round * threads + thread));
         }
     });
@@ -458,11 +450,9 @@ fn random_commands_agree_with_the_model() {
     let Ok(seconds) = std::env::var("TUFF_TEST_SOAK") else {
         return (0..2).for_each(|number| round(3, number));
     };
-    let (start, length, mut sizes) = (
-        Instant::now(),
-        Duration::from_secs(seconds.parse().unwrap()),
-        Vec::new(),
-    );
+    let start = Instant::now();
+    let length = Duration::from_secs(seconds.parse().unwrap());
+    let mut sizes = Vec::new();
     while start.elapsed() < length {
         round(8, sizes.len() as u64);
         sizes.push(resident_mib());

@@ -18,17 +18,13 @@ const SOURCE: &str = "
 #[test]
 fn each_packet_that_fits_is_read_once() {
     let gpu = tuff();
-    let (program, pipe) = (
-        gpu.program(SOURCE, "-cl-std=CL3.0"),
-        make!(clCreatePipe(gpu.raw(), 0, 8, 24, null())),
-    );
+    let program = gpu.program(SOURCE, "-cl-std=CL3.0");
+    let pipe = make!(clCreatePipe(gpu.raw(), 0, 8, 24, null()));
     let [put, take] = ["put", "take"].map(|name| program.kernel(name).unwrap());
     // The counts pass the number of slots.
     for _ in 0..3 {
-        let (refused, counts) = (
-            gpu.buffer(&[0i32]).unwrap(),
-            gpu.buffer(&[0i32; 32]).unwrap(),
-        );
+        let refused = gpu.buffer(&[0i32]).unwrap();
+        let counts = gpu.buffer(&[0i32; 32]).unwrap();
         gpu.launch(&put, &[&[pipe as usize], &refused], &[32], &[])
             .unwrap();
         gpu.launch(&take, &[&[pipe as usize], &counts], &[32], &[8])

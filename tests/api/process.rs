@@ -176,10 +176,8 @@ fn the_log_does_not_repeat_a_line_without_end() {
 fn prints() {
     let gpu = tuff();
     let text = r#"kernel void test(global int *result, int n) { *result = printf("<%d %s %.2v2hlf>\n", n, "é", (float2)(0.5f, 2)); }"#;
-    let (kernel, result) = (
-        gpu.program(text, "").kernel("test").unwrap(),
-        gpu.buffer(&[1i32]).unwrap(),
-    );
+    let kernel = gpu.program(text, "").kernel("test").unwrap();
+    let result = gpu.buffer(&[1i32]).unwrap();
     for number in 1..=2 {
         gpu.launch(&kernel, &[&result, &number], &[1], &[]).unwrap();
     }

@@ -86,13 +86,12 @@ fn objects_and_libraries_link_into_a_binary_that_loads() {
     let linked = link(&gpu, c"", &[main, library]).unwrap();
     let binary = binary_of(linked);
     release!(clReleaseProgram, [header, main, helper, library, linked]);
-    let (kernel, value) = (
-        gpu.build_binary(&binary, "")
-            .unwrap()
-            .kernel("test")
-            .unwrap(),
-        gpu.buffer(&[21i32]).unwrap(),
-    );
+    let kernel = gpu
+        .build_binary(&binary, "")
+        .unwrap()
+        .kernel("test")
+        .unwrap();
+    let value = gpu.buffer(&[21i32]).unwrap();
     gpu.launch(&kernel, &[&value], &[1], &[]).unwrap();
     assert_eq!(gpu.read(&value).unwrap(), [42]);
     let cut = gpu.build_binary(&binary[..binary.len() / 2], "");

@@ -90,15 +90,13 @@ pub fn svm_capabilities(gpu: &Gpu) -> u64 {
 
 /// `sharing` holds any further properties.
 pub fn semaphore(gpu: &Gpu, sharing: &[u64]) -> *mut c_void {
-    let (properties, mut code) = (
-        [
-            &[CL_SEMAPHORE_TYPE_KHR, CL_SEMAPHORE_TYPE_BINARY_KHR].map(u64::from),
-            sharing,
-            &[0],
-        ]
-        .concat(),
-        1,
-    );
+    let properties = [
+        &[CL_SEMAPHORE_TYPE_KHR, CL_SEMAPHORE_TYPE_BINARY_KHR].map(u64::from),
+        sharing,
+        &[0],
+    ]
+    .concat();
+    let mut code = 1;
     let made = extended!(
         gpu,
         clCreateSemaphoreWithPropertiesKHR(gpu.raw(), properties.as_ptr(), &raw mut code)

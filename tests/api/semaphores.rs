@@ -37,11 +37,9 @@ fn release(events: &[cl_event]) {
 #[test]
 fn waits_take_signals_in_the_order_of_their_enqueueing() {
     let gpu = tuff();
-    let (queue, semaphore, gate) = (
-        new_queue(&gpu, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE),
-        semaphore(&gpu, &[]),
-        make!(clCreateUserEvent(gpu.raw())),
-    );
+    let queue = new_queue(&gpu, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    let semaphore = semaphore(&gpu, &[]);
+    let gate = make!(clCreateUserEvent(gpu.raw()));
     let first = wait(&gpu, queue, semaphore, &[gate]);
     let events = [
         signal(&gpu, queue, semaphore, &[]),
@@ -60,11 +58,9 @@ fn waits_take_signals_in_the_order_of_their_enqueueing() {
 #[test]
 fn a_failed_signal_fails_its_wait_and_no_later_one() {
     let gpu = tuff();
-    let (other, semaphore, gate) = (
-        new_queue(&gpu, 0),
-        semaphore(&gpu, &[]),
-        make!(clCreateUserEvent(gpu.raw())),
-    );
+    let other = new_queue(&gpu, 0);
+    let semaphore = semaphore(&gpu, &[]);
+    let gate = make!(clCreateUserEvent(gpu.raw()));
     let doomed = [
         signal(&gpu, other, semaphore, &[gate]),
         wait(&gpu, gpu.queue(), semaphore, &[]),
@@ -86,7 +82,8 @@ fn a_failed_signal_fails_its_wait_and_no_later_one() {
 
 #[test]
 fn a_signal_reaches_another_context_through_a_file_descriptor() {
-    let (gpu, other) = (tuff(), tuff());
+    let gpu = tuff();
+    let other = tuff();
     let kinds = [
         (
             "cl_khr_external_semaphore_opaque_fd",
@@ -101,13 +98,11 @@ fn a_signal_reaches_another_context_through_a_file_descriptor() {
         .into_iter()
         .filter(|row| gpu.device().has_extension(row.0))
     {
-        let (exported, mut fd) = (
-            semaphore(
-                &gpu,
-                &[CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR, kind.into(), 0],
-            ),
-            -2,
+        let exported = semaphore(
+            &gpu,
+            &[CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR, kind.into(), 0],
         );
+        let mut fd = -2;
         let signalled = signal(&gpu, gpu.queue(), exported, &[]);
         let code: i32 = extended!(
             gpu,

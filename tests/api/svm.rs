@@ -44,10 +44,8 @@ fn with_mapping<T>(
 fn a_list_that_the_host_links_across_allocations_is_followed() {
     let gpu = tuff();
     for flags in kinds(&gpu) {
-        let (walk, sum) = (
-            gpu.program(SOURCE, "").kernel("walk").unwrap(),
-            gpu.allocate::<u64>(1).unwrap(),
-        );
+        let walk = gpu.program(SOURCE, "").kernel("walk").unwrap();
+        let sum = gpu.allocate::<u64>(1).unwrap();
         let nodes =
             [(); 3].map(|()| code!(clSVMAlloc(gpu.raw(), flags, 48, 0)).wrapping_byte_add(16));
         for (at, &node) in nodes.iter().enumerate() {
@@ -81,13 +79,12 @@ fn a_list_that_the_host_links_across_allocations_is_followed() {
 fn an_argument_may_point_anywhere_in_its_allocation() {
     let gpu = tuff();
     for flags in kinds(&gpu) {
-        let (back, start) = (
-            gpu.program(SOURCE, "").kernel("back").unwrap(),
-            code!(clSVMAlloc(gpu.raw(), flags, 300, 1024)),
-        );
+        let back = gpu.program(SOURCE, "").kernel("back").unwrap();
+        let start = code!(clSVMAlloc(gpu.raw(), flags, 300, 1024));
         assert!(!start.is_null() && start.addr().is_multiple_of(1024));
         for offset in [0, 1, 128, 299] {
-            let (mut got, by) = ([0u8; 300], offset.min(2));
+            let mut got = [0u8; 300];
+            let by = offset.min(2);
             enqueue!(clEnqueueSVMMemFill(
                 gpu.queue(),
                 start,
@@ -166,11 +163,9 @@ fn a_free_callback_runs_in_its_turn_and_before_its_event_ends() {
     }
     let gpu = tuff();
     for flags in kinds(&gpu) {
-        let (mut pointer, gate, mut seen) = (
-            code!(clSVMAlloc(gpu.raw(), flags, 8, 0)),
-            make!(clCreateUserEvent(gpu.raw())),
-            [0u8],
-        );
+        let mut pointer = code!(clSVMAlloc(gpu.raw(), flags, 8, 0));
+        let gate = make!(clCreateUserEvent(gpu.raw()));
+        let mut seen = [0u8];
         let freed = after!(
             [gate],
             clEnqueueSVMFree(
@@ -204,8 +199,10 @@ fn misuse_is_refused() {
     ] {
         assert!(code!(clSVMAlloc(gpu.raw(), flags, bytes, alignment)).is_null());
     }
-    let (mut own, able) = ([0u8; 8], svm_capabilities(&gpu) != 0);
-    let (queue, own) = (gpu.queue(), target(&mut own));
+    let mut own = [0u8; 8];
+    let able = svm_capabilities(&gpu) != 0;
+    let queue = gpu.queue();
+    let own = target(&mut own);
     let codes = [
         code!(clEnqueueSVMMemFill(
             queue,
@@ -244,14 +241,13 @@ fn a_device_address_is_an_argument() {
     if !gpu.device().has_extension("cl_ext_buffer_device_address") {
         return;
     }
-    let (properties, mut code) = ([CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, 1, 0], 1);
+    let properties = [CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, 1, 0];
+    let mut code = 1;
     let create = gpu.api().clCreateBufferWithProperties.unwrap();
     // SAFETY: the list ends in 0.
     let buffer = unsafe { create(gpu.raw(), properties.as_ptr(), 0, 8, null_mut(), &mut code) };
-    let (back, address) = (
-        gpu.program(SOURCE, "").kernel("back").unwrap(),
-        info!(u64, clGetMemObjectInfo(buffer, CL_MEM_DEVICE_ADDRESS_EXT)),
-    );
+    let back = gpu.program(SOURCE, "").kernel("back").unwrap();
+    let address = info!(u64, clGetMemObjectInfo(buffer, CL_MEM_DEVICE_ADDRESS_EXT));
     code |= {
         let set: i32 = extended!(
             gpu,

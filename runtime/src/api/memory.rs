@@ -1,8 +1,9 @@
 //! Buffers and images, and transfers that borrow host memory only until they return.
 
-use super::{Arg, Gpu, Pod};
-use crate::Result;
-use crate::error::call;
+use super::arg::Arg;
+use super::gpu::Gpu;
+use crate::error::{Result, call};
+use bytemuck::Pod;
 use std::marker::PhantomData;
 use std::sync::Arc;
 use tuff_core::{

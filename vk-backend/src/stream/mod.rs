@@ -1,7 +1,6 @@
 //! An ordered run of commands for one hardware queue.
 //!
-//! Commands behave as if run one after another. A [`Stream`](state::Stream) is made of four parts that know
-//! nothing of each other:
+//! Commands behave as if run one after another. A [`Stream`](state::Stream) is made of four parts:
 //!
 //! | Part | Decides |
 //! |---|---|

@@ -2,12 +2,12 @@
 
 use super::kernel::Checks;
 use super::work::{Command, Script, Work};
-use crate::cl;
 use crate::error::Result;
 use crate::object::memory::mem::Mem;
 use crate::object::program::kernel::Kernel;
 use crate::object::program::range::Range;
 use crate::object::queue::Queue;
+use opencl_sys as cl;
 use parking_lot::Mutex;
 use std::sync::Arc;
 

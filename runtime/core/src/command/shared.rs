@@ -2,10 +2,10 @@
 
 use super::transfer::check_migration_flags;
 use super::work::{Command, Work};
-use crate::cl;
 use crate::error::Result;
 use crate::object::memory::mem::{Mem, Role};
 use crate::object::queue::Queue;
+use opencl_sys as cl;
 use std::sync::Arc;
 use tuff_vk_backend::HostMemory;
 

@@ -2,10 +2,10 @@
 
 use super::rect::{Pitched, Region, Triple, overlap};
 use super::work::{Command, DeviceCopy, HostTransfer, Work};
-use crate::cl;
 use crate::error::Result;
 use crate::object::memory::mem::Mem;
 use crate::object::queue::Queue;
+use opencl_sys as cl;
 use smallvec::smallvec;
 use std::sync::Arc;
 use tuff_vk_backend::{Direction, Extent, HostMemory, Layout};

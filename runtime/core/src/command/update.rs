@@ -1,9 +1,9 @@
 //! Changes to the launches of a finalized command buffer.
 
 use super::buffer::{CommandBuffer, Dispatch, Entry};
-use crate::cl;
 use crate::error::Result;
 use crate::object::program::kernel::Kernel;
+use opencl_sys as cl;
 use std::collections::{BTreeMap, btree_map};
 
 /// Changes that take effect together, or not at all.

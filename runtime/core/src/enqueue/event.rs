@@ -1,9 +1,9 @@
 //! Events, as the application holds them.
 
-use crate::cl;
 use crate::error::Result;
 use crate::object::context::{Context, QueueId};
 use crate::object::event::{EventState, Profile};
+use opencl_sys as cl;
 use std::sync::Arc;
 
 #[derive(Clone)]

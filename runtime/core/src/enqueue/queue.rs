@@ -8,7 +8,8 @@ use crate::object::queue::{Queue, QueueProperties};
 use crate::schedule::backlog::Rank;
 use crate::schedule::executor::{Executor, Lock, Progress};
 use crate::schedule::job::Job;
-use crate::{cl, trace};
+use crate::trace;
+use opencl_sys as cl;
 
 /// When a command runs, and who is told.
 #[derive(Clone, Copy, Default)]

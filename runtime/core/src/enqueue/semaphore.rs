@@ -2,11 +2,11 @@
 
 use super::event::Event;
 use super::queue::Order;
-use crate::cl;
 use crate::command::work::{Command, Work};
 use crate::error::Result;
 use crate::object::queue::Queue;
 use crate::object::semaphore::{Semaphore, SemaphoreWait};
+use opencl_sys as cl;
 use std::os::fd::OwnedFd;
 use std::sync::Arc;
 

@@ -1,6 +1,6 @@
 //! The commands that descend from one launch, and the events between them. It only keeps the books.
 
-use crate::cl;
+use opencl_sys as cl;
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 use std::ops::Range;

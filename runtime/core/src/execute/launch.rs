@@ -39,7 +39,7 @@ struct Lent {
 
 impl Lent {
     /// Calls `visit` with each buffer of the launch that is no argument.
-    fn for_each<'a>(
+    fn visit_buffers<'a>(
         &'a self,
         code: &'a Code,
         requests: Option<&'a Arc<Buffer>>,
@@ -167,7 +167,7 @@ impl DeviceExecutor {
                 });
             }
         }
-        lent.for_each(code, circumstances.requests, |name, access| {
+        lent.visit_buffers(code, circumstances.requests, |name, access| {
             set_field(
                 &code.shader,
                 &mut block,

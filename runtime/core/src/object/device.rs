@@ -1,7 +1,8 @@
 //! The devices on offer, and the limits that OpenCL reports for them.
 
 use crate::error::Result;
-use crate::{cl, settings};
+use crate::settings;
+use opencl_sys as cl;
 use std::sync::{LazyLock, OnceLock};
 use tuff_abi::{Extension, ExtensionKind, Hardware, Profile, Support, Target};
 use tuff_vk_backend::{Adapter, Caps, DeviceKind, Sharing};

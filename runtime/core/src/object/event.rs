@@ -1,6 +1,6 @@
 //! The state of an event. It holds no context, so the scheduler can keep it without a cycle.
 
-use crate::cl;
+use opencl_sys as cl;
 use parking_lot::Mutex;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, AtomicU64, Ordering};

@@ -2,8 +2,8 @@
 
 use super::context::{Context, DeviceIndex, QueueId};
 use super::device::Device;
-use crate::cl;
 use crate::error::Result;
+use opencl_sys as cl;
 use std::any::Any;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Weak};

@@ -1,8 +1,8 @@
 //! Samplers. One is only a value, which is compiled into the kernels that it is passed to.
 
 use super::context::Context;
-use crate::cl;
 use crate::error::Result;
+use opencl_sys as cl;
 use std::sync::Arc;
 use tuff_abi::{Addressing, Mips};
 

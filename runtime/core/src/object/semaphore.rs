@@ -4,8 +4,8 @@
 use super::context::{Context, DeviceIndex};
 use super::device::Device;
 use super::event::{Due, EventState, Position};
-use crate::cl;
 use crate::error::Result;
+use opencl_sys as cl;
 use parking_lot::Mutex;
 use std::collections::{BTreeMap, BTreeSet};
 use std::os::fd::{BorrowedFd, OwnedFd};

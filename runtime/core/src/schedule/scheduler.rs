@@ -4,10 +4,10 @@ use super::executor::{Delay, Executor, Lock};
 use super::job::Job;
 use super::state::{Errand, Listener, State};
 use super::timeline::{Ending, Timeline};
-use crate::cl;
 use crate::error::{Error, Result};
 use crate::object::context::{DeviceIndex, QueueId};
 use crate::object::event::{Call, Callback, EventState, JobId, Position};
+use opencl_sys as cl;
 use parking_lot::{Condvar, Mutex};
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -35,7 +35,8 @@ struct Shared<E: Executor> {
     /// 1. **Nothing slow happens under it.** No thread compiles, waits for a device, writes a kernel's output,
     ///    or copies more than 256 KiB at a time on the host. A command that needs any of those keeps its place
     ///    in the backlog while a thread issues it in steps, and the lock is free between those. What remains
-    ///    are the driver's calls to record, submit, allocate and free, and one wait as a device fails.
+    ///    are the driver's calls to record, submit, allocate and free, one wait as a device fails, and the
+    ///    writing of a trace.
     /// 2. **No code of the application runs under it.** Callbacks are collected, and run by the events thread.
     ///    Jobs are dropped after it, since they may hold the last reference to an object with destructors.
     /// 3. **Whoever holds it makes all the progress that can be made before letting go,** so a thread that waits

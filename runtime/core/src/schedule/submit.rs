@@ -5,11 +5,11 @@ use super::executor::{Delay, Executor, Lock};
 use super::job::Job;
 use super::scheduler::Scheduler;
 use super::state::{State, dependency_failed};
-use crate::cl;
 use crate::command::work::Work;
 use crate::error::Result;
 use crate::object::context::QueueId;
 use crate::object::event::{EventState, JobId};
+use opencl_sys as cl;
 use std::sync::Arc;
 use tuff_vk_backend::Direction;
 

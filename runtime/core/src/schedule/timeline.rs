@@ -1,10 +1,10 @@
 //! One device's executor, and the events that end as the device gets on.
 
 use super::executor::Executor;
-use crate::cl;
 use crate::error::Error;
 use crate::object::event::{Due, EventState, Position};
 use crate::trace::{self, Label};
+use opencl_sys as cl;
 use std::collections::VecDeque;
 use std::sync::Arc;
 use tuff_vk_backend::{self as vk, Interval, Serial};

@@ -1,7 +1,7 @@
 //! `cl_mem_flags`.
 
-use crate::cl::*;
 use crate::error::Result;
+use opencl_sys::*;
 
 const KERNEL_ACCESS: u64 = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
 const HOST_ACCESS: u64 = CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;

@@ -2,10 +2,10 @@
 #![allow(non_upper_case_globals, reason = "OpenCL's names for channel orders")]
 
 use super::flags::MemFlags;
-use crate::cl::*;
 use crate::error::Result;
 use crate::object::context::Context;
 use crate::object::device::Device;
+use opencl_sys::*;
 use spirv::ImageFormat::{self as Declared, *};
 use tuff_abi::{Access, ImageShape, Target, Texels};
 use tuff_vk_backend::{ComponentSwizzle as S, Format as F};

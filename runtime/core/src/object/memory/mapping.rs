@@ -1,7 +1,7 @@
 //! The regions of a memory object that are mapped.
 
-use crate::cl;
 use crate::error::Result;
+use opencl_sys as cl;
 use std::collections::BTreeMap;
 use tuff_vk_backend::{Extent, Layout, Origin};
 

@@ -2,10 +2,10 @@
 
 use super::flags::MemFlags;
 use super::mem::{Mem, Role};
-use crate::cl;
 use crate::error::Result;
 use crate::object::context::Context;
 use crate::object::device::Device;
+use opencl_sys as cl;
 use std::sync::Arc;
 use tuff_vk_backend::{HostMemory, Layout};
 

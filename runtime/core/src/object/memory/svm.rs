@@ -3,10 +3,10 @@
 use super::flags::MemFlags;
 use super::mem::{Mem, Role};
 use super::storage::{Replica, Storage, retry_after_draining};
-use crate::cl;
 use crate::error::Result;
 use crate::object::context::Context;
 use crate::object::device::Device;
+use opencl_sys as cl;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;

@@ -2,7 +2,7 @@
 #![allow(non_upper_case_globals, reason = "OpenCL's names for channel orders")]
 
 use super::format::ImageFormat;
-use crate::cl::*;
+use opencl_sys::*;
 use smallvec::SmallVec;
 
 impl ImageFormat {
