@@ -25,6 +25,7 @@ pub struct Dispatch<'a> {
 }
 
 impl<'a> Dispatch<'a> {
+    #[inline]
     pub(crate) fn accesses(&self) -> SmallVec<[Access<'a>; 16]> {
         let mut accesses = SmallVec::new();
         for &Addressed { buffer, write } in self.addressed {
@@ -33,7 +34,9 @@ impl<'a> Dispatch<'a> {
                 write,
             });
         }
-        accesses.extend(self.bindings.iter().filter_map(Bound::access));
+        for access in self.bindings.iter().filter_map(Bound::access) {
+            accesses.push(access);
+        }
         accesses
     }
 }

@@ -44,7 +44,11 @@ impl Queue {
 
     pub fn launch(&self, kernel: &Kernel, range: Range, Checks(bounds): Checks) -> Result<Command> {
         self.check_context(kernel.context(), "kernel")?;
-        let launch = Launch::of_kernel(kernel, self.device_index, range, bounds)?;
-        Ok(Command(launch.map_or(Work::Nothing, Work::Launch)))
+        Ok(Command(
+            match Launch::of_kernel(kernel, self.device_index, range, bounds)? {
+                Some(launch) => Work::Launch(launch),
+                None => Work::Nothing,
+            },
+        ))
     }
 }

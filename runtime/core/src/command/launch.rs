@@ -21,8 +21,8 @@ pub(crate) type ArgumentBlock = SmallVec<[u8; 128]>;
 #[derive(Clone)]
 pub(crate) struct MemUse {
     pub mem: Arc<Mem>,
-    /// `None` if the kernel reaches it through pointers that it finds.
-    pub arg: Option<u32>,
+    /// Its argument, of which SPIR-V allows 255. `None` if the kernel reaches it through pointers that it finds.
+    pub arg: Option<u16>,
     pub write: bool,
 }
 
@@ -70,9 +70,11 @@ impl Launch {
         let built = &entry.built;
         let signature = kernel.signature();
         let mut state = kernel.state.lock();
-        let Some(mut resolved) = Resolved::new(built, signature, &state.values, range)? else {
+        if !has_work(signature, &state.values, range)? {
             return Ok(None);
-        };
+        }
+        let mut resolved = Resolved::empty(built);
+        resolved.find_objects(signature, &state.values)?;
         let shape = resolved.shape(range, bounds);
         let plan = match &state.plan {
             Some(plan) if plan.suits(shape) => plan.clone(),
@@ -94,9 +96,7 @@ impl Launch {
             }
         }
         let has_default_queue = plan.code.uses_queues && built.context.has_default_queue(device);
-        resolved
-            .freeze(plan, &state.values, range, has_default_queue)
-            .map(Some)
+        resolved.freeze(plan, &state.values, range, has_default_queue)
     }
 
     /// `None` for an empty range. `last_plan` is that of an earlier request with the same kernel and [`Specifics`].
@@ -109,9 +109,11 @@ impl Launch {
             ..
         } = request;
         let signature = built.executable.signature(kernel);
-        let Some(resolved) = Resolved::new(built, signature, values, range)? else {
+        if !has_work(signature, values, range)? {
             return Ok(None);
-        };
+        }
+        let mut resolved = Resolved::empty(built);
+        resolved.find_objects(signature, values)?;
         let shape = resolved.shape(range, request.bounds);
         let plan = match last_plan {
             Some(plan) if plan.suits(shape) => plan,
@@ -122,9 +124,7 @@ impl Launch {
                 &Specifics::of(signature, values),
             )?),
         };
-        resolved
-            .freeze(plan.clone(), values, range, request.has_default_queue)
-            .map(Some)
+        resolved.freeze(plan.clone(), values, range, request.has_default_queue)
     }
 
     pub fn name(&self) -> &str {
@@ -156,6 +156,18 @@ pub(super) fn check_args_set(signature: &abi::Kernel, values: &[Value]) -> Resul
     }
 }
 
+/// Checks a launch, and says whether it has any work-item.
+fn has_work(signature: &abi::Kernel, values: &[Value], range: Range) -> Result<bool> {
+    check_args_set(signature, values)?;
+    let fits = (0..3).all(|axis| range.offset[axis].checked_add(range.global[axis]).is_some());
+    ensure!(
+        fits,
+        CL_INVALID_GLOBAL_OFFSET,
+        "global_work_offset plus global_work_size overflows"
+    );
+    Ok(!range.global.contains(&0))
+}
+
 /// What one argument points into.
 #[derive(Clone, Copy, Default)]
 struct Pointee {
@@ -175,29 +187,16 @@ struct Resolved<'a> {
 }
 
 impl<'a> Resolved<'a> {
-    /// `None` for an empty range.
-    fn new(
-        built: &'a Built,
-        signature: &abi::Kernel,
-        values: &[Value],
-        range: Range,
-    ) -> Result<Option<Self>> {
-        check_args_set(signature, values)?;
-        let fits = (0..3).all(|axis| range.offset[axis].checked_add(range.global[axis]).is_some());
-        ensure!(
-            fits,
-            CL_INVALID_GLOBAL_OFFSET,
-            "global_work_offset plus global_work_size overflows"
-        );
-        if range.global.contains(&0) {
-            return Ok(None);
-        }
-        let mut resolved = Resolved {
+    fn empty(built: &'a Built) -> Self {
+        Resolved {
             context: &built.context,
             device: built.device_index,
             mems: SmallVec::new(),
             pointees: SmallVec::new(),
-        };
+        }
+    }
+
+    fn find_objects(&mut self, signature: &abi::Kernel, values: &[Value]) -> Result<()> {
         for (index, value) in (0..).zip(values) {
             let pointee = match *value {
                 Value::Mem { ref mem, .. } => {
@@ -208,11 +207,11 @@ impl<'a> Resolved<'a> {
                             "the object of argument {index} of {name} has been released"
                         ));
                     };
-                    resolved.hold(mem, index, 0)
+                    self.hold(mem, index, 0)
                 }
                 Value::Pointer(address) => {
-                    match Mem::at(resolved.context, resolved.device, address) {
-                        Some((mem, offset)) => resolved.hold(mem, index, offset),
+                    match Mem::at(self.context, self.device, address) {
+                        Some((mem, offset)) => self.hold(mem, index, offset),
                         // One that points nowhere is legal until it is followed.
                         None => Pointee {
                             mem: None,
@@ -222,16 +221,16 @@ impl<'a> Resolved<'a> {
                 }
                 _ => Pointee::default(),
             };
-            resolved.pointees.push(pointee);
+            self.pointees.push(pointee);
         }
-        Ok(Some(resolved))
+        Ok(())
     }
 
     fn hold(&mut self, mem: Arc<Mem>, arg: u32, offset: u64) -> Pointee {
         let place = self.mems.len() as u32;
         self.mems.push(MemUse {
             mem,
-            arg: Some(arg),
+            arg: Some(arg as u16),
             write: true,
         });
         Pointee {
@@ -258,13 +257,14 @@ impl<'a> Resolved<'a> {
         }
     }
 
+    /// It gives what its callers do, which spares a copy of the launch.
     fn freeze(
-        mut self,
+        &mut self,
         plan: Arc<Plan>,
         values: &[Value],
         range: Range,
         has_default_queue: bool,
-    ) -> Result<Launch> {
+    ) -> Result<Option<Launch>> {
         let code = &plan.code;
         for used in &mut self.mems {
             // Any pointer may lead to an object that has an address, and a child kernel to any buffer.
@@ -275,13 +275,13 @@ impl<'a> Resolved<'a> {
                 mirror.storage.allocate(self.context, self.device)?;
             }
         }
-        Ok(Launch {
+        Ok(Some(Launch {
             block: self.block(&plan, values, range, has_default_queue)?,
             images: self.images(&plan)?,
-            mems: self.mems,
+            mems: std::mem::take(&mut self.mems),
             plan,
             has_default_queue,
-        })
+        }))
     }
 
     fn mem(&self, arg: u32) -> Option<&Mem> {

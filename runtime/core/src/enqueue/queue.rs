@@ -44,7 +44,7 @@ impl Queue {
         let traced = trace::is_on();
         let state = (order.event || traced)
             .then(|| EventState::command(self.device_index, profiling || traced));
-        let job = Job {
+        let mut job = Some(Job {
             queue: self.id,
             device: self.device_index,
             work,
@@ -55,8 +55,10 @@ impl Queue {
                 .collect(),
             event: state.clone(),
             progress: Progress::default(),
-        };
-        self.context.scheduler().submit(rank, job, order.blocking)?;
+        });
+        self.context
+            .scheduler()
+            .submit(rank, &mut job, order.blocking)?;
         let event = |state| Event {
             context: self.context.clone(),
             state,

@@ -151,7 +151,8 @@ impl DeviceExecutor {
         let mirrors = self.refresh_mirrors(launch)?;
         let lent = self.lend_buffers(launch)?;
 
-        let mut block = SmallVec::<[u8; USUAL_BLOCK_BYTES]>::from_slice(&launch.block);
+        let mut block = SmallVec::<[u8; USUAL_BLOCK_BYTES]>::new();
+        block.extend_from_slice(&launch.block);
         let mut buffers = SmallVec::<[Reached; 12]>::new();
         for used in &launch.mems {
             let replica = used.mem.storage.acquire(self.index, used.write);
@@ -162,7 +163,7 @@ impl DeviceExecutor {
                     write: used.write,
                 };
                 buffers.push(Reached {
-                    name: used.arg.map(abi::Buffer::Arg),
+                    name: used.arg.map(|arg| abi::Buffer::Arg(arg.into())),
                     access,
                 });
             }
@@ -193,7 +194,10 @@ impl DeviceExecutor {
         if !self.stream.pool().device.caps.hardware.device_addresses {
             gathering = self.bind_buffers(&code.shader, &buffers, &mut block, bindings.to_mut())?;
         }
-        let addressed: SmallVec<[_; 12]> = buffers.iter().map(|reached| reached.access).collect();
+        let mut addressed = SmallVec::<[Addressed; 12]>::new();
+        for reached in &buffers {
+            addressed.push(reached.access);
+        }
         let arguments = Arguments {
             block: &mut block,
             spill: lent.spilled_block.as_ref(),
@@ -259,29 +263,31 @@ impl DeviceExecutor {
             let Some(Ok(pipeline)) = part.pipeline.get() else {
                 unreachable!("the launch has been checked")
             };
-            for (first_group, groups) in part.block.dispatches(plan.max_groups) {
-                for field in &shader.fields {
-                    if let Source::FirstGroup(axis) = field.source {
-                        let bytes = first_group[axis as usize].to_le_bytes();
-                        block[field.offset as usize..][..bytes.len()].copy_from_slice(&bytes);
+            part.block
+                .for_each_dispatch(plan.max_groups, |first_group, groups| {
+                    for field in &shader.fields {
+                        if let Source::FirstGroup(axis) = field.source {
+                            let bytes = first_group[axis as usize].to_le_bytes();
+                            block[field.offset as usize..][..bytes.len()].copy_from_slice(&bytes);
+                        }
                     }
-                }
-                if let Some(spill) = spill {
-                    self.stream.write_bytes(block, spill, 0)?;
-                }
-                let push = &block[..shader.push_bytes as usize];
-                let dispatch = Dispatch {
-                    pipeline,
-                    push,
-                    bindings,
-                    addressed,
-                    groups,
-                };
-                match &mut recorder {
-                    Some(recorder) => recorder.dispatch(&dispatch)?,
-                    None => self.stream.dispatch(&dispatch)?,
-                }
-            }
+                    if let Some(spill) = spill {
+                        self.stream.write_bytes(block, spill, 0)?;
+                    }
+                    let push = &block[..shader.push_bytes as usize];
+                    let dispatch = Dispatch {
+                        pipeline,
+                        push,
+                        bindings,
+                        addressed,
+                        groups,
+                    };
+                    match &mut recorder {
+                        Some(recorder) => recorder.dispatch(&dispatch)?,
+                        None => self.stream.dispatch(&dispatch)?,
+                    }
+                    Ok(())
+                })?;
         }
         Ok(())
     }

@@ -73,11 +73,12 @@ impl<E: Executor> State<E> {
 
 impl<E: Executor> Scheduler<E> {
     /// If the call blocks, it returns when the command has ended, with the first failure of its queue.
-    pub fn submit(&self, rank: Rank, job: Job, blocking: bool) -> Result<()> {
-        let queue = job.queue;
-        let mut slot = Some(job);
+    ///
+    /// A job is large, so it stays in the caller's `slot` unless it has to be held.
+    pub fn submit(&self, rank: Rank, slot: &mut Option<Job>, blocking: bool) -> Result<()> {
+        let queue = slot.as_ref().expect("the caller has a job").queue;
         let outcome = loop {
-            match self.update(|state| state.admit(&mut slot, rank, blocking)) {
+            match self.update(|state| state.admit(slot, rank, blocking)) {
                 Fate::Finished(outcome) => break outcome,
                 Fate::Unfinished(id) => {
                     break self.issue_here(id, slot.as_mut().expect("it has stayed"));

@@ -179,18 +179,26 @@ pub(crate) fn blocks(global: [u64; 3], group_size: [u32; 3]) -> impl Iterator<It
 }
 
 impl Block {
-    /// The first group and the group counts of each dispatch, none with more than `most`.
-    pub fn dispatches(self, most: [u32; 3]) -> impl Iterator<Item = ([u64; 3], [u32; 3])> {
-        let spans = move |axis: usize| {
-            let count = self.count[axis];
-            let most = u64::from(most[axis]);
-            (0..count)
-                .step_by(most as usize)
-                .map(move |start| (self.first[axis] + start, most.min(count - start) as u32))
-        };
-        spans(2).flat_map(move |z| {
-            spans(1).flat_map(move |y| spans(0).map(move |x| ([x.0, y.0, z.0], [x.1, y.1, z.1])))
-        })
+    /// Calls `visit` with the first group and the group counts of each dispatch, none with more than `most`.
+    pub fn for_each_dispatch(
+        &self,
+        most: [u32; 3],
+        mut visit: impl FnMut([u64; 3], [u32; 3]) -> Result<()>,
+    ) -> Result<()> {
+        let starts = |axis: usize| (0..self.count[axis]).step_by(most[axis] as usize);
+        for z in starts(2) {
+            for y in starts(1) {
+                for x in starts(0) {
+                    let start = [x, y, z];
+                    let first = std::array::from_fn(|axis| self.first[axis] + start[axis]);
+                    let count = |axis: usize| {
+                        u64::from(most[axis]).min(self.count[axis] - start[axis]) as u32
+                    };
+                    visit(first, std::array::from_fn(count))?;
+                }
+            }
+        }
+        Ok(())
     }
 }
 
@@ -238,10 +246,12 @@ mod tests {
     fn dispatches_cover_every_work_item() {
         let mut items = 0;
         for block in blocks([37, 10, 5], [8, 5, 2]) {
-            for (first, count) in block.dispatches([3, 1, 2]) {
+            let visit = |first: [u64; 3], count: [u32; 3]| {
                 assert!(count[0] <= 3 && count[1] == 1 && first[0] + u64::from(count[0]) <= 5);
                 items += count.iter().chain(&block.group_size).product::<u32>();
-            }
+                Ok(())
+            };
+            block.for_each_dispatch([3, 1, 2], visit).unwrap();
         }
         assert_eq!(items, 37 * 10 * 5);
     }
