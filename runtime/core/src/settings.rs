@@ -125,3 +125,41 @@ pub fn clang() -> Option<PathBuf> {
     });
     FOUND.clone()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::os::unix::fs::PermissionsExt;
+
+    /// The test runs a setgid copy of itself.
+    #[test]
+    fn a_privileged_process_takes_no_file_from_its_environment() {
+        if is_privileged() {
+            assert_eq!([&TRACE, &CACHE_DIR, &CLANG].map(Setting::value), [None; 3]);
+            assert!(cache().is_none() && clang().is_none());
+            assert!(STATS.is_on(), "other settings still hold");
+            return;
+        }
+        let own = std::env::current_exe().unwrap();
+        let folder = tempfile::tempdir_in(own.parent().unwrap()).unwrap();
+        let copy = folder.path().join("setgid");
+        std::fs::copy(&own, &copy).unwrap();
+        // Only root can give a file to a group that it is not in. Where the file system ignores the bit, the copy ends here too.
+        if STATS.is_on() || std::os::unix::fs::chown(&copy, None, Some(54321)).is_err() {
+            return;
+        }
+        std::fs::set_permissions(&copy, std::fs::Permissions::from_mode(0o2750)).unwrap();
+        let files = [&TRACE, &CACHE_DIR, &CLANG].map(|setting| (setting.name, &own));
+        let output = std::process::Command::new(copy)
+            .arg("a_privileged_process")
+            .envs(files)
+            .env(STATS.name, "1")
+            .output()
+            .unwrap();
+        let text = String::from_utf8_lossy(&output.stdout);
+        assert!(
+            output.status.success() && text.contains("1 passed"),
+            "{text}"
+        );
+    }
+}

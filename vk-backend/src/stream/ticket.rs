@@ -162,9 +162,8 @@ impl Ticket {
         let Fence { raw, device, .. } = &*self.0;
         let nanoseconds = u64::try_from(limit.as_nanos()).unwrap_or(u64::MAX);
         // SAFETY: as in `is_signalled`, which also reports any error again.
-        exit::unless_begun(|| {
-            _ = unsafe { device.raw.wait_for_fences(&[*raw], true, nanoseconds) }
-        });
+        let sleep = || _ = unsafe { device.raw.wait_for_fences(&[*raw], true, nanoseconds) };
+        exit::unless_begun(sleep);
         self.make_readbacks();
     }
 

@@ -26,10 +26,6 @@ impl Command {
 }
 
 #[derive(Clone)]
-#[expect(
-    clippy::large_enum_variant,
-    reason = "a launch is the commonest command, and must not allocate"
-)]
 pub(crate) enum Work {
     Marker,
     Barrier,
