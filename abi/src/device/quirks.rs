@@ -95,7 +95,7 @@ quirks! {
     /// A swap of the bytes of 16 bits is recognised, and compiled to nothing.
     broken_swap16: Nvidia,
 
-    /// An unsigned byte from memory has its sign extended before its bits are counted.
+    /// An unsigned value of 8 or 16 bits may have its sign extended before its bits are counted.
     broken_narrow_bit_count: Nvidia,
 
     /// Where only the low bits are used of a `ulong` that was converted from a float, the conversion is
@@ -105,6 +105,18 @@ quirks! {
     /// 64-bit division and remainder give wrong results, spoil other values, or fail to compile, depending on the
     /// code around them.
     broken_long_division: Nvidia,
+
+    /// A signed word that is widened to 64 bits and shifted left by 31 comes out negated.
+    negated_shift31: Nvidia,
+
+    /// In a product with one bit of an integer, as in `(x & 1) * y`, the integer's other bits may count too.
+    broken_bit_product: Nvidia,
+
+    /// A test of a narrow product for overflow, as in `MAX / x < y` or `min(x * y, MAX)`, fails to compile.
+    broken_overflow_test: Nvidia,
+
+    /// `max(abs(x), y)` may come out as `max(x, y)`.
+    lost_negation: Nvidia,
 
     /// A float that is converted to a half and back is not rounded.
     unrounded_halves: Nvidia,

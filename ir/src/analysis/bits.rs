@@ -34,7 +34,9 @@ pub fn of_inst(func: &Function, inst: &Inst) -> u64 {
         Op::ISub | Op::PtrAdd => below(low(0).min(low(1))),
         Op::IMul => above(largest(0) * largest(1)) | below(low(0) + low(1)),
         Op::Shl => count().map_or(below(low(0)), |count| !(!zeros(0) << count)),
-        Op::AShr if !never_negative(0) => 0,
+        Op::AShr if !never_negative(0) => {
+            count().map_or(0, |count| (zeros(0) & inst.ty.mask()) >> count)
+        }
         Op::LShr | Op::AShr => count().map_or(0, |count| !(!zeros(0) >> count)),
         Op::UDiv => func
             .as_const(inst.args[1])

@@ -32,6 +32,9 @@ pub fn fold(b: &mut Builder, inst: &Inst) -> Option<Value> {
         (Op::Trunc, Op::LShr | Op::AShr) if b[x].ty == Type::I64 && ty == Type::I32 => {
             (b.as_const(b[x].args[1]) == Some(32)).then(|| b.emit(Op::High, ty, &[y]))
         }
+        (Op::High, Op::Shl) if b.as_const(b[x].args[1]) == Some(ty.bits().into()) => {
+            Some(b.emit(Op::Trunc, ty, &[y]))
+        }
         (Op::BitsHalf, Op::HalfBits) => Some(y),
         (Op::HalfBits, Op::BitsHalf) => Some(b.binary_imm(Op::And, y, Type::F16.mask())),
         (Op::High, Op::Pack) => Some(b[x].args[1]),

@@ -59,6 +59,7 @@ fn unsigned(b: &mut Builder, op: Op, x: Value, y: Value) -> Value {
         let quotient = by_constant(b, x, divisor);
         return match op {
             Op::UDiv => quotient,
+            _ if divisor.is_power_of_two() => b.binary_imm(Op::And, x, divisor - 1),
             _ => less_multiple(b, x, quotient, y),
         };
     }

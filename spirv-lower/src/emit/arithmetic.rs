@@ -125,7 +125,7 @@ impl Emitter<'_, '_> {
     }
 
     /// A vector of two. With one lane given, the second is zero.
-    pub fn pair(&mut self, lane: Type, lanes: &[Id]) -> Id {
+    fn pair(&mut self, lane: Type, lanes: &[Id]) -> Id {
         let ty = self.shader.w.vector(lane, 2);
         let second = lanes.get(1).copied();
         let second = second.unwrap_or_else(|| self.shader.w.constant(lane, 0));

@@ -4,7 +4,6 @@
 //! Each family of instructions has a file, `function` walks the blocks, and `header` writes what comes first.
 
 mod arithmetic;
-mod byte_swaps;
 mod capabilities;
 mod emitter;
 mod function;

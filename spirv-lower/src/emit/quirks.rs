@@ -1,6 +1,5 @@
 //! Other spellings of the operations that some driver compiles wrongly. [`tuff_abi::Quirks`] has each symptom.
 
-use super::byte_swaps::swaps_low_bytes;
 use super::emitter::Emitter;
 use super::writer::Id;
 use spirv::{GlslStd450Op as GLOp, Op as Spv};
@@ -15,21 +14,12 @@ impl Emitter<'_, '_> {
         let operand = &func[inst.args[0]];
         let is_exact = !inst.relaxed && !inst.ty.is_vector();
         Some(match inst.op {
-            Op::Or if quirks.broken_swap16 && inst.ty.is_int() && swaps_low_bytes(func, value) => {
-                self.or_as_sum(value, args)
-            }
-            Op::PopCount if quirks.broken_narrow_bit_count && !operand.zeros <= 0xffff => {
-                self.count_with_top_bit(value, args[0])
-            }
             Op::FToU
                 if quirks.saturating_truncation
                     && inst.ty == Type::I64
                     && operand.ty != Type::F16 =>
             {
                 self.convert_as_signed(value, args[0])
-            }
-            Op::FConvert if quirks.unrounded_halves && operand.ty == Type::F16 => {
-                self.widen_from_bits(value, args[0])
             }
             Op::FAdd | Op::FSub | Op::FMul if quirks.folded_zeros && is_exact => {
                 self.with_zero(value, args)?
@@ -53,13 +43,6 @@ impl Emitter<'_, '_> {
         })
     }
 
-    fn or_as_sum(&mut self, value: Value, args: &[Id]) -> Id {
-        let ty = self.type_of(value);
-        let one_only = self.step(Spv::BitwiseXor, ty, args);
-        let both = self.step(Spv::BitwiseAnd, ty, args);
-        self.define(value, Spv::IAdd, &[one_only, both])
-    }
-
     /// A float of 2^63 or more is even, so half of it converts exactly.
     fn convert_as_signed(&mut self, value: Value, operand: Id) -> Id {
         let from = self.func[self.func[value].args[0]].ty;
@@ -78,30 +61,6 @@ impl Emitter<'_, '_> {
         let count = self.step(Spv::Select, word, &[is_large, counts[0], counts[1]]);
         self.keep_exact(converted);
         self.define(value, Spv::ShiftLeftLogical, &[converted, count])
-    }
-
-    fn widen_from_bits(&mut self, value: Value, half: Id) -> Id {
-        let pair = self.pair(Type::F16, &[half]);
-        let word = self.shader.w.of(Type::I32);
-        let bits = self.step(Spv::Bitcast, word, &[pair]);
-        let floats = self.shader.w.vector(Type::F32, 2);
-        let unpack = [self.shader.glsl, GLOp::UnpackHalf2x16 as u32, bits];
-        let unpacked = self.step(Spv::ExtInst, floats, &unpack);
-        if self.func[value].ty == Type::F32 {
-            return self.define(value, Spv::CompositeExtract, &[unpacked, 0]);
-        }
-        let float = self.shader.w.of(Type::F32);
-        let single = self.step(Spv::CompositeExtract, float, &[unpacked, 0]);
-        self.define(value, Spv::FConvert, &[single])
-    }
-
-    fn count_with_top_bit(&mut self, value: Value, operand: Id) -> Id {
-        let ty = self.type_of(value);
-        let top = self.shader.w.int(1 << 31);
-        let one = self.shader.w.int(1);
-        let marked = self.step(Spv::BitwiseOr, ty, &[operand, top]);
-        let count = self.step(Spv::BitCount, ty, &[marked]);
-        self.define(value, Spv::ISub, &[count, one])
     }
 
     /// `x + 0`, `0 - x` or `x * 0`, if it is one of those. `x - 0` is `x` indeed.

@@ -12,6 +12,7 @@ mod lower_effects;
 mod lower_float_atomics;
 mod lower_generic;
 mod lower_globals;
+mod lower_hidden_values;
 mod lower_idle_loads;
 mod lower_images;
 mod lower_loop_alarm;
@@ -26,6 +27,7 @@ mod opt_coarsen;
 mod opt_known_spaces;
 
 // What several passes share.
+mod byte_swaps;
 mod choices;
 mod elements;
 mod indices;
@@ -109,6 +111,8 @@ pub const LOWERING: &[Pass] = &[
     // Addresses in arrays are 32 bits wide by now, which leaves much 64-bit arithmetic half unread.
     Pass::function("opt_narrow", |func, _| opt_narrow::run(func)),
     SIMPLIFY,
+    // These two see the code as the driver will.
+    Pass::shader("lower_hidden_values", lower_hidden_values::run).when(lower_hidden_values::needed),
     Pass::function("lower_idle_loads", |func, _| lower_idle_loads::run(func)).when(lower_idle_loads::needed),
     // Late, so that the argument block holds only what is still read.
     Pass::shader("lower_arguments", lower_arguments::run),

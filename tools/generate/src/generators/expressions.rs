@@ -173,12 +173,18 @@ impl Generator {
     /// Shapes that compilers recognise.
     fn idiom(&mut self, ty: Type, x: &str, depth: usize) -> String {
         let bits = ty.bits();
-        let count = self.random.pick(&[1, 3, 8, bits / 2, bits - 8, bits - 1]) % bits;
+        let count = self
+            .random
+            .pick(&[1, 3, 8, bits / 2 - 1, bits / 2, bits - 8, bits - 1])
+            % bits;
         let number = |value: usize| ty.constant(value as u64);
         let up = |count: usize| wrapping(ty, x, "<<", &number(count));
         let unsigned = ty.unsigned();
         let down = |count: usize| format!("convert_{ty}(convert_{unsigned}({x}) >> {count})");
-        match self.random.below(8) {
+        match self.random.below(14) {
+            12 | 13 => self.extreme_of_three(ty, x, depth),
+            8..=10 => self.with_one_bit(ty, x, depth),
+            11 => self.overflow_test(ty, x, depth),
             6 | 7 if ty.bytes > 1 => self.byte_swap(ty, x),
             // A rotation, or a swap of bytes.
             0 => format!("{} | {}", up(count), down((bits - count) % bits)),
@@ -197,6 +203,54 @@ impl Generator {
                 "({x} >> {}) * {}",
                 bits / 2 + 1,
                 number(self.random.below(8))
+            ),
+        }
+    }
+
+    /// Some GPUs have one instruction for this.
+    fn extreme_of_three(&mut self, ty: Type, x: &str, depth: usize) -> String {
+        let [y, z] = [(); 2].map(|()| self.other(ty, depth));
+        let first = match self.random.below(4) {
+            0 => format!("convert_{ty}(abs({x}))"),
+            1 => wrapping(ty, &ty.constant(0), "-", x),
+            operator => wrapping(ty, x, ["+", "-"][operator - 2], &y),
+        };
+        let second = self.random.pick(&[x, &y, &y]);
+        let [inner, outer] = [(); 2].map(|()| self.random.pick(&["min", "max"]));
+        match self.random.below(3) {
+            0 => format!("{first} > {z} ? {first} : {z}"),
+            _ => format!("{outer}({inner}({first}, {second}), {z})"),
+        }
+    }
+
+    fn with_one_bit(&mut self, ty: Type, x: &str, depth: usize) -> String {
+        let shift = self.random.pick(&[0, 0, 1, ty.bits() / 2, ty.bits() - 1]);
+        let bit = format!("convert_{ty}({x} >> {shift} & {})", ty.constant(1));
+        let zero = ty.constant(0);
+        let y = self.other(ty, depth);
+        match self.random.below(5) {
+            0 => format!("{bit} != {zero} ? {y} : {}", self.other(ty, 0)),
+            1 => format!("{} & {y}", wrapping(ty, &zero, "-", &bit)),
+            operator => wrapping(ty, &y, ["*", "+", "<<"][operator - 2], &bit),
+        }
+    }
+
+    /// Whether the product of `x` and another value overflows.
+    fn overflow_test(&mut self, ty: Type, x: &str, depth: usize) -> String {
+        let unsigned = ty.unsigned();
+        let x = format!("convert_{unsigned}({x} | {})", ty.constant(1));
+        let y = self.other(unsigned, depth);
+        let wide = unsigned.with_bytes((2 * ty.bytes).min(8));
+        let product = wrapping(wide, &x, "*", &y);
+        let most = format!("convert_{wide}({})", unsigned.constant(u64::MAX));
+        match self.random.below(5) {
+            4 => format!("convert_{ty}({product} >> {} != 0)", wide.bits() / 2),
+            2 => format!("convert_{ty}({product} > {most})"),
+            3 => format!("convert_{ty}_sat({product})"),
+            0 => format!("convert_{ty}({} / {x} < {y})", unsigned.constant(u64::MAX)),
+            _ => format!(
+                "convert_{ty}({} / {x} != {y})",
+                wrapping(unsigned, &x, "*", &y)
             ),
         }
     }

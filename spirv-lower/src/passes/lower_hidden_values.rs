@@ -1,0 +1,233 @@
+//! Hides values from a driver's optimiser, where it would recognise a pattern that it then compiles wrongly.
+//!
+//! Another spelling does not help, since the optimiser brings all spellings to one form. So the value is
+//! combined by `xor` with a zero that the driver cannot know. [`tuff_abi::Quirks`] has each symptom.
+
+use super::byte_swaps::swaps_low_bytes;
+use crate::error::Result;
+use crate::shader_ir::ShaderIr;
+use crate::unit::{Setting, Unit};
+use rustc_hash::FxHashMap;
+use tuff_abi::{Quirks, Source};
+use tuff_ir::{Builder, Function, Op, Rewrite, Type, Value, rewrite};
+
+/// How far back a pattern is followed.
+const MAX_DEPTH: u32 = 4;
+
+/// What to hide of an instruction.
+#[derive(Clone, Copy)]
+enum Hidden {
+    Operand(usize),
+    Result,
+}
+
+/// A fault, and what to hide of an instruction that could meet it.
+struct Rule {
+    quirk: fn(&Quirks) -> bool,
+    at_risk: fn(&Function, Value) -> Option<Hidden>,
+}
+
+#[rustfmt::skip]
+const RULES: [Rule; 7] = [
+    Rule { quirk: |quirks| quirks.broken_swap16, at_risk: byte_swap },
+    Rule { quirk: |quirks| quirks.broken_narrow_bit_count, at_risk: bit_count },
+    Rule { quirk: |quirks| quirks.negated_shift31, at_risk: widening_shift },
+    Rule { quirk: |quirks| quirks.broken_bit_product, at_risk: bit_product },
+    Rule { quirk: |quirks| quirks.broken_overflow_test, at_risk: overflow_test },
+    Rule { quirk: |quirks| quirks.lost_negation, at_risk: nested_extreme },
+    Rule { quirk: |quirks| quirks.unrounded_halves, at_risk: conversion_to_half },
+];
+
+fn rules(setting: Setting) -> impl Iterator<Item = &'static Rule> {
+    RULES
+        .iter()
+        .filter(move |rule| (rule.quirk)(&setting.target.quirks))
+}
+
+pub fn needed(setting: Setting) -> bool {
+    rules(setting).next().is_some()
+}
+
+pub fn run(unit: &mut Unit, ir: &mut ShaderIr) -> Result<()> {
+    let rules: Vec<&Rule> = rules(unit.setting).collect();
+    for func in &mut ir.functions {
+        let mut hidden = FxHashMap::default();
+        for value in func.reachable_insts() {
+            if let Some(what) = rules.iter().find_map(|rule| (rule.at_risk)(func, value)) {
+                hidden.insert(value, what);
+            }
+        }
+        rewrite(func, |b, value| match hidden.get(&value) {
+            Some(&Hidden::Operand(index)) => {
+                b[value].args[index] = hide(unit, b, b[value].args[index]);
+                Rewrite::Keep
+            }
+            Some(Hidden::Result) => {
+                let result = b.emit_inst(b[value].clone());
+                Rewrite::Replace(hide(unit, b, result))
+            }
+            None => Rewrite::Keep,
+        });
+    }
+    Ok(())
+}
+
+fn hide(unit: &mut Unit, b: &mut Builder, value: Value) -> Value {
+    // A launch has at most 3 dimensions.
+    let dimensions = unit.field(b, Source::WorkDim, 0);
+    let zero = b.binary_imm(Op::LShr, dimensions, 2);
+    match b[value].ty {
+        Type::F16 => {
+            let bits = b.emit(Op::HalfBits, Type::I32, &[value]);
+            let hidden = b.binary(Op::Xor, bits, zero);
+            b.emit(Op::BitsHalf, Type::F16, &[hidden])
+        }
+        Type::I64 => {
+            let zero = b.emit(Op::Pack, Type::I64, &[zero, zero]);
+            b.binary(Op::Xor, value, zero)
+        }
+        _ => b.binary(Op::Xor, value, zero),
+    }
+}
+
+fn byte_swap(func: &Function, value: Value) -> Option<Hidden> {
+    let inst = &func[value];
+    let joins = matches!(inst.op, Op::Or | Op::Xor | Op::IAdd) && inst.ty.is_int();
+    (joins && swaps_low_bytes(func, value)).then_some(Hidden::Operand(0))
+}
+
+/// Every one, since the driver may know an operand to be narrow where Tuff does not.
+fn bit_count(func: &Function, value: Value) -> Option<Hidden> {
+    (func[value].op == Op::PopCount).then_some(Hidden::Operand(0))
+}
+
+fn widening_shift(func: &Function, value: Value) -> Option<Hidden> {
+    let inst = &func[value];
+    let shifts_by_31 =
+        inst.op == Op::Shl && inst.ty == Type::I64 && func.as_const(inst.args[1]) == Some(31);
+    (shifts_by_31 && may_extend_sign(func, inst.args[0], 0)).then_some(Hidden::Operand(0))
+}
+
+/// Whether a driver might find that this `i64` is a word with its sign extended.
+fn may_extend_sign(func: &Function, value: Value, depth: u32) -> bool {
+    let inst = &func[value];
+    let all = |args: &[Value]| {
+        args.iter()
+            .all(|&arg| may_extend_sign(func, arg, depth + 1))
+    };
+    match inst.op {
+        _ if depth == MAX_DEPTH => true,
+        Op::Load(_) | Op::Input(..) | Op::Shl => false,
+        Op::Pack => matches!(func[inst.args[1]].op, Op::AShr | Op::SExt | Op::Select),
+        Op::Xor | Op::IAdd | Op::ISub | Op::IMul => all(&inst.args),
+        Op::Select => all(&inst.args[1..]),
+        _ => true,
+    }
+}
+
+/// The value without the casts and masks around it.
+fn bare(func: &Function, mut value: Value) -> Value {
+    loop {
+        let inst = &func[value];
+        let is_mask = inst.op == Op::And && func.as_const(inst.args[1]).is_some();
+        if !is_mask && !matches!(inst.op, Op::ZExt | Op::SExt | Op::Trunc) {
+            return value;
+        }
+        value = inst.args[0];
+    }
+}
+
+fn bit_product(func: &Function, value: Value) -> Option<Hidden> {
+    let inst = &func[value];
+    let mut factors = inst.args.iter().filter(|_| inst.op == Op::IMul);
+    factors
+        .position(|&factor| may_be_one_bit(func, factor, 0))
+        .map(Hidden::Operand)
+}
+
+/// Whether a driver might find that it is one bit of an integer, as 0 and 1 or as 0 and -1.
+fn may_be_one_bit(func: &Function, value: Value, depth: u32) -> bool {
+    let inner = &func[bare(func, value)];
+    let constant = inner.args.get(1).and_then(|&arg| func.as_const(arg));
+    match (inner.op, constant) {
+        _ if inner.ty == Type::Bool || func.as_const(value).is_some() => false,
+        _ if !func[value].zeros == 1 => true,
+        (Op::AShr, Some(count)) => count == u64::from(inner.ty.bits()) - 1,
+        (Op::SRem, Some(divisor)) => inner.ty.signed(divisor).unsigned_abs() == 2,
+        (Op::Select, _) if depth < MAX_DEPTH => {
+            (inner.args[1..].iter()).any(|&arm| may_be_one_bit(func, arm, depth + 1))
+        }
+        _ => false,
+    }
+}
+
+/// The tests are `MAX / x`, `x * y / x`, and a comparison of a widened product with a constant.
+fn overflow_test(func: &Function, value: Value) -> Option<Hidden> {
+    let inst = &func[value];
+    let operand = |index: usize| bare(func, inst.args[index]);
+    match inst.op {
+        Op::UDiv | Op::SDiv => {
+            let dividend = &func[operand(0)];
+            let is_test = match dividend.op {
+                Op::Const(bits) => bits >= 0xff && bits.trailing_ones() == bits.count_ones(),
+                Op::IMul => dividend
+                    .args
+                    .iter()
+                    .any(|&factor| bare(func, factor) == operand(1)),
+                _ => false,
+            };
+            is_test.then_some(Hidden::Operand(0))
+        }
+        op if compares(op) => {
+            let is_test = |&index: &usize| {
+                func.as_const(inst.args[1 - index]).is_some()
+                    && is_widened_product(func, operand(index))
+            };
+            (0..2).find(is_test).map(Hidden::Operand)
+        }
+        _ => None,
+    }
+}
+
+/// Whether it is the product of two variables that fit half of its width, or the upper part of one.
+fn is_widened_product(func: &Function, value: Value) -> bool {
+    let inst = &func[value];
+    let is_narrow = |&factor: &Value| {
+        func.as_const(factor).is_none() && !func[factor].zeros >> (inst.ty.bits() / 2) == 0
+    };
+    match inst.op {
+        Op::IMul => inst.args.iter().all(is_narrow),
+        Op::LShr | Op::AShr | Op::High => is_widened_product(func, bare(func, inst.args[0])),
+        _ => false,
+    }
+}
+
+fn is_extreme(op: Op) -> bool {
+    matches!(op, Op::SMin | Op::SMax | Op::UMin | Op::UMax)
+}
+
+fn compares(op: Op) -> bool {
+    is_extreme(op) || matches!(op, Op::Eq | Op::Ne | Op::ULt | Op::ULe | Op::SLt | Op::SLe)
+}
+
+/// A minimum or maximum, or the comparison of one, whose operand may be a negation, as an absolute value is.
+fn nested_extreme(func: &Function, value: Value) -> Option<Hidden> {
+    let is_negation = |&value: &Value| {
+        let inst = &func[bare(func, value)];
+        inst.op == Op::ISub && func.as_const(inst.args[0]) == Some(0)
+    };
+    let chooses_negation = |&value: &Value| {
+        let inst = &func[bare(func, value)];
+        (is_extreme(inst.op) || inst.op == Op::Select) && inst.args.iter().any(is_negation)
+    };
+    let inst = &func[value];
+    let mut operands = inst.args.iter().filter(|_| compares(inst.op));
+    operands.position(chooses_negation).map(Hidden::Operand)
+}
+
+/// Every one, since the driver can follow a half through memory to where it is widened.
+fn conversion_to_half(func: &Function, value: Value) -> Option<Hidden> {
+    let inst = &func[value];
+    let converts = matches!(inst.op, Op::FConvert | Op::SToF | Op::UToF) && inst.ty == Type::F16;
+    (converts || inst.op == Op::PackHalf).then_some(Hidden::Result)
+}
