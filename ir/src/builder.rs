@@ -339,7 +339,9 @@ pub fn rewrite(func: &mut Function, mut visit: impl FnMut(&mut Builder, Value) -
                 Rewrite::Remove => {}
             }
         }
-        terminator.uses_mut().for_each(|arg| *arg = b.resolve(*arg));
+        for arg in terminator.uses_mut() {
+            *arg = b.resolve(*arg);
+        }
         b.finish(terminator);
     }
 }

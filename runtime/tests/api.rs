@@ -32,6 +32,26 @@ fn a_launch_past_its_buffer_damages_nothing() {
 }
 
 #[test]
+fn stray_indices_stay_in_their_arrays_and_the_rest_of_the_kernel_works() {
+    let source = "constant int table[] = {5, 6};
+        kernel void test(global int *out, local int *given, long at) {
+            int own[4096], small[4];
+            local int shared[4];
+            own[at] = small[at] = shared[at] = given[at] = table[at];
+            out[1] = own[-at] + small[-at] + shared[-at] + given[-at];
+            out[0] = table[at & 1] + printf(\"%s\", \"\");
+        }";
+    let gpu = gpu();
+    let strays = kernel(&gpu, source);
+    let out = gpu.buffer(&[0i32; 2]).unwrap();
+    for at in [4097i64, -1, (1 << 28) + 1, i64::MAX] {
+        let args = [out.arg(), Arg::local(4), Arg::value(&at)];
+        gpu.launch(&strays, &args, &[1], &[]).unwrap();
+        assert_eq!(gpu.read(&out).unwrap()[0], 6);
+    }
+}
+
+#[test]
 fn a_pointer_given_by_value_reaches_nothing() {
     let gpu = gpu();
     let secret = Box::new(std::sync::atomic::AtomicI32::new(77));

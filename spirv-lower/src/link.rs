@@ -88,10 +88,9 @@ impl Program {
             layout,
         };
         let mut counts = CallCounts::default();
-        program
-            .entries
-            .iter()
-            .try_for_each(|&entry| program.count_calls(entry, &mut counts, 0))?;
+        for &entry in &program.entries {
+            program.count_calls(entry, &mut counts, 0)?;
+        }
         for (index, module) in program.own_modules().iter().enumerate() {
             let variable = |id: &&Id| !module.functions.contains_key(id);
             let built_in = |&id: &Id| module.decoration(id, spirv::Decoration::BuiltIn).is_some();
@@ -199,9 +198,9 @@ impl Program {
                     );
                 };
                 counts.insert(symbol, None);
-                info.callees.iter().try_for_each(|&id| {
-                    self.count_calls(Symbol { id, ..symbol }, counts, depth + 1)
-                })?;
+                for &id in &info.callees {
+                    self.count_calls(Symbol { id, ..symbol }, counts, depth + 1)?;
+                }
                 counts.insert(symbol, Some(1));
             }
         }

@@ -65,6 +65,36 @@ fn bad_accesses_are_skipped_and_reported() {
     assert_eq!(report, expected.concat());
 }
 
+/// Does nothing unless accesses are checked, since a GPU may fault on it.
+#[test]
+fn misaligned() {
+    if std::env::var_os("TUFF_CHECK").is_none() {
+        return;
+    }
+    let source = "kernel void test(global ulong *out, int at) {
+        ulong own[2] = {0, 0};
+        *(uint *)((uchar *)own + at) = 0x04030201;
+        *out = own[0];
+    }";
+    let gpu = tuff();
+    let out = gpu.buffer(&[0u64]).unwrap();
+    gpu.run(source, "", &[&out, &3i32], &[1], &[]);
+    assert_eq!(gpu.read(&out).unwrap(), [0x04030201 << 24]);
+}
+
+#[test]
+fn a_misaligned_access_is_made_and_reported() {
+    let [_, report] = rerun(
+        &["--exact", "bounds::misaligned"],
+        &[("TUFF_CHECK", "bounds".as_ref())],
+    );
+    let expected = "<source>:3: it writes 4 bytes at an address that is not a multiple of 4\n";
+    assert_eq!(
+        report,
+        format!("tuff: kernel test, work-item (0, 0, 0), {expected}")
+    );
+}
+
 #[test]
 fn a_flood_from_one_site_is_one_report_and_hides_nothing() {
     if is_rerun() {

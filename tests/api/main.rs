@@ -6,6 +6,7 @@ mod raw;
 mod aliases;
 mod bounds;
 mod buffers;
+mod choices;
 mod command_buffers;
 mod device_enqueue;
 mod errors;

@@ -101,6 +101,11 @@ fn source_with_operands_known_when_compiling() {
     from_source("-D FOLD");
 }
 
+#[test]
+fn source_with_nothing_optimised() {
+    from_source("-cl-opt-disable");
+}
+
 /// Runs each command on the file that the one before wrote. A producer that gives up on a file has
 /// nothing to test, so the file is passed over.
 fn from_producer(steps: &[&str]) {

@@ -3,9 +3,16 @@
 use crate::{Function, Op, Type, Value};
 use smallvec::SmallVec;
 
-/// A value, how it is widened to 64 bits (`true` for with its sign), and its factor.
-pub type Term = (Value, bool, u64);
+/// A value, widened to 64 bits and multiplied.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Term {
+    value: Value,
+    /// It is widened with its sign.
+    signed: bool,
+    factor: u64,
+}
 
+/// The sum is exact modulo 2^64.
 #[derive(Clone, Debug, Default)]
 pub struct Linear {
     /// Sorted, with each value once.
@@ -18,66 +25,90 @@ const BUDGET: u32 = 48;
 
 impl Linear {
     pub fn of(func: &Function, address: Value) -> Self {
+        let whole = Term {
+            value: address,
+            signed: false,
+            factor: 1,
+        };
         let mut sum = Self::default();
-        sum.add(func, (address, false, 1), &mut { BUDGET });
+        let mut budget = BUDGET;
+        sum.add(func, whole, &mut budget);
         sum.terms.sort_unstable();
         sum.terms.dedup_by(|next, kept| {
-            let same = (next.0, next.1) == (kept.0, kept.1);
-            kept.2 = kept.2.wrapping_add(if same { next.2 } else { 0 });
-            same
+            let is_same = next.value == kept.value && next.signed == kept.signed;
+            if is_same {
+                kept.factor = kept.factor.wrapping_add(next.factor);
+            }
+            is_same
         });
-        sum.terms.retain(|term| term.2 != 0);
+        sum.terms.retain(|term| term.factor != 0);
         sum
     }
 
-    fn add(&mut self, func: &Function, (value, signed, factor): Term, budget: &mut u32) {
-        let inst = &func[value];
-        let widen = |bits: u64| {
-            if signed {
-                inst.ty.signed(bits) as u64
-            } else {
-                bits
-            }
-        };
-        let full = inst.ty == Type::I64;
-        let never_negative = inst.zeros & inst.ty.sign_bit() != 0;
-        // Widening distributes over an operation that does not wrap.
-        let distributes = full || signed && inst.relaxed;
-        let right = inst.args.get(1).and_then(|&arg| func.as_const(arg));
-        let arg = |index: usize, factor: u64| (inst.args[index], signed, factor);
-        *budget = budget.saturating_sub(1);
-        let parts: &[Term] = match (inst.op, right) {
-            (Op::Const(bits), _) => {
-                self.constant = self.constant.wrapping_add(widen(bits).wrapping_mul(factor));
-                &[]
-            }
-            _ if *budget == 0 => {
-                return self
-                    .terms
-                    .push((value, signed && !full && !never_negative, factor));
-            }
-            (Op::IAdd | Op::PtrAdd, _) if distributes => &[arg(0, factor), arg(1, factor)],
-            (Op::ISub, _) if distributes => &[arg(0, factor), arg(1, factor.wrapping_neg())],
-            (Op::IMul, Some(by)) if distributes => &[arg(0, factor.wrapping_mul(widen(by)))],
-            (Op::Shl, Some(by)) if distributes && by < 64 => &[arg(0, factor << by)],
-            (Op::SExt, _) if full || signed => &[(inst.args[0], true, factor)],
-            (Op::ZExt, _) => &[(inst.args[0], false, factor)],
-            _ => {
-                return self
-                    .terms
-                    .push((value, signed && !full && !never_negative, factor));
-            }
-        };
-        for &part in parts {
-            self.add(func, part, budget);
+    fn add(&mut self, func: &Function, term: Term, budget: &mut u32) {
+        let inst = &func[term.value];
+        if let Op::Const(bits) = inst.op {
+            let product = term.widen(inst.ty, bits).wrapping_mul(term.factor);
+            self.constant = self.constant.wrapping_add(product);
+            return;
         }
+        *budget = budget.saturating_sub(1);
+        if let Some(parts) = term.parts(func).filter(|_| *budget > 0) {
+            for part in parts {
+                self.add(func, part, budget);
+            }
+            return;
+        }
+        // Where both ways of widening agree, one is chosen so that equal terms meet.
+        let can_be_negative = inst.ty != Type::I64 && inst.zeros & inst.ty.sign_bit() == 0;
+        let signed = term.signed && can_be_negative;
+        self.terms.push(Term { signed, ..term });
     }
 
     /// How many low bits of the terms' sum, without the constant, are zero.
     pub fn low_zeros(&self, func: &Function) -> u32 {
-        let of_term = |&(value, _, factor): &Term| {
-            func[value].zeros.trailing_ones() + factor.trailing_zeros()
-        };
+        let of_term =
+            |term: &Term| func[term.value].zeros.trailing_ones() + term.factor.trailing_zeros();
         self.terms.iter().map(of_term).min().unwrap_or(64)
+    }
+}
+
+impl Term {
+    fn widen(self, ty: Type, bits: u64) -> u64 {
+        if self.signed {
+            ty.signed(bits) as u64
+        } else {
+            bits
+        }
+    }
+
+    /// The terms that it is the sum of, if it can be taken apart.
+    fn parts(self, func: &Function) -> Option<SmallVec<[Term; 2]>> {
+        let inst = &func[self.value];
+        let is_wide = inst.ty == Type::I64;
+        // Widening distributes over an operation that does not wrap.
+        let distributes = is_wide || self.signed && inst.relaxed;
+        let constant = inst.args.get(1).and_then(|&arg| func.as_const(arg));
+        let operand = |index: usize, by: u64| Term {
+            value: inst.args[index],
+            factor: self.factor.wrapping_mul(by),
+            ..self
+        };
+        let parts: &[Term] = match (inst.op, constant) {
+            (Op::IAdd | Op::PtrAdd, _) if distributes => &[operand(0, 1), operand(1, 1)],
+            (Op::ISub, _) if distributes => &[operand(0, 1), operand(1, u64::MAX)],
+            (Op::IMul, Some(by)) if distributes => &[operand(0, self.widen(inst.ty, by))],
+            (Op::Shl, Some(by @ ..64)) if distributes => &[operand(0, 1 << by)],
+            (Op::SExt, _) if is_wide || self.signed => &[Term {
+                signed: true,
+                ..operand(0, 1)
+            }],
+            (Op::ZExt, _) => &[Term {
+                signed: false,
+                ..operand(0, 1)
+            }],
+            _ => return None,
+        };
+        Some(parts.into())
     }
 }

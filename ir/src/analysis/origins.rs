@@ -51,10 +51,9 @@ impl Origins {
                     Op::Eq | Op::Ne | Op::ULt | Op::ULe | Op::SLt | Op::SLe => (&[], &[]),
                     _ => (&[], args),
                 };
-                merged
-                    .iter()
-                    .filter(|&&arg| is_address(arg))
-                    .for_each(|&arg| origins.unite(value, arg));
+                for &arg in merged.iter().filter(|&&arg| is_address(arg)) {
+                    origins.unite(value, arg);
+                }
                 escapes.extend(leaked.iter().filter(|&&arg| is_address(arg)));
                 opaque.extend((merged.is_empty() && is_address(value)).then_some(value));
             }
@@ -67,14 +66,15 @@ impl Origins {
             );
             for edge in &func[block].terminator.edges {
                 let pairs = func[edge.to].params.iter().zip(&edge.args);
-                pairs
-                    .filter(|pair| is_address(*pair.1))
-                    .for_each(|(&param, &arg)| origins.unite(param, arg));
+                for (&param, &arg) in pairs.filter(|pair| is_address(*pair.1)) {
+                    origins.unite(param, arg);
+                }
             }
         }
 
-        (0..origins.leader.len())
-            .for_each(|index| origins.leader[index] = origins.find(index as u32));
+        for index in 0..origins.leader.len() {
+            origins.leader[index] = origins.find(index as u32);
+        }
         leaves.sort_unstable();
         leaves.dedup();
         for leaf in leaves {
@@ -85,12 +85,12 @@ impl Origins {
                 _ => opaque.push(leaf),
             }
         }
-        opaque
-            .into_iter()
-            .for_each(|value| origins.class(value).opaque = true);
-        escapes
-            .into_iter()
-            .for_each(|value| origins.class(value).escapes = true);
+        for value in opaque {
+            origins.class(value).opaque = true;
+        }
+        for value in escapes {
+            origins.class(value).escapes = true;
+        }
         origins
     }
 

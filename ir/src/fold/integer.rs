@@ -119,6 +119,7 @@ fn by_constant(b: &mut Builder, inst: &Inst, c: u64) -> Option<Value> {
             };
             rebuild(b, Op::IAdd, scaled, term, false)
         }
+        (Op::UMulHi, _) if c <= 1 => Some(b.constant(ty, 0)),
         (Op::UDiv, _) if c.is_power_of_two() => rebuild(b, Op::LShr, x, c.ilog2().into(), false),
         (Op::URem, _) if c.is_power_of_two() => rebuild(b, Op::And, x, c - 1, false),
         (Op::Xor, _) if ty == Type::Bool => {

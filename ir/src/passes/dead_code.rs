@@ -11,10 +11,9 @@ pub fn remove_dead_code(func: &mut Function) {
     let mut work: Vec<Value> = func[Function::ENTRY].params.clone();
     for &block in &cfg.order {
         let data = &func[block];
-        data.params
-            .iter()
-            .enumerate()
-            .for_each(|(index, &param)| places[param] = Some((block, index)));
+        for (index, &param) in data.params.iter().enumerate() {
+            places[param] = Some((block, index));
+        }
         work.extend(
             data.insts
                 .iter()

@@ -1,4 +1,7 @@
 //! Replaces calls with their callees' bodies.
+//!
+//! Copies may share a variable because calls never overlap, there being no recursion, and a variable holds nothing
+//! defined when its function begins.
 
 use super::copy::Copier;
 use crate::analysis::Cfg;

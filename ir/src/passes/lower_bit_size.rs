@@ -1,6 +1,9 @@
 //! Does 8- and 16-bit integer arithmetic in 32 bits, as GPUs do in any case.
 //!
 //! Afterwards every such value is an `i32`, zero-extended. Only memory accesses name the narrow types.
+//!
+//! Legal because each result is masked back to its width, and each operation that reads a sign gets its operands
+//! extended first. An operand keeps stray upper bits only where they cannot reach the result's low ones.
 
 use crate::analysis::Cfg;
 use crate::fold::with_constant;
@@ -27,11 +30,12 @@ pub fn run(func: &mut Function) {
         let to = func[value].ty;
         types[value] = (is_narrow(from) || is_narrow(to)).then_some((from, to));
     }
-    func.results.iter_mut().for_each(|ty| *ty = widened(*ty));
-    func.insts
-        .values_mut()
-        .filter(|inst| !inst.op.is_leaf())
-        .for_each(|inst| inst.ty = widened(inst.ty));
+    for ty in &mut func.results {
+        *ty = widened(*ty);
+    }
+    for inst in func.insts.values_mut().filter(|inst| !inst.op.is_leaf()) {
+        inst.ty = widened(inst.ty);
+    }
     for &block in &order {
         func.map_uses(block, |func, value| match is_narrow(func[value].ty) {
             // Even an undefined value must have its upper bits clear.
@@ -89,12 +93,12 @@ fn compute(b: &mut Builder, value: Value, from: Type, to: Type) -> Value {
         Op::SDiv | Op::SRem | Op::SMin | Op::SMax | Op::SLt | Op::SLe => (0, 2),
         _ => (0, 0),
     };
-    args[..loosened]
-        .iter_mut()
-        .for_each(|arg| *arg = loose(b, *arg, from));
-    args[..signed]
-        .iter_mut()
-        .for_each(|arg| *arg = sign_extended(b, *arg, from));
+    for arg in &mut args[..loosened] {
+        *arg = loose(b, *arg, from);
+    }
+    for arg in &mut args[..signed] {
+        *arg = sign_extended(b, *arg, from);
+    }
     match op {
         Op::Bitcast => {
             op = if from == Type::F16 {

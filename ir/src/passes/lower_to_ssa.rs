@@ -3,6 +3,9 @@
 //!
 //! A value that is live at a join is passed on every edge to it. Thousands of variables around a `switch` of
 //! thousands of cases would so take the square of the function's size. Those stay in memory.
+//!
+//! Promoting a variable is legal if its address goes nowhere but into loads and stores, since nothing else can
+//! then read or change it.
 
 use crate::analysis::{Cfg, Dominators};
 use crate::{Block, Builder, Function, Op, Slot, Type, Value};

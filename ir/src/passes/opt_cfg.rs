@@ -1,4 +1,7 @@
 //! Bypasses empty blocks and joins chains of blocks.
+//!
+//! Legal because no instruction changes its order or the cases in which it runs. A block is bypassed only if it
+//! does nothing but pass its parameters on.
 
 use crate::analysis::Cfg;
 use crate::{Block, BlockData, Edge, Function, TerminatorKind, Unroll, Value, Values};

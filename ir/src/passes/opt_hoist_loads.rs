@@ -1,7 +1,9 @@
 //! Moves a load out of a loop that cannot change what it reads, such as the bound in
 //! `i < ends[row]`. Drivers leave loads through device addresses where they are.
 //!
-//! Only a loop's header is searched, since it runs whenever the loop is entered.
+//! Legal because only a loop's header is searched, which runs whenever the loop is entered, so the load is made
+//! in no new case. The loop has no store to the load's address space, and no barrier, atomic, call or volatile
+//! access that could let another's write be seen.
 
 use crate::analysis::{Cfg, Dominators, Loops};
 use crate::{Block, Function, Op, Space, TerminatorKind, Value};
@@ -42,7 +44,9 @@ pub fn run(func: &mut Function) {
             .insts
             .extract_if(.., |value| invariant.contains(value))
             .collect();
-        moved.iter().for_each(|&value| homes[value] = Some(before));
+        for &value in &moved {
+            homes[value] = Some(before);
+        }
         let preheader = on_edge(func, before, edge);
         func[preheader].insts.extend(moved);
     }

@@ -1,4 +1,7 @@
 //! Does in 32 bits the 64-bit arithmetic whose upper half nothing reads: most `size_t` arithmetic.
+//!
+//! Legal because only operations whose low half depends on their operands' low halves alone are narrowed, and only
+//! if every use is a truncation or another such operation. The narrow form may wrap, so it loses `relaxed`.
 
 use crate::analysis::Cfg;
 use crate::{Block, Builder, Function, Op, Type, Value};
@@ -38,7 +41,9 @@ pub fn run(func: &mut Function) {
             b[block].insts.push(value);
         }
         let mut terminator = take(&mut b[block].terminator);
-        terminator.uses_mut().for_each(|arg| *arg = b.resolve(*arg));
+        for arg in terminator.uses_mut() {
+            *arg = b.resolve(*arg);
+        }
         for edge in &mut terminator.edges {
             for (index, arg) in edge.args.iter_mut().enumerate() {
                 if narrowed[b[edge.to].params[index]] {
@@ -73,11 +78,9 @@ fn find(func: &Function, cfg: &Cfg) -> SecondaryMap<Value, bool> {
     let mut places = SecondaryMap::<Value, Option<(Block, usize)>>::new();
     let mut wide: Vec<Value> = func[Function::ENTRY].params.clone();
     for &block in &cfg.order {
-        func[block]
-            .params
-            .iter()
-            .enumerate()
-            .for_each(|(index, &param)| places[param] = Some((block, index)));
+        for (index, &param) in func[block].params.iter().enumerate() {
+            places[param] = Some((block, index));
+        }
         for &value in func[block].params.iter().chain(&func[block].insts) {
             if can_narrow(func, value) {
                 narrowed[value] = true;

@@ -1,5 +1,7 @@
 //! Writes a 64-bit rotation by a constant as the upper halves of two shifts. Each is one funnel shift on
 //! a GPU, where the usual `x << n | x >> 64 - n` takes three or four instructions.
+//!
+//! Legal for `|`, `^` and `+` alike, because the two shifted parts share no bit.
 
 use crate::fold::with_constant;
 use crate::{Function, Op, Rewrite, Type, Value, rewrite};

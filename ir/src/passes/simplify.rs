@@ -2,6 +2,9 @@
 //! the edges that can be taken. It ends by removing dead code.
 //!
 //! Later passes need constants to be folded, so this runs under `-cl-opt-disable` too. See [`Function::optimize`].
+//!
+//! Reusing an instruction is legal where it dominates the other and depends on its operands alone, which of loads
+//! only those of constant memory do. The one that stays keeps `relaxed` only if both had it.
 
 use crate::analysis::{Cfg, Dominators};
 use crate::fold::with_constant;
@@ -51,7 +54,9 @@ pub fn run(func: &mut Function, globals: &Globals) -> bool {
             }
         }
         let mut terminator = take(&mut b[block].terminator);
-        terminator.uses_mut().for_each(|arg| *arg = b.resolve(*arg));
+        for arg in terminator.uses_mut() {
+            *arg = b.resolve(*arg);
+        }
         taken[block] = decide(&b, &terminator);
         b.finish(terminator);
     }

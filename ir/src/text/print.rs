@@ -21,12 +21,16 @@ impl Display for Space {
 impl Display for Access {
     fn fmt(&self, f: &mut Formatter) -> Result {
         write!(f, "{}.{}", self.space, self.align)?;
-        self.narrow.iter().try_for_each(|ty| write!(f, ".{}", ty))?;
-        let flags = [(self.volatile, ".volatile"), (self.coherent, ".coherent")];
-        flags
-            .iter()
-            .filter(|flag| flag.0)
-            .try_for_each(|flag| f.write_str(flag.1))
+        if let Some(ty) = self.narrow {
+            write!(f, ".{ty}")?;
+        }
+        if self.volatile {
+            f.write_str(".volatile")?;
+        }
+        if self.coherent {
+            f.write_str(".coherent")?;
+        }
+        Ok(())
     }
 }
 
@@ -65,14 +69,12 @@ impl Display for Module {
                 global.space, global.extent.size, global.extent.align
             )?;
             f.write_str(if global.bytes.is_empty() { "" } else { " " })?;
-            global
-                .bytes
-                .iter()
-                .try_for_each(|byte| write!(f, "{byte:02x}"))?;
-            global
-                .relocations
-                .iter()
-                .try_for_each(|(offset, to)| write!(f, " {offset}:{to}"))?;
+            for byte in &global.bytes {
+                write!(f, "{byte:02x}")?;
+            }
+            for (offset, to) in &global.relocations {
+                write!(f, " {offset}:{to}")?;
+            }
             writeln!(f)?;
         }
         self.functions
@@ -96,18 +98,18 @@ impl Display for Function {
         let named = defined.filter(|&&value| {
             self[value].ty != Type::Void || matches!(self[value].op, Op::Call(_))
         });
-        named
-            .enumerate()
-            .for_each(|(number, &value)| printer.numbers[value] = number);
+        for (number, &value) in named.enumerate() {
+            printer.numbers[value] = number;
+        }
 
         f.write_str(if self.name.is_empty() {
             "_"
         } else {
             &self.name
         })?;
-        self.results
-            .iter()
-            .try_for_each(|ty| write!(f, " {}", ty))?;
+        for ty in &self.results {
+            write!(f, " {ty}")?;
+        }
         writeln!(f)?;
         let mut used = SecondaryMap::new();
         for value in cfg.order.iter().flat_map(|&block| self.uses_in(block)) {
@@ -159,9 +161,9 @@ impl Printer<'_> {
                 inst.op,
                 if inst.relaxed { ".relaxed" } else { "" }
             )?;
-            inst.args
-                .iter()
-                .try_for_each(|&arg| write!(f, " {}", self.operand(arg)))?;
+            for &arg in &inst.args {
+                write!(f, " {}", self.operand(arg))?;
+            }
             writeln!(f)?;
         }
         f.write_str(match data.terminator.kind {
@@ -171,16 +173,14 @@ impl Printer<'_> {
             TerminatorKind::Branch => "  branch",
             TerminatorKind::Switch(_) => "  switch",
         })?;
-        data.terminator
-            .args
-            .iter()
-            .try_for_each(|&arg| write!(f, " {}", self.operand(arg)))?;
+        for &arg in &data.terminator.args {
+            write!(f, " {}", self.operand(arg))?;
+        }
         for (index, edge) in data.terminator.edges.iter().enumerate() {
             if let TerminatorKind::Switch(cases) = &data.terminator.kind {
-                cases
-                    .iter()
-                    .filter(|case| case.1 == index)
-                    .try_for_each(|case| write!(f, " ={}", case.0))?;
+                for case in cases.iter().filter(|case| case.1 == index) {
+                    write!(f, " ={}", case.0)?;
+                }
             }
             self.edge(f, edge)?;
         }
@@ -205,11 +205,11 @@ impl Printer<'_> {
         let op = self.func[value].op;
         let ty = self.func[value].ty;
         match op {
-            Op::Const(bits) if ty.is_float() => format!("{bits:#x}:{}", ty),
+            Op::Const(bits) if ty.is_float() => format!("{bits:#x}:{ty}"),
             Op::Const(bits) if ty == Type::Bool => format!("{bits}:bool"),
             Op::Const(bits) => format!("{}:{}", ty.signed(bits), ty),
             Op::Slot(_) | Op::Global(_) => op.to_string(),
-            _ if op.is_leaf() => format!("{op}:{}", ty),
+            _ if op.is_leaf() => format!("{op}:{ty}"),
             _ => format!("v{}", self.numbers[value]),
         }
     }

@@ -31,7 +31,9 @@ impl Generator {
         }
         g.line("jump b1".into());
         let count = 2 + g.below(12);
-        (1..=count).for_each(|block| g.block(block, count));
+        for block in 1..=count {
+            g.block(block, count);
+        }
         g.line(format!("b{}", count + 1));
         for offset in (0..VARIABLE_BYTES).step_by(4) {
             let from = g.define(64, format!("ptradd s0 {offset}:i64"));
@@ -68,7 +70,9 @@ impl Generator {
 
     fn block(&mut self, block: u64, count: u64) {
         self.line(format!("b{block}"));
-        (0..self.below(4)).for_each(|_| self.statement());
+        for _ in 0..self.below(4) {
+            self.statement();
+        }
         if self.below(5) == 0 {
             let head = 100 + block;
             let body = 200 + block;

@@ -39,14 +39,16 @@ fn check(op: &str, from: Type, to: Type, cases: impl Iterator<Item = Vec<u64>>) 
         names.join(" ")
     );
     let mut module = parse(&text).unwrap();
-    [
+    for pass in [
         "lower_division",
         "lower_bit_size",
         "lower_int64",
         "simplify",
     ]
     .iter()
-    .for_each(|pass| run_pass(&mut module, pass));
+    {
+        run_pass(&mut module, pass);
+    }
     let func = module.functions.last().unwrap().1;
     for inst in func.insts_of(&Cfg::order(func)).map(|value| &func[value]) {
         assert!(

@@ -1,5 +1,6 @@
 //! Finds the swaps of two bytes, however they are spelt, by following where each byte of a value comes from.
 
+use std::iter::successors;
 use tuff_ir::{Function, Op, Value};
 
 /// Bounds the work on long chains of operations.
@@ -14,15 +15,18 @@ struct Byte {
 
 /// Whether the two low bytes of `value` are neighbours in some other value, and have changed places.
 pub fn swaps_low_bytes(func: &Function, value: Value) -> bool {
-    let copies = |index: u32| {
-        std::iter::successors(Some(Byte { value, index }), |&byte| source(func, byte))
-            .take(MAX_COPIES)
+    let copies = |byte: Byte| successors(Some(byte), |&byte| source(func, byte)).take(MAX_COPIES);
+    // Whether byte `index` of `value` and `other` are copies of one byte.
+    let holds = |index: u32, other: Byte| {
+        copies(Byte { value, index }).any(|own| copies(other).any(|byte| byte == own))
     };
-    copies(1).any(|low| {
-        let comes_from =
-            |place: u32, index: u32| copies(place).any(|byte| byte == Byte { index, ..low });
-        let swaps_whole_word = low.index == 2 && comes_from(2, 1);
-        comes_from(0, low.index + 1) && !swaps_whole_word
+    copies(Byte { value, index: 0 }).any(|high| {
+        let below = |places: u32| Byte {
+            index: high.index - places,
+            ..high
+        };
+        let swaps_whole_word = high.index == 3 && holds(2, below(2));
+        high.index > 0 && holds(1, below(1)) && !swaps_whole_word
     })
 }
 

@@ -28,13 +28,14 @@ struct Rule {
 }
 
 #[rustfmt::skip]
-const RULES: [Rule; 7] = [
+const RULES: [Rule; 8] = [
     Rule { quirk: |quirks| quirks.broken_swap16, at_risk: byte_swap },
     Rule { quirk: |quirks| quirks.broken_narrow_bit_count, at_risk: bit_count },
     Rule { quirk: |quirks| quirks.negated_shift31, at_risk: widening_shift },
     Rule { quirk: |quirks| quirks.broken_bit_product, at_risk: bit_product },
     Rule { quirk: |quirks| quirks.broken_overflow_test, at_risk: overflow_test },
     Rule { quirk: |quirks| quirks.lost_negation, at_risk: nested_extreme },
+    Rule { quirk: |quirks| quirks.lost_negation, at_risk: narrow_negation },
     Rule { quirk: |quirks| quirks.unrounded_halves, at_risk: conversion_to_half },
 ];
 
@@ -210,15 +211,24 @@ fn compares(op: Op) -> bool {
     is_extreme(op) || matches!(op, Op::Eq | Op::Ne | Op::ULt | Op::ULe | Op::SLt | Op::SLe)
 }
 
+fn is_negation(func: &Function, value: Value) -> bool {
+    let inst = &func[bare(func, value)];
+    inst.op == Op::ISub && func.as_const(inst.args[0]) == Some(0)
+}
+
+/// The first of the two shifts that extend the sign of a negated `char` or `short`.
+fn narrow_negation(func: &Function, value: Value) -> Option<Hidden> {
+    let inst = &func[value];
+    let extends = inst.op == Op::Shl && matches!(func.as_const(inst.args[1]), Some(16 | 24));
+    (extends && is_negation(func, inst.args[0])).then_some(Hidden::Operand(0))
+}
+
 /// A minimum or maximum, or the comparison of one, whose operand may be a negation, as an absolute value is.
 fn nested_extreme(func: &Function, value: Value) -> Option<Hidden> {
-    let is_negation = |&value: &Value| {
-        let inst = &func[bare(func, value)];
-        inst.op == Op::ISub && func.as_const(inst.args[0]) == Some(0)
-    };
     let chooses_negation = |&value: &Value| {
         let inst = &func[bare(func, value)];
-        (is_extreme(inst.op) || inst.op == Op::Select) && inst.args.iter().any(is_negation)
+        (is_extreme(inst.op) || inst.op == Op::Select)
+            && inst.args.iter().any(|&arg| is_negation(func, arg))
     };
     let inst = &func[value];
     let mut operands = inst.args.iter().filter(|_| compares(inst.op));
