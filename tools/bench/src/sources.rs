@@ -46,14 +46,15 @@ pub fn build(gpu: &Context, task: &str) -> Result<Duration> {
     let source: String = unused
         .chain([function("kernel void large".into(), 0..reached.parse()?)])
         .collect();
-    time_to_shader(gpu, &source)
+    let start = Instant::now();
+    make_shader(gpu, &source)?;
+    Ok(start.elapsed())
 }
 
-/// The time to compile the kernel `large` of `source`.
-pub fn time_to_shader(gpu: &Context, source: &str) -> Result<Duration> {
-    let start = Instant::now();
+/// Takes the kernel `large` of `source` through all of Tuff's compiler.
+pub fn make_shader(gpu: &Context, source: &str) -> Result<()> {
     gpu.build(source, "")?
         .kernel("large")?
         .private_bytes(gpu.device())?;
-    Ok(start.elapsed())
+    Ok(())
 }

@@ -1,7 +1,7 @@
 //! Work for the runtime, of any size.
 
-use crate::job::{Result, expect_equal};
-use std::time::{Duration, Instant};
+use crate::job::{Result, Stopwatch, expect_equal};
+use std::time::Duration;
 use tuff_client::Context;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -23,7 +23,7 @@ pub fn backlog(gpu: &Context, count: usize, kind: Backlog) -> Result<Duration> {
     let words = gpu.allocate::<u32>(count)?;
     let gate = gpu.user_event()?;
 
-    let start = Instant::now();
+    let start = Stopwatch::start();
     let mut previous = None;
     for (index, queue) in (0..count).zip(queues.iter().cycle()) {
         let filled = queue.set_element(
@@ -48,7 +48,7 @@ pub fn backlog(gpu: &Context, count: usize, kind: Backlog) -> Result<Duration> {
 /// Maps and releases `count` buffers, then makes as many small writes to another.
 pub fn mapped_buffers(gpu: &Context, count: usize) -> Result<Duration> {
     let word = gpu.allocate::<u32>(1)?;
-    let start = Instant::now();
+    let start = Stopwatch::start();
     let mut buffers = Vec::new();
     for _ in 0..count {
         let mut buffer = gpu.allocate::<u32>(16)?;
@@ -79,7 +79,7 @@ pub fn launches(gpu: &Context, count: usize, has_printf: bool) -> Result<Duratio
     gpu.launch(&kernel, &[&total], &[1], &[1])?;
     gpu.finish()?;
 
-    let start = Instant::now();
+    let start = Stopwatch::start();
     for _ in 0..count {
         gpu.enqueue(&kernel, &[1], &[1])?;
     }

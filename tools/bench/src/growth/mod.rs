@@ -1,4 +1,4 @@
-//! How the subject's time grows with its input: each piece of work at one size and at ten times that, in a
+//! How the subject's processor time grows with its input: each piece of work at one size and at ten times that, in a
 //! new process with no caches. Linear growth gives a ratio of 10 at most, and the square gives 100.
 
 mod commands;

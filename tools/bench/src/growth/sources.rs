@@ -1,8 +1,8 @@
 //! Work for the compiler, of any size.
 
-use crate::job::{Result, expect_equal, generate, noise};
-use crate::sources::time_to_shader;
-use std::time::{Duration, Instant};
+use crate::job::{Result, Stopwatch, expect_equal, generate, noise};
+use crate::sources::make_shader;
+use std::time::Duration;
 use tuff_client::Context;
 
 fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
@@ -18,6 +18,12 @@ fn kernel(statements: &str) -> String {
             out[id] = x;
         }}"
     )
+}
+
+fn time_to_shader(gpu: &Context, source: &str) -> Result<Duration> {
+    let start = Stopwatch::start();
+    make_shader(gpu, source)?;
+    Ok(start.elapsed())
 }
 
 /// Each function does 160 operations and calls the one before.
@@ -77,7 +83,7 @@ pub fn loads(gpu: &Context, count: usize) -> Result<Duration> {
     let input = gpu.buffer(&generate(ITEMS + STRIDE * count, noise))?;
     let output = gpu.allocate::<u32>(ITEMS)?;
 
-    let start = Instant::now();
+    let start = Stopwatch::start();
     let kernel = gpu.build(&source, "")?.kernel("large")?;
     gpu.launch(&kernel, &[&output, &input], &[ITEMS], &[])?;
     let results = gpu.read(&output)?;
