@@ -178,3 +178,51 @@ fn cc_refuses_a_built_in_called_with_the_wrong_types() {
         "{text}"
     );
 }
+
+/// Time is the benchmark's to measure, but a shader that grows with the square of its source shows here.
+#[test]
+fn ten_times_the_source_gives_at_most_twenty_times_the_shader() {
+    fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
+        (0..count).map(line).collect()
+    }
+    let gotos = |count| {
+        lines(count, |at| {
+            format!(
+                "l{at}: x += p[x]; if (x & 1) goto l{};",
+                (at * 13 + 5) % count
+            )
+        })
+    };
+    let forward_gotos = |count: usize| {
+        let jumps = lines(count, |at| format!("x += p[x]; if (x & 1) goto l{at};"));
+        jumps + &lines(count, |at| format!("l{at}: x ^= p[x];"))
+    };
+    let variables = |count| {
+        let declarations = lines(count, |at| format!("uint v{at} = {at};"));
+        let cases = lines(count, |at| format!("case {at}: v{at} += x; break;"));
+        let sum = lines(count, |at| format!("x ^= v{at};"));
+        format!("{declarations} while (p[++x]) switch (p[x]) {{ {cases} }} {sum}")
+    };
+    let folder = Folder::new();
+    let shader_bytes = |statements: String| {
+        let source =
+            format!("kernel void k(global uint *p) {{ uint x = *p; {statements} *p = x; }}");
+        fs::write(folder.path().join("large.cl"), source).unwrap();
+        folder.tuff_with(
+            &[],
+            &["cc", "large.cl", "--emit", "shader", "-o", "large.spv"],
+            0,
+        );
+        fs::metadata(folder.path().join("large.spv")).unwrap().len()
+    };
+    let shapes: [&dyn Fn(usize) -> String; 3] = [&gotos, &forward_gotos, &variables];
+    for shape in shapes {
+        let small = shader_bytes(shape(50));
+        let large = shader_bytes(shape(500));
+        assert!(
+            large <= 20 * small,
+            "{small} and {large} bytes for {}",
+            shape(2)
+        );
+    }
+}
