@@ -59,11 +59,22 @@ fn keep_busy(gpu: &Gpu) {
     gpu.finish().unwrap();
 }
 
+/// lavapipe before Mesa 25 ends a kernel's loops after 65,535 iterations, and the launch then fails.
+fn runs_long_loops() -> bool {
+    let gpu = tuff();
+    let text = "kernel void test(global uint *x) { for (uint i = x[1]; i; i--) *x = *x * 3 + i; }";
+    let kernel = gpu.program(text, "").kernel("test").unwrap();
+    let words = gpu.buffer(&[0u32, 100_000]).unwrap();
+    gpu.launch(&kernel, &[&words], &[1], &[]).unwrap();
+    gpu.finish().is_ok()
+}
+
 #[test]
 fn finishing_a_queue_does_not_wait_for_another_queue_s_kernel() {
     let gpu = tuff();
     // The kernel occupies the whole device, and runs until the host writes to shared memory.
     if svm_capabilities(&gpu) & CL_DEVICE_SVM_ATOMICS == 0
+        || !runs_long_loops()
         || !in_own_process("queues::finishing_a_queue_does_not_wait_for_another_queue_s_kernel")
     {
         return;

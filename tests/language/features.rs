@@ -56,7 +56,7 @@ fn run_all(build: impl Fn(&Gpu, &Path) -> Option<tuff_tests::Result<Program>>) {
         gpu.read(&lines)
     };
     let mut faults = String::new();
-    let mut ran = 0;
+    let mut ran = Vec::new();
     for path in &paths {
         let name = path.file_name().unwrap().display();
         match build(&gpu, path).map(|program| program.and_then(run)) {
@@ -75,10 +75,22 @@ fn run_all(build: impl Fn(&Gpu, &Path) -> Option<tuff_tests::Result<Program>>) {
                 }
             }
         }
-        ran += 1;
+        ran.push(path);
     }
     assert!(faults.is_empty(), "{faults}");
-    assert!(2 * ran > paths.len(), "only {ran} files ran");
+    // Producers often give up on clang's own built-ins, but must take most files of standard OpenCL C.
+    let is_standard = |path: &&PathBuf| {
+        !path
+            .file_name()
+            .unwrap()
+            .as_encoded_bytes()
+            .starts_with(b"clang_")
+    };
+    let ran = ran.into_iter().filter(is_standard).count();
+    assert!(
+        2 * ran > paths.iter().filter(is_standard).count(),
+        "only {ran} files ran"
+    );
 }
 
 fn from_source(options: &str) {
