@@ -1,4 +1,4 @@
-//! The text form. It prints with [`Display`](std::fmt::Display) and parses back with [`parse`].
+//! The text form. It prints with [`Display`](std::fmt::Display) and parses back with [`parse()`].
 //!
 //! ```text
 //! global g0 constant 4 4 0a000000

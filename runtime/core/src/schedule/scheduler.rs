@@ -206,7 +206,9 @@ impl<E: Executor> Scheduler<E> {
         let outcome = self.issue_slowly(&mut job);
         self.update(|state| {
             state.in_hand -= 1;
-            state.queue(queue).compiling -= usize::from(delay == Delay::Compiling);
+            if delay == Delay::Compiling {
+                state.queue(queue).compiling -= 1;
+            }
             state.finish_deferred(id, &mut job, outcome);
             // The application may have flushed it long ago.
             state.watch_all();

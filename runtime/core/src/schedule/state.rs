@@ -195,7 +195,9 @@ impl<E: Executor> State<E> {
     pub fn hand_to_worker(&mut self, id: JobId, job: Job, delay: Delay) {
         let queue = self.queue(job.queue);
         queue.with_workers += 1;
-        queue.compiling += usize::from(delay == Delay::Compiling);
+        if delay == Delay::Compiling {
+            queue.compiling += 1;
+        }
         self.in_hand += 1;
         self.errands.push(Errand::Issue {
             id,
