@@ -128,20 +128,22 @@ fn a_switch_that_falls_through() {
 
 #[test]
 fn many_variables_around_a_switch() {
-    const COUNT: u32 = 150;
-    let declarations = lines(COUNT, |at| format!("uint v{at} = x + {at};"));
-    let cases = lines(COUNT, |at| {
-        format!("case {at}: v{at} += v{}; break;", (at + 1) % COUNT)
+    // With 200 the variables stay in memory. SwiftShader's own compiler takes minutes over a switch that large.
+    let is_swiftshader = tuff().device().name().unwrap().contains("SwiftShader");
+    let count: u32 = if is_swiftshader { 50 } else { 200 };
+    let declarations = lines(count, |at| format!("uint v{at} = x + {at};"));
+    let cases = lines(count, |at| {
+        format!("case {at}: v{at} += v{}; break;", (at + 1) % count)
     });
-    let sums = lines(COUNT, |at| format!("x = x * 3 + v{at};"));
+    let sums = lines(count, |at| format!("x = x * 3 + v{at};"));
     let statements = format!(
-        "{declarations} for (uint i = 0; i < 50 + x; i++) switch (stir(x, i * i) % {COUNT}) {{ {cases} }} {sums}"
+        "{declarations} for (uint i = 0; i < 50 + x; i++) switch (stir(x, i * i) % {count}) {{ {cases} }} {sums}"
     );
     check(STIR, &statements, |x| {
-        let mut variables: Vec<u32> = (0..COUNT).map(|at| x + at).collect();
+        let mut variables: Vec<u32> = (0..count).map(|at| x + at).collect();
         for i in 0..50 + x {
-            let at = stir(x, i * i) % COUNT;
-            variables[at as usize] += variables[((at + 1) % COUNT) as usize];
+            let at = stir(x, i * i) % count;
+            variables[at as usize] += variables[((at + 1) % count) as usize];
         }
         variables
             .into_iter()
