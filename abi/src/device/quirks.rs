@@ -60,6 +60,10 @@ quirks! {
     /// address may be null or far outside its buffer. Seen in Mesa 26.
     idle_loads: Lavapipe { mesa: 23.. },
 
+    /// An integer's conversions to float and on to half become one, which does not overflow to infinity, and
+    /// is dropped if the half is widened again. Seen in Mesa 26, in code that all of Mesa's drivers share.
+    merged_half_conversions: Lavapipe { mesa: 23.. } | Unknown,
+
     /// `NMin` and `NMax` compare denormals as zeros, then return one unflushed. Seen in Mesa 26.
     unflushed_min_max: Lavapipe { .. },
 

@@ -28,7 +28,7 @@ struct Rule {
 }
 
 #[rustfmt::skip]
-const RULES: [Rule; 8] = [
+const RULES: [Rule; 9] = [
     Rule { quirk: |quirks| quirks.broken_swap16, at_risk: byte_swap },
     Rule { quirk: |quirks| quirks.broken_narrow_bit_count, at_risk: bit_count },
     Rule { quirk: |quirks| quirks.negated_shift31, at_risk: widening_shift },
@@ -37,6 +37,7 @@ const RULES: [Rule; 8] = [
     Rule { quirk: |quirks| quirks.lost_negation, at_risk: nested_extreme },
     Rule { quirk: |quirks| quirks.lost_negation, at_risk: narrow_negation },
     Rule { quirk: |quirks| quirks.unrounded_halves, at_risk: conversion_to_half },
+    Rule { quirk: |quirks| quirks.merged_half_conversions, at_risk: float_before_half },
 ];
 
 fn rules(setting: Setting) -> impl Iterator<Item = &'static Rule> {
@@ -82,6 +83,11 @@ fn hide(unit: &mut Unit, b: &mut Builder, value: Value) -> Value {
             let bits = b.emit(Op::HalfBits, Type::I32, &[value]);
             let hidden = b.binary(Op::Xor, bits, zero);
             b.emit(Op::BitsHalf, Type::F16, &[hidden])
+        }
+        Type::F32 => {
+            let bits = b.bitcast(Type::I32, value);
+            let hidden = b.binary(Op::Xor, bits, zero);
+            b.bitcast(Type::F32, hidden)
         }
         Type::I64 => {
             let zero = b.emit(Op::Pack, Type::I64, &[zero, zero]);
@@ -240,4 +246,11 @@ fn conversion_to_half(func: &Function, value: Value) -> Option<Hidden> {
     let inst = &func[value];
     let converts = matches!(inst.op, Op::FConvert | Op::SToF | Op::UToF) && inst.ty == Type::F16;
     (converts || inst.op == Op::PackHalf).then_some(Hidden::Result)
+}
+
+fn float_before_half(func: &Function, value: Value) -> Option<Hidden> {
+    let inst = &func[value];
+    let narrows =
+        inst.op == Op::FConvert && inst.ty == Type::F16 && func[inst.args[0]].ty == Type::F32;
+    narrows.then_some(Hidden::Operand(0))
 }

@@ -23,7 +23,7 @@ fn expressions() {
 
 #[test]
 fn records() {
-    check(Family::Records, 120);
+    check(Family::Records, 360);
 }
 
 #[test]
