@@ -17,20 +17,17 @@ const MIN_FOREGROUND_THREADS: usize = 4;
 const MAX_BACKGROUND_THREADS: usize = 4;
 
 static FOREGROUND: LazyLock<ThreadPool> = LazyLock::new(|| {
-    ThreadPool::new(
-        "tuff-compiler",
-        STACK_BYTES,
-        cores().max(MIN_FOREGROUND_THREADS),
-    )
+    ThreadPool::new("tuff-compiler", STACK_BYTES, |threads| {
+        threads < MIN_FOREGROUND_THREADS || threads < cores()
+    })
 });
 static BACKGROUND: LazyLock<ThreadPool> = LazyLock::new(|| {
-    ThreadPool::new(
-        "tuff-compiler",
-        STACK_BYTES,
-        cores().min(MAX_BACKGROUND_THREADS),
-    )
+    ThreadPool::new("tuff-compiler", STACK_BYTES, |threads| {
+        threads == 0 || threads < cores().min(MAX_BACKGROUND_THREADS)
+    })
 });
 
+/// Counting them takes some twenty system calls, so a first build does without.
 fn cores() -> usize {
     static CORES: LazyLock<usize> =
         LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));

@@ -21,7 +21,8 @@ struct Counts {
 pub struct ThreadPool {
     name: &'static str,
     stack_bytes: usize,
-    max_threads: usize,
+    /// Whether a pool that has this many threads may start another.
+    may_grow: Box<dyn Fn(usize) -> bool + Send + Sync>,
     sender: Sender<Job>,
     receiver: Receiver<Job>,
     counts: Mutex<Counts>,
@@ -30,12 +31,16 @@ pub struct ThreadPool {
 thread_local!(static CURRENT: Cell<Option<&'static ThreadPool>> = const { Cell::new(None) });
 
 impl ThreadPool {
-    pub fn new(name: &'static str, stack_bytes: usize, max_threads: usize) -> Self {
+    pub fn new(
+        name: &'static str,
+        stack_bytes: usize,
+        may_grow: impl Fn(usize) -> bool + Send + Sync + 'static,
+    ) -> Self {
         let (sender, receiver) = crossbeam_channel::unbounded();
         ThreadPool {
             name,
             stack_bytes,
-            max_threads,
+            may_grow: Box::new(may_grow),
             sender,
             receiver,
             counts: Mutex::default(),
@@ -69,7 +74,7 @@ impl ThreadPool {
     /// Counts a job that is about to be sent, and starts a thread for it if all are busy.
     fn reserve(&'static self) -> std::io::Result<()> {
         let mut counts = self.counts.lock();
-        if counts.jobs >= counts.threads && counts.threads < self.max_threads {
+        if counts.jobs >= counts.threads && (self.may_grow)(counts.threads) {
             let thread = std::thread::Builder::new()
                 .name(self.name.into())
                 .stack_size(self.stack_bytes);
@@ -107,7 +112,9 @@ mod tests {
     use std::collections::HashSet;
 
     fn pool(max_threads: usize) -> &'static ThreadPool {
-        Box::leak(Box::new(ThreadPool::new("test", 1 << 20, max_threads)))
+        Box::leak(Box::new(ThreadPool::new("test", 1 << 20, move |threads| {
+            threads < max_threads
+        })))
     }
 
     #[test]

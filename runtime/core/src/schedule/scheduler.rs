@@ -26,8 +26,11 @@ const MAX_WORKERS: usize = 64;
 const WORKER_STACK_BYTES: usize = 8 << 20;
 
 /// They run the errands of all contexts.
-static WORKERS: LazyLock<ThreadPool> =
-    LazyLock::new(|| ThreadPool::new("tuff-worker", WORKER_STACK_BYTES, MAX_WORKERS));
+static WORKERS: LazyLock<ThreadPool> = LazyLock::new(|| {
+    ThreadPool::new("tuff-worker", WORKER_STACK_BYTES, |threads| {
+        threads < MAX_WORKERS
+    })
+});
 
 struct Shared<E: Executor> {
     /// The context's lock. Its rules:
