@@ -19,7 +19,7 @@ pub fn run(func: &mut Function) {
         let inst = &mut func[value];
         inst.ty = Type::I32;
         inst.relaxed = false;
-        inst.zeros = inst.zeros | !Type::I32.mask();
+        inst.zeros |= !Type::I32.mask();
         if inst.op == Op::PtrAdd {
             inst.op = Op::IAdd;
         }

@@ -3,6 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
+use std::collections::hash_map::Entry;
 use tuff_ir::analysis::Cfg;
 use tuff_ir::{Block, Function, Op, Type, Value, evaluate};
 
@@ -21,10 +22,8 @@ pub fn possible_values(
     let mut order = Vec::new();
     let mut work = vec![operand];
     while let Some(value) = work.pop() {
-        if !sources.contains_key(&value) {
-            let own = sources_of(func, cfg, homes, value)?;
-            work.extend(&own);
-            sources.insert(value, own);
+        if let Entry::Vacant(entry) = sources.entry(value) {
+            work.extend(entry.insert(sources_of(func, cfg, homes, value)?).iter());
             order.push(value);
         }
     }
