@@ -61,8 +61,12 @@ quirks! {
     idle_loads: Lavapipe { mesa: 23.. },
 
     /// An integer's conversions to float and on to half become one, which does not overflow to infinity, and
-    /// is dropped if the half is widened again. Seen in Mesa 26, in code that all of Mesa's drivers share.
-    merged_half_conversions: Lavapipe { mesa: 23.. } | Unknown,
+    /// is dropped if the half is widened again. Mesa's other drivers use the same optimiser.
+    merged_half_conversions: Lavapipe { .. } | Unknown,
+
+    /// The bits of a float that was converted from an integer in a known range may be taken to be small, so
+    /// that its exponent reads as 0. Seen in Mesa 26.
+    misjudged_float_bits: Lavapipe { mesa: 23.. } | Unknown,
 
     /// `NMin` and `NMax` compare denormals as zeros, then return one unflushed. Seen in Mesa 26.
     unflushed_min_max: Lavapipe { .. },

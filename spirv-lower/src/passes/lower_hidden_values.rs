@@ -28,7 +28,7 @@ struct Rule {
 }
 
 #[rustfmt::skip]
-const RULES: [Rule; 9] = [
+const RULES: [Rule; 10] = [
     Rule { quirk: |quirks| quirks.broken_swap16, at_risk: byte_swap },
     Rule { quirk: |quirks| quirks.broken_narrow_bit_count, at_risk: bit_count },
     Rule { quirk: |quirks| quirks.negated_shift31, at_risk: widening_shift },
@@ -38,6 +38,7 @@ const RULES: [Rule; 9] = [
     Rule { quirk: |quirks| quirks.lost_negation, at_risk: narrow_negation },
     Rule { quirk: |quirks| quirks.unrounded_halves, at_risk: conversion_to_half },
     Rule { quirk: |quirks| quirks.merged_half_conversions, at_risk: float_before_half },
+    Rule { quirk: |quirks| quirks.misjudged_float_bits, at_risk: bits_of_conversion },
 ];
 
 fn rules(setting: Setting) -> impl Iterator<Item = &'static Rule> {
@@ -253,4 +254,10 @@ fn float_before_half(func: &Function, value: Value) -> Option<Hidden> {
     let narrows =
         inst.op == Op::FConvert && inst.ty == Type::F16 && func[inst.args[0]].ty == Type::F32;
     narrows.then_some(Hidden::Operand(0))
+}
+
+fn bits_of_conversion(func: &Function, value: Value) -> Option<Hidden> {
+    let inst = &func[value];
+    let reads_bits = inst.op == Op::Bitcast && inst.ty == Type::I32;
+    (reads_bits && matches!(func[inst.args[0]].op, Op::SToF | Op::UToF)).then_some(Hidden::Result)
 }

@@ -31,6 +31,8 @@ TEST {
     // And conversions that they drop together with their inverse.
     CHECK((int)(float)V(int, 0x1000001) == 0x1000000 && (uint)(float)V(uint, 0x1000003) == 0x1000004);
     CHECK(as_uint((float)(int)V(float, -0.4f)) == 0);
+    long negative = (V(long, 1) | (long)0x9a7350d7287f2d99) >> 57;
+    CHECK((as_uint((float)negative) & 0x7fffffff) >> 23 == 132);
     ushort bits;
     vstore_half(V(float, 2049), 0, (half *)&bits);
     CHECK(vload_half(0, (half *)&bits) == 2048);
