@@ -1,11 +1,14 @@
 //! The built-ins that a kernel module calls by name.
 
 /// The start of the name that clang gives each, and the library's function for it.
-const IMPORTS: [(&str, &str); 7] = [
-    // SPIR-V has an instruction for these three, but clang's own writer leaves them as calls.
+const IMPORTS: [(&str, &str); 10] = [
+    // SPIR-V has an instruction for these six, but clang's own writer leaves them as calls.
     ("__to_global", "__generic_to_global"),
     ("__to_local", "__generic_to_local"),
     ("__to_private", "__generic_to_private"),
+    ("_Z9mem_fencej", "__mem_fence"),
+    ("_Z14read_mem_fencej", "__mem_fence"),
+    ("_Z15write_mem_fencej", "__mem_fence"),
     ("_Z26async_work_group_copy_2D2DPU3AS3", "__copy_2d_to_local"),
     (
         "_Z26async_work_group_copy_2D2DPU3AS1",

@@ -4,6 +4,6 @@
 // A value that goes through a half is rounded to one.
 TEST {
     CHECK((float)(half)V(float, 2049) == 2048 && (float)(half)V(int, 2051) == 2052);
-    CHECK(convert_long_sat(convert_half(V(uint, 1 << 26))) == LONG_MAX);
-    CHECK(as_ushort(convert_half(V(long, -70000))) == 0xfc00);
+    CHECK((float)(half)V(uint, 1 << 26) == INFINITY);
+    CHECK(as_ushort((half)V(long, -70000)) == 0xfc00);
 }

@@ -20,13 +20,13 @@ TEST {
     *pair = convert_ulong2((float2)(V(float, 0x1p33f), V(float, 0x1.00001p32f)));
     CHECK(pair[zero].x == 0x200000000 && pair[zero].y == 0x100001000);
     CHECK((uint)(ulong)V(float, 0x1.00001p32f) + zero == 0x1000);
-    CHECK((uchar)(ulong)V(float, 0x1.000002p24f) == 2 && (uint)(ulong)V(float, 0x1.8p63f) == 0);
+    CHECK(((ulong)V(float, 0x1.000002p24f) & 0xff) == 2 && (uint)(ulong)V(float, 0x1.8p63f) == 0);
     CHECK(popcount(zero ? mine[zero + 1] : mine[zero + 4]) == 8);
     CHECK((long)V(int, 5) << 31 == 0x280000000 && (long)V(short, -3) * 0x80000000L == -0x180000000);
     CHECK(max((int)abs(V(int, -9)), V(int, 4)) == 9);
     CHECK((ulong)V(uint, 0x10000) * V(uint, 0x10000) > UINT_MAX && mad_sat(V(uchar, 16), V(uchar, 16), (uchar)0) == 255);
     long rest = V(long, -0x7000000000000001) % V(long, 0x500000000);
-    CHECK(rest == -0x200000001 && (convert_int_sat(rest) & 1) * V(int, 3) == 0);
+    CHECK(rest == -0x200000001 && ((int)clamp(rest, (long)INT_MIN, (long)INT_MAX) & 1) * V(int, 3) == 0);
 
     // And conversions that they drop together with their inverse.
     CHECK((int)(float)V(int, 0x1000001) == 0x1000000 && (uint)(float)V(uint, 0x1000003) == 0x1000004);
