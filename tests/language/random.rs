@@ -4,8 +4,8 @@ use tuff_generate::{Case, Family, check_device, control, features_of};
 use tuff_tests::cl_sys::{CL_DEVICE_TYPE, CL_DEVICE_TYPE_CPU};
 use tuff_tests::{Gpu, Program, pocl, tuff};
 
-fn agree_with_the_interpreter(gpu: &Gpu, family: Family, count: u64) {
-    for seed in 0..count {
+fn agree_with_the_interpreter(gpu: &Gpu, family: Family, seeds: impl IntoIterator<Item = u64>) {
+    for seed in seeds {
         let case = family.generate(seed, features_of(gpu.device()));
         if let Err(problem) = check_device(&case, gpu) {
             panic!("{family:?} {seed}: {problem}\n{}", case.source);
@@ -15,17 +15,23 @@ fn agree_with_the_interpreter(gpu: &Gpu, family: Family, count: u64) {
 
 #[test]
 fn expressions_agree_with_the_interpreter() {
-    agree_with_the_interpreter(&tuff(), Family::Expressions, 6);
+    agree_with_the_interpreter(&tuff(), Family::Expressions, 0..6);
 }
 
 #[test]
 fn accesses_agree_with_the_interpreter() {
     let gpu = tuff();
-    agree_with_the_interpreter(&gpu, Family::Records, 8);
-    agree_with_the_interpreter(&gpu, Family::Indices, 6);
+    agree_with_the_interpreter(&gpu, Family::Records, 0..8);
+    agree_with_the_interpreter(&gpu, Family::Indices, 0..6);
     if gpu.device().info::<u64>(CL_DEVICE_TYPE).unwrap() == CL_DEVICE_TYPE_CPU {
-        agree_with_the_interpreter(&gpu, Family::Misaligned, 3);
+        agree_with_the_interpreter(&gpu, Family::Misaligned, 0..3);
     }
+}
+
+/// These seeds use values after a loop that work-items leave in different rounds. See `Quirks::leaky_loops`.
+#[test]
+fn values_that_leave_loops_agree_with_the_interpreter() {
+    agree_with_the_interpreter(&tuff(), Family::Control, [14, 31]);
 }
 
 /// What the kernel of `case`, which is in `program`, leaves in its first buffer.

@@ -88,7 +88,7 @@ quirks! {
 
     /// A loop's values go on being computed for the invocations that have left it. Only the phis of
     /// the merge block keep what they were then.
-    leaky_loops: SwiftShader,
+    leaky_loops: SwiftShader | Lavapipe { mesa: ..23 },
 
     /// Converting a `uint` of 2^31 or more to float rounds twice.
     loose_uint_to_float: SwiftShader,
