@@ -145,24 +145,32 @@ impl Queue {
 
     pub fn read_rect(
         &self,
-        (buffer, in_buffer): (&Arc<Mem>, Pitched),
-        (host, in_host): (HostMemory, Pitched),
+        buffer: (&Arc<Mem>, Pitched),
+        host: (HostMemory, Pitched),
         size: Triple,
     ) -> Result<Command> {
-        let region = self.buffer_rect("buffer", buffer, in_buffer, size)?;
-        in_host.check_whole_rows("host", size)?;
-        host_transfer(Direction::Read, region, host, in_host, size)
+        self.rect_transfer(Direction::Read, buffer, host, size)
     }
 
     pub fn write_rect(
         &self,
+        buffer: (&Arc<Mem>, Pitched),
+        host: (HostMemory, Pitched),
+        size: Triple,
+    ) -> Result<Command> {
+        self.rect_transfer(Direction::Write, buffer, host, size)
+    }
+
+    fn rect_transfer(
+        &self,
+        direction: Direction,
         (buffer, in_buffer): (&Arc<Mem>, Pitched),
         (host, in_host): (HostMemory, Pitched),
         size: Triple,
     ) -> Result<Command> {
         let region = self.buffer_rect("buffer", buffer, in_buffer, size)?;
         in_host.check_whole_rows("host", size)?;
-        host_transfer(Direction::Write, region, host, in_host, size)
+        host_transfer(direction, region, host, in_host, size)
     }
 
     pub fn copy_buffer(
