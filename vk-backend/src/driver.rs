@@ -11,6 +11,15 @@ pub fn identify(id: vk::DriverId, info: &str) -> Driver {
             mesa: mesa_major(info).unwrap_or(0),
         },
         vk::DriverId::GOOGLE_SWIFTSHADER => Driver::SwiftShader,
+        vk::DriverId::MESA_RADV => Driver::Radv,
+        vk::DriverId::INTEL_OPEN_SOURCE_MESA => Driver::Anv,
+        vk::DriverId::MESA_TURNIP => Driver::Turnip,
+        vk::DriverId::MESA_NVK => Driver::Nvk,
+        // Vulkan has since renamed it `MESA_HONEYKRISP`.
+        vk::DriverId::MESA_AGXV => Driver::Honeykrisp,
+        vk::DriverId::MESA_V3DV => Driver::V3dv,
+        vk::DriverId::MESA_PANVK => Driver::Panvk,
+        vk::DriverId::IMAGINATION_OPEN_SOURCE_MESA => Driver::PowerVr,
         _ => Driver::Unknown,
     }
 }
@@ -72,7 +81,16 @@ impl Measured {
                     ..Self::default()
                 }
             }
-            Driver::SwiftShader | Driver::Unknown => Self::default(),
+            // Seen in their machine code.
+            Driver::Anv | Driver::Nvk | Driver::Honeykrisp | Driver::Panvk => Self {
+                float: Arithmetic {
+                    fused_fma: true,
+                    ..Arithmetic::default()
+                },
+                ..Self::default()
+            },
+            // RADV splits `Fma` on chips before RDNA2, and Turnip on all.
+            _ => Self::default(),
         }
     }
 }

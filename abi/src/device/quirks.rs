@@ -12,8 +12,31 @@ pub enum Driver {
         mesa: u32,
     },
     SwiftShader,
+    /// Mesa's, for AMD.
+    Radv,
+    /// Mesa's, for Intel.
+    Anv,
+    /// Mesa's, for Adreno.
+    Turnip,
+    /// Mesa's, for NVIDIA.
+    Nvk,
+    /// Mesa's, for Apple.
+    Honeykrisp,
+    /// Mesa's, for the Raspberry Pi.
+    V3dv,
+    /// Mesa's, for Mali.
+    Panvk,
+    /// Mesa's, not Imagination's own.
+    PowerVr,
     /// One that Tuff has not been tested on.
     Unknown,
+}
+
+/// A pattern for Mesa's GPU drivers. They share lavapipe's optimiser.
+macro_rules! mesa_gpus {
+    () => {
+        Radv | Anv | Turnip | Nvk | Honeykrisp | V3dv | Panvk | PowerVr
+    };
 }
 
 /// Each row is a flag's symptom, its name, and the drivers that have it.
@@ -61,12 +84,12 @@ quirks! {
     idle_loads: Lavapipe { mesa: 23.. },
 
     /// An integer's conversions to float and on to half become one, which does not overflow to infinity, and
-    /// is dropped if the half is widened again. Mesa's other drivers use the same optimiser.
-    merged_half_conversions: Lavapipe { .. } | Unknown,
+    /// is dropped if the half is widened again.
+    merged_half_conversions: Lavapipe { .. } | mesa_gpus!() | Unknown,
 
     /// The bits of a float that was converted from an integer in a known range may be taken to be small, so
     /// that its exponent reads as 0. Seen in Mesa 26.
-    misjudged_float_bits: Lavapipe { mesa: 23.. } | Unknown,
+    misjudged_float_bits: Lavapipe { mesa: 23.. } | mesa_gpus!() | Unknown,
 
     /// `NMin` and `NMax` compare denormals as zeros, then return one unflushed. Seen in Mesa 26.
     unflushed_min_max: Lavapipe { .. },
@@ -81,7 +104,7 @@ quirks! {
     fences_are_barriers: Lavapipe { mesa: ..23 },
 
     /// For doubles, `Trunc` is wrong just below 2^52, and `RoundEven` just above 1/2.
-    loose_double_rounding: Lavapipe { .. } | Unknown,
+    loose_double_rounding: Lavapipe { .. } | mesa_gpus!() | Unknown,
 
     /// `Exp2` is off by 3 ulps, which leaves relaxed `exp` no room.
     loose_exp2: Lavapipe { .. } | SwiftShader,
@@ -135,14 +158,14 @@ quirks! {
     costly_float_modes: Nvidia,
 
     /// Channels of five and six bits are widened to eight before they are converted to floats.
-    widened_channels: Nvidia | Unknown,
+    widened_channels: Nvidia | mesa_gpus!() | Unknown,
 
     /// `vkCmdCopyImage` copies the wrong texels of several layers. With a region for each layer, and
     /// the regions on the heap, even some copies of one layer go astray or lose the device.
     broken_image_copies: Nvidia,
 
     /// `vkCmdFillBuffer` fills the wrong range from an offset that is not a multiple of 16.
-    misplaced_fills: Nvidia | Unknown,
+    misplaced_fills: Nvidia | mesa_gpus!() | Unknown,
 }
 
 #[cfg(test)]
