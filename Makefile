@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 # ICD loaders look only here, whatever the prefix.
 VENDORS ?= /etc/OpenCL/vendors
 USER_PREFIX ?= $(HOME)/.local
-# The cargo profile of `make run` and `make apps`.
+# The cargo profile of `make run`, `make drivers` and `make apps`.
 PROFILE ?= release
 
 export PATH := $(PATH):$(HOME)/.cargo/bin
@@ -13,7 +13,7 @@ OUT = target/$(PROFILE)
 PYTHON = target/tools/venv/bin/python
 PROGRAMS = --locked --no-default-features -p tuff-icd -p tuff-cli -p tuff-examples -p tuff-bench
 
-.PHONY: build run test lint apps bench cts install uninstall install-user uninstall-user aarch64 android dist clean
+.PHONY: build run test lint drivers apps bench cts install uninstall install-user uninstall-user aarch64 android dist clean
 
 build:
 	@tools/scripts/setup build
@@ -37,6 +37,11 @@ lint:
 	$(PYTHON) -m ruff format --check .
 	$(PYTHON) -m ruff check .
 	$(PYTHON) -m mypy .
+
+drivers: build
+	@tools/scripts/setup drivers
+	cargo build --locked --profile $(PROFILE) -p tuff-drivers
+	tools/drivers/drivers.py --profile $(PROFILE) $(ARGS)
 
 apps: build
 	@tools/scripts/setup run test apps

@@ -1,0 +1,115 @@
+"""Unpacks Debian's packages into a folder, with all that they depend on. It installs nothing and needs no root."""
+
+import fcntl
+import getpass
+import shutil
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+TOOLS = ROOT / "target/tools/drivers"
+KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+# No other suite has Mesa 26.2, the first whose ANV offers VK_KHR_shader_fma.
+SUITE = "sid"
+
+
+@dataclass(frozen=True)
+class Tree:
+    """A set of packages that are fetched together, so that their versions agree."""
+
+    name: str
+    packages: tuple[str, ...]
+    architecture: str = "amd64"
+    with_dependencies: bool = True
+
+    @property
+    def folder(self) -> Path:
+        return TOOLS / self.name
+
+    @property
+    def libraries(self) -> Path:
+        processor = {"amd64": "x86_64", "arm64": "aarch64"}[self.architecture]
+        return self.folder / f"usr/lib/{processor}-linux-gnu"
+
+    def start(self, *preloads: Path) -> list[str | Path]:
+        """The words that start a program on this tree's C library, which is newer than the machine's."""
+        command: list[str | Path] = [
+            next(self.libraries.glob("ld-linux-*")),
+            "--library-path",
+            self.libraries,
+        ]
+        if preloads:
+            command += ["--preload", ":".join(map(str, preloads))]
+        return command
+
+    def unpack(self) -> None:
+        """Does nothing if the packages are there. Remove the folder to get newer ones."""
+        stamp = self.folder / "packages"
+        wanted = " ".join([SUITE, *self.packages])
+        TOOLS.mkdir(parents=True, exist_ok=True)
+        with (TOOLS / f"{self.name}.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if stamp.exists() and stamp.read_text() == wanted:
+                return
+            print(f"drivers: unpacking in {self.folder.relative_to(ROOT)}, from Debian {wanted}", flush=True)
+            shutil.rmtree(self.folder, ignore_errors=True)
+            with tempfile.TemporaryDirectory(dir=TOOLS) as work:
+                for package in self.download(Path(work)):
+                    subprocess.run(["dpkg-deb", "--extract", package, self.folder], check=True)
+            stamp.write_text(wanted)
+
+    def download(self, work: Path) -> list[Path]:
+        """Uses an apt of its own, which believes that nothing is installed and trusts only Debian's keys."""
+        archives = work / "archives"
+        for folder in (work / "lists/partial", archives / "partial", work / "none"):
+            folder.mkdir(parents=True)
+        (work / "status").touch()
+        (work / "sources.list").write_text(f"deb [signed-by={KEYRING}] {mirror()} {SUITE} main\n")
+        settings = {
+            "Dir::Etc::SourceList": work / "sources.list",
+            "Dir::Etc::SourceParts": work / "none",
+            "Dir::Etc::Preferences": work / "status",
+            "Dir::Etc::PreferencesParts": work / "none",
+            "Dir::State::Lists": work / "lists",
+            "Dir::State::status": work / "status",
+            "Dir::Cache": work,
+            "APT::Architecture": self.architecture,
+            "APT::Architectures": self.architecture,
+            "APT::Default-Release": "",
+            "APT::Sandbox::User": getpass.getuser(),
+            "APT::Update::Error-Mode": "any",
+            "Acquire::IndexTargets::deb::DEP-11::DefaultEnabled": "false",
+            "Acquire::Languages": "none",
+            "Acquire::Retries": "3",
+            "Debug::NoLocking": "true",
+        }
+        apt = ["apt-get", "-qq", *(f"-o{name}={value}" for name, value in settings.items())]
+        fetch = ["install", "--download-only", "--no-install-recommends"]
+        subprocess.run([*apt, "update"], check=True)
+        subprocess.run(
+            [*apt, *(fetch if self.with_dependencies else ["download"]), *self.packages],
+            cwd=archives,
+            check=True,
+        )
+        return sorted(archives.glob("*.deb"))
+
+
+def mirror() -> str:
+    """The Debian archive that the machine's apt uses. This reads its sources, and needs none of its lists."""
+    listing = ["apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)", "Component: main"]
+    for address in subprocess.run(listing, check=True, capture_output=True, text=True).stdout.split():
+        if address.rstrip("/").endswith(("/debian", "/debian.list")):
+            return address
+    sys.exit("drivers: this machine's apt has no Debian archive among its sources")
+
+
+VULKAN = ("mesa-vulkan-drivers", "mesa-drm-shim", "vulkan-validationlayers", "ocl-icd-libopencl1")
+MESA = Tree("mesa", VULKAN)
+HEADERS = Tree("headers", ("libvulkan-dev", "libdrm-dev"), with_dependencies=False)
+PEERS = Tree("peers", (*VULKAN, "mesa-opencl-icd", "clang-22", "rocm-device-libs-21"))
+# Debian builds V3DV, PanVK and PowerVR for this processor alone.
+ARM = Tree("arm64", VULKAN, architecture="arm64")
+QEMU = Tree("qemu", ("qemu-user",), with_dependencies=False)
