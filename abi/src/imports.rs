@@ -21,8 +21,20 @@ const IMPORTS: [(&str, &str); 10] = [
     ),
 ];
 
+/// The library has these under clang's own names, one for each type and address space.
+const OVERLOADED: [&str; 5] = [
+    "_Z8atom_max",
+    "_Z8atom_min",
+    "_Z8atom_inc",
+    "_Z8atom_dec",
+    "_Z9atom_xchg",
+];
+
 /// The library's function for a built-in that a module imports under `name`.
-pub fn imported_builtin(name: &str) -> Option<&'static str> {
+pub fn imported_builtin(name: &str) -> Option<&str> {
+    if OVERLOADED.iter().any(|start| name.starts_with(start)) {
+        return Some(name);
+    }
     let (_, function) = IMPORTS.iter().find(|(start, _)| name.starts_with(start))?;
     Some(function)
 }

@@ -17,6 +17,9 @@ pub const BUFFER_ALIGNMENT: u32 = 128;
 /// The work-items that an invocation of a [`Variant::coarse`] shader runs.
 pub const COARSENING: u32 = 4;
 
+/// See [`Variant::large_buffers`].
+pub const LARGE_BUFFER_BYTES: u64 = (1 << 31) - (1 << 20);
+
 /// The 32-bit specialisation constants of every shader, by id.
 pub mod constant_id {
     /// The dispatch's work-group size: three constants, x first.
@@ -42,6 +45,8 @@ pub struct Variant {
     pub overlapping: bool,
     /// Some pointer argument is not the start of a buffer, so each comes with a [`Source::Offset`].
     pub interior: bool,
+    /// Some argument has more than [`LARGE_BUFFER_BYTES`], so an offset in it may not fit a signed word.
+    pub large_buffers: bool,
     /// The value of each sampler argument, in order. Those left out read as nearest, unaddressed.
     pub samplers: Vec<Sampler>,
     /// What the shader must know of image arguments, by argument. Those left out have the default.

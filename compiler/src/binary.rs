@@ -76,6 +76,7 @@ impl Binary {
                 mad: all(|flags| flags.math.mad),
                 unsafe_math: all(|flags| flags.math.unsafe_math),
                 finite_math: all(|flags| flags.math.finite_math),
+                denormals_are_zero: all(|flags| flags.math.denormals_are_zero),
                 exact_divide_sqrt: any(|flags| flags.math.exact_divide_sqrt),
                 opt_disable: any(|flags| flags.math.opt_disable),
             },
@@ -157,7 +158,7 @@ fn checksum(body: &[u8]) -> [u8; CHECKSUM_BYTES] {
 }
 
 /// In the order of their bits, lowest first.
-fn flag_fields(flags: &mut Flags) -> [&mut bool; 7] {
+fn flag_fields(flags: &mut Flags) -> [&mut bool; 8] {
     let Flags {
         math,
         uniform_groups,
@@ -171,6 +172,7 @@ fn flag_fields(flags: &mut Flags) -> [&mut bool; 7] {
         uniform_groups,
         sealed,
         &mut math.opt_disable,
+        &mut math.denormals_are_zero,
     ]
 }
 

@@ -50,7 +50,6 @@ pub enum OptionError {
 
 /// Permissions and requests that change nothing in what Tuff generates.
 const WITHOUT_EFFECT: &[&str] = &[
-    "-cl-denorms-are-zero",
     "-cl-no-signed-zeros",
     "-cl-no-subgroup-ifp",
     // The spelling of OpenCL 1.2's list of link options.
@@ -108,6 +107,7 @@ impl Options {
         let (math, language) = (&mut self.flags.math, &mut self.language);
         match word {
             "-cl-opt-disable" => math.opt_disable = true,
+            "-cl-denorms-are-zero" => math.denormals_are_zero = true,
             "-cl-mad-enable" => math.mad = true,
             "-cl-unsafe-math-optimizations" => (math.unsafe_math, math.mad) = (true, true),
             "-cl-finite-math-only" => (math.finite_math, language.finite_math_only) = (true, true),

@@ -196,6 +196,8 @@ named_enum! {
         /// Below 2^31.
         GlobalId "global_id",
         LocalId "local_id",
+        /// The work-item's number in its work-group.
+        LocalIndex "local_index",
         GroupId "group_id",
         GroupCount "group_count",
         GroupSize "group_size",

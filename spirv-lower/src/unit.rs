@@ -6,7 +6,7 @@ use crate::symbol::Symbol;
 use crate::trace::{Snapshot, Step};
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
-use tuff_abi::{Buffer, Kernel, Source, Target, Texels, Variant, printf};
+use tuff_abi::{Buffer, FloatBehavior, Kernel, Source, Target, Texels, Variant, printf};
 use tuff_ir::{FuncId, Function, Global, Input, Op, Terminator, Type, Value};
 
 /// The name of [`Unit::guard_question`], which no function of a program can have.
@@ -23,11 +23,27 @@ pub struct Setting<'a> {
 }
 
 impl Setting<'_> {
-    /// Whether the shader must make up for hardware that may flush double denormals. OpenCL allows
-    /// flushing under unsafe math.
+    /// Whether the shader must make up for hardware that may flush double denormals.
     pub fn restores_denormals(self) -> bool {
         let doubles = self.target.hardware.double;
-        doubles.is_some_and(|double| !double.denormals) && !self.options.unsafe_math
+        doubles.is_some_and(|double| !double.denormals) && !self.options.may_flush_denormals()
+    }
+
+    /// How the shader treats a floating-point type, or the lanes of one.
+    pub fn behavior(self, ty: Type) -> FloatBehavior {
+        let hardware = &self.target.hardware;
+        match ty.lane() {
+            Type::F16 => hardware.half.unwrap_or_default(),
+            Type::F64 => hardware.double.unwrap_or_default(),
+            // Only the denormals of floats cost instructions to keep, in division and the hardware's functions.
+            _ if self.options.may_flush_denormals() => FloatBehavior {
+                denormals: false,
+                denorm_preserve_mode: hardware.float.denorm_preserve_mode
+                    && !hardware.float.own_denorm_mode,
+                ..hardware.float
+            },
+            _ => hardware.float,
+        }
     }
 
     /// What the launch says of the image that is argument `arg`.

@@ -11,6 +11,7 @@
 //! A pass of `tuff-ir` may have its test there instead. `tools/generate` checks that all keep a kernel's meaning.
 
 use rspirv::binary::Disassemble;
+use spirv::Op;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use tuff_abi::{Bounds, Profile, Target, Variant};
@@ -37,6 +38,15 @@ impl Setting {
         match word {
             "cpu" => hardware.cpu = true,
             "flushed_doubles" => hardware.double.as_mut().unwrap().denormals = false,
+            "buffer_atomics64" => hardware.local_atomics64 = false,
+            "fma_instruction" => hardware.float.fma_instruction = true,
+            "float_controls2" => hardware.float_controls2 = true,
+            "float_denormals" => {
+                hardware.float.denormals = true;
+                hardware.float.denorm_preserve_mode = true;
+            }
+            "denormals_are_zero" => self.options.denormals_are_zero = true,
+            "large_buffers" => self.variant.large_buffers = true,
             "coarse" => self.variant.coarse = true,
             "overlapping" => self.variant.overlapping = true,
             "confined" => self.variant.bounds = Bounds::Confined,
@@ -67,9 +77,20 @@ impl Setting {
             self.options,
             Some(&mut trace),
         );
-        let shader = rspirv::dr::load_words(shader.unwrap().spirv).unwrap();
-        (trace.steps, shader.disassemble())
+        (trace.steps, disassemble(shader.unwrap().spirv))
     }
+}
+
+fn disassemble(mut words: Vec<u32>) -> String {
+    // rspirv's loader has no place for `OpExecutionModeId`, and reads the same operands after `OpExecutionMode`.
+    let mut at = 5;
+    while at < words.len() {
+        if words[at] as u16 == Op::ExecutionModeId as u16 {
+            words[at] = words[at] & !0xffff | Op::ExecutionMode as u32;
+        }
+        at += words[at] as usize >> 16;
+    }
+    rspirv::dr::load_words(words).unwrap().disassemble()
 }
 
 fn files(folder: &str) -> Vec<PathBuf> {

@@ -353,11 +353,14 @@ fn error_with_flushing(
 }
 
 fn check(gpu: &Gpu, t: Float, functions: &[Function], options: &str) {
+    check_cases(gpu, t, functions, options, cases(t));
+}
+
+fn check_cases(gpu: &Gpu, t: Float, functions: &[Function], options: &str, cases: Vec<[f64; 3]>) {
     if !t.is_supported(gpu) {
         return;
     }
     let Float { name, word, .. } = t;
-    let cases = cases(t);
     let may_flush = !t.keeps_denormals(gpu);
     let words: Vec<[u64; 4]> = cases
         .iter()
@@ -407,6 +410,32 @@ fn correctly_rounded_float_divide_and_sqrt() {
         DIVIDE_AND_SQRT,
         "-cl-fp32-correctly-rounded-divide-sqrt",
     );
+}
+
+/// Operands with few bits set make ties, which a second rounding would get wrong.
+#[test]
+fn fma_rounds_once_at_every_scale() {
+    let gpu = tuff();
+    for (t, precision, bias) in [(FLOAT, 24.0, 127.0), (DOUBLE, 53.0, 1023.0)] {
+        let mut random = Random(7);
+        let sparse = |random: &mut Random, exponent: f64| {
+            let mut term =
+                |least: f64| random.pick(&[-1.0, 1.0]) * exp2(random.between(least, 0.0).floor());
+            let significand = 1.0 + term(-precision) / 2.0 + term(-precision) / 2.0;
+            let magnitude = ldexp(significand, exponent.floor() as i32);
+            t.round(random.pick(&[-1.0, 1.0]) * magnitude, Rounding::Even)
+        };
+        let case = |_| {
+            let product = random.pick(&[-bias - precision / 2.0, 0.0, bias])
+                + random.between(-precision, precision);
+            let first = product / 2.0 + random.between(-bias, bias) / 2.0;
+            let addend =
+                product + random.pick(&[0.1, 1.0, 3.0]) * random.between(-precision, precision);
+            [first, product - first, addend].map(|exponent| sparse(&mut random, exponent))
+        };
+        let cases = (0..100_000).map(case).collect();
+        check_cases(&gpu, t, &[exact("fma(x, y, z)", fused)], "", cases);
+    }
 }
 
 /// Below 1/2 the relaxed limit is the ordinary one.

@@ -1,9 +1,10 @@
 //! The features and extensions that a device is opened with: those of ours that it has.
 
 use crate::error::Result;
+use crate::structures;
 use ash::{ext, khr, vk};
 use std::ffi::CStr;
-use tuff_abi::Hardware;
+use tuff_abi::{FloatBehavior, Hardware};
 
 const CORE_1_2: u32 = vk::API_VERSION_1_2;
 const CORE_1_3: u32 = vk::API_VERSION_1_3;
@@ -23,7 +24,7 @@ macro_rules! extensions {
             pub extensions: Vec<&'static CStr>,
             pub core: vk::PhysicalDeviceFeatures,
             pub storage16: vk::PhysicalDevice16BitStorageFeatures<'static>,
-            $($(pub $field: vk::$structure<'static>,)?)*
+            $($(pub $field: structures::$structure<'static>,)?)*
         }
 
         impl Features {
@@ -65,6 +66,8 @@ extensions! {
         reconvergence: PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR;
     ext::shader_atomic_float::NAME, NOT_CORE, float_atomics: PhysicalDeviceShaderAtomicFloatFeaturesEXT;
     khr::shader_clock::NAME, NOT_CORE, clock: PhysicalDeviceShaderClockFeaturesKHR;
+    khr::shader_float_controls2::NAME, NOT_CORE, float_controls2: PhysicalDeviceShaderFloatControls2FeaturesKHR;
+    structures::KHR_SHADER_FMA, NOT_CORE, fma: PhysicalDeviceShaderFmaFeaturesKHR;
     khr::map_memory2::NAME, NOT_CORE;
     ext::map_memory_placed::NAME, NOT_CORE, placed_maps: PhysicalDeviceMapMemoryPlacedFeaturesEXT;
     khr::external_memory_fd::NAME, NOT_CORE;
@@ -127,6 +130,8 @@ impl Features {
     /// Turns off what `hardware` does not have, so that the validation layer catches any use.
     pub fn keep_only(&mut self, hardware: &Hardware) {
         let core = &mut self.core;
+        let has_fma =
+            |width: Option<FloatBehavior>| width.is_some_and(|width| width.fma_instruction);
         for (feature, kept) in [
             (&mut core.shader_int16, hardware.int16),
             (&mut core.shader_int64, hardware.int64),
@@ -157,6 +162,24 @@ impl Features {
                 &mut self.dot_product.shader_integer_dot_product,
                 hardware.dot_product,
             ),
+            (&mut self.fma.shader_fma_float16, has_fma(hardware.half)),
+            (
+                &mut self.fma.shader_fma_float32,
+                hardware.float.fma_instruction,
+            ),
+            (&mut self.fma.shader_fma_float64, has_fma(hardware.double)),
+            (
+                &mut self.float_controls2.shader_float_controls2,
+                hardware.float_controls2,
+            ),
+            (
+                &mut self.atomics64.shader_buffer_int64_atomics,
+                hardware.atomics64,
+            ),
+            (
+                &mut self.atomics64.shader_shared_int64_atomics,
+                hardware.local_atomics64,
+            ),
             (&mut self.clock.shader_device_clock, hardware.device_clock),
             (
                 &mut self.clock.shader_subgroup_clock,
@@ -172,9 +195,6 @@ impl Features {
         self.float_atomics = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT::default()
             .shader_buffer_float32_atomic_add(hardware.atomic_float_add)
             .shader_buffer_float64_atomic_add(hardware.atomic_double_add);
-        if !hardware.atomics64 {
-            self.atomics64 = Default::default();
-        }
         if !hardware.explicit_local_layout {
             self.local_layout = Default::default();
         }

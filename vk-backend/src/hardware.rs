@@ -36,7 +36,11 @@ pub fn derive(
         && on(local_layout.workgroup_memory_explicit_layout8_bit_access)
         && on(local_layout.workgroup_memory_explicit_layout16_bit_access);
     let has_doubles = on(core.shader_float64) && on(core.shader_int64);
-    let floats = floats(&properties.floats, measured);
+    let floats = floats(features, &properties.floats, measured);
+    let half = on(features.narrow.shader_float16).then_some(floats.half);
+    let double = has_doubles.then_some(floats.double);
+    let mut widths = [half, Some(floats.float), double].into_iter().flatten();
+    let has_atomics64 = on(core.shader_int64) && on(atomics64.shader_buffer_int64_atomics);
     Hardware {
         spirv_version,
         cpu: properties.kind() == DeviceKind::Cpu,
@@ -46,14 +50,17 @@ pub fn derive(
         int64: on(core.shader_int64),
         storage8: on(features.storage8.storage_buffer8_bit_access),
         storage16: on(features.storage16.storage_buffer16_bit_access),
-        atomics64: explicit_local_layout
-            && on(core.shader_int64)
-            && on(atomics64.shader_buffer_int64_atomics)
+        atomics64: has_atomics64,
+        local_atomics64: has_atomics64
+            && explicit_local_layout
             && on(atomics64.shader_shared_int64_atomics),
         explicit_local_layout,
-        half: on(features.narrow.shader_float16).then_some(floats.half),
+        half,
         float: floats.float,
-        double: has_doubles.then_some(floats.double),
+        double,
+        float_controls2: on(features.float_controls2.shader_float_controls2)
+            && widths.all(|width| width.special_values_mode)
+            && !quirks.costly_float_modes,
         sub_groups: sub_groups(features, properties, measured),
         dot_product: on(features.dot_product.shader_integer_dot_product)
             && on(dot_product.integer_dot_product4x8_bit_packed_signed_accelerated)
@@ -80,12 +87,17 @@ pub fn derive(
         },
         push_constant_bytes: limits.max_push_constants_size,
         local_memory_bytes: limits.max_compute_shared_memory_size,
-        max_group_size: limits.max_compute_work_group_invocations,
+        max_group_size: max_group_size(limits),
         max_group_sizes: limits.max_compute_work_group_size,
         max_group_counts: limits.max_compute_work_group_count,
         bound_buffers: limits.max_per_stage_descriptor_storage_buffers.min(64),
         buffer_range: limits.max_storage_buffer_range,
     }
+}
+
+fn max_group_size(limits: &vk::PhysicalDeviceLimits) -> u32 {
+    let row = limits.max_compute_work_group_size[0];
+    limits.max_compute_work_group_invocations.min(row)
 }
 
 struct ByWidth<T> {
@@ -116,6 +128,7 @@ impl ByWidth<bool> {
 }
 
 fn floats(
+    features: &Features,
     controls: &vk::PhysicalDeviceFloatControlsProperties,
     measured: &Measured,
 ) -> ByWidth<FloatBehavior> {
@@ -136,11 +149,24 @@ fn floats(
         float: on(controls.shader_signed_zero_inf_nan_preserve_float32),
         double: on(controls.shader_signed_zero_inf_nan_preserve_float64),
     };
+    let fma = ByWidth {
+        half: on(features.fma.shader_fma_float16),
+        float: on(features.fma.shader_fma_float32),
+        double: on(features.fma.shader_fma_float64),
+    };
+    let independence = controls.denorm_behavior_independence;
+    let apart = ByWidth {
+        half: independence == vk::ShaderFloatControlsIndependence::ALL,
+        float: independence != vk::ShaderFloatControlsIndependence::NONE,
+        double: independence == vk::ShaderFloatControlsIndependence::ALL,
+    };
     let behavior = |arithmetic: Arithmetic, of_width: fn(&ByWidth<bool>) -> bool| FloatBehavior {
-        fused_fma: arithmetic.fused_fma,
+        fused_fma: arithmetic.fused_fma || of_width(&fma),
+        fma_instruction: of_width(&fma),
         exact_divide_sqrt: arithmetic.exact_divide_sqrt,
         denormals: arithmetic.denormals || of_width(&preserve),
         denorm_preserve_mode: of_width(&preserve),
+        own_denorm_mode: of_width(&apart),
         special_values_mode: of_width(&special),
         round_to_even_mode: of_width(&round),
     };
@@ -164,12 +190,8 @@ fn sub_groups(
         ..
     } = properties;
     let needed = F::BASIC | F::VOTE | F::BALLOT | F::SHUFFLE | F::ARITHMETIC;
-    let max_group_size = properties.core.limits.max_compute_work_group_invocations;
-    // A shader that uses sub-groups runs each work-group as one row.
-    let fits_in_a_row = properties.core.limits.max_compute_work_group_size[0] >= max_group_size;
-    if !(groups.supported_stages.contains(COMPUTE)
-        && groups.supported_operations.contains(needed)
-        && fits_in_a_row)
+    let max_group_size = max_group_size(&properties.core.limits);
+    if !(groups.supported_stages.contains(COMPUTE) && groups.supported_operations.contains(needed))
     {
         return None;
     }
@@ -181,6 +203,7 @@ fn sub_groups(
         clustered: groups.supported_operations.contains(F::CLUSTERED),
         int64: on(features.group_types.shader_subgroup_extended_types)
             && on(features.core.shader_int64),
+        full: on(features.group_sizes.compute_full_subgroups),
         reconverge: on(features.reconvergence.shader_maximal_reconvergence),
         independent: measured.independent_sub_groups,
     };

@@ -25,6 +25,7 @@ mod process;
 mod properties;
 mod semaphore;
 mod stream;
+mod structures;
 mod transfer_shaders;
 
 pub use adapter::{Adapter, FormatSupport};

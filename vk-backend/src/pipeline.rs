@@ -7,6 +7,7 @@ use crate::process::exit;
 use crate::process::step::Step;
 use ash::vk;
 use std::sync::Arc;
+use tuff_abi::constant_id;
 
 /// In one shader, whatever the device allows.
 pub(crate) const MAX_BINDINGS: u32 = 512;
@@ -48,7 +49,7 @@ pub struct Module {
     pub(crate) set_layout: vk::DescriptorSetLayout,
     pub(crate) layout: vk::PipelineLayout,
     pub(crate) bindings: Vec<DescriptorKind>,
-    /// Only where the device has a choice.
+    /// If the shader uses sub-groups. Its work-groups are then one row.
     sub_group_size: Option<u32>,
     device: Arc<Device>,
 }
@@ -81,13 +82,7 @@ impl Module {
             set_layout: vk::DescriptorSetLayout::null(),
             layout: vk::PipelineLayout::null(),
             bindings,
-            sub_group_size: sub_group_size.filter(|_| {
-                device
-                    .caps
-                    .hardware
-                    .sub_groups
-                    .is_some_and(|groups| groups.min_size != groups.max_size)
-            }),
+            sub_group_size,
             device: device.clone(),
         };
         let push = [vk::PushConstantRange {
@@ -233,9 +228,15 @@ impl Pipeline {
             .name(tuff_abi::ENTRY_POINT)
             .specialization_info(&specialization);
         let mut required = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default();
-        if let Some(size) = module.sub_group_size {
-            required.required_subgroup_size = size;
-            stage = stage.push_next(&mut required);
+        let groups = module.device.caps.hardware.sub_groups;
+        if let Some((size, groups)) = module.sub_group_size.zip(groups) {
+            if groups.min_size != groups.max_size {
+                required.required_subgroup_size = size;
+                stage = stage.push_next(&mut required);
+            }
+            if groups.full && constants[constant_id::GROUP_ITEMS as usize].is_multiple_of(size) {
+                stage = stage.flags(vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS);
+            }
         }
         let info = vk::ComputePipelineCreateInfo::default()
             .stage(stage)

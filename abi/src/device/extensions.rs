@@ -167,7 +167,8 @@ extensions! {
     KhrLocalInt32BaseAtomics = language("cl_khr_local_int32_base_atomics");
     KhrLocalInt32ExtendedAtomics = language("cl_khr_local_int32_extended_atomics");
     KhrInt64BaseAtomics = language("cl_khr_int64_base_atomics")
-        .when(|hardware| hardware.atomics64)
+        // The lock that stands in for those on local memory needs a sub-group's vote.
+        .when(|hardware| hardware.local_atomics64 || hardware.atomics64 && hardware.sub_groups.is_some())
         .spirv(&[Int64Atomics]);
     KhrInt64ExtendedAtomics = language("cl_khr_int64_extended_atomics").requires(&[KhrInt64BaseAtomics]);
     AtomicOrderAcqRel = feature("__opencl_c_atomic_order_acq_rel");

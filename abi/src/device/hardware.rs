@@ -30,8 +30,10 @@ pub struct Hardware {
     pub storage8: bool,
     /// `storageBuffer16BitAccess`.
     pub storage16: bool,
-    /// `shaderBufferInt64Atomics` and `shaderSharedInt64Atomics`, with `explicit_local_layout`.
+    /// `shaderBufferInt64Atomics`, with `int64`.
     pub atomics64: bool,
+    /// `shaderSharedInt64Atomics`, with `atomics64` and `explicit_local_layout`.
+    pub local_atomics64: bool,
     /// `workgroupMemoryExplicitLayout`, with its 8- and 16-bit accesses.
     pub explicit_local_layout: bool,
     /// `shaderFloat16`.
@@ -39,6 +41,8 @@ pub struct Hardware {
     pub float: FloatBehavior,
     /// `shaderFloat64`, with `int64`.
     pub double: Option<FloatBehavior>,
+    /// `shaderFloatControls2`, where every width has `special_values_mode`.
+    pub float_controls2: bool,
     pub sub_groups: Option<SubGroups>,
     /// `shaderIntegerDotProduct`, where it is accelerated.
     pub dot_product: bool,
@@ -58,7 +62,7 @@ pub struct Hardware {
     pub push_constant_bytes: u32,
     /// `maxComputeSharedMemorySize`.
     pub local_memory_bytes: u32,
-    /// `maxComputeWorkGroupInvocations`.
+    /// `maxComputeWorkGroupInvocations`, as far as they fit in one row. Programs take them to.
     pub max_group_size: u32,
     /// `maxComputeWorkGroupSize`.
     pub max_group_sizes: [u32; 3],
@@ -73,14 +77,18 @@ pub struct Hardware {
 /// How a device treats one floating-point width. The default promises nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct FloatBehavior {
-    /// GLSL.std.450 `Fma` rounds once.
+    /// There is a multiply-add that rounds once: `OpFmaKHR`, or else GLSL.std.450 `Fma`.
     pub fused_fma: bool,
+    /// `VK_KHR_shader_fma` offers `OpFmaKHR`.
+    pub fma_instruction: bool,
     /// `OpFDiv` and `Sqrt` are correctly rounded over the whole range, which Vulkan does not promise.
     pub exact_divide_sqrt: bool,
     /// Denormals survive arithmetic, given the modes below.
     pub denormals: bool,
     /// Shaders ask for `DenormPreserve`.
     pub denorm_preserve_mode: bool,
+    /// A shader may leave that mode out and still ask for it in the other widths.
+    pub own_denorm_mode: bool,
     /// Shaders ask for `SignedZeroInfNanPreserve`.
     pub special_values_mode: bool,
     /// Shaders ask for `RoundingModeRTE`.
@@ -99,6 +107,8 @@ pub struct SubGroups {
     pub clustered: bool,
     /// `shaderSubgroupExtendedTypes`, with `int64`.
     pub int64: bool,
+    /// `computeFullSubgroups`.
+    pub full: bool,
     /// `shaderMaximalReconvergence`.
     pub reconverge: bool,
     /// One that waits for another never keeps it from running. Vulkan does not tell.
@@ -159,9 +169,11 @@ impl Hardware {
     pub fn desktop() -> Self {
         let exact = FloatBehavior {
             fused_fma: true,
+            fma_instruction: false,
             exact_divide_sqrt: true,
             denormals: true,
             denorm_preserve_mode: false,
+            own_denorm_mode: true,
             special_values_mode: true,
             round_to_even_mode: true,
         };
@@ -175,6 +187,7 @@ impl Hardware {
             storage8: true,
             storage16: true,
             atomics64: true,
+            local_atomics64: true,
             explicit_local_layout: true,
             half: Some(FloatBehavior {
                 exact_divide_sqrt: false,
@@ -186,6 +199,7 @@ impl Hardware {
                 ..exact
             },
             double: Some(exact),
+            float_controls2: false,
             sub_groups: Some(SubGroups {
                 size: 32,
                 min_size: 32,
@@ -193,6 +207,7 @@ impl Hardware {
                 max_in_group: u32::MAX,
                 clustered: true,
                 int64: true,
+                full: true,
                 reconverge: false,
                 independent: true,
             }),

@@ -171,6 +171,8 @@ impl Feature {
 fn remove_what_all_lack(hardware: &mut Hardware) {
     hardware.double = None;
     hardware.atomics64 = false;
+    hardware.local_atomics64 = false;
+    hardware.float_controls2 = false;
     hardware.atomic_float_add = false;
     hardware.atomic_double_add = false;
     hardware.dot_product = false;
@@ -180,10 +182,12 @@ fn remove_what_all_lack(hardware: &mut Hardware) {
     if let Some(groups) = &mut hardware.sub_groups {
         groups.clustered = false;
         groups.int64 = false;
+        groups.full = false;
         groups.reconverge = false;
     }
     for float in hardware.half.iter_mut().chain([&mut hardware.float]) {
         float.fused_fma = false;
+        float.fma_instruction = false;
         float.exact_divide_sqrt = false;
     }
 }

@@ -91,6 +91,17 @@ quirks! {
     /// that its exponent reads as 0. Seen in Mesa 26.
     misjudged_float_bits: Lavapipe { mesa: 23.. } | mesa_gpus!() | Unknown,
 
+    /// A loop that does nothing but wait for a volatile or atomic load to change is deleted.
+    deleted_wait_loops: Lavapipe { .. } | mesa_gpus!() | Unknown,
+
+    /// A volatile load from local memory moves ahead of a volatile store to another address, which breaks kernels
+    /// that count on a sub-group's running in lockstep. Seen in Mesa 22 and 25.
+    reordered_volatile_locals: mesa_gpus!() | Unknown,
+
+    /// The deeper branches nest, the fewer invocations fit on a core. If a work-group with a barrier then
+    /// does not, the driver ends the process.
+    small_branch_stack: Turnip,
+
     /// `NMin` and `NMax` compare denormals as zeros, then return one unflushed. Seen in Mesa 26.
     unflushed_min_max: Lavapipe { .. },
 
@@ -156,6 +167,10 @@ quirks! {
     /// the cost. Asked to keep the denormals of halves, it keeps float ones in places, and negation
     /// is no longer free.
     costly_float_modes: Nvidia,
+
+    /// Each step of computing a 64-bit address takes several instructions, while an access adds a 32-bit
+    /// offset to a buffer's address for little or nothing.
+    costly_addresses: Lavapipe { mesa: 23.. } | mesa_gpus!() | Unknown,
 
     /// Channels of five and six bits are widened to eight before they are converted to floats.
     widened_channels: Nvidia | mesa_gpus!() | Unknown,

@@ -7,7 +7,11 @@ pub fn of_leaf(op: Op, ty: Type) -> u64 {
         Op::Const(bits) => !bits,
         Op::Input(Input::GlobalId | Input::GroupId | Input::GroupCount, _) => !0x7fff_ffff,
         Op::Input(
-            Input::LocalId | Input::GroupSize | Input::SubGroupId | Input::SubGroupLocalId,
+            Input::LocalId
+            | Input::LocalIndex
+            | Input::GroupSize
+            | Input::SubGroupId
+            | Input::SubGroupLocalId,
             _,
         ) => !0x3fff,
         Op::Input(Input::Buffer, _) => 127,

@@ -103,6 +103,10 @@ impl Uniformity {
 fn leaf_differs(op: Op) -> bool {
     matches!(
         op,
-        Op::Undef | Op::Input(Input::GlobalId | Input::LocalId | Input::SubGroupLocalId, _)
+        Op::Undef
+            | Op::Input(
+                Input::GlobalId | Input::LocalId | Input::LocalIndex | Input::SubGroupLocalId,
+                _
+            )
     )
 }

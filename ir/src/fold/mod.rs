@@ -4,6 +4,7 @@ mod cast;
 mod compare;
 pub(crate) mod constant;
 mod integer;
+pub(crate) mod pair;
 
 use crate::{Builder, Function, Inst, Op, Shape, Type, Value};
 use smallvec::SmallVec;
@@ -11,7 +12,10 @@ use smallvec::SmallVec;
 /// Gives a value equal to `inst`, or leaves `inst` in canonical form.
 pub fn fold(b: &mut Builder, inst: &mut Inst) -> Option<Value> {
     let Some((_, shape)) = inst.op.pure() else {
-        return extract(b, inst);
+        return match inst.op {
+            Op::Compose => pair::compose(b, inst),
+            _ => extract(b, inst),
+        };
     };
     match inst.op {
         Op::Select => return select(b, inst),
@@ -45,7 +49,8 @@ pub fn fold(b: &mut Builder, inst: &mut Inst) -> Option<Value> {
     match shape {
         Shape::Int(2) => integer::fold(b, inst),
         Shape::Compare => compare::fold(b, inst),
-        Shape::Convert | Shape::Pack => cast::fold(b, inst),
+        Shape::Convert => cast::fold(b, inst),
+        Shape::Pack => pair::pack(b, inst).or_else(|| cast::fold(b, inst)),
         _ => None,
     }
 }

@@ -164,6 +164,7 @@ impl<'a> Item<'a> {
         let id = match input {
             Input::GlobalId => self.group[axis] * launch.group_size[axis] + self.local_id[axis],
             Input::LocalId => self.local_id[axis],
+            Input::LocalIndex => self.number,
             Input::GroupId => self.group[axis],
             Input::GroupCount => launch.groups[axis],
             Input::GroupSize => launch.group_size[axis],

@@ -18,6 +18,7 @@ pub mod opt_cfg;
 pub mod opt_hoist_loads;
 pub mod opt_if_convert;
 pub mod opt_narrow;
+pub mod opt_pack_halves;
 pub mod opt_rotate;
 pub mod opt_uniform;
 pub mod opt_unroll;

@@ -9,10 +9,14 @@
 //!   planned at once, a store could sink past a load's old place while the load rose past the store's.
 //! - A wide store writes only what its members wrote. A wide load may read bytes that nothing asked for,
 //!   since memory comes in whole aligned units of 16 bytes.
+//!
+//! Where a narrow store takes atomic operations, stores that fill a word are joined even if it is not known to be
+//! aligned. The shader then tests that.
 
 use crate::analysis::{Cfg, Linear};
 use crate::{Access, Builder, Function, Op, Rewrite, Space, Type, Value, Values, rewrite};
 use rustc_hash::FxHashMap;
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 /// These keep the search linear in blocks with very many accesses.
@@ -59,21 +63,48 @@ struct Wide {
     offset: i64,
     bytes: u32,
     members: Vec<Member>,
+    /// Its alignment is tested when it runs.
+    is_guess: bool,
 }
 
-/// Works on global memory, and on local memory if `local`.
-pub fn run(func: &mut Function, local: bool) {
-    let mut spaces = vec![Space::Global, Space::Constant];
-    spaces.extend(local.then_some(Space::Local));
-    join(func, Kind::Store, &spaces);
-    join(func, Kind::Load, &spaces);
+/// What accesses the device has.
+#[derive(Clone, Copy)]
+pub struct Memory {
+    /// Local memory has accesses of every size, not of words alone.
+    pub local_views: bool,
+    /// The fewest bytes that global memory has a store of.
+    pub least_store: u32,
 }
 
-fn join(func: &mut Function, kind: Kind, spaces: &[Space]) {
+impl Memory {
+    fn widest(self, space: Space) -> u32 {
+        if space == Space::Local && !self.local_views {
+            4
+        } else {
+            16
+        }
+    }
+
+    fn lacks_store(self, space: Space, ty: Type) -> bool {
+        let least = match space {
+            Space::Local if self.local_views => 1,
+            Space::Local => 4,
+            _ => self.least_store,
+        };
+        ty.bytes() < least
+    }
+}
+
+pub fn run(func: &mut Function, memory: Memory) {
+    join(func, Kind::Store, memory);
+    join(func, Kind::Load, memory);
+}
+
+fn join(func: &mut Function, kind: Kind, memory: Memory) {
     let mut wides = Vec::new();
     for block in Cfg::order(func) {
-        for group in groups(func, &func[block].insts, kind, spaces) {
-            plan(func, &group, &mut wides);
+        for group in groups(func, &func[block].insts, kind) {
+            plan(func, &group, memory, &mut wides);
         }
     }
     if wides.is_empty() {
@@ -91,6 +122,7 @@ fn join(func: &mut Function, kind: Kind, spaces: &[Space]) {
         let is_its_place = wide.members[0].inst == value;
         match kind {
             Kind::Load if is_its_place => load(b, wide, &mut loaded),
+            Kind::Store if is_its_place && wide.is_guess => store_if_aligned(b, wide),
             Kind::Store if is_its_place => store(b, wide),
             _ => {}
         }
@@ -98,7 +130,7 @@ fn join(func: &mut Function, kind: Kind, spaces: &[Space]) {
     });
 }
 
-fn groups(func: &Function, insts: &[Value], kind: Kind, spaces: &[Space]) -> Vec<Group> {
+fn groups(func: &Function, insts: &[Value], kind: Kind) -> Vec<Group> {
     let mut open: Vec<Group> = Vec::new();
     let mut closed = Vec::new();
     for (position, &inst) in insts.iter().enumerate() {
@@ -112,7 +144,7 @@ fn groups(func: &Function, insts: &[Value], kind: Kind, spaces: &[Space]) -> Vec
             }
             _ => continue,
         };
-        if !spaces.contains(&access.space) {
+        if !matches!(access.space, Space::Global | Space::Constant | Space::Local) {
             continue;
         }
         let address = Linear::of(func, func[inst].args[0]);
@@ -179,7 +211,7 @@ impl Group {
 }
 
 /// Divides a group among the aligned units of memory that it touches.
-fn plan(func: &Function, group: &Group, wides: &mut Vec<Wide>) {
+fn plan(func: &Function, group: &Group, memory: Memory, wides: &mut Vec<Wide>) {
     // The widest alignment that is known, and an offset that has it.
     let mut unit = 1 << group.address.low_zeros(func).min(4);
     let mut anchor = 0;
@@ -188,6 +220,11 @@ fn plan(func: &Function, group: &Group, wides: &mut Vec<Wide>) {
             unit = member.access.align.into();
             anchor = member.offset;
         }
+    }
+    let unit = unit.min(memory.widest(group.space()));
+    let Member { kind, ty, .. } = group.members[0];
+    if unit < 4 && kind == Kind::Store && memory.lacks_store(group.space(), ty) {
+        return guess_words(group, wides);
     }
     let mut units = BTreeMap::<i64, Vec<Member>>::new();
     for member in &group.members {
@@ -202,8 +239,37 @@ fn plan(func: &Function, group: &Group, wides: &mut Vec<Wide>) {
             offset,
             bytes: unit,
             members,
+            is_guess: false,
         };
         cover(wide, wides);
+    }
+}
+
+/// Takes each run of equally wide stores that fills a word.
+fn guess_words(group: &Group, wides: &mut Vec<Wide>) {
+    let mut members = group.members.clone();
+    members.sort_by_key(|member| member.offset);
+    let mut rest = &members[..];
+    while let Some(first) = rest.first() {
+        let bytes = first.ty.bytes();
+        let run = &rest[..rest.len().min(4 / bytes.min(4) as usize)];
+        let follows = |pair: &[Member]| {
+            pair[1].ty.bytes() == bytes
+                && pair[1].offset.wrapping_sub(pair[0].offset) == bytes.into()
+        };
+        if bytes >= 4 || run.len() as u32 * bytes != 4 || !run.windows(2).all(follows) {
+            rest = &rest[1..];
+            continue;
+        }
+        let mut members = run.to_vec();
+        members.sort_by_key(|member| Reverse(member.position));
+        wides.push(Wide {
+            offset: first.offset,
+            bytes: 4,
+            members,
+            is_guess: true,
+        });
+        rest = &rest[run.len()..];
     }
 }
 
@@ -233,6 +299,7 @@ fn cover(mut wide: Wide, wides: &mut Vec<Wide>) {
             offset: wide.offset.wrapping_add(skip.into()),
             bytes: half,
             members,
+            is_guess: false,
         };
         cover(part, wides);
     }
@@ -268,19 +335,38 @@ fn load(b: &mut Builder, wide: &Wide, loaded: &mut FxHashMap<Value, Value>) {
     let address = wide.address(b);
     let whole = b.emit(Op::Load(wide.access()), wide.ty(), &[address]);
     let lane_bytes = wide.ty().lane().bytes();
+    let lanes: Values = (0..wide.ty().lanes())
+        .map(|index| b.lane(whole, index))
+        .collect();
     for member in &wide.members {
         let within = member.offset.wrapping_sub(wide.offset) as u32;
         let first = within / lane_bytes;
         let count = member.ty.bytes().div_ceil(lane_bytes);
-        let mut pieces: Values = (first..first + count)
-            .map(|index| b.lane(whole, index))
-            .collect();
+        let mut pieces = Values::from(&lanes[first as usize..][..count as usize]);
         if member.ty.bytes() < lane_bytes {
             let shifted = b.binary_imm(Op::LShr, pieces[0], (within % lane_bytes * 8).into());
             pieces[0] = b.emit(Op::Trunc, member.ty.as_int(), &[shifted]);
         }
         loaded.insert(member.inst, b.join(member.ty, &pieces));
     }
+}
+
+fn store_if_aligned(b: &mut Builder, wide: &Wide) {
+    let address = wide.address(b);
+    let low_half = b.emit(Op::Trunc, Type::I32, &[address]);
+    let excess = b.binary_imm(Op::And, low_half, (wide.bytes - 1).into());
+    let is_aligned = b.binary_imm(Op::Eq, excess, 0);
+    let whole = |b: &mut Builder| {
+        store(b, wide);
+        Values::new()
+    };
+    let one_by_one = |b: &mut Builder| {
+        for member in &wide.members {
+            b.perform(member.inst, Op::Store(member.access));
+        }
+        Values::new()
+    };
+    b.branch(is_aligned, whole, one_by_one);
 }
 
 fn store(b: &mut Builder, wide: &Wide) {

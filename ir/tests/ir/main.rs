@@ -16,6 +16,11 @@ const UNROLLING: passes::opt_unroll::Limits = passes::opt_unroll::Limits {
     plain_size: 320,
 };
 
+const MEMORY: passes::opt_vectorize::Memory = passes::opt_vectorize::Memory {
+    local_views: false,
+    least_store: 1,
+};
+
 /// Runs the named pass on the module's last function, and verifies the result.
 fn run_pass(module: &mut Module, name: &str) {
     let others = module.functions.clone();
@@ -33,10 +38,10 @@ fn run_pass(module: &mut Module, name: &str) {
         "opt_cfg" => passes::opt_cfg::run(func),
         "lower_division" => passes::lower_division::run(func),
         "lower_int64" => passes::lower_int64::run(func),
-        "lower_control_flow" => _ = passes::lower_control_flow::run(func),
+        "lower_control_flow" => _ = passes::lower_control_flow::run(func, 48),
         "opt_uniform" => passes::opt_uniform::run(func),
         "opt_unroll" => _ = passes::opt_unroll::run(func, UNROLLING),
-        "opt_vectorize" => passes::opt_vectorize::run(func, false),
+        "opt_vectorize" => passes::opt_vectorize::run(func, MEMORY),
         "lower_bit_size" => passes::lower_bit_size::run(func),
         _ => panic!("no pass is named {name}"),
     }

@@ -29,7 +29,16 @@ impl Emitter<'_, '_> {
             Op::UDot => self.dot_product(value, Spv::UDot, &args),
             Op::SUDot => self.dot_product(value, Spv::SUDot, &args),
             Op::FNe if args[0] == args[1] => self.define(value, Spv::IsNan, &args[..1]),
-            Op::Mad if !self.fuses(inst.ty) => self.unfused(value, &args),
+            Op::Fma if self.shader.setting.behavior(inst.ty).fma_instruction => {
+                self.shader.w.require(Capability::FMAKHR);
+                let id = self.define(value, Spv::FmaKHR, &args);
+                self.keep_exact(id)
+            }
+            // This is the driver's quickest form, fused or not.
+            Op::Mad => {
+                let id = self.define_extended(value, GLOp::Fma, &args);
+                self.allow_fusing(id)
+            }
             Op::Trunc if pairs => self.define(value, Spv::CompositeExtract, &[args[0], 0]),
             Op::High if pairs => self.define(value, Spv::CompositeExtract, &[args[0], 1]),
             Op::Pack if pairs => self.define(value, Spv::CompositeConstruct, &args),
@@ -52,10 +61,11 @@ impl Emitter<'_, '_> {
                     Some(op) => self.define_extended(value, op, &args),
                     None => self.define(value, core(op)?, &args),
                 };
-                if rounds(op) && !inst.relaxed {
-                    self.keep_exact(id);
+                match (rounds(op), inst.relaxed) {
+                    (true, true) => self.relax(id),
+                    (true, false) => self.keep_exact(id),
+                    (false, _) => id,
                 }
-                id
             }
         })
     }
@@ -106,24 +116,6 @@ impl Emitter<'_, '_> {
         self.define(value, op, &[args[0], args[1], format])
     }
 
-    fn fuses(&self, ty: Type) -> bool {
-        let hardware = &self.shader.setting.target.hardware;
-        let behavior = match ty.lane() {
-            Type::F16 => hardware.half,
-            Type::F64 => hardware.double,
-            _ => Some(hardware.float),
-        };
-        behavior.is_some_and(|behavior| behavior.fused_fma)
-    }
-
-    fn unfused(&mut self, value: Value, args: &[Id]) -> Id {
-        let ty = self.type_of(value);
-        let product = self.step(Spv::FMul, ty, &args[..2]);
-        let sum = self.define(value, Spv::FAdd, &[product, args[2]]);
-        self.keep_exact(product);
-        self.keep_exact(sum)
-    }
-
     /// A vector of two. With one lane given, the second is zero.
     fn pair(&mut self, lane: Type, lanes: &[Id]) -> Id {
         let ty = self.shader.w.vector(lane, 2);
@@ -152,7 +144,7 @@ fn rounds(op: Op) -> bool {
     use Op::*;
     matches!(
         op,
-        FAdd | FSub | FMul | FDiv | Fma | Mad | FConvert | FToS | FToU | SToF | UToF
+        FAdd | FSub | FMul | FDiv | Fma | FConvert | FToS | FToU | SToF | UToF
     )
 }
 
@@ -177,7 +169,7 @@ fn extended(op: Op) -> Option<GLOp> {
         Op::Cos => GLOp::Cos,
         Op::FMin => GLOp::NMin,
         Op::FMax => GLOp::NMax,
-        Op::Fma | Op::Mad => GLOp::Fma,
+        Op::Fma => GLOp::Fma,
         _ => return None,
     })
 }

@@ -61,6 +61,8 @@ fn extension(capability: Capability) -> Option<(&'static str, (u8, u8))> {
         | DotProductInput4x8BitPacked
         | AtomicFloat32AddEXT
         | AtomicFloat64AddEXT => (tuff_abi::il_extension(capability)?, NEVER),
+        FMAKHR => ("SPV_KHR_fma", NEVER),
+        FloatControls2 => ("SPV_KHR_float_controls2", NEVER),
         StorageBuffer8BitAccess => ("SPV_KHR_8bit_storage", (1, 5)),
         PhysicalStorageBufferAddresses => ("SPV_KHR_physical_storage_buffer", (1, 5)),
         WorkgroupMemoryExplicitLayoutKHR => ("SPV_KHR_workgroup_memory_explicit_layout", NEVER),

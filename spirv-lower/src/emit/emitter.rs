@@ -6,7 +6,7 @@ use super::writer::{Id, write};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use spirv::{Decoration, GlslStd450Op as GLOp, Op as Spv};
+use spirv::{GlslStd450Op as GLOp, Op as Spv};
 use tuff_ir::{Function, Op, Value};
 
 pub struct Emitter<'e, 'a> {
@@ -81,11 +81,5 @@ impl<'e, 'a> Emitter<'e, 'a> {
     pub fn define_extended(&mut self, value: Value, op: GLOp, operands: &[u32]) -> Id {
         let operands = [&[self.shader.glsl, op as u32], operands].concat();
         self.define(value, Spv::ExtInst, &operands)
-    }
-
-    /// Without this, drivers fuse, reassociate, and drop a conversion together with its inverse.
-    pub fn keep_exact(&mut self, id: Id) -> Id {
-        self.shader.w.decorate(id, Decoration::NoContraction, &[]);
-        id
     }
 }

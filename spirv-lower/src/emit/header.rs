@@ -1,16 +1,14 @@
 //! The start of a module: its version, capabilities, extensions, entry point and execution modes.
 
 use super::capabilities::Requirement;
+use super::float_controls;
 use super::shader::Shader;
 use super::writer::{Id, string, write};
 use crate::error::{Result, fail};
 use spirv::{AddressingModel, BuiltIn, Capability, Decoration, ExecutionMode, Op, StorageClass};
 use std::collections::BTreeSet;
 use tuff_abi::constant_id;
-use tuff_ir::{Op as IrOp, Type};
-
-/// An execution mode that is newer than the `spirv` crate.
-const MAXIMALLY_RECONVERGES: u32 = 6023;
+use tuff_ir::Type;
 
 /// The newest version that Tuff writes. Later ones drop the `WorkgroupSize` built-in.
 const NEWEST: (u8, u8) = (1, 5);
@@ -21,7 +19,7 @@ pub fn emit(shader: &mut Shader) -> Result<Vec<u32>> {
     let reconverges = shader.ir.shader.sub_group_size.is_some()
         && hardware.sub_groups.is_some_and(|groups| groups.reconverge);
     declare_group_size(shader);
-    let float_modes = float_modes(shader);
+    let float_modes = float_controls::execution_modes(shader);
     add_implied_capabilities(shader);
 
     let version_word = u32::from_be_bytes([0, version.0, version.1, 0]);
@@ -61,16 +59,10 @@ pub fn emit(shader: &mut Shader) -> Result<Vec<u32>> {
         write(
             &mut words,
             Op::ExecutionMode,
-            &[&[main, MAXIMALLY_RECONVERGES]],
+            &[&[main, ExecutionMode::MaximallyReconvergesKHR as u32]],
         );
     }
-    for (mode, ty) in float_modes {
-        write(
-            &mut words,
-            Op::ExecutionMode,
-            &[&[main, mode as u32, ty.bits()]],
-        );
-    }
+    words.extend(float_modes);
     Ok(words)
 }
 
@@ -132,49 +124,4 @@ fn add_implied_capabilities(shader: &mut Shader) {
             w.require(arithmetic);
         }
     }
-}
-
-/// Each mode with its width. All the device's widths are named, since some tie their modes together.
-fn float_modes(shader: &mut Shader) -> Vec<(ExecutionMode, Type)> {
-    let target = shader.setting.target;
-    let mut modes = Vec::new();
-    for (ty, behavior) in [
-        (Type::F16, target.hardware.half),
-        (Type::F32, Some(target.hardware.float)),
-        (Type::F64, target.hardware.double),
-    ] {
-        let mut behavior = behavior.unwrap_or_default();
-        if target.quirks.costly_float_modes {
-            behavior.denorm_preserve_mode &= ty != Type::F16 || has_halves(shader);
-            behavior.round_to_even_mode &= ty != Type::F32;
-        }
-        let mut ask = |wanted: bool, mode: ExecutionMode, capability: Capability| {
-            if wanted {
-                shader.w.require(capability);
-                modes.push((mode, ty));
-            }
-        };
-        ask(
-            behavior.denorm_preserve_mode,
-            ExecutionMode::DenormPreserve,
-            Capability::DenormPreserve,
-        );
-        ask(
-            behavior.round_to_even_mode,
-            ExecutionMode::RoundingModeRTE,
-            Capability::RoundingModeRTE,
-        );
-        ask(
-            behavior.special_values_mode,
-            ExecutionMode::SignedZeroInfNanPreserve,
-            Capability::SignedZeroInfNanPreserve,
-        );
-    }
-    modes
-}
-
-/// Packing and unpacking halves needs no half type, yet follows their modes.
-fn has_halves(shader: &Shader) -> bool {
-    shader.w.has(Capability::Float16)
-        || (shader.ir.ops()).any(|op| matches!(op, IrOp::PackHalf | IrOp::UnpackHalf))
 }

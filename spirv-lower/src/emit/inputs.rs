@@ -12,6 +12,10 @@ pub fn load(shader: &mut Shader, code: &mut Vec<u32>, input: Input, index: u32, 
     match input {
         Input::GlobalId => along_axis(w, code, BuiltIn::GlobalInvocationId, index),
         Input::LocalId => along_axis(w, code, BuiltIn::LocalInvocationId, index),
+        Input::LocalIndex => {
+            let word = w.of(Type::I32);
+            built_in(w, code, BuiltIn::LocalInvocationIndex, word)
+        }
         Input::GroupId => along_axis(w, code, BuiltIn::WorkgroupId, index),
         Input::GroupCount => along_axis(w, code, BuiltIn::NumWorkgroups, index),
         Input::SubGroupId => of_sub_group(w, code, BuiltIn::SubgroupId),

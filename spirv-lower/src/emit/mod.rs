@@ -6,6 +6,7 @@
 mod arithmetic;
 mod capabilities;
 mod emitter;
+mod float_controls;
 mod function;
 mod groups;
 mod header;

@@ -54,6 +54,10 @@ impl Writer {
         self.capabilities.contains(&capability)
     }
 
+    pub fn has_type(&self, ty: Type) -> bool {
+        self.types.contains_key(&ty)
+    }
+
     /// Appends to `code` an instruction with a new result.
     pub fn step(&mut self, code: &mut Vec<u32>, op: Op, ty: Id, operands: &[u32]) -> Id {
         let id = self.id();

@@ -99,7 +99,7 @@ impl Element {
 }
 
 /// What an atomic operation stores. `lower_float_atomics` has left none on floats.
-fn modified(b: &mut Builder, op: Atomic, old: Value, operands: &[Value]) -> Option<Value> {
+pub fn modified(b: &mut Builder, op: Atomic, old: Value, operands: &[Value]) -> Option<Value> {
     match op {
         Atomic::Store | Atomic::Exchange => Some(operands[0]),
         Atomic::CompareExchange => {

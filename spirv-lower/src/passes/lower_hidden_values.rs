@@ -220,7 +220,14 @@ fn compares(op: Op) -> bool {
 
 fn is_negation(func: &Function, value: Value) -> bool {
     let inst = &func[bare(func, value)];
-    inst.op == Op::ISub && func.as_const(inst.args[0]) == Some(0)
+    let constant = |index: usize| func.as_const(inst.args[index]);
+    match inst.op {
+        Op::ISub => constant(0) == Some(0),
+        // In a `char`, so is a product with 255.
+        Op::IMul => constant(1).is_some_and(|factor| factor as u8 == u8::MAX),
+        Op::IAdd => constant(1) == Some(1) && func[bare(func, inst.args[0])].op == Op::Xor,
+        _ => false,
+    }
 }
 
 /// The first of the two shifts that extend the sign of a negated `char` or `short`.

@@ -14,6 +14,14 @@ pub fn needed(setting: Setting) -> bool {
     !(can_access(hardware, Type::I8) && can_access(hardware, Type::I16))
 }
 
+/// The fewest bytes that the device can store to global memory.
+pub fn least_store(hardware: &Hardware) -> u32 {
+    let narrow = [Type::I8, Type::I16]
+        .into_iter()
+        .find(|&ty| can_access(hardware, ty));
+    narrow.map_or(4, Type::bytes)
+}
+
 fn can_access(hardware: &Hardware, ty: Type) -> bool {
     // spirv-val refuses to cast a pair of words to a pointer to a type that exists only in memory.
     let casts_pairs = hardware.device_addresses && !hardware.int64;

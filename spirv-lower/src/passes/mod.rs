@@ -15,6 +15,7 @@ mod lower_globals;
 mod lower_hidden_values;
 mod lower_idle_loads;
 mod lower_images;
+mod lower_local_atomics;
 mod lower_loop_alarm;
 mod lower_misaligned;
 mod lower_reports;
@@ -23,8 +24,10 @@ mod lower_structure;
 mod lower_sub_group_ids;
 mod lower_subword;
 mod lower_unaligned;
+mod lower_volatile;
 mod opt_coarsen;
 mod opt_known_spaces;
+mod opt_narrow_offsets;
 
 // What several passes share.
 mod byte_swaps;
@@ -36,11 +39,11 @@ mod spaces;
 mod words;
 
 use crate::pass::Pass;
-use tuff_abi::{Bounds, Tuning};
+use tuff_abi::{Bounds, Hardware, Tuning};
 use tuff_ir::passes::{
     lower_bit_size, lower_division, lower_int64, lower_irreducible, lower_to_ssa, opt_cfg,
-    opt_hoist_loads, opt_if_convert, opt_narrow, opt_rotate, opt_uniform, opt_unroll,
-    opt_vectorize, simplify,
+    opt_hoist_loads, opt_if_convert, opt_narrow, opt_pack_halves, opt_rotate, opt_uniform,
+    opt_unroll, opt_vectorize, simplify,
 };
 
 const SIMPLIFY: Pass = Pass::repeated("simplify", |func, cx| simplify::run(func, cx.globals));
@@ -75,6 +78,9 @@ pub const LOWERING: &[Pass] = &[
     Pass::function("lower_float_atomics", lower_float_atomics::run),
     // Tells which loads read memory that never changes, and so lets the next passes move them.
     Pass::shader("lower_effects", lower_effects::run),
+    // The fences that these add are no part of the program, so they come after that.
+    Pass::shader("lower_local_atomics", lower_local_atomics::run).when(lower_local_atomics::needed),
+    Pass::function("lower_volatile", lower_volatile::run).when(lower_volatile::needed),
     Pass::function("opt_uniform", |func, _| opt_uniform::run(func)),
     Pass::shader("opt_coarsen", opt_coarsen::run),
     // Decides how far alignment is trusted, before any pass acts on it.
@@ -84,7 +90,9 @@ pub const LOWERING: &[Pass] = &[
     Pass::function("opt_hoist_loads", |func, _| opt_hoist_loads::run(func)),
     SIMPLIFY,
     // The last pass that sees byte addresses in all spaces.
-    Pass::function("opt_vectorize", |func, cx| opt_vectorize::run(func, cx.setting.target.hardware.explicit_local_layout)),
+    Pass::function("opt_vectorize", |func, cx| opt_vectorize::run(func, memory(&cx.setting.target.hardware))),
+    // Halves that share a word are now loaded together. The workaround for zeros is for scalars.
+    Pass::function("opt_pack_halves", |func, _| opt_pack_halves::run(func)).when(|s| !s.target.quirks.folded_zeros),
 
     // Memory takes the forms that Vulkan has.
     Pass::shader("lower_images", lower_images::run),
@@ -97,7 +105,8 @@ pub const LOWERING: &[Pass] = &[
     // After the last pass that asks for a work-item's id.
     Pass::shader("lower_sub_group_ids", lower_sub_group_ids::run),
     Pass::function("lower_subword", lower_subword::run).when(lower_subword::needed),
-    // After the last pass that adds an access to global memory.
+    // These two come after the last pass that adds an access to global memory.
+    Pass::shader("opt_narrow_offsets", opt_narrow_offsets::run).when(opt_narrow_offsets::needed),
     Pass::shader("lower_bindings", lower_bindings::run).when(|s| !s.target.hardware.device_addresses),
     SIMPLIFY,
 
@@ -123,6 +132,13 @@ pub const LOWERING: &[Pass] = &[
     Pass::function("lower_irreducible", |func, _| lower_irreducible::run(func)),
     Pass::shader("lower_structure", lower_structure::run),
 ];
+
+fn memory(hardware: &Hardware) -> opt_vectorize::Memory {
+    opt_vectorize::Memory {
+        local_views: hardware.explicit_local_layout,
+        least_store: lower_subword::least_store(hardware),
+    }
+}
 
 fn unrolling(tuning: &Tuning) -> opt_unroll::Limits {
     opt_unroll::Limits {

@@ -61,11 +61,7 @@ impl Reader<'_, '_> {
         }
         let hardware = &setting.target.hardware;
         let groups = hardware.sub_groups;
-        let float = match ty {
-            Type::F16 => hardware.half.unwrap_or_default(),
-            Type::F64 => hardware.double.unwrap_or_default(),
-            _ => hardware.float,
-        };
+        let float = setting.behavior(ty);
         Some(match name {
             "__has_fused_fma" => float.fused_fma,
             "__has_denormals" => float.denormals || ty == Type::F64 && setting.restores_denormals(),

@@ -73,6 +73,10 @@ impl Setting {
             Self::changed("reported", |setting| {
                 setting.variant.bounds = Bounds::Reported
             }),
+            Self::changed("Turnip", |setting| {
+                setting.target.quirks = Quirks::of(Driver::Turnip);
+                setting.target.hardware.local_atomics64 = false;
+            }),
             Self::driver("SwiftShader", Driver::SwiftShader),
             Self::changed("-cl-opt-disable", |setting| setting.opt_disable = true),
         ]

@@ -16,8 +16,8 @@ use cranelift_entity::SecondaryMap;
 use flow::{Flow, Goal, Priority, Step};
 use std::mem::take;
 
-/// Past this depth within a loop, selections follow one another under a selector instead of nesting.
-const MAX_DEPTH: u32 = 48;
+/// The levels of selection that a loop has room for, however deep it lies.
+const LOOP_DEPTH: u32 = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Merge {
@@ -37,9 +37,11 @@ pub struct Structure {
     pub merges: SecondaryMap<Block, Option<Merge>>,
 }
 
-/// No later pass may change the graph.
-pub fn run(func: &mut Function) -> Structure {
+/// Past `max_depth` constructs, selections follow one another under a selector instead of nesting. No later
+/// pass may change the graph.
+pub fn run(func: &mut Function, max_depth: u32) -> Structure {
     let mut walk = Walk {
+        max_depth,
         graph: Graph::new(func),
         func,
         structure: Structure {
@@ -117,9 +119,10 @@ struct OpenLoop {
 }
 
 /// Its methods give the flow that goes on after what they place, or nothing if every path has left the
-/// construct. Their `depth` counts the selections that are open in the innermost loop.
+/// construct. Their `depth` counts the constructs that are open.
 struct Walk<'a> {
     func: &'a mut Function,
+    max_depth: u32,
     graph: Graph,
     structure: Structure,
     open_loops: Vec<OpenLoop>,
@@ -148,7 +151,7 @@ impl Walk<'_> {
                     return None;
                 }
                 Step::Wait => return Some(flow),
-                Step::Place if depth + u32::from(several) > MAX_DEPTH => return Some(flow),
+                Step::Place if depth + u32::from(several) > self.max_depth => return Some(flow),
                 _ if several => self.single_out(flow, depth)?,
                 Step::Place => {
                     let goal = flow.pop(self.func, &mut self.registers)?;
@@ -191,7 +194,7 @@ impl Walk<'_> {
     /// Moves the code of the edge's target into `block`, or into a loop that `block` enters.
     fn place(&mut self, block: Block, edge: Edge, depth: u32) -> Option<Flow> {
         if let Some(id) = self.graph.loops.headed_by(edge.to) {
-            return self.place_loop(block, edge, id);
+            return self.place_loop(block, edge, id, depth);
         }
         let data = take(&mut self.func[edge.to]);
         for (&param, &arg) in data.params.iter().zip(&edge.args) {
@@ -201,7 +204,7 @@ impl Walk<'_> {
         self.leave(block, data.terminator, depth)
     }
 
-    fn place_loop(&mut self, block: Block, edge: Edge, id: usize) -> Option<Flow> {
+    fn place_loop(&mut self, block: Block, edge: Edge, id: usize, depth: u32) -> Option<Flow> {
         // The header declares the loop, so a selection at the start of the body needs a block of its own.
         let data = take(&mut self.func[edge.to]);
         let header = self.func.new_block();
@@ -216,8 +219,9 @@ impl Walk<'_> {
             breaks: Vec::new(),
             continues: Vec::new(),
         });
-        if let Some(flow) = self.leave(body, data.terminator, 0) {
-            self.run(flow, 0);
+        let depth = (depth + 1).min(self.max_depth - LOOP_DEPTH);
+        if let Some(flow) = self.leave(body, data.terminator, depth) {
+            self.run(flow, depth);
         }
         let open = self.open_loops.pop()?;
 

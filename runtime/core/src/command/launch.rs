@@ -253,6 +253,7 @@ impl<'a> Resolved<'a> {
             },
             overlapping: (1..self.mems.len()).any(overlaps_earlier),
             interior: self.pointees.iter().any(|pointee| pointee.offset != 0),
+            large_buffers: (self.mems.iter()).any(|used| used.mem.size() > abi::LARGE_BUFFER_BYTES),
             bounds,
         }
     }

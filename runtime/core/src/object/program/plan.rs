@@ -27,6 +27,7 @@ pub(crate) struct Shape {
     pub range: Range,
     pub overlapping: bool,
     pub interior: bool,
+    pub large_buffers: bool,
     pub bounds: abi::Bounds,
 }
 
@@ -72,6 +73,7 @@ impl Plan {
             general_range: !is_plain(range, group_size, max_groups),
             overlapping: shape.overlapping,
             interior: shape.interior,
+            large_buffers: shape.large_buffers && device.target().quirks.costly_addresses,
             samplers: specifics.samplers.clone(),
             texels: texel_variants(device, signature, specifics)?,
         };

@@ -116,52 +116,48 @@ T F(hypot)(T x, T y) {
     return isinf(x) || isinf(y) ? INFINITE : F(root)(MAD(a, a, b * b)) * POW2(e);
 }
 
-// Integers of two words, high word first.
-#define U2 PASTE(U, 2)
-
-static U2 F(wide_negate)(U2 n) { return (U2)(~n.x + (n.y == 0), -n.y); }
-
-// n >> count, with the last bit set if any is lost.
-static U2 F(wide_shift_sticky)(U2 n, int count) {
-    count = min(count, 2 * WIDTH - 1);
-    n = count < WIDTH ? n : (U2)((U)0, n.x | (n.y != 0));
-    int bits = count & (WIDTH - 1);
-    int back = WIDTH - 1 - bits;
-    return (U2)(n.x >> bits, n.x << 1 << back | n.y >> bits | (n.y << 1 << back != 0));
+// x with its exponent replaced by `exponent`, which is in the normal range.
+static T F(with_exponent)(T x, int exponent) {
+    return REAL((BITS(x) & (SIGN_BIT | FRACTION_MASK)) | BITS(POW2(exponent)));
 }
 
-// a * b + c in integers, for ordinary operands.
-static T F(integer_fma)(T a, T b, T c) {
+// For an ordinary x, the m with 1 <= |m| < 2 and x = m 2^exponent.
+static T F(signed_split)(T x, private int *exponent) {
+    bool denormal = HAS(denormals) && fabs(x) < SMALLEST_NORMAL;
+    x = denormal ? x * POW2(PRECISION) : x;
+    *exponent = (int)(BITS(x) >> FRACTION_BITS & (2 * BIAS + 1)) - (denormal ? BIAS + PRECISION : BIAS);
+    return F(with_exponent)(x, 0);
+}
+
+// a * b + c for ordinary operands, by Boldo and Melquiond, "Emulation of a FMA and correctly rounded sums" (2008).
+// Their steps must not overflow or underflow, so they are made on numbers near 1.
+static T F(emulated_fma)(T a, T b, T c) {
     int ea, eb, ec;
-    U ma = F(significand)(F(split)(a, &ea), WIDTH - 2);
-    U mb = F(significand)(F(split)(b, &eb), WIDTH - 2);
-    // Bit 2 WIDTH - 4 of both terms is their unit. Their last bits are zero, so cancellation is exact.
-    U2 product = (U2)(mul_hi(ma, mb), ma * mb);
-    U2 addend = (U2)(F(significand)(F(split)(c, &ec), WIDTH - 4), (U)0);
-    bool product_negative = F(is_negative)(a) != F(is_negative)(b);
-    bool product_leads = ea + eb >= ec;
+    T2 product = F(exact_product)(F(signed_split)(a, &ea), F(signed_split)(b, &eb));
+    c = F(signed_split)(c, &ec);
+    // Of a term that is further than this below the other, only the sign counts.
+    int exponent = max(ea + eb, ec - (PRECISION + 4));
+    T2 high = F(exact_sum)(F(with_exponent)(c, max(ec - exponent, -2 * PRECISION - 4)), product.x);
+    T low = F(to_odd)(F(exact_sum)(high.y, product.y));
+    T sum = high.x + low;
+    T result = F(scale)(sum, exponent);
+    if (!HAS(denormals))
+        return result;
 
-    U2 sum = product_leads ? product : addend;
-    U2 other = F(wide_shift_sticky)(product_leads ? addend : product, abs(ea + eb - ec));
-    other = product_negative != F(is_negative)(c) ? F(wide_negate)(other) : other;
-    sum = (U2)(sum.x + other.x + (sum.y + other.y < sum.y), sum.y + other.y);
-    bool flipped = (S)sum.x < 0;
-    sum = flipped ? F(wide_negate)(sum) : sum;
-
-    int zeros = sum.x ? clz(sum.x) : WIDTH + clz(sum.y);
-    U significand = F(wide_shift_sticky)(sum, max(WIDTH + 1 - zeros, 0)).y << max(zeros - WIDTH - 1, 0);
-    bool negative = (product_leads ? product_negative : F(is_negative)(c)) != flipped;
-    T result = F(round_and_pack)(negative, max(ea + eb, ec) + 3 - zeros, significand, TO_EVEN);
-    return significand ? result : (T)0;
+    // A denormal result has been rounded twice. That is wrong only if the first rounding made a tie.
+    T dropped = sum - F(scale)(result, -min(exponent, 0));
+    T lost = high.x - sum + low;
+    T half_unit = POW2(1 - BIAS - PRECISION - min(exponent, -PRECISION));
+    bool misrounded = exponent < -PRECISION && dropped == copysign(half_unit, lost) && lost != 0;
+    return misrounded ? copysign(F(scale)(sum + dropped, exponent), sum) : result;
 }
-
-#undef U2
 
 T F(fma)(T a, T b, T c) {
     if (HAS(fused_fma))
         return MAD(a, b, c);
-    T result = F(integer_fma)(a, b, c);
-    if (!(F(is_ordinary)(a) && F(is_ordinary)(b)))
-        return a * b + c;
-    return F(vanishes)(c) ? a * b : isfinite(c) ? result : c;
+    T product = a * b;
+    T result = F(emulated_fma)(a, b, c);
+    result = isfinite(c) ? result : c;
+    result = F(vanishes)(c) ? product : result;
+    return F(is_ordinary)(a) & F(is_ordinary)(b) ? result : product + c;
 }

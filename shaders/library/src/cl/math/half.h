@@ -37,13 +37,11 @@ half __fdiv_f16(half x, half y) {
 
 half __fdiv_f16_fast(half x, half y) { return __narrow((float)x / (float)y); }
 
-// The product is exact in float. A sum rounded to odd can be rounded again without harm.
+// The product is exact in float.
 half __fma_f16(half a, half b, half c) {
     if (HAS(fused_fma))
         return MAD(a, b, c);
-    float2 sum = __exact_sum_f32((float)a * (float)b, c);
-    uint odd = (as_uint(sum.x) - ((sum.x < 0) != (sum.y < 0))) | 1;
-    return __narrow(fabs(sum.y) > 0 ? as_float(odd) : sum.x);
+    return __narrow(__to_odd_f32(__exact_sum_f32((float)a * (float)b, c)));
 }
 
 #define GEOMETRIC(n, V, Wide)                                                                        \

@@ -13,10 +13,17 @@ static T2 F(exact_sum)(T a, T b) {
     return (T2)(sum, (a - (sum - from_b)) + (b - from_b));
 }
 
-// x rounded to half of its bits, so that the product of any two halves is exact.
+// The sum of a pair, rounded to the neighbour whose last bit is set. It can be rounded again without harm.
+static T F(to_odd)(T2 sum) {
+    U toward_zero = BITS(sum.x) + ((S)(BITS(sum.x) ^ BITS(sum.y)) >> (WIDTH - 1));
+    return fabs(sum.y) > 0 ? REAL(toward_zero | 1) : sum.x;
+}
+
+// The upper half of the bits of x, so that the product of any two halves is exact. With an odd number of
+// bits that takes rounding, which lets the lower half's sign stand for one.
 static T F(upper_half)(T x) {
     U unit = (U)1 << (PRECISION + 1) / 2;
-    return REAL((BITS(x) + unit / 2) & -unit);
+    return REAL((BITS(x) + PRECISION % 2 * unit / 2) & -unit);
 }
 
 static T2 F(exact_product)(T a, T b) {
@@ -27,7 +34,7 @@ static T2 F(exact_product)(T a, T b) {
     T a0 = a - a1;
     T b1 = F(upper_half)(b);
     T b0 = b - b1;
-    return (T2)(product, a1 * b1 - product + a1 * b0 + a0 * b1 + a0 * b0);
+    return (T2)(product, MAD(a0, b0, MAD(a0, b1, MAD(a1, b0, MAD(a1, b1, -product)))));
 }
 
 // a * b + c with the whole product. It is rounded once at least when c cancels most of the product.
