@@ -19,6 +19,7 @@ mod mipmaps;
 mod model;
 mod pipes;
 mod printing;
+mod probes;
 mod process;
 mod programs;
 mod queues;

@@ -51,6 +51,8 @@ fn everything_holds_on_the_staged_memory_path() {
             "limits::",
             "--skip",
             "failures::",
+            "--skip",
+            "probes::",
         ],
         &[("TUFF_STAGING", "1".as_ref())],
     );

@@ -9,7 +9,7 @@ use crate::process::exit;
 use ash::vk;
 use parking_lot::Mutex;
 use std::sync::Arc;
-use tuff_abi::Hardware;
+use tuff_abi::{Hardware, Quirks};
 
 /// A physical device with a compute queue.
 pub struct Adapter {
@@ -33,7 +33,11 @@ pub struct FormatSupport {
 
 impl Adapter {
     /// Every device that can compute, the fastest kinds first, with what `restrict` leaves of its hardware.
-    pub fn enumerate(restrict: &dyn Fn(&mut Hardware)) -> Result<Vec<Adapter>> {
+    /// `choose` may change the workarounds that the table has for its driver.
+    pub fn enumerate(
+        restrict: &dyn Fn(&mut Hardware),
+        choose: &dyn Fn(&mut Quirks),
+    ) -> Result<Vec<Adapter>> {
         // SAFETY: loading the Vulkan loader runs only its own initialisers.
         let entry =
             unsafe { ash::Entry::load() }.map_err(|error| Error::NoLoader(error.to_string()))?;
@@ -82,7 +86,7 @@ impl Adapter {
                     continue;
                 }
             };
-            let Some(caps) = Caps::derive(&instance.raw, raw, &features, restrict) else {
+            let Some(caps) = Caps::derive(&instance.raw, raw, &features, restrict, choose) else {
                 skip(&"it has no compute queue");
                 continue;
             };

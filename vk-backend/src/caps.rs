@@ -21,6 +21,8 @@ pub struct Caps {
     /// Changes whenever saved pipeline data stops being of use.
     pub pipeline_cache_uuid: [u8; 16],
     pub hardware: Hardware,
+    /// The same with only what Vulkan promises of arithmetic, to which probes add.
+    pub promised: Hardware,
     pub quirks: Quirks,
     pub tuning: Tuning,
     /// The nanoseconds in a tick of the device's clock.
@@ -67,6 +69,7 @@ impl Caps {
         device: vk::PhysicalDevice,
         features: &Features,
         restrict: &dyn Fn(&mut Hardware),
+        choose: &dyn Fn(&mut Quirks),
     ) -> Option<Self> {
         let properties = Properties::query(instance, device, features)?;
         let Properties {
@@ -85,7 +88,9 @@ impl Caps {
         let driver_name = text(properties.driver.driver_name_as_c_str().ok());
         let driver_info = text(properties.driver.driver_info_as_c_str().ok());
         let driver = driver::identify(properties.driver.driver_id, &driver_info);
-        let quirks = Quirks::of(driver);
+        let mut quirks = Quirks::of(driver);
+        choose(&mut quirks);
+        let promised = hardware::derive(features, &properties, &Measured::default(), &quirks);
         let mut hardware = hardware::derive(features, &properties, &Measured::of(driver), &quirks);
         // All that follows depends on how buffers are addressed, which this may change.
         restrict(&mut hardware);
@@ -129,6 +134,7 @@ impl Caps {
             queue_family: family_index as u32,
             timestamp_bits: family.timestamp_valid_bits,
             hardware,
+            promised,
             quirks,
             tuning: Tuning::new(kind),
         })

@@ -30,6 +30,8 @@ fn mesa_major(info: &str) -> Option<u32> {
 }
 
 /// What only running shaders can tell. The default assumes nothing, which is slower but right.
+///
+/// Probes replace the arithmetic, so that serves only where they cannot run.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Measured {
     pub half: Arithmetic,

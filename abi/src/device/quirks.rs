@@ -1,4 +1,7 @@
 //! The faults of drivers that Tuff works around. `docs/extending.md` shows how to add one.
+//!
+//! The probes in `runtime/core/src/probe` add the faults that they find to those that a driver has here.
+//! `docs/drivers.md` says which rows they can overrule.
 
 use Driver::*;
 
@@ -61,6 +64,13 @@ macro_rules! quirks {
                 self.get_mut(name).copied()
             }
 
+            /// Does nothing if no flag has this name.
+            pub fn set(&mut self, name: &str, is_on: bool) {
+                if let Some(flag) = self.get_mut(name) {
+                    *flag = is_on;
+                }
+            }
+
             pub fn get_mut(&mut self, name: &str) -> Option<&mut bool> {
                 match name {
                     $(stringify!($name) => Some(&mut self.$name),)*
@@ -84,7 +94,7 @@ quirks! {
     idle_loads: Lavapipe { mesa: 23.. },
 
     /// An integer's conversions to float and on to half become one, which does not overflow to infinity, and
-    /// is dropped if the half is widened again.
+    /// is dropped if the half is widened again. Lavapipe has this on some processors only.
     merged_half_conversions: Lavapipe { .. } | mesa_gpus!() | Unknown,
 
     /// The bits of a float that was converted from an integer in a known range may be taken to be small, so
@@ -103,7 +113,7 @@ quirks! {
     small_branch_stack: Turnip,
 
     /// `NMin` and `NMax` compare denormals as zeros, then return one unflushed. Seen in Mesa 26.
-    unflushed_min_max: Lavapipe { .. },
+    unflushed_min_max: Lavapipe { mesa: 23.. },
 
     /// A sub-group's barrier is taken for the work-group's, and a sub-group that reaches more barriers
     /// than another loses the rest of its work. Its invocations run in lockstep, so a fence is enough.
@@ -114,7 +124,8 @@ quirks! {
     /// atomic operations are sequentially consistent. Seen in Mesa 22.
     fences_are_barriers: Lavapipe { mesa: ..23 },
 
-    /// For doubles, `Trunc` is wrong just below 2^52, and `RoundEven` just above 1/2.
+    /// For doubles, `Trunc` is wrong just below 2^52, and `RoundEven` just above 1/2. Lavapipe has
+    /// this on processors without AVX-512.
     loose_double_rounding: Lavapipe { .. } | mesa_gpus!() | Unknown,
 
     /// `Exp2` is off by 3 ulps, which leaves relaxed `exp` no room.

@@ -87,14 +87,14 @@ fn clGetPlatformInfo(
     let version = || {
         let versions = rt::devices()
             .iter()
-            .map(|device| device.target().support.version());
+            .map(|device| device.declared().support.version());
         versions.max().unwrap_or(Version::new(3, 1))
     };
     let answer = match name {
         CL_PLATFORM_PROFILE => text(profile(
             rt::devices()
                 .iter()
-                .any(|device| device.target().support.embedded_profile),
+                .any(|device| device.declared().support.embedded_profile),
         )),
         CL_PLATFORM_VERSION => text(version_text(version())),
         CL_PLATFORM_NUMERIC_VERSION => uint(version().packed()),

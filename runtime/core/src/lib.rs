@@ -13,6 +13,8 @@
 //! | `execute` | What runs commands on one device |
 //! | `enqueue` | The calls that join the other four |
 //!
+//! Below them all, `probe` measures a device's driver.
+//!
 //! Internal to Tuff: its interface may change in any release. Imports `tuff-compiler` and `tuff-vk-backend`.
 #![deny(unsafe_code)]
 
@@ -25,6 +27,7 @@ mod execute;
 mod logger;
 mod object;
 mod printf;
+mod probe;
 mod schedule;
 pub mod settings;
 pub mod trace;
@@ -56,4 +59,5 @@ pub use object::queue::{Queue, QueueProperties};
 pub use object::sampler::{Sampler, SamplerDesc};
 pub use object::semaphore::{Link, Semaphore};
 pub use opencl_sys as cl;
+pub use probe::PATTERNS as PROBED_PATTERNS;
 pub use tuff_vk_backend::{DeviceKind, HostMemory, MemoryHandle, SemaphoreHandle, is_forked, now};

@@ -6,6 +6,7 @@ use etcetera::BaseStrategy;
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::sync::{LazyLock, OnceLock};
+use tuff_abi::Quirks;
 use tuff_compiler::Cache;
 use tuff_vk_backend::is_privileged;
 
@@ -35,16 +36,24 @@ settings! {
     PROFILE = "TUFF_PROFILE": "Hide what this family of small GPUs lacks, and lower the limits to its own.";
     CLANG = "TUFF_CLANG": "The path of the clang that compiles C++ for OpenCL. The default is one of version 20 or later on the `PATH`; 0 uses none.";
     FP64 = "TUFF_FP64": "0 hides doubles, for drivers that flush their denormals.";
+    PROBES = "TUFF_PROBES": "0 runs no probes, and takes all that is known of the driver from Tuff's table. `only` takes nothing from the table that a probe can find.";
+    WORKAROUNDS = "TUFF_WORKAROUNDS": "Turn workarounds for drivers' faults on or off, as in `+leaky_loops,-idle_loads`.";
     STAGING = "TUFF_STAGING": "1 treats unified memory like a discrete GPU's: all host data goes through staging.";
 }
 
 impl Setting {
     pub fn value(&self) -> Option<&OsStr> {
-        let read = || {
-            let ignored = self.names_a_file() && is_privileged();
-            std::env::var_os(self.name).filter(|value| !value.is_empty() && !ignored)
-        };
-        self.value.get_or_init(read).as_deref()
+        self.value.get_or_init(|| self.read()).as_deref()
+    }
+
+    /// The value so far. Unlike [`Self::value`], it leaves the application free to set another.
+    fn peek(&self) -> Option<OsString> {
+        self.value.get().cloned().unwrap_or_else(|| self.read())
+    }
+
+    fn read(&self) -> Option<OsString> {
+        let ignored = self.names_a_file() && is_privileged();
+        std::env::var_os(self.name).filter(|value| !value.is_empty() && !ignored)
     }
 
     fn names_a_file(&self) -> bool {
@@ -79,28 +88,75 @@ pub(crate) fn checks_bounds() -> bool {
     *ON
 }
 
+/// How far a driver is measured, and how far it is taken from the table of drivers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Probes {
+    On,
+    Off,
+    Only,
+}
+
+pub(crate) fn probes() -> Probes {
+    static MODE: LazyLock<Probes> = LazyLock::new(|| match PROBES.value() {
+        Some(value) if value == "0" => Probes::Off,
+        Some(value) if value == "only" => Probes::Only,
+        Some(other) if other != "1" => {
+            let other = other.display();
+            log::warn!("TUFF_PROBES={other} is ignored: it is not 0, 1 or `only`");
+            Probes::On
+        }
+        _ => Probes::On,
+    });
+    *MODE
+}
+
+/// The flags of [`Quirks`] that the user has chosen, each with whether it is on.
+pub(crate) fn workarounds() -> &'static [(&'static str, bool)] {
+    static CHOSEN: LazyLock<Vec<(&str, bool)>> = LazyLock::new(|| {
+        let text = WORKAROUNDS.value().unwrap_or_default().to_string_lossy();
+        let words = text.split([',', ' ']).filter(|word| !word.is_empty());
+        let choice = |word: &str| {
+            let name = word.strip_prefix(['+', '-']).unwrap_or(word);
+            let flag = Quirks::NAMES.iter().find(|&&flag| flag == name);
+            if flag.is_none() {
+                let names = Quirks::NAMES.join(", ");
+                log::warn!("`{word}` in TUFF_WORKAROUNDS is ignored: the workarounds are {names}");
+            }
+            Some((*flag?, !word.starts_with('-')))
+        };
+        words.filter_map(choice).collect()
+    });
+    &CHOSEN
+}
+
 /// The compile cache, unless it is turned off or has no folder to be in.
 pub(crate) fn cache() -> Option<&'static Cache> {
-    static CACHE: LazyLock<Option<Cache>> = LazyLock::new(|| {
-        let size = CACHE_SIZE.value().and_then(|text| {
-            let size = text.to_str().and_then(|text| text.parse().ok());
-            size.or_else(|| {
-                log::warn!(
-                    "TUFF_CACHE_SIZE={} is ignored: it is not a number of MiB",
-                    text.display()
-                );
-                None
-            })
-        });
-        let bytes = Some(size.unwrap_or(DEFAULT_CACHE_MIB).saturating_mul(1 << 20))
-            .filter(|&bytes| bytes != 0)?;
-        // The application may change its working folder later.
-        let chosen = CACHE_DIR
-            .value()
-            .and_then(|folder| std::path::absolute(folder).ok());
-        Some(Cache::new(chosen.or_else(default_cache_folder)?, bytes))
-    });
+    static CACHE: LazyLock<Option<Cache>> =
+        LazyLock::new(|| open_cache(CACHE_SIZE.value(), CACHE_DIR.value()));
     CACHE.as_ref()
+}
+
+/// The same before the first launch, until which the application may still choose another.
+pub(crate) fn cache_for_now() -> Option<Cache> {
+    open_cache(CACHE_SIZE.peek().as_deref(), CACHE_DIR.peek().as_deref())
+}
+
+fn open_cache(size: Option<&OsStr>, folder: Option<&OsStr>) -> Option<Cache> {
+    let size = size.and_then(|text| {
+        let size = text.to_str().and_then(|text| text.parse().ok());
+        size.or_else(|| {
+            log::warn!(
+                "TUFF_CACHE_SIZE={} is ignored: it is not a number of MiB",
+                text.display()
+            );
+            None
+        })
+    });
+    let bytes = Some(size.unwrap_or(DEFAULT_CACHE_MIB).saturating_mul(1 << 20))
+        .filter(|&bytes| bytes != 0)?;
+    // The application may change its working folder later.
+    let chosen = folder.and_then(|folder| std::path::absolute(folder).ok());
+    Some(Cache::new(chosen.or_else(default_cache_folder)?, bytes))
 }
 
 /// An Android application has no such place.

@@ -15,6 +15,7 @@ use std::collections::VecDeque;
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use tuff_abi::Quirks;
 
 const LARGE_PAGE: u64 = 2 << 20;
 const MAX_SPARE_BLOCKS: usize = 32;
@@ -150,18 +151,20 @@ pub struct Pool {
     ids: Mutex<Ids>,
     orphaned: AtomicU64,
     pub(crate) shaders: TransferShaders,
+    /// Those that its streams work around. Probes may have found more than the device's [`Caps`](crate::Caps) list.
+    pub(crate) quirks: Quirks,
     pub device: Arc<Device>,
 }
 
 impl Pool {
-    pub fn new(device: Arc<Device>) -> Result<Arc<Self>> {
-        let pool = Self::unowned(device)?;
+    pub fn new(device: Arc<Device>, quirks: Quirks) -> Result<Arc<Self>> {
+        let pool = Self::unowned(device, quirks)?;
         POOLS.fetch_add(1, Relaxed);
         Ok(pool)
     }
 
     /// One that will hold no client's data.
-    pub(crate) fn unowned(device: Arc<Device>) -> Result<Arc<Self>> {
+    pub fn unowned(device: Arc<Device>, quirks: Quirks) -> Result<Arc<Self>> {
         const MIB: u64 = 1 << 20;
         Step::Allocate.begin()?;
         let mut debug_settings = AllocatorDebugSettings::default();
@@ -186,6 +189,7 @@ impl Pool {
             ids: Mutex::default(),
             orphaned: 0.into(),
             shaders: TransferShaders::default(),
+            quirks,
             device,
         }))
     }

@@ -31,7 +31,7 @@ pub enum Sharing {
 impl Sharing {
     /// The ways that work on a device, found by trying.
     pub fn probe(device: Arc<Device>) -> Result<Vec<Sharing>> {
-        let pool = Pool::unowned(device)?;
+        let pool = Pool::unowned(device, Default::default())?;
         let mut ways = Vec::new();
         for way in [Sharing::Same, Sharing::Placed, Sharing::Twinned] {
             match Buffer::shared(&pool, 1, 1, way) {

@@ -164,7 +164,7 @@ impl Stream {
             }
             (Place::Image(from, from_origin), Place::Image(to, to_origin)) => {
                 let alike = from.desc.image_type() == to.desc.image_type();
-                if !alike || self.device().caps.quirks.broken_image_copies {
+                if !alike || self.pool.quirks.broken_image_copies {
                     return Ok(false);
                 }
                 let source = ImageRegion::new(from, from_origin, extent);

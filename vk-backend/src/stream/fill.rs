@@ -61,7 +61,7 @@ impl Stream {
         let is_word = pattern
             .chunks(4)
             .all(|chunk| chunk == &pattern[..chunk.len()]);
-        let alignment = if is_word && !self.device().caps.quirks.misplaced_fills {
+        let alignment = if is_word && !self.pool.quirks.misplaced_fills {
             4
         } else {
             16

@@ -53,13 +53,13 @@ fn identity(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_VENDOR => text(vendor(caps.vendor_id)),
         CL_DEVICE_VENDOR_ID => uint(caps.vendor_id),
         CL_DEVICE_PLATFORM => handle(Platform::handle()),
-        CL_DEVICE_PROFILE => text(profile(device.target().support.embedded_profile)),
+        CL_DEVICE_PROFILE => text(profile(device.declared().support.embedded_profile)),
         CL_DEVICE_VERSION => text(format!(
             "{} on {}",
-            version_text(device.target().support.version()),
+            version_text(device.declared().support.version()),
             caps.driver
         )),
-        CL_DEVICE_NUMERIC_VERSION => uint(device.target().support.version().packed()),
+        CL_DEVICE_NUMERIC_VERSION => uint(device.declared().support.version().packed()),
         CL_DRIVER_VERSION => text(env!("CARGO_PKG_VERSION")),
         CL_DEVICE_AVAILABLE => flag(true),
         CL_DEVICE_EXTENSIONS => extension_names(device.extensions()),
@@ -85,7 +85,7 @@ fn execution(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_MAX_WORK_ITEM_SIZES => {
             list(device.max_group_sizes().map(|most| size(most.into())))
         }
-        CL_DEVICE_MAX_WORK_GROUP_SIZE => size(device.target().hardware.max_group_size.into()),
+        CL_DEVICE_MAX_WORK_GROUP_SIZE => size(device.declared().hardware.max_group_size.into()),
         CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => size(caps.subgroup_size.into()),
         CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT | CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => {
             flag(true)
@@ -100,11 +100,8 @@ fn execution(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
 }
 
 fn arithmetic(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
-    let target = device.target();
-    let half = target
-        .hardware
-        .half
-        .filter(|_| target.supports(Extension::KhrFp16));
+    let target = device.declared();
+    let has_halves = target.supports(Extension::KhrFp16);
     let has_doubles = target.supports(Extension::KhrFp64);
     let config = |float: FloatBehavior| {
         CL_FP_ROUND_TO_NEAREST
@@ -120,8 +117,12 @@ fn arithmetic(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
         | CL_FP_INF_NAN
         | CL_FP_DENORM;
     Some(match name {
-        CL_DEVICE_HALF_FP_CONFIG => ulong(half.map_or(0, config)),
-        CL_DEVICE_SINGLE_FP_CONFIG => ulong(config(target.hardware.float)),
+        // Of these queries, only the first two need the driver to be probed.
+        CL_DEVICE_HALF_FP_CONFIG => {
+            let half = device.target().hardware.half;
+            ulong(half.filter(|_| has_halves).map_or(0, config))
+        }
+        CL_DEVICE_SINGLE_FP_CONFIG => ulong(config(device.target().hardware.float)),
         CL_DEVICE_DOUBLE_FP_CONFIG => ulong(if has_doubles { double } else { 0 }),
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..=CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT
         | CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR..=CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT => uint(1),
@@ -129,7 +130,7 @@ fn arithmetic(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
             flag(has_doubles)
         }
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF | CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF => {
-            flag(half.is_some())
+            flag(has_halves)
         }
         _ => return None,
     })
@@ -158,7 +159,7 @@ fn memory(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
         } else {
             CL_LOCAL
         }),
-        CL_DEVICE_LOCAL_MEM_SIZE => ulong(device.target().hardware.local_memory_bytes.into()),
+        CL_DEVICE_LOCAL_MEM_SIZE => ulong(device.declared().hardware.local_memory_bytes.into()),
         // 0 means each type's natural alignment.
         CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT
         | CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT
@@ -168,7 +169,7 @@ fn memory(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
 }
 
 fn images(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
-    let support = &device.target().support;
+    let support = &device.declared().support;
     Some(match name {
         CL_DEVICE_IMAGE_SUPPORT => flag(true),
         CL_DEVICE_MAX_READ_IMAGE_ARGS => uint(support.max_read_images),
@@ -188,7 +189,7 @@ fn images(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
 }
 
 fn language(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
-    let support = &device.target().support;
+    let support = &device.declared().support;
     // The newest version that has all of the earlier ones.
     let whole = if support.has_c_2_0() {
         Version::new(2, 0)

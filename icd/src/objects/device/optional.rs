@@ -20,8 +20,10 @@ const FP_ATOMICS: u64 =
     GLOBAL_FP_ATOMIC_ADD | GLOBAL_FP_ATOMIC_MIN_MAX | LOCAL_FP_ATOMIC_ADD | LOCAL_FP_ATOMIC_MIN_MAX;
 
 pub(super) fn kernels(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
-    let target = device.target();
+    let target = device.declared();
     let groups = target.hardware.sub_groups;
+    // Their size is probed, which only two queries need.
+    let sized_groups = || device.target().hardware.sub_groups;
     let queues = u32::from(target.supports(Extension::DeviceEnqueue));
     let has = |feature| u64::from(target.supports(feature));
     Some(match name {
@@ -35,7 +37,7 @@ pub(super) fn kernels(device: &rt::Device, name: cl_device_info) -> Option<Answe
         CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => {
             flag(target.supports(Extension::WorkGroupCollectives))
         }
-        CL_DEVICE_MAX_NUM_SUB_GROUPS => uint(groups.map_or(0, |groups| {
+        CL_DEVICE_MAX_NUM_SUB_GROUPS => uint(sized_groups().map_or(0, |groups| {
             target
                 .hardware
                 .max_group_size
@@ -45,7 +47,7 @@ pub(super) fn kernels(device: &rt::Device, name: cl_device_info) -> Option<Answe
         CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => {
             flag(groups.is_some_and(|groups| groups.independent))
         }
-        SUB_GROUP_SIZES_INTEL => list(groups?.sizes().map(|lanes| size(lanes.into()))),
+        SUB_GROUP_SIZES_INTEL => list(sized_groups()?.sizes().map(|lanes| size(lanes.into()))),
         CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => ulong(
             u64::from(queues) * (CL_DEVICE_QUEUE_SUPPORTED | CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT),
         ),
@@ -87,7 +89,7 @@ pub(super) fn spirv(device: &rt::Device, name: cl_device_info) -> Option<Answer>
     static NAMES: LazyLock<BTreeSet<String>> = LazyLock::new(|| {
         let extensions = rt::devices()
             .iter()
-            .flat_map(|device| device.target().support.il_extensions());
+            .flat_map(|device| device.declared().support.il_extensions());
         extensions
             .chain(["OpenCL.std"])
             .map(|name| format!("{name}\0"))
@@ -103,10 +105,10 @@ pub(super) fn spirv(device: &rt::Device, name: cl_device_info) -> Option<Answer>
     };
     Some(match name {
         CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS_KHR => pointers(&["OpenCL.std"]),
-        CL_DEVICE_SPIRV_EXTENSIONS_KHR => pointers(&device.target().support.il_extensions()),
+        CL_DEVICE_SPIRV_EXTENSIONS_KHR => pointers(&device.declared().support.il_extensions()),
         CL_DEVICE_SPIRV_CAPABILITIES_KHR => list(
             device
-                .target()
+                .declared()
                 .support
                 .il_capabilities()
                 .into_iter()
@@ -124,7 +126,7 @@ pub(super) fn host(device: &rt::Device, name: cl_device_info) -> Option<Answer> 
         CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR => ulong(
             CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR
                 | CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR
-                | (u64::from(device.target().supports(Extension::DeviceEnqueue))
+                | (u64::from(device.declared().supports(Extension::DeviceEnqueue))
                     * CL_COMMAND_BUFFER_CAPABILITY_DEVICE_SIDE_ENQUEUE_KHR),
         ),
         CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR => {

@@ -72,7 +72,7 @@ impl Context {
         );
         let mut pools = Vec::new();
         for device in &devices {
-            pools.push(Pool::new(device.adapter.open()?)?);
+            pools.push(Pool::new(device.adapter.open()?, device.target().quirks)?);
         }
         let no_queue: Weak<dyn Any + Send + Sync> = Weak::<()>::new();
         Ok(Arc::new(Context {

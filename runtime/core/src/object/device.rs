@@ -1,15 +1,17 @@
 //! The devices on offer, and the limits that OpenCL reports for them.
 
 use crate::error::Result;
-use crate::settings;
+use crate::{probe, settings};
 use opencl_sys as cl;
 use std::sync::{LazyLock, OnceLock};
-use tuff_abi::{Extension, ExtensionKind, Hardware, Profile, Support, Target};
+use tuff_abi::{Extension, ExtensionKind, Hardware, Profile, Quirks, Support, Target};
 use tuff_vk_backend::{Adapter, Caps, DeviceKind, Sharing};
 
 pub struct Device {
     pub(crate) adapter: Adapter,
-    target: Target,
+    profile: Option<Profile>,
+    declared: Target,
+    measured: OnceLock<Target>,
     sharing: OnceLock<Vec<Sharing>>,
 }
 
@@ -25,18 +27,24 @@ fn discover() -> Vec<Device> {
         .value()
         .map(|name| Profile::named(&name.to_string_lossy()))
         .transpose();
-    let adapters = profile.and_then(|profile| {
+    let adapters = profile.clone().and_then(|profile| {
         let restrict = |hardware: &mut Hardware| {
             if let Some(profile) = &profile {
                 profile.restrict(hardware);
             }
         };
-        Adapter::enumerate(&restrict).map_err(|error| error.to_string())
+        let choose = |quirks: &mut Quirks| {
+            for &(flag, is_on) in settings::workarounds() {
+                quirks.set(flag, is_on);
+            }
+        };
+        Adapter::enumerate(&restrict, &choose).map_err(|error| error.to_string())
     });
     let adapters = adapters.unwrap_or_else(|error| {
         log::warn!("no devices: {error}");
         Vec::new()
     });
+    let profile = profile.unwrap_or_default();
     let choice = settings::DEVICE.value().map(|text| text.to_string_lossy());
     let mut devices = Vec::new();
     for (index, mut adapter) in adapters.into_iter().enumerate() {
@@ -50,7 +58,9 @@ fn discover() -> Vec<Device> {
         }
         adapter.caps.unified_memory &= !settings::STAGING.is_on();
         devices.push(Device {
-            target: describe(&adapter.caps),
+            profile,
+            declared: describe(&adapter.caps),
+            measured: OnceLock::new(),
             adapter,
             sharing: OnceLock::new(),
         });
@@ -93,8 +103,33 @@ impl Device {
         &self.adapter.caps
     }
 
+    /// The first call on a new driver opens the device and probes it.
     pub fn target(&self) -> &Target {
-        &self.target
+        // The child of a fork must not wait for a thread of its parent's that was probing.
+        if self.measured.get().is_none() && tuff_vk_backend::is_forked() {
+            return &self.declared;
+        }
+        self.measured.get_or_init(|| {
+            let mut target = probe::measure(&self.adapter, &self.declared);
+            if let Some(profile) = &self.profile {
+                profile.restrict(&mut target.hardware);
+            }
+            for fact in probe::describe(&target).lines() {
+                log::info!("{}: {fact}", self.caps().name);
+            }
+            target
+        })
+    }
+
+    /// [`Self::target`] without probing, for queries. Its features and limits are final, but not its quirks,
+    /// how its floats behave, or the size of its sub-groups.
+    pub fn declared(&self) -> &Target {
+        &self.declared
+    }
+
+    /// What Tuff holds of the driver, for people to read.
+    pub fn facts(&self) -> String {
+        probe::describe(self.target())
     }
 
     /// OpenCL wants a quarter of the memory, up to 1 GiB, to be allocatable at once.
@@ -121,33 +156,33 @@ impl Device {
     }
 
     pub fn max_group_sizes(&self) -> [u32; 3] {
-        self.target
+        self.declared
             .hardware
             .max_group_sizes
-            .map(|size| size.min(self.target().hardware.max_group_size))
+            .map(|size| size.min(self.declared.hardware.max_group_size))
     }
 
     /// Texels in the longest 1D image buffer.
     pub fn max_image_buffer(&self) -> u64 {
-        self.target.hardware.images.max_buffer_texels.into()
+        self.declared.hardware.images.max_buffer_texels.into()
     }
 
     /// The width and height of the largest 1D or 2D image.
     pub fn max_image_2d(&self) -> u64 {
-        self.target.hardware.images.max_side_2d.into()
+        self.declared.hardware.images.max_side_2d.into()
     }
 
     pub fn max_image_3d(&self) -> u64 {
-        self.target.hardware.images.max_side_3d.into()
+        self.declared.hardware.images.max_side_3d.into()
     }
 
     pub fn max_image_layers(&self) -> u64 {
-        self.target.hardware.images.max_layers.into()
+        self.declared.hardware.images.max_layers.into()
     }
 
     /// The ways in which the host can have a buffer's address. Finding out opens the device.
     pub(crate) fn sharing(&self) -> Result<&[Sharing]> {
-        if self.sharing.get().is_none() && self.target().hardware.device_addresses {
+        if self.sharing.get().is_none() && self.declared.hardware.device_addresses {
             let _ = self.sharing.set(Sharing::probe(self.adapter.open()?)?);
         }
         Ok(self.sharing.get().map_or(&[], Vec::as_slice))
@@ -178,7 +213,7 @@ impl Device {
             Extension::ExtCxxForOpenCl => settings::clang().is_some(),
             _ => extension.kind() != ExtensionKind::Feature,
         };
-        self.target.support.all().filter(is_listed).collect()
+        self.declared.support.all().filter(is_listed).collect()
     }
 }
 

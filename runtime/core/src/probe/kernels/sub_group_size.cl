@@ -1,0 +1,1 @@
+result = sub_group_reduce_add(zero + 1);
