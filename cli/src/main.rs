@@ -23,7 +23,7 @@ enum Command {
     /// Compile OpenCL C or kernel SPIR-V without a GPU
     Cc(cc::Arguments),
     /// Check loaders, drivers and registration, and try each device
-    Doctor,
+    Doctor(doctor::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -31,7 +31,7 @@ fn main() -> ExitCode {
         Command::Devices => devices::list(),
         Command::Run(arguments) => run::run(arguments),
         Command::Cc(arguments) => cc::compile(&arguments),
-        Command::Doctor => doctor::examine(),
+        Command::Doctor(arguments) => doctor::run(&arguments),
     };
     outcome.unwrap_or_else(|error| {
         let reader_left = error

@@ -14,13 +14,18 @@ pub fn features_of(device: Device) -> Features {
 }
 
 /// The judge always compiles for the desktop GPU, so no workaround for the device can bend its answer.
+pub fn right_result(case: &Case) -> Result<Buffers, String> {
+    meaning(case, &Setting::desktop().fitted_to(case))
+}
+
 pub fn check_device(case: &Case, context: &Context) -> Result<(), String> {
-    let expected = meaning(case, &Setting::desktop().fitted_to(case))?;
-    let found = run(case, context).map_err(|error| format!("on the device: {error}"))?;
+    let expected = right_result(case)?;
+    let found = run_on_device(case, context).map_err(|error| format!("on the device: {error}"))?;
     compare(&found, &expected).map_err(|problem| format!("on the device: {problem}"))
 }
 
-fn run(case: &Case, context: &Context) -> tuff_client::Result<Buffers> {
+/// What the kernel leaves in its buffers.
+pub fn run_on_device(case: &Case, context: &Context) -> tuff_client::Result<Buffers> {
     let kernel = context.build(&case.source, OPTIONS)?.kernel(&case.kernel)?;
     let buffers = case.buffers.iter().map(|bytes| context.buffer(bytes));
     let buffers = buffers.collect::<Result<Vec<_>, _>>()?;

@@ -16,8 +16,8 @@ mod replay;
 mod setting;
 mod shrink;
 
-pub use case::{Case, Features};
-pub use device::{check_device, features_of};
+pub use case::{Case, Features, OPTIONAL, OPTIONS, compare};
+pub use device::{check_device, features_of, right_result, run_on_device};
 pub use generators::{EXPRESSIONS_IN_A_KERNEL, Family, control};
 pub use replay::check_passes;
 pub use setting::Setting;

@@ -1,10 +1,9 @@
-//! `tuff doctor`: follows the path from an application to a kernel's result, and says what to do
+//! Follows the path from an application to a kernel's result, and says what to do
 //! where it breaks. Driver faults are found by trying them, not from version numbers.
 
 use crate::{Result, library};
 use std::fmt::Display;
 use std::path::Path;
-use std::process::ExitCode;
 use std::{env, fs};
 use tuff_client::{Context, Device, Platform};
 
@@ -93,7 +92,7 @@ fn check_registration(report: &mut Report) {
 fn try_device(report: &Report, device: Device) -> Result<()> {
     let gpu = Context::new(device)?;
     let name = device.name()?;
-    let program = gpu.build(include_str!("doctor.cl"), "")?;
+    let program = gpu.build(include_str!("installation.cl"), "")?;
     let words = gpu.allocate::<u32>(1024)?;
     gpu.launch(
         &program.kernel("squares")?,
@@ -125,7 +124,8 @@ fn try_device(report: &Report, device: Device) -> Result<()> {
         let gpu = Context::new(device)?;
         let number = gpu.buffer(&[f64::MIN_POSITIVE])?;
         gpu.launch(
-            &gpu.build(include_str!("doctor.cl"), "")?.kernel("halve")?,
+            &gpu.build(include_str!("installation.cl"), "")?
+                .kernel("halve")?,
             &[&number],
             &[1],
             &[],
@@ -175,16 +175,13 @@ fn check_devices(report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-pub fn examine() -> Result<ExitCode> {
+/// Whether there is no problem.
+pub fn examine() -> bool {
     let mut report = Report::default();
     check_vulkan_loader(&mut report);
     check_registration(&mut report);
     if let Err(error) = check_devices(&mut report) {
         report.fail(error, "Build or install Tuff again.");
     }
-    Ok(if report.failed {
-        ExitCode::FAILURE
-    } else {
-        ExitCode::SUCCESS
-    })
+    !report.failed
 }
