@@ -2,7 +2,7 @@
 
 use crate::{Binary, Cache, Error, Key, Outcome, service};
 use parking_lot::Mutex;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Once, OnceLock};
 use tuff_abi::{Constants, Kernel, Shader, Target, Variant};
 use tuff_spirv_lower::{Module, Program, Trace};
 
@@ -177,6 +177,12 @@ impl Executable {
         let trace = trace.lock().take();
         (trace, shader)
     }
+}
+
+/// Does in the background what the first build of a process would otherwise wait for. `guard` is dropped afterwards.
+pub fn prepare(guard: impl Send + 'static) {
+    static STARTED: Once = Once::new();
+    STARTED.call_once(|| service::run_ahead(move || drop((library(), guard))));
 }
 
 /// The built-in library, indexed once a process.

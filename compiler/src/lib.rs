@@ -18,7 +18,7 @@ mod threads;
 pub use binary::{Binary, BinaryKind};
 pub use cache::{Cache, Key};
 pub use clang::find_clang;
-pub use executable::Executable;
+pub use executable::{Executable, prepare};
 pub use il::{Il, SpecError};
 pub use options::{OptionError, Options, Stage};
 pub use service::Pending;

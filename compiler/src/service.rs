@@ -48,6 +48,12 @@ pub(crate) fn run<T: Send + 'static>(job: impl FnOnce() -> T + Send + 'static) -
         .expect("every job is run, and sends its outcome")
 }
 
+/// Starts a job whose result a caller will soon want. Its thread then stays a while, to serve that caller.
+pub(crate) fn run_ahead(job: impl FnOnce() + Send + 'static) {
+    // Without a thread, the caller does the work when it needs it.
+    let _ = FOREGROUND.spawn(job);
+}
+
 fn catching<T>(job: impl FnOnce() -> T) -> Result<T, Error> {
     catch_unwind(AssertUnwindSafe(job)).map_err(|panic| {
         let formatted = panic.downcast_ref::<String>().map(String::as_str);

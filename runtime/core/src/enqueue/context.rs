@@ -10,13 +10,16 @@ use crate::schedule::executor::{Executor, Lock};
 use crate::schedule::scheduler::Scheduler;
 use std::any::Any;
 use std::sync::Arc;
-use tuff_vk_backend::{Buffer, Serial, Transfer};
+use tuff_vk_backend::{BackgroundWork, Buffer, Serial, Transfer, is_forked};
 
 pub(super) type DeviceScheduler = Scheduler<DeviceExecutor>;
 
 impl Context {
     /// Repeated devices are ignored.
     pub fn new(devices: &[&'static Device]) -> Result<Arc<Self>> {
+        if !is_forked() {
+            tuff_compiler::prepare(BackgroundWork::begin());
+        }
         Self::with_streams(devices, |pools| {
             let executors = pools.iter().enumerate();
             let named = executors
