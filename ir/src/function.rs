@@ -81,6 +81,8 @@ pub enum Unroll {
     #[default]
     Auto,
     Always,
+    /// This many rounds at once.
+    Times(u32),
     Never,
 }
 

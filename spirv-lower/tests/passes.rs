@@ -14,7 +14,7 @@ use rspirv::binary::Disassemble;
 use spirv::Op;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use tuff_abi::{Bounds, Profile, Target, Variant};
+use tuff_abi::{Bounds, Driver, Profile, Target, Variant};
 use tuff_spirv_lower::{Module, Options, Program, Snapshot, Step, Trace, pass_names};
 
 struct Setting {
@@ -47,6 +47,7 @@ impl Setting {
             }
             "denormals_are_zero" => self.options.denormals_are_zero = true,
             "large_buffers" => self.variant.large_buffers = true,
+            "nvidia_tuning" => self.target.tuning = self.target.tuning.fitted_to(Driver::Nvidia),
             "coarse" => self.variant.coarse = true,
             "overlapping" => self.variant.overlapping = true,
             "confined" => self.variant.bounds = Bounds::Confined,

@@ -22,6 +22,7 @@ fn expressions_agree_with_the_interpreter() {
 fn accesses_agree_with_the_interpreter() {
     let gpu = tuff();
     agree_with_the_interpreter(&gpu, Family::Records, 0..8);
+    agree_with_the_interpreter(&gpu, Family::Loops, 0..6);
     agree_with_the_interpreter(&gpu, Family::Indices, 0..6);
     if gpu.device().info::<u64>(CL_DEVICE_TYPE).unwrap() == CL_DEVICE_TYPE_CPU {
         agree_with_the_interpreter(&gpu, Family::Misaligned, 0..3);

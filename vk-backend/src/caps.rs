@@ -136,7 +136,7 @@ impl Caps {
             hardware,
             promised,
             quirks,
-            tuning: Tuning::new(kind),
+            tuning: Tuning::new(kind).fitted_to(driver),
         })
     }
 }

@@ -1,6 +1,7 @@
 //! Thresholds that trade one cost for another, and whose best value depends on the device.
 
 use super::hardware::DeviceKind;
+use super::quirks::Driver;
 use std::time::Duration;
 
 /// No value here changes what a right program computes. Sizes of code count instructions of the IR.
@@ -16,6 +17,8 @@ pub struct Tuning {
     pub unrolled_tile_size: usize,
     /// The same for one that indexes a private variable of at most `register_bytes`.
     pub unrolled_indexing_size: usize,
+    /// What a loop that loads may grow to by doing several rounds at once, where their number is not known.
+    pub partly_unrolled_size: usize,
     /// The largest variable that is worth keeping in registers.
     pub register_bytes: u32,
     /// A vector built-in that would inline to more than this loops over its lanes.
@@ -51,6 +54,17 @@ pub struct Tuning {
 }
 
 impl Tuning {
+    /// With what has been measured to pay on this driver alone.
+    pub fn fitted_to(self, driver: Driver) -> Self {
+        match driver {
+            Driver::Nvidia => Self {
+                partly_unrolled_size: 192,
+                ..self
+            },
+            _ => self,
+        }
+    }
+
     /// The values for GPUs were chosen on an NVIDIA H200.
     pub fn new(kind: DeviceKind) -> Self {
         Self {
@@ -59,6 +73,7 @@ impl Tuning {
             unrolled_size: 320,
             unrolled_tile_size: 1 << 11,
             unrolled_indexing_size: 1 << 12,
+            partly_unrolled_size: 0,
             register_bytes: 1 << 10,
             unrolled_lanes_size: 600,
             short_kernel_size: 256,

@@ -103,6 +103,35 @@ impl Loops {
         self.of[block].is_some_and(|inner| (first..first + size).contains(&self.all[inner].first))
     }
 
+    /// The edges to a loop's header from outside it, as blocks and indices among their edges.
+    pub fn entries(&self, cfg: &Cfg, id: usize) -> Vec<(Block, usize)> {
+        let preds = cfg.preds[self.all[id].header].iter().copied();
+        preds
+            .filter(|&(pred, _)| !self.contains(id, pred))
+            .collect()
+    }
+
+    /// Those from inside it.
+    pub fn back_edges(&self, cfg: &Cfg, id: usize) -> Vec<(Block, usize)> {
+        let preds = cfg.preds[self.all[id].header].iter().copied();
+        preds.filter(|&(pred, _)| self.contains(id, pred)).collect()
+    }
+
+    /// The edges that leave it.
+    pub fn exits(&self, func: &Function, id: usize) -> Vec<(Block, usize)> {
+        let mut exits = Vec::new();
+        for &block in &self.all[id].blocks {
+            let edges = func[block].terminator.edges.iter().enumerate();
+            let leaving = edges.filter(|(_, edge)| !self.contains(id, edge.to));
+            exits.extend(leaving.map(|(index, _)| (block, index)));
+        }
+        exits
+    }
+
+    pub fn is_innermost(&self, id: usize) -> bool {
+        self.all[id].size == 1
+    }
+
     /// The loop that `block` heads.
     pub fn headed_by(&self, block: Block) -> Option<usize> {
         self.of[block].filter(|&id| self.all[id].header == block)

@@ -1,5 +1,6 @@
 //! Facts about a function. Each is a snapshot, stale once the function changes.
 
+mod aliases;
 mod alignment;
 pub(crate) mod bits;
 mod cfg;
@@ -9,6 +10,7 @@ mod loops;
 mod origins;
 mod uniformity;
 
+pub use aliases::{Aliases, Overlap, Place};
 pub use alignment::Alignments;
 pub use cfg::Cfg;
 pub use dominators::Dominators;

@@ -8,6 +8,8 @@ pub struct Copier<'a> {
     pub source: &'a Function,
     pub values: FxHashMap<Value, Value>,
     pub blocks: FxHashMap<Block, Block>,
+    /// What [`Self::copy_with_operands`] copies may run where the original would not, and so may overflow.
+    pub speculates: bool,
 }
 
 impl<'a> Copier<'a> {
@@ -16,6 +18,7 @@ impl<'a> Copier<'a> {
             source,
             values: FxHashMap::default(),
             blocks: FxHashMap::default(),
+            speculates: false,
         }
     }
 
@@ -60,7 +63,36 @@ impl<'a> Copier<'a> {
         terminator
     }
 
-    fn value(&self, value: Value) -> Value {
+    /// Copies an instruction, after those of its operands for which `is_copied` holds and which have no copy yet.
+    /// None may be a parameter that the map lacks.
+    pub fn copy_with_operands(
+        &mut self,
+        b: &mut Builder,
+        value: Value,
+        is_copied: &dyn Fn(Value) -> bool,
+    ) -> Value {
+        let mut work = vec![value];
+        while let Some(&next) = work.last() {
+            let lacks_copy = |value: Value| is_copied(value) && !self.values.contains_key(&value);
+            if !lacks_copy(next) {
+                work.pop();
+            } else if let Some(&operand) =
+                self.source[next].args.iter().find(|&&arg| lacks_copy(arg))
+            {
+                work.push(operand);
+            } else {
+                let mut inst = self.source[next].clone();
+                for arg in &mut inst.args {
+                    *arg = self.value(*arg);
+                }
+                inst.relaxed &= inst.ty.is_float() || !self.speculates;
+                self.values.insert(next, b.emit_inst(inst));
+            }
+        }
+        self.value(value)
+    }
+
+    pub fn value(&self, value: Value) -> Value {
         self.values.get(&value).copied().unwrap_or(value)
     }
 }

@@ -1,7 +1,7 @@
 //! Divides 64-bit integers without the driver's division, which some devices lack and some get wrong.
 //!
 //! A constant divisor becomes a multiplication, by Granlund and Montgomery, "Division by Invariant Integers
-//! using Multiplication" (1994), figure 4.1. Any other is long division whose digits floats estimate.
+//! using Multiplication" (1994), figures 4.1 and 5.1. Any other is long division whose digits floats estimate.
 
 use crate::{Builder, Function, Op, Rewrite, Type, Value, Values, rewrite};
 use smallvec::smallvec;
@@ -18,10 +18,19 @@ const MARGIN: f32 = 1.0 - 16.0 * f32::EPSILON;
 /// The type that each estimate fits. They are below 2^64, 2^46, 2^28 and 2^10, and leave less than 2.
 const ESTIMATES: [Type; 4] = [LONG, LONG, WORD, WORD];
 
-pub fn run(func: &mut Function) {
+/// With `only_constants` the other divisions are left to the driver.
+pub fn run(func: &mut Function, only_constants: bool) {
     rewrite(func, |b, value| {
         let inst = b[value].clone();
         match inst.op {
+            _ if only_constants
+                && inst
+                    .args
+                    .get(1)
+                    .is_none_or(|&divisor| b.as_const(divisor).is_none()) =>
+            {
+                Rewrite::Keep
+            }
             Op::UDiv | Op::URem if inst.ty == LONG => {
                 Rewrite::Replace(unsigned(b, inst.op, inst.args[0], inst.args[1]))
             }
@@ -34,6 +43,18 @@ pub fn run(func: &mut Function) {
 }
 
 fn signed(b: &mut Builder, op: Op, x: Value, y: Value) -> Value {
+    if let Some(divisor @ 1..) = b.as_const(y) {
+        let mut quotient = signed_by_constant(b, x, (divisor as i64).unsigned_abs());
+        if (divisor as i64) < 0 {
+            let zero = b.constant(LONG, 0);
+            quotient = b.binary(Op::ISub, zero, quotient);
+        }
+        return if op == Op::SDiv {
+            quotient
+        } else {
+            less_multiple(b, x, quotient, y)
+        };
+    }
     let x_is_negative = b.binary_imm(Op::SLt, x, 0);
     let y_is_negative = b.binary_imm(Op::SLt, y, 0);
     let x = negate_if(b, x_is_negative, x);
@@ -81,11 +102,46 @@ fn less_multiple(b: &mut Builder, x: Value, count: Value, y: Value) -> Value {
     b.binary(Op::ISub, x, multiple)
 }
 
+/// The factor for `divisor`, which is no power of two: 2^64 times the power of two below it, over it, rounded up.
+/// Also gives whether the high product with it is right for every unsigned dividend, not only up to 2^63.
+fn short_factor(divisor: u64) -> (u64, bool) {
+    let scaled = 1u128 << (64 + divisor.ilog2());
+    let factor = scaled / u128::from(divisor) + 1;
+    let excess = factor * u128::from(divisor) - scaled;
+    (factor as u64, excess <= 1 << divisor.ilog2())
+}
+
+fn signed_by_constant(b: &mut Builder, x: Value, divisor: u64) -> Value {
+    let shift = u64::from(divisor.ilog2());
+    if divisor == 1 {
+        return x;
+    }
+    let sign = b.binary_imm(Op::AShr, x, 63);
+    if divisor.is_power_of_two() {
+        // A negative dividend is raised, so that the shift rounds toward zero.
+        let raise = b.binary_imm(Op::LShr, sign, 64 - shift);
+        let raised = b.binary(Op::IAdd, x, raise);
+        return b.binary_imm(Op::AShr, raised, shift);
+    }
+    let (factor, _) = short_factor(divisor);
+    let product = high_product(b, x, factor);
+    // That took a negative dividend for 2^64 more than it is.
+    let excess = b.binary_imm(Op::And, sign, factor);
+    let product = b.binary(Op::ISub, product, excess);
+    let rounded_down = b.binary_imm(Op::AShr, product, shift);
+    b.binary(Op::ISub, rounded_down, sign)
+}
+
 fn by_constant(b: &mut Builder, x: Value, divisor: u64) -> Value {
     if divisor.is_power_of_two() {
         return b.binary_imm(Op::LShr, x, divisor.ilog2().into());
     }
     let shift = divisor.ilog2();
+    let (factor, suits_all) = short_factor(divisor);
+    if suits_all || b[x].zeros & LONG.sign_bit() != 0 {
+        let product = high_product(b, x, factor);
+        return b.binary_imm(Op::LShr, product, shift.into());
+    }
     let excess = (2u128 << shift) - u128::from(divisor);
     // The factor has 65 bits. Its top bit adds `x` itself, which is done by halves so that nothing overflows.
     let factor = ((excess << 64) / u128::from(divisor) + 1) as u64;

@@ -54,7 +54,7 @@ pub fn run(func: &mut Function, limits: Limits) -> bool {
             }
         };
         let size = func.insts_of(&body.blocks).map(weight).sum::<usize>() + body.blocks.len();
-        let limit = allowed_size(func, body, limits).min(room) / size + 1;
+        let limit = allowed_size(func, body, size, limits).min(room) / size + 1;
         if let Some(count) = count_rounds(func, &cfg, &dominators, &loops, id, limit) {
             rounds[id] = count;
             room = room.saturating_sub(count * size);
@@ -78,7 +78,7 @@ pub fn run(func: &mut Function, limits: Limits) -> bool {
     true
 }
 
-fn allowed_size(func: &Function, body: &Loop, limits: Limits) -> usize {
+fn allowed_size(func: &Function, body: &Loop, size: usize, limits: Limits) -> usize {
     let indexes_small_variable = |value: Value| {
         let mut bases = std::iter::successors(func[value].args.first().copied(), |&address| {
             (func[address].op == Op::PtrAdd).then(|| func[address].args[0])
@@ -93,6 +93,11 @@ fn allowed_size(func: &Function, body: &Loop, limits: Limits) -> usize {
     match body.unroll {
         Unroll::Never => 0,
         Unroll::Always => ASKED_SIZE,
+        Unroll::Times(count) => {
+            let asked = size.saturating_mul(count as usize).min(ASKED_SIZE);
+            let indexes = func.insts_of(&body.blocks).any(indexes_small_variable);
+            asked.max(if indexes { limits.indexing_size } else { 0 })
+        }
         Unroll::Auto if func.insts_of(&body.blocks).any(indexes_small_variable) => {
             limits.indexing_size
         }

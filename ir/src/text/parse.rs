@@ -115,6 +115,10 @@ impl Parser {
             match word {
                 "(" | ")" => {}
                 "unroll" => self.func()?[block].unroll = Unroll::Always,
+                _ if word.starts_with("unroll.") => {
+                    let (_, count) = word.split_once('.')?;
+                    self.func()?[block].unroll = Unroll::Times(count.parse().ok()?);
+                }
                 "nounroll" => self.func()?[block].unroll = Unroll::Never,
                 _ => {
                     let (name, ty) = word.split_once(':')?;

@@ -144,11 +144,12 @@ impl Printer<'_> {
                 .collect();
             write!(f, " ({})", params.join(" "))?;
         }
-        f.write_str(match data.unroll {
-            Unroll::Auto => "\n",
-            Unroll::Always => " unroll\n",
-            Unroll::Never => " nounroll\n",
-        })?;
+        match data.unroll {
+            Unroll::Auto => writeln!(f)?,
+            Unroll::Always => writeln!(f, " unroll")?,
+            Unroll::Times(count) => writeln!(f, " unroll.{count}")?,
+            Unroll::Never => writeln!(f, " nounroll")?,
+        }
         for &value in &data.insts {
             let inst = &self.func[value];
             f.write_str("  ")?;

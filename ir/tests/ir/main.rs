@@ -27,7 +27,9 @@ fn run_pass(module: &mut Module, name: &str) {
     let func: &mut Function = module.functions.last_mut().unwrap().1;
     match name {
         "dead_code" => passes::dead_code::remove_dead_code(func),
-        "opt_hoist_loads" => passes::opt_hoist_loads::run(func),
+        "opt_loop_memory" => passes::opt_loop_memory::run(func, true),
+        "opt_forward" => passes::opt_forward::run(func, true),
+        "opt_partial_unroll" => passes::opt_partial_unroll::run(func, 192),
         "opt_if_convert" => _ = passes::opt_if_convert::run(func, 16),
         "inline" => passes::inline::inline(func, |id| others.get(id)),
         "opt_narrow" => passes::opt_narrow::run(func),
@@ -36,7 +38,7 @@ fn run_pass(module: &mut Module, name: &str) {
         "opt_rotate" => passes::opt_rotate::run(func),
         "simplify" => _ = passes::simplify::run(func, &module.globals),
         "opt_cfg" => passes::opt_cfg::run(func),
-        "lower_division" => passes::lower_division::run(func),
+        "lower_division" => passes::lower_division::run(func, false),
         "lower_int64" => passes::lower_int64::run(func),
         "lower_control_flow" => _ = passes::lower_control_flow::run(func, 48),
         "opt_uniform" => passes::opt_uniform::run(func),

@@ -6,7 +6,7 @@ use tuff_ir::text::parse;
 use tuff_ir::{Function, Module};
 
 const PASSES: &str = "lower_to_ssa simplify opt_cfg opt_unroll lower_to_ssa simplify opt_if_convert simplify opt_cfg \
-    lower_to_ssa simplify opt_hoist_loads opt_vectorize lower_division lower_bit_size opt_narrow simplify lower_int64 simplify lower_irreducible lower_control_flow dead_code";
+    lower_to_ssa simplify opt_loop_memory opt_partial_unroll opt_forward opt_vectorize lower_division lower_bit_size opt_narrow simplify lower_int64 simplify lower_irreducible lower_control_flow dead_code";
 
 fn function(module: &Module) -> &Function {
     module.functions.last().unwrap().1

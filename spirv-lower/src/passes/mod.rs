@@ -42,11 +42,12 @@ use crate::pass::Pass;
 use tuff_abi::{Bounds, Hardware, Tuning};
 use tuff_ir::passes::{
     lower_bit_size, lower_division, lower_int64, lower_irreducible, lower_to_ssa, opt_cfg,
-    opt_hoist_loads, opt_if_convert, opt_narrow, opt_pack_halves, opt_rotate, opt_uniform,
-    opt_unroll, opt_vectorize, simplify,
+    opt_forward, opt_if_convert, opt_loop_memory, opt_narrow, opt_pack_halves, opt_partial_unroll,
+    opt_rotate, opt_uniform, opt_unroll, opt_vectorize, simplify,
 };
 
 const SIMPLIFY: Pass = Pass::repeated("simplify", |func, cx| simplify::run(func, cx.globals));
+const CFG: Pass = Pass::function("opt_cfg", |func, _| opt_cfg::run(func));
 const TO_SSA: Pass = Pass::repeated("lower_to_ssa", |func, _| lower_to_ssa::run(func));
 
 /// For each function, before its callees are read: calls in dead code are then never followed.
@@ -56,7 +57,7 @@ pub const AFTER_READING: &[Pass] = &[TO_SSA, SIMPLIFY];
 #[rustfmt::skip]
 pub const CLEAN_UP: &[Pass] = &[
     SIMPLIFY,
-    Pass::function("opt_cfg", |func, _| opt_cfg::run(func)),
+    CFG,
     TO_SSA,
     Pass::function("opt_known_spaces", opt_known_spaces::run),
     // These two weigh the size of code, so they wait until nothing else shrinks it.
@@ -87,8 +88,14 @@ pub const LOWERING: &[Pass] = &[
     Pass::function("lower_misaligned", lower_misaligned::run).when(lower_misaligned::needed),
     // Splits accesses first, so that the vectoriser joins the pieces where it may.
     Pass::function("lower_unaligned", |func, _| lower_unaligned::run(func)),
-    Pass::function("opt_hoist_loads", |func, _| opt_hoist_loads::run(func)),
+    Pass::function("opt_loop_memory", |func, cx| opt_loop_memory::run(func, cx.setting.variant.overlapping)),
     SIMPLIFY,
+    // Every count that will ever be known is, and what is left in a loop must be done in each round.
+    Pass::function("opt_partial_unroll", |func, cx| opt_partial_unroll::run(func, cx.setting.target.tuning.partly_unrolled_size)),
+    // The next passes work within blocks.
+    CFG,
+    SIMPLIFY,
+    Pass::function("opt_forward", |func, cx| opt_forward::run(func, cx.setting.variant.overlapping)),
     // The last pass that sees byte addresses in all spaces.
     Pass::function("opt_vectorize", |func, cx| opt_vectorize::run(func, memory(&cx.setting.target.hardware))),
     // Halves that share a word are now loaded together. The workaround for zeros is for scalars.
@@ -115,7 +122,7 @@ pub const LOWERING: &[Pass] = &[
     // After the last pass that adds arithmetic on doubles. Its own integers are lowered below.
     Pass::shader("lower_denormals", lower_denormals::run).when(|s| s.restores_denormals()),
     // After `simplify` has made 32-bit divisions of all that it can.
-    Pass::function("lower_division", |func, _| lower_division::run(func)).when(|s| !s.target.hardware.int64 || s.target.quirks.broken_long_division),
+    Pass::function("lower_division", |func, cx| lower_division::run(func, cx.setting.target.hardware.int64 && !cx.setting.target.quirks.broken_long_division)),
     Pass::function("lower_bit_size", |func, _| lower_bit_size::run(func)),
     // Addresses in arrays are 32 bits wide by now, which leaves much 64-bit arithmetic half unread.
     Pass::function("opt_narrow", |func, _| opt_narrow::run(func)),

@@ -185,7 +185,7 @@ impl Reader<'_, '_> {
         self.b.block = block;
         for &inst in &source.insts {
             match inst.op {
-                Op::LoopMerge => self.b[block].unroll = unroll_hint(inst.word(2)?),
+                Op::LoopMerge => self.b[block].unroll = unroll_hint(inst)?,
                 Op::SelectionMerge => {}
                 Op::Line => self.lines.push(Line {
                     first_value: self.b.insts.next_key(),
@@ -278,13 +278,22 @@ fn case_words_for(selector: Type) -> usize {
     }
 }
 
-fn unroll_hint(control: u32) -> Unroll {
-    let control = LoopControl::from_bits_truncate(control);
-    if control.contains(LoopControl::DONT_UNROLL) {
+fn unroll_hint(loop_merge: Instruction) -> Result<Unroll> {
+    /// Each of these has an operand, which comes before that of `PartialCount`.
+    const EARLIER: LoopControl = LoopControl::DEPENDENCY_LENGTH
+        .union(LoopControl::MIN_ITERATIONS)
+        .union(LoopControl::MAX_ITERATIONS)
+        .union(LoopControl::ITERATION_MULTIPLE)
+        .union(LoopControl::PEEL_COUNT);
+    let control = LoopControl::from_bits_truncate(loop_merge.word(2)?);
+    Ok(if control.contains(LoopControl::DONT_UNROLL) {
         Unroll::Never
-    } else if control.intersects(LoopControl::UNROLL | LoopControl::PARTIAL_COUNT) {
+    } else if control.contains(LoopControl::PARTIAL_COUNT) {
+        let skipped = (control & EARLIER).bits().count_ones() as usize;
+        Unroll::Times(loop_merge.word(3 + skipped)?)
+    } else if control.contains(LoopControl::UNROLL) {
         Unroll::Always
     } else {
         Unroll::Auto
-    }
+    })
 }

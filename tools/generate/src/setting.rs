@@ -41,7 +41,10 @@ impl Setting {
     }
 
     fn driver(name: &'static str, driver: Driver) -> Self {
-        Self::changed(name, |setting| setting.target.quirks = Quirks::of(driver))
+        Self::changed(name, |setting| {
+            setting.target.quirks = Quirks::of(driver);
+            setting.target.tuning = setting.target.tuning.fitted_to(driver);
+        })
     }
 
     /// Between them they run every pass.

@@ -32,6 +32,11 @@ fn misaligned() {
 }
 
 #[test]
+fn loops() {
+    check(Family::Loops, 130);
+}
+
+#[test]
 fn indices() {
     check(Family::Indices, 36);
 }

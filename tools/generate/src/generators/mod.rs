@@ -2,6 +2,7 @@
 
 mod acquires;
 pub mod control;
+mod counters;
 mod expressions;
 mod groups;
 mod indices;
@@ -11,6 +12,7 @@ mod types;
 pub use expressions::EXPRESSIONS_IN_A_KERNEL;
 
 use crate::case::{Case, Features};
+use records::Style;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Family {
@@ -20,6 +22,8 @@ pub enum Family {
     Records,
     /// The same at misaligned addresses, which only CPU devices must get right
     Misaligned,
+    /// The same inside loops of every kind, with and without `#pragma unroll`
+    Loops,
     /// Indices with large and negative biases, in every address space
     Indices,
     /// Indices that leave their arrays, in a confined launch
@@ -36,8 +40,9 @@ impl Family {
     pub fn generate(self, seed: u64, features: Features) -> Case {
         match self {
             Self::Expressions => expressions::generate(seed, features),
-            Self::Records => records::generate(seed, false),
-            Self::Misaligned => records::generate(seed, true),
+            Self::Records => records::generate(seed, Style::Straight),
+            Self::Misaligned => records::generate(seed, Style::Misaligned),
+            Self::Loops => records::generate(seed, Style::Looping),
             Self::Indices => indices::generate(seed, false),
             Self::Strays => indices::generate(seed, true),
             Self::Control => control::generate(seed),

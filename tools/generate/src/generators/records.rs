@@ -3,6 +3,7 @@
 //! Each work-item has a record in every address space. Most accesses of a kernel use one pointer and one width,
 //! so that many can be merged, and the others come between them.
 
+use super::counters;
 use super::types::{Kind, Type};
 use crate::case::{Case, OPTIONAL};
 use crate::random::Random;
@@ -29,7 +30,16 @@ struct Generator {
     window: usize,
 }
 
-pub fn generate(seed: u64, is_misaligned: bool) -> Case {
+#[derive(Clone, Copy, PartialEq)]
+pub enum Style {
+    Straight,
+    Misaligned,
+    /// A few accesses in each of a few loops.
+    Looping,
+}
+
+pub fn generate(seed: u64, style: Style) -> Case {
+    let is_misaligned = style == Style::Misaligned;
     let mut random = Random::new(seed);
     // A kernel with no local memory can be coarsened.
     let is_global = random.one_in(2);
@@ -45,8 +55,14 @@ pub fn generate(seed: u64, is_misaligned: bool) -> Case {
         random,
     };
     let mut body = String::new();
-    for _ in 0..12 + generator.random.below(36) {
-        body += &format!("{}{OPTIONAL}\n", generator.statement());
+    if style == Style::Looping {
+        for _ in 0..1 + generator.random.below(3) {
+            body += &generator.counted_loop(1);
+        }
+    } else {
+        for _ in 0..12 + generator.random.below(36) {
+            body += &format!("{}{OPTIONAL}\n", generator.statement());
+        }
     }
     let random = &mut generator.random;
     let id_type = random.pick(&["size_t", "int", "uint"]);
@@ -102,6 +118,20 @@ generic uchar *any = id % 3 == 0 ? (generic uchar *)a : id % 3 == 1 ? (generic u
 }
 
 impl Generator {
+    /// It holds loops down to `depth` levels below it.
+    fn counted_loop(&mut self, depth: usize) -> String {
+        let mut body = String::new();
+        for _ in 0..1 + self.random.below(3) {
+            body += &match self.random.below(12) {
+                0 if depth > 0 => self.counted_loop(depth - 1),
+                1 => format!("if (hash % 11 == 0) break;{OPTIONAL}\n"),
+                2 => format!("if (hash % 3 == 0) continue;{OPTIONAL}\n"),
+                _ => format!("{}{OPTIONAL}\n", self.statement()),
+            };
+        }
+        counters::around(&mut self.random, &body)
+    }
+
     fn ty(&mut self) -> Type {
         let ty = Type::any_scalar(&mut self.random).unsigned();
         if self.random.one_in(5) {
