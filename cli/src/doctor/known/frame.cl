@@ -9,7 +9,7 @@
 // Each work-item leaves 1, or the number of a line whose check has failed.
 kernel void k(global uint *verdicts, global ulong *scratch) {
 uint id = get_global_id(0), zero = verdicts[id], verdict = 1;
-global ulong *words = scratch + 8 * id;
+global ulong *words = scratch + 8 * id, *same = scratch + 8 * (id ^ zero);
 #include BODY
 verdicts[id] = verdict;
 }

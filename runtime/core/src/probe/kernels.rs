@@ -5,10 +5,12 @@ use tuff_abi::{Extension, Target};
 
 /// The statements that try the shapes which drivers' optimisers get wrong, and whose results OpenCL defines.
 /// `kernels/frame.cl` has the macros and variables that they use.
-pub const PATTERNS: [&str; 3] = [
+pub const PATTERNS: [&str; 5] = [
     include_str!("kernels/patterns.cl"),
     include_str!("kernels/overflow_test.cl"),
     include_str!("kernels/long_division.cl"),
+    include_str!("kernels/bit_product.cl"),
+    include_str!("kernels/bit_count.cl"),
 ];
 
 /// The flags whose fault shows whatever code is around it, so that a probe which finds none overrules the table.
@@ -34,6 +36,9 @@ pub struct Kernel {
     /// The format of the hard cases that it is given.
     pub cases: Option<Format>,
     pub runs_on: fn(&Target) -> bool,
+    /// Any change to its code hides the fault, so it is unlikely to find that in another driver. It runs
+    /// only with the table off.
+    pub is_fragile: bool,
 }
 
 const fn kernel(name: &'static str, kind: Kind, body: &'static str) -> Kernel {
@@ -44,6 +49,7 @@ const fn kernel(name: &'static str, kind: Kind, body: &'static str) -> Kernel {
         options: "",
         cases: None,
         runs_on: |_| true,
+        is_fragile: false,
     }
 }
 
@@ -51,7 +57,7 @@ const ARITHMETIC: &str = include_str!("kernels/arithmetic.cl");
 
 /// Each is a pipeline, so there are few. The widths are apart, since a driver's modes can depend on which a shader has.
 #[rustfmt::skip]
-pub static KERNELS: [Kernel; 11] = [
+pub static KERNELS: [Kernel; 13] = [
     kernel("patterns", Kind::Faults, PATTERNS[0]),
     kernel("operations", Kind::Faults, include_str!("kernels/operations.cl")),
     Kernel {
@@ -76,6 +82,8 @@ pub static KERNELS: [Kernel; 11] = [
         runs_on: |target| target.hardware.int64,
         ..kernel("long_division", Kind::OneFault, PATTERNS[2])
     },
+    Kernel { is_fragile: true, ..kernel("bit_product", Kind::Faults, PATTERNS[3]) },
+    Kernel { is_fragile: true, ..kernel("bit_count", Kind::Faults, PATTERNS[4]) },
     kernel("channels", Kind::Faults, include_str!("kernels/channels.cl")),
     Kernel {
         runs_on: |target| target.supports(Extension::Subgroups),

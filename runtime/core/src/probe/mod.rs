@@ -65,7 +65,9 @@ fn widths(hardware: &mut Hardware) -> impl Iterator<Item = &mut FloatBehavior> {
 
 /// The flags that the probes decide. One that the table has on stays on, unless a clean probe is proof.
 fn open_questions(known: &Target, mode: Probes) -> Vec<&'static str> {
-    let kernels = KERNELS.iter().filter(|kernel| (kernel.runs_on)(known));
+    let may_run =
+        |kernel: &&Kernel| (kernel.runs_on)(known) && (!kernel.is_fragile || mode == Probes::Only);
+    let kernels = KERNELS.iter().filter(may_run);
     let probed: Vec<_> = kernels.flat_map(Kernel::flags).chain([FILL_FLAG]).collect();
     let is_open = |flag: &&str| {
         let is_chosen = settings::workarounds().iter().any(|(its, _)| its == flag);

@@ -28,6 +28,8 @@ kernel void probe(global Memory *memory, read_only image2d_t image) {
     uint id = get_global_id(0) % ITEMS;
     uint zero = memory->items[id].zero;
     global ulong *words = memory->items[id].words;
+    // The same words, though no compiler can tell.
+    global ulong *same = memory->items[id ^ zero].words;
     uint result = 1;
 #include BODY
     memory->items[id].result = result;

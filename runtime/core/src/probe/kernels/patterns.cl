@@ -20,11 +20,8 @@ PROBE(loose_double_rounding, rint(D(0x1.0000000000001p-1)) == 1);
 
 PROBE(broken_swap16, ({ shorts[0] = 0x1234; ushort x = shorts[zero]; shorts[1] = x << 8 | x >> 8; shorts[zero + 1] == 0x3412; }));
 PROBE(broken_swap16, ({ shorts[2] = 0x1234; shorts[3] = rotate(shorts[zero + 2], (ushort)8) + 1; shorts[zero + 3] == 0x3413; }));
-PROBE(broken_narrow_bit_count, ({ shorts[4] = 0x81f3; ulong sum = popcount((short)shorts[zero + 4]); ints[3] = sum ^ sum >> 29; ints[zero + 3] == 8; }));
-PROBE(broken_narrow_bit_count, ({ shorts[5] = 0x81f3; ints[4] = (ushort)(rotate(popcount(shorts[zero + 5]), V(ushort, 2)) - V(ushort, 1)); ints[zero + 4] == 31; }));
 PROBE(saturating_truncation, (uint)(ulong)F(0x1.00001p32f) + zero == 0x1000);
 PROBE(negated_shift31, ({ ints[3] = 5; words[2] = (long)ints[zero + 3] << 31; words[zero + 2] == 0x280000000; }));
-PROBE(broken_bit_product, ({ vstore4((ulong4)(3, 5, 6, 0), 0, words); ulong sum = words[zero] * (words[zero + 1] * (words[zero + 2] & 1)); ints[6] = sum ^ sum >> 29; !ints[zero + 6]; }));
 PROBE(lost_negation, max((int)abs(V(int, -9)), V(int, 4)) == 9);
 
 // Work-items leave the loop in different rounds.
