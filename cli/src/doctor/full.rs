@@ -5,6 +5,7 @@ use super::trial::{Judge, Problem, Trial};
 use super::worker::{Description, Worker};
 use super::{Arguments, known};
 use crate::Result;
+use clap::ValueEnum;
 use std::fs::File;
 use std::io::{self, Write};
 use std::sync::Mutex;
@@ -30,13 +31,14 @@ struct Schedule {
 
 impl Schedule {
     fn new(device: &Description, time: Duration) -> Self {
-        let mut families = vec![
-            Family::Expressions,
-            Family::Records,
-            Family::Indices,
-            Family::Control,
-        ];
-        families.extend(device.is_cpu.then_some(Family::Misaligned));
+        let fits = |family: &Family| {
+            family.runs_on_devices() && (device.is_cpu || *family != Family::Misaligned)
+        };
+        let families = Family::value_variants()
+            .iter()
+            .copied()
+            .filter(fits)
+            .collect();
         Self {
             known: known::trials().into_iter(),
             families,

@@ -25,4 +25,4 @@ PROBE(negated_shift31, ({ ints[3] = 5; words[2] = (long)ints[zero + 3] << 31; wo
 PROBE(lost_negation, max((int)abs(V(int, -9)), V(int, 4)) == 9);
 
 // Work-items leave the loop in different rounds.
-PROBE(leaky_loops, ({ int x; ints[zero] = 0; do x = ints[0]++; while (x < id % 4); x == id % 4; }));
+PROBE(leaky_loops, ({ uint x, round = zero; ints[zero] = 0; do { x = ints[round]; ints[round + 1] = x + 1; } while (round++ < id % 4); x == id % 4; }));
