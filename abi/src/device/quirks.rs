@@ -213,6 +213,7 @@ mod tests {
             Lavapipe { mesa: 22 },
             Lavapipe { mesa: 26 },
             SwiftShader,
+            Turnip,
         ];
         for name in Quirks::NAMES {
             let flags = drivers.map(|driver| Quirks::of(driver).get(name).unwrap());
