@@ -89,6 +89,12 @@ pub struct Shader {
     pub spilled_bytes: u32,
     /// The kernel is short, and its work-items do not care how they are grouped.
     pub coarsenable: bool,
+    /// The most that an invocation runs, counted in the IR. `None` if there are loops.
+    pub instructions: Option<u64>,
+    /// A work-group may wait in a loop for another.
+    pub may_wait: bool,
+    /// About how many 32-bit values a work-item holds at once.
+    pub live_words: u32,
     /// If the kernel uses sub-groups, their size. Vulkan then sees its work-groups as one row, which it fills them from.
     pub sub_group_size: Option<u32>,
     /// For each argument, whether the kernel may write the memory that it names.
@@ -123,6 +129,8 @@ pub enum Source {
     Image(u32, ImageProperty),
     /// 32 bits.
     WorkDim,
+    /// 32 bits: the groups of the whole dispatch. Vulkan's own count is that of one slice of it.
+    DispatchGroups(u8),
     /// 64 bits; this and all below occur only with [`Variant::general_range`].
     GlobalOffset(u8),
     /// 64 bits.

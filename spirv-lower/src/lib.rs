@@ -12,6 +12,7 @@ mod addresses;
 mod emit;
 mod error;
 mod estimate;
+mod footprint;
 mod inlining;
 mod layout;
 mod limits;

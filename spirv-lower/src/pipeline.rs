@@ -7,7 +7,7 @@ use crate::options::Options;
 use crate::shader_ir::{ShaderIr, reachable};
 use crate::trace::Trace;
 use crate::unit::{Setting, Unit};
-use crate::{emit, inlining, pass, passes};
+use crate::{emit, footprint, inlining, pass, passes};
 use std::mem::take;
 use tuff_abi::{Shader, Target, Variant};
 
@@ -58,6 +58,7 @@ fn compile(unit: &mut Unit, kernel: usize) -> Result<Shader> {
     for func in &ir.functions {
         pass::check("lowering", func)?;
     }
+    footprint::describe(&mut ir);
     Ok(Shader {
         spirv: emit::shader(unit.setting, &ir)?,
         printf: take(&mut unit.printf),

@@ -188,6 +188,7 @@ pub fn field_type(source: Source) -> Type {
         | Source::WorkDim
         | Source::DefaultQueue
         | Source::Command
+        | Source::DispatchGroups(_)
         | Source::EnqueuedGroupSize(_) => Type::I32,
         _ => Type::I64,
     }

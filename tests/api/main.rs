@@ -24,5 +24,6 @@ mod process;
 mod programs;
 mod queues;
 mod semaphores;
+mod submissions;
 mod svm;
 mod threads;

@@ -53,6 +53,8 @@ fn everything_holds_on_the_staged_memory_path() {
             "failures::",
             "--skip",
             "probes::",
+            "--skip",
+            "submissions::",
         ],
         &[("TUFF_STAGING", "1".as_ref())],
     );

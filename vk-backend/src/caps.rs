@@ -5,6 +5,7 @@ use crate::features::Features;
 use crate::handles::Externals;
 use crate::hardware;
 use crate::properties::Properties;
+use crate::queues::Families;
 use ash::vk;
 use std::ffi::CStr;
 use tuff_abi::{DeviceKind, Hardware, Quirks, Tuning};
@@ -49,8 +50,7 @@ pub struct Caps {
     pub(crate) import_alignment: Option<u64>,
     /// The alignment of the addresses at which memory can be mapped, if they can be chosen.
     pub(crate) placed_alignment: Option<u64>,
-    pub(crate) queue_family: u32,
-    pub(crate) timestamp_bits: u32,
+    pub(crate) families: Families,
 }
 
 /// Host memory is always coherent: Vulkan promises such a type for every buffer.
@@ -79,11 +79,10 @@ impl Caps {
             queue_families,
             ..
         } = &properties;
-        let can_compute = |family: &vk::QueueFamilyProperties| {
-            family.queue_flags.contains(vk::QueueFlags::COMPUTE)
-        };
-        let family_index = queue_families.iter().position(can_compute)?;
-        let family = queue_families[family_index];
+        let mut families = Families::choose(queue_families)?;
+        if features.core.sparse_binding == vk::FALSE {
+            families.sparse = None;
+        }
 
         let driver_name = text(properties.driver.driver_name_as_c_str().ok());
         let driver_info = text(properties.driver.driver_info_as_c_str().ok());
@@ -120,23 +119,35 @@ impl Caps {
                 pci.pci_function,
             ]),
             externals,
-            compute_units: properties.compute_units(),
+            compute_units: match kind {
+                DeviceKind::Cpu => std::thread::available_parallelism()
+                    .ok()
+                    .map(|cores| cores.get() as u32),
+                _ => properties.compute_units(),
+            },
             memory_bytes,
             max_allocation: max_allocation(&properties, &hardware, memory_bytes),
-            sparse_images: features.core.sparse_binding != vk::FALSE
-                && family.queue_flags.contains(vk::QueueFlags::SPARSE_BINDING),
+            sparse_images: families.sparse.is_some(),
             unified_memory: matches!(kind, DeviceKind::Integrated | DeviceKind::Cpu)
                 && cached.is_some(),
             mappable_memory: window == Some(memory_bytes),
             memory: properties.memory,
             import_alignment: if_known(properties.host_import.min_imported_host_pointer_alignment),
             placed_alignment: if_known(properties.placed_maps.min_placed_memory_map_alignment),
-            queue_family: family_index as u32,
-            timestamp_bits: family.timestamp_valid_bits,
+            families,
             hardware,
             promised,
             quirks,
             tuning: Tuning::new(kind).fitted_to(driver),
+        })
+    }
+
+    /// [`Self::compute_units`], or else a guess. Programs size their launches by it, and too many groups cost less
+    /// than too few.
+    pub fn likely_compute_units(&self) -> u32 {
+        self.compute_units.unwrap_or(match self.kind {
+            DeviceKind::Discrete => 32,
+            _ => 8,
         })
     }
 }

@@ -6,6 +6,7 @@ use crate::features::Features;
 use crate::instance::Instance;
 use crate::process::exit::{self, Drain};
 use crate::process::step::Step;
+use crate::queues::Families;
 use ash::{ext, khr, vk};
 use parking_lot::Mutex;
 use std::collections::HashMap;
@@ -19,7 +20,7 @@ use tuff_abi::{Addressing, DeviceKind, Sampler};
 pub struct QueueIndex(usize);
 
 impl QueueIndex {
-    /// The one that can do everything. All streams share it: NVIDIA takes some 150 µs to switch between two.
+    /// The one that takes every command. All streams share it: NVIDIA takes some 150 µs to switch between two.
     pub const MAIN: Self = QueueIndex(0);
 }
 
@@ -60,9 +61,16 @@ impl Device {
         caps: &Caps,
     ) -> Result<Self> {
         Step::Allocate.begin()?;
-        let queues = [vk::DeviceQueueCreateInfo::default()
-            .queue_family_index(caps.queue_family)
-            .queue_priorities(&[0.5])];
+        let Families { main, sparse, .. } = caps.families;
+        let families = [main]
+            .into_iter()
+            .chain(sparse.filter(|&sparse| sparse != main));
+        let request = |family| {
+            vk::DeviceQueueCreateInfo::default()
+                .queue_family_index(family)
+                .queue_priorities(&[0.5])
+        };
+        let queues: Vec<_> = families.clone().map(request).collect();
         let extensions: Vec<_> = features
             .extensions
             .iter()
@@ -76,13 +84,18 @@ impl Device {
             .push_next(&mut chain);
         // SAFETY: the features and extensions are those that the device reported.
         let raw = unsafe { instance.raw.create_device(physical, &info, None) }?;
-        let main_queue = Queue {
+        let queues = families.map(|family| Queue {
             // SAFETY: the device was made with this queue.
-            raw: Mutex::new(unsafe { raw.get_device_queue(caps.queue_family, 0) }),
-            family: caps.queue_family,
-            timestamp_bits: caps.timestamp_bits,
+            raw: Mutex::new(unsafe { raw.get_device_queue(family, 0) }),
+            family,
+            timestamp_bits: if family == main {
+                caps.families.timestamp_bits
+            } else {
+                0
+            },
             running: AtomicU32::new(0),
-        };
+        });
+        let queues = queues.collect();
 
         let has_address_extension = features
             .extensions
@@ -100,7 +113,7 @@ impl Device {
                 .then(|| ext::external_memory_host::Device::new(&instance.raw, &raw)),
             calibration: calibrates
                 .then(|| ext::calibrated_timestamps::Device::new(&instance.raw, &raw)),
-            queues: vec![main_queue],
+            queues,
             samplers: Mutex::default(),
             lost: AtomicBool::new(false),
             lone_allocations: AtomicU32::new(0),
@@ -110,6 +123,11 @@ impl Device {
 
     pub(crate) fn queue(&self, index: QueueIndex) -> &Queue {
         &self.queues[index.0]
+    }
+
+    /// The queue that binds sparse images, on a device that has those.
+    pub(crate) fn sparse_queue(&self) -> &Queue {
+        self.queues.last().expect("there is a main queue")
     }
 
     pub fn is_lost(&self) -> bool {

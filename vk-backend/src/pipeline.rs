@@ -7,6 +7,7 @@ use crate::process::exit;
 use crate::process::step::Step;
 use ash::vk;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use tuff_abi::constant_id;
 
 /// In one shader, whatever the device allows.
@@ -51,7 +52,7 @@ pub struct Module {
     pub(crate) bindings: Vec<DescriptorKind>,
     /// If the shader uses sub-groups. Its work-groups are then one row.
     sub_group_size: Option<u32>,
-    device: Arc<Device>,
+    pub(crate) device: Arc<Device>,
 }
 
 impl Module {
@@ -160,6 +161,8 @@ impl Drop for Module {
 
 pub struct Pipeline {
     pub(crate) raw: vk::Pipeline,
+    /// No other pipeline ever has it.
+    pub(crate) id: u64,
     pub(crate) module: Arc<Module>,
 }
 
@@ -239,6 +242,8 @@ impl Pipeline {
             }
         }
         let info = vk::ComputePipelineCreateInfo::default()
+            // A long dispatch is run in slices.
+            .flags(vk::PipelineCreateFlags::DISPATCH_BASE)
             .stage(stage)
             .layout(module.layout);
         // SAFETY: `info` and what it points to outlive the call.
@@ -250,8 +255,10 @@ impl Pipeline {
         };
         exit::get_ahead();
         let raw = made.map_err(|(_, error)| error)?[0];
+        static MADE: AtomicU64 = AtomicU64::new(0);
         Ok(Arc::new(Pipeline {
             raw,
+            id: MADE.fetch_add(1, Relaxed),
             module: module.clone(),
         }))
     }

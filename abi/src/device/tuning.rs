@@ -42,7 +42,16 @@ pub struct Tuning {
     pub early_batch: u32,
     /// Submissions of medium work lie this far apart, which makes their cost small.
     pub submission_gap: Duration,
-    /// How long a thread polls a fence before it sleeps. Waking takes from 40 µs to a millisecond.
+    /// The work that a batch gets, if there is a limit. Drivers reset a GPU after 2 to 10 seconds of one.
+    pub submission_time: Option<Duration>,
+    /// The instructions that the slowest devices of the kind run in a second, over all work-items.
+    pub instruction_rate: u64,
+    /// The same for the bytes that they copy.
+    pub copy_rate: u64,
+    /// The work-items that keep a compute unit busy. A slice of a long launch has no fewer for each.
+    pub unit_items: u32,
+    /// How long a thread polls a fence before it sleeps, unless the work is known to take longer. Waking takes
+    /// from 40 µs to a millisecond. An integrated GPU shares its power with the core that polls.
     pub poll_time: Duration,
 
     /// Up to this size, writing a buffer across the bus costs less than a copy command does.
@@ -67,6 +76,7 @@ impl Tuning {
 
     /// The values for GPUs were chosen on an NVIDIA H200.
     pub fn new(kind: DeviceKind) -> Self {
+        let is_discrete = kind == DeviceKind::Discrete;
         Self {
             inline_growth: 60_000,
             if_conversion_size: 16,
@@ -84,6 +94,10 @@ impl Tuning {
             full_batch: 128,
             early_batch: 16,
             submission_gap: Duration::from_micros(100),
+            submission_time: (kind != DeviceKind::Cpu).then_some(Duration::from_millis(100)),
+            instruction_rate: if is_discrete { 1 << 38 } else { 1 << 33 },
+            copy_rate: if is_discrete { 16 << 30 } else { 2 << 30 },
+            unit_items: if is_discrete { 2048 } else { 1024 },
             poll_time: match kind {
                 DeviceKind::Discrete => Duration::from_millis(32),
                 DeviceKind::Integrated | DeviceKind::Other => Duration::from_micros(100),

@@ -6,6 +6,7 @@ use etcetera::BaseStrategy;
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::sync::{LazyLock, OnceLock};
+use std::time::Duration;
 use tuff_abi::Quirks;
 use tuff_compiler::Cache;
 use tuff_vk_backend::is_privileged;
@@ -38,6 +39,7 @@ settings! {
     FP64 = "TUFF_FP64": "0 hides doubles, for drivers that flush their denormals.";
     PROBES = "TUFF_PROBES": "0 runs no probes, and takes all that is known of the driver from Tuff's table. `only` takes nothing from the table that a probe can find.";
     WORKAROUNDS = "TUFF_WORKAROUNDS": "Turn workarounds for drivers' faults on or off, as in `+leaky_loops,-idle_loads`.";
+    SUBMISSION_MS = "TUFF_SUBMISSION_MS": "The work that one submission to the device gets, in milliseconds. The default is 100 on a GPU, and 0 sets no limit.";
     STAGING = "TUFF_STAGING": "1 treats unified memory like a discrete GPU's: all host data goes through staging.";
 }
 
@@ -127,6 +129,24 @@ pub(crate) fn workarounds() -> &'static [(&'static str, bool)] {
         words.filter_map(choice).collect()
     });
     &CHOSEN
+}
+
+/// The work that one submission gets, on a device that has this `default`.
+pub(crate) fn submission_time(default: Option<Duration>) -> Option<Duration> {
+    let Some(text) = SUBMISSION_MS.value() else {
+        return default;
+    };
+    let number = text.to_str().and_then(|text| text.parse::<f64>().ok());
+    match number.and_then(|number| Duration::try_from_secs_f64(number / 1e3).ok()) {
+        Some(time) => (!time.is_zero()).then_some(time),
+        None => {
+            log::warn!(
+                "TUFF_SUBMISSION_MS={} is ignored: it is not a number of milliseconds",
+                text.display()
+            );
+            default
+        }
+    }
 }
 
 /// The compile cache, unless it is turned off or has no folder to be in.

@@ -22,6 +22,7 @@ const FIRST_DEVICE_TRACK: u32 = 1 << 20;
 pub(crate) enum Category {
     Kernel,
     Transfer,
+    Batch,
     Build,
     Call,
 }
@@ -67,6 +68,17 @@ pub(crate) fn device_track(name: &str) -> u32 {
         RECORDER.lock().push(&event);
     }
     track
+}
+
+/// What records each submission to a device, on a track of its own.
+pub(crate) fn submissions(device: &str) -> impl Fn(Range<u64>) + Send + 'static {
+    let track = device_track(&format!("{device}: submissions"));
+    let label = Label {
+        category: Category::Batch,
+        name: "submission".into(),
+        bytes: 0,
+    };
+    move |times| work(&label, track, times)
 }
 
 fn thread_track() -> u32 {
@@ -185,6 +197,7 @@ impl Category {
         match self {
             Category::Kernel => "kernel",
             Category::Transfer => "transfer",
+            Category::Batch => "batch",
             Category::Build => "build",
             Category::Call => "call",
         }

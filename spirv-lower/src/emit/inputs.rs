@@ -17,13 +17,12 @@ pub fn load(shader: &mut Shader, code: &mut Vec<u32>, input: Input, index: u32, 
             built_in(w, code, BuiltIn::LocalInvocationIndex, word)
         }
         Input::GroupId => along_axis(w, code, BuiltIn::WorkgroupId, index),
-        Input::GroupCount => along_axis(w, code, BuiltIn::NumWorkgroups, index),
         Input::SubGroupId => of_sub_group(w, code, BuiltIn::SubgroupId),
         Input::SubGroupLocalId => of_sub_group(w, code, BuiltIn::SubgroupLocalInvocationId),
         Input::GroupSize => w.specialized(constant_id::GROUP_SIZE + index),
         Input::Specialized => w.specialized(index),
         Input::Push => push_constant(w, code, &shader.ir.push_constants, index, ty),
-        Input::Buffer | Input::LocalArg | Input::Field | Input::Binding => {
+        Input::GroupCount | Input::Buffer | Input::LocalArg | Input::Field | Input::Binding => {
             unreachable!("{input:?} has no id of its own after lowering")
         }
     }

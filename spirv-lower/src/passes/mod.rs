@@ -12,6 +12,7 @@ mod lower_effects;
 mod lower_float_atomics;
 mod lower_generic;
 mod lower_globals;
+mod lower_group_counts;
 mod lower_hidden_values;
 mod lower_idle_loads;
 mod lower_images;
@@ -84,6 +85,8 @@ pub const LOWERING: &[Pass] = &[
     Pass::function("lower_volatile", lower_volatile::run).when(lower_volatile::needed),
     Pass::function("opt_uniform", |func, _| opt_uniform::run(func)),
     Pass::shader("opt_coarsen", opt_coarsen::run),
+    // After the last pass that asks for the number of groups.
+    Pass::shader("lower_group_counts", lower_group_counts::run),
     // Decides how far alignment is trusted, before any pass acts on it.
     Pass::function("lower_misaligned", lower_misaligned::run).when(lower_misaligned::needed),
     // Splits accesses first, so that the vectoriser joins the pieces where it may.

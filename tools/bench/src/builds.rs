@@ -95,6 +95,9 @@ fn child(driver: &str, task: &str) -> Result<u64> {
     if let Some(figure) = crate::resources::measure(driver, task)? {
         return Ok(figure);
     }
+    if let Some(figure) = crate::submissions::measure(driver, task)? {
+        return Ok(figure);
+    }
     let start = Instant::now();
     let gpu = open(driver)?;
     let time = match task {

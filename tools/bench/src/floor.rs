@@ -51,9 +51,11 @@ pub fn open(name: &str) -> Result<(ash::Device, u32)> {
             .find(named)
             .ok_or("not a Vulkan device")?;
         let families = instance.get_physical_device_queue_family_properties(physical);
-        let family = families
-            .iter()
-            .position(|family| family.queue_flags.contains(vk::QueueFlags::COMPUTE));
+        // As Tuff does, it prefers one without graphics.
+        let has = |family: usize, flag| families[family].queue_flags.contains(flag);
+        let family = (0..families.len())
+            .filter(|&family| has(family, vk::QueueFlags::COMPUTE))
+            .min_by_key(|&family| has(family, vk::QueueFlags::GRAPHICS));
         let family = family.ok_or("no compute queue")? as u32;
         let queues = [vk::DeviceQueueCreateInfo::default()
             .queue_family_index(family)

@@ -10,6 +10,7 @@ mod job;
 mod kernels;
 mod resources;
 mod sources;
+mod submissions;
 
 use clap::Parser;
 use job::{Job, Result, Setting, Workload, duration};
@@ -27,7 +28,7 @@ struct Arguments {
     /// Small problems and few samples, for a CPU
     #[arg(long)]
     small: bool,
-    /// Only the work whose name contains this, or `growth` or `resources`; may be repeated
+    /// Only the work whose name contains this, or `growth`, `resources` or `submissions`; may be repeated
     #[arg(long, value_name = "TEXT")]
     only: Vec<String>,
     /// Not the work whose name contains this; may be repeated
@@ -212,6 +213,10 @@ fn compare(arguments: &Arguments) -> Result<bool> {
     }
     if chosen("resources") {
         resources::report(&settings[0])?;
+    }
+    // Only on request: the runs with no limit can freeze a desktop.
+    if arguments.only.iter().any(|text| text == "submissions") {
+        submissions::report(&settings[0])?;
     }
     Ok(all_right)
 }

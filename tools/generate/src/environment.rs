@@ -107,10 +107,10 @@ impl<'a> Environment<'a> {
             Source::Address(buffer) => buffer_address(self.number(buffer)),
             Source::Size(arg) => case.buffers[case.args[arg as usize]].len() as u64,
             Source::GlobalSize(0) => case.items.into(),
-            Source::GroupCount(0) => (case.items / case.group).into(),
+            Source::GroupCount(0) | Source::DispatchGroups(0) => (case.items / case.group).into(),
             Source::EnqueuedGroupSize(0) => case.group.into(),
             Source::GlobalSize(_) | Source::GroupCount(_) | Source::EnqueuedGroupSize(_) => 1,
-            Source::WorkDim => 1,
+            Source::WorkDim | Source::DispatchGroups(_) => 1,
             Source::Offset(_) | Source::GlobalOffset(_) | Source::FirstGroup(_) => 0,
             other => panic!("no case has {other:?}"),
         }

@@ -1,7 +1,7 @@
 //! Images larger than one allocation, bound whole to several.
 
 use super::pool::{Block, Placement, Pool};
-use crate::device::{Device, QueueIndex};
+use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::process::step::Step;
 use ash::vk;
@@ -47,7 +47,7 @@ fn bind(device: &Device, image: vk::Image, binds: &[vk::SparseMemoryBind]) -> Re
         .image(image)
         .binds(binds)];
     let info = [vk::BindSparseInfo::default().image_opaque_binds(&images)];
-    let queue = device.queue(QueueIndex::MAIN);
+    let queue = device.sparse_queue();
     // SAFETY: the image is new and sparse, the binds meet its requirements, and the queue is locked.
     unsafe {
         let fence = device

@@ -1,10 +1,11 @@
 //! One command buffer, with all that must last until it has run.
 
+use super::cost::Slice;
 use super::descriptor::{Descriptor, DescriptorSets};
-use super::dispatch::Dispatch;
+use super::dispatch::{Dispatch, GroupBox};
 use super::hazards::{Barrier, Resource};
 use super::ticket::{Readback, Ticket};
-use super::timing::Queries;
+use super::timing::{Interval, Queries, Timestamp};
 use crate::device::{Device, QueueIndex};
 use crate::error::Result;
 use crate::host::copy::QUICK_BYTES;
@@ -27,6 +28,14 @@ pub(crate) struct Batch {
     pub ticket: Ticket,
     /// Commands recorded.
     pub count: u32,
+    /// The seconds that they are expected to take. It errs on the long side.
+    pub expected: f64,
+    /// The part of that which has been measured well.
+    pub sure: f64,
+    /// Those that it measures, between timestamps if the queue has any.
+    pub slices: Vec<(Slice, Option<Interval>)>,
+    /// Its own start and end, if the stream reports those.
+    pub bounds: Vec<Timestamp>,
     /// It writes memory that the host reads.
     pub writes_host: bool,
     pub readbacks: Vec<Readback>,
@@ -56,6 +65,10 @@ impl Batch {
             commands: vk::CommandBuffer::null(),
             ticket: Ticket::new(device)?,
             count: 0,
+            expected: 0.0,
+            sure: 0.0,
+            slices: Vec::new(),
+            bounds: Vec::new(),
             writes_host: false,
             readbacks: Vec::new(),
             queries: Queries::new(device),
@@ -106,9 +119,19 @@ impl Batch {
             self.device.raw.begin_command_buffer(self.commands, &info)?;
         }
         self.count = 0;
+        self.expected = 0.0;
+        self.sure = 0.0;
         self.writes_host = false;
         self.pipeline = vk::Pipeline::null();
         Ok(())
+    }
+
+    /// The last command is expected to take this many seconds.
+    pub fn expect(&mut self, time: f64, is_sure: bool) {
+        self.expected += time;
+        if is_sure {
+            self.sure += time;
+        }
     }
 
     pub fn end(&self) -> Result<()> {
@@ -254,11 +277,34 @@ impl Batch {
 
     /// The caller sees to barriers, and holds the buffers and images.
     pub fn dispatch(&mut self, dispatch: &Dispatch) -> Result<()> {
+        self.bind(dispatch)?;
+        self.dispatch_box(GroupBox {
+            first: [0; 3],
+            count: dispatch.groups,
+        });
+        Ok(())
+    }
+
+    /// Runs some groups of the dispatch that has just been bound.
+    pub fn dispatch_box(&self, groups: GroupBox) {
+        let device = &self.device.raw;
+        let [x, y, z] = groups.count;
+        // SAFETY: all that the shader uses is bound and held, and the module's maker vouches for the shader. Every
+        // pipeline allows a base.
+        unsafe {
+            match groups.first {
+                [0, 0, 0] => device.cmd_dispatch(self.commands, x, y, z),
+                [i, j, k] => device.cmd_dispatch_base(self.commands, i, j, k, x, y, z),
+            }
+        }
+    }
+
+    /// Sets the pipeline, descriptors and push constants.
+    pub fn bind(&mut self, dispatch: &Dispatch) -> Result<()> {
         let Dispatch {
             pipeline,
             push,
             bindings,
-            groups: [x, y, z],
             ..
         } = *dispatch;
         let device = &self.device.raw;
@@ -298,8 +344,6 @@ impl Batch {
                 )
             };
         }
-        // SAFETY: all that the shader uses is bound and held, and the module's maker vouches for the shader.
-        unsafe { device.cmd_dispatch(self.commands, x, y, z) };
         Ok(())
     }
 

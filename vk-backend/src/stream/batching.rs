@@ -2,7 +2,7 @@
 //!
 //! A batch is *open* while commands go into it, *running* once it is submitted, and *spare* once it has been
 //! retired. A submission costs a few microseconds, and the device pauses between two, so commands share
-//! batches unless the device would run dry.
+//! batches unless the device would run dry, up to the limit of time that `cost` keeps.
 
 use super::batch::Batch;
 use super::ticket::{Serial, Ticket};
@@ -70,6 +70,8 @@ pub(crate) struct Batches {
     submitted: Serial,
     completed: Serial,
     last_submission: Instant,
+    /// When the oldest running batch was submitted, or the one before it was seen to end.
+    oldest_since: Instant,
     /// The open batch's count at which to look whether the device is about to run dry.
     next_look: u32,
     queue: QueueIndex,
@@ -86,6 +88,7 @@ impl Batches {
             submitted: 0,
             completed: 0,
             last_submission: Instant::now(),
+            oldest_since: Instant::now(),
             next_look: device.caps.tuning.early_batch,
             queue,
             device: device.clone(),
@@ -115,6 +118,11 @@ impl Batches {
     /// Whether a command would open one batch too many.
     pub fn is_congested(&self) -> bool {
         self.open.is_none() && self.running.len() >= MAX_RUNNING
+    }
+
+    /// Whether it would be, once the open batch is submitted.
+    pub fn is_nearly_congested(&self) -> bool {
+        self.running.len() + 1 >= MAX_RUNNING
     }
 
     /// Whether a command would have to make a new batch.
@@ -178,7 +186,16 @@ impl Batches {
         self.device.queue(self.queue).running.fetch_add(1, Relaxed);
         self.submitted += 1;
         self.last_submission = Instant::now();
+        if self.running.len() == 1 {
+            self.oldest_since = self.last_submission;
+        }
         Ok(())
+    }
+
+    /// The oldest batch has been seen to end, and perhaps more. Gives the longest that they can have taken.
+    pub fn lap(&mut self) -> Duration {
+        let start = std::mem::replace(&mut self.oldest_since, Instant::now());
+        self.oldest_since - start
     }
 
     pub fn oldest(&mut self) -> Option<&mut Batch> {
@@ -214,10 +231,20 @@ impl Batches {
             self.prepared = self.begin().ok();
         }
         // Readbacks are made in order, and an earlier batch's can be made while the later ones run.
-        let mut batches = self.running.iter().take(index as usize + 1);
-        let first_readback = batches.clone().find(|batch| !batch.readbacks.is_empty());
-        let batch = first_readback.or(batches.next_back())?;
-        Some(batch.ticket.clone())
+        let mut sure = 0.0;
+        let mut chosen = None;
+        for batch in self.running.iter().take(index as usize + 1) {
+            sure += batch.sure;
+            chosen = Some(batch);
+            if !batch.readbacks.is_empty() {
+                break;
+            }
+        }
+        let mut ticket = chosen?.ticket.clone();
+        let poll_time = self.device.caps.tuning.poll_time;
+        ticket.is_distant =
+            sure != 0.0 && sure > (self.oldest_since.elapsed() + poll_time).as_secs_f64();
+        Some(ticket)
     }
 
     /// The last batch that will write some of `span` before it is retired.

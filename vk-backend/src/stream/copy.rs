@@ -92,7 +92,7 @@ impl Stream {
         source.assert_holds(extent);
         target.assert_holds(extent);
         if self.copy_directly(source, target, extent)? {
-            return Ok(());
+            return self.expect_transfer(rect::volume(extent));
         }
         // There is no sound command for this pair, but there is one from either to a packed buffer.
         let scratch = self.scratch()?;

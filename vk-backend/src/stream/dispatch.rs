@@ -24,6 +24,13 @@ pub struct Dispatch<'a> {
     pub groups: [u32; 3],
 }
 
+/// Some of a dispatch's groups.
+#[derive(Clone, Copy)]
+pub(crate) struct GroupBox {
+    pub first: [u32; 3],
+    pub count: [u32; 3],
+}
+
 impl<'a> Dispatch<'a> {
     #[inline]
     pub(crate) fn accesses(&self) -> SmallVec<[Access<'a>; 16]> {

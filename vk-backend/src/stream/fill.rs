@@ -84,6 +84,7 @@ impl Stream {
                     u32::from_ne_bytes(word),
                 )
             };
+            self.expect_transfer(body)?;
         } else {
             let scratch = self.scratch()?;
             self.write_bytes(&tile, &scratch, 0)?;

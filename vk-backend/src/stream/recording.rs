@@ -1,14 +1,17 @@
 //! Dispatches that are recorded once, into a secondary command buffer, and run any number of times.
 
 use super::batch::Batch;
+use super::cost::{Demand, TOLERANCE};
 use super::dispatch::Dispatch;
 use super::hazards::{Access, Hazards, Resource};
+use super::launch::Effort;
 use super::state::Stream;
 use super::ticket::Serial;
 use crate::error::Result;
 use crate::memory::buffer::Buffer;
 use crate::memory::image::Image;
 use ash::vk::{self, PipelineStageFlags as Stages};
+use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
 /// To its hazards, a recording is a stream of one batch.
@@ -33,6 +36,8 @@ pub struct Recorder {
     hazards: Hazards,
     /// Each resource once.
     held: Vec<Held>,
+    /// By key and number of groups, with how many dispatches are so.
+    demands: FxHashMap<(u64, u64), (Demand, u64)>,
 }
 
 pub struct Recording(Recorder);
@@ -50,10 +55,14 @@ impl Recorder {
             batch,
             hazards: Hazards::new(),
             held: Vec::new(),
+            demands: FxHashMap::default(),
         })
     }
 
-    pub fn dispatch(&mut self, dispatch: &Dispatch) -> Result<()> {
+    pub fn dispatch(&mut self, dispatch: &Dispatch, effort: Effort) -> Result<()> {
+        let demand = Demand::new(&dispatch.pipeline.module.device.caps, dispatch, effort);
+        let entry = self.demands.entry((demand.key, demand.groups));
+        entry.or_insert((demand, 0)).1 += 1;
         let accesses = dispatch.accesses();
         if let Some(barrier) = self.hazards.admit(Stages::COMPUTE_SHADER, &accesses, false) {
             self.batch.barrier(barrier);
@@ -76,13 +85,26 @@ impl Recorder {
 }
 
 impl Stream {
-    /// Runs a recording that was made for this stream, as one command.
-    pub fn replay(&mut self, recording: &Arc<Recording>) -> Result<()> {
+    /// Runs a recording that was made for this stream, as one command. Gives false, and does nothing, unless it is
+    /// known to fit in a batch: the caller must then [launch](Self::launch) its dispatches one by one.
+    pub fn replay(&mut self, recording: &Arc<Recording>) -> Result<bool> {
         let Recorder {
             batch,
             hazards,
             held,
+            demands,
         } = &recording.0;
+        let mut time = 0.0;
+        if let Some(costs) = &mut self.costs {
+            let times = demands
+                .values()
+                .map(|(demand, count)| costs.trust(demand, *count));
+            match times.sum::<Option<f64>>() {
+                Some(sum) if sum <= TOLERANCE * costs.limit => time = sum,
+                _ => return Ok(false),
+            }
+        }
+        self.make_room(time)?;
         let accesses: Vec<_> = held
             .iter()
             .map(|held| {
@@ -94,8 +116,9 @@ impl Stream {
                 }
             })
             .collect();
-        self.command(Stages::COMPUTE_SHADER, &accesses)?
-            .execute(batch, recording.clone());
-        Ok(())
+        let primary = self.command(Stages::COMPUTE_SHADER, &accesses)?;
+        primary.execute(batch, recording.clone());
+        primary.expect(time, false);
+        Ok(true)
     }
 }

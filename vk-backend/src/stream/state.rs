@@ -2,6 +2,7 @@
 
 use super::batch::Batch;
 use super::batching::{Batches, Urgency, Weight};
+use super::cost::Costs;
 use super::dispatch::Dispatch;
 use super::hazards::{Access, Hazards, Resource};
 use super::pinned::PinnedRanges;
@@ -14,16 +15,24 @@ use crate::memory::buffer::Buffer;
 use crate::memory::pool::{Placement, Pool};
 use crate::process::exit;
 use ash::vk::{self, PipelineStageFlags as Stages};
+use std::ops::Range;
 use std::sync::Arc;
+use std::time::Duration;
 
 pub(super) const SCRATCH_BYTES: u64 = 4 << 20;
 /// The alarm's two words as they start: not raised, and the step that shaders probe their loops with.
 const QUIET_ALARM: [u32; 2] = [0, 2];
 
+/// Is told when the device began and ended each batch.
+type Observer = Box<dyn Fn(Range<u64>) + Send>;
+
 /// Records commands on the resources of one pool, and submits them to one hardware queue.
 pub struct Stream {
     pub(super) pool: Arc<Pool>,
     pub(super) batches: Batches,
+    /// `None` if batches may take any time.
+    pub(super) costs: Option<Costs>,
+    observer: Option<Observer>,
     pub(super) hazards: Hazards,
     pub(super) staging: Staging,
     timer: Timer,
@@ -39,6 +48,8 @@ impl Stream {
         Stream {
             pool: pool.clone(),
             batches: Batches::new(device, queue),
+            costs: None,
+            observer: None,
             hazards: Hazards::new(),
             staging: Staging::new(),
             timer: Timer::new(
@@ -50,6 +61,28 @@ impl Stream {
             alarm: None,
             failure: None,
         }
+    }
+
+    /// Keeps each batch to about this time, from now on.
+    pub fn limit_batches(&mut self, time: Duration) {
+        self.costs = Some(Costs::new(time.as_secs_f64()));
+    }
+
+    /// Has `observer` told when the device began and ended each batch, if the queue has timestamps. It must be
+    /// called before any command.
+    pub fn observe_batches(&mut self, observer: impl Fn(Range<u64>) + Send + 'static) {
+        if self.device().queue(self.batches.queue()).timestamp_bits != 0 {
+            self.observer = Some(Box::new(observer));
+        }
+    }
+
+    /// Writes the open batch's first or last timestamp.
+    #[cold]
+    fn mark_bound(&mut self) -> Result<()> {
+        let batch = self.batches.open_or_begin()?;
+        let stamp = batch.queries.write(batch.commands)?;
+        batch.bounds.push(stamp);
+        Ok(())
     }
 
     pub fn pool(&self) -> &Arc<Pool> {
@@ -98,7 +131,11 @@ impl Stream {
         if batch.writes_host {
             batch.barrier(self.hazards.barrier_to_host());
         }
-        if let Err(error) = self.batches.submit() {
+        let marked = match self.observer {
+            Some(_) => self.mark_bound(),
+            None => Ok(()),
+        };
+        if let Err(error) = marked.and_then(|()| self.batches.submit()) {
             self.fail(error);
         }
         self.check()
@@ -107,6 +144,7 @@ impl Stream {
     /// Submits if that keeps the device busy, after a command of this weight.
     pub fn pace(&mut self, weight: Weight) -> Result<()> {
         let is_due = match self.batches.urgency(weight) {
+            _ if self.is_out_of_time() => true,
             Urgency::Now => true,
             Urgency::Later => false,
             Urgency::IfFewerThan(limit) => {
@@ -115,6 +153,20 @@ impl Stream {
             }
         };
         if is_due { self.flush() } else { Ok(()) }
+    }
+
+    /// Whether the open batch has all the work that it should. It stays open until the next command, for the
+    /// timestamp that ends a profiled one.
+    fn is_out_of_time(&self) -> bool {
+        let both = self.costs.as_ref().zip(self.batches.open());
+        both.is_some_and(|(costs, batch)| batch.expected >= costs.limit)
+    }
+
+    /// Counts the time of the command just recorded, which moves this many bytes.
+    pub(super) fn expect_transfer(&mut self, bytes: u64) -> Result<()> {
+        let time = bytes as f64 / self.device().caps.tuning.copy_rate as f64;
+        self.batch()?.expect(time, false);
+        Ok(())
     }
 
     /// The batch to wait for before recording more, if too much is in flight. A stream takes commands
@@ -133,32 +185,57 @@ impl Stream {
 
     /// Retires the batches that are done.
     pub fn poll(&mut self) {
-        loop {
-            match self.retire_oldest() {
-                Ok(true) => {}
-                Ok(false) => return,
-                Err(error) => return self.fail(error),
-            }
+        if let Err(error) = self.retire_done() {
+            self.fail(error);
         }
     }
 
-    /// Says whether there was a batch to retire.
-    fn retire_oldest(&mut self) -> Result<bool> {
-        let Some(batch) = self.batches.oldest() else {
-            return Ok(false);
-        };
-        if !batch.ticket.is_done()? {
-            return Ok(false);
+    fn retire_done(&mut self) -> Result<()> {
+        if !self.is_oldest_done()? {
+            return Ok(());
         }
-        self.timer.resolve(&mut batch.queries)?;
-        if self.is_alarmed() {
-            return Err(Error::LoopLimit(self.device().caps.driver.clone()));
+        let elapsed = self.batches.lap().as_secs_f64();
+        let mut expected = self.retire_oldest(elapsed)?;
+        while self.is_oldest_done()? {
+            expected += self.retire_oldest(elapsed)?;
         }
-        self.batches.retire_oldest();
+        if let Some(costs) = &mut self.costs {
+            costs.compare(expected, elapsed);
+        }
         if self.recorded() == self.completed() {
             self.hazards.device_is_idle();
         }
-        Ok(true)
+        Ok(())
+    }
+
+    fn is_oldest_done(&mut self) -> Result<bool> {
+        let oldest = self.batches.oldest();
+        oldest.map_or(Ok(false), |batch| batch.ticket.is_done())
+    }
+
+    /// It has taken `elapsed` seconds at most. Gives what it was expected to take.
+    fn retire_oldest(&mut self, elapsed: f64) -> Result<f64> {
+        if self.is_alarmed() {
+            return Err(Error::LoopLimit(self.device().caps.driver.clone()));
+        }
+        let batch = self.batches.oldest().expect("it has been seen to be done");
+        self.timer.resolve(&mut batch.queries)?;
+        if let Some(costs) = &mut self.costs {
+            for (slice, interval) in batch.slices.drain(..) {
+                let times = interval.and_then(|interval| interval.get());
+                let seconds = |times: Range<u64>| (times.end - times.start) as f64 * 1e-9;
+                costs.learn(&slice, times.map_or(elapsed, seconds));
+            }
+        }
+        if let Some(observer) = &self.observer
+            && let Ok([start, end]) = <[_; 2]>::try_from(std::mem::take(&mut batch.bounds))
+            && let Some(times) = (Interval { start, end }).get()
+        {
+            observer(times);
+        }
+        let expected = batch.expected;
+        self.batches.retire_oldest();
+        Ok(expected)
     }
 
     /// What to wait on, before polling, to come closer to the end of `serial`. Submits if need be.
@@ -225,19 +302,33 @@ impl Stream {
             self.poll();
         }
         self.check()?;
+        if self.observer.is_some() && self.batches.open().is_none() {
+            self.mark_bound()?;
+        }
         self.batches.open_or_begin()
     }
 
     /// Readies the stream for one command, which must be recorded next, into the batch returned.
     pub(super) fn command(&mut self, stage: Stages, accesses: &[Access]) -> Result<&mut Batch> {
+        self.measured_command(stage, accesses, false)
+    }
+
+    /// The same. If it `is_measured`, the command overlaps no earlier one, and there is room for its timestamps.
+    pub(super) fn measured_command(
+        &mut self,
+        stage: Stages,
+        accesses: &[Access],
+        is_measured: bool,
+    ) -> Result<&mut Batch> {
         let timed = self.timer.is_armed();
-        if timed && !self.batch()?.queries.has_room_for_interval() {
+        let isolated = timed || is_measured;
+        if self.is_out_of_time() || (isolated && !self.batch()?.queries.has_room_for_command()) {
             self.flush()?;
         }
         self.batch()?;
         let serial = self.recorded();
         let batch = self.batches.open_or_begin()?;
-        if let Some(barrier) = self.hazards.admit(stage, accesses, timed) {
+        if let Some(barrier) = self.hazards.admit(stage, accesses, isolated) {
             batch.barrier(barrier);
         }
         if timed {
@@ -264,6 +355,7 @@ impl Stream {
         Ok(self.command(Stages::TRANSFER, accesses)?.commands)
     }
 
+    /// For a dispatch that is known to be short. A kernel's goes to [`Self::launch`].
     pub fn dispatch(&mut self, dispatch: &Dispatch) -> Result<()> {
         self.command(Stages::COMPUTE_SHADER, &dispatch.accesses())?
             .dispatch(dispatch)

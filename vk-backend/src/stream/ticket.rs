@@ -74,7 +74,11 @@ impl Drop for Fence {
 
 /// Lets a thread wait for a submitted batch without holding the stream.
 #[derive(Clone)]
-pub struct Ticket(Arc<Fence>);
+pub struct Ticket {
+    fence: Arc<Fence>,
+    /// The batch is not expected to end while a thread polls.
+    pub(crate) is_distant: bool,
+}
 
 impl Ticket {
     pub(crate) fn new(device: &Arc<Device>) -> Result<Self> {
@@ -85,39 +89,43 @@ impl Ticket {
                 .raw
                 .create_fence(&vk::FenceCreateInfo::default(), None)
         }?;
-        Ok(Ticket(Arc::new(Fence {
+        let fence = Arc::new(Fence {
             raw,
             signalled: false.into(),
             readbacks: Mutex::default(),
             has_readbacks: false.into(),
             device: device.clone(),
-        })))
+        });
+        Ok(Ticket {
+            fence,
+            is_distant: false,
+        })
     }
 
     pub(crate) fn fence(&self) -> vk::Fence {
-        self.0.raw
+        self.fence.raw
     }
 
     /// Readies it for another submission. Threads that still hold a copy keep the old fence.
     pub(crate) fn reset(&mut self) -> Result<()> {
-        if Arc::strong_count(&self.0) > 1 {
-            *self = Ticket::new(&self.0.device)?;
+        if Arc::strong_count(&self.fence) > 1 {
+            *self = Ticket::new(&self.fence.device)?;
         }
-        self.0.signalled.store(false, Release);
+        self.fence.signalled.store(false, Release);
         // SAFETY: no submission and no other thread has the fence.
-        Ok(unsafe { self.0.device.raw.reset_fences(&[self.0.raw]) }?)
+        Ok(unsafe { self.fence.device.raw.reset_fences(&[self.fence.raw]) }?)
     }
 
     /// Leaves these to whoever waits. The batch must [cancel](Self::cancel_readbacks) them if it is dropped first.
     pub(crate) fn defer_readbacks(&self, readbacks: Vec<Readback>) {
-        *self.0.readbacks.lock() = readbacks;
-        self.0.has_readbacks.store(true, Release);
+        *self.fence.readbacks.lock() = readbacks;
+        self.fence.has_readbacks.store(true, Release);
     }
 
     /// No readback is under way or will begin once this returns.
     pub(crate) fn cancel_readbacks(&self) {
-        if self.0.has_readbacks.load(Acquire) && !exit::is_forked() {
-            self.0.readbacks.lock().clear();
+        if self.fence.has_readbacks.load(Acquire) && !exit::is_forked() {
+            self.fence.readbacks.lock().clear();
         }
     }
 
@@ -127,7 +135,7 @@ impl Ticket {
             signalled,
             device,
             ..
-        } = &*self.0;
+        } = &*self.fence;
         if signalled.load(Acquire) {
             return Ok(true);
         }
@@ -142,14 +150,14 @@ impl Ticket {
 
     /// Whether the batch has run, and its deferred readbacks have been made.
     pub(crate) fn is_done(&self) -> Result<bool> {
-        Ok(self.is_signalled()? && !self.0.has_readbacks.load(Acquire))
+        Ok(self.is_signalled()? && !self.fence.has_readbacks.load(Acquire))
     }
 
-    /// Returns when the batch is done or has failed. Polls first, then sleeps.
+    /// Returns when the batch is done or has failed. Polls first where that pays, then sleeps.
     pub fn wait(&self) {
-        let poll_time = self.0.device.caps.tuning.poll_time;
+        let poll_time = self.fence.device.caps.tuning.poll_time;
         let start = Instant::now();
-        while start.elapsed() < poll_time {
+        while !self.is_distant && start.elapsed() < poll_time {
             if (0..POLLS_BETWEEN_CLOCKS).any(|_| !matches!(self.is_signalled(), Ok(false))) {
                 return self.make_readbacks();
             }
@@ -159,7 +167,7 @@ impl Ticket {
 
     /// Sleeps until the batch is done or has failed, or for `limit`.
     pub fn sleep(&self, limit: Duration) {
-        let Fence { raw, device, .. } = &*self.0;
+        let Fence { raw, device, .. } = &*self.fence;
         let nanoseconds = u64::try_from(limit.as_nanos()).unwrap_or(u64::MAX);
         // SAFETY: as in `is_signalled`, which also reports any error again.
         let sleep = || _ = unsafe { device.raw.wait_for_fences(&[*raw], true, nanoseconds) };
@@ -169,14 +177,14 @@ impl Ticket {
 
     /// Makes the deferred readbacks, if the batch has run. It never waits for the device.
     pub fn make_readbacks(&self) {
-        if !self.0.has_readbacks.load(Acquire) || !matches!(self.is_signalled(), Ok(true)) {
+        if !self.fence.has_readbacks.load(Acquire) || !matches!(self.is_signalled(), Ok(true)) {
             return;
         }
-        let mut readbacks = self.0.readbacks.lock();
+        let mut readbacks = self.fence.readbacks.lock();
         for readback in readbacks.drain(..) {
             // SAFETY: the batch is retired only after `has_readbacks` is cleared, and cancels them as it is dropped.
             unsafe { readback.make() };
         }
-        self.0.has_readbacks.store(false, Release);
+        self.fence.has_readbacks.store(false, Release);
     }
 }

@@ -6,6 +6,7 @@ use crate::host::clock::now;
 use crate::process::exit;
 use crate::process::step::Step;
 use ash::vk;
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -32,6 +33,14 @@ pub struct Interval {
     pub end: Timestamp,
 }
 
+impl Interval {
+    /// `None` until the work has been retired.
+    pub fn get(&self) -> Option<Range<u64>> {
+        let start = self.start.get()?;
+        Some(start..self.end.get()?.max(start))
+    }
+}
+
 /// The timestamps of one batch.
 pub(crate) struct Queries {
     /// Null until the first is written.
@@ -49,8 +58,9 @@ impl Queries {
         }
     }
 
-    pub fn has_room_for_interval(&self) -> bool {
-        self.written.len() + 2 <= MAX_TIMESTAMPS
+    /// For a slice's two timestamps, inside a command's two, and the batch's own last.
+    pub fn has_room_for_command(&self) -> bool {
+        self.written.len() + 5 <= MAX_TIMESTAMPS
     }
 
     /// Records the time at which all earlier commands have ended. There must be room for it.
@@ -82,17 +92,21 @@ impl Queries {
         Ok(stamp)
     }
 
-    /// The device's tick for each timestamp, once the batch has run.
-    fn ticks(&self) -> Result<Vec<u64>> {
+    /// The device's tick for each timestamp, once the batch has run. `None` if the driver has not written them.
+    fn ticks(&self) -> Result<Option<Vec<u64>>> {
         let mut ticks = vec![0; self.written.len()];
-        let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
+        let flags = vk::QueryResultFlags::TYPE_64;
         // SAFETY: the batch wrote this many queries.
-        unsafe {
+        let outcome = unsafe {
             self.device
                 .raw
                 .get_query_pool_results(self.pool, 0, &mut ticks, flags)
-        }?;
-        Ok(ticks)
+        };
+        match outcome {
+            Ok(()) => Ok(Some(ticks)),
+            Err(vk::Result::NOT_READY) => Ok(None),
+            Err(error) => Err(error.into()),
+        }
     }
 }
 
@@ -167,7 +181,10 @@ impl Timer {
         if queries.written.is_empty() {
             return Ok(());
         }
-        let ticks = queries.ticks()?;
+        let Some(ticks) = queries.ticks()? else {
+            queries.written.clear();
+            return Ok(());
+        };
         let last = Calibration {
             tick: ticks[ticks.len() - 1],
             time: now(),

@@ -10,10 +10,15 @@ use crate::object::program::kernel::Kernel;
 use crate::object::program::plan::{Plan, Shape};
 use crate::object::program::range::Range;
 use parking_lot::MutexGuard;
+use rustc_hash::FxHasher;
 use smallvec::SmallVec;
+use std::hash::Hasher;
 use std::sync::Arc;
 use tuff_abi::{self as abi, BUFFER_ALIGNMENT, Binding, ImageProperty, Source};
 use tuff_vk_backend::{Bound, Descriptor};
+
+/// A word with more bits than this is taken for a float, a seed or a negative number, and not for a count.
+const COUNT_BITS: u32 = 29;
 
 pub(crate) type ArgumentBlock = SmallVec<[u8; 128]>;
 
@@ -129,6 +134,26 @@ impl Launch {
 
     pub fn name(&self) -> &str {
         &self.plan.code.name
+    }
+
+    /// A hash of the arguments' orders of magnitude, since those may set how often the kernel's loops run.
+    pub fn magnitudes(&self) -> u64 {
+        let shader = &self.plan.code.shader;
+        if shader.instructions.is_some() {
+            return 0;
+        }
+        let mut hasher = FxHasher::default();
+        let ends = shader.fields.iter().skip(1).map(|field| field.offset);
+        for (field, end) in shader.fields.iter().zip(ends.chain([shader.block_bytes])) {
+            if let Source::Value(_) | Source::Image(..) = field.source {
+                let (words, _) = self.block[field.offset as usize..end as usize].as_chunks();
+                for &word in words {
+                    let bits = u32::BITS - u32::from_le_bytes(word).leading_zeros();
+                    hasher.write_u32(bits.min(COUNT_BITS));
+                }
+            }
+        }
+        hasher.finish()
     }
 
     /// Whether it copies memory before or after its dispatches, other than its argument block.
@@ -360,7 +385,10 @@ impl<'a> Resolved<'a> {
                     put(&plan.group_size[axis as usize].to_le_bytes())
                 }
                 // Known only when the launch is recorded.
-                Source::Address(_) | Source::FirstGroup(_) | Source::Command => {}
+                Source::Address(_)
+                | Source::FirstGroup(_)
+                | Source::DispatchGroups(_)
+                | Source::Command => {}
             }
         }
         Ok(block)

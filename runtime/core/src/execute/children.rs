@@ -49,6 +49,11 @@ impl<L: Lock<DeviceExecutor>> Steps<'_, L> {
     pub fn remove(&mut self, obstacle: Obstacle) -> Result<()> {
         match obstacle {
             Obstacle::Congestion(position) => self.lock.wait(self.device, position)?,
+            Obstacle::Slices(position) => {
+                self.lock
+                    .with(self.device, |executor| executor.stream.flush())?;
+                self.lock.wait(self.device, position)?
+            }
             Obstacle::Pipeline(pipeline) => _ = pipeline.wait(),
             Obstacle::Shader(shader) => self.compile(shader)?,
             Obstacle::Residence(mem) => drop(self.make_resident(mem)?),
@@ -65,7 +70,7 @@ impl<L: Lock<DeviceExecutor>> Steps<'_, L> {
                 Ok(()) => return Ok(()),
                 Err(Halt::Failed(error)) => return Err(error),
                 Err(Halt::Blocked(obstacle)) => self.remove(obstacle)?,
-                Err(Halt::Slow(_)) => unreachable!("one launch is recorded in one step"),
+                Err(Halt::Slow(_)) => unreachable!("only a whole command is slow work"),
             }
         }
     }

@@ -6,9 +6,10 @@ use crate::error::{Error, Result};
 use crate::object::context::DeviceIndex;
 use crate::object::event::Position;
 use crate::object::memory::mem::Mem;
-use crate::schedule::executor::Progress;
+use crate::schedule::executor::{Bookmark, Progress};
+use crate::{settings, trace};
 use std::sync::Arc;
-use tuff_vk_backend::{self as vk, Buffer, Interval, Placement, Pool, QueueIndex, Stream};
+use tuff_vk_backend::{self as vk, Buffer, Placement, Pool, QueueIndex, Stream};
 
 /// Device memory that launches take turns at. The stream's barriers keep them apart.
 #[derive(Default)]
@@ -42,9 +43,17 @@ pub(crate) struct DeviceExecutor {
 
 impl DeviceExecutor {
     pub fn new(index: DeviceIndex, pool: &Arc<Pool>) -> Self {
+        let caps = &pool.device.caps;
+        let mut stream = Stream::new(pool, QueueIndex::MAIN);
+        if let Some(time) = settings::submission_time(caps.tuning.submission_time) {
+            stream.limit_batches(time);
+        }
+        if trace::is_on() {
+            stream.observe_batches(trace::submissions(&caps.name));
+        }
         DeviceExecutor {
             index,
-            stream: Stream::new(pool, QueueIndex::MAIN),
+            stream,
             printing: Printing::default(),
             spilled_block: Scratch::default(),
             private_memory: Scratch::default(),
@@ -96,17 +105,14 @@ impl DeviceExecutor {
         if progress.timing.is_none() {
             return record(self, progress);
         }
+        let resumes_launch = progress.bookmark != Bookmark::default();
         self.stream.start_timing();
         let outcome = record(self, progress);
         if let (Some(step), Some(timing)) = (self.stream.stop_timing()?, &mut progress.timing) {
-            let start = timing
-                .device
-                .take()
-                .map_or(step.start, |earlier| earlier.start);
-            timing.device = Some(Interval {
-                start,
-                end: step.end,
-            });
+            match timing.device.last_mut() {
+                Some(earlier) if !resumes_launch => earlier.end = step.end,
+                _ => timing.device.push(step),
+            }
             // The last timestamp may have opened a batch.
             progress
                 .position

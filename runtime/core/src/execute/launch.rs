@@ -6,14 +6,17 @@ use super::obstacle::{Attempt, Obstacle};
 use super::printing::PrintBuffer;
 use crate::command::launch::Launch;
 use crate::error::Result;
+use crate::object::event::Position;
 use crate::object::program::code::Code;
-use crate::schedule::executor::Progress;
+use crate::schedule::executor::{Bookmark, Progress};
 use smallvec::SmallVec;
 use std::borrow::Cow;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Acquire;
 use tuff_abi::{self as abi, Shader, Source};
-use tuff_vk_backend::{Addressed, Bound, Buffer, Dispatch, Recorder, TransferShader, Weight};
+use tuff_vk_backend::{
+    Addressed, Bound, Buffer, Dispatch, Effort, Recorder, Serial, TransferShader, Weight,
+};
 
 /// The most push constants that common devices have.
 const USUAL_BLOCK_BYTES: usize = 256;
@@ -26,6 +29,13 @@ pub(super) struct Circumstances<'a> {
     /// Where it asks for children, and the number by which it names itself there.
     pub requests: Option<&'a Arc<Buffer>>,
     pub number: u32,
+}
+
+/// Where a launch's dispatches go.
+pub(super) enum Destination<'a> {
+    /// To the stream, from the bookmark on.
+    Stream(&'a mut Bookmark),
+    Recorder(&'a mut Recorder),
 }
 
 /// The device's own buffers that one launch needs.
@@ -121,6 +131,8 @@ impl DeviceExecutor {
         Ok(())
     }
 
+    /// A long launch takes several calls. Each is whole in itself, with its own copies before and after and its own
+    /// `printf` buffer, so other commands may come in between.
     pub(super) fn record_launch<'a>(
         &mut self,
         launch: &'a Launch,
@@ -129,7 +141,11 @@ impl DeviceExecutor {
     ) -> Attempt<'a> {
         self.check_launch(launch, circumstances)?;
         self.check_room()?;
-        let recorded = self.record_checked(launch, circumstances, None);
+        let recorded = self.record_checked(
+            launch,
+            circumstances,
+            Destination::Stream(&mut progress.bookmark),
+        );
         self.note_recorded(progress, launch.mems.iter().map(|used| &*used.mem));
         if launch.plan.code.prints() {
             progress.position.prints = self.printing.launched();
@@ -137,16 +153,19 @@ impl DeviceExecutor {
         progress.weight = progress
             .weight
             .max(Weight::of_launch(launch.plan.shape.range.items()));
-        Ok(recorded?)
+        match recorded? {
+            Some(serial) => Err(Obstacle::Slices(Position::after_batch(serial)).into()),
+            None => Ok(()),
+        }
     }
 
-    /// The launch has passed [`Self::check_launch`]. Its dispatches go to `recorder`, or without one to the stream.
+    /// The launch has passed [`Self::check_launch`]. Gives the batch to wait for, if some of it is still to be recorded.
     pub(super) fn record_checked(
         &mut self,
         launch: &Launch,
         circumstances: Circumstances,
-        recorder: Option<&mut Recorder>,
-    ) -> Result<()> {
+        destination: Destination,
+    ) -> Result<Option<Serial>> {
         let code = &launch.plan.code;
         let mirrors = self.refresh_mirrors(launch)?;
         let lent = self.lend_buffers(launch)?;
@@ -204,7 +223,7 @@ impl DeviceExecutor {
             bindings: &bindings,
             addressed: &addressed,
         };
-        self.record_dispatches(launch, arguments, recorder)?;
+        let pause = self.record_dispatches(launch, arguments, destination)?;
 
         if let Some(gathering) = gathering {
             self.scatter(gathering)?;
@@ -220,7 +239,7 @@ impl DeviceExecutor {
         {
             self.stream.flush()?;
         }
-        Ok(())
+        Ok(pause)
     }
 
     fn lend_buffers(&mut self, launch: &Launch) -> Result<Lent> {
@@ -249,8 +268,8 @@ impl DeviceExecutor {
         &mut self,
         launch: &Launch,
         arguments: Arguments,
-        mut recorder: Option<&mut Recorder>,
-    ) -> Result<()> {
+        mut destination: Destination,
+    ) -> Result<Option<Serial>> {
         let Arguments {
             block,
             spill,
@@ -259,37 +278,68 @@ impl DeviceExecutor {
         } = arguments;
         let plan = &launch.plan;
         let shader = &plan.code.shader;
+        let done = match &destination {
+            Destination::Stream(bookmark) => bookmark.dispatches_done,
+            Destination::Recorder(_) => 0,
+        };
+        let mut seen = 0;
         for part in &plan.parts {
             let Some(Ok(pipeline)) = part.pipeline.get() else {
                 unreachable!("the launch has been checked")
             };
-            part.block
-                .for_each_dispatch(plan.max_groups, |first_group, groups| {
-                    for field in &shader.fields {
-                        if let Source::FirstGroup(axis) = field.source {
-                            let bytes = first_group[axis as usize].to_le_bytes();
-                            block[field.offset as usize..][..bytes.len()].copy_from_slice(&bytes);
+            let effort = Effort {
+                group_items: part.block.group_size.iter().product(),
+                instructions: shader.instructions,
+                may_wait: shader.may_wait,
+                circumstances: launch.magnitudes(),
+            };
+            for (first_group, groups) in part.block.dispatches(plan.max_groups) {
+                seen += 1;
+                if seen <= done {
+                    continue;
+                }
+                set_range(shader, block, first_group, groups);
+                if let Some(spill) = spill {
+                    self.stream.write_bytes(block, spill, 0)?;
+                }
+                let dispatch = Dispatch {
+                    pipeline,
+                    push: &block[..shader.push_bytes as usize],
+                    bindings,
+                    addressed,
+                    groups,
+                };
+                match &mut destination {
+                    Destination::Recorder(recorder) => recorder.dispatch(&dispatch, effort)?,
+                    Destination::Stream(bookmark) => {
+                        let pause = self
+                            .stream
+                            .launch(&dispatch, effort, &mut bookmark.cursor)?;
+                        if pause.is_some() {
+                            return Ok(pause);
                         }
+                        bookmark.dispatches_done = seen;
                     }
-                    if let Some(spill) = spill {
-                        self.stream.write_bytes(block, spill, 0)?;
-                    }
-                    let push = &block[..shader.push_bytes as usize];
-                    let dispatch = Dispatch {
-                        pipeline,
-                        push,
-                        bindings,
-                        addressed,
-                        groups,
-                    };
-                    match &mut recorder {
-                        Some(recorder) => recorder.dispatch(&dispatch)?,
-                        None => self.stream.dispatch(&dispatch)?,
-                    }
-                    Ok(())
-                })?;
+                }
+            }
         }
-        Ok(())
+        if let Destination::Stream(bookmark) = destination {
+            *bookmark = Bookmark::default();
+        }
+        Ok(None)
+    }
+}
+
+/// Sets the fields that tell a dispatch its part of the launch.
+fn set_range(shader: &Shader, block: &mut [u8], first_group: [u64; 3], groups: [u32; 3]) {
+    for field in &shader.fields {
+        let mut put =
+            |bytes: &[u8]| block[field.offset as usize..][..bytes.len()].copy_from_slice(bytes);
+        match field.source {
+            Source::FirstGroup(axis) => put(&first_group[axis as usize].to_le_bytes()),
+            Source::DispatchGroups(axis) => put(&groups[axis as usize].to_le_bytes()),
+            _ => {}
+        }
     }
 }
 

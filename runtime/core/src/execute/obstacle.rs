@@ -13,6 +13,8 @@ use tuff_vk_backend::{self as vk, HostMemory, TransferShader};
 pub(super) enum Obstacle<'a> {
     /// Too much is in flight, until the device has got here.
     Congestion(Position),
+    /// A launch can go on with its next slice once the device has got here.
+    Slices(Position),
     Pipeline(&'a PendingPipeline),
     Shader(TransferShader),
     /// The object is not on the device yet, or another command has claimed it.
@@ -47,7 +49,7 @@ pub(super) type Attempt<'a, T = ()> = Result<T, Halt<'a>>;
 impl Obstacle<'_> {
     pub fn delay(&self) -> Delay {
         match self {
-            Obstacle::Pipeline(_) => Delay::Compiling,
+            Obstacle::Pipeline(_) | Obstacle::Slices(_) => Delay::Launching,
             _ => Delay::Brief,
         }
     }

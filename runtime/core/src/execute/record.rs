@@ -1,7 +1,7 @@
 //! Recording each kind of command, under the lock.
 
 use super::device::DeviceExecutor;
-use super::launch::Circumstances;
+use super::launch::{Circumstances, Destination};
 use super::obstacle::{Attempt, Halt, SlowWork};
 use crate::command::work::{HostTransfer, Run, Step, Work, volume};
 use crate::object::event::Position;
@@ -34,7 +34,7 @@ impl DeviceExecutor {
             Some(fault) => return Err(fault.clone().into()),
         }
         if let Some(timing) = &mut progress.timing
-            && timing.device.is_none()
+            && timing.device.is_empty()
             && progress.steps_done == 0
         {
             timing.host_start = now();
@@ -161,6 +161,21 @@ impl DeviceExecutor {
     }
 
     fn replay<'a>(&mut self, run: &'a Run, progress: &mut Progress) -> Attempt<'a> {
+        if progress.launches_done.is_none() && self.replay_whole(run, progress)? {
+            return Ok(());
+        }
+        let first = progress.launches_done.unwrap_or(0);
+        for (index, launch) in run.launches.iter().enumerate().skip(first) {
+            progress.launches_done = Some(index);
+            self.record_launch(launch, Circumstances::default(), progress)?;
+            self.stream.pace(Weight::Light)?;
+        }
+        progress.launches_done = None;
+        Ok(())
+    }
+
+    /// Says whether the run is known to be short enough for that.
+    fn replay_whole<'a>(&mut self, run: &'a Run, progress: &mut Progress) -> Attempt<'a, bool> {
         self.check_room()?;
         for used in run.mems.values() {
             self.check_resident(&used.mem)?;
@@ -175,9 +190,9 @@ impl DeviceExecutor {
         for used in run.mems.values() {
             used.mem.storage.acquire(self.index, used.write);
         }
-        self.stream.replay(recording)?;
+        let is_replayed = self.stream.replay(recording)?;
         self.note_recorded(progress, run.mems.values().map(|used| &*used.mem));
-        Ok(())
+        Ok(is_replayed)
     }
 
     fn record_run<'a>(&mut self, run: &'a Run) -> Attempt<'a, Arc<Recording>> {
@@ -186,7 +201,11 @@ impl DeviceExecutor {
         }
         let mut recorder = Recorder::new(&self.stream)?;
         for launch in &run.launches {
-            self.record_checked(launch, Circumstances::default(), Some(&mut recorder))?;
+            self.record_checked(
+                launch,
+                Circumstances::default(),
+                Destination::Recorder(&mut recorder),
+            )?;
         }
         Ok(recorder.finish()?)
     }

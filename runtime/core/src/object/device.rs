@@ -143,16 +143,7 @@ impl Device {
     }
 
     pub fn compute_units(&self) -> u32 {
-        self.caps()
-            .compute_units
-            .unwrap_or_else(|| match self.caps().kind {
-                DeviceKind::Cpu => {
-                    std::thread::available_parallelism().map_or(1, |cores| cores.get() as u32)
-                }
-                // Programs size their launches by this, and too many groups cost less than too few.
-                DeviceKind::Discrete => 32,
-                DeviceKind::Integrated | DeviceKind::Other => 8,
-            })
+        self.caps().likely_compute_units()
     }
 
     pub fn max_group_sizes(&self) -> [u32; 3] {

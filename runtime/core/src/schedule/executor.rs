@@ -4,7 +4,8 @@ use crate::command::work::Work;
 use crate::error::Result;
 use crate::object::context::DeviceIndex;
 use crate::object::event::Position;
-use tuff_vk_backend::{self as vk, Interval, Serial, Ticket, Weight};
+use smallvec::SmallVec;
+use tuff_vk_backend::{self as vk, Cursor, Interval, Serial, Ticket, Weight};
 
 /// Why a command cannot be issued under the lock. It decides which thread does the rest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,8 +14,9 @@ pub(crate) enum Delay {
     Brief,
     /// It waits for earlier commands or for its own children. A call that does not block leaves it to a worker.
     Lengthy,
-    /// The same, for a pipeline.
-    Compiling,
+    /// The same for a launch that waits for its pipeline, or for its own first slices. The application cannot
+    /// foresee those, so a later write to its queue waits too, and takes its data at once.
+    Launching,
 }
 
 /// How far a command's issue has come. It carries over from one step to the next.
@@ -25,16 +27,29 @@ pub(crate) struct Progress {
     pub weight: Weight,
     /// Of a command buffer. Any other command has one step.
     pub steps_done: usize,
+    /// Of a command buffer's current run, if its launches are issued one by one.
+    pub launches_done: Option<usize>,
+    pub bookmark: Bookmark,
     /// `None` unless the command is profiled.
     pub timing: Option<Timing>,
 }
+
+/// Where a launch that is recorded in steps goes on. It is the default between launches.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Bookmark {
+    pub dispatches_done: usize,
+    pub cursor: Cursor,
+}
+
+/// A command's times on the device. There are several only where a launch has paused between its slices.
+pub(crate) type Intervals = SmallVec<[Interval; 1]>;
 
 #[derive(Default)]
 pub(crate) struct Timing {
     /// When the host began to issue it, after any wait for other work.
     pub host_start: u64,
-    /// `None` while the device has been given nothing to do.
-    pub device: Option<Interval>,
+    /// Empty while the device has been given nothing to do.
+    pub device: Intervals,
 }
 
 /// Runs commands on one device. The methods that take `self` are called under the context's lock, and keep its rules.

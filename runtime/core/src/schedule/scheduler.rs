@@ -209,8 +209,8 @@ impl<E: Executor> Scheduler<E> {
         let outcome = self.issue_slowly(&mut job);
         self.update(|state| {
             state.in_hand -= 1;
-            if delay == Delay::Compiling {
-                state.queue(queue).compiling -= 1;
+            if delay == Delay::Launching {
+                state.queue(queue).launching -= 1;
             }
             state.finish_deferred(id, &mut job, outcome);
             // The application may have flushed it long ago.

@@ -25,8 +25,8 @@ pub(super) struct QueueState {
     pub failure: Option<Error>,
     /// How many of its jobs workers hold.
     pub with_workers: usize,
-    /// How many of those wait for a pipeline.
-    pub compiling: usize,
+    /// How many of those have [`Delay::Launching`].
+    pub launching: usize,
     /// The application has released it, so the state goes with its last job.
     pub is_released: bool,
 }
@@ -195,8 +195,8 @@ impl<E: Executor> State<E> {
     pub fn hand_to_worker(&mut self, id: JobId, job: Job, delay: Delay) {
         let queue = self.queue(job.queue);
         queue.with_workers += 1;
-        if delay == Delay::Compiling {
-            queue.compiling += 1;
+        if delay == Delay::Launching {
+            queue.launching += 1;
         }
         self.in_hand += 1;
         self.errands.push(Errand::Issue {
@@ -266,7 +266,7 @@ impl<E: Executor> State<E> {
                 profile.submitted = timing.host_start;
                 profile.started = timing.host_start;
                 profile.ended = now();
-                ending.interval = timing.device;
+                ending.intervals = timing.device;
             }
             if trace::is_on() {
                 ending.label = job.work.label().map(Box::new);

@@ -21,8 +21,8 @@ enum Fate {
     Unfinished(JobId),
     /// In the backlog, or with a worker. It has an event if the call blocks.
     Held(Option<Arc<EventState>>),
-    /// Nothing: the caller must wait for the queue's pipelines, and try again.
-    BehindCompiler,
+    /// Nothing: the caller must wait until the queue's launches are issued, and try again.
+    BehindLaunch,
 }
 
 impl<E: Executor> State<E> {
@@ -30,11 +30,11 @@ impl<E: Executor> State<E> {
         let job = slot.as_mut().expect("the caller has the job");
         let is_held_up = self.backlog.holds_up(job.queue, rank);
         // Many programs reuse the memory of a write that does not block, as most drivers copy it at once. They
-        // should not go wrong only when a kernel is new.
+        // should not go wrong only when a kernel is new or long.
         let is_write =
             matches!(&job.work, Work::Transfer(transfer) if transfer.direction == Direction::Write);
-        if is_held_up && is_write && self.queue(job.queue).compiling != 0 {
-            return Fate::BehindCompiler;
+        if is_held_up && is_write && self.queue(job.queue).launching != 0 {
+            return Fate::BehindLaunch;
         }
         job.join_semaphores(&mut self.due);
         if is_held_up || !job.after.iter().all(|event| event.frees(job.device)) {
@@ -85,9 +85,7 @@ impl<E: Executor> Scheduler<E> {
                 }
                 Fate::Held(Some(event)) if blocking => return self.wait_for_held(queue, &event),
                 Fate::Held(_) => return Ok(()),
-                Fate::BehindCompiler => {
-                    self.wait_for_news(|state| state.queue(queue).compiling == 0)
-                }
+                Fate::BehindLaunch => self.wait_for_news(|state| state.queue(queue).launching == 0),
             }
         };
         let job = slot.as_ref().expect("it has stayed");

@@ -1,6 +1,6 @@
 //! One device's executor, and the events that end as the device gets on.
 
-use super::executor::Executor;
+use super::executor::{Executor, Intervals};
 use crate::error::Error;
 use crate::object::event::{Due, EventState, Position};
 use crate::trace::{self, Label};
@@ -15,7 +15,7 @@ pub(super) struct Ending {
     pub event: Arc<EventState>,
     /// What the event gets, unless the device fails first.
     pub status: cl::cl_int,
-    pub interval: Option<Interval>,
+    pub intervals: Intervals,
     pub label: Option<Box<Label>>,
 }
 
@@ -25,7 +25,7 @@ impl Ending {
             position,
             event: event.clone(),
             status,
-            interval: None,
+            intervals: Intervals::new(),
             label: None,
         }
     }
@@ -135,11 +135,11 @@ impl<E: Executor> Timeline<E> {
         let mut profile = ending.event.profile.lock();
         // So far the profile holds the host's start and end of issuing the command.
         let host = profile.started..profile.ended;
-        let device = ending
-            .interval
-            .as_ref()
-            .and_then(|interval| Some(interval.start.get()?..interval.end.get()?));
+        // The pauses between a launch's slices are left out, and so are other queues' commands in them.
+        let times = ending.intervals.iter().filter_map(Interval::get);
+        let device = times.reduce(|sum, more| sum.start..sum.end + (more.end - more.start));
         let span = match device {
+            Some(device) if ending.intervals.len() > 1 => device,
             // The device ran while the host was still feeding it, and the host's part was the longer.
             Some(device)
                 if device.contains(&host.end) && host.end - host.start > device.end - host.end =>

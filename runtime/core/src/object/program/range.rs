@@ -179,26 +179,24 @@ pub(crate) fn blocks(global: [u64; 3], group_size: [u32; 3]) -> impl Iterator<It
 }
 
 impl Block {
-    /// Calls `visit` with the first group and the group counts of each dispatch, none with more than `most`.
-    pub fn for_each_dispatch(
-        &self,
-        most: [u32; 3],
-        mut visit: impl FnMut([u64; 3], [u32; 3]) -> Result<()>,
-    ) -> Result<()> {
-        let starts = |axis: usize| (0..self.count[axis]).step_by(most[axis] as usize);
-        for z in starts(2) {
-            for y in starts(1) {
-                for x in starts(0) {
-                    let start = [x, y, z];
-                    let first = std::array::from_fn(|axis| self.first[axis] + start[axis]);
-                    let count = |axis: usize| {
-                        u64::from(most[axis]).min(self.count[axis] - start[axis]) as u32
-                    };
-                    visit(first, std::array::from_fn(count))?;
-                }
-            }
-        }
-        Ok(())
+    /// The first group and the group counts of each dispatch, none with more than `most`.
+    pub fn dispatches(self, most: [u32; 3]) -> impl Iterator<Item = ([u64; 3], [u32; 3])> {
+        let mut next = Some([0; 3]);
+        std::iter::from_fn(move || {
+            let start: [u64; 3] = next?;
+            let left = |axis: usize| self.count[axis] - start[axis];
+            next = (0..3)
+                .find(|&axis| left(axis) > most[axis].into())
+                .map(|axis| {
+                    let mut next = start;
+                    next[..axis].fill(0);
+                    next[axis] += u64::from(most[axis]);
+                    next
+                });
+            let first = std::array::from_fn(|axis| self.first[axis] + start[axis]);
+            let count = std::array::from_fn(|axis| left(axis).min(most[axis].into()) as u32);
+            Some((first, count))
+        })
     }
 }
 
@@ -246,12 +244,10 @@ mod tests {
     fn dispatches_cover_every_work_item() {
         let mut items = 0;
         for block in blocks([37, 10, 5], [8, 5, 2]) {
-            let visit = |first: [u64; 3], count: [u32; 3]| {
+            for (first, count) in block.dispatches([3, 1, 2]) {
                 assert!(count[0] <= 3 && count[1] == 1 && first[0] + u64::from(count[0]) <= 5);
                 items += count.iter().chain(&block.group_size).product::<u32>();
-                Ok(())
-            };
-            block.for_each_dispatch([3, 1, 2], visit).unwrap();
+            }
         }
         assert_eq!(items, 37 * 10 * 5);
     }
