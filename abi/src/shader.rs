@@ -28,8 +28,10 @@ pub mod constant_id {
     pub const LOCAL_UNITS: u32 = 3;
     /// The product of the group's sizes.
     pub const GROUP_ITEMS: u32 = 4;
+    /// The upper half of the bias, with [`Hardware::biased_addresses`](crate::Hardware::biased_addresses).
+    pub const ADDRESS_BIAS: u32 = 5;
     /// The byte offset in local memory of the first `local` argument; the others follow in order.
-    pub const LOCAL_OFFSETS: u32 = 5;
+    pub const LOCAL_OFFSETS: u32 = 6;
 }
 
 /// The facts of a launch that are compiled into the shader.
@@ -115,7 +117,7 @@ pub struct Field {
 pub enum Source {
     /// The bytes of this by-value argument.
     Value(u32),
-    /// 64 bits: a device address, or 0 for a null buffer.
+    /// 64 bits: a device address. That of a null buffer is the [bias](constant_id::ADDRESS_BIAS), or else 0.
     Address(Buffer),
     /// 64 bits: the bytes of this buffer or `local` argument. Not with [`Bounds::Unchecked`].
     Size(u32),

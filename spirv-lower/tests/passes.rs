@@ -36,6 +36,7 @@ impl Setting {
     fn change(&mut self, word: &str) {
         let hardware = &mut self.target.hardware;
         match word {
+            "biased" => hardware.biased_addresses = true,
             "cpu" => hardware.cpu = true,
             "flushed_doubles" => hardware.double.as_mut().unwrap().denormals = false,
             "buffer_atomics64" => hardware.local_atomics64 = false,

@@ -12,6 +12,7 @@ mod device_enqueue;
 mod errors;
 mod events;
 mod failures;
+mod gpus;
 mod images;
 mod launches;
 mod limits;

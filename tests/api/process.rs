@@ -55,6 +55,8 @@ fn everything_holds_on_the_staged_memory_path() {
             "probes::",
             "--skip",
             "submissions::",
+            "--skip",
+            "gpus::",
         ],
         &[("TUFF_STAGING", "1".as_ref())],
     );

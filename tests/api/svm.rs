@@ -1,5 +1,6 @@
 //! Shared virtual memory and device addresses.
 
+use crate::process::{is_rerun, rerun};
 use crate::raw::*;
 
 const SOURCE: &str = "typedef struct Node { global struct Node *next; ulong value; } Node;
@@ -184,6 +185,60 @@ fn a_free_callback_runs_in_its_turn_and_before_its_event_ends() {
             .into_iter()
             .for_each(|event| call!(clReleaseEvent(event)));
         code!(clSVMFree(gpu.raw(), pointer));
+    }
+}
+
+#[test]
+fn kernels_see_and_make_the_host_s_pointers() {
+    let gpu = tuff();
+    let text = "kernel void test(global ulong *p, global ulong *same, global ulong *none, int pick) {
+        global ulong *loaded = (global ulong *)p[0], *chosen = pick ? p + 1 : none;
+        p[1] = (ulong)(p + 3);
+        p[2] = (ulong)none;
+        p[3] = (p == same) + 2 * (loaded == p + 7) + 4 * !none + 8 * (p < loaded) + 16 * (none < p) + 32 * (chosen != 0);
+        p[4] = loaded - p;
+        p[5] = (ulong)chosen;
+        *(global ulong *)((ulong)p + 48) = (ulong)p >> 32;
+        *loaded = 77;
+    }";
+    for flags in kinds(&gpu) {
+        let kernel = gpu.program(text, "").kernel("test").unwrap();
+        let start = code!(clSVMAlloc(gpu.raw(), flags, 64, 0));
+        let p = start as u64;
+        with_mapping(&gpu, start, 8, |bytes| {
+            bytes.copy_from_slice(&(p + 56).to_le_bytes())
+        });
+        for (index, pointer) in (0..).zip([start, start, null_mut()]) {
+            call!(clSetKernelArgSVMPointer(kernel.raw(), index, pointer));
+        }
+        call!(clSetKernelArg(kernel.raw(), 3, 4, source(&[1])));
+        gpu.enqueue(&kernel, &[1], &[]).unwrap();
+        let words: [u64; 8] =
+            with_mapping(&gpu, start, 64, |bytes| bytemuck::pod_read_unaligned(bytes));
+        assert_eq!(words, [p + 56, p + 24, 0, 63, 7, p + 8, p >> 32, 77]);
+        gpu.finish().unwrap();
+        code!(clSVMFree(gpu.raw(), start));
+    }
+}
+
+#[test]
+fn a_bias_keeps_shared_memory() {
+    let gpu = tuff();
+    if !is_rerun() && svm_capabilities(&gpu) != 0 {
+        let bias = [("TUFF_ADDRESS_BIAS", "1".as_ref())];
+        rerun(&["--exact", "svm::a_bias_keeps_shared_memory"], &bias);
+        let others = [
+            "svm::",
+            "launches::pointers",
+            "device_enqueue::",
+            "pipes::",
+            "process::printf",
+            "--skip",
+            "a_bias",
+        ];
+        rerun(&others, &bias);
+    } else if is_rerun() {
+        assert_ne!(svm_capabilities(&gpu), 0);
     }
 }
 

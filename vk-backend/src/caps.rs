@@ -2,12 +2,15 @@
 
 use crate::driver::{self, Measured};
 use crate::features::Features;
+use crate::figures::{self, Figures};
 use crate::handles::Externals;
 use crate::hardware;
-use crate::properties::Properties;
+use crate::memory_types::MemoryTypes;
+use crate::properties::{DrmNodes, Properties};
 use crate::queues::Families;
 use ash::vk;
 use std::ffi::CStr;
+use std::sync::{Arc, OnceLock};
 use tuff_abi::{DeviceKind, Hardware, Quirks, Tuning};
 
 #[derive(Clone, Debug)]
@@ -34,18 +37,22 @@ pub struct Caps {
     /// Domain, bus, device and function.
     pub pci_address: Option<[u32; 4]>,
     pub externals: Externals,
-    /// Multiprocessors, where the driver tells.
+    /// Multiprocessors, where the driver or the chip's name tells.
     pub compute_units: Option<u32>,
+    pub(crate) drm_nodes: Option<DrmNodes>,
+    /// See [`Self::figures`].
+    pub(crate) figures: Arc<OnceLock<Figures>>,
+    /// What buffers can have. On a discrete GPU, more of them spill into the host's memory.
     pub memory_bytes: u64,
     /// The largest buffer, and the largest image that is sure to be had.
     pub max_allocation: u64,
     /// An image can lie in several allocations, and so be larger than `max_allocation`.
     pub sparse_images: bool,
-    /// Buffers live in memory that the host reads and writes at full speed.
+    /// Buffers live in the system's memory, and the host maps them in place.
     pub unified_memory: bool,
     /// The host can map all of a discrete GPU's memory, not only a small aperture.
     pub(crate) mappable_memory: bool,
-    pub(crate) memory: vk::PhysicalDeviceMemoryProperties,
+    pub(crate) memory: MemoryTypes,
     /// The alignment of host memory that can be imported, if any can.
     pub(crate) import_alignment: Option<u64>,
     /// The alignment of the addresses at which memory can be mapped, if they can be chosen.
@@ -53,11 +60,11 @@ pub struct Caps {
     pub(crate) families: Families,
 }
 
-/// Host memory is always coherent: Vulkan promises such a type for every buffer.
-pub(crate) const HOST_FLAGS: vk::MemoryPropertyFlags = vk::MemoryPropertyFlags::from_raw(
-    vk::MemoryPropertyFlags::HOST_VISIBLE.as_raw()
-        | vk::MemoryPropertyFlags::HOST_COHERENT.as_raw(),
-);
+/// From Vega on, its addresses are in the upper half of the address space, which is the kernel's on the host.
+const AMD: u32 = 0x1002;
+
+/// The work-items that keep one of Intel's execution units, or one of V3D's processors, busy.
+const NARROW_UNIT_ITEMS: u32 = 256;
 
 /// Room under the driver's largest allocation for a buffer's padding and alignment.
 pub(crate) const ALLOCATION_SLACK: u64 = 1 << 20;
@@ -91,18 +98,26 @@ impl Caps {
         choose(&mut quirks);
         let promised = hardware::derive(features, &properties, &Measured::default(), &quirks);
         let mut hardware = hardware::derive(features, &properties, &Measured::of(driver), &quirks);
+        hardware.biased_addresses = core.vendor_id == AMD;
         // All that follows depends on how buffers are addressed, which this may change.
         restrict(&mut hardware);
+        hardware.biased_addresses &= hardware.device_addresses;
         let externals = Externals::query(instance, device, features, &hardware);
         hardware.external = externals.handles();
 
         let kind = properties.kind();
-        let memory_bytes = properties.memory_bytes()?;
-        let cached = properties.heap_bytes_with(HOST_FLAGS | vk::MemoryPropertyFlags::HOST_CACHED);
-        let window = properties.heap_bytes_with(HOST_FLAGS | vk::MemoryPropertyFlags::DEVICE_LOCAL);
+        let name = text(core.device_name_as_c_str().ok());
+        let memory = MemoryTypes::new(properties.memory, core.limits.non_coherent_atom_size);
+        let unified_memory = matches!(kind, DeviceKind::Integrated | DeviceKind::Cpu);
+        let heaps: Vec<_> = memory.heap_sizes(unified_memory).collect();
+        let units = figures::units(&properties, &name);
+        let mut tuning = Tuning::new(kind).fitted_to(driver);
+        if units.is_some_and(|units| units.are_narrow) {
+            tuning.unit_items = NARROW_UNIT_ITEMS;
+        }
         let if_known = |alignment: u64| (alignment != 0).then_some(alignment);
         Some(Caps {
-            name: text(core.device_name_as_c_str().ok()),
+            name,
             kind,
             vendor_id: core.vendor_id,
             driver: format!("{driver_name} {driver_info}").trim().to_owned(),
@@ -119,26 +134,22 @@ impl Caps {
                 pci.pci_function,
             ]),
             externals,
-            compute_units: match kind {
-                DeviceKind::Cpu => std::thread::available_parallelism()
-                    .ok()
-                    .map(|cores| cores.get() as u32),
-                _ => properties.compute_units(),
-            },
-            memory_bytes,
-            max_allocation: max_allocation(&properties, &hardware, memory_bytes),
+            compute_units: units.map(|units| units.count),
+            drm_nodes: properties.drm_nodes(),
+            figures: Arc::default(),
+            memory_bytes: heaps.iter().sum(),
+            max_allocation: max_allocation(&properties, &hardware, &heaps),
             sparse_images: families.sparse.is_some(),
-            unified_memory: matches!(kind, DeviceKind::Integrated | DeviceKind::Cpu)
-                && cached.is_some(),
-            mappable_memory: window == Some(memory_bytes),
-            memory: properties.memory,
+            unified_memory,
+            mappable_memory: memory.has_full_window(),
+            memory,
             import_alignment: if_known(properties.host_import.min_imported_host_pointer_alignment),
             placed_alignment: if_known(properties.placed_maps.min_placed_memory_map_alignment),
             families,
             hardware,
             promised,
             quirks,
-            tuning: Tuning::new(kind).fitted_to(driver),
+            tuning,
         })
     }
 
@@ -152,14 +163,17 @@ impl Caps {
     }
 }
 
-fn max_allocation(properties: &Properties, hardware: &Hardware, memory_bytes: u64) -> u64 {
+fn max_allocation(properties: &Properties, hardware: &Hardware, heaps: &[u64]) -> u64 {
     let mut limit = properties.allocations.max_memory_allocation_size;
     limit = limit.min(properties.buffers.max_buffer_size);
     if !hardware.device_addresses {
         // A bound buffer is indexed with signed 32-bit arithmetic.
         limit = limit.min(hardware.buffer_range.min(1 << 31).into());
     }
-    let usable = limit.saturating_sub(ALLOCATION_SLACK).min(memory_bytes / 2);
+    // It must fit in one heap, beside what the driver and Tuff keep there.
+    let room = heaps.iter().max().map_or(0, |largest| largest / 4 * 3);
+    let half = heaps.iter().sum::<u64>() / 2;
+    let usable = limit.saturating_sub(ALLOCATION_SLACK).min(room).min(half);
     usable / ALLOCATION_SLACK * ALLOCATION_SLACK
 }
 

@@ -10,8 +10,8 @@ use crate::queues::Families;
 use ash::{ext, khr, vk};
 use parking_lot::Mutex;
 use std::collections::HashMap;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 use tuff_abi::{Addressing, DeviceKind, Sampler};
 
@@ -48,6 +48,7 @@ pub struct Device {
     queues: Vec<Queue>,
     samplers: Mutex<HashMap<Sampler, vk::Sampler>>,
     lost: AtomicBool,
+    pub(crate) address_bias: OnceLock<u64>,
 
     /// Memory objects that are not the pools'.
     pub(crate) lone_allocations: AtomicU32,
@@ -116,6 +117,7 @@ impl Device {
             queues,
             samplers: Mutex::default(),
             lost: AtomicBool::new(false),
+            address_bias: OnceLock::new(),
             lone_allocations: AtomicU32::new(0),
             raw,
         })
@@ -141,18 +143,10 @@ impl Device {
         error
     }
 
-    /// The indices of the memory types among `allowed` that have these flags.
-    pub(crate) fn memory_types(
-        &self,
-        allowed: u32,
-        flags: vk::MemoryPropertyFlags,
-    ) -> impl Iterator<Item = u32> {
-        let types = (0..).zip(self.caps.memory.memory_types_as_slice());
-        types
-            .filter(move |(index, ty)| {
-                allowed >> index & 1 != 0 && ty.property_flags.contains(flags)
-            })
-            .map(|(index, _)| index)
+    /// What a shader adds to a [pointer](crate::Buffer::pointer) to get a device address. Its low half is 0. It is
+    /// known once the device has had a pool.
+    pub fn address_bias(&self) -> u64 {
+        self.address_bias.get().copied().unwrap_or(0)
     }
 
     /// A memory object outside the pools. Those may be half of all that the device allows.

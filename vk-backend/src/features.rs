@@ -72,6 +72,7 @@ extensions! {
     ext::map_memory_placed::NAME, NOT_CORE, placed_maps: PhysicalDeviceMapMemoryPlacedFeaturesEXT;
     khr::external_memory_fd::NAME, NOT_CORE;
     ext::external_memory_dma_buf::NAME, NOT_CORE;
+    ext::queue_family_foreign::NAME, NOT_CORE;
     khr::external_semaphore_fd::NAME, NOT_CORE;
 }
 

@@ -46,6 +46,8 @@ impl SemaphoreHandle {
 pub struct Externals {
     pub memory: Vec<MemoryHandle>,
     pub semaphores: Vec<SemaphoreHandle>,
+    /// Memory can change hands with devices that are not Vulkan's.
+    pub(crate) has_foreign_family: bool,
 }
 
 impl Externals {
@@ -94,6 +96,7 @@ impl Externals {
         Externals {
             memory: memory.map(|(handle, _)| handle).collect(),
             semaphores: semaphores.collect(),
+            has_foreign_family: features.has(ext::queue_family_foreign::NAME),
         }
     }
 }
@@ -112,16 +115,24 @@ pub(crate) fn is_importable(
     hardware: &Hardware,
     handle: vk::ExternalMemoryHandleTypeFlags,
 ) -> bool {
+    buffer_features(instance, device, hardware, handle)
+        .contains(vk::ExternalMemoryFeatureFlags::IMPORTABLE)
+}
+
+/// What the device can do with buffers over memory of this kind.
+pub(crate) fn buffer_features(
+    instance: &ash::Instance,
+    device: vk::PhysicalDevice,
+    hardware: &Hardware,
+    handle: vk::ExternalMemoryHandleTypeFlags,
+) -> vk::ExternalMemoryFeatureFlags {
     let mut answer = vk::ExternalBufferProperties::default();
     let info = vk::PhysicalDeviceExternalBufferInfo::default()
         .usage(buffer_usage(hardware))
         .handle_type(handle);
     // SAFETY: the physical device belongs to the instance.
     unsafe { instance.get_physical_device_external_buffer_properties(device, &info, &mut answer) };
-    answer
-        .external_memory_properties
-        .external_memory_features
-        .contains(vk::ExternalMemoryFeatureFlags::IMPORTABLE)
+    answer.external_memory_properties.external_memory_features
 }
 
 /// Every buffer is made for every use.

@@ -45,6 +45,7 @@ pub fn derive(
         spirv_version,
         cpu: properties.kind() == DeviceKind::Cpu,
         device_addresses: on(features.addresses.buffer_device_address) && !quirks.broken_addresses,
+        biased_addresses: false,
         int8: on(features.narrow.shader_int8),
         int16: on(core.shader_int16),
         int64: on(core.shader_int64),

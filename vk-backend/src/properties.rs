@@ -24,6 +24,7 @@ pub struct Properties {
     pub host_import: vk::PhysicalDeviceExternalMemoryHostPropertiesEXT<'static>,
     pub has_pci_bus_info: bool,
     pub pci: vk::PhysicalDevicePCIBusInfoPropertiesEXT<'static>,
+    drm: vk::PhysicalDeviceDrmPropertiesEXT<'static>,
     nvidia: vk::PhysicalDeviceShaderSMBuiltinsPropertiesNV<'static>,
     amd: vk::PhysicalDeviceShaderCoreProperties2AMD<'static>,
     arm: vk::PhysicalDeviceShaderCoreBuiltinsPropertiesARM<'static>,
@@ -70,6 +71,7 @@ impl Properties {
             placed_maps if features.placed_maps.memory_map_placed != vk::FALSE;
             host_import if features.has(ext::external_memory_host::NAME);
             pci if all.has_pci_bus_info;
+            drm if knows(ext::physical_device_drm::NAME);
             nvidia if knows(nv::shader_sm_builtins::NAME);
             amd if knows(amd::shader_core_properties2::NAME);
             arm if knows(arm::shader_core_builtins::NAME);
@@ -99,17 +101,19 @@ impl Properties {
         counts.into_iter().find(|&count| count != 0)
     }
 
-    /// That of the largest heap on the device.
-    pub fn memory_bytes(&self) -> Option<u64> {
-        let heaps = self.memory.memory_heaps_as_slice().iter();
-        let own = heaps.filter(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
-        own.map(|heap| heap.size).max()
+    pub fn drm_nodes(&self) -> Option<DrmNodes> {
+        let drm = &self.drm;
+        (drm.has_render != vk::FALSE).then_some(DrmNodes {
+            primary: [drm.primary_major, drm.primary_minor],
+            render: [drm.render_major, drm.render_minor],
+        })
     }
+}
 
-    /// The size of the heap of the first memory type that has these flags.
-    pub fn heap_bytes_with(&self, flags: vk::MemoryPropertyFlags) -> Option<u64> {
-        let mut types = self.memory.memory_types_as_slice().iter();
-        let ty = types.find(|ty| ty.property_flags.contains(flags))?;
-        Some(self.memory.memory_heaps[ty.heap_index as usize].size)
-    }
+/// The major and minor numbers of the kernel driver's device files.
+#[derive(Clone, Copy, Debug)]
+pub struct DrmNodes {
+    /// Zeros if there is none.
+    pub primary: [i64; 2],
+    pub render: [i64; 2],
 }

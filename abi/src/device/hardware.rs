@@ -20,6 +20,9 @@ pub struct Hardware {
     pub cpu: bool,
     /// `bufferDeviceAddress`.
     pub device_addresses: bool,
+    /// Those may lie where no process can have memory. A pointer is then a device address less a fixed bias, so that
+    /// the host can share it.
+    pub biased_addresses: bool,
     /// `shaderInt8`.
     pub int8: bool,
     /// `shaderInt16`.
@@ -181,6 +184,7 @@ impl Hardware {
             spirv_version: (1, 5),
             cpu: false,
             device_addresses: true,
+            biased_addresses: false,
             int8: true,
             int16: true,
             int64: true,

@@ -33,6 +33,8 @@ pub struct Tuning {
     pub group_size: u32,
     /// Its side along x in two or three dimensions, where a squarer group shares more of what it reads.
     pub group_row: u32,
+    /// The 32-bit registers that one group can have between its work-items, on a device that has a fixed number.
+    pub group_registers: Option<u32>,
     /// The least range that is coarsened. A quarter of it should still fill the device several times over.
     pub coarse_items: u64,
 
@@ -89,6 +91,12 @@ impl Tuning {
             short_kernel_size: 256,
             private_memory_bytes: 8 << 10,
             group_size: 256,
+            group_registers: match kind {
+                DeviceKind::Discrete => Some(64 << 10),
+                // The least is Adreno 650's and 660's.
+                DeviceKind::Integrated | DeviceKind::Other => Some(32 << 10),
+                DeviceKind::Cpu => None,
+            },
             group_row: 32,
             coarse_items: 1 << 22,
             full_batch: 128,

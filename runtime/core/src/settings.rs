@@ -40,6 +40,7 @@ settings! {
     PROBES = "TUFF_PROBES": "0 runs no probes, and takes all that is known of the driver from Tuff's table. `only` takes nothing from the table that a probe can find.";
     WORKAROUNDS = "TUFF_WORKAROUNDS": "Turn workarounds for drivers' faults on or off, as in `+leaky_loops,-idle_loads`.";
     SUBMISSION_MS = "TUFF_SUBMISSION_MS": "The work that one submission to the device gets, in milliseconds. The default is 100 on a GPU, and 0 sets no limit.";
+    ADDRESS_BIAS = "TUFF_ADDRESS_BIAS": "1 sets pointers apart from device addresses, as on AMD's GPUs.";
     STAGING = "TUFF_STAGING": "1 treats unified memory like a discrete GPU's: all host data goes through staging.";
 }
 

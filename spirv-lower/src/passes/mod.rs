@@ -3,6 +3,7 @@
 //! A `lower_*` pass is needed for a correct shader, and an `opt_*` pass only makes it faster. Those
 //! that need nothing but the IR are in `tuff_ir::passes`; the others are the files of this folder.
 
+mod lower_address_bias;
 mod lower_arguments;
 mod lower_arrays;
 mod lower_bindings;
@@ -118,6 +119,7 @@ pub const LOWERING: &[Pass] = &[
     // These two come after the last pass that adds an access to global memory.
     Pass::shader("opt_narrow_offsets", opt_narrow_offsets::run).when(opt_narrow_offsets::needed),
     Pass::shader("lower_bindings", lower_bindings::run).when(|s| !s.target.hardware.device_addresses),
+    Pass::function("lower_address_bias", lower_address_bias::run).when(|s| s.target.hardware.biased_addresses),
     SIMPLIFY,
 
     // Arithmetic takes the widths that the device has.

@@ -42,6 +42,9 @@ impl<'a> Environment<'a> {
         let local_units = shader.local_bytes.div_ceil(16).max(1);
         let specialized = (Input::Specialized, constant_id::LOCAL_UNITS);
         launch.inputs.insert(specialized, local_units.into());
+        launch
+            .inputs
+            .insert((Input::Specialized, constant_id::ADDRESS_BIAS), 0);
         for field in shader
             .fields
             .iter()

@@ -1,10 +1,10 @@
 //! Buffers, pooled or over imported host memory, and texel views of them.
 
-use super::pool::{Memory, Placement, Pool, ResourceId, needs_clearing};
-use crate::caps::HOST_FLAGS;
+use super::pool::{Memory, Pool, ResourceId, needs_clearing};
 use crate::error::{Error, Result};
 use crate::handles::{buffer_usage, is_importable};
 use crate::host::memory::{HostMemory, Span};
+use crate::memory_types::{HOST_FLAGS, Placement};
 use crate::process::exit;
 use crate::process::os::Pages;
 use crate::process::step::Step;
@@ -27,11 +27,17 @@ pub struct Buffer {
     pub(crate) base: u64,
     size: u64,
     pub(crate) address: u64,
-    /// The contents, where the host can read and write them at speed.
+    /// The contents, where the host may read and write them.
     pub(crate) host: Option<Span>,
     /// The contents, where the host can write them at speed; reading may be a thousand times slower.
     pub(crate) window: Option<Span>,
     pub(crate) is_staging: bool,
+    /// The host's caches must be [flushed and invalidated](super::coherence) around its accesses.
+    pub(crate) is_incoherent: bool,
+    /// Others have had its host memory.
+    is_exposed: AtomicBool,
+    /// The queue family that stands for its other users, if it is external.
+    pub(crate) other_users: u32,
     /// The first batch to use it must clear it.
     needs_clearing: AtomicBool,
     pub(crate) memory: Memory,
@@ -50,19 +56,23 @@ impl Buffer {
 
     /// Its contents may be anything but another client's data.
     pub fn clean(pool: &Arc<Pool>, size: u64, placement: Placement) -> Result<Arc<Self>> {
-        Self::pooled(pool, size, placement, ALIGNMENT).map(Self::cleaned)
+        Self::pooled(pool, size, placement, ALIGNMENT)?.cleaned()
     }
 
     /// For a buffer that nothing has used yet.
-    pub(crate) fn cleaned(mut self) -> Arc<Self> {
-        if needs_clearing() {
-            match self.window {
+    pub(crate) fn cleaned(mut self) -> Result<Arc<Self>> {
+        match self.window {
+            _ if !needs_clearing() => {}
+            // The host may write a mapped buffer before any batch has used it, so clearing cannot wait for one.
+            Some(span) => {
+                self.invalidate(span)?;
                 // SAFETY: the memory is the new buffer's, and nothing else knows of it.
-                Some(span) => unsafe { span.pointer.write_bytes(0, self.size as usize) },
-                None => self.needs_clearing = true.into(),
+                unsafe { span.pointer.write_bytes(0, self.size as usize) };
+                self.flush(span)?;
             }
+            None => self.needs_clearing = true.into(),
         }
-        Arc::new(self)
+        Ok(Arc::new(self))
     }
 
     /// True once at most.
@@ -85,7 +95,7 @@ impl Buffer {
     ) -> Result<Self> {
         let device = &pool.device;
         let placement = match placement {
-            _ if device.caps.unified_memory => Placement::Host,
+            Placement::Device if device.caps.unified_memory => Placement::Unified,
             Placement::Device
                 if device.caps.mappable_memory && size <= device.caps.tuning.window_bytes =>
             {
@@ -105,19 +115,22 @@ impl Buffer {
         let block = pool.allocate(requirements, placement, true)?;
         let memory = block.memory();
         let offset = block.allocation.offset();
-        let mapped = block.allocation.mapped_ptr();
+        let is_coherent = block.flags().contains(HOST_FLAGS);
+        buffer.is_incoherent = placement == Placement::Unified && !is_coherent;
+        let is_mapped = placement != Placement::Device && (is_coherent || buffer.is_incoherent);
+        let mapped = block.allocation.mapped_ptr().filter(|_| is_mapped);
         buffer.memory = Memory::Pooled(block);
         let start = buffer.bind(memory, offset)?;
         buffer.base = start.next_multiple_of(alignment) - start;
         buffer.address = start + buffer.base;
-        if let Some(mapped) = mapped.filter(|_| placement != Placement::Device) {
+        if let Some(mapped) = mapped {
             // The allocation stays mapped while the buffer lives, and holds `base + size` bytes.
             let pointer = mapped
                 .as_ptr()
                 .cast::<u8>()
                 .wrapping_add(buffer.base as usize);
             buffer.window = Some(Span { pointer, len: size });
-            buffer.host = buffer.window.filter(|_| placement == Placement::Host);
+            buffer.host = buffer.window.filter(|_| placement != Placement::Window);
         }
         Ok(buffer)
     }
@@ -156,7 +169,9 @@ impl Buffer {
         let requirements = buffer.requirements();
         let allowed = properties.memory_type_bits & requirements.memory_type_bits;
         let index = device
-            .memory_types(allowed, HOST_FLAGS)
+            .caps
+            .memory
+            .suiting(Placement::Host, allowed)
             .next()
             .filter(|_| requirements.size <= bytes)
             .ok_or(REFUSED)?;
@@ -206,6 +221,9 @@ impl Buffer {
             window: None,
             id: pool.new_id(),
             is_staging: false,
+            is_incoherent: false,
+            is_exposed: false.into(),
+            other_users: vk::QUEUE_FAMILY_EXTERNAL,
             needs_clearing: false.into(),
             memory: Memory::Unbound,
             imported: None,
@@ -277,13 +295,20 @@ impl Buffer {
         self.address
     }
 
+    /// Its address as kernels and the application see it: less the device's [bias](crate::Device::address_bias).
+    pub fn pointer(&self) -> u64 {
+        self.address.wrapping_sub(self.pool.device.address_bias())
+    }
+
     /// The size with the rest of the last vector, which commands may touch.
     pub(crate) fn padded_size(&self) -> u64 {
         self.size.next_multiple_of(VECTOR_BYTES)
     }
 
-    /// The contents, where the host can reach them.
+    /// The contents, where the host can reach them. Unless the buffer has [`Placement::Host`], a transfer to or from
+    /// that very memory must come before the host reads it and after it writes.
     pub fn host(self: &Arc<Self>) -> Option<HostMemory> {
+        self.is_exposed.store(true, Relaxed);
         Some(HostMemory::owned_by(self.host?, self.clone()))
     }
 }
@@ -292,6 +317,11 @@ impl Drop for Buffer {
     fn drop(&mut self) {
         if exit::has_begun() {
             return;
+        }
+        if let Some(host) = self.host.filter(|_| *self.is_exposed.get_mut()) {
+            // A write that is still in the host's cache would land in the memory's next buffer. Nothing can be done
+            // about a failure.
+            let _ = self.flush(host);
         }
         let device = &self.pool.device.raw;
         // SAFETY: a batch that uses the buffer holds it, so none does.

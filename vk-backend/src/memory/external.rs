@@ -5,19 +5,27 @@ use super::image::{Backing, Image, ImageDesc};
 use super::pool::{Memory, Pool};
 use crate::device::Device;
 use crate::error::{Error, Result};
-use crate::handles::{INVALID, MemoryHandle, hand_in};
+use crate::handles::{INVALID, MemoryHandle, buffer_features, hand_in};
+use crate::memory_types::Placement;
 use ash::{khr, vk};
 use std::os::fd::{AsRawFd, BorrowedFd};
 use std::sync::Arc;
 
-/// An opaque handle does not tell its memory type, so each is tried, the device's own first.
+/// Imports the memory for `resource`, as a dedicated allocation if the driver shares no other kind.
+///
+/// Vulkan wants an opaque handle imported with its exporter's type and dedication, and OpenCL tells neither. So they
+/// are taken to be the usual ones: the first type in the device's own memory, and dedicated only by need.
 fn import_memory(
     device: &Device,
     handle: MemoryHandle,
     fd: BorrowedFd,
     requirements: vk::MemoryRequirements,
-    addressed: bool,
+    features: vk::ExternalMemoryFeatureFlags,
+    mut resource: vk::MemoryDedicatedAllocateInfo,
 ) -> Result<vk::DeviceMemory> {
+    if !features.contains(vk::ExternalMemoryFeatureFlags::IMPORTABLE) {
+        return Err(Error::Unsupported("importing such an object"));
+    }
     let mut allowed = requirements.memory_type_bits;
     if handle == MemoryHandle::DmaBuf {
         let functions = khr::external_memory_fd::Device::new(&device.instance.raw, &device.raw);
@@ -26,33 +34,29 @@ fn import_memory(
         unsafe { functions.get_memory_fd_properties(handle.raw(), fd.as_raw_fd(), &mut answer) }?;
         allowed &= answer.memory_type_bits;
     }
-    let own: Vec<_> = device
-        .memory_types(allowed, vk::MemoryPropertyFlags::DEVICE_LOCAL)
-        .collect();
-    let others = device
-        .memory_types(allowed, vk::MemoryPropertyFlags::empty())
-        .filter(|index| !own.contains(index));
-    let attempt = |index| {
-        hand_in(fd, |fd| {
-            let mut source = vk::ImportMemoryFdInfoKHR::default()
-                .handle_type(handle.raw())
-                .fd(fd);
-            let mut flags = vk::MemoryAllocateFlagsInfo::default();
-            if addressed {
-                flags.flags = vk::MemoryAllocateFlags::DEVICE_ADDRESS;
-            }
-            let info = vk::MemoryAllocateInfo::default()
-                .allocation_size(requirements.size)
-                .memory_type_index(index);
-            // SAFETY: the device imports this kind of handle, and the driver checks the descriptor.
-            unsafe { device.allocate_alone(&info.push_next(&mut source).push_next(&mut flags)) }
-        })
-    };
-    own.iter()
-        .copied()
-        .chain(others)
-        .find_map(|index| attempt(index).ok())
-        .ok_or(INVALID)
+    let mut types = device.caps.memory.suiting(Placement::Device, allowed);
+    let index = types.next().ok_or(INVALID)?;
+    let mut flags = vk::MemoryAllocateFlagsInfo::default();
+    if resource.buffer != vk::Buffer::null() && device.caps.hardware.device_addresses {
+        flags.flags = vk::MemoryAllocateFlags::DEVICE_ADDRESS;
+    }
+    let imported = hand_in(fd, |fd| {
+        let mut source = vk::ImportMemoryFdInfoKHR::default()
+            .handle_type(handle.raw())
+            .fd(fd);
+        let mut info = vk::MemoryAllocateInfo::default()
+            .allocation_size(requirements.size)
+            .memory_type_index(index)
+            .push_next(&mut source)
+            .push_next(&mut flags);
+        if features.contains(vk::ExternalMemoryFeatureFlags::DEDICATED_ONLY) {
+            info = info.push_next(&mut resource);
+        }
+        // SAFETY: the device imports this kind of handle, and the driver checks the descriptor.
+        unsafe { device.allocate_alone(&info) }
+    });
+    // Some drivers refuse a descriptor by saying that they are out of memory.
+    imported.map_err(|_| INVALID)
 }
 
 impl Buffer {
@@ -75,8 +79,18 @@ impl Buffer {
             handle,
             fd,
             buffer.requirements(),
-            device.caps.hardware.device_addresses,
+            buffer_features(
+                &device.instance.raw,
+                device.physical,
+                &device.caps.hardware,
+                handle.raw(),
+            ),
+            vk::MemoryDedicatedAllocateInfo::default().buffer(buffer.raw),
         )?;
+        // A dma-buf may come from a camera or a decoder, which share no cache with the device.
+        if handle == MemoryHandle::DmaBuf && device.caps.externals.has_foreign_family {
+            buffer.other_users = vk::QUEUE_FAMILY_FOREIGN_EXT;
+        }
         buffer.memory = Memory::Alone(memory);
         buffer.address = buffer.bind(memory, 0)?;
         if !buffer.address.is_multiple_of(ALIGNMENT) {
@@ -91,7 +105,15 @@ impl Image {
     pub fn external(pool: &Arc<Pool>, desc: ImageDesc, fd: BorrowedFd) -> Result<Arc<Self>> {
         let (mut image, requirements) =
             Self::unbound(pool, desc, Backing::External(MemoryHandle::Opaque.raw()))?;
-        let memory = import_memory(&pool.device, MemoryHandle::Opaque, fd, requirements, false)?;
+        let resource = vk::MemoryDedicatedAllocateInfo::default().image(image.raw);
+        let memory = import_memory(
+            &pool.device,
+            MemoryHandle::Opaque,
+            fd,
+            requirements,
+            image.external_features,
+            resource,
+        )?;
         image.memory = Memory::Alone(memory);
         image.bind(memory, 0).map(|()| Arc::new(image))
     }

@@ -1,10 +1,12 @@
 //! Images and their views. An image stays in the `GENERAL` layout from its first use.
 
-use super::pool::{Memory, Placement, Pool, ResourceId};
+use super::pool::{Memory, Pool, ResourceId};
 use super::sparse;
 use crate::caps::ALLOCATION_SLACK;
+use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::host::rect::Extent;
+use crate::memory_types::Placement;
 use crate::process::exit;
 use crate::process::step::Step;
 use ash::vk;
@@ -76,6 +78,8 @@ pub struct Image {
     pub(crate) id: ResourceId,
     /// The first batch to use it must give it its layout. Another user's image has that already.
     needs_layout: AtomicBool,
+    /// What the driver can do with such an image's external memory, if it has that.
+    pub(crate) external_features: vk::ExternalMemoryFeatureFlags,
     pub(crate) memory: Memory,
     pool: Arc<Pool>,
 }
@@ -153,20 +157,7 @@ impl Image {
             .array_layers(layers)
             .samples(vk::SampleCountFlags::TYPE_1)
             .usage(U::TRANSFER_SRC | U::TRANSFER_DST | U::SAMPLED | storage);
-        // SAFETY: the physical device belongs to the instance.
-        let limits = unsafe {
-            device
-                .instance
-                .raw
-                .get_physical_device_image_format_properties(
-                    device.physical,
-                    info.format,
-                    info.image_type,
-                    info.tiling,
-                    info.usage,
-                    flags,
-                )
-        }?;
+        let (limits, external_features) = limits_of(device, &info, backing)?;
         let most = limits.max_extent;
         if width > most.width
             || height > most.height
@@ -189,6 +180,7 @@ impl Image {
             desc,
             id: pool.new_id(),
             needs_layout: (!matches!(backing, Backing::External(_))).into(),
+            external_features,
             memory: Memory::Unbound,
             pool: pool.clone(),
         };
@@ -203,6 +195,41 @@ impl Image {
     pub fn pool(&self) -> &Arc<Pool> {
         &self.pool
     }
+}
+
+fn limits_of(
+    device: &Device,
+    image: &vk::ImageCreateInfo,
+    backing: Backing,
+) -> Result<(vk::ImageFormatProperties, vk::ExternalMemoryFeatureFlags)> {
+    let mut question = vk::PhysicalDeviceImageFormatInfo2::default()
+        .format(image.format)
+        .ty(image.image_type)
+        .tiling(image.tiling)
+        .usage(image.usage)
+        .flags(image.flags);
+    let mut answer = vk::ImageFormatProperties2::default();
+    let mut handle = vk::PhysicalDeviceExternalImageFormatInfo::default();
+    let mut external = vk::ExternalImageFormatProperties::default();
+    if let Backing::External(kind) = backing {
+        handle.handle_type = kind;
+        question = question.push_next(&mut handle);
+        answer = answer.push_next(&mut external);
+    }
+    let instance = &device.instance.raw;
+    // SAFETY: the physical device belongs to the instance, and both chains outlive the call.
+    unsafe {
+        instance.get_physical_device_image_format_properties2(
+            device.physical,
+            &question,
+            &mut answer,
+        )
+    }?;
+    let limits = answer.image_format_properties;
+    Ok((
+        limits,
+        external.external_memory_properties.external_memory_features,
+    ))
 }
 
 impl Drop for Image {

@@ -1,6 +1,7 @@
 //! Device memory, and the buffers and images in it.
 
 pub(crate) mod buffer;
+mod coherence;
 mod external;
 pub(crate) mod image;
 pub(crate) mod place;

@@ -1,7 +1,9 @@
 //! One client's device memory.
 
+use super::shared;
 use crate::device::Device;
 use crate::error::{Error, Result, TransferShader};
+use crate::memory_types::Placement;
 use crate::process::exit;
 use crate::process::step::Step;
 use crate::transfer_shaders::TransferShaders;
@@ -30,16 +32,6 @@ pub(crate) fn needs_clearing() -> bool {
     POOLS.load(Relaxed) > 1
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Placement {
-    /// Where kernels reach it fastest. The host can reach it only on unified memory.
-    Device,
-    /// The device's own memory, mapped for the host to write.
-    Window,
-    /// Pinned, cached host memory.
-    Host,
-}
-
 /// What a buffer or image is bound to.
 pub(crate) enum Memory {
     Unbound,
@@ -57,6 +49,10 @@ pub(crate) struct Block {
 }
 
 impl Block {
+    pub fn flags(&self) -> vk::MemoryPropertyFlags {
+        self.allocation.memory_properties()
+    }
+
     pub fn memory(&self) -> vk::DeviceMemory {
         // SAFETY: the memory object is used only for binding, within this allocation.
         unsafe { self.allocation.memory() }
@@ -184,14 +180,16 @@ impl Pool {
             allocator: ManuallyDrop::new(allocator),
             spare: VecDeque::new(),
         });
-        Ok(Arc::new(Pool {
+        let pool = Arc::new(Pool {
             blocks,
             ids: Mutex::default(),
             orphaned: 0.into(),
             shaders: TransferShaders::default(),
             quirks,
             device,
-        }))
+        });
+        shared::choose_bias(&pool)?;
+        Ok(pool)
     }
 
     /// Readies a shader for this pool's streams, unless that has been done.
@@ -237,19 +235,6 @@ impl Pool {
         {
             requirements.size = requirements.size.next_multiple_of(LARGE_PAGE);
         }
-        let location = match placement {
-            Placement::Device => MemoryLocation::GpuOnly,
-            Placement::Window => MemoryLocation::CpuToGpu,
-            Placement::Host => MemoryLocation::GpuToCpu,
-        };
-        let allocation_scheme = AllocationScheme::GpuAllocatorManaged;
-        let desc = AllocationCreateDesc {
-            name: "",
-            requirements,
-            location,
-            linear,
-            allocation_scheme,
-        };
         let vk::MemoryRequirements {
             size,
             alignment,
@@ -270,14 +255,31 @@ impl Pool {
         if let Some(block) = found.and_then(|index| blocks.spare.remove(index)) {
             return Ok(block);
         }
-        let allocation = blocks.allocate(&desc).or_else(|_| {
-            blocks.trim(0);
-            blocks.allocate(&desc)
-        })?;
-        Ok(Block {
-            allocation,
-            request,
-        })
+        let mut failure = Error::Unsupported("this kind of memory");
+        for index in self.device.caps.memory.suiting(placement, memory_types) {
+            let desc = AllocationCreateDesc {
+                name: "",
+                requirements: requirements.memory_type_bits(1 << index),
+                location: MemoryLocation::Unknown,
+                linear,
+                allocation_scheme: AllocationScheme::GpuAllocatorManaged,
+            };
+            let mut outcome = blocks.allocate(&desc);
+            if outcome.is_err() && !blocks.spare.is_empty() {
+                blocks.trim(0);
+                outcome = blocks.allocate(&desc);
+            }
+            match outcome {
+                Ok(allocation) => {
+                    return Ok(Block {
+                        allocation,
+                        request,
+                    });
+                }
+                Err(error) => failure = error,
+            }
+        }
+        Err(failure)
     }
 
     /// Takes back what a buffer or image had, once that has been destroyed.
@@ -298,7 +300,12 @@ impl Pool {
 
     fn free_block(&self, block: Block) {
         let mut blocks = self.blocks.lock();
-        if block.request.placement != Placement::Device || block.request.size < 2 * LARGE_PAGE {
+        // One that has spilled into the host's memory would slow down its next user.
+        let is_own = block.request.placement == Placement::Device
+            && block
+                .flags()
+                .contains(vk::MemoryPropertyFlags::DEVICE_LOCAL);
+        if !is_own || block.request.size < 2 * LARGE_PAGE {
             return blocks.release(block);
         }
         blocks.spare.push_back(block);
@@ -308,7 +315,6 @@ impl Pool {
 
 fn convert(error: AllocationError) -> Error {
     match error {
-        AllocationError::NoCompatibleMemoryTypeFound => Error::Unsupported("this kind of memory"),
         AllocationError::FailedToMap(_) => Error::OutOfHostMemory,
         _ => Error::OutOfDeviceMemory,
     }

@@ -1,11 +1,11 @@
-//! Buffers whose device address is also a pointer on the host.
+//! Buffers whose [pointer](Buffer::pointer) is good on the host too.
 
 use super::buffer::{ALIGNMENT, Buffer, VECTOR_BYTES};
-use super::pool::{Placement, Pool};
-use crate::caps::HOST_FLAGS;
+use super::pool::Pool;
 use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::host::memory::HostMemory;
+use crate::memory_types::Placement;
 use crate::process::os::{Pages, page_bytes};
 use ash::{khr, vk};
 use std::sync::Arc;
@@ -15,6 +15,10 @@ const FIRST_GAP_BYTES: u64 = 4 << 20;
 const ATTEMPTS: u32 = 7;
 /// A process's pointers have no more.
 const POINTER_BITS: u32 = 47;
+/// A bias moves device addresses to this part of the host's, which lies clear of programs, heaps and libraries.
+const BIASED_START: u64 = 1 << 45;
+/// It is a multiple of this, so that it is the same in every process, and saved pipelines stay of use.
+const BIAS_UNIT: u64 = 1 << 44;
 const TAKEN: Error = Error::Unsupported("an address that the host can have too");
 
 /// How the host gets at a device address.
@@ -45,6 +49,18 @@ impl Sharing {
     }
 }
 
+/// Fixes the device's bias, if it has one, by where its first buffer lands.
+pub(super) fn choose_bias(pool: &Arc<Pool>) -> Result<()> {
+    let device = &pool.device;
+    if device.caps.hardware.biased_addresses && device.address_bias.get().is_none() {
+        let address = Buffer::new(pool, 1, Placement::Host)?.address;
+        device
+            .address_bias
+            .get_or_init(|| (address - address % BIAS_UNIT).wrapping_sub(BIASED_START));
+    }
+    Ok(())
+}
+
 impl Buffer {
     /// A clean buffer, and the host's memory at its address. `alignment` is a power of two.
     pub fn shared(
@@ -69,17 +85,19 @@ impl Buffer {
                 }
             };
             let span = if way == Sharing::Twinned {
-                buffer.twin = Pages::at(buffer.address, size);
+                buffer.twin = Pages::at(buffer.pointer(), size);
                 buffer.twin.as_ref().map(Pages::span)
             } else {
-                buffer.host.filter(|host| host.address() == buffer.address)
+                buffer
+                    .host
+                    .filter(|host| host.address() == buffer.pointer())
             };
             match span {
                 Some(span) => {
-                    let buffer = buffer.cleaned();
+                    let buffer = buffer.cleaned()?;
                     return Ok((buffer.clone(), HostMemory::owned_by(span, buffer)));
                 }
-                None if way == Sharing::Same || buffer.address >> POINTER_BITS != 0 => break,
+                None if way == Sharing::Same || buffer.pointer() >> POINTER_BITS != 0 => break,
                 None => passed.extend([
                     buffer,
                     Self::pooled(pool, gap, Placement::Device, ALIGNMENT).map_err(|_| TAKEN)?,
@@ -100,13 +118,14 @@ impl Buffer {
             .max(page_bytes());
         let mut buffer = Self::unbound(pool, size, size.next_multiple_of(VECTOR_BYTES), None)?;
         let requirements = buffer.requirements();
-        let index = device
-            .memory_types(
-                requirements.memory_type_bits,
-                HOST_FLAGS | vk::MemoryPropertyFlags::HOST_CACHED,
-            )
-            .next()
-            .ok_or(REFUSED)?;
+        let types = &device.caps.memory;
+        let mut suiting = types.suiting(Placement::Host, requirements.memory_type_bits);
+        let is_cached = |&index: &u32| {
+            types
+                .flags(index)
+                .contains(vk::MemoryPropertyFlags::HOST_CACHED)
+        };
+        let index = suiting.find(is_cached).ok_or(REFUSED)?;
         let bytes = requirements.size.next_multiple_of(page);
         // SAFETY: the type and size are those that the buffer asked for.
         let memory = unsafe {
@@ -117,7 +136,10 @@ impl Buffer {
             )
         }?;
         let aligned = buffer.address.is_multiple_of(page.max(alignment));
-        let Some(pages) = aligned.then(|| Pages::at(buffer.address, bytes)).flatten() else {
+        let Some(pages) = aligned
+            .then(|| Pages::at(buffer.pointer(), bytes))
+            .flatten()
+        else {
             return Ok(buffer);
         };
         let mut placed =

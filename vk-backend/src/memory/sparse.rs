@@ -1,8 +1,9 @@
 //! Images larger than one allocation, bound whole to several.
 
-use super::pool::{Block, Placement, Pool};
+use super::pool::{Block, Pool};
 use crate::device::Device;
 use crate::error::{Error, Result};
+use crate::memory_types::Placement;
 use crate::process::step::Step;
 use ash::vk;
 

@@ -27,11 +27,11 @@ impl Stream {
     /// `GENERAL` layout.
     pub fn hand_over(&mut self, place: Place, take: bool) -> Result<()> {
         let own = self.device().queue(self.batches.queue()).family;
-        let (from, to) = if take {
-            (vk::QUEUE_FAMILY_EXTERNAL, own)
-        } else {
-            (own, vk::QUEUE_FAMILY_EXTERNAL)
+        let others = match place {
+            Place::Buffer(buffer, _) => buffer.other_users,
+            Place::Image(..) => vk::QUEUE_FAMILY_EXTERNAL,
         };
+        let (from, to) = if take { (others, own) } else { (own, others) };
         let access = vk::AccessFlags::MEMORY_READ | vk::AccessFlags::MEMORY_WRITE;
         let mut buffers = None;
         let mut images = None;

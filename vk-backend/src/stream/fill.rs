@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::host::rect::{self, Extent, Layout};
 use crate::memory::buffer::Buffer;
 use crate::memory::place::Place;
-use crate::memory::pool::Placement;
+use crate::memory_types::Placement;
 use std::sync::Arc;
 
 /// A fill up to this long is an upload. A longer one repeats a tile of this length.

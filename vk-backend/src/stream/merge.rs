@@ -7,7 +7,7 @@ use crate::error::{Result, TransferShader};
 use crate::host::rect::Layout;
 use crate::memory::buffer::Buffer;
 use crate::memory::place::Place;
-use crate::memory::pool::Placement;
+use crate::memory_types::Placement;
 use std::sync::Arc;
 
 /// Within the least group count and binding range that Vulkan allows a device.

@@ -63,7 +63,7 @@ impl Transfer<'_> {
         let is_quick = rect::volume(self.extent) <= QUICK_BYTES;
         Ok(Some(match self.route(stream)? {
             Route::Pinned(buffer, layout) => self.copy_pinned(stream, &buffer, layout)?,
-            Route::Mapped(mapped) if is_quick => self.copy_on_host(mapped),
+            Route::Mapped(mapped) if is_quick => self.copy_mapped(mapped)?,
             Route::Staged { must_finish: false } if is_quick => self.stage_at_once(stream)?,
             _ => return Ok(None),
         }))
@@ -71,7 +71,8 @@ impl Transfer<'_> {
 
     /// Whether [`Self::run`] may keep its thread for long, most of that waiting for earlier commands.
     pub fn is_behind_other_work(&self, stream: &mut Stream) -> bool {
-        if rect::volume(self.extent) <= stream.device().caps.tuning.bulk_bytes {
+        let is_bulky = rect::volume(self.extent) > stream.device().caps.tuning.bulk_bytes;
+        if !(is_bulky || (self.is_read() && self.incoherent_in_place().is_some())) {
             return false;
         }
         stream.poll();
@@ -88,7 +89,7 @@ impl Transfer<'_> {
                 Route::Pinned(buffer, layout) => {
                     return shared.with(|stream| self.copy_pinned(stream, &buffer, layout));
                 }
-                Route::Mapped(mapped) => return Ok(self.copy_on_host(mapped)),
+                Route::Mapped(mapped) => return self.copy_mapped(mapped),
                 Route::Staged { must_finish } => {
                     let serial = self.stage_in_pieces(shared)?;
                     if must_finish {
@@ -111,14 +112,42 @@ impl Transfer<'_> {
         }
     }
 
+    /// The place's buffer and its memory, if that is incoherent and the host has mapped this very rectangle of it.
+    fn incoherent_in_place(&self) -> Option<(&Buffer, HostRect)> {
+        let Place::Buffer(buffer, layout) = self.place else {
+            return None;
+        };
+        let span = buffer.host.filter(|_| buffer.is_incoherent)?;
+        let offset = offset_in(buffer, self.host_rect().bounds(self.extent))?;
+        let hosts = Layout {
+            offset,
+            ..self.layout
+        };
+        layout
+            .coincides(hosts, self.extent)
+            .then_some((buffer, HostRect { span, layout }))
+    }
+
     fn route(&self, stream: &mut Stream) -> Result<Route> {
         stream.check()?;
         self.place.assert_holds(self.extent);
         let bounds = self.host_rect().bounds(self.extent);
         let readback = stream.batches.last_readback(bounds);
+        if let Some((buffer, mapped)) = self.incoherent_in_place() {
+            // A map must follow the last write. An unmap only flushes, which it can do now.
+            stream.poll();
+            stream.check()?;
+            let serial = stream.hazards.blocks_host_until(buffer.id, false);
+            return Ok(if self.is_read() && serial > stream.completed() {
+                Route::After(serial)
+            } else {
+                Route::Mapped(mapped)
+            });
+        }
         let pinned = stream.pinned.overlapping(bounds);
         // The device orders a copy only with the uses of its own two buffers, so no other may have the memory.
         if let [buffer] = &pinned[..]
+            && !buffer.is_incoherent
             && self.direction != Direction::WriteNow
             && let Some(offset) = offset_in(buffer, bounds)
         {
@@ -196,9 +225,28 @@ impl Transfer<'_> {
         }
     }
 
-    /// Between the host's memory and `other`, which lies in the place's buffer or in staging that the caller
-    /// holds. It needs no batch.
-    fn copy_on_host(&self, other: HostRect) -> Serial {
+    /// Between the host's memory and `mapped`, which is the place. It needs no batch.
+    fn copy_mapped(&self, mapped: HostRect) -> Result<Serial> {
+        let Place::Buffer(buffer, _) = self.place else {
+            unreachable!("only buffers are mapped")
+        };
+        let bounds = mapped.bounds(self.extent);
+        let is_in_place = self.incoherent_in_place().is_some();
+        // A write needs it for the rest of the atoms that it changes.
+        if self.is_read() || !is_in_place {
+            buffer.invalidate(bounds)?;
+        }
+        if !is_in_place {
+            self.copy_on_host(mapped);
+        }
+        if !self.is_read() {
+            buffer.flush(bounds)?;
+        }
+        Ok(0)
+    }
+
+    /// Between the host's memory and `other`, which lies in the place's buffer or in staging that the caller holds.
+    fn copy_on_host(&self, other: HostRect) {
         let (source, target) = if self.is_read() {
             (other, self.host_rect())
         } else {
@@ -206,7 +254,6 @@ impl Transfer<'_> {
         };
         // SAFETY: the host's memory is valid while it is borrowed, and a buffer's while it lives.
         unsafe { copy::copy(source, target, self.extent) };
-        0
     }
 
     fn stage_at_once(&self, stream: &mut Stream) -> Result<Serial> {
@@ -339,7 +386,7 @@ impl Stream {
                 extent,
             };
             serial = match transfer.route(self)? {
-                Route::Mapped(mapped) => transfer.copy_on_host(mapped),
+                Route::Mapped(mapped) => transfer.copy_mapped(mapped)?,
                 _ => transfer.stage_at_once(self)?,
             };
         }

@@ -79,8 +79,7 @@ fn execution(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
     let caps = device.caps();
     Some(match name {
         CL_DEVICE_MAX_COMPUTE_UNITS => uint(device.compute_units()),
-        // Vulkan does not tell.
-        CL_DEVICE_MAX_CLOCK_FREQUENCY => uint(0),
+        CL_DEVICE_MAX_CLOCK_FREQUENCY => uint(caps.figures().clock_mhz),
         CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => uint(3),
         CL_DEVICE_MAX_WORK_ITEM_SIZES => {
             list(device.max_group_sizes().map(|most| size(most.into())))
@@ -147,10 +146,12 @@ fn memory(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_HOST_UNIFIED_MEMORY => flag(caps.unified_memory),
         CL_DEVICE_MEM_BASE_ADDR_ALIGN => uint(8 * BUFFER_ALIGNMENT),
         CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => uint(BUFFER_ALIGNMENT),
-        // Vulkan describes no caches.
-        CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => uint(CL_NONE),
-        CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => uint(0),
-        CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => ulong(0),
+        CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => uint(match caps.figures().cache_bytes {
+            0 => CL_NONE,
+            _ => CL_READ_WRITE_CACHE,
+        }),
+        CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => uint(caps.figures().cache_line_bytes),
+        CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => ulong(caps.figures().cache_bytes),
         // Constant memory is global memory that is only read.
         CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => ulong(caps.max_allocation.min(64 << 20)),
         CL_DEVICE_MAX_CONSTANT_ARGS => uint(64),

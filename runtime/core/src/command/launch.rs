@@ -358,7 +358,9 @@ impl<'a> Resolved<'a> {
                     }
                 }
                 Source::Address(abi::Buffer::Arg(arg)) => {
-                    put(&self.base_address(arg, &values[arg as usize])?.to_le_bytes());
+                    let pointer = self.base_address(arg, &values[arg as usize])?;
+                    let bias = self.context.pools[self.device].device.address_bias();
+                    put(&pointer.wrapping_add(bias).to_le_bytes());
                 }
                 Source::Offset(arg) => put(&self.pointees[arg as usize].offset.to_le_bytes()),
                 Source::DefaultQueue => put(&u32::from(has_default_queue).to_le_bytes()),

@@ -102,7 +102,10 @@ impl Queue {
             CL_INVALID_OPERATION,
             "the object's flags forbid host writes"
         );
-        let view = mem.storage.host_view(&self.context, self.device_index)?;
+        let written = access.write.then_some((layout, extent));
+        let view = mem
+            .storage
+            .host_view(&self.context, self.device_index, written)?;
         let memory = view.part(layout.offset, layout.span(extent));
         let mapping = Mapping {
             address: memory.address(),
@@ -134,20 +137,28 @@ impl Queue {
             CL_INVALID_VALUE,
             "memobj is not mapped"
         );
-        let view = mem.storage.host_view(&self.context, self.device_index)?;
         let Some(mapping) = mem.mappings.lock().take_latest(address) else {
             return Err(error!(
                 CL_INVALID_VALUE,
                 "mapped_ptr is not a mapping of memobj"
             ));
         };
-        let work = if mapping.write {
-            transfer(Direction::Write, mem, view, mapping)
-        } else {
-            Work::Nothing
-        };
-        self.enqueue(Command(work), order)
+        self.write_back(mem, mapping, order)
             .inspect_err(|_| mem.mappings.lock().push(mapping))
+    }
+
+    fn write_back(&self, mem: &Arc<Mem>, mapping: Mapping, order: Order) -> Result<Option<Event>> {
+        if !mapping.write {
+            return self.enqueue(Command(Work::Nothing), order);
+        }
+        let written = Some((mapping.layout, mapping.extent));
+        let view = mem
+            .storage
+            .host_view(&self.context, self.device_index, written)?;
+        self.enqueue(
+            Command(transfer(Direction::Write, mem, view, mapping)),
+            order,
+        )
     }
 
     pub fn unmap_shared(&self, address: u64, order: Order) -> Result<Option<Event>> {

@@ -237,7 +237,7 @@ impl<L: Lock<DeviceExecutor>> Steps<'_, L> {
             .iter()
             .filter_map(|used| used.mem.storage.replica(self.device)?.buffer());
         let holds = |buffer: &&Arc<Buffer>| {
-            buffer.address() <= address && end <= buffer.address() + buffer.size()
+            buffer.pointer() <= address && end <= buffer.pointer() + buffer.size()
         };
         let Some(buffer) = arguments.chain([variables]).find(holds) else {
             return Err(error!(
@@ -249,7 +249,7 @@ impl<L: Lock<DeviceExecutor>> Steps<'_, L> {
         self.write(
             bytemuck::bytes_of(&durations),
             buffer,
-            address - buffer.address(),
+            address - buffer.pointer(),
         )
     }
 

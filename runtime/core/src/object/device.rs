@@ -32,6 +32,7 @@ fn discover() -> Vec<Device> {
             if let Some(profile) = &profile {
                 profile.restrict(hardware);
             }
+            hardware.biased_addresses |= settings::ADDRESS_BIAS.is_on();
         };
         let choose = |quirks: &mut Quirks| {
             for &(flag, is_on) in settings::workarounds() {

@@ -21,7 +21,7 @@ pub(crate) fn print(code: &Code, output: &Output) {
     let variables = code.variables.as_ref().map(|variables| &variables.data);
     let data = variables.or(code.constants.as_ref());
     let strings = Strings {
-        base: data.map_or(0, |data| data.buffer.address()),
+        base: data.map_or(0, |data| data.buffer.pointer()),
         bytes: data.map_or(&[], |data| &data.bytes),
     };
     let calls = &code.shader.printf;

@@ -232,5 +232,6 @@ fn make_pipeline(device: &Arc<vk::Device>, shader: &Shader) -> vk::Result<Arc<vk
     let mut constants = [1; abi::constant_id::LOCAL_OFFSETS as usize];
     constants[abi::constant_id::GROUP_SIZE as usize] = GROUP_SIZE;
     constants[abi::constant_id::GROUP_ITEMS as usize] = GROUP_SIZE;
+    constants[abi::constant_id::ADDRESS_BIAS as usize] = 0;
     vk::Pipeline::new(&module, &constants)
 }

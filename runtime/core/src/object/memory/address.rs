@@ -50,6 +50,6 @@ impl Mem {
             .storage
             .allocate(&self.context, device)?
             .buffer()
-            .map_or(0, |buffer| buffer.address() + self.layout.offset))
+            .map_or(0, |buffer| buffer.pointer() + self.layout.offset))
     }
 }

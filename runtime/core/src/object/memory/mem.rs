@@ -141,7 +141,7 @@ impl Mem {
     fn starts(&self) -> impl Iterator<Item = Address> {
         self.storage.buffers().map(|(device, buffer)| Address {
             device,
-            value: buffer.address(),
+            value: buffer.pointer(),
         })
     }
 

@@ -242,18 +242,28 @@ impl Storage {
             .collect()
     }
 
-    /// The memory in which the host sees all of the storage while it is mapped.
-    pub fn host_view(&self, context: &Context, device: DeviceIndex) -> Result<HostMemory> {
+    /// The memory in which the host sees all of the storage, for a mapping. That writes the rectangle `written`, if any.
+    pub fn host_view(
+        &self,
+        context: &Context,
+        device: DeviceIndex,
+        written: Option<(Layout, Extent)>,
+    ) -> Result<HostMemory> {
         if let Some(user) = &self.user {
             return Ok(user.clone());
         }
         let pool = &context.pools[device];
-        let buffer = if self.is_shared_with_host(pool) {
-            self.allocate(context, device)?.buffer()
-        } else {
-            Some(self.shadow(pool)?)
+        let mut own = None;
+        if self.is_shared_with_host(pool) {
+            own = self.allocate(context, device)?.buffer();
+        }
+        let buffer = match own {
+            Some(own) if written.is_none_or(|(layout, extent)| own.can_share(layout, extent)) => {
+                own
+            }
+            _ => self.shadow(pool)?,
         };
-        let (Some(buffer), Some(memory)) = (buffer, buffer.and_then(vk::Buffer::host)) else {
+        let Some(memory) = buffer.host() else {
             return Err(error!(CL_MAP_FAILURE, "the host cannot reach the memory"));
         };
         // To other devices the shadow is ordinary host memory.

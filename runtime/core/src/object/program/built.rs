@@ -137,7 +137,7 @@ impl Built {
         for offset in relocations {
             if let Some(pointer) = bytes[offset as usize..].first_chunk_mut() {
                 *pointer = u64::from_le_bytes(*pointer)
-                    .wrapping_add(buffer.address())
+                    .wrapping_add(buffer.pointer())
                     .to_le_bytes();
             }
         }

@@ -15,6 +15,11 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use tuff_abi::{self as abi, Access, ArgKind, Shader, Variant, Version};
 
+/// What a driver needs for each work-item, beyond the kernel's own values.
+const DRIVER_REGISTERS: u32 = 8;
+/// Many programs take groups of this size for granted, so no kernel reports less on account of its registers.
+const USUAL_GROUP_ITEMS: u32 = 256;
+
 /// Where a pointer that the application gives comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PointerKind {
@@ -326,17 +331,25 @@ impl Kernel {
         found.ok_or_else(|| error!(CL_INVALID_DEVICE, "the kernel was not built for device"))
     }
 
-    /// The most work-items in one of its work-groups.
+    /// The most work-items in one of its work-groups, if they are all to keep their values in registers. A launch may
+    /// have more, up to the device's limit, and then runs more slowly.
     pub fn max_group_items(&self, device: &Device) -> u64 {
         let limit = u64::from(device.target().most_items(&self.signature));
         let Some(required) = self.signature.required_group_size else {
-            return limit;
+            return limit.min(self.items_in_registers(device).unwrap_or(limit));
         };
         required
             .into_iter()
             .map(u64::from)
             .fold(1, u64::saturating_mul)
             .min(limit)
+    }
+
+    /// `None` if the device has no such bound. A kernel that cannot be lowered has none, and fails as it is launched.
+    fn items_in_registers(&self, device: &Device) -> Option<u64> {
+        let registers = device.target().tuning.group_registers?;
+        let each = self.shader(device).ok()?.live_words + DRIVER_REGISTERS;
+        Some(1 << (registers / each).max(USUAL_GROUP_ITEMS).ilog2())
     }
 
     pub fn sub_group_size(&self, device: &Device) -> Result<u64> {

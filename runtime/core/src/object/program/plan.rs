@@ -112,9 +112,12 @@ impl Plan {
             signature.name,
             locals.bytes
         );
+        let bias = built.context.pools[built.device_index]
+            .device
+            .address_bias();
         let part = |block: Block| Part {
             block,
-            pipeline: code.pipeline(specialization(block.group_size, &locals)),
+            pipeline: code.pipeline(specialization(block.group_size, &locals, bias)),
         };
         let parts = blocks.into_iter().map(part).collect();
         Ok(Arc::new(Plan {
@@ -210,13 +213,14 @@ impl LocalMemory {
     }
 }
 
-fn specialization(group_size: [u32; 3], locals: &LocalMemory) -> Specialization {
+fn specialization(group_size: [u32; 3], locals: &LocalMemory, bias: u64) -> Specialization {
     let count = constant_id::LOCAL_OFFSETS as usize + locals.offsets.len();
     let mut constants = Specialization::from_elem(0, count);
     let mut set = |id: u32, value: u32| constants[id as usize] = value;
     for (axis, size) in (0..).zip(group_size) {
         set(constant_id::GROUP_SIZE + axis, size);
     }
+    set(constant_id::ADDRESS_BIAS, (bias >> 32) as u32);
     set(constant_id::GROUP_ITEMS, group_size.iter().product());
     set(
         constant_id::LOCAL_UNITS,
