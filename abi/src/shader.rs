@@ -53,6 +53,19 @@ pub struct Variant {
     pub samplers: Vec<Sampler>,
     /// What the shader must know of image arguments, by argument. Those left out have the default.
     pub texels: Vec<(u32, Texels)>,
+    /// The values of some of the [`Shader::facts`]. The results are the same to the bit, with them or without.
+    pub known: Vec<(Fact, u32)>,
+}
+
+/// A word that a launch supplies, and that can be compiled in instead.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Fact {
+    /// The word at this byte offset in a by-value argument. Bytes past the argument's end are 0.
+    Value { arg: u32, offset: u32 },
+    /// The work-group's size along an axis. Not with [`Variant::general_range`].
+    GroupSize(u8),
+    /// The launch's groups along an axis, before any coarsening. Not with [`Variant::general_range`].
+    GroupCount(u8),
 }
 
 /// What becomes of an access outside the object that its pointer comes from.
@@ -97,6 +110,8 @@ pub struct Shader {
     pub may_wait: bool,
     /// About how many 32-bit values a work-item holds at once.
     pub live_words: u32,
+    /// What would be worth knowing, in order. Empty where that could change a result, and with [`Variant::known`].
+    pub facts: Vec<Fact>,
     /// If the kernel uses sub-groups, their size. Vulkan then sees its work-groups as one row, which it fills them from.
     pub sub_group_size: Option<u32>,
     /// For each argument, whether the kernel may write the memory that it names.

@@ -202,6 +202,8 @@ def fits(form: Format) -> Iterator[Fit]:
         1,
         2,
     )
+    if form.width == 32:
+        yield Fit("erf_tail", "erf(x) = 1 - 2^P(x)", lambda x: mp.log(mp.erfc(x), 2), mp.erfc, 1, 4, 2)
     yield Fit(
         "erfc",
         "erfc(x) = exp(-x^2) P((x - 3) / (x + 3)) / (1 + 2x)",

@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result, fail};
 use crate::limits::FUNCTION_SIZE;
-use crate::pass::{function_changed, run_on_function};
+use crate::pass::{MAX_ROUNDS, function_changed, run_on_function};
 use crate::passes::{AFTER_READING, CLEAN_UP};
 use crate::read;
 use crate::symbol::Symbol;
@@ -18,9 +18,6 @@ use tuff_ir::{FuncId, Function, Op, verify};
 /// together with them, and they are all cleaned up once, in the first caller that does not wait.
 const WAITING_SIZE: usize = 4096;
 const WAITING_FACTOR: usize = 8;
-
-/// Each round of clean-up enables the next; nests of loops need several.
-const MAX_ROUNDS: usize = 48;
 
 /// The shader's entry point. The functions that it still calls are in `unit.module`.
 pub fn entry_point(unit: &mut Unit, kernel: Symbol) -> Result<Function> {

@@ -108,6 +108,22 @@ pub fn run_on_function(
     Ok(changed)
 }
 
+/// Each round of clean-up enables the next; nests of loops need several.
+pub const MAX_ROUNDS: usize = 48;
+
+/// Repeats `passes` on a function of the whole shader until nothing changes, as one step of the pass that calls this.
+pub fn settle(passes: &[Pass], unit: &mut Unit, func: &mut Function) -> Result<()> {
+    let steps = unit.steps.take();
+    let mut changed = Ok(true);
+    for _ in 0..MAX_ROUNDS {
+        if let Ok(true) = changed {
+            changed = run_on_function(passes, unit, None, func);
+        }
+    }
+    unit.steps = steps;
+    changed.map(drop)
+}
+
 pub fn run_on_shader(passes: &[Pass], unit: &mut Unit, ir: &mut ShaderIr) -> Result<()> {
     let setting = unit.setting;
     for pass in passes.iter().filter(|pass| pass.runs(setting)) {

@@ -29,6 +29,11 @@ impl Setting<'_> {
         doubles.is_some_and(|double| !double.denormals) && !self.options.may_flush_denormals()
     }
 
+    /// Whether the upper half of a 64-bit product is the driver's to compute.
+    pub fn has_wide_products(self) -> bool {
+        self.target.hardware.int64 && self.target.tuning.wide_products
+    }
+
     /// How the shader treats a floating-point type, or the lanes of one.
     pub fn behavior(self, ty: Type) -> FloatBehavior {
         let hardware = &self.target.hardware;

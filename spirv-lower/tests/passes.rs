@@ -14,7 +14,7 @@ use rspirv::binary::Disassemble;
 use spirv::Op;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use tuff_abi::{Bounds, Driver, Profile, Target, Variant};
+use tuff_abi::{Bounds, Driver, Fact, Profile, Target, Variant};
 use tuff_spirv_lower::{Module, Options, Program, Snapshot, Step, Trace, pass_names};
 
 struct Setting {
@@ -49,6 +49,9 @@ impl Setting {
             "denormals_are_zero" => self.options.denormals_are_zero = true,
             "large_buffers" => self.variant.large_buffers = true,
             "nvidia_tuning" => self.target.tuning = self.target.tuning.fitted_to(Driver::Nvidia),
+            "knows_third_argument" => {
+                self.variant.known = vec![(Fact::Value { arg: 2, offset: 0 }, 3)]
+            }
             "coarse" => self.variant.coarse = true,
             "overlapping" => self.variant.overlapping = true,
             "confined" => self.variant.bounds = Bounds::Confined,

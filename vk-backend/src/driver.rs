@@ -39,6 +39,8 @@ pub struct Measured {
     pub double: Arithmetic,
     /// See [`tuff_abi::SubGroups::independent`].
     pub independent_sub_groups: bool,
+    /// See [`tuff_abi::Hardware::accurate_exp2`]. Only trying every float can show it.
+    pub accurate_exp2: bool,
 }
 
 /// See [`tuff_abi::FloatBehavior`].
@@ -70,6 +72,7 @@ impl Measured {
                     denormals: true,
                 },
                 independent_sub_groups: true,
+                accurate_exp2: true,
             },
             Driver::Lavapipe { mesa } => {
                 let native = Arithmetic {

@@ -62,6 +62,7 @@ pub fn derive(
         float_controls2: on(features.float_controls2.shader_float_controls2)
             && widths.all(|width| width.special_values_mode)
             && !quirks.costly_float_modes,
+        accurate_exp2: measured.accurate_exp2,
         sub_groups: sub_groups(features, properties, measured),
         dot_product: on(features.dot_product.shader_integer_dot_product)
             && on(dot_product.integer_dot_product4x8_bit_packed_signed_accelerated)

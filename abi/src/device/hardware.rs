@@ -46,6 +46,8 @@ pub struct Hardware {
     pub double: Option<FloatBehavior>,
     /// `shaderFloatControls2`, where every width has `special_values_mode`.
     pub float_controls2: bool,
+    /// `Exp2` of any float is within 2 ulps. Vulkan allows more for each unit of the operand.
+    pub accurate_exp2: bool,
     pub sub_groups: Option<SubGroups>,
     /// `shaderIntegerDotProduct`, where it is accelerated.
     pub dot_product: bool,
@@ -204,6 +206,7 @@ impl Hardware {
             },
             double: Some(exact),
             float_controls2: false,
+            accurate_exp2: false,
             sub_groups: Some(SubGroups {
                 size: 32,
                 min_size: 32,

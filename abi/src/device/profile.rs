@@ -173,6 +173,7 @@ fn remove_what_all_lack(hardware: &mut Hardware) {
     hardware.atomics64 = false;
     hardware.local_atomics64 = false;
     hardware.float_controls2 = false;
+    hardware.accurate_exp2 = false;
     hardware.atomic_float_add = false;
     hardware.atomic_double_add = false;
     hardware.dot_product = false;

@@ -163,6 +163,7 @@ quirks! {
     negated_shift31: Nvidia,
 
     /// In a product with one bit of an integer, as in `(x & 1) * y`, the integer's other bits may count too.
+    /// The lowest bit of `x - (c ? 2 : 5)` may be wrong as well.
     broken_bit_product: Nvidia,
 
     /// A test of a narrow product for overflow, as in `MAX / x < y` or `min(x * y, MAX)`, fails to compile.

@@ -19,6 +19,10 @@ pub struct Tuning {
     pub unrolled_indexing_size: usize,
     /// What a loop that loads may grow to by doing several rounds at once, where their number is not known.
     pub partly_unrolled_size: usize,
+    /// A loop that carries more words than this from round to round is run several times, for a part of them each.
+    pub most_carried_words: usize,
+    /// The driver's upper half of a 64-bit product is shorter than four products of words.
+    pub wide_products: bool,
     /// The largest variable that is worth keeping in registers.
     pub register_bytes: u32,
     /// A vector built-in that would inline to more than this loops over its lanes.
@@ -70,6 +74,9 @@ impl Tuning {
         match driver {
             Driver::Nvidia => Self {
                 partly_unrolled_size: 192,
+                // Its compiler spills a few of them well. With many, it gives up nearly all its registers.
+                most_carried_words: 272,
+                wide_products: true,
                 ..self
             },
             _ => self,
@@ -86,7 +93,9 @@ impl Tuning {
             unrolled_tile_size: 1 << 11,
             unrolled_indexing_size: 1 << 12,
             partly_unrolled_size: 0,
-            register_bytes: 1 << 10,
+            most_carried_words: usize::MAX,
+            wide_products: false,
+            register_bytes: 2 << 10,
             unrolled_lanes_size: 600,
             short_kernel_size: 256,
             private_memory_bytes: 8 << 10,

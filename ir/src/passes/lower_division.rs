@@ -1,9 +1,10 @@
-//! Divides 64-bit integers without the driver's division, which some devices lack and some get wrong.
+//! Divides without the driver's division, which some devices lack for 64 bits, some get wrong and some do slowly.
 //!
 //! A constant divisor becomes a multiplication, by Granlund and Montgomery, "Division by Invariant Integers
-//! using Multiplication" (1994), figures 4.1 and 5.1. Any other is long division whose digits floats estimate.
+//! using Multiplication" (1994), figures 4.1 and 5.1. Drivers do that well only for unsigned words. Any other 64-bit
+//! division is long division whose digits floats estimate.
 
-use crate::{Builder, Function, Op, Rewrite, Type, Value, Values, rewrite};
+use crate::{Builder, Function, Inst, Op, Rewrite, Type, Value, Values, rewrite};
 use smallvec::smallvec;
 
 const LONG: Type = Type::I64;
@@ -18,43 +19,43 @@ const MARGIN: f32 = 1.0 - 16.0 * f32::EPSILON;
 /// The type that each estimate fits. They are below 2^64, 2^46, 2^28 and 2^10, and leave less than 2.
 const ESTIMATES: [Type; 4] = [LONG, LONG, WORD, WORD];
 
-/// With `only_constants` the other divisions are left to the driver.
-pub fn run(func: &mut Function, only_constants: bool) {
+/// What is left to the driver, in 64 bits.
+#[derive(Clone, Copy, Default)]
+pub struct Native {
+    /// Division by a variable.
+    pub division: bool,
+    /// [`Op::UMulHi`].
+    pub high_products: bool,
+}
+
+pub fn run(func: &mut Function, native: Native) {
     rewrite(func, |b, value| {
-        let inst = b[value].clone();
-        match inst.op {
-            _ if only_constants
-                && inst
-                    .args
-                    .get(1)
-                    .is_none_or(|&divisor| b.as_const(divisor).is_none()) =>
-            {
-                Rewrite::Keep
+        let Inst {
+            op, ty, ref args, ..
+        } = b[value];
+        let (Op::UDiv | Op::URem | Op::SDiv | Op::SRem, &[x, y]) = (op, &args[..]) else {
+            return Rewrite::Keep;
+        };
+        let is_signed = matches!(op, Op::SDiv | Op::SRem);
+        let quotient = match (b.as_const(y), ty) {
+            (Some(divisor @ 1..), WORD | LONG) if is_signed => {
+                signed_by_constant(b, x, ty.signed(divisor), native)
             }
-            Op::UDiv | Op::URem if inst.ty == LONG => {
-                Rewrite::Replace(unsigned(b, inst.op, inst.args[0], inst.args[1]))
+            (Some(divisor @ 1..), LONG) => by_constant(b, x, divisor, native),
+            (_, LONG) if !native.division && is_signed => {
+                return Rewrite::Replace(signed(b, op, x, y));
             }
-            Op::SDiv | Op::SRem if inst.ty == LONG => {
-                Rewrite::Replace(signed(b, inst.op, inst.args[0], inst.args[1]))
-            }
-            _ => Rewrite::Keep,
-        }
+            (_, LONG) if !native.division => return Rewrite::Replace(unsigned(b, op, x, y)),
+            _ => return Rewrite::Keep,
+        };
+        Rewrite::Replace(match op {
+            Op::UDiv | Op::SDiv => quotient,
+            _ => less_multiple(b, x, quotient, y),
+        })
     });
 }
 
 fn signed(b: &mut Builder, op: Op, x: Value, y: Value) -> Value {
-    if let Some(divisor @ 1..) = b.as_const(y) {
-        let mut quotient = signed_by_constant(b, x, (divisor as i64).unsigned_abs());
-        if (divisor as i64) < 0 {
-            let zero = b.constant(LONG, 0);
-            quotient = b.binary(Op::ISub, zero, quotient);
-        }
-        return if op == Op::SDiv {
-            quotient
-        } else {
-            less_multiple(b, x, quotient, y)
-        };
-    }
     let x_is_negative = b.binary_imm(Op::SLt, x, 0);
     let y_is_negative = b.binary_imm(Op::SLt, y, 0);
     let x = negate_if(b, x_is_negative, x);
@@ -76,14 +77,6 @@ fn negate_if(b: &mut Builder, condition: Value, x: Value) -> Value {
 
 /// `op` is `UDiv` or `URem`.
 fn unsigned(b: &mut Builder, op: Op, x: Value, y: Value) -> Value {
-    if let Some(divisor @ 1..) = b.as_const(y) {
-        let quotient = by_constant(b, x, divisor);
-        return match op {
-            Op::UDiv => quotient,
-            _ if divisor.is_power_of_two() => b.binary_imm(Op::And, x, divisor - 1),
-            _ => less_multiple(b, x, quotient, y),
-        };
-    }
     // Sizes and indices mostly fit a word.
     let either = b.binary(Op::Or, x, y);
     let high = b.emit(Op::High, WORD, &[either]);
@@ -102,50 +95,64 @@ fn less_multiple(b: &mut Builder, x: Value, count: Value, y: Value) -> Value {
     b.binary(Op::ISub, x, multiple)
 }
 
-/// The factor for `divisor`, which is no power of two: 2^64 times the power of two below it, over it, rounded up.
-/// Also gives whether the high product with it is right for every unsigned dividend, not only up to 2^63.
-fn short_factor(divisor: u64) -> (u64, bool) {
-    let scaled = 1u128 << (64 + divisor.ilog2());
+/// The factor for `divisor`, which is no power of two: 2^bits times the power of two below it, over it, rounded up.
+/// Also gives whether the high product with it is right for every unsigned dividend, not only up to 2^(bits - 1).
+fn short_factor(divisor: u64, bits: u32) -> (u64, bool) {
+    let scaled = 1u128 << (bits + divisor.ilog2());
     let factor = scaled / u128::from(divisor) + 1;
     let excess = factor * u128::from(divisor) - scaled;
     (factor as u64, excess <= 1 << divisor.ilog2())
 }
 
-fn signed_by_constant(b: &mut Builder, x: Value, divisor: u64) -> Value {
-    let shift = u64::from(divisor.ilog2());
-    if divisor == 1 {
-        return x;
-    }
-    let sign = b.binary_imm(Op::AShr, x, 63);
-    if divisor.is_power_of_two() {
+fn signed_by_constant(b: &mut Builder, x: Value, divisor: i64, native: Native) -> Value {
+    let ty = b[x].ty;
+    let bits = u64::from(ty.bits());
+    let magnitude = divisor.unsigned_abs();
+    let shift = u64::from(magnitude.ilog2());
+    let sign = b.binary_imm(Op::AShr, x, bits - 1);
+    let quotient = if magnitude == 1 {
+        x
+    } else if magnitude.is_power_of_two() {
         // A negative dividend is raised, so that the shift rounds toward zero.
-        let raise = b.binary_imm(Op::LShr, sign, 64 - shift);
+        let raise = b.binary_imm(Op::LShr, sign, bits - shift);
         let raised = b.binary(Op::IAdd, x, raise);
-        return b.binary_imm(Op::AShr, raised, shift);
+        b.binary_imm(Op::AShr, raised, shift)
+    } else {
+        let (factor, _) = short_factor(magnitude, ty.bits());
+        let product = if ty == WORD {
+            // This takes the factor for 2^32 less than it is.
+            let product = b.binary_imm(Op::SMulHi, x, factor);
+            b.binary(Op::IAdd, product, x)
+        } else {
+            // This takes a negative dividend for 2^64 more than it is.
+            let product = high_product(b, x, factor, native);
+            let excess = b.binary_imm(Op::And, sign, factor);
+            b.binary(Op::ISub, product, excess)
+        };
+        let rounded_down = b.binary_imm(Op::AShr, product, shift);
+        b.binary(Op::ISub, rounded_down, sign)
+    };
+    if divisor > 0 {
+        return quotient;
     }
-    let (factor, _) = short_factor(divisor);
-    let product = high_product(b, x, factor);
-    // That took a negative dividend for 2^64 more than it is.
-    let excess = b.binary_imm(Op::And, sign, factor);
-    let product = b.binary(Op::ISub, product, excess);
-    let rounded_down = b.binary_imm(Op::AShr, product, shift);
-    b.binary(Op::ISub, rounded_down, sign)
+    let zero = b.constant(ty, 0);
+    b.binary(Op::ISub, zero, quotient)
 }
 
-fn by_constant(b: &mut Builder, x: Value, divisor: u64) -> Value {
+fn by_constant(b: &mut Builder, x: Value, divisor: u64, native: Native) -> Value {
     if divisor.is_power_of_two() {
         return b.binary_imm(Op::LShr, x, divisor.ilog2().into());
     }
     let shift = divisor.ilog2();
-    let (factor, suits_all) = short_factor(divisor);
+    let (factor, suits_all) = short_factor(divisor, LONG.bits());
     if suits_all || b[x].zeros & LONG.sign_bit() != 0 {
-        let product = high_product(b, x, factor);
+        let product = high_product(b, x, factor, native);
         return b.binary_imm(Op::LShr, product, shift.into());
     }
     let excess = (2u128 << shift) - u128::from(divisor);
     // The factor has 65 bits. Its top bit adds `x` itself, which is done by halves so that nothing overflows.
     let factor = ((excess << 64) / u128::from(divisor) + 1) as u64;
-    let product = high_product(b, x, factor);
+    let product = high_product(b, x, factor, native);
     let rest = b.binary(Op::ISub, x, product);
     let half = b.binary_imm(Op::LShr, rest, 1);
     let sum = b.binary(Op::IAdd, half, product);
@@ -153,7 +160,10 @@ fn by_constant(b: &mut Builder, x: Value, divisor: u64) -> Value {
 }
 
 /// The upper 64 bits of `x * factor`, from four products of words. None of the sums overflows.
-fn high_product(b: &mut Builder, x: Value, factor: u64) -> Value {
+fn high_product(b: &mut Builder, x: Value, factor: u64, native: Native) -> Value {
+    if native.high_products {
+        return b.binary_imm(Op::UMulHi, x, factor);
+    }
     let halves = |b: &mut Builder, x: Value| {
         [Op::Trunc, Op::High].map(|op| {
             let word = b.emit(op, WORD, &[x]);

@@ -22,6 +22,7 @@ pub mod opt_narrow;
 pub mod opt_pack_halves;
 pub mod opt_partial_unroll;
 pub mod opt_rotate;
+pub mod opt_split_loops;
 pub mod opt_uniform;
 pub mod opt_unroll;
 pub mod opt_vectorize;

@@ -19,7 +19,9 @@ use cranelift_entity::SecondaryMap;
 use std::mem::take;
 
 /// The rounds at once, at most, of a loop that the source gives no count for.
-const MOST_ROUNDS: usize = 8;
+const MOST_ROUNDS: usize = 16;
+/// After twice this many or more, the rest is done this many at a time, which also serves a short loop.
+const FEW_ROUNDS: u32 = 4;
 /// What a loop may grow to when the source asks.
 const ASKED_SIZE: usize = 1 << 16;
 /// The most instructions that a test and its counters may take.
@@ -34,6 +36,8 @@ struct Test {
     stays: usize,
     /// The header's parameters that it depends on, with the value of each in the next round.
     counters: Vec<(Value, Value)>,
+    /// The loop's own values that it depends on, and that are the same in every round.
+    fixed: Vec<Value>,
 }
 
 struct Plan {
@@ -161,12 +165,23 @@ impl Search<'_> {
             return None;
         }
         let params = &func[self.loops.all[id].header].params;
+        let in_loop =
+            |value: Value| self.homes[value].is_some_and(|home| self.loops.contains(id, home));
+        let mut fixed = Vec::new();
+        for &value in &func[block].insts {
+            let is_fixed = |arg: &Value| !in_loop(*arg) || fixed.contains(arg);
+            if func[value].op.pure().is_some()
+                && func[value].args.iter().all(is_fixed)
+                && fixed.len() < TEST_SIZE
+            {
+                fixed.push(value);
+            }
+        }
         let mut counters = Vec::new();
         let mut seen = Vec::new();
         let mut work = vec![func[block].terminator.args[0]];
         while let Some(value) = work.pop() {
-            let in_loop = self.homes[value].is_some_and(|home| self.loops.contains(id, home));
-            if !in_loop || seen.contains(&value) {
+            if !in_loop(value) || fixed.contains(&value) || seen.contains(&value) {
                 continue;
             }
             seen.push(value);
@@ -194,6 +209,7 @@ impl Search<'_> {
             block,
             stays: 1 - exit,
             counters,
+            fixed,
         })
     }
 }
@@ -208,6 +224,8 @@ fn unroll(
 ) {
     let body = &loops.all[plan.id];
     let head = body.header;
+    let has_second_stage =
+        !matches!(body.unroll, Unroll::Times(_)) && plan.rounds >= 2 * FEW_ROUNDS as usize;
     let rest = func.new_block();
     func[rest] = take(&mut func[head]);
     for &block in body.blocks[1..].iter().chain([&rest]) {
@@ -220,7 +238,11 @@ fn unroll(
             edge.to = rest;
         }
         if block == rest || loops.of[block] == Some(plan.id) {
-            func[block].unroll = Unroll::Never;
+            func[block].unroll = if has_second_stage {
+                Unroll::Times(FEW_ROUNDS)
+            } else {
+                Unroll::Never
+            };
         }
     }
     func[head].unroll = Unroll::Never;
@@ -351,7 +373,9 @@ impl Approach {
             (Op::Ne, 0) | (Op::Eq, 1) => 1 - moving,
             _ => return None,
         };
-        let approaches = (low == moving) == (step > 0) && !in_loop(comparison.args[1 - moving]);
+        let bound = comparison.args[1 - moving];
+        let approaches =
+            (low == moving) == (step > 0) && (!in_loop(bound) || test.fixed.contains(&bound));
         (approaches && step.unsigned_abs() <= Self::LONGEST_STEP).then(|| Self {
             low: comparison.args[low],
             high: comparison.args[1 - low],

@@ -62,3 +62,40 @@ fn divisors_of_every_size() {
         }
     }
 }
+
+#[test]
+fn signed_words_by_constants() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut any = move || random.i32(..) >> random.u32(..32);
+    let divisors: Vec<i32> = (0..200).map(|_| any()).collect();
+    for y in divisors
+        .into_iter()
+        .chain([i32::MIN, i32::MAX, -1, 2, 7])
+        .filter(|&y| y != 0)
+    {
+        let text = format!(
+            "function f0 test\nb0 (wide:i64)\n x:i32 = trunc wide\n q:i32 = sdiv x {y:#x}:i32\n r:i32 = srem x {y:#x}:i32
+             both:i64 = pack q r\n store.global.8 buffer.0:i64 both\n return"
+        );
+        let mut module = parse(&text).unwrap();
+        run_pass(&mut module, "lower_division");
+        for near in [i32::MIN, i32::MAX, any(), any()] {
+            let multiple = near - near.wrapping_rem(y);
+            for x in [
+                near,
+                multiple,
+                multiple.wrapping_sub(1),
+                multiple.wrapping_add(1),
+            ] {
+                let expected = [x.wrapping_div(y), x.wrapping_rem(y)]
+                    .map(i32::to_le_bytes)
+                    .concat();
+                assert_eq!(
+                    interpreter::meaning(&module, &[x as u64])[..8],
+                    expected,
+                    "{x} and {y}"
+                );
+            }
+        }
+    }
+}

@@ -38,7 +38,7 @@ fn run_pass(module: &mut Module, name: &str) {
         "opt_rotate" => passes::opt_rotate::run(func),
         "simplify" => _ = passes::simplify::run(func, &module.globals),
         "opt_cfg" => passes::opt_cfg::run(func),
-        "lower_division" => passes::lower_division::run(func, false),
+        "lower_division" => passes::lower_division::run(func, Default::default()),
         "lower_int64" => passes::lower_int64::run(func),
         "lower_control_flow" => _ = passes::lower_control_flow::run(func, 48),
         "opt_uniform" => passes::opt_uniform::run(func),

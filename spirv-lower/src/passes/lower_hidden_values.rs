@@ -4,12 +4,13 @@
 //! combined by `xor` with a zero that the driver cannot know. [`tuff_abi::Quirks`] has each symptom.
 
 use super::byte_swaps::swaps_low_bytes;
+use super::hiding::hide;
 use crate::error::Result;
 use crate::shader_ir::ShaderIr;
 use crate::unit::{Setting, Unit};
 use rustc_hash::FxHashMap;
-use tuff_abi::{Quirks, Source};
-use tuff_ir::{Builder, Function, Op, Rewrite, Type, Value, rewrite};
+use tuff_abi::Quirks;
+use tuff_ir::{Function, Op, Rewrite, Type, Value, rewrite};
 
 /// How far back a pattern is followed.
 const MAX_DEPTH: u32 = 4;
@@ -28,11 +29,12 @@ struct Rule {
 }
 
 #[rustfmt::skip]
-const RULES: [Rule; 10] = [
+const RULES: [Rule; 11] = [
     Rule { quirk: |quirks| quirks.broken_swap16, at_risk: byte_swap },
     Rule { quirk: |quirks| quirks.broken_narrow_bit_count, at_risk: bit_count },
     Rule { quirk: |quirks| quirks.negated_shift31, at_risk: widening_shift },
     Rule { quirk: |quirks| quirks.broken_bit_product, at_risk: bit_product },
+    Rule { quirk: |quirks| quirks.broken_bit_product, at_risk: low_bit_of_sum },
     Rule { quirk: |quirks| quirks.broken_overflow_test, at_risk: overflow_test },
     Rule { quirk: |quirks| quirks.lost_negation, at_risk: nested_extreme },
     Rule { quirk: |quirks| quirks.lost_negation, at_risk: narrow_negation },
@@ -73,29 +75,6 @@ pub fn run(unit: &mut Unit, ir: &mut ShaderIr) -> Result<()> {
         });
     }
     Ok(())
-}
-
-fn hide(unit: &mut Unit, b: &mut Builder, value: Value) -> Value {
-    // A launch has at most 3 dimensions.
-    let dimensions = unit.field(b, Source::WorkDim, 0);
-    let zero = b.binary_imm(Op::LShr, dimensions, 2);
-    match b[value].ty {
-        Type::F16 => {
-            let bits = b.emit(Op::HalfBits, Type::I32, &[value]);
-            let hidden = b.binary(Op::Xor, bits, zero);
-            b.emit(Op::BitsHalf, Type::F16, &[hidden])
-        }
-        Type::F32 => {
-            let bits = b.bitcast(Type::I32, value);
-            let hidden = b.binary(Op::Xor, bits, zero);
-            b.bitcast(Type::F32, hidden)
-        }
-        Type::I64 => {
-            let zero = b.emit(Op::Pack, Type::I64, &[zero, zero]);
-            b.binary(Op::Xor, value, zero)
-        }
-        _ => b.binary(Op::Xor, value, zero),
-    }
 }
 
 fn byte_swap(func: &Function, value: Value) -> Option<Hidden> {
@@ -151,6 +130,21 @@ fn bit_product(func: &Function, value: Value) -> Option<Hidden> {
     factors
         .position(|&factor| may_be_one_bit(func, factor, 0))
         .map(Hidden::Operand)
+}
+
+/// The lowest bit of a sum or difference with a term that a condition chooses.
+fn low_bit_of_sum(func: &Function, value: Value) -> Option<Hidden> {
+    let inst = &func[value];
+    if inst.op != Op::And || inst.ty == Type::Bool || func.as_const(inst.args[1]) != Some(1) {
+        return None;
+    }
+    let sum = &func[bare(func, inst.args[0])];
+    let is_chosen = |&term: &Value| {
+        let term = &func[bare(func, term)];
+        term.op == Op::Select || term.ty == Type::Bool
+    };
+    (matches!(sum.op, Op::IAdd | Op::ISub) && sum.args.iter().any(is_chosen))
+        .then_some(Hidden::Operand(0))
 }
 
 /// Whether a driver might find that it is one bit of an integer, as 0 and 1 or as 0 and -1.

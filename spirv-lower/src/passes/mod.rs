@@ -30,22 +30,27 @@ mod lower_volatile;
 mod opt_coarsen;
 mod opt_known_spaces;
 mod opt_narrow_offsets;
+mod opt_specialize;
 
 // What several passes share.
 mod byte_swaps;
 mod choices;
 mod elements;
+mod hiding;
 mod indices;
 mod roots;
 mod spaces;
 mod words;
 
+use crate::error::Result;
 use crate::pass::Pass;
+use crate::shader_ir::ShaderIr;
+use crate::unit::{Setting, Unit};
 use tuff_abi::{Bounds, Hardware, Tuning};
 use tuff_ir::passes::{
     lower_bit_size, lower_division, lower_int64, lower_irreducible, lower_to_ssa, opt_cfg,
     opt_forward, opt_if_convert, opt_loop_memory, opt_narrow, opt_pack_halves, opt_partial_unroll,
-    opt_rotate, opt_uniform, opt_unroll, opt_vectorize, simplify,
+    opt_rotate, opt_split_loops, opt_uniform, opt_unroll, opt_vectorize, simplify,
 };
 
 const SIMPLIFY: Pass = Pass::repeated("simplify", |func, cx| simplify::run(func, cx.globals));
@@ -70,6 +75,8 @@ pub const CLEAN_UP: &[Pass] = &[
 /// For the whole shader, once.
 #[rustfmt::skip]
 pub const LOWERING: &[Pass] = &[
+    // Starts from the code that every form of the kernel shares.
+    Pass::shader("opt_specialize", |unit, ir| opt_specialize::run(unit, ir, CLEAN_UP)),
     SIMPLIFY,
 
     // These add accesses and loops, which the passes below lower like the kernel's own.
@@ -94,6 +101,8 @@ pub const LOWERING: &[Pass] = &[
     Pass::function("lower_unaligned", |func, _| lower_unaligned::run(func)),
     Pass::function("opt_loop_memory", |func, cx| opt_loop_memory::run(func, cx.setting.variant.overlapping)),
     SIMPLIFY,
+    // After that, since the sums may have been in memory.
+    Pass::shader("opt_split_loops", split_loops),
     // Every count that will ever be known is, and what is left in a loop must be done in each round.
     Pass::function("opt_partial_unroll", |func, cx| opt_partial_unroll::run(func, cx.setting.target.tuning.partly_unrolled_size)),
     // The next passes work within blocks.
@@ -126,9 +135,9 @@ pub const LOWERING: &[Pass] = &[
     Pass::function("opt_rotate", |func, _| opt_rotate::run(func)),
     // After the last pass that adds arithmetic on doubles. Its own integers are lowered below.
     Pass::shader("lower_denormals", lower_denormals::run).when(|s| s.restores_denormals()),
-    // After `simplify` has made 32-bit divisions of all that it can.
-    Pass::function("lower_division", |func, cx| lower_division::run(func, cx.setting.target.hardware.int64 && !cx.setting.target.quirks.broken_long_division)),
     Pass::function("lower_bit_size", |func, _| lower_bit_size::run(func)),
+    // After `simplify` and that pass have made 32-bit divisions of all that they can.
+    Pass::function("lower_division", |func, cx| lower_division::run(func, native_division(cx.setting))),
     // Addresses in arrays are 32 bits wide by now, which leaves much 64-bit arithmetic half unread.
     Pass::function("opt_narrow", |func, _| opt_narrow::run(func)),
     SIMPLIFY,
@@ -144,6 +153,21 @@ pub const LOWERING: &[Pass] = &[
     Pass::function("lower_irreducible", |func, _| lower_irreducible::run(func)),
     Pass::shader("lower_structure", lower_structure::run),
 ];
+
+fn split_loops(unit: &mut Unit, ir: &mut ShaderIr) -> Result<()> {
+    let most_words = unit.setting.target.tuning.most_carried_words;
+    for func in &mut ir.functions {
+        opt_split_loops::run(func, most_words, |b| hiding::zeros(unit, b));
+    }
+    Ok(())
+}
+
+fn native_division(setting: Setting) -> lower_division::Native {
+    lower_division::Native {
+        division: setting.target.hardware.int64 && !setting.target.quirks.broken_long_division,
+        high_products: setting.has_wide_products(),
+    }
+}
 
 fn memory(hardware: &Hardware) -> opt_vectorize::Memory {
     opt_vectorize::Memory {

@@ -68,6 +68,8 @@ impl Reader<'_, '_> {
             "__restores_denormals" => setting.restores_denormals(),
             "__has_round_to_even" => float.round_to_even_mode,
             "__has_exact_divide_sqrt" => float.exact_divide_sqrt,
+            "__has_accurate_exp2" => hardware.accurate_exp2,
+            "__has_wide_products" => setting.has_wide_products(),
             "__has_dot_product" => hardware.dot_product,
             "__has_clusters" => groups.is_some_and(|groups| groups.clustered),
             "__has_group_arithmetic" => {

@@ -1,7 +1,7 @@
 //! The devices and launches that a case is compiled for.
 
 use crate::case::{Case, Features, OPTIONS};
-use tuff_abi::{Bounds, Driver, Extension, Profile, Quirks, Target, Variant};
+use tuff_abi::{Bounds, Driver, Extension, Fact, Profile, Quirks, Target, Variant};
 use tuff_compiler::{Options, Source, Stage};
 use tuff_spirv_lower::Trace;
 
@@ -81,6 +81,12 @@ impl Setting {
                 setting.target.hardware.local_atomics64 = false;
             }),
             Self::driver("SwiftShader", Driver::SwiftShader),
+            Self::changed("known sizes", |setting| {
+                setting.variant.known = vec![(Fact::GroupSize(0), 0), (Fact::GroupCount(0), 0)];
+            }),
+            Self::changed("few registers", |setting| {
+                setting.target.tuning.most_carried_words = 8
+            }),
             Self::changed("-cl-opt-disable", |setting| setting.opt_disable = true),
         ]
     }
@@ -96,6 +102,14 @@ impl Setting {
     pub fn fitted_to(&self, case: &Case) -> Self {
         let mut setting = self.clone();
         setting.variant.overlapping = case.has_aliases();
+        for (fact, value) in &mut setting.variant.known {
+            let is_size = *fact == Fact::GroupSize(0);
+            *value = if is_size {
+                case.group
+            } else {
+                case.items / case.group
+            };
+        }
         if case.is_misaligned {
             setting.target.hardware.cpu = true;
             setting.variant.bounds = Bounds::Unchecked;

@@ -3,7 +3,10 @@
 use tuff_generate::{Family, Setting, check_passes, shrink};
 
 fn check(family: Family, count: u64) {
-    let settings = Setting::all();
+    check_under(&Setting::all(), family, count);
+}
+
+fn check_under(settings: &[Setting], family: Family, count: u64) {
     for (seed, setting) in (0..count).zip(settings.iter().cycle()) {
         let case = family.generate(seed, setting.features());
         if let Err(problem) = check_passes(&case, setting) {
@@ -34,6 +37,13 @@ fn misaligned() {
 #[test]
 fn loops() {
     check(Family::Loops, 130);
+}
+
+#[test]
+fn sums() {
+    let mut settings = Setting::all();
+    settings.retain(|setting| ["known sizes", "few registers"].contains(&setting.name));
+    check_under(&settings, Family::Sums, 30);
 }
 
 #[test]

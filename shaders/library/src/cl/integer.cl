@@ -31,6 +31,8 @@ ulong __ctz_i64(ulong x) {
 ulong __popcount_i64(ulong x) { return __hw_popcount_i32(x) + __hw_popcount_i32(x >> 32); }
 
 ulong __u_mul_hi_i64(ulong a, ulong b) {
+    if (__has_wide_products())
+        return __hw_umulhi_i64(a, b);
     ulong a0 = (uint)a;
     ulong a1 = a >> 32;
     ulong b0 = (uint)b;

@@ -49,10 +49,12 @@ float __hw_exp2_f32(float), __hw_log2_f32(float), __hw_sin_f32(float), __hw_cos_
 int __hw_smulhi_i32(int, int);
 int __hw_sdot_i32(uint, uint), __hw_udot_i32(uint, uint), __hw_sudot_i32(uint, uint);
 uint __hw_umulhi_i32(uint, uint), __hw_bit_reverse_i32(uint);
+ulong __hw_umulhi_i64(ulong, ulong);
 int __hw_popcount_i32(uint), __hw_find_msb_i32(uint), __hw_find_lsb_i32(uint);
 float __hw_unpack_half(uint);
 uint __hw_pack_half(float);
-int __has_dot_product(void), __has_clusters(void), __finite_math(void);
+int __has_dot_product(void), __has_clusters(void), __has_wide_products(void);
+int __has_accurate_exp2(void), __finite_math(void);
 // Whether the lowering restores the double denormals that the hardware flushes.
 int __restores_denormals(void);
 

@@ -7,6 +7,7 @@ mod expressions;
 mod groups;
 mod indices;
 mod records;
+mod sums;
 mod types;
 
 pub use expressions::EXPRESSIONS_IN_A_KERNEL;
@@ -24,6 +25,8 @@ pub enum Family {
     Misaligned,
     /// The same inside loops of every kind, with and without `#pragma unroll`
     Loops,
+    /// Loops that carry many sums, for as long as the launch's sizes say
+    Sums,
     /// Indices with large and negative biases, in every address space
     Indices,
     /// Indices that leave their arrays, in a confined launch
@@ -43,6 +46,7 @@ impl Family {
             Self::Records => records::generate(seed, Style::Straight),
             Self::Misaligned => records::generate(seed, Style::Misaligned),
             Self::Loops => records::generate(seed, Style::Looping),
+            Self::Sums => sums::generate(seed),
             Self::Indices => indices::generate(seed, false),
             Self::Strays => indices::generate(seed, true),
             Self::Control => control::generate(seed),

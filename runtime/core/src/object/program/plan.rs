@@ -74,6 +74,7 @@ impl Plan {
             overlapping: shape.overlapping,
             interior: shape.interior,
             large_buffers: shape.large_buffers && device.target().quirks.costly_addresses,
+            known: Vec::new(),
             samplers: specifics.samplers.clone(),
             texels: texel_variants(device, signature, specifics)?,
         };

@@ -79,12 +79,18 @@ T PASTE(F(sqrt), _exact)(T x) { return F(rounded_sqrt)(x); }
 T F(fdiv)(T x, T y) { return F(rounded_divide)(x, y); }
 T F(sqrt)(T x) { return F(rounded_sqrt)(x); }
 
+// For an x well inside float's range.
+static T F(moderate_rsqrt)(T x) {
+    T y = __hw_rsqrt_f32(x);
+    T error = MAD(-x * y, y, 1);
+    return MAD(y * error, MAD(error, 0.375f, 0.5f), y);
+}
+
 T F(rsqrt)(T x) {
+    if ((uint)(BITS(x) >> FRACTION_BITS) - (BIAS - 120) < 240)
+        return F(moderate_rsqrt)(x);
     int e;
-    T m = F(split_evenly)(x, &e);
-    T y = __hw_rsqrt_f32(m);
-    T error = MAD(-m * y, y, 1);
-    y = MAD(y * error, MAD(error, 0.375f, 0.5f), y);
+    T y = F(moderate_rsqrt)(F(split_evenly)(x, &e));
     T special = F(vanishes)(x) ? copysign(INFINITE, x) : x > 0 ? (T)0 : NOT_A_NUMBER;
     return F(is_ordinary)(x) && x > 0 ? y * POW2(-e) : special;
 }

@@ -153,6 +153,17 @@ static float __erf_polynomial_f32(float x) {
     return p;
 }
 
+// erf(x) = 1 - 2^P(x), within 2^-25.4.
+static float __erf_tail_polynomial_f32(float x) {
+    float p = -0x1.b31226p-10f;
+    p = MAD(p, x, 0x1.5d4e86p-6f);
+    p = MAD(p, x, -0x1.05e14ep-3f);
+    p = MAD(p, x, -0x1.e37206p-1f);
+    p = MAD(p, x, -0x1.9cb408p+0f);
+    p = MAD(p, x, -0x1.f93e64p-9f);
+    return p;
+}
+
 // erfc(x) = exp(-x^2) P((x - 3) / (x + 3)) / (1 + 2x), within 2^-23.8.
 static float __erfc_polynomial_f32(float x) {
     float p = 0x1.4c731cp-9f;

@@ -1,7 +1,10 @@
-// Exponentials. Vulkan's own exp2 may be off by 3 + 2|x| ulps, so these are 2^n times a polynomial.
+// Exponentials. Vulkan's own exp2 may be off by 3 + 2|x| ulps, so these are 2^n times a polynomial
+// unless it has been measured to be better.
 
 // Past this, e^x and 2^x are zero or infinite even beside a small factor, and `scale` still copes.
 #define EXP_LIMIT ((T)(BIAS + BIAS / 3))
+
+static bool F(trusts_exp2)(void) { return WIDTH == 32 && __has_accurate_exp2() && HAS(fused_fma) && !HAS(denormals); }
 
 // The r with x = n log(2) + r and |r| <= log(2) / 2.
 static T F(reduce_by_ln2)(T x, private int *n) {
@@ -22,12 +25,24 @@ static T F(shifted_exp)(T x, int shift) {
 static T F(pair_exp)(T2 x, T factor) {
     int n;
     T r = F(reduce_by_ln2)(F(within)(x.x, -EXP_LIMIT, EXP_LIMIT), &n);
-    return F(scale)(F(exp_near_zero)(fabs(x.x) < EXP_LIMIT ? r + x.y : r) * factor, n);
+    r = fabs(x.x) < EXP_LIMIT ? r + x.y : r;
+    T near_one = F(trusts_exp2)() ? __hw_exp2_f32(r * K(LOG2_E)) : F(exp_near_zero)(r);
+    return F(scale)(near_one * factor, n);
 }
 
-T F(exp)(T x) { return F(shifted_exp)(x, 0); }
+T F(exp)(T x) {
+    if (!F(trusts_exp2)())
+        return F(shifted_exp)(x, 0);
+    // Rounding the exponent leaves an r with e^r = 1 + r.
+    T exponent = x * K(LOG2_E);
+    T r = MAD(exponent, -K(LN2_TAIL), MAD(exponent, -K(LN2_HEAD), x));
+    T power = __hw_exp2_f32(exponent);
+    return fabs(exponent) < BIAS + 1 ? MAD(power, r, power) : power;
+}
 
 T F(exp2)(T x) {
+    if (F(trusts_exp2)())
+        return __hw_exp2_f32(x);
     int n;
     x = F(within)(x, -EXP_LIMIT, EXP_LIMIT);
     T r = x - F(nearest_integer)(x, 1, &n);

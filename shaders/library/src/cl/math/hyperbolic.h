@@ -24,7 +24,10 @@ T F(tanh)(T x) {
     T z = a * a;
     T small = MAD(a * z, POLYNOMIAL(tanh)(z), a);
     T r = F(reduce_by_ln2)(2 * fmin(a, (T)(PRECISION / 2)), &n);
-    T large = MAD(-2, F(reciprocal)(MAD(F(exp_near_zero)(r), POW2(n), 1)), 1);
+    T sum = MAD(F(exp_near_zero)(r), POW2(n), 1);
+    if (F(trusts_exp2)())
+        sum = __hw_exp2_f32(a * (2 * K(LOG2_E))) + 1;
+    T large = MAD(-2, F(reciprocal)(sum), 1);
     return copysign(a >= 0.625f ? large : small, x);
 }
 

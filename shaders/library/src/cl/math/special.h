@@ -17,7 +17,13 @@ T F(erf)(T x) {
     T excess = POLYNOMIAL(erf)(a * a);
     // Unfused, the product with a tiny a would be a denormal, and might be lost.
     T near_zero = !HAS(fused_fma) && a < EPSILON ? a * (1 + excess) : MAD(a, excess, a);
-    return copysign(a < 1 ? near_zero : 1 - F(erfc_of_positive)(a), x);
+#if WIDTH == 32
+    // Vulkan's exp2 will do, since the tail shrinks faster than its error grows.
+    T tail = __hw_exp2_f32(POLYNOMIAL(erf_tail)(F(at_most)(a, 4)));
+#else
+    T tail = F(erfc_of_positive)(a);
+#endif
+    return copysign(a < 1 ? near_zero : 1 - tail, x);
 }
 
 // What Stirling's formula, without its constant, lacks of lgamma(z), for z >= 1.

@@ -1,0 +1,37 @@
+//! Values that neither Tuff's optimiser nor the driver's can see through.
+
+use crate::unit::Unit;
+use tuff_abi::Source;
+use tuff_ir::{Builder, Op, Type, Value};
+
+/// An `i32`. No two with different numbers are known to be equal.
+fn zero(unit: &mut Unit, b: &mut Builder, number: u64) -> Value {
+    // A launch has at most 3 dimensions.
+    let dimensions = unit.field(b, Source::WorkDim, 0);
+    b.binary_imm(Op::LShr, dimensions, 2 + number)
+}
+
+/// Two `i64`s.
+pub fn zeros(unit: &mut Unit, b: &mut Builder) -> [Value; 2] {
+    [0, 1].map(|number| {
+        let word = zero(unit, b, number);
+        b.emit(Op::ZExt, Type::I64, &[word])
+    })
+}
+
+/// Takes a scalar of 32 or 64 bits, or a half.
+pub fn hide(unit: &mut Unit, b: &mut Builder, value: Value) -> Value {
+    let ty = b[value].ty;
+    let mut zero = zero(unit, b, 0);
+    if ty == Type::F16 {
+        let bits = b.emit(Op::HalfBits, Type::I32, &[value]);
+        let hidden = b.binary(Op::Xor, bits, zero);
+        return b.emit(Op::BitsHalf, ty, &[hidden]);
+    }
+    if ty.bytes() == 8 {
+        zero = b.emit(Op::Pack, Type::I64, &[zero, zero]);
+    }
+    let bits = b.bitcast(ty.as_int(), value);
+    let hidden = b.binary(Op::Xor, bits, zero);
+    b.bitcast(ty, hidden)
+}
