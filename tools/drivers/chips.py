@@ -1,8 +1,12 @@
-"""The chips, and how a program is made to find one. Mesa's no-op DRM shims let a real driver enumerate a chip,
-allocate memory and compile shaders. Nothing executes."""
+"""The chips, and how a program is made to find one.
+
+Mesa's no-op DRM shims let a real driver enumerate a chip, allocate memory and compile shaders. Nothing
+executes.
+"""
 
 import shutil
 import subprocess
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -81,6 +85,7 @@ class Stage:
         emulated = self.tree is ARM
         for tree in (self.tree, HEADERS, *([QEMU] if emulated else [])):
             tree.unpack()
+        self.folder.mkdir()
         include = HEADERS.folder / "usr/include"
         compiler = ["aarch64-linux-gnu-gcc" if emulated else "cc", "-Wall", "-Werror", "-shared", "-fPIC"]
         for source in SHIMS.glob("*.c"):
@@ -92,13 +97,13 @@ class Stage:
         settings = (f"khronos_validation.{name} = {value}\n" for name, value in VALIDATION_SETTINGS.items())
         (self.folder / "vk_layer_settings.txt").write_text("".join(settings))
 
-    def start(self, chip: Chip) -> list[str | Path]:
+    def start(self, chip: Chip, libraries: Sequence[Path] = ()) -> list[str | Path]:
         """The words to put before a program."""
         shims = [self.tree.libraries / f"lib{chip.driver.shim}_noop_drm_shim.so"]
         if chip.driver is ANV:
             shims.insert(0, self.folder / "tiger_lake.so")
         emulator = [QEMU.folder / "usr/bin/qemu-aarch64"] if self.tree is ARM else []
-        return [*emulator, *self.tree.start(*shims)]
+        return [*emulator, *self.tree.start(shims, libraries)]
 
     def variables(self, chip: Chip, validate: bool) -> dict[str, str]:
         vulkan = self.tree.folder / "usr/share/vulkan"

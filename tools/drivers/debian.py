@@ -1,4 +1,4 @@
-"""Unpacks Debian's packages into a folder, with all that they depend on. It installs nothing and needs no root."""
+"""Unpacks Debian's packages into folders under target/tools. It installs nothing and needs no root."""
 
 import fcntl
 import getpass
@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,16 +35,11 @@ class Tree:
         processor = {"amd64": "x86_64", "arm64": "aarch64"}[self.architecture]
         return self.folder / f"usr/lib/{processor}-linux-gnu"
 
-    def start(self, *preloads: Path) -> list[str | Path]:
+    def start(self, preloads: Sequence[Path] = (), libraries: Sequence[Path] = ()) -> list[str | Path]:
         """The words that start a program on this tree's C library, which is newer than the machine's."""
-        command: list[str | Path] = [
-            next(self.libraries.glob("ld-linux-*")),
-            "--library-path",
-            self.libraries,
-        ]
-        if preloads:
-            command += ["--preload", ":".join(map(str, preloads))]
-        return command
+        loader = next(self.libraries.glob("ld-linux-*"))
+        search = ":".join(map(str, [self.libraries, *libraries]))
+        return [loader, "--library-path", search, "--preload", ":".join(map(str, preloads))]
 
     def unpack(self) -> None:
         """Does nothing if the packages are there. Remove the folder to get newer ones."""

@@ -7,15 +7,18 @@ import os
 import re
 import sys
 import tempfile
-import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import applications
 import claims
 import counts
+import peers
 import programs
 from chips import EMULATED, NATIVE, Chip, Stage
-from debian import ARM, ROOT
+from counts import Counts
+from debian import ARM, PEERS, ROOT
 from programs import Program
 from visit import Settings, Visit
 
@@ -29,6 +32,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--only", default="", metavar="REGEX", help="only kernels and steps such as bench/gemm or host/svm")
     add("--code", action="store_true", help="print each kernel's statistics and machine code")
     add("--write", action="store_true", help="put the new counts in counts.csv")
+    add("--peers", action="store_true", help="the benchmark's kernels, beside clang's and Rusticl's")
+    add("--application", choices=applications.ALL, help="its kernels, in place of the project's")
     add("--file", type=Path, help="this file's kernels, in place of the project's")
     add("--options", default="", help="the build options for --file")
     add("--group", default="64", metavar="SIZE", help="the work-group for --file: 64, 16x16 or largest")
@@ -36,7 +41,12 @@ def parse_arguments() -> argparse.Namespace:
     add("--library", type=Path, help="another libtuff.so than that build's")
     add("--no-validation", action="store_true", help="leave out the validation layer")
     add("--time-limit", type=float, default=300, metavar="SECONDS", help="for one kernel or step")
-    return parser.parse_args()
+    options = parser.parse_args()
+    if options.write and (options.file or options.peers or options.application):
+        parser.error("--write needs a run of all the project's files")
+    if options.peers and any(CHIPS[name] not in peers.NAMES for name in options.chip or []):
+        parser.error(f"only these chips have a peer: {', '.join(chip.name for chip in peers.NAMES)}")
+    return options
 
 
 def visit_chip(chip: Chip, stage: Stage, options: argparse.Namespace) -> Visit:
@@ -50,55 +60,65 @@ def visit_chip(chip: Chip, stage: Stage, options: argparse.Namespace) -> Visit:
     )
     visit = Visit(chip, stage, settings)
     if options.file:
-        program = Program(options.file.stem, options.file.resolve(), options.options, options.group)
-        visit.launch([program])
-        return visit
-    visit.call_host()
-    visit.run_application("host/interop", build / "interop", expected=r"byte \d+ of the image is")
-    visit.launch(programs.of_project())
-    visit.faults += claims.broken(visit)
+        visit.launch([Program(options.file.stem, options.file.resolve(), options.options, options.group)])
+    elif options.application:
+        tree, run = applications.ALL[options.application]
+        tree.unpack()
+        run(visit)
+    elif options.peers:
+        visit.launch(programs.bench())
+        visit.peer = peers.instructions(visit, programs.bench())
+    else:
+        visit.call_host()
+        visit.run_application("host/interop", [build / "interop"], expected=r"byte \d+ of the image is")
+        visit.launch(programs.of_project())
+        visit.faults += claims.broken(visit)
     return visit
 
 
-def print_code(visit: Visit) -> None:
-    for name, pipeline in visit.kernels.items():
-        print(f"-- {name}:", ", ".join(f"{name} {value}" for name, value in pipeline.statistics.items()))
-        print(*pipeline.code, sep="\n")
+def visit_chips(chips: list[Chip], options: argparse.Namespace) -> Iterator[Visit]:
+    # Tuff and Rusticl must have the same Mesa.
+    trees = {chip: PEERS if options.peers else chip.driver.tree for chip in chips}
+    with tempfile.TemporaryDirectory(prefix="tuff-drivers") as work:
+        stages = {tree: Stage(tree, Path(work) / tree.name) for tree in trees.values()}
+        for stage in stages.values():
+            stage.prepare()
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            yield from pool.map(lambda chip: visit_chip(chip, stages[trees[chip]], options), chips)
+
+
+def report(visit: Visit, before: dict[str, Counts], with_code: bool) -> None:
+    done = f"{len(visit.kernels)} kernels, {visit.steps} steps, {visit.pipelines} pipelines"
+    print(f"== {visit.chip.name}, {visit.facts.get('name')}: {done}")
+    if with_code:
+        for name, pipeline in visit.kernels.items():
+            print(f"-- {name}:", ", ".join(f"{key} {value}" for key, value in pipeline.statistics.items()))
+            print(*pipeline.code, sep="\n")
+    for line in counts.changes(before, visit.counts()):
+        print(f"   {line}")
+    for fault in visit.faults:
+        print(f"FAILED {fault}")
+    sys.stdout.flush()
 
 
 def main() -> int:
     options = parse_arguments()
-    chips = [CHIPS[name] for name in options.chip] if options.chip else NATIVE
+    chips = [CHIPS[name] for name in options.chip or []] or (list(peers.NAMES) if options.peers else NATIVE)
     table = counts.load()
-    failed = []
-    with (
-        tempfile.TemporaryDirectory(prefix="tuff-drivers") as work,
-        ThreadPoolExecutor(os.cpu_count()) as pool,
-    ):
-        stages = {}
-        for tree in {chip.driver.tree for chip in chips}:
-            stages[tree] = Stage(tree, Path(tempfile.mkdtemp(dir=work)))
-            stages[tree].prepare()
-        start = time.monotonic()
-        for visit in pool.map(lambda chip: visit_chip(chip, stages[chip.driver.tree], options), chips):
-            chip = visit.chip
-            done = f"{len(visit.kernels)} kernels and {visit.steps} steps of host calls"
-            print(f"== {chip.name}, {visit.facts.get('name')}: {done}")
-            if options.code:
-                print_code(visit)
-            now = {name: counts.Counts.of(chip, pipeline) for name, pipeline in visit.kernels.items()}
-            for line in counts.changes(table.get(chip.name, {}), now):
-                print(f"   {line}")
-            for fault in visit.faults:
-                print(f"FAILED {fault}")
-            sys.stdout.flush()
-            if visit.faults:
-                failed.append(chip.name)
-            table[chip.name] = table.get(chip.name, {}) | now if options.only else now
+    visits = []
+    for visit in visit_chips(chips, options):
+        report(visit, table.get(visit.chip.name, {}), options.code)
+        visits.append(visit)
+
+    if options.peers:
+        print(peers.table(visits))
     if options.write:
+        for visit in visits:
+            kept = table.get(visit.chip.name, {}) if options.only else {}
+            table[visit.chip.name] = kept | visit.counts()
         counts.save(table)
-    verdict = f"FAILED on {', '.join(failed)}" if failed else "all passed"
-    print(f"== {verdict} ({time.monotonic() - start:.0f} s)")
+    failed = [visit.chip.name for visit in visits if visit.faults]
+    print(f"== FAILED on {', '.join(failed)}" if failed else "== all passed")
     return int(bool(failed))
 
 

@@ -2,13 +2,14 @@
 
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from chips import Chip, Stage
 from client import Pipeline, Process, Reply
+from counts import Counts
 from programs import Program
 
 
@@ -30,14 +31,21 @@ class Visit:
     settings: Settings
     facts: dict[str, str] = field(default_factory=dict)
     kernels: dict[str, Pipeline] = field(default_factory=dict)
+    # Another compiler's instructions for the same kernels.
+    peer: dict[str, int] = field(default_factory=dict)
     steps: int = 0
+    pipelines: int = 0
     faults: list[str] = field(default_factory=list)
 
+    def counts(self) -> dict[str, Counts]:
+        return {name: Counts.of(self.chip, pipeline) for name, pipeline in self.kernels.items()}
+
     def note(self, subject: str, reply: Reply) -> Reply:
+        self.pipelines += len(reply.pipelines)
         self.faults += (f"{subject}: {fault}" for fault in dict.fromkeys(reply.faults))
         return reply
 
-    def start(self, *command: str | Path) -> Process:
+    def start(self, command: Sequence[str | Path], libraries: Sequence[Path] = ()) -> Process:
         # The compile cache is on, as a user's is, but it starts empty.
         folder = Path(tempfile.mkdtemp(dir=self.stage.folder))
         (folder / "tuff.icd").write_text(str(self.settings.library))
@@ -46,12 +54,14 @@ class Visit:
             "TUFF_CACHE_DIR": str(folder / "cache"),
             "TUFF_CLANG": "0",
         }
-        return Process([*self.stage.start(self.chip), *command], variables, folder, self.settings.time_limit)
+        return Process(
+            [*self.stage.start(self.chip, libraries), *command], variables, folder, self.settings.time_limit
+        )
 
     @contextmanager
     def client(self) -> Iterator[tuple[Process, Reply]]:
         """A new tuff-drivers, and its description of the device."""
-        process = self.start(self.settings.build / "tuff-drivers", self.settings.library)
+        process = self.start([self.settings.build / "tuff-drivers", self.settings.library])
         description = self.note("start", process.ask("describe"))
         self.facts |= description.facts()
         if self.settings.validate and not any(
@@ -72,11 +82,13 @@ class Visit:
                     self.note(f"host/{step}", process.ask("host", step))
                     self.steps += 1
 
-    def run_application(self, name: str, *command: str | Path, expected: str) -> None:
+    def run_application(
+        self, name: str, command: Sequence[str | Path], expected: str, libraries: Sequence[Path] = ()
+    ) -> None:
         """It will find its results wrong. It prints `expected` if it gets as far as to look at them."""
         if not self.settings.only.search(name):
             return
-        reply, status = self.start(*command).finish()
+        reply, status = self.start(command, libraries).finish()
         if status < 0 or not re.search(expected, "\n".join(reply.lines)):
             reply.add_ending(status)
         self.note(name, reply)
