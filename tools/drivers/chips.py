@@ -19,6 +19,7 @@ VALIDATION_SETTINGS = {
     # With `info` the layer says that it is active.
     "report_flags": "error,warn,info",
     "validate_sync": "true",
+    "enable_message_limit": "false",
     "check_shaders_caching": "false",
 }
 

@@ -26,6 +26,8 @@ class Reply:
     pipelines: list[Pipeline] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
     lines: list[str] = field(default_factory=list)
+    # The last line belongs to a validation message, which may go on.
+    in_message: bool = False
 
     def add(self, line: str) -> None:
         word, _, rest = line.partition(" ")
@@ -39,11 +41,13 @@ class Reply:
         elif word == "code":
             self.pipelines[-1].code.append(rest)
         else:
-            # A message's first line names the rule, and its second says what broke it.
-            if self.lines and VALIDATION_FAULT.search(self.lines[-1]):
-                self.faults[-1] += f" {line}"
             if VALIDATION_FAULT.search(line):
                 self.faults.append(line)
+                self.in_message = True
+            elif self.in_message and line and not line.startswith(("The Vulkan spec states", "Objects:")):
+                self.faults[-1] += f" {line.strip()}"
+            else:
+                self.in_message = False
             self.lines.append(line)
 
     def after(self, word: str) -> list[str]:
