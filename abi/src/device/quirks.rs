@@ -184,6 +184,9 @@ quirks! {
     /// offset to a buffer's address for little or nothing.
     costly_addresses: Lavapipe { mesa: 23.. } | mesa_gpus!() | Unknown,
 
+    /// An access takes an offset only from an access chain. A sum of integers stays 64 bits wide.
+    chained_offsets: Turnip,
+
     /// Channels of five and six bits are widened to eight before they are converted to floats.
     widened_channels: Nvidia | mesa_gpus!() | Unknown,
 

@@ -40,19 +40,23 @@ impl Emitter<'_, '_> {
     }
 
     pub fn pointer(&mut self, address: Value, access: Access, ty: Type) -> Id {
-        let address = self.id(address);
         match access.space {
-            Space::Array(number) => self.element(number, address),
+            Space::Array(number) => {
+                let index = self.id(address);
+                self.element(number, index)
+            }
             _ => self.device_pointer(address, access, ty),
         }
     }
 
-    fn device_pointer(&mut self, address: Id, access: Access, ty: Type) -> Id {
+    fn device_pointer(&mut self, address: Value, access: Access, ty: Type) -> Id {
+        let chain = self.offset_chain(address);
+        let address = chain.unwrap_or_else(|| self.id(address));
         let class = StorageClass::PhysicalStorageBuffer;
         let w = &mut self.shader.w;
         w.require(Capability::PhysicalStorageBufferAddresses);
         require_storage(w, ty);
-        let cast = if w.pairs {
+        let cast = if w.pairs || chain.is_some() {
             Spv::Bitcast
         } else {
             Spv::ConvertUToPtr

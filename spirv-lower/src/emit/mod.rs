@@ -13,6 +13,7 @@ mod header;
 mod images;
 mod inputs;
 mod memory;
+mod offset_chain;
 mod quirks;
 mod shader;
 mod synchronization;

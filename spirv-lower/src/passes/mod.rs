@@ -29,7 +29,7 @@ mod lower_unaligned;
 mod lower_volatile;
 mod opt_coarsen;
 mod opt_known_spaces;
-mod opt_narrow_offsets;
+pub mod opt_narrow_offsets;
 mod opt_specialize;
 
 // What several passes share.

@@ -13,10 +13,28 @@ use tuff_abi::{Bounds, Buffer, LARGE_BUFFER_BYTES};
 use tuff_ir::analysis::{Cfg, Origins};
 use tuff_ir::{Block, Builder, Function, Op, Rewrite, Space, Type, Value, rewrite};
 
-/// Accesses widen an offset without its sign, so one that may be negative is raised by this, and the address lowered.
-const BIAS: u64 = 1 << 31;
-/// A constant below this stays apart from the offset, for the access to add. The rest then still fits.
-const IMMEDIATE: u64 = BIAS - LARGE_BUFFER_BYTES;
+/// What is left of 31 bits beside the largest buffer.
+const SPARE: u64 = (1 << 31) - LARGE_BUFFER_BYTES;
+
+/// How offsets are made to fit.
+#[derive(Clone, Copy)]
+struct Range {
+    /// Accesses widen an offset without its sign, so one that may be negative is raised by this, and the address lowered.
+    bias: u64,
+    /// A constant below this stays apart from the offset, for the access to add. The rest then still fits.
+    immediate: u64,
+}
+
+const UNSIGNED: Range = Range {
+    bias: 1 << 31,
+    immediate: SPARE,
+};
+
+/// Vulkan gives an access chain's offset 32 bits and does not say if one is a sign, so here the top one stays clear.
+const CHAINED: Range = Range {
+    bias: SPARE / 2,
+    immediate: SPARE / 4,
+};
 
 pub fn needed(setting: Setting) -> bool {
     setting.target.quirks.costly_addresses
@@ -35,7 +53,9 @@ pub fn run(unit: &mut Unit, ir: &mut ShaderIr) -> Result<()> {
 
 fn narrow(unit: &Unit, func: &mut Function) {
     let order = Cfg::order(func);
+    let chained = unit.setting.target.quirks.chained_offsets;
     let mut offsets = Offsets {
+        range: if chained { CHAINED } else { UNSIGNED },
         buffers: buffers(unit, func, &order),
         of: FxHashMap::default(),
         forward: FxHashSet::default(),
@@ -87,6 +107,7 @@ fn buffers(unit: &Unit, func: &Function, order: &[Block]) -> FxHashMap<Value, Va
 }
 
 struct Offsets {
+    range: Range,
     buffers: FxHashMap<Value, Value>,
     of: FxHashMap<Value, Value>,
     /// The pointers that are known not to lie before their buffer.
@@ -127,13 +148,19 @@ impl Offsets {
 
     fn address(&self, b: &mut Builder, address: Value) -> Value {
         let (base, constant) = match b.base_and_offset(address) {
-            (base, constant) if (constant as i64).unsigned_abs() < IMMEDIATE => (base, constant),
+            (base, constant) if (constant as i64).unsigned_abs() < self.range.immediate => {
+                (base, constant)
+            }
             _ => (address, 0),
         };
         let Some(&buffer) = self.buffers.get(&base) else {
             return address;
         };
-        let bias = if self.is_forward(base) { 0 } else { BIAS };
+        let bias = if self.is_forward(base) {
+            0
+        } else {
+            self.range.bias
+        };
         // Folding would move the constant of a `ptradd` to the access.
         let start = b.binary_imm(Op::ISub, buffer, bias);
         let offset = b.binary_imm(Op::IAdd, self.of[&base], bias);
