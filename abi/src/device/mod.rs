@@ -40,9 +40,7 @@ impl Target {
 
     /// The desktop GPU, less what the profile's family lacks.
     pub fn of_profile(profile: &Profile) -> Self {
-        let mut hardware = Hardware::desktop();
-        profile.restrict(&mut hardware);
-        Self::generic(hardware)
+        Self::generic(profile.hardware())
     }
 
     /// A discrete GPU whose driver has no faults, and which supports all that `hardware` allows.

@@ -1,13 +1,17 @@
-//! Families of small GPUs, as what each lacks. A feature counts as lacking if more than one device in
-//! twenty is without it, by the reports to vulkan.gpuinfo.org up to May 2025.
+//! Families of small GPUs, as what each lacks. A profile is the least of the vendor's driver and Mesa's.
+//!
+//! With the vendor's, a feature counts as lacking if more than one device in twenty is without it, by the reports
+//! to vulkan.gpuinfo.org up to May 2025. Mesa's figures are those of 26.2, over its no-op shims.
 
-use super::hardware::Hardware;
+use super::hardware::{Hardware, SubGroups};
 
 /// Each limit lowers the one of the same name in [`Hardware`].
 #[derive(Clone, Copy, Debug)]
 pub struct Profile {
     pub name: &'static str,
     lacks: &'static [Feature],
+    /// What programs written for the family expect. `None` if its sub-groups cannot all shuffle and do arithmetic.
+    sub_group_size: Option<u32>,
     push_constant_bytes: u32,
     local_memory_bytes: u32,
     max_group_size: u32,
@@ -27,9 +31,8 @@ enum Feature {
     Storage8,
     Storage16,
     LocalLayout,
-    Formatless,
-    /// With arithmetic and shuffles. The figures for this one are estimates.
-    SubGroups,
+    FormatlessReads,
+    FormatlessWrites,
 }
 use Feature::*;
 
@@ -40,6 +43,7 @@ const MIB: u32 = 1 << 20;
 const PHONE: Profile = Profile {
     name: "",
     lacks: &[Int64, LocalLayout],
+    sub_group_size: None,
     push_constant_bytes: 256,
     local_memory_bytes: 32 * KIB,
     max_group_size: 1024,
@@ -54,41 +58,58 @@ impl Profile {
         Profile {
             name: "adreno-6xx",
             lacks: &[Int8, Int64, Storage8, Storage16, LocalLayout],
+            sub_group_size: Some(64),
             push_constant_bytes: 128,
             ..PHONE
         },
         Profile {
             name: "adreno-7xx",
+            sub_group_size: Some(64),
             ..PHONE
         },
         Profile {
             name: "mali-bifrost",
-            lacks: &[Addresses, Int64, LocalLayout, SubGroups],
-            max_group_size: 384,
+            lacks: &[Addresses, Int64, LocalLayout],
+            max_group_size: 256,
             buffer_range: 256 * MIB,
             ..PHONE
         },
         Profile {
             name: "mali-valhall",
+            sub_group_size: Some(16),
             max_group_size: 512,
             buffer_range: 256 * MIB,
             ..PHONE
         },
         Profile {
             name: "powervr-rogue",
-            lacks: &[LocalLayout, SubGroups],
+            lacks: &[
+                Addresses,
+                Int8,
+                Int16,
+                Int64,
+                Half,
+                Storage8,
+                Storage16,
+                LocalLayout,
+            ],
             push_constant_bytes: 128,
             local_memory_bytes: 16 * KIB,
-            max_group_size: 512,
+            max_group_size: 128,
+            bound_buffers: 16,
+            max_side_2d: 4096,
+            max_side_3d: 256,
             ..PHONE
         },
         Profile {
             name: "videocore",
-            lacks: &[Int8, Int16, Int64, Half, SubGroups],
+            lacks: &[Int8, Int16, Int64, Half, FormatlessWrites],
             push_constant_bytes: 128,
             local_memory_bytes: 16 * KIB,
             max_group_size: 256,
+            bound_buffers: 8,
             buffer_range: 1024 * MIB,
+            max_side_2d: 4096,
             ..PHONE
         },
         // The least that Vulkan 1.1 allows.
@@ -103,9 +124,10 @@ impl Profile {
                 Storage8,
                 Storage16,
                 LocalLayout,
-                Formatless,
-                SubGroups,
+                FormatlessReads,
+                FormatlessWrites,
             ],
+            sub_group_size: None,
             push_constant_bytes: 128,
             local_memory_bytes: 16 * KIB,
             max_group_size: 128,
@@ -123,10 +145,25 @@ impl Profile {
         found.ok_or_else(|| format!("no profile is named {name:?}; there are: {}", names()))
     }
 
-    /// Takes from `hardware` what the family lacks.
+    /// The family's own hardware.
+    pub fn hardware(&self) -> Hardware {
+        let mut hardware = Hardware::desktop();
+        if let (Some(groups), Some(size)) = (&mut hardware.sub_groups, self.sub_group_size) {
+            groups.min_size = size;
+            groups.max_size = size;
+        }
+        self.restrict(&mut hardware);
+        hardware
+    }
+
+    /// Takes from `hardware` what the family lacks. Sub-groups get the family's size if the device has that one.
     pub fn restrict(&self, hardware: &mut Hardware) {
         for feature in self.lacks {
             feature.remove_from(hardware);
+        }
+        match (&mut hardware.sub_groups, self.sub_group_size) {
+            (Some(groups), Some(size)) => self.prefer_size(groups, size),
+            _ => hardware.sub_groups = None,
         }
         remove_what_all_lack(hardware);
         // Only explicit layout needs a newer one than Vulkan 1.1's.
@@ -145,6 +182,13 @@ impl Profile {
             *limit = own.min(*limit);
         }
     }
+
+    fn prefer_size(&self, groups: &mut SubGroups, size: u32) {
+        let fills_a_group = size.saturating_mul(groups.max_in_group) >= self.max_group_size;
+        if (groups.min_size..=groups.max_size).contains(&size) && fills_a_group {
+            groups.size = size;
+        }
+    }
 }
 
 impl Feature {
@@ -155,14 +199,11 @@ impl Feature {
             Int16 => hardware.int16 = false,
             Int64 => hardware.int64 = false,
             Half => hardware.half = None,
-            SubGroups => hardware.sub_groups = None,
             Storage8 => hardware.storage8 = false,
             Storage16 => hardware.storage16 = false,
             LocalLayout => hardware.explicit_local_layout = false,
-            Formatless => {
-                hardware.images.formatless_reads = false;
-                hardware.images.formatless_writes = false;
-            }
+            FormatlessReads => hardware.images.formatless_reads = false,
+            FormatlessWrites => hardware.images.formatless_writes = false,
         }
     }
 }
@@ -190,5 +231,37 @@ fn remove_what_all_lack(hardware: &mut Hardware) {
         float.fused_fma = false;
         float.fma_instruction = false;
         float.exact_divide_sqrt = false;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn size_under(name: &str, min_size: u32, max_size: u32) -> u32 {
+        let mut hardware = Hardware::desktop();
+        let groups = hardware.sub_groups.as_mut().unwrap();
+        groups.min_size = min_size;
+        groups.max_size = max_size;
+        Profile::named(name).unwrap().restrict(&mut hardware);
+        hardware.sub_groups.unwrap().size
+    }
+
+    #[test]
+    fn a_family_has_its_own_sub_groups() {
+        for (name, size) in [
+            ("adreno-6xx", Some(64)),
+            ("mali-valhall", Some(16)),
+            ("videocore", None),
+        ] {
+            let groups = Profile::named(name).unwrap().hardware().sub_groups;
+            assert_eq!(groups.map(|groups| groups.size), size, "{name}");
+        }
+    }
+
+    #[test]
+    fn a_device_takes_the_family_s_size_only_if_it_has_it() {
+        assert_eq!(size_under("adreno-7xx", 32, 64), 64);
+        assert_eq!(size_under("adreno-7xx", 8, 32), 32);
     }
 }
