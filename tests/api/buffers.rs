@@ -169,7 +169,7 @@ fn step(
 #[test]
 fn random_transfers_agree_with_a_model() {
     let _gpu = tuff();
-    let mut random = Random(1);
+    let mut random = Random::new(1);
     let devices: Vec<_> = tuff_tests::platform()
         .devices()
         .unwrap()
@@ -237,7 +237,7 @@ fn random_transfers_agree_with_a_model() {
 fn large_transfers_keep_their_order_through_host_memory() {
     let gpu = tuff();
     for len in [1000, (3 << 20) + 5, (70 << 20) + 3] {
-        let data = noise(&mut Random(2), 4099).repeat(len / 4099 + 1)[..len].to_vec();
+        let data = noise(&mut Random::new(2), 4099).repeat(len / 4099 + 1)[..len].to_vec();
         let a = gpu.allocate::<u8>(len).unwrap();
         let b = gpu.allocate::<u8>(len).unwrap();
         let mut between = vec![0u8; len];
@@ -333,7 +333,7 @@ fn a_rectangle_may_span_a_large_buffer() {
     let pitch = (largest / 9).min(20 << 20);
     let region = [5, 9, 1];
     let buffer = gpu.allocate::<u8>(9 * pitch).unwrap();
-    let data = noise(&mut Random(3), 45);
+    let data = noise(&mut Random::new(3), 45);
     let packed = gpu.buffer(&data).unwrap();
     let back = gpu.allocate::<u8>(45).unwrap();
     gpu.copy_rows((&packed, 5), (&buffer, pitch), [region[0], region[1]])

@@ -208,7 +208,7 @@ fn step(gpu: &Gpu, random: &mut Random, a: &mut Modelled, b: &Modelled) {
 #[test]
 fn random_transfers_between_all_shapes_agree_with_a_model() {
     let gpu = tuff();
-    let mut random = Random(4);
+    let mut random = Random::new(4);
     let backings = [(); 2].map(|()| gpu.allocate::<u8>(4096).unwrap());
     let shapes = [
         (CL_MEM_OBJECT_IMAGE1D, [19, 1, 1], 0, null_mut()),
@@ -241,7 +241,7 @@ fn random_transfers_between_all_shapes_agree_with_a_model() {
 #[test]
 fn copies_of_many_layers_between_unlike_images_agree_with_a_model() {
     let gpu = tuff();
-    let mut random = Random(5);
+    let mut random = Random::new(5);
     for (kind, sizes) in [
         (CL_MEM_OBJECT_IMAGE1D_ARRAY, [[652, 45, 1], [1100, 70, 1]]),
         (CL_MEM_OBJECT_IMAGE2D_ARRAY, [[329, 349, 4], [140, 97, 9]]),

@@ -365,7 +365,7 @@ fn act(gpu: &Gpu, program: &Program, shared: &[usize], seed: u64) {
         .chain([new_queue(gpu, 0)])
         .collect();
     let kernel = program.kernel("mix_in").unwrap();
-    let random = Random(seed);
+    let random = Random::new(seed);
     let (buffers, gates, doomed, sources) = Default::default();
     let mut actor = Actor {
         gpu,

@@ -12,7 +12,7 @@ kernel void test(global const double2 *a, global const double2 *b, global double
 /// Small whole numbers, whose products are exact.
 fn multiply_in_a_loop(seed: u64) {
     let gpu = tuff();
-    let mut random = Random(seed);
+    let mut random = Random::new(seed);
     // Without doubles, the same bytes move as integers.
     let doubles = gpu.device().has_extension("cl_khr_fp64");
     let encode = |x: f64| {

@@ -8,7 +8,7 @@ const MODES: usize = Rounding::ALL.len();
 
 /// With the limits of the integers, and numbers at and beside the ties of narrower formats.
 fn inputs(t: Float) -> Vec<f64> {
-    let mut random = Random(4);
+    let mut random = Random::new(4);
     let mut numbers = t.edge_cases();
     numbers.extend((0..1000).map(|_| t.sample(&mut random)));
     let mut centres: Vec<f64> = INTEGERS
@@ -101,7 +101,7 @@ fn between_formats() {
 #[test]
 fn from_integers() {
     let gpu = tuff();
-    let mut random = Random(5);
+    let mut random = Random::new(5);
     for from in INTEGERS {
         let inputs: Vec<i128> = (0..2000).map(|_| from.sample(&mut random)).collect();
         let words: Vec<[u64; 1]> = inputs.iter().map(|&n| [n as u64]).collect();

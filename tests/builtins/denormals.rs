@@ -146,7 +146,7 @@ fn operands_at_all_scales(random: &mut Random) -> Vec<[f64; 3]> {
 #[test]
 fn random_expressions() {
     let Some(gpu) = with_doubles() else { return };
-    let mut random = Random(17);
+    let mut random = Random::new(17);
     let cases = operands_at_all_scales(&mut random);
     let inputs = CONSTANTS.len() + 3;
     for length in [2, 2, 3, 3, 3, 4, 4, 4, 6, 6, 8, 8, 12, 12, 20, 50] {
@@ -227,7 +227,7 @@ fn loops_in_which_a_tiny_number_comes_and_goes() {
         for (int round = 0; round < rounds; round++)
             most = fmax(most, as_double(in[round % 3]) * product);
         PUT(product); PUT(before); PUT(sum); PUT(most + 0);";
-    let cases = operands_at_all_scales(&mut Random(18));
+    let cases = operands_at_all_scales(&mut Random::new(18));
     for options in ["", "-cl-opt-disable"] {
         check(&gpu, statements, options, &cases, |case| {
             let [x, y, z] = case;
@@ -275,7 +275,7 @@ fn loops_that_store_and_end_on_a_tiny_number() {
             out[round / 8] = as_ulong(as_double(out[round / 16]) * y);
         out++;
         PUT(doublings);";
-    let mut cases = operands_at_all_scales(&mut Random(19));
+    let mut cases = operands_at_all_scales(&mut Random::new(19));
     cases.retain(|[.., z]| z.to_bits() != 1);
     check(&gpu, statements, "", &cases, |[x, y, z]| {
         let mut results = vec![0.0; ROUNDS];

@@ -111,7 +111,7 @@ const FUNCTIONS: &[(&str, Reference)] = &[
 #[test]
 fn functions_match_wide_arithmetic() {
     let gpu = tuff();
-    let mut random = Random(1);
+    let mut random = Random::new(1);
     for integer in INTEGERS {
         let cases: Vec<[i128; 3]> = (0..4096)
             .map(|_| [(); 3].map(|()| integer.sample(&mut random)))

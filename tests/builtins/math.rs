@@ -302,7 +302,7 @@ fn tiny_doubles(random: &mut Random) -> Vec<[f64; 3]> {
 }
 
 fn cases(t: Float) -> Vec<[f64; 3]> {
-    let mut random = Random(2);
+    let mut random = Random::new(2);
     let edges = t.edge_cases();
     let mut cases: Vec<_> = edges
         .iter()
@@ -417,7 +417,7 @@ fn correctly_rounded_float_divide_and_sqrt() {
 fn fma_rounds_once_at_every_scale() {
     let gpu = tuff();
     for (t, precision, bias) in [(FLOAT, 24.0, 127.0), (DOUBLE, 53.0, 1023.0)] {
-        let mut random = Random(7);
+        let mut random = Random::new(7);
         let sparse = |random: &mut Random, exponent: f64| {
             let mut term =
                 |least: f64| random.pick(&[-1.0, 1.0]) * exp2(random.between(least, 0.0).floor());
@@ -442,7 +442,7 @@ fn fma_rounds_once_at_every_scale() {
 #[test]
 fn relaxed_exponentials_near_zero() {
     let gpu = tuff();
-    let mut random = Random(6);
+    let mut random = Random::new(6);
     let cases: Vec<[u64; 1]> = (0..20_000)
         .map(|_| [(random.between(-0.5, 0.5) as f32).to_bits().into()])
         .collect();
@@ -475,7 +475,7 @@ fn fast_forms_are_close_on_ordinary_arguments() {
         ("rsqrt(y)", |_, y| 1.0 / sqrt(y)),
     ];
     let gpu = tuff();
-    let mut random = Random(3);
+    let mut random = Random::new(3);
     let cases: Vec<[u64; 2]> = (0..500)
         .map(|_| {
             [random.between(-3.0, 3.0), random.between(0.1, 50.0)]

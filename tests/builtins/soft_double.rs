@@ -33,7 +33,7 @@ fn any_exponent(random: &mut Random) -> i32 {
 
 /// Every pair of edge cases, then operands whose sums cancel and whose results are near the ends of the range.
 pub fn operands() -> Vec<[f64; 3]> {
-    let mut random = Random(16);
+    let mut random = Random::new(16);
     let edges = DOUBLE.edge_cases();
     let mut pairs = Vec::new();
     for &x in &edges {

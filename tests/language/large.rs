@@ -33,7 +33,7 @@ const STIR: &str = "uint stir(uint x, uint salt) { return (x ^ x >> 7) * 0x9e37 
 fn a_web_of_gotos() {
     const LABELS: u32 = 60;
     for seed in 0..4 {
-        let mut random = Random(seed);
+        let mut random = Random::new(seed);
         // With short jumps, some labels dominate others.
         let reach = if seed < 2 { LABELS } else { 20 };
         let mut target =
