@@ -2,6 +2,7 @@
 
 import fcntl
 import getpass
+import platform
 import shutil
 import subprocess
 import sys
@@ -94,12 +95,16 @@ class Tree:
 
 
 def mirror() -> str:
-    """The Debian archive that the machine's apt uses. This reads its sources, and needs none of its lists."""
-    listing = ["apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)", "Component: main"]
-    for address in subprocess.run(listing, check=True, capture_output=True, text=True).stdout.split():
-        if address.rstrip("/").endswith(("/debian", "/debian.list")):
-            return address
-    sys.exit("drivers: this machine's apt has no Debian archive among its sources")
+    """The archive that the machine's own suite comes from. This needs none of apt's lists."""
+    system = platform.freedesktop_os_release()
+    suites = {system.get("VERSION_CODENAME"), "oldstable", "stable", "testing", "unstable", "sid"}
+    listing = ["apt-get", "indextargets", "--no-release-info", "--format", "$(RELEASE) $(REPO_URI)"]
+    if system["ID"] == "debian":
+        for line in subprocess.check_output([*listing, "Component: main"], text=True).splitlines():
+            suite, address = line.split()
+            if suite in suites:
+                return address
+    sys.exit("drivers: this needs Debian, with its archive among apt's sources")
 
 
 VULKAN = ("mesa-vulkan-drivers", "mesa-drm-shim", "vulkan-validationlayers", "ocl-icd-libopencl1")

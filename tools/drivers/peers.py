@@ -26,7 +26,7 @@ def instructions(visit: Visit, programs: list[Program]) -> dict[str, int]:
 
 
 def clang(programs: list[Program]) -> dict[str, int]:
-    """With ROCm's device libraries. A function that is not inlined counts once for each kernel that calls it."""
+    """With ROCm's device libraries. A function that is not inlined counts once in each kernel."""
     llvm = PEERS.folder / "usr/lib/llvm-22"
     libraries = next(PEERS.folder.glob("usr/lib/llvm-*/lib/clang/*/amdgcn/bitcode"))
     # Started by a dynamic loader, clang knows neither its own path nor that of its headers.
@@ -60,7 +60,7 @@ def rusticl(visit: Visit, programs: list[Program]) -> dict[str, int]:
     process = Process(command, variables, PEERS.folder, visit.settings.time_limit)
     visit.note("Rusticl", process.ask("describe"))
 
-    counts = {}
+    counts: dict[str, int] = {}
     alone = visit.stage.folder / f"kernel-{visit.chip.name}.cl"
     for program in programs:
         for kernel, source in split_kernels(program).items():
@@ -81,7 +81,7 @@ def rusticl(visit: Visit, programs: list[Program]) -> dict[str, int]:
 
 
 def split_kernels(program: Program) -> dict[str, str]:
-    """A source for each kernel, since Rusticl's shaders have no names. The benchmark has no other functions."""
+    """A source for each, since Rusticl's shaders have no names. The benchmark has no other functions."""
     command = ["cc", "-E", "-P", "-x", "c", "-D__IMAGE_SUPPORT__", str(program.path)]
     text = subprocess.run(command, check=True, capture_output=True, text=True).stdout
     kernels = {}
@@ -94,8 +94,8 @@ def split_kernels(program: Program) -> dict[str, str]:
 
 
 def variants(lines: list[str], tuffs: Pipeline) -> list[int]:
-    """Rusticl compiles a kernel with and without a global offset. On Intel it compiles both for each SIMD width, and
-    only counts at one width compare."""
+    """Rusticl compiles a kernel with and without a global offset. On Intel it compiles both for each SIMD
+    width, and only counts at one width compare."""
     width = tuffs.statistics.get("Max dispatch width")
     pattern = rf"^SIMD{width} shader: (\d+) instr" if width else r"; CL prog \S+ (\d+) instr,"
     return [int(count) for count in re.findall(pattern, "\n".join(lines), re.MULTILINE)]
