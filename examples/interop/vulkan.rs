@@ -76,11 +76,12 @@ impl Vulkan {
         }
     }
 
-    /// Memory of the device's own is made for export.
+    /// Memory of the device's own is made for export. It is dedicated to `owner` unless that is null.
     fn allocate(
         &self,
         needs: vk::MemoryRequirements,
         flags: vk::MemoryPropertyFlags,
+        owner: vk::Image,
     ) -> Result<vk::DeviceMemory> {
         let mut types = (0..).zip(self.types.memory_types_as_slice());
         let (index, _) = types
@@ -92,10 +93,12 @@ impl Vulkan {
         if flags == vk::MemoryPropertyFlags::DEVICE_LOCAL {
             export.handle_types = OPAQUE;
         }
+        let mut dedicated = vk::MemoryDedicatedAllocateInfo::default().image(owner);
         let info = vk::MemoryAllocateInfo::default()
             .allocation_size(needs.size)
             .memory_type_index(index)
-            .push_next(&mut export);
+            .push_next(&mut export)
+            .push_next(&mut dedicated);
         // SAFETY: the type and size are those that the resource asked for.
         Ok(unsafe { self.device.allocate_memory(&info, None) }?)
     }
@@ -126,13 +129,25 @@ impl Vulkan {
         unsafe {
             let buffer = device.create_buffer(&buffer.push_next(&mut for_buffer), None)?;
             let image = device.create_image(&image.push_next(&mut for_image), None)?;
-            let needs = [
-                device.get_buffer_memory_requirements(buffer),
-                device.get_image_memory_requirements(image),
+            let mut dedicated = vk::MemoryDedicatedRequirements::default();
+            let mut needs = vk::MemoryRequirements2::default().push_next(&mut dedicated);
+            let about = vk::ImageMemoryRequirementsInfo2::default().image(image);
+            device.get_image_memory_requirements2(&about, &mut needs);
+            let needs = needs.memory_requirements;
+            // Tuff imports a dedicated allocation exactly where the driver requires one.
+            let owner = match dedicated.requires_dedicated_allocation {
+                vk::FALSE => vk::Image::null(),
+                _ => image,
+            };
+            let own = vk::MemoryPropertyFlags::DEVICE_LOCAL;
+            let memories = [
+                self.allocate(
+                    device.get_buffer_memory_requirements(buffer),
+                    own,
+                    vk::Image::null(),
+                )?,
+                self.allocate(needs, own, owner)?,
             ];
-            let [first, second] =
-                needs.map(|needs| self.allocate(needs, vk::MemoryPropertyFlags::DEVICE_LOCAL));
-            let memories = [first?, second?];
             device.bind_buffer_memory(buffer, memories[0], 0)?;
             device.bind_image_memory(image, memories[1], 0)?;
             let [first, second] = memories.map(|memory| {
@@ -274,6 +289,7 @@ impl Vulkan {
             let memory = self.allocate(
                 device.get_buffer_memory_requirements(copy),
                 vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT,
+                vk::Image::null(),
             )?;
             device.bind_buffer_memory(copy, memory, 0)?;
             let mut waits = Vec::new();

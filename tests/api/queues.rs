@@ -10,10 +10,10 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 /// Ends the process unless it is dropped within two minutes, as a hung test would end nothing.
-struct Watchdog(#[expect(dead_code, reason = "held to be dropped")] mpsc::Sender<()>);
+pub struct Watchdog(#[expect(dead_code, reason = "held to be dropped")] mpsc::Sender<()>);
 
 impl Watchdog {
-    fn start() -> Self {
+    pub fn start() -> Self {
         let (sender, dropped) = mpsc::channel();
         std::thread::spawn(move || {
             if dropped.recv_timeout(Duration::from_secs(120))
@@ -60,7 +60,7 @@ fn keep_busy(gpu: &Gpu) {
 }
 
 /// lavapipe before Mesa 25 ends a kernel's loops after 65,535 iterations, and the launch then fails.
-fn runs_long_loops() -> bool {
+pub fn runs_long_loops() -> bool {
     let gpu = tuff();
     let text = "kernel void test(global uint *x) { for (uint i = x[1]; i; i--) *x = *x * 3 + i; }";
     let kernel = gpu.program(text, "").kernel("test").unwrap();

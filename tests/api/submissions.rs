@@ -2,7 +2,9 @@
 //! that can be cut is.
 
 use crate::process::{is_rerun, rerun};
+use crate::queues::{Watchdog, runs_long_loops};
 use crate::raw::*;
+use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 
 const TINY_LIMIT: (&str, &str) = ("TUFF_SUBMISSION_MS", "0.001");
 
@@ -123,6 +125,40 @@ fn groups_that_may_wait_for_one_another_stay_together() {
     gpu.enqueue(&kernel, &[items], &[64]).unwrap();
     gpu.finish().unwrap();
     call!(clReleaseMemObject(open));
+}
+
+#[test]
+fn enqueuing_does_not_wait_for_the_slices() {
+    if !is_rerun() {
+        let name = "submissions::enqueuing_does_not_wait_for_the_slices";
+        rerun(&["--exact", name], &[(TINY_LIMIT.0, TINY_LIMIT.1.as_ref())]);
+        return;
+    }
+    let gpu = tuff();
+    if svm_capabilities(&gpu) & CL_DEVICE_SVM_ATOMICS == 0 || !runs_long_loops() {
+        return;
+    }
+    let _watchdog = Watchdog::start();
+    let text = "kernel void test(global atomic_uint *flag, global uint *out) {
+        while (!atomic_load(flag)) {}
+        out[get_global_id(0)] = 7;
+    }";
+    let kernel = gpu.program(text, "-cl-std=CL3.0").kernel("test").unwrap();
+    let flags = CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS;
+    let pointer = code!(clSVMAlloc(gpu.raw(), flags, 4, 0));
+    // SAFETY: the allocation is aligned, and is freed after the last use of this.
+    let flag = unsafe { AtomicU32::from_ptr(pointer.cast()) };
+    call!(clSetKernelArgSVMPointer(kernel.raw(), 0, pointer));
+    // The second is new to the stream, with its pipeline ready, and its caller must first allocate the buffer.
+    for items in [fillings(&gpu, 8), fillings(&gpu, 32)] {
+        let out = gpu.allocate_pinned::<u32>(items).unwrap();
+        set_mem(&kernel, 1, out.raw());
+        flag.store(0, SeqCst);
+        gpu.enqueue(&kernel, &[items], &[64]).unwrap();
+        flag.store(1, SeqCst);
+        assert!(gpu.read(&out).unwrap().iter().all(|&word| word == 7));
+    }
+    code!(clSVMFree(gpu.raw(), pointer));
 }
 
 const COUNT: &str =

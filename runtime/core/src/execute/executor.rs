@@ -1,7 +1,7 @@
 //! The executor as the scheduler sees it.
 
 use super::device::DeviceExecutor;
-use super::obstacle::{Halt, SlowWork};
+use super::obstacle::{Halt, Obstacle, SlowWork};
 use super::printing::Printout;
 use super::steps::Steps;
 use crate::command::work::Work;
@@ -29,7 +29,8 @@ impl Executor for DeviceExecutor {
         device: DeviceIndex,
         work: &Work,
         progress: &mut Progress,
-    ) -> Result<()> {
+        is_in_a_hurry: bool,
+    ) -> Result<Option<Delay>> {
         let mut steps = Steps {
             lock,
             device,
@@ -37,8 +38,11 @@ impl Executor for DeviceExecutor {
         };
         loop {
             match lock.with(device, |executor| executor.attempt(work, steps.progress)) {
-                Ok(()) => return Ok(()),
+                Ok(()) => return Ok(None),
                 Err(Halt::Failed(error)) => return Err(error),
+                Err(Halt::Blocked(obstacle @ Obstacle::Slices(_))) if is_in_a_hurry => {
+                    return Ok(Some(obstacle.delay()));
+                }
                 Err(Halt::Blocked(obstacle)) => steps.remove(obstacle)?,
                 Err(Halt::Slow(slow)) => {
                     match slow {

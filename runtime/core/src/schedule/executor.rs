@@ -61,12 +61,15 @@ pub(crate) trait Executor: Send + Sized + 'static {
     fn issue(&mut self, work: &Work, progress: &mut Progress) -> Result<Option<Delay>>;
 
     /// Records the rest. It is called without the lock, and takes that for each step.
+    ///
+    /// A thread that `is_in_a_hurry` stops where a launch would wait for its own slices, and gives that delay.
     fn issue_slowly(
         lock: &impl Lock<Self>,
         device: DeviceIndex,
         work: &Work,
         progress: &mut Progress,
-    ) -> Result<()>;
+        is_in_a_hurry: bool,
+    ) -> Result<Option<Delay>>;
 
     /// Submits, if that keeps the device busy after a command of this weight.
     fn pace(&mut self, weight: Weight);

@@ -206,7 +206,7 @@ impl<E: Executor> Scheduler<E> {
 
     fn issue_as_worker(&self, id: JobId, mut job: Box<Job>, delay: Delay) {
         let queue = job.queue;
-        let outcome = self.issue_slowly(&mut job);
+        let outcome = self.issue_slowly(&mut job, false).map(drop);
         self.update(|state| {
             state.in_hand -= 1;
             if delay == Delay::Launching {
@@ -227,9 +227,16 @@ impl<E: Executor> Scheduler<E> {
     }
 
     /// A panic fails the job, which would otherwise hold up its queue for ever.
-    pub(super) fn issue_slowly(&self, job: &mut Job) -> Result<()> {
-        let issue =
-            AssertUnwindSafe(|| E::issue_slowly(self, job.device, &job.work, &mut job.progress));
+    pub(super) fn issue_slowly(&self, job: &mut Job, is_in_a_hurry: bool) -> Result<Option<Delay>> {
+        let issue = AssertUnwindSafe(|| {
+            E::issue_slowly(
+                self,
+                job.device,
+                &job.work,
+                &mut job.progress,
+                is_in_a_hurry,
+            )
+        });
         catch_unwind(issue).unwrap_or_else(|panic| Err(Error::of_panic(&*panic)))
     }
 

@@ -80,9 +80,10 @@ impl<E: Executor> Scheduler<E> {
         let outcome = loop {
             match self.update(|state| state.admit(slot, rank, blocking)) {
                 Fate::Finished(outcome) => break outcome,
-                Fate::Unfinished(id) => {
-                    break self.issue_here(id, slot.as_mut().expect("it has stayed"));
-                }
+                Fate::Unfinished(id) => match self.issue_here(id, slot, blocking) {
+                    Some(outcome) => break outcome,
+                    None => return Ok(()),
+                },
                 Fate::Held(Some(event)) if blocking => return self.wait_for_held(queue, &event),
                 Fate::Held(_) => return Ok(()),
                 Fate::BehindLaunch => self.wait_for_news(|state| state.queue(queue).launching == 0),
@@ -104,16 +105,23 @@ impl<E: Executor> Scheduler<E> {
         }
     }
 
+    /// `None` if the job has gone to a worker after all.
     #[cold]
-    fn issue_here(&self, id: JobId, job: &mut Job) -> Result<()> {
-        let outcome = self.issue_slowly(job);
+    fn issue_here(&self, id: JobId, slot: &mut Option<Job>, blocking: bool) -> Option<Result<()>> {
+        let outcome = self.issue_slowly(slot.as_mut().expect("it has stayed"), !blocking);
         self.update(|state| {
             state.in_hand -= 1;
+            state.has_news = true;
+            if let Ok(Some(delay)) = outcome {
+                state.hand_to_worker(id, slot.take()?, delay);
+                return None;
+            }
+            let job = slot.as_mut()?;
+            let outcome = outcome.map(drop);
             state.finish(job, &outcome);
             state.leave_backlog(id, job.queue);
-            state.has_news = true;
-        });
-        outcome
+            Some(outcome)
+        })
     }
 
     #[cold]
