@@ -152,6 +152,7 @@ impl<'a> Worker<'a> {
         let child = Command::new(std::env::current_exe()?)
             .args(["doctor", "--worker"])
             .env("TUFF_CACHE_DIR", self.cache)
+            .env("TUFF_CACHE_SIZE", "16")
             // Thousands of kernels would push the user's own out of the drivers' caches too.
             .env("MESA_SHADER_CACHE_DISABLE", "true")
             .env("__GL_SHADER_DISK_CACHE", "0")

@@ -72,7 +72,9 @@ impl Context {
         );
         let mut pools = Vec::new();
         for device in &devices {
-            pools.push(Pool::new(device.adapter.open()?, device.target().quirks)?);
+            // Probing comes first. If that loses the device, the context gets a new one.
+            let quirks = device.target().quirks;
+            pools.push(Pool::new(device.adapter.open()?, quirks)?);
         }
         let no_queue: Weak<dyn Any + Send + Sync> = Weak::<()>::new();
         Ok(Arc::new(Context {

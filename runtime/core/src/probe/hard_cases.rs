@@ -68,7 +68,11 @@ impl Format {
         let shift = self.precision + 2;
         // An odd square is 1 more than a multiple of 8.
         let steps = i128::from(index / 2 + 1);
-        let excess = 1 + 8 * if index % 2 == 0 { steps } else { -steps };
+        let excess = 1 + 8 * if index.is_multiple_of(2) {
+            steps
+        } else {
+            -steps
+        };
         let mut halfway = 1i128;
         for bit in 3..shift {
             halfway += ((halfway * halfway - excess) >> bit & 1) << (bit - 1);
