@@ -89,7 +89,7 @@ def visit_chips(chips: list[Chip], options: argparse.Namespace) -> Iterator[Visi
 
 def report(visit: Visit, before: dict[str, Counts], with_code: bool) -> None:
     done = f"{len(visit.kernels)} kernels, {visit.steps} steps, {visit.pipelines} pipelines"
-    print(f"== {visit.chip.name}, {visit.facts.get('name')}: {done}")
+    print(f"== {visit.chip.name}, on {visit.chip.driver.name}: {done}")
     if with_code:
         for name, pipeline in visit.kernels.items():
             print(f"-- {name}:", ", ".join(f"{key} {value}" for key, value in pipeline.statistics.items()))

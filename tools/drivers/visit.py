@@ -12,6 +12,9 @@ from client import Pipeline, Process, Reply
 from counts import Counts
 from programs import Program
 
+# tuff-drivers gives every kernel images of floats, since no query tells which kernels want integers.
+WRONG_IMAGE_TYPE = "VUID-vkCmdDispatch-format-07753"
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -118,7 +121,9 @@ class Visit:
             if name in tried or not self.settings.only.search(name):
                 continue
             tried.add(name)
-            reply = self.note(name, process.ask("launch", kernel, program.groups.get(kernel, program.group)))
+            reply = process.ask("launch", kernel, program.groups.get(kernel, program.group))
+            reply.faults = [fault for fault in reply.faults if WRONG_IMAGE_TYPE not in fault]
+            self.note(name, reply)
             if not process.alive:
                 return False
             # Any before the last were made to answer a query, or for a transfer.

@@ -133,7 +133,8 @@ static VkResult create_pipelines(VkDevice device, VkPipelineCache cache, uint32_
     flockfile(stdout);
     for (uint32_t i = 0; i < count; i++) {
         VkPipelineExecutableInfoKHR shader = {VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_INFO_KHR, NULL, pipelines[i]};
-        printf("pipeline %d\n", result);
+        // An application may be in the middle of a line.
+        printf("\npipeline %d\n", result);
         if (result == VK_SUCCESS && has_statistics) {
             print_statistics(device, &shader);
             print_machine_code(device, &shader);

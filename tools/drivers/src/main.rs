@@ -25,7 +25,6 @@ use tuff_client::{Context, Platform, Program};
 fn describe(gpu: &Context) -> Result<()> {
     let device = gpu.device();
     let svm: u64 = device.info(CL_DEVICE_SVM_CAPABILITIES)?;
-    println!("fact name={}", device.name()?);
     println!("fact version={}", device.text(CL_DEVICE_VERSION)?);
     println!("fact extensions={}", device.text(CL_DEVICE_EXTENSIONS)?);
     println!("fact svm={svm}");
