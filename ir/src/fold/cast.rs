@@ -1,6 +1,6 @@
 //! Identities of conversions.
 
-use super::{at_most, never_negative, operand, with_constant};
+use super::{at_most, never_negative, operand, with_constant, without_carry};
 use crate::{Builder, Inst, Op, Type, Value};
 
 pub fn fold(b: &mut Builder, inst: &Inst) -> Option<Value> {
@@ -26,6 +26,11 @@ pub fn fold(b: &mut Builder, inst: &Inst) -> Option<Value> {
             let term = b[x].ty.signed(c) as u64;
             let wide = b.emit(Op::SExt, ty, &[y]);
             Some(b.binary_imm(Op::IAdd, wide, term))
+        }
+        (Op::ZExt | Op::SExt, Op::IAdd) if ty == Type::I64 => {
+            let (y, c) = without_carry(b, x).filter(|&(_, c)| c < b[x].ty.sign_bit())?;
+            let wide = b.emit(op, ty, &[y]);
+            Some(b.binary_imm(Op::IAdd, wide, c))
         }
         (Op::Trunc, Op::ZExt | Op::SExt) => Some(b.resize(inner, ty, y)),
         (Op::Trunc, Op::Trunc | Op::Pack) => Some(b.emit(Op::Trunc, ty, &[y])),

@@ -1,7 +1,7 @@
 //! Identities of two-operand integer operations. Constant terms move outwards, where they become
 //! the immediate offsets of memory accesses.
 
-use super::{at_most, never_negative, operand, with_constant};
+use super::{at_most, never_negative, operand, with_constant, without_carry};
 use crate::{Builder, Inst, Op, Type, Value};
 
 pub fn fold(b: &mut Builder, inst: &Inst) -> Option<Value> {
@@ -97,6 +97,11 @@ fn by_constant(b: &mut Builder, inst: &Inst, c: u64) -> Option<Value> {
             rebuild(b, op, y, sum, inst.relaxed && b[x].relaxed && exact)
         }
         (Op::And, Some((y, d))) => rebuild(b, op, y, c & d, false),
+        (Op::And, None) => {
+            let (y, d) = without_carry(b, x)?;
+            let masked = b.binary_imm(op, y, c);
+            rebuild(b, Op::IAdd, masked, d & c, false)
+        }
         (Op::Or, Some((y, d))) => rebuild(b, op, y, c | d, false),
         (Op::Xor, Some((y, d))) => rebuild(b, op, y, c ^ d, false),
         (Op::Shl | Op::LShr, Some((y, d))) if c.saturating_add(d) < width => {

@@ -123,6 +123,13 @@ pub(crate) fn with_constant(func: &Function, value: Value, op: Op) -> Option<(Va
     (inst.op == op).then(|| Some((inst.args[0], func.as_const(inst.args[1])?)))?
 }
 
+/// Matches a sum whose constant lies in low bits that are zero in the other term, so that nothing carries.
+fn without_carry(func: &Function, value: Value) -> Option<(Value, u64)> {
+    with_constant(func, value, Op::IAdd).filter(|&(term, constant)| {
+        constant.checked_ilog2() < Some(func[term].zeros.trailing_ones())
+    })
+}
+
 /// Matches `op(operand)`.
 fn operand(func: &Function, value: Value, op: Op) -> Option<Value> {
     (func[value].op == op).then(|| func[value].args[0])

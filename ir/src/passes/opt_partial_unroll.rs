@@ -1,19 +1,19 @@
 //! Does several rounds of a loop at once where their number is not known, so that their loads are in flight together.
 //!
-//! If a loop has one exit, and its test depends only on counters, then the tests of the next rounds can be made
-//! first. A new loop does that many rounds with no branch between them while all those tests pass, and the old loop
-//! does the rest. That is legal because the tests are pure, and cannot trap.
+//! If one of a loop's tests depends only on counters, then it can be made for the next rounds first. A new loop does
+//! that many rounds without it while it passes for them all, and the old loop does the rest. That is legal because the
+//! test is pure, and what of it varies cannot trap. Each copy keeps the loop's other exits, which is right for any loop.
 //!
-//! Any other loop is unrolled only if the source asks. Each copy then keeps its exits, which is right for any loop.
+//! A loop with no such test is unrolled only if the source asks.
 
 use super::copy::Copier;
 use super::demote::demote_values;
-use super::lower_to_ssa;
+use super::{lower_to_ssa, opt_cfg, simplify};
 use crate::analysis::{Cfg, Dominators, Loops};
 use crate::fold::with_constant;
 use crate::{
-    Block, Builder, Edge, Function, Op, Space, Terminator, TerminatorKind, Type, Unroll, Value,
-    Values,
+    Block, Builder, Edge, Function, Globals, Op, Space, Terminator, TerminatorKind, Type, Unroll,
+    Value, Values,
 };
 use cranelift_entity::SecondaryMap;
 use std::mem::take;
@@ -29,13 +29,19 @@ const TEST_SIZE: usize = 12;
 /// A nest of loops that all ask takes a pass for each.
 const MOST_PASSES: usize = 6;
 
-/// The test of a loop's only exit.
+/// A parameter of the header, and its value in the next round.
+type Counter = (Value, Value);
+
+/// A test that every round makes, and that can be made ahead.
 struct Test {
     block: Block,
     /// The index of the edge that stays in the loop.
     stays: usize,
-    /// The header's parameters that it depends on, with the value of each in the next round.
-    counters: Vec<(Value, Value)>,
+    condition: Value,
+    /// What else must hold for the loop to go on, if the branch asks for both.
+    also: Option<Value>,
+    /// Those that it depends on.
+    counters: Vec<Counter>,
     /// The loop's own values that it depends on, and that are the same in every round.
     fixed: Vec<Value>,
 }
@@ -44,14 +50,19 @@ struct Plan {
     id: usize,
     rounds: usize,
     test: Option<Test>,
+    /// The copies have exits of their own.
+    has_exits: bool,
 }
 
-/// An innermost loop that loads may grow to `size` instructions without being asked.
-pub fn run(func: &mut Function, size: usize) {
+/// An innermost loop may grow to `size` instructions without being asked.
+pub fn run(func: &mut Function, globals: &Globals, size: usize) {
     for _ in 0..MOST_PASSES {
         if !unroll_innermost(func, size) {
             break;
         }
+        // Each counter then takes one step, from which the next `simplify` learns its alignment.
+        opt_cfg::run(func);
+        simplify::run(func, globals);
     }
 }
 
@@ -59,19 +70,12 @@ fn unroll_innermost(func: &mut Function, size: usize) -> bool {
     let cfg = Cfg::new(func);
     let dominators = Dominators::new(&cfg);
     let loops = Loops::new(func, &cfg, &dominators);
-    let homes = cfg.homes(func);
-    let search = Search {
-        func,
-        cfg: &cfg,
-        dominators: &dominators,
-        loops: &loops,
-        homes: &homes,
-    };
     let mut plans = Vec::new();
     let mut holds_chosen = vec![false; loops.all.len()];
+    let first_search = Search::new(func, &cfg, &dominators, &loops);
     for id in 0..loops.all.len() {
         if !holds_chosen[id]
-            && let Some(plan) = search.plan(id, size)
+            && let Some(plan) = first_search.plan(id, size)
         {
             plans.push(plan);
             for outer in loops.around(loops.all[id].header) {
@@ -83,26 +87,33 @@ fn unroll_innermost(func: &mut Function, size: usize) -> bool {
         return false;
     }
 
-    // Values leave a loop that keeps its exits from any of the copies.
-    let keeping: Vec<usize> = (plans.iter().filter(|plan| plan.test.is_none()))
+    // Values may leave from any copy that has an exit.
+    let leaking: Vec<usize> = (plans.iter().filter(|plan| plan.has_exits))
         .map(|plan| plan.id)
         .collect();
-    if !keeping.is_empty() {
-        // The others wait, since this changes the operands of their tests.
-        plans.retain(|plan| plan.test.is_none());
-        let leaves = |home, user| {
-            keeping
-                .iter()
-                .any(|&id| loops.contains(id, home) && !loops.contains(id, user))
-        };
-        demote_values(func, &cfg, leaves);
-    }
+    let leaves = |home, user| {
+        leaking
+            .iter()
+            .any(|&id| loops.contains(id, home) && !loops.contains(id, user))
+    };
+    demote_values(func, &cfg, leaves);
     let source = func.clone();
-    for plan in &plans {
-        let in_loop = |value: Value| homes[value].is_some_and(|home| loops.contains(plan.id, home));
-        unroll(func, &source, &loops, plan, &in_loop);
+    let search = Search::new(&source, &cfg, &dominators, &loops);
+    for mut plan in plans {
+        // A test may now load its bound. Its loop then waits until that is a value again.
+        if plan.test.is_some() {
+            plan.test = search
+                .test(plan.id)
+                .filter(|test| plan.has_exits || test.also.is_none());
+            if plan.test.is_none() {
+                continue;
+            }
+        }
+        unroll(func, &source, &loops, &plan, &|value| {
+            search.in_loop(plan.id, value)
+        });
     }
-    if !keeping.is_empty() {
+    if !leaking.is_empty() {
         lower_to_ssa::run(func);
     }
     true
@@ -113,50 +124,69 @@ struct Search<'a> {
     cfg: &'a Cfg,
     dominators: &'a Dominators,
     loops: &'a Loops,
-    homes: &'a SecondaryMap<Value, Option<Block>>,
+    homes: SecondaryMap<Value, Option<Block>>,
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    fn new(func: &'a Function, cfg: &'a Cfg, dominators: &'a Dominators, loops: &'a Loops) -> Self {
+        Self {
+            func,
+            cfg,
+            dominators,
+            loops,
+            homes: cfg.homes(func),
+        }
+    }
+
+    fn in_loop(&self, id: usize, value: Value) -> bool {
+        self.homes[value].is_some_and(|home| self.loops.contains(id, home))
+    }
+
     fn plan(&self, id: usize, size: usize) -> Option<Plan> {
         let body = &self.loops.all[id];
+        let is_asked = matches!(body.unroll, Unroll::Times(_));
+        if !is_asked && (body.unroll == Unroll::Never || size == 0 || !self.loops.is_innermost(id))
+        {
+            return None;
+        }
         let ops = || {
             self.func
                 .insts_of(&body.blocks)
                 .map(|value| self.func[value].op)
         };
-        let own_size = || ops().count() + body.blocks.len();
-        let rounds = match body.unroll {
-            Unroll::Times(count) => (count as usize).min(ASKED_SIZE / own_size()),
-            Unroll::Auto | Unroll::Always if self.loops.is_innermost(id) => {
-                let loads = |op| matches!(op, Op::Load(access) if access.space != Space::Private);
-                let is_worthwhile =
-                    ops().any(loads) && ops().all(|op| op.access().is_some() || !op.has_effects());
-                1 << (size / own_size())
-                    .min(MOST_ROUNDS)
-                    .checked_ilog2()
-                    .filter(|_| is_worthwhile)?
-            }
-            _ => return None,
-        };
-        if rounds < 2 {
-            return None;
-        }
+        let own_size = ops().count() + body.blocks.len();
         // Work-items that would have met in one round could be in different loops.
         let meets_others = ops().any(|op| matches!(op, Op::Barrier | Op::Group(_) | Op::Call(_)));
-        let test = self.test(id).filter(|_| !meets_others);
-        (test.is_some() || matches!(body.unroll, Unroll::Times(_))).then_some(Plan {
+        let test = if meets_others { None } else { self.test(id) };
+        let has_exits = test.as_ref().is_none_or(|test| test.also.is_some())
+            || self.loops.exits(self.func, id).len() > 1;
+        let rounds = match body.unroll {
+            Unroll::Times(count) => (count as usize).min(ASKED_SIZE / own_size),
+            _ if test.is_none() || ops().any(|op| op.has_effects() && op.access().is_none()) => 0,
+            // No load can pass an exit, so only the test is saved. That counts in a very short loop.
+            _ if has_exits => {
+                (size / 2 / own_size >= FEW_ROUNDS as usize).then_some(FEW_ROUNDS as usize)?
+            }
+            _ if ops()
+                .any(|op| matches!(op, Op::Load(access) if access.space != Space::Private)) =>
+            {
+                1 << (size / own_size).min(MOST_ROUNDS).checked_ilog2()?
+            }
+            _ => 0,
+        };
+        (rounds > 1).then_some(Plan {
             id,
             rounds,
             test,
+            has_exits,
         })
     }
 
     fn test(&self, id: usize) -> Option<Test> {
         let func = self.func;
-        let [(block, exit)] = self.loops.exits(func, id)[..] else {
-            return None;
-        };
         let back_edges = self.loops.back_edges(self.cfg, id);
+        // What the test computes with must run whenever the loop does, so only the first exit will do.
+        let &(block, exit) = self.loops.exits(func, id).first()?;
         let runs_once_a_round = self.loops.of[block] == Some(id)
             && back_edges
                 .iter()
@@ -164,9 +194,36 @@ impl Search<'_> {
         if !runs_once_a_round || func[block].terminator.kind != TerminatorKind::Branch {
             return None;
         }
+        let whole = func[block].terminator.args[0];
+        let mut choices = vec![(whole, None)];
+        if let (Op::And, &[one, other], 1) = (func[whole].op, &func[whole].args[..], exit) {
+            choices.extend([(one, Some(other)), (other, Some(one))]);
+        }
+        choices.into_iter().find_map(|(condition, also)| {
+            let (counters, fixed) = self.counters(id, block, condition)?;
+            let test = Test {
+                block,
+                stays: 1 - exit,
+                condition,
+                also,
+                counters,
+                fixed,
+            };
+            (!test.counters.is_empty()).then_some(test)
+        })
+    }
+
+    /// [`Test::counters`] and [`Test::fixed`], if the condition in `block` depends on nothing else in the loop.
+    fn counters(
+        &self,
+        id: usize,
+        block: Block,
+        condition: Value,
+    ) -> Option<(Vec<Counter>, Vec<Value>)> {
+        let func = self.func;
+        let back_edges = self.loops.back_edges(self.cfg, id);
         let params = &func[self.loops.all[id].header].params;
-        let in_loop =
-            |value: Value| self.homes[value].is_some_and(|home| self.loops.contains(id, home));
+        let in_loop = |value: Value| self.in_loop(id, value);
         let mut fixed = Vec::new();
         for &value in &func[block].insts {
             let is_fixed = |arg: &Value| !in_loop(*arg) || fixed.contains(arg);
@@ -179,7 +236,7 @@ impl Search<'_> {
         }
         let mut counters = Vec::new();
         let mut seen = Vec::new();
-        let mut work = vec![func[block].terminator.args[0]];
+        let mut work = vec![condition];
         while let Some(value) = work.pop() {
             if !in_loop(value) || fixed.contains(&value) || seen.contains(&value) {
                 continue;
@@ -205,12 +262,7 @@ impl Search<'_> {
                 return None;
             }
         }
-        Some(Test {
-            block,
-            stays: 1 - exit,
-            counters,
-            fixed,
-        })
+        Some((counters, fixed))
     }
 }
 
@@ -293,7 +345,10 @@ fn unroll(
             };
             let mut terminator = copier.fill(&mut Builder::new(func, copy), block);
             if let Some(test) = plan.test.as_ref().filter(|test| test.block == block) {
-                terminator = Terminator::jump(terminator.edges.swap_remove(test.stays));
+                match test.also {
+                    Some(also) => terminator.args[0] = copier.value(also),
+                    None => terminator = Terminator::jump(terminator.edges.swap_remove(test.stays)),
+                }
             }
             func[copy].terminator = terminator;
             if loops.of[block] == Some(plan.id) {
@@ -313,10 +368,9 @@ fn next_tests_pass(
     in_loop: &dyn Fn(Value) -> bool,
 ) -> Value {
     let source = copier.source;
-    let condition = source[test.block].terminator.args[0];
     let mut all_pass = b.constant(Type::Bool, 1);
     for _ in 0..rounds {
-        let tested = copier.copy_with_operands(b, condition, in_loop);
+        let tested = copier.copy_with_operands(b, test.condition, in_loop);
         let passes = if test.stays == 0 {
             tested
         } else {
@@ -362,7 +416,7 @@ impl Approach {
         };
         let (_, step) = sum(next).filter(|&(from, _)| from == counter && ty.bits() >= 32)?;
         let step = ty.signed(step);
-        let comparison = &func[func[test.block].terminator.args[0]];
+        let comparison = &func[test.condition];
         let moves =
             |value: Value| value == counter || sum(value).is_some_and(|(from, _)| from == counter);
         let moving = comparison.args.iter().position(|&arg| moves(arg))?;

@@ -94,7 +94,15 @@ fn simplify_params(func: &mut Function, block: Block, preds: &[(Block, usize)]) 
                 && with_constant(func, arg, Op::IAdd)
                     .is_some_and(|(from, step)| from == param && step & sign == 0)
         };
-        let known = |arg: Value| func[arg].zeros | if counts_up(arg) { sign } else { 0 };
+        // And any counter keeps the low zeros that its step has.
+        let alignment = |arg: Value| match (func[arg].op, &func[arg].args[..]) {
+            (Op::IAdd | Op::PtrAdd, &[from, step]) if from == param => {
+                func[step].zeros & !func[step].zeros.wrapping_add(1)
+            }
+            _ => 0,
+        };
+        let known =
+            |arg: Value| func[arg].zeros | alignment(arg) | if counts_up(arg) { sign } else { 0 };
         let zeros = args.clone().fold(u64::MAX, |zeros, arg| zeros & known(arg));
         let Some(first) = args.clone().min_by_key(|&arg| func[arg].op == Op::Undef) else {
             continue;

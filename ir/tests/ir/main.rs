@@ -29,7 +29,7 @@ fn run_pass(module: &mut Module, name: &str) {
         "dead_code" => passes::dead_code::remove_dead_code(func),
         "opt_loop_memory" => passes::opt_loop_memory::run(func, true),
         "opt_forward" => passes::opt_forward::run(func, true),
-        "opt_partial_unroll" => passes::opt_partial_unroll::run(func, 192),
+        "opt_partial_unroll" => passes::opt_partial_unroll::run(func, &module.globals, 192),
         "opt_if_convert" => _ = passes::opt_if_convert::run(func, 16),
         "inline" => passes::inline::inline(func, |id| others.get(id)),
         "opt_narrow" => passes::opt_narrow::run(func),

@@ -235,8 +235,14 @@ fn narrow_negation(func: &Function, value: Value) -> Option<Hidden> {
 fn nested_extreme(func: &Function, value: Value) -> Option<Hidden> {
     let chooses_negation = |&value: &Value| {
         let inst = &func[bare(func, value)];
+        // The driver may find that the first term of `x - y` is 0.
+        let subtracts_other =
+            |&arg: &Value| func[arg].op == Op::ISub && inst.args.contains(&func[arg].args[1]);
         (is_extreme(inst.op) || inst.op == Op::Select)
-            && inst.args.iter().any(|&arg| is_negation(func, arg))
+            && inst
+                .args
+                .iter()
+                .any(|arg| is_negation(func, *arg) || subtracts_other(arg))
     };
     let inst = &func[value];
     let mut operands = inst.args.iter().filter(|_| compares(inst.op));

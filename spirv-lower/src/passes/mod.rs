@@ -104,7 +104,7 @@ pub const LOWERING: &[Pass] = &[
     // After that, since the sums may have been in memory.
     Pass::shader("opt_split_loops", split_loops),
     // Every count that will ever be known is, and what is left in a loop must be done in each round.
-    Pass::function("opt_partial_unroll", |func, cx| opt_partial_unroll::run(func, cx.setting.target.tuning.partly_unrolled_size)),
+    Pass::function("opt_partial_unroll", |func, cx| opt_partial_unroll::run(func, cx.globals, cx.setting.target.tuning.partly_unrolled_size)),
     // The next passes work within blocks.
     CFG,
     SIMPLIFY,

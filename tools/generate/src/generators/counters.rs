@@ -49,6 +49,10 @@ pub fn around(random: &mut Random, body: &str) -> String {
     } else {
         random.pick(&tests)
     };
+    let test = format!(
+        "{test}{}",
+        random.pick(&["", "", "", " && (hash & 15) != 7"])
+    );
     let body = format!("{{\nhash = hash * 31 + i;\n{body}}}");
     let (first, statement) = match random.one_in(3) {
         true => (1, format!("do {body} while (i {toward}= {step}, {test});")),
