@@ -181,8 +181,8 @@ quirks! {
     costly_float_modes: Nvidia,
 
     /// Each step of computing a 64-bit address takes several instructions, while an access adds a 32-bit
-    /// offset to a buffer's address for little or nothing.
-    costly_addresses: Lavapipe { mesa: 23.. } | mesa_gpus!() | Unknown,
+    /// offset to a buffer's address for little or nothing. Apple's accesses scale and add an index themselves.
+    costly_addresses: Lavapipe { mesa: 23.. } | Radv | Anv | Turnip | Nvk | V3dv | Panvk | PowerVr | Unknown,
 
     /// An access takes an offset only from an access chain. A sum of integers stays 64 bits wide.
     chained_offsets: Turnip,

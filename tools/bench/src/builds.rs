@@ -26,6 +26,8 @@ pub const ALL: &[Workload] = &[
 
 pub const NO_CACHES: &[(&str, &str)] = &[
     ("TUFF_CACHE_SIZE", "0"),
+    // Probing would warm both compilers up before the timer starts.
+    ("TUFF_PROBES", "0"),
     ("CUDA_CACHE_DISABLE", "1"),
     ("__GL_SHADER_DISK_CACHE", "0"),
     ("MESA_SHADER_CACHE_DISABLE", "true"),
