@@ -55,17 +55,17 @@ def device(visit: Visit) -> Iterator[str]:
 
 
 def chains(visit: Visit) -> Iterator[str]:
-    statistic = visit.chip.driver.instructions
-    if "chains/products" not in visit.kernels:
+    lengths = {name: counts.instructions for name, counts in visit.counts().items()}
+    if "chains/products" not in lengths:
         return
-    products = visit.kernels["chains/products"].statistics[statistic]
+    products = lengths["chains/products"]
     for name, chips in CHAINS.items():
         if visit.chip not in chips or not visit.settings.only.search(name):
             continue
         if name not in visit.kernels:
             yield f"{name}: it was not compiled"
-        elif (length := visit.kernels[name].statistics[statistic]) > CHAIN_LIMIT * products:
-            yield f"{name}: it has {length} instructions, and the chain of products {products}"
+        elif lengths[name] > CHAIN_LIMIT * products:
+            yield f"{name}: it has {lengths[name]} instructions, and the chain of products {products}"
 
 
 def has_loop_with_load(code: list[str], syntax: Syntax) -> bool:

@@ -41,7 +41,9 @@ class Visit:
     faults: list[str] = field(default_factory=list)
 
     def counts(self) -> dict[str, Counts]:
-        return {name: Counts.of(self.chip, pipeline) for name, pipeline in self.kernels.items()}
+        """For the kernels whose instructions the driver counts."""
+        every = {name: Counts.of(self.chip, pipeline) for name, pipeline in self.kernels.items()}
+        return {name: counts for name, counts in every.items() if counts.instructions}
 
     def note(self, subject: str, reply: Reply) -> Reply:
         self.pipelines += len(reply.pipelines)
@@ -129,4 +131,8 @@ class Visit:
             # Any before the last were made to answer a query, or for a transfer.
             if reply.pipelines and not reply.faults:
                 self.kernels[name] = reply.pipelines[-1]
+                # Otherwise a statistic that Mesa renames would turn the claims off.
+                statistic = self.chip.driver.instructions
+                if statistic and statistic not in self.kernels[name].statistics:
+                    self.faults.append(f"{name}: the driver gave no statistic named {statistic!r}")
         return True

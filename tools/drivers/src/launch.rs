@@ -24,7 +24,7 @@ pub fn once(gpu: &Context, kernel: &Kernel, group: &str) -> Result<()> {
     Ok(gpu.finish()?)
 }
 
-/// The size that the kernel requires, if it has one, and otherwise the size asked for.
+/// The size that the kernel requires, if it has one, and otherwise the size asked for, narrowed until the device has it.
 fn group_size(gpu: &Context, kernel: cl_kernel, asked: &str) -> Result<Vec<usize>> {
     let device = gpu.device().raw();
     let required = info!(
@@ -41,10 +41,17 @@ fn group_size(gpu: &Context, kernel: cl_kernel, asked: &str) -> Result<Vec<usize
             usize,
             clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_WORK_GROUP_SIZE)
         )?;
-        println!("fact group={largest}");
         return Ok(vec![largest]);
     }
-    asked.split('x').map(|size| Ok(size.parse()?)).collect()
+    let mut sizes = asked
+        .split('x')
+        .map(|size| Ok(size.parse()?))
+        .collect::<Result<Vec<usize>>>()?;
+    let most: usize = gpu.device().info(CL_DEVICE_MAX_WORK_GROUP_SIZE)?;
+    while sizes.iter().product::<usize>() > most {
+        sizes[0] /= 2;
+    }
+    Ok(sizes)
 }
 
 /// Gives the object that was made for the argument, if it needs one. No two arguments share an object.
