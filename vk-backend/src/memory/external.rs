@@ -59,6 +59,19 @@ fn import_memory(
     imported.map_err(|_| INVALID)
 }
 
+fn requires_dedication(device: &Device, image: vk::Image) -> bool {
+    let about = vk::ImageMemoryRequirementsInfo2::default().image(image);
+    let mut dedicated = vk::MemoryDedicatedRequirements::default();
+    let mut answer = vk::MemoryRequirements2::default().push_next(&mut dedicated);
+    // SAFETY: the image is live.
+    unsafe {
+        device
+            .raw
+            .get_image_memory_requirements2(&about, &mut answer)
+    };
+    dedicated.requires_dedicated_allocation != vk::FALSE
+}
+
 impl Buffer {
     /// A buffer over the start of another user's memory. The handle must be one of [`Externals::memory`](crate::Externals::memory).
     pub fn external(
@@ -105,13 +118,18 @@ impl Image {
     pub fn external(pool: &Arc<Pool>, desc: ImageDesc, fd: BorrowedFd) -> Result<Arc<Self>> {
         let (mut image, requirements) =
             Self::unbound(pool, desc, Backing::External(MemoryHandle::Opaque.raw()))?;
+        let mut features = image.external_features;
+        // V3DV and PowerVR say this of the image, and not of the handle's type.
+        if requires_dedication(&pool.device, image.raw) {
+            features |= vk::ExternalMemoryFeatureFlags::DEDICATED_ONLY;
+        }
         let resource = vk::MemoryDedicatedAllocateInfo::default().image(image.raw);
         let memory = import_memory(
             &pool.device,
             MemoryHandle::Opaque,
             fd,
             requirements,
-            image.external_features,
+            features,
             resource,
         )?;
         image.memory = Memory::Alone(memory);
