@@ -169,7 +169,8 @@ quirks! {
     /// A test of a narrow product for overflow, as in `MAX / x < y` or `min(x * y, MAX)`, fails to compile.
     broken_overflow_test: Nvidia,
 
-    /// `max(abs(x), y)` may come out as `max(x, y)`, and a negated `char` of -128 may not wrap.
+    /// `max(abs(x), y)` may come out as `max(x, y)`, a negated `char` of -128 may not wrap, and
+    /// `min(x, y) - x` may be wrong in 64 bits.
     lost_negation: Nvidia,
 
     /// A float that is converted to a half and back is not rounded.

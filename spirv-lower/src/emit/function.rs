@@ -52,10 +52,15 @@ impl Emitter<'_, '_> {
         signature.extend(params.iter().map(|&param| self.type_of(param)));
         let signature = self.shader.w.ty(Spv::TypeFunction, &signature);
         let id = self.shader.functions[index];
+        // A function is left only where inlining it would make the shader too long to compile.
+        let control = match index {
+            0 => FunctionControl::NONE,
+            _ => FunctionControl::DONT_INLINE,
+        };
         write(
             out,
             Spv::Function,
-            &[&[result, id, FunctionControl::NONE.bits(), signature]],
+            &[&[result, id, control.bits(), signature]],
         );
         for &param in params {
             write(

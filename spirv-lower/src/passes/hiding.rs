@@ -19,10 +19,10 @@ pub fn zeros(unit: &mut Unit, b: &mut Builder) -> [Value; 2] {
     })
 }
 
-/// Takes a scalar of 32 or 64 bits, or a half.
-pub fn hide(unit: &mut Unit, b: &mut Builder, value: Value) -> Value {
+/// Takes a scalar of 32 or 64 bits, or a half. Hiding twice with the same `number`, which is below 30, may cancel.
+pub fn hide(unit: &mut Unit, b: &mut Builder, value: Value, number: u64) -> Value {
     let ty = b[value].ty;
-    let mut zero = zero(unit, b, 0);
+    let mut zero = zero(unit, b, number);
     if ty == Type::F16 {
         let bits = b.emit(Op::HalfBits, Type::I32, &[value]);
         let hidden = b.binary(Op::Xor, bits, zero);

@@ -29,7 +29,7 @@ struct Rule {
 }
 
 #[rustfmt::skip]
-const RULES: [Rule; 11] = [
+const RULES: [Rule; 12] = [
     Rule { quirk: |quirks| quirks.broken_swap16, at_risk: byte_swap },
     Rule { quirk: |quirks| quirks.broken_narrow_bit_count, at_risk: bit_count },
     Rule { quirk: |quirks| quirks.negated_shift31, at_risk: widening_shift },
@@ -38,6 +38,7 @@ const RULES: [Rule; 11] = [
     Rule { quirk: |quirks| quirks.broken_overflow_test, at_risk: overflow_test },
     Rule { quirk: |quirks| quirks.lost_negation, at_risk: nested_extreme },
     Rule { quirk: |quirks| quirks.lost_negation, at_risk: narrow_negation },
+    Rule { quirk: |quirks| quirks.lost_negation, at_risk: negated_excess },
     Rule { quirk: |quirks| quirks.unrounded_halves, at_risk: conversion_to_half },
     Rule { quirk: |quirks| quirks.merged_half_conversions, at_risk: float_before_half },
     Rule { quirk: |quirks| quirks.misjudged_float_bits, at_risk: bits_of_conversion },
@@ -58,18 +59,19 @@ pub fn run(unit: &mut Unit, ir: &mut ShaderIr) -> Result<()> {
     for func in &mut ir.functions {
         let mut hidden = FxHashMap::default();
         for value in func.reachable_insts() {
-            if let Some(what) = rules.iter().find_map(|rule| (rule.at_risk)(func, value)) {
-                hidden.insert(value, what);
-            }
+            let found = |(number, rule): (u64, &&Rule)| {
+                Some((value, (number, (rule.at_risk)(func, value)?)))
+            };
+            hidden.extend((0..).zip(&rules).find_map(found));
         }
         rewrite(func, |b, value| match hidden.get(&value) {
-            Some(&Hidden::Operand(index)) => {
-                b[value].args[index] = hide(unit, b, b[value].args[index]);
+            Some(&(number, Hidden::Operand(index))) => {
+                b[value].args[index] = hide(unit, b, b[value].args[index], number);
                 Rewrite::Keep
             }
-            Some(Hidden::Result) => {
+            Some(&(number, Hidden::Result)) => {
                 let result = b.emit_inst(b[value].clone());
-                Rewrite::Replace(hide(unit, b, result))
+                Rewrite::Replace(hide(unit, b, result, number))
             }
             None => Rewrite::Keep,
         });
@@ -247,6 +249,17 @@ fn nested_extreme(func: &Function, value: Value) -> Option<Hidden> {
     let inst = &func[value];
     let mut operands = inst.args.iter().filter(|_| compares(inst.op));
     operands.position(chooses_negation).map(Hidden::Operand)
+}
+
+/// `min(x, y) - x`, which is the negation of a saturating difference.
+fn negated_excess(func: &Function, value: Value) -> Option<Hidden> {
+    let inst = &func[value];
+    let (Op::ISub, &[chosen, x]) = (inst.op, &inst.args[..]) else {
+        return None;
+    };
+    let chosen = &func[chosen];
+    (matches!(chosen.op, Op::UMin | Op::Select) && chosen.args.contains(&x))
+        .then_some(Hidden::Operand(0))
 }
 
 /// Every one, since the driver can follow a half through memory to where it is widened.

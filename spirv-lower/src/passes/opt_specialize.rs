@@ -114,7 +114,7 @@ fn hide_from_folding(unit: &mut Unit, func: &mut Function) {
         if is_inexact {
             for (index, &arg) in inst.args.iter().enumerate() {
                 if !unknowable.contains(arg) && b.as_const(arg).is_none() {
-                    b[value].args[index] = hide(unit, b, arg);
+                    b[value].args[index] = hide(unit, b, arg, 0);
                 }
             }
         }

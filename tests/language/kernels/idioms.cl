@@ -2,6 +2,7 @@
 
 // Shapes that drivers recognise as one instruction.
 TEST {
+    CHECK(min(V(ulong, -5), 0xd784f7082302109ul) - V(ulong, -5) == 0xd784f7082302109ul + 5);
     CHECK((char)((uint)V(char, -128) * 255u) == -128 && min((char)((uint)V(char, -128) * 0xffffu), V(char, 1)) == -128);
     CHECK((V(ulong, 8) - (V(long, 3) == 77 ? 2 : 5) & 1) == 1 && (long)(float)(V(long, 96) >> 5) == 3);
     global ushort *mine = (global ushort *)MINE;

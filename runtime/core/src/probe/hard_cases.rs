@@ -104,7 +104,9 @@ mod tests {
             let [a, b, quotient, square, root] = Format::DOUBLE.case(index).map(f64::from_bits);
             assert!(a.is_normal() && b.is_normal() && square.is_normal());
             assert_eq!([a / b, square.sqrt()], [quotient, root], "{index}");
-            caught += u32::from(a * (1.0 / b) != quotient);
+            if a * (1.0 / b) != quotient {
+                caught += 1;
+            }
         }
         assert!(caught > 64, "{caught}");
     }

@@ -190,7 +190,8 @@ impl Block {
                 .map(|axis| {
                     let mut next = start;
                     next[..axis].fill(0);
-                    next[axis] += u64::from(most[axis]);
+                    let step = u64::from(most[axis]);
+                    next[axis] += step;
                     next
                 });
             let first = std::array::from_fn(|axis| self.first[axis] + start[axis]);
