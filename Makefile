@@ -13,7 +13,7 @@ OUT = target/$(PROFILE)
 PYTHON = target/tools/venv/bin/python
 PROGRAMS = --locked --no-default-features -p tuff-icd -p tuff-cli -p tuff-examples -p tuff-bench
 
-.PHONY: build run test lint drivers apps bench cts install uninstall install-user uninstall-user aarch64 android dist clean
+.PHONY: build run test lint drivers apps bench bench-apps cts install uninstall install-user uninstall-user aarch64 android dist clean
 
 build:
 	@tools/scripts/setup build
@@ -50,6 +50,11 @@ apps: build
 bench: build
 	$(if $(PEER),,$(error name the driver to compare with, as in PEER=libnvidia-opencl.so.1))
 	$(OUT)/tuff-bench $(OUT)/libtuff.so $(PEER) $(ARGS)
+
+bench-apps: build
+	$(if $(PEER),,$(error name the driver to compare with, as in PEER=libnvidia-opencl.so.1))
+	@tools/scripts/setup run bench-apps
+	$(PYTHON) tools/bench/applications/compare.py $(OUT)/libtuff.so $(PEER) $(ARGS)
 
 cts: build
 	$(if $(CTS),,$(error name the build folder of the OpenCL CTS, as in CTS=~/OpenCL-CTS/build))
