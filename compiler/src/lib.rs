@@ -77,6 +77,11 @@ impl<T> Outcome<T> {
         }
     }
 
+    fn with_warnings_of(mut self, options: &Options) -> Self {
+        self.log.insert_str(0, &options.warnings());
+        self
+    }
+
     /// Runs `step` on the compile service.
     fn of(step: impl FnOnce() -> Self + Send + 'static) -> Self
     where
@@ -137,7 +142,7 @@ pub fn link(inputs: &[&Binary], options: &Options, target: &Target) -> Outcome<B
             }
             Ok(binary)
         });
-        linked.into()
+        Outcome::from(linked).with_warnings_of(&options)
     })
 }
 
@@ -189,4 +194,5 @@ fn translate(
         }
     };
     unit.and_then(|unit| Ok(Binary::new(kind, flags, vec![unit])))
+        .with_warnings_of(options)
 }

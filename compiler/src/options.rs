@@ -19,6 +19,8 @@ pub struct Options {
     pub(crate) cxx: Option<&'static str>,
     pub(crate) clang: Option<PathBuf>,
     create_library: bool,
+    /// Those of other compilers.
+    ignored: Vec<String>,
 }
 
 /// The options that outlive the front end, and so travel in a binary.
@@ -58,6 +60,33 @@ const WITHOUT_EFFECT: &[&str] = &[
     "-g",
 ];
 
+/// How other compilers' options start, where they only tune the code or ask for reports. Programs add them on
+/// seeing the vendor's name.
+const FOREIGN: &[&str] = &[
+    // NVIDIA.
+    "-cl-nv-",
+    "-nv-",
+    // AMD.
+    "-fbin-",
+    "-fno-bin-",
+    "-save-temps",
+    // Intel and Qualcomm.
+    "-cl-intel-",
+    "-ze-opt-",
+    "-qcom-",
+    // clang.
+    "-O",
+    "-W",
+    "-ferror-limit=",
+    "-fno-strict-aliasing",
+    "-fno-unroll-loops",
+    "-funroll-loops",
+    "-gline-tables-only",
+];
+
+/// Those among them whose value may be the next word.
+const FOREIGN_WITH_VALUE: &[&str] = &["-cl-nv-arch", "-cl-nv-maxrregcount", "-cl-nv-opt-level"];
+
 impl Options {
     pub fn parse(text: &str, stage: Stage) -> Result<Options, OptionError> {
         let mut options = Options::default();
@@ -75,6 +104,14 @@ impl Options {
                     if stage == Stage::Link && !tolerated_by_link(&word) {
                         return Err(OptionError::NotForLinking(word));
                     }
+                }
+                _ if FOREIGN.iter().any(|start| word.starts_with(start)) => {
+                    if FOREIGN_WITH_VALUE.contains(&word.as_str()) {
+                        words
+                            .next()
+                            .ok_or_else(|| OptionError::MissingValue(word.clone()))?;
+                    }
+                    options.ignored.push(word);
                 }
                 _ => return Err(OptionError::Unknown(word)),
             }
@@ -96,6 +133,20 @@ impl Options {
     pub fn with_clang(mut self, find: impl FnOnce() -> Option<PathBuf>) -> Self {
         self.clang = self.cxx.and_then(|_| find());
         self
+    }
+
+    /// The first lines of the build log. `-Werror` leaves them warnings, since the source is not at fault.
+    pub(crate) fn warnings(&self) -> String {
+        let shown = self.ignored.iter().filter(|_| !self.language.no_warnings);
+        shown
+            .flat_map(|word| {
+                [
+                    "warning: option '",
+                    word,
+                    "' is for another compiler, and is ignored\n",
+                ]
+            })
+            .collect()
     }
 
     pub fn create_library(&self) -> bool {
@@ -254,6 +305,35 @@ mod tests {
     fn fast_relaxed_math_implies_the_rest() {
         let math = build("-cl-fast-relaxed-math").unwrap().flags.math;
         assert!(math.mad && math.unsafe_math && math.finite_math && !math.exact_divide_sqrt);
+    }
+
+    #[test]
+    fn other_compilers_options_draw_a_warning() {
+        let options =
+            build("-cl-nv-arch sm_90 -O3 -Werror -Wno-unused -DA -cl-nv-maxrregcount=64").unwrap();
+        assert_eq!(
+            options.ignored,
+            [
+                "-cl-nv-arch",
+                "-O3",
+                "-Wno-unused",
+                "-cl-nv-maxrregcount=64"
+            ]
+        );
+        assert_eq!(options.warnings().lines().count(), 4);
+        assert!(options.language.warnings_are_errors && options.language.macros.len() == 1);
+        assert_eq!(build("-O3 -w").unwrap().warnings(), "");
+        // These would change what the program means.
+        for text in [
+            "-ffp-contract=off",
+            "-cl-arm-non-uniform-work-group-size",
+            "-x spir",
+        ] {
+            assert!(
+                matches!(build(text), Err(OptionError::Unknown(_))),
+                "{text}"
+            );
+        }
     }
 
     #[test]

@@ -14,8 +14,12 @@ pub struct Language {
     pub version: u32,
     /// As `__OPENCL_VERSION__` does.
     pub device_version: u32,
-    /// With the optional features, in a version that can use them. Each is a macro.
+    /// With the optional features, in a version that can use them.
     pub extensions: Vec<Extension>,
+    /// The names of those that are macros.
+    pub macros: Vec<&'static str>,
+    /// From OpenCL C 2.0 on, and where no version is asked for: vendors' compilers have them there.
+    pub c11_atomics: bool,
     pub sub_group_sizes: Vec<u32>,
     pub half: bool,
     pub double: bool,
@@ -31,7 +35,9 @@ pub struct Language {
 impl Language {
     pub fn new(options: &Options, target: &Target) -> Self {
         let version = options.version.unwrap_or(OPENCL_C_1_2);
+        let c11_atomics = options.version.is_none() || version >= OPENCL_C_2_0;
         let is_visible = |extension: &Extension| match extension.kind() {
+            _ if *extension == Extension::ExtFloatAtomics => c11_atomics,
             ExtensionKind::Api => false,
             ExtensionKind::Language => true,
             ExtensionKind::Feature => version >= OPENCL_C_2_0,
@@ -49,6 +55,11 @@ impl Language {
                 .flat_map(|groups| groups.sizes())
                 .collect(),
             extensions: target.support.all().filter(is_visible).collect(),
+            macros: (target.support.all().filter(is_visible))
+                .filter(|&extension| target.support.is_macro(extension))
+                .map(Extension::name)
+                .collect(),
+            c11_atomics,
             half,
             double,
             embedded: target.support.embedded_profile,

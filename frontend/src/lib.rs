@@ -32,7 +32,7 @@ use tuff_abi::Target;
 /// What the build options say about the language.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// `-cl-std`, as `__OPENCL_C_VERSION__` gives it (120, 310). The default is 120.
+    /// `-cl-std`, as `__OPENCL_C_VERSION__` gives it (120, 310). The default is 120, with C11's atomics.
     pub version: Option<u32>,
     /// `-D` and `-U`, in order.
     pub macros: Vec<Macro>,

@@ -210,7 +210,7 @@ pub enum Stmt {
     Assembly(Loc),
 }
 
-pub const NO_ASSEMBLY: &str = "inline assembly is not supported, unless it is empty";
+pub const NO_ASSEMBLY: &str = "inline assembly is not supported, unless it is empty or common PTX";
 
 pub struct Loop {
     pub condition: Option<ExprId>,

@@ -28,3 +28,4 @@ mod semaphores;
 mod submissions;
 mod svm;
 mod threads;
+mod vendors;

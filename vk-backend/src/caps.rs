@@ -2,7 +2,7 @@
 
 use crate::driver::{self, Measured};
 use crate::features::Features;
-use crate::figures::{self, Figures};
+use crate::figures::{self, Chip, Figures};
 use crate::handles::Externals;
 use crate::hardware;
 use crate::memory_types::MemoryTypes;
@@ -18,6 +18,8 @@ pub struct Caps {
     pub name: String,
     pub kind: DeviceKind,
     pub vendor_id: u32,
+    pub device_id: u32,
+    pub chip: Option<Chip>,
     /// The driver's name and version, in its own words.
     pub driver: String,
     pub uuid: [u8; 16],
@@ -98,6 +100,9 @@ impl Caps {
         choose(&mut quirks);
         let promised = hardware::derive(features, &properties, &Measured::default(), &quirks);
         let mut hardware = hardware::derive(features, &properties, &Measured::of(driver), &quirks);
+        let name = text(core.device_name_as_c_str().ok());
+        let chip = Chip::find(&properties, &name);
+        hardware.vendor_attributes = chip.is_some();
         hardware.biased_addresses = core.vendor_id == AMD;
         // All that follows depends on how buffers are addressed, which this may change.
         restrict(&mut hardware);
@@ -106,7 +111,6 @@ impl Caps {
         hardware.external = externals.handles();
 
         let kind = properties.kind();
-        let name = text(core.device_name_as_c_str().ok());
         let memory = MemoryTypes::new(properties.memory, core.limits.non_coherent_atom_size);
         let unified_memory = matches!(kind, DeviceKind::Integrated | DeviceKind::Cpu);
         let heaps: Vec<_> = memory.heap_sizes(unified_memory).collect();
@@ -120,6 +124,8 @@ impl Caps {
             name,
             kind,
             vendor_id: core.vendor_id,
+            device_id: core.device_id,
+            chip,
             driver: format!("{driver_name} {driver_info}").trim().to_owned(),
             uuid: ids.device_uuid,
             driver_uuid: ids.driver_uuid,

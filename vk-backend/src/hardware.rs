@@ -43,6 +43,8 @@ pub fn derive(
     let has_atomics64 = on(core.shader_int64) && on(atomics64.shader_buffer_int64_atomics);
     Hardware {
         spirv_version,
+        vendor: tuff_abi::Vendor::with_id(properties.core.vendor_id),
+        vendor_attributes: false,
         cpu: properties.kind() == DeviceKind::Cpu,
         device_addresses: on(features.addresses.buffer_device_address) && !quirks.broken_addresses,
         biased_addresses: false,

@@ -36,7 +36,7 @@ pub use ash::vk::{ComponentSwizzle, Format};
 pub use caps::Caps;
 pub use device::{Device, QueueIndex};
 pub use error::{Error, Result, TransferShader};
-pub use figures::Figures;
+pub use figures::{Chip, Figures};
 pub use handles::{Externals, MemoryHandle, SemaphoreHandle};
 pub use host::clock::now;
 pub use host::memory::HostMemory;

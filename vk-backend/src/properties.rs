@@ -26,6 +26,7 @@ pub struct Properties {
     pub pci: vk::PhysicalDevicePCIBusInfoPropertiesEXT<'static>,
     drm: vk::PhysicalDeviceDrmPropertiesEXT<'static>,
     nvidia: vk::PhysicalDeviceShaderSMBuiltinsPropertiesNV<'static>,
+    pub amd_cores: vk::PhysicalDeviceShaderCorePropertiesAMD<'static>,
     amd: vk::PhysicalDeviceShaderCoreProperties2AMD<'static>,
     arm: vk::PhysicalDeviceShaderCoreBuiltinsPropertiesARM<'static>,
 }
@@ -73,6 +74,7 @@ impl Properties {
             pci if all.has_pci_bus_info;
             drm if knows(ext::physical_device_drm::NAME);
             nvidia if knows(nv::shader_sm_builtins::NAME);
+            amd_cores if knows(amd::shader_core_properties::NAME);
             amd if knows(amd::shader_core_properties2::NAME);
             arm if knows(arm::shader_core_builtins::NAME);
         }

@@ -3,7 +3,7 @@
 //! The lists that queries give, versions, macros, the SPIR-V that is accepted and the functions that
 //! are found by name all come from it. `docs/extending.md` shows how to add a row.
 
-use super::hardware::Hardware;
+use super::hardware::{Hardware, Vendor};
 use spirv::Capability::{self, *};
 use std::fmt;
 
@@ -60,6 +60,8 @@ pub(super) struct Row {
     pub requires: &'static [Extension],
     /// What it lets a kernel module declare.
     pub capabilities: &'static [Capability],
+    /// Kernels take its macro to mean this vendor's GPU, so they see it only there.
+    pub sign_of: Option<Vendor>,
 }
 
 const fn api(name: &'static str) -> Row {
@@ -70,6 +72,7 @@ const fn api(name: &'static str) -> Row {
         fits: |_| true,
         requires: &[],
         capabilities: &[],
+        sign_of: None,
     }
 }
 
@@ -104,6 +107,13 @@ impl Row {
 
     const fn requires(self, requires: &'static [Extension]) -> Self {
         Self { requires, ..self }
+    }
+
+    const fn sign_of(self, vendor: Vendor) -> Self {
+        Self {
+            sign_of: Some(vendor),
+            ..self
+        }
     }
 
     const fn spirv(self, capabilities: &'static [Capability]) -> Self {
@@ -248,7 +258,9 @@ extensions! {
     KhrSubgroupShuffleRelative = language("cl_khr_subgroup_shuffle_relative")
         .requires(&[Subgroups])
         .spirv(&[GroupNonUniformShuffleRelative]);
-    IntelRequiredSubgroupSize = language("cl_intel_required_subgroup_size").requires(&[Subgroups]);
+    IntelRequiredSubgroupSize = language("cl_intel_required_subgroup_size")
+        .requires(&[Subgroups])
+        .sign_of(Vendor::Intel);
 
     // Programs.
     KhrIlProgram = api("cl_khr_il_program")
@@ -266,6 +278,10 @@ extensions! {
     KhrExtendedVersioning = api("cl_khr_extended_versioning");
     KhrDeviceUuid = api("cl_khr_device_uuid");
     KhrPciBusInfo = api("cl_khr_pci_bus_info").when(|hardware| hardware.pci_bus_info);
+    AmdDeviceAttributeQuery = api("cl_amd_device_attribute_query").when(|hardware| is_known(hardware, Vendor::Amd));
+    IntelDeviceAttributeQuery = api("cl_intel_device_attribute_query")
+        .when(|hardware| is_known(hardware, Vendor::Intel));
+    NvDeviceAttributeQuery = api("cl_nv_device_attribute_query").when(|hardware| is_known(hardware, Vendor::Nvidia));
     KhrCreateCommandQueue = api("cl_khr_create_command_queue"),
         functions clCreateCommandQueueWithPropertiesKHR;
     KhrSuggestedLocalWorkSize = api("cl_khr_suggested_local_work_size"),
@@ -324,6 +340,10 @@ impl Extension {
     pub fn version(self) -> Version {
         self.row().version
     }
+}
+
+fn is_known(hardware: &Hardware, vendor: Vendor) -> bool {
+    hardware.vendor == Some(vendor) && hardware.vendor_attributes
 }
 
 /// Whether every limit reaches what OpenCL's full profile asks.

@@ -11,11 +11,34 @@ pub enum DeviceKind {
     Cpu,
 }
 
+/// The makers of GPUs that have OpenCL extensions of their own here.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Vendor {
+    Amd,
+    Intel,
+    Nvidia,
+}
+
+impl Vendor {
+    /// By PCI's vendor ID.
+    pub fn with_id(id: u32) -> Option<Self> {
+        match id {
+            0x1002 => Some(Self::Amd),
+            0x8086 => Some(Self::Intel),
+            0x10de => Some(Self::Nvidia),
+            _ => None,
+        }
+    }
+}
+
 /// A Vulkan device's features and limits. The device is opened with each feature that is `true`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Hardware {
     /// The newest SPIR-V version that the driver takes, as (major, minor). At least 1.3.
     pub spirv_version: (u8, u8),
+    pub vendor: Option<Vendor>,
+    /// Enough is known of the chip to answer that vendor's queries.
+    pub vendor_attributes: bool,
     /// The device is the CPU, where programs expect a misaligned access to work.
     pub cpu: bool,
     /// `bufferDeviceAddress`.
@@ -184,6 +207,8 @@ impl Hardware {
         };
         Self {
             spirv_version: (1, 5),
+            vendor: None,
+            vendor_attributes: false,
             cpu: false,
             device_addresses: true,
             biased_addresses: false,

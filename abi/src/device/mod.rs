@@ -15,7 +15,9 @@ mod support;
 mod tuning;
 
 pub use extensions::{Extension, ExtensionKind, Version, il_extension};
-pub use hardware::{DeviceKind, ExternalHandles, FloatBehavior, Hardware, Images, SubGroups};
+pub use hardware::{
+    DeviceKind, ExternalHandles, FloatBehavior, Hardware, Images, SubGroups, Vendor,
+};
 pub use profile::Profile;
 pub use quirks::{Driver, Quirks};
 pub use support::Support;

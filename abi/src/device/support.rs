@@ -1,7 +1,7 @@
 //! What OpenCL programs may use on a device.
 
 use super::extensions::{Extension, ExtensionKind, Version, il_extension, meets_full_profile};
-use super::hardware::Hardware;
+use super::hardware::{Hardware, Vendor};
 use spirv::Capability;
 use std::collections::BTreeSet;
 
@@ -10,6 +10,7 @@ use std::collections::BTreeSet;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Support {
     extensions: BTreeSet<Extension>,
+    vendor: Option<Vendor>,
     /// Some limit is short of what OpenCL's full profile asks.
     pub embedded_profile: bool,
     /// The most `read_only` images that a kernel may take.
@@ -32,6 +33,7 @@ impl Support {
         }
         Self {
             extensions,
+            vendor: hardware.vendor,
             embedded_profile: !meets_full_profile(hardware),
             max_read_images: hardware.images.max_sampled.min(128),
             max_write_images: hardware.images.max_storage.min(64),
@@ -54,8 +56,14 @@ impl Support {
 
     /// The names of the extensions and features that kernels see as macros.
     pub fn macros(&self) -> impl Iterator<Item = &'static str> {
-        let in_kernels = |extension: &Extension| extension.kind() != ExtensionKind::Api;
-        self.all().filter(in_kernels).map(Extension::name)
+        self.all()
+            .filter(|&extension| self.is_macro(extension))
+            .map(Extension::name)
+    }
+
+    pub fn is_macro(&self, extension: Extension) -> bool {
+        let sign = extension.row().sign_of;
+        extension.kind() != ExtensionKind::Api && (sign.is_none() || sign == self.vendor)
     }
 
     /// The version of OpenCL. 3.1 requires sub-groups.
@@ -98,6 +106,37 @@ mod tests {
         assert!(!support.macros().any(|name| name.contains("fp64")));
         assert!(!support.il_capabilities().contains(&Capability::Float64));
         assert!(support.has(Extension::KhrInt64BaseAtomics));
+    }
+
+    #[test]
+    fn a_vendor_s_names_are_for_its_own_gpus() {
+        for (vendor, query, macros) in [
+            (Vendor::Amd, "cl_amd_device_attribute_query", &[][..]),
+            (Vendor::Nvidia, "cl_nv_device_attribute_query", &[]),
+            (
+                Vendor::Intel,
+                "cl_intel_device_attribute_query",
+                &["cl_intel_required_subgroup_size"],
+            ),
+        ] {
+            let mut hardware = Hardware::desktop();
+            hardware.vendor = Some(vendor);
+            hardware.vendor_attributes = true;
+            let support = Support::new(&hardware, &[]);
+            let names = support.all().map(Extension::name);
+            let queries: Vec<_> = names
+                .filter(|name| name.ends_with("attribute_query"))
+                .collect();
+            assert_eq!(queries, [query]);
+            let is_shared = |name: &str| {
+                ["cl_khr", "cl_ext", "__"]
+                    .iter()
+                    .any(|start| name.starts_with(start))
+            };
+            let own: Vec<_> = support.macros().filter(|name| !is_shared(name)).collect();
+            assert_eq!(own, macros);
+            assert!(support.has(Extension::IntelRequiredSubgroupSize));
+        }
     }
 
     #[test]

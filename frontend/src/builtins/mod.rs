@@ -4,12 +4,14 @@ mod collective;
 mod formula;
 mod image;
 mod intrinsic;
+pub mod ptx;
 mod signature;
 mod table;
 
 pub use collective::Collective;
 pub use formula::{FENCE, Formula, Operand};
 pub use intrinsic::Intrinsic;
+pub use table::SUB_GROUPS;
 
 use crate::language::Language;
 use crate::types::{Scalar, Type, Types};
@@ -118,7 +120,7 @@ pub fn overloads(name: &str, language: &Language, types: &mut Types) -> Vec<Over
         overloads: Vec::new(),
     };
     for &(row, builtin) in table::rows(name) {
-        if row.since <= language.version && row.needs.iter().all(|&feature| language.has(feature)) {
+        if row.is_in(language) {
             for signature in row.signatures {
                 expander.add(signature, row.elements, row.widths, builtin);
             }

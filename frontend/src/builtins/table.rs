@@ -1,7 +1,7 @@
 //! The built-ins whose names are fixed. [`super::signature`] explains the notation.
 
 use super::Builtin::{self, *};
-use crate::language::{OPENCL_C_1_0, OPENCL_C_2_0};
+use crate::language::{Language, OPENCL_C_1_0, OPENCL_C_2_0};
 use crate::types::Scalar::{self, *};
 use rustc_hash::FxHashMap;
 use spirv::{BuiltIn, MemorySemantics, Op, OpenclStd100Op as CLOp, Scope};
@@ -14,9 +14,10 @@ pub struct Row {
     pub elements: &'static [Scalar],
     pub widths: &'static [u8],
     /// The first language version that has these.
-    pub since: u32,
+    since: u32,
     /// Extensions and features.
-    pub needs: &'static [Extension],
+    needs: &'static [Extension],
+    is_c11_atomic: bool,
 }
 
 pub fn rows(name: &str) -> &'static [(&'static Row, Builtin)] {
@@ -61,6 +62,7 @@ const fn row(
         widths,
         since: OPENCL_C_1_0,
         needs: &[],
+        is_c11_atomic: false,
     }
 }
 
@@ -73,6 +75,19 @@ const fn fixed(
 }
 
 impl Row {
+    pub fn is_in(&self, language: &Language) -> bool {
+        self.since <= language.version
+            && self.needs.iter().all(|&feature| language.has(feature))
+            && (language.c11_atomics || !self.is_c11_atomic)
+    }
+
+    const fn c11_atomic(self) -> Row {
+        Row {
+            is_c11_atomic: true,
+            ..self
+        }
+    }
+
     const fn since(self, since: u32) -> Row {
         Row { since, ..self }
     }
@@ -246,7 +261,7 @@ const WORK_GROUP: &[Row] = &[
         ("write_mem_fence", Fence(MemorySemantics::RELEASE)),
     ]),
     fixed(&["void uint", "void uint uint"], &[("work_group_barrier", Barrier(Scope::Workgroup))]).since(OPENCL_C_2_0),
-    fixed(&["void uint uint uint"], &[("atomic_work_item_fence", AtomicFence)]).since(OPENCL_C_2_0),
+    fixed(&["void uint uint uint"], &[("atomic_work_item_fence", AtomicFence)]).c11_atomic(),
 
     row(ANY, ANY_WIDTH, &["event to_local:T from_global:T size event", "event to_global:T from_local:T size event"],
         &[("async_work_group_copy", AsyncCopy)]),
@@ -308,7 +323,8 @@ const FOR_FORMULAS: &[Row] = &[
     row(INTEGERS, ANY_WIDTH, &["T T T"], integer!(__tuff_max: s_max u_max, __tuff_min: s_min u_min)),
     row(FLOATS, ANY_WIDTH, &["T T T"], &[("__tuff_max", Std(CLOp::fmax)), ("__tuff_min", Std(CLOp::fmin))]),
     fixed(&["void uint uint uint"], &[("__tuff_fence", AtomicFence)]),
-    row(&[Float], SCALAR, &["T atomic:T T"], atomics!("__tuff_atomic_" "" xchg: AtomicExchange AtomicExchange)),
+    row(&[Float], SCALAR, &["T atomic:T T"], atomics!("__tuff_atomic_" ""
+        xchg: AtomicExchange AtomicExchange, add: AtomicFAddEXT AtomicFAddEXT)),
     row(&[Int, UInt, Float], SCALAR, &["T atomic_in:T"], atomics!("__tuff_atomic_" "" load: AtomicLoad AtomicLoad)),
     row(LONGS, SCALAR, &["T atomic_in:T"], atomics!("__tuff_atomic_" "" load: AtomicLoad AtomicLoad))
         .needs(&[INT64_ATOMICS]),
@@ -328,8 +344,6 @@ macro_rules! old_atomics {
 }
 
 const INT64_ATOMICS: Extension = Extension::KhrInt64BaseAtomics;
-const DEVICE_SCOPE: Extension = Extension::AtomicScopeDevice;
-const SEQ_CST: Extension = Extension::AtomicOrderSeqCst;
 
 const OLD_ATOMIC: &[&[Row]] = &[
     &old_atomics!(WORDS, "atomic_", "shared", &[]),
@@ -345,17 +359,17 @@ const OLD_ATOMIC: &[&[Row]] = &[
     )],
 ];
 
-/// One form of the C11 functions: its suffix, its operands after the values, and what it needs.
+/// One form of the C11 functions: its suffix, and its operands after the values. Every device has every order and scope.
 /// The atomic types of 64 bits can be named only where the device has them.
 macro_rules! c11_atomics {
-    ($suffix:literal, $order:literal, $scope:literal, $needs:expr) => {{
+    ($suffix:literal, $order:literal, $scope:literal) => {{
         const NUMBERS: &[Scalar] = &[Int, UInt, Long, ULong, Float, Double];
         const fn c11(
             elements: &'static [Scalar],
             signatures: &'static [&'static str],
             names: &'static [(&'static str, Builtin)],
         ) -> Row {
-            row(elements, SCALAR, signatures, names).since(OPENCL_C_2_0).needs($needs)
+            row(elements, SCALAR, signatures, names).c11_atomic()
         }
         [
             c11(&[Int, UInt, Long, ULong], &[concat!("T atomic:A T", $order, $scope)],
@@ -385,14 +399,14 @@ macro_rules! c11_atomics {
 }
 
 const ATOMIC: &[&[Row]] = &[
-    &c11_atomics!("", "", "", &[SEQ_CST, DEVICE_SCOPE]),
-    &c11_atomics!("_explicit", " uint", "", &[DEVICE_SCOPE]),
-    &c11_atomics!("_explicit", " uint", " uint", &[]),
+    &c11_atomics!("", "", ""),
+    &c11_atomics!("_explicit", " uint", ""),
+    &c11_atomics!("_explicit", " uint", " uint"),
     &[row(
         &[Int, UInt, Long, ULong, Float, Double],
         SCALAR,
         &["void atomic:A T"],
         &[("atomic_init", AtomicInit)],
     )
-    .since(OPENCL_C_2_0)],
+    .c11_atomic()],
 ];

@@ -113,7 +113,7 @@ impl Checker<'_> {
         Ok(stores)
     }
 
-    fn bind_word(&mut self, word: &str, binding: Binding) {
+    pub fn bind_word(&mut self, word: &str, binding: Binding) {
         self.names
             .set(self.cx.symbols.intern(word.as_bytes()), binding);
     }

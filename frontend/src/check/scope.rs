@@ -1,6 +1,7 @@
 //! What names mean.
 
 use super::Checker;
+use crate::builtins::SUB_GROUPS;
 use crate::diagnostics::{Failed, Result};
 use crate::language::OPENCL_C_2_0;
 use crate::source::Loc;
@@ -9,6 +10,13 @@ use crate::tree::{ExprId, ExprKind, FunctionId, GlobalId, LocalId};
 use crate::types::{Handle, Image, Kind, RecordId, Scalar, Type, VECTOR_WIDTHS};
 use tuff_abi::Access;
 use tuff_abi::Extension;
+
+const POINTER_SIZED: [(&str, Scalar); 4] = [
+    ("size_t", Scalar::ULong),
+    ("uintptr_t", Scalar::ULong),
+    ("ptrdiff_t", Scalar::Long),
+    ("intptr_t", Scalar::Long),
+];
 
 #[derive(Clone, Copy)]
 pub enum Binding {
@@ -89,6 +97,13 @@ impl<T: Copy> Scoped<T> {
             name,
             self.current[name.index()].replace(Declaration { meaning, depth }),
         ));
+    }
+
+    /// Gives `name` a meaning from outside the file's scope, so that any declaration hides it.
+    fn set_outside(&mut self, name: Symbol, meaning: T) {
+        self.set(name, meaning);
+        let depth = u32::MAX;
+        self.current[name.index()] = Some(Declaration { meaning, depth });
     }
 
     fn enter(&mut self) {
@@ -214,22 +229,8 @@ impl Checker<'_> {
                 }
             }
         }
-        let atomics64 =
-            language.version >= OPENCL_C_2_0 && language.has(Extension::KhrInt64ExtendedAtomics);
-        for (name, signed) in [
-            ("size_t", false),
-            ("uintptr_t", false),
-            ("ptrdiff_t", true),
-            ("intptr_t", true),
-        ] {
-            typedef(name, Scalar::integer(8, signed).into(), true);
-            if atomics64 {
-                typedef(
-                    &format!("atomic_{name}"),
-                    Kind::Atomic(Scalar::integer(8, signed)).into(),
-                    true,
-                );
-            }
+        for (name, scalar) in POINTER_SIZED {
+            typedef(name, scalar.into(), true);
         }
         for (name, shape, depth) in Image::KINDS {
             typedef(
@@ -257,22 +258,63 @@ impl Checker<'_> {
             }
         }
         typedef("cl_mem_fence_flags", Type::UINT, false);
-        let atomics = [
+        if language.c11_atomics {
+            self.predeclare_atomics();
+        }
+    }
+
+    fn predeclare_atomics(&mut self) {
+        let language = self.language;
+        // OpenCL C 1.2 leaves these names to the program.
+        let are_reserved = language.version >= OPENCL_C_2_0;
+        let mut declare = |name: &str, binding| {
+            let name = self.cx.symbols.intern(name.as_bytes());
+            if are_reserved {
+                self.names.set(name, binding);
+            } else {
+                self.names.set_outside(name, binding);
+            }
+        };
+        let typedef = |ty, pointer_sized| Binding::Typedef { ty, pointer_sized };
+        let atomic = |scalar| Type::from(Kind::Atomic(scalar));
+        let has_longs = language.has(Extension::KhrInt64ExtendedAtomics);
+        for (name, scalar, offered) in [
             ("atomic_int", Scalar::Int, true),
             ("atomic_uint", Scalar::UInt, true),
             ("atomic_float", Scalar::Float, true),
             ("atomic_flag", Scalar::Int, true),
-            ("atomic_long", Scalar::Long, atomics64),
-            ("atomic_ulong", Scalar::ULong, atomics64),
+            ("atomic_long", Scalar::Long, has_longs),
+            ("atomic_ulong", Scalar::ULong, has_longs),
             (
                 "atomic_double",
                 Scalar::Double,
-                atomics64 && language.double,
+                has_longs && language.double,
             ),
-        ];
-        for (name, scalar, offered) in atomics {
-            if offered && language.version >= OPENCL_C_2_0 {
-                typedef(name, Kind::Atomic(scalar).into(), false);
+        ] {
+            if offered {
+                declare(name, typedef(atomic(scalar), false));
+            }
+        }
+        for (name, scalar) in POINTER_SIZED.into_iter().filter(|_| has_longs) {
+            declare(&format!("atomic_{name}"), typedef(atomic(scalar), true));
+        }
+        declare("memory_order", typedef(Type::UINT, false));
+        declare("memory_scope", typedef(Type::UINT, false));
+        for (name, value, offered) in [
+            ("memory_order_relaxed", 0, true),
+            ("memory_order_acquire", 2, true),
+            ("memory_order_release", 3, true),
+            ("memory_order_acq_rel", 4, true),
+            ("memory_order_seq_cst", 5, true),
+            ("memory_scope_work_item", 0, true),
+            ("memory_scope_work_group", 1, true),
+            ("memory_scope_device", 2, true),
+            ("memory_scope_all_svm_devices", 3, true),
+            ("memory_scope_all_devices", 3, true),
+            ("memory_scope_sub_group", 4, language.has(SUB_GROUPS)),
+        ] {
+            if offered {
+                declare(name, Binding::Enumerator(value, Scalar::Int));
             }
         }
     }

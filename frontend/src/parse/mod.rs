@@ -99,8 +99,18 @@ fn unify_keywords(tokens: &mut [Token], cx: &mut Context, language: &Language) {
     for (alias, keyword) in aliases {
         meaning[alias.index()] = keyword;
     }
-    for token in tokens {
+    for token in tokens.iter_mut() {
         token.sym = meaning[token.sym.index()];
+    }
+    // C leaves the name `asm` to the program, so it is a keyword only where assembly follows.
+    let asm = cx.symbols.intern(b"asm");
+    for at in 0..tokens.len() {
+        if let [word, next, after, ..] = &mut tokens[at..]
+            && word.sym == asm
+            && (next.sym == sym::VOLATILE || next.sym == sym::LPAREN && after.kind == Kind::String)
+        {
+            word.sym = sym::ASM;
+        }
     }
 }
 

@@ -180,25 +180,6 @@ __TUFF_BOX_COPIES(__global, __local)
 #define ATOMIC_VAR_INIT(value) (value)
 #define ATOMIC_FLAG_INIT 0
 #define CLK_NULL_RESERVE_ID ((reserve_id_t)0)
-
-typedef enum memory_order {
-    memory_order_relaxed = 0,
-    memory_order_acquire = 2,
-    memory_order_release = 3,
-    memory_order_acq_rel = 4,
-    memory_order_seq_cst = 5,
-} memory_order;
-
-typedef enum memory_scope {
-    memory_scope_work_item = 0,
-    memory_scope_work_group = 1,
-    memory_scope_device = 2,
-    memory_scope_all_svm_devices = 3,
-    memory_scope_all_devices = 3,
-#ifdef __opencl_c_subgroups
-    memory_scope_sub_group = 4,
-#endif
-} memory_scope;
 #endif
 
 #ifdef __opencl_c_device_enqueue

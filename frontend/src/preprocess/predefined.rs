@@ -64,9 +64,9 @@ impl Preprocessor<'_> {
         );
         text.extend(
             language
-                .extensions
+                .macros
                 .iter()
-                .map(|extension| extension.name())
+                .copied()
                 .chain(switched.copied())
                 .flat_map(|name| ["#define ", name, " 1\n"]),
         );

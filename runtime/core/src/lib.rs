@@ -60,4 +60,6 @@ pub use object::sampler::{Sampler, SamplerDesc};
 pub use object::semaphore::{Link, Semaphore};
 pub use opencl_sys as cl;
 pub use probe::PATTERNS as PROBED_PATTERNS;
-pub use tuff_vk_backend::{DeviceKind, HostMemory, MemoryHandle, SemaphoreHandle, is_forked, now};
+pub use tuff_vk_backend::{
+    Chip, DeviceKind, HostMemory, MemoryHandle, SemaphoreHandle, is_forked, now,
+};

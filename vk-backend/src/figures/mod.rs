@@ -1,8 +1,11 @@
 //! A device's compute units, clock and cache. Vulkan's core tells none of them, and programs size their work by all.
 
+mod chip;
 mod names;
 mod nvml;
 mod sysfs;
+
+pub use chip::Chip;
 
 use crate::caps::Caps;
 use crate::properties::Properties;

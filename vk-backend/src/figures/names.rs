@@ -33,9 +33,12 @@ const INTEL: Table = &[
 /// Quad processors.
 const V3D: Table = &[("4 2", 8), ("7 1", 12)];
 
+pub fn has_words(name: &str, words: &str) -> bool {
+    format!(" {} ", name.replace(['(', ')', '.'], " ")).contains(&format!(" {words} "))
+}
+
 pub fn units(name: &str) -> Option<Units> {
-    let words = format!(" {} ", name.replace(['(', ')', '.'], " "));
-    let has = |part: &str| words.contains(&format!(" {part} "));
+    let has = |words: &str| has_words(name, words);
     let families = [
         ("Adreno", ADRENO, false),
         ("Apple", APPLE, false),

@@ -1,4 +1,4 @@
-//! The clock of an NVIDIA GPU, from the management library that comes with the vendor's driver.
+//! Facts of an NVIDIA GPU, from the management library that comes with the vendor's driver.
 
 use crate::process::exit;
 use libloading::Library;
@@ -12,8 +12,34 @@ type Handle = *mut c_void;
 type Plain = unsafe extern "C" fn() -> c_int;
 type Find = unsafe extern "C" fn(*const c_char, *mut Handle) -> c_int;
 type MaxClock = unsafe extern "C" fn(Handle, c_int, *mut c_uint) -> c_int;
+type Capability = unsafe extern "C" fn(Handle, *mut c_int, *mut c_int) -> c_int;
 
-pub fn clock_mhz([domain, bus, device, function]: [u32; 4]) -> Option<u32> {
+pub fn clock_mhz(address: [u32; 4]) -> Option<u32> {
+    // SAFETY: the type is that of NVML's header, and the handle is live.
+    ask(address, |library, handle| unsafe {
+        let max_clock = library.get::<MaxClock>(c"nvmlDeviceGetMaxClockInfo").ok()?;
+        let mut clock = 0;
+        (max_clock(handle, MULTIPROCESSOR_CLOCK, &mut clock) == SUCCESS).then_some(clock)
+    })
+}
+
+pub fn compute_capability(address: [u32; 4]) -> Option<[u32; 2]> {
+    // SAFETY: the type is that of NVML's header, and the handle is live.
+    ask(address, |library, handle| unsafe {
+        let capability = library
+            .get::<Capability>(c"nvmlDeviceGetCudaComputeCapability")
+            .ok()?;
+        let mut major = 0;
+        let mut minor = 0;
+        (capability(handle, &mut major, &mut minor) == SUCCESS)
+            .then_some([major as u32, minor as u32])
+    })
+}
+
+fn ask<T>(
+    [domain, bus, device, function]: [u32; 4],
+    question: impl FnOnce(&Library, Handle) -> Option<T>,
+) -> Option<T> {
     if exit::refusal().is_some() {
         return None;
     }
@@ -27,15 +53,13 @@ pub fn clock_mhz([domain, bus, device, function]: [u32; 4]) -> Option<u32> {
         let find = library
             .get::<Find>(c"nvmlDeviceGetHandleByPciBusId_v2")
             .ok()?;
-        let max_clock = library.get::<MaxClock>(c"nvmlDeviceGetMaxClockInfo").ok()?;
         if start() != SUCCESS {
             return None;
         }
         let mut handle = std::ptr::null_mut();
-        let mut clock = 0;
-        let is_known = find(address.as_ptr(), &mut handle) == SUCCESS
-            && max_clock(handle, MULTIPROCESSOR_CLOCK, &mut clock) == SUCCESS;
+        let is_found = find(address.as_ptr(), &mut handle) == SUCCESS;
+        let answer = is_found.then(|| question(&library, handle));
         stop();
-        is_known.then_some(clock)
+        answer?
     }
 }

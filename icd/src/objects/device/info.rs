@@ -1,6 +1,6 @@
 //! The answers of `clGetDeviceInfo`, by subject.
 
-use super::optional;
+use super::{optional, vendors};
 use crate::ffi::answer::{extension_names, named, versioned};
 use crate::ffi::prelude::*;
 use crate::objects::device::Device;
@@ -21,28 +21,11 @@ pub(super) fn answer(device: &rt::Device, name: cl_device_info) -> Option<Answer
         optional::kernels,
         optional::spirv,
         optional::host,
+        vendors::attributes,
         absent,
     ]
     .iter()
     .find_map(|subject| subject(device, name))
-}
-
-/// Programs take a vendor's own string as a promise of its dialect, such as inline PTX, so ours differs.
-fn vendor(id: u32) -> String {
-    let maker = match id {
-        0x1002 => "AMD",
-        0x1010 => "Imagination",
-        0x106b => "Apple",
-        0x10de => "NVIDIA",
-        0x13b5 => "Arm",
-        0x14e4 => "Broadcom",
-        0x1ae0 => "Google",
-        0x5143 => "Qualcomm",
-        0x8086 => "Intel",
-        0x10005 => "Mesa",
-        _ => return format!("Vulkan ({id:#x})"),
-    };
-    format!("Vulkan ({maker})")
 }
 
 fn identity(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
@@ -50,7 +33,7 @@ fn identity(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
     Some(match name {
         CL_DEVICE_TYPE => ulong(Device::type_of(device)),
         CL_DEVICE_NAME => text(&caps.name),
-        CL_DEVICE_VENDOR => text(vendor(caps.vendor_id)),
+        CL_DEVICE_VENDOR => text(vendors::name(caps.vendor_id)),
         CL_DEVICE_VENDOR_ID => uint(caps.vendor_id),
         CL_DEVICE_PLATFORM => handle(Platform::handle()),
         CL_DEVICE_PROFILE => text(profile(device.declared().support.embedded_profile)),

@@ -2,6 +2,7 @@
 
 mod info;
 mod optional;
+mod vendors;
 
 use crate::ffi::prelude::*;
 use crate::objects::platform::Platform;
