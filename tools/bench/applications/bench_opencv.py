@@ -18,7 +18,7 @@ TIMES = 1 if SMALL else 10
 
 def operation(name: str, image: Any, apply: Callable[[Any], Any]) -> Work:
     device_image = cv2.UMat(image)
-    latest = []
+    latest: list[Any] = []
 
     def run() -> None:
         for _ in range(TIMES):

@@ -24,7 +24,7 @@ def inference(
     device_batch = Tensor(batch).realize()
     device_layers = [Tensor(layer).realize() for layer in layers]
     forward = TinyJit(lambda x: network(x, device_layers).realize())
-    latest = []
+    latest: list[Any] = []
 
     def run() -> None:
         latest[:] = [forward(device_batch)]
