@@ -1,11 +1,13 @@
 """Runs one program on one driver, from empty caches."""
 
+import hashlib
 import json
 import os
 import re
 import subprocess
 import sys
 import time
+from base64 import b64encode
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -99,14 +101,25 @@ HASHES = {
 }
 
 
+HASHCAT = ["hashcat", "--force", "-D", "1,2", "--backend-ignore-cuda", "--backend-ignore-hip", "--quiet"]
+
+
+def check_scrypt(command: list[str], trial: Trial) -> None:
+    """It has no self-test, so the kernels of its benchmark must find a word whose hash is made here."""
+    digest = hashlib.scrypt(b"pumice", salt=b"basalt", n=16384, r=8, p=1, dklen=32)
+    line = f"SCRYPT:16384:8:1:{b64encode(b'basalt').decode()}:{b64encode(digest).decode()}"
+    output, _ = trial.run(*command, "-m", "8900", "-a", "3", "-O", "--potfile-disable", line, "pumic?h")
+    if f"{line}:pumice" not in output:
+        raise Failed(output[-1500:])
+
+
 def hashcat(modes: list[str], trial: Trial) -> Figures:
     """Its benchmark starts with a self-test. It times its first launches, so a second run of 1800 shows
     whether compiling fell inside its timer."""
-    command = ["hashcat", "-b", "--force", "-D", "1,2", "--backend-ignore-cuda", "--backend-ignore-hip"]
-    command += ["--machine-readable", "--quiet", *["-n", "1", "-T", "1"] * trial.small]
+    command = [*HASHCAT, *["-n", "1", "-T", "1"] * trial.small]
 
     def benchmark(mode: str) -> tuple[Row, float]:
-        output, seconds = trial.run(*command, "-m", mode)
+        output, seconds = trial.run(*command, "-b", "--machine-readable", "-m", mode)
         rate = re.search(rf"(?m)^\d+:{mode}:.*:([1-9]\d*)$", output)
         if not rate or "self-test failed" in output:
             raise Failed(output[-1500:])
@@ -120,6 +133,8 @@ def hashcat(modes: list[str], trial: Trial) -> Figures:
         if mode == "1800":
             figures.rows.append(Row(f"{row.name}, as its first run reports", row.seconds, counts=False))
             row, _ = benchmark(mode)
+        if mode == "8900":
+            check_scrypt(command, trial)
         figures.rows.append(row)
     return figures
 
