@@ -29,7 +29,7 @@ pub enum ImageProperty {
 }
 
 /// What Vulkan needs to be told of an image, and kernels need not say.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Texels {
     /// They are signed integers.
     pub signed: bool,

@@ -35,13 +35,16 @@ pub mod constant_id {
 }
 
 /// The facts of a launch that are compiled into the shader.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Variant {
     /// The launch has a global offset, a global size of 2^31 or more in some dimension, or takes
     /// several dispatches (a non-uniform range, or one past the group-count limits).
     pub general_range: bool,
     /// The dispatch has [`COARSENING`] times fewer groups along x. Only where [`Shader::coarsenable`].
     pub coarse: bool,
+    /// The groups have a size of the runtime's choice, and may reach past the range, where their work-items do nothing.
+    /// Only with [`Shader::free_axes`].
+    pub padded: bool,
     pub bounds: Bounds,
     /// Two memory arguments share a byte.
     pub overlapping: bool,
@@ -69,7 +72,7 @@ pub enum Fact {
 }
 
 /// What becomes of an access outside the object that its pointer comes from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Bounds {
     /// It is undefined, as in OpenCL.
     #[default]
@@ -104,6 +107,8 @@ pub struct Shader {
     pub spilled_bytes: u32,
     /// The kernel is short, and its work-items do not care how they are grouped.
     pub coarsenable: bool,
+    /// If the kernel cannot tell how its work-items are grouped, along how many axes it asks for their ids.
+    pub free_axes: Option<u8>,
     /// The most that an invocation runs, counted in the IR. `None` if there are loops.
     pub instructions: Option<u64>,
     /// A work-group may wait in a loop for another.
@@ -150,7 +155,7 @@ pub enum Source {
     DispatchGroups(u8),
     /// 64 bits; this and all below occur only with [`Variant::general_range`].
     GlobalOffset(u8),
-    /// 64 bits.
+    /// 64 bits. Also with [`Variant::padded`].
     GlobalSize(u8),
     /// 64 bits: the groups of the whole launch, a partial last one included.
     GroupCount(u8),

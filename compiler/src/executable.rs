@@ -96,11 +96,27 @@ impl Executable {
         self.binary.flags.uniform_groups
     }
 
+    /// Stands for all that its shaders depend on.
+    pub fn key(&self) -> Key {
+        let inputs = (&self.binary.units, self.binary.flags.math, &self.target);
+        *self.key.get_or_init(|| Key::of(inputs))
+    }
+
+    fn shader_key(&self, kernel: usize, variant: &Variant) -> Key {
+        Key::of(("shader", self.key(), kernel, variant))
+    }
+
     /// What [`Self::shader`] gives, if that needs no work.
-    pub fn known_shader(&self, kernel: usize, variant: &Variant) -> Option<Arc<Shader>> {
+    fn known_shader(&self, kernel: usize, variant: &Variant) -> Option<Arc<Shader>> {
         let slots = self.shaders[kernel].lock();
         let (_, slot) = slots.iter().find(|(known, _)| known == variant)?;
         slot.get()?.as_ref().ok().cloned()
+    }
+
+    /// Whether [`Self::shader`] can do without lowering.
+    pub fn has_shader(&self, kernel: usize, variant: &Variant, cache: Option<&Cache>) -> bool {
+        self.known_shader(kernel, variant).is_some()
+            || cache.is_some_and(|cache| cache.get(&self.shader_key(kernel, variant)).is_some())
     }
 
     /// The shader of `kernels()[kernel]`, lowered on first use unless the cache has it.
@@ -109,6 +125,17 @@ impl Executable {
         kernel: usize,
         variant: &Variant,
         cache: Option<&Cache>,
+    ) -> Result<Arc<Shader>, Error> {
+        self.observed_shader(kernel, variant, cache, |make| make())
+    }
+
+    /// The same. Of all that ask for one shader, only the caller that makes it does so through `observe`.
+    pub fn observed_shader(
+        &self,
+        kernel: usize,
+        variant: &Variant,
+        cache: Option<&Cache>,
+        observe: impl FnOnce(&dyn Fn() -> Result<Shader, Error>) -> Result<Shader, Error>,
     ) -> Result<Arc<Shader>, Error> {
         let slot = {
             let mut slots = self.shaders[kernel].lock();
@@ -122,8 +149,8 @@ impl Executable {
                 slot
             })
         };
-        slot.get_or_init(|| self.fetch_or_lower(kernel, variant, cache).map(Arc::new))
-            .clone()
+        let make = || self.fetch_or_lower(kernel, variant, cache);
+        slot.get_or_init(|| observe(&make).map(Arc::new)).clone()
     }
 
     fn fetch_or_lower(
@@ -134,10 +161,7 @@ impl Executable {
     ) -> Result<Shader, Error> {
         let lower = || self.lower(kernel, variant, None).1;
         let Some(cache) = cache else { return lower() };
-        let program = self
-            .key
-            .get_or_init(|| Key::of((&self.binary.units, self.binary.flags.math, &self.target)));
-        let key = Key::of(("shader", program, kernel, variant));
+        let key = self.shader_key(kernel, variant);
         if let Some(shader) = cache
             .get(&key)
             .and_then(|bytes| postcard::from_bytes(&bytes).ok())

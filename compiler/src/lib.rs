@@ -21,7 +21,7 @@ pub use clang::find_clang;
 pub use executable::{Executable, prepare};
 pub use il::{Il, SpecError};
 pub use options::{OptionError, Options, Stage};
-pub use service::Pending;
+pub use service::{Pending, run_when_idle};
 pub use threads::ThreadPool;
 
 use binary::Unit;

@@ -1,20 +1,25 @@
 //! The compile service: the threads that all compiling runs on.
 //!
 //! Callers may have as little as 128 KiB of stack, and a panic must not reach them. Jobs that a caller waits
-//! for have their own threads, so none stands in line behind work in the background.
+//! for have their own threads, so none stands in line behind work in the background. Jobs that no one may
+//! ever need take only the cores that the others leave.
 
 use crate::Error;
 use crate::threads::ThreadPool;
 use parking_lot::Mutex;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, OnceLock};
+use std::time::Duration;
 
 /// Room for the deepest nesting that the parsers allow, in an unoptimised build. Pages that are
 /// never touched cost nothing.
 const STACK_BYTES: usize = 64 << 20;
 /// Even on one core, a short build should not wait for the end of a long one.
 const MIN_FOREGROUND_THREADS: usize = 4;
-const MAX_BACKGROUND_THREADS: usize = 4;
+const MAX_BACKGROUND_THREADS: usize = 8;
+/// How often an optional job looks for a free core.
+const IDLE_POLL: Duration = Duration::from_millis(2);
 
 static FOREGROUND: LazyLock<ThreadPool> = LazyLock::new(|| {
     ThreadPool::new("tuff-compiler", STACK_BYTES, |threads| {
@@ -24,6 +29,12 @@ static FOREGROUND: LazyLock<ThreadPool> = LazyLock::new(|| {
 static BACKGROUND: LazyLock<ThreadPool> = LazyLock::new(|| {
     ThreadPool::new("tuff-compiler", STACK_BYTES, |threads| {
         threads == 0 || threads < cores().min(MAX_BACKGROUND_THREADS)
+    })
+});
+/// It leaves a core to the application.
+static OPTIONAL: LazyLock<ThreadPool> = LazyLock::new(|| {
+    ThreadPool::new("tuff-compiler", STACK_BYTES, |threads| {
+        threads == 0 || threads < (cores() - 1).min(MAX_BACKGROUND_THREADS)
     })
 });
 
@@ -36,7 +47,7 @@ fn cores() -> usize {
 
 /// Runs `job` on a thread of the service, and waits for it.
 pub(crate) fn run<T: Send + 'static>(job: impl FnOnce() -> T + Send + 'static) -> Result<T, Error> {
-    if FOREGROUND.is_current() || BACKGROUND.is_current() {
+    if FOREGROUND.is_current() || BACKGROUND.is_current() || OPTIONAL.is_current() {
         return catching(job);
     }
     let (sender, outcome) = crossbeam_channel::bounded(1);
@@ -52,6 +63,22 @@ pub(crate) fn run<T: Send + 'static>(job: impl FnOnce() -> T + Send + 'static) -
 pub(crate) fn run_ahead(job: impl FnOnce() + Send + 'static) {
     // Without a thread, the caller does the work when it needs it.
     let _ = FOREGROUND.spawn(job);
+}
+
+/// Starts a job that may prove needless, once other compiling leaves it a core. Without a thread, it never runs.
+///
+/// Its thread has the usual priority, since a caller may come to wait for what it is making.
+pub fn run_when_idle(job: impl FnOnce() + Send + 'static) {
+    static RUNNING: AtomicUsize = AtomicUsize::new(0);
+    let _ = OPTIONAL.spawn(|| {
+        while FOREGROUND.jobs() + BACKGROUND.jobs() + RUNNING.load(Relaxed) >= cores() {
+            std::thread::sleep(IDLE_POLL);
+        }
+        RUNNING.fetch_add(1, Relaxed);
+        // The panic hook has reported it.
+        let _ = catching(job);
+        RUNNING.fetch_sub(1, Relaxed);
+    });
 }
 
 fn catching<T>(job: impl FnOnce() -> T) -> Result<T, Error> {

@@ -52,6 +52,11 @@ impl ThreadPool {
         CURRENT.get().is_some_and(|pool| std::ptr::eq(pool, self))
     }
 
+    /// Those that wait, and those that run.
+    pub fn jobs(&self) -> usize {
+        self.counts.lock().jobs
+    }
+
     /// Jobs start in the order given. Fails if the pool has no thread and the system refuses it one.
     pub fn spawn(&'static self, job: impl FnOnce() + Send + 'static) -> std::io::Result<()> {
         self.reserve()?;

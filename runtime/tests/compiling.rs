@@ -4,7 +4,7 @@ use std::sync::Arc;
 use tuff_core::{self as rt, Checks, Event, HostMemory, Order, cl, settings};
 use tuff_vk_backend::faults::{self, Step};
 
-const SOURCE: &str = "kernel void add(global int *x) { x[get_global_id(0)] += 1; }
+const SOURCE: &str = "kernel void add(global int *x) { x[get_local_id(0)] += 1; }
 kernel void parent(global int *x) {
 #ifdef __opencl_c_device_enqueue
     if (*x) enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_WAIT_KERNEL, ndrange_1D(1), ^{ *x += 100; });

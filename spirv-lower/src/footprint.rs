@@ -2,16 +2,39 @@
 //! submissions and work-groups by these.
 
 use crate::shader_ir::ShaderIr;
+use crate::unit::Unit;
 use cranelift_entity::SecondaryMap;
 use spirv::Scope;
+use tuff_abi::{Buffer, Source};
 use tuff_ir::analysis::Cfg;
-use tuff_ir::{Block, Function, Op, Space, Type, Value};
+use tuff_ir::{Block, Function, Input, Op, Space, Type, Value};
 
 pub fn describe(ir: &mut ShaderIr) {
     let has_loop = ir.functions.iter().any(Function::has_loop);
     ir.shader.instructions = (!has_loop).then(|| ir.flat_size());
     ir.shader.may_wait = has_loop && ir.functions.iter().any(|func| watches_others(ir, func));
     ir.shader.live_words = ir.functions.iter().map(live_words).max().unwrap_or(0);
+}
+
+/// See [`tuff_abi::Shader::free_axes`]. The grouping also shows in the order of printed lines and of child kernels.
+pub fn free_axes(unit: &Unit, ir: &ShaderIr) -> Option<u8> {
+    let shader = &ir.shader;
+    let requests = Source::Address(Buffer::Requests);
+    let needs_group = unit.asks_about_group
+        || unit.setting.kernel.required_group_size.is_some()
+        || shader.local_bytes != 0
+        || !shader.local_alignments.is_empty()
+        || shader.sub_group_size.is_some()
+        || shader.spilled_bytes != 0
+        || shader.may_wait
+        || !unit.printf.is_empty()
+        || shader.fields.iter().any(|field| field.source == requests)
+        || ir.ops().any(|op| op == Op::Barrier);
+    let axes = ir.leaves().map(|leaf| match leaf {
+        Op::Input(Input::GlobalId | Input::LocalId, axis) => axis as u8 + 1,
+        _ => 0,
+    });
+    (!needs_group).then(|| axes.max().unwrap_or(0))
 }
 
 /// Whether the function can see what another work-group writes meanwhile.

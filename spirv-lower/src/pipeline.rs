@@ -59,6 +59,7 @@ fn compile(unit: &mut Unit, kernel: usize) -> Result<Shader> {
         pass::check("lowering", func)?;
     }
     footprint::describe(&mut ir);
+    ir.shader.free_axes = footprint::free_axes(unit, &ir);
     Ok(Shader {
         spirv: emit::shader(unit.setting, &ir)?,
         printf: take(&mut unit.printf),

@@ -85,6 +85,8 @@ pub struct Unit<'a> {
     /// The local memory through which work-group functions pass values.
     pub exchange: Option<Global>,
     pub printf: Vec<printf::Call>,
+    /// Some function that has been read uses a built-in variable that depends on the grouping of the work-items.
+    pub asks_about_group: bool,
     /// See [`Self::guard_question`].
     guard: Option<FuncId>,
 }
@@ -103,6 +105,7 @@ impl<'a> Unit<'a> {
             field_numbers: FxHashMap::default(),
             exchange: None,
             printf: Vec::new(),
+            asks_about_group: false,
             guard: None,
         }
     }

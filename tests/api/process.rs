@@ -57,6 +57,10 @@ fn everything_holds_on_the_staged_memory_path() {
             "submissions::",
             "--skip",
             "gpus::",
+            "--skip",
+            "forms::",
+            "--skip",
+            "sizes::",
         ],
         &[("TUFF_STAGING", "1".as_ref())],
     );

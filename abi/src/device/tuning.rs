@@ -41,6 +41,8 @@ pub struct Tuning {
     pub group_registers: Option<u32>,
     /// The least range that is coarsened. A quarter of it should still fill the device several times over.
     pub coarse_items: u64,
+    /// The device's time after which a small kernel is worth compiling with its [facts](crate::Fact) known.
+    pub hot_time: Duration,
 
     /// A batch is submitted at this many commands.
     pub full_batch: u32,
@@ -108,6 +110,12 @@ impl Tuning {
             },
             group_row: 32,
             coarse_items: 1 << 22,
+            // The compiler competes with an integrated GPU for power, and with a CPU for cores.
+            hot_time: Duration::from_millis(match kind {
+                DeviceKind::Discrete => 1,
+                DeviceKind::Integrated | DeviceKind::Other => 20,
+                DeviceKind::Cpu => 200,
+            }),
             full_batch: 128,
             early_batch: 16,
             submission_gap: Duration::from_micros(100),

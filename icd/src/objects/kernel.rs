@@ -32,10 +32,9 @@ fn clCreateKernel(program: Handle<Program>, name: In<c_char>) -> Result<Handle<K
     let name = name
         .text()
         .ok_or_else(|| error!(CL_INVALID_VALUE, "kernel_name is NULL"))?;
-    Ok(Object::create(Kernel {
-        inner: rt::Kernel::new(&program.inner, &name)?,
-        program,
-    }))
+    let inner = rt::Kernel::new(&program.inner, &name)?;
+    inner.expect_launches();
+    Ok(Object::create(Kernel { inner, program }))
 }
 
 #[entry]
@@ -61,6 +60,7 @@ fn clCreateKernelsInProgram(
     );
     count.set(total as u32);
     for (index, inner) in all.into_iter().enumerate().filter(|_| !kernels.is_null()) {
+        inner.expect_launches();
         kernels.set_at(
             index,
             Object::create(Kernel {

@@ -166,6 +166,9 @@ fn finish(
             | CL_COMPILE_PROGRAM_FAILURE
             | CL_LINK_PROGRAM_FAILURE
     );
+    if code == CL_SUCCESS {
+        program.get()?.inner.expect_launches();
+    }
     if let Some(notify) = notify.filter(|_| ran) {
         notify(program, user_data);
     }

@@ -3,6 +3,7 @@
 //! A setuid process takes no file or program from its environment, which is its caller's to choose.
 
 use etcetera::BaseStrategy;
+use std::borrow::Cow;
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::sync::{LazyLock, OnceLock};
@@ -40,6 +41,7 @@ settings! {
     PROBES = "TUFF_PROBES": "0 runs no probes, and takes all that is known of the driver from Tuff's table. `only` takes nothing from the table that a probe can find.";
     WORKAROUNDS = "TUFF_WORKAROUNDS": "Turn workarounds for drivers' faults on or off, as in `+leaky_loops,-idle_loads`.";
     SUBMISSION_MS = "TUFF_SUBMISSION_MS": "The work that one submission to the device gets, in milliseconds. The default is 100 on a GPU, and 0 sets no limit.";
+    SPECIALIZE_MS = "TUFF_SPECIALIZE_MS": "The device's time, in milliseconds, after which a small kernel is compiled again with its steady arguments as constants. 0 never does that.";
     ADDRESS_BIAS = "TUFF_ADDRESS_BIAS": "1 sets pointers apart from device addresses, as on AMD's GPUs.";
     STAGING = "TUFF_STAGING": "1 treats unified memory like a discrete GPU's: all host data goes through staging.";
 }
@@ -134,7 +136,17 @@ pub(crate) fn workarounds() -> &'static [(&'static str, bool)] {
 
 /// The work that one submission gets, on a device that has this `default`.
 pub(crate) fn submission_time(default: Option<Duration>) -> Option<Duration> {
-    let Some(text) = SUBMISSION_MS.value() else {
+    milliseconds(&SUBMISSION_MS, default)
+}
+
+/// The time that makes a small kernel hot, on a device that has this `default`. `None` if none ever is.
+pub(crate) fn hot_time(default: Duration) -> Option<Duration> {
+    milliseconds(&SPECIALIZE_MS, Some(default))
+}
+
+/// `None` for 0.
+fn milliseconds(setting: &Setting, default: Option<Duration>) -> Option<Duration> {
+    let Some(text) = setting.value() else {
         return default;
     };
     let number = text.to_str().and_then(|text| text.parse::<f64>().ok());
@@ -142,7 +154,8 @@ pub(crate) fn submission_time(default: Option<Duration>) -> Option<Duration> {
         Some(time) => (!time.is_zero()).then_some(time),
         None => {
             log::warn!(
-                "TUFF_SUBMISSION_MS={} is ignored: it is not a number of milliseconds",
+                "{}={} is ignored: it is not a number of milliseconds",
+                setting.name,
                 text.display()
             );
             default
@@ -150,16 +163,32 @@ pub(crate) fn submission_time(default: Option<Duration>) -> Option<Duration> {
     }
 }
 
-/// The compile cache, unless it is turned off or has no folder to be in.
+static FINAL_CACHE: OnceLock<Option<Cache>> = OnceLock::new();
+
+/// The compile cache, unless it is turned off or has no folder to be in. The first call makes the choice final.
 pub(crate) fn cache() -> Option<&'static Cache> {
-    static CACHE: LazyLock<Option<Cache>> =
-        LazyLock::new(|| open_cache(CACHE_SIZE.value(), CACHE_DIR.value()));
-    CACHE.as_ref()
+    let open = || open_cache(CACHE_SIZE.value(), CACHE_DIR.value());
+    FINAL_CACHE.get_or_init(open).as_ref()
 }
 
 /// The same before the first launch, until which the application may still choose another.
 pub(crate) fn cache_for_now() -> Option<Cache> {
-    open_cache(CACHE_SIZE.peek().as_deref(), CACHE_DIR.peek().as_deref())
+    let open = || open_cache(CACHE_SIZE.peek().as_deref(), CACHE_DIR.peek().as_deref());
+    FINAL_CACHE.get().cloned().unwrap_or_else(open)
+}
+
+/// The cache if the choice is final, or else what [`cache_for_now`] gave. It does not read the environment, which the
+/// application may be changing on another thread.
+pub(crate) fn final_cache_or(early: &Option<Cache>) -> Option<Cow<'static, Cache>> {
+    match FINAL_CACHE.get() {
+        Some(cache) => cache.as_ref().map(Cow::Borrowed),
+        None => early.clone().map(Cow::Owned),
+    }
+}
+
+/// Whether there is no cache only because the application has yet to name a folder. It would miss what is compiled now.
+pub(crate) fn awaits_cache_folder() -> bool {
+    FINAL_CACHE.get().is_none() && CACHE_SIZE.peek().is_none() && cache_for_now().is_none()
 }
 
 fn open_cache(size: Option<&OsStr>, folder: Option<&OsStr>) -> Option<Cache> {

@@ -6,7 +6,7 @@ use crate::module::{Id, Kind};
 use crate::symbol::Symbol;
 use crate::unit::Unit;
 use tuff_abi::{ArgKind, Buffer, ImageBits, Source};
-use tuff_ir::{Extent, Function, Input, Op, Terminator, Type, Value, Values};
+use tuff_ir::{Builder, Extent, Function, Input, Op, Terminator, Type, Value, Values};
 
 /// That of `long16`, the most that a type has without an attribute.
 const VALUE_ALIGNMENT: u32 = 128;
@@ -46,7 +46,13 @@ pub fn entry(unit: &mut Unit, kernel: Symbol) -> Result<Function> {
         }
     }
     let callee = reader.unit.declare(kernel);
-    reader.b.emit(Op::Call(callee), Type::Void, &args);
+    let call = |b: &mut Builder| _ = b.emit(Op::Call(callee), Type::Void, &args);
+    if setting.variant.padded {
+        let is_in_range = reader.is_in_range()?;
+        reader.b.only_if(is_in_range, call);
+    } else {
+        call(&mut reader.b);
+    }
     reader.b.finish(Terminator::ret(&[]));
     Ok(func)
 }

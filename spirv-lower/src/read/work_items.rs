@@ -22,6 +22,14 @@ impl Reader<'_, '_> {
         let Some(which) = BuiltIn::from_u32(number) else {
             fail!(Invalid, "unknown built-in variable {number}")
         };
+        self.unit.asks_about_group |= !matches!(
+            which,
+            BuiltIn::WorkDim
+                | BuiltIn::GlobalSize
+                | BuiltIn::GlobalOffset
+                | BuiltIn::GlobalInvocationId
+                | BuiltIn::GlobalLinearId
+        );
         if let SubgroupEqMask | SubgroupGeMask | SubgroupGtMask | SubgroupLeMask | SubgroupLtMask =
             which
         {
@@ -75,6 +83,11 @@ impl Reader<'_, '_> {
             BuiltIn::GlobalOffset if general => self.field(Source::GlobalOffset(axis)),
             BuiltIn::GlobalOffset => self.int(0),
             BuiltIn::GlobalSize if general => self.field(Source::GlobalSize(axis)),
+            BuiltIn::GlobalSize if self.setting.variant.padded => {
+                let size = self.field(Source::GlobalSize(axis));
+                let size = self.b.emit(Op::Trunc, Type::I32, &[size]);
+                self.b.binary_imm(Op::And, size, i32::MAX as u64)
+            }
             BuiltIn::GlobalSize => {
                 let groups = self.input(Input::GroupCount, axis);
                 let size = self.work_item(BuiltIn::WorkgroupSize, axis)?;
@@ -121,6 +134,20 @@ impl Reader<'_, '_> {
             _ => fail!(Unsupported, "the built-in variable {which:?}"),
         };
         Ok(self.b.emit(Op::ZExt, Type::I64, &[value]))
+    }
+
+    /// Whether the work-item is one of the range's, and no [padding](tuff_abi::Variant::padded).
+    pub(super) fn is_in_range(&mut self) -> Result<Value> {
+        let mut all = self.b.constant(Type::Bool, 1);
+        for axis in 0..3 {
+            let id = self.work_item(BuiltIn::GlobalInvocationId, axis)?;
+            let offset = self.work_item(BuiltIn::GlobalOffset, axis)?;
+            let size = self.work_item(BuiltIn::GlobalSize, axis)?;
+            let place = self.b.binary(Op::ISub, id, offset);
+            let is_inside = self.b.binary(Op::ULt, place, size);
+            all = self.b.binary(Op::And, all, is_inside);
+        }
+        Ok(all)
     }
 
     fn input(&mut self, input: Input, axis: u8) -> Value {

@@ -24,6 +24,8 @@ const MAX_HANDLERS: u32 = 64;
 static BEGUN: AtomicBool = AtomicBool::new(false);
 /// [`BEGUN`] is set too.
 static FORKED: AtomicBool = AtomicBool::new(false);
+/// The main thread has left, so the handlers are about to run.
+static MAIN_HAS_ENDED: AtomicBool = AtomicBool::new(false);
 pub(super) static DEVICES: Mutex<Vec<Weak<dyn Drain>>> = Mutex::new(Vec::new());
 /// Threads that are asleep inside a driver.
 static SLEEPERS: AtomicU32 = AtomicU32::new(0);
@@ -102,6 +104,7 @@ impl BackgroundWork {
         struct AwaitAtExit;
         impl Drop for AwaitAtExit {
             fn drop(&mut self) {
+                MAIN_HAS_ENDED.store(true, SeqCst);
                 if !is_forked() {
                     await_zero(&BACKGROUND_WORK, Instant::now() + PATIENCE);
                 }
@@ -114,6 +117,14 @@ impl BackgroundWork {
         }
         BACKGROUND_WORK.fetch_add(1, SeqCst);
         BackgroundWork(())
+    }
+
+    /// For a task that no one needs, on its own thread as it starts. `None` if the process is ending. The thread that
+    /// handed it over must have called [`Self::begin`].
+    pub fn unless_ending() -> Option<Self> {
+        BACKGROUND_WORK.fetch_add(1, SeqCst);
+        let work = BackgroundWork(());
+        (!has_begun() && !MAIN_HAS_ENDED.load(SeqCst)).then_some(work)
     }
 }
 

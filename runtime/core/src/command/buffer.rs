@@ -69,7 +69,11 @@ impl Entry {
     pub fn of_dispatch(queue: &Queue, dispatch: Dispatch) -> Result<Self> {
         let kernel = &dispatch.kernel;
         let work = if kernel.has_all_args() {
-            Some(queue.launch(kernel, dispatch.range, dispatch.checks)?.0)
+            Some(
+                queue
+                    .make_launch(kernel, dispatch.range, dispatch.checks, true)?
+                    .0,
+            )
         } else {
             queue.check_range(kernel, dispatch.range)?;
             None

@@ -32,7 +32,9 @@ impl Queue {
     pub fn group_size(&self, kernel: &Kernel, range: Range) -> Result<[u32; 3]> {
         self.check_context(kernel.context(), "kernel")?;
         check_args_set(kernel.signature(), &kernel.state.lock().values)?;
-        self.check_range(kernel, range)
+        let size = self.check_range(kernel, range)?;
+        kernel.promise_group_size(self.device_index, size)?;
+        Ok(size)
     }
 
     /// The same, whatever the arguments.
@@ -42,10 +44,21 @@ impl Queue {
         range.group_size(entry.built.group_rules(entry.index))
     }
 
-    pub fn launch(&self, kernel: &Kernel, range: Range, Checks(bounds): Checks) -> Result<Command> {
+    pub fn launch(&self, kernel: &Kernel, range: Range, checks: Checks) -> Result<Command> {
+        self.make_launch(kernel, range, checks, false)
+    }
+
+    /// It `is_recorded` if it goes into a command buffer.
+    pub(super) fn make_launch(
+        &self,
+        kernel: &Kernel,
+        range: Range,
+        Checks(bounds): Checks,
+        is_recorded: bool,
+    ) -> Result<Command> {
         self.check_context(kernel.context(), "kernel")?;
         Ok(Command(
-            match Launch::of_kernel(kernel, self.device_index, range, bounds)? {
+            match Launch::of_kernel(kernel, self.device_index, range, bounds, is_recorded)? {
                 Some(launch) => Work::Launch(launch),
                 None => Work::Nothing,
             },

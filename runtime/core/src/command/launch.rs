@@ -9,6 +9,7 @@ use crate::object::program::built::Built;
 use crate::object::program::kernel::Kernel;
 use crate::object::program::plan::{Plan, Shape};
 use crate::object::program::range::Range;
+use crate::object::program::timing::Stopwatch;
 use parking_lot::MutexGuard;
 use rustc_hash::FxHasher;
 use smallvec::SmallVec;
@@ -51,6 +52,8 @@ pub(crate) struct Launch {
     pub images: Vec<Bound>,
     /// Whether the device had a default queue when the application enqueued this, or its ancestor.
     pub has_default_queue: bool,
+    /// Is to be told its time on the device.
+    pub stopwatch: Option<Arc<Stopwatch>>,
 }
 
 /// A launch that Tuff makes itself: that of a child kernel or a constructor.
@@ -70,6 +73,7 @@ impl Launch {
         device: DeviceIndex,
         range: Range,
         bounds: abi::Bounds,
+        is_recorded: bool,
     ) -> Result<Option<Self>> {
         let entry = kernel.entry(device)?;
         let built = &entry.built;
@@ -80,7 +84,7 @@ impl Launch {
         }
         let mut resolved = Resolved::empty(built);
         resolved.find_objects(signature, &state.values)?;
-        let shape = resolved.shape(range, bounds);
+        let shape = resolved.shape(range, bounds, is_recorded);
         let plan = match &state.plan {
             Some(plan) if plan.suits(shape) => plan.clone(),
             _ => {
@@ -100,8 +104,10 @@ impl Launch {
                 resolved.mems.push(MemUse::indirect(mem));
             }
         }
+        plan.count_launch();
+        let (plan, stopwatch) = plan.with_values(&state.values);
         let has_default_queue = plan.code.uses_queues && built.context.has_default_queue(device);
-        resolved.freeze(plan, &state.values, range, has_default_queue)
+        resolved.freeze(plan, &state.values, range, has_default_queue, stopwatch)
     }
 
     /// `None` for an empty range. `last_plan` is that of an earlier request with the same kernel and [`Specifics`].
@@ -119,7 +125,7 @@ impl Launch {
         }
         let mut resolved = Resolved::empty(built);
         resolved.find_objects(signature, values)?;
-        let shape = resolved.shape(range, request.bounds);
+        let shape = resolved.shape(range, request.bounds, false);
         let plan = match last_plan {
             Some(plan) if plan.suits(shape) => plan,
             _ => last_plan.insert(Plan::new(
@@ -129,7 +135,8 @@ impl Launch {
                 &Specifics::of(signature, values),
             )?),
         };
-        resolved.freeze(plan.clone(), values, range, request.has_default_queue)
+        plan.count_launch();
+        resolved.freeze(plan.clone(), values, range, request.has_default_queue, None)
     }
 
     pub fn name(&self) -> &str {
@@ -264,7 +271,7 @@ impl<'a> Resolved<'a> {
         }
     }
 
-    fn shape(&self, range: Range, bounds: abi::Bounds) -> Shape {
+    fn shape(&self, range: Range, bounds: abi::Bounds, is_recorded: bool) -> Shape {
         let overlaps_earlier = |at: usize| {
             self.mems[..at]
                 .iter()
@@ -280,6 +287,7 @@ impl<'a> Resolved<'a> {
             interior: self.pointees.iter().any(|pointee| pointee.offset != 0),
             large_buffers: (self.mems.iter()).any(|used| used.mem.size() > abi::LARGE_BUFFER_BYTES),
             bounds,
+            is_recorded,
         }
     }
 
@@ -290,6 +298,7 @@ impl<'a> Resolved<'a> {
         values: &[Value],
         range: Range,
         has_default_queue: bool,
+        stopwatch: Option<Arc<Stopwatch>>,
     ) -> Result<Option<Launch>> {
         let code = &plan.code;
         for used in &mut self.mems {
@@ -307,6 +316,7 @@ impl<'a> Resolved<'a> {
             mems: std::mem::take(&mut self.mems),
             plan,
             has_default_queue,
+            stopwatch,
         }))
     }
 

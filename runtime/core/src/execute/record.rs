@@ -5,7 +5,8 @@ use super::launch::{Circumstances, Destination};
 use super::obstacle::{Attempt, Halt, SlowWork};
 use crate::command::work::{HostTransfer, Run, Step, Work, volume};
 use crate::object::event::Position;
-use crate::schedule::executor::Progress;
+use crate::object::program::timing::Stopwatch;
+use crate::schedule::executor::{Progress, Timing};
 use std::sync::Arc;
 use tuff_vk_backend::{self as vk, Direction, Origin, Recorder, Recording, Transfer, Weight, now};
 
@@ -39,6 +40,12 @@ impl DeviceExecutor {
         {
             timing.host_start = now();
         }
+        if let Work::Launch(launch) = work
+            && let Some(stopwatch) = &launch.stopwatch
+            && progress.steps_done == 0
+        {
+            return self.record_with_stopwatch(work, stopwatch, progress);
+        }
         self.timed(progress, |executor, progress| match work {
             Work::Replay(script) => {
                 progress.weight = Weight::Heavy;
@@ -54,6 +61,31 @@ impl DeviceExecutor {
             _ if progress.steps_done != 0 => Ok(()),
             _ => executor.record(work, progress),
         })
+    }
+
+    /// The stopwatch shares the timestamps of a launch that is profiled too.
+    #[cold]
+    fn record_with_stopwatch<'a>(
+        &mut self,
+        work: &'a Work,
+        stopwatch: &Stopwatch,
+        progress: &mut Progress,
+    ) -> Attempt<'a> {
+        let is_profiled = progress.timing.is_some();
+        let mut laps = stopwatch.0.lock();
+        progress.timing.get_or_insert_with(|| Timing {
+            device: laps.intervals.iter().cloned().collect(),
+            ..Timing::default()
+        });
+        let outcome = self.timed(progress, |executor, progress| {
+            executor.record(work, progress)
+        });
+        if let Some(timing) = &progress.timing {
+            laps.intervals = timing.device.to_vec();
+            laps.is_whole = outcome.is_ok();
+        }
+        progress.timing.take_if(|_| !is_profiled);
+        outcome
     }
 
     fn record<'a>(&mut self, work: &'a Work, progress: &mut Progress) -> Attempt<'a> {

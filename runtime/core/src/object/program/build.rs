@@ -262,6 +262,13 @@ impl Program {
         Ok(executables)
     }
 
+    /// Starts to compile what unchecked launches of its kernels are likely to need.
+    pub fn expect_launches(&self) {
+        for built in self.executables().iter().flatten().flatten() {
+            built.expect_launches();
+        }
+    }
+
     pub fn kernel_names(&self) -> Result<Vec<String>> {
         let executables = self.executables()?;
         let first = executables.iter().flatten().take(1);

@@ -2,12 +2,15 @@
 //!
 //! Its methods may compile and upload, so none may be called under the context's lock.
 
-use super::code::{Code, Data, ReportedSites, Variables, descriptor_kinds, has_field};
+use super::ahead;
+use super::code::{Code, Data, ReportedSites, Variables, has_field};
+use super::compiled::{Compiled, lower};
+use super::pipelines::descriptor_kinds;
 use super::range::GroupRules;
 use crate::error::{Error, Result};
 use crate::object::context::{Context, DeviceIndex};
 use crate::object::device::Device;
-use crate::{settings, trace};
+use crate::settings;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use std::sync::{Arc, OnceLock};
@@ -18,7 +21,8 @@ use tuff_vk_backend::{
 };
 
 pub(crate) struct Built {
-    pub executable: Executable,
+    pub executable: Arc<Executable>,
+    pub(super) compiled: Arc<Compiled>,
     pub context: Arc<Context>,
     pub device_index: DeviceIndex,
     variables: OnceLock<Arc<Variables>>,
@@ -33,8 +37,12 @@ impl Built {
         context: &Arc<Context>,
         device_index: DeviceIndex,
     ) -> Arc<Self> {
+        let executable = Arc::new(executable);
+        let compiled = Compiled::new(&executable, &context.pools[device_index].device);
+        ahead::recall(&compiled);
         Arc::new(Built {
             executable,
+            compiled,
             context: context.clone(),
             device_index,
             variables: OnceLock::new(),
@@ -68,13 +76,7 @@ impl Built {
     }
 
     pub fn shader(&self, kernel: usize, variant: &Variant) -> Result<Arc<Shader>> {
-        lower(&self.executable, kernel, variant).map_err(|fault| {
-            let name = &self.executable.signature(kernel).name;
-            error!(
-                CL_OUT_OF_RESOURCES,
-                "kernel {name} cannot be compiled for the device: {fault}"
-            )
-        })
+        self.compiled.shader(kernel, variant)
     }
 
     pub fn code(&self, kernel: usize, variant: Variant) -> Result<Arc<Code>> {
@@ -82,15 +84,9 @@ impl Built {
         if let Some(code) = self.codes.lock().get(&key) {
             return Ok(code.clone());
         }
-        let shader = self.shader(kernel, &key.1)?;
-        let device = &self.context.pools[self.device_index].device;
-        let signature = self.executable.signature(kernel);
-        let mut code = Code::new(
-            device,
-            signature,
-            shader.clone(),
-            self.reported_sites.clone(),
-        )?;
+        let pipelines = self.compiled.pipelines(kernel, &key.1)?;
+        let shader = pipelines.shader.clone();
+        let mut code = Code::new(pipelines, self.reported_sites.clone());
         if !shader.constants.bytes.is_empty() {
             code.constants = Some(self.upload(shader.constants.clone())?);
         }
@@ -155,21 +151,6 @@ impl Built {
     }
 }
 
-/// Books the time, unless the shader is there already.
-fn lower(
-    executable: &Executable,
-    kernel: usize,
-    variant: &Variant,
-) -> std::result::Result<Arc<Shader>, tuff_compiler::Error> {
-    if let Some(shader) = executable.known_shader(kernel, variant) {
-        return Ok(shader);
-    }
-    let name = &executable.signature(kernel).name;
-    trace::build("lower", name, || {
-        executable.shader(kernel, variant, settings::cache())
-    })
-}
-
 /// Says why, if a kernel uses more images than the device can bind. Only a kernel that has too many as
 /// arguments is lowered, to see whether it uses them.
 pub(super) fn check_image_counts(
@@ -187,8 +168,13 @@ pub(super) fn check_image_counts(
             continue;
         }
         let name = &signature.name;
-        let shader = lower(executable, kernel, &Variant::default())
-            .map_err(|fault| format!("in `{name}`, {fault}"))?;
+        let shader = lower(
+            executable,
+            kernel,
+            &Variant::default(),
+            settings::cache_for_now().as_ref(),
+        )
+        .map_err(|fault| format!("in `{name}`, {fault}"))?;
         caps.check_bindings(&descriptor_kinds(signature, &shader))
             .map_err(|fault| format!("in `{name}`, {fault}"))?;
     }

@@ -3,7 +3,8 @@
 use super::arguments::{ImageTraits, Specifics, Value};
 use super::build::Program;
 use super::built::Built;
-use super::plan::{LocalMemory, Plan};
+use super::draft::LocalMemory;
+use super::plan::Plan;
 use crate::error::Result;
 use crate::object::context::{Context, DeviceIndex};
 use crate::object::device::{Device, devices};
@@ -121,6 +122,21 @@ impl Kernel {
             entries,
             state: Mutex::new(state),
         })
+    }
+
+    /// Starts to compile what unchecked launches of it are likely to need.
+    pub fn expect_launches(&self) {
+        for entry in self.entries.iter().flatten() {
+            entry.built.expect_launches_of(entry.index);
+        }
+    }
+
+    /// Has launches whose best group size is this one use it, now that the application has been told so.
+    pub(crate) fn promise_group_size(&self, device: DeviceIndex, size: [u32; 3]) -> Result<()> {
+        let Entry { built, index } = self.entry(device)?;
+        built.compiled.usage[*index].lock().group_sizes.insert(size);
+        self.state.lock().plan = None;
+        Ok(())
     }
 
     pub(crate) fn context(&self) -> &Arc<Context> {
@@ -367,7 +383,7 @@ impl Kernel {
     pub fn local_bytes(&self, device: &Device) -> Result<u64> {
         let shader = self.shader(device)?;
         let specifics = Specifics::of(&self.signature, &self.state.lock().values);
-        Ok(LocalMemory::new(&shader, &specifics).bytes)
+        Ok(LocalMemory::new(&shader, &specifics.locals).bytes)
     }
 
     pub fn private_bytes(&self, device: &Device) -> Result<u64> {

@@ -1,23 +1,23 @@
 //! From a range and the kinds of the arguments to pipelines and dispatches.
 
-use super::arguments::Specifics;
+use super::ahead;
+use super::arguments::{Specifics, Value};
 use super::built::Built;
-use super::code::{Code, PendingPipeline, Specialization};
-use super::range::{self, Block, Range};
+use super::code::{Code, PendingPipeline};
+use super::draft::Order;
+use super::forms::{Form, Forms};
+use super::pipelines::Instance;
+use super::range::{Block, Range};
+use super::stand_in::Wish;
+use super::timing::Stopwatch;
 use crate::error::Result;
 use crate::object::context::DeviceIndex;
-use crate::object::device::Device;
 use crate::settings;
-use smallvec::SmallVec;
+use parking_lot::Mutex;
+use smallvec::{SmallVec, smallvec};
 use std::sync::Arc;
-use tuff_abi::{self as abi, Shader, Variant, constant_id};
-
-/// The most that the work-items of one dispatch have between them.
-const MAX_PRIVATE_BYTES: u64 = 4 << 30;
-/// The shader for a plain range computes its ids in signed 32-bit arithmetic.
-const MAX_PLAIN_SIZE: u64 = i32::MAX as u64;
-/// Of [`constant_id::LOCAL_UNITS`].
-const LOCAL_UNIT_BYTES: u64 = 16;
+use std::sync::atomic::Ordering::Relaxed;
+use tuff_abi as abi;
 
 /// What a plan depends on, beyond the arguments' [`Specifics`].
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,12 +29,29 @@ pub(crate) struct Shape {
     pub interior: bool,
     pub large_buffers: bool,
     pub bounds: abi::Bounds,
+    /// The launch is for a command buffer, and so keeps its pipelines for any number of runs.
+    pub is_recorded: bool,
 }
 
 /// The work-groups of one size, and their pipeline.
 pub(crate) struct Part {
     pub block: Block,
     pub pipeline: PendingPipeline,
+    pub(super) instance: Arc<Instance>,
+}
+
+impl Part {
+    /// `block` is as before any coarsening.
+    fn new(code: &Code, mut block: Block, instance: Arc<Instance>) -> Self {
+        if code.pipelines.variant.coarse && code.shader.coarsenable {
+            block.count[0] /= u64::from(abi::COARSENING);
+        }
+        Part {
+            block,
+            pipeline: instance.pipeline.clone(),
+            instance,
+        }
+    }
 }
 
 /// All of a launch that stays the same while only offsets, values and memory objects change.
@@ -48,6 +65,15 @@ pub(crate) struct Plan {
     pub max_groups: [u32; 3],
     /// The size of [`abi::Buffer::Private`].
     pub private_bytes: u64,
+    /// The first part's, before any coarsening.
+    pub(super) whole_groups: Block,
+    /// The range would gain by coarsening, and allows it.
+    pub(super) may_coarsen: bool,
+    /// What its pipeline stands in for, if anything.
+    wish: Option<Arc<Wish>>,
+    may_have_forms: bool,
+    /// The same plan with the form that it was last launched in.
+    last_form: Mutex<Option<Arc<Plan>>>,
 }
 
 impl Plan {
@@ -58,177 +84,113 @@ impl Plan {
         shape: Shape,
         specifics: &Specifics,
     ) -> Result<Arc<Plan>> {
-        let device = built.device();
-        let signature = built.executable.signature(kernel);
-        let range = shape.range;
-        let group_size = range.group_size(built.group_rules(kernel))?;
-        let mut max_groups = device.target().hardware.max_group_counts;
-        let mut variant = Variant {
-            coarse: false,
-            bounds: if settings::checks_bounds() {
-                abi::Bounds::Reported
-            } else {
-                shape.bounds
-            },
-            general_range: !is_plain(range, group_size, max_groups),
-            overlapping: shape.overlapping,
-            interior: shape.interior,
-            large_buffers: shape.large_buffers && device.target().quirks.costly_addresses,
-            known: Vec::new(),
-            samplers: specifics.samplers.clone(),
-            texels: texel_variants(device, signature, specifics)?,
+        // From the first launch on, the cache stays where it is.
+        settings::cache();
+        let order = Order {
+            built,
+            kernel,
+            shape,
+            specifics,
         };
-
-        let mut private_bytes = 0;
-        if built.shader(kernel, &variant)?.spilled_bytes != 0 {
-            // The launch is cut into dispatches whose private memory fits one buffer.
-            variant.general_range = true;
-            let item_bytes = u64::from(built.shader(kernel, &variant)?.spilled_bytes.max(1));
-            let group_bytes = item_bytes * group_size.into_iter().map(u64::from).product::<u64>();
-            let groups = groups_that_fit(device, signature, group_bytes)?
-                .min(max_groups[0].into())
-                .min(range.global[0].div_ceil(group_size[0].into()));
-            max_groups = [groups as u32, 1, 1];
-            private_bytes = groups * group_bytes;
-        }
-
-        let mut blocks: SmallVec<[_; 1]> = range::blocks(range.global, group_size).collect();
-        let factor = u64::from(abi::COARSENING);
-        if range.items() >= device.target().tuning.coarse_items
-            && !device.caps().unified_memory
-            && blocks[0].count[0].is_multiple_of(factor)
-            && built.shader(kernel, &variant)?.coarsenable
-        {
-            variant.coarse = true;
-            blocks[0].count[0] /= factor;
-        }
-
-        let code = built.code(kernel, variant)?;
-        let locals = LocalMemory::new(&code.shader, specifics);
-        let available = device.target().hardware.local_memory_bytes;
-        ensure!(
-            locals.bytes <= available.into(),
-            CL_OUT_OF_RESOURCES,
-            "{} needs {} bytes of local memory, and the device has {available}",
-            signature.name,
-            locals.bytes
-        );
-        let bias = built.context.pools[built.device_index]
-            .device
-            .address_bias();
-        let part = |block: Block| Part {
-            block,
-            pipeline: code.pipeline(specialization(block.group_size, &locals, bias)),
+        let (draft, wish) = order.choose()?;
+        let compiled = &built.compiled;
+        let code = built.code(kernel, draft.variant.clone())?;
+        let part = |block: &Block| {
+            let constants = order.constants(&draft, block);
+            let instance = code.pipelines.instance(&constants, compiled.cache());
+            instance.start();
+            if !instance.is_launched.swap(true, Relaxed) {
+                let is_named = shape.range.local.map(|size| size.map(|side| side as u32))
+                    == Some(block.group_size);
+                let is_named = is_named && !draft.variant.padded;
+                ahead::note_new_pipeline(compiled, &code.pipelines, &constants, is_named);
+            }
+            Part::new(&code, *block, instance)
         };
-        let parts = blocks.into_iter().map(part).collect();
+        let parts: SmallVec<[_; 1]> = draft.blocks.iter().map(part).collect();
+        // A launch with children is mostly their time and the host's.
+        let may_have_forms = !code.shader.facts.is_empty()
+            && wish.is_none()
+            && parts.len() == 1
+            && draft.private_bytes == 0
+            && !code.enqueues;
+        if may_have_forms {
+            let general = &parts[0].instance;
+            (general.forms).get_or_init(|| Forms::new(built, &code.pipelines, &general.constants));
+        }
         Ok(Arc::new(Plan {
             built: built.clone(),
             shape,
-            group_size,
+            group_size: draft.group_size,
             code,
             parts,
-            max_groups,
-            private_bytes,
+            max_groups: draft.max_groups,
+            private_bytes: draft.private_bytes,
+            whole_groups: draft.blocks[0],
+            may_coarsen: draft.may_coarsen,
+            wish,
+            may_have_forms,
+            last_form: Mutex::default(),
         }))
     }
 
-    /// Whether another launch with the same [`Specifics`] can use it.
+    /// Whether another launch with the same [`Specifics`] should use it.
     pub fn suits(&self, shape: Shape) -> bool {
-        let has_failed = |part: &Part| matches!(part.pipeline.get(), Some(Err(_)));
-        self.shape == shape && !self.parts.iter().any(has_failed)
+        self.shape == shape
+            && !self.parts.iter().any(|part| part.instance.has_failed())
+            && !self.wish.as_ref().is_some_and(|wish| wish.is_settled())
     }
-}
 
-/// Whether the range has no offset and uniform groups, and fits one dispatch.
-fn is_plain(range: Range, group_size: [u32; 3], max_groups: [u32; 3]) -> bool {
-    (0..3).all(|axis| {
-        let global = range.global[axis];
-        let size = u64::from(group_size[axis]);
-        range.offset[axis] == 0
-            && global <= MAX_PLAIN_SIZE
-            && global.is_multiple_of(size)
-            && global / size <= max_groups[axis].into()
-    })
-}
-
-/// The image arguments that need code of their own.
-fn texel_variants(
-    device: &Device,
-    signature: &abi::Kernel,
-    specifics: &Specifics,
-) -> Result<Vec<(u32, abi::Texels)>> {
-    let mut variants = Vec::new();
-    for &(number, image) in &specifics.images {
-        let abi::ArgKind::Image(shape, access) = signature.args[number as usize].kind else {
-            continue;
-        };
-        let Some(mut texels) = image.format.texels(device.target(), shape, access) else {
-            return Err(error!(
-                CL_IMAGE_FORMAT_NOT_SUPPORTED,
-                "argument {number} cannot be written in its format"
-            ));
-        };
-        texels.unfiltered = access == abi::Access::Read && image.format.lacks_filter(device);
-        texels.last_level = image.last_level;
-        if texels != abi::Texels::default() {
-            variants.push((number, texels));
+    /// Counts a launch towards the pipeline that this one's stands in for, if any.
+    pub fn count_launch(&self) {
+        if let Some(wish) = &self.wish {
+            let has_loops = self.code.shader.instructions.is_none();
+            wish.count(&self.built.compiled, self.shape.range.items(), has_loops);
         }
     }
-    Ok(variants)
-}
 
-/// How many work-groups can have `group_bytes` of private memory at once. At least one.
-fn groups_that_fit(device: &Device, signature: &abi::Kernel, group_bytes: u64) -> Result<u64> {
-    let room = device.caps().max_allocation.min(MAX_PRIVATE_BYTES);
-    ensure!(
-        group_bytes <= room,
-        CL_OUT_OF_RESOURCES,
-        "a work-group of {} needs {group_bytes} bytes of private memory",
-        signature.name
-    );
-    // Half of the room leaves some for the arguments, should they be gathered.
-    Ok((room / 2 / group_bytes).max(1))
-}
-
-/// The kernel's own local variables, followed by its `local` arguments.
-pub(super) struct LocalMemory {
-    pub bytes: u64,
-    /// Of each argument.
-    offsets: SmallVec<[u64; 4]>,
-}
-
-impl LocalMemory {
-    pub fn new(shader: &Shader, specifics: &Specifics) -> Self {
-        let mut bytes = u64::from(shader.local_bytes);
-        let mut offsets = SmallVec::new();
-        for (size, &alignment) in specifics.locals.iter().zip(&shader.local_alignments) {
-            if size.is_some() {
-                bytes = bytes
-                    .checked_next_multiple_of(alignment.max(1).into())
-                    .unwrap_or(u64::MAX);
-            }
-            offsets.push(bytes);
-            bytes = bytes.saturating_add(size.unwrap_or(0));
+    /// The plan for a launch with these arguments: itself, or the same with a form. Also what is to time that launch.
+    pub fn with_values(self: Arc<Self>, values: &[Value]) -> (Arc<Plan>, Option<Arc<Stopwatch>>) {
+        let forms = self.parts[0].instance.forms.get();
+        let Some(Some(forms)) = forms.filter(|_| self.may_have_forms) else {
+            return (self, None);
+        };
+        let (form, stopwatch) = forms.choose(&self, values);
+        match form.map(|form| self.in_form(&form)) {
+            None => (self, stopwatch),
+            Some(Ok(plan)) => (plan, stopwatch),
+            // There is no memory for the form's constants.
+            Some(Err(_)) => (self, None),
         }
-        LocalMemory { bytes, offsets }
     }
-}
 
-fn specialization(group_size: [u32; 3], locals: &LocalMemory, bias: u64) -> Specialization {
-    let count = constant_id::LOCAL_OFFSETS as usize + locals.offsets.len();
-    let mut constants = Specialization::from_elem(0, count);
-    let mut set = |id: u32, value: u32| constants[id as usize] = value;
-    for (axis, size) in (0..).zip(group_size) {
-        set(constant_id::GROUP_SIZE + axis, size);
+    fn in_form(&self, form: &Form) -> Result<Arc<Plan>> {
+        let mut last = self.last_form.lock();
+        if let Some(plan) = &*last
+            && Arc::ptr_eq(&plan.parts[0].instance, &form.instance)
+        {
+            return Ok(plan.clone());
+        }
+        let pipelines = &form.pipelines;
+        let code = self
+            .built
+            .code(pipelines.kernel, pipelines.variant.clone())?;
+        if !form.instance.is_launched.swap(true, Relaxed) {
+            log::info!(
+                "{} runs in a form with {:?}",
+                code.name,
+                pipelines.variant.known
+            );
+        }
+        let plan = Plan {
+            built: self.built.clone(),
+            parts: smallvec![Part::new(&code, self.whole_groups, form.instance.clone())],
+            code,
+            wish: None,
+            may_have_forms: false,
+            last_form: Mutex::default(),
+            ..*self
+        };
+        Ok(last.insert(Arc::new(plan)).clone())
     }
-    set(constant_id::ADDRESS_BIAS, (bias >> 32) as u32);
-    set(constant_id::GROUP_ITEMS, group_size.iter().product());
-    set(
-        constant_id::LOCAL_UNITS,
-        locals.bytes.div_ceil(LOCAL_UNIT_BYTES).max(1) as u32,
-    );
-    for (number, &offset) in (0..).zip(&locals.offsets) {
-        set(constant_id::LOCAL_OFFSETS + number, offset as u32);
-    }
-    constants
 }

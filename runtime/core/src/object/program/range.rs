@@ -29,6 +29,20 @@ pub(crate) struct GroupRules {
     pub good_row: u32,
 }
 
+impl GroupRules {
+    /// The required size, if there is one that the device allows.
+    pub fn possible_required(self) -> Option<[u32; 3]> {
+        let size = self.required?;
+        let range = Range {
+            dims: 3,
+            offset: [0; 3],
+            global: size.map(u64::from),
+            local: None,
+        };
+        range.group_size(self).ok()
+    }
+}
+
 impl Range {
     pub const ONE_ITEM: Self = Range {
         dims: 1,

@@ -1,0 +1,237 @@
+//! Compiling that no launch waits for yet.
+//!
+//! A job runs on a core that other compiling leaves free. It is skipped once its program has gone, and the end of the
+//! process waits for it only while it is inside the driver.
+
+use super::built::Built;
+use super::compiled::{Compiled, lower};
+use super::draft::{LocalMemory, specialization};
+use super::history::Verdict;
+use super::pipelines::{Instance, Pipelines, Specialization, group_size_of, set_group_size};
+use super::stand_in::padded_size;
+use crate::settings;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
+use tuff_abi::{ArgKind, DeviceKind, Shader, Variant};
+use tuff_compiler::{Cache, Executable};
+use tuff_vk_backend::BackgroundWork;
+
+/// The most guesses that the process makes beyond one for each kernel that it launches.
+const MAX_CREDIT: u32 = 32;
+/// Of a program that has more kernels, an application is likely to need only some.
+const FEW_KERNELS: usize = 12;
+/// A driver may need seconds for a shader of more words, and the end of the process would wait for that.
+pub(super) const MAX_OPTIONAL_WORDS: usize = 200_000;
+/// The same for the pipeline of a kernel that may never be launched,
+const MAX_GUESSED_WORDS: usize = 50_000;
+/// and for one that only stands in for others.
+const MAX_STAND_IN_WORDS: usize = 8_000;
+
+static CREDIT: AtomicU32 = AtomicU32::new(MAX_CREDIT);
+
+fn take_credit() -> bool {
+    let one_less = |credit: u32| credit.checked_sub(1);
+    CREDIT.fetch_update(Relaxed, Relaxed, one_less).is_ok()
+}
+
+/// What a job may use of its program.
+pub(super) struct Job {
+    compiled: Weak<Compiled>,
+    executable: Weak<Executable>,
+    early_cache: Option<Cache>,
+}
+
+impl Job {
+    /// `work` gives `None` where it gives up.
+    pub fn start(compiled: &Arc<Compiled>, work: impl FnOnce(&Job) -> Option<()> + Send + 'static) {
+        let job = Job {
+            compiled: Arc::downgrade(compiled),
+            executable: Arc::downgrade(&compiled.executable),
+            early_cache: compiled.early_cache.clone(),
+        };
+        // This readies the process to wait for the job's calls to the driver.
+        drop(BackgroundWork::begin());
+        tuff_compiler::run_when_idle(move || _ = work(&job));
+    }
+
+    /// Whatever of the driver's `work` holds, it must let go of before it returns.
+    pub fn with<T>(&self, work: impl FnOnce(&Arc<Compiled>) -> Option<T>) -> Option<T> {
+        let _awaited = BackgroundWork::unless_ending()?;
+        let compiled = self.compiled.upgrade()?;
+        work(&compiled)
+    }
+
+    pub fn shader(&self, kernel: usize, variant: &Variant) -> Option<Arc<Shader>> {
+        self.with(|_| Some(()))?;
+        let executable = self.executable.upgrade()?;
+        let cache = settings::final_cache_or(&self.early_cache);
+        lower(&executable, kernel, variant, cache.as_deref()).ok()
+    }
+
+    /// Makes a pipeline, and tells `then` if that went well.
+    pub fn pipeline(
+        &self,
+        kernel: usize,
+        variant: &Variant,
+        constants: &[u32],
+        then: impl FnOnce(&Compiled, Arc<Pipelines>, Arc<Instance>),
+    ) -> Option<()> {
+        self.shader(kernel, variant)?;
+        self.with(|compiled| {
+            let pipelines = compiled.pipelines(kernel, variant).ok()?;
+            let instance = pipelines.instance(constants, compiled.cache());
+            instance.pipeline.wait().as_ref().ok()?;
+            then(compiled, pipelines, instance);
+            Some(())
+        })
+    }
+}
+
+/// Makes the pipelines that earlier builds of the program have used, and then their forms.
+pub(super) fn recall(compiled: &Arc<Compiled>) {
+    if compiled.cache().is_none() {
+        return;
+    }
+    let wants_forms = settings::hot_time(compiled.device.caps.tuning.hot_time).is_some();
+    Job::start(compiled, move |job| {
+        let history = job.with(|compiled| Some(compiled.history.clone()))?;
+        let entries = history.earlier();
+        let general = entries.iter().map(|entry| (entry, &entry.variant));
+        let forms = entries.iter().flat_map(|entry| {
+            let useful = (entry.forms.iter())
+                .filter(move |(_, verdict)| wants_forms && *verdict != Verdict::Dropped);
+            useful.map(move |(variant, _)| (entry, variant))
+        });
+        job.with(|compiled| {
+            for (entry, variant) in general.chain(forms) {
+                let kernel = entry.kernel;
+                let variant = variant.clone();
+                let constants = entry.constants.clone();
+                Job::start(compiled, move |job| {
+                    job.pipeline(kernel, &variant, &constants, |_, _, _| {})
+                });
+            }
+            Some(())
+        })
+    });
+}
+
+/// Lowers the usual variant of a kernel, unless the history tells better or there have been too many guesses.
+fn guess_shader(job: &Job, kernel: usize) -> Option<Arc<Shader>> {
+    let is_due = job.with(|compiled| {
+        let has_history = !compiled.history.earlier().is_empty();
+        let mut usage = compiled.usage[kernel].lock();
+        usage.is_guessed |= !usage.is_guessed && !has_history && take_credit();
+        Some(usage.is_guessed)
+    })?;
+    is_due.then(|| job.shader(kernel, &Variant::default()))?
+}
+
+fn may_guess() -> bool {
+    !settings::checks_bounds() && !settings::awaits_cache_folder()
+}
+
+impl Built {
+    /// Expects unchecked launches of the program's kernels, if those are few.
+    pub fn expect_launches(&self) {
+        let count = self.executable.kernels().len();
+        if count <= FEW_KERNELS && may_guess() {
+            for kernel in 0..count {
+                Job::start(&self.compiled, move |job| {
+                    guess_shader(job, kernel).map(drop)
+                });
+            }
+        }
+    }
+
+    /// Expects unchecked launches of one kernel. It gets a pipeline too, if that can be known without a launch.
+    pub fn expect_launches_of(&self, kernel: usize) {
+        let was_created =
+            std::mem::replace(&mut self.compiled.usage[kernel].lock().is_created, true);
+        if was_created || !may_guess() {
+            return;
+        }
+        let rules = self.group_rules(kernel);
+        let mut args = self.executable.signature(kernel).args.iter();
+        let needs_launch = args.any(|arg| matches!(arg.kind, ArgKind::Local | ArgKind::Sampler));
+        let local_bytes = self.device().target().hardware.local_memory_bytes;
+        // A driver for CPUs compiles a pipeline at its first dispatch, so a stand-in would only add to the wait.
+        let may_pad = self.device().caps().kind != DeviceKind::Cpu;
+        let bias = self.compiled.device.address_bias();
+        Job::start(&self.compiled, move |job| {
+            let shader = guess_shader(job, kernel).filter(|_| !needs_launch)?;
+            let (size, most_words) = match shader.free_axes {
+                Some(axes) if may_pad => (padded_size(axes, rules), MAX_STAND_IN_WORDS),
+                _ => (rules.possible_required()?, MAX_GUESSED_WORDS),
+            };
+            let variant = Variant {
+                padded: shader.free_axes.is_some(),
+                ..Variant::default()
+            };
+            let is_usable = shader.spilled_bytes == 0 && shader.local_bytes <= local_bytes;
+            if shader.spirv.len() > most_words || !is_usable {
+                return None;
+            }
+            let constants = specialization(size, &LocalMemory::own(&shader), bias);
+            job.pipeline(kernel, &variant, &constants, |_, _, _| {})
+        });
+    }
+}
+
+/// Takes note of the first launch with a pipeline. `is_named` if the application has named its group size.
+///
+/// Kernels of a program that began with one group size tend to change it together, as when an application tunes the
+/// size on one of them. So when one changes, the others get pipelines for the new size.
+pub(super) fn note_new_pipeline(
+    compiled: &Arc<Compiled>,
+    pipelines: &Pipelines,
+    constants: &Specialization,
+    is_named: bool,
+) {
+    compiled.history.note(pipelines, constants, None);
+    let leader = pipelines.kernel;
+    let size = group_size_of(constants);
+    let mut usage = compiled.usage[leader].lock();
+    let is_new_size = usage.group_sizes.insert(size);
+    usage.newest_size = size;
+    let Some((_, first)) = &usage.first else {
+        usage.first = Some((pipelines.variant.clone(), constants.clone()));
+        let one_more = |credit| (credit < MAX_CREDIT).then_some(credit + 1);
+        let _ = CREDIT.fetch_update(Relaxed, Relaxed, one_more);
+        return;
+    };
+    let first_size = group_size_of(first);
+    drop(usage);
+    if !is_named || !is_new_size {
+        return;
+    }
+    for (kernel, usage) in compiled.usage.iter().enumerate() {
+        let usage = usage.lock();
+        let signature = compiled.executable.signature(kernel);
+        let is_settled = |arg: &tuff_abi::Arg| arg.kind != ArgKind::Local;
+        // The sizes of `local` arguments tend to follow the group's, in ways that cannot be foreseen.
+        let follows = |(variant, constants): &&(Variant, Specialization)| {
+            group_size_of(constants) == first_size
+                && !variant.padded
+                && !usage.group_sizes.contains(&size)
+                && signature.required_group_size.is_none()
+                && signature.args.iter().all(is_settled)
+        };
+        let Some((variant, mut constants)) = usage.first.as_ref().filter(follows).cloned() else {
+            continue;
+        };
+        drop(usage);
+        set_group_size(&mut constants, size);
+        Job::start(compiled, move |job| {
+            let shader = job.shader(kernel, &variant)?;
+            let newest_size =
+                job.with(|compiled| Some(compiled.usage[leader].lock().newest_size))?;
+            // The size of sub-groups can set a lower limit to the group's.
+            let is_due = newest_size == size
+                && shader.sub_group_size.is_none()
+                && shader.spirv.len() <= MAX_OPTIONAL_WORDS
+                && take_credit();
+            is_due.then(|| job.pipeline(kernel, &variant, &constants, |_, _, _| {}))?
+        });
+    }
+}
