@@ -5,7 +5,7 @@ use crate::shader_ir::ShaderIr;
 use crate::unit::Unit;
 use cranelift_entity::SecondaryMap;
 use spirv::Scope;
-use tuff_abi::{Buffer, Source};
+use tuff_abi::{Buffer, Field, Source};
 use tuff_ir::analysis::Cfg;
 use tuff_ir::{Block, Function, Input, Op, Space, Type, Value};
 
@@ -20,7 +20,21 @@ pub fn describe(ir: &mut ShaderIr) {
 pub fn free_axes(unit: &Unit, ir: &ShaderIr) -> Option<u8> {
     let shader = &ir.shader;
     let requests = Source::Address(Buffer::Requests);
-    let needs_group = unit.asks_about_group
+    let is_of_group = |leaf| {
+        matches!(
+            leaf,
+            Op::Input(
+                Input::LocalId | Input::LocalIndex | Input::GroupId | Input::GroupSize,
+                _
+            )
+        )
+    };
+    let is_group_count = |field: &Field| matches!(field.source, Source::DispatchGroups(_));
+    // Kernels often ask and ignore the answer. But global sizes, and a general range's ids, are made of these too.
+    let may_use_answer = unit.setting.variant.general_range
+        || ir.leaves().any(is_of_group)
+        || shader.fields.iter().any(is_group_count);
+    let needs_group = (unit.asks_about_group && may_use_answer)
         || unit.setting.kernel.required_group_size.is_some()
         || shader.local_bytes != 0
         || !shader.local_alignments.is_empty()

@@ -144,6 +144,25 @@ fn a_kernel_that_ignores_its_group_runs_in_any() {
 }
 
 #[test]
+fn a_kernel_that_ignores_the_answer_ignores_its_group() {
+    if let Some(count) = pipelines("a_kernel_that_ignores_the_answer_ignores_its_group") {
+        return assert_eq!(count, 2);
+    }
+    let gpu = tuff();
+    let text = "kernel void test(global uint *out) {
+        size_t own = get_local_id(0), size = get_local_size(0);
+        out[get_global_id(0)] += 1;
+    }";
+    let kernel = gpu.program(text, "").kernel("test").unwrap();
+    let out = gpu.buffer(&[0u32; 300]).unwrap();
+    for size in 1..=20 {
+        gpu.launch(&kernel, &[&out], &[size], &[size]).unwrap();
+    }
+    let expected = (0..300).map(|at| 20u32.saturating_sub(at));
+    assert!(gpu.read(&out).unwrap().into_iter().eq(expected));
+}
+
+#[test]
 fn a_kernel_that_asks_about_its_group_gets_the_one_that_was_named() {
     let gpu = tuff();
     for (question, answer) in [

@@ -20,11 +20,10 @@ use tuff_vk_backend::BackgroundWork;
 const MAX_CREDIT: u32 = 32;
 /// Of a program that has more kernels, an application is likely to need only some.
 const FEW_KERNELS: usize = 12;
-/// A driver may need seconds for a shader of more words, and the end of the process would wait for that.
-pub(super) const MAX_OPTIONAL_WORDS: usize = 200_000;
-/// The same for the pipeline of a kernel that may never be launched,
+/// The end of the process may have to wait for a pipeline. So one for a kernel that may never be launched has at most
+/// this many words,
 const MAX_GUESSED_WORDS: usize = 50_000;
-/// and for one that only stands in for others.
+/// and so has one that only stands in for others.
 const MAX_STAND_IN_WORDS: usize = 8_000;
 
 static CREDIT: AtomicU32 = AtomicU32::new(MAX_CREDIT);
@@ -178,59 +177,65 @@ impl Built {
     }
 }
 
-/// Takes note of the first launch with a pipeline. `is_named` if the application has named its group size.
-///
-/// Kernels of a program that began with one group size tend to change it together, as when an application tunes the
-/// size on one of them. So when one changes, the others get pipelines for the new size.
-pub(super) fn note_new_pipeline(
-    compiled: &Arc<Compiled>,
-    pipelines: &Pipelines,
-    constants: &Specialization,
-    is_named: bool,
-) {
-    compiled.history.note(pipelines, constants, None);
-    let leader = pipelines.kernel;
-    let size = group_size_of(constants);
-    let mut usage = compiled.usage[leader].lock();
-    let is_new_size = usage.group_sizes.insert(size);
-    usage.newest_size = size;
-    let Some((_, first)) = &usage.first else {
-        usage.first = Some((pipelines.variant.clone(), constants.clone()));
-        let one_more = |credit| (credit < MAX_CREDIT).then_some(credit + 1);
-        let _ = CREDIT.fetch_update(Relaxed, Relaxed, one_more);
-        return;
-    };
-    let first_size = group_size_of(first);
-    drop(usage);
-    if !is_named || !is_new_size {
-        return;
-    }
-    for (kernel, usage) in compiled.usage.iter().enumerate() {
-        let usage = usage.lock();
-        let signature = compiled.executable.signature(kernel);
-        let is_settled = |arg: &tuff_abi::Arg| arg.kind != ArgKind::Local;
-        // The sizes of `local` arguments tend to follow the group's, in ways that cannot be foreseen.
-        let follows = |(variant, constants): &&(Variant, Specialization)| {
-            group_size_of(constants) == first_size
-                && !variant.padded
-                && !usage.group_sizes.contains(&size)
-                && signature.required_group_size.is_none()
-                && signature.args.iter().all(is_settled)
+impl Built {
+    /// Takes note of the first launch with a pipeline, and of the group size that the application `named`.
+    pub(super) fn note_new_pipeline(
+        &self,
+        pipelines: &Pipelines,
+        constants: &Specialization,
+        named: Option<[u32; 3]>,
+    ) {
+        self.compiled.history.note(pipelines, constants, None);
+        let mut usage = self.compiled.usage[pipelines.kernel].lock();
+        let is_new = usage.group_sizes.insert(group_size_of(constants)) || pipelines.variant.padded;
+        usage.newest_size = named;
+        let Some((_, first)) = &usage.first else {
+            usage.first = Some((pipelines.variant.clone(), constants.clone()));
+            let one_more = |credit| (credit < MAX_CREDIT).then_some(credit + 1);
+            let _ = CREDIT.fetch_update(Relaxed, Relaxed, one_more);
+            return;
         };
-        let Some((variant, mut constants)) = usage.first.as_ref().filter(follows).cloned() else {
-            continue;
+        let first_size = group_size_of(first);
+        drop(usage);
+        if let Some(size) = named.filter(|&size| is_new && size != first_size) {
+            for kernel in
+                (0..self.executable.kernels().len()).filter(|&kernel| kernel != pipelines.kernel)
+            {
+                self.follow(kernel, pipelines.kernel, first_size, size);
+            }
+        }
+    }
+
+    /// Kernels that began with one group size tend to change it together, as when an application tunes the size on
+    /// one of them. So when a `leader` goes from `old` to `new`, another such kernel gets a pipeline that serves `new`.
+    fn follow(&self, kernel: usize, leader: usize, old: [u32; 3], new: [u32; 3]) {
+        let signature = self.executable.signature(kernel);
+        let rules = self.group_rules(kernel);
+        // The sizes of `local` arguments tend to follow the group's, in ways that cannot be foreseen.
+        let has_locals = signature.args.iter().any(|arg| arg.kind == ArgKind::Local);
+        if has_locals || rules.required.is_some() || new.iter().product::<u32>() > rules.max_total {
+            return;
+        }
+        let usage = self.compiled.usage[kernel].lock();
+        let follows = |(variant, constants): &&(Variant, Specialization)| {
+            group_size_of(constants) == old && !variant.padded && !usage.group_sizes.contains(&new)
+        };
+        let Some((mut variant, mut constants)) = usage.first.as_ref().filter(follows).cloned()
+        else {
+            return;
         };
         drop(usage);
-        set_group_size(&mut constants, size);
-        Job::start(compiled, move |job| {
-            let shader = job.shader(kernel, &variant)?;
+        Job::start(&self.compiled, move |job| {
+            variant.coarse = false;
+            let free_axes = job.shader(kernel, &variant)?.free_axes;
+            variant.padded = free_axes.is_some();
+            set_group_size(
+                &mut constants,
+                free_axes.map_or(new, |axes| padded_size(axes, rules)),
+            );
             let newest_size =
                 job.with(|compiled| Some(compiled.usage[leader].lock().newest_size))?;
-            // The size of sub-groups can set a lower limit to the group's.
-            let is_due = newest_size == size
-                && shader.sub_group_size.is_none()
-                && shader.spirv.len() <= MAX_OPTIONAL_WORDS
-                && take_credit();
+            let is_due = (variant.padded || newest_size == Some(new)) && take_credit();
             is_due.then(|| job.pipeline(kernel, &variant, &constants, |_, _, _| {}))?
         });
     }

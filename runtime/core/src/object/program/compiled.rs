@@ -18,9 +18,10 @@ use tuff_vk_backend as vk;
 pub(super) struct Usage {
     /// Those that it has had pipelines for, or that the application has been promised.
     pub group_sizes: FxHashSet<[u32; 3]>,
-    /// Its first pipeline, and the size of its newest.
+    /// Its first pipeline.
     pub first: Option<(Variant, Specialization)>,
-    pub newest_size: [u32; 3],
+    /// The group size that the application named as the kernel last needed a new pipeline.
+    pub newest_size: Option<[u32; 3]>,
     /// The pipelines that it does without so far, by a hash of what needs them.
     pub wishes: FxHashMap<u64, Arc<Wish>>,
     /// The forms that this process has compiled.

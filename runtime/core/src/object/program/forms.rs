@@ -3,7 +3,7 @@
 //! A form gives the same results to the bit, so launches may change between the two at any time. It is compiled in the
 //! background when the [`Watch`] asks for it, stands a [`Trial`], and is then kept or dropped.
 
-use super::ahead::{Job, MAX_OPTIONAL_WORDS};
+use super::ahead::Job;
 use super::arguments::Value;
 use super::built::Built;
 use super::history::Verdict;
@@ -22,7 +22,10 @@ const MAX_FORMS: usize = 4;
 const MAX_KERNEL_FORMS: usize = 16;
 /// Only so many facts are watched, which bounds the cost of a launch.
 const MAX_FACTS: usize = 32;
-/// A shader of more words takes longer to compile, and must have run for as much longer.
+/// A driver may need many seconds for a shader of more words, and the end of the process would wait for that.
+const MAX_WORDS: usize = 200_000;
+/// A shader of more words must have run longer, by the square of how much larger it is. The time that the largest
+/// need then comes near that of compiling them.
 const SMALL_SHADER_WORDS: usize = 4000;
 
 pub(super) struct Form {
@@ -58,7 +61,7 @@ impl Forms {
     pub fn new(built: &Built, general: &Pipelines, constants: &[u32]) -> Option<Self> {
         let hot_time = settings::hot_time(built.device().target().tuning.hot_time)?;
         let shader = &general.shader;
-        if shader.spirv.len() > MAX_OPTIONAL_WORDS {
+        if shader.spirv.len() > MAX_WORDS {
             return None;
         }
         let compiled = &built.compiled;
@@ -88,7 +91,7 @@ impl Forms {
         let earlier = compiled.history.find(kernel, &general.variant, constants);
         let remembered = earlier.iter().flat_map(|entry| &entry.forms);
         let size = (shader.spirv.len() as f64 / SMALL_SHADER_WORDS as f64).max(1.0);
-        let hot_time = (hot_time.as_nanos() as f64 * size) as u64;
+        let hot_time = (hot_time.as_nanos() as f64 * size * size) as u64;
         Some(Forms(Mutex::new(State {
             slots: remembered.filter_map(restore).collect(),
             allowance: MAX_FORMS,
@@ -160,7 +163,7 @@ impl State {
             let shader = job.shader(kernel, &variant)?;
             // The form takes over the general plan's memory.
             let fits = shader.local_bytes <= local_bytes && shader.spilled_bytes == 0;
-            if !fits || shader.spirv.len() > MAX_OPTIONAL_WORDS {
+            if !fits || shader.spirv.len() > MAX_WORDS {
                 return None;
             }
             job.pipeline(

@@ -1,6 +1,5 @@
 //! From a range and the kinds of the arguments to pipelines and dispatches.
 
-use super::ahead;
 use super::arguments::{Specifics, Value};
 use super::built::Built;
 use super::code::{Code, PendingPipeline};
@@ -100,10 +99,8 @@ impl Plan {
             let instance = code.pipelines.instance(&constants, compiled.cache());
             instance.start();
             if !instance.is_launched.swap(true, Relaxed) {
-                let is_named = shape.range.local.map(|size| size.map(|side| side as u32))
-                    == Some(block.group_size);
-                let is_named = is_named && !draft.variant.padded;
-                ahead::note_new_pipeline(compiled, &code.pipelines, &constants, is_named);
+                let named = shape.range.local.map(|size| size.map(|side| side as u32));
+                built.note_new_pipeline(&code.pipelines, &constants, named);
             }
             Part::new(&code, *block, instance)
         };
@@ -144,8 +141,11 @@ impl Plan {
     /// Counts a launch towards the pipeline that this one's stands in for, if any.
     pub fn count_launch(&self) {
         if let Some(wish) = &self.wish {
-            let has_loops = self.code.shader.instructions.is_none();
-            wish.count(&self.built.compiled, self.shape.range.items(), has_loops);
+            wish.count(
+                &self.built.compiled,
+                &self.code.shader,
+                self.shape.range.items(),
+            );
         }
     }
 

@@ -18,12 +18,17 @@ use rustc_hash::FxBuildHasher;
 use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use tuff_abi::{BUFFER_ALIGNMENT, Variant};
+use std::time::{Duration, Instant};
+use tuff_abi::{BUFFER_ALIGNMENT, Shader, Variant};
 
 /// Sizes are steady after this many small launches.
 const STEADY_LAUNCHES: u64 = 8;
 /// A launch counts once more for each so many work-items. None that large begins with a stand-in.
 const LARGE_ITEMS: u64 = 1 << 18;
+/// Sizes of a shader with more words must also have been in use for about as long as a driver needs to compile those.
+/// A short process then does not end up waiting for a pipeline that it never uses.
+const QUICK_WORDS: usize = 20_000;
+const TIME_A_WORD: Duration = Duration::from_micros(10);
 /// Past this many for one kernel, the counts start again.
 const MAX_WISHES: usize = 256;
 /// A kernel gets the best group size for each range until it has had this many,
@@ -39,6 +44,9 @@ pub(super) struct Wish {
     variant: Variant,
     constants: Specialization,
     launches: AtomicU64,
+    since: Instant,
+    /// The pipeline has been asked for.
+    is_granted: AtomicBool,
     /// The pipeline is there, or has failed.
     is_settled: AtomicBool,
 }
@@ -49,10 +57,16 @@ impl Wish {
     }
 
     /// Counts a launch of the stand-in, and has the pipeline made once there have been enough.
-    pub fn count(self: &Arc<Self>, compiled: &Arc<Compiled>, items: u64, has_loops: bool) {
-        let weight = (1 + u64::from(has_loops) + items / LARGE_ITEMS).min(STEADY_LAUNCHES);
-        let before = self.launches.fetch_add(weight, Relaxed);
-        if before >= STEADY_LAUNCHES || before + weight < STEADY_LAUNCHES {
+    pub fn count(self: &Arc<Self>, compiled: &Arc<Compiled>, shader: &Shader, items: u64) {
+        let has_loops = shader.instructions.is_none();
+        let weight = 1 + u64::from(has_loops) + items / LARGE_ITEMS;
+        if self.launches.fetch_add(weight, Relaxed) + weight < STEADY_LAUNCHES
+            || self.is_granted.load(Relaxed)
+        {
+            return;
+        }
+        let excess = shader.spirv.len().saturating_sub(QUICK_WORDS) as u32;
+        if self.since.elapsed() < TIME_A_WORD * excess || self.is_granted.swap(true, Relaxed) {
             return;
         }
         let wish = self.clone();
@@ -231,6 +245,8 @@ impl Order<'_> {
             variant: exact.variant.clone(),
             constants,
             launches: 0.into(),
+            since: Instant::now(),
+            is_granted: false.into(),
             is_settled: false.into(),
         };
         wishes.entry(key).or_insert_with(|| new().into()).clone()
