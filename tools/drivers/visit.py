@@ -58,6 +58,8 @@ class Visit:
             "OCL_ICD_VENDORS": str(folder),
             "TUFF_CACHE_DIR": str(folder / "cache"),
             "TUFF_CLANG": "0",
+            # Each pipeline is booked to the kernel that is being launched.
+            "TUFF_COMPILE_AHEAD": "0",
         }
         return Process(
             [*self.stage.start(self.chip, libraries), *command], variables, folder, self.settings.time_limit

@@ -42,6 +42,7 @@ settings! {
     WORKAROUNDS = "TUFF_WORKAROUNDS": "Turn workarounds for drivers' faults on or off, as in `+leaky_loops,-idle_loads`.";
     SUBMISSION_MS = "TUFF_SUBMISSION_MS": "The work that one submission to the device gets, in milliseconds. The default is 100 on a GPU, and 0 sets no limit.";
     SPECIALIZE_MS = "TUFF_SPECIALIZE_MS": "The device's time, in milliseconds, after which a small kernel is compiled again with its steady arguments as constants. 0 never does that.";
+    COMPILE_AHEAD = "TUFF_COMPILE_AHEAD": "0 compiles no kernel before it is launched or asked about.";
     ADDRESS_BIAS = "TUFF_ADDRESS_BIAS": "1 sets pointers apart from device addresses, as on AMD's GPUs.";
     STAGING = "TUFF_STAGING": "1 treats unified memory like a discrete GPU's: all host data goes through staging.";
 }
@@ -142,6 +143,10 @@ pub(crate) fn submission_time(default: Option<Duration>) -> Option<Duration> {
 /// The time that makes a small kernel hot, on a device that has this `default`. `None` if none ever is.
 pub(crate) fn hot_time(default: Duration) -> Option<Duration> {
     milliseconds(&SPECIALIZE_MS, Some(default))
+}
+
+pub(crate) fn compiles_ahead() -> bool {
+    COMPILE_AHEAD.value().is_none_or(|value| value != "0")
 }
 
 /// `None` for 0.

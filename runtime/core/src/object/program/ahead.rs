@@ -88,7 +88,7 @@ impl Job {
 
 /// Makes the pipelines that earlier builds of the program have used, and then their forms.
 pub(super) fn recall(compiled: &Arc<Compiled>) {
-    if compiled.cache().is_none() {
+    if compiled.cache().is_none() || !settings::compiles_ahead() {
         return;
     }
     let wants_forms = settings::hot_time(compiled.device.caps.tuning.hot_time).is_some();
@@ -127,7 +127,7 @@ fn guess_shader(job: &Job, kernel: usize) -> Option<Arc<Shader>> {
 }
 
 fn may_guess() -> bool {
-    !settings::checks_bounds() && !settings::awaits_cache_folder()
+    settings::compiles_ahead() && !settings::checks_bounds() && !settings::awaits_cache_folder()
 }
 
 impl Built {
@@ -197,7 +197,9 @@ impl Built {
         };
         let first_size = group_size_of(first);
         drop(usage);
-        if let Some(size) = named.filter(|&size| is_new && size != first_size) {
+        if let Some(size) =
+            named.filter(|&size| is_new && size != first_size && settings::compiles_ahead())
+        {
             for kernel in
                 (0..self.executable.kernels().len()).filter(|&kernel| kernel != pipelines.kernel)
             {
