@@ -163,6 +163,32 @@ fn a_kernel_that_ignores_the_answer_ignores_its_group() {
 }
 
 #[test]
+fn a_large_kernel_is_compiled_once_for_its_self_test_and_its_work() {
+    if let Some(count) = pipelines("a_large_kernel_is_compiled_once_for_its_self_test_and_its_work")
+    {
+        return assert_eq!(count, 1);
+    }
+    const ROUNDS: usize = 1500;
+    let gpu = tuff();
+    let rounds = "x = x * 5 + (x >> 7);".repeat(ROUNDS);
+    let text = format!(
+        "kernel void test(global uint *out) {{ uint x = get_global_id(0) + 1; {rounds} out[get_global_id(0)] = x; }}"
+    );
+    let kernel = gpu.program(&text, "").kernel("test").unwrap();
+    let mix = |start: u32| (0..ROUNDS).fold(start, |x, _| x.wrapping_mul(5).wrapping_add(x >> 7));
+    for (global, local) in [(1, 1), (512, 32)] {
+        let out = gpu.allocate::<u32>(global).unwrap();
+        gpu.launch(&kernel, &[&out], &[global], &[local]).unwrap();
+        assert!(
+            gpu.read(&out)
+                .unwrap()
+                .into_iter()
+                .eq((1..=global as u32).map(mix))
+        );
+    }
+}
+
+#[test]
 fn a_kernel_that_asks_about_its_group_gets_the_one_that_was_named() {
     let gpu = tuff();
     for (question, answer) in [

@@ -23,7 +23,8 @@ use tuff_abi::{BUFFER_ALIGNMENT, Shader, Variant};
 
 /// Sizes are steady after this many small launches.
 const STEADY_LAUNCHES: u64 = 8;
-/// A launch counts once more for each so many work-items. None that large begins with a stand-in.
+/// A launch counts once more for each so many work-items. If it has that many, and is its kernel's first, it
+/// would rather wait a moment than take a stand-in.
 const LARGE_ITEMS: u64 = 1 << 18;
 /// Sizes of a shader with more words must also have been in use for about as long as a driver needs to compile those.
 /// A short process then does not end up waiting for a pipeline that it never uses.
@@ -175,14 +176,17 @@ impl Order<'_> {
             .is_some()
     }
 
-    /// A kernel's first size waits for its own pipeline, unless the padded one is there.
+    /// A kernel's first size waits for its own pipeline, unless the padded one is there. But a single group is likely
+    /// to be a self-test with other sizes to follow, and a large shader should not be waited for twice.
     fn may_pad(&self, exact: &Draft, padded: &Draft) -> bool {
         let usage = self.built.compiled.usage[self.kernel].lock();
         let has_had_others = (usage.group_sizes.iter()).any(|&size| size != exact.group_size);
         drop(usage);
-        let is_small = self.shape.range.items() < LARGE_ITEMS;
+        let is_slow_to_compile = exact.shader.spirv.len() > QUICK_WORDS;
+        let is_self_test = is_slow_to_compile && exact.blocks[0].count == [1; 3];
+        let would_do = is_slow_to_compile || self.shape.range.items() < LARGE_ITEMS;
         let is_there = || self.is_at_hand(padded, &self.constants(padded, &padded.blocks[0]));
-        (has_had_others || (is_small && is_there())) && self.can_run(padded)
+        (has_had_others || is_self_test || (would_do && is_there())) && self.can_run(padded)
     }
 
     /// `None` unless the kernel has had this group size with other sizes of `local` arguments.
