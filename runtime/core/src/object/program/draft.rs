@@ -233,11 +233,11 @@ impl LocalMemory {
         }
     }
 
-    /// Whether arguments of these sizes have room at its offsets.
-    pub fn holds(&self, sizes: &[Option<u64>]) -> bool {
+    /// For each of these arguments, whether it has room at its offset.
+    pub fn has_room(&self, sizes: &[Option<u64>]) -> impl Iterator<Item = bool> {
         let ends = self.offsets.iter().skip(1).chain([&self.bytes]);
-        let mut rooms = self.offsets.iter().zip(ends).zip(sizes);
-        rooms.all(|((start, end), size)| size.unwrap_or(0) <= end - start)
+        let rooms = self.offsets.iter().zip(ends).zip(sizes);
+        rooms.map(|((start, end), size)| size.unwrap_or(0) <= end - start)
     }
 }
 

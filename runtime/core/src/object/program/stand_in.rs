@@ -38,6 +38,8 @@ const MANY_SIZES: usize = 8;
 const FILLING_ITEMS: u64 = 1 << 14;
 /// The least local memory of a stand-in, if the device has that much.
 const ROOMY_BYTES: u64 = 16 << 10;
+/// An argument that has grown gets this many times the spare room of one that has not.
+const GROWING_SHARES: u64 = 7;
 
 /// A pipeline that launches do without so far.
 pub(super) struct Wish {
@@ -198,30 +200,40 @@ impl Order<'_> {
             .filter(|other| group_size_of(&other.constants) == exact.group_size)
             .map(|other| LocalMemory::of_pipeline(&other.constants))
             .collect();
-        if sizes.is_empty() || layouts.is_empty() {
-            return None;
-        }
-        let sufficient = layouts.into_iter().filter(|layout| layout.holds(sizes));
-        let locals = sufficient
+        let newest = layouts.last().filter(|_| !sizes.is_empty())?;
+        let suffices = |layout: &&LocalMemory| layout.has_room(sizes).all(|fits| fits);
+        let locals = match layouts
+            .iter()
+            .filter(suffices)
             .min_by_key(|layout| layout.bytes)
-            .unwrap_or_else(|| {
-                let available = self.built.device().target().hardware.local_memory_bytes;
-                let total = (4 * exact.locals.bytes)
-                    .max(ROOMY_BYTES)
-                    .min(available.into());
-                // Growing by whole steps of the alignment adds no gaps.
-                let step = u64::from(BUFFER_ALIGNMENT);
-                let share = (total - exact.locals.bytes) / sizes.len() as u64 / step * step;
-                let grown: Vec<_> = sizes
-                    .iter()
-                    .map(|size| size.map(|size| size + share))
-                    .collect();
-                LocalMemory::new(&exact.shader, &grown)
-            });
+        {
+            Some(layout) => layout.clone(),
+            None => self.roomy_layout(exact, newest),
+        };
         Some(Draft {
             locals,
             ..exact.clone()
         })
+    }
+
+    /// Most of the spare room goes to the arguments that do not fit the `outgrown` layout.
+    fn roomy_layout(&self, exact: &Draft, outgrown: &LocalMemory) -> LocalMemory {
+        let sizes = &self.specifics.locals;
+        let available = self.built.device().target().hardware.local_memory_bytes;
+        let total = (4 * exact.locals.bytes)
+            .max(ROOMY_BYTES)
+            .min(available.into());
+        let shares =
+            || (outgrown.has_room(sizes)).map(|fits| if fits { 1 } else { GROWING_SHARES });
+        // Growing by whole steps of the alignment adds no gaps.
+        let step = u64::from(BUFFER_ALIGNMENT);
+        let spare_steps = (total - exact.locals.bytes) / step;
+        let all_shares: u64 = shares().sum();
+        let grow = |(size, own): (&Option<u64>, u64)| {
+            size.map(|size| size + spare_steps * own / all_shares * step)
+        };
+        let grown: Vec<_> = sizes.iter().zip(shares()).map(grow).collect();
+        LocalMemory::new(&exact.shader, &grown)
     }
 
     /// A divisor of the best group size, if the choice is Tuff's and the kernel has had many.
