@@ -6,14 +6,12 @@ use std::{env, fs};
 
 const MIB: usize = 1 << 20;
 
-/// Runs the tests of `disguised`, which fill the device, and then `others`. Without lavapipe it does nothing.
-fn run_as(disguise: &str, others: &[&str]) {
+/// Runs the tests that `filter` selects, one at a time, and gives their standard error. `None` without lavapipe.
+fn run_in(disguise: &str, filter: &[&str]) -> Option<String> {
     let _loaded = tuff();
     let maps = fs::read_to_string("/proc/self/maps").unwrap();
     let mut words = maps.split_whitespace();
-    let Some(driver) = words.find(|word| word.contains("libvulkan_lvp")) else {
-        return;
-    };
+    let driver = words.find(|word| word.contains("libvulkan_lvp"))?;
     let library = env::current_exe()
         .unwrap()
         .with_file_name("libtuff_disguise.so");
@@ -28,14 +26,36 @@ fn run_as(disguise: &str, others: &[&str]) {
         ("DISGUISED_DRIVER", driver.as_ref()),
         ("DISGUISE", disguise.as_ref()),
     ];
-    let alone = ["--test-threads=1"];
-    rerun(
-        &[&["gpus::disguised::", "--ignored"], &alone[..]].concat(),
-        &settings,
+    let [_, err] = rerun(&[filter, &["--test-threads=1"]].concat(), &settings);
+    Some(err)
+}
+
+/// Runs the tests of `disguised`, which fill the device, and then `others`.
+fn run_as(disguise: &str, others: &[&str]) {
+    run_in(disguise, &["gpus::disguised::", "--ignored"]);
+    run_in(
+        disguise,
+        &[others, &["buffers::", "svm::", "--skip", "a_bias"]].concat(),
     );
-    rerun(
-        &[others, &["buffers::", "svm::", "--skip", "a_bias"], &alone].concat(),
-        &settings,
+}
+
+#[test]
+fn a_discrete_gpu_uses_four_queues() {
+    for disguise in ["small-bar", "full-bar"] {
+        let Some(err) = run_in(disguise, &["overlap::"]) else {
+            return;
+        };
+        for queue in ["1 of family 1", "0 of family 2", "1 of family 2"] {
+            assert!(err.contains(&format!("queue {queue} is in use")), "{err}");
+        }
+    }
+}
+
+#[test]
+fn a_gpu_whose_allocations_are_small() {
+    run_in(
+        "small-allocations",
+        &["large_buffers::", "--include-ignored"],
     );
 }
 
@@ -121,10 +141,11 @@ mod disguised {
                     512 * MIB
                 }
         );
-        drop(
-            gpu.allocate::<u8>(figure(&gpu, CL_DEVICE_MAX_MEM_ALLOC_SIZE))
-                .unwrap(),
-        );
+        let largest = gpu
+            .allocate::<u8>(figure(&gpu, CL_DEVICE_MAX_MEM_ALLOC_SIZE))
+            .unwrap();
+        gpu.write(&largest, &[1; MIB]).unwrap();
+        drop(largest);
 
         // A unified device has no room for a copy of each mapping. A discrete one spills into the host's memory.
         let total = if is_unified(&gpu) {
@@ -148,6 +169,25 @@ mod disguised {
             let pointer = map(&gpu, buffer.raw(), CL_MAP_READ, bytes - 1, 1);
             assert_eq!(mapped(pointer, 1), [number]);
             enqueue!(clEnqueueUnmapMemObject(gpu.queue(), buffer.raw(), pointer));
+        }
+    }
+
+    #[test]
+    #[ignore = "it needs a disguise"]
+    fn a_discrete_gpu_gives_no_memory_to_buffers_that_it_never_uses() {
+        let gpu = tuff();
+        if is_unified(&gpu) {
+            return;
+        }
+        // All its heaps together hold 24 of them.
+        let buffers: Vec<_> = (0..40)
+            .map(|_| gpu.allocate::<u8>(64 * MIB).unwrap())
+            .collect();
+        for (number, buffer) in (0..).zip(&buffers) {
+            gpu.write(buffer, &[number; 8]).unwrap();
+        }
+        for (number, buffer) in (0..).zip(&buffers) {
+            assert_eq!(read(gpu.queue(), buffer.raw(), 8), [number; 8]);
         }
     }
 

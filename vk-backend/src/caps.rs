@@ -48,6 +48,8 @@ pub struct Caps {
     pub memory_bytes: u64,
     /// The largest buffer, and the largest image that is sure to be had.
     pub max_allocation: u64,
+    /// The largest that lies in one of Vulkan's allocations, as one that the host maps must.
+    pub max_memory_object: u64,
     /// An image can lie in several allocations, and so be larger than `max_allocation`.
     pub sparse_images: bool,
     /// Buffers live in the system's memory, and the host maps them in place.
@@ -113,12 +115,26 @@ impl Caps {
         let kind = properties.kind();
         let memory = MemoryTypes::new(properties.memory, core.limits.non_coherent_atom_size);
         let unified_memory = matches!(kind, DeviceKind::Integrated | DeviceKind::Cpu);
+        // Where memory is unified, the host makes the large transfers itself, and one kernel mostly fills the GPU.
+        if unified_memory || features.timelines.timeline_semaphore == vk::FALSE {
+            families.transfer = None;
+            families.has_second = false;
+        }
         let heaps: Vec<_> = memory.heap_sizes(unified_memory).collect();
         let units = figures::units(&properties, &name);
         let mut tuning = Tuning::new(kind).fitted_to(driver);
         if units.is_some_and(|units| units.are_narrow) {
             tuning.unit_items = NARROW_UNIT_ITEMS;
         }
+        let max_memory_object = max_memory_object(&properties, &hardware, &heaps);
+        let memory_bytes = heaps.iter().sum();
+        let has_sparse_buffers =
+            families.sparse.is_some() && hardware.device_addresses && !unified_memory;
+        let max_sparse = if has_sparse_buffers {
+            max_sparse_buffer(&properties, memory_bytes)
+        } else {
+            0
+        };
         let if_known = |alignment: u64| (alignment != 0).then_some(alignment);
         Some(Caps {
             name,
@@ -143,8 +159,9 @@ impl Caps {
             compute_units: units.map(|units| units.count),
             drm_nodes: properties.drm_nodes(),
             figures: Arc::default(),
-            memory_bytes: heaps.iter().sum(),
-            max_allocation: max_allocation(&properties, &hardware, &heaps),
+            memory_bytes,
+            max_allocation: max_memory_object.max(max_sparse),
+            max_memory_object,
             sparse_images: families.sparse.is_some(),
             unified_memory,
             mappable_memory: memory.has_full_window(),
@@ -169,7 +186,18 @@ impl Caps {
     }
 }
 
-fn max_allocation(properties: &Properties, hardware: &Hardware, heaps: &[u64]) -> u64 {
+/// A quarter of the memory is what programs expect of OpenCL, and what NVIDIA's own driver gives.
+fn max_sparse_buffer(properties: &Properties, memory_bytes: u64) -> u64 {
+    // A driver that does not tell its largest buffer may go no further than one allocation.
+    let told = Some(properties.buffers.max_buffer_size).filter(|&size| size != u64::MAX);
+    let limit = told
+        .unwrap_or(0)
+        .min(properties.core.limits.sparse_address_space_size);
+    let usable = limit.saturating_sub(ALLOCATION_SLACK) / ALLOCATION_SLACK * ALLOCATION_SLACK;
+    usable.min((memory_bytes / 4).next_multiple_of(ALLOCATION_SLACK))
+}
+
+fn max_memory_object(properties: &Properties, hardware: &Hardware, heaps: &[u64]) -> u64 {
     let mut limit = properties.allocations.max_memory_allocation_size;
     limit = limit.min(properties.buffers.max_buffer_size);
     if !hardware.device_addresses {

@@ -6,23 +6,17 @@ use crate::features::Features;
 use crate::instance::Instance;
 use crate::process::exit::{self, Drain};
 use crate::process::step::Step;
-use crate::queues::Families;
+use crate::queues::{ByRole, Families, QueueRole};
 use ash::{ext, khr, vk};
 use parking_lot::Mutex;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 use tuff_abi::{Addressing, DeviceKind, Sampler};
 
-/// Names one of a device's hardware queues.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct QueueIndex(usize);
-
-impl QueueIndex {
-    /// The one that takes every command. All streams share it: NVIDIA takes some 150 µs to switch between two.
-    pub const MAIN: Self = QueueIndex(0);
-}
+/// Of the queues in one family.
+const PRIORITIES: &[f32] = &[0.5; 2];
 
 /// A hardware queue.
 pub(crate) struct Queue {
@@ -44,8 +38,10 @@ pub struct Device {
     pub(crate) addresses: Option<khr::buffer_device_address::Device>,
     pub(crate) host_import: Option<ext::external_memory_host::Device>,
     pub(crate) calibration: Option<ext::calibrated_timestamps::Device>,
-    /// By [`QueueIndex`].
     queues: Vec<Queue>,
+    /// Indices into those. Several may name one queue.
+    roles: ByRole<usize>,
+    sparse: usize,
     samplers: Mutex<HashMap<Sampler, vk::Sampler>>,
     lost: AtomicBool,
     pub(crate) address_bias: OnceLock<u64>,
@@ -62,16 +58,29 @@ impl Device {
         caps: &Caps,
     ) -> Result<Self> {
         Step::Allocate.begin()?;
-        let Families { main, sparse, .. } = caps.families;
-        let families = [main]
-            .into_iter()
-            .chain(sparse.filter(|&sparse| sparse != main));
-        let request = |family| {
+        let Families {
+            main,
+            has_second,
+            sparse,
+            transfer,
+            ..
+        } = caps.families;
+        // Each is a family, and an index in it.
+        let for_roles = QueueRole::ALL.map(|role| match (role, transfer) {
+            (QueueRole::Second, _) => (main, has_second.into()),
+            (QueueRole::Upload, Some(family)) => (family.index, 0),
+            (QueueRole::Download, Some(family)) => (family.index, 1.min(family.queues - 1)),
+            _ => (main, 0),
+        });
+        let for_sparse = (sparse.unwrap_or(main), 0);
+        let wanted = BTreeSet::from_iter(for_roles.into_iter().chain([for_sparse]));
+        let last_in_family = BTreeMap::from_iter(wanted.iter().copied());
+        let request = |(family, last): (u32, u32)| {
             vk::DeviceQueueCreateInfo::default()
                 .queue_family_index(family)
-                .queue_priorities(&[0.5])
+                .queue_priorities(&PRIORITIES[..=last as usize])
         };
-        let queues: Vec<_> = families.clone().map(request).collect();
+        let queues: Vec<_> = last_in_family.into_iter().map(request).collect();
         let extensions: Vec<_> = features
             .extensions
             .iter()
@@ -85,9 +94,9 @@ impl Device {
             .push_next(&mut chain);
         // SAFETY: the features and extensions are those that the device reported.
         let raw = unsafe { instance.raw.create_device(physical, &info, None) }?;
-        let queues = families.map(|family| Queue {
+        let queues = wanted.iter().map(|&(family, index)| Queue {
             // SAFETY: the device was made with this queue.
-            raw: Mutex::new(unsafe { raw.get_device_queue(family, 0) }),
+            raw: Mutex::new(unsafe { raw.get_device_queue(family, index) }),
             family,
             timestamp_bits: if family == main {
                 caps.families.timestamp_bits
@@ -97,6 +106,7 @@ impl Device {
             running: AtomicU32::new(0),
         });
         let queues = queues.collect();
+        let position = |queue| wanted.range(..queue).count();
 
         let has_address_extension = features
             .extensions
@@ -115,6 +125,8 @@ impl Device {
             calibration: calibrates
                 .then(|| ext::calibrated_timestamps::Device::new(&instance.raw, &raw)),
             queues,
+            roles: ByRole(for_roles.map(position)),
+            sparse: position(for_sparse),
             samplers: Mutex::default(),
             lost: AtomicBool::new(false),
             address_bias: OnceLock::new(),
@@ -123,13 +135,13 @@ impl Device {
         })
     }
 
-    pub(crate) fn queue(&self, index: QueueIndex) -> &Queue {
-        &self.queues[index.0]
+    pub(crate) fn queue(&self, role: QueueRole) -> &Queue {
+        &self.queues[self.roles[role]]
     }
 
-    /// The queue that binds sparse images, on a device that has those.
+    /// The queue that binds sparse memory, on a device that has those.
     pub(crate) fn sparse_queue(&self) -> &Queue {
-        self.queues.last().expect("there is a main queue")
+        &self.queues[self.sparse]
     }
 
     pub fn is_lost(&self) -> bool {

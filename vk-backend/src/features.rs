@@ -55,6 +55,7 @@ extensions! {
     ext::scalar_block_layout::NAME, CORE_1_2, scalar_layout: PhysicalDeviceScalarBlockLayoutFeatures;
     khr::shader_subgroup_extended_types::NAME, CORE_1_2,
         group_types: PhysicalDeviceShaderSubgroupExtendedTypesFeatures;
+    khr::timeline_semaphore::NAME, CORE_1_2, timelines: PhysicalDeviceTimelineSemaphoreFeatures;
     ext::subgroup_size_control::NAME, CORE_1_3, group_sizes: PhysicalDeviceSubgroupSizeControlFeatures;
     khr::shader_integer_dot_product::NAME, CORE_1_3, dot_product: PhysicalDeviceShaderIntegerDotProductFeatures;
     khr::maintenance4::NAME, CORE_1_3, maintenance4: PhysicalDeviceMaintenance4Features;

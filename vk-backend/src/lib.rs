@@ -1,7 +1,7 @@
 //! Vulkan for compute: devices, memory, images, pipelines and submission. Knows nothing of OpenCL.
 //!
 //! An [`Adapter`] opens a [`Device`]. A [`Pool`] holds one client's buffers and images, and a [`Stream`]
-//! records work on them for one of the device's queues. The stream places barriers where commands
+//! records work on them for the device's queues. The stream places barriers where commands
 //! conflict, and keeps each resource alive until the work that uses it has ended.
 //!
 //! Each of these imports only those before it: `process` and `host`; the device and its description;
@@ -34,7 +34,7 @@ mod transfer_shaders;
 pub use adapter::{Adapter, FormatSupport};
 pub use ash::vk::{ComponentSwizzle, Format};
 pub use caps::Caps;
-pub use device::{Device, QueueIndex};
+pub use device::Device;
 pub use error::{Error, Result, TransferShader};
 pub use figures::{Chip, Figures};
 pub use handles::{Externals, MemoryHandle, SemaphoreHandle};

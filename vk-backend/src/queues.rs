@@ -1,15 +1,65 @@
-//! The choice of a device's queue families.
+//! The choice of a device's queue families, and what each queue is for.
 
 use ash::vk::{self, QueueFlags as Flags};
+use std::ops::{Index, IndexMut};
+
+/// What a hardware queue is used for. All of a device's streams share its queues.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum QueueRole {
+    /// It takes every command.
+    Main,
+    /// Another of the same family, for kernels that can run beside those.
+    Second,
+    /// Large transfers from the host.
+    Upload,
+    /// Those to the host. They wait for kernels, and would hold up the next upload in a queue for both.
+    Download,
+}
+
+impl QueueRole {
+    pub const ALL: [Self; 4] = [Self::Main, Self::Second, Self::Upload, Self::Download];
+
+    pub fn computes(self) -> bool {
+        matches!(self, Self::Main | Self::Second)
+    }
+}
+
+/// One value for each [`QueueRole`].
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct ByRole<T>(pub [T; QueueRole::ALL.len()]);
+
+impl<T> Index<QueueRole> for ByRole<T> {
+    type Output = T;
+
+    fn index(&self, role: QueueRole) -> &T {
+        &self.0[role as usize]
+    }
+}
+
+impl<T> IndexMut<QueueRole> for ByRole<T> {
+    fn index_mut(&mut self, role: QueueRole) -> &mut T {
+        &mut self.0[role as usize]
+    }
+}
+
+/// A family that only copies, and so stands for the device's copy engines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct TransferFamily {
+    pub index: u32,
+    pub queues: u32,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Families {
     /// Takes every command. Vulkan promises that one which computes also copies single texels.
     pub main: u32,
+    /// `main` has a queue for [`QueueRole::Second`].
+    pub has_second: bool,
     /// Of `main`.
     pub timestamp_bits: u32,
-    /// Binds sparse images. That needs no ownership of them, so it may be any.
+    /// Binds sparse buffers and images. That needs no ownership of them, so it may be any.
     pub sparse: Option<u32>,
+    pub transfer: Option<TransferFamily>,
 }
 
 impl Families {
@@ -27,10 +77,20 @@ impl Families {
             (family.timestamp_valid_bits == 0, draws)
         })?;
         let sparse = with(Flags::SPARSE_BINDING).map(|(index, _)| index);
+        // Those for video and optical flow copy too, with engines that are not made for it.
+        let transfer = with(Flags::TRANSFER).find(|(_, family)| {
+            (Flags::TRANSFER | Flags::SPARSE_BINDING | Flags::PROTECTED)
+                .contains(family.queue_flags)
+        });
         Some(Families {
             main,
+            has_second: family.queue_count > 1,
             timestamp_bits: family.timestamp_valid_bits,
             sparse: sparse.min_by_key(|&index| index != main),
+            transfer: transfer.map(|(index, family)| TransferFamily {
+                index,
+                queues: family.queue_count,
+            }),
         })
     }
 }
@@ -55,6 +115,22 @@ mod tests {
         assert_eq!(choose(&[(both, 64), (Flags::COMPUTE, 0)]), Some((0, None)));
         assert_eq!(choose(&[(both, 0), (Flags::COMPUTE, 0)]), Some((1, None)));
         assert_eq!(choose(&[(Flags::TRANSFER, 64)]), None);
+    }
+
+    #[test]
+    fn only_a_family_that_does_nothing_else_takes_transfers() {
+        let transfer = |others: &[Flags]| {
+            let flags = [Flags::COMPUTE | Flags::TRANSFER].iter().chain(others);
+            let families =
+                flags.map(|&flags| vk::QueueFamilyProperties::default().queue_flags(flags));
+            Some(Families::choose(&Vec::from_iter(families))?.transfer?.index)
+        };
+        let video = Flags::TRANSFER | Flags::VIDEO_DECODE_KHR;
+        assert_eq!(transfer(&[video]), None);
+        assert_eq!(
+            transfer(&[video, Flags::TRANSFER | Flags::SPARSE_BINDING]),
+            Some(2)
+        );
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! Semaphores that other users of the device share through file descriptors.
+//! Semaphores: those that other users of the device share through file descriptors, and those between its queues.
 
 use crate::device::Device;
 use crate::error::Result;
@@ -82,6 +82,37 @@ impl Semaphore {
 }
 
 impl Drop for Semaphore {
+    fn drop(&mut self) {
+        if !exit::has_begun() {
+            // SAFETY: a batch that uses the semaphore holds it, so none does.
+            unsafe { self.device.raw.destroy_semaphore(self.raw, None) }
+        }
+    }
+}
+
+/// A timeline semaphore, which starts at 0.
+pub(crate) struct Timeline {
+    pub raw: vk::Semaphore,
+    device: Arc<Device>,
+}
+
+impl Timeline {
+    /// The device must have the feature.
+    pub fn new(device: &Arc<Device>) -> Result<Arc<Self>> {
+        Step::Allocate.begin()?;
+        let mut kind =
+            vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+        let info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
+        // SAFETY: `info` and its chain outlive the call.
+        let raw = unsafe { device.raw.create_semaphore(&info, None) }?;
+        Ok(Arc::new(Timeline {
+            raw,
+            device: device.clone(),
+        }))
+    }
+}
+
+impl Drop for Timeline {
     fn drop(&mut self) {
         if !exit::has_begun() {
             // SAFETY: a batch that uses the semaphore holds it, so none does.

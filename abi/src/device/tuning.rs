@@ -62,12 +62,17 @@ pub struct Tuning {
     /// from 40 µs to a millisecond. An integrated GPU shares its power with the core that polls.
     pub poll_time: Duration,
 
-    /// Up to this size, writing a buffer across the bus costs less than a copy command does.
+    /// Up to this size, a write across the bus costs less than a copy command does.
     pub window_bytes: u64,
     /// Within a GPU's own memory, a shader moves a row this long faster than the copy engine does.
     pub long_row_bytes: u64,
     /// Past this size, waiting until a mapped buffer is idle costs less than copying twice.
     pub bulk_bytes: u64,
+    /// From this size on, a transfer is long enough to pay for the semaphores around a transfer queue.
+    pub aside_bytes: u64,
+    /// A discrete GPU's buffer of this size gets its memory only when the device needs it. NVIDIA's driver takes 20 ms
+    /// to allocate a GiB, and as long to free it.
+    pub deferred_bytes: u64,
 }
 
 impl Tuning {
@@ -132,6 +137,8 @@ impl Tuning {
             window_bytes: 256 << 10,
             long_row_bytes: 256 << 10,
             bulk_bytes: 8 << 20,
+            aside_bytes: 4 << 20,
+            deferred_bytes: 16 << 20,
         }
     }
 }

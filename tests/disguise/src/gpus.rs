@@ -16,11 +16,14 @@ pub struct Gpu {
     pub heaps: &'static [u64],
     /// Each with its flags and its heap.
     pub types: &'static [(u32, u32)],
+    /// A GPU that reports less than lavapipe does keeps lavapipe's sparse binding.
+    pub largest_allocation: Option<u64>,
 }
 
 pub static GPU: LazyLock<Gpu> = LazyLock::new(|| {
-    let (kind, heaps, types): (_, &[_], &[_]) = match &*std::env::var("DISGUISE").unwrap() {
-        "small-bar" => (
+    let name = std::env::var("DISGUISE").unwrap();
+    let (kind, heaps, types): (_, &[_], &[_]) = match &*name {
+        "small-bar" | "small-allocations" => (
             Kind::DISCRETE_GPU,
             &[512, 1024, 32],
             &[
@@ -61,7 +64,12 @@ pub static GPU: LazyLock<Gpu> = LazyLock::new(|| {
         "uncached" => (Kind::INTEGRATED_GPU, &[768], &[(LOCAL | COHERENT, 0)]),
         other => panic!("there is no disguise {other}"),
     };
-    Gpu { kind, heaps, types }
+    Gpu {
+        kind,
+        heaps,
+        types,
+        largest_allocation: (name == "small-allocations").then_some(33 << 20),
+    }
 });
 
 impl Gpu {

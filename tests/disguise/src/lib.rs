@@ -36,6 +36,7 @@ macro_rules! intercept {
 mod device;
 mod gpus;
 mod memory;
+mod queues;
 
 static DRIVER: LazyLock<Library> = LazyLock::new(|| {
     let path = std::env::var_os("DISGUISED_DRIVER").expect("DISGUISED_DRIVER is set");
@@ -53,7 +54,13 @@ fn real(name: &str) -> Function {
 /// What to give the loader for a function that lavapipe has `found`.
 fn choose(name: &CStr, found: Option<Function>) -> Option<Function> {
     let name = name.to_str().ok()?.trim_end_matches("KHR");
-    let Some(own) = device::replacement(name).or_else(|| memory::replacement(name)) else {
+    let Some(own) = [
+        device::replacement,
+        memory::replacement,
+        queues::replacement,
+    ]
+    .iter()
+    .find_map(|find| find(name)) else {
         return found;
     };
     REAL.lock().unwrap().entry(name.into()).or_insert(found?);

@@ -4,7 +4,7 @@ use crate::job::{Job, Result, Setting, Workload, expect_equal, generate, noise};
 use std::sync::Barrier;
 use std::thread;
 use std::time::{Duration, Instant};
-use tuff_client::{Buffer, CommandBuffer, Context, Kernel};
+use tuff_client::{Arg, Buffer, CommandBuffer, Context, Kernel};
 
 pub const ALL: &[Workload] = &[
     Workload::new("launch and wait", |setting| counting(setting, 1)),
@@ -17,15 +17,21 @@ pub const ALL: &[Workload] = &[
     }),
     Workload::new("the same from a command buffer", replay),
     Workload::new("two writes, launch, read", |setting| {
-        round_trips(setting, 1)
+        round_trips(setting, 1, RoundTrip::apart)
     }),
-    Workload::new("the same on two threads", |setting| round_trips(setting, 2)),
+    Workload::new("the same into one large buffer", |setting| {
+        round_trips(setting, 1, RoundTrip::together)
+    }),
+    Workload::new("the same on two threads", |setting| {
+        round_trips(setting, 2, RoundTrip::apart)
+    }),
     Workload::new("write from ordinary memory", write),
     Workload::new("read into ordinary memory", read),
     Workload::new("write from pinned memory", |setting| pinned(setting, true)),
     Workload::new("read into pinned memory", |setting| pinned(setting, false)),
     Workload::new("copy on the device", copy),
     Workload::new("rectangular copy", rectangle),
+    Workload::new("large buffers that are only touched", touched),
 ];
 
 const SOURCE: &str = "
@@ -33,10 +39,14 @@ kernel void count(global uint *counts) { counts[get_global_id(0)]++; }
 kernel void add(global uint2 *out, global const uint2 *a, global const uint2 *b) {
     size_t i = get_global_id(0);
     out[i] = a[i] + b[i];
+}
+kernel void add_halves(global uint2 *out, global const uint2 *in) {
+    size_t i = get_global_id(0);
+    out[i] = in[i] + in[i + get_global_size(0)];
 }";
 
 /// 256 MiB at full size.
-fn transfer_words(setting: &Setting) -> usize {
+pub fn transfer_words(setting: &Setting) -> usize {
     setting.size(1 << 21, 1 << 26)
 }
 
@@ -97,7 +107,9 @@ fn empty(setting: &Setting) -> Result<Job<'_>> {
 /// One thread's context and data: 32 KiB for each of two inputs and the output.
 struct RoundTrip {
     kernel: Kernel,
-    buffers: [Buffer<u32>; 3],
+    out: Buffer<u32>,
+    /// One for each input, or one for both.
+    sources: Vec<Buffer<u32>>,
     inputs: Vec<u32>,
     output: Vec<u32>,
     gpu: Context,
@@ -106,39 +118,54 @@ struct RoundTrip {
 impl RoundTrip {
     const WORDS: usize = 8192;
 
-    fn new(setting: &Setting) -> Result<Self> {
+    fn apart(setting: &Setting) -> Result<Self> {
+        Self::new(setting, "add", &[Self::WORDS; 2])
+    }
+
+    fn together(setting: &Setting) -> Result<Self> {
+        Self::new(setting, "add_halves", &[1 << 24])
+    }
+
+    fn new(setting: &Setting, kernel: &str, sizes: &[usize]) -> Result<Self> {
         let gpu = Context::new(setting.gpu.device())?;
-        let buffers = [
-            gpu.allocate(Self::WORDS)?,
-            gpu.allocate(Self::WORDS)?,
-            gpu.allocate(Self::WORDS)?,
-        ];
-        let inputs = generate(2 * Self::WORDS, noise);
-        let output = vec![0; Self::WORDS];
+        let sources = sizes.iter().map(|&words| gpu.allocate(words));
         Ok(Self {
-            kernel: gpu.build(SOURCE, "")?.kernel("add")?,
-            buffers,
-            inputs,
-            output,
+            kernel: gpu.build(SOURCE, "")?.kernel(kernel)?,
+            out: gpu.allocate(Self::WORDS)?,
+            sources: sources.collect::<tuff_client::Result<_>>()?,
+            inputs: generate(2 * Self::WORDS, noise),
+            output: vec![0; Self::WORDS],
             gpu,
         })
     }
 
     fn run(&mut self) -> Result<()> {
-        let [out, a, b] = &self.buffers;
-        for (buffer, words) in [a, b].into_iter().zip(self.inputs.chunks(Self::WORDS)) {
+        let queue = self.gpu.own_queue();
+        for (index, words) in self.inputs.chunks(Self::WORDS).enumerate() {
+            let (buffer, at) = match &self.sources[..] {
+                [both] => (both, index * Self::WORDS),
+                each => (&each[index], 0),
+            };
             // SAFETY: the inputs never change, and the blocking read below follows these writes.
-            unsafe { self.gpu.enqueue_write(buffer, words, false) }?;
+            unsafe { queue.start_write(buffer, at, words) }?;
         }
+        let args: &[&dyn Arg] = match &self.sources[..] {
+            [a, b] => &[&self.out, a, b],
+            both => &[&self.out, &both[0]],
+        };
         self.gpu
-            .launch(&self.kernel, &[out, a, b], &[Self::WORDS / 2], &[32])?;
-        Ok(self.gpu.read_into(out, &mut self.output)?)
+            .launch(&self.kernel, args, &[Self::WORDS / 2], &[32])?;
+        Ok(self.gpu.read_into(&self.out, &mut self.output)?)
     }
 }
 
-fn round_trips(setting: &Setting, threads: usize) -> Result<Job<'_>> {
+fn round_trips(
+    setting: &Setting,
+    threads: usize,
+    make: fn(&Setting) -> Result<RoundTrip>,
+) -> Result<Job<'_>> {
     let trips = (0..threads)
-        .map(|_| RoundTrip::new(setting))
+        .map(|_| make(setting))
         .collect::<Result<Vec<_>>>()?;
     let run = move |trips: &mut Vec<RoundTrip>, repetitions| {
         let ready = &Barrier::new(threads);
@@ -247,4 +274,21 @@ fn rectangle(setting: &Setting) -> Result<Job<'_>> {
     Job::new(gpu, gpu.allocate(rows * width)?, run, move |to| {
         expect_equal(&gpu.read(to)?, |i| noise(i / width * pitch + i % width))
     })
+}
+
+/// Programs find out how much memory they can have by making buffers, and writing and reading a little of each.
+fn touched(setting: &Setting) -> Result<Job<'_>> {
+    let gpu = &setting.gpu;
+    let count = setting.size(2, 16);
+    let run = move |found: &mut Vec<u32>| {
+        let mut buffers = Vec::new();
+        for (index, word) in found.chunks_mut(1).enumerate() {
+            let buffer = gpu.allocate(1 << 24)?;
+            gpu.write(&buffer, &[noise(index)])?;
+            gpu.read_into(&buffer, word)?;
+            buffers.push(buffer);
+        }
+        Ok(())
+    };
+    Job::new(gpu, vec![0; count], run, |found| expect_equal(found, noise))
 }

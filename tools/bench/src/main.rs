@@ -8,6 +8,7 @@ mod growth;
 mod host;
 mod job;
 mod kernels;
+mod overlap;
 mod resources;
 mod sources;
 mod submissions;
@@ -203,6 +204,7 @@ fn compare(arguments: &Arguments) -> Result<bool> {
         kernels::COLLECTIVES,
         clblast::ALL,
         host::ALL,
+        overlap::ALL,
         builds::ALL,
         sources::ALL,
     ] {

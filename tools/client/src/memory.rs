@@ -157,28 +157,15 @@ impl Context {
 
     /// Writes the start of a buffer.
     pub fn write<T: Pod>(&self, buffer: &Buffer<T>, from: &[T]) -> Result<()> {
-        // SAFETY: the call blocks.
-        unsafe { self.enqueue_write(buffer, from, true) }
-    }
-
-    /// # Safety
-    /// Unless `blocking`, `from` stays alive and unchanged until the queue has done the write.
-    pub unsafe fn enqueue_write<T: Pod>(
-        &self,
-        buffer: &Buffer<T>,
-        from: &[T],
-        blocking: bool,
-    ) -> Result<()> {
         let queue = self.queue();
         let to = buffer.raw();
         let size = size_of_val(from);
         let from = from.as_ptr().cast();
-        let blocking = blocking.into();
-        // SAFETY: `from` has that size, and the caller keeps it.
+        // SAFETY: the call blocks, and `from` has that size.
         unsafe {
             call!(
                 self.api,
-                clEnqueueWriteBuffer(queue, to, blocking, 0, size, from, 0, null(), null_mut())
+                clEnqueueWriteBuffer(queue, to, CL_TRUE, 0, size, from, 0, null(), null_mut())
             )
         }
     }

@@ -1,9 +1,9 @@
 //! Further queues of a context, and the events that order their commands.
 
 use crate::api::{Api, Owned, call, create};
-use crate::{Buffer, Context, Pod, Result};
+use crate::{Buffer, Context, Kernel, Pod, Result};
 use opencl_sys::*;
-use std::ptr::null_mut;
+use std::ptr::{null, null_mut};
 
 pub struct Queue {
     api: &'static Api,
@@ -37,6 +37,18 @@ impl Context {
                 release: api.clReleaseCommandQueue,
             },
         })
+    }
+
+    /// The queue that the context's own methods use, for as long as the context lives.
+    pub fn own_queue(&self) -> Queue {
+        let handle = Owned {
+            raw: self.queue(),
+            release: None,
+        };
+        Queue {
+            api: self.api,
+            handle,
+        }
     }
 
     /// An event that ends at [`Event::complete`].
@@ -79,6 +91,88 @@ impl Queue {
         Ok(Event::new(self.api, event))
     }
 
+    /// Enqueues a launch in one dimension, with the arguments that the kernel has.
+    pub fn enqueue(&self, kernel: &Kernel, global: usize, local: usize) -> Result<()> {
+        // SAFETY: the handles are live, and each size is a list of one.
+        unsafe {
+            call!(
+                self.api,
+                clEnqueueNDRangeKernel(
+                    self.handle.raw,
+                    kernel.raw(),
+                    1,
+                    null(),
+                    &global,
+                    &local,
+                    0,
+                    null(),
+                    null_mut()
+                )
+            )
+        }
+    }
+
+    /// Enqueues a write to the elements from `index` on.
+    ///
+    /// # Safety
+    /// `from` must stay as it is until the write has ended.
+    pub unsafe fn start_write<T: Pod>(
+        &self,
+        buffer: &Buffer<T>,
+        index: usize,
+        from: &[T],
+    ) -> Result<()> {
+        let offset = index * size_of::<T>();
+        // SAFETY: the handles are live, and the rest is the caller's promise.
+        unsafe {
+            call!(
+                self.api,
+                clEnqueueWriteBuffer(
+                    self.handle.raw,
+                    buffer.raw(),
+                    CL_FALSE,
+                    offset,
+                    size_of_val(from),
+                    from.as_ptr().cast(),
+                    0,
+                    null(),
+                    null_mut()
+                )
+            )
+        }
+    }
+
+    /// Enqueues a read of the first elements.
+    ///
+    /// # Safety
+    /// `to` must be kept, and left alone, until the event has ended.
+    pub unsafe fn start_read<T: Pod>(&self, buffer: &Buffer<T>, to: &mut [T]) -> Result<Event> {
+        let mut event = null_mut();
+        // SAFETY: the handles are live, and the rest is the caller's promise.
+        unsafe {
+            call!(
+                self.api,
+                clEnqueueReadBuffer(
+                    self.handle.raw,
+                    buffer.raw(),
+                    CL_FALSE,
+                    0,
+                    size_of_val(to),
+                    to.as_mut_ptr().cast(),
+                    0,
+                    null(),
+                    &mut event
+                )
+            )
+        }?;
+        Ok(Event::new(self.api, event))
+    }
+
+    pub fn flush(&self) -> Result<()> {
+        // SAFETY: the queue is live.
+        unsafe { call!(self.api, clFlush(self.handle.raw)) }
+    }
+
     pub fn finish(&self) -> Result<()> {
         // SAFETY: the queue is live.
         unsafe { call!(self.api, clFinish(self.handle.raw)) }
@@ -94,6 +188,11 @@ impl Event {
                 release: api.clReleaseEvent,
             },
         }
+    }
+
+    pub fn wait(&self) -> Result<()> {
+        // SAFETY: the list holds the one live event.
+        unsafe { call!(self.api, clWaitForEvents(1, &self.handle.raw)) }
     }
 
     /// Ends a user event.

@@ -1,5 +1,6 @@
 //! Ranges of host memory that transfers read and write.
 
+use crate::process::os::Pages;
 use std::sync::Arc;
 
 /// A range that does not keep its memory alive. Whatever stores one also holds the memory's owner.
@@ -67,6 +68,12 @@ impl HostMemory {
             len: bytes.len() as u64,
         };
         Self::owned_by(span, Arc::new(bytes))
+    }
+
+    /// Whole pages, which take memory only once they are used. `None` if the system refuses so many.
+    pub fn zeroed(len: u64) -> Option<Self> {
+        let pages = Pages::near(0, len)?;
+        Some(Self::owned_by(pages.span(), Arc::new(pages)))
     }
 
     /// `span` stays valid while `owner` lives.

@@ -1,6 +1,7 @@
-//! Buffers, pooled or over imported host memory, and texel views of them.
+//! Buffers, pooled, sparse or over imported host memory, and texel views of them.
 
 use super::pool::{Memory, Pool, ResourceId, needs_clearing};
+use super::sparse::{self, Sparse};
 use crate::error::{Error, Result};
 use crate::handles::{buffer_usage, is_importable};
 use crate::host::memory::{HostMemory, Span};
@@ -8,6 +9,7 @@ use crate::memory_types::{HOST_FLAGS, Placement};
 use crate::process::exit;
 use crate::process::os::Pages;
 use crate::process::step::Step;
+use crate::queues::Families;
 use ash::vk;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -22,6 +24,7 @@ const HOST_HANDLE: vk::ExternalMemoryHandleTypeFlags =
 
 pub struct Buffer {
     pub(crate) raw: vk::Buffer,
+    pub(crate) raw_size: u64,
     pub(crate) id: ResourceId,
     /// Where byte 0 lies in `raw`. Whole vectors around the contents are inside `raw`.
     pub(crate) base: u64,
@@ -32,6 +35,8 @@ pub struct Buffer {
     /// The contents, where the host can write them at speed; reading may be a thousand times slower.
     pub(crate) window: Option<Span>,
     pub(crate) is_staging: bool,
+    /// The transfer queues may use it too, with no change of ownership.
+    pub(crate) is_concurrent: bool,
     /// The host's caches must be [flushed and invalidated](super::coherence) around its accesses.
     pub(crate) is_incoherent: bool,
     /// Others have had its host memory.
@@ -63,21 +68,29 @@ impl Buffer {
     pub(crate) fn cleaned(mut self) -> Result<Arc<Self>> {
         match self.window {
             _ if !needs_clearing() => {}
-            // The host may write a mapped buffer before any batch has used it, so clearing cannot wait for one.
-            Some(span) => {
+            // The host may write a mapped buffer before any batch has used it, so clearing cannot wait for one. A
+            // large window stays shut until then instead.
+            Some(span)
+                if self.host.is_some()
+                    || self.size <= self.pool.device.caps.tuning.window_bytes =>
+            {
                 self.invalidate(span)?;
                 // SAFETY: the memory is the new buffer's, and nothing else knows of it.
                 unsafe { span.pointer.write_bytes(0, self.size as usize) };
                 self.flush(span)?;
             }
-            None => self.needs_clearing = true.into(),
+            _ => self.needs_clearing = true.into(),
         }
         Ok(Arc::new(self))
     }
 
+    pub(crate) fn needs_clearing(&self) -> bool {
+        self.needs_clearing.load(Relaxed)
+    }
+
     /// True once at most.
     pub(crate) fn take_needs_clearing(&self) -> bool {
-        self.needs_clearing.load(Relaxed) && self.needs_clearing.swap(false, Relaxed)
+        self.needs_clearing() && self.needs_clearing.swap(false, Relaxed)
     }
 
     pub(crate) fn staging(pool: &Arc<Pool>, size: u64) -> Result<Arc<Self>> {
@@ -94,13 +107,18 @@ impl Buffer {
         alignment: u64,
     ) -> Result<Self> {
         let device = &pool.device;
+        let caps = &device.caps;
+        if placement == Placement::Device
+            && size > caps.max_memory_object
+            && size <= caps.max_allocation
+        {
+            return Self::sparse(pool, size, alignment);
+        }
+        // A 32-bit process has no addresses to spare.
+        let is_worth_mapping = size <= caps.tuning.window_bytes || usize::BITS == 64;
         let placement = match placement {
-            Placement::Device if device.caps.unified_memory => Placement::Unified,
-            Placement::Device
-                if device.caps.mappable_memory && size <= device.caps.tuning.window_bytes =>
-            {
-                Placement::Window
-            }
+            Placement::Device if caps.unified_memory => Placement::Unified,
+            Placement::Device if caps.mappable_memory && is_worth_mapping => Placement::Window,
             other => other,
         };
         // Vulkan aligns the offset in a memory object, but not the address of the object itself.
@@ -132,6 +150,31 @@ impl Buffer {
             buffer.window = Some(Span { pointer, len: size });
             buffer.host = buffer.window.filter(|_| placement != Placement::Window);
         }
+        Ok(buffer)
+    }
+
+    /// One that lies in several allocations.
+    fn sparse(pool: &Arc<Pool>, size: u64, alignment: u64) -> Result<Self> {
+        let padded = size.next_multiple_of(alignment) + alignment;
+        let mut buffer = Self::create(
+            pool,
+            size,
+            padded,
+            None,
+            vk::BufferCreateFlags::SPARSE_BINDING,
+        )?;
+        let mut pieces = Vec::new();
+        let bound = sparse::bind_in_pieces(
+            pool,
+            Sparse::Buffer(buffer.raw),
+            buffer.requirements(),
+            &mut pieces,
+        );
+        buffer.memory = Memory::Pieces(pieces);
+        bound?;
+        let start = buffer.raw_address();
+        buffer.base = start.next_multiple_of(alignment) - start;
+        buffer.address = start + buffer.base;
         Ok(buffer)
     }
 
@@ -200,20 +243,41 @@ impl Buffer {
         padded: u64,
         external: Option<vk::ExternalMemoryHandleTypeFlags>,
     ) -> Result<Self> {
+        Self::create(pool, size, padded, external, vk::BufferCreateFlags::empty())
+    }
+
+    fn create(
+        pool: &Arc<Pool>,
+        size: u64,
+        padded: u64,
+        external: Option<vk::ExternalMemoryHandleTypeFlags>,
+        flags: vk::BufferCreateFlags,
+    ) -> Result<Self> {
         Step::Allocate.begin()?;
         let mut handles = vk::ExternalMemoryBufferCreateInfo::default()
             .handle_types(external.unwrap_or_default());
         let mut info = vk::BufferCreateInfo::default()
+            .flags(flags)
             .size(padded)
             .usage(buffer_usage(&pool.device.caps.hardware));
         if external.is_some() {
             info = info.push_next(&mut handles);
+        }
+        let Families { main, transfer, .. } = pool.device.caps.families;
+        let sharers = transfer
+            .filter(|_| external.is_none())
+            .map(|family| [main, family.index]);
+        if let Some(sharers) = &sharers {
+            info = info
+                .sharing_mode(vk::SharingMode::CONCURRENT)
+                .queue_family_indices(sharers);
         }
         // SAFETY: `info` and its chain outlive the call.
         let raw = unsafe { pool.device.raw.create_buffer(&info, None) }?;
 
         Ok(Buffer {
             raw,
+            raw_size: padded,
             base: 0,
             size,
             address: 0,
@@ -221,6 +285,7 @@ impl Buffer {
             window: None,
             id: pool.new_id(),
             is_staging: false,
+            is_concurrent: sharers.is_some(),
             is_incoherent: false,
             is_exposed: false.into(),
             other_users: vk::QUEUE_FAMILY_EXTERNAL,
@@ -266,19 +331,24 @@ impl Buffer {
         let device = &self.pool.device;
         // SAFETY: the memory was allocated to this buffer's requirements.
         unsafe { device.raw.bind_buffer_memory(self.raw, memory, offset) }?;
+        Ok(self.raw_address())
+    }
+
+    fn raw_address(&self) -> u64 {
+        let device = &self.pool.device;
         if !device.caps.hardware.device_addresses {
             static NEXT: AtomicU64 = AtomicU64::new(0);
             // The compiler's tags for local and private memory lie above these numbers.
-            return Ok((NEXT.fetch_add(1, Relaxed) % (1 << 30) + 1) << 32);
+            return (NEXT.fetch_add(1, Relaxed) % (1 << 30) + 1) << 32;
         }
         let info = vk::BufferDeviceAddressInfo::default().buffer(self.raw);
         // SAFETY: the buffer is bound, and was made for addressing.
-        Ok(unsafe {
+        unsafe {
             match &device.addresses {
                 Some(extension) => extension.get_buffer_device_address(&info),
                 None => device.raw.get_buffer_device_address(&info),
             }
-        })
+        }
     }
 
     pub fn pool(&self) -> &Arc<Pool> {

@@ -88,7 +88,7 @@ impl Image {
     pub fn new(pool: &Arc<Pool>, desc: ImageDesc) -> Result<Arc<Self>> {
         let (mut image, requirements) = Self::unbound(pool, desc, Backing::Pooled)?;
         let caps = &pool.device.caps;
-        if caps.sparse_images && requirements.size > caps.max_allocation + ALLOCATION_SLACK {
+        if caps.sparse_images && requirements.size > caps.max_memory_object + ALLOCATION_SLACK {
             return Self::sparse(pool, desc).map(Arc::new);
         }
         let block = pool.allocate(requirements, Placement::Device, false)?;
@@ -101,14 +101,23 @@ impl Image {
     fn sparse(pool: &Arc<Pool>, desc: ImageDesc) -> Result<Self> {
         let (mut image, requirements) = Self::unbound(pool, desc, Backing::Sparse)?;
         let mut pieces = Vec::new();
-        let bound = sparse::bind_in_pieces(pool, image.raw, requirements, &mut pieces);
+        let bound = sparse::bind_in_pieces(
+            pool,
+            sparse::Sparse::Image(image.raw),
+            requirements,
+            &mut pieces,
+        );
         image.memory = Memory::Pieces(pieces);
         bound.map(|()| image)
     }
 
+    pub(crate) fn needs_layout(&self) -> bool {
+        self.needs_layout.load(Relaxed)
+    }
+
     /// True once at most.
     pub(crate) fn take_needs_layout(&self) -> bool {
-        self.needs_layout.load(Relaxed) && self.needs_layout.swap(false, Relaxed)
+        self.needs_layout() && self.needs_layout.swap(false, Relaxed)
     }
 
     pub(crate) fn bind(&self, memory: vk::DeviceMemory, offset: u64) -> Result<()> {

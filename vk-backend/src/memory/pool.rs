@@ -36,7 +36,7 @@ pub(crate) fn needs_clearing() -> bool {
 pub(crate) enum Memory {
     Unbound,
     Pooled(Block),
-    /// Of a sparse image.
+    /// Of a sparse buffer or image.
     Pieces(Vec<Block>),
     /// A memory object of its own.
     Alone(vk::DeviceMemory),
@@ -230,7 +230,12 @@ impl Pool {
     ) -> Result<Block> {
         Step::Allocate.begin()?;
         // Drivers map an allocation with large pages only if it is a whole number of them.
-        if (8 * LARGE_PAGE..self.device.caps.max_allocation.saturating_sub(LARGE_PAGE))
+        if (8 * LARGE_PAGE
+            ..self
+                .device
+                .caps
+                .max_memory_object
+                .saturating_sub(LARGE_PAGE))
             .contains(&requirements.size)
         {
             requirements.size = requirements.size.next_multiple_of(LARGE_PAGE);
@@ -301,10 +306,12 @@ impl Pool {
     fn free_block(&self, block: Block) {
         let mut blocks = self.blocks.lock();
         // One that has spilled into the host's memory would slow down its next user.
-        let is_own = block.request.placement == Placement::Device
-            && block
-                .flags()
-                .contains(vk::MemoryPropertyFlags::DEVICE_LOCAL);
+        let is_own = matches!(
+            block.request.placement,
+            Placement::Device | Placement::Window
+        ) && block
+            .flags()
+            .contains(vk::MemoryPropertyFlags::DEVICE_LOCAL);
         if !is_own || block.request.size < 2 * LARGE_PAGE {
             return blocks.release(block);
         }

@@ -26,17 +26,21 @@ pub(crate) struct Pages(Span);
 impl Pages {
     /// `None` if any of the range is taken, or is not the process's to have.
     pub fn at(address: u64, bytes: u64) -> Option<Self> {
+        Self::near(address, bytes).filter(|pages| pages.0.address() == address)
+    }
+
+    /// With an `address` of 0, they lie anywhere.
+    pub fn near(address: u64, bytes: u64) -> Option<Self> {
         let wanted = usize::try_from(address).ok()? as *mut _;
         let len = usize::try_from(bytes).ok()?;
         let access = ProtFlags::READ | ProtFlags::WRITE;
         // SAFETY: without `FIXED` the address is a hint, and no mapping is replaced.
         let start =
             unsafe { rustix::mm::mmap_anonymous(wanted, len, access, MapFlags::PRIVATE) }.ok()?;
-        let pages = Pages(Span {
+        Some(Pages(Span {
             pointer: start.cast(),
             len: bytes,
-        });
-        (pages.0.address() == address).then_some(pages)
+        }))
     }
 
     pub fn span(&self) -> Span {

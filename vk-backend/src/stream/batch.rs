@@ -1,12 +1,13 @@
 //! One command buffer, with all that must last until it has run.
 
+use super::copy::runs;
 use super::cost::Slice;
 use super::descriptor::{Descriptor, DescriptorSets};
 use super::dispatch::{Dispatch, GroupBox};
 use super::hazards::{Barrier, Resource};
-use super::ticket::{Readback, Ticket};
+use super::ticket::{Readback, Serial, Ticket};
 use super::timing::{Interval, Queries, Timestamp};
-use crate::device::{Device, QueueIndex};
+use crate::device::Device;
 use crate::error::Result;
 use crate::host::copy::QUICK_BYTES;
 use crate::host::rect;
@@ -15,13 +16,23 @@ use crate::memory::image::{Image, WHOLE_IMAGE};
 use crate::memory::pool::needs_clearing;
 use crate::process::exit;
 use crate::process::step::Step;
-use crate::semaphore::Semaphore;
+use crate::queues::QueueRole;
+use crate::semaphore::{Semaphore, Timeline};
 use ash::vk::{self, PipelineStageFlags as Stages};
+use smallvec::SmallVec;
 use std::sync::Arc;
 
 /// The stages that commands run in.
 const COMMAND_STAGES: Stages =
     Stages::from_raw(Stages::COMPUTE_SHADER.as_raw() | Stages::TRANSFER.as_raw());
+
+/// The end of a batch, as other queues see it.
+pub(crate) struct Milestone {
+    pub queue: QueueRole,
+    /// That queue's.
+    pub timeline: Arc<Timeline>,
+    pub serial: Serial,
+}
 
 pub(crate) struct Batch {
     pub commands: vk::CommandBuffer,
@@ -38,10 +49,17 @@ pub(crate) struct Batch {
     pub bounds: Vec<Timestamp>,
     /// It writes memory that the host reads.
     pub writes_host: bool,
+    /// The host or another queue is likely to wait for what it has so far.
+    pub is_awaited: bool,
     pub readbacks: Vec<Readback>,
     pub queries: Queries,
     pub wait: Option<Arc<Semaphore>>,
     pub signal: Option<Arc<Semaphore>>,
+    /// The batches of other queues that it must follow.
+    pub follows: Vec<Milestone>,
+    /// Its own end, if other queues may wait for that.
+    pub reaches: Option<Milestone>,
+    pub queue: QueueRole,
     /// What the commands use.
     held: Vec<Arc<dyn Send + Sync>>,
     /// The pipeline and the push constants that the command buffer has now.
@@ -50,7 +68,6 @@ pub(crate) struct Batch {
     sets: DescriptorSets,
     level: vk::CommandBufferLevel,
     pool: vk::CommandPool,
-    queue: QueueIndex,
     device: Arc<Device>,
 }
 
@@ -58,7 +75,7 @@ impl Batch {
     /// A primary one is submitted once for each recording; a secondary one is run by others, any number of times.
     pub fn new(
         device: &Arc<Device>,
-        queue: QueueIndex,
+        queue: QueueRole,
         level: vk::CommandBufferLevel,
     ) -> Result<Self> {
         let mut batch = Batch {
@@ -70,10 +87,13 @@ impl Batch {
             slices: Vec::new(),
             bounds: Vec::new(),
             writes_host: false,
+            is_awaited: false,
             readbacks: Vec::new(),
             queries: Queries::new(device),
             wait: None,
             signal: None,
+            follows: Vec::new(),
+            reaches: None,
             held: Vec::new(),
             pipeline: vk::Pipeline::null(),
             pushed: Vec::new(),
@@ -122,6 +142,7 @@ impl Batch {
         self.expected = 0.0;
         self.sure = 0.0;
         self.writes_host = false;
+        self.is_awaited = false;
         self.pipeline = vk::Pipeline::null();
         Ok(())
     }
@@ -139,12 +160,18 @@ impl Batch {
         Ok(unsafe { self.device.raw.end_command_buffer(self.commands) }?)
     }
 
-    fn defers_readbacks(&self) -> bool {
+    /// Whether its ticket makes the readbacks. A transfer queue's does, so that staging is free before earlier kernels end.
+    pub fn defers_readbacks(&self) -> bool {
+        let most = if self.queue.computes() {
+            QUICK_BYTES
+        } else {
+            0
+        };
         let sizes = self
             .readbacks
             .iter()
             .map(|readback| rect::volume(readback.extent));
-        sizes.sum::<u64>() > QUICK_BYTES
+        sizes.sum::<u64>() > most
     }
 
     pub fn submit(&self) -> Result<()> {
@@ -152,14 +179,21 @@ impl Batch {
             self.ticket.defer_readbacks(self.readbacks.clone());
         }
         let commands = [self.commands];
-        let wait = self.wait.as_ref().map(|semaphore| semaphore.raw);
-        let waiting_stages = wait.map(|_| Stages::ALL_COMMANDS);
-        let signal = self.signal.as_ref().map(|semaphore| semaphore.raw);
-        let info = vk::SubmitInfo::default()
+        let waits = Operations::new(self.wait.as_deref(), &self.follows);
+        let signals = Operations::new(self.signal.as_deref(), self.reaches.as_slice());
+        let waiting_stages =
+            SmallVec::<[_; 4]>::from_elem(Stages::ALL_COMMANDS, waits.values.len());
+        let mut values = vk::TimelineSemaphoreSubmitInfo::default()
+            .wait_semaphore_values(&waits.values)
+            .signal_semaphore_values(&signals.values);
+        let mut info = vk::SubmitInfo::default()
             .command_buffers(&commands)
-            .signal_semaphores(signal.as_slice())
-            .wait_semaphores(wait.as_slice())
-            .wait_dst_stage_mask(waiting_stages.as_slice());
+            .signal_semaphores(&signals.semaphores)
+            .wait_semaphores(&waits.semaphores)
+            .wait_dst_stage_mask(&waiting_stages);
+        if self.reaches.is_some() {
+            info = info.push_next(&mut values);
+        }
         let submit = || {
             Step::Submit.begin()?;
             self.end()?;
@@ -186,6 +220,8 @@ impl Batch {
         self.held.clear();
         self.wait = None;
         self.signal = None;
+        self.follows.clear();
+        self.reaches = None;
     }
 
     /// Keeps a resource alive until the batch is retired, and prepares it if no command has used it before.
@@ -220,13 +256,19 @@ impl Batch {
         };
     }
 
+    /// `offset` counts from the start of the Vulkan buffer. The caller sees to barriers, and holds the buffer.
+    pub fn fill(&self, buffer: &Buffer, offset: u64, bytes: u64, word: u32) {
+        let device = &self.device.raw;
+        for (start, size) in runs(bytes) {
+            // SAFETY: the command buffer is recording.
+            unsafe {
+                device.cmd_fill_buffer(self.commands, buffer.raw, offset + start, size, word)
+            };
+        }
+    }
+
     fn clear(&self, buffer: &Buffer) {
-        // SAFETY: the command buffer is recording, and the buffer has never been used.
-        unsafe {
-            self.device
-                .raw
-                .cmd_fill_buffer(self.commands, buffer.raw, 0, vk::WHOLE_SIZE, 0)
-        };
+        self.fill(buffer, 0, buffer.raw_size, 0);
         self.barrier(Barrier {
             from: Stages::TRANSFER,
             to: COMMAND_STAGES,
@@ -358,6 +400,22 @@ impl Batch {
         self.held.push(owner);
         // What was bound is undefined afterwards.
         self.pipeline = vk::Pipeline::null();
+    }
+}
+
+/// The waits or the signals of one submission.
+struct Operations {
+    semaphores: SmallVec<[vk::Semaphore; 4]>,
+    /// A binary semaphore ignores its own.
+    values: SmallVec<[u64; 4]>,
+}
+
+impl Operations {
+    fn new(external: Option<&Semaphore>, milestones: &[Milestone]) -> Self {
+        let binary = external.map(|semaphore| (semaphore.raw, 0));
+        let counted = milestones.iter().map(|end| (end.timeline.raw, end.serial));
+        let (semaphores, values) = binary.into_iter().chain(counted).unzip();
+        Operations { semaphores, values }
     }
 }
 

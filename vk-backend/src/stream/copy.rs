@@ -20,7 +20,15 @@ const FEW_ROWS: u64 = 4;
 /// The shaders compute in 32 bits, which these keep clear of overflow.
 const MAX_BINDING_BYTES: u64 = 1 << 31;
 const MAX_GROUPS: u64 = 1 << 24;
+/// Drivers are seldom given more than this in one command, and some count its bytes in 32 bits.
+const MAX_RUN_BYTES: u64 = 1 << 30;
 const GENERAL: vk::ImageLayout = vk::ImageLayout::GENERAL;
+
+/// Cuts a run of bytes into those of one command each, as (start, length).
+pub(super) fn runs(bytes: u64) -> impl Iterator<Item = (u64, u64)> {
+    let starts = (0..bytes).step_by(MAX_RUN_BYTES as usize);
+    starts.map(move |start| (start, MAX_RUN_BYTES.min(bytes - start)))
+}
 
 /// One end of a copy, in a buffer.
 #[derive(Clone, Copy)]
@@ -202,6 +210,9 @@ impl Stream {
             && width >= self.device().caps.tuning.long_row_bytes;
         if rows * slices > FEW_ROWS || has_long_rows {
             return self.copy_by_shader(source, target, extent);
+        }
+        if width > MAX_RUN_BYTES {
+            return self.copy_in_halves(source, target, extent);
         }
         let regions: SmallVec<[_; FEW_ROWS as usize]> = rect::rows(extent)
             .map(|row| vk::BufferCopy {

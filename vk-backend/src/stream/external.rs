@@ -5,6 +5,7 @@ use super::state::Stream;
 use crate::error::Result;
 use crate::memory::image::WHOLE_IMAGE;
 use crate::memory::place::Place;
+use crate::queues::QueueRole;
 use crate::semaphore::Semaphore;
 use ash::vk;
 use std::sync::Arc;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 impl Stream {
     /// Submits all that has been recorded, and a signal after it.
     pub fn signal(&mut self, semaphore: &Arc<Semaphore>) -> Result<()> {
+        self.follow(|stream, other| stream.batches.last_of(other))?;
         self.batch()?.signal = Some(semaphore.clone());
         self.flush()
     }
@@ -20,13 +22,14 @@ impl Stream {
     pub fn wait_for(&mut self, semaphore: &Arc<Semaphore>) -> Result<()> {
         self.flush()?;
         self.batch()?.wait = Some(semaphore.clone());
+        self.order.external_waits[self.batches.queue()] = self.recorded();
         self.flush()
     }
 
     /// Takes all of an external buffer or image from its other users, or gives it back. An image changes hands in the
     /// `GENERAL` layout.
     pub fn hand_over(&mut self, place: Place, take: bool) -> Result<()> {
-        let own = self.device().queue(self.batches.queue()).family;
+        let own = self.device().queue(QueueRole::Main).family;
         let others = match place {
             Place::Buffer(buffer, _) => buffer.other_users,
             Place::Image(..) => vk::QUEUE_FAMILY_EXTERNAL,

@@ -7,6 +7,7 @@ use crate::host::rect::{self, Extent, Layout};
 use crate::memory::buffer::Buffer;
 use crate::memory::place::Place;
 use crate::memory_types::Placement;
+use ash::vk::PipelineStageFlags as Stages;
 use std::sync::Arc;
 
 /// A fill up to this long is an upload. A longer one repeats a tile of this length.
@@ -72,18 +73,14 @@ impl Stream {
         let unit = if is_word { alignment } else { TILE };
         let body = (bytes - head) / unit * unit;
         if is_word {
-            let commands = self.transfer_command(&[Access::write(Resource::Buffer(buffer))])?;
-            let start = buffer.base + offset + head;
-            // SAFETY: the command buffer is recording, and the batch holds the buffer.
-            unsafe {
-                self.device().raw.cmd_fill_buffer(
-                    commands,
-                    buffer.raw,
-                    start,
-                    body,
-                    u32::from_ne_bytes(word),
-                )
-            };
+            let batch =
+                self.command(Stages::TRANSFER, &[Access::write(Resource::Buffer(buffer))])?;
+            batch.fill(
+                buffer,
+                buffer.base + offset + head,
+                body,
+                u32::from_ne_bytes(word),
+            );
             self.expect_transfer(body)?;
         } else {
             let scratch = self.scratch()?;

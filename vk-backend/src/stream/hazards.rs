@@ -1,4 +1,4 @@
-//! Which commands need a barrier between them.
+//! Which commands of one queue need a barrier between them.
 //!
 //! A barrier starts a new *epoch*, and is needed only when a command conflicts with one of the current epoch,
 //! so independent commands overlap. An epoch may span batches, and ends without a barrier once the device
@@ -22,6 +22,14 @@ impl Resource<'_> {
         match self {
             Resource::Buffer(buffer) => buffer.id,
             Resource::Image(image) => image.id,
+        }
+    }
+
+    /// Whether its first command will clear it or give it its layout, and so write it.
+    pub fn is_unprepared(self) -> bool {
+        match self {
+            Resource::Buffer(buffer) => buffer.needs_clearing(),
+            Resource::Image(image) => image.needs_layout(),
         }
     }
 
@@ -142,9 +150,19 @@ impl Hazards {
         is_first
     }
 
-    /// The batch that must end before the host reads the resource, or writes it.
-    pub fn blocks_host_until(&self, id: ResourceId, write: bool) -> Serial {
+    /// The batch that must end before the host or another queue reads the resource, or writes it.
+    pub fn blocks_others_until(&self, id: ResourceId, write: bool) -> Serial {
         self.history(id).last_conflict(write).serial
+    }
+
+    /// The last batch that conflicts with any of these accesses.
+    pub fn last_conflict(&self, accesses: &[Access]) -> Serial {
+        let shared = accesses
+            .iter()
+            .filter(|access| !access.resource.is_staging());
+        let serials =
+            shared.map(|access| self.blocks_others_until(access.resource.id(), access.write));
+        serials.max().unwrap_or(0)
     }
 
     /// The barrier after which the host sees all that has been written.

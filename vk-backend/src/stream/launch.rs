@@ -7,6 +7,7 @@ use super::ticket::Serial;
 use super::timing::Interval;
 use crate::caps::Caps;
 use crate::error::Result;
+use crate::queues::QueueRole;
 use ash::vk::PipelineStageFlags as Stages;
 use rustc_hash::FxBuildHasher;
 use std::hash::BuildHasher;
@@ -70,6 +71,20 @@ impl Stream {
         effort: Effort,
         cursor: &mut Cursor,
     ) -> Result<Option<Serial>> {
+        self.begin_launch(|| dispatch.accesses())?;
+        if effort.may_wait {
+            self.apart_from_waiting_kernels(|stream| stream.record_launch(dispatch, effort, cursor))
+        } else {
+            self.record_launch(dispatch, effort, cursor)
+        }
+    }
+
+    fn record_launch(
+        &mut self,
+        dispatch: &Dispatch,
+        effort: Effort,
+        cursor: &mut Cursor,
+    ) -> Result<Option<Serial>> {
         let Some(costs) = &mut self.costs else {
             return self.dispatch(dispatch).map(|()| None);
         };
@@ -120,7 +135,7 @@ impl Stream {
 
     fn record_slice(&mut self, dispatch: &Dispatch, slice: Slice, time: f64) -> Result<()> {
         self.make_room(time)?;
-        let has_timestamps = self.device().queue(self.batches.queue()).timestamp_bits != 0;
+        let has_timestamps = self.device().queue(QueueRole::Main).timestamp_bits != 0;
         let batch = self.measured_command(Stages::COMPUTE_SHADER, &dispatch.accesses(), true)?;
         let start = has_timestamps.then(|| batch.queries.write(batch.commands));
         let start = start.transpose()?;

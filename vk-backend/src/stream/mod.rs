@@ -1,4 +1,4 @@
-//! An ordered run of commands for one hardware queue.
+//! An ordered run of commands for one device.
 //!
 //! Commands behave as if run one after another. A [`Stream`](state::Stream) is made of five parts:
 //!
@@ -16,9 +16,10 @@
 //! No method of a stream waits for the device, compiles, or copies much on the host, because its owner calls
 //! it under a lock. Where one of those is needed, the method says so, and the owner does it outside the lock.
 //!
-//! All that a stream knows of a resource is in the stream, so a pool may have one for each hardware queue.
-//! A stream does not see another's commands: whoever uses two must order those with semaphores.
+//! Commands start out on the device's main queue. `turns` moves them between that and a second, `aside` sends large
+//! transfers to the transfer queues, and `order` keeps all those in order.
 
+mod aside;
 mod batch;
 pub(crate) mod batching;
 mod copy;
@@ -30,6 +31,7 @@ mod fill;
 mod hazards;
 pub(crate) mod launch;
 pub(crate) mod merge;
+mod order;
 mod pinned;
 pub(crate) mod recording;
 mod staging;
@@ -37,3 +39,4 @@ pub(crate) mod state;
 pub(crate) mod ticket;
 pub(crate) mod timing;
 pub(crate) mod transfer;
+mod turns;

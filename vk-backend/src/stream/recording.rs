@@ -10,6 +10,7 @@ use super::ticket::Serial;
 use crate::error::Result;
 use crate::memory::buffer::Buffer;
 use crate::memory::image::Image;
+use crate::queues::QueueRole;
 use ash::vk::{self, PipelineStageFlags as Stages};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -47,7 +48,7 @@ impl Recorder {
     pub fn new(stream: &Stream) -> Result<Self> {
         let mut batch = Batch::new(
             stream.device(),
-            stream.batches.queue(),
+            QueueRole::Main,
             vk::CommandBufferLevel::SECONDARY,
         )?;
         batch.begin()?;
@@ -104,21 +105,25 @@ impl Stream {
                 _ => return Ok(false),
             }
         }
-        self.make_room(time)?;
         let accesses: Vec<_> = held
             .iter()
             .map(|held| {
                 let resource = held.resource();
-                let last_write = hazards.blocks_host_until(resource.id(), false);
+                let last_write = hazards.blocks_others_until(resource.id(), false);
                 Access {
                     resource,
                     write: last_write == ONLY_BATCH,
                 }
             })
             .collect();
-        let primary = self.command(Stages::COMPUTE_SHADER, &accesses)?;
-        primary.execute(batch, recording.clone());
-        primary.expect(time, false);
+        self.begin_launch(|| &accesses)?;
+        self.make_room(time)?;
+        self.apart_from_waiting_kernels(|stream| {
+            let primary = stream.command(Stages::COMPUTE_SHADER, &accesses)?;
+            primary.execute(batch, recording.clone());
+            primary.expect(time, false);
+            Ok(())
+        })?;
         Ok(true)
     }
 }

@@ -10,6 +10,7 @@ use crate::host::rect::{self, Extent, Layout};
 use crate::memory::buffer::Buffer;
 use crate::memory::place::Place;
 use crate::memory::pool::Pool;
+use crate::queues::{ByRole, QueueRole};
 use std::collections::VecDeque;
 use std::sync::Arc;
 
@@ -23,8 +24,22 @@ const ALIGNMENT: u64 = 256;
 struct Chunk {
     buffer: Arc<Buffer>,
     filled: u64,
-    /// The last batch that uses it.
-    serial: Serial,
+    /// The last batch of each queue that uses it.
+    users: ByRole<Serial>,
+}
+
+impl Chunk {
+    /// A batch that still needs it, when each queue has `released` its batches up to there.
+    fn needed_by(&self, released: ByRole<Serial>) -> Option<Serial> {
+        let queue = QueueRole::ALL
+            .into_iter()
+            .find(|&queue| self.users[queue] > released[queue])?;
+        Some(self.users[queue])
+    }
+
+    fn is_free(&self, released: ByRole<Serial>) -> bool {
+        self.needed_by(released).is_none()
+    }
 }
 
 struct Ring {
@@ -44,25 +59,27 @@ impl Ring {
         }
     }
 
-    fn has_room_at_back(&self, bytes: u64, completed: Serial) -> bool {
+    fn has_room_at_back(&self, bytes: u64, released: ByRole<Serial>) -> bool {
         let has_room =
-            |chunk: &Chunk| chunk.serial <= completed || chunk.filled + bytes <= self.chunk_bytes;
+            |chunk: &Chunk| chunk.is_free(released) || chunk.filled + bytes <= self.chunk_bytes;
         self.chunks.back().is_some_and(has_room)
     }
 
     /// The batch that must end before the ring has another chunk within its limit.
-    fn exhausted_until(&self, completed: Serial) -> Option<Serial> {
+    fn exhausted_until(&self, released: ByRole<Serial>) -> Option<Serial> {
         let oldest = self.chunks.front()?;
-        (self.chunks.len() >= self.limit && oldest.serial > completed).then_some(oldest.serial)
+        oldest
+            .needed_by(released)
+            .filter(|_| self.chunks.len() >= self.limit)
     }
 
-    fn take(&mut self, pool: &Arc<Pool>, bytes: u64, completed: Serial) -> Result<Chunk> {
-        let reused = if self.has_room_at_back(bytes, completed) {
+    fn take(&mut self, pool: &Arc<Pool>, bytes: u64, released: ByRole<Serial>) -> Result<Chunk> {
+        let reused = if self.has_room_at_back(bytes, released) {
             self.chunks.pop_back()
         } else if self
             .chunks
             .front()
-            .is_some_and(|oldest| oldest.serial <= completed)
+            .is_some_and(|oldest| oldest.is_free(released))
         {
             self.chunks.pop_front()
         } else {
@@ -70,12 +87,12 @@ impl Ring {
         };
         Ok(match reused {
             // Starting over keeps a run of small transfers in the processor's cache.
-            Some(chunk) if chunk.serial <= completed => Chunk { filled: 0, ..chunk },
+            Some(chunk) if chunk.is_free(released) => Chunk { filled: 0, ..chunk },
             Some(chunk) => chunk,
             None => Chunk {
                 buffer: Buffer::staging(pool, self.chunk_bytes)?,
                 filled: 0,
-                serial: 0,
+                users: ByRole::default(),
             },
         })
     }
@@ -119,28 +136,33 @@ impl Staging {
     }
 
     /// Whether [`Self::take`] would go on filling the current chunk.
-    pub fn has_room(&mut self, extent: Extent, completed: Serial) -> bool {
+    pub fn has_room(&mut self, extent: Extent, released: ByRole<Serial>) -> bool {
         let bytes = room_for(extent);
-        self.ring(bytes).has_room_at_back(bytes, completed)
+        self.ring(bytes).has_room_at_back(bytes, released)
     }
 
     /// The batch to wait for, if [`Self::take`] would otherwise grow a ring past its limit.
-    pub fn full_until(&mut self, extent: Extent, completed: Serial) -> Option<Serial> {
-        if self.has_room(extent, completed) {
+    pub fn full_until(&mut self, extent: Extent, released: ByRole<Serial>) -> Option<Serial> {
+        if self.has_room(extent, released) {
             return None;
         }
-        self.ring(room_for(extent)).exhausted_until(completed)
+        self.ring(room_for(extent)).exhausted_until(released)
     }
 
     /// The same for small transfers, whatever their size.
-    pub fn small_ring_full_until(&self, completed: Serial) -> Option<Serial> {
-        self.small.exhausted_until(completed)
+    pub fn small_ring_full_until(&self, released: ByRole<Serial>) -> Option<Serial> {
+        self.small.exhausted_until(released)
     }
 
-    /// Room for at most [`LARGE_CHUNK_BYTES`]. `completed` is the last batch that has been retired.
-    pub fn take(&mut self, pool: &Arc<Pool>, extent: Extent, completed: Serial) -> Result<Staged> {
+    /// Room for at most [`LARGE_CHUNK_BYTES`].
+    pub fn take(
+        &mut self,
+        pool: &Arc<Pool>,
+        extent: Extent,
+        released: ByRole<Serial>,
+    ) -> Result<Staged> {
         let bytes = room_for(extent);
-        let mut chunk = self.ring(bytes).take(pool, bytes, completed)?;
+        let mut chunk = self.ring(bytes).take(pool, bytes, released)?;
         let span = chunk
             .buffer
             .host
@@ -153,12 +175,10 @@ impl Staging {
         })
     }
 
-    /// The room is in use until batch `serial` has been retired.
-    pub fn give_back(&mut self, staged: Staged, serial: Serial) {
-        let chunk = Chunk {
-            serial,
-            ..staged.chunk
-        };
+    /// The room is in use until `queue` has released its batch `serial`.
+    pub fn give_back(&mut self, staged: Staged, queue: QueueRole, serial: Serial) {
+        let mut chunk = staged.chunk;
+        chunk.users[queue] = serial;
         self.ring(chunk.buffer.size()).chunks.push_back(chunk);
     }
 }

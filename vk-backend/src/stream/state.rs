@@ -5,16 +5,19 @@ use super::batching::{Batches, Urgency, Weight};
 use super::cost::Costs;
 use super::dispatch::Dispatch;
 use super::hazards::{Access, Hazards, Resource};
+use super::order::Order;
 use super::pinned::PinnedRanges;
 use super::staging::Staging;
 use super::ticket::{Serial, Ticket};
 use super::timing::{Interval, Timer};
-use crate::device::{Device, QueueIndex};
+use super::turns::Turns;
+use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::memory::buffer::Buffer;
 use crate::memory::pool::Pool;
 use crate::memory_types::Placement;
 use crate::process::exit;
+use crate::queues::{ByRole, QueueRole};
 use ash::vk::{self, PipelineStageFlags as Stages};
 use std::ops::Range;
 use std::sync::Arc;
@@ -27,14 +30,16 @@ const QUIET_ALARM: [u32; 2] = [0, 2];
 /// Is told when the device began and ended each batch.
 type Observer = Box<dyn Fn(Range<u64>) + Send>;
 
-/// Records commands on the resources of one pool, and submits them to one hardware queue.
+/// Records commands on the resources of one pool, and submits them to its device.
 pub struct Stream {
     pub(super) pool: Arc<Pool>,
     pub(super) batches: Batches,
     /// `None` if batches may take any time.
     pub(super) costs: Option<Costs>,
     observer: Option<Observer>,
-    pub(super) hazards: Hazards,
+    pub(super) hazards: ByRole<Hazards>,
+    pub(super) order: Order,
+    pub(super) turns: Turns,
     pub(super) staging: Staging,
     timer: Timer,
     pub(super) pinned: PinnedRanges,
@@ -44,17 +49,19 @@ pub struct Stream {
 }
 
 impl Stream {
-    pub fn new(pool: &Arc<Pool>, queue: QueueIndex) -> Self {
+    pub fn new(pool: &Arc<Pool>) -> Self {
         let device = &pool.device;
         Stream {
             pool: pool.clone(),
-            batches: Batches::new(device, queue),
+            batches: Batches::new(device),
             costs: None,
             observer: None,
-            hazards: Hazards::new(),
+            hazards: ByRole(QueueRole::ALL.map(|_| Hazards::new())),
+            order: Order::default(),
+            turns: Turns::default(),
             staging: Staging::new(),
             timer: Timer::new(
-                device.queue(queue).timestamp_bits,
+                device.queue(QueueRole::Main).timestamp_bits,
                 device.caps.timestamp_period,
             ),
             pinned: PinnedRanges::default(),
@@ -72,7 +79,7 @@ impl Stream {
     /// Has `observer` told when the device began and ended each batch, if the queue has timestamps. It must be
     /// called before any command.
     pub fn observe_batches(&mut self, observer: impl Fn(Range<u64>) + Send + 'static) {
-        if self.device().queue(self.batches.queue()).timestamp_bits != 0 {
+        if self.device().queue(QueueRole::Main).timestamp_bits != 0 {
             self.observer = Some(Box::new(observer));
         }
     }
@@ -113,7 +120,7 @@ impl Stream {
         self.failure().cloned().map_or(Ok(()), Err)
     }
 
-    fn fail(&mut self, error: Error) {
+    pub(super) fn fail(&mut self, error: Error) {
         self.batches.abandon();
         self.failure.get_or_insert(error);
     }
@@ -130,7 +137,10 @@ impl Stream {
         };
         self.check()?;
         if batch.writes_host {
-            batch.barrier(self.hazards.barrier_to_host());
+            batch.barrier(self.hazards[batch.queue].barrier_to_host());
+        }
+        if let Some(end) = self.order.milestone(batch.queue, self.recorded()) {
+            self.batches.open_or_begin()?.reaches = Some(end);
         }
         let marked = match self.observer {
             Some(_) => self.mark_bound(),
@@ -177,7 +187,9 @@ impl Stream {
             if stream.batches.is_congested() {
                 return Some(stream.completed() + 1);
             }
-            stream.staging.small_ring_full_until(stream.completed())
+            stream
+                .staging
+                .small_ring_full_until(stream.batches.released())
         };
         look(self)?;
         self.poll();
@@ -186,7 +198,11 @@ impl Stream {
 
     /// Retires the batches that are done.
     pub fn poll(&mut self) {
-        if let Err(error) = self.retire_done() {
+        let mut outcome = self.retire_done();
+        if outcome.is_ok() && self.batches.has_some_elsewhere() {
+            outcome = self.batches.look_past_oldest();
+        }
+        if let Err(error) = outcome {
             self.fail(error);
         }
     }
@@ -204,7 +220,9 @@ impl Stream {
             costs.compare(expected, elapsed);
         }
         if self.recorded() == self.completed() {
-            self.hazards.device_is_idle();
+            for hazards in &mut self.hazards.0 {
+                hazards.device_is_idle();
+            }
         }
         Ok(())
     }
@@ -239,10 +257,12 @@ impl Stream {
         Ok(expected)
     }
 
-    /// What to wait on, before polling, to come closer to the end of `serial`. Submits if need be.
-    /// `None` if it has been retired or never will be.
+    /// What to wait on, before polling, to come closer to the end of `serial`. `None` if it has been retired or
+    /// never will be.
+    ///
+    /// It submits even what follows `serial`, or the device would run dry just as the caller wakes.
     pub fn ticket(&mut self, serial: Serial) -> Option<Ticket> {
-        if serial > self.batches.submitted() {
+        if serial > self.completed() {
             self.flush().ok()?;
         }
         self.batches.ticket(serial)
@@ -287,6 +307,11 @@ impl Stream {
         self.timer.arm();
     }
 
+    /// Whether the next command's time is wanted, or that of its batch.
+    pub(super) fn is_timing(&self) -> bool {
+        self.timer.is_on() || self.observer.is_some()
+    }
+
     /// `None` if the device was given nothing to do.
     pub fn stop_timing(&mut self) -> Result<Option<Interval>> {
         let Some(start) = self.timer.stop() else {
@@ -326,17 +351,28 @@ impl Stream {
         if self.is_out_of_time() || (isolated && !self.batch()?.queries.has_room_for_command()) {
             self.flush()?;
         }
+        if self.batches.has_some_elsewhere() {
+            self.follow(|stream, other| match timed && other.computes() {
+                true => stream.batches.last_of(other),
+                false => stream.hazards[other].last_conflict(accesses),
+            })?;
+        }
         self.batch()?;
         let serial = self.recorded();
         let batch = self.batches.open_or_begin()?;
-        if let Some(barrier) = self.hazards.admit(stage, accesses, isolated) {
+        let hazards = &mut self.hazards[batch.queue];
+        if let Some(barrier) = hazards.admit(stage, accesses, isolated) {
             batch.barrier(barrier);
         }
         if timed {
             self.timer.start(batch.queries.write(batch.commands)?);
         }
         for &access in accesses {
-            if self.hazards.note(access, serial) {
+            if hazards.note(access, serial) {
+                if access.resource.is_unprepared() {
+                    // Even a read on another queue must follow that.
+                    hazards.note(Access::write(access.resource), serial);
+                }
                 batch.hold(access.resource);
             }
             if let Resource::Buffer(buffer) = access.resource {

@@ -160,6 +160,10 @@ impl Timer {
         }
     }
 
+    pub fn is_on(&self) -> bool {
+        !matches!(self.measurement, Measurement::Off)
+    }
+
     pub fn is_armed(&self) -> bool {
         matches!(self.measurement, Measurement::Armed)
     }

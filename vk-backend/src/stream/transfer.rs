@@ -3,13 +3,14 @@
 
 use super::staging::{LARGE_CHUNK_BYTES, SMALL_CHUNK_BYTES, Staged};
 use super::state::Stream;
-use super::ticket::{Readback, Serial};
+use super::ticket::{Readback, Serial, Ticket};
 use crate::error::Result;
 use crate::host::copy::{self, HostRect, QUICK_BYTES};
 use crate::host::memory::{HostMemory, Span};
 use crate::host::rect::{self, Extent, Layout};
 use crate::memory::buffer::Buffer;
 use crate::memory::place::Place;
+use crate::queues::QueueRole;
 use std::sync::Arc;
 
 /// Enough that the host's copying overlaps the device's.
@@ -54,6 +55,7 @@ enum Route {
     Staged {
         /// Later commands will look for the bytes in pinned buffers, and know nothing of the readback.
         must_finish: bool,
+        aside: Option<QueueRole>,
     },
 }
 
@@ -61,12 +63,18 @@ impl Transfer<'_> {
     /// Records it, unless that takes a wait or much copying. Gives the batch that ends it.
     pub fn try_record(&self, stream: &mut Stream) -> Result<Option<Serial>> {
         let is_quick = rect::volume(self.extent) <= QUICK_BYTES;
-        Ok(Some(match self.route(stream)? {
+        let serial = match self.route(stream)? {
             Route::Pinned(buffer, layout) => self.copy_pinned(stream, &buffer, layout)?,
             Route::Mapped(mapped) if is_quick => self.copy_mapped(mapped)?,
-            Route::Staged { must_finish: false } if is_quick => self.stage_at_once(stream)?,
+            Route::Staged {
+                must_finish: false, ..
+            } if is_quick => self.stage_at_once(stream)?,
             _ => return Ok(None),
-        }))
+        };
+        if self.is_read() {
+            stream.batches.note_awaited(serial);
+        }
+        Ok(Some(serial))
     }
 
     /// Whether [`Self::run`] may keep its thread for long, most of that waiting for earlier commands.
@@ -90,8 +98,8 @@ impl Transfer<'_> {
                     return shared.with(|stream| self.copy_pinned(stream, &buffer, layout));
                 }
                 Route::Mapped(mapped) => return self.copy_mapped(mapped),
-                Route::Staged { must_finish } => {
-                    let serial = self.stage_in_pieces(shared)?;
+                Route::Staged { must_finish, aside } => {
+                    let serial = self.stage_in_pieces(shared, aside)?;
                     if must_finish {
                         shared.wait(serial)?;
                     }
@@ -137,7 +145,7 @@ impl Transfer<'_> {
             // A map must follow the last write. An unmap only flushes, which it can do now.
             stream.poll();
             stream.check()?;
-            let serial = stream.hazards.blocks_host_until(buffer.id, false);
+            let serial = stream.blocks_host_until(buffer, false);
             return Ok(if self.is_read() && serial > stream.completed() {
                 Route::After(serial)
             } else {
@@ -166,7 +174,7 @@ impl Transfer<'_> {
         // From here on the host touches its memory itself.
         let uses = pinned
             .iter()
-            .map(|buffer| stream.hazards.blocks_host_until(buffer.id, self.is_read()));
+            .map(|buffer| stream.blocks_host_until(buffer, self.is_read()));
         let unread = readback.filter(|_| !self.is_read());
         if let Some(serial) = uses.chain(unread).max()
             && serial > stream.completed()
@@ -174,14 +182,10 @@ impl Transfer<'_> {
             return Ok(Route::After(serial));
         }
         if let Place::Buffer(buffer, layout) = self.place
-            && let Some(span) = if self.is_read() {
-                buffer.host
-            } else {
-                buffer.window
-            }
+            && let Some(span) = self.direct_view(stream, buffer)
         {
             // A read must also follow earlier readbacks to the same memory.
-            let last_conflict = stream.hazards.blocks_host_until(buffer.id, !self.is_read());
+            let last_conflict = stream.blocks_host_until(buffer, !self.is_read());
             let serial = last_conflict.max(readback.unwrap_or(0));
             if serial > stream.completed() {
                 stream.poll();
@@ -196,7 +200,26 @@ impl Transfer<'_> {
         }
         Ok(Route::Staged {
             must_finish: self.is_read() && !pinned.is_empty(),
+            // A transfer queue's readbacks could pass an earlier one to the same memory.
+            aside: self.transfer_queue(stream).filter(|_| readback.is_none()),
         })
+    }
+
+    /// The buffer's memory, if the host had best copy to or from that itself.
+    fn direct_view(&self, stream: &Stream, buffer: &Buffer) -> Option<Span> {
+        let is_small = rect::volume(self.extent) <= stream.device().caps.tuning.window_bytes;
+        let suits_window = !self.is_read() && is_small && !buffer.needs_clearing();
+        buffer.host.or(buffer.window.filter(|_| suits_window))
+    }
+
+    /// The transfer queue to use, as far as the place goes.
+    fn transfer_queue(&self, stream: &Stream) -> Option<QueueRole> {
+        stream
+            .can_go_aside(self.place, self.extent)
+            .then_some(match self.direction {
+                Direction::Read => QueueRole::Download,
+                Direction::Write | Direction::WriteNow => QueueRole::Upload,
+            })
     }
 
     fn copy_pinned(
@@ -210,19 +233,35 @@ impl Transfer<'_> {
             && own.coincides(layout, self.extent)
         {
             // The host has mapped the buffer itself, and needs only the last write to have ended.
-            return Ok(stream.hazards.blocks_host_until(buffer.id, false));
+            return Ok(stream.blocks_host_until(buffer, false));
         }
-        self.copy_on_device(stream, Place::Buffer(pinned, layout))?;
+        let pinned = Place::Buffer(pinned, layout);
+        let aside = self
+            .transfer_queue(stream)
+            .filter(|_| stream.can_go_aside(pinned, self.extent));
+        self.copy_on_device(stream, aside, pinned, None)?;
         Ok(stream.recorded())
     }
 
     /// Between the place and `other`, which stands for the host.
-    fn copy_on_device(&self, stream: &mut Stream, other: Place) -> Result<()> {
-        if self.is_read() {
-            stream.copy(self.place, other, self.extent)
+    fn copy_on_device(
+        &self,
+        stream: &mut Stream,
+        aside: Option<QueueRole>,
+        other: Place,
+        readback: Option<Readback>,
+    ) -> Result<()> {
+        let ends @ [source, target] = if self.is_read() {
+            [self.place, other]
         } else {
-            stream.copy(other, self.place, self.extent)
+            [other, self.place]
+        };
+        if let Some(queue) = aside {
+            return stream.copy_aside(queue, ends, self.extent, readback);
         }
+        stream.copy(source, target, self.extent)?;
+        stream.batch()?.readbacks.extend(readback);
+        Ok(())
     }
 
     /// Between the host's memory and `mapped`, which is the place. It needs no batch.
@@ -261,10 +300,14 @@ impl Transfer<'_> {
         if !self.is_read() {
             self.copy_on_host(staged.rect);
         }
-        self.record_staged(stream, staged)
+        self.record_staged(stream, None, staged)
     }
 
-    fn stage_in_pieces(&self, shared: &mut impl SharedStream) -> Result<Serial> {
+    fn stage_in_pieces(
+        &self,
+        shared: &mut impl SharedStream,
+        aside: Option<QueueRole>,
+    ) -> Result<Serial> {
         let bytes = rect::volume(self.extent);
         let limit = (bytes / PIECES)
             .next_power_of_two()
@@ -282,7 +325,7 @@ impl Transfer<'_> {
                 piece.copy_on_host(staged.rect);
             }
             serial = shared.with(|stream| {
-                let serial = piece.record_staged(stream, staged)?;
+                let serial = piece.record_staged(stream, aside, staged)?;
                 if bytes > limit {
                     stream.flush()?;
                 }
@@ -293,22 +336,23 @@ impl Transfer<'_> {
     }
 
     /// Records the copy between the place and staging, which for a write has been filled.
-    fn record_staged(&self, stream: &mut Stream, staged: Staged) -> Result<Serial> {
-        let copied = self.copy_on_device(stream, staged.place());
-        let source = staged.rect;
+    fn record_staged(
+        &self,
+        stream: &mut Stream,
+        aside: Option<QueueRole>,
+        staged: Staged,
+    ) -> Result<Serial> {
+        let readback = self.is_read().then(|| Readback {
+            source: staged.rect,
+            target: self.host.clone(),
+            layout: self.layout,
+            extent: self.extent,
+        });
+        let copied = self.copy_on_device(stream, aside, staged.place(), readback);
         let serial = stream.recorded();
-        stream.staging.give_back(staged, serial);
-        copied?;
-        if self.is_read() {
-            let readback = Readback {
-                source,
-                target: self.host.clone(),
-                layout: self.layout,
-                extent: self.extent,
-            };
-            stream.batch()?.readbacks.push(readback);
-        }
-        Ok(serial)
+        let queue = aside.unwrap_or(stream.batches.queue());
+        stream.staging.give_back(staged, queue, serial);
+        copied.map(|()| serial)
     }
 }
 
@@ -322,29 +366,26 @@ fn await_staging(shared: &mut impl SharedStream, extent: Extent) -> Result<Stage
     enum Room {
         Taken(Staged),
         After(Serial),
+        /// That of a transfer queue's batch, which need not wait its turn to be retired.
+        Aside(Ticket),
     }
     loop {
         let room = shared.with(|stream| {
             stream.poll();
             stream.check()?;
-            let full_until = stream
-                .staging
-                .full_until(extent, stream.batches.completed());
-            Ok(
-                match full_until.or_else(|| {
-                    stream
-                        .batches
-                        .is_congested()
-                        .then(|| stream.completed() + 1)
-                }) {
-                    Some(serial) => Room::After(serial),
-                    None => Room::Taken(stream.take_staging(extent)?),
-                },
-            )
+            if let Some(serial) = stream.staging.full_until(extent, stream.batches.released()) {
+                let aside = stream.batches.ticket_aside(serial);
+                return Ok(aside.map_or(Room::After(serial), Room::Aside));
+            }
+            if stream.batches.is_congested() {
+                return Ok(Room::After(stream.completed() + 1));
+            }
+            stream.take_staging(extent).map(Room::Taken)
         })?;
         match room {
             Room::Taken(staged) => return Ok(staged),
             Room::After(serial) => shared.wait(serial)?,
+            Room::Aside(ticket) => ticket.wait(),
         }
     }
 }
@@ -357,11 +398,11 @@ impl Stream {
     }
 
     fn take_staging(&mut self, extent: Extent) -> Result<Staged> {
-        if !self.staging.has_room(extent, self.batches.completed()) {
+        if !self.staging.has_room(extent, self.batches.released()) {
             self.poll();
         }
         self.staging
-            .take(&self.pool, extent, self.batches.completed())
+            .take(&self.pool, extent, self.batches.released())
     }
 
     /// Writes a few bytes of the caller's own, which no command knows of. It never has to wait. Gives the

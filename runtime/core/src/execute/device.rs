@@ -9,7 +9,7 @@ use crate::object::memory::mem::Mem;
 use crate::schedule::executor::{Bookmark, Progress};
 use crate::{settings, trace};
 use std::sync::Arc;
-use tuff_vk_backend::{self as vk, Buffer, Placement, Pool, QueueIndex, Stream};
+use tuff_vk_backend::{self as vk, Buffer, Placement, Pool, Stream};
 
 /// Device memory that launches take turns at. The stream's barriers keep them apart.
 #[derive(Default)]
@@ -44,7 +44,7 @@ pub(crate) struct DeviceExecutor {
 impl DeviceExecutor {
     pub fn new(index: DeviceIndex, pool: &Arc<Pool>) -> Self {
         let caps = &pool.device.caps;
-        let mut stream = Stream::new(pool, QueueIndex::MAIN);
+        let mut stream = Stream::new(pool);
         if let Some(time) = settings::submission_time(caps.tuning.submission_time) {
             stream.limit_batches(time);
         }
@@ -102,6 +102,7 @@ impl DeviceExecutor {
         progress: &mut Progress,
         record: impl FnOnce(&mut Self, &mut Progress) -> std::result::Result<T, E>,
     ) -> std::result::Result<T, E> {
+        self.stream.set_chain(progress.queue);
         if progress.timing.is_none() {
             return record(self, progress);
         }

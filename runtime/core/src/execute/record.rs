@@ -5,6 +5,7 @@ use super::launch::{Circumstances, Destination};
 use super::obstacle::{Attempt, Halt, SlowWork};
 use crate::command::work::{HostTransfer, Run, Step, Work, volume};
 use crate::object::event::Position;
+use crate::object::memory::patches::{MAX_PATCH_BYTES, Patch};
 use crate::object::program::timing::Stopwatch;
 use crate::schedule::executor::{Progress, Timing};
 use std::sync::Arc;
@@ -91,7 +92,8 @@ impl DeviceExecutor {
     fn record<'a>(&mut self, work: &'a Work, progress: &mut Progress) -> Attempt<'a> {
         let device = self.index;
         match work {
-            Work::Marker | Work::Barrier | Work::Nothing => {}
+            Work::Marker => self.stream.expect_waiter(),
+            Work::Barrier | Work::Nothing => {}
             Work::Launch(launch) if launch.plan.code.enqueues => {
                 return Err(Halt::Slow(SlowWork::Parent(launch)));
             }
@@ -176,6 +178,9 @@ impl DeviceExecutor {
         if transfer.direction == Direction::Read && !mem.storage.is_defined() {
             return Ok(());
         }
+        if self.use_patches(transfer) {
+            return Ok(());
+        }
         self.check_room()?;
         self.check_resident(mem)?;
         let acquired = transfer.acquire(self.index);
@@ -190,6 +195,37 @@ impl DeviceExecutor {
         progress.position.include(Position::after_batch(serial));
         progress.add_transfer(transfer.extent);
         Ok(())
+    }
+
+    /// Makes a small transfer on the host alone, if its buffer has no memory on the device yet. Says whether it has.
+    fn use_patches(&mut self, transfer: &HostTransfer) -> bool {
+        let HostTransfer {
+            region,
+            host,
+            layout,
+            ..
+        } = transfer;
+        let storage = &region.mem.storage;
+        let [len @ ..=MAX_PATCH_BYTES, 1, 1] = transfer.extent else {
+            return false;
+        };
+        let is_unallocated =
+            storage.replica(self.index).is_none() && storage.is_deferred(self.stream.pool());
+        if !(is_unallocated && region.mem.is_buffer()) {
+            return false;
+        }
+        // A command in flight may use the host's memory.
+        self.stream.poll();
+        if self.stream.completed() < self.stream.recorded() {
+            return false;
+        }
+        let offset = region.layout.offset;
+        if transfer.direction == Direction::Read {
+            host.write_at(layout.offset, &storage.patches().read(offset, len));
+            return true;
+        }
+        let bytes = host.part(layout.offset, len).to_vec();
+        storage.add_patch(Patch { offset, bytes })
     }
 
     fn replay<'a>(&mut self, run: &'a Run, progress: &mut Progress) -> Attempt<'a> {

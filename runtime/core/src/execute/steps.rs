@@ -6,6 +6,7 @@ use crate::error::Result;
 use crate::object::context::DeviceIndex;
 use crate::object::event::Position;
 use crate::object::memory::mem::Mem;
+use crate::object::memory::patches::Patches;
 use crate::object::memory::storage::{Replica, Storage};
 use crate::schedule::executor::{Lock, Progress};
 use tuff_vk_backend::{
@@ -131,7 +132,26 @@ impl<'a, L: Lock<DeviceExecutor>> Steps<'a, L> {
             self.migrate(storage, holder, replica)?;
             storage.acquire(self.device, false);
         }
+        self.apply_patches(storage, replica)?;
         Ok(claim)
+    }
+
+    fn apply_patches(&self, storage: &Storage, target: &Replica) -> Result<()> {
+        let Patches(patches) = storage.patches();
+        if patches.is_empty() {
+            return Ok(());
+        }
+        let buffer = target.buffer().expect("only buffers have patches");
+        self.lock.with(self.device, |executor| {
+            for patch in &patches {
+                let serial = executor
+                    .stream
+                    .write_bytes(&patch.bytes, buffer, patch.offset)?;
+                storage.note_use(self.device, serial);
+            }
+            storage.forget_patches(self.device);
+            Ok(())
+        })
     }
 
     /// Copies all of a storage from the device `holder`, through the host.

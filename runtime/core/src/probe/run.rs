@@ -33,7 +33,7 @@ impl Runner {
     pub fn new(device: Arc<vk::Device>, target: &Target) -> Result<Self> {
         let pool = Pool::unowned(device, target.quirks)?;
         Ok(Self {
-            stream: Stream::new(&pool, vk::QueueIndex::MAIN),
+            stream: Stream::new(&pool),
             pool,
             target: target.clone(),
         })

@@ -2,7 +2,7 @@
 
 use crate::command::work::Work;
 use crate::error::Result;
-use crate::object::context::DeviceIndex;
+use crate::object::context::{DeviceIndex, QueueId};
 use crate::object::event::Position;
 use smallvec::SmallVec;
 use tuff_vk_backend::{self as vk, Cursor, Interval, Serial, Ticket, Weight};
@@ -22,6 +22,8 @@ pub(crate) enum Delay {
 /// How far a command's issue has come. It carries over from one step to the next.
 #[derive(Default)]
 pub(crate) struct Progress {
+    /// The one that it was enqueued to.
+    pub queue: QueueId,
     /// Where the command is complete. It starts at that of all that the command follows.
     pub position: Position,
     pub weight: Weight,

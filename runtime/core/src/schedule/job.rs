@@ -36,6 +36,7 @@ impl Job {
 
     /// Its turn has come. `queue_position` is that of its queue's earlier commands.
     pub(super) fn begin(&mut self, queue_position: Position) {
+        self.progress.queue = self.queue;
         let position = &mut self.progress.position;
         *position = queue_position;
         // Those that are not complete are in flight on the same device.

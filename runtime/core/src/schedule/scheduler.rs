@@ -44,8 +44,8 @@ struct Shared<E: Executor> {
     ///    Jobs are dropped after it, since they may hold the last reference to an object with destructors.
     /// 3. **Whoever holds it makes all the progress that can be made before letting go,** so a thread that waits
     ///    needs no other to notice that its work has ended. [`Scheduler::locked`] sees to that.
-    /// 4. **The only locks taken under it are leaves:** those of an event, a semaphore, a memory pool, a hardware
-    ///    queue and the trace. Never that of a kernel, a program or a command buffer.
+    /// 4. **The only locks taken under it are leaves:** those of an event, a semaphore, a memory pool, a buffer's
+    ///    patches, a hardware queue and the trace. Never that of a kernel, a program or a command buffer.
     state: Mutex<State<E>>,
     /// Signalled as the state's generation changes.
     news: Condvar,

@@ -183,7 +183,9 @@ impl Mem {
     pub(super) fn fill_in(mut self, host: Option<HostMemory>, layout: Layout) -> Result<Arc<Self>> {
         // `CL_MEM_ALLOC_HOST_PTR` memory often serves only as a pinned source, and never reaches the device.
         // Programs make images only to ask about them.
-        let may_stay_unused = self.flags.has(cl::CL_MEM_ALLOC_HOST_PTR) || self.image.is_some();
+        let may_stay_unused = self.flags.has(cl::CL_MEM_ALLOC_HOST_PTR)
+            || self.image.is_some()
+            || (self.role == Role::Plain && self.storage.is_deferred(&self.context.pools[0]));
         if let Some(host) = &host {
             self.storage.initialize(&self.context, host, layout)?;
         } else if !may_stay_unused && self.context.devices().len() == 1 {

@@ -10,6 +10,7 @@ mod image;
 pub(crate) mod image_info;
 pub(crate) mod mapping;
 pub(crate) mod mem;
+pub(crate) mod patches;
 mod pipe;
 pub(crate) mod storage;
 pub(crate) mod svm;

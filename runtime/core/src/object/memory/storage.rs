@@ -1,8 +1,10 @@
 //! The memory behind a buffer or image and all that is made from it: one replica on each device that
 //! has used it, of which some hold the current contents.
 
+use super::patches::{Patch, Patches};
 use crate::error::{Error, Result};
 use crate::object::context::{Context, DeviceIndex};
+use parking_lot::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use tuff_vk_backend::{
@@ -61,6 +63,11 @@ pub(crate) struct Storage {
     user: Option<HostMemory>,
     /// Pinned memory that stands in for replicas that cannot be mapped.
     shadow: OnceLock<Arc<vk::Buffer>>,
+    /// Ordinary memory does that for one that is larger than any pinned allocation.
+    unpinned_shadow: OnceLock<HostMemory>,
+    /// The device must get these before it uses its replica. The flag spares launches the lock.
+    patches: Mutex<Patches>,
+    has_patches: AtomicBool,
 }
 
 impl Storage {
@@ -80,6 +87,9 @@ impl Storage {
             claimed: false.into(),
             user,
             shadow: OnceLock::new(),
+            unpinned_shadow: OnceLock::new(),
+            patches: Mutex::default(),
+            has_patches: false.into(),
         }
     }
 
@@ -183,7 +193,38 @@ impl Storage {
     }
 
     pub fn is_defined(&self) -> bool {
-        self.current.load(Relaxed) != 0
+        self.current.load(Relaxed) != 0 || self.has_patches.load(Relaxed)
+    }
+
+    /// Whether it is a buffer that gets its memory only when its one device needs it.
+    pub fn is_deferred(&self, pool: &Pool) -> bool {
+        let caps = &pool.device.caps;
+        self.image.is_none()
+            && self.slots.len() == 1
+            && !caps.unified_memory
+            && self.extent[0] >= caps.tuning.deferred_bytes
+    }
+
+    pub fn patches(&self) -> Patches {
+        self.patches.lock().clone()
+    }
+
+    /// Says whether there was room. The storage must have no replica.
+    pub fn add_patch(&self, patch: Patch) -> bool {
+        let mut patches = self.patches.lock();
+        if patches.is_full() {
+            return false;
+        }
+        patches.0.push(patch);
+        self.has_patches.store(true, Relaxed);
+        true
+    }
+
+    /// The device's replica has got them.
+    pub fn forget_patches(&self, device: DeviceIndex) {
+        self.acquire(device, true);
+        *self.patches.lock() = Patches::default();
+        self.has_patches.store(false, Relaxed);
     }
 
     /// The buffers that it has so far, each with its device.
@@ -207,6 +248,7 @@ impl Storage {
         self.replica(device).is_some()
             && self.newer_than(device).is_none()
             && !self.claimed.load(Relaxed)
+            && !self.has_patches.load(Relaxed)
     }
 
     /// The device's replica, which holds the contents from now on. After a write it is the only one that does.
@@ -253,6 +295,17 @@ impl Storage {
             return Ok(user.clone());
         }
         let pool = &context.pools[device];
+        let top_level: u64 = self.extent.iter().product();
+        let all_caps = || context.pools.iter().map(|pool| &pool.device.caps);
+        ensure!(
+            all_caps().any(|caps| top_level <= caps.max_allocation),
+            CL_MAP_FAILURE,
+            "an object larger than CL_DEVICE_MAX_MEM_ALLOC_SIZE cannot be mapped"
+        );
+        // A mapping made on one device may end on another, so all must choose alike.
+        if all_caps().any(|caps| top_level > caps.max_memory_object) {
+            return self.unpinned_shadow();
+        }
         let mut own = None;
         if self.is_shared_with_host(pool) {
             own = self.allocate(context, device)?.buffer();
@@ -273,15 +326,23 @@ impl Storage {
         Ok(memory)
     }
 
+    fn unpinned_shadow(&self) -> Result<HostMemory> {
+        if let Some(shadow) = self.unpinned_shadow.get() {
+            return Ok(shadow.clone());
+        }
+        let Some(shadow) = HostMemory::zeroed(self.bytes()) else {
+            return Err(error!(
+                CL_MAP_FAILURE,
+                "the host has no room for all of the object"
+            ));
+        };
+        Ok(self.unpinned_shadow.get_or_init(|| shadow).clone())
+    }
+
     fn shadow(&self, pool: &Arc<Pool>) -> Result<&Arc<vk::Buffer>> {
         if let Some(shadow) = self.shadow.get() {
             return Ok(shadow);
         }
-        ensure!(
-            self.extent.iter().product::<u64>() <= pool.device.caps.max_allocation,
-            CL_MAP_FAILURE,
-            "an object larger than CL_DEVICE_MAX_MEM_ALLOC_SIZE cannot be mapped"
-        );
         let shadow = vk::Buffer::clean(pool, self.bytes(), Placement::Host)
             .map_err(|fault| error!(CL_MAP_FAILURE, "{fault}"))?;
         Ok(self.shadow.get_or_init(|| shadow))
