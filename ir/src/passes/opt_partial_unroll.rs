@@ -174,6 +174,15 @@ impl<'a> Search<'a> {
             }
             _ => 0,
         };
+        let approach = test
+            .as_ref()
+            .and_then(|test| Approach::of(self.func, test, &|value| self.in_loop(id, value)));
+        let most = approach
+            .and_then(|approach| approach.most_rounds)
+            .filter(|_| !is_asked);
+        let rounds = most.map_or(rounds, |most| {
+            rounds.min(1 << most.clamp(1, MOST_ROUNDS as u64).ilog2())
+        });
         (rounds > 1).then_some(Plan {
             id,
             rounds,
@@ -377,7 +386,10 @@ fn next_tests_pass(
             b.not(tested)
         };
         all_pass = b.binary(Op::And, all_pass, passes);
-        if let Some(Approach { low, high, step }) = Approach::of(source, test, in_loop) {
+        if let Some(Approach {
+            low, high, step, ..
+        }) = Approach::of(source, test, in_loop)
+        {
             let [low, high] = [low, high].map(|end| copier.value(end));
             let distance = b.binary(Op::ISub, high, low);
             let ty = b[distance].ty;
@@ -400,6 +412,8 @@ struct Approach {
     low: Value,
     high: Value,
     step: u64,
+    /// About how many tests can pass at most, where that follows from the values' ranges.
+    most_rounds: Option<u64>,
 }
 
 impl Approach {
@@ -430,10 +444,14 @@ impl Approach {
         let bound = comparison.args[1 - moving];
         let approaches =
             (low == moving) == (step > 0) && (!in_loop(bound) || test.fixed.contains(&bound));
+        let [least, greatest] = [low, 1 - low].map(|index| &func[comparison.args[index]]);
+        let is_order = !matches!(comparison.op, Op::Eq | Op::Ne);
+        let is_bounded = is_order && step != 0 && least.zeros & greatest.zeros & ty.sign_bit() != 0;
         (approaches && step.unsigned_abs() <= Self::LONGEST_STEP).then(|| Self {
             low: comparison.args[low],
             high: comparison.args[1 - low],
             step: step.unsigned_abs(),
+            most_rounds: is_bounded.then(|| (!greatest.zeros).div_ceil(step.unsigned_abs())),
         })
     }
 }

@@ -9,6 +9,7 @@
 //!   planned at once, a store could sink past a load's old place while the load rose past the store's.
 //! - A wide store writes only what its members wrote. A wide load may read bytes that nothing asked for,
 //!   since memory comes in whole aligned units of 16 bytes.
+//! - Private variables come in no such units, so there only accesses that fill 16 bytes are joined.
 //!
 //! Where a narrow store takes atomic operations, stores that fill a word are joined even if it is not known to be
 //! aligned. The shader then tests that.
@@ -87,6 +88,7 @@ impl Memory {
 
     fn lacks_store(self, space: Space, ty: Type) -> bool {
         let least = match space {
+            Space::Private => 1,
             Space::Local if self.local_views => 1,
             Space::Local => 4,
             _ => self.least_store,
@@ -144,7 +146,7 @@ fn groups(func: &Function, insts: &[Value], kind: Kind) -> Vec<Group> {
             }
             _ => continue,
         };
-        if !matches!(access.space, Space::Global | Space::Constant | Space::Local) {
+        if matches!(access.space, Space::Generic | Space::Array(_)) {
             continue;
         }
         let address = Linear::of(func, func[inst].args[0]);
@@ -241,7 +243,9 @@ fn plan(func: &Function, group: &Group, memory: Memory, wides: &mut Vec<Wide>) {
             members,
             is_guess: false,
         };
-        cover(wide, wides);
+        if group.space() != Space::Private || wide.is_whole_vector() {
+            cover(wide, wides);
+        }
     }
 }
 
@@ -306,6 +310,18 @@ fn cover(mut wide: Wide, wides: &mut Vec<Wide>) {
 }
 
 impl Wide {
+    /// Whether its members are words, and each of four has one.
+    fn is_whole_vector(&self) -> bool {
+        let has_word = |index: i64| {
+            self.members
+                .iter()
+                .any(|member| member.offset.wrapping_sub(self.offset) == 4 * index)
+        };
+        self.bytes == 16
+            && self.members.iter().all(|member| member.ty.bytes() == 4)
+            && (0..4).all(has_word)
+    }
+
     /// Its lanes have the members' own type if that is a float of a word or more, and are else words.
     fn ty(&self) -> Type {
         let lane = match self.members[0].ty {

@@ -16,8 +16,8 @@ use rustc_hash::FxHashMap;
 use tuff_abi::{ArgKind, BUFFER_ALIGNMENT, Hardware, constant_id};
 use tuff_ir::analysis::{Cfg, Origin, Origins};
 use tuff_ir::{
-    Builder, Extent, Function, Input, LOCAL_TAG, Op, PRIVATE_TAG, Rewrite, Space, Type, Value,
-    replace_leaves, rewrite,
+    Builder, Extent, Function, Input, LOCAL_TAG, Lane, Op, PRIVATE_TAG, Rewrite, Space, Type,
+    Value, replace_leaves, rewrite,
 };
 
 /// The array of the private variables that escape. Its length is known only at the end.
@@ -29,6 +29,8 @@ const ESCAPED: Home = Home {
     },
     base: 0,
 };
+
+const VECTOR: Type = Type::Vector(Lane::I32, 4);
 
 /// Where the addresses of private variables that do not escape begin.
 const OWN_BASE: u64 = 1 << 30;
@@ -184,7 +186,7 @@ impl Plan<'_> {
         for &root in &origin.roots {
             if let Op::Slot(slot) = func[root].op {
                 // So that the first begins at an element, whatever type those get.
-                let align = func.slots[slot].align.max(8);
+                let align = func.slots[slot].align.max(16);
                 let offset = allocator.take(Extent {
                     align,
                     ..func.slots[slot]
@@ -197,9 +199,17 @@ impl Plan<'_> {
         first
     }
 
-    /// The size that all of `accesses` have, if the device has such integers; else words.
+    /// Vectors, if nearly all of `accesses` are to those. Else the size that all have, if the device has such
+    /// integers; else words.
     fn element_type(&self, func: &Function, accesses: &[Value]) -> Type {
         let size = |value: Value| func.accessed_type(value).as_int();
+        let others = accesses
+            .iter()
+            .filter(|&&value| size(value) != VECTOR)
+            .count();
+        if others <= accesses.len() / 8 {
+            return VECTOR;
+        }
         let first = size(accesses[0]);
         let is_offered = match first {
             Type::I8 => self.hardware.int8,

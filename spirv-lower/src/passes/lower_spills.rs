@@ -24,7 +24,7 @@ pub fn run(unit: &mut Unit, ir: &mut ShaderIr) -> Result<()> {
             && let bytes @ LARGE_BYTES.. = length * array.ty.bytes()
         {
             *offset = Some(total);
-            total += bytes.next_multiple_of(8);
+            total += bytes.next_multiple_of(16);
         }
     }
     ir.shader.spilled_bytes = total;
