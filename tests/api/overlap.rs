@@ -99,10 +99,9 @@ fn random_commands_on_three_queues_keep_their_order() {
                 }
                 _ => {
                     let at = BYTES - TAIL;
-                    for i in at..BYTES {
-                        models[own][i] = models[own][i]
-                            .wrapping_mul(3)
-                            .wrapping_add(models[other][i]);
+                    let from = models[other][at..].to_vec();
+                    for (to, from) in models[own][at..].iter_mut().zip(from) {
+                        *to = to.wrapping_mul(3).wrapping_add(from);
                     }
                     kernel
                         .set_args(&[&buffers[own], &buffers[other], &(at as u32)])

@@ -120,9 +120,10 @@ mod tests {
     #[test]
     fn only_a_family_that_does_nothing_else_takes_transfers() {
         let transfer = |others: &[Flags]| {
-            let flags = [Flags::COMPUTE | Flags::TRANSFER].iter().chain(others);
-            let families =
-                flags.map(|&flags| vk::QueueFamilyProperties::default().queue_flags(flags));
+            let all = [&[Flags::COMPUTE | Flags::TRANSFER], others].concat();
+            let families = all
+                .iter()
+                .map(|&flags| vk::QueueFamilyProperties::default().queue_flags(flags));
             Some(Families::choose(&Vec::from_iter(families))?.transfer?.index)
         };
         let video = Flags::TRANSFER | Flags::VIDEO_DECODE_KHR;

@@ -41,12 +41,11 @@ static QUEUES: Mutex<Queues> = Mutex::new(Queues {
 /// # Safety
 /// `first` must point to `count` values, unless there are none.
 unsafe fn list<T: Copy>(first: *const T, count: u32) -> Vec<T> {
-    // SAFETY: the caller's promise.
     if count == 0 {
-        Vec::new()
-    } else {
-        unsafe { from_raw_parts(first, count as usize) }.to_vec()
+        return Vec::new();
     }
+    // SAFETY: the caller's promise.
+    unsafe { from_raw_parts(first, count as usize) }.to_vec()
 }
 
 impl Submission {
