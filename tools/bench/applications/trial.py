@@ -114,8 +114,8 @@ def check_scrypt(command: list[str], trial: Trial) -> None:
 
 
 def hashcat(modes: list[str], trial: Trial) -> Figures:
-    """Its benchmark starts with a self-test. It times its first launches, so a second run of 1800 shows
-    whether compiling fell inside its timer."""
+    """Its benchmark starts with a self-test. It times its first launches, and a driver may compile during
+    those, so the steady figure is a second run's."""
     command = [*HASHCAT, *["-n", "1", "-T", "1"] * trial.small]
 
     def benchmark(mode: str) -> tuple[Row, float]:
@@ -130,12 +130,10 @@ def hashcat(modes: list[str], trial: Trial) -> Figures:
     for mode in modes or (["0"] if trial.small else HASHES):
         row, seconds = benchmark(mode)
         figures.first_run += seconds
-        if mode == "1800":
-            figures.rows.append(Row(f"{row.name}, as its first run reports", row.seconds, counts=False))
-            row, _ = benchmark(mode)
+        figures.rows.append(Row(f"{row.name}, as its first run reports", row.seconds, counts=False))
+        figures.rows.append(benchmark(mode)[0])
         if mode == "8900":
             check_scrypt(command, trial)
-        figures.rows.append(row)
     return figures
 
 
