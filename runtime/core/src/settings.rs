@@ -29,6 +29,7 @@ macro_rules! settings {
 
 settings! {
     DEVICE = "TUFF_DEVICE": "Offer only the device with this index, or those whose name contains this text.";
+    DEVICE_VENDOR = "TUFF_DEVICE_VENDOR": "Report this as the device's vendor, for a program that takes the maker's name as leave to use its private extensions.";
     LOG = "TUFF_LOG": "1 explains every error, and why a device is missing, on standard error.";
     TRACE = "TUFF_TRACE": "Add every API call and the devices' timelines to this file, which Perfetto opens.";
     STATS = "TUFF_STATS": "1 prints the time by kernel, transfer and build on standard error at exit.";

@@ -33,7 +33,10 @@ fn identity(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
     Some(match name {
         CL_DEVICE_TYPE => ulong(Device::type_of(device)),
         CL_DEVICE_NAME => text(&caps.name),
-        CL_DEVICE_VENDOR => text(vendors::name(caps.vendor_id)),
+        CL_DEVICE_VENDOR => match tuff_core::settings::DEVICE_VENDOR.value() {
+            Some(given) => text(given.as_encoded_bytes()),
+            None => text(vendors::name(caps.vendor_id)),
+        },
         CL_DEVICE_VENDOR_ID => uint(caps.vendor_id),
         CL_DEVICE_PLATFORM => handle(Platform::handle()),
         CL_DEVICE_PROFILE => text(profile(device.declared().support.embedded_profile)),
