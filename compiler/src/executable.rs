@@ -2,6 +2,7 @@
 
 use crate::{Binary, Cache, Error, Key, Outcome, service};
 use parking_lot::Mutex;
+use std::ops::Range;
 use std::sync::{Arc, Once, OnceLock};
 use tuff_abi::{Constants, Kernel, Shader, Target, Variant};
 use tuff_spirv_lower::{Module, Program, Trace};
@@ -82,6 +83,11 @@ impl Executable {
     /// The size of the program-scope variables.
     pub fn variable_bytes(&self) -> u64 {
         self.program.variable_bytes()
+    }
+
+    /// Where in [`Self::variables`] the one with this name lies.
+    pub fn variable(&self, name: &str) -> Option<Range<u64>> {
+        self.program.variable(name)
     }
 
     /// The first contents of [`tuff_abi::Buffer::Variables`].

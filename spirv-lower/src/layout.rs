@@ -5,6 +5,7 @@ use crate::module::Module;
 use crate::symbol::Symbol;
 use rustc_hash::FxHashMap;
 use spirv::Decoration;
+use std::ops::Range;
 use std::sync::Arc;
 use tuff_ir::Space;
 
@@ -13,6 +14,8 @@ const MAX_BYTES: u64 = 1 << 30;
 #[derive(Default)]
 pub(crate) struct Layout {
     pub offsets: FxHashMap<Symbol, u32>,
+    /// The bytes of each variable that the host can ask for by name.
+    pub named: FxHashMap<String, Range<u64>>,
     pub bytes: u64,
 }
 
@@ -39,7 +42,8 @@ impl Layout {
         }
         let mut layout = Self::default();
         for (symbol, pointee) in variables {
-            let extent = modules[symbol.module].lasting_extent(symbol.id, pointee)?;
+            let module = &modules[symbol.module];
+            let extent = module.lasting_extent(symbol.id, pointee)?;
             let offset = layout.bytes.next_multiple_of(extent.align.into());
             layout.bytes = offset + u64::from(extent.size.max(1));
             if layout.bytes > MAX_BYTES {
@@ -49,6 +53,10 @@ impl Layout {
                 );
             }
             layout.offsets.insert(symbol, offset as u32);
+            for name in module.host_names(symbol.id) {
+                let bytes = offset..offset + u64::from(extent.size);
+                layout.named.entry(name).or_insert(bytes);
+            }
         }
         Ok(Some(layout))
     }

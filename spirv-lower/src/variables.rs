@@ -4,6 +4,7 @@ use crate::error::{Result, fail};
 use crate::link::{CallCounts, Program};
 use crate::unit::{Setting, Unit};
 use rustc_hash::FxHashMap;
+use std::ops::Range;
 use tuff_abi::{Constants, Target};
 use tuff_ir::{Global, Globals};
 
@@ -11,6 +12,11 @@ impl Program {
     /// The size of [`Self::variables`], without its padding.
     pub fn variable_bytes(&self) -> u64 {
         self.layout.as_ref().map_or(0, |layout| layout.bytes)
+    }
+
+    /// Where in [`Self::variables`] the one with this name lies.
+    pub fn variable(&self, name: &str) -> Option<Range<u64>> {
+        self.layout.as_ref()?.named.get(name).cloned()
     }
 
     /// The first contents of [`tuff_abi::Buffer::Variables`]: empty if there is no such buffer.

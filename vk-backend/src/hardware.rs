@@ -4,7 +4,9 @@ use crate::driver::{Arithmetic, Measured};
 use crate::features::Features;
 use crate::properties::Properties;
 use ash::vk;
-use tuff_abi::{DeviceKind, ExternalHandles, FloatBehavior, Hardware, Images, Quirks, SubGroups};
+use tuff_abi::{
+    DeviceKind, ExternalHandles, FloatBehavior, Hardware, Images, Quirks, SubGroups, Vendor,
+};
 
 fn on(flag: vk::Bool32) -> bool {
     flag != vk::FALSE
@@ -43,7 +45,7 @@ pub fn derive(
     let has_atomics64 = on(core.shader_int64) && on(atomics64.shader_buffer_int64_atomics);
     Hardware {
         spirv_version,
-        vendor: tuff_abi::Vendor::with_id(properties.core.vendor_id),
+        vendor: Vendor::with_id(properties.core.vendor_id),
         vendor_attributes: false,
         cpu: properties.kind() == DeviceKind::Cpu,
         device_addresses: on(features.addresses.buffer_device_address) && !quirks.broken_addresses,
@@ -66,6 +68,7 @@ pub fn derive(
             && !quirks.costly_float_modes,
         accurate_exp2: measured.accurate_exp2,
         sub_groups: sub_groups(features, properties, measured),
+        matrix_products: Vec::new(),
         dot_product: on(features.dot_product.shader_integer_dot_product)
             && on(dot_product.integer_dot_product4x8_bit_packed_signed_accelerated)
             && on(dot_product.integer_dot_product4x8_bit_packed_unsigned_accelerated),
@@ -199,6 +202,7 @@ fn sub_groups(
     {
         return None;
     }
+    let vendor = Vendor::with_id(properties.core.vendor_id);
     let mut found = SubGroups {
         size: groups.subgroup_size,
         min_size: groups.subgroup_size,
@@ -209,7 +213,8 @@ fn sub_groups(
             && on(features.core.shader_int64),
         full: on(features.group_sizes.compute_full_subgroups),
         reconverge: on(features.reconvergence.shader_maximal_reconvergence),
-        independent: measured.independent_sub_groups,
+        independent: measured.independent_sub_groups
+            || matches!(vendor, Some(Vendor::Amd | Vendor::Arm | Vendor::Qualcomm)),
     };
     if group_sizes.min_subgroup_size == group_sizes.max_subgroup_size {
         return Some(found);

@@ -62,6 +62,8 @@ pub(super) struct Row {
     pub capabilities: &'static [Capability],
     /// Kernels take its macro to mean this vendor's GPU, so they see it only there.
     pub sign_of: Option<Vendor>,
+    /// Where this is false, the extension's name would mislead programs, so only its SPIR-V is taken.
+    pub is_listed: fn(&Hardware) -> bool,
 }
 
 const fn api(name: &'static str) -> Row {
@@ -73,6 +75,7 @@ const fn api(name: &'static str) -> Row {
         requires: &[],
         capabilities: &[],
         sign_of: None,
+        is_listed: |_| true,
     }
 }
 
@@ -114,6 +117,10 @@ impl Row {
             sign_of: Some(vendor),
             ..self
         }
+    }
+
+    const fn listed(self, is_listed: fn(&Hardware) -> bool) -> Self {
+        Self { is_listed, ..self }
     }
 
     const fn spirv(self, capabilities: &'static [Capability]) -> Self {
@@ -218,6 +225,10 @@ extensions! {
     DotProduct4x8 = feature("__opencl_c_integer_dot_product_input_4x8bit").spirv(&[DotProductInput4x8Bit]);
     DotProduct4x8Packed = feature("__opencl_c_integer_dot_product_input_4x8bit_packed")
         .spirv(&[DotProductInput4x8BitPacked]);
+    ArmDotInt8 = language("cl_arm_integer_dot_product_int8");
+    ArmDotAccumulateInt8 = language("cl_arm_integer_dot_product_accumulate_int8");
+    ArmDotAccumulateInt16 = language("cl_arm_integer_dot_product_accumulate_int16");
+    ArmDotAccumulateSaturateInt8 = language("cl_arm_integer_dot_product_accumulate_saturate_int8");
 
     // Clocks.
     KhrKernelClock = language("cl_khr_kernel_clock")
@@ -233,8 +244,8 @@ extensions! {
         .spirv(&[Groups, SubgroupDispatch, GroupNonUniform]);
     WorkGroupCollectives = feature("__opencl_c_work_group_collective_functions").requires(&[Subgroups]);
     KhrSubgroups = language("cl_khr_subgroups")
-        .when(|hardware| hardware.sub_groups.is_some_and(|groups| groups.independent))
-        .requires(&[Subgroups]),
+        .requires(&[Subgroups])
+        .listed(|hardware| hardware.sub_groups.is_some_and(|groups| groups.independent)),
         functions clGetKernelSubGroupInfoKHR;
     KhrSubgroupBallot = language("cl_khr_subgroup_ballot")
         .requires(&[Subgroups])
@@ -261,15 +272,38 @@ extensions! {
     IntelRequiredSubgroupSize = language("cl_intel_required_subgroup_size")
         .requires(&[Subgroups])
         .sign_of(Vendor::Intel);
+    KhrWorkGroupUniformArithmetic = language("cl_khr_work_group_uniform_arithmetic")
+        .requires(&[WorkGroupCollectives])
+        .spirv(&[GroupUniformArithmeticKHR]);
+    // CLBlast, for one, takes this name to mean Intel's sizes of sub-groups.
+    IntelSubgroups = language("cl_intel_subgroups")
+        .requires(&[Subgroups])
+        .listed(is_intel)
+        .spirv(&[SubgroupShuffleINTEL, SubgroupBufferBlockIOINTEL, SubgroupImageBlockIOINTEL]);
+    IntelSubgroupsChar = language("cl_intel_subgroups_char").requires(&[IntelSubgroups]).listed(is_intel);
+    IntelSubgroupsShort = language("cl_intel_subgroups_short").requires(&[IntelSubgroups]).listed(is_intel);
+    IntelSubgroupsLong = language("cl_intel_subgroups_long").requires(&[IntelSubgroups]).listed(is_intel);
+    IntelSpirvSubgroups = api("cl_intel_spirv_subgroups").requires(&[IntelSubgroups]).listed(is_intel);
+    QcomReqdSubGroupSize = language("cl_qcom_reqd_sub_group_size")
+        .when(|hardware| hardware.vendor == Some(Vendor::Qualcomm))
+        .requires(&[Subgroups]);
+    // The loads and stores take addresses.
+    KhrCooperativeMatrix = language("cl_khr_cooperative_matrix")
+        .when(|hardware| !hardware.matrix_products.is_empty() && hardware.device_addresses)
+        .requires(&[Subgroups])
+        .spirv(&[CooperativeMatrixKHR]),
+        functions clGetDeviceCooperativeMatrixInfoKHR;
 
     // Programs.
     KhrIlProgram = api("cl_khr_il_program")
         .spirv(&[Addresses, Float16Buffer, Int8, Int16, Kernel, Linkage, Vector16, UniformDecoration]),
         functions clCreateProgramWithILKHR;
     KhrExpectAssume = api("cl_khr_expect_assume").spirv(&[ExpectAssumeKHR]);
+    KhrSpirvExtendedDebugInfo = api("cl_khr_spirv_extended_debug_info");
     KhrSpirvLinkonceOdr = api("cl_khr_spirv_linkonce_odr");
     KhrSpirvNoIntegerWrapDecoration = api("cl_khr_spirv_no_integer_wrap_decoration");
     KhrSpirvQueries = api("cl_khr_spirv_queries");
+    ArmPrintf = language("cl_arm_printf");
     // The runtime lists this only where it finds a clang.
     ExtCxxForOpenCl = api("cl_ext_cxx_for_opencl");
 
@@ -329,6 +363,11 @@ impl Extension {
         &ROWS[self as usize]
     }
 
+    pub fn named(name: &str) -> Option<Self> {
+        let mut all = Self::ALL.iter().copied();
+        all.find(|extension| extension.name() == name)
+    }
+
     pub fn name(self) -> &'static str {
         self.row().name
     }
@@ -340,6 +379,10 @@ impl Extension {
     pub fn version(self) -> Version {
         self.row().version
     }
+}
+
+fn is_intel(hardware: &Hardware) -> bool {
+    hardware.vendor == Some(Vendor::Intel)
 }
 
 fn is_known(hardware: &Hardware, vendor: Vendor) -> bool {
@@ -355,22 +398,6 @@ pub(super) fn meets_full_profile(hardware: &Hardware) -> bool {
         && images.max_layers >= 2048
         && images.max_sampled >= 128
         && images.max_storage >= 64
-}
-
-/// The SPIR-V extension that a kernel's capability comes from.
-pub fn il_extension(capability: Capability) -> Option<&'static str> {
-    Some(match capability {
-        BitInstructions => "SPV_KHR_bit_instructions",
-        DotProduct | DotProductInput4x8Bit | DotProductInput4x8BitPacked => {
-            "SPV_KHR_integer_dot_product"
-        }
-        ExpectAssumeKHR => "SPV_KHR_expect_assume",
-        AtomicFloat32AddEXT | AtomicFloat64AddEXT => "SPV_EXT_shader_atomic_float_add",
-        AtomicFloat32MinMaxEXT | AtomicFloat64MinMaxEXT => "SPV_EXT_shader_atomic_float_min_max",
-        ShaderClockKHR => "SPV_KHR_shader_clock",
-        GroupNonUniformRotateKHR => "SPV_KHR_subgroup_rotate",
-        _ => return None,
-    })
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! What a Vulkan device can do.
 
+use super::matrix::MatrixProduct;
 use crate::kernel::Access;
 
 /// In order of preference.
@@ -15,8 +16,10 @@ pub enum DeviceKind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Vendor {
     Amd,
+    Arm,
     Intel,
     Nvidia,
+    Qualcomm,
 }
 
 impl Vendor {
@@ -26,6 +29,8 @@ impl Vendor {
             0x1002 => Some(Self::Amd),
             0x8086 => Some(Self::Intel),
             0x10de => Some(Self::Nvidia),
+            0x13b5 => Some(Self::Arm),
+            0x5143 => Some(Self::Qualcomm),
             _ => None,
         }
     }
@@ -72,6 +77,8 @@ pub struct Hardware {
     /// `Exp2` of any float is within 2 ulps. Vulkan allows more for each unit of the operand.
     pub accurate_exp2: bool,
     pub sub_groups: Option<SubGroups>,
+    /// `cooperativeMatrix`: those of sub-groups, whose component types the device has.
+    pub matrix_products: Vec<MatrixProduct>,
     /// `shaderIntegerDotProduct`, where it is accelerated.
     pub dot_product: bool,
     /// `shaderBufferFloat32AtomicAdd`.
@@ -139,7 +146,8 @@ pub struct SubGroups {
     pub full: bool,
     /// `shaderMaximalReconvergence`.
     pub reconverge: bool,
-    /// One that waits for another never keeps it from running. Vulkan does not tell.
+    /// One that waits for another never keeps it from running. Vulkan does not tell, so this follows
+    /// what the maker's own OpenCL reports.
     pub independent: bool,
 }
 
@@ -243,6 +251,7 @@ impl Hardware {
                 reconverge: false,
                 independent: true,
             }),
+            matrix_products: Vec::new(),
             dot_product: true,
             atomic_float_add: true,
             atomic_double_add: true,

@@ -9,15 +9,19 @@
 
 mod extensions;
 mod hardware;
+mod il;
+mod matrix;
 mod profile;
 mod quirks;
 mod support;
 mod tuning;
 
-pub use extensions::{Extension, ExtensionKind, Version, il_extension};
+pub use extensions::{Extension, ExtensionKind, Version};
 pub use hardware::{
     DeviceKind, ExternalHandles, FloatBehavior, Hardware, Images, SubGroups, Vendor,
 };
+pub use il::il_extension;
+pub use matrix::{MatrixComponent, MatrixProduct};
 pub use profile::Profile;
 pub use quirks::{Driver, Quirks};
 pub use support::Support;

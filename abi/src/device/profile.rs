@@ -3,12 +3,13 @@
 //! With the vendor's, a feature counts as lacking if more than one device in twenty is without it, by the reports
 //! to vulkan.gpuinfo.org up to May 2025. Mesa's figures are those of 26.2, over its no-op shims.
 
-use super::hardware::{Hardware, SubGroups};
+use super::hardware::{Hardware, SubGroups, Vendor};
 
 /// Each limit lowers the one of the same name in [`Hardware`].
 #[derive(Clone, Copy, Debug)]
 pub struct Profile {
     pub name: &'static str,
+    vendor: Option<Vendor>,
     lacks: &'static [Feature],
     /// What programs written for the family expect. `None` if its sub-groups cannot all shuffle and do arithmetic.
     sub_group_size: Option<u32>,
@@ -42,6 +43,7 @@ const MIB: u32 = 1 << 20;
 /// What the families have in common.
 const PHONE: Profile = Profile {
     name: "",
+    vendor: None,
     lacks: &[Int64, LocalLayout],
     sub_group_size: None,
     push_constant_bytes: 256,
@@ -57,6 +59,7 @@ impl Profile {
     pub const ALL: [Profile; 7] = [
         Profile {
             name: "adreno-6xx",
+            vendor: Some(Vendor::Qualcomm),
             lacks: &[Int8, Int64, Storage8, Storage16, LocalLayout],
             sub_group_size: Some(64),
             push_constant_bytes: 128,
@@ -64,11 +67,13 @@ impl Profile {
         },
         Profile {
             name: "adreno-7xx",
+            vendor: Some(Vendor::Qualcomm),
             sub_group_size: Some(64),
             ..PHONE
         },
         Profile {
             name: "mali-bifrost",
+            vendor: Some(Vendor::Arm),
             lacks: &[Addresses, Int64, LocalLayout],
             max_group_size: 256,
             buffer_range: 256 * MIB,
@@ -76,6 +81,7 @@ impl Profile {
         },
         Profile {
             name: "mali-valhall",
+            vendor: Some(Vendor::Arm),
             sub_group_size: Some(16),
             max_group_size: 512,
             buffer_range: 256 * MIB,
@@ -115,6 +121,7 @@ impl Profile {
         // The least that Vulkan 1.1 allows.
         Profile {
             name: "android-baseline",
+            vendor: None,
             lacks: &[
                 Addresses,
                 Int8,
@@ -150,8 +157,13 @@ impl Profile {
         let mut hardware = Hardware::desktop();
         if let (Some(groups), Some(size)) = (&mut hardware.sub_groups, self.sub_group_size) {
             groups.min_size = size;
-            groups.max_size = size;
+            // Adreno runs half waves and full ones.
+            groups.max_size = match self.vendor {
+                Some(Vendor::Qualcomm) => 2 * size,
+                _ => size,
+            };
         }
+        hardware.vendor = self.vendor;
         self.restrict(&mut hardware);
         hardware
     }
@@ -218,6 +230,7 @@ fn remove_what_all_lack(hardware: &mut Hardware) {
     hardware.atomic_float_add = false;
     hardware.atomic_double_add = false;
     hardware.dot_product = false;
+    hardware.matrix_products.clear();
     hardware.device_clock = false;
     hardware.sub_group_clock = false;
     hardware.images.filters_floats = false;

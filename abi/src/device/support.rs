@@ -1,7 +1,8 @@
 //! What OpenCL programs may use on a device.
 
-use super::extensions::{Extension, ExtensionKind, Version, il_extension, meets_full_profile};
-use super::hardware::{Hardware, Vendor};
+use super::extensions::{Extension, ExtensionKind, Version, meets_full_profile};
+use super::hardware::Hardware;
+use super::il::il_extension;
 use spirv::Capability;
 use std::collections::BTreeSet;
 
@@ -10,7 +11,10 @@ use std::collections::BTreeSet;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Support {
     extensions: BTreeSet<Extension>,
-    vendor: Option<Vendor>,
+    /// Those that queries do not name, and that OpenCL C does not have.
+    unlisted: BTreeSet<Extension>,
+    /// Those whose macro kernels would take to mean another vendor's GPU.
+    misleading: BTreeSet<Extension>,
     /// Some limit is short of what OpenCL's full profile asks.
     pub embedded_profile: bool,
     /// The most `read_only` images that a kernel may take.
@@ -31,9 +35,15 @@ impl Support {
                 extensions.insert(extension);
             }
         }
+        let is_unlisted = |extension: &Extension| !(extension.row().is_listed)(hardware);
+        let is_misleading = |extension: &Extension| {
+            let sign = extension.row().sign_of;
+            sign.is_some() && sign != hardware.vendor
+        };
         Self {
+            unlisted: extensions.iter().copied().filter(is_unlisted).collect(),
+            misleading: extensions.iter().copied().filter(is_misleading).collect(),
             extensions,
-            vendor: hardware.vendor,
             embedded_profile: !meets_full_profile(hardware),
             max_read_images: hardware.images.max_sampled.min(128),
             max_write_images: hardware.images.max_storage.min(64),
@@ -45,9 +55,15 @@ impl Support {
         self.extensions.contains(&extension)
     }
 
-    /// The extensions and the features, in the table's order.
+    /// Lists an extension that works here, and defines its macro, whatever programs make of that.
+    pub fn show(&mut self, extension: Extension) {
+        self.unlisted.remove(&extension);
+        self.misleading.remove(&extension);
+    }
+
+    /// The extensions and the features that are listed, in the table's order.
     pub fn all(&self) -> impl Iterator<Item = Extension> {
-        self.extensions.iter().copied()
+        self.extensions.difference(&self.unlisted).copied()
     }
 
     pub fn of_kind(&self, kind: ExtensionKind) -> impl Iterator<Item = Extension> {
@@ -62,8 +78,7 @@ impl Support {
     }
 
     pub fn is_macro(&self, extension: Extension) -> bool {
-        let sign = extension.row().sign_of;
-        extension.kind() != ExtensionKind::Api && (sign.is_none() || sign == self.vendor)
+        extension.kind() != ExtensionKind::Api && !self.misleading.contains(&extension)
     }
 
     /// The version of OpenCL. 3.1 requires sub-groups.
@@ -82,7 +97,10 @@ impl Support {
 
     /// What a kernel SPIR-V module may declare.
     pub fn il_capabilities(&self) -> Vec<Capability> {
-        let of_each = self.all().map(|extension| extension.row().capabilities);
+        let of_each = self
+            .extensions
+            .iter()
+            .map(|extension| extension.row().capabilities);
         of_each.flatten().copied().collect()
     }
 
@@ -99,6 +117,7 @@ impl Support {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Vendor;
 
     #[test]
     fn hiding_an_extension_hides_what_requires_it() {
@@ -116,7 +135,13 @@ mod tests {
             (
                 Vendor::Intel,
                 "cl_intel_device_attribute_query",
-                &["cl_intel_required_subgroup_size"],
+                &[
+                    "cl_intel_required_subgroup_size",
+                    "cl_intel_subgroups",
+                    "cl_intel_subgroups_char",
+                    "cl_intel_subgroups_short",
+                    "cl_intel_subgroups_long",
+                ],
             ),
         ] {
             let mut hardware = Hardware::desktop();
@@ -129,7 +154,7 @@ mod tests {
                 .collect();
             assert_eq!(queries, [query]);
             let is_shared = |name: &str| {
-                ["cl_khr", "cl_ext", "__"]
+                ["cl_khr", "cl_ext", "cl_arm", "__"]
                     .iter()
                     .any(|start| name.starts_with(start))
             };
@@ -137,6 +162,15 @@ mod tests {
             assert_eq!(own, macros);
             assert!(support.has(Extension::IntelRequiredSubgroupSize));
         }
+    }
+
+    #[test]
+    fn an_unlisted_extension_s_spirv_is_taken_and_its_name_can_be_shown() {
+        let mut support = Support::new(&Hardware::desktop(), &[]);
+        assert!(support.il_extensions().contains(&"SPV_INTEL_subgroups"));
+        assert!(!support.all().any(|one| one == Extension::IntelSubgroups));
+        support.show(Extension::IntelSubgroups);
+        assert!(support.macros().any(|name| name == "cl_intel_subgroups"));
     }
 
     #[test]

@@ -2,4 +2,5 @@
 
 pub(crate) mod command_buffer;
 pub(crate) mod external;
+pub(crate) mod matrix;
 pub(crate) mod semaphore;

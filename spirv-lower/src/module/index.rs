@@ -215,6 +215,20 @@ impl Module {
         inst.string(1).ok()
     }
 
+    /// The names by which the host may ask for a variable.
+    pub(crate) fn host_names(&self, variable: Id) -> impl Iterator<Item = String> {
+        // The number of `HostAccessINTEL` before Khronos gave it one. DPC++ writes both.
+        const DRAFT_HOST_ACCESS: u32 = 6147;
+        let positions = self.decorations.get(&variable).map_or(&[][..], |all| all);
+        self.instructions(positions)
+            .filter_map(|inst| match Decoration::from_u32(inst.words[1]) {
+                Some(Decoration::LinkageAttributes) => inst.string(2).ok(),
+                Some(Decoration::HostAccessINTEL) => inst.string(3).ok(),
+                _ if inst.words[1] == DRAFT_HOST_ACCESS => inst.string(3).ok(),
+                _ => None,
+            })
+    }
+
     /// The text of an `OpString`.
     pub(crate) fn text(&self, id: Id) -> Option<String> {
         let mut strings = self.instructions(&self.strings);

@@ -79,6 +79,7 @@ impl Chip {
                     .map(|family| family.queue_count)
                     .sum(),
             }),
+            Vendor::Arm | Vendor::Qualcomm => None,
             Vendor::Intel => intel(name),
             Vendor::Nvidia => {
                 let pci = &properties.pci;

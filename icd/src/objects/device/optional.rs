@@ -4,11 +4,14 @@ use crate::ffi::prelude::*;
 use crate::objects::handle_types;
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
-use tuff_abi::{Extension, Version};
+use tuff_abi::{Extension, MatrixProduct, Version};
 
 const PACKED_DOT_PRODUCT_ACCELERATION: cl_uint =
     CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR;
+const INSTRUCTION_SETS: [&str; 2] = ["OpenCL.std", "OpenCL.DebugInfo.100"];
 const SUB_GROUP_SIZES_INTEL: cl_uint = 0x4108;
+const MATRIX_POINTER_ALIGNMENT: cl_uint = 0x107a;
+const MATRIX_STRIDE_MULTIPLE: cl_uint = 0x107b;
 const SINGLE_FP_ATOMIC_CAPABILITIES: cl_uint = 0x4231;
 const DOUBLE_FP_ATOMIC_CAPABILITIES: cl_uint = 0x4232;
 const HALF_FP_ATOMIC_CAPABILITIES: cl_uint = 0x4233;
@@ -48,6 +51,11 @@ pub(super) fn kernels(device: &rt::Device, name: cl_device_info) -> Option<Answe
             flag(groups.is_some_and(|groups| groups.independent))
         }
         SUB_GROUP_SIZES_INTEL => list(sized_groups()?.sizes().map(|lanes| size(lanes.into()))),
+        MATRIX_POINTER_ALIGNMENT | MATRIX_STRIDE_MULTIPLE
+            if target.supports(Extension::KhrCooperativeMatrix) =>
+        {
+            uint(MatrixProduct::ALIGNMENT)
+        }
         CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => ulong(
             u64::from(queues) * (CL_DEVICE_QUEUE_SUPPORTED | CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT),
         ),
@@ -91,7 +99,7 @@ pub(super) fn spirv(device: &rt::Device, name: cl_device_info) -> Option<Answer>
             .iter()
             .flat_map(|device| device.declared().support.il_extensions());
         extensions
-            .chain(["OpenCL.std"])
+            .chain(INSTRUCTION_SETS)
             .map(|name| format!("{name}\0"))
             .collect()
     });
@@ -104,7 +112,7 @@ pub(super) fn spirv(device: &rt::Device, name: cl_device_info) -> Option<Answer>
         )
     };
     Some(match name {
-        CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS_KHR => pointers(&["OpenCL.std"]),
+        CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS_KHR => pointers(&INSTRUCTION_SETS),
         CL_DEVICE_SPIRV_EXTENSIONS_KHR => pointers(&device.declared().support.il_extensions()),
         CL_DEVICE_SPIRV_CAPABILITIES_KHR => list(
             device

@@ -1,0 +1,24 @@
+//! The extensions of SPIR-V that kernel modules may use.
+
+use spirv::Capability::{self, *};
+
+/// The SPIR-V extension that a kernel's capability comes from.
+pub fn il_extension(capability: Capability) -> Option<&'static str> {
+    Some(match capability {
+        BitInstructions => "SPV_KHR_bit_instructions",
+        DotProduct | DotProductInput4x8Bit | DotProductInput4x8BitPacked => {
+            "SPV_KHR_integer_dot_product"
+        }
+        ExpectAssumeKHR => "SPV_KHR_expect_assume",
+        AtomicFloat32AddEXT | AtomicFloat64AddEXT => "SPV_EXT_shader_atomic_float_add",
+        AtomicFloat32MinMaxEXT | AtomicFloat64MinMaxEXT => "SPV_EXT_shader_atomic_float_min_max",
+        ShaderClockKHR => "SPV_KHR_shader_clock",
+        GroupNonUniformRotateKHR => "SPV_KHR_subgroup_rotate",
+        GroupUniformArithmeticKHR => "SPV_KHR_uniform_group_instructions",
+        SubgroupShuffleINTEL | SubgroupBufferBlockIOINTEL | SubgroupImageBlockIOINTEL => {
+            "SPV_INTEL_subgroups"
+        }
+        CooperativeMatrixKHR => "SPV_KHR_cooperative_matrix",
+        _ => return None,
+    })
+}

@@ -1,0 +1,36 @@
+//! The products that a device's matrix units compute.
+
+/// `result = a * b + c`, done by one sub-group together. `a` has `m` rows and `k` columns, and `b` has `n` columns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct MatrixProduct {
+    pub m: u32,
+    pub n: u32,
+    pub k: u32,
+    pub a: MatrixComponent,
+    pub b: MatrixComponent,
+    pub c: MatrixComponent,
+    pub result: MatrixComponent,
+    /// An integer sum stops at the end of its range.
+    pub saturating: bool,
+}
+
+impl MatrixProduct {
+    /// In bytes, of a matrix in memory and of its stride. Vulkan asks for no more.
+    pub const ALIGNMENT: u32 = 16;
+}
+
+/// In the order in which Vulkan and OpenCL both number them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum MatrixComponent {
+    Half,
+    Float,
+    Double,
+    Char,
+    Short,
+    Int,
+    Long,
+    Uchar,
+    Ushort,
+    Uint,
+    Ulong,
+}
