@@ -7,8 +7,9 @@ use std::fs;
 use std::io::{Write, stdout};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use tuff_abi::{Profile, Target, Variant};
+use tuff_abi::{Hardware, Profile, Target, Variant};
 use tuff_compiler::{Executable, Il, Options, Outcome, Source, Stage};
+use tuff_core::overrides::ExtensionChoices;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Emit {
@@ -39,12 +40,25 @@ pub struct Arguments {
     /// Compile for this family of GPUs, as TUFF_PROFILE names them
     #[arg(long, value_name = "NAME", value_parser = Profile::named)]
     profile: Option<Profile>,
+    /// The size of sub-groups. In a list such as 16,32 the first is the default, and a kernel may require the others
+    #[arg(long, value_name = "SIZES", value_delimiter = ',', value_parser = sub_group_size)]
+    sub_group_size: Vec<u32>,
+    /// Hide or show extensions, as TUFF_EXTENSIONS does
+    #[arg(long, value_name = "LIST", allow_hyphen_values = true, value_parser = ExtensionChoices::parse)]
+    extensions: Option<ExtensionChoices>,
     /// Only this kernel
     #[arg(long, value_name = "NAME")]
     kernel: Option<String>,
     /// Build options, as for clBuildProgram
     #[arg(last = true)]
     options: Vec<String>,
+}
+
+/// Vulkan allows no other sizes.
+fn sub_group_size(text: &str) -> std::result::Result<u32, &'static str> {
+    let size = text.parse::<u32>().ok();
+    size.filter(|&size| size.is_power_of_two() && size <= 128)
+        .ok_or("a size is a power of two up to 128")
 }
 
 fn logged<T>(outcome: Outcome<T>) -> Result<T> {
@@ -79,6 +93,28 @@ impl Arguments {
         Ok(Options::parse(&text, Stage::Build)
             .map_err(|error| error.to_string())?
             .with_clang(tuff_core::settings::clang))
+    }
+
+    fn target(&self) -> Result<Target> {
+        let mut hardware =
+            (self.profile.as_ref()).map_or_else(Hardware::desktop, Profile::hardware);
+        if let [first, others @ ..] = self.sub_group_size.as_slice() {
+            let groups = (hardware.sub_groups.as_mut())
+                .ok_or("--sub-group-size does not fit this profile, which has no sub-groups")?;
+            groups.size = *first;
+            groups.min_size = *others.iter().fold(first, Ord::min);
+            groups.max_size = *others.iter().fold(first, Ord::max);
+        }
+        let mut target = Target::generic(hardware);
+        if let Some(choices) = &self.extensions {
+            target.support = choices.support(&target.hardware);
+            if let Some(lacking) = choices.first_lacking(&target.support) {
+                return Err(
+                    format!("{} cannot be shown: this GPU lacks it", lacking.name()).into(),
+                );
+            }
+        }
+        Ok(target)
     }
 
     fn kernels(&self, program: &Executable) -> Result<Vec<usize>> {
@@ -147,10 +183,7 @@ impl Arguments {
     fn render(&self, emit: Option<Emit>) -> Result<Vec<u8>> {
         let source = self.source()?;
         let options = self.options()?;
-        let target = self
-            .profile
-            .as_ref()
-            .map_or_else(Target::desktop, Target::of_profile);
+        let target = self.target()?;
         match (emit, &source) {
             (Some(Emit::Preprocessed), Source::OpenCl { name, text }) => {
                 return Ok(

@@ -226,3 +226,81 @@ fn ten_times_the_source_gives_at_most_twenty_times_the_shader() {
         );
     }
 }
+
+#[test]
+fn run_turns_flags_into_settings_and_refuses_bad_values() {
+    let folder = Folder::new();
+    for (flag, setting, good, bad, reason) in [
+        ("device-type", "DEVICE_TYPE", "gpu", "fpga", "gpu, cpu and"),
+        ("device-name", "DEVICE_NAME", "A B", "", "value is required"),
+        (
+            "device-vendor",
+            "DEVICE_VENDOR",
+            "C",
+            "",
+            "value is required",
+        ),
+        ("opencl-version", "OPENCL_VERSION", "3.0", "4.0", "1.2, 2.0"),
+        (
+            "extensions",
+            "EXTENSIONS",
+            "-cl_khr_fp16",
+            "cl_khr_fp16",
+            "write +cl_khr_fp16",
+        ),
+        (
+            "extensions",
+            "EXTENSIONS",
+            "+cl_khr_subgroups",
+            "-cl_khr_icd",
+            "no loader",
+        ),
+        (
+            "build-options",
+            "BUILD_OPTIONS",
+            "-DA -w",
+            "-fly",
+            "unknown option '-fly'",
+        ),
+    ] {
+        let flag = format!("--{flag}");
+        let setting = format!("TUFF_{setting}");
+        let run = |value, status| {
+            folder.tuff_with(
+                &[],
+                &["run", &flag, value, "--", "printenv", &setting],
+                status,
+            )
+        };
+        assert_eq!(run(good, 0).trim_end(), good);
+        assert!(run(bad, 2).contains(reason), "{flag}");
+    }
+}
+
+#[test]
+fn cc_takes_sub_group_sizes_and_extensions() {
+    let folder = Folder::new();
+    let source = "#ifdef cl_intel_required_subgroup_size
+        __attribute__((intel_reqd_sub_group_size(16))) kernel void narrow() {}
+        #endif
+        kernel void size(global uint *p) { *p = 1000 + get_max_sub_group_size(); }";
+    fs::write(folder.path().join("k.cl"), source).unwrap();
+    let cc =
+        |flags: &str, status| folder.tuff(&format!("cc k.cl {flags} -- -cl-std=CL3.0"), status);
+    assert!(cc("--sub-group-size 64 --emit shader", 0).contains(" 1064\n"));
+    let shown = "--extensions +cl_intel_required_subgroup_size --kernel narrow";
+    cc(&format!("{shown} --sub-group-size 32"), 1);
+    cc(&format!("{shown} --sub-group-size 32,16"), 0);
+    assert!(cc("--sub-group-size 24", 2).contains("power of two"));
+    assert!(cc("--sub-group-size 8 --profile videocore", 1).contains("no sub-groups"));
+    assert!(cc("--extensions +cl_khr_fp16 --profile videocore", 1).contains("lacks it"));
+}
+
+#[test]
+fn doctor_names_only_the_settings_that_are_still_needed() {
+    let folder = Folder::new();
+    let as_cpu = folder.tuff_with(&[("TUFF_DEVICE_TYPE", "cpu")], &["doctor"], 0);
+    assert!(as_cpu.contains("MACE: TUFF_DEVICE_TYPE=gpu"), "{as_cpu}");
+    let settings = [("TUFF_DEVICE_TYPE", "gpu"), ("TUFF_OPENCL_VERSION", "3.0")];
+    assert!(!folder.tuff_with(&settings, &["doctor"], 0).contains("MACE"));
+}

@@ -21,6 +21,7 @@ mod limits;
 mod mipmaps;
 mod model;
 mod overlap;
+mod overrides;
 mod pipes;
 mod printing;
 mod probes;

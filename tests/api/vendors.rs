@@ -1,7 +1,5 @@
 //! What programs do once they have read the vendor's name.
 
-use crate::process::{is_rerun, rerun};
-use tuff_tests::sys::CL_DEVICE_VENDOR;
 use tuff_tests::tuff;
 
 fn run(source: &str, options: &str, items: usize) -> Vec<u32> {
@@ -91,17 +89,5 @@ fn ptx_that_is_not_known_in_every_part_is_refused() {
         let source = format!("kernel void test(global uint *p) {{ asm({assembly}); }}");
         let error = tuff().build(&source, "").err().expect(assembly);
         assert!(error.to_string().contains("inline assembly"), "{error}");
-    }
-}
-
-#[test]
-fn a_setting_replaces_the_vendor_s_name() {
-    if is_rerun() {
-        assert_eq!(tuff().device().text(CL_DEVICE_VENDOR).unwrap(), "Vulkan");
-    } else {
-        rerun(
-            &["--exact", "vendors::a_setting_replaces_the_vendor_s_name"],
-            &[("TUFF_DEVICE_VENDOR", "Vulkan".as_ref())],
-        );
     }
 }

@@ -1,6 +1,7 @@
 //! Follows the path from an application to a kernel's result, and says what to do
 //! where it breaks. Driver faults are found by trying them, not from version numbers.
 
+use super::programs;
 use crate::{Result, library};
 use std::fmt::Display;
 use std::path::Path;
@@ -140,6 +141,20 @@ fn try_device(report: &Report, device: Device) -> Result<()> {
     Ok(())
 }
 
+fn list_settings(device: Device) -> Result<()> {
+    let lines = programs::settings_for(device)?;
+    if !lines.is_empty() {
+        println!(
+            "note     these programs need settings to use {}",
+            device.name()?
+        );
+    }
+    for (program, settings) in lines {
+        println!("         {program}: {settings}");
+    }
+    Ok(())
+}
+
 fn check_devices(report: &mut Report) -> Result<()> {
     let library = library::find()?;
     let devices = Platform::from_driver(&library)?.devices()?;
@@ -171,6 +186,7 @@ fn check_devices(report: &mut Report) -> Result<()> {
                 "Update the Vulkan driver. TUFF_LOG=1 says more.",
             );
         }
+        list_settings(device)?;
     }
     Ok(())
 }

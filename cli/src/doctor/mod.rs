@@ -3,6 +3,7 @@
 mod full;
 mod installation;
 mod known;
+mod programs;
 mod report;
 mod trial;
 mod worker;

@@ -53,6 +53,9 @@ impl Display for Report {
         // Those that change what kernels do. The others can name the user's files.
         for setting in [
             &settings::DEVICE,
+            &settings::DEVICE_NAME,
+            &settings::DEVICE_TYPE,
+            &settings::EXTENSIONS,
             &settings::PROFILE,
             &settings::PROBES,
             &settings::WORKAROUNDS,

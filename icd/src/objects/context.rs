@@ -5,7 +5,14 @@ use crate::ffi::pointer::distinct;
 use crate::ffi::prelude::*;
 use crate::objects::device::Device;
 use crate::objects::platform::Platform;
+use std::ffi::c_char;
 use std::sync::Arc;
+
+const PRINTF_CALLBACK: cl_context_properties = CL_PRINTF_CALLBACK_ARM as _;
+const PRINTF_BUFFER_SIZE: cl_context_properties = CL_PRINTF_BUFFERSIZE_ARM as _;
+
+/// `cl_arm_printf`'s. It takes the text, its length, and whether that is all there is.
+type PrintCallback = extern "C" fn(*const c_char, usize, usize, UserData);
 
 pub(crate) struct Context {
     pub inner: Arc<rt::Context>,
@@ -33,6 +40,7 @@ pub(crate) fn create_context(
     user_data: UserData,
 ) -> Result<Handle<Context>> {
     let properties = properties.properties();
+    let mut print = None;
     for (name, value) in distinct(&properties)
         .ok_or_else(|| error!(CL_INVALID_PROPERTY, "properties repeats a name"))?
     {
@@ -40,6 +48,12 @@ pub(crate) fn create_context(
             CL_CONTEXT_PLATFORM if value == Platform::handle().as_ptr() as isize => {}
             CL_CONTEXT_PLATFORM => return Err(Platform::invalid()),
             CL_CONTEXT_INTEROP_USER_SYNC if value == 0 || value == 1 => {}
+            PRINTF_CALLBACK if value != 0 => {
+                // SAFETY: the extension requires the value to be a function of this type.
+                print = Some(unsafe { std::mem::transmute::<isize, PrintCallback>(value) });
+            }
+            // The extension lets a driver keep its own size. A launch that fills the buffer says so.
+            PRINTF_BUFFER_SIZE => {}
             _ => {
                 return Err(error!(
                     CL_INVALID_PROPERTY,
@@ -48,12 +62,23 @@ pub(crate) fn create_context(
             }
         }
     }
-    user_data.check_callback(&notify)?;
+    // Both callbacks get `user_data`.
+    if print.is_none() {
+        user_data.check_callback(&notify)?;
+    }
     let inner = rt::Context::new(&devices()?)?;
     let notifier = Notifier { notify, user_data };
     if notify.is_some() {
         inner
             .on_failure(move |error| notifier.tell(format!("an enqueued command failed: {error}")));
+    }
+    if let Some(print) = print {
+        inner.on_print(move |mut text| {
+            let length = text.len();
+            // Some callbacks take it for a C string.
+            text.push(0);
+            print(text.as_ptr().cast(), length, true.into(), user_data);
+        });
     }
     Ok(Object::create(Context {
         shared: rt::SharedAllocations::new(&inner),

@@ -85,9 +85,7 @@ fn clGetPlatformInfo(
 ) -> Result<()> {
     Platform::check(platform)?;
     let version = || {
-        let versions = rt::devices()
-            .iter()
-            .map(|device| device.declared().support.version());
+        let versions = rt::devices().iter().map(rt::Device::reported_version);
         versions.max().unwrap_or(Version::new(3, 1))
     };
     let answer = match name {

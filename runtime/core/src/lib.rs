@@ -26,6 +26,7 @@ mod enqueue;
 mod execute;
 mod logger;
 mod object;
+pub mod overrides;
 mod printf;
 mod probe;
 mod schedule;

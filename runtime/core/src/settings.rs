@@ -2,13 +2,15 @@
 //!
 //! A setuid process takes no file or program from its environment, which is its caller's to choose.
 
+use crate::overrides::{self, ExtensionChoices};
 use etcetera::BaseStrategy;
+use opencl_sys::cl_device_type;
 use std::borrow::Cow;
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::sync::{LazyLock, OnceLock};
 use std::time::Duration;
-use tuff_abi::Quirks;
+use tuff_abi::{Quirks, Version};
 use tuff_compiler::Cache;
 use tuff_vk_backend::is_privileged;
 
@@ -29,7 +31,12 @@ macro_rules! settings {
 
 settings! {
     DEVICE = "TUFF_DEVICE": "Offer only the device with this index, or those whose name contains this text.";
+    DEVICE_TYPE = "TUFF_DEVICE_TYPE": "Report every device as a `gpu`, `cpu` or `accelerator`, for a program that takes only one type.";
+    DEVICE_NAME = "TUFF_DEVICE_NAME": "Report this as the device's name, for a program that takes only devices that it knows.";
     DEVICE_VENDOR = "TUFF_DEVICE_VENDOR": "Report this as the device's vendor, for a program that takes the maker's name as leave to use its private extensions.";
+    OPENCL_VERSION = "TUFF_OPENCL_VERSION": "Report no newer version of OpenCL than this: 1.2, 2.0, 3.0 or 3.1.";
+    EXTENSIONS = "TUFF_EXTENSIONS": "Hide extensions, or show ones that work but are held back, as in `-cl_khr_fp16,+cl_khr_subgroups`.";
+    BUILD_OPTIONS = "TUFF_BUILD_OPTIONS": "Add these options to each build and compilation, after the program's own.";
     LOG = "TUFF_LOG": "1 explains every error, and why a device is missing, on standard error.";
     TRACE = "TUFF_TRACE": "Add every API call and the devices' timelines to this file, which Perfetto opens.";
     STATS = "TUFF_STATS": "1 prints the time by kernel, transfer and build on standard error at exit.";
@@ -77,6 +84,32 @@ impl Setting {
     pub fn is_on(&self) -> bool {
         self.value().is_some_and(|value| value != "0")
     }
+
+    /// `None` if it is unset, or if `parse` refuses it.
+    fn parsed<T>(&self, parse: fn(&str) -> Result<T, String>) -> Option<T> {
+        let text = self.value()?.to_string_lossy();
+        parse(&text)
+            .inspect_err(|reason| self.warn_ignored(&text, reason))
+            .ok()
+    }
+
+    fn warn_ignored(&self, text: &str, reason: &str) {
+        log::warn!("{}={text} is ignored: {reason}", self.name);
+    }
+}
+
+pub(crate) fn device_type() -> Option<cl_device_type> {
+    DEVICE_TYPE.parsed(overrides::device_type)
+}
+
+pub(crate) fn opencl_version() -> Option<Version> {
+    OPENCL_VERSION.parsed(overrides::version)
+}
+
+pub(crate) fn extensions() -> ExtensionChoices {
+    EXTENSIONS
+        .parsed(ExtensionChoices::parse)
+        .unwrap_or_default()
 }
 
 pub(crate) fn checks_bounds() -> bool {

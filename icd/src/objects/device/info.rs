@@ -3,9 +3,9 @@
 use super::{optional, vendors};
 use crate::ffi::answer::{extension_names, named, versioned};
 use crate::ffi::prelude::*;
-use crate::objects::device::Device;
 use crate::objects::platform::{Platform, profile, version_text};
 use tuff_abi::{BUFFER_ALIGNMENT, Extension, ExtensionKind, FloatBehavior, Version};
+use tuff_core::settings::{self, Setting};
 
 /// The minor versions of SPIR-V 1 that programs may be made from.
 const IL_MINORS: std::ops::RangeInclusive<u32> = 0..=6;
@@ -28,24 +28,25 @@ pub(super) fn answer(device: &rt::Device, name: cl_device_info) -> Option<Answer
     .find_map(|subject| subject(device, name))
 }
 
+fn chosen_or(setting: &Setting, own: &str) -> Answer {
+    text(setting.value().unwrap_or(own.as_ref()).as_encoded_bytes())
+}
+
 fn identity(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
     let caps = device.caps();
     Some(match name {
-        CL_DEVICE_TYPE => ulong(Device::type_of(device)),
-        CL_DEVICE_NAME => text(&caps.name),
-        CL_DEVICE_VENDOR => match tuff_core::settings::DEVICE_VENDOR.value() {
-            Some(given) => text(given.as_encoded_bytes()),
-            None => text(vendors::name(caps.vendor_id)),
-        },
+        CL_DEVICE_TYPE => ulong(device.reported_type()),
+        CL_DEVICE_NAME => chosen_or(&settings::DEVICE_NAME, &caps.name),
+        CL_DEVICE_VENDOR => chosen_or(&settings::DEVICE_VENDOR, &vendors::name(caps.vendor_id)),
         CL_DEVICE_VENDOR_ID => uint(caps.vendor_id),
         CL_DEVICE_PLATFORM => handle(Platform::handle()),
         CL_DEVICE_PROFILE => text(profile(device.declared().support.embedded_profile)),
         CL_DEVICE_VERSION => text(format!(
             "{} on {}",
-            version_text(device.declared().support.version()),
+            version_text(device.reported_version()),
             caps.driver
         )),
-        CL_DEVICE_NUMERIC_VERSION => uint(device.declared().support.version().packed()),
+        CL_DEVICE_NUMERIC_VERSION => uint(device.reported_version().packed()),
         CL_DRIVER_VERSION => text(env!("CARGO_PKG_VERSION")),
         CL_DEVICE_AVAILABLE => flag(true),
         CL_DEVICE_EXTENSIONS => extension_names(device.extensions()),
@@ -178,7 +179,7 @@ fn images(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
 fn language(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
     let support = &device.declared().support;
     // The newest version that has all of the earlier ones.
-    let whole = if support.has_c_2_0() {
+    let whole = if support.has_c_2_0() && device.reported_version().major >= 2 {
         Version::new(2, 0)
     } else {
         Version::new(1, 2)
@@ -205,7 +206,7 @@ fn language(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
             let all = [(1, 0), (1, 1), (1, 2), (2, 0), (3, 0), (3, 1)];
             let all = all.map(|(major, minor)| Version::new(major, minor));
             let is_supported = |version: &Version| {
-                *version <= support.version() && (version.major != 2 || support.has_c_2_0())
+                *version <= device.reported_version() && (version.major != 2 || support.has_c_2_0())
             };
             let supported = all.into_iter().filter(is_supported);
             list(supported.map(|version| named("OpenCL C", version)))

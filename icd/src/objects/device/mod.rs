@@ -58,14 +58,6 @@ impl Device {
         values.iter().map(find).collect()
     }
 
-    fn type_of(device: &rt::Device) -> cl_device_type {
-        if device.caps().kind == rt::DeviceKind::Cpu {
-            CL_DEVICE_TYPE_CPU
-        } else {
-            CL_DEVICE_TYPE_GPU
-        }
-    }
-
     /// At least one device.
     pub fn of_type(kind: cl_device_type) -> Result<Vec<&'static rt::Device>> {
         let known = CL_DEVICE_TYPE_DEFAULT
@@ -83,7 +75,7 @@ impl Device {
         let all = rt::devices();
         let default = all.first();
         let wanted = |device: &&rt::Device| {
-            kind & Self::type_of(device) != 0
+            kind & device.reported_type() != 0
                 || (kind & CL_DEVICE_TYPE_DEFAULT != 0 && default == Some(device))
         };
         let devices: Vec<_> = all.iter().filter(wanted).collect();

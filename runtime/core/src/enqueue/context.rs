@@ -6,6 +6,7 @@ use crate::execute::steps;
 use crate::object::context::{Context, DeviceIndex, QueueId, Streams};
 use crate::object::device::Device;
 use crate::object::event::{Call, Position};
+use crate::printf::Printer;
 use crate::schedule::executor::{Executor, Lock};
 use crate::schedule::scheduler::Scheduler;
 use std::any::Any;
@@ -39,6 +40,16 @@ impl Context {
     /// Calls `listener`, on the events thread, for each command that fails after its call has returned.
     pub fn on_failure(&self, listener: impl Fn(&Error) + Send + Sync + 'static) {
         self.scheduler().set_listener(Arc::new(listener));
+    }
+
+    /// Gives `printer` the text of each launch that prints, before the launch completes, on a worker and outside the
+    /// context's lock. Standard output then gets none.
+    pub fn on_print(&self, printer: impl Fn(Vec<u8>) + Send + Sync + 'static) {
+        let printer: Printer = Arc::new(printer);
+        for device in 0..self.devices().len() {
+            self.scheduler()
+                .with(device, |executor| executor.set_printer(printer.clone()));
+        }
     }
 }
 

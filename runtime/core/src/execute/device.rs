@@ -6,6 +6,7 @@ use crate::error::{Error, Result};
 use crate::object::context::DeviceIndex;
 use crate::object::event::Position;
 use crate::object::memory::mem::Mem;
+use crate::printf::Printer;
 use crate::schedule::executor::{Bookmark, Progress};
 use crate::{settings, trace};
 use std::sync::Arc;
@@ -61,6 +62,10 @@ impl DeviceExecutor {
             null_buffer: Scratch::default(),
             spare_requests: None,
         }
+    }
+
+    pub fn set_printer(&mut self, printer: Printer) {
+        self.printing.printer = Some(printer);
     }
 
     pub fn pin(&mut self, buffer: &Arc<Buffer>) {

@@ -6,7 +6,7 @@
 use crate::error::{Error, Result};
 use crate::object::event::Position;
 use crate::object::program::code::Code;
-use crate::printf::{self, Output};
+use crate::printf::{self, Output, Printer};
 use std::collections::VecDeque;
 use std::sync::Arc;
 use tuff_abi::printf::{self as abi, Log};
@@ -77,12 +77,17 @@ struct InFlight {
 }
 
 /// Launches that have ended, the first of them with output.
-pub(crate) struct Printout(Vec<InFlight>);
+pub(crate) struct Printout {
+    launches: Vec<InFlight>,
+    printer: Option<Printer>,
+}
 
 impl Printout {
     pub(super) fn write(&self) {
-        for InFlight { code, records, .. } in
-            self.0.iter().filter(|launch| !launch.records.is_empty())
+        for InFlight { code, records, .. } in self
+            .launches
+            .iter()
+            .filter(|launch| !launch.records.is_empty())
         {
             let output = Output {
                 records: records.records(abi::OUTPUT),
@@ -90,7 +95,7 @@ impl Printout {
                 reports: records.records(abi::REPORTS),
             };
             records.reset();
-            printf::print(code, &output);
+            printf::print(code, &output, self.printer.as_ref());
         }
     }
 }
@@ -105,6 +110,7 @@ pub(super) struct Printing {
     launched: u64,
     /// Those up to this one have had their output written. Any between it and `in_flight` are in a [`Printout`].
     printed: u64,
+    pub printer: Option<Printer>,
 }
 
 impl Printing {
@@ -164,7 +170,10 @@ impl Printing {
                 let ended = self
                     .in_flight
                     .partition_point(|launch| launch.serial <= completed);
-                return Some(Printout(self.in_flight.drain(..ended).collect()));
+                return Some(Printout {
+                    launches: self.in_flight.drain(..ended).collect(),
+                    printer: self.printer.clone(),
+                });
             }
             let quiet = self.in_flight.pop_front()?;
             self.free.push(quiet.records);
@@ -173,7 +182,7 @@ impl Printing {
         None
     }
 
-    pub fn finish_printout(&mut self, Printout(launches): Printout) {
+    pub fn finish_printout(&mut self, Printout { launches, .. }: Printout) {
         self.printed += launches.len() as u64;
         self.free
             .extend(launches.into_iter().map(|launch| launch.records));

@@ -1,15 +1,20 @@
 //! The devices on offer, and the limits that OpenCL reports for them.
 
 use crate::error::Result;
+use crate::overrides::{ExtensionChoices, version_up_to};
 use crate::{probe, settings};
 use opencl_sys as cl;
 use std::sync::{LazyLock, OnceLock};
-use tuff_abi::{Extension, ExtensionKind, Hardware, Profile, Quirks, Support, Target};
+use tuff_abi::{Extension, ExtensionKind, Hardware, Profile, Quirks, Support, Target, Version};
 use tuff_vk_backend::{Adapter, Caps, DeviceKind, Sharing};
 
 pub struct Device {
     pub(crate) adapter: Adapter,
     profile: Option<Profile>,
+    /// The type and the version of OpenCL that it reports. Settings change these, but not how it works.
+    reported_type: cl::cl_device_type,
+    reported_version: Version,
+    hidden_extensions: Vec<Extension>,
     declared: Target,
     measured: OnceLock<Target>,
     sharing: OnceLock<Vec<Sharing>>,
@@ -47,6 +52,12 @@ fn discover() -> Vec<Device> {
     });
     let profile = profile.unwrap_or_default();
     let choice = settings::DEVICE.value().map(|text| text.to_string_lossy());
+    let chosen_type = settings::device_type();
+    let chosen_version = settings::opencl_version();
+    let mut extensions = settings::extensions();
+    if settings::FP64.value().is_some_and(|value| value == "0") {
+        extensions.hidden.push(Extension::KhrFp64);
+    }
     let mut devices = Vec::new();
     for (index, mut adapter) in adapters.into_iter().enumerate() {
         let name = &adapter.caps.name;
@@ -58,9 +69,18 @@ fn discover() -> Vec<Device> {
             continue;
         }
         adapter.caps.unified_memory &= !settings::STAGING.is_on();
+        let declared = describe(&adapter.caps, &extensions);
+        let support = &declared.support;
+        let own_type = match adapter.caps.kind {
+            DeviceKind::Cpu => cl::CL_DEVICE_TYPE_CPU,
+            _ => cl::CL_DEVICE_TYPE_GPU,
+        };
         devices.push(Device {
             profile,
-            declared: describe(&adapter.caps),
+            reported_type: chosen_type.unwrap_or(own_type),
+            reported_version: version_up_to(chosen_version.unwrap_or(support.version()), support),
+            hidden_extensions: extensions.hidden.clone(),
+            declared,
             measured: OnceLock::new(),
             adapter,
             sharing: OnceLock::new(),
@@ -72,12 +92,15 @@ fn discover() -> Vec<Device> {
     devices
 }
 
-fn describe(caps: &Caps) -> Target {
-    let hides_doubles = settings::FP64.value().is_some_and(|value| value == "0");
-    let hidden = hides_doubles.then_some(Extension::KhrFp64);
+fn describe(caps: &Caps, extensions: &ExtensionChoices) -> Target {
+    let support = extensions.support(&caps.hardware);
+    if let Some(lacking) = extensions.first_lacking(&support) {
+        let name = lacking.name();
+        log::warn!("TUFF_EXTENSIONS cannot show {name}: {} lacks it", caps.name);
+    }
     Target {
         hardware: caps.hardware.clone(),
-        support: Support::new(&caps.hardware, hidden.as_slice()),
+        support,
         quirks: caps.quirks,
         tuning: caps.tuning,
     }
@@ -104,6 +127,14 @@ impl Device {
         &self.adapter.caps
     }
 
+    pub fn reported_type(&self) -> cl::cl_device_type {
+        self.reported_type
+    }
+
+    pub fn reported_version(&self) -> Version {
+        self.reported_version
+    }
+
     /// The first call on a new driver opens the device and probes it.
     pub fn target(&self) -> &Target {
         // The child of a fork must not wait for a thread of its parent's that was probing.
@@ -111,7 +142,11 @@ impl Device {
             return &self.declared;
         }
         self.measured.get_or_init(|| {
-            let mut target = probe::measure(&self.adapter, &self.declared);
+            // The probes' kernels need what the user may have hidden.
+            let mut whole = self.declared.clone();
+            whole.support = Support::new(&whole.hardware, &[]);
+            let mut target = probe::measure(&self.adapter, &whole);
+            target.support = self.declared.support.clone();
             if let Some(profile) = &self.profile {
                 profile.restrict(&mut target.hardware);
             }
@@ -201,6 +236,7 @@ impl Device {
     /// The device's extensions, those of the kernel language included.
     pub fn extensions(&self) -> Vec<Extension> {
         let is_listed = |&extension: &Extension| match extension {
+            _ if self.hidden_extensions.contains(&extension) => false,
             // Looking for clang starts a process, so it waits until someone asks.
             Extension::ExtCxxForOpenCl => settings::clang().is_some(),
             _ => extension.kind() != ExtensionKind::Feature,

@@ -6,7 +6,11 @@ mod spec;
 use crate::object::program::code::Code;
 use spec::Spec;
 use std::io::Write;
+use std::sync::Arc;
 use tuff_abi::printf::{Arg, Call};
+
+/// The application's own function that takes a launch's text, in place of standard output.
+pub(crate) type Printer = Arc<dyn Fn(Vec<u8>) + Send + Sync>;
 
 /// What one launch has left in its buffer.
 pub(crate) struct Output {
@@ -16,8 +20,8 @@ pub(crate) struct Output {
     pub reports: Vec<u64>,
 }
 
-/// Writes a launch's output to standard output, and its reports to standard error.
-pub(crate) fn print(code: &Code, output: &Output) {
+/// Writes a launch's output to `printer` or else to standard output, and its reports to standard error.
+pub(crate) fn print(code: &Code, output: &Output, printer: Option<&Printer>) {
     let variables = code.variables.as_ref().map(|variables| &variables.data);
     let data = variables.or(code.constants.as_ref());
     let strings = Strings {
@@ -47,8 +51,7 @@ pub(crate) fn print(code: &Code, output: &Output) {
     for (call, record) in records(&output.records, calls) {
         render(&mut text, call, record, strings);
     }
-    let mut out = std::io::stdout().lock();
-    if let Err(error) = out.write_all(&text).and_then(|()| out.flush()) {
+    if let Err(error) = deliver(text, printer) {
         notes.extend(format!("tuff: kernel {kernel}: printf output is lost: {error}\n").bytes());
     } else if output.lost {
         notes.extend(
@@ -60,6 +63,17 @@ pub(crate) fn print(code: &Code, output: &Output) {
     }
     // With standard error closed too, there is nobody to tell.
     let _ = std::io::stderr().write_all(&notes);
+}
+
+fn deliver(text: Vec<u8>, printer: Option<&Printer>) -> std::io::Result<()> {
+    let Some(printer) = printer else {
+        let mut out = std::io::stdout().lock();
+        return out.write_all(&text).and_then(|()| out.flush());
+    };
+    if !text.is_empty() {
+        printer(text);
+    }
+    Ok(())
 }
 
 /// The kernel's constant data, and its address on the device.

@@ -4,7 +4,7 @@ use super::built::{Built, check_image_counts};
 use crate::error::{Error, Result};
 use crate::object::context::{Context, DeviceIndex};
 use crate::object::device::Device;
-use crate::trace;
+use crate::{settings, trace};
 use opencl_sys as cl;
 use parking_lot::Mutex;
 use std::sync::Arc;
@@ -512,17 +512,30 @@ impl Program {
 }
 
 fn parse(text: &str, stage: Stage) -> Result<Options> {
-    Options::parse(text, stage)
+    parse_with_added(text, stage)
         .map(|options| {
             options
-                .with_lines(crate::settings::checks_bounds())
-                .with_clang(crate::settings::clang)
+                .with_lines(settings::checks_bounds())
+                .with_clang(settings::clang)
         })
         .map_err(|fault| match stage {
             Stage::Build => error!(CL_INVALID_BUILD_OPTIONS, "{fault}"),
             Stage::Compile => error!(CL_INVALID_COMPILER_OPTIONS, "{fault}"),
             Stage::Link => error!(CL_INVALID_LINKER_OPTIONS, "{fault}"),
         })
+}
+
+/// The program's own options, and then the user's.
+fn parse_with_added(text: &str, stage: Stage) -> std::result::Result<Options, String> {
+    let own = Options::parse(text, stage).map_err(|fault| fault.to_string())?;
+    match settings::BUILD_OPTIONS.value() {
+        // A backslash at the end of `text` would escape a space.
+        Some(added) if stage != Stage::Link => {
+            Options::parse(&format!("{text}\n{}", added.display()), stage)
+                .map_err(|fault| format!("{fault} in TUFF_BUILD_OPTIONS"))
+        }
+        _ => Ok(own),
+    }
 }
 
 fn step_failure(stage: Stage, log: &str) -> Error {

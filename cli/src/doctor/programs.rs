@@ -1,0 +1,24 @@
+//! The settings that some programs need before they will use a device. `docs/engines.md` gives the reasons.
+
+use crate::Result;
+use tuff_abi::Version;
+use tuff_client::Device;
+use tuff_client::sys::{CL_DEVICE_NUMERIC_VERSION, CL_DEVICE_TYPE, CL_DEVICE_TYPE_GPU};
+
+/// Each program that needs settings on `device`, with those.
+pub fn settings_for(device: Device) -> Result<Vec<(&'static str, String)>> {
+    let is_gpu = device.info::<u64>(CL_DEVICE_TYPE)? & CL_DEVICE_TYPE_GPU != 0;
+    let is_past_3_0 = device.info::<u32>(CL_DEVICE_NUMERIC_VERSION)? > Version::new(3, 0).packed();
+    let as_gpu = (!is_gpu).then_some("TUFF_DEVICE_TYPE=gpu");
+    let as_3_0 = is_past_3_0.then_some("TUFF_OPENCL_VERSION=3.0");
+    let line = |settings: &[Option<&str>]| {
+        let needed: Vec<&str> = settings.iter().flatten().copied().collect();
+        needed.join(" ")
+    };
+    let mut lines = vec![
+        ("Coriander, MNN", line(&[as_gpu])),
+        ("MACE", line(&[as_gpu, as_3_0])),
+    ];
+    lines.retain(|(_, line)| !line.is_empty());
+    Ok(lines)
+}
