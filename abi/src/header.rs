@@ -48,6 +48,7 @@ pub fn library_header() -> String {
 
         IMAGE_UNFILTERED = ImageBits::UNFILTERED.mask();
         IMAGE_NARROW = ImageBits::NARROW.mask();
+        IMAGE_INTEGER = ImageBits::INTEGER.mask();
         IMAGE_LAST_LEVEL_SHIFT = ImageBits::LAST_LEVEL.shift;
         IMAGE_WIDTH = ImageProperty::Width;
         IMAGE_HEIGHT = ImageProperty::Height;

@@ -31,6 +31,8 @@ pub enum ImageProperty {
 /// What Vulkan needs to be told of an image, and kernels need not say.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Texels {
+    /// They are integers that are not normalised.
+    pub integer: bool,
     /// They are signed integers.
     pub signed: bool,
     /// SPIR-V's number for their format, or 0 where the shader need not name it.
@@ -83,7 +85,8 @@ impl ImageBits {
     const ARG: BitField = BitField::first(16);
     pub(crate) const UNFILTERED: BitField = Self::ARG.next(1);
     pub(crate) const NARROW: BitField = Self::UNFILTERED.next(1);
-    pub(crate) const LAST_LEVEL: BitField = Self::NARROW.next(5);
+    pub(crate) const INTEGER: BitField = Self::NARROW.next(1);
+    pub(crate) const LAST_LEVEL: BitField = Self::INTEGER.next(5);
 
     /// The image that is the kernel's argument number `arg`.
     pub fn new(arg: u32, texels: Texels) -> Self {
@@ -91,6 +94,7 @@ impl ImageBits {
             Self::ARG.encode(arg)
                 | Self::UNFILTERED.encode(texels.unfiltered)
                 | Self::NARROW.encode(texels.narrow)
+                | Self::INTEGER.encode(texels.integer)
                 | Self::LAST_LEVEL.encode(texels.last_level),
         )
     }

@@ -258,6 +258,8 @@ impl Function {
     pub fn accessed_type(&self, access: Value) -> Type {
         let inst = &self[access];
         match inst.args.last() {
+            // A matrix's place is counted in words.
+            _ if inst.op.moves_matrix() => Type::I32,
             Some(&stored) if inst.ty == Type::Void => self[stored].ty,
             _ => inst.ty,
         }

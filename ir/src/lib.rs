@@ -24,6 +24,6 @@ pub use builder::{Builder, Rewrite, rewrite};
 pub use fold::constant::evaluate;
 pub use function::*;
 pub use op::*;
-pub use types::{Lane, Opaque, Type};
+pub use types::{Lane, MatrixType, Opaque, Type};
 pub use verify::{VerifyError, verify};
 pub use walk::replace_leaves;

@@ -182,6 +182,11 @@ ops! {
         /// Operands: the image, then as each operation says. An image or sampler is an `i32` that
         /// describes it until `lower_images` makes it an [`Input::Binding`].
         Image(Image),
+        Matrix(Matrix),
+        /// Operands: address, the `i32` bytes from one row or column to the next, and a constant for SPIR-V's layout.
+        MatrixLoad(Space),
+        /// The same, then the matrix.
+        MatrixStore(Space),
 
         /// Inside a pass only: a value that has been replaced by its operand.
         Alias,
@@ -255,6 +260,28 @@ named_enum! {
         Sample "sample",
         /// Three integer coordinates, a texel, and a mip level.
         Write "write",
+    }
+}
+
+named_enum! {
+    /// An operation on cooperative matrices.
+    pub enum Matrix {
+        /// An `i32` that stands for the matrix, so that it can be in variables until `lower_matrices`.
+        Handle "handle",
+        /// The matrix that a handle stands for. That of 0 is all zeros.
+        Of "of",
+        /// A matrix with one number everywhere.
+        Splat "splat",
+        /// How many of a matrix's components each work-item holds.
+        Length "length",
+        /// A matrix, and the index of one of those.
+        Extract "extract",
+        /// The same, then the component's new value.
+        Insert "insert",
+        /// A constant for SPIR-V's opcode, then one or two matrices, for each component of which it is done.
+        Each "each",
+        /// A constant for SPIR-V's cooperative matrix operands, then `a`, `b` and `c`. Gives `a * b + c`.
+        Product "product",
     }
 }
 
@@ -340,9 +367,20 @@ impl Op {
             Self::Image(op) => op == Image::Write,
             Self::Store(_) | Self::Atomic(..) | Self::Barrier | Self::Fence | Self::Call(_) => true,
             // These must stay in their place among the others.
-            Self::Group(_) | Self::Clock => true,
-            _ => false,
+            _ => self.is_collective() || self == Self::Clock,
         }
+    }
+
+    /// Whether the work-items of a sub-group do it together.
+    pub fn is_collective(self) -> bool {
+        match self {
+            Self::Matrix(op) => matches!(op, Matrix::Splat | Matrix::Each | Matrix::Product),
+            _ => matches!(self, Self::Group(_)) || self.moves_matrix(),
+        }
+    }
+
+    pub fn moves_matrix(self) -> bool {
+        matches!(self, Self::MatrixLoad(_) | Self::MatrixStore(_))
     }
 
     /// Whether equal operands always give an equal result.
@@ -379,7 +417,9 @@ impl Op {
     pub fn space(self) -> Option<Space> {
         match self {
             Self::Load(access) | Self::Store(access) => Some(access.space),
-            Self::Atomic(_, space) => Some(space),
+            Self::Atomic(_, space) | Self::MatrixLoad(space) | Self::MatrixStore(space) => {
+                Some(space)
+            }
             _ => None,
         }
     }
@@ -404,7 +444,7 @@ impl Op {
     /// Whether it may change what its address points to.
     pub fn writes_memory(self) -> bool {
         match self {
-            Self::Store(_) => true,
+            Self::Store(_) | Self::MatrixStore(_) => true,
             Self::Atomic(op, _) => op != Atomic::Load,
             _ => false,
         }
@@ -416,6 +456,8 @@ impl Op {
             Self::Load(access) => Self::Load(Access { space, ..access }),
             Self::Store(access) => Self::Store(Access { space, ..access }),
             Self::Atomic(op, _) => Self::Atomic(op, space),
+            Self::MatrixLoad(_) => Self::MatrixLoad(space),
+            Self::MatrixStore(_) => Self::MatrixStore(space),
             _ => self,
         }
     }

@@ -1,6 +1,8 @@
 //! The operand and result types that each operation allows.
 
-use crate::{Access, Atomic, Function, Group, Image, Inst, Lane, Op, Opaque, Shape, Space, Type};
+use crate::{
+    Access, Atomic, Function, Group, Image, Inst, Lane, Matrix, Op, Opaque, Shape, Space, Type,
+};
 use Type::{Bool, F16, F32, I32, I64, Void};
 use smallvec::SmallVec;
 
@@ -12,7 +14,7 @@ pub fn well_typed(func: &Function, inst: &Inst) -> bool {
     }
     match (inst.op, &args[..]) {
         // Vulkan cannot choose between images or samplers.
-        (Op::Param, []) => ty.bits() > 0,
+        (Op::Param, []) => ty.bits() > 0 || is_matrix(ty),
         (Op::Call(_), _) => ty == Void && args.iter().all(|arg| arg.bits() > 0),
         (Op::Compose, _) => {
             ty.is_vector()
@@ -31,6 +33,13 @@ pub fn well_typed(func: &Function, inst: &Inst) -> bool {
         (Op::Barrier, [I32, I32, I32]) | (Op::Fence, [I32, I32]) => ty == Void,
         (Op::Clock, [I32]) => ty == Type::Vector(Lane::I32, 2),
         (Op::Group(op), _) => group(op, &args, ty),
+        (Op::Matrix(op), _) => matrix(op, &args, ty),
+        (Op::MatrixLoad(space), &[address, I32, I32]) => {
+            address == address_type(space) && is_matrix(ty)
+        }
+        (Op::MatrixStore(space), &[address, I32, I32, stored]) => {
+            address == address_type(space) && is_matrix(stored) && ty == Void
+        }
         // An image or sampler is a number until `lower_images` has given it a binding.
         (Op::Image(op), [I32 | Type::Opaque(Opaque::Image), rest @ ..]) => image(op, rest, ty),
         _ => false,
@@ -118,6 +127,29 @@ fn group(op: Group, args: &[Type], ty: Type) -> bool {
         (Group::Arithmetic, &[I32, I32, number, I32]) => {
             ty == number && ty.bits() >= 32 && !ty.is_vector()
         }
+        _ => false,
+    }
+}
+
+fn is_matrix(ty: Type) -> bool {
+    ty.as_matrix().is_some()
+}
+
+fn matrix(op: Matrix, args: &[Type], ty: Type) -> bool {
+    let holds = |whole: Type, part: Type| {
+        whole
+            .as_matrix()
+            .is_some_and(|whole| whole.scalar() == part)
+    };
+    match (op, args) {
+        (Matrix::Handle | Matrix::Length, &[whole]) => is_matrix(whole) && ty == I32,
+        (Matrix::Of, [I32]) => is_matrix(ty),
+        (Matrix::Splat, &[part]) => holds(ty, part),
+        (Matrix::Extract, &[whole, I32]) => holds(whole, ty),
+        (Matrix::Insert, &[whole, I32, part]) => holds(whole, part) && ty == whole,
+        (Matrix::Each, &[I32, only]) => is_matrix(only) && is_matrix(ty),
+        (Matrix::Each, &[I32, left, right]) => is_matrix(ty) && left == ty && right == ty,
+        (Matrix::Product, &[I32, a, b, c]) => [a, b, c, ty].into_iter().all(is_matrix),
         _ => false,
     }
 }

@@ -37,6 +37,61 @@ pub enum Lane {
 pub enum Opaque {
     Image,
     Sampler,
+    /// Unlike the others, it can be a block's parameter. Its only constant is that of zeros.
+    Matrix(MatrixType),
+}
+
+/// A cooperative matrix, which the work-items of a sub-group hold between them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct MatrixType {
+    pub is_float: bool,
+    /// The size of a component.
+    pub bytes: u8,
+    pub rows: u8,
+    pub columns: u8,
+    /// Its place in a product, as SPIR-V's `CooperativeMatrixUse` numbers them.
+    pub role: u8,
+}
+
+impl MatrixType {
+    pub fn component(self) -> Type {
+        let integer = Type::int(self.bytes.into());
+        if self.is_float {
+            integer.as_float()
+        } else {
+            integer
+        }
+    }
+
+    /// The type in which operations take and give a component. Narrow integers travel in words.
+    pub fn scalar(self) -> Type {
+        match self.component() {
+            Type::I8 | Type::I16 => Type::I32,
+            other => other,
+        }
+    }
+
+    /// Reads `matrix0_16_8_f16`: its role, rows, columns and component.
+    fn from_name(name: &str) -> Option<Self> {
+        let words: Vec<&str> = name.strip_prefix("matrix")?.split('_').collect();
+        let [role, rows, columns, component] = words[..] else {
+            return None;
+        };
+        let component = Type::from_name(component)?;
+        Some(Self {
+            is_float: component.is_float(),
+            bytes: component.bytes() as u8,
+            rows: rows.parse().ok()?,
+            columns: columns.parse().ok()?,
+            role: role.parse().ok()?,
+        })
+    }
+}
+
+impl From<MatrixType> for Type {
+    fn from(matrix: MatrixType) -> Self {
+        Self::Opaque(Opaque::Matrix(matrix))
+    }
 }
 
 /// The types that have a name of their own.
@@ -57,12 +112,18 @@ const NAMED: [(Type, &str); 11] = [
 impl Type {
     /// For a vector, the name of its lanes.
     pub fn name(self) -> &'static str {
+        if self.as_matrix().is_some() {
+            return "matrix";
+        }
         let named = NAMED.iter().find(|(ty, _)| *ty == self.lane());
         named.expect("every scalar has a name").1
     }
 
     /// Reads what [`Display`] writes, such as `i32` or `f16x2`.
     pub fn from_name(name: &str) -> Option<Self> {
+        if let Some(matrix) = MatrixType::from_name(name) {
+            return Some(matrix.into());
+        }
         if let Some((lane, count)) = name.split_once('x') {
             return Self::from_name(lane)?.vector(count.parse().ok()?);
         }
@@ -101,6 +162,13 @@ impl Type {
         match self {
             Self::Vector(_, count) => count.into(),
             _ => 1,
+        }
+    }
+
+    pub fn as_matrix(self) -> Option<MatrixType> {
+        match self {
+            Self::Opaque(Opaque::Matrix(matrix)) => Some(matrix),
+            _ => None,
         }
     }
 
@@ -185,6 +253,15 @@ impl Display for Type {
         f.write_str(self.name())?;
         if self.is_vector() {
             write!(f, "x{}", self.lanes())?;
+        }
+        if let Some(matrix) = self.as_matrix() {
+            let MatrixType {
+                role,
+                rows,
+                columns,
+                ..
+            } = matrix;
+            write!(f, "{role}_{rows}_{columns}_{}", matrix.component())?;
         }
         Ok(())
     }

@@ -40,7 +40,7 @@ impl Unit<'_> {
             }
             Progress::Declared => self.progress[id].1 = Progress::Underway,
         }
-        let (mut func, takes_images) = read::function(self, symbol)?;
+        let (mut func, must_inline) = read::function(self, id)?;
         verify(&func).map_err(|error| Error::Invalid(error.to_string()))?;
         function_changed("read", self, Some(id), &func)?;
         run_on_function(AFTER_READING, self, Some(id), &mut func)?;
@@ -59,7 +59,7 @@ impl Unit<'_> {
             // `lower_reports` must see each access together with the objects that it can point into.
             self.setting.program.library_function(read::REPORT) != Some(symbol)
         } else {
-            takes_images
+            must_inline
                 || size * (calls.unwrap_or(1) - 1) <= self.setting.target.tuning.inline_growth
         };
         self.progress[id].1 = Progress::Ready { size, inline };

@@ -4,7 +4,7 @@ use crate::error::{Result, fail};
 use crate::layout::Layout;
 use crate::module::{Export, Id, Module};
 use crate::symbol::Symbol;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 use tuff_abi::Kernel;
@@ -25,6 +25,10 @@ pub struct Program {
     entries: Vec<Symbol>,
     named_kernels: usize,
     pub(crate) layout: Option<Layout>,
+    /// The functions whose address is taken. A pointer to one tells its place here.
+    pub(crate) pointed_to: Vec<Symbol>,
+    /// The functions that both lead to a call through a pointer and can be reached from one.
+    pub(crate) reentrant: FxHashSet<Symbol>,
 }
 
 impl Program {
@@ -79,14 +83,17 @@ impl Program {
             }
         }
         let layout = Layout::of(&modules)?;
-        let program = Self {
+        let mut program = Self {
             modules: modules.into_iter().chain([library]).collect(),
             exports,
             kernels,
             entries,
             named_kernels,
             layout,
+            pointed_to: Vec::new(),
+            reentrant: FxHashSet::default(),
         };
+        program.find_pointed_to();
         let mut counts = CallCounts::default();
         for &entry in &program.entries {
             program.count_calls(entry, &mut counts, 0)?;
@@ -104,6 +111,52 @@ impl Program {
             }
         }
         Ok(program)
+    }
+
+    /// A table of virtual functions may name one that is never defined, or that calls itself. That is an error
+    /// only if the function is called by name.
+    fn find_pointed_to(&mut self) {
+        let mut pointed_to = Vec::new();
+        let mut leads_on = FxHashMap::default();
+        let mut counts = CallCounts::default();
+        for (module, own) in self.own_modules().iter().enumerate() {
+            for &id in &own.pointed_to {
+                let Ok(symbol) = self.resolve(Symbol { module, id }) else {
+                    continue;
+                };
+                if self.count_calls(symbol, &mut counts, 0).is_err() {
+                    counts.retain(|_, count| count.is_some());
+                } else if !pointed_to.contains(&symbol) {
+                    pointed_to.push(symbol);
+                    self.leads_to_indirect_call(symbol, &mut leads_on);
+                }
+            }
+        }
+        leads_on.retain(|_, leads| *leads);
+        self.reentrant = leads_on.into_keys().collect();
+        self.pointed_to = pointed_to;
+    }
+
+    /// `known` gets the answer for all that `symbol` calls too. Those calls must have been counted.
+    fn leads_to_indirect_call(&self, symbol: Symbol, known: &mut FxHashMap<Symbol, bool>) -> bool {
+        if let Some(&leads) = known.get(&symbol) {
+            return leads;
+        }
+        let mut leads = false;
+        if !self.in_library(symbol) {
+            let info = &self.module(symbol).functions[&symbol.id];
+            leads = info.indirect_calls != 0;
+            for &id in &info.callees {
+                let callee = self.resolve(Symbol { id, ..symbol });
+                leads |= callee.is_ok_and(|callee| self.leads_to_indirect_call(callee, known));
+            }
+        }
+        known.insert(symbol, leads);
+        leads
+    }
+
+    pub(crate) fn has_matrices(&self) -> bool {
+        self.modules.iter().any(|module| module.has_matrices)
     }
 
     /// Those that the host can launch.
@@ -124,6 +177,22 @@ impl Program {
     pub(crate) fn call_counts(&self, kernel: usize) -> Result<CallCounts> {
         let mut counts = CallCounts::default();
         self.count_calls(self.entries[kernel], &mut counts, 0)?;
+        let indirect_calls = |counts: &CallCounts| -> usize {
+            let of = |&symbol: &Symbol| self.module(symbol).functions[&symbol.id].indirect_calls;
+            counts.keys().map(of).sum()
+        };
+        if indirect_calls(&counts) != 0 {
+            for &symbol in &self.pointed_to {
+                self.count_calls(symbol, &mut counts, 0)?;
+            }
+            // Any of them may be meant each time. One such call has been counted.
+            let more = indirect_calls(&counts) - 1;
+            for symbol in &self.pointed_to {
+                if let Some(Some(count)) = counts.get_mut(symbol) {
+                    *count += more;
+                }
+            }
+        }
         Ok(counts)
     }
 

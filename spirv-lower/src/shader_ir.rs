@@ -19,6 +19,8 @@ pub struct ShaderIr {
     pub push_constants: Vec<(u32, Type)>,
     /// Parallel to `functions`, once `lower_control_flow` has run.
     pub structures: Vec<Structure>,
+    /// It has cooperative matrices, and so must use Vulkan's memory model.
+    pub has_matrices: bool,
 }
 
 /// A typed array, which is the only form of memory that Vulkan has apart from device addresses.
@@ -116,7 +118,7 @@ impl ShaderIr {
 
     pub(crate) fn uses_sub_groups(&self) -> bool {
         let asks = |op| matches!(op, Op::Input(Input::SubGroupId | Input::SubGroupLocalId, _));
-        self.leaves().any(asks) || self.ops().any(|op| matches!(op, Op::Group(_)))
+        self.has_matrices || self.leaves().any(asks) || self.ops().any(Op::is_collective)
     }
 
     /// The operation of every instruction.

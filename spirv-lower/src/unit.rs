@@ -12,6 +12,9 @@ use tuff_ir::{FuncId, Function, Global, Input, Op, Terminator, Type, Value};
 /// The name of [`Unit::guard_question`], which no function of a program can have.
 pub const GUARD_QUESTION: &str = "guard.question";
 
+/// The [reentrant](Program::reentrant) functions that are under way. Recursion is forbidden, so no pointer means one.
+pub type Callers = Vec<Symbol>;
+
 /// What a kernel is compiled from and for.
 #[derive(Clone, Copy)]
 pub struct Setting<'a> {
@@ -77,7 +80,9 @@ pub struct Unit<'a> {
     pub module: tuff_ir::Module,
     /// Parallel to `module.functions`.
     pub progress: PrimaryMap<FuncId, (Symbol, Progress)>,
-    functions: FxHashMap<Symbol, FuncId>,
+    functions: FxHashMap<(Symbol, Callers), FuncId>,
+    /// Those of each function that has any.
+    pub callers: FxHashMap<FuncId, Callers>,
     pub variables: FxHashMap<Symbol, Global>,
     /// What `Input::Field` and `Input::Buffer` number: a source and a byte offset in it.
     pub fields: Vec<(Source, u32)>,
@@ -100,6 +105,7 @@ impl<'a> Unit<'a> {
             module: tuff_ir::Module::default(),
             progress: PrimaryMap::new(),
             functions: FxHashMap::default(),
+            callers: FxHashMap::default(),
             variables: FxHashMap::default(),
             fields: Vec::new(),
             field_numbers: FxHashMap::default(),
@@ -112,8 +118,17 @@ impl<'a> Unit<'a> {
 
     /// Numbers a function without reading it.
     pub fn declare(&mut self, symbol: Symbol) -> FuncId {
-        *self.functions.entry(symbol).or_insert_with(|| {
-            self.progress.push((symbol, Progress::Declared));
+        self.declare_under(symbol, Callers::new())
+    }
+
+    /// The same, for the copy of a function that runs inside `callers`.
+    pub fn declare_under(&mut self, symbol: Symbol, callers: Callers) -> FuncId {
+        let entry = self.functions.entry((symbol, callers));
+        *entry.or_insert_with_key(|(_, callers)| {
+            let id = self.progress.push((symbol, Progress::Declared));
+            if !callers.is_empty() {
+                self.callers.insert(id, callers.clone());
+            }
             self.module.functions.push(Function::default())
         })
     }

@@ -14,7 +14,7 @@ use rspirv::binary::Disassemble;
 use spirv::Op;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use tuff_abi::{Bounds, Driver, Fact, Profile, Target, Variant};
+use tuff_abi::{Bounds, Driver, Fact, MatrixComponent, MatrixProduct, Profile, Target, Variant};
 use tuff_spirv_lower::{Module, Options, Program, Snapshot, Step, Trace, pass_names};
 
 struct Setting {
@@ -51,6 +51,20 @@ impl Setting {
             "nvidia_tuning" => self.target.tuning = self.target.tuning.fitted_to(Driver::Nvidia),
             "knows_third_argument" => {
                 self.variant.known = vec![(Fact::Value { arg: 2, offset: 0 }, 3)]
+            }
+            "matrices" => {
+                let [half, float] = [MatrixComponent::Half, MatrixComponent::Float];
+                hardware.matrix_products = vec![MatrixProduct {
+                    m: 16,
+                    n: 16,
+                    k: 16,
+                    a: half,
+                    b: half,
+                    c: float,
+                    result: float,
+                    saturating: false,
+                }];
+                self.target = Target::generic(hardware.clone());
             }
             "coarse" => self.variant.coarse = true,
             "overlapping" => self.variant.overlapping = true,

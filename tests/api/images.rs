@@ -6,7 +6,7 @@ use tuff_tests::cl_sys;
 const RGBA8: [u32; 2] = [CL_RGBA, CL_UNSIGNED_INT8];
 
 /// `size` is as regions give it, so a 1D array's layers come second.
-fn create(
+pub fn create(
     gpu: &Gpu,
     flags: u64,
     kind: u32,
@@ -38,7 +38,7 @@ fn create(
     try_make!(clCreateImage(gpu.raw(), flags, &format, &desc, null_mut()))
 }
 
-fn write_all(gpu: &Gpu, image: cl_mem, size: [usize; 3], bytes: &[u8]) {
+pub fn write_all(gpu: &Gpu, image: cl_mem, size: [usize; 3], bytes: &[u8]) {
     enqueue!(clEnqueueWriteImage(
         gpu.queue(),
         image,
@@ -51,7 +51,7 @@ fn write_all(gpu: &Gpu, image: cl_mem, size: [usize; 3], bytes: &[u8]) {
     ));
 }
 
-fn read_all(gpu: &Gpu, image: cl_mem, size: [usize; 3]) -> Vec<u8> {
+pub fn read_all(gpu: &Gpu, image: cl_mem, size: [usize; 3]) -> Vec<u8> {
     let mut bytes = vec![0; 4 * size.iter().product::<usize>()];
     enqueue!(clEnqueueReadImage(
         gpu.queue(),

@@ -15,6 +15,7 @@ mod failures;
 mod forms;
 mod gpus;
 mod images;
+mod intel;
 mod large_buffers;
 mod launches;
 mod limits;

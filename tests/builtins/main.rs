@@ -8,5 +8,6 @@ mod float;
 mod geometric;
 mod integer;
 mod math;
+mod matrices;
 mod soft_double;
 mod sub_groups;

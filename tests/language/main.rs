@@ -2,4 +2,5 @@
 
 mod features;
 mod large;
+mod producers;
 mod random;

@@ -86,7 +86,7 @@ impl Adapter {
                     continue;
                 }
             };
-            let Some(caps) = Caps::derive(&instance.raw, raw, &features, restrict, choose) else {
+            let Some(caps) = Caps::derive(&instance, raw, &features, restrict, choose) else {
                 skip(&"it has no compute queue");
                 continue;
             };

@@ -5,6 +5,8 @@ use crate::features::Features;
 use crate::figures::{self, Chip, Figures};
 use crate::handles::Externals;
 use crate::hardware;
+use crate::instance::Instance;
+use crate::matrices;
 use crate::memory_types::MemoryTypes;
 use crate::properties::{DrmNodes, Properties};
 use crate::queues::Families;
@@ -76,13 +78,13 @@ pub(crate) const ALLOCATION_SLACK: u64 = 1 << 20;
 impl Caps {
     /// `None` for a device with no compute queue.
     pub(crate) fn derive(
-        instance: &ash::Instance,
+        instance: &Instance,
         device: vk::PhysicalDevice,
         features: &Features,
         restrict: &dyn Fn(&mut Hardware),
         choose: &dyn Fn(&mut Quirks),
     ) -> Option<Self> {
-        let properties = Properties::query(instance, device, features)?;
+        let properties = Properties::query(&instance.raw, device, features)?;
         let Properties {
             core,
             ids,
@@ -104,12 +106,13 @@ impl Caps {
         let mut hardware = hardware::derive(features, &properties, &Measured::of(driver), &quirks);
         let name = text(core.device_name_as_c_str().ok());
         let chip = Chip::find(&properties, &name);
+        hardware.matrix_products = matrices::products(instance, device, features, &hardware);
         hardware.vendor_attributes = chip.is_some();
         hardware.biased_addresses = core.vendor_id == AMD;
         // All that follows depends on how buffers are addressed, which this may change.
         restrict(&mut hardware);
         hardware.biased_addresses &= hardware.device_addresses;
-        let externals = Externals::query(instance, device, features, &hardware);
+        let externals = Externals::query(&instance.raw, device, features, &hardware);
         hardware.external = externals.handles();
 
         let kind = properties.kind();

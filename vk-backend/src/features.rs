@@ -56,6 +56,7 @@ extensions! {
     khr::shader_subgroup_extended_types::NAME, CORE_1_2,
         group_types: PhysicalDeviceShaderSubgroupExtendedTypesFeatures;
     khr::timeline_semaphore::NAME, CORE_1_2, timelines: PhysicalDeviceTimelineSemaphoreFeatures;
+    khr::vulkan_memory_model::NAME, CORE_1_2, memory_model: PhysicalDeviceVulkanMemoryModelFeatures;
     ext::subgroup_size_control::NAME, CORE_1_3, group_sizes: PhysicalDeviceSubgroupSizeControlFeatures;
     khr::shader_integer_dot_product::NAME, CORE_1_3, dot_product: PhysicalDeviceShaderIntegerDotProductFeatures;
     khr::maintenance4::NAME, CORE_1_3, maintenance4: PhysicalDeviceMaintenance4Features;
@@ -69,6 +70,7 @@ extensions! {
     khr::shader_clock::NAME, NOT_CORE, clock: PhysicalDeviceShaderClockFeaturesKHR;
     khr::shader_float_controls2::NAME, NOT_CORE, float_controls2: PhysicalDeviceShaderFloatControls2FeaturesKHR;
     structures::KHR_SHADER_FMA, NOT_CORE, fma: PhysicalDeviceShaderFmaFeaturesKHR;
+    khr::cooperative_matrix::NAME, NOT_CORE, matrices: PhysicalDeviceCooperativeMatrixFeaturesKHR;
     khr::map_memory2::NAME, NOT_CORE;
     ext::map_memory_placed::NAME, NOT_CORE, placed_maps: PhysicalDeviceMapMemoryPlacedFeaturesEXT;
     khr::external_memory_fd::NAME, NOT_CORE;
@@ -197,6 +199,12 @@ impl Features {
         self.float_atomics = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT::default()
             .shader_buffer_float32_atomic_add(hardware.atomic_float_add)
             .shader_buffer_float64_atomic_add(hardware.atomic_double_add);
+        let has_matrices = !hardware.matrix_products.is_empty();
+        self.matrices = vk::PhysicalDeviceCooperativeMatrixFeaturesKHR::default()
+            .cooperative_matrix(has_matrices);
+        self.memory_model = vk::PhysicalDeviceVulkanMemoryModelFeatures::default()
+            .vulkan_memory_model(has_matrices)
+            .vulkan_memory_model_device_scope(has_matrices);
         if !hardware.explicit_local_layout {
             self.local_layout = Default::default();
         }

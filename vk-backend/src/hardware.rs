@@ -12,7 +12,7 @@ fn on(flag: vk::Bool32) -> bool {
     flag != vk::FALSE
 }
 
-/// The external handles are left empty: which ones work depends on how buffers are addressed.
+/// The external handles and the matrices are left empty: which ones work depends on the rest.
 pub fn derive(
     features: &Features,
     properties: &Properties,

@@ -20,6 +20,7 @@ mod handles;
 mod hardware;
 mod host;
 mod instance;
+mod matrices;
 mod memory;
 mod memory_types;
 mod pipeline;

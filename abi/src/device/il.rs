@@ -2,6 +2,20 @@
 
 use spirv::Capability::{self, *};
 
+/// What DPC++ and chipStar write without asking the device, and every device takes. Most are hints.
+pub(super) const UNASKED: &[Capability] = &[
+    FunctionPointersINTEL,
+    IndirectReferencesINTEL,
+    USMStorageClassesALTERA,
+    GlobalVariableHostAccessINTEL,
+    UnstructuredLoopControlsINTEL,
+    MemoryAccessAliasingINTEL,
+    FPFastMathModeINTEL,
+    CacheControlsINTEL,
+    DebugInfoModuleINTEL,
+    OptNoneEXT,
+];
+
 /// The SPIR-V extension that a kernel's capability comes from.
 pub fn il_extension(capability: Capability) -> Option<&'static str> {
     Some(match capability {
@@ -19,6 +33,15 @@ pub fn il_extension(capability: Capability) -> Option<&'static str> {
             "SPV_INTEL_subgroups"
         }
         CooperativeMatrixKHR => "SPV_KHR_cooperative_matrix",
+        FunctionPointersINTEL | IndirectReferencesINTEL => "SPV_INTEL_function_pointers",
+        USMStorageClassesALTERA => "SPV_INTEL_usm_storage_classes",
+        GlobalVariableHostAccessINTEL => "SPV_INTEL_global_variable_host_access",
+        UnstructuredLoopControlsINTEL => "SPV_INTEL_unstructured_loop_controls",
+        MemoryAccessAliasingINTEL => "SPV_INTEL_memory_access_aliasing",
+        FPFastMathModeINTEL => "SPV_INTEL_fp_fast_math_mode",
+        CacheControlsINTEL => "SPV_INTEL_cache_controls",
+        DebugInfoModuleINTEL => "SPV_INTEL_debug_module",
+        OptNoneEXT => "SPV_EXT_optnone",
         _ => return None,
     })
 }

@@ -34,3 +34,29 @@ pub enum MatrixComponent {
     Uint,
     Ulong,
 }
+
+impl MatrixComponent {
+    pub const ALL: [Self; 11] = {
+        use MatrixComponent::*;
+        [
+            Half, Float, Double, Char, Short, Int, Long, Uchar, Ushort, Uint, Ulong,
+        ]
+    };
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::Half | Self::Float | Self::Double)
+    }
+
+    pub fn is_signed(self) -> bool {
+        matches!(self, Self::Char | Self::Short | Self::Int | Self::Long)
+    }
+
+    pub fn bytes(self) -> u8 {
+        match self {
+            Self::Char | Self::Uchar => 1,
+            Self::Half | Self::Short | Self::Ushort => 2,
+            Self::Float | Self::Int | Self::Uint => 4,
+            Self::Double | Self::Long | Self::Ulong => 8,
+        }
+    }
+}

@@ -85,7 +85,7 @@ quirks! {
     /// A shader's loops silently end after 65,535 iterations.
     loop_limit: Lavapipe { mesa: ..25 },
 
-    /// `x + 0` is taken for `x` and `x * 0` for 0, whatever `x` is. Seen in Mesa 22.
+    /// `x + 0` is taken for `x` and `x * 0` for 0, whatever `x` is, and `fabs(-0)` may be -0. Seen in Mesa 22.
     folded_zeros: Lavapipe { mesa: ..26 },
 
     /// A short branch runs though no invocation has taken it, and so does the rest of a loop's body

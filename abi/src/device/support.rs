@@ -2,7 +2,7 @@
 
 use super::extensions::{Extension, ExtensionKind, Version, meets_full_profile};
 use super::hardware::Hardware;
-use super::il::il_extension;
+use super::il::{UNASKED, il_extension};
 use spirv::Capability;
 use std::collections::BTreeSet;
 
@@ -101,12 +101,16 @@ impl Support {
             .extensions
             .iter()
             .map(|extension| extension.row().capabilities);
-        of_each.flatten().copied().collect()
+        of_each.flatten().chain(UNASKED).copied().collect()
     }
 
     /// The SPIR-V extensions that a kernel module may use.
     pub fn il_extensions(&self) -> Vec<&'static str> {
-        let mut names = vec!["SPV_KHR_no_integer_wrap_decoration", "SPV_KHR_linkonce_odr"];
+        let mut names = vec![
+            "SPV_KHR_no_integer_wrap_decoration",
+            "SPV_KHR_linkonce_odr",
+            "SPV_KHR_non_semantic_info",
+        ];
         names.extend(self.il_capabilities().into_iter().filter_map(il_extension));
         names.sort_unstable();
         names.dedup();

@@ -28,6 +28,7 @@ pub struct Collective {
 
 const ANY: &[Scalar] = &Scalar::ELEMENTS;
 const WIDE: &[Scalar] = &[Int, UInt, Long, ULong, Half, Float, Double];
+const WIDE_INTEGERS: &[Scalar] = WIDE.split_at(4).0;
 const INTEGERS: &[Scalar] = ANY.split_at(8).0;
 
 #[derive(Default)]
@@ -65,7 +66,9 @@ impl Table {
     }
 
     fn arithmetic(&mut self) {
-        use spirv::Capability::{GroupNonUniformArithmetic, GroupNonUniformClustered, Groups};
+        use spirv::Capability::{
+            GroupNonUniformArithmetic, GroupNonUniformClustered, GroupUniformArithmeticKHR, Groups,
+        };
         use spirv::Op::*;
         let modes = [
             ("reduce", GroupOperation::Reduce),
@@ -104,7 +107,28 @@ impl Table {
             ("logical_or", ByElement::same(GroupNonUniformLogicalOr), "test test", &[Int]),
             ("logical_xor", ByElement::same(GroupNonUniformLogicalXor), "test test", &[Int]),
         ];
+        #[rustfmt::skip]
+        let work_group = [
+            ("mul", ByElement::integer_or_float(GroupIMulKHR, GroupFMulKHR), "T T", WIDE),
+            ("and", ByElement::same(GroupBitwiseAndKHR), "T T", WIDE_INTEGERS),
+            ("or", ByElement::same(GroupBitwiseOrKHR), "T T", WIDE_INTEGERS),
+            ("xor", ByElement::same(GroupBitwiseXorKHR), "T T", WIDE_INTEGERS),
+            ("logical_and", ByElement::same(GroupLogicalAndKHR), "test test", &[Int]),
+            ("logical_or", ByElement::same(GroupLogicalOrKHR), "test test", &[Int]),
+            ("logical_xor", ByElement::same(GroupLogicalXorKHR), "test test", &[Int]),
+        ];
         for (kind, mode) in modes {
+            for (name, ops, signature, elements) in work_group {
+                let name = format!("work_group_{kind}_{name}");
+                self.add(
+                    &name,
+                    ops,
+                    GroupUniformArithmeticKHR,
+                    &[signature],
+                    elements,
+                )
+                .mode = Some(mode);
+            }
             for (name, ops) in uniform {
                 self.add(
                     &format!("work_group_{kind}_{name}"),

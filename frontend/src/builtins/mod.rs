@@ -3,6 +3,7 @@
 mod collective;
 mod formula;
 mod image;
+mod intel;
 mod intrinsic;
 pub mod ptx;
 mod signature;
@@ -41,6 +42,12 @@ pub enum Builtin {
     Dot,
     /// With whether its first two operands change places.
     IntegerDot(Op, bool),
+    /// A dot product of integers, plus the third operand.
+    AccumulatedDot,
+    MatrixLength,
+    MatrixProduct {
+        saturates: bool,
+    },
     VectorLoad(CLOp),
     VectorStore(CLOp, Option<FPRoundingMode>),
     Convert {
@@ -130,6 +137,7 @@ pub fn overloads(name: &str, language: &Language, types: &mut Types) -> Vec<Over
     vector_memory(name, &mut expander);
     image::overloads(name, &mut expander);
     collective::overloads(name, &mut expander);
+    intel::overloads(name, &mut expander);
     expander.overloads
 }
 

@@ -218,6 +218,12 @@ const INTEGER: &[Row] = &[
         ("dot_acc_sat_4x8packed_su_int", IntegerDot(Op::SUDotAccSat, false)),
         ("dot_acc_sat_4x8packed_us_int", IntegerDot(Op::SUDotAccSat, true)),
     ]),
+    fixed(&["uint uchar4 uchar4"], &[("arm_dot", IntegerDot(Op::UDot, false))]),
+    fixed(&["int char4 char4"], &[("arm_dot", IntegerDot(Op::SDot, false))]),
+    fixed(&["uint uchar4 uchar4 uint"], &[("arm_dot_acc_sat", IntegerDot(Op::UDotAccSat, false))]),
+    fixed(&["int char4 char4 int"], &[("arm_dot_acc_sat", IntegerDot(Op::SDotAccSat, false))]),
+    fixed(&["uint uchar4 uchar4 uint", "int char4 char4 int", "uint ushort2 ushort2 uint", "int short2 short2 int"],
+        &[("arm_dot_acc", AccumulatedDot)]),
     row(WORDS, ANY_WIDTH, &["T T T"], integer!(mul24: s_mul24 u_mul24)),
     row(WORDS, ANY_WIDTH, &["T T T T"], integer!(mad24: s_mad24 u_mad24)),
 ];

@@ -1,6 +1,7 @@
 //! Places: members, elements, vector components and what pointers point to.
 
 use super::Checker;
+use crate::builtins::Builtin;
 use crate::diagnostics::Result;
 use crate::source::Loc;
 use crate::symbol::Symbol;
@@ -23,6 +24,12 @@ impl Checker<'_> {
         if matches!(place.kind, ExprKind::Swizzle(..) | ExprKind::Lane(..)) {
             return self.fail(loc, "cannot take the address of a vector's component");
         }
+        if let ExprKind::Deref(pointer) = place.kind
+            && let ExprKind::Builtin(Builtin::Core(spirv::Op::AccessChain), _) =
+                self.tree[pointer].kind
+        {
+            return self.fail(loc, "cannot take the address of a matrix's component");
+        }
         if !place.lvalue || place.ty.is_unstorable() {
             return Err(self.type_error(
                 loc,
@@ -43,6 +50,9 @@ impl Checker<'_> {
         };
         let index = self.value(index)?;
         let whole = self.tree[base];
+        if let Some(matrix) = whole.ty.matrix() {
+            return self.matrix_component(base, matrix.element, index, loc);
+        }
         if !whole.ty.is_pointer()
             && !whole.ty.is_vector()
             && !matches!(whole.ty.kind, Kind::Array(_))

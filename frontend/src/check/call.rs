@@ -230,6 +230,9 @@ impl Checker<'_> {
         if let Some(call) = self.call_polymorphic(name, arguments, loc) {
             return call;
         }
+        if let Some(call) = self.call_on_matrices(name, arguments, loc) {
+            return call;
+        }
         if let Some(intrinsic) = Intrinsic::named(&text) {
             return self.intrinsic(intrinsic, name, arguments, loc);
         }

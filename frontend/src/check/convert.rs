@@ -145,7 +145,10 @@ impl Checker<'_> {
         to: Type,
         purpose: Purpose,
     ) -> Result<ExprId> {
-        let value = self.value(expr)?;
+        let mut value = self.value(expr)?;
+        if let Some(matrix) = to.matrix() {
+            value = self.settle_matrix(value, matrix)?;
+        }
         let from = self.ty(value);
         let loc = self.loc(expr);
         let constant_integer = from.is_integer() && self.bits(value).is_some();
@@ -276,6 +279,9 @@ impl Checker<'_> {
         let value = self.value(expr)?;
         let from = self.ty(value);
         self.require_half(to, loc)?;
+        if let Some(matrix) = to.matrix() {
+            return self.cast_to_matrix(value, matrix, loc);
+        }
         if to.gnu_vector && self.tree.types.size(from) == self.tree.types.size(to) {
             return self.reinterpret(value, to, loc);
         }

@@ -195,6 +195,7 @@ impl Checker<'_> {
             None if matches!(
                 ty.kind,
                 Kind::Handle(Handle::Event | Handle::DeviceEvent | Handle::Reservation)
+                    | Kind::Matrix(_)
                     | Kind::Number(Scalar::Bool, _)
             ) =>
             {

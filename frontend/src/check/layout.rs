@@ -137,7 +137,8 @@ impl Checker<'_> {
         if ty.space.is_some() {
             return self.fail(loc, "a member cannot have an address space");
         }
-        if ty.is_unstorable() || self.tree.types.base(ty).kind == Type::EVENT.kind {
+        let base = self.tree.types.base(ty);
+        if ty.is_unstorable() || base.kind == Type::EVENT.kind || base.matrix().is_some() {
             return Err(self.type_error(
                 loc,
                 "a structure or union cannot have a member of type",

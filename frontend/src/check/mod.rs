@@ -11,6 +11,7 @@ mod formula;
 mod function;
 mod intrinsic;
 mod layout;
+mod matrix;
 mod operator;
 mod polymorphic;
 mod scope;

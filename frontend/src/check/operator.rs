@@ -34,6 +34,7 @@ impl Checker<'_> {
             }
             (sym::PLUS, Kind::Number(..)) => Ok(self.convert(value, promoted)),
             (sym::MINUS, Kind::Number(..)) => Ok(self.negate(value, promoted, loc)),
+            (sym::MINUS, Kind::Matrix(matrix)) => Ok(self.negate_matrix(value, matrix, loc)),
             (sym::TILDE, Kind::Number(element, _)) if !element.is_float() => {
                 let value = self.convert(value, promoted);
                 Ok(match self.bits(value) {
@@ -145,6 +146,9 @@ impl Checker<'_> {
             _ => return self.relational(operator, left, right, loc),
         };
         match op {
+            _ if a.matrix().or(b.matrix()).is_some() => {
+                return self.on_components(op, left, right, loc);
+            }
             BinaryOp::Add if a.is_pointer() && b.is_integer() => {
                 return self.offset(left, right, false, loc);
             }
@@ -188,7 +192,7 @@ impl Checker<'_> {
         self.tree[expr].spelled && self.bits(expr) == Some(0)
     }
 
-    fn invalid_operands(&mut self, left: ExprId, right: ExprId, loc: Loc) -> Failed {
+    pub(super) fn invalid_operands(&mut self, left: ExprId, right: ExprId, loc: Loc) -> Failed {
         let a = self.show(self.ty(left));
         let b = self.show(self.ty(right));
         self.cx.error(
@@ -450,7 +454,11 @@ impl Checker<'_> {
             (Kind::Pointer(_), _) | (_, Kind::Pointer(_)) => {
                 self.common_pointer(yes, no, Meeting::Conditional, loc)?
             }
-            (Kind::Record(_) | Kind::Handle(_) | Kind::Sampler, _) if a.kind == b.kind => a,
+            (Kind::Record(_) | Kind::Handle(_) | Kind::Sampler | Kind::Matrix(_), _)
+                if a.kind == b.kind =>
+            {
+                a
+            }
             _ => self.common_type(yes, no, loc)?,
         };
         let yes = self.convert(yes, ty);

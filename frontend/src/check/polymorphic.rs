@@ -74,7 +74,7 @@ impl Checker<'_> {
         })
     }
 
-    fn builtin(
+    pub(super) fn builtin(
         &mut self,
         builtin: Builtin,
         arguments: &[ExprId],

@@ -102,6 +102,11 @@ impl Checker<'_> {
             {
                 "an event can only be a private variable of a function"
             }
+            (Kind::Matrix(_), space)
+                if lasting || space.is_some_and(|space| space != Space::Private) =>
+            {
+                "a cooperative matrix can only be a private variable of a function"
+            }
             (_, Some(Space::Constant)) if lasting => return Ok(Space::Constant),
             (_, None | Some(Space::Global)) if lasting && globals => return Ok(Space::Global),
             _ if lasting && globals => {

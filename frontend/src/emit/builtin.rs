@@ -5,9 +5,9 @@ use super::builder::{Id, NO_VALUE, STD};
 use super::place::Memory;
 use crate::builtins::Builtin;
 use crate::tree::{ExprId, ExprKind};
-use crate::types::{Scalar, Type};
+use crate::types::{Kind, Scalar, Type};
 use smallvec::SmallVec;
-use spirv::{BuiltIn, Capability, Op, OpenclStd100Op as CLOp, Scope};
+use spirv::{BuiltIn, Capability, CooperativeMatrixOperands, Op, OpenclStd100Op as CLOp, Scope};
 
 impl Emitter<'_> {
     pub(super) fn std(&mut self, instruction: CLOp, ty: Type, operands: &[Id]) -> Id {
@@ -47,6 +47,17 @@ impl Emitter<'_> {
                 };
                 self.convert(truth, Type::BOOL, ty)
             }
+            // Nothing has taken the matrix.
+            Builtin::Core(_) if ty.kind == Kind::SomeMatrix => {
+                self.values(arguments);
+                NO_VALUE
+            }
+            Builtin::MatrixLength => {
+                let matrix = self.value_type(first);
+                self.typed(Op::CooperativeMatrixLengthKHR, ty, &[matrix])
+            }
+            Builtin::MatrixProduct { saturates } => self.matrix_product(arguments, ty, saturates),
+            Builtin::AccumulatedDot => self.accumulated_dot(arguments, ty),
             Builtin::Core(op) => {
                 let operands = self.values(arguments);
                 self.core(op, ty, &operands)
@@ -180,6 +191,15 @@ impl Emitter<'_> {
                 self.module.require(Capability::BitInstructions)
             }
             Op::ReadClockKHR => self.module.require(Capability::ShaderClockKHR),
+            _ if (Op::SubgroupShuffleINTEL..=Op::SubgroupShuffleXorINTEL).contains(&op) => {
+                self.module.require(Capability::SubgroupShuffleINTEL)
+            }
+            Op::SubgroupBlockReadINTEL | Op::SubgroupBlockWriteINTEL => {
+                self.module.require(Capability::SubgroupBufferBlockIOINTEL)
+            }
+            Op::SubgroupImageBlockReadINTEL | Op::SubgroupImageBlockWriteINTEL => {
+                self.module.require(Capability::SubgroupImageBlockIOINTEL)
+            }
             Op::ImageQueryLevels => self.module.require(Capability::ImageMipmap),
             _ if (Op::EnqueueMarker..=Op::BuildNDRange).contains(&op) => {
                 self.module.require(Capability::DeviceEnqueue)
@@ -191,6 +211,47 @@ impl Emitter<'_> {
             return NO_VALUE;
         }
         self.typed(op, ty, operands)
+    }
+
+    fn matrix_product(&mut self, arguments: &[ExprId], ty: Type, saturates: bool) -> Id {
+        let mut flags = CooperativeMatrixOperands::empty();
+        flags.set(
+            CooperativeMatrixOperands::SATURATING_ACCUMULATION_KHR,
+            saturates,
+        );
+        let mut flags = flags.bits();
+        // The first four flags say which of the operands and the result are signed.
+        let types = arguments.iter().map(|&argument| self.tree[argument].ty);
+        for (bit, ty) in types.chain([ty]).enumerate() {
+            flags |= u32::from(ty.matrix().is_some_and(|matrix| matrix.element.is_signed())) << bit;
+        }
+        let mut operands = self.values(arguments);
+        operands.extend((flags != 0).then_some(flags));
+        self.typed(Op::CooperativeMatrixMulAddKHR, ty, &operands)
+    }
+
+    /// Of four bytes, or of two shorts. The sum wraps.
+    fn accumulated_dot(&mut self, arguments: &[ExprId], ty: Type) -> Id {
+        let factor = self.tree[arguments[0]].ty;
+        let dot = if factor.lanes() == 4 {
+            let op = if factor.element().is_signed() {
+                Op::SDot
+            } else {
+                Op::UDot
+            };
+            self.builtin(Builtin::IntegerDot(op, false), &arguments[..2], ty)
+        } else {
+            let pair = Type::number(ty.element(), 2);
+            let mut factors = self.values(&arguments[..2]);
+            for value in &mut factors {
+                *value = self.convert(*value, factor, pair);
+            }
+            let products = self.typed(Op::IMul, pair, &factors);
+            let terms = [0, 1].map(|lane| self.typed(Op::CompositeExtract, ty, &[products, lane]));
+            self.typed(Op::IAdd, ty, &terms)
+        };
+        let sum = self.value(arguments[2]);
+        self.typed(Op::IAdd, ty, &[dot, sum])
     }
 
     fn lanewise(&mut self, instruction: CLOp, arguments: &[ExprId], ty: Type) -> Id {

@@ -26,7 +26,7 @@ impl Emitter<'_> {
     pub(super) fn memory_type(&mut self, ty: Type) -> Id {
         let types = &self.tree.types;
         match ty.kind {
-            Kind::Void | Kind::Closure(_) | Kind::Number(Scalar::Bool, _) => {
+            Kind::Void | Kind::Closure(_) | Kind::SomeMatrix | Kind::Number(Scalar::Bool, _) => {
                 self.module.number(Scalar::UChar, 1)
             }
             Kind::Number(scalar, lanes) => self.module.number(scalar, lanes),
@@ -54,6 +54,22 @@ impl Emitter<'_> {
                 self.module.intern(Op::TypeStruct, None, &[units])
             }
             Kind::Image(image) => self.image_type(image),
+            Kind::Matrix(matrix) => {
+                self.module.require(Capability::CooperativeMatrixKHR);
+                let element = self.value_type(matrix.element.into());
+                let numbers = [
+                    spirv::Scope::Subgroup as u32,
+                    matrix.rows.into(),
+                    matrix.columns.into(),
+                    matrix.role as u32,
+                ];
+                let numbers = numbers.map(|number| self.module.word(number));
+                self.module.intern(
+                    Op::TypeCooperativeMatrixKHR,
+                    None,
+                    &[&[element], &numbers[..]].concat(),
+                )
+            }
             Kind::Sampler => {
                 self.module.require(Capability::ImageBasic);
                 self.module.intern(Op::TypeSampler, None, &[])

@@ -8,8 +8,9 @@ use crate::limits;
 use crate::source::Loc;
 use crate::symbol::sym;
 use crate::tree::{Hints, Unroll};
-use crate::types::{Scalar, Space, Type, VECTOR_WIDTHS};
+use crate::types::{Matrix, Scalar, Space, Type, VECTOR_WIDTHS};
 use crate::warning::Warning;
+use tuff_abi::Extension;
 
 #[derive(Clone, Copy, Default)]
 pub struct Attributes {
@@ -26,6 +27,8 @@ struct TypeChanges {
     mode: Option<Scalar>,
     vector: Option<VectorLength>,
     space: Option<Space>,
+    /// `coop_mat`. Its element is not known yet.
+    matrix: Option<Matrix>,
 }
 
 #[derive(Clone, Copy)]
@@ -38,7 +41,7 @@ enum VectorLength {
 
 const OBEYED: &str = "aligned packed overloadable always_inline noinline reqd_work_group_size \
     work_group_size_hint vec_type_hint opencl_unroll_hint ext_vector_type intel_reqd_sub_group_size \
-    vector_size mode address_space opencl_global opencl_local opencl_constant opencl_private opencl_generic";
+    vector_size coop_mat mode address_space opencl_global opencl_local opencl_constant opencl_private opencl_generic";
 
 /// Those that change no result, and so are passed over without a warning.
 const HARMLESS: &str = "unused used maybe_unused const pure nothrow noreturn convergent noduplicate deprecated \
@@ -92,6 +95,7 @@ impl Parser<'_> {
         let name = self.check.cx.name(token.sym);
         let parenthesized = self.eat(sym::LPAREN);
         let has_operand = parenthesized && !self.is(sym::RPAREN);
+        let language = self.check.language;
         let hints = &mut attributes.hints;
         let changes = &mut attributes.changes;
         match bare(&name) {
@@ -133,6 +137,10 @@ impl Parser<'_> {
                 }
                 hints.sub_group_size = Some(size);
             }
+            "qcom_reqd_sub_group_size" if language.has(Extension::QcomReqdSubGroupSize) => {
+                hints.sub_group_size = Some(self.wave_size()?);
+            }
+            "coop_mat" => changes.matrix = Some(self.matrix_shape()?),
             "vec_type_hint" if has_operand => {
                 let ty = self.type_name()?;
                 hints.vector_hint = ty.numeric().filter(|&(element, _)| element != Scalar::Bool);
@@ -194,6 +202,62 @@ impl Parser<'_> {
             _ => self
                 .check
                 .fail(loc, "this attribute needs a positive 32-bit integer"),
+        }
+    }
+
+    /// Adreno's waves are `"half"` or `"full"`. A driver that offers one size has half waves.
+    fn wave_size(&mut self) -> Result<u32> {
+        let loc = self.loc();
+        let name = self.string_literal()?;
+        match (&name[..], &self.check.language.sub_group_sizes[..]) {
+            (b"half", &[.., size, _] | &[size]) | (b"full", &[.., _, size]) => Ok(size),
+            (b"full", _) => self
+                .check
+                .fail(loc, "the device's Vulkan driver offers no full waves"),
+            _ => self
+                .check
+                .fail(loc, "a sub-group's size is \"half\" or \"full\""),
+        }
+    }
+
+    /// The operands of `coop_mat`: scope, rows, columns and use.
+    fn matrix_shape(&mut self) -> Result<Matrix> {
+        // SPIR-V's number for the scope, and `memory_scope_sub_group`.
+        const SUB_GROUP: [u8; 2] = [3, 4];
+        let loc = self.loc();
+        if !self.check.language.has(Extension::KhrCooperativeMatrix) {
+            return self.check.fail(
+                loc,
+                "'coop_mat' needs cl_khr_cooperative_matrix, which this device lacks",
+            );
+        }
+        let mut numbers = [0; 4];
+        for (index, number) in numbers.iter_mut().enumerate() {
+            if index != 0 {
+                self.expect(sym::COMMA)?;
+            }
+            let Ok(small) = u8::try_from(self.constant_expression()?) else {
+                return self
+                    .check
+                    .fail(loc, "an operand of 'coop_mat' is out of range");
+            };
+            *number = small;
+        }
+        let [scope, rows, columns, role] = numbers;
+        match spirv::CooperativeMatrixUse::from_u32(role.into()) {
+            _ if !SUB_GROUP.contains(&scope) => self
+                .check
+                .fail(loc, "a cooperative matrix's scope must be the sub-group"),
+            Some(role) => Ok(Matrix {
+                element: Scalar::Bool,
+                rows,
+                columns,
+                role,
+            }),
+            None => self.check.fail(
+                loc,
+                "a cooperative matrix's use must be A, B or the accumulator",
+            ),
         }
     }
 
@@ -264,6 +328,7 @@ impl Parser<'_> {
             mode,
             vector,
             space,
+            matrix,
         } = std::mem::take(&mut attributes.changes);
         if space == Some(Space::Generic) && !self.check.language.generic_space {
             return self
@@ -271,7 +336,7 @@ impl Parser<'_> {
                 .fail(loc, "the generic address space is not available");
         }
         self.set_space(&mut ty, space, loc)?;
-        if mode.is_none() && vector.is_none() {
+        if mode.is_none() && vector.is_none() && matrix.is_none() {
             return Ok(ty);
         }
         let Some(mut element) = ty.scalar().filter(|&element| element != Scalar::Bool) else {
@@ -290,6 +355,11 @@ impl Parser<'_> {
             Some(mode) if mode.is_float() => element = mode,
             Some(mode) => element = Scalar::integer(mode.bytes(), element.is_signed()),
             None => {}
+        }
+        if let Some(matrix) = matrix {
+            return Ok(
+                Type::from(crate::types::Kind::Matrix(Matrix { element, ..matrix })).inside(ty),
+            );
         }
         let has_length = |&lanes: &u8| match vector {
             Some(VectorLength::Lanes(wanted)) => wanted == u32::from(lanes),

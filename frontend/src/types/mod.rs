@@ -175,7 +175,22 @@ pub enum Kind {
     Pipe(Inner, Access),
     /// A block of `^`, with the number of its [`Signature`].
     Closure(u32),
+    Matrix(Matrix),
+    /// What `coop_mat_load` and `coop_mat_init` give. It takes the type of the matrix that it is assigned to.
+    SomeMatrix,
 }
+
+/// A cooperative matrix.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Matrix {
+    pub element: Scalar,
+    pub rows: u8,
+    pub columns: u8,
+    pub role: spirv::CooperativeMatrixUse,
+}
+
+/// A matrix has no bytes of its own. This much stands for one in an array.
+const MATRIX_BYTES: u64 = 4;
 
 /// The opaque types that can be stored, compared and null.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -288,6 +303,14 @@ impl Type {
     pub fn numeric(self) -> Option<(Scalar, u8)> {
         if let Kind::Number(scalar, lanes) = self.kind {
             Some((scalar, lanes))
+        } else {
+            None
+        }
+    }
+
+    pub fn matrix(self) -> Option<Matrix> {
+        if let Kind::Matrix(matrix) = self.kind {
+            Some(matrix)
         } else {
             None
         }
@@ -486,7 +509,8 @@ impl Types {
     /// Absent for an incomplete type.
     pub fn size(&self, ty: Type) -> Option<u64> {
         match ty.kind {
-            Kind::Void => None,
+            Kind::Void | Kind::SomeMatrix => None,
+            Kind::Matrix(_) => Some(MATRIX_BYTES),
             Kind::Number(scalar, lanes) => {
                 Some(u64::from(scalar.bytes()) * u64::from(lanes.next_power_of_two()))
             }

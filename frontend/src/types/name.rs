@@ -60,6 +60,16 @@ impl Types {
                     image.name()
                 )
             }
+            Kind::Matrix(matrix) => {
+                let role = ["A", "B", "accumulator"][matrix.role as usize];
+                format!(
+                    "{} coop_mat({}x{} {role})",
+                    matrix.element.name(),
+                    matrix.rows,
+                    matrix.columns
+                )
+            }
+            Kind::SomeMatrix => "coop_mat".into(),
             Kind::Sampler => "sampler_t".into(),
             Kind::Handle(handle) => handle.name().into(),
             Kind::Pipe(inner, access) => {

@@ -47,7 +47,7 @@ impl Origins {
                 let (merged, leaked): (&[Value], &[Value]) = match func[value].op {
                     Op::PtrAdd if is_address(args[0]) => args.split_at(1),
                     Op::Select => (&args[1..], &[]),
-                    Op::Load(_) | Op::Store(_) | Op::Atomic(..) => (&[], &args[1..]),
+                    op if op.space().is_some() => (&[], &args[1..]),
                     Op::Eq | Op::Ne | Op::ULt | Op::ULe | Op::SLt | Op::SLe => (&[], &[]),
                     _ => (&[], args),
                 };

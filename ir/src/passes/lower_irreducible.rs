@@ -151,7 +151,8 @@ impl Original {
 /// In a state machine, work-items that part ways do not meet again before it ends.
 fn needs_work_items_together(func: &Function, blocks: &[Block]) -> bool {
     func.insts_of(blocks)
-        .any(|value| matches!(func[value].op, Op::Barrier | Op::Group(_) | Op::Call(_)))
+        .map(|value| func[value].op)
+        .any(|op| op.is_collective() || matches!(op, Op::Barrier | Op::Call(_)))
 }
 
 /// A header and the blocks that are entered only through it.

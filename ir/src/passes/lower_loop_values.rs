@@ -2,11 +2,15 @@
 //!
 //! A parameter with one value would be optimised away, so each header gets an edge to its merge block
 //! that is never taken.
+//!
+//! The header's own parameters count among those values. A driver may keep one in the same register as
+//! its next value, which a work-item can have computed by the time that it leaves.
 
 use super::lower_control_flow::{Merge, Structure};
 use super::repair::repair_dominance;
 use crate::analysis::Cfg;
 use crate::{Builder, Edge, Function, Input, Op, Terminator, Type};
+use std::mem::take;
 
 /// Runs after [`lower_control_flow`](super::lower_control_flow), and keeps its structure.
 pub fn run(func: &mut Function, structure: &Structure) {
@@ -31,7 +35,12 @@ pub fn run(func: &mut Function, structure: &Structure) {
             .into_iter()
             .map(|param| func.undef(func[param].ty))
             .collect();
-        let body = func[header].terminator.edges[0].clone();
+        // They move into the body, which no longer dominates the merge block.
+        let mut body = func[header].terminator.edges[0].clone();
+        for param in take(&mut func[header].params) {
+            body.args.push(func.new_param(header, func[param].ty));
+            func[body.to].params.push(param);
+        }
         Builder::new(func, header).finish(Terminator::branch(
             never,
             Edge { to: merge, args },

@@ -156,7 +156,8 @@ impl<'a> Search<'a> {
         };
         let own_size = ops().count() + body.blocks.len();
         // Work-items that would have met in one round could be in different loops.
-        let meets_others = ops().any(|op| matches!(op, Op::Barrier | Op::Group(_) | Op::Call(_)));
+        let meets_others =
+            ops().any(|op| op.is_collective() || matches!(op, Op::Barrier | Op::Call(_)));
         let test = if meets_others { None } else { self.test(id) };
         let has_exits = test.as_ref().is_none_or(|test| test.also.is_some())
             || self.loops.exits(self.func, id).len() > 1;

@@ -57,10 +57,12 @@ fn extension(capability: Capability) -> Option<(&'static str, (u8, u8))> {
     use Capability::*;
     Some(match capability {
         ShaderClockKHR
+        | CooperativeMatrixKHR
         | DotProduct
         | DotProductInput4x8BitPacked
         | AtomicFloat32AddEXT
         | AtomicFloat64AddEXT => (tuff_abi::il_extension(capability)?, NEVER),
+        VulkanMemoryModel => ("SPV_KHR_vulkan_memory_model", (1, 5)),
         FMAKHR => ("SPV_KHR_fma", NEVER),
         FloatControls2 => ("SPV_KHR_float_controls2", NEVER),
         StorageBuffer8BitAccess => ("SPV_KHR_8bit_storage", (1, 5)),

@@ -103,6 +103,8 @@ impl Emitter<'_, '_> {
             Op::Barrier | Op::Fence => self.barrier(value),
             Op::Image(op) => self.image(value, op)?,
             Op::Group(op) => self.group(value, op)?,
+            Op::Matrix(op) => self.matrix(value, op)?,
+            Op::MatrixLoad(space) | Op::MatrixStore(space) => self.move_matrix(value, space),
             Op::Clock => self.clock(value),
             Op::Call(callee) => self.call(value, callee),
             Op::Extract(index) => {

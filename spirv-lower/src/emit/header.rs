@@ -5,7 +5,9 @@ use super::float_controls;
 use super::shader::Shader;
 use super::writer::{Id, string, write};
 use crate::error::{Result, fail};
-use spirv::{AddressingModel, BuiltIn, Capability, Decoration, ExecutionMode, Op, StorageClass};
+use spirv::{
+    AddressingModel, BuiltIn, Capability, Decoration, ExecutionMode, MemoryModel, Op, StorageClass,
+};
 use std::collections::BTreeSet;
 use tuff_abi::constant_id;
 use tuff_ir::Type;
@@ -72,10 +74,15 @@ fn write_entry_point(shader: &Shader, version: (u8, u8), words: &mut Vec<u32>) {
     } else {
         AddressingModel::Logical
     };
+    let memory = if shader.ir.has_matrices {
+        MemoryModel::Vulkan
+    } else {
+        MemoryModel::GLSL450
+    };
     write(
         words,
         Op::MemoryModel,
-        &[&[addressing as u32, spirv::MemoryModel::GLSL450 as u32]],
+        &[&[addressing as u32, memory as u32]],
     );
     // Before SPIR-V 1.4 the interface lists only inputs and outputs.
     let interface: Vec<Id> = (shader.w.variables.iter())
@@ -107,6 +114,10 @@ fn add_implied_capabilities(shader: &mut Shader) {
     let hardware = &shader.setting.target.hardware;
     let w = &mut shader.w;
     w.require(Capability::Shader);
+    if shader.ir.has_matrices {
+        w.require(Capability::VulkanMemoryModel);
+        w.require(Capability::VulkanMemoryModelDeviceScope);
+    }
     // spirv-val refuses to cast a pair of words to a pointer to a type that exists only in memory.
     for (storage, arithmetic, is_offered) in [
         (

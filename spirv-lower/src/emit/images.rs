@@ -36,7 +36,10 @@ impl Emitter<'_, '_> {
         } else {
             let coordinate = self.coordinate(&args[1..], image.shape);
             match image.shape {
-                _ if image.is_storage => (Spv::ImageRead, vec![image.id, coordinate]),
+                _ if image.is_storage => (
+                    Spv::ImageRead,
+                    [&[image.id, coordinate], self.texel_sharing()].concat(),
+                ),
                 ImageShape::D1Buffer => (Spv::ImageFetch, vec![image.id, coordinate]),
                 _ => (Spv::ImageFetch, vec![image.id, coordinate, lod, level]),
             }
@@ -59,12 +62,23 @@ impl Emitter<'_, '_> {
         if self.type_of(written) != image.texel {
             texel = self.step(Spv::Bitcast, image.texel, &[texel]);
         }
+        let sharing = self.texel_sharing();
         write(
             &mut self.code,
             Spv::ImageWrite,
-            &[&[image.id, coordinate, texel]],
+            &[&[image.id, coordinate, texel], sharing],
         );
         Ok(())
+    }
+
+    /// In Vulkan's memory model these image operands stand for `Coherent`.
+    fn texel_sharing(&self) -> &'static [u32] {
+        const SHARED: &[u32] = &[ImageOperands::NON_PRIVATE_TEXEL.bits()];
+        if self.shader.ir.has_matrices {
+            SHARED
+        } else {
+            &[]
+        }
     }
 
     fn binding(&self, handle: Value) -> Result<u32> {
@@ -116,6 +130,7 @@ impl Emitter<'_, '_> {
         let decorations: &[Decoration] = match access {
             Access::Read => &[],
             Access::Write => &[Decoration::NonReadable],
+            Access::ReadWrite if self.shader.ir.has_matrices => &[],
             Access::ReadWrite => &[Decoration::Coherent],
         };
         let variable = w.descriptor(StorageClass::UniformConstant, binding, ty, decorations);

@@ -4,7 +4,7 @@ use super::emitter::Emitter;
 use super::writer::{Id, Writer, write};
 use crate::shader_ir::{Array, Storage};
 use smallvec::{SmallVec, smallvec};
-use spirv::{Capability, Decoration, MemoryAccess, Op as Spv, StorageClass};
+use spirv::{Capability, Decoration, MemoryAccess, Op as Spv, Scope, StorageClass};
 use tuff_abi::constant_id;
 use tuff_ir::{Access, Space, Type, Value};
 
@@ -13,7 +13,11 @@ impl Emitter<'_, '_> {
         let inst = &self.func[value];
         let in_memory = access.narrow.unwrap_or(inst.ty);
         let pointer = self.pointer(inst.args[0], access, in_memory);
-        let operands = [&[pointer], &memory_operands(access)[..]].concat();
+        let operands = [
+            &[pointer],
+            &self.memory_operands(access, MemoryAccess::MAKE_POINTER_VISIBLE)[..],
+        ]
+        .concat();
         if access.narrow.is_some() {
             let ty = self.shader.w.of(in_memory);
             let narrow = self.step(Spv::Load, ty, &operands);
@@ -32,11 +36,33 @@ impl Emitter<'_, '_> {
             let ty = self.shader.w.of(in_memory);
             stored = self.step(Spv::UConvert, ty, &[stored]);
         }
-        write(
-            &mut self.code,
-            Spv::Store,
-            &[&[pointer, stored], &memory_operands(access)],
-        );
+        let operands = self.memory_operands(access, MemoryAccess::MAKE_POINTER_AVAILABLE);
+        write(&mut self.code, Spv::Store, &[&[pointer, stored], &operands]);
+    }
+
+    /// In Vulkan's memory model an access itself says what `Coherent` does in GLSL's. `sharing` is the flag for that.
+    fn memory_operands(&mut self, access: Access, sharing: MemoryAccess) -> SmallVec<[u32; 3]> {
+        let mut flags = MemoryAccess::NONE;
+        flags.set(MemoryAccess::VOLATILE, access.volatile);
+        let mut operands = smallvec![0];
+        let scope = match access.space {
+            Space::Array(number) => self.shader.ir.arrays[number as usize].storage.scope(),
+            _ => {
+                flags |= MemoryAccess::ALIGNED;
+                operands.push(access.align.into());
+                (access.coherent || access.volatile).then_some(Scope::Device)
+            }
+        };
+        if let Some(scope) = scope.filter(|_| self.shader.ir.has_matrices) {
+            flags |= MemoryAccess::NON_PRIVATE_POINTER | sharing;
+            operands.push(self.shader.w.int(scope as u32));
+        }
+        operands[0] = flags.bits();
+        if flags.is_empty() {
+            SmallVec::new()
+        } else {
+            operands
+        }
     }
 
     pub fn pointer(&mut self, address: Value, access: Access, ty: Type) -> Id {
@@ -53,6 +79,7 @@ impl Emitter<'_, '_> {
         let chain = self.offset_chain(address);
         let address = chain.unwrap_or_else(|| self.id(address));
         let class = StorageClass::PhysicalStorageBuffer;
+        let is_coherent = (access.coherent || access.volatile) && !self.shader.ir.has_matrices;
         let w = &mut self.shader.w;
         w.require(Capability::PhysicalStorageBufferAddresses);
         require_storage(w, ty);
@@ -65,7 +92,7 @@ impl Emitter<'_, '_> {
         let pointer = w.pointer(class, pointee);
         let decoration = match access.space {
             Space::Constant => Decoration::NonWritable,
-            _ if access.coherent || access.volatile => Decoration::Coherent,
+            _ if is_coherent => Decoration::Coherent,
             _ => return self.step(cast, pointer, &[address]),
         };
         // Only a structure's member can carry the decoration.
@@ -204,14 +231,4 @@ fn local_variable(w: &mut Writer, array: Array) -> Id {
     let variable = w.variable(StorageClass::Workgroup, block);
     w.decorate(variable, Decoration::Aliased, &[]);
     variable
-}
-
-fn memory_operands(access: Access) -> SmallVec<[u32; 2]> {
-    let mut flags = MemoryAccess::NONE;
-    flags.set(MemoryAccess::VOLATILE, access.volatile);
-    match access.space {
-        Space::Array(_) if flags.is_empty() => SmallVec::new(),
-        Space::Array(_) => smallvec![flags.bits()],
-        _ => smallvec![(flags | MemoryAccess::ALIGNED).bits(), access.align.into()],
-    }
 }

@@ -12,6 +12,7 @@ mod groups;
 mod header;
 mod images;
 mod inputs;
+mod matrices;
 mod memory;
 mod offset_chain;
 mod quirks;

@@ -24,6 +24,7 @@ impl Emitter<'_, '_> {
             Op::FAdd | Op::FSub | Op::FMul if quirks.folded_zeros && is_exact => {
                 self.with_zero(value, args)?
             }
+            Op::FAbs if quirks.folded_zeros && is_exact => self.clear_sign(value, args[0]),
             Op::UToF
                 if quirks.loose_uint_to_float
                     && (operand.ty, inst.ty) == (Type::I32, Type::F32) =>
@@ -86,6 +87,30 @@ impl Emitter<'_, '_> {
         let truth = self.shader.w.of(Type::Bool);
         let is_zero = self.step(Spv::FOrdEqual, truth, &[x, zero]);
         Some(self.define(value, Spv::Select, &[is_zero, zero, term]))
+    }
+
+    /// `fabs`, which the driver would drop where it takes the operand for at least zero. That may be -0.
+    fn clear_sign(&mut self, value: Value, operand: Id) -> Id {
+        let ty = self.func[value].ty;
+        let w = &mut self.shader.w;
+        // A half travels as a pair of itself, since the device may have no 16-bit integers.
+        let (integer, mask) = match ty {
+            Type::F16 => (Type::I32, 0x7fff_7fff),
+            _ => (ty.as_int(), ty.mask() >> 1),
+        };
+        let mask = w.constant(integer, mask);
+        let integer = w.of(integer);
+        let pair = (ty == Type::F16).then(|| w.vector(ty, 2));
+        let whole = pair.map_or(operand, |pair| {
+            self.step(Spv::CompositeConstruct, pair, &[operand, operand])
+        });
+        let bits = self.step(Spv::Bitcast, integer, &[whole]);
+        let cleared = self.step(Spv::BitwiseAnd, integer, &[bits, mask]);
+        let Some(pair) = pair else {
+            return self.define(value, Spv::Bitcast, &[cleared]);
+        };
+        let both = self.step(Spv::Bitcast, pair, &[cleared]);
+        self.define(value, Spv::CompositeExtract, &[both, 0])
     }
 
     /// Each half converts exactly, so only the sum rounds.

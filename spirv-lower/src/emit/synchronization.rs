@@ -16,6 +16,16 @@ impl Emitter<'_, '_> {
         }
     }
 
+    /// Vulkan's memory model must be told to pass writes on, which GLSL's does unasked.
+    fn full_order(&self) -> Semantics {
+        let mut order = Semantics::ACQUIRE_RELEASE;
+        order.set(
+            Semantics::MAKE_AVAILABLE | Semantics::MAKE_VISIBLE,
+            self.shader.ir.has_matrices,
+        );
+        order
+    }
+
     pub fn barrier(&mut self, value: Value) {
         let args = &self.func[value].args;
         let is_fence = self.func[value].op == Op::Fence;
@@ -39,7 +49,7 @@ impl Emitter<'_, '_> {
         if sub_group && self.shader.setting.target.quirks.broken_sub_group_barrier {
             return self.fence(scope, memory);
         }
-        memory.set(Semantics::ACQUIRE_RELEASE, !memory.is_empty());
+        memory.set(self.full_order(), !memory.is_empty());
         let execution = if sub_group {
             Scope::Subgroup
         } else {
@@ -52,7 +62,7 @@ impl Emitter<'_, '_> {
 
     fn fence(&mut self, scope: Scope, memory: Semantics) {
         if !memory.is_empty() && !self.shader.setting.target.quirks.fences_are_barriers {
-            let operands = [scope as u32, (memory | Semantics::ACQUIRE_RELEASE).bits()]
+            let operands = [scope as u32, (memory | self.full_order()).bits()]
                 .map(|word| self.shader.w.int(word));
             write(&mut self.code, Spv::MemoryBarrier, &[&operands]);
         }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirv::{Capability, Decoration, Op, StorageClass};
 use std::collections::BTreeSet;
-use tuff_ir::Type;
+use tuff_ir::{MatrixType, Opaque, Type};
 
 pub type Id = u32;
 
@@ -124,7 +124,7 @@ impl Writer {
         self.once(op, operands, |writer| writer.new_value(op, operands))
     }
 
-    /// SPIR-V's form of a type that is not opaque. `images.rs` makes those, from what is bound.
+    /// SPIR-V's form of any type but an image or sampler. `images.rs` makes those, from what is bound.
     pub fn of(&mut self, ty: Type) -> Id {
         if let Some(&id) = self.types.get(&ty) {
             return id;
@@ -134,6 +134,7 @@ impl Writer {
             Type::Bool => self.new_type(Op::TypeBool, &[]),
             Type::I64 if self.pairs => self.vector(Type::I32, 2),
             Type::Vector(..) => self.vector(ty.lane(), ty.lanes()),
+            Type::Opaque(Opaque::Matrix(matrix)) => self.matrix(matrix),
             _ if ty.is_float() => self.new_type(Op::TypeFloat, &[ty.bits()]),
             _ => self.new_type(Op::TypeInt, &[ty.bits(), 0]),
         };
@@ -148,6 +149,27 @@ impl Writer {
         id
     }
 
+    fn matrix(&mut self, matrix: MatrixType) -> Id {
+        self.require(Capability::CooperativeMatrixKHR);
+        match matrix.component() {
+            Type::I8 => self.require(Capability::Int8),
+            Type::I16 => self.require(Capability::Int16),
+            _ => {}
+        }
+        let component = self.of(matrix.component());
+        let numbers = [
+            spirv::Scope::Subgroup as u8,
+            matrix.rows,
+            matrix.columns,
+            matrix.role,
+        ];
+        let numbers = numbers.map(|number| self.int(number.into()));
+        self.new_type(
+            Op::TypeCooperativeMatrixKHR,
+            &[&[component], &numbers[..]].concat(),
+        )
+    }
+
     pub fn vector(&mut self, lane: Type, lanes: u32) -> Id {
         let lane = self.of(lane);
         self.ty(Op::TypeVector, &[lane, lanes])
@@ -157,12 +179,16 @@ impl Writer {
         self.ty(Op::TypePointer, &[class as u32, pointee])
     }
 
-    /// The only constant vector is that of zeros.
+    /// The only constant vector or matrix is that of zeros.
     pub fn constant(&mut self, ty: Type, bits: u64) -> Id {
         let id = self.of(ty);
         let [low, high] = [bits as u32, (bits >> 32) as u32];
         match ty {
             Type::Vector(..) => self.value(Op::ConstantNull, &[id]),
+            Type::Opaque(Opaque::Matrix(matrix)) => {
+                let zero = self.constant(matrix.component(), 0);
+                self.value(Op::ConstantComposite, &[id, zero])
+            }
             Type::Bool if bits == 0 => self.value(Op::ConstantFalse, &[id]),
             Type::Bool => self.value(Op::ConstantTrue, &[id]),
             Type::I64 if self.pairs => {

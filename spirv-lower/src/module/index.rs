@@ -34,6 +34,9 @@ pub struct Module {
     pub(crate) blocks: Vec<EnqueuedBlock>,
     pub(crate) exports: FxHashMap<String, Export>,
     pub(crate) imports: FxHashMap<Id, String>,
+    /// The functions whose address is taken.
+    pub(crate) pointed_to: Vec<Id>,
+    pub(crate) has_matrices: bool,
     /// The ids under which OpenCL.std is imported.
     pub(crate) opencl_std: SmallVec<[Id; 1]>,
 }
@@ -58,6 +61,8 @@ pub(crate) struct FunctionInfo {
     pub has_body: bool,
     /// One entry for each call.
     pub callees: Vec<Id>,
+    /// How many calls go through a pointer.
+    pub indirect_calls: usize,
     pub instructions: u64,
     /// The size of its variables.
     pub private_bytes: u64,
@@ -133,6 +138,9 @@ impl Module {
             match inst.op {
                 Op::Line if lines => line = Some(inst),
                 Op::Line | Op::NoLine | Op::Nop => {}
+                // Debug information may stand anywhere, even after a block's last instruction.
+                Op::ExtInst | Op::ExtInstWithForwardRefsKHR
+                    if self.is_debug_set(inst.word(2)?)? => {}
                 Op::Function | Op::FunctionParameter | Op::Label | Op::Phi => body.push(inst),
                 _ => {
                     body.extend(line.take());
@@ -238,6 +246,9 @@ impl Module {
 
     /// Whether the instructions of this extended set only describe the program.
     pub(crate) fn is_debug_set(&self, set: Id) -> Result<bool> {
+        if self.opencl_std.contains(&set) {
+            return Ok(false);
+        }
         let name = self.definition(set)?.string(1)?;
         Ok(name.starts_with("NonSemantic.") || name.to_lowercase().contains("debug"))
     }

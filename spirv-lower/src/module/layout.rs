@@ -80,6 +80,12 @@ impl Module {
         Ok(self.parts(ty)?.iter().map(|part| part.ty).collect())
     }
 
+    /// The types of the parts of a function's result.
+    pub(crate) fn results(&self, function: Id) -> Result<Vec<Type>> {
+        let head = self.instruction(self.functions[&function].words.start)?;
+        self.part_types(head.result_type()?)
+    }
+
     fn push_parts(&self, ty: Id, offset: u64, parts: &mut Parts) -> Result<()> {
         let info = self.ty(ty)?;
         let word = |offset: u64| Part {
@@ -101,7 +107,7 @@ impl Module {
                     self.push_parts(member.ty, offset + member.offset, parts)?;
                 }
             }
-            Kind::Image(..) | Kind::Sampler => parts.push(word(offset)),
+            Kind::Image(..) | Kind::Sampler | Kind::Matrix(_) => parts.push(word(offset)),
             Kind::SampledImage(_) => parts.extend([word(offset), word(offset + 4)]),
             _ => parts.push(Part {
                 offset,

@@ -5,11 +5,12 @@ use super::instruction::{Id, Instruction, split_first_word};
 use super::types::{Kind, Member, TypeInfo};
 use crate::error::{Result, fail};
 use spirv::{
-    AccessQualifier, AddressingModel, Decoration, Dim, LinkageType, MemoryModel, Op, StorageClass,
+    AccessQualifier, AddressingModel, Decoration, Dim, LinkageType, MemoryModel, Op, Scope,
+    StorageClass,
 };
 use std::sync::Arc;
 use tuff_abi::{Access, ImageShape};
-use tuff_ir::{Space, Type};
+use tuff_ir::{MatrixType, Space, Type};
 
 const HEADER_WORDS: usize = 5;
 /// The versions that are read, as the header's second word has them.
@@ -90,6 +91,10 @@ impl Module {
                 self.variables.push(at);
                 self.definitions.insert(inst.result_id()?, at);
             }
+            Op::ConstantFunctionPointerINTEL => {
+                self.pointed_to.push(inst.word(2)?);
+                self.definitions.insert(inst.result_id()?, at);
+            }
             Op::Undef
             | Op::ConstantTrue
             | Op::ConstantFalse
@@ -106,6 +111,7 @@ impl Module {
             }
             _ => {
                 if let Some(info) = self.read_type(inst)? {
+                    self.has_matrices |= matches!(info.kind, Kind::Matrix(_));
                     self.define_type(inst, info)?;
                 }
             }
@@ -136,6 +142,7 @@ impl Module {
         const END: u32 = Op::FunctionEnd as u32;
         const LABEL: u32 = Op::Label as u32;
         const CALL: u32 = Op::FunctionCall as u32;
+        const INDIRECT_CALL: u32 = Op::FunctionPointerCallINTEL as u32;
         const ENQUEUE: u32 = Op::EnqueueKernel as u32;
         const VARIABLE: u32 = Op::Variable as u32;
 
@@ -148,6 +155,7 @@ impl Module {
                 END => break,
                 LABEL => info.has_body = true,
                 CALL => info.callees.push(Instruction::at(words, at)?.word(2)?),
+                INDIRECT_CALL => info.indirect_calls += 1,
                 ENQUEUE => {
                     let inst = Instruction::at(words, at)?;
                     self.blocks.push(EnqueuedBlock {
@@ -225,8 +233,39 @@ impl Module {
                 Access::Write => pointer_sized(Kind::Pipe(Access::Write)),
                 _ => pointer_sized(Kind::Pipe(Access::Read)),
             },
+            Op::TypeCooperativeMatrixKHR => single(self.matrix(inst)?, Type::I32.bytes()),
             Op::TypePipeStorage => fail!(Unsupported, "program-scope pipes"),
             _ => return Ok(None),
+        }))
+    }
+
+    fn matrix(&self, inst: Instruction) -> Result<Kind> {
+        let small = |index: usize| {
+            let number = self.scalar(inst.word(index)?);
+            match number.and_then(|number| u8::try_from(number).ok()) {
+                Some(number) => Ok(number),
+                None => fail!(
+                    Unsupported,
+                    "a cooperative matrix whose sizes are not small constants"
+                ),
+            }
+        };
+        let component = match self.ty(inst.word(1)?)?.kind {
+            Kind::Scalar(ty) if ty != Type::Bool => ty,
+            _ => return Err(inst.malformed("has components that are not numbers")),
+        };
+        if small(2)? != Scope::Subgroup as u8 {
+            fail!(
+                Unsupported,
+                "a cooperative matrix whose scope is not the sub-group"
+            );
+        }
+        Ok(Kind::Matrix(MatrixType {
+            is_float: component.is_float(),
+            bytes: component.bytes() as u8,
+            rows: small(3)?,
+            columns: small(4)?,
+            role: small(5)?,
         }))
     }
 
@@ -329,7 +368,12 @@ fn space(class: u32) -> Result<Space> {
             Space::Private
         }
         Some(StorageClass::Workgroup) => Space::Local,
-        Some(StorageClass::CrossWorkgroup) => Space::Global,
+        Some(
+            StorageClass::CrossWorkgroup
+            | StorageClass::DeviceOnlyALTERA
+            | StorageClass::HostOnlyALTERA
+            | StorageClass::CodeSectionINTEL,
+        ) => Space::Global,
         Some(StorageClass::UniformConstant) => Space::Constant,
         Some(StorageClass::Generic) => Space::Generic,
         _ => fail!(Unsupported, "storage class {class}"),

@@ -36,10 +36,13 @@ const ORDINARY: &[(Op, Op)] = &[
     (Op::AtomicFMinEXT, Op::AtomicFMaxEXT),
     (Op::AtomicFAddEXT, Op::AtomicFAddEXT),
     (Op::AssumeTrueKHR, Op::ExpectKHR),
+    (Op::LoopControlINTEL, Op::LoopControlINTEL),
 ];
 const ON_GROUPS: &[(Op, Op)] = &[
     (Op::GroupAll, Op::GroupSMax),
     (Op::GroupNonUniformElect, Op::GroupNonUniformLogicalXor),
+    (Op::SubgroupShuffleINTEL, Op::SubgroupImageBlockWriteINTEL),
+    (Op::GroupIMulKHR, Op::GroupLogicalXorKHR),
 ];
 const ENQUEUEING: &[(Op, Op)] = &[(Op::EnqueueMarker, Op::BuildNDRange)];
 /// These take a cluster size as a sixth operand, which must be a constant.
@@ -60,7 +63,7 @@ pub(crate) struct Needs {
 pub(crate) struct Survey<'a> {
     module: &'a Module,
     target: &'a Target,
-    /// The module declares a capability that the device does not support.
+    /// The module declares a capability that the device does not support, or matrices, whose sizes it may lack.
     doubtful: bool,
     /// What a function needs if it names one of these variables.
     variables: FxHashMap<Id, Needs>,
@@ -97,7 +100,7 @@ impl<'a> Survey<'a> {
         Survey {
             module,
             target,
-            doubtful: !module.capabilities.iter().all(is_supported),
+            doubtful: module.has_matrices || !module.capabilities.iter().all(is_supported),
             variables,
         }
     }

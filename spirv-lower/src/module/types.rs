@@ -3,7 +3,7 @@
 use super::instruction::Id;
 use smallvec::SmallVec;
 use tuff_abi::{Access, ImageShape};
-use tuff_ir::{Space, Type};
+use tuff_ir::{MatrixType, Space, Type};
 
 #[derive(Clone, Debug)]
 pub enum Kind {
@@ -30,6 +30,8 @@ pub enum Kind {
     Queue,
     /// An event of either kind, or a reservation: 64 bits.
     Handle,
+    /// Its value is a [handle](tuff_ir::Matrix::Handle).
+    Matrix(MatrixType),
     /// Has no values.
     Opaque,
 }

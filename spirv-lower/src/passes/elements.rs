@@ -46,7 +46,7 @@ pub fn perform(b: &mut Builder, value: Value, home: Home, known: &Addresses) -> 
     };
     let result = match inst.op {
         Op::Load(_) => element.load(b, inst.ty),
-        Op::Atomic(..) if storage.scope().is_some() => {
+        Op::Atomic(..) | Op::MatrixLoad(_) | Op::MatrixStore(_) if storage.scope().is_some() => {
             let args = [&[element.index], &inst.args[1..]].concat();
             b.emit(inst.op.in_space(element.access.space), inst.ty, &args)
         }

@@ -7,6 +7,7 @@
 //! [`Bounds::Confined`]: tuff_abi::Bounds::Confined
 
 use super::roots::{self, Candidates, Root};
+use crate::addresses::reach;
 use crate::error::Result;
 use crate::shader_ir::{Array, ShaderIr, Storage};
 use crate::unit::Unit;
@@ -26,6 +27,10 @@ pub fn run(unit: &mut Unit, ir: &mut ShaderIr) -> Result<()> {
             if let Some(Space::Array(number)) = b[value].op.space() {
                 let last = last_index(b, ir.arrays[number as usize]);
                 let index = b[value].args[0];
+                if b[value].op.moves_matrix() {
+                    let inside = ends_by(b, value, last);
+                    return only_if(b, inside, value);
+                }
                 b[value].args[0] = b.binary(Op::UMin, index, last);
             }
             match candidates.get(&value) {
@@ -87,6 +92,21 @@ fn guard(
             None => {}
         }
     }
+    only_if(b, inside, value)
+}
+
+/// Whether a matrix in an array of words ends at the index `last` or sooner.
+fn ends_by(b: &mut Builder, access: Value, last: Value) -> Value {
+    let bytes = reach(b, access);
+    let further = b.binary_imm(Op::ISub, bytes, 1);
+    let further = b.binary_imm(Op::LShr, further, 2);
+    let [first, last] =
+        [b[access].args[0], last].map(|index| b.emit(Op::ZExt, Type::I64, &[index]));
+    let end = b.binary(Op::IAdd, first, further);
+    b.binary(Op::ULe, end, last)
+}
+
+fn only_if(b: &mut Builder, inside: Value, value: Value) -> Rewrite {
     let op = b[value].op;
     let ty = b[value].ty;
     let zero = |b: &mut Builder| Values::from_iter((ty != Type::Void).then(|| b.constant(ty, 0)));
@@ -112,11 +132,16 @@ fn size_of(unit: &mut Unit, shader: &Shader, b: &mut Builder, buffer: Buffer) ->
 
 /// Whether the access begins in the buffer, and ends in its padding at the latest, however it is aligned.
 fn lies_in(b: &mut Builder, access: Value, root: Root, size: Value) -> Value {
-    let bytes = u64::from(b.accessed_type(access).bytes());
+    let bytes = reach(b, access);
+    let mut further = b.binary_imm(Op::ISub, bytes, 1);
     let rounded_up = b.binary_imm(Op::IAdd, size, 15);
     let padded = b.binary_imm(Op::And, rounded_up, !15);
+    if b[access].op.moves_matrix() {
+        // Only a matrix can be longer than a buffer that is not empty.
+        further = b.binary(Op::UMin, further, padded);
+    }
     // For an empty buffer this wraps, and the size wins.
-    let past_last_start = b.binary_imm(Op::ISub, padded, bytes - 1);
+    let past_last_start = b.binary(Op::ISub, padded, further);
     let limit = b.binary(Op::UMin, size, past_last_start);
     let start = b.leaf(root.leaf, Type::I64);
     let offset = b.binary(Op::ISub, b[access].args[0], start);

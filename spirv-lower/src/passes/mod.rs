@@ -19,6 +19,7 @@ mod lower_idle_loads;
 mod lower_images;
 mod lower_local_atomics;
 mod lower_loop_alarm;
+mod lower_matrices;
 mod lower_misaligned;
 mod lower_reports;
 mod lower_spills;
@@ -85,6 +86,8 @@ pub const LOWERING: &[Pass] = &[
 
     // Every access gets its real address space. All that follows relies on that.
     Pass::function("lower_generic", lower_generic::run),
+    // After the last clean-up, and before any pass joins neighbouring words of a variable.
+    Pass::shader("lower_matrices", lower_matrices::run).when(|s| s.program.has_matrices()),
     Pass::function("lower_float_atomics", lower_float_atomics::run),
     // Tells which loads read memory that never changes, and so lets the next passes move them.
     Pass::shader("lower_effects", lower_effects::run),

@@ -3,7 +3,11 @@
 use super::reader::{Operand, Outcome, Reader};
 use crate::error::{Result, fail};
 use crate::module::{Instruction, Kind};
+use crate::symbol::Symbol;
 use tuff_ir::{Access, Builder, Extent, FuncId, Op, Space, Type, Unroll, Value, Values};
+
+/// A function that calls through pointers is read once for each way in which pointers can lead to it.
+const MAX_COPIES: usize = 4096;
 
 impl Reader<'_, '_> {
     pub(super) fn call(&mut self, inst: Instruction) -> Outcome {
@@ -19,20 +23,42 @@ impl Reader<'_, '_> {
             return self.intrinsic(name, &args, &results).map(Some);
         }
         let symbol = self.setting.program.resolve(self.symbol_of(id))?;
-        let module = self.setting.program.module(symbol);
-        let mut expected = Vec::new();
-        for param in module.params(symbol.id)? {
-            expected.extend(module.part_types(param.ty)?);
-        }
-        if !args.iter().map(|&arg| self.b[arg].ty).eq(expected) {
-            let name = module.describe(symbol.id);
+        if !self.takes(symbol, &args)? {
+            let name = self.setting.program.module(symbol).describe(symbol.id);
             fail!(
                 Link,
                 "`{name}` is called with arguments that do not fit its definition"
             );
         }
-        let callee = self.unit.declare(symbol);
-        Ok(Some(call(&mut self.b, callee, &args, &results)))
+        Ok(Some(match self.callee(symbol)? {
+            Some(callee) => call(&mut self.b, callee, &args, &results),
+            None => results.iter().map(|&ty| self.b.undef(ty)).collect(),
+        }))
+    }
+
+    /// Whether a function's parameters have the types of `args`.
+    pub(super) fn takes(&self, function: Symbol, args: &[Value]) -> Result<bool> {
+        let module = self.setting.program.module(function);
+        let mut expected = Vec::new();
+        for param in module.params(function.id)? {
+            expected.extend(module.part_types(param.ty)?);
+        }
+        Ok(args.iter().map(|&arg| self.b[arg].ty).eq(expected))
+    }
+
+    /// Nothing if the call would be recursive, which shows that no pointer on the way here meant what it might have.
+    pub(super) fn callee(&mut self, function: Symbol) -> Result<Option<FuncId>> {
+        if !self.setting.program.reentrant.contains(&function) {
+            return Ok(Some(self.unit.declare(function)));
+        }
+        if self.unit.callers.len() > MAX_COPIES {
+            fail!(
+                Limit,
+                "calls through function pointers can nest in more than {MAX_COPIES} ways"
+            );
+        }
+        let is_recursive = self.callers.contains(&function);
+        Ok((!is_recursive).then(|| self.unit.declare_under(function, self.callers.clone())))
     }
 
     /// The library's function of this name, in the form that the build options ask for. The library's

@@ -43,7 +43,12 @@ impl Reader<'_, '_> {
         let layout = self.module.parts(inst.result_type()?)?;
         let id = inst.result_id()?;
         match inst.op {
-            Spv::Undef => self.evaluate(inst),
+            Spv::Undef | Spv::ConstantFunctionPointerINTEL => self.evaluate(inst),
+            Spv::ConstantComposite | Spv::SpecConstantComposite
+                if self.matrix_type(inst.result_type()?).is_some() =>
+            {
+                self.evaluate(inst)
+            }
             Spv::ConstantComposite | Spv::SpecConstantComposite => {
                 self.concatenate(inst.from(FIRST))
             }

@@ -3,22 +3,25 @@
 use super::reader::{Line, Operand, Reader};
 use crate::error::{Result, fail};
 use crate::module::{Id, Instruction, literal};
-use crate::symbol::Symbol;
 use crate::unit::Unit;
 use rustc_hash::FxHashMap;
 use spirv::{FunctionParameterAttribute, LoopControl, Op};
 use tuff_abi::Bounds;
 use tuff_ir::analysis::Cfg;
-use tuff_ir::{Block, Edge, Function, Terminator, TerminatorKind, Type, Unroll, Values};
+use tuff_ir::{Block, Edge, FuncId, Function, Terminator, TerminatorKind, Type, Unroll, Values};
 
 /// The words in a case of a switch: a literal of one or two, and a label.
 const NARROW_CASE: usize = 2;
 const WIDE_CASE: usize = 3;
 
-/// Also gives whether it takes an image or sampler, and so must be inlined.
-pub fn function(unit: &mut Unit, symbol: Symbol) -> Result<(Function, bool)> {
+/// Also gives whether it may take an image, a sampler or a matrix, and so must be inlined.
+pub fn function(unit: &mut Unit, id: FuncId) -> Result<(Function, bool)> {
+    let (symbol, _) = unit.progress[id];
+    let mut callers = unit.callers.get(&id).cloned().unwrap_or_default();
+    callers.extend(unit.setting.program.reentrant.get(&symbol));
     let mut func = unit.new_function();
     let mut reader = Reader::new(unit, symbol, &mut func);
+    reader.callers = callers;
     let module = reader.module;
     let reports_accesses = reader.setting.variant.bounds == Bounds::Reported;
     let body = module.body(symbol.id, reports_accesses)?;
@@ -27,20 +30,20 @@ pub fn function(unit: &mut Unit, symbol: Symbol) -> Result<(Function, bool)> {
         .unwrap_or_else(|| format!("%{}", symbol.id));
     reader.b.results = reader.result_types(body[0])?;
 
-    let mut takes_images = false;
+    let mut must_inline = module.has_matrices;
     for param in module.params(symbol.id)? {
         let mut operand = reader.new_params(Function::ENTRY, param.ty)?;
         if module.has_attribute(param.id, FunctionParameterAttribute::ByVal) {
             operand.parts[0] = reader.private_copy(param.id, &operand)?;
         }
-        takes_images |= module.ty(param.ty)?.kind.is_image_or_sampler();
+        must_inline |= module.ty(param.ty)?.kind.is_image_or_sampler();
         reader.values.insert(param.id, operand);
     }
     reader.read_body(&body)?;
     if reports_accesses {
         reader.guard_accesses()?;
     }
-    Ok((func, takes_images))
+    Ok((func, must_inline))
 }
 
 /// A block as SPIR-V has it.
@@ -185,7 +188,8 @@ impl Reader<'_, '_> {
         self.b.block = block;
         for &inst in &source.insts {
             match inst.op {
-                Op::LoopMerge => self.b[block].unroll = unroll_hint(inst)?,
+                Op::LoopMerge => self.b[block].unroll = unroll_hint(inst, 2)?,
+                Op::LoopControlINTEL => self.b[block].unroll = unroll_hint(inst, 0)?,
                 Op::SelectionMerge => {}
                 Op::Line => self.lines.push(Line {
                     first_value: self.b.insts.next_key(),
@@ -278,19 +282,20 @@ fn case_words_for(selector: Type) -> usize {
     }
 }
 
-fn unroll_hint(loop_merge: Instruction) -> Result<Unroll> {
+/// The loop control is operand `at`.
+fn unroll_hint(inst: Instruction, at: usize) -> Result<Unroll> {
     /// Each of these has an operand, which comes before that of `PartialCount`.
     const EARLIER: LoopControl = LoopControl::DEPENDENCY_LENGTH
         .union(LoopControl::MIN_ITERATIONS)
         .union(LoopControl::MAX_ITERATIONS)
         .union(LoopControl::ITERATION_MULTIPLE)
         .union(LoopControl::PEEL_COUNT);
-    let control = LoopControl::from_bits_truncate(loop_merge.word(2)?);
+    let control = LoopControl::from_bits_truncate(inst.word(at)?);
     Ok(if control.contains(LoopControl::DONT_UNROLL) {
         Unroll::Never
     } else if control.contains(LoopControl::PARTIAL_COUNT) {
         let skipped = (control & EARLIER).bits().count_ones() as usize;
-        Unroll::Times(loop_merge.word(3 + skipped)?)
+        Unroll::Times(inst.word(at + 1 + skipped)?)
     } else if control.contains(LoopControl::UNROLL) {
         Unroll::Always
     } else {

@@ -48,7 +48,10 @@ impl Reader<'_, '_> {
             Spv::FConvert => self.with_floats(inst, Op::FConvert),
             Spv::Bitcast => self.bitcast(inst),
             // Every pointer carries its space's tag already.
-            Spv::PtrCastToGeneric | Spv::GenericCastToPtr => self.parts(inst, FIRST).map(Some),
+            Spv::PtrCastToGeneric
+            | Spv::GenericCastToPtr
+            | Spv::PtrCastToCrossWorkgroupALTERA
+            | Spv::CrossWorkgroupCastToPtrALTERA => self.parts(inst, FIRST).map(Some),
             Spv::GenericPtrMemSemantics => {
                 let address = self.scalar(inst, FIRST)?;
                 let is_local = address_space_is(&mut self.b, address, Space::Local);

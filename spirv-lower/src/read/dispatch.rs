@@ -8,6 +8,12 @@ use tuff_ir::Values;
 impl Reader<'_, '_> {
     /// Emits the instruction's IR, and gives the parts of its result.
     pub(super) fn evaluate(&mut self, inst: Instruction) -> Result<Values> {
+        // Matrices give many ordinary instructions another meaning.
+        if self.module.has_matrices
+            && let Some(parts) = self.matrix(inst)?
+        {
+            return Ok(parts);
+        }
         // The commonest come first.
         let families = [
             Self::memory,
@@ -24,6 +30,8 @@ impl Reader<'_, '_> {
             Self::reduction,
             Self::pipe,
             Self::enqueue,
+            Self::block_access,
+            Self::function_pointer,
         ];
         for family in families {
             if let Some(parts) = family(self, inst)? {

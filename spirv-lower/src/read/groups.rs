@@ -1,7 +1,7 @@
 //! Votes, broadcasts, shuffles and ballots in sub-groups and work-groups.
 //!
-//! The hardware sees only words and wider numbers; see the library's `groups.cl`. Each instruction has
-//! its scope as operand 2.
+//! The hardware sees only words and wider numbers; see the library's `groups.cl`. Each instruction but
+//! Intel's has its scope as operand 2.
 
 use super::reader::{Outcome, Reader, one, several};
 use crate::error::{Result, fail};
@@ -126,6 +126,16 @@ impl Reader<'_, '_> {
             | Spv::GroupNonUniformShuffleUp
             | Spv::GroupNonUniformShuffleDown
             | Spv::GroupNonUniformRotateKHR => self.shuffle(inst),
+            Spv::SubgroupShuffleINTEL | Spv::SubgroupShuffleXorINTEL => {
+                let parts = self.parts(inst, 2)?;
+                let mut source = self.word(inst, 3)?;
+                if inst.op == Spv::SubgroupShuffleXorINTEL {
+                    let own = self.sub_group_local_id()?;
+                    source = self.b.binary(Op::Xor, own, source);
+                }
+                self.of_lane(&parts, source).map(Some)
+            }
+            Spv::SubgroupShuffleDownINTEL | Spv::SubgroupShuffleUpINTEL => self.shuffle_pair(inst),
             Spv::GroupNonUniformBallot => self.ballot(inst),
             Spv::GroupNonUniformInverseBallot => {
                 let own = self.sub_group_local_id()?;
@@ -208,9 +218,41 @@ impl Reader<'_, '_> {
         let within = b.binary_imm(Op::And, source, (cluster - 1).into());
         let start = b.binary_imm(Op::And, own, (size - cluster).into());
         let source = b.binary(Op::Or, start, within);
+        self.of_lane(&parts, source).map(Some)
+    }
+
+    /// The `parts` of the work-item that the low bits of `source` number.
+    fn of_lane(&mut self, parts: &[Value], source: Value) -> Result<Values> {
+        let last = self.sub_group_size()? - 1;
+        let b = &mut self.b;
+        let source = b.binary_imm(Op::And, source, last.into());
         let shuffle =
             |b: &mut Builder, word| b.emit(Op::Group(Group::Shuffle), Type::I32, &[word, source]);
-        several(parts.iter().map(|&part| word_by_word(b, part, shuffle)))
+        Ok(parts
+            .iter()
+            .map(|&part| word_by_word(b, part, shuffle))
+            .collect())
+    }
+
+    /// The sub-group's first operands and then its second ones make one row. Shuffling down counts on from the
+    /// work-item's place among the first, and shuffling up counts back from that among the second.
+    fn shuffle_pair(&mut self, inst: Instruction) -> Outcome {
+        let size = u64::from(self.sub_group_size()?);
+        let own = self.sub_group_local_id()?;
+        let delta = self.word(inst, 4)?;
+        let source = if inst.op == Spv::SubgroupShuffleDownINTEL {
+            self.b.binary(Op::IAdd, own, delta)
+        } else {
+            let start = self.b.binary_imm(Op::IAdd, own, size);
+            self.b.binary(Op::ISub, start, delta)
+        };
+        let is_first = self.b.binary_imm(Op::ULt, source, size);
+        let firsts = self.parts(inst, 2)?;
+        let firsts = self.of_lane(&firsts, source)?;
+        let seconds = self.parts(inst, 3)?;
+        let seconds = self.of_lane(&seconds, source)?;
+        let pairs = firsts.into_iter().zip(seconds);
+        several(pairs.map(|(first, second)| self.b.select(is_first, first, second)))
     }
 
     fn ballot(&mut self, inst: Instruction) -> Outcome {

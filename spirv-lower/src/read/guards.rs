@@ -3,6 +3,7 @@
 
 use super::calls::call;
 use super::reader::Reader;
+use crate::addresses::reach;
 use crate::error::Result;
 use rustc_hash::FxHashMap;
 use tuff_ir::{
@@ -61,6 +62,8 @@ impl Reader<'_, '_> {
             None => format!("in {}", self.b.name),
         };
         let verb = match self.b[access].op {
+            Op::MatrixLoad(_) => return format!("{place}: it reads a matrix"),
+            Op::MatrixStore(_) => return format!("{place}: it writes a matrix"),
             Op::Load(_) => "reads",
             Op::Store(_) => "writes",
             _ => "atomically accesses",
@@ -98,6 +101,9 @@ fn needs_guard(b: &Builder, value: Value) -> bool {
 }
 
 fn alignment(b: &Builder, value: Value) -> u64 {
+    if b[value].op.moves_matrix() {
+        return tuff_abi::MatrixProduct::ALIGNMENT.into();
+    }
     let size = b.accessed_type(value).bytes().into();
     b[value]
         .op
@@ -117,8 +123,7 @@ impl Guard {
             b.emit(Op::Call(self.report), Type::Void, &[site, align, mark]);
         });
 
-        let bytes = b.accessed_type(access).bytes();
-        let bytes = b.constant(Type::I64, bytes.into());
+        let bytes = reach(b, access);
         let answer = call(
             b,
             self.question,

@@ -11,6 +11,11 @@ use tuff_ir::{Access, Extent, Op, Space, Type, Value, Values};
 /// No access is wider, so more alignment is of no use.
 const WIDEST_ACCESS: u32 = 16;
 
+/// Each of these memory operands is followed by a word.
+const WITH_OPERAND: MemoryAccess = MemoryAccess::ALIGNED
+    .union(MemoryAccess::ALIAS_SCOPE_INTEL_MASK)
+    .union(MemoryAccess::NO_ALIAS_INTEL_MASK);
+
 impl Reader<'_, '_> {
     pub(super) fn memory(&mut self, inst: Instruction) -> Outcome {
         match inst.op {
@@ -169,6 +174,11 @@ impl Reader<'_, '_> {
                     address = self.b.offset(address, member.offset);
                     continue;
                 }
+                &Kind::Matrix(matrix) if position + 1 == inst.words.len() => {
+                    let index = self.b.emit(Op::Trunc, Type::I32, &[index]);
+                    self.components.insert(inst.result_id()?, (matrix, index));
+                    break;
+                }
                 _ => return Err(inst.malformed("indexes a scalar")),
             }
             // In a constant, clang 22 gives a byte offset into any array as a last index with a byte result.
@@ -186,7 +196,7 @@ impl Reader<'_, '_> {
         let is_sized = inst.op == Spv::CopyMemorySized;
         // One set of memory operands serves both ends, unless the source has its own after it.
         let for_target = inst.from(2 + usize::from(is_sized));
-        let length = 1 + usize::from(memory_mask(for_target).contains(MemoryAccess::ALIGNED));
+        let length = 1 + (memory_mask(for_target) & WITH_OPERAND).bits().count_ones() as usize;
         let for_source = match for_target.get(length..) {
             Some(rest) if !rest.is_empty() => rest,
             _ => for_target,

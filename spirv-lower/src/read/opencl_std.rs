@@ -20,9 +20,6 @@ impl Reader<'_, '_> {
         }
         let set = inst.word(2)?;
         if !self.module.opencl_std.contains(&set) {
-            if self.module.is_debug_set(set)? {
-                return no_result();
-            }
             let name = self.module.definition(set)?.string(1)?;
             fail!(Unsupported, "the extended instruction set {name}");
         }

@@ -3,10 +3,10 @@
 use crate::error::Result;
 use crate::module::{Id, Instruction, Module};
 use crate::symbol::Symbol;
-use crate::unit::{Setting, Unit};
+use crate::unit::{Callers, Setting, Unit};
 use rustc_hash::FxHashMap;
 use tuff_abi::Source;
-use tuff_ir::{Builder, Function, Op, Type, Value, Values};
+use tuff_ir::{Builder, Function, MatrixType, Op, Type, Value, Values};
 
 /// The index of the first operand after a result's type and id.
 pub const FIRST: usize = 2;
@@ -53,6 +53,10 @@ pub struct Reader<'r, 'a> {
     pub constant_depth: u32,
     /// In the order of their values.
     pub lines: Vec<Line>,
+    /// With the function itself.
+    pub callers: Callers,
+    /// For each pointer to a component of a matrix, which has the matrix's own address: its type, and the index.
+    pub components: FxHashMap<Id, (MatrixType, Value)>,
 }
 
 impl<'r, 'a> Reader<'r, 'a> {
@@ -67,6 +71,8 @@ impl<'r, 'a> Reader<'r, 'a> {
             values: FxHashMap::default(),
             constant_depth: 0,
             lines: Vec::new(),
+            callers: Callers::new(),
+            components: FxHashMap::default(),
         }
     }
 

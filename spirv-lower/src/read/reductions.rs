@@ -115,9 +115,17 @@ fn arithmetic(op: Spv) -> Option<Spv> {
         Spv::GroupSMax => Spv::GroupNonUniformSMax,
         Spv::GroupUMax => Spv::GroupNonUniformUMax,
         Spv::GroupFMax => Spv::GroupNonUniformFMax,
-        Spv::GroupNonUniformLogicalAnd => Spv::GroupNonUniformBitwiseAnd,
-        Spv::GroupNonUniformLogicalOr => Spv::GroupNonUniformBitwiseOr,
-        Spv::GroupNonUniformLogicalXor => Spv::GroupNonUniformBitwiseXor,
+        Spv::GroupIMulKHR => Spv::GroupNonUniformIMul,
+        Spv::GroupFMulKHR => Spv::GroupNonUniformFMul,
+        Spv::GroupBitwiseAndKHR | Spv::GroupLogicalAndKHR | Spv::GroupNonUniformLogicalAnd => {
+            Spv::GroupNonUniformBitwiseAnd
+        }
+        Spv::GroupBitwiseOrKHR | Spv::GroupLogicalOrKHR | Spv::GroupNonUniformLogicalOr => {
+            Spv::GroupNonUniformBitwiseOr
+        }
+        Spv::GroupBitwiseXorKHR | Spv::GroupLogicalXorKHR | Spv::GroupNonUniformLogicalXor => {
+            Spv::GroupNonUniformBitwiseXor
+        }
         _ if (Spv::GroupNonUniformIAdd..=Spv::GroupNonUniformBitwiseXor).contains(&op) => op,
         _ => return None,
     })

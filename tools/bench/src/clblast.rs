@@ -2,6 +2,7 @@
 //! through the ICD loader, which needs only their handles.
 
 use crate::job::{Job, Result, Setting, Workload, expect_near, generate, real};
+use crate::matrices;
 use libloading::Library;
 use std::ffi::{CStr, c_char, c_void};
 use std::sync::LazyLock;
@@ -39,6 +40,10 @@ pub const ALL: &[Workload] = &[
     workload("CLBlast SGEMM, its own tuning", sgemm),
     // CLBlast chooses its kernel by the vendor's name, and keeps an override for good.
     workload("CLBlast SGEMM, one tuning", tuned_sgemm),
+    workload(
+        "halves on matrix units, or else CLBlast SGEMM",
+        fastest_product,
+    ),
 ];
 
 #[derive(Clone, Copy)]
@@ -146,4 +151,18 @@ fn sgemm(setting: &Setting) -> Result<Job<'_>> {
         |product| product.enqueue(gpu),
         |product| product.check(gpu),
     )
+}
+
+/// The quickest portable way that each driver has to multiply matrices of this size.
+fn fastest_product(setting: &Setting) -> Result<Job<'_>> {
+    let gpu = &setting.gpu;
+    if matrices::tile_sizes(gpu.device()).is_none() {
+        return sgemm(setting);
+    }
+    let check = |product: &mut matrices::Product| match product.first_error(gpu)? {
+        Some(at) => Err(format!("element {at} is wrong").into()),
+        None => Ok(()),
+    };
+    let product = matrices::Product::new(gpu, setting.size(1024, 4096))?;
+    Job::new(gpu, product, |product| product.enqueue(gpu), check)
 }

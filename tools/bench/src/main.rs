@@ -8,6 +8,8 @@ mod growth;
 mod host;
 mod job;
 mod kernels;
+#[path = "../../../examples/matrices/product.rs"]
+mod matrices;
 mod overlap;
 mod resources;
 mod sources;

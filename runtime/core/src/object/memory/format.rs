@@ -157,6 +157,7 @@ impl ImageFormat {
         );
         let narrow = matches!(self.data_type, CL_UNORM_SHORT_565 | CL_UNORM_SHORT_555);
         Some(Texels {
+            integer: self.is_integer(),
             signed,
             narrow,
             format: format as u8,
@@ -164,10 +165,13 @@ impl ImageFormat {
         })
     }
 
+    fn is_integer(self) -> bool {
+        (CL_SIGNED_INT8..=CL_UNSIGNED_INT32).contains(&self.data_type)
+    }
+
     /// Whether kernels may ask for a linear filter that the device does not have for it.
     pub(crate) fn lacks_filter(self, device: &Device) -> bool {
-        let integer = (CL_SIGNED_INT8..=CL_UNSIGNED_INT32).contains(&self.data_type);
-        !integer
+        !self.is_integer()
             && self
                 .native()
                 .is_some_and(|native| !device.adapter.format_support(native.view).filtered)
