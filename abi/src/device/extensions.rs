@@ -325,6 +325,20 @@ extensions! {
         .when(|hardware| hardware.device_addresses),
         functions clSetKernelArgDevicePointerEXT;
 
+    // Memory that the application names by pointer, and a program's variables.
+    IntelUnifiedSharedMemory = api("cl_intel_unified_shared_memory")
+        .version(1, 2, 0)
+        .when(|hardware| hardware.device_addresses && usize::BITS == 64),
+        functions clHostMemAllocINTEL clDeviceMemAllocINTEL clSharedMemAllocINTEL clMemFreeINTEL
+            clMemBlockingFreeINTEL clGetMemAllocInfoINTEL clSetKernelArgMemPointerINTEL clEnqueueMemFillINTEL
+            clEnqueueMemsetINTEL clEnqueueMemcpyINTEL clEnqueueMigrateMemINTEL clEnqueueMemAdviseINTEL
+            clGetDeviceGlobalVariablePointerINTEL;
+    KhrUnifiedSvm = api("cl_khr_unified_svm").version(0, 9, 0).requires(&[IntelUnifiedSharedMemory]),
+        functions clSVMAllocWithPropertiesKHR clSVMFreeWithPropertiesKHR clGetSVMPointerInfoKHR
+            clGetSVMSuggestedTypeIndexKHR;
+    IntelGlobalVariableAccess = api("cl_intel_global_variable_access").version(0, 9, 0),
+        functions clEnqueueReadGlobalVariableINTEL clEnqueueWriteGlobalVariableINTEL;
+
     // Command buffers.
     KhrCommandBuffer = api("cl_khr_command_buffer").version(0, 9, 8),
         functions clCreateCommandBufferKHR clRetainCommandBufferKHR clReleaseCommandBufferKHR

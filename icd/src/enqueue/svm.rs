@@ -19,11 +19,13 @@ pub(crate) extern "C" fn clSVMAlloc(
         "clSVMAlloc",
         || context.notifier(),
         || {
-            pointer = context
-                .get()?
-                .shared
-                .allocate(flags, bytes as u64, alignment)?
-                .cast();
+            let context = context.get()?;
+            let request =
+                rt::SharedRequest::of_flags(&context.inner, flags, bytes as u64, alignment)?;
+            // `cl_khr_unified_svm` makes no error of an empty one.
+            if bytes != 0 {
+                pointer = context.shared.allocate(request, Vec::new())? as *mut c_void;
+            }
             Ok(())
         },
     );
@@ -100,6 +102,10 @@ pub(crate) unsafe fn copy(
     bytes: usize,
 ) -> Result<rt::Command> {
     queue.check_svm()?;
+    if bytes == 0 {
+        // `cl_khr_unified_svm` allows null pointers then.
+        return Ok(rt::Command::nothing());
+    }
     // SAFETY: the caller's promise.
     let source = unsafe { host(source, bytes) }?;
     // SAFETY: as above.
@@ -192,6 +198,7 @@ fn clEnqueueSVMMigrateMem(
 ) -> Result<()> {
     let request = Request::new(queue, count, wait_list, event)?;
     request.queue.check_svm()?;
+    ensure!(pointer_count != 0, CL_INVALID_VALUE, "num_svm_pointers is 0");
     // A missing size is 0, which stands for the whole allocation.
     let sizes = sizes
         .take(pointer_count as usize)

@@ -4,3 +4,6 @@ pub(crate) mod command_buffer;
 pub(crate) mod external;
 pub(crate) mod matrix;
 pub(crate) mod semaphore;
+pub(crate) mod unified_svm;
+pub(crate) mod usm;
+pub(crate) mod variable;

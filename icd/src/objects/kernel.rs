@@ -217,15 +217,30 @@ pub(crate) fn set_exec_info(
         value,
     }: Setting,
 ) -> Result<()> {
-    let kind = match name {
+    use rt::{IndirectAccess, PointerKind};
+    let (kind, access) = match name {
         CL_KERNEL_EXEC_INFO_SVM_PTRS | CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
-            rt::PointerKind::Shared
+            (PointerKind::Shared, None)
         }
-        CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT => rt::PointerKind::Device,
+        CL_KERNEL_EXEC_INFO_SVM_INDIRECT_ACCESS_KHR => {
+            (PointerKind::Shared, Some(IndirectAccess::All))
+        }
+        CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL => (PointerKind::Unified, None),
+        // DPC++ sets all three for every kernel, so none is refused for want of its kind of allocation.
+        CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL => {
+            (PointerKind::Unified, Some(IndirectAccess::Host))
+        }
+        CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL => {
+            (PointerKind::Unified, Some(IndirectAccess::Device))
+        }
+        CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL => {
+            (PointerKind::Unified, Some(IndirectAccess::Migratable))
+        }
+        CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT => (PointerKind::Device, None),
         _ => return Err(unknown(name)),
     };
     kernel.check_pointers(kind)?;
-    let is_flag = name == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM;
+    let is_flag = access.is_some() || name == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM;
     let fits = if is_flag {
         bytes == size_of::<cl_bool>()
     } else {
@@ -236,11 +251,15 @@ pub(crate) fn set_exec_info(
         CL_INVALID_VALUE,
         "param_value is NULL, or its size {bytes} is wrong"
     );
-    if is_flag {
-        kernel.set_system_sharing(value.as_in().optional() != Some(CL_FALSE))
-    } else {
-        kernel.set_indirect(kind, value.as_in().take(bytes / size_of::<u64>()).collect())
+    if !is_flag {
+        return kernel.set_indirect(kind, value.as_in().take(bytes / size_of::<u64>()).collect());
     }
+    let is_on = value.as_in().optional() != Some(CL_FALSE);
+    match access {
+        Some(which) => kernel.set_indirect_access(which, is_on),
+        None => kernel.set_system_sharing(is_on)?,
+    }
+    Ok(())
 }
 
 #[entry]

@@ -1,6 +1,7 @@
 //! Buffers, pooled, sparse or over imported host memory, and texel views of them.
 
 use super::pool::{Memory, Pool, ResourceId, needs_clearing};
+use super::reservation::Reservation;
 use super::sparse::{self, Sparse};
 use crate::error::{Error, Result};
 use crate::handles::{buffer_usage, is_importable};
@@ -22,6 +23,17 @@ const SMALLEST_PAGE: u64 = 4096;
 const HOST_HANDLE: vk::ExternalMemoryHandleTypeFlags =
     vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
 
+/// How a shader may come by a buffer's address.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reach {
+    /// Only from a dispatch that names it.
+    Named,
+    /// From a pointer that it finds anywhere, too.
+    Shared,
+    /// The buffer holds nothing. A dispatch names it in place of all the shared ones.
+    AllShared,
+}
+
 pub struct Buffer {
     pub(crate) raw: vk::Buffer,
     pub(crate) raw_size: u64,
@@ -35,6 +47,7 @@ pub struct Buffer {
     /// The contents, where the host can write them at speed; reading may be a thousand times slower.
     pub(crate) window: Option<Span>,
     pub(crate) is_staging: bool,
+    pub(crate) reach: Reach,
     /// The transfer queues may use it too, with no change of ownership.
     pub(crate) is_concurrent: bool,
     /// The host's caches must be [flushed and invalidated](super::coherence) around its accesses.
@@ -48,6 +61,8 @@ pub struct Buffer {
     pub(crate) memory: Memory,
     /// Host memory at the same address as the contents.
     pub(crate) twin: Option<Pages>,
+    /// Keeps the host from having anything else there.
+    pub(super) reservation: Option<Reservation>,
     /// The host memory that it was made over.
     imported: Option<HostMemory>,
     pool: Arc<Pool>,
@@ -84,7 +99,8 @@ impl Buffer {
         Ok(Arc::new(self))
     }
 
-    pub(crate) fn needs_clearing(&self) -> bool {
+    /// Whether the first command to name it will clear it.
+    pub fn needs_clearing(&self) -> bool {
         self.needs_clearing.load(Relaxed)
     }
 
@@ -129,7 +145,7 @@ impl Buffer {
             None,
         )?;
         let mut requirements = buffer.requirements();
-        requirements.alignment = requirements.alignment.max(2 * ALIGNMENT);
+        requirements.alignment = requirements.alignment.max(2 * ALIGNMENT).max(alignment);
         let block = pool.allocate(requirements, placement, true)?;
         let memory = block.memory();
         let offset = block.allocation.offset();
@@ -180,6 +196,10 @@ impl Buffer {
 
     /// A buffer that is the given host memory, with no copy.
     pub fn import(pool: &Arc<Pool>, host: &HostMemory) -> Result<Arc<Self>> {
+        Self::imported(pool, host).map(Arc::new)
+    }
+
+    pub(super) fn imported(pool: &Arc<Pool>, host: &HostMemory) -> Result<Self> {
         const REFUSED: Error = Error::Unsupported("importing this host memory");
         Step::Allocate.begin()?;
         let device = &pool.device;
@@ -234,7 +254,7 @@ impl Buffer {
         if buffer.address % ALIGNMENT != 0 {
             return Err(REFUSED);
         }
-        Ok(Arc::new(buffer))
+        Ok(buffer)
     }
 
     pub(crate) fn unbound(
@@ -285,6 +305,7 @@ impl Buffer {
             window: None,
             id: pool.new_id(),
             is_staging: false,
+            reach: Reach::Named,
             is_concurrent: sharers.is_some(),
             is_incoherent: false,
             is_exposed: false.into(),
@@ -293,6 +314,7 @@ impl Buffer {
             memory: Memory::Unbound,
             imported: None,
             twin: None,
+            reservation: None,
             pool: pool.clone(),
         })
     }
@@ -398,6 +420,7 @@ impl Drop for Buffer {
         unsafe { device.destroy_buffer(self.raw, None) };
         // Before the address can go to another buffer.
         self.twin = None;
+        self.reservation = None;
         self.pool.free(
             self.id,
             std::mem::replace(&mut self.memory, Memory::Unbound),

@@ -1,14 +1,17 @@
-//! Buffers whose [pointer](Buffer::pointer) is good on the host too.
+//! Buffers whose [pointer](Buffer::pointer) is good on the host too, or at least means nothing else there.
 
-use super::buffer::{ALIGNMENT, Buffer, VECTOR_BYTES};
-use super::pool::Pool;
+use super::buffer::{ALIGNMENT, Buffer, Reach, VECTOR_BYTES};
+use super::pool::{Memory, Pool};
+use super::reservation::Reservation;
 use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::host::memory::HostMemory;
 use crate::memory_types::Placement;
 use crate::process::os::{Pages, page_bytes};
 use ash::{khr, vk};
+use parking_lot::Mutex;
 use std::sync::Arc;
+use tuff_abi::DeviceKind;
 
 /// The first gap that is left after an address that is taken. Each later one is twice as wide.
 const FIRST_GAP_BYTES: u64 = 4 << 20;
@@ -19,6 +22,8 @@ const POINTER_BITS: u32 = 47;
 const BIASED_START: u64 = 1 << 45;
 /// It is a multiple of this, so that it is the same in every process, and saved pipelines stay of use.
 const BIAS_UNIT: u64 = 1 << 44;
+/// The devices of a process may all hand out the same addresses, so their biases lie this far apart.
+const BIAS_SPACING: u64 = 1 << 40;
 const TAKEN: Error = Error::Unsupported("an address that the host can have too");
 
 /// How the host gets at a device address.
@@ -53,10 +58,17 @@ impl Sharing {
 pub(super) fn choose_bias(pool: &Arc<Pool>) -> Result<()> {
     let device = &pool.device;
     if device.caps.hardware.biased_addresses && device.address_bias.get().is_none() {
+        static BIASED: Mutex<Vec<vk::PhysicalDevice>> = Mutex::new(Vec::new());
         let address = Buffer::new(pool, 1, Placement::Host)?.address;
+        let mut biased = BIASED.lock();
+        if !biased.contains(&device.physical) {
+            biased.push(device.physical);
+        }
+        let earlier = biased.iter().take_while(|&&other| other != device.physical);
+        let start = BIASED_START + earlier.count() as u64 * BIAS_SPACING;
         device
             .address_bias
-            .get_or_init(|| (address - address % BIAS_UNIT).wrapping_sub(BIASED_START));
+            .get_or_init(|| (address - address % BIAS_UNIT).wrapping_sub(start));
     }
     Ok(())
 }
@@ -69,12 +81,7 @@ impl Buffer {
         alignment: u64,
         way: Sharing,
     ) -> Result<(Arc<Self>, HostMemory)> {
-        if !pool.device.caps.hardware.device_addresses {
-            return Err(Error::Unsupported("buffer addresses"));
-        }
-        // The process may have something else there. What is held back moves the next try further on.
-        let mut passed = Vec::new();
-        for gap in (0..ATTEMPTS).map(|attempt| FIRST_GAP_BYTES << attempt) {
+        let (buffer, span) = Self::at_free_address(pool, || {
             let mut buffer = match way {
                 Sharing::Same => {
                     Self::pooled(pool, size, Placement::Host, alignment.max(ALIGNMENT))?
@@ -92,17 +99,93 @@ impl Buffer {
                     .host
                     .filter(|host| host.address() == buffer.pointer())
             };
-            match span {
-                Some(span) => {
-                    let buffer = buffer.cleaned()?;
-                    return Ok((buffer.clone(), HostMemory::owned_by(span, buffer)));
-                }
-                None if way == Sharing::Same || buffer.pointer() >> POINTER_BITS != 0 => break,
-                None => passed.extend([
-                    buffer,
-                    Self::pooled(pool, gap, Placement::Device, ALIGNMENT).map_err(|_| TAKEN)?,
-                ]),
+            let is_hopeless = way == Sharing::Same || buffer.pointer() >> POINTER_BITS != 0;
+            if span.is_none() && is_hopeless {
+                return Err(TAKEN);
             }
+            Ok((buffer, span))
+        })?;
+        Ok((buffer.clone(), HostMemory::owned_by(span, buffer)))
+    }
+
+    /// A clean buffer in the device's memory. The host has no memory at its pointer, and nothing else in the process
+    /// has that pointer, on any device.
+    pub fn reserved(pool: &Arc<Pool>, size: u64) -> Result<Arc<Self>> {
+        let device = &pool.device;
+        let page = page_bytes();
+        let is_hosts = device.caps.kind == DeviceKind::Cpu && device.address_bias() == 0;
+        let alignment = if is_hosts { ALIGNMENT } else { page };
+        let (buffer, ()) = Self::at_free_address(pool, || {
+            let mut buffer = Self::pooled(pool, size, Placement::Device, alignment)?;
+            let pointer = buffer.pointer();
+            if is_hosts || buffer.window.is_some_and(|span| span.address() == pointer) {
+                return Ok((buffer, Some(())));
+            }
+            // A pointer past the host's can clash only with another device's, and a lower one stands in for it.
+            let start = match pointer >> POINTER_BITS {
+                0 => pointer,
+                _ => pointer % (2 * BIASED_START),
+            };
+            // With the padding, neighbours' ranges touch, and the system counts them as one mapping.
+            let bytes = (buffer.raw_size - buffer.base) / page * page;
+            buffer.reservation = Reservation::at(start, bytes);
+            let is_reserved = buffer.reservation.is_some();
+            Ok((buffer, is_reserved.then_some(())))
+        })?;
+        Ok(buffer)
+    }
+
+    /// Another device's [shared](Self::shared) host memory, at the same pointer.
+    pub fn shared_over(pool: &Arc<Pool>, host: &HostMemory) -> Result<Arc<Self>> {
+        let mut buffer = Self::imported(pool, host)?;
+        if !buffer.is_host_memory() {
+            return Err(TAKEN);
+        }
+        buffer.reach = Reach::Shared;
+        Ok(Arc::new(buffer))
+    }
+
+    /// Whether the host finds the very contents at the buffer's pointer.
+    pub fn is_host_memory(&self) -> bool {
+        self.host
+            .is_some_and(|host| host.address() == self.pointer())
+    }
+
+    /// Whether kernels may find pointers to it anywhere.
+    pub fn is_shared(&self) -> bool {
+        self.reach == Reach::Shared
+    }
+
+    /// Whether a discrete GPU's memory was full, so that the buffer lies in the host's.
+    pub fn has_spilled(&self) -> bool {
+        let blocks = match &self.memory {
+            Memory::Pooled(block) => std::slice::from_ref(block),
+            Memory::Pieces(pieces) => pieces,
+            Memory::Unbound | Memory::Alone(_) => &[],
+        };
+        let local = vk::MemoryPropertyFlags::DEVICE_LOCAL;
+        !self.pool().device.caps.unified_memory
+            && blocks.iter().any(|block| !block.flags().contains(local))
+    }
+
+    /// Calls `attempt` until it gives something beside its buffer, which says that the address was free.
+    fn at_free_address<T>(
+        pool: &Arc<Pool>,
+        attempt: impl Fn() -> Result<(Self, Option<T>)>,
+    ) -> Result<(Arc<Self>, T)> {
+        if !pool.device.caps.hardware.device_addresses {
+            return Err(Error::Unsupported("buffer addresses"));
+        }
+        // The process may have something else there. What is held back moves the next try further on.
+        let mut passed = Vec::new();
+        for gap in (0..ATTEMPTS).map(|attempt| FIRST_GAP_BYTES << attempt) {
+            let (mut buffer, found) = attempt()?;
+            if let Some(found) = found {
+                buffer.reach = Reach::Shared;
+                return Ok((buffer.cleaned()?, found));
+            }
+            let filler = Self::pooled(pool, gap, Placement::Device, ALIGNMENT);
+            passed.extend([buffer, filler.map_err(|_| TAKEN)?]);
         }
         Err(TAKEN)
     }

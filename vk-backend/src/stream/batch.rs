@@ -242,6 +242,11 @@ impl Batch {
         }
     }
 
+    /// Only keeps it alive, so the batch may be running.
+    pub fn keep(&mut self, buffer: Arc<Buffer>) {
+        self.held.push(buffer);
+    }
+
     pub fn barrier(&self, Barrier { from, to }: Barrier) {
         let writes = vk::AccessFlags::SHADER_WRITE | vk::AccessFlags::TRANSFER_WRITE;
         let barrier = [vk::MemoryBarrier::default()

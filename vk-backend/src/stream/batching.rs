@@ -278,6 +278,12 @@ impl Batches {
         self.running.front_mut()
     }
 
+    /// Batch `serial`, if it is open or running.
+    pub fn unretired(&mut self, serial: Serial) -> Option<&mut Batch> {
+        let index = serial.checked_sub(self.completed + 1)?;
+        (self.running.iter_mut().chain(&mut self.open)).nth(index as usize)
+    }
+
     /// Its ticket must be done.
     pub fn retire_oldest(&mut self) {
         if let Some(mut batch) = self.running.pop_front() {

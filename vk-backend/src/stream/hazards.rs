@@ -3,9 +3,12 @@
 //! A barrier starts a new *epoch*, and is needed only when a command conflicts with one of the current epoch,
 //! so independent commands overlap. An epoch may span batches, and ends without a barrier once the device
 //! has run dry.
+//!
+//! A kernel that may follow pointers to any shared buffer names one [stand-in](Reach::AllShared) for them all, so it
+//! costs the same however many there are.
 
 use super::ticket::Serial;
-use crate::memory::buffer::Buffer;
+use crate::memory::buffer::{Buffer, Reach};
 use crate::memory::image::Image;
 use crate::memory::pool::ResourceId;
 use ash::vk::PipelineStageFlags as Stages;
@@ -30,6 +33,13 @@ impl Resource<'_> {
         match self {
             Resource::Buffer(buffer) => buffer.needs_clearing(),
             Resource::Image(image) => image.needs_layout(),
+        }
+    }
+
+    fn reach(self) -> Reach {
+        match self {
+            Resource::Buffer(buffer) => buffer.reach,
+            Resource::Image(_) => Reach::Named,
         }
     }
 
@@ -63,7 +73,7 @@ pub(crate) struct Barrier {
 }
 
 /// When something last happened. The default is never.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Moment {
     epoch: u64,
     serial: Serial,
@@ -86,6 +96,9 @@ pub(crate) struct Hazards {
     /// By [`ResourceId`]. A new resource inherits the entry of a dead one. That is harmless, since batches hold
     /// their resources, and so all that the entry names has been retired.
     histories: Vec<History>,
+    /// The last command to name a shared buffer, and the last that may have written them all.
+    any_shared: Moment,
+    all_shared: Moment,
     epoch: u64,
     /// The stages that commands have used since the device was last idle.
     busy: Stages,
@@ -97,6 +110,8 @@ impl Hazards {
     pub fn new() -> Self {
         Hazards {
             histories: Vec::new(),
+            any_shared: Moment::default(),
+            all_shared: Moment::default(),
             epoch: 1,
             busy: Stages::empty(),
             current: Stages::empty(),
@@ -107,13 +122,25 @@ impl Hazards {
         self.histories.get(id.index()).copied().unwrap_or_default()
     }
 
+    /// The last command that a write of the resource, or a read, must follow.
+    fn last_before(&self, id: ResourceId, reach: Reach, write: bool) -> Moment {
+        let own = self.history(id).last_conflict(write);
+        match reach {
+            Reach::Named => own,
+            Reach::Shared => own.max(self.all_shared),
+            Reach::AllShared => own.max(self.any_shared),
+        }
+    }
+
+    fn last_before_access(&self, Access { resource, write }: Access) -> Moment {
+        self.last_before(resource.id(), resource.reach(), write)
+    }
+
     /// Admits the next command, and gives the barrier that must be recorded before it. An `isolated` command
     /// overlaps no earlier one. Each of its accesses must then be [noted](Self::note).
     pub fn admit(&mut self, stage: Stages, accesses: &[Access], isolated: bool) -> Option<Barrier> {
-        let conflicts = accesses.iter().any(|access| {
-            let last = self
-                .history(access.resource.id())
-                .last_conflict(access.write);
+        let conflicts = accesses.iter().any(|&access| {
+            let last = self.last_before_access(access);
             last.epoch == self.epoch && !access.resource.is_staging()
         });
         // Earlier barriers have held back only the stages that were in use.
@@ -147,12 +174,22 @@ impl Hazards {
         if access.write {
             history.written = history.used;
         }
+        match access.resource.reach() {
+            Reach::Named => {}
+            Reach::Shared => self.any_shared = history.used,
+            Reach::AllShared => self.all_shared = history.used,
+        }
         is_first
     }
 
-    /// The batch that must end before the host or another queue reads the resource, or writes it.
-    pub fn blocks_others_until(&self, id: ResourceId, write: bool) -> Serial {
-        self.history(id).last_conflict(write).serial
+    /// The last batch in which a command has named the resource, to write it.
+    pub fn last_write(&self, id: ResourceId) -> Serial {
+        self.history(id).written.serial
+    }
+
+    /// The batch that must end before the host or another queue reads the buffer, or writes it.
+    pub fn blocks_others_until(&self, buffer: &Buffer, write: bool) -> Serial {
+        self.last_before(buffer.id, buffer.reach, write).serial
     }
 
     /// The last batch that conflicts with any of these accesses.
@@ -161,7 +198,7 @@ impl Hazards {
             .iter()
             .filter(|access| !access.resource.is_staging());
         let serials =
-            shared.map(|access| self.blocks_others_until(access.resource.id(), access.write));
+            shared.map(|&access| self.last_before_access(access).serial);
         serials.max().unwrap_or(0)
     }
 

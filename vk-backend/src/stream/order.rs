@@ -48,7 +48,7 @@ impl Stream {
             .hazards
             .0
             .iter()
-            .map(|hazards| hazards.blocks_others_until(buffer.id, write));
+            .map(|hazards| hazards.blocks_others_until(buffer, write));
         serials.max().unwrap_or(0)
     }
 

@@ -109,7 +109,7 @@ impl Stream {
             .iter()
             .map(|held| {
                 let resource = held.resource();
-                let last_write = hazards.blocks_others_until(resource.id(), false);
+                let last_write = hazards.last_write(resource.id());
                 Access {
                     resource,
                     write: last_write == ONLY_BATCH,

@@ -13,7 +13,7 @@ use super::timing::{Interval, Timer};
 use super::turns::Turns;
 use crate::device::Device;
 use crate::error::{Error, Result};
-use crate::memory::buffer::Buffer;
+use crate::memory::buffer::{ALIGNMENT, Buffer, Reach};
 use crate::memory::pool::Pool;
 use crate::memory_types::Placement;
 use crate::process::exit;
@@ -45,6 +45,7 @@ pub struct Stream {
     pub(super) pinned: PinnedRanges,
     scratch: Option<Arc<Buffer>>,
     alarm: Option<Arc<Buffer>>,
+    all_shared: Option<Arc<Buffer>>,
     failure: Option<Error>,
 }
 
@@ -67,6 +68,7 @@ impl Stream {
             pinned: PinnedRanges::default(),
             scratch: None,
             alarm: None,
+            all_shared: None,
             failure: None,
         }
     }
@@ -283,6 +285,27 @@ impl Stream {
             .ok_or(Error::Unsupported("mapping host memory"))?;
         memory.write_at(0, QUIET_ALARM.map(u32::to_le_bytes).as_flattened());
         Ok(self.alarm.insert(alarm).clone())
+    }
+
+    /// A dispatch that writes this buffer is ordered as if it wrote every [shared](Buffer::is_shared) one. It does not
+    /// hold those: see [`Self::keep`].
+    pub fn all_shared(&mut self) -> Result<Arc<Buffer>> {
+        if let Some(stand_in) = &self.all_shared {
+            return Ok(stand_in.clone());
+        }
+        // It is host memory as some of those are, so that the host gets to see the writes.
+        let mut stand_in = Buffer::pooled(&self.pool, 1, Placement::Host, ALIGNMENT)?;
+        stand_in.reach = Reach::AllShared;
+        Ok(self.all_shared.insert(Arc::new(stand_in)).clone())
+    }
+
+    /// Holds the buffer until the last batch that may use it has been retired, and gives that batch.
+    pub fn keep(&mut self, buffer: &Arc<Buffer>) -> Serial {
+        let serial = self.blocks_host_until(buffer, true);
+        if let Some(batch) = self.batches.unretired(serial) {
+            batch.keep(buffer.clone());
+        }
+        serial
     }
 
     fn is_alarmed(&self) -> bool {

@@ -2,6 +2,7 @@
 
 use crate::ffi::prelude::*;
 use crate::objects::handle_types;
+use rt::SharedKind;
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 use tuff_abi::{Extension, MatrixProduct, Version};
@@ -126,10 +127,39 @@ pub(super) fn spirv(device: &rt::Device, name: cl_device_info) -> Option<Answer>
     })
 }
 
+/// What `cl_intel_unified_shared_memory` tells of a kind of allocation. It is 0 unless the kind has `required`.
+fn unified_capabilities(device: &rt::Device, kind: SharedKind, required: u64) -> Answer {
+    let names = [
+        (CL_SVM_CAPABILITY_DEVICE_READ_KHR, CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL),
+        (CL_SVM_CAPABILITY_DEVICE_ATOMIC_ACCESS_KHR, CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL),
+        (CL_SVM_CAPABILITY_CONCURRENT_ACCESS_KHR, CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL),
+        (
+            CL_SVM_CAPABILITY_CONCURRENT_ATOMIC_ACCESS_KHR,
+            CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL,
+        ),
+    ];
+    let offered = device.shared_capabilities(kind);
+    let present = (names.iter()).filter(|(own, _)| offered & (own | required) == own | required);
+    ulong(present.fold(0, |all, (_, bit)| all | bit))
+}
+
 pub(super) fn host(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
     let alone = std::slice::from_ref(device);
     Some(match name {
         CL_DEVICE_SVM_CAPABILITIES => ulong(device.svm_capabilities()),
+        CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL => unified_capabilities(device, SharedKind::Host, 0),
+        CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL => unified_capabilities(device, SharedKind::Device, 0),
+        CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL => {
+            unified_capabilities(device, SharedKind::Migratable, 0)
+        }
+        CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL => {
+            unified_capabilities(device, SharedKind::Migratable, CL_SVM_CAPABILITY_CONTEXT_ACCESS_KHR)
+        }
+        CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL => ulong(0),
+        CL_DEVICE_SVM_TYPE_CAPABILITIES_KHR => {
+            let kinds = SharedKind::of_platform().into_iter();
+            list(kinds.map(|kind| ulong(device.svm_type(kind))))
+        }
         CL_DEVICE_PCI_BUS_INFO_KHR => list(device.caps().pci_address?.map(uint)),
         CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR => ulong(
             CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR

@@ -11,7 +11,7 @@ use tuff_abi::Bounds;
 /// How a launch treats an access outside its memory. It holds for the kernels that the launch enqueues too,
 /// and for the program's constructors if it runs them.
 #[derive(Clone, Copy)]
-pub struct Checks(Bounds);
+pub struct Checks(pub(crate) Bounds);
 
 impl Checks {
     /// The kernel reaches no memory but its arguments and its own variables.

@@ -48,6 +48,8 @@ pub(crate) struct Launch {
     /// The fields that depend on the device's own buffers, or on the dispatch, are still 0.
     pub block: ArgumentBlock,
     pub mems: SmallVec<[MemUse; 8]>,
+    /// It may follow pointers into any shared allocation, besides.
+    pub reaches_all_shared: bool,
     /// For the bindings that are not buffers, in order.
     pub images: Vec<Bound>,
     /// Whether the device had a default queue when the application enqueued this, or its ancestor.
@@ -99,7 +101,14 @@ impl Launch {
                 plan
             }
         };
-        for &address in state.indirect_shared.iter().chain(&state.indirect_device) {
+        resolved.reaches_all_shared = state.indirect_access.contains(&true)
+            && built.device().has_unified_memory_calls();
+        let lists = [
+            &state.indirect_shared,
+            &state.indirect_unified,
+            &state.indirect_device,
+        ];
+        for &address in lists.into_iter().flatten() {
             if let Some((mem, _)) = Mem::at(&built.context, device, address) {
                 resolved.mems.push(MemUse::indirect(mem));
             }
@@ -214,6 +223,7 @@ struct Resolved<'a> {
     context: &'a Context,
     device: DeviceIndex,
     mems: SmallVec<[MemUse; 8]>,
+    reaches_all_shared: bool,
     /// By argument.
     pointees: SmallVec<[Pointee; 16]>,
 }
@@ -224,6 +234,7 @@ impl<'a> Resolved<'a> {
             context: &built.context,
             device: built.device_index,
             mems: SmallVec::new(),
+            reaches_all_shared: false,
             pointees: SmallVec::new(),
         }
     }
@@ -314,6 +325,7 @@ impl<'a> Resolved<'a> {
             block: self.block(&plan, values, range, has_default_queue)?,
             images: self.images(&plan)?,
             mems: std::mem::take(&mut self.mems),
+            reaches_all_shared: self.reaches_all_shared,
             plan,
             has_default_queue,
             stopwatch,

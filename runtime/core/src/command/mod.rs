@@ -7,6 +7,7 @@ pub(crate) mod buffer;
 mod image;
 pub(crate) mod kernel;
 pub(crate) mod launch;
+pub(crate) mod pointers;
 pub(crate) mod rect;
 mod shared;
 mod transfer;

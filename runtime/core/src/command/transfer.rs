@@ -42,6 +42,18 @@ pub(super) fn host_transfer(
             "the object's flags forbid host writes"
         );
     }
+    // A pointer into a device allocation leads to nothing on the host.
+    if let Some((mem, start)) = Mem::shared_at(&region.mem.context, host.address())
+        && mem.user_memory().is_none()
+    {
+        mem.check_range("the transfer at ptr", start, end)?;
+        let offset = start + layout.offset;
+        let other = Region::in_buffer(&mem, Layout { offset, ..layout });
+        return match direction {
+            Direction::Read => copy(region, other, extent),
+            _ => copy(other, region, extent),
+        };
+    }
     Ok(Command(Work::Transfer(HostTransfer {
         direction,
         region,
@@ -52,6 +64,22 @@ pub(super) fn host_transfer(
         },
         extent,
     })))
+}
+
+/// `place` is where the fill starts, as an offset or an address.
+pub(super) fn check_pattern(pattern: &[u8], place: u64, size: u64) -> Result<()> {
+    let unit = pattern.len() as u64;
+    ensure!(
+        unit.is_power_of_two() && unit <= MAX_PATTERN_BYTES,
+        CL_INVALID_VALUE,
+        "pattern_size is not a power of two up to {MAX_PATTERN_BYTES}"
+    );
+    ensure!(
+        place.is_multiple_of(unit) && size.is_multiple_of(unit),
+        CL_INVALID_VALUE,
+        "the start or the size is not a multiple of pattern_size"
+    );
+    Ok(())
 }
 
 pub(super) fn check_migration_flags(flags: cl::cl_mem_migration_flags) -> Result<()> {
@@ -213,17 +241,7 @@ impl Queue {
         size: u64,
     ) -> Result<Command> {
         let target = self.buffer_range("buffer", buffer, offset, size)?;
-        let unit = pattern.len() as u64;
-        ensure!(
-            unit.is_power_of_two() && unit <= MAX_PATTERN_BYTES,
-            CL_INVALID_VALUE,
-            "pattern_size is not a power of two up to {MAX_PATTERN_BYTES}"
-        );
-        ensure!(
-            offset.is_multiple_of(unit) && size.is_multiple_of(unit),
-            CL_INVALID_VALUE,
-            "offset or size is not a multiple of pattern_size"
-        );
+        check_pattern(pattern, offset, size)?;
         Ok(Command(if size == 0 {
             Work::Nothing
         } else {

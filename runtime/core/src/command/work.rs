@@ -2,6 +2,7 @@
 
 use super::launch::{Launch, MemUse};
 use super::rect::Region;
+use crate::object::context::DeviceIndex;
 use crate::object::memory::mem::Mem;
 use crate::object::semaphore::{Semaphore, SemaphoreWait};
 use crate::trace::{Category, Label};
@@ -17,6 +18,11 @@ impl Command {
     /// Does nothing. With no wait list it follows all earlier commands of its queue.
     pub fn marker() -> Self {
         Command(Work::Marker)
+    }
+
+    /// Does nothing, and follows only what any command of its queue would.
+    pub fn nothing() -> Self {
+        Command(Work::Nothing)
     }
 
     /// A marker that all later commands of its queue follow.
@@ -45,6 +51,8 @@ pub(crate) enum Work {
         source: HostMemory,
         target: HostMemory,
     },
+    /// A copy that involves another device's own memory. Each transfer runs on its device, and ends before the next.
+    Relay(Vec<(DeviceIndex, HostTransfer)>),
     /// One run of a command buffer.
     Replay(Arc<Script>),
     Signal(Vec<Arc<Semaphore>>),
@@ -111,6 +119,9 @@ impl Work {
                 transfer("copy", copies.iter().map(|copy| volume(copy.extent)).sum())
             }
             Work::HostCopy { source, .. } => transfer("copy", source.len()),
+            Work::Relay(legs) => {
+                transfer("copy", legs.iter().map(|(_, leg)| volume(leg.extent)).sum())
+            }
             Work::Fill { extent, .. } => transfer("fill", volume(*extent)),
             Work::Migrate(_) => transfer("migrate", 0),
             Work::Marker

@@ -76,7 +76,13 @@ impl Queue {
         size: u64,
         order: Order,
     ) -> Result<Option<Event>> {
+        self.check_svm()?;
         let (mem, offset) = self.shared_at("svm_ptr", address)?;
+        ensure!(
+            mem.user_memory().is_some(),
+            CL_INVALID_VALUE,
+            "svm_ptr is in a device allocation, which cannot be mapped"
+        );
         Ok(self.map_buffer(&mem, access, offset, size, order)?.event)
     }
 
@@ -162,6 +168,7 @@ impl Queue {
     }
 
     pub fn unmap_shared(&self, address: u64, order: Order) -> Result<Option<Event>> {
+        self.check_svm()?;
         let (mem, _) = self.shared_at("svm_ptr", address)?;
         self.unmap(&mem, address, order)
     }

@@ -2,6 +2,8 @@
 
 mod context;
 pub(crate) mod event;
+mod free;
 pub(crate) mod map;
 pub(crate) mod queue;
 mod semaphore;
+pub(crate) mod variable;

@@ -12,15 +12,16 @@ use crate::command::launch::{Launch, MemUse, Request};
 use crate::error::{Error, Result};
 use crate::object::event::Position;
 use crate::object::program::arguments::Value;
+use crate::object::program::built::Built;
 use crate::object::program::plan::Plan;
 use crate::object::program::range::Range;
-use crate::schedule::executor::Lock;
+use crate::schedule::executor::{Lock, Progress};
 use opencl_sys as cl;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Release;
-use tuff_abi::ArgKind;
 use tuff_abi::enqueue::{BUFFER_BYTES, HEADER_WORDS, Kind, RANGE_WORDS, ROOM, header, slot_offset};
+use tuff_abi::{ArgKind, Bounds};
 use tuff_vk_backend::{Buffer, Placement};
 
 /// The launches of one round share the room for records.
@@ -75,9 +76,18 @@ impl<L: Lock<DeviceExecutor>> Steps<'_, L> {
         }
     }
 
-    /// Issues those constructors of the launch's program that have not been. After a failure, the next launch goes on.
     fn construct(&mut self, launch: &Launch) -> Result<()> {
-        let built = &launch.plan.built;
+        let plan = &launch.plan;
+        self.construct_program(&plan.built, plan.shape.bounds, launch.has_default_queue)
+    }
+
+    /// Issues those constructors of the program that have not been. After a failure, the next call goes on.
+    fn construct_program(
+        &mut self,
+        built: &Arc<Built>,
+        bounds: Bounds,
+        has_default_queue: bool,
+    ) -> Result<()> {
         let variables = built.variables()?;
         let mut issued = variables.constructors_issued.lock();
         for kernel in built.constructors().skip(*issued) {
@@ -86,8 +96,8 @@ impl<L: Lock<DeviceExecutor>> Steps<'_, L> {
                 kernel,
                 values: &[],
                 range: Range::ONE_ITEM,
-                bounds: launch.plan.shape.bounds,
-                has_default_queue: launch.has_default_queue,
+                bounds,
+                has_default_queue,
             };
             match Launch::of_request(request, &mut None)? {
                 Some(constructor) if constructor.plan.code.enqueues => {
@@ -264,6 +274,21 @@ impl<L: Lock<DeviceExecutor>> Steps<'_, L> {
     }
 }
 
+/// Issues a program's constructors outside any command, unless they have been. Later commands see what they write.
+pub(crate) fn construct(
+    lock: &impl Lock<DeviceExecutor>,
+    built: &Arc<Built>,
+    bounds: Bounds,
+) -> Result<()> {
+    let device = built.device_index;
+    let mut steps = Steps {
+        lock,
+        device,
+        progress: &mut Progress::default(),
+    };
+    steps.construct_program(built, bounds, built.context.has_default_queue(device))
+}
+
 impl Parent<'_> {
     fn damaged(&self) -> Error {
         error!(
@@ -315,6 +340,7 @@ impl Parent<'_> {
         child
             .mems
             .extend(buffers.map(|used| MemUse::indirect(used.mem.clone())));
+        child.reaches_all_shared = parent.reaches_all_shared;
         Ok(Some(child))
     }
 }

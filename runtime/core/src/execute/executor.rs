@@ -10,7 +10,8 @@ use crate::object::context::DeviceIndex;
 use crate::object::event::Position;
 use crate::schedule::executor::{Delay, Executor, Lock, Progress};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use tuff_vk_backend::{self as vk, Serial, Ticket, Weight};
+use std::sync::Arc;
+use tuff_vk_backend::{self as vk, Buffer, Serial, Ticket, Weight};
 
 impl Executor for DeviceExecutor {
     type Chore = Printout;
@@ -50,6 +51,7 @@ impl Executor for DeviceExecutor {
                         SlowWork::HostCopy { source, target } => {
                             steps.copy_on_host(source, target)?
                         }
+                        SlowWork::Relay(legs) => steps.relay(legs)?,
                         SlowWork::Parent(launch) => steps.run_with_children(launch, false)?,
                     }
                     steps.progress.steps_done += 1;
@@ -73,6 +75,10 @@ impl Executor for DeviceExecutor {
 
     fn ticket(&mut self, serial: Serial) -> Option<Ticket> {
         self.stream.ticket(serial)
+    }
+
+    fn keep(&mut self, buffer: &Arc<Buffer>) -> Serial {
+        self.stream.keep(buffer)
     }
 
     fn recorded(&self) -> Position {

@@ -45,6 +45,8 @@ struct Lent {
     private_memory: Option<Arc<Buffer>>,
     alarm: Option<Arc<Buffer>>,
     prints: Option<PrintBuffer>,
+    /// It stands for all shared allocations, and the kernel is not given it.
+    all_shared: Option<Arc<Buffer>>,
 }
 
 impl Lent {
@@ -217,6 +219,12 @@ impl DeviceExecutor {
         for reached in &buffers {
             addressed.push(reached.access);
         }
+        if let Some(buffer) = &lent.all_shared {
+            addressed.push(Addressed {
+                buffer,
+                write: true,
+            });
+        }
         let arguments = Arguments {
             block: &mut block,
             spill: lent.spilled_block.as_ref(),
@@ -247,6 +255,9 @@ impl DeviceExecutor {
         let mut lent = Lent::default();
         if plan.code.has_alarm {
             lent.alarm = Some(self.stream.alarm()?);
+        }
+        if launch.reaches_all_shared {
+            lent.all_shared = Some(self.stream.all_shared()?);
         }
         let pool = self.stream.pool();
         if plan.code.shader.block_bytes > plan.code.shader.push_bytes {

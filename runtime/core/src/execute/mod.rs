@@ -4,7 +4,7 @@
 //! [`Obstacle`](obstacle::Obstacle) stands in its way. They look for those before they record anything that
 //! cannot be recorded twice. Without the lock, `steps`, `children` and `executor` remove the obstacle, and try again.
 
-mod children;
+pub(crate) mod children;
 mod descendants;
 pub(crate) mod device;
 mod executor;

@@ -3,6 +3,7 @@
 use crate::command::launch::Launch;
 use crate::command::work::HostTransfer;
 use crate::error::Error;
+use crate::object::context::DeviceIndex;
 use crate::object::event::Position;
 use crate::object::memory::mem::Mem;
 use crate::object::program::code::PendingPipeline;
@@ -33,6 +34,7 @@ pub(super) enum SlowWork<'a> {
         source: &'a HostMemory,
         target: &'a HostMemory,
     },
+    Relay(&'a [(DeviceIndex, HostTransfer)]),
     /// A launch that may enqueue others.
     Parent(&'a Launch),
 }

@@ -104,6 +104,7 @@ impl DeviceExecutor {
             Work::HostCopy { source, target } => {
                 return Err(Halt::Slow(SlowWork::HostCopy { source, target }));
             }
+            Work::Relay(legs) => return Err(Halt::Slow(SlowWork::Relay(legs))),
             Work::Copy(copies) => {
                 self.check_room()?;
                 for copy in copies {

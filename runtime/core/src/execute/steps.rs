@@ -115,6 +115,25 @@ impl<'a, L: Lock<DeviceExecutor>> Steps<'a, L> {
         Ok(())
     }
 
+    pub fn relay(&mut self, legs: &[(DeviceIndex, HostTransfer)]) -> Result<()> {
+        self.wait_for_turn()?;
+        for (device, transfer) in legs {
+            let mut there = Steps {
+                lock: self.lock,
+                device: *device,
+                progress: &mut Progress::default(),
+            };
+            if let Err(error) = there.transfer(transfer) {
+                // What has been recorded may still use the application's memory.
+                let serial = there.with(|stream| Ok(stream.recorded()))?;
+                there.wait(serial)?;
+                return Err(error);
+            }
+            there.wait_for_own_work()?;
+        }
+        Ok(())
+    }
+
     /// Gives the object a replica on the device, with its current contents.
     pub fn make_resident<'m>(&self, mem: &'m Mem) -> Result<Claim<'m, L>>
     where

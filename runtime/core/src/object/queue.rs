@@ -173,6 +173,15 @@ impl Queue {
         Ok(())
     }
 
+    pub fn check_unified_memory(&self) -> Result<()> {
+        ensure!(
+            self.device().has_unified_memory_calls(),
+            CL_INVALID_OPERATION,
+            "the device has no unified shared memory"
+        );
+        Ok(())
+    }
+
     pub(crate) fn check_context(
         &self,
         context: &Arc<Context>,

@@ -5,7 +5,8 @@ use crate::error::Result;
 use crate::object::context::{DeviceIndex, QueueId};
 use crate::object::event::Position;
 use smallvec::SmallVec;
-use tuff_vk_backend::{self as vk, Cursor, Interval, Serial, Ticket, Weight};
+use std::sync::Arc;
+use tuff_vk_backend::{self as vk, Buffer, Cursor, Interval, Serial, Ticket, Weight};
 
 /// Why a command cannot be issued under the lock. It decides which thread does the rest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,6 +86,9 @@ pub(crate) trait Executor: Send + Sized + 'static {
     /// What to wait on to come closer to the end of a batch, which it submits if need be. `None` if that has been
     /// retired, or never will be.
     fn ticket(&mut self, serial: Serial) -> Option<Ticket>;
+
+    /// Holds one of the device's buffers until the last batch that may use it has been retired, and gives that batch.
+    fn keep(&mut self, buffer: &Arc<Buffer>) -> Serial;
 
     /// The position of all that has been recorded.
     fn recorded(&self) -> Position;

@@ -9,6 +9,7 @@
 
 pub(crate) mod backlog;
 pub(crate) mod executor;
+mod freeing;
 pub(crate) mod job;
 pub(crate) mod scheduler;
 mod state;

@@ -4,6 +4,7 @@ use super::backlog::{Backlog, Rank, Taken};
 use super::executor::{Delay, Executor};
 use super::job::Job;
 use super::timeline::{Ending, Timeline};
+use crate::command::pointers::Pointers;
 use crate::command::work::Work;
 use crate::error::{Error, Result};
 use crate::object::context::{DeviceIndex, QueueId};
@@ -11,8 +12,9 @@ use crate::object::event::{Due, JobId, Position};
 use crate::trace;
 use opencl_sys as cl;
 use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 use std::sync::Arc;
-use tuff_vk_backend::now;
+use tuff_vk_backend::{Buffer, now};
 
 /// Is told of each command that fails after its call has returned.
 pub(crate) type Listener = Arc<dyn Fn(&Error) + Send + Sync>;
@@ -29,6 +31,13 @@ pub(super) struct QueueState {
     pub launching: usize,
     /// The application has released it, so the state goes with its last job.
     pub is_released: bool,
+}
+
+/// A job of the backlog that may use shared allocations.
+pub(super) struct PointerUser {
+    pub pointers: Pointers,
+    /// The buffers of those that have been freed meanwhile, each with its device.
+    pub freed: Vec<(DeviceIndex, Arc<Buffer>)>,
 }
 
 /// Slow work, for a worker thread.
@@ -48,6 +57,7 @@ pub(super) struct State<E: Executor> {
     /// By device. Empty once the context has been closed.
     pub timelines: Vec<Timeline<E>>,
     pub backlog: Backlog<Job>,
+    pub pointer_users: BTreeMap<JobId, PointerUser>,
     pub queues: FxHashMap<QueueId, QueueState>,
     pub due: Due,
     /// Whoever holds the lock takes these with it as it lets go.
@@ -77,6 +87,7 @@ impl<E: Executor> State<E> {
         State {
             timelines,
             backlog: Backlog::new(),
+            pointer_users: BTreeMap::new(),
             queues: FxHashMap::default(),
             due: Due::default(),
             errands: Vec::new(),
@@ -185,10 +196,21 @@ impl<E: Executor> State<E> {
         for dependency in &job.after {
             dependency.add_dependant(self.backlog.next_id(), job.device, &mut self.due);
         }
+        self.note_pointers(&job);
         self.backlog.push(job.queue, rank, job.after.len(), job);
         // What it waits for must get to the device, and someone must notice its end.
         self.poll();
         self.watch_all();
+    }
+
+    /// The job is the next to enter the backlog.
+    pub fn note_pointers(&mut self, job: &Job) {
+        let pointers = Pointers::of(&job.work);
+        if !pointers.is_empty() {
+            let freed = Vec::new();
+            let user = PointerUser { pointers, freed };
+            self.pointer_users.insert(self.backlog.next_id(), user);
+        }
     }
 
     /// The job keeps its place in the backlog meanwhile.
@@ -248,6 +270,11 @@ impl<E: Executor> State<E> {
 
     pub fn leave_backlog(&mut self, id: JobId, queue: QueueId) {
         self.backlog.remove(id);
+        if let Some(user) = self.pointer_users.remove(&id) {
+            for (device, buffer) in user.freed {
+                self.timelines[device].executor.keep(&buffer);
+            }
+        }
         self.forget_if_done(queue);
     }
 

@@ -48,6 +48,7 @@ impl<E: Executor> State<E> {
         }
         match self.try_issue(job) {
             Ok(Some(delay)) => {
+                self.note_pointers(job);
                 let id = self.backlog.push_taken(job.queue, rank);
                 if blocking || delay == Delay::Brief {
                     self.in_hand += 1;

@@ -21,7 +21,7 @@ pub enum Role {
         packet_bytes: u32,
         packets: u32,
     },
-    /// Shared virtual memory.
+    /// Shared virtual memory, or unified shared memory.
     Shared,
     /// The application knows its device addresses.
     Addressed,
@@ -133,8 +133,9 @@ impl Mem {
 
     /// The shared allocation that holds `address`, and the offset there.
     pub(crate) fn shared_at(context: &Context, address: u64) -> Option<(Arc<Mem>, u64)> {
-        Self::at(context, 0, address)
-            .filter(|(mem, offset)| mem.role == Role::Shared && *offset < mem.size)
+        (0..context.pools.len())
+            .filter_map(|device| Self::at(context, device, address))
+            .find(|(mem, offset)| mem.role == Role::Shared && *offset < mem.size)
     }
 
     /// Where its storage starts on each device that has it.

@@ -3,6 +3,7 @@
 //! A [`Mem`](mem::Mem) is a view of a [`Storage`](storage::Storage), which it shares with all that is made from it.
 
 mod address;
+pub(crate) mod allocations;
 pub(crate) mod external;
 pub(crate) mod flags;
 pub(crate) mod format;
@@ -12,6 +13,7 @@ pub(crate) mod mapping;
 pub(crate) mod mem;
 pub(crate) mod patches;
 mod pipe;
+pub(crate) mod shared_kind;
 pub(crate) mod storage;
 pub(crate) mod svm;
 mod texel;

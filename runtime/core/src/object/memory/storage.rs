@@ -51,6 +51,8 @@ pub(crate) struct Storage {
     extent: Extent,
     /// Its first replica was made for another purpose, and given to it.
     is_adopted: bool,
+    /// It has all its replicas, and they are the same memory.
+    is_fixed: bool,
     /// By device.
     slots: Box<[Slot]>,
     /// A bit for each device whose replica holds the contents. With none, those are undefined.
@@ -81,6 +83,7 @@ impl Storage {
             image,
             extent,
             is_adopted: false,
+            is_fixed: false,
             slots: context.pools.iter().map(|_| Slot::default()).collect(),
             current: 0.into(),
             version: 1.into(),
@@ -98,6 +101,17 @@ impl Storage {
         self.slots[device].replica = replica.into();
         self.current = (1 << device).into();
         self.is_adopted = true;
+        self
+    }
+
+    /// Makes these its only replicas. They are the same memory, so all hold the contents.
+    pub fn fixed_to(mut self, buffers: Vec<(DeviceIndex, Arc<vk::Buffer>)>) -> Self {
+        for (device, buffer) in buffers {
+            self.slots[device].replica = Replica::Buffer(buffer).into();
+            *self.current.get_mut() |= 1 << device;
+        }
+        self.is_adopted = true;
+        self.is_fixed = true;
         self
     }
 
@@ -125,17 +139,18 @@ impl Storage {
     }
 
     /// The device's replica, made on first use. The caller must not hold the context's lock.
-    ///
-    /// Objects that the application has released live on while commands use them, so a program that
-    /// never waits could fill the device. Draining it frees them.
     pub fn allocate(&self, context: &Context, device: DeviceIndex) -> Result<&Replica> {
         if let Some(replica) = self.replica(device) {
             return Ok(replica);
         }
         let pool = &context.pools[device];
-        if pool.take_orphans(pool.device.caps.memory_bytes / ORPHAN_SHARE) {
-            context.streams.drain(device)?;
-        }
+        ensure!(
+            !self.is_fixed,
+            CL_INVALID_OPERATION,
+            "{} cannot reach a shared allocation of another device",
+            pool.device.caps.name
+        );
+        make_room(context, device)?;
         let replica = retry_after_draining(context, device, || match self.image {
             Some(desc) => vk::Image::new(pool, desc).map(Replica::Image),
             None => vk::Buffer::clean(pool, self.extent[0], Placement::Device).map(Replica::Buffer),
@@ -168,12 +183,23 @@ impl Storage {
         layout: Layout,
         extent: Extent,
     ) -> Result<()> {
+        self.upload_to(context, 0, host, layout, extent)
+    }
+
+    pub fn upload_to(
+        &self,
+        context: &Context,
+        device: DeviceIndex,
+        host: &HostMemory,
+        layout: Layout,
+        extent: Extent,
+    ) -> Result<()> {
         let place = self
-            .allocate(context, 0)?
+            .allocate(context, device)?
             .place(Layout::packed(0, extent), Origin::default());
-        self.current.store(1, Relaxed);
+        self.current.fetch_or(1 << device, Relaxed);
         context.streams.upload(
-            0,
+            device,
             Transfer {
                 direction: Direction::WriteNow,
                 host,
@@ -253,7 +279,7 @@ impl Storage {
 
     /// The device's replica, which holds the contents from now on. After a write it is the only one that does.
     pub fn acquire(&self, device: DeviceIndex, write: bool) -> &Replica {
-        let others = if write { 0 } else { self.current.load(Relaxed) };
+        let others = if write && !self.is_fixed { 0 } else { self.current.load(Relaxed) };
         self.current.store(others | (1 << device), Relaxed);
         if write {
             self.version.store(self.version() + 1, Relaxed);
@@ -347,6 +373,16 @@ impl Storage {
             .map_err(|fault| error!(CL_MAP_FAILURE, "{fault}"))?;
         Ok(self.shadow.get_or_init(|| shadow))
     }
+}
+
+/// Objects that the application has released live on while commands use them, so a program that
+/// never waits could fill the device. Draining it frees them.
+pub(super) fn make_room(context: &Context, device: DeviceIndex) -> Result<()> {
+    let pool = &context.pools[device];
+    if pool.take_orphans(pool.device.caps.memory_bytes / ORPHAN_SHARE) {
+        context.streams.drain(device)?;
+    }
+    Ok(())
 }
 
 /// Allocates by `make`, and once more if the commands in flight may be holding the room.

@@ -10,14 +10,16 @@ use super::range::GroupRules;
 use crate::error::{Error, Result};
 use crate::object::context::{Context, DeviceIndex};
 use crate::object::device::Device;
+use crate::object::memory::mem::Mem;
 use crate::settings;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 use tuff_abi::{self as abi, ArgKind, Constants, Shader, Source, Variant};
 use tuff_compiler::Executable;
 use tuff_vk_backend::{
-    Buffer, DescriptorKind, Direction, HostMemory, Layout, Place, Placement, Transfer,
+    self as vk, Buffer, DescriptorKind, Direction, HostMemory, Layout, Place, Placement, Transfer,
 };
 
 pub(crate) struct Built {
@@ -26,6 +28,8 @@ pub(crate) struct Built {
     pub context: Arc<Context>,
     pub device_index: DeviceIndex,
     variables: OnceLock<Arc<Variables>>,
+    /// The same as an object, for the host's commands.
+    variables_mem: OnceLock<Arc<Mem>>,
     /// By the kernel's index and its variant.
     codes: Mutex<FxHashMap<(usize, Variant), Arc<Code>>>,
     reported_sites: ReportedSites,
@@ -46,6 +50,7 @@ impl Built {
             context: context.clone(),
             device_index,
             variables: OnceLock::new(),
+            variables_mem: OnceLock::new(),
             codes: Mutex::default(),
             reported_sites: Arc::default(),
         })
@@ -88,7 +93,9 @@ impl Built {
         let shader = pipelines.shader.clone();
         let mut code = Code::new(pipelines, self.reported_sites.clone());
         if !shader.constants.bytes.is_empty() {
-            code.constants = Some(self.upload(shader.constants.clone())?);
+            let bytes = shader.constants.bytes.len() as u64;
+            let buffer = Buffer::new(self.pool(), bytes, Placement::Device);
+            code.constants = Some(self.upload(shader.constants.clone(), buffer)?);
         }
         if has_field(&shader, Source::Address(abi::Buffer::Variables)) {
             code.variables = Some(self.variables()?.clone());
@@ -112,12 +119,35 @@ impl Built {
                 "the program's variables cannot be made: {fault}"
             )
         })?;
+        // The application may ask for a pointer to a variable, which must then mean nothing else.
+        let bytes = contents.bytes.len() as u64;
+        let buffer = match Buffer::reserved(self.pool(), bytes) {
+            Err(vk::Error::Unsupported(_)) => Buffer::new(self.pool(), bytes, Placement::Device),
+            outcome => outcome,
+        };
         let variables = Variables {
-            data: self.upload(contents)?,
+            data: self.upload(contents, buffer)?,
             constructors_issued: Mutex::new(0),
             are_constructed: self.constructors().next().is_none().into(),
         };
         Ok(self.variables.get_or_init(|| Arc::new(variables)))
+    }
+
+    /// The object that holds the variable of this name, and the variable's bytes in it.
+    pub fn variable(&self, name: &str) -> Result<(&Arc<Mem>, Range<u64>)> {
+        let Some(bytes) = self.executable.variable(name) else {
+            return Err(error!(
+                CL_INVALID_ARG_VALUE,
+                "the program has no global variable {name:?}"
+            ));
+        };
+        let buffers = vec![(self.device_index, self.variables()?.data.buffer.clone())];
+        let make = || Mem::over_buffers(&self.context, buffers, None, Default::default());
+        Ok((self.variables_mem.get_or_init(make), bytes))
+    }
+
+    fn pool(&self) -> &Arc<vk::Pool> {
+        &self.context.pools[self.device_index]
     }
 
     fn upload(
@@ -126,10 +156,10 @@ impl Built {
             mut bytes,
             relocations,
         }: Constants,
+        buffer: vk::Result<Arc<Buffer>>,
     ) -> Result<Data> {
-        let pool = &self.context.pools[self.device_index];
         let extent = [bytes.len() as u64, 1, 1];
-        let buffer = Buffer::new(pool, extent[0], Placement::Device).map_err(Error::allocation)?;
+        let buffer = buffer.map_err(Error::allocation)?;
         for offset in relocations {
             if let Some(pointer) = bytes[offset as usize..].first_chunk_mut() {
                 *pointer = u64::from_le_bytes(*pointer)

@@ -26,8 +26,19 @@ const USUAL_GROUP_ITEMS: u32 = 256;
 pub enum PointerKind {
     /// Shared virtual memory.
     Shared,
+    /// Unified shared memory.
+    Unified,
     /// A buffer's device address.
     Device,
+}
+
+/// The flags that each let a kernel follow pointers into all the shared allocations of some kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum IndirectAccess {
+    Host,
+    Device,
+    Migratable,
+    All,
 }
 
 #[derive(Clone, Copy)]
@@ -48,7 +59,10 @@ pub(crate) struct KernelState {
     pub values: Vec<Value>,
     /// The pointers of each kind that the kernel follows without their being arguments.
     pub indirect_shared: Vec<u64>,
+    pub indirect_unified: Vec<u64>,
     pub indirect_device: Vec<u64>,
+    /// By [`IndirectAccess`].
+    pub indirect_access: [bool; 4],
     /// That of the last launch. It is dropped when the arguments' [`Specifics`] change.
     pub plan: Option<Arc<Plan>>,
 }
@@ -201,7 +215,7 @@ impl Kernel {
             }
             (ArgKind::Global | ArgKind::Constant, ArgValue::Mem(None)) => Value::Null,
             (ArgKind::Global, ArgValue::Pointer(_, address))
-            | (ArgKind::Constant, ArgValue::Pointer(PointerKind::Shared, address)) => {
+            | (ArgKind::Constant, ArgValue::Pointer(PointerKind::Shared | PointerKind::Unified, address)) => {
                 Value::Pointer(address)
             }
             (_, ArgValue::Pointer(PointerKind::Device, _)) => {
@@ -286,6 +300,15 @@ impl Kernel {
     pub fn check_pointers(&self, kind: PointerKind) -> Result<()> {
         match kind {
             PointerKind::Shared => self.context().check_svm(),
+            PointerKind::Unified => {
+                let mut devices = self.context().devices().iter();
+                ensure!(
+                    devices.any(|device| device.has_unified_memory_calls()),
+                    CL_INVALID_OPERATION,
+                    "no device of the context has unified shared memory"
+                );
+                Ok(())
+            }
             PointerKind::Device => self.context().check_device_addresses(),
         }
     }
@@ -295,9 +318,14 @@ impl Kernel {
         self.check_pointers(kind)?;
         match kind {
             PointerKind::Shared => self.state.lock().indirect_shared = pointers,
+            PointerKind::Unified => self.state.lock().indirect_unified = pointers,
             PointerKind::Device => self.state.lock().indirect_device = pointers,
         }
         Ok(())
+    }
+
+    pub fn set_indirect_access(&self, which: IndirectAccess, is_on: bool) {
+        self.state.lock().indirect_access[which as usize] = is_on;
     }
 
     /// Says whether the kernel may follow any pointer of the host's.
