@@ -6,6 +6,8 @@ VENDORS ?= /etc/OpenCL/vendors
 USER_PREFIX ?= $(HOME)/.local
 # The cargo profile of `make run`, `make drivers` and `make apps`.
 PROFILE ?= release
+# The processor of `make dist`: this machine's, or aarch64.
+ARCH = $(shell uname -m)
 
 export PATH := $(PATH):$(HOME)/.cargo/bin
 export CARGO_TARGET_DIR := $(CURDIR)/target
@@ -13,7 +15,7 @@ OUT = target/$(PROFILE)
 PYTHON = target/tools/venv/bin/python
 PROGRAMS = --locked --no-default-features -p tuff-icd -p tuff-cli -p tuff-examples -p tuff-bench
 
-.PHONY: build run test lint drivers apps bench bench-apps cts install uninstall install-user uninstall-user aarch64 android dist clean
+.PHONY: build run test lint drivers apps bench bench-apps cts install uninstall install-user uninstall-user aarch64 android dist package clean
 
 build:
 	@tools/scripts/setup build
@@ -86,8 +88,20 @@ android:
 	-rustup target add aarch64-linux-android
 	PROFILE=$(PROFILE) tools/scripts/cross android
 
+ifeq ($(ARCH),$(shell uname -m))
 dist: build
 	tools/scripts/dist $(OUT) target/dist
+else ifeq ($(ARCH),aarch64)
+dist: aarch64
+	tools/scripts/dist target/aarch64-unknown-linux-gnu/$(PROFILE) target/dist/aarch64
+else
+dist:
+	$(error ARCH is $(ARCH), which is neither this machine's processor nor aarch64)
+endif
+
+package:
+	@tools/scripts/setup build run
+	tools/scripts/package target/crates $(ARGS)
 
 clean:
 	rm -rf target

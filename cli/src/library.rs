@@ -12,7 +12,7 @@ std::arch::global_asm!(
     ".globl tuff_library_start, tuff_library_end",
     concat!(
         "tuff_library_start: .incbin \"",
-        env!("TUFF_BUILT_LIBRARY"),
+        tuff_cli_carry::library_path!(),
         "\""
     ),
     "tuff_library_end:",

@@ -3,7 +3,7 @@
 
 use std::process::ExitCode;
 use tuff_runtime::Result;
-use tuff_runtime::api::{Arg, Device, Gpu, Image, Program, Texel};
+use tuff_runtime::api::{Device, Gpu, Image, Program, Texel, args};
 
 const SIDE: usize = 32;
 /// The channels before and after each layer, which convolves and then pools.
@@ -42,12 +42,7 @@ impl Tensor {
         let size = [self.width, self.values.len() / 4 / self.width];
         let image = gpu.image(Texel::Half, size[0], size[1])?;
         let buffer = gpu.buffer(&self.values)?;
-        gpu.launch(
-            &program.kernel("to_image")?,
-            &[image.arg(), buffer.arg()],
-            &size,
-            &[],
-        )?;
+        gpu.enqueue(&program.kernel("to_image")?, args![image, buffer], size)?;
         Ok(image)
     }
 }
@@ -88,30 +83,16 @@ fn run(device: Device) -> Result<f32> {
         let width = to / 4 * side;
         let wide = gpu.image(Texel::Half, width, side)?;
         let pooled = gpu.image(Texel::Half, width / 2, side / 2)?;
-        let args = [
-            wide.arg(),
-            image.arg(),
-            on_device.arg(),
-            Arg::value(&slices),
-        ];
-        gpu.launch(&convolve, &args, &[side, side, to / 4], &[])?;
-        gpu.launch(
-            &pool,
-            &[pooled.arg(), wide.arg()],
-            &[width / 2, side / 2],
-            &[],
-        )?;
+        let args = args![wide, image, on_device, slices];
+        gpu.enqueue(&convolve, args, [side, side, to / 4])?;
+        gpu.enqueue(&pool, args![pooled, wide], [width / 2, side / 2])?;
         image = pooled;
         expected = layer_on_cpu(&expected, &weights, side, [from, to]);
         side /= 2;
     }
     let output = gpu.allocate::<f32>(expected.values.len())?;
-    gpu.launch(
-        &program.kernel("to_buffer")?,
-        &[output.arg(), image.arg()],
-        &[expected.width, side],
-        &[],
-    )?;
+    let to_buffer = program.kernel("to_buffer")?;
+    gpu.enqueue(&to_buffer, args![output, image], [expected.width, side])?;
     let differences = gpu
         .read(&output)?
         .into_iter()

@@ -2,9 +2,11 @@
 //!
 //! This crate is Tuff's only public Rust interface. The crates that it imports are internal.
 #![deny(unsafe_code)]
-#![warn(missing_docs)]
+#![warn(missing_docs, missing_debug_implementations)]
 
-pub mod api;
+#[macro_use]
 mod error;
 
-pub use error::{Error, Result};
+pub mod api;
+
+pub use error::{Error, ErrorKind, Result};

@@ -19,8 +19,9 @@ fn sources(dir: &Path, found: &mut Vec<PathBuf>) -> io::Result<()> {
 }
 
 fn main() -> io::Result<()> {
+    // This also has cargo run the script again when a source changes.
+    tuff_source_sum::export()?;
     let root = Path::new("src/cl");
-    println!("cargo::rerun-if-changed={}", root.display());
     let mut files = Vec::new();
     sources(root, &mut files)?;
     files.sort();

@@ -1,17 +1,27 @@
-//! Kernels, buffers and images on one GPU, with commands that run in the order given.
+//! Kernels, buffers and images on a GPU, with commands that run in the order given.
 //!
 //! ```
-//! use tuff_runtime::api::{Device, Gpu};
+//! use tuff_runtime::api::{Device, Gpu, args};
 //!
 //! # fn main() -> tuff_runtime::Result<()> {
 //! let gpu = Gpu::new(Device::first()?)?;
-//! let program = gpu.build("kernel void twice(global int *x) { x[get_global_id(0)] *= 2; }", "")?;
+//! let program = gpu.build("kernel void scale(global int *x, int k) { x[get_global_id(0)] *= k; }", "")?;
 //! let numbers = gpu.buffer(&[1, 2, 3])?;
-//! gpu.launch(&program.kernel("twice")?, &[numbers.arg()], &[3], &[])?;
+//! gpu.launch(&program.kernel("scale")?, args![numbers, 2], &[3], &[])?;
 //! assert_eq!(gpu.read(&numbers)?, [2, 4, 6]);
 //! # Ok(())
 //! # }
 //! ```
+//!
+//! | To | See |
+//! |---|---|
+//! | Choose a device | [`Device`] |
+//! | Build, save and load programs | [`Gpu::build`], [`Program`] |
+//! | Run kernels | [`Gpu::launch`], [`Gpu::enqueue`], [`args!`], [`Arg`] |
+//! | Use buffers and their parts | [`Buffer`], [`Gpu::read`], [`Gpu::copy`], [`Gpu::map`], [`Rect`] |
+//! | Use images | [`Image`], [`Sampler`] |
+//! | Wait, `await` and time | [`Event`], [`Gpu::read_async`], [`Gpu::new_queue`] |
+//! | Tell errors apart | [`ErrorKind`](crate::ErrorKind) |
 //!
 //! Every type can be sent to and shared between threads, and dropped while commands still use it.
 //!
@@ -20,13 +30,35 @@
 //!
 //! Messages go to the `log` crate. In a process forked after [`Gpu::new`], every call fails.
 
+mod allocation;
 mod arg;
+mod buffer;
 mod device;
+mod element;
+mod event;
+mod format;
 mod gpu;
-mod memory;
+mod host;
+mod image;
+mod image_commands;
+mod launch;
+mod map;
+mod parameter;
+mod program;
+mod rect;
+mod sampler;
 
-pub use arg::Arg;
+#[doc(inline)]
+pub use crate::__args as args;
+pub use arg::{Arg, AsArg};
+pub use buffer::Buffer;
 pub use bytemuck::Pod;
-pub use device::Device;
-pub use gpu::{Gpu, Kernel, Program, set_cache_folder};
-pub use memory::{Buffer, Image, Texel};
+pub use device::{Device, DeviceKind};
+pub use event::{Event, Reading, Times};
+pub use format::{Access, Channels, Color, Format, Texel};
+pub use gpu::{Gpu, set_cache_folder};
+pub use image::{Image, Shape};
+pub use launch::NdRange;
+pub use program::{Kernel, Program};
+pub use rect::Rect;
+pub use sampler::{Addressing, Filter, Sampler};

@@ -1,14 +1,7 @@
 //! The Rust interface is safe: no kernel and no argument reaches memory that it was not given.
 
-use tuff_runtime::api::{Arg, Device, Gpu, Kernel, Texel};
-
-fn gpu() -> Gpu {
-    Gpu::new(Device::first().unwrap()).unwrap()
-}
-
-fn kernel(gpu: &Gpu, source: &str) -> Kernel {
-    gpu.build(source, "").unwrap().kernel("test").unwrap()
-}
+use crate::{gpu, kernel};
+use tuff_runtime::api::{Arg, Texel};
 
 #[test]
 fn a_launch_past_its_buffer_damages_nothing() {
@@ -119,4 +112,20 @@ fn an_unchecked_launch_leaves_later_ones_confined() {
     )
     .unwrap();
     gpu.finish().unwrap();
+}
+
+#[test]
+fn a_launch_past_a_slice_spares_the_rest_of_its_buffer() {
+    let gpu = gpu();
+    let whole = gpu.allocate::<i32>(96).unwrap();
+    let middle = whole.slice(32..64).unwrap();
+    let fill = kernel(
+        &gpu,
+        "kernel void test(global int *p) { p[(int)get_global_id(0) - 32] = 1; }",
+    );
+    gpu.launch(&fill, &[middle.arg()], &[96], &[]).unwrap();
+    assert_eq!(
+        gpu.read(&whole).unwrap(),
+        [[0; 32], [1; 32], [0; 32]].concat()
+    );
 }
