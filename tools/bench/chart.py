@@ -8,13 +8,13 @@ from pathlib import Path
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 ROW, TOP, WIDTH = 17, 44, 760
 # Where a ratio of 1 lies, and the width of a doubling.
-LEVEL, OCTAVE = 610, 95
+LEVEL, OCTAVE = 570, 95
 
 
 def ratios() -> list[tuple[str, float]]:
     table = next(part for part in (DOCS / "performance.md").read_text().split("\n\n") if part.startswith("|"))
     rows = [[cell.strip(" *") for cell in line.split("|")] for line in table.splitlines()[2:]]
-    return [(row[1], float(row[4])) for row in rows]
+    return [(row[1], float(row[2])) for row in rows]
 
 
 def text(x: float, y: float, anchor: str, words: str) -> str:
