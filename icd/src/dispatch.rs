@@ -4,7 +4,9 @@
 use crate::absent::*;
 use crate::enqueue::{buffer::*, control::*, image::*, svm::*};
 use crate::extensions::command_buffer::{mutable::*, object::*, record::*};
-use crate::extensions::{external::*, matrix::*, semaphore::*, unified_svm::*, usm::*, variable::*};
+use crate::extensions::{
+    external::*, matrix::*, semaphore::*, unified_svm::*, usm::*, variable::*,
+};
 use crate::ffi::handle::DISPATCH_TABLE;
 use crate::ffi::notifier::Notify;
 use crate::ffi::prelude::*;

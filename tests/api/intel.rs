@@ -119,6 +119,7 @@ fn blocks_of_images_are_their_bytes() {
             read_all(&gpu, to, size)[..3 * ROW] == expected,
             "{format:x?}"
         );
-        release!(clReleaseMemObject: from, to);
+        call!(clReleaseMemObject(from));
+        call!(clReleaseMemObject(to));
     }
 }

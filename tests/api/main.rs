@@ -34,4 +34,5 @@ mod sizes;
 mod submissions;
 mod svm;
 mod threads;
+mod usm;
 mod vendors;

@@ -93,6 +93,7 @@ fn memory_moves_between_devices() {
         &[
             "buffers::random_transfers",
             "process::lists_devices",
+            "usm::allocations_of_every_device",
             "--nocapture",
         ],
         settings,

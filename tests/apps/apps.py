@@ -10,11 +10,13 @@ from pathlib import Path
 import compute
 import installation
 import media
+import stacks
 from session import ROOT, Failure, Session
 
 QUICK = {
     "example": compute.example,
     "interop": compute.interop,
+    "matrices": compute.matrices,
     "clinfo": compute.clinfo,
     "pyopencl-kernels": compute.pyopencl_kernels,
     "clblast-axpy": compute.clblast_axpy,
@@ -31,6 +33,9 @@ ALL = QUICK | {
     "darktable": media.darktable,
     "tinygrad": compute.tinygrad,
     "hashcat": compute.hashcat,
+    "pmcxcl": compute.pmcxcl,
+    "sycl": stacks.sycl,
+    "dpnp": stacks.dpnp,
     "pyopencl-suite": compute.pyopencl_suite,
     "clpeak": compute.clpeak,
     "clblast-gemm": compute.clblast_gemm,

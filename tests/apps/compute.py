@@ -27,6 +27,12 @@ def interop(session: Session) -> str:
     return last_line(session.on_tuff(session.tuff.with_name("interop")))
 
 
+def matrices(session: Session) -> str:
+    if "cl_khr_cooperative_matrix" not in session.on_tuff("clinfo", "--raw"):
+        return "the device has no matrix units"
+    return last_line(session.on_tuff(session.tuff.with_name("matrices"), "256"))
+
+
 def clinfo(session: Session) -> str:
     output = session.on_tuff("clinfo")
     require(re.search(r"Platform Name +Tuff\n", output) and "Device Name" in output, output)
@@ -156,6 +162,10 @@ def tinygrad_local(session: Session) -> str:
     require(len(kernels) >= 5, f"only {len(kernels)} kernels use local memory:\n{output[-3000:]}")
     verdict = next(line for line in output.splitlines() if line.startswith("tinygrad "))
     return f"{verdict}; {len(kernels)} kernels use local memory"
+
+
+def pmcxcl(session: Session) -> str:
+    return last_line(session.on_tuff(sys.executable, HERE / "pmcxcl_cube.py"))
 
 
 def hashcat(session: Session) -> str:

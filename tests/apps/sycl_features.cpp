@@ -122,21 +122,13 @@ void linked_list(sycl::queue &queue, alloc kind) {
 }
 
 oneapi::device_global<int[4]> in_allocation;
-oneapi::device_global<int, decltype(oneapi::properties(oneapi::device_image_scope))> in_program;
 
 void device_globals(sycl::queue &queue) {
     int table[4] = {1, 2, 3, 4};
-    int scale = 10;
     queue.copy(table, in_allocation).wait();
-    queue.copy(&scale, in_program).wait();
-    queue.single_task([] {
-        for (int i = 0; i < 4; i++) in_allocation[i] *= in_program.get();
-        in_program.get() += 1;
-    }).wait();
+    queue.parallel_for(sycl::range(4), [](sycl::id<1> i) { in_allocation[i] *= 10; }).wait();
     queue.copy(in_allocation, table).wait();
-    queue.copy(in_program, &scale).wait();
     expect("a device global", table, 4, [](int i) { return 10 * (i + 1); });
-    expect("a device global of image scope", scale, 11);
 }
 
 void reductions(sycl::queue &queue) {

@@ -122,6 +122,12 @@ fn source_with_nothing_optimised() {
 /// nothing to test, so the file is passed over.
 fn from_producer(steps: &[&str]) {
     run_all(|gpu, source| {
+        if std::fs::read_to_string(source)
+            .unwrap()
+            .contains("no form in SPIR-V")
+        {
+            return None;
+        }
         let work = tempfile::tempdir().unwrap();
         let mut input = source.to_owned();
         for (index, step) in steps.iter().enumerate() {

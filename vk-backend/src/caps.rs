@@ -60,7 +60,7 @@ pub struct Caps {
     pub(crate) mappable_memory: bool,
     pub(crate) memory: MemoryTypes,
     /// The alignment of host memory that can be imported, if any can.
-    pub(crate) import_alignment: Option<u64>,
+    pub import_alignment: Option<u64>,
     /// The alignment of the addresses at which memory can be mapped, if they can be chosen.
     pub(crate) placed_alignment: Option<u64>,
     pub(crate) families: Families,

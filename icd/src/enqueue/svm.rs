@@ -198,7 +198,11 @@ fn clEnqueueSVMMigrateMem(
 ) -> Result<()> {
     let request = Request::new(queue, count, wait_list, event)?;
     request.queue.check_svm()?;
-    ensure!(pointer_count != 0, CL_INVALID_VALUE, "num_svm_pointers is 0");
+    ensure!(
+        pointer_count != 0,
+        CL_INVALID_VALUE,
+        "num_svm_pointers is 0"
+    );
     // A missing size is 0, which stands for the whole allocation.
     let sizes = sizes
         .take(pointer_count as usize)

@@ -25,7 +25,8 @@ impl Created for Allocated {
 
 /// Every allocation is aligned for the largest type, and the extensions allow no more.
 pub(super) fn is_valid_alignment(alignment: u64) -> bool {
-    alignment == 0 || (alignment.is_power_of_two() && alignment <= tuff_abi::BUFFER_ALIGNMENT.into())
+    alignment == 0
+        || (alignment.is_power_of_two() && alignment <= tuff_abi::BUFFER_ALIGNMENT.into())
 }
 
 pub(super) fn allocate(

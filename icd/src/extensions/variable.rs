@@ -1,6 +1,6 @@
 //! The host's access to a program's variables: `cl_intel_global_variable_access`, and Intel's query for a pointer.
 
-use crate::enqueue::control::checks;
+use crate::enqueue::control::UNCHECKED;
 use crate::enqueue::request::{Events, NewEvent, Request, host};
 use crate::ffi::prelude::*;
 use crate::objects::device::Device;
@@ -15,7 +15,7 @@ const COMMAND_WRITE_GLOBAL_VARIABLE: cl_command_type = 0x418f;
 fn find(program: &Program, device: &rt::Device, name: In<c_char>) -> Result<rt::Variable> {
     let name = name.text();
     let name = name.ok_or_else(|| error!(CL_INVALID_VALUE, "name is NULL"))?;
-    program.inner.variable(device, &name, checks())
+    program.inner.variable(device, &name, UNCHECKED)
 }
 
 /// The instance on the queue's device.

@@ -109,6 +109,10 @@ fn clGetPlatformInfo(
         CL_PLATFORM_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR => {
             handle_types::of_memory(rt::devices(), false)
         }
+        CL_PLATFORM_SVM_TYPE_CAPABILITIES_KHR => {
+            let kinds = rt::SharedKind::of_platform().into_iter();
+            list(kinds.map(|kind| ulong(kind.common_type(rt::devices()))))
+        }
         _ => return Err(unknown(name)),
     };
     answer.send(room, value, size_ret)

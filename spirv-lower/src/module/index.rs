@@ -235,6 +235,7 @@ impl Module {
                 _ if inst.words[1] == DRAFT_HOST_ACCESS => inst.string(3).ok(),
                 _ => None,
             })
+            .chain(self.name(variable))
     }
 
     /// The text of an `OpString`.

@@ -1,4 +1,4 @@
-// Arm's dot products.
+// Arm's dot products, which have no form in SPIR-V.
 #pragma OPENCL EXTENSION cl_arm_integer_dot_product_int8 : enable
 #include "check.h"
 

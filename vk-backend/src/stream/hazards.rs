@@ -197,8 +197,7 @@ impl Hazards {
         let shared = accesses
             .iter()
             .filter(|access| !access.resource.is_staging());
-        let serials =
-            shared.map(|&access| self.last_before_access(access).serial);
+        let serials = shared.map(|&access| self.last_before_access(access).serial);
         serials.max().unwrap_or(0)
     }
 

@@ -130,9 +130,18 @@ pub(super) fn spirv(device: &rt::Device, name: cl_device_info) -> Option<Answer>
 /// What `cl_intel_unified_shared_memory` tells of a kind of allocation. It is 0 unless the kind has `required`.
 fn unified_capabilities(device: &rt::Device, kind: SharedKind, required: u64) -> Answer {
     let names = [
-        (CL_SVM_CAPABILITY_DEVICE_READ_KHR, CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL),
-        (CL_SVM_CAPABILITY_DEVICE_ATOMIC_ACCESS_KHR, CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL),
-        (CL_SVM_CAPABILITY_CONCURRENT_ACCESS_KHR, CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL),
+        (
+            CL_SVM_CAPABILITY_DEVICE_READ_KHR,
+            CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL,
+        ),
+        (
+            CL_SVM_CAPABILITY_DEVICE_ATOMIC_ACCESS_KHR,
+            CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL,
+        ),
+        (
+            CL_SVM_CAPABILITY_CONCURRENT_ACCESS_KHR,
+            CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL,
+        ),
         (
             CL_SVM_CAPABILITY_CONCURRENT_ATOMIC_ACCESS_KHR,
             CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL,
@@ -148,13 +157,17 @@ pub(super) fn host(device: &rt::Device, name: cl_device_info) -> Option<Answer> 
     Some(match name {
         CL_DEVICE_SVM_CAPABILITIES => ulong(device.svm_capabilities()),
         CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL => unified_capabilities(device, SharedKind::Host, 0),
-        CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL => unified_capabilities(device, SharedKind::Device, 0),
+        CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL => {
+            unified_capabilities(device, SharedKind::Device, 0)
+        }
         CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL => {
             unified_capabilities(device, SharedKind::Migratable, 0)
         }
-        CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL => {
-            unified_capabilities(device, SharedKind::Migratable, CL_SVM_CAPABILITY_CONTEXT_ACCESS_KHR)
-        }
+        CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL => unified_capabilities(
+            device,
+            SharedKind::Migratable,
+            CL_SVM_CAPABILITY_CONTEXT_ACCESS_KHR,
+        ),
         CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL => ulong(0),
         CL_DEVICE_SVM_TYPE_CAPABILITIES_KHR => {
             let kinds = SharedKind::of_platform().into_iter();
