@@ -106,13 +106,14 @@ impl Arguments {
             groups.max_size = *others.iter().fold(first, Ord::max);
         }
         let mut target = Target::generic(hardware);
-        if let Some(choices) = &self.extensions {
-            target.support = choices.support(&target.hardware);
-            if let Some(lacking) = choices.first_lacking(&target.support) {
-                return Err(
-                    format!("{} cannot be shown: this GPU lacks it", lacking.name()).into(),
-                );
-            }
+        let choices = self
+            .extensions
+            .clone()
+            .unwrap_or_default()
+            .with_fp64_setting();
+        target.support = choices.support(&target.hardware);
+        if let Some(lacking) = choices.first_lacking(&target.support) {
+            return Err(format!("{} cannot be shown: this GPU lacks it", lacking.name()).into());
         }
         Ok(target)
     }

@@ -42,7 +42,7 @@ impl Setting<'_> {
         let hardware = &self.target.hardware;
         match ty.lane() {
             Type::F16 => hardware.half.unwrap_or_default(),
-            Type::F64 => hardware.double.unwrap_or_default(),
+            Type::F64 => hardware.double.unwrap_or(FloatBehavior::EMULATED),
             // Only the denormals of floats cost instructions to keep, in division and the hardware's functions.
             _ if self.options.may_flush_denormals() => FloatBehavior {
                 denormals: false,

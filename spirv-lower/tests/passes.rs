@@ -14,7 +14,9 @@ use rspirv::binary::Disassemble;
 use spirv::Op;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use tuff_abi::{Bounds, Driver, Fact, MatrixComponent, MatrixProduct, Profile, Target, Variant};
+use tuff_abi::{
+    Bounds, Driver, Fact, MatrixComponent, MatrixProduct, Profile, Support, Target, Variant,
+};
 use tuff_spirv_lower::{Module, Options, Program, Snapshot, Step, Trace, pass_names};
 
 struct Setting {
@@ -39,6 +41,7 @@ impl Setting {
             "biased" => hardware.biased_addresses = true,
             "cpu" => hardware.cpu = true,
             "flushed_doubles" => hardware.double.as_mut().unwrap().denormals = false,
+            "emulated_doubles" => self.target.support = Support::with_doubles(hardware, &[]),
             "buffer_atomics64" => hardware.local_atomics64 = false,
             "fma_instruction" => hardware.float.fma_instruction = true,
             "float_controls2" => hardware.float_controls2 = true,

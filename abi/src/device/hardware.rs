@@ -130,6 +130,20 @@ pub struct FloatBehavior {
     pub round_to_even_mode: bool,
 }
 
+impl FloatBehavior {
+    /// That of the library's arithmetic in integers.
+    pub const EMULATED: Self = Self {
+        fused_fma: true,
+        fma_instruction: false,
+        exact_divide_sqrt: true,
+        denormals: true,
+        denorm_preserve_mode: false,
+        own_denorm_mode: true,
+        special_values_mode: false,
+        round_to_even_mode: false,
+    };
+}
+
 /// Sub-groups that can vote, ballot, shuffle and do arithmetic. Sizes are powers of two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SubGroups {

@@ -64,6 +64,11 @@ impl Target {
         self.support.has(extension)
     }
 
+    /// Whether programs may use doubles that the hardware lacks.
+    pub fn emulates_doubles(&self) -> bool {
+        self.hardware.double.is_none() && self.supports(Extension::KhrFp64)
+    }
+
     /// The most work-items in a group of `kernel`.
     pub fn most_items(&self, kernel: &Kernel) -> u32 {
         let limit = self.hardware.max_group_size;

@@ -1,7 +1,7 @@
 //! What OpenCL programs may use on a device.
 
 use super::extensions::{Extension, ExtensionKind, Version, meets_full_profile};
-use super::hardware::Hardware;
+use super::hardware::{FloatBehavior, Hardware};
 use super::il::{UNASKED, il_extension};
 use spirv::Capability;
 use std::collections::BTreeSet;
@@ -49,6 +49,13 @@ impl Support {
             max_write_images: hardware.images.max_storage.min(64),
             max_samplers: hardware.images.max_samplers.min(32),
         }
+    }
+
+    /// The same, as if the hardware had doubles. Where it has none, they are computed in integers.
+    pub fn with_doubles(hardware: &Hardware, hidden: &[Extension]) -> Self {
+        let mut hardware = hardware.clone();
+        hardware.double = Some(FloatBehavior::EMULATED);
+        Self::new(&hardware, hidden)
     }
 
     pub fn has(&self, extension: Extension) -> bool {

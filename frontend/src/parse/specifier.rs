@@ -287,7 +287,7 @@ impl Parser<'_> {
             }
             ([sym::DOUBLE], None) => self.check.fail(
                 loc,
-                "type 'double' needs cl_khr_fp64, which this device lacks",
+                "type 'double' needs cl_khr_fp64, which this device lacks; TUFF_FP64=1 offers doubles in software",
             ),
             _ => self
                 .check

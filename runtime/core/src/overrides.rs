@@ -2,6 +2,7 @@
 //!
 //! Each error says what the value may be.
 
+use crate::settings;
 use opencl_sys as cl;
 use tuff_abi::{Extension, ExtensionKind, Hardware, Support, Version};
 
@@ -66,12 +67,29 @@ impl ExtensionChoices {
         Ok(choices)
     }
 
+    /// Adds what `TUFF_FP64` says, which has the last word.
+    pub fn with_fp64_setting(mut self) -> Self {
+        match settings::FP64.value().and_then(|value| value.to_str()) {
+            Some("0") => self.hidden.push(Extension::KhrFp64),
+            Some("1") => {
+                self.hidden.retain(|&other| other != Extension::KhrFp64);
+                self.shown.push(Extension::KhrFp64);
+            }
+            _ => {}
+        }
+        self
+    }
+
     /// What programs may use of `hardware`. A hidden extension of the host's API stays in it, since the compiler
     /// itself needs some of those: only the device's list leaves it out.
     pub fn support(&self, hardware: &Hardware) -> Support {
         let mut hidden = self.hidden.clone();
         hidden.retain(|extension| extension.kind() != ExtensionKind::Api);
-        let mut support = Support::new(hardware, &hidden);
+        let mut support = if self.shown.contains(&Extension::KhrFp64) {
+            Support::with_doubles(hardware, &hidden)
+        } else {
+            Support::new(hardware, &hidden)
+        };
         for &extension in &self.shown {
             support.show(extension);
         }

@@ -45,7 +45,7 @@ settings! {
     CACHE_SIZE = "TUFF_CACHE_SIZE": "The most that the compile cache holds, in MiB. The default is 512, and 0 turns it off.";
     PROFILE = "TUFF_PROFILE": "Hide what this family of small GPUs lacks, and lower the limits to its own.";
     CLANG = "TUFF_CLANG": "The path of the clang that compiles C++ for OpenCL. The default is one of version 20 or later on the `PATH`; 0 uses none.";
-    FP64 = "TUFF_FP64": "0 hides doubles, for drivers that flush their denormals.";
+    FP64 = "TUFF_FP64": "1 offers doubles on a device that has none, computed in integers. 0 hides them.";
     PROBES = "TUFF_PROBES": "0 runs no probes, and takes all that is known of the driver from Tuff's table. `only` takes nothing from the table that a probe can find.";
     WORKAROUNDS = "TUFF_WORKAROUNDS": "Turn workarounds for drivers' faults on or off, as in `+leaky_loops,-idle_loads`.";
     SUBMISSION_MS = "TUFF_SUBMISSION_MS": "The work that one submission to the device gets, in milliseconds. The default is 100 on a GPU, and 0 sets no limit.";

@@ -45,7 +45,10 @@ fn feature(capability: Capability, target: &Target) -> Option<(&'static str, boo
         | GroupNonUniformShuffle
         | GroupNonUniformArithmetic => ("sub-groups", hardware.sub_groups.is_some()),
         Float16 => ("half precision", hardware.half.is_some()),
-        Float64 => ("double precision", target.supports(Extension::KhrFp64)),
+        Float64 => (
+            "double precision (TUFF_FP64=1 offers it in software)",
+            target.supports(Extension::KhrFp64),
+        ),
         StorageBuffer8BitAccess => ("8-bit storage", hardware.storage8),
         StorageBuffer16BitAccess => ("16-bit storage", hardware.storage16),
         PhysicalStorageBufferAddresses => ("buffer device addresses", hardware.device_addresses),

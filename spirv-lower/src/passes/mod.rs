@@ -9,6 +9,7 @@ mod lower_arrays;
 mod lower_bindings;
 mod lower_confine;
 mod lower_denormals;
+mod lower_doubles;
 mod lower_effects;
 mod lower_float_atomics;
 mod lower_generic;
@@ -70,7 +71,7 @@ pub const CLEAN_UP: &[Pass] = &[
     Pass::function("opt_known_spaces", opt_known_spaces::run),
     // These two weigh the size of code, so they wait until nothing else shrinks it.
     Pass::repeated("opt_if_convert", |func, cx| opt_if_convert::run(func, cx.setting.target.tuning.if_conversion_size)).once_settled(),
-    Pass::repeated("opt_unroll", |func, cx| opt_unroll::run(func, unrolling(&cx.setting.target.tuning))).once_settled(),
+    Pass::repeated("opt_unroll", |func, cx| !lower_doubles::will_grow(cx.setting, func) && opt_unroll::run(func, unrolling(&cx.setting.target.tuning))).once_settled(),
 ];
 
 /// For the whole shader, once.
@@ -112,6 +113,8 @@ pub const LOWERING: &[Pass] = &[
     CFG,
     SIMPLIFY,
     Pass::function("opt_forward", |func, cx| opt_forward::run(func, cx.setting.variant.overlapping)),
+    // After the passes that a call would hinder, and before the next makes vectors of doubles.
+    Pass::shader("lower_doubles", lower_doubles::run).when(|s| s.target.emulates_doubles()),
     // The last pass that sees byte addresses in all spaces.
     Pass::function("opt_vectorize", |func, cx| opt_vectorize::run(func, memory(&cx.setting.target.hardware))),
     // Halves that share a word are now loaded together. The workaround for zeros is for scalars.

@@ -72,9 +72,11 @@ impl Reader<'_, '_> {
             "__has_wide_products" => setting.has_wide_products(),
             "__has_dot_product" => hardware.dot_product,
             "__has_clusters" => groups.is_some_and(|groups| groups.clustered),
-            "__has_group_arithmetic" => {
-                ty != Type::I64 || groups.is_some_and(|groups| groups.int64)
-            }
+            "__has_group_arithmetic" => match ty {
+                Type::I64 => groups.is_some_and(|groups| groups.int64),
+                Type::F64 => !setting.target.emulates_doubles(),
+                _ => true,
+            },
             "__finite_math" => setting.options.finite_math,
             _ => return None,
         })

@@ -101,8 +101,8 @@ impl Launch {
                 plan
             }
         };
-        resolved.reaches_all_shared = state.indirect_access.contains(&true)
-            && built.device().has_unified_memory_calls();
+        resolved.reaches_all_shared =
+            state.indirect_access.contains(&true) && built.device().has_unified_memory_calls();
         let lists = [
             &state.indirect_shared,
             &state.indirect_unified,

@@ -34,7 +34,12 @@ impl Part {
     }
 
     /// Between `host` and as many of its bytes, from `start` on.
-    fn leg(&self, direction: Direction, start: u64, host: HostMemory) -> (DeviceIndex, HostTransfer) {
+    fn leg(
+        &self,
+        direction: Direction,
+        start: u64,
+        host: HostMemory,
+    ) -> (DeviceIndex, HostTransfer) {
         let extent = [host.len(), 1, 1];
         let transfer = HostTransfer {
             direction,

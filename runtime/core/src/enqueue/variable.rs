@@ -67,11 +67,21 @@ impl Variable {
 }
 
 impl Queue {
-    pub fn read_variable(&self, variable: &Variable, offset: u64, host: HostMemory) -> Result<Command> {
+    pub fn read_variable(
+        &self,
+        variable: &Variable,
+        offset: u64,
+        host: HostMemory,
+    ) -> Result<Command> {
         self.read_buffer(&variable.mem, variable.locate(offset, host.len())?, host)
     }
 
-    pub fn write_variable(&self, variable: &Variable, offset: u64, host: HostMemory) -> Result<Command> {
+    pub fn write_variable(
+        &self,
+        variable: &Variable,
+        offset: u64,
+        host: HostMemory,
+    ) -> Result<Command> {
         self.write_buffer(&variable.mem, variable.locate(offset, host.len())?, host)
     }
 }

@@ -73,8 +73,8 @@ impl Device {
     /// What it can do with allocations of a kind, in the terms of `cl_khr_unified_svm`. It is 0 if it has none.
     pub fn shared_capabilities(&self, kind: SharedKind) -> cl_svm_capabilities_khr {
         let when = |condition: bool, bits: u64| if condition { bits } else { 0 };
-        let always = CL_SVM_CAPABILITY_INDIRECT_ACCESS_KHR
-            | CL_SVM_CAPABILITY_DEVICE_ATOMIC_ACCESS_KHR;
+        let always =
+            CL_SVM_CAPABILITY_INDIRECT_ACCESS_KHR | CL_SVM_CAPABILITY_DEVICE_ATOMIC_ACCESS_KHR;
         let in_host_memory = || {
             let atomics = self.svm_capabilities() & CL_DEVICE_SVM_ATOMICS != 0;
             always

@@ -279,7 +279,11 @@ impl Storage {
 
     /// The device's replica, which holds the contents from now on. After a write it is the only one that does.
     pub fn acquire(&self, device: DeviceIndex, write: bool) -> &Replica {
-        let others = if write && !self.is_fixed { 0 } else { self.current.load(Relaxed) };
+        let others = if write && !self.is_fixed {
+            0
+        } else {
+            self.current.load(Relaxed)
+        };
         self.current.store(others | (1 << device), Relaxed);
         if write {
             self.version.store(self.version() + 1, Relaxed);

@@ -215,9 +215,10 @@ impl Kernel {
             }
             (ArgKind::Global | ArgKind::Constant, ArgValue::Mem(None)) => Value::Null,
             (ArgKind::Global, ArgValue::Pointer(_, address))
-            | (ArgKind::Constant, ArgValue::Pointer(PointerKind::Shared | PointerKind::Unified, address)) => {
-                Value::Pointer(address)
-            }
+            | (
+                ArgKind::Constant,
+                ArgValue::Pointer(PointerKind::Shared | PointerKind::Unified, address),
+            ) => Value::Pointer(address),
             (_, ArgValue::Pointer(PointerKind::Device, _)) => {
                 return Err(error!(
                     CL_INVALID_ARG_INDEX,
