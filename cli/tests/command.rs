@@ -289,8 +289,8 @@ fn cc_takes_sub_group_sizes_and_extensions() {
         |flags: &str, status| folder.tuff(&format!("cc k.cl {flags} -- -cl-std=CL3.0"), status);
     assert!(cc("--sub-group-size 64 --emit shader", 0).contains(" 1064\n"));
     let shown = "--extensions +cl_intel_required_subgroup_size --kernel narrow";
-    cc(&format!("{shown} --sub-group-size 32"), 1);
-    cc(&format!("{shown} --sub-group-size 32,16"), 0);
+    cc(&format!("{shown} --sub-group-size 8"), 1);
+    cc(&format!("{shown} --sub-group-size 8,16"), 0);
     assert!(cc("--sub-group-size 24", 2).contains("power of two"));
     assert!(cc("--sub-group-size 8 --profile videocore", 1).contains("no sub-groups"));
     assert!(cc("--extensions +cl_khr_fp16 --profile videocore", 1).contains("lacks it"));

@@ -20,7 +20,7 @@ pub struct Language {
     pub macros: Vec<&'static str>,
     /// From OpenCL C 2.0 on, and where no version is asked for: vendors' compilers have them there.
     pub c11_atomics: bool,
-    pub sub_group_sizes: Vec<u32>,
+    pub sub_groups: Option<tuff_abi::SubGroups>,
     pub half: bool,
     pub double: bool,
     pub embedded: bool,
@@ -48,12 +48,7 @@ impl Language {
         Self {
             version,
             device_version: target.support.version().decimal(),
-            sub_group_sizes: target
-                .hardware
-                .sub_groups
-                .iter()
-                .flat_map(|groups| groups.sizes())
-                .collect(),
+            sub_groups: target.hardware.sub_groups,
             extensions: target.support.all().filter(is_visible).collect(),
             macros: (target.support.all().filter(is_visible))
                 .filter(|&extension| target.support.is_macro(extension))

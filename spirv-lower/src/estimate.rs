@@ -32,7 +32,7 @@ impl Program {
             target
                 .hardware
                 .sub_groups
-                .is_some_and(|groups| groups.sizes().any(|offered| offered == size))
+                .is_some_and(|groups| groups.offered_sizes().any(|offered| offered == size))
         };
         let mut known = FxHashMap::default();
         let is_suspect = |&kernel: &usize| {

@@ -32,6 +32,12 @@ impl Setting<'_> {
         doubles.is_some_and(|double| !double.denormals) && !self.options.may_flush_denormals()
     }
 
+    /// The size of the kernel's sub-groups, if they are narrower than the hardware's.
+    pub fn narrow_sub_groups(self) -> Option<u32> {
+        let size = self.target.sub_group_size(self.kernel);
+        size.filter(|_| size != self.target.hardware_sub_group_size(self.kernel))
+    }
+
     /// Whether the upper half of a 64-bit product is the driver's to compute.
     pub fn has_wide_products(self) -> bool {
         self.target.hardware.int64 && self.target.tuning.wide_products

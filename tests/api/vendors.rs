@@ -53,8 +53,8 @@ fn a_program_may_give_their_names_its_own_meanings() {
 #[test]
 fn ptx_shuffles_within_segments_of_a_sub_group() {
     let gpu = tuff();
-    let sizes = gpu.device().info::<usize>(0x4108);
-    if !sizes.is_ok_and(|size| (4..=32).contains(&size)) {
+    let sizes = gpu.device().info::<[usize; 8]>(0x4108);
+    if !sizes.is_ok_and(|sizes| sizes.iter().all(|&size| size <= 32)) {
         return;
     }
     // Segments of four lanes.

@@ -9,9 +9,18 @@ const CONDITIONS: [&str; 3] = ["group == 0", "group != 0", "group % 2 == 1"];
 /// of `scratch` for each work-item. Then all meet at a barrier, and read what another sub-group wrote.
 fn check(gpu: &Gpu, statements: &str) {
     const ITEMS: usize = 128;
-    for condition in CONDITIONS {
+    // No hardware has sub-groups of 4 alone, so they are parts of its own.
+    let narrow = (
+        "__attribute__((intel_reqd_sub_group_size(4)))",
+        CONDITIONS[2],
+    );
+    for (size, condition) in CONDITIONS
+        .map(|condition| ("", condition))
+        .into_iter()
+        .chain([narrow])
+    {
         let source = format!(
-            "kernel void test(global int *results, global int *scratch) {{
+            "{size} kernel void test(global int *results, global int *scratch) {{
                 local int shared[{ITEMS}], verdicts[{ITEMS}];
                 int id = get_local_id(0), group = get_sub_group_id();
                 int lane = get_sub_group_local_id(), lanes = get_sub_group_size();
@@ -29,7 +38,7 @@ fn check(gpu: &Gpu, statements: &str) {
         gpu.run(&source, options, &[&results, &scratch], &[ITEMS], &[ITEMS]);
         let expected: Vec<i32> = (0..ITEMS as i32).collect();
         let results = gpu.read(&results).unwrap();
-        assert_eq!(results, expected, "if ({condition}) {statements}");
+        assert_eq!(results, expected, "{size} if ({condition}) {statements}");
     }
 }
 

@@ -166,9 +166,16 @@ pub struct SubGroups {
 }
 
 impl SubGroups {
-    /// The sizes that a kernel may ask for, smallest first.
+    /// The hardware's own sizes, smallest first.
     pub fn sizes(self) -> impl Iterator<Item = u32> {
         (self.min_size.ilog2()..=self.max_size.ilog2()).map(|log| 1 << log)
+    }
+
+    /// The sizes that a kernel may ask for, smallest first. One below the hardware's is a part of its sub-group.
+    pub fn offered_sizes(self) -> impl Iterator<Item = u32> {
+        let parts = [4, 8, 16, 32].into_iter();
+        let parts = parts.filter(move |&size| size < self.min_size);
+        parts.chain(self.sizes())
     }
 }
 

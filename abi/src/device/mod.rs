@@ -73,7 +73,11 @@ impl Target {
     pub fn most_items(&self, kernel: &Kernel) -> u32 {
         let limit = self.hardware.max_group_size;
         match (self.hardware.sub_groups, kernel.required_sub_group_size) {
-            (Some(groups), Some(size)) => limit.min(groups.max_in_group.saturating_mul(size)),
+            (Some(groups), Some(size)) => limit.min(
+                groups
+                    .max_in_group
+                    .saturating_mul(size.max(groups.min_size)),
+            ),
             _ => limit,
         }
     }
@@ -82,5 +86,11 @@ impl Target {
     pub fn sub_group_size(&self, kernel: &Kernel) -> Option<u32> {
         let groups = self.hardware.sub_groups?;
         Some(kernel.required_sub_group_size.unwrap_or(groups.size))
+    }
+
+    /// That of the hardware's sub-groups which run it. Each may hold several of the kernel's.
+    pub fn hardware_sub_group_size(&self, kernel: &Kernel) -> Option<u32> {
+        let least = self.hardware.sub_groups?.min_size;
+        Some(self.sub_group_size(kernel)?.max(least))
     }
 }

@@ -126,7 +126,8 @@ impl Parser<'_> {
             }
             "intel_reqd_sub_group_size" if has_operand => {
                 let size = self.positive()?;
-                let offered = &self.check.language.sub_group_sizes;
+                let groups = self.check.language.sub_groups.iter();
+                let offered: Vec<u32> = groups.flat_map(|groups| groups.offered_sizes()).collect();
                 if !offered.contains(&size) {
                     return self.check.fail(
                         token.loc,
@@ -209,7 +210,9 @@ impl Parser<'_> {
     fn wave_size(&mut self) -> Result<u32> {
         let loc = self.loc();
         let name = self.string_literal()?;
-        match (&name[..], &self.check.language.sub_group_sizes[..]) {
+        let groups = self.check.language.sub_groups.iter();
+        let waves: Vec<u32> = groups.flat_map(|groups| groups.sizes()).collect();
+        match (&name[..], &waves[..]) {
             (b"half", &[.., size, _] | &[size]) | (b"full", &[.., _, size]) => Ok(size),
             (b"full", _) => self
                 .check

@@ -22,6 +22,7 @@ mod lower_local_atomics;
 mod lower_loop_alarm;
 mod lower_matrices;
 mod lower_misaligned;
+mod lower_narrow_sub_groups;
 mod lower_reports;
 mod lower_spills;
 mod lower_structure;
@@ -80,6 +81,9 @@ pub const LOWERING: &[Pass] = &[
     // Starts from the code that every form of the kernel shares.
     Pass::shader("opt_specialize", |unit, ir| opt_specialize::run(unit, ir, CLEAN_UP)),
     SIMPLIFY,
+
+    // All later passes mean the hardware's sub-groups.
+    Pass::function("lower_narrow_sub_groups", lower_narrow_sub_groups::run).when(|s| s.narrow_sub_groups().is_some()),
 
     // These add accesses and loops, which the passes below lower like the kernel's own.
     Pass::shader("lower_reports", lower_reports::run).when(|s| s.variant.bounds == Bounds::Reported),

@@ -32,7 +32,7 @@ impl Reader<'_, '_> {
             .kernel
             .required_sub_group_size
             .unwrap_or(groups.size);
-        if !groups.sizes().any(|possible| possible == size) {
+        if !groups.offered_sizes().any(|possible| possible == size) {
             fail!(Unsupported, "sub-groups of {size} work-items");
         }
         Ok(size)
@@ -42,6 +42,9 @@ impl Reader<'_, '_> {
     pub(super) fn sub_group_local_id(&mut self) -> Result<Value> {
         let size = self.sub_group_size()?;
         let id = self.b.leaf(Op::Input(Input::SubGroupLocalId, 0), Type::I32);
+        if self.setting.narrow_sub_groups().is_some() {
+            return Ok(self.b.binary_imm(Op::And, id, u64::from(size - 1)));
+        }
         self.b[id].zeros |= !u64::from(size - 1);
         Ok(id)
     }

@@ -71,6 +71,7 @@ impl Reader<'_, '_> {
             "__has_accurate_exp2" => hardware.accurate_exp2,
             "__has_wide_products" => setting.has_wide_products(),
             "__has_dot_product" => hardware.dot_product,
+            "__has_narrow_sub_groups" => setting.narrow_sub_groups().is_some(),
             "__has_clusters" => groups.is_some_and(|groups| groups.clustered),
             "__has_group_arithmetic" => match ty {
                 Type::I64 => groups.is_some_and(|groups| groups.int64),

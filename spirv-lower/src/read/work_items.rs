@@ -156,8 +156,17 @@ impl Reader<'_, '_> {
 
     fn sub_group_id(&mut self) -> Result<Value> {
         // This fails on a device without sub-groups.
-        self.sub_group_size()?;
-        Ok(self.input(Input::SubGroupId, 0))
+        let size = self.sub_group_size()?;
+        let id = self.input(Input::SubGroupId, 0);
+        let target = self.setting.target;
+        let whole = target.hardware_sub_group_size(self.setting.kernel);
+        let Some(whole) = whole.filter(|&whole| whole != size) else {
+            return Ok(id);
+        };
+        let lane = self.input(Input::SubGroupLocalId, 0);
+        let part = self.b.binary_imm(Op::UDiv, lane, size.into());
+        let before = self.b.binary_imm(Op::IMul, id, (whole / size).into());
+        Ok(self.b.binary(Op::IAdd, before, part))
     }
 
     fn sub_group_count(&mut self, sides: BuiltIn) -> Result<Value> {

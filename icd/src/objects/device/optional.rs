@@ -42,16 +42,18 @@ pub(super) fn kernels(device: &rt::Device, name: cl_device_info) -> Option<Answe
             flag(target.supports(Extension::WorkGroupCollectives))
         }
         CL_DEVICE_MAX_NUM_SUB_GROUPS => uint(sized_groups().map_or(0, |groups| {
-            target
-                .hardware
-                .max_group_size
-                .div_ceil(groups.min_size)
-                .min(groups.max_in_group)
+            let parts = groups.min_size / groups.offered_sizes().next().unwrap_or(groups.min_size);
+            let whole = target.hardware.max_group_size.div_ceil(groups.min_size);
+            whole.min(groups.max_in_group) * parts
         })),
         CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => {
             flag(groups.is_some_and(|groups| groups.independent))
         }
-        SUB_GROUP_SIZES_INTEL => list(sized_groups()?.sizes().map(|lanes| size(lanes.into()))),
+        SUB_GROUP_SIZES_INTEL => list(
+            sized_groups()?
+                .offered_sizes()
+                .map(|lanes| size(lanes.into())),
+        ),
         MATRIX_POINTER_ALIGNMENT | MATRIX_STRIDE_MULTIPLE
             if target.supports(Extension::KhrCooperativeMatrix) =>
         {

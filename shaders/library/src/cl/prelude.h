@@ -54,7 +54,7 @@ int __hw_popcount_i32(uint), __hw_find_msb_i32(uint), __hw_find_lsb_i32(uint);
 float __hw_unpack_half(uint);
 uint __hw_pack_half(float);
 int __has_dot_product(void), __has_clusters(void), __has_wide_products(void);
-int __has_accurate_exp2(void), __finite_math(void);
+int __has_accurate_exp2(void), __has_narrow_sub_groups(void), __finite_math(void);
 // Whether the lowering restores the double denormals that the hardware flushes.
 int __restores_denormals(void);
 

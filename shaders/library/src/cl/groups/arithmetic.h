@@ -8,7 +8,13 @@ T F(group_arithmetic)(int op, int mode, T x, uint cluster);
 int PASTE(__has_group_arithmetic_, TYPE)(void);
 
 T F(sub_group)(int op, int mode, T x, uint cluster) {
-    if (HAS(group_arithmetic) && (mode != CLUSTERED || __has_clusters()) && !MAY_FLUSH(op, x))
+    // A sub-group that is part of the hardware's is a cluster of that, and clusters have no scans.
+    if (__has_narrow_sub_groups() && mode == REDUCE) {
+        mode = CLUSTERED;
+        cluster = get_max_sub_group_size();
+    }
+    bool has_mode = mode == CLUSTERED ? __has_clusters() : !__has_narrow_sub_groups();
+    if (HAS(group_arithmetic) && has_mode && !MAY_FLUSH(op, x))
         return F(group_arithmetic)(op, mode, x, cluster);
     // A lane at a time, since any may be inactive.
     uint4 active = sub_group_ballot(1);
