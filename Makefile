@@ -15,12 +15,13 @@ OUT = target/$(PROFILE)
 PYTHON = target/tools/venv/bin/python
 PROGRAMS = --locked --no-default-features -p tuff-icd -p tuff-cli -p tuff-examples -p tuff-bench
 
-.PHONY: build run test lint drivers apps bench bench-apps cts install uninstall install-user uninstall-user aarch64 android dist package clean
+.PHONY: build run test lint drivers apps bench bench-apps cts install uninstall install-user uninstall-user aarch64 android windows wine apple platforms dist package clean
 
 build:
 	@tools/scripts/setup build
 	cargo build --profile $(PROFILE) $(PROGRAMS)
 	tools/scripts/stage $(OUT) $(OUT)/stage
+	cp --remove-destination $(OUT)/stage/lib/libtuff.so $(OUT)
 
 run: build
 	@tools/scripts/setup run
@@ -79,14 +80,30 @@ uninstall-user:
 	PREFIX="$(USER_PREFIX)" tools/scripts/install --user --remove
 
 aarch64:
-	@tools/scripts/setup build cross
-	-rustup target add aarch64-unknown-linux-gnu
-	PROFILE=$(PROFILE) tools/scripts/cross linux
+	@tools/scripts/setup build aarch64
+	PROFILE=$(PROFILE) tools/scripts/aarch64
 
 android:
-	@tools/scripts/setup build cross
-	-rustup target add aarch64-linux-android
-	PROFILE=$(PROFILE) tools/scripts/cross android
+	@tools/scripts/setup build android
+	PROFILE=$(PROFILE) tools/scripts/android
+
+windows:
+	@tools/scripts/setup build windows
+	PROFILE=$(PROFILE) tools/scripts/windows
+
+wine: windows
+	@tools/scripts/setup run wine
+	PROFILE=$(PROFILE) tests/platforms/wine $(ARGS)
+
+# Linking needs Apple's own tools, so this only checks the types.
+apple:
+	@tools/scripts/setup build
+	tools/scripts/cargo-for aarch64-apple-darwin check --no-default-features -p tuff-icd -p tuff-runtime -p tuff-cli
+	tools/scripts/cargo-for aarch64-apple-ios check -p tuff-icd -p tuff-runtime
+
+# Unoptimised, since that is quick to build.
+platforms:
+	$(MAKE) --no-print-directory PROFILE=dev ABIS=arm64-v8a apple android wine
 
 ifeq ($(ARCH),$(shell uname -m))
 dist: build

@@ -43,12 +43,13 @@ pub fn find() -> Result<PathBuf> {
         return store("libtuff.so", bytes);
     }
     let program = env::current_exe()?;
-    let places = ["deps/libtuff.so", "libtuff.so", "../lib/libtuff.so"]
-        .map(|place| program.with_file_name(place));
+    let name = libloading::library_filename("tuff");
+    let places = ["deps", ".", "../lib"].map(|folder| program.with_file_name(folder).join(&name));
     let found = places.iter().find_map(|path| path.canonicalize().ok());
     Ok(found.ok_or_else(|| {
         format!(
-            "libtuff.so is neither beside {} nor in ../lib",
+            "{} is neither beside {} nor in ../lib",
+            name.display(),
             program.display()
         )
     })?)

@@ -5,6 +5,7 @@ mod cc;
 mod devices;
 mod doctor;
 mod library;
+mod os;
 mod run;
 
 use clap::Parser;

@@ -1,10 +1,9 @@
 //! `tuff run`: becomes the program, with the ICD loader pointed at Tuff alone.
 
-use crate::{Result, library};
+use crate::{Result, library, os};
 use clap::builder::NonEmptyStringValueParser;
 use std::ffi::OsString;
 use std::io::ErrorKind;
-use std::os::unix::process::CommandExt;
 use std::path::{PathBuf, absolute};
 use std::process::{Command, ExitCode};
 use tuff_compiler::{Options, Stage};
@@ -63,12 +62,13 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let program = &arguments.command[0];
     let mut command = Command::new(program);
     command.args(&arguments.command[1..]);
-    command
-        .env(
-            "OCL_ICD_VENDORS",
-            library::vendors_folder(&library::find()?)?,
-        )
-        .env_remove("OCL_ICD_FILENAMES");
+    let driver = library::find()?;
+    if os::HAS_VENDORS_FOLDER {
+        command.env("OCL_ICD_VENDORS", library::vendors_folder(&driver)?);
+        command.env_remove("OCL_ICD_FILENAMES");
+    } else {
+        command.env("OCL_ICD_FILENAMES", driver);
+    }
     if let Some(file) = arguments.trace {
         // Each process adds to the file, so an earlier run's trace must go.
         std::fs::write(&file, "")
@@ -91,10 +91,11 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
             command.env(setting.name, value);
         }
     }
-    let error = command.exec();
-    eprintln!("tuff: cannot run {}: {error}", program.display());
-    Ok(ExitCode::from(match error.kind() {
-        ErrorKind::NotFound => NOT_FOUND,
-        _ => NOT_EXECUTABLE,
+    Ok(os::become_program(&mut command).unwrap_or_else(|error| {
+        eprintln!("tuff: cannot run {}: {error}", program.display());
+        ExitCode::from(match error.kind() {
+            ErrorKind::NotFound => NOT_FOUND,
+            _ => NOT_EXECUTABLE,
+        })
     }))
 }

@@ -9,20 +9,14 @@
 //! Entries are code that will run, and they hold the programs' constants. So the folder and its files
 //! are private to their user, and nothing that another user could have written is read.
 
-use rustix::fs::OFlags;
-use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions};
+use crate::os;
+use std::fs;
 use std::hash::{Hash, Hasher};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 const BLOCK_BYTES: u64 = 4096;
-const FOLDER_MODE: u32 = 0o700;
-const FILE_MODE: u32 = 0o600;
-/// The permission bits of the group and of others.
-const OTHERS: u32 = 0o077;
-const OTHERS_WRITE: u32 = 0o022;
 const USAGE_FILE: &str = "usage";
 const NAME_LETTERS: usize = 2 * blake3::OUT_LEN;
 /// A hit renews an entry that has been unused for this long.
@@ -81,14 +75,11 @@ impl Cache {
     /// cache is closed to others first.
     fn check_folder(&self) -> io::Result<()> {
         let mut about = fs::metadata(&self.folder)?;
-        if is_this_user_s(&about) && about.mode() & OTHERS != 0 && self.holds_only_the_cache()? {
-            fs::set_permissions(
-                &self.folder,
-                Permissions::from_mode(about.mode() & FOLDER_MODE),
-            )?;
+        if os::is_ours_and_open(&about) && self.holds_only_the_cache()? {
+            os::close_to_others(&self.folder, &about)?;
             about = fs::metadata(&self.folder)?;
         }
-        if !is_trusted(&about) {
+        if !os::is_trusted(&about) {
             log::warn!(
                 "there is no compile cache: another user owns {}, or can write to it",
                 self.folder.display()
@@ -105,11 +96,11 @@ impl Cache {
 
     pub fn get(&self, key: &Key) -> Option<Vec<u8>> {
         self.check_folder().ok()?;
-        let mut file = private_file().read(true).open(self.path(key)).ok()?;
+        let mut file = os::private_file().read(true).open(self.path(key)).ok()?;
         let about = file
             .metadata()
             .ok()
-            .filter(|about| is_trusted(about) && blocks(about.len()) <= self.most_blocks)?;
+            .filter(|about| os::is_trusted(about) && blocks(about.len()) <= self.most_blocks)?;
         let mut checksum = [0; blake3::OUT_LEN];
         let mut contents = Vec::new();
         file.read_exact(&mut checksum)
@@ -134,10 +125,9 @@ impl Cache {
     fn write(&self, key: &Key, contents: &[u8]) -> io::Result<()> {
         let bytes = [key.checksum(contents).as_bytes(), contents].concat();
         self.make_room(blocks(bytes.len() as u64))?;
-        // Named after its entry, the draft of a killed process is trimmed like one.
+        // Named after its entry, the draft of a killed process is trimmed like one. It is made private.
         let mut draft = tempfile::Builder::new()
             .prefix(&format!("{}.", key.file_name()))
-            .permissions(Permissions::from_mode(FILE_MODE))
             .tempfile_in(&self.folder)?;
         draft.write_all(&bytes)?;
         draft.persist(self.path(key))?;
@@ -149,17 +139,18 @@ impl Cache {
         if needed > self.most_blocks / 4 {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
-        DirBuilder::new()
-            .recursive(true)
-            .mode(FOLDER_MODE)
-            .create(&self.folder)?;
+        os::make_private_folder(&self.folder)?;
         self.check_folder()?;
-        let mut usage = private_file()
+        let mut usage = os::private_file()
             .append(true)
             .create(true)
             .open(self.folder.join(USAGE_FILE))?;
         if usage.metadata()?.len() + needed > self.most_blocks {
-            usage.set_len(self.trim(self.most_blocks / 4 * 3)?)?;
+            // Windows does not let a file that is open for appending be cut.
+            let whole = os::private_file()
+                .write(true)
+                .open(self.folder.join(USAGE_FILE))?;
+            whole.set_len(self.trim(self.most_blocks / 4 * 3)?)?;
         }
         usage.write_all(&vec![0; needed as usize])
     }
@@ -197,24 +188,6 @@ impl Cache {
     }
 }
 
-/// What stands in the folder may date from a time when others could write there, so links are not
-/// followed, and a named pipe does not block.
-fn private_file() -> OpenOptions {
-    let mut options = File::options();
-    options
-        .mode(FILE_MODE)
-        .custom_flags((OFlags::NOFOLLOW | OFlags::NONBLOCK).bits() as i32);
-    options
-}
-
-fn is_this_user_s(about: &Metadata) -> bool {
-    about.uid() == rustix::process::geteuid().as_raw()
-}
-
-fn is_trusted(about: &Metadata) -> bool {
-    is_this_user_s(about) && about.mode() & OTHERS_WRITE == 0
-}
-
 fn blocks(bytes: u64) -> u64 {
     bytes.div_ceil(BLOCK_BYTES).max(1)
 }
@@ -224,9 +197,11 @@ fn is_ours(path: &Path) -> bool {
     stem.len() == NAME_LETTERS && stem.iter().all(u8::is_ascii_hexdigit)
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use super::*;
+    use std::fs::{File, Permissions};
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
 
     fn cache(most_blocks: u64) -> (tempfile::TempDir, Cache) {
         let folder = tempfile::tempdir().unwrap();

@@ -37,7 +37,8 @@ pub fn find_clang(chosen: Option<&OsStr>) -> Option<PathBuf> {
     let names = VERSIONS
         .rev()
         .map(|version| format!("clang-{version}"))
-        .chain(["clang".into()]);
+        .chain(["clang".into()])
+        .map(|name| name + env::consts::EXE_SUFFIX);
     names
         .flat_map(|name| folders.iter().map(move |folder| folder.join(&name)))
         .find(|program| program.is_file() && is_recent(program))

@@ -12,6 +12,7 @@ mod clang;
 mod executable;
 mod il;
 mod options;
+mod os;
 mod service;
 mod threads;
 

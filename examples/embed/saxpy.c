@@ -6,6 +6,7 @@
 #include <CL/cl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <tuff.h>
 
 #define COUNT 1000
 
@@ -25,8 +26,7 @@ int main(int argc, char **argv) {
     }
     size_t length = fread(binary, 1, sizeof binary, file), count = COUNT;
     fclose(file);
-    // Before the first launch.
-    setenv("TUFF_CACHE_DIR", argv[2], 1);
+    check(clSetSettingTUFF("TUFF_CACHE_DIR", argv[2]), "clSetSettingTUFF");
 
     cl_int code;
     cl_platform_id platform;

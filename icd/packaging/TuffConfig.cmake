@@ -8,5 +8,8 @@ if(NOT TARGET Tuff::Tuff)
     set_target_properties(Tuff::Static PROPERTIES
         IMPORTED_LOCATION "${_tuff_lib}/libtuff.a"
         INTERFACE_LINK_LIBRARIES "${CMAKE_DL_LIBS};m;-pthread")
+    get_filename_component(_tuff_include "${_tuff_lib}/../include" ABSOLUTE)
+    set_target_properties(Tuff::Tuff Tuff::Static PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${_tuff_include}")
+    unset(_tuff_include)
     unset(_tuff_lib)
 endif()

@@ -2,12 +2,13 @@
 //! calls that need no handle.
 
 use crate::absent::*;
+use crate::aliases::*;
 use crate::enqueue::{buffer::*, control::*, image::*, svm::*};
 use crate::extensions::command_buffer::{mutable::*, object::*, record::*};
 use crate::extensions::{
     external::*, matrix::*, semaphore::*, unified_svm::*, usm::*, variable::*,
 };
-use crate::ffi::handle::DISPATCH_TABLE;
+use crate::ffi::handle::{DISPATCH_DATA, DISPATCH_TABLE};
 use crate::ffi::notifier::Notify;
 use crate::ffi::prelude::*;
 use crate::objects::{
@@ -15,35 +16,61 @@ use crate::objects::{
     program::*, queue::*, sampler::*,
 };
 use std::ffi::{c_char, c_void};
-use std::mem::transmute;
+use std::mem::{offset_of, transmute};
 use std::sync::Once;
 use std::sync::atomic::Ordering::Relaxed;
 use tuff_core::cl::cl_icd::_cl_icd_dispatch;
 
 // These became part of the core under shorter names.
-use crate::objects::kernel::clGetKernelSubGroupInfo as clGetKernelSubGroupInfoKHR;
 use crate::objects::program::clCreateProgramWithIL as clCreateProgramWithILKHR;
 use crate::objects::queue::clCreateCommandQueueWithProperties as clCreateCommandQueueWithPropertiesKHR;
 
+const SLOTS: usize = size_of::<_cl_icd_dispatch>() / size_of::<usize>();
+
 #[repr(transparent)]
-struct Dispatch(_cl_icd_dispatch);
+struct Dispatch([*const (); SLOTS]);
 
 // SAFETY: it holds only the addresses of functions, and never changes.
 unsafe impl Sync for Dispatch {}
 
+/// In two slots that no loader calls, this says that objects have `cl_khr_icd` 2.0's second field.
+const ICD_2_TAG: usize = if usize::BITS == 64 {
+    u64::from_be_bytes(*b"OPENCL31") as usize
+} else {
+    u32::from_be_bytes(*b"CL31") as usize
+};
+
 macro_rules! table {
-    (own: $($own:ident)*; other: $($slot:ident = $function:expr,)*) => {
+    (tagged: $($tagged:ident)*; own: $($own:ident)*; other: $($slot:ident = $function:expr,)*) => {
         #[allow(clippy::missing_transmute_annotations, reason = "each slot has its own type")]
         // SAFETY: each function has its slot's C signature, with our transparent types for the pointers.
         static DISPATCH: Dispatch = Dispatch(unsafe {
-            _cl_icd_dispatch { $($own: transmute($own as *const ()),)* $($slot: transmute($function as *const ()),)* }
+            let mut slots = transmute::<_, [*const (); SLOTS]>(_cl_icd_dispatch {
+                $($tagged: None,)*
+                $($own: transmute($own as *const ()),)*
+                $($slot: transmute($function as *const ()),)*
+            });
+            $(slots[offset_of!(_cl_icd_dispatch, $tagged) / size_of::<usize>()] = ICD_2_TAG as *const ();)*
+            slots
         });
+
+        /// Null for a name that has no slot.
+        fn function_in_table(name: &str) -> *mut c_void {
+            match name {
+                $(stringify!($tagged) => $tagged as *mut c_void,)*
+                $(stringify!($own) => $own as *mut c_void,)*
+                $(stringify!($slot) => $function as *mut c_void,)*
+                _ => std::ptr::null_mut(),
+            }
+        }
     };
 }
 
 table! {
+    tagged: clGetPlatformIDs clUnloadCompiler;
+
     own:
-    clGetPlatformIDs clGetPlatformInfo clUnloadCompiler clUnloadPlatformCompiler
+    clGetPlatformInfo clUnloadPlatformCompiler
     clGetExtensionFunctionAddress clGetExtensionFunctionAddressForPlatform
     clGetDeviceIDs clGetDeviceInfo clCreateSubDevices clRetainDevice clReleaseDevice
     clGetDeviceAndHostTimer clGetHostTimer
@@ -72,38 +99,24 @@ table! {
     clEnqueueMarker clEnqueueBarrier clEnqueueWaitForEvents clEnqueueMarkerWithWaitList clEnqueueBarrierWithWaitList
     clCreatePipe clGetPipeInfo clSVMAlloc clSVMFree clSetKernelArgSVMPointer
     clEnqueueSVMFree clEnqueueSVMMemcpy clEnqueueSVMMemFill clEnqueueSVMMap clEnqueueSVMUnmap clEnqueueSVMMigrateMem
-    clGetKernelSuggestedLocalWorkSize;
+    clGetKernelSuggestedLocalWorkSize
+    clGetKernelSubGroupInfoKHR clRetainDeviceEXT clReleaseDeviceEXT clCreateSubDevicesEXT
+    clGetGLContextInfoKHR clCreateFromGLBuffer clCreateFromGLRenderbuffer clCreateFromGLTexture
+    clCreateFromGLTexture2D clCreateFromGLTexture3D clGetGLObjectInfo clGetGLTextureInfo
+    clEnqueueAcquireGLObjects clEnqueueReleaseGLObjects clCreateEventFromGLsyncKHR
+    clCreateFromEGLImageKHR clEnqueueAcquireEGLObjectsKHR clEnqueueReleaseEGLObjectsKHR clCreateEventFromEGLSyncKHR;
 
     other:
-    clGetKernelSubGroupInfoKHR = clGetKernelSubGroupInfo,
-    clRetainDeviceEXT = clRetainDevice,
-    clReleaseDeviceEXT = clReleaseDevice,
-    clCreateSubDevicesEXT = clCreateSubDevices,
-    clCreateEventFromGLsyncKHR = no_object_after_2,
-    clCreateEventFromEGLSyncKHR = no_object_after_3,
-    clCreateFromGLBuffer = no_object_after_3,
-    clCreateFromGLRenderbuffer = no_object_after_3,
     clCreateFromD3D10BufferKHR = no_object_after_3,
     clCreateFromD3D11BufferKHR = no_object_after_3,
     clCreateFromD3D10Texture2DKHR = no_object_after_4,
     clCreateFromD3D10Texture3DKHR = no_object_after_4,
     clCreateFromD3D11Texture2DKHR = no_object_after_4,
     clCreateFromD3D11Texture3DKHR = no_object_after_4,
-    clCreateFromGLTexture = no_object_after_5,
-    clCreateFromGLTexture2D = no_object_after_5,
-    clCreateFromGLTexture3D = no_object_after_5,
     clCreateFromDX9MediaSurfaceKHR = no_object_after_5,
-    clCreateFromEGLImageKHR = no_object_after_5,
-    clGetGLObjectInfo = no_sharing,
-    clGetGLTextureInfo = no_sharing,
-    clGetGLContextInfoKHR = no_sharing,
     clGetDeviceIDsFromD3D10KHR = no_sharing,
     clGetDeviceIDsFromD3D11KHR = no_sharing,
     clGetDeviceIDsFromDX9MediaAdapterKHR = no_sharing,
-    clEnqueueAcquireGLObjects = no_sharing,
-    clEnqueueReleaseGLObjects = no_sharing,
-    clEnqueueAcquireEGLObjectsKHR = no_sharing,
-    clEnqueueReleaseEGLObjectsKHR = no_sharing,
     clEnqueueAcquireD3D10ObjectsKHR = no_sharing,
     clEnqueueReleaseD3D10ObjectsKHR = no_sharing,
     clEnqueueAcquireD3D11ObjectsKHR = no_sharing,
@@ -140,11 +153,38 @@ pub(crate) extern "C" fn clGetExtensionFunctionAddressForPlatform(
     })
 }
 
+#[unsafe(no_mangle)]
+pub(crate) extern "C" fn clIcdGetFunctionAddressForPlatformKHR(
+    platform: Handle<Platform>,
+    name: In<c_char>,
+) -> *mut c_void {
+    match platform
+        .get()
+        .map(|_| function_in_table(&name.text().unwrap_or_default()))
+    {
+        Ok(function) if !function.is_null() => function,
+        _ => clGetExtensionFunctionAddressForPlatform(platform, name),
+    }
+}
+
+#[entry]
+fn clIcdSetPlatformDispatchDataKHR(platform: Handle<Platform>, data: Bytes) -> Result<()> {
+    let platform = platform.get()?;
+    DISPATCH_DATA.store(data.address() as *mut c_void, Relaxed);
+    platform.renew_dispatch_data();
+    // Another loader in the process may have asked for them already.
+    for device in rt::devices() {
+        Device::handle(device).get()?.renew_dispatch_data();
+    }
+    Ok(())
+}
+
 /// Readies the library. An application's first handle comes from one of the calls below, which each begin with this.
 fn start() {
     static START: Once = Once::new();
     START.call_once(|| {
         DISPATCH_TABLE.store(std::ptr::from_ref(&DISPATCH).cast_mut().cast(), Relaxed);
+        rt::os::stay_loaded();
         // The library has a copy of Rust's own to itself. A panic becomes an error code, and prints nothing unasked.
         std::panic::set_hook(Box::new(|panic| log::warn!("{panic}")));
     });

@@ -16,9 +16,15 @@
 #[macro_use]
 extern crate tuff_core;
 
+// Android's C library has no unwinder, and the NDK's is not always there to link.
+#[cfg(target_os = "android")]
+extern crate unwinding;
+
 mod absent;
+mod aliases;
 mod dispatch;
 mod enqueue;
 mod extensions;
 mod ffi;
 mod objects;
+mod settings;

@@ -1,4 +1,6 @@
 //! The host API. `process` runs all of it again on the staged memory path and with two devices.
+//!
+//! Tests that need `fork`, `/proc`, a Vulkan layer or another compiler are for Unix alone.
 
 #[macro_use]
 mod raw;
@@ -6,14 +8,19 @@ mod raw;
 mod aliases;
 mod bounds;
 mod buffers;
+#[cfg(unix)]
 mod choices;
 mod command_buffers;
 mod device_enqueue;
 mod errors;
 mod events;
+#[cfg(unix)]
 mod failures;
+#[cfg(unix)]
 mod forms;
+#[cfg(unix)]
 mod gpus;
+mod icd;
 mod images;
 mod intel;
 mod large_buffers;

@@ -67,6 +67,7 @@ fn everything_holds_on_the_staged_memory_path() {
 }
 
 /// The loader shows a driver's devices once for each copy of its library.
+#[cfg(unix)]
 #[test]
 fn memory_moves_between_devices() {
     let _loaded = tuff();
@@ -115,6 +116,7 @@ fn lists_devices() {
     println!("{} devices", devices.len());
 }
 
+#[cfg(unix)]
 #[test]
 fn a_missing_driver_or_device_is_explained() {
     let nowhere = OsStr::new("/nonexistent.json");
@@ -138,6 +140,7 @@ fn a_missing_driver_or_device_is_explained() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_driver_that_fails_to_load_is_named() {
     let folder = tempfile::tempdir().unwrap();

@@ -2,9 +2,6 @@
 
 use crate::process::in_own_process;
 use crate::raw::*;
-use std::fs::File;
-use std::io::Read;
-use std::os::fd::{AsRawFd, FromRawFd};
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::sync::mpsc;
 use std::time::Duration;
@@ -117,8 +114,13 @@ fn finishing_a_queue_does_not_wait_for_another_queue_s_kernel() {
     code!(clSVMFree(gpu.raw(), pointer));
 }
 
+#[cfg(unix)]
 #[test]
 fn a_queue_runs_while_another_s_output_is_blocked() {
+    use std::fs::File;
+    use std::io::Read;
+    use std::os::fd::{AsRawFd, FromRawFd};
+
     const LINES: usize = 20_000;
     if !in_own_process("queues::a_queue_runs_while_another_s_output_is_blocked") {
         return;

@@ -26,6 +26,7 @@ QUICK = {
     "life": compute.life,
     "install": installation.install,
     "embedding": installation.embedding,
+    "stand-in": installation.stand_in,
 }
 ALL = QUICK | {
     "opencv": media.opencv,

@@ -1,9 +1,12 @@
 """The ways of installing Tuff, each tried in a scratch folder."""
 
+import os
 import re
+import shutil
+import sys
 from pathlib import Path
 
-from session import ROOT, Session, require
+from session import HERE, ROOT, Session, Word, require
 
 
 def check_installed(session: Session, tuff: Path, vendors: Path) -> None:
@@ -28,11 +31,11 @@ def embedding(session: Session) -> str:
     """The examples for C, C++ and Rust, with no OpenCL driver for a loader to find."""
     prefix, examples = staged(session), ROOT / "examples/embed"
     session.variables |= {"OCL_ICD_VENDORS": "/nonexistent", "PKG_CONFIG_PATH": str(prefix / "lib/pkgconfig")}
-    promised = set(Path(ROOT, "icd/packaging/symbols.txt").read_text().split())
-    for library, table in (("libtuff.so", "-D"), ("libtuff.a", "-g")):
-        shown = set(session.start("nm", table, "--defined-only", "-j", prefix / "lib" / library).split()) - {
-            "tuff.o:"
-        }
+    versions = dict(map(str.split, Path(ROOT, "icd/packaging/symbols.txt").read_text().splitlines()))
+    versioned = {f"{name}@@{version}" for name, version in versions.items()}
+    for library, table, promised in (("libtuff.so", "-D", versioned), ("libtuff.a", "-g", set(versions))):
+        listing = session.start("nm", table, "--defined-only", "-j", prefix / "lib" / library)
+        shown = {name for name in listing.split() if not name.startswith(("OPENCL_", "TUFF_", "tuff.o:"))}
         require(shown == promised, f"{library} and symbols.txt differ in {sorted(shown ^ promised)}")
 
     session.start(
@@ -51,6 +54,27 @@ def embedding(session: Session) -> str:
     require("On Tuff" in session.start("build/squares"), "the C++ example did not run on Tuff")
     require(not re.search("tuff|OpenCL", session.start("ldd", "build/squares")), "it needs a shared library")
     return session.start(session.tuff.with_name("network")).strip()
+
+
+def stand_in(session: Session) -> str:
+    """Programs that were linked with the ICD loader get Tuff in its place."""
+    library = staged(session) / "lib/tuff/libOpenCL.so.1"
+    loader = re.search(r"libOpenCL.so.1 => (\S+)", session.start("ldd", shutil.which("clinfo") or "clinfo"))
+    require(loader, "clinfo is not linked with the loader")
+
+    def functions(path: Word) -> set[str]:
+        return set(re.findall(r"(?m)^cl\S+", session.start("nm", "-D", "--defined-only", "-j", path)))
+
+    missing = functions(loader[1] if loader else "") - functions(library)
+    require(not missing, f"the loader also has {sorted(missing)}")
+    session.variables |= {"OCL_ICD_VENDORS": "/nonexistent", "LD_LIBRARY_PATH": str(library.parent)}
+    output = session.start("clinfo")
+    require(re.search(r"Platform Name +Tuff", output) and "version information" not in output, output)
+    # PyOpenCL's wheel brings a loader under a name of its own.
+    preloaded = f"LD_PRELOAD={library} {os.environ.get('LD_PRELOAD', '')}"
+    output = session.start("env", preloaded, sys.executable, HERE / "pyopencl_kernels.py")
+    require("version information" not in output, output)
+    return "clinfo and PyOpenCL run with no ICD loader"
 
 
 def install(session: Session) -> str:

@@ -149,6 +149,7 @@ fn from_producer(steps: &[&str]) {
     });
 }
 
+#[cfg(unix)]
 #[test]
 fn llvm_spirv_plain() {
     from_producer(&[
@@ -157,6 +158,7 @@ fn llvm_spirv_plain() {
     ]);
 }
 
+#[cfg(unix)]
 #[test]
 fn llvm_spirv_optimised() {
     from_producer(&[

@@ -2,5 +2,6 @@
 
 mod features;
 mod large;
+#[cfg(unix)]
 mod producers;
 mod random;

@@ -50,6 +50,7 @@ fn result(gpu: &Gpu, program: &Program, case: &Case) -> Vec<u8> {
 }
 
 /// The interpreter shares the front end and the built-in library with the device. PoCL shares nothing.
+#[cfg(unix)]
 #[test]
 fn control_flow_agrees_with_pocl() {
     let seeds = 0..12;

@@ -1,5 +1,6 @@
 //! Sets the process up, once, so that the loaders find Tuff, PoCL and the validation layer.
 
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, Mutex, PoisonError};
@@ -25,7 +26,7 @@ pub fn library() -> PathBuf {
         Some(path) => fs::canonicalize(path).expect("TUFF_TEST_LIBRARY names a file"),
         None => env::current_exe()
             .expect("the test's own path")
-            .with_file_name("libtuff.so"),
+            .with_file_name(format!("{DLL_PREFIX}tuff{DLL_SUFFIX}")),
     }
 }
 

@@ -5,9 +5,11 @@ use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::features::Features;
 use crate::instance::Instance;
+use crate::os;
 use crate::process::exit;
 use ash::vk;
 use parking_lot::Mutex;
+use std::ffi::CStr;
 use std::sync::Arc;
 use tuff_abi::{Hardware, Quirks};
 
@@ -38,9 +40,7 @@ impl Adapter {
         restrict: &dyn Fn(&mut Hardware),
         choose: &dyn Fn(&mut Quirks),
     ) -> Result<Vec<Adapter>> {
-        // SAFETY: loading the Vulkan loader runs only its own initialisers.
-        let entry =
-            unsafe { ash::Entry::load() }.map_err(|error| Error::NoLoader(error.to_string()))?;
+        let entry = load_vulkan()?;
         // SAFETY: the call has no preconditions.
         let loader_version =
             unsafe { entry.try_enumerate_instance_version() }?.ok_or(Error::NoDriver)?;
@@ -49,7 +49,12 @@ impl Adapter {
             .engine_name(c"Tuff")
             .api_version(version);
         let mut info = vk::InstanceCreateInfo::default().application_info(&application);
-        let extensions = [ash::ext::debug_utils::NAME.as_ptr()];
+        let mut extensions = Vec::new();
+        // Without this the loader hides drivers that have only a subset of Vulkan, as MoltenVK does.
+        if offers(&entry, ash::khr::portability_enumeration::NAME) {
+            extensions.push(ash::khr::portability_enumeration::NAME.as_ptr());
+            info.flags |= vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR;
+        }
         let mut messenger = vk::DebugUtilsMessengerCreateInfoEXT::default()
             .message_severity(
                 vk::DebugUtilsMessageSeverityFlagsEXT::ERROR
@@ -57,11 +62,11 @@ impl Adapter {
             )
             .message_type(vk::DebugUtilsMessageTypeFlagsEXT::GENERAL)
             .pfn_user_callback(Some(log_loader_message));
-        if log::log_enabled!(log::Level::Warn) && has_debug_utils(&entry) {
-            info = info
-                .enabled_extension_names(&extensions)
-                .push_next(&mut messenger);
+        if log::log_enabled!(log::Level::Warn) && offers(&entry, ash::ext::debug_utils::NAME) {
+            extensions.push(ash::ext::debug_utils::NAME.as_ptr());
+            info = info.push_next(&mut messenger);
         }
+        let info = info.enabled_extension_names(&extensions);
         // SAFETY: `info` and what it points to outlive the call.
         let raw = unsafe { entry.create_instance(&info, None) }?;
         let instance = Arc::new(Instance { raw, entry });
@@ -121,6 +126,12 @@ impl Adapter {
         }
     }
 
+    /// Whether a view can reorder an image's channels. Only a driver with the portability subset may lack that.
+    pub fn has_swizzles(&self) -> bool {
+        !self.features.has(ash::khr::portability_subset::NAME)
+            || self.features.portability.image_view_format_swizzle != vk::FALSE
+    }
+
     pub fn format_support(&self, format: vk::Format) -> FormatSupport {
         use vk::FormatFeatureFlags as F;
         if exit::has_begun() {
@@ -153,13 +164,23 @@ impl Adapter {
     }
 }
 
-fn has_debug_utils(entry: &ash::Entry) -> bool {
+fn load_vulkan() -> Result<ash::Entry> {
+    // SAFETY: loading a Vulkan library runs only its own initialisers.
+    let load = |name| unsafe { ash::Entry::load_from(name) }.ok();
+    // SAFETY: as above.
+    unsafe { ash::Entry::load() }.or_else(|error| {
+        let other = os::OTHER_LOADERS.iter().find_map(load);
+        other.ok_or_else(|| Error::NoLoader(error.to_string()))
+    })
+}
+
+fn offers(entry: &ash::Entry, extension: &CStr) -> bool {
     // SAFETY: the call has no preconditions.
     let offered = unsafe { entry.enumerate_instance_extension_properties(None) };
     offered
         .unwrap_or_default()
         .iter()
-        .any(|offer| offer.extension_name_as_c_str() == Ok(ash::ext::debug_utils::NAME))
+        .any(|offer| offer.extension_name_as_c_str() == Ok(extension))
 }
 
 /// Only the loader knows of a driver that is installed and fails to load. It tells as it makes the instance.

@@ -77,6 +77,8 @@ extensions! {
     ext::external_memory_dma_buf::NAME, NOT_CORE;
     ext::queue_family_foreign::NAME, NOT_CORE;
     khr::external_semaphore_fd::NAME, NOT_CORE;
+    // A device that has this must be opened with it.
+    khr::portability_subset::NAME, NOT_CORE, portability: PhysicalDevicePortabilitySubsetFeaturesKHR;
 }
 
 impl Features {

@@ -2,9 +2,8 @@
 
 use crate::error::{Error, Result};
 use crate::features::Features;
-use crate::process::os;
+use crate::os::{self, BorrowedFd};
 use ash::{ext, khr, vk};
-use std::os::fd::{BorrowedFd, IntoRawFd};
 use tuff_abi::{ExternalHandles, Hardware};
 
 pub(crate) const INVALID: Error = Error::Driver(vk::Result::ERROR_INVALID_EXTERNAL_HANDLE);
@@ -103,7 +102,7 @@ impl Externals {
 
 /// Offers `import` a copy of the descriptor, which a driver that accepts it keeps.
 pub(crate) fn hand_in<T>(fd: BorrowedFd, import: impl FnOnce(i32) -> Result<T>) -> Result<T> {
-    let copy = fd.try_clone_to_owned().map_err(|_| INVALID)?.into_raw_fd();
+    let copy = os::into_fd_number(os::duplicate(fd).ok_or(INVALID)?);
     // SAFETY: the copy is ours. NVIDIA 580 closes it even when it refuses it, which Vulkan forbids.
     import(copy).inspect_err(|_| unsafe { os::close_if_copy(copy, fd) })
 }

@@ -4,7 +4,7 @@
 //! records work on them for the device's queues. The stream places barriers where commands
 //! conflict, and keeps each resource alive until the work that uses it has ended.
 //!
-//! Each of these imports only those before it: `process` and `host`; the device and its description;
+//! Each of these imports only those before it: `os`; `process` and `host`; the device and its description;
 //! `pipeline`; `memory`; `stream`.
 //!
 //! Internal to Tuff: its interface may change in any release. Imports `tuff-abi` and `tuff-transfer`.
@@ -23,6 +23,7 @@ mod instance;
 mod matrices;
 mod memory;
 mod memory_types;
+pub mod os;
 mod pipeline;
 mod process;
 mod properties;
@@ -52,7 +53,6 @@ pub use pipeline::{DescriptorKind, Module, Pipeline};
 pub use process::exit::{BackgroundWork, is_forked};
 #[cfg(feature = "faults")]
 pub use process::faults;
-pub use process::os::is_privileged;
 pub use semaphore::Semaphore;
 pub use stream::batching::Weight;
 pub use stream::descriptor::{Bound, Descriptor};

@@ -3,10 +3,10 @@
 use crate::device::Device;
 use crate::error::Result;
 use crate::handles::{INVALID, SemaphoreHandle, hand_in};
+use crate::os::{self, BorrowedFd, OwnedFd};
 use crate::process::exit;
 use crate::process::step::Step;
 use ash::{khr, vk};
-use std::os::fd::{BorrowedFd, FromRawFd, OwnedFd};
 use std::sync::Arc;
 
 /// A binary semaphore. A wait may be submitted only after the signal that ends it.
@@ -76,7 +76,7 @@ impl Semaphore {
         // SAFETY: the semaphore was made for this kind of handle, and the new descriptor is the caller's.
         unsafe {
             let fd = self.functions.get_semaphore_fd(&info)?;
-            Ok((fd >= 0).then(|| OwnedFd::from_raw_fd(fd)))
+            Ok(os::own_fd(fd))
         }
     }
 }

@@ -308,7 +308,9 @@ extensions! {
     ExtCxxForOpenCl = api("cl_ext_cxx_for_opencl");
 
     // Platforms, devices and queues. The loader finds `clGetPlatformInfo` by name too.
-    KhrIcd = api("cl_khr_icd"), functions clIcdGetPlatformIDsKHR clGetPlatformInfo;
+    KhrIcd = api("cl_khr_icd").version(2, 0, 0),
+        functions clIcdGetPlatformIDsKHR clIcdGetFunctionAddressForPlatformKHR clIcdSetPlatformDispatchDataKHR
+            clGetPlatformInfo;
     KhrExtendedVersioning = api("cl_khr_extended_versioning");
     KhrDeviceUuid = api("cl_khr_device_uuid");
     KhrPciBusInfo = api("cl_khr_pci_bus_info").when(|hardware| hardware.pci_bus_info);

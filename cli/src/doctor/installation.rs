@@ -2,7 +2,7 @@
 //! where it breaks. Driver faults are found by trying them, not from version numbers.
 
 use super::programs;
-use crate::{Result, library};
+use crate::{Result, library, os};
 use std::fmt::Display;
 use std::path::Path;
 use std::{env, fs};
@@ -30,7 +30,7 @@ impl Report {
 
 fn check_vulkan_loader(report: &mut Report) {
     // SAFETY: the loader's initialisers ask nothing of the program that loads it.
-    match unsafe { libloading::Library::new("libvulkan.so.1") } {
+    match unsafe { libloading::Library::new(os::VULKAN_LOADER) } {
         Ok(_) => report.good("the Vulkan loader is installed"),
         Err(error) => report.fail(
             format!("no Vulkan loader: {error}"),
@@ -68,7 +68,7 @@ fn check_registration(report: &mut Report) {
         }
     };
     report.good("the OpenCL loader is installed");
-    let folder = env::var_os("OCL_ICD_VENDORS").unwrap_or("/etc/OpenCL/vendors".into());
+    let folder = env::var_os("OCL_ICD_VENDORS").unwrap_or(os::VENDORS.into());
     check_vendor_files(report, folder.as_ref());
     let names: Vec<String> = platforms
         .iter()

@@ -1,17 +1,16 @@
 //! Kernels run in a child process, so that a driver's crash or hang costs only that kernel.
 //!
-//! The child's standard input is a socket, which carries requests and replies. Its output, to which drivers
-//! print, goes to a file.
+//! Requests are lines of JSON on the child's standard input. Replies are marked lines of its standard output, since
+//! drivers print there too. All else that it prints goes to a file.
 
 use crate::{Result, library};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::fs::File;
-use std::io::{self, ErrorKind, Read, Seek, Write};
-use std::os::fd::{AsFd, OwnedFd};
-use std::os::unix::net::UnixStream;
+use std::io::{self, BufRead, BufReader, Read, Seek, Write};
 use std::path::Path;
-use std::process::{Child, Command};
+use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::Duration;
 use tuff_client::sys::{CL_DEVICE_TYPE, CL_DEVICE_TYPE_CPU, CL_DEVICE_VERSION};
 use tuff_client::{Context, Platform};
@@ -19,6 +18,7 @@ use tuff_generate::{Case, features_of, run_on_device};
 
 /// How many of the last lines that a failing process printed are kept.
 const OUTPUT_LINES: usize = 20;
+const REPLY_MARK: &str = "tuff-reply ";
 
 pub type Buffers = Vec<Vec<u8>>;
 
@@ -54,31 +54,18 @@ pub enum Mishap {
     Hang,
 }
 
-/// Sends a message, after its length.
-fn send(mut socket: &UnixStream, message: &impl Serialize) -> io::Result<()> {
-    let bytes = postcard::to_stdvec(message).map_err(io::Error::other)?;
-    socket.write_all(&(bytes.len() as u32).to_le_bytes())?;
-    socket.write_all(&bytes)
+fn reply(message: &impl Serialize) -> Result<()> {
+    let line = format!("\n{REPLY_MARK}{}\n", serde_json::to_string(message)?);
+    Ok(io::stdout().write_all(line.as_bytes())?)
 }
 
-fn receive<T: DeserializeOwned>(mut socket: &UnixStream) -> io::Result<T> {
-    let mut length = [0; 4];
-    socket.read_exact(&mut length)?;
-    let mut bytes = vec![0; u32::from_le_bytes(length) as usize];
-    socket.read_exact(&mut bytes)?;
-    postcard::from_bytes(&bytes).map_err(io::Error::other)
-}
-
-/// The child's side. It ends when the socket closes.
+/// The child's side. It ends with its input.
 pub fn serve() -> Result<()> {
-    let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     let opened = open().map_err(|error| error.to_string());
-    send(
-        &socket,
-        &opened.as_ref().map(|(description, _)| description),
-    )?;
+    reply(&opened.as_ref().map(|(description, _)| description))?;
     let (_, context) = opened?;
-    while let Ok(request) = receive::<Request>(&socket) {
+    for line in io::stdin().lines() {
+        let request: Request = serde_json::from_str(&line?)?;
         let case = Case {
             kernel: request.kernel,
             args: request.args,
@@ -90,7 +77,7 @@ pub fn serve() -> Result<()> {
             )
         };
         let result = run_on_device(&case, &context);
-        send(&socket, &result.map_err(|error| error.to_string()))?;
+        reply(&result.map_err(|error| error.to_string()))?;
     }
     Ok(())
 }
@@ -114,7 +101,29 @@ fn open() -> Result<(Description, Context)> {
 
 struct Process {
     child: Child,
-    socket: UnixStream,
+    requests: Sender<String>,
+    replies: Receiver<String>,
+}
+
+/// Passes each reply on, and then the next request, until either side has gone. Pipes have no time limit, so this has
+/// a thread of its own.
+fn relay(
+    pipes: (ChildStdin, ChildStdout),
+    mut other_output: File,
+    requests: Receiver<String>,
+    replies: Sender<String>,
+) -> Option<()> {
+    let (mut input, output) = pipes;
+    for line in BufReader::new(output).split(b'\n') {
+        let line = String::from_utf8_lossy(&line.ok()?).into_owned();
+        if let Some(reply) = line.strip_prefix(REPLY_MARK) {
+            replies.send(reply.into()).ok()?;
+            writeln!(input, "{}", requests.recv().ok()?).ok()?;
+        } else if !line.is_empty() {
+            writeln!(other_output, "{line}").ok()?;
+        }
+    }
+    None
 }
 
 impl Drop for Process {
@@ -145,30 +154,39 @@ impl<'a> Worker<'a> {
     }
 
     fn spawn(&mut self) -> io::Result<Process> {
-        let (socket, theirs) = UnixStream::pair()?;
-        socket.set_read_timeout(Some(self.timeout))?;
-        socket.set_write_timeout(Some(self.timeout))?;
         self.output = tempfile::tempfile()?;
-        let child = Command::new(std::env::current_exe()?)
+        let mut child = Command::new(std::env::current_exe()?)
             .args(["doctor", "--worker"])
             .env("TUFF_CACHE_DIR", self.cache)
             .env("TUFF_CACHE_SIZE", "16")
             // Thousands of kernels would push the user's own out of the drivers' caches too.
             .env("MESA_SHADER_CACHE_DISABLE", "true")
             .env("__GL_SHADER_DISK_CACHE", "0")
-            .stdin(OwnedFd::from(theirs))
-            .stdout(self.output.try_clone()?)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
             .stderr(self.output.try_clone()?)
             .spawn()?;
-        Ok(Process { child, socket })
+        let pipes = child
+            .stdin
+            .take()
+            .zip(child.stdout.take())
+            .expect("both are piped");
+        let other_output = self.output.try_clone()?;
+        let (requests, to_send) = mpsc::channel();
+        let (received, replies) = mpsc::channel();
+        std::thread::spawn(|| relay(pipes, other_output, to_send, received));
+        Ok(Process {
+            child,
+            requests,
+            replies,
+        })
     }
 
     /// Starts a process, which opens the first device.
     pub fn start(&mut self) -> std::result::Result<Description, Mishap> {
         let process = (self.spawn())
             .map_err(|error| Mishap::Error(format!("no process can be started: {error}")))?;
-        let reply = receive(&process.socket);
-        self.settle(process, reply)
+        self.await_reply(process)
     }
 
     pub fn run(&mut self, case: &Case) -> std::result::Result<Buffers, Mishap> {
@@ -184,24 +202,28 @@ impl<'a> Worker<'a> {
             items: case.items,
             group: case.group,
         };
-        let reply = send(&process.socket, &request).and_then(|()| receive(&process.socket));
-        self.settle(process, reply)
+        // If the process has gone, no reply comes either.
+        let _ = (process.requests).send(serde_json::to_string(&request).expect("it is plain data"));
+        self.await_reply(process)
     }
 
-    /// Keeps the process if all went well.
-    fn settle<T>(
+    /// Keeps the process if all goes well.
+    fn await_reply<T: DeserializeOwned>(
         &mut self,
         mut process: Process,
-        reply: io::Result<std::result::Result<T, String>>,
     ) -> std::result::Result<T, Mishap> {
+        let reply = process.replies.recv_timeout(self.timeout).map(|line| {
+            let damaged = |error| Err(format!("the reply is damaged: {error}"));
+            serde_json::from_str::<std::result::Result<T, String>>(&line).unwrap_or_else(damaged)
+        });
         match reply {
             Ok(Ok(value)) => {
                 self.process = Some(process);
                 Ok(value)
             }
             Ok(Err(error)) => Err(Mishap::Error(error)),
-            Err(error) if error.kind() == ErrorKind::WouldBlock => Err(Mishap::Hang),
-            Err(_) => {
+            Err(RecvTimeoutError::Timeout) => Err(Mishap::Hang),
+            Err(RecvTimeoutError::Disconnected) => {
                 // A process that has begun to die keeps its own status.
                 let status = process.child.kill().and_then(|()| process.child.wait());
                 Err(Mishap::Crash(match status {

@@ -136,8 +136,10 @@ impl Parser<'_> {
             };
         }
         let language = self.check.language;
-        let has_warps =
-            language.has(SUB_GROUPS) && language.sub_group_sizes.iter().all(|&size| size <= 32);
+        let has_warps = language.has(SUB_GROUPS)
+            && language
+                .sub_groups
+                .is_some_and(|groups| groups.max_size <= 32);
         let work = ptx::translate(template, &addresses, has_warps)?;
         Some(format!("({{ {before} {work} {after} (void)0; }})"))
     }

@@ -8,7 +8,6 @@ use crate::objects::device::Device;
 use crate::objects::handle_types;
 use crate::objects::queue::Queue;
 use rt::Link;
-use std::os::fd::IntoRawFd;
 use std::sync::Arc;
 
 // These are both properties and queries.
@@ -237,7 +236,7 @@ fn clGetSemaphoreHandleForTypeKHR(
     // Exporting has effects, so the room is checked first.
     uint(0).send(room, value, size_ret)?;
     if !value.is_null() {
-        let fd = inner.export()?.map_or(-1, IntoRawFd::into_raw_fd);
+        let fd = inner.export()?.map_or(-1, rt::os::into_fd_number);
         // SAFETY: the room has been checked.
         unsafe { value.write(&fd.to_ne_bytes()) };
     }

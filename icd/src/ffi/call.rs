@@ -89,14 +89,11 @@ fn refuse_in_fork(name: &str, notifier: Option<Notifier>, error: &rt::Error) -> 
 
 #[cold]
 fn trace(name: &str, start: u64, result: &Result<()>) {
-    unsafe extern "C" {
-        safe fn atexit(handler: extern "C" fn()) -> std::ffi::c_int;
-    }
     extern "C" fn finish() {
         rt::trace::finish();
     }
     static AT_EXIT: std::sync::Once = std::sync::Once::new();
-    AT_EXIT.call_once(|| _ = atexit(finish));
+    AT_EXIT.call_once(|| rt::os::at_exit(finish));
     rt::trace::call(
         name,
         start,

@@ -12,6 +12,9 @@ use tuff_core::{self as rt, Result};
 /// and put here by the calls that give an application its first handle.
 pub(crate) static DISPATCH_TABLE: AtomicPtr<c_void> = AtomicPtr::new(std::ptr::null_mut());
 
+/// What an ICD loader wants to find in every object, beside that table.
+pub(crate) static DISPATCH_DATA: AtomicPtr<c_void> = AtomicPtr::new(std::ptr::null_mut());
+
 /// What a handle stands for.
 pub(crate) trait Kind: Send + Sync + 'static {
     /// Tells handles of this kind from all others.
@@ -28,8 +31,9 @@ pub(crate) trait Kind: Send + Sync + 'static {
 
 #[repr(C)]
 pub(crate) struct Object<T> {
-    /// First, where the ICD loader looks for it.
+    /// These two are first, where the ICD loader looks for them.
     dispatch: AtomicPtr<c_void>,
+    dispatch_data: AtomicPtr<c_void>,
     tag: AtomicU64,
     references: AtomicU32,
     object: T,
@@ -42,6 +46,7 @@ impl<T: Kind> Object<T> {
     pub fn new(value: T) -> Shared<T> {
         Arc::new(Object {
             dispatch: DISPATCH_TABLE.load(Relaxed).into(),
+            dispatch_data: DISPATCH_DATA.load(Relaxed).into(),
             tag: u64::from_ne_bytes(T::TAG).into(),
             references: 1.into(),
             object: value,
@@ -51,6 +56,12 @@ impl<T: Kind> Object<T> {
     /// A new object, whose one reference is the application's.
     pub fn create(value: T) -> Handle<T> {
         Handle(Arc::into_raw(Self::new(value)))
+    }
+
+    /// For one that is older than the last change of [`DISPATCH_DATA`].
+    pub fn renew_dispatch_data(&self) {
+        self.dispatch_data
+            .store(DISPATCH_DATA.load(Relaxed), Relaxed);
     }
 
     pub fn references(&self) -> u32 {

@@ -2,7 +2,7 @@
 //! with it; none need be aligned.
 
 use std::ffi::{CStr, c_char, c_void};
-use std::os::fd::{BorrowedFd, FromRawFd, OwnedFd};
+use tuff_core::os::{self, BorrowedFd};
 use tuff_core::{HostMemory, Result};
 
 /// Values to read.
@@ -109,8 +109,8 @@ impl Descriptor {
     pub fn give<T>(self, import: impl FnOnce(Option<BorrowedFd>) -> Result<T>) -> Result<T> {
         // SAFETY: the caller of the entry point owns the descriptor, and hands it over.
         unsafe {
-            let imported = import((self.0 >= 0).then(|| BorrowedFd::borrow_raw(self.0)))?;
-            drop((self.0 >= 0).then(|| OwnedFd::from_raw_fd(self.0)));
+            let imported = import(os::borrow_fd(self.0))?;
+            let _closed = os::own_fd(self.0);
             Ok(imported)
         }
     }

@@ -65,5 +65,5 @@ pub use object::semaphore::{Link, Semaphore};
 pub use opencl_sys as cl;
 pub use probe::PATTERNS as PROBED_PATTERNS;
 pub use tuff_vk_backend::{
-    Chip, DeviceKind, HostMemory, MemoryHandle, SemaphoreHandle, is_forked, now,
+    Chip, DeviceKind, HostMemory, MemoryHandle, SemaphoreHandle, is_forked, now, os,
 };

@@ -1,10 +1,9 @@
-//! `TUFF_LOG`: writes the messages that Tuff's crates give the `log` crate to standard error.
+//! `TUFF_LOG`: writes the messages that Tuff's crates give the `log` crate to standard error, or to logcat.
 
 use crate::settings;
 use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::hash::BuildHasher;
-use std::io::Write;
 use std::sync::Once;
 
 /// A line is written this many times at most.
@@ -64,8 +63,7 @@ impl log::Log for Logger {
             MOST_REPEATS => format!("tuff: {message} (further repeats are not shown)\n"),
             _ => return,
         };
-        // A closed standard error is no reason to fail a call.
-        let _ = std::io::stderr().write_all(line.as_bytes());
+        tuff_vk_backend::os::write_diagnostics(line.as_bytes());
     }
 
     fn flush(&self) {}

@@ -12,7 +12,7 @@ use std::sync::{LazyLock, OnceLock};
 use std::time::Duration;
 use tuff_abi::{Quirks, Version};
 use tuff_compiler::Cache;
-use tuff_vk_backend::is_privileged;
+use tuff_vk_backend::os::is_privileged;
 
 const DEFAULT_CACHE_MIB: u64 = 512;
 
@@ -78,7 +78,8 @@ impl Setting {
 
     /// In place of the environment's value. False if the setting has been read already.
     pub fn set(&self, value: impl Into<OsString>) -> bool {
-        self.value.set(Some(value.into())).is_ok()
+        let value = Some(value.into()).filter(|value| !value.is_empty());
+        self.value.set(value).is_ok()
     }
 
     pub fn is_on(&self) -> bool {
@@ -271,7 +272,7 @@ pub fn clang() -> Option<PathBuf> {
     FOUND.clone()
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use super::*;
     use std::os::unix::fs::PermissionsExt;

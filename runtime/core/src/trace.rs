@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::{SystemTime, UNIX_EPOCH};
-use tuff_vk_backend::now;
+use tuff_vk_backend::{now, os};
 
 /// Events are written out when this much text has gathered.
 const FLUSH_BYTES: usize = 1 << 20;
@@ -140,8 +140,7 @@ pub fn finish() {
     let mut recorder = RECORDER.lock();
     recorder.flush();
     if STATS.is_on() && !recorder.totals.is_empty() {
-        // A closed standard error loses only the table.
-        let _ = io::stderr().write_all(table(std::mem::take(&mut recorder.totals)).as_bytes());
+        os::write_diagnostics(table(std::mem::take(&mut recorder.totals)).as_bytes());
     }
 }
 
@@ -213,7 +212,8 @@ fn append(path: &std::path::Path, events: &str) -> io::Result<()> {
         .create(true)
         .truncate(false)
         .open(path)?;
-    rustix::fs::flock(&file, rustix::fs::FlockOperation::LockExclusive)?;
+    // Where files cannot be locked, a process that has the file to itself still gets its trace.
+    let _ = file.lock();
     let mut tail = Vec::new();
     let back = SeekFrom::End(-(TAIL.len() as i64));
     if file.seek(back).is_ok() {

@@ -8,6 +8,14 @@ use opencl_sys::*;
 use std::ffi::{OsStr, c_char, c_void};
 use std::ptr::null_mut;
 
+const LOADER: &str = if cfg!(windows) {
+    "OpenCL.dll"
+} else if cfg!(target_vendor = "apple") {
+    "libOpenCL.1.dylib"
+} else {
+    "libOpenCL.so.1"
+};
+
 type ListPlatforms = unsafe extern "C" fn(u32, *mut cl_platform_id, *mut u32) -> i32;
 type FindExtension = unsafe extern "C" fn(*const c_char) -> Option<ListPlatforms>;
 
@@ -56,7 +64,7 @@ fn platforms(ask: ListPlatforms) -> Result<Vec<usize>> {
 impl Platform {
     /// Every platform that the system's ICD loader knows, called through the loader.
     pub fn installed() -> Result<Vec<Self>> {
-        let loader = open("libOpenCL.so.1".as_ref())?;
+        let loader = open(LOADER.as_ref())?;
         let api = Box::leak(Box::new(Api::from_symbols(loader)?));
         // SAFETY: this is the entry point's type.
         let ask = unsafe { symbol(loader, "clGetPlatformIDs") }?;

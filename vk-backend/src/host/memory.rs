@@ -1,6 +1,6 @@
 //! Ranges of host memory that transfers read and write.
 
-use crate::process::os::Pages;
+use super::pages::Pages;
 use std::sync::Arc;
 
 /// A range that does not keep its memory alive. Whatever stores one also holds the memory's owner.
@@ -16,6 +16,12 @@ unsafe impl Send for Span {}
 unsafe impl Sync for Span {}
 
 impl Span {
+    /// The first `len` bytes.
+    pub fn of(pages: &Pages, len: u64) -> Self {
+        let pointer = pages.pointer();
+        Span { pointer, len }
+    }
+
     pub fn address(self) -> u64 {
         self.pointer as u64
     }
@@ -72,8 +78,8 @@ impl HostMemory {
 
     /// Whole pages, which take memory only once they are used. `None` if the system refuses so many.
     pub fn zeroed(len: u64) -> Option<Self> {
-        let pages = Pages::near(0, len)?;
-        Some(Self::owned_by(pages.span(), Arc::new(pages)))
+        let pages = Pages::anywhere(len)?;
+        Some(Self::owned_by(Span::of(&pages, len), Arc::new(pages)))
     }
 
     /// `span` stays valid while `owner` lives.

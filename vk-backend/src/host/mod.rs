@@ -3,4 +3,5 @@
 pub(crate) mod clock;
 pub(crate) mod copy;
 pub(crate) mod memory;
+pub(crate) mod pages;
 pub(crate) mod rect;

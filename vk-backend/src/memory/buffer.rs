@@ -1,14 +1,13 @@
 //! Buffers, pooled, sparse or over imported host memory, and texel views of them.
 
 use super::pool::{Memory, Pool, ResourceId, needs_clearing};
-use super::reservation::Reservation;
 use super::sparse::{self, Sparse};
 use crate::error::{Error, Result};
 use crate::handles::{buffer_usage, is_importable};
 use crate::host::memory::{HostMemory, Span};
+use crate::host::pages::Pages;
 use crate::memory_types::{HOST_FLAGS, Placement};
 use crate::process::exit;
-use crate::process::os::Pages;
 use crate::process::step::Step;
 use crate::queues::Families;
 use ash::vk;
@@ -62,7 +61,7 @@ pub struct Buffer {
     /// Host memory at the same address as the contents.
     pub(crate) twin: Option<Pages>,
     /// Keeps the host from having anything else there.
-    pub(super) reservation: Option<Reservation>,
+    pub(super) reservation: Option<Pages>,
     /// The host memory that it was made over.
     imported: Option<HostMemory>,
     pool: Arc<Pool>,

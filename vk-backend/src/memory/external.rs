@@ -7,8 +7,8 @@ use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::handles::{INVALID, MemoryHandle, buffer_features, hand_in};
 use crate::memory_types::Placement;
+use crate::os::{BorrowedFd, fd_number};
 use ash::{khr, vk};
-use std::os::fd::{AsRawFd, BorrowedFd};
 use std::sync::Arc;
 
 /// Imports the memory for `resource`, as a dedicated allocation if the driver shares no other kind.
@@ -31,7 +31,7 @@ fn import_memory(
         let functions = khr::external_memory_fd::Device::new(&device.instance.raw, &device.raw);
         let mut answer = vk::MemoryFdPropertiesKHR::default();
         // SAFETY: the device has the extension, and the driver checks the descriptor.
-        unsafe { functions.get_memory_fd_properties(handle.raw(), fd.as_raw_fd(), &mut answer) }?;
+        unsafe { functions.get_memory_fd_properties(handle.raw(), fd_number(fd), &mut answer) }?;
         allowed &= answer.memory_type_bits;
     }
     let mut types = device.caps.memory.suiting(Placement::Device, allowed);

@@ -6,6 +6,5 @@ mod external;
 pub(crate) mod image;
 pub(crate) mod place;
 pub(crate) mod pool;
-mod reservation;
 pub(crate) mod shared;
 mod sparse;

@@ -94,14 +94,14 @@ struct Blocks {
 impl Blocks {
     fn allocate(&mut self, desc: &AllocationCreateDesc) -> Result<Allocation> {
         let allocation = self.allocator.allocate(desc).map_err(convert)?;
-        // Out of address space, lavapipe in Mesa 26 reports success and maps the memory at `MAP_FAILED`.
+        // Out of address space, lavapipe in Mesa 26 reports success and maps the memory at `MAP_FAILED`, which is -1.
         let start = allocation.mapped_ptr().map(|pointer| {
             pointer
                 .addr()
                 .get()
                 .wrapping_sub(allocation.offset() as usize)
         });
-        if start == Some(libc::MAP_FAILED.addr()) {
+        if start == Some(usize::MAX) {
             // Freeing fails only for an allocation of another allocator.
             let _ = self.allocator.free(allocation);
             return Err(Error::OutOfHostMemory);

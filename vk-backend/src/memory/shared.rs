@@ -2,12 +2,13 @@
 
 use super::buffer::{ALIGNMENT, Buffer, Reach, VECTOR_BYTES};
 use super::pool::{Memory, Pool};
-use super::reservation::Reservation;
 use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::host::memory::HostMemory;
+use crate::host::memory::Span;
+use crate::host::pages::Pages;
 use crate::memory_types::Placement;
-use crate::process::os::{Pages, page_bytes};
+use crate::os::page_bytes;
 use ash::{khr, vk};
 use parking_lot::Mutex;
 use std::sync::Arc;
@@ -93,7 +94,7 @@ impl Buffer {
             };
             let span = if way == Sharing::Twinned {
                 buffer.twin = Pages::at(buffer.pointer(), size);
-                buffer.twin.as_ref().map(Pages::span)
+                buffer.twin.as_ref().map(|twin| Span::of(twin, size))
             } else {
                 buffer
                     .host
@@ -128,7 +129,7 @@ impl Buffer {
             };
             // With the padding, neighbours' ranges touch, and the system counts them as one mapping.
             let bytes = (buffer.raw_size - buffer.base) / page * page;
-            buffer.reservation = Reservation::at(start, bytes);
+            buffer.reservation = Pages::reserved_at(start, bytes);
             let is_reserved = buffer.reservation.is_some();
             Ok((buffer, is_reserved.then_some(())))
         })?;
@@ -225,8 +226,8 @@ impl Buffer {
         else {
             return Ok(buffer);
         };
-        let mut placed =
-            vk::MemoryMapPlacedInfoEXT::default().placed_address(pages.span().pointer.cast());
+        let mut placed = vk::MemoryMapPlacedInfoEXT::default()
+            .placed_address(Span::of(&pages, bytes).pointer.cast());
         let info = vk::MemoryMapInfoKHR::default()
             .flags(vk::MemoryMapFlags::PLACED_EXT)
             .memory(memory)
@@ -238,7 +239,7 @@ impl Buffer {
             (functions.fp().map_memory2_khr)(device.raw.handle(), &info, &mut std::ptr::null_mut())
         }
         .result()?;
-        buffer.host = Some(pages.span().part(0, size));
+        buffer.host = Some(Span::of(&pages, bytes).part(0, size));
         buffer.window = buffer.host;
         // The range is the driver's now, which unmaps it with the memory.
         std::mem::forget(pages);

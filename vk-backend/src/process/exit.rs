@@ -8,8 +8,8 @@
 //! The child of a fork has none of the driver's threads. Once a device has been opened, a child's calls are
 //! refused in the same way.
 
-use super::os;
 use crate::error::Error;
+use crate::os;
 use parking_lot::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
 use std::sync::{Once, Weak};
@@ -64,8 +64,7 @@ pub(crate) fn get_ahead() {
     static ADDED: AtomicU32 = AtomicU32::new(0);
     let one_more = |count| (count < MAX_HANDLERS).then_some(count + 1);
     if ADDED.fetch_update(SeqCst, SeqCst, one_more).is_ok() {
-        // SAFETY: the handler is a plain function, and the library is never unmapped.
-        unsafe { libc::atexit(handler) };
+        os::at_exit(handler);
     }
 }
 
@@ -75,8 +74,7 @@ pub(crate) fn watch(device: Weak<dyn Drain>) {
         BEGUN.store(true, SeqCst);
     }
     static WATCH_FORKS: Once = Once::new();
-    // SAFETY: the handler only stores to atomics, and the library is never unmapped.
-    WATCH_FORKS.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(in_child)) });
+    WATCH_FORKS.call_once(|| os::on_fork(in_child));
 
     let mut devices = DEVICES.lock();
     devices.retain(|device| device.strong_count() != 0);
@@ -141,7 +139,7 @@ fn await_zero(count: &AtomicU32, deadline: Instant) {
 }
 
 extern "C" fn handler() {
-    if BEGUN.swap(true, SeqCst) {
+    if BEGUN.swap(true, SeqCst) || os::THREADS_END_BEFORE_LIBRARIES {
         return;
     }
     let deadline = Instant::now() + PATIENCE;

@@ -1,7 +1,6 @@
-//! The process around the driver: its exit, its forks, and the operating system.
+//! The process around the driver: its exit and its forks.
 
 pub(crate) mod exit;
 #[cfg(feature = "faults")]
 pub mod faults;
-pub(crate) mod os;
 pub(crate) mod step;

@@ -7,8 +7,8 @@ use crate::error::Result;
 use crate::object::queue::Queue;
 use crate::object::semaphore::{Semaphore, SemaphoreWait};
 use opencl_sys as cl;
-use std::os::fd::OwnedFd;
 use std::sync::Arc;
+use tuff_vk_backend::os::OwnedFd;
 
 impl Semaphore {
     /// As far as this context's own commands tell.

@@ -8,8 +8,8 @@ use crate::error::Result;
 use opencl_sys as cl;
 use parking_lot::Mutex;
 use std::collections::{BTreeMap, BTreeSet};
-use std::os::fd::{BorrowedFd, OwnedFd};
 use std::sync::Arc;
+use tuff_vk_backend::os::{BorrowedFd, OwnedFd};
 use tuff_vk_backend::{self as vk, SemaphoreHandle};
 
 /// How a semaphore is shared.

@@ -61,8 +61,7 @@ pub(crate) fn print(code: &Code, output: &Output, printer: Option<&Printer>) {
             .bytes(),
         );
     }
-    // With standard error closed too, there is nobody to tell.
-    let _ = std::io::stderr().write_all(&notes);
+    tuff_vk_backend::os::write_diagnostics(&notes);
 }
 
 fn deliver(text: Vec<u8>, printer: Option<&Printer>) -> std::io::Result<()> {

@@ -8,9 +8,9 @@ use crate::error::{Error, Result};
 use crate::object::context::{Context, DeviceIndex};
 use crate::object::device::Device;
 use opencl_sys as cl;
-use std::os::fd::BorrowedFd;
 use std::sync::Arc;
 use tuff_abi::ImageShape;
+use tuff_vk_backend::os::BorrowedFd;
 use tuff_vk_backend::{self as vk, Layout, MemoryHandle};
 
 /// Memory that another user of `device` has exported.

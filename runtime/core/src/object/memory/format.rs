@@ -240,6 +240,7 @@ impl ImageFormat {
             false => Access::Read,
         };
         readable
+            && (native.swizzle == IDENTITY || device.adapter.has_swizzles())
             && (writable || access == Access::Read)
             && self.texels(device.target(), shape, access).is_some()
             && (self.order != CL_DEPTH || matches!(shape, ImageShape::D2 | ImageShape::D2Array))
