@@ -150,13 +150,13 @@ fn hints_and_debug_information_change_nothing() {
         %after_branch = OpExtInst %void %debug DebugNoScope
         %loop = OpLabel
         %before_phi = OpExtInst %void %debug DebugNoScope
-        %count = OpPhi %int %0 %start %next %loop
-        %next = OpIAdd %int %count %old
+        %count = OpPhi %int %old %start %next %loop
+        %next = OpIAdd %int %count %4
         %again = OpULessThan %bool %next %10
         OpLoopControlINTEL 2
         OpBranchConditional %again %loop %end
         %end = OpLabel
         OpStore %near %next Aligned|AliasScopeINTELMask 4 %scopes
         OpCopyMemorySized %own %near %4 Aligned|NoAliasINTELMask 4 %scopes Aligned 4";
-    assert_eq!(run(head, declarations, body), [10, 12, 14, 16]);
+    assert_eq!(run(head, declarations, body), [13, 10, 11, 12]);
 }

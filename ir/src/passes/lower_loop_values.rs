@@ -15,6 +15,7 @@ use std::mem::take;
 /// Runs after [`lower_control_flow`](super::lower_control_flow), and keeps its structure.
 pub fn run(func: &mut Function, structure: &Structure) {
     let cfg = Cfg::new(func);
+    let mut headers = Vec::new();
     for &header in &structure.order {
         let Some(Merge::Loop { merge, .. }) = structure.merges[header] else {
             continue;
@@ -23,7 +24,8 @@ pub fn run(func: &mut Function, structure: &Structure) {
             continue;
         }
         let id = func.leaf(Op::Input(Input::LocalId, 0), Type::I32);
-        let impossible = func.constant(Type::I32, u64::MAX);
+        // Inside a loop, Mesa knows that the same test has failed. So each loop has a number of its own.
+        let impossible = func.constant(Type::I32, u64::MAX - headers.len() as u64);
         // Not through the builder, which knows the answer.
         let never = func
             .insts
@@ -46,6 +48,21 @@ pub fn run(func: &mut Function, structure: &Structure) {
             Edge { to: merge, args },
             body,
         ));
+        headers.push(header);
     }
     repair_dominance(func);
+    for header in headers {
+        pass_zeros(&mut Builder::new(func, header));
+    }
+}
+
+/// On the edge that is never taken. Mesa drops a parameter whose other value is undefined.
+fn pass_zeros(b: &mut Builder) {
+    let header = b.block;
+    for index in 0..b[header].terminator.edges[0].args.len() {
+        let ty = b[b[header].terminator.edges[0].args[index]].ty;
+        let lane = b.constant(ty.lane(), 0);
+        let zero = b.compose(&vec![lane; ty.lanes() as usize]);
+        b[header].terminator.edges[0].args[index] = zero;
+    }
 }

@@ -17,6 +17,7 @@ TEST {
     CHECK((float)V(int, 16777217) == 16777216.0f && (float)V(ulong, ULONG_MAX) == 0x1p64f && (float)V(char, -3) == -3);
     float close = V(float, 1 + 0x1p-12f);
     CHECK(unfused(close, close, -1) == 0x1p-11f);
+    CHECK(as_uint(fabs(V(float, 0.0f) * -1)) == 0);
     a += b * 2;
     a++;
     CHECK(a == 2);
