@@ -61,7 +61,7 @@ bench-apps: build
 
 cts: build
 	$(if $(CTS),,$(error name the build folder of the OpenCL CTS, as in CTS=~/OpenCL-CTS/build))
-	tests/conformance/run.py --library $(OUT)/libtuff.so $(CTS) $(ARGS)
+	tests/conformance/$(if $(SUBMISSION),submission,run).py --library $(OUT)/libtuff.so $(CTS) $(ARGS)
 
 # `sudo make install` builds nothing as root if `make build` has been run.
 INSTALLER = PREFIX="$(PREFIX)" VENDORS="$(VENDORS)" DESTDIR="$(DESTDIR)" FROM=$(OUT)/stage tools/scripts/install

@@ -31,6 +31,20 @@ tests/conformance/report.py --clvk-lavapipe FILE --clvk-gpu FILE
 ```
 
 A pass resumes where it stopped, reports what changed, and updates the device's record.
+
+## A run for Khronos
+
+```sh
+make cts CTS=~/OpenCL-CTS/build SUBMISSION=1
+```
+
+This runs every line of the CTS's `opencl_conformance_tests_full.csv` in full mode on the first device, the
+cheapest first. Build the CTS from a tag that Khronos accepts, and choose the device with `TUFF_DEVICE`. It
+takes days on a small GPU, and prints a rough estimate of the time left. Stop it at any time: the same
+command goes on, and repeats only what failed. Another build of the library starts afresh.
+
+It ends by naming a folder. Send `conformance.txt` from there, and `submission_details.txt` once you have
+added your company, contact and product to it.
 """
 
 # Failures that are not Tuff's.

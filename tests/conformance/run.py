@@ -1,13 +1,11 @@
 #!/usr/bin/env python3
-"""Runs a build of the Khronos OpenCL CTS on Tuff, and records the results. Needs only Python 3.9.
+"""Runs a build of the Khronos OpenCL CTS on Tuff, and records the results. Needs only Python 3.10.
 
 An interrupted pass resumes where it stopped, as long as the library is the same file. New results are
 merged into the record case by case, and each run lists the Tuff commits that it was made on.
 """
 
 import argparse
-import ctypes
-import hashlib
 import json
 import math
 import os
@@ -22,6 +20,7 @@ from dataclasses import asdict, dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+import device
 import records
 from runs import RUNS, Run
 from suite import Outcome, Suite, slug
@@ -64,29 +63,16 @@ def commit_of(folder: Path) -> str:
         return "unknown"
 
 
-def cts_commit(folder: Path) -> str:
+def cts_source(folder: Path) -> Path | None:
     for cache in (folder / "CMakeCache.txt", folder.parent / "CMakeCache.txt"):
         if cache.exists() and (source := re.search(r"CMAKE_HOME_DIRECTORY:\w+=(.*)", cache.read_text())):
-            return commit_of(Path(source[1]))
-    return "unknown"
+            return Path(source[1])
+    return None
 
 
-def device_info() -> dict[str, str]:
-    """Asks the loader about the first device, which is the one that the CTS takes."""
-    opencl, platform, device = ctypes.CDLL("libOpenCL.so.1"), ctypes.c_void_p(), ctypes.c_void_p()
-    all_types = ctypes.c_uint64(0xFFFFFFFF)
-    if opencl.clGetPlatformIDs(1, ctypes.byref(platform), None) or opencl.clGetDeviceIDs(
-        platform, all_types, 1, ctypes.byref(device), None
-    ):
-        sys.exit("Tuff has no device; `tuff doctor` says why")
-
-    def text(query: int) -> str:
-        value = ctypes.create_string_buffer(1 << 16)
-        opencl.clGetDeviceInfo(device, query, ctypes.c_size_t(len(value)), value, None)
-        return value.value.decode()
-
-    queries = {"deviceName": 0x102B, "driverVersion": 0x102D, "deviceVersion": 0x102F, "extensions": 0x1030}
-    return {name: text(query) for name, query in queries.items()}
+def cts_commit(folder: Path) -> str:
+    source = cts_source(folder)
+    return commit_of(source) if source else "unknown"
 
 
 def device_label(info: dict[str, str]) -> str:
@@ -204,29 +190,14 @@ def main() -> int:
     folder = folder / "test_conformance" if (folder / "test_conformance").is_dir() else folder
     if not any((folder / run.command.split()[0]).exists() for run in RUNS):
         sys.exit(f"{options.cts} holds no built CTS program")
-    if not options.library.exists():
-        sys.exit(f"{options.library} does not exist; run `make build`")
     for choice in options.runs:
         if not any(case_patterns(run, argparse.Namespace(runs=[choice])) for run in RUNS):
             sys.exit(f"no run matches {choice}; there are: {', '.join(run.name for run in RUNS)}")
     options.cts_commit = options.cts_commit or cts_commit(folder)
     options.tuff_commit = options.tuff_commit or commit_of(ROOT)
 
-    # The pass uses a copy of the library, so that building in the meantime does not change it.
-    library = options.library.read_bytes()
-    work = options.work.resolve() / hashlib.sha256(library).hexdigest()[:12]
-    if not (work / "tuff.icd").exists():
-        work.mkdir(parents=True, exist_ok=True)
-        # Another pass may be starting too.
-        for name, contents in (
-            ("libtuff.so", library),
-            ("tuff.icd", os.fsencode(f"{work / 'libtuff.so'}\n")),
-        ):
-            draft = work / f"draft-{os.getpid()}"
-            draft.write_bytes(contents)
-            draft.replace(work / name)
-    os.environ["OCL_ICD_VENDORS"] = os.fspath(work)
-    info = device_info()
+    work = device.select(options.library, options.work)
+    info = device.Device().info()
     label, options.extensions = device_label(info), info["extensions"].split()
     options.on_cpu = label.startswith(("lavapipe", "swiftshader"))
     label += f"-as-{profile}" if (profile := os.environ.get("TUFF_PROFILE")) else ""
