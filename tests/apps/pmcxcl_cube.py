@@ -1,4 +1,4 @@
-"""Sends photons into MCX's benchmark cube, with pmcxcl's own choice of threads, and checks the light absorbed."""
+"""Sends photons into MCX's benchmark cube, with pmcxcl's defaults, and checks the light absorbed."""
 
 import numpy
 import pmcxcl

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Checks what can be checked of the Android package without a phone: its layout, and each library's ELF headers."""
+"""Checks the Android package without a phone: its layout, and each library's ELF headers."""
 
 import json
 import re
@@ -14,18 +14,20 @@ MACHINES = {"arm64-v8a": "AArch64", "x86_64": "X86-64"}
 PAGE_BYTES = 16384
 
 
-def column(file, index):
+def column(file: str, index: int) -> set[str]:
     lines = (PACKAGING / file).read_text().splitlines()
     return {line.split()[index] for line in lines if line and not line.startswith("#")}
 
 
-def check_library(library, abi):
-    def elf(option):
+def check_library(library: Path, abi: str) -> None:
+    def elf(option: str) -> str:
         return subprocess.check_output(["readelf", "-W", option, library], text=True, env={"LC_ALL": "C"})
 
     assert MACHINES[abi] in elf("-h")
     segments = elf("-l")
-    assert all(int(size, 16) >= PAGE_BYTES for size in re.findall(r"(?m)^ +LOAD .* (0x\w+)$", segments)), segments
+    assert all(int(size, 16) >= PAGE_BYTES for size in re.findall(r"(?m)^ +LOAD .* (0x\w+)$", segments)), (
+        segments
+    )
     # Android has no thread-local segments before level 29. Without the other, a panic could not be caught.
     assert " TLS " not in segments and "GNU_EH_FRAME" in segments, segments
     dynamic = elf("-d")
@@ -40,7 +42,7 @@ def check_library(library, abi):
     assert not (differing := exports ^ column("symbols.txt", 0)), differing
 
 
-def main():
+def main() -> None:
     with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(sys.argv[1]) as package:
         package.extractall(folder)
         root = Path(folder)
@@ -54,7 +56,9 @@ def main():
         for abi in abis:
             libraries = module / f"libs/android.{abi}"
             assert json.loads((libraries / "abi.json").read_text())["abi"] == abi
-            assert (libraries / "libOpenCL.so").read_bytes() == (root / f"jni/{abi}/libOpenCL.so").read_bytes()
+            assert (libraries / "libOpenCL.so").read_bytes() == (
+                root / f"jni/{abi}/libOpenCL.so"
+            ).read_bytes()
             check_library(libraries / "libOpenCL.so", abi)
     print(f"wrote and checked {sys.argv[1]}, for {' and '.join(abis)}")
 
