@@ -47,6 +47,7 @@ pub fn library_header() -> String {
         PIPE_MASK = pipe::header::MASK;
 
         IMAGE_UNFILTERED = ImageBits::UNFILTERED.mask();
+        IMAGE_ENCODES_SRGB = ImageBits::ENCODES_SRGB.mask();
         IMAGE_NARROW = ImageBits::NARROW.mask();
         IMAGE_INTEGER = ImageBits::INTEGER.mask();
         IMAGE_LAST_LEVEL_SHIFT = ImageBits::LAST_LEVEL.shift;

@@ -41,6 +41,8 @@ pub struct Texels {
     pub unfiltered: bool,
     /// Their channels have five or six bits.
     pub narrow: bool,
+    /// The shader encodes them as sRGB when it writes, since it has a linear view.
+    pub encodes_srgb: bool,
     /// The number of the last mip level.
     pub last_level: u8,
 }
@@ -87,6 +89,7 @@ impl ImageBits {
     pub(crate) const NARROW: BitField = Self::UNFILTERED.next(1);
     pub(crate) const INTEGER: BitField = Self::NARROW.next(1);
     pub(crate) const LAST_LEVEL: BitField = Self::INTEGER.next(5);
+    pub(crate) const ENCODES_SRGB: BitField = Self::LAST_LEVEL.next(1);
 
     /// The image that is the kernel's argument number `arg`.
     pub fn new(arg: u32, texels: Texels) -> Self {
@@ -94,6 +97,7 @@ impl ImageBits {
             Self::ARG.encode(arg)
                 | Self::UNFILTERED.encode(texels.unfiltered)
                 | Self::NARROW.encode(texels.narrow)
+                | Self::ENCODES_SRGB.encode(texels.encodes_srgb)
                 | Self::INTEGER.encode(texels.integer)
                 | Self::LAST_LEVEL.encode(texels.last_level),
         )

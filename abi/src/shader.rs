@@ -46,6 +46,10 @@ pub struct Variant {
     /// Only with [`Shader::free_axes`].
     pub padded: bool,
     pub bounds: Bounds,
+    /// Local memory starts as zeros in each work-group.
+    pub zeroed_local: bool,
+    /// Private variables start as zeros.
+    pub zeroed_private: bool,
     /// Two memory arguments share a byte.
     pub overlapping: bool,
     /// Some pointer argument is not the start of a buffer, so each comes with a [`Source::Offset`].

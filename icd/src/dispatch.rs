@@ -5,6 +5,7 @@ use crate::absent::*;
 use crate::aliases::*;
 use crate::enqueue::{buffer::*, control::*, image::*, svm::*};
 use crate::extensions::command_buffer::{mutable::*, object::*, record::*};
+use crate::extensions::image_requirements::*;
 use crate::extensions::{
     external::*, matrix::*, semaphore::*, unified_svm::*, usm::*, variable::*,
 };

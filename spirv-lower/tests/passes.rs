@@ -69,6 +69,7 @@ impl Setting {
                 }];
                 self.target = Target::generic(hardware.clone());
             }
+            "zeroed_local" => self.variant.zeroed_local = true,
             "coarse" => self.variant.coarse = true,
             "overlapping" => self.variant.overlapping = true,
             "confined" => self.variant.bounds = Bounds::Confined,

@@ -14,6 +14,7 @@ mod command_buffers;
 mod device_enqueue;
 mod errors;
 mod events;
+mod extensions;
 #[cfg(unix)]
 mod failures;
 #[cfg(unix)]

@@ -246,6 +246,8 @@ fn misuse_is_refused() {
         ] {
             assert_eq!(try_allocate(&gpu, kind, bytes, alignment), Err(code));
         }
+        let pages = [(); 3].map(|()| try_allocate(&gpu, kind, 8, 4096).unwrap());
+        assert_eq!(pages.map(|page| page.addr() % 4096), [0; 3]);
         let start = allocate(&gpu, kind, &[0; 4]);
         let inside = start.wrapping_byte_add(4);
         let queue = gpu.queue();

@@ -176,7 +176,11 @@ extensions! {
     DeviceEnqueue = feature("__opencl_c_device_enqueue")
         .when(|hardware| hardware.device_addresses)
         .spirv(&[Capability::DeviceEnqueue]);
+    KhrDeviceEnqueueLocalArgTypes = language("cl_khr_device_enqueue_local_arg_types").requires(&[Extension::DeviceEnqueue]);
     KhrExtendedAsyncCopies = language("cl_khr_extended_async_copies");
+    KhrAsyncWorkGroupCopyFence = language("cl_khr_async_work_group_copy_fence");
+    KhrInitializeMemory = api("cl_khr_initialize_memory");
+    ExtImmutableMemoryObjects = api("cl_ext_immutable_memory_objects");
 
     // Atomics.
     KhrGlobalInt32BaseAtomics = language("cl_khr_global_int32_base_atomics");
@@ -217,7 +221,11 @@ extensions! {
     KhrDepthImages = language("cl_khr_depth_images");
     KhrMipmapImage = language("cl_khr_mipmap_image").spirv(&[ImageMipmap]);
     KhrMipmapImageWrites = language("cl_khr_mipmap_image_writes");
+    KhrSrgbImageWrites = language("cl_khr_srgb_image_writes");
     KhrImage2dFromBuffer = api("cl_khr_image2d_from_buffer");
+    ExtImageRequirementsInfo = api("cl_ext_image_requirements_info").version(0, 5, 0),
+        functions clGetImageRequirementsInfoEXT;
+    ExtImageFromBuffer = api("cl_ext_image_from_buffer").requires(&[ExtImageRequirementsInfo]);
 
     // Integers.
     KhrExtendedBitOps = language("cl_khr_extended_bit_ops").spirv(&[BitInstructions]);
@@ -320,6 +328,8 @@ extensions! {
     NvDeviceAttributeQuery = api("cl_nv_device_attribute_query").when(|hardware| is_known(hardware, Vendor::Nvidia));
     KhrCreateCommandQueue = api("cl_khr_create_command_queue"),
         functions clCreateCommandQueueWithPropertiesKHR;
+    KhrPriorityHints = api("cl_khr_priority_hints");
+    KhrThrottleHints = api("cl_khr_throttle_hints");
     KhrSuggestedLocalWorkSize = api("cl_khr_suggested_local_work_size"),
         functions clGetKernelSuggestedLocalWorkSizeKHR;
     ExtBufferDeviceAddress = api("cl_ext_buffer_device_address")

@@ -274,6 +274,9 @@ const WORK_GROUP: &[Row] = &[
     row(ANY, ANY_WIDTH,
         &["event to_local:T from_global:T size size event", "event to_global:T from_local:T size size event"],
         &[("async_work_group_strided_copy", AsyncCopy)]),
+    // A work-item has done its share of a copy when the call returns, so a barrier orders two copies.
+    fixed(&["void uint"], &[("async_work_group_copy_fence", Barrier(Scope::Workgroup))])
+        .needs(&[Extension::KhrAsyncWorkGroupCopyFence]),
     fixed(&["void int own:event"], &[("wait_group_events", WaitEvents)]),
     row(ANY, ANY_WIDTH, &["void from_global:T size"], named!(prefetch)),
 ];

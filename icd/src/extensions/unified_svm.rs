@@ -76,6 +76,11 @@ fn clSVMAllocWithPropertiesKHR(
         return Ok(Allocated(0));
     }
     let request = rt::SharedRequest::new(kind, device, bytes as u64);
+    let (pairs, _) = properties.as_chunks::<2>();
+    let alignment = pairs
+        .iter()
+        .find(|pair| pair[0] == CL_SVM_ALLOC_ALIGNMENT_KHR);
+    let request = request.aligned(alignment.map_or(0, |pair| pair[1] as u32));
     allocate(context, request, properties)
 }
 

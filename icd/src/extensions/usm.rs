@@ -23,10 +23,10 @@ impl Created for Allocated {
     }
 }
 
-/// Every allocation is aligned for the largest type, and the extensions allow no more.
+/// The extensions promise no more than the largest type needs, but programs ask for a page.
 pub(super) fn is_valid_alignment(alignment: u64) -> bool {
     alignment == 0
-        || (alignment.is_power_of_two() && alignment <= tuff_abi::BUFFER_ALIGNMENT.into())
+        || (alignment.is_power_of_two() && alignment <= rt::SharedRequest::MAX_ALIGNMENT.into())
 }
 
 pub(super) fn allocate(
@@ -53,7 +53,7 @@ fn check_and_allocate(
         is_valid_alignment(alignment.into()),
         CL_INVALID_VALUE,
         "alignment is not 0 or a power of two up to {}",
-        tuff_abi::BUFFER_ALIGNMENT
+        rt::SharedRequest::MAX_ALIGNMENT
     );
     let properties = properties.properties();
     let repeated = || error!(CL_INVALID_PROPERTY, "properties repeats a name");
@@ -68,7 +68,7 @@ fn check_and_allocate(
             "property {name:#x} with value {flags:#x} is not supported for this kind of allocation"
         );
     }
-    allocate(context, request, properties)
+    allocate(context, request.aligned(alignment), properties)
 }
 
 #[entry]

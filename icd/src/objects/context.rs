@@ -8,6 +8,7 @@ use crate::objects::platform::Platform;
 use std::ffi::c_char;
 use std::sync::Arc;
 
+const MEMORY_INITIALIZE: cl_context_properties = CL_CONTEXT_MEMORY_INITIALIZE_KHR as _;
 const PRINTF_CALLBACK: cl_context_properties = CL_PRINTF_CALLBACK_ARM as _;
 const PRINTF_BUFFER_SIZE: cl_context_properties = CL_PRINTF_BUFFERSIZE_ARM as _;
 
@@ -41,6 +42,7 @@ pub(crate) fn create_context(
 ) -> Result<Handle<Context>> {
     let properties = properties.properties();
     let mut print = None;
+    let mut zeroed = 0;
     for (name, value) in distinct(&properties)
         .ok_or_else(|| error!(CL_INVALID_PROPERTY, "properties repeats a name"))?
     {
@@ -48,6 +50,7 @@ pub(crate) fn create_context(
             CL_CONTEXT_PLATFORM if value == Platform::handle().as_ptr() as isize => {}
             CL_CONTEXT_PLATFORM => return Err(Platform::invalid()),
             CL_CONTEXT_INTEROP_USER_SYNC if value == 0 || value == 1 => {}
+            MEMORY_INITIALIZE => zeroed = value as u64,
             PRINTF_CALLBACK if value != 0 => {
                 // SAFETY: the extension requires the value to be a function of this type.
                 print = Some(unsafe { std::mem::transmute::<isize, PrintCallback>(value) });
@@ -67,6 +70,7 @@ pub(crate) fn create_context(
         user_data.check_callback(&notify)?;
     }
     let inner = rt::Context::new(&devices()?)?;
+    inner.zero_memory(zeroed)?;
     let notifier = Notifier { notify, user_data };
     if notify.is_some() {
         inner

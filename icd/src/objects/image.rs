@@ -6,19 +6,68 @@ use crate::objects::memory::{Mem, Properties, shape_of};
 use tuff_abi::ImageShape;
 
 /// `cl_image_format`: the channel order, then the channel type.
-type Format = [cl_uint; 2];
+pub(crate) type Format = [cl_uint; 2];
 
 /// `cl_image_desc`.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub(crate) struct Desc {
-    kind: cl_mem_object_type,
+    pub kind: cl_mem_object_type,
     size: [usize; 3],
     layers: usize,
     pitches: [usize; 2],
     mip_levels: cl_uint,
     samples: cl_uint,
     parent: Handle<Mem>,
+}
+
+pub(crate) fn format_of(format: Option<Format>) -> Result<rt::ImageFormat> {
+    let [order, data_type] =
+        format.ok_or_else(|| error!(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "image_format is NULL"))?;
+    let format = rt::ImageFormat { order, data_type };
+    format.texel_bytes()?;
+    Ok(format)
+}
+
+impl Desc {
+    pub fn resolve(self, format: rt::ImageFormat) -> Result<rt::ImageDesc> {
+        let Desc {
+            kind,
+            size: [width, height, depth],
+            layers,
+            pitches,
+            mip_levels,
+            samples,
+            ..
+        } = self;
+        let shape = shape_of(kind).ok_or_else(|| {
+            error!(
+                CL_INVALID_IMAGE_DESCRIPTOR,
+                "{kind:#x} is not an image type"
+            )
+        })?;
+        ensure!(
+            samples == 0,
+            CL_INVALID_IMAGE_DESCRIPTOR,
+            "num_samples must be 0"
+        );
+        let size = match shape {
+            ImageShape::D1 | ImageShape::D1Buffer => [width, 1, 1],
+            ImageShape::D1Array => [width, 1, layers],
+            ImageShape::D2 => [width, height, 1],
+            ImageShape::D2Array => [width, height, layers],
+            ImageShape::D3 => [width, height, depth],
+        };
+        let [row_pitch, slice_pitch] = pitches.map(|pitch| pitch as u64);
+        Ok(rt::ImageDesc {
+            shape,
+            format,
+            size: size.map(|size| size as u64),
+            levels: mip_levels,
+            row_pitch,
+            slice_pitch,
+        })
+    }
 }
 
 fn create(
@@ -30,52 +79,15 @@ fn create(
     host: Bytes,
 ) -> Result<Handle<Mem>> {
     let flags = rt::MemFlags::new(flags)?;
-    let [order, data_type] = format
-        .optional()
-        .ok_or_else(|| error!(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "image_format is NULL"))?;
-    let format = rt::ImageFormat { order, data_type };
-    format.texel_bytes()?;
-    let Desc {
-        kind,
-        size: [width, height, depth],
-        layers,
-        pitches,
-        mip_levels,
-        samples,
-        parent,
-    } = desc.ok_or_else(|| error!(CL_INVALID_IMAGE_DESCRIPTOR, "image_desc is NULL"))?;
-    let shape = shape_of(kind).ok_or_else(|| {
-        error!(
-            CL_INVALID_IMAGE_DESCRIPTOR,
-            "{kind:#x} is not an image type"
-        )
-    })?;
-    ensure!(
-        samples == 0,
-        CL_INVALID_IMAGE_DESCRIPTOR,
-        "num_samples must be 0"
-    );
+    let format = format_of(format.optional())?;
+    let desc = desc.ok_or_else(|| error!(CL_INVALID_IMAGE_DESCRIPTOR, "image_desc is NULL"))?;
+    let parent = desc.parent;
+    let desc = desc.resolve(format)?;
     ensure!(
         !properties.addressed,
         CL_INVALID_PROPERTY,
         "an image has no device address"
     );
-    let size = match shape {
-        ImageShape::D1 | ImageShape::D1Buffer => [width, 1, 1],
-        ImageShape::D1Array => [width, 1, layers],
-        ImageShape::D2 => [width, height, 1],
-        ImageShape::D2Array => [width, height, layers],
-        ImageShape::D3 => [width, height, depth],
-    };
-    let [row_pitch, slice_pitch] = pitches.map(|pitch| pitch as u64);
-    let desc = rt::ImageDesc {
-        shape,
-        format,
-        size: size.map(|size| size as u64),
-        levels: mip_levels,
-        row_pitch,
-        slice_pitch,
-    };
 
     let (inner, parent) = if let Some(external) = properties.external {
         ensure!(

@@ -104,12 +104,16 @@ fn clCreateCommandQueueWithProperties(
     let properties = properties.properties();
     let mut bits = 0;
     let mut sized = None;
+    let mut hints = Vec::new();
     for (name, value) in distinct(&properties)
         .ok_or_else(|| error!(CL_INVALID_VALUE, "properties repeats a name"))?
     {
         match u32::try_from(name) {
             Ok(CL_QUEUE_PROPERTIES) => bits = value,
             Ok(CL_QUEUE_SIZE) => sized = Some(value),
+            _ if name == CL_QUEUE_PRIORITY_KHR || name == CL_QUEUE_THROTTLE_KHR => {
+                hints.push(value)
+            }
             _ => {
                 return Err(error!(
                     CL_INVALID_VALUE,
@@ -120,6 +124,9 @@ fn clCreateCommandQueueWithProperties(
     }
     let device = device.get()?.0;
     let wanted = rt::QueueProperties::from_bits(bits)?;
+    for level in hints {
+        wanted.check_hint(level)?;
+    }
     create(context, device, wanted, wanted.size(sized)?, properties)
 }
 

@@ -30,6 +30,7 @@ mod lower_sub_group_ids;
 mod lower_subword;
 mod lower_unaligned;
 mod lower_volatile;
+mod lower_zeroed_local;
 mod opt_coarsen;
 mod opt_known_spaces;
 pub mod opt_narrow_offsets;
@@ -127,6 +128,7 @@ pub const LOWERING: &[Pass] = &[
     // Memory takes the forms that Vulkan has.
     Pass::shader("lower_images", lower_images::run),
     Pass::shader("lower_arrays", lower_arrays::run),
+    Pass::shader("lower_zeroed_local", lower_zeroed_local::run).when(|s| s.variant.zeroed_local),
     // The variables that are left now are those in global memory.
     Pass::shader("lower_globals", lower_globals::run),
     // Sees each of the kernel's own accesses in its last form. Those added below follow from checked ones.

@@ -54,3 +54,25 @@ pub fn copy(b: &mut Builder, to: Place, from: Place, bytes: Value) {
         Values::new()
     });
 }
+
+/// Stores zeros in so many bytes.
+pub fn clear(b: &mut Builder, place: Place, bytes: u32) {
+    let piece_bytes =
+        1 << (bytes | MAX_PIECE_BYTES | u32::from(place.access.align)).trailing_zeros();
+    let zero = b.constant(Type::int(piece_bytes), 0);
+    let stride = u64::from(piece_bytes);
+    let count = u64::from(bytes) / stride;
+    if count <= UNROLLED_PIECES {
+        for index in 0..count {
+            b.store(place.access, place.address, index * stride, zero);
+        }
+        return;
+    }
+    let count = b.constant(Type::I32, count);
+    b.repeat(count, &[], |b, index, _| {
+        let index = b.resize(Op::ZExt, Type::I64, index);
+        let target = element(b, place.address, index, stride);
+        b.store(place.access.at(stride), target, 0, zero);
+        Values::new()
+    });
+}

@@ -23,6 +23,10 @@ impl Reader<'_, '_> {
                 let (_, pointee) = self.module.pointer(inst.result_type()?)?;
                 let extent = self.module.extent(inst.result_id()?, pointee)?;
                 let variable = self.new_private(extent);
+                let is_own = !self.setting.program.in_library(self.symbol);
+                if is_own && self.setting.variant.zeroed_private {
+                    super::copy::clear(&mut self.b, variable, extent.size);
+                }
                 if let Some(initializer) = inst.optional(3) {
                     let initial = self.value(initializer)?;
                     self.store(variable, &initial)?;

@@ -111,11 +111,11 @@ impl Buffer {
 
     /// A clean buffer in the device's memory. The host has no memory at its pointer, and nothing else in the process
     /// has that pointer, on any device.
-    pub fn reserved(pool: &Arc<Pool>, size: u64) -> Result<Arc<Self>> {
+    pub fn reserved(pool: &Arc<Pool>, size: u64, alignment: u64) -> Result<Arc<Self>> {
         let device = &pool.device;
         let page = page_bytes();
         let is_hosts = device.caps.kind == DeviceKind::Cpu && device.address_bias() == 0;
-        let alignment = if is_hosts { ALIGNMENT } else { page };
+        let alignment = alignment.max(if is_hosts { ALIGNMENT } else { page });
         let (buffer, ()) = Self::at_free_address(pool, || {
             let mut buffer = Self::pooled(pool, size, Placement::Device, alignment)?;
             let pointer = buffer.pointer();

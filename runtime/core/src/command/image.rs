@@ -136,6 +136,7 @@ impl Queue {
         if extent == target_extent {
             return copy(source, target, extent);
         }
+        dst.flags().check_mutable()?;
         // The layers of a 1D array at one end are rows at the other.
         let step = |extent: Extent, row: u64| {
             if extent[2] > 1 {
@@ -207,6 +208,7 @@ impl Queue {
         size: Triple,
     ) -> Result<Command> {
         let (target, extent) = self.image_region("image", image, origin, size)?;
+        image.flags().check_mutable()?;
         Ok(Command(Work::Fill {
             target,
             extent,

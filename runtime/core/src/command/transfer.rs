@@ -94,6 +94,7 @@ pub(super) fn check_migration_flags(flags: cl::cl_mem_migration_flags) -> Result
 }
 
 pub(super) fn copy(source: Region, target: Region, extent: Extent) -> Result<Command> {
+    target.mem.flags().check_mutable()?;
     let shared = Arc::ptr_eq(&source.mem.storage, &target.mem.storage);
     ensure!(
         !(shared && overlap(source.layout, target.layout, extent)),
@@ -242,6 +243,7 @@ impl Queue {
     ) -> Result<Command> {
         let target = self.buffer_range("buffer", buffer, offset, size)?;
         check_pattern(pattern, offset, size)?;
+        buffer.flags().check_mutable()?;
         Ok(Command(if size == 0 {
             Work::Nothing
         } else {

@@ -1,4 +1,4 @@
-//! Keeps a 2D image that was made from a buffer in step with that buffer, around a launch.
+//! Keeps an image that was made from a buffer in step with that buffer, around a launch.
 
 use super::device::DeviceExecutor;
 use crate::command::launch::{Launch, MemUse};

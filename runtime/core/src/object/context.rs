@@ -4,9 +4,10 @@ use super::addresses::AddressTable;
 use super::device::Device;
 use super::event::Call;
 use crate::error::Result;
+use opencl_sys as cl;
 use parking_lot::Mutex;
 use std::any::Any;
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 use tuff_vk_backend::{Buffer, Pool, Serial, Transfer};
 
 /// A device's place in its context's list.
@@ -46,6 +47,8 @@ pub struct Context {
     /// By device: the caller's own object for the default queue on it.
     default_queues: Mutex<Vec<Weak<dyn Any + Send + Sync>>>,
     destructors: Mutex<Vec<Call>>,
+    /// The kinds of memory that kernels find zeroed, as `cl_khr_initialize_memory` names them.
+    zeroed: OnceLock<u64>,
 }
 
 impl Context {
@@ -82,6 +85,7 @@ impl Context {
             addresses: AddressTable::default(),
             default_queues: Mutex::new(vec![no_queue; devices.len()]),
             destructors: Mutex::default(),
+            zeroed: OnceLock::new(),
             devices,
             pools,
         }))
@@ -89,6 +93,23 @@ impl Context {
 
     pub fn devices(&self) -> &[&'static Device] {
         &self.devices
+    }
+
+    /// Call it at most once, before any kernel is made.
+    pub fn zero_memory(&self, kinds: u64) -> Result<()> {
+        let known = cl::CL_CONTEXT_MEMORY_INITIALIZE_LOCAL_KHR
+            | cl::CL_CONTEXT_MEMORY_INITIALIZE_PRIVATE_KHR;
+        ensure!(
+            kinds & !known == 0,
+            CL_INVALID_PROPERTY,
+            "{kinds:#x} names an unknown kind of memory to initialise"
+        );
+        self.zeroed.get_or_init(|| kinds);
+        Ok(())
+    }
+
+    pub(crate) fn zeroes(&self, kind: u64) -> bool {
+        self.zeroed.get().is_some_and(|kinds| kinds & kind != 0)
     }
 
     pub(crate) fn index_of(&self, device: &Device) -> Result<DeviceIndex> {

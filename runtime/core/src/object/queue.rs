@@ -55,6 +55,26 @@ impl QueueProperties {
         Ok(Self::unchecked(bits))
     }
 
+    /// For a hint of priority or throttle, which have the same three levels. All queues run alike, whatever they ask.
+    pub fn check_hint(self, level: u64) -> Result<()> {
+        let levels = [
+            cl::CL_QUEUE_PRIORITY_HIGH_KHR,
+            cl::CL_QUEUE_PRIORITY_MED_KHR,
+            cl::CL_QUEUE_PRIORITY_LOW_KHR,
+        ];
+        ensure!(
+            levels.map(u64::from).contains(&level),
+            CL_INVALID_VALUE,
+            "{level:#x} is not a level of priority or throttle"
+        );
+        ensure!(
+            !self.on_device,
+            CL_INVALID_QUEUE_PROPERTIES,
+            "a queue on the device takes no hints"
+        );
+        Ok(())
+    }
+
     fn unchecked(bits: cl::cl_command_queue_properties) -> Self {
         QueueProperties {
             out_of_order: bits & cl::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0,

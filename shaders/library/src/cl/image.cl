@@ -99,7 +99,14 @@ static int4 __fit_channels_i32(int image, int4 texel) {
     return unsigned_high != UINT_MAX ? as_int4(min(as_uint4(texel), unsigned_high)) : clamp(texel, ~high, high);
 }
 
+static float __encode_srgb(float linear) {
+    linear = isnan(linear) ? 0 : clamp(linear, 0.0f, 1.0f);
+    return linear < 0.0031308f ? 12.92f * linear : 1.055f * __hw_exp2_f32(__hw_log2_f32(linear) / 2.4f) - 0.055f;
+}
+
 static float4 __fit_channels_f32(int image, float4 texel) {
+    if (image & IMAGE_ENCODES_SRGB)
+        return (float4)(__encode_srgb(texel.x), __encode_srgb(texel.y), __encode_srgb(texel.z), texel.w);
     return texel;
 }
 

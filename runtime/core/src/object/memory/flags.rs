@@ -13,8 +13,12 @@ pub struct MemFlags(cl_mem_flags);
 
 impl MemFlags {
     pub fn new(bits: cl_mem_flags) -> Result<Self> {
-        let unknown =
-            bits & !(KERNEL_ACCESS | HOST_ACCESS | HOST_POINTER | CL_MEM_KERNEL_READ_AND_WRITE);
+        let unknown = bits
+            & !(KERNEL_ACCESS
+                | HOST_ACCESS
+                | HOST_POINTER
+                | CL_MEM_KERNEL_READ_AND_WRITE
+                | CL_MEM_IMMUTABLE_EXT);
         ensure!(
             unknown == 0,
             CL_INVALID_VALUE,
@@ -35,6 +39,12 @@ impl MemFlags {
             CL_INVALID_VALUE,
             "CL_MEM_USE_HOST_PTR excludes CL_MEM_ALLOC_HOST_PTR and CL_MEM_COPY_HOST_PTR"
         );
+        let for_writing = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_HOST_WRITE_ONLY;
+        ensure!(
+            bits & CL_MEM_IMMUTABLE_EXT == 0 || bits & for_writing == 0,
+            CL_INVALID_VALUE,
+            "CL_MEM_IMMUTABLE_EXT excludes the flags for writing"
+        );
         Ok(MemFlags(bits))
     }
 
@@ -51,7 +61,7 @@ impl MemFlags {
     }
 
     pub(crate) fn kernel_writes(self) -> bool {
-        !self.has(CL_MEM_READ_ONLY)
+        !self.has(CL_MEM_READ_ONLY | CL_MEM_IMMUTABLE_EXT)
     }
 
     pub(crate) fn host_reads(self) -> bool {
@@ -59,7 +69,17 @@ impl MemFlags {
     }
 
     pub(crate) fn host_writes(self) -> bool {
-        !self.has(CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS)
+        !self.has(CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS | CL_MEM_IMMUTABLE_EXT)
+    }
+
+    /// For the target of a copy or a fill.
+    pub(crate) fn check_mutable(self) -> Result<()> {
+        ensure!(
+            !self.has(CL_MEM_IMMUTABLE_EXT),
+            CL_INVALID_OPERATION,
+            "the destination is immutable"
+        );
+        Ok(())
     }
 
     pub(crate) fn check_host_pointer(self, given: bool) -> Result<()> {
@@ -68,6 +88,11 @@ impl MemFlags {
             given == wanted,
             CL_INVALID_HOST_PTR,
             "host_ptr must be given exactly when flags has CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR"
+        );
+        ensure!(
+            given || !self.has(CL_MEM_IMMUTABLE_EXT),
+            CL_INVALID_VALUE,
+            "an immutable object needs its contents from host_ptr"
         );
         Ok(())
     }
@@ -82,7 +107,11 @@ impl MemFlags {
         let inherited = [KERNEL_ACCESS, HOST_ACCESS, HOST_POINTER]
             .into_iter()
             .filter(|&group| !self.has(group));
-        let child = MemFlags(inherited.fold(self.0, |bits, group| bits | (parent.0 & group)));
+        let mut bits = inherited.fold(self.0, |bits, group| bits | (parent.0 & group));
+        if self.has(CL_MEM_IMMUTABLE_EXT) {
+            bits &= !(CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY);
+        }
+        let child = MemFlags::new(bits | (parent.0 & CL_MEM_IMMUTABLE_EXT))?;
         let rights = [
             Self::kernel_reads,
             Self::kernel_writes,

@@ -79,9 +79,9 @@ const ORDERS: [(cl_channel_order, usize, [S; 4], bool); 13] = [
     (CL_RGBA, 2, IDENTITY, true),
     (CL_ARGB, 2, [S::G, S::B, S::A, S::R], false),
     (CL_ABGR, 2, [S::A, S::B, S::G, S::R], false),
-    (CL_sRGBA, 2, IDENTITY, false),
+    (CL_sRGBA, 2, IDENTITY, true),
     (CL_BGRA, 3, IDENTITY, true),
-    (CL_sBGRA, 3, IDENTITY, false),
+    (CL_sBGRA, 3, IDENTITY, true),
 ];
 
 impl ImageFormat {
@@ -151,6 +151,11 @@ impl ImageFormat {
             }
             _ => Unknown,
         };
+        let is_srgb = matches!(self.order, CL_sRGBA | CL_sBGRA);
+        // The one view that could be both read and written would not decode.
+        if is_srgb && access == Access::ReadWrite {
+            return None;
+        }
         let signed = matches!(
             self.data_type,
             CL_SIGNED_INT8 | CL_SIGNED_INT16 | CL_SIGNED_INT32
@@ -160,6 +165,7 @@ impl ImageFormat {
             integer: self.is_integer(),
             signed,
             narrow,
+            encodes_srgb: is_srgb && access == Access::Write,
             format: format as u8,
             ..Texels::default()
         })

@@ -1,5 +1,5 @@
 //! Making images, and their views. Most are Vulkan images. One made from a buffer keeps its contents in that
-//! buffer: kernels see a 1D one through a texel view, and a 2D one through a *mirror* image kept in step by copying.
+//! buffer: kernels see a 1D image buffer through a texel view, and any other through a *mirror* image kept in step by copying.
 
 use super::flags::MemFlags;
 use super::format::Native;
@@ -82,6 +82,11 @@ impl Mem {
             CL_INVALID_IMAGE_DESCRIPTOR,
             "mem_object is of another context"
         );
+        ensure!(
+            flags.has(cl::CL_MEM_IMMUTABLE_EXT) || !self.flags().has(cl::CL_MEM_IMMUTABLE_EXT),
+            CL_INVALID_VALUE,
+            "an image made from an immutable object needs CL_MEM_IMMUTABLE_EXT"
+        );
         let flags = flags.inherit(self.flags())?;
         let flat = desc.levels <= 1
             && self
@@ -98,12 +103,12 @@ impl Mem {
             (None, ImageShape::D1Buffer) => {
                 (Layout::packed(self.layout.offset, extent), extent[0], false)
             }
-            (None, ImageShape::D2) => (
+            (None, _) => (
                 Layout {
                     offset: self.layout.offset,
                     ..given
                 },
-                given.slice_pitch,
+                given.slice_pitch * extent[2],
                 true,
             ),
             (Some(parent), ImageShape::D2) => {

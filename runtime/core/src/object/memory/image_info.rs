@@ -31,6 +31,12 @@ impl ImageDesc {
         Ok(layout.span(extent))
     }
 
+    /// The bytes of the least buffer that it can be made from.
+    pub fn buffer_bytes(&self) -> Result<u64> {
+        let (extent, layout) = self.geometry()?;
+        Ok(layout.slice_pitch * extent[2])
+    }
+
     fn has_slices(&self) -> bool {
         matches!(
             self.shape,
@@ -103,12 +109,7 @@ impl ImageDesc {
     }
 
     pub(crate) fn fits(&self, device: &Device) -> bool {
-        let flat = device.max_image_2d();
-        let most = match self.shape {
-            ImageShape::D1Buffer => [device.max_image_buffer(), 1, 1],
-            ImageShape::D3 => [device.max_image_3d(); 3],
-            _ => [flat, flat, device.max_image_layers()],
-        };
+        let most = device.max_image_size(self.shape);
         self.size.iter().zip(most).all(|(&size, most)| size <= most)
     }
 }
@@ -130,7 +131,7 @@ pub(super) struct Views {
     pub written: Box<[OnceLock<Descriptor>]>,
 }
 
-/// The Vulkan image through which kernels see a 2D image that lives in a buffer.
+/// The Vulkan image through which kernels see an image that lives in a buffer.
 pub(crate) struct Mirror {
     /// Only its replicas are used: each follows the buffer on its own device.
     pub storage: Storage,
@@ -228,6 +229,18 @@ impl ImageInfo {
                 self.native.format,
                 vk::Format::R8G8B8A8_UNORM | vk::Format::B8G8R8A8_UNORM
             ),
+        }
+    }
+}
+
+impl Device {
+    /// The largest width, height, and depth or number of layers.
+    pub fn max_image_size(&self, shape: ImageShape) -> [u64; 3] {
+        let flat = self.max_image_2d();
+        match shape {
+            ImageShape::D1Buffer => [self.max_image_buffer(), 1, 1],
+            ImageShape::D3 => [self.max_image_3d(); 3],
+            _ => [flat, flat, self.max_image_layers()],
         }
     }
 }

@@ -13,7 +13,6 @@ use opencl_sys as cl;
 use std::sync::Arc;
 use tuff_vk_backend::{self as vk, Buffer, HostMemory, Layout, Sharing};
 
-const MAX_ALIGNMENT: u32 = 4096;
 const SHARING_FLAGS: u64 = cl::CL_MEM_SVM_FINE_GRAIN_BUFFER | cl::CL_MEM_SVM_ATOMICS;
 const ACCESS_FLAGS: u64 = cl::CL_MEM_READ_WRITE | cl::CL_MEM_READ_ONLY | cl::CL_MEM_WRITE_ONLY;
 
@@ -23,12 +22,14 @@ pub struct SharedRequest {
     /// The one that it is associated with.
     pub device: Option<&'static Device>,
     pub size: u64,
-    /// A power of two. Only shared virtual memory may ask for more than every buffer has.
+    /// A power of two.
     alignment: u32,
     flags: MemFlags,
 }
 
 impl SharedRequest {
+    pub const MAX_ALIGNMENT: u32 = 4096;
+
     /// It is aligned for every type.
     pub fn new(kind: SharedKind, device: Option<&'static Device>, size: u64) -> Self {
         SharedRequest {
@@ -38,6 +39,12 @@ impl SharedRequest {
             alignment: 1,
             flags: MemFlags::default(),
         }
+    }
+
+    /// `alignment` is 0, or a power of two up to [`Self::MAX_ALIGNMENT`].
+    pub fn aligned(self, alignment: u32) -> Self {
+        let alignment = alignment.max(1);
+        SharedRequest { alignment, ..self }
     }
 
     /// From the arguments of `clSVMAlloc`.
@@ -56,9 +63,10 @@ impl SharedRequest {
         );
         let alignment = alignment.max(1);
         ensure!(
-            alignment.is_power_of_two() && alignment <= MAX_ALIGNMENT,
+            alignment.is_power_of_two() && alignment <= Self::MAX_ALIGNMENT,
             CL_INVALID_VALUE,
-            "alignment is not a power of two up to {MAX_ALIGNMENT}"
+            "alignment is not a power of two up to {}",
+            Self::MAX_ALIGNMENT
         );
         let has_atomics =
             |device: &&Device| device.svm_capabilities() & cl::CL_DEVICE_SVM_ATOMICS != 0;
@@ -171,7 +179,7 @@ impl Mem {
         let pool = &context.pools[owner];
         make_room(context, owner)?;
         let (buffer, memory) = if kind == SharedKind::Device {
-            let make = || match Buffer::reserved(pool, size)? {
+            let make = || match Buffer::reserved(pool, size, request.alignment.into())? {
                 buffer if buffer.has_spilled() => Err(vk::Error::OutOfDeviceMemory),
                 buffer => Ok(buffer),
             };

@@ -121,7 +121,7 @@ impl Built {
         })?;
         // The application may ask for a pointer to a variable, which must then mean nothing else.
         let bytes = contents.bytes.len() as u64;
-        let buffer = match Buffer::reserved(self.pool(), bytes) {
+        let buffer = match Buffer::reserved(self.pool(), bytes, 1) {
             Err(vk::Error::Unsupported(_)) => Buffer::new(self.pool(), bytes, Placement::Device),
             outcome => outcome,
         };

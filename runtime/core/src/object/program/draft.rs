@@ -8,6 +8,7 @@ use super::range::{self, Block, Range};
 use crate::error::Result;
 use crate::object::device::Device;
 use crate::settings;
+use opencl_sys as cl;
 use smallvec::SmallVec;
 use std::sync::Arc;
 use tuff_abi::{self as abi, Shader, Variant, constant_id};
@@ -65,6 +66,12 @@ impl Order<'_> {
                 shape.bounds
             },
             general_range: !is_plain(range, group_size, max_groups),
+            zeroed_local: built
+                .context
+                .zeroes(cl::CL_CONTEXT_MEMORY_INITIALIZE_LOCAL_KHR),
+            zeroed_private: built
+                .context
+                .zeroes(cl::CL_CONTEXT_MEMORY_INITIALIZE_PRIVATE_KHR),
             overlapping: shape.overlapping,
             interior: shape.interior,
             large_buffers: shape.large_buffers && device.target().quirks.costly_addresses,
