@@ -39,7 +39,7 @@ fn clEnqueueNativeKernel(
     absent(queue, "native kernels")
 }
 
-/// Stands for any function of the graphics sharing extensions that returns a code. In the C calling
+/// Stands for any function of the extensions for Direct3D that returns a code. In the C calling
 /// convention a function may ignore its arguments.
 pub(crate) extern "C" fn no_sharing() -> cl_int {
     call::status(
@@ -63,32 +63,4 @@ no_object! {
     no_object_after_3(usize, cl_mem_flags, usize);
     no_object_after_4(usize, cl_mem_flags, usize, usize);
     no_object_after_5(usize, cl_mem_flags, usize, usize, usize);
-}
-
-/// ICD loaders export these, so a program that links Tuff in their place must find them.
-macro_rules! exported {
-    ($($status:ident)*; $($object:ident($($ignored:ty),*);)*) => {
-        $(#[unsafe(no_mangle)]
-        pub(crate) extern "C" fn $status() -> cl_int {
-            no_sharing()
-        })*
-        $(#[unsafe(no_mangle)]
-        pub(crate) extern "C" fn $object($(_: $ignored,)* errcode_ret: Out<cl_int>) -> *mut c_void {
-            errcode_ret.set(no_sharing());
-            std::ptr::null_mut()
-        })*
-    };
-}
-
-exported! {
-    clGetGLObjectInfo clGetGLTextureInfo clGetGLContextInfoKHR clEnqueueAcquireGLObjects clEnqueueReleaseGLObjects
-    clEnqueueAcquireEGLObjectsKHR clEnqueueReleaseEGLObjectsKHR;
-    clCreateEventFromGLsyncKHR(usize, usize);
-    clCreateEventFromEGLSyncKHR(usize, usize, usize);
-    clCreateFromGLBuffer(usize, cl_mem_flags, usize);
-    clCreateFromGLRenderbuffer(usize, cl_mem_flags, usize);
-    clCreateFromGLTexture(usize, cl_mem_flags, usize, usize, usize);
-    clCreateFromGLTexture2D(usize, cl_mem_flags, usize, usize, usize);
-    clCreateFromGLTexture3D(usize, cl_mem_flags, usize, usize, usize);
-    clCreateFromEGLImageKHR(usize, usize, usize, cl_mem_flags, usize);
 }

@@ -7,7 +7,7 @@ use crate::enqueue::{buffer::*, control::*, image::*, svm::*};
 use crate::extensions::command_buffer::{mutable::*, object::*, record::*};
 use crate::extensions::image_requirements::*;
 use crate::extensions::{
-    external::*, matrix::*, semaphore::*, unified_svm::*, usm::*, variable::*,
+    external::*, gl::*, matrix::*, semaphore::*, unified_svm::*, usm::*, variable::*,
 };
 use crate::ffi::handle::{DISPATCH_DATA, DISPATCH_TABLE};
 use crate::ffi::notifier::Notify;

@@ -4,6 +4,9 @@
 
 #[macro_use]
 mod raw;
+#[cfg(target_os = "linux")]
+#[macro_use]
+mod opengl;
 
 mod aliases;
 mod bounds;
@@ -19,6 +22,8 @@ mod extensions;
 mod failures;
 #[cfg(unix)]
 mod forms;
+#[cfg(target_os = "linux")]
+mod gl;
 #[cfg(unix)]
 mod gpus;
 mod icd;

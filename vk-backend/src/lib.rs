@@ -44,6 +44,7 @@ pub use host::clock::now;
 pub use host::memory::HostMemory;
 pub use host::rect::{Extent, Layout, pieces};
 pub use memory::buffer::{Buffer, TexelView};
+pub use memory::export::Exported;
 pub use memory::image::{Image, ImageDesc, ImageView};
 pub use memory::place::{Origin, Place};
 pub use memory::pool::Pool;

@@ -382,6 +382,17 @@ extensions! {
     KhrExternalMemoryOpaqueFd = api("cl_khr_external_memory_opaque_fd")
         .when(|hardware| hardware.external.opaque_memory);
     KhrExternalMemoryDmaBuf = api("cl_khr_external_memory_dma_buf").when(|hardware| hardware.external.dma_buf);
+    KhrGlSharing = api("cl_khr_gl_sharing").when(|_| cfg!(any(target_os = "linux", target_os = "android"))),
+        functions clGetGLContextInfoKHR clCreateFromGLBuffer clCreateFromGLRenderbuffer clCreateFromGLTexture
+            clCreateFromGLTexture2D clCreateFromGLTexture3D clGetGLObjectInfo clGetGLTextureInfo
+            clEnqueueAcquireGLObjects clEnqueueReleaseGLObjects;
+    KhrGlDepthImages = api("cl_khr_gl_depth_images").requires(&[KhrDepthImages, KhrGlSharing]);
+    KhrGlEvent = api("cl_khr_gl_event").requires(&[KhrGlSharing]),
+        functions clCreateEventFromGLsyncKHR;
+    KhrEglImage = api("cl_khr_egl_image").requires(&[KhrGlSharing]),
+        functions clCreateFromEGLImageKHR clEnqueueAcquireEGLObjectsKHR clEnqueueReleaseEGLObjectsKHR;
+    KhrEglEvent = api("cl_khr_egl_event").requires(&[KhrGlSharing]),
+        functions clCreateEventFromEGLSyncKHR;
 }
 
 impl Extension {

@@ -144,6 +144,7 @@
 #define CLK_RGx 0x10BB
 #define CLK_RGBx 0x10BC
 #define CLK_DEPTH 0x10BD
+#define CLK_DEPTH_STENCIL 0x10BE
 #define CLK_sRGB 0x10BF
 #define CLK_sRGBx 0x10C0
 #define CLK_sRGBA 0x10C1
@@ -164,6 +165,7 @@
 #define CLK_UNSIGNED_INT32 0x10DC
 #define CLK_HALF_FLOAT 0x10DD
 #define CLK_FLOAT 0x10DE
+#define CLK_UNORM_INT24 0x10DF
 #define CLK_UNORM_INT_101010_2 0x10E0
 
 #define __TUFF_BOX_COPIES(TO, FROM) \

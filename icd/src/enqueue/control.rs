@@ -162,6 +162,7 @@ fn clEnqueueBarrier(queue: Handle<Queue>) -> Result<()> {
 fn clEnqueueWaitForEvents(queue: Handle<Queue>, count: cl_uint, events: Events) -> Result<()> {
     let queue = &queue.get()?.inner;
     let after = &Event::list(count, events)?;
+    Event::check_no_fence(count, events)?;
     queue
         .enqueue(
             rt::Command::barrier(),

@@ -27,6 +27,18 @@ impl Request<'_> {
         wait_list: Events,
         event: NewEvent,
     ) -> Result<Self> {
+        handle.get()?;
+        Event::check_no_fence(count, wait_list)?;
+        Self::after_fences(handle, count, wait_list, event)
+    }
+
+    /// The same for a command whose wait list may hold the events of OpenGL's and EGL's fences.
+    pub fn after_fences(
+        handle: Handle<Queue>,
+        count: cl_uint,
+        wait_list: Events,
+        event: NewEvent,
+    ) -> Result<Self> {
         let queue = &handle.get()?.inner;
         ensure!(
             wait_list.is_null() == (count == 0),

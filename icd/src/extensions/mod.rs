@@ -2,6 +2,7 @@
 
 pub(crate) mod command_buffer;
 pub(crate) mod external;
+pub(crate) mod gl;
 pub(crate) mod image_requirements;
 pub(crate) mod matrix;
 pub(crate) mod semaphore;

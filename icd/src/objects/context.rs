@@ -5,6 +5,8 @@ use crate::ffi::pointer::distinct;
 use crate::ffi::prelude::*;
 use crate::objects::device::Device;
 use crate::objects::platform::Platform;
+use crate::objects::share_group::ShareGroup;
+use parking_lot::Mutex;
 use std::ffi::c_char;
 use std::sync::Arc;
 
@@ -19,6 +21,10 @@ pub(crate) struct Context {
     pub inner: Arc<rt::Context>,
     pub shared: rt::SharedAllocations,
     pub notifier: Notifier,
+    /// Tuff's own context among the application's OpenGL contexts.
+    pub share_group: Option<Arc<gl::Context>>,
+    /// One for each other EGL display whose images have been used.
+    pub egl_contexts: Mutex<Vec<Arc<gl::Context>>>,
     properties: Vec<cl_context_properties>,
 }
 
@@ -43,20 +49,23 @@ pub(crate) fn create_context(
     let properties = properties.properties();
     let mut print = None;
     let mut zeroed = 0;
+    let mut group = ShareGroup::default();
+    let mut names_user_sync = false;
     for (name, value) in distinct(&properties)
         .ok_or_else(|| error!(CL_INVALID_PROPERTY, "properties repeats a name"))?
     {
         match name {
             CL_CONTEXT_PLATFORM if value == Platform::handle().as_ptr() as isize => {}
             CL_CONTEXT_PLATFORM => return Err(Platform::invalid()),
-            CL_CONTEXT_INTEROP_USER_SYNC if value == 0 || value == 1 => {}
             MEMORY_INITIALIZE => zeroed = value as u64,
+            CL_CONTEXT_INTEROP_USER_SYNC if value == 0 || value == 1 => names_user_sync = true,
             PRINTF_CALLBACK if value != 0 => {
                 // SAFETY: the extension requires the value to be a function of this type.
                 print = Some(unsafe { std::mem::transmute::<isize, PrintCallback>(value) });
             }
             // The extension lets a driver keep its own size. A launch that fills the buffer says so.
             PRINTF_BUFFER_SIZE => {}
+            _ if group.read(name, value) => {}
             _ => {
                 return Err(error!(
                     CL_INVALID_PROPERTY,
@@ -71,6 +80,12 @@ pub(crate) fn create_context(
     }
     let inner = rt::Context::new(&devices()?)?;
     inner.zero_memory(zeroed)?;
+    let share_group = group.join()?;
+    ensure!(
+        share_group.is_none() || !names_user_sync,
+        CL_INVALID_PROPERTY,
+        "sharing with OpenGL excludes CL_CONTEXT_INTEROP_USER_SYNC"
+    );
     let notifier = Notifier { notify, user_data };
     if notify.is_some() {
         inner
@@ -88,6 +103,8 @@ pub(crate) fn create_context(
         shared: rt::SharedAllocations::new(&inner),
         inner,
         notifier,
+        share_group,
+        egl_contexts: Mutex::default(),
         properties,
     }))
 }

@@ -12,6 +12,8 @@ pub(crate) struct Event {
 
 pub(crate) enum Source {
     User(Shared<Context>),
+    /// A fence of OpenGL or EGL.
+    Fence(Shared<Context>, cl_command_type),
     Command(Shared<Queue>, cl_command_type),
 }
 
@@ -30,9 +32,24 @@ impl Kind for Event {
 impl Event {
     fn owner(&self) -> &Shared<Context> {
         match &self.source {
-            Source::User(context) => context,
+            Source::User(context) | Source::Fence(context, _) => context,
             Source::Command(queue, _) => &queue.context,
         }
+    }
+
+    pub fn is_fence(&self) -> bool {
+        matches!(self.source, Source::Fence(..))
+    }
+
+    /// Fails if a wait list holds the event of a fence.
+    pub fn check_no_fence(count: cl_uint, events: In<Handle<Event>>) -> Result<()> {
+        let is_fence = |event: Handle<Event>| event.get().is_ok_and(|event| event.is_fence());
+        ensure!(
+            !events.take(count as usize).any(is_fence),
+            CL_INVALID_EVENT,
+            "only a command that acquires or releases shared objects can wait for the event of a fence"
+        );
+        Ok(())
     }
 
     /// An `event_list` argument, which may not be empty.
@@ -64,7 +81,13 @@ fn clCreateUserEvent(context: Handle<Context>) -> Result<Handle<Event>> {
 #[entry]
 fn clSetUserEventStatus(event: Handle<Event>, status: cl_int) -> Result<()> {
     // A thread that this wakes may release the event before the call returns.
-    event.share()?.inner.set_status(status)
+    let event = event.share()?;
+    ensure!(
+        !event.is_fence(),
+        CL_INVALID_EVENT,
+        "event is not a user event"
+    );
+    event.inner.set_status(status)
 }
 
 #[entry]
@@ -112,6 +135,7 @@ fn clGetEventInfo(
     let event = event.get()?;
     let (queue, command) = match &event.source {
         Source::User(_) => (Handle::NULL, CL_COMMAND_USER),
+        Source::Fence(_, command) => (Handle::NULL, *command),
         Source::Command(queue, command) => (Handle::of(queue), *command),
     };
     let answer = match name {

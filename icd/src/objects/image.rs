@@ -123,6 +123,7 @@ fn create(
     Ok(Object::create(Mem {
         inner,
         parent,
+        gl: None,
         context,
         properties: properties.words,
     }))
@@ -266,7 +267,10 @@ fn clGetSupportedImageFormats(
         CL_INVALID_VALUE,
         "num_entries is 0, yet image_formats is given"
     );
-    let supported = context.inner.image_formats(shape, flags);
+    let mut supported = context.inner.image_formats(shape, flags);
+    if context.share_group.is_some() {
+        supported.extend(context.inner.gl_image_formats(shape, flags));
+    }
     formats.set_list(
         room,
         &supported
@@ -293,12 +297,13 @@ fn clGetImageInfo(
         .ok_or_else(|| error!(CL_INVALID_MEM_OBJECT, "image is a buffer"))?;
     let rt::ImageDesc {
         shape,
-        format,
         size: [width, height, depth],
         levels,
         row_pitch,
         slice_pitch,
+        ..
     } = info.desc;
+    let format = info.format();
     let only = |shapes: &[ImageShape], value| size(if shapes.contains(&shape) { value } else { 0 });
     let buffer = image
         .parent
@@ -306,7 +311,7 @@ fn clGetImageInfo(
         .filter(|parent| parent.inner.image_info().is_none());
     let answer = match name {
         CL_IMAGE_FORMAT => list([format.order, format.data_type].map(uint)),
-        CL_IMAGE_ELEMENT_SIZE => size(info.texel_bytes),
+        CL_IMAGE_ELEMENT_SIZE => size(info.element_bytes()),
         CL_IMAGE_ROW_PITCH => size(row_pitch),
         CL_IMAGE_SLICE_PITCH => size(slice_pitch),
         CL_IMAGE_WIDTH => size(width),

@@ -11,6 +11,8 @@ use tuff_abi::ImageShape;
 pub(crate) struct Mem {
     pub inner: Arc<rt::Mem>,
     pub parent: Option<Shared<Mem>>,
+    /// What ties it to the object of OpenGL or EGL that it was made from.
+    pub gl: Option<Arc<rt::GlMem>>,
     pub context: Shared<Context>,
     pub properties: Vec<cl_mem_properties>,
 }
@@ -169,6 +171,7 @@ fn create(
     Ok(Object::create(Mem {
         inner,
         parent: None,
+        gl: None,
         context,
         properties: properties.words,
     }))
@@ -222,6 +225,7 @@ fn clCreateSubBuffer(
         inner,
         context: parent.context.clone(),
         parent: Some(parent),
+        gl: None,
         properties: Vec::new(),
     }))
 }

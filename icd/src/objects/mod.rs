@@ -12,3 +12,4 @@ pub(crate) mod platform;
 pub(crate) mod program;
 pub(crate) mod queue;
 pub(crate) mod sampler;
+pub(crate) mod share_group;

@@ -21,6 +21,7 @@ fn clCreatePipe(
     Ok(Object::create(Mem {
         inner: rt::Mem::pipe(&context.inner, flags, packet_bytes, packets)?,
         parent: None,
+        gl: None,
         context,
         properties: Vec::new(),
     }))

@@ -15,7 +15,7 @@
 //!
 //! Below them all, `probe` measures a device's driver.
 //!
-//! Internal to Tuff: its interface may change in any release. Imports `tuff-compiler` and `tuff-vk-backend`.
+//! Internal to Tuff: its interface may change in any release. Imports `tuff-compiler`, `tuff-gl` and `tuff-vk-backend`.
 #![deny(unsafe_code)]
 
 #[macro_use]
@@ -51,6 +51,7 @@ pub use object::memory::allocations::{Allocation, SharedAllocations};
 pub use object::memory::external::Import;
 pub use object::memory::flags::MemFlags;
 pub use object::memory::format::ImageFormat;
+pub use object::memory::gl::GlMem;
 pub use object::memory::image_info::{ImageDesc, ImageInfo};
 pub use object::memory::mapping::MapAccess;
 pub use object::memory::mem::{Mem, Role};
@@ -64,6 +65,7 @@ pub use object::sampler::{Sampler, SamplerDesc};
 pub use object::semaphore::{Link, Semaphore};
 pub use opencl_sys as cl;
 pub use probe::PATTERNS as PROBED_PATTERNS;
+pub use tuff_gl as gl;
 pub use tuff_vk_backend::{
     Chip, DeviceKind, HostMemory, MemoryHandle, SemaphoreHandle, is_forked, now, os,
 };

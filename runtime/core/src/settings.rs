@@ -52,6 +52,7 @@ settings! {
     SPECIALIZE_MS = "TUFF_SPECIALIZE_MS": "The device's time, in milliseconds, after which a small kernel is compiled again with its steady arguments as constants. 0 never does that.";
     COMPILE_AHEAD = "TUFF_COMPILE_AHEAD": "0 compiles no kernel before it is launched or asked about.";
     ADDRESS_BIAS = "TUFF_ADDRESS_BIAS": "1 sets pointers apart from device addresses, as on AMD's GPUs.";
+    GL_HOST_COPY = "TUFF_GL_HOST_COPY": "1 copies what is shared with OpenGL through the host, even where the device could copy it.";
     STAGING = "TUFF_STAGING": "1 treats unified memory like a discrete GPU's: all host data goes through staging.";
 }
 

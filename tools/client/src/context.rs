@@ -14,12 +14,30 @@ pub struct Context {
 
 impl Context {
     pub fn new(device: Device) -> Result<Self> {
+        // SAFETY: there are no properties.
+        unsafe { Self::with_properties(device, &[]) }
+    }
+
+    /// `properties` are names and values, without the 0 that ends them.
+    ///
+    /// # Safety
+    /// Each handle among them must stay valid for as long as the context.
+    pub unsafe fn with_properties(
+        device: Device,
+        properties: &[cl_context_properties],
+    ) -> Result<Self> {
         let api = device.api;
+        let ended = [properties, &[0]].concat();
+        let properties = if properties.is_empty() {
+            null()
+        } else {
+            ended.as_ptr()
+        };
         // SAFETY: the list holds the one device counted, and there is no callback.
         let raw = unsafe {
             create!(
                 api,
-                clCreateContext(null(), 1, &device.raw(), None, null_mut())
+                clCreateContext(properties, 1, &device.raw(), None, null_mut())
             )
         }?;
         let context = Owned {

@@ -2,6 +2,7 @@
 
 pub(crate) mod buffer;
 mod coherence;
+pub(crate) mod export;
 mod external;
 pub(crate) mod image;
 pub(crate) mod place;

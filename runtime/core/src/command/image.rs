@@ -28,6 +28,11 @@ impl Queue {
         let info = image_info(name, image)?;
         self.check_context(&image.context, name)?;
         ensure!(
+            info.depth_stencil.is_none(),
+            CL_INVALID_OPERATION,
+            "{name} has a stencil, so only kernels can read it"
+        );
+        ensure!(
             info.desc.fits(self.device()),
             CL_INVALID_IMAGE_SIZE,
             "{name} is too large for the queue's device"

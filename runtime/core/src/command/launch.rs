@@ -447,7 +447,7 @@ fn image_property(info: &ImageInfo, property: ImageProperty) -> u32 {
         ImageProperty::Width => info.desc.size[0] as u32,
         ImageProperty::Height => info.desc.size[1] as u32,
         ImageProperty::Depth => info.desc.size[2] as u32,
-        ImageProperty::ChannelOrder => info.desc.format.order,
-        ImageProperty::ChannelType => info.desc.format.data_type,
+        ImageProperty::ChannelOrder => info.format().order,
+        ImageProperty::ChannelType => info.format().data_type,
     }
 }

@@ -1,9 +1,10 @@
 //! What can be enqueued. A command is plain data: it has been checked, holds all that it needs, and does
 //! nothing by itself.
 //!
-//! `work` defines the commands. `transfer`, `image`, `shared` and `kernel` check a call's arguments and make one.
+//! `work` defines the commands. `transfer`, `image`, `shared`, `gl` and `kernel` check a call's arguments and make one.
 
 pub(crate) mod buffer;
+mod gl;
 mod image;
 pub(crate) mod kernel;
 pub(crate) mod launch;

@@ -66,6 +66,7 @@ impl Pointers {
             | Work::Migrate(_)
             | Work::Signal(_)
             | Work::Wait(_)
+            | Work::Gl(..)
             | Work::HandOver { .. } => {}
         }
     }

@@ -3,6 +3,7 @@
 use super::launch::{Launch, MemUse};
 use super::rect::Region;
 use crate::object::context::DeviceIndex;
+use crate::object::memory::gl::GlMem;
 use crate::object::memory::mem::Mem;
 use crate::object::semaphore::{Semaphore, SemaphoreWait};
 use crate::trace::{Category, Label};
@@ -53,7 +54,7 @@ pub(crate) enum Work {
     },
     /// A copy that involves another device's own memory. Each transfer runs on its device, and ends before the next.
     Relay(Vec<(DeviceIndex, HostTransfer)>),
-    /// One run of a command buffer.
+    /// One run of a command buffer, or the steps that acquire or release OpenGL's objects.
     Replay(Arc<Script>),
     Signal(Vec<Arc<Semaphore>>),
     Wait(Vec<SemaphoreWait>),
@@ -62,6 +63,20 @@ pub(crate) enum Work {
         mems: Vec<Arc<Mem>>,
         take: bool,
     },
+    Gl(Arc<GlMem>, GlStep),
+}
+
+/// A step of the script that acquires or releases an object of OpenGL or EGL.
+#[derive(Clone)]
+pub(crate) enum GlStep {
+    /// OpenGL copies its object to the staging.
+    Fetch,
+    /// Both sides now have the same contents.
+    MarkAlike,
+    /// Work that is left out unless OpenCL has written the object since then.
+    IfWritten(Box<Work>),
+    /// OpenGL copies the staging to its object, under the same condition.
+    Store,
 }
 
 /// A map is a read, and an unmap a write, whose host memory is the mapping.
@@ -110,6 +125,7 @@ impl Work {
         };
         match self {
             Work::Launch(launch) => kernel(launch.name()),
+            Work::Replay(script) if script.is_for_opengl() => transfer("OpenGL", 0),
             Work::Replay(_) => kernel("command buffer"),
             Work::Transfer(host) if host.direction == Direction::Read => {
                 transfer("read", volume(host.extent))
@@ -129,6 +145,7 @@ impl Work {
             | Work::Nothing
             | Work::Signal(_)
             | Work::Wait(_)
+            | Work::Gl(..)
             | Work::HandOver { .. } => None,
         }
     }
@@ -173,6 +190,10 @@ impl Script {
             }
         }
         Script { steps }
+    }
+
+    fn is_for_opengl(&self) -> bool {
+        matches!(self.steps.first(), Some(Step::Alone(work)) if matches!(**work, Work::Gl(..)))
     }
 }
 

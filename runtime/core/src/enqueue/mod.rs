@@ -3,6 +3,7 @@
 mod context;
 pub(crate) mod event;
 mod free;
+mod gl;
 pub(crate) mod map;
 pub(crate) mod queue;
 mod semaphore;

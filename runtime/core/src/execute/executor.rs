@@ -52,6 +52,14 @@ impl Executor for DeviceExecutor {
                             steps.copy_on_host(source, target)?
                         }
                         SlowWork::Relay(legs) => steps.relay(legs)?,
+                        SlowWork::GlFetch(shared) => {
+                            steps.wait_for_turn()?;
+                            shared.fetch()?
+                        }
+                        SlowWork::GlStore(shared) => {
+                            steps.wait_for_turn()?;
+                            shared.store()?
+                        }
                         SlowWork::Parent(launch) => steps.run_with_children(launch, false)?,
                     }
                     steps.progress.steps_done += 1;

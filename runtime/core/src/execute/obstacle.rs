@@ -5,6 +5,7 @@ use crate::command::work::HostTransfer;
 use crate::error::Error;
 use crate::object::context::DeviceIndex;
 use crate::object::event::Position;
+use crate::object::memory::gl::GlMem;
 use crate::object::memory::mem::Mem;
 use crate::object::program::code::PendingPipeline;
 use crate::schedule::executor::Delay;
@@ -35,6 +36,8 @@ pub(super) enum SlowWork<'a> {
         target: &'a HostMemory,
     },
     Relay(&'a [(DeviceIndex, HostTransfer)]),
+    GlFetch(&'a GlMem),
+    GlStore(&'a GlMem),
     /// A launch that may enqueue others.
     Parent(&'a Launch),
 }

@@ -3,7 +3,7 @@
 use super::device::DeviceExecutor;
 use super::launch::{Circumstances, Destination};
 use super::obstacle::{Attempt, Halt, SlowWork};
-use crate::command::work::{HostTransfer, Run, Step, Work, volume};
+use crate::command::work::{GlStep, HostTransfer, Run, Step, Work, volume};
 use crate::object::event::Position;
 use crate::object::memory::patches::{MAX_PATCH_BYTES, Patch};
 use crate::object::program::timing::Stopwatch;
@@ -152,6 +152,11 @@ impl DeviceExecutor {
                     self.note_recorded(progress, [&**mem]);
                 }
             }
+            Work::Gl(shared, GlStep::Fetch) => return Err(Halt::Slow(SlowWork::GlFetch(shared))),
+            Work::Gl(shared, GlStep::MarkAlike) => shared.mark_alike(),
+            Work::Gl(shared, _) if !shared.is_written() => {}
+            Work::Gl(_, GlStep::IfWritten(work)) => self.record(work, progress)?,
+            Work::Gl(shared, GlStep::Store) => return Err(Halt::Slow(SlowWork::GlStore(shared))),
             Work::Signal(semaphores) => {
                 for shared in semaphores.iter().filter_map(|semaphore| semaphore.shared()) {
                     self.stream.signal(&shared)?;

@@ -67,7 +67,7 @@ impl<'a, L: Lock<DeviceExecutor>> Steps<'a, L> {
     }
 
     /// The same, and that wait does not count as the command's own time.
-    fn wait_for_turn(&mut self) -> vk::Result<()> {
+    pub fn wait_for_turn(&mut self) -> vk::Result<()> {
         self.wait_for_own_work()?;
         if let Some(timing) = &mut self.progress.timing
             && self.progress.steps_done == 0

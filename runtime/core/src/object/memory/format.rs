@@ -85,6 +85,12 @@ const ORDERS: [(cl_channel_order, usize, [S; 4], bool); 13] = [
 ];
 
 impl ImageFormat {
+    /// What holds the depth of a `CL_DEPTH_STENCIL` image. Nothing in OpenCL can see the stencil.
+    pub(crate) const STENCIL_STAND_IN: Self = ImageFormat {
+        order: CL_DEPTH,
+        data_type: CL_FLOAT,
+    };
+
     /// The size of a texel. Fails for a combination that OpenCL does not define.
     pub fn texel_bytes(self) -> Result<u32> {
         let Self { order, data_type } = self;
@@ -264,6 +270,18 @@ impl Context {
             .map(|(order, data_type)| ImageFormat { order, data_type })
             .filter(|&format| self.supports_format(format, shape, flags))
             .collect()
+    }
+
+    /// The further formats that only an image made from an OpenGL texture can have.
+    pub fn gl_image_formats(&self, shape: ImageShape, flags: MemFlags) -> Vec<ImageFormat> {
+        let is_read_only = !flags.kernel_writes() && !flags.has(CL_MEM_KERNEL_READ_AND_WRITE);
+        if !(is_read_only && self.supports_format(ImageFormat::STENCIL_STAND_IN, shape, flags)) {
+            return Vec::new();
+        }
+        let order = tuff_gl::CL_DEPTH_STENCIL;
+        [tuff_gl::CL_UNORM_INT24, CL_FLOAT]
+            .map(|data_type| ImageFormat { order, data_type })
+            .into()
     }
 
     pub(crate) fn supports_format(

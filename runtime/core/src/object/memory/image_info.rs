@@ -118,6 +118,8 @@ pub struct ImageInfo {
     /// With the pitches that a mapping has.
     pub desc: ImageDesc,
     pub texel_bytes: u64,
+    /// The `CL_DEPTH_STENCIL` format that the application sees, for which that of `desc` stands in.
+    pub(crate) depth_stencil: Option<ImageFormat>,
     pub(super) native: Native,
     pub(super) mirror: Option<Mirror>,
     /// By device.
@@ -176,6 +178,7 @@ impl ImageInfo {
                     "order {order:#x} with type {data_type:#x} is not offered for these flags"
                 )
             })?,
+            depth_stencil: None,
             mirror: None,
             views: context
                 .pools
@@ -186,6 +189,19 @@ impl ImageInfo {
                 })
                 .collect(),
         })
+    }
+
+    /// As queries give it.
+    pub fn format(&self) -> ImageFormat {
+        self.depth_stencil.unwrap_or(self.desc.format)
+    }
+
+    /// As queries give it. A stencil after a float takes a word of its own.
+    pub fn element_bytes(&self) -> u64 {
+        match self.depth_stencil {
+            Some(format) if format.data_type == opencl_sys::CL_FLOAT => 2 * self.texel_bytes,
+            _ => self.texel_bytes,
+        }
     }
 
     pub(super) fn add_mirror(&mut self, context: &Context, flags: MemFlags) {

@@ -7,6 +7,7 @@ pub(crate) mod allocations;
 pub(crate) mod external;
 pub(crate) mod flags;
 pub(crate) mod format;
+pub(crate) mod gl;
 mod image;
 pub(crate) mod image_info;
 pub(crate) mod mapping;
