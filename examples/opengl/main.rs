@@ -170,7 +170,7 @@ fn draw(egl: &Egl, picture: u32) -> Vec<Pixel> {
         call!(egl, glUseProgram(program => u32));
 
         let attach = |binding: u32, texture: u32| {
-            let mut framebuffer = 0;
+            let mut framebuffer = 0u32;
             call!(egl, glGenFramebuffers(1 => i32, &mut framebuffer => *mut u32));
             call!(egl, glBindFramebuffer(binding => u32, framebuffer => u32));
             call!(egl, glFramebufferTexture2D(

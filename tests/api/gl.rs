@@ -512,6 +512,73 @@ fn renderbuffers_change_hands() {
 }
 
 #[test]
+fn a_renderbuffer_keeps_each_format() {
+    let egl = Egl::new(OPENGL);
+    let gpu = egl.share();
+    let size = [5, 3, 1];
+    for format @ (internal, layout, ..) in FORMATS {
+        let attachment = if layout == GL_DEPTH_COMPONENT {
+            GL_DEPTH_ATTACHMENT
+        } else {
+            GL_COLOR_ATTACHMENT0
+        };
+        let name = gl_renderbuffer(internal, attachment, size);
+        let [first, second] = [0; 2].map(|_| {
+            make!(clCreateFromGLRenderbuffer(
+                gpu.raw(),
+                CL_MEM_READ_ONLY,
+                name
+            ))
+        });
+        let bytes = pixels(6, format, size);
+        acquire_and_exchange(&gpu, first, size, &bytes);
+        assert_eq!(
+            acquire_and_exchange(&gpu, second, size, &bytes),
+            bytes,
+            "{internal:#x}"
+        );
+        release!(clReleaseMemObject, [first, second]);
+    }
+}
+
+#[test]
+fn an_object_that_is_only_read_is_not_copied_back() {
+    let egl = Egl::new(OPENGL);
+    let gpu = egl.share();
+    let mem = make!(clCreateFromGLBuffer(
+        gpu.raw(),
+        CL_MEM_READ_WRITE,
+        gl_buffer(&[1; 4])
+    ));
+    acquire(&gpu, mem);
+    assert_eq!(read(gpu.queue(), mem, 4), [1; 4]);
+    // No application may do this, but it shows whether releasing writes.
+    gl!(glBufferSubData(GL_ARRAY_BUFFER, 0, 4, [2u8; 4].as_ptr()));
+    gl!(glFinish());
+    release(&gpu, mem);
+    assert_eq!(bound_buffer(4), [2; 4]);
+
+    // A write through a mapping counts, even where the mapping is the buffer's own memory.
+    acquire(&gpu, mem);
+    let pointer = make!(clEnqueueMapBuffer(
+        gpu.queue(),
+        mem,
+        CL_TRUE,
+        CL_MAP_WRITE,
+        0,
+        4,
+        0,
+        null(),
+        null_mut()
+    ));
+    mapped(pointer, 4)[1] = 3;
+    enqueue!(clEnqueueUnmapMemObject(gpu.queue(), mem, pointer));
+    release(&gpu, mem);
+    assert_eq!(bound_buffer(4), [2, 3, 2, 2]);
+    call!(clReleaseMemObject(mem));
+}
+
+#[test]
 fn a_kernel_reads_the_depth_beside_a_stencil() {
     let source = "kernel void test(read_only image2d_depth_t image, global float *out) {
         out[0] = read_imagef(image, (int2)(1, 0));

@@ -77,7 +77,7 @@ impl Error {
             gl::Error::Format(_) | gl::Error::Unreadable(_) => {
                 error!(
                     CL_IMAGE_FORMAT_NOT_SUPPORTED,
-                    "image does not have one, two or four like colour channels"
+                    "image needs colour channels of one size that OpenGL ES can render to and read"
                 )
             }
             _ => fault.into(),
