@@ -38,14 +38,22 @@ impl Egl {
             };
             let mut devices = [null_mut(); 16];
             let mut count = 0;
-            call!(egl, eglQueryDevicesEXT(16 => i32, devices.as_mut_ptr() => *mut Pointer, &mut count => *mut i32) -> u32);
+            call!(egl, eglQueryDevicesEXT(
+                16 => i32, devices.as_mut_ptr() => *mut Pointer, &mut count => *mut i32,
+            ) -> u32);
             for &device in &devices[..count as usize] {
-                egl.display = call!(egl, eglGetPlatformDisplayEXT(EGL_PLATFORM_DEVICE_EXT => u32, device => Pointer, 0 => usize) -> Pointer);
+                egl.display = call!(egl, eglGetPlatformDisplayEXT(
+                    EGL_PLATFORM_DEVICE_EXT => u32, device => Pointer, 0 => usize,
+                ) -> Pointer);
                 call!(egl, eglInitialize(egl.display => Pointer, 0 => usize, 0 => usize) -> u32);
                 let attributes = [EGL_CONTEXT_MAJOR_VERSION, 3, EGL_NONE];
-                egl.context = call!(egl, eglCreateContext(egl.display => Pointer, 0 => usize, 0 => usize, attributes.as_ptr() => *const i32) -> Pointer);
+                egl.context = call!(egl, eglCreateContext(
+                    egl.display => Pointer, 0 => usize, 0 => usize, attributes.as_ptr() => *const i32,
+                ) -> Pointer);
                 if !egl.context.is_null() {
-                    call!(egl, eglMakeCurrent(egl.display => Pointer, 0 => usize, 0 => usize, egl.context => Pointer) -> u32);
+                    call!(egl, eglMakeCurrent(
+                        egl.display => Pointer, 0 => usize, 0 => usize, egl.context => Pointer,
+                    ) -> u32);
                     return Ok(egl);
                 }
             }

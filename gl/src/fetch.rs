@@ -43,8 +43,8 @@ pub(crate) unsafe fn program(gl: &Gl, target: u32, format: Format) -> Option<u32
         _ => return None,
     };
     // A shader sees the channels through the texture's swizzle. `RED` is followed by green, blue and alpha.
-    // SAFETY: the caller's promise.
     let swizzle = |channel| {
+        // SAFETY: the caller's promise.
         output(|value| unsafe { gl.GetTexParameteriv(target, TEXTURE_SWIZZLE_R + channel, value) })
     };
     let is_swizzled = (0..format.channels).any(|channel| swizzle(channel) as u32 != RED + channel);

@@ -19,7 +19,8 @@ macro_rules! gl {
         let function = crate::opengl::function(stringify!($name));
         // SAFETY: every test passes pointers that are valid for its call.
         unsafe {
-            std::mem::transmute::<usize, unsafe extern "C" fn($(gl!(@word $arg)),*) -> usize>(function)($($arg as usize),*)
+            let function = std::mem::transmute::<usize, unsafe extern "C" fn($(gl!(@word $arg)),*) -> usize>(function);
+            function($($arg as usize),*)
         }
     }};
     (@word $arg:expr) => { usize };

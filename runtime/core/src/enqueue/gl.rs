@@ -18,7 +18,8 @@ impl Queue {
     }
 
     /// The calling thread's later OpenGL commands must follow the command. So if the thread has a context, this returns
-    /// only when the command has ended, unless that takes a user event or a semaphore, which may be the thread's to set.
+    /// only when the command has ended, unless that takes a user event or a semaphore, which may be the thread's
+    /// to set.
     pub fn release_gl(&self, objects: &[Arc<GlMem>], order: Order) -> Result<Option<Event>> {
         let command = self.gl_command(objects, false)?;
         if !objects
