@@ -85,8 +85,9 @@ impl Sampler {
             Addressing::Repeat => cl::CL_ADDRESS_REPEAT,
             Addressing::MirroredRepeat => cl::CL_ADDRESS_MIRRORED_REPEAT,
         };
+        let are_levels_ordered = self.min_level <= self.max_level;
         ensure!(
-            self.min_level <= self.max_level,
+            are_levels_ordered,
             CL_INVALID_SAMPLER,
             "min_level is not at most max_level"
         );

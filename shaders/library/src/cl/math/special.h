@@ -23,7 +23,8 @@ T F(erf)(T x) {
 #else
     T tail = F(erfc_of_positive)(a);
 #endif
-    return copysign(a < 1 ? near_zero : 1 - tail, x);
+    // A NaN takes the second way, since Vulkan's exp2 need not keep it.
+    return copysign(a >= 1 ? 1 - tail : near_zero, x);
 }
 
 // What Stirling's formula, without its constant, lacks of lgamma(z), for z >= 1.
