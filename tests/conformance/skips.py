@@ -4,12 +4,12 @@ from fnmatch import fnmatchcase
 
 # A reason, and patterns for "record/run:case". The first that matches holds.
 REASONS = {
-    "Tuff does not offer `cl_ext_immutable_memory_objects`": [
+    "The recorded commit lacks `cl_ext_immutable_memory_objects`": [
         "*immutable*",
         "*/API:negative_enqueue_map_image",
         "*/Basic:negative_imagearraycopy*",
     ],
-    "Tuff does not offer `cl_ext_image_requirements_info`, `cl_ext_image_from_buffer` or RAW10 and RAW12": [
+    "The recorded commit lacks `cl_ext_image_requirements_info`, `cl_ext_image_from_buffer` or RAW10 and RAW12": [
         "*:clGetImageRequirementsInfoEXT_*",
         "*:cl_image_requirements_*",
         "*:cl_ext_image_raw10_raw12",
@@ -45,7 +45,7 @@ REASONS = {
     ],
     "Vulkan cannot partition a device": ["*:negative_create_sub_devices"],
     "It is for OpenCL 1.0 devices alone": ["*:negative_set_command_queue_property"],
-    "Multi-sample images come only from OpenGL, with which Tuff has no interop": ["*_image_msaa"],
+    "Tuff does not share multi-sample images with OpenGL": ["*_image_msaa"],
     "They share only linear images, and Tuff takes opaque memory's images to have optimal tiling": [
         "*/External memory and synchronisation:*image*",
     ],

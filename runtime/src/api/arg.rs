@@ -157,7 +157,7 @@ impl AsArg for Arg<'_> {
 
 /// A kernel's arguments, as in `args![image, Sampler::LINEAR, buffer, 0.5f32, Arg::local_array::<f32>(64)]`.
 ///
-/// It borrows each, and gives a slice of [`Arg`](crate::api::Arg).
+/// It borrows each, and gives a slice of [`Arg`].
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __args {

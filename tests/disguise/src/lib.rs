@@ -1,6 +1,6 @@
 //! A Vulkan driver that passes every call to lavapipe, but shows the kind, memory types and queues of a GPU.
 //!
-//! `DISGUISED_DRIVER` names lavapipe's library, and `DISGUISE` a row of [`gpus`]. It lies below the validation layer,
+//! `DISGUISED_DRIVER` names lavapipe's library, and `DISGUISE` a row of `gpus.rs`. It lies below the validation layer,
 //! which therefore checks Tuff against the disguise.
 
 use ash::vk;
