@@ -37,20 +37,29 @@ def bench() -> list[Program]:
     ]
 
 
+def extensions_of(text: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"^#pragma OPENCL EXTENSION (\w+)", text, re.MULTILINE))
+
+
+def example(path: Path) -> Program:
+    extensions = extensions_of(path.read_text())
+    # A host asks the device for these. Every chip here that has matrices has this shape.
+    shape = "-DM=16 -DN=16 -DK=16 -DLANES=32" if "cl_khr_cooperative_matrix" in extensions else ""
+    return Program("examples", path, shape, extensions=extensions)
+
+
 def language_test(path: Path) -> Program:
     """tests/language/features.rs reads the same two things from a file."""
     text = path.read_text()
     standard = MODERN if text.startswith("// OpenCL C 3.0") else "-cl-std=CL1.2"
-    extensions = tuple(re.findall(r"^#pragma OPENCL EXTENSION (\w+)", text, re.MULTILINE))
-    return Program(
-        f"language/{path.stem}", path, f'{standard} -I "{path.parent}"', "8", extensions=extensions
-    )
+    options = f'{standard} -I "{path.parent}"'
+    return Program(f"language/{path.stem}", path, options, "8", extensions=extensions_of(text))
 
 
 def of_project() -> list[Program]:
     return [
         *bench(),
-        *(Program("examples", path) for path in sorted(ROOT.glob("examples/*/*.cl"))),
+        *map(example, sorted(ROOT.glob("examples/*/*.cl"))),
         *map(language_test, sorted(ROOT.glob("tests/language/kernels/*.cl"))),
         Program("chains", OWN / "chains.cl"),
         Program("costs", OWN / "costs.cl"),
