@@ -169,6 +169,7 @@ fn a_queue_runs_while_another_s_output_is_blocked() {
     release!(clReleaseCommandQueue, [printing, third]);
 }
 
+#[cfg(unix)]
 extern "C" fn ignore(_: cl_event, _: i32, _: *mut c_void) {}
 
 #[test]

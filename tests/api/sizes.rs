@@ -232,28 +232,20 @@ fn a_build_makes_the_pipelines_that_were_used_before() {
     if !is_rerun() {
         let cache = tempfile::tempdir().unwrap();
         assert_eq!(count_pipelines(NAME, cache.path()), 2);
-        std::fs::write(cache.path().join("second"), "").unwrap();
-        return assert_eq!(count_pipelines(NAME, cache.path()), 2);
+        // No call waits for the background, so a process that launches nothing gets ever more time.
+        let makes_both = |milliseconds: u64| {
+            std::fs::write(cache.path().join("pause"), milliseconds.to_string()).unwrap();
+            count_pipelines(NAME, cache.path()) == 2
+        };
+        return assert!([200, 2_000, 20_000].into_iter().any(makes_both));
     }
     let gpu = tuff();
     let program = gpu.program(THROUGH_LOCALS, "");
     let cache = std::env::var("TUFF_CACHE_DIR").unwrap();
-    if !Path::new(&cache).join("second").exists() {
-        for size in [4, 8] {
-            turn_round(&gpu, &program.kernel("test").unwrap(), 64, size, &[size]);
-        }
-        return;
+    if let Ok(milliseconds) = std::fs::read_to_string(Path::new(&cache).join("pause")) {
+        return std::thread::sleep(Duration::from_millis(milliseconds.parse().unwrap()));
     }
-    // The compiler's threads end when they have nothing left to do.
-    let is_compiler = |task: std::fs::DirEntry| {
-        std::fs::read_to_string(task.path().join("comm"))
-            .is_ok_and(|name| name.starts_with("tuff-compiler"))
-    };
-    while std::fs::read_dir("/proc/self/task")
-        .unwrap()
-        .flatten()
-        .any(is_compiler)
-    {
-        std::thread::sleep(Duration::from_millis(20));
+    for size in [4, 8] {
+        turn_round(&gpu, &program.kernel("test").unwrap(), 64, size, &[size]);
     }
 }

@@ -5,3 +5,5 @@ mod large;
 #[cfg(unix)]
 mod producers;
 mod random;
+#[cfg(unix)]
+mod random_against_pocl;
