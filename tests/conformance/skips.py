@@ -4,12 +4,12 @@ from fnmatch import fnmatchcase
 
 # A reason, and patterns for "record/run:case". The first that matches holds.
 REASONS = {
-    "The recorded commit lacks `cl_ext_immutable_memory_objects`": [
+    "Tuff 0.1.0 lacks `cl_ext_immutable_memory_objects`": [
         "*immutable*",
         "*/API:negative_enqueue_map_image",
         "*/Basic:negative_imagearraycopy*",
     ],
-    "The recorded commit lacks `cl_ext_image_requirements_info`, `cl_ext_image_from_buffer` or RAW10 and RAW12": [
+    "Tuff 0.1.0 lacks `cl_ext_image_requirements_info`, `cl_ext_image_from_buffer` or RAW10 and RAW12": [
         "*:clGetImageRequirementsInfoEXT_*",
         "*:cl_image_requirements_*",
         "*:cl_ext_image_raw10_raw12",
