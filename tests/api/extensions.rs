@@ -35,6 +35,8 @@ fn nothing_writes_an_immutable_buffer_or_a_part_of_one() {
     };
     assert_eq!(part_with(CL_MEM_WRITE_ONLY), Err(CL_INVALID_VALUE));
     let other = gpu.buffer(&[0u8; 8]).unwrap();
+    let text = "kernel void test(constant int *a, global const int *b, global int *c) {}";
+    let kernel = gpu.program(text, "").kernel("test").unwrap();
     for buffer in [part_with(0).unwrap(), whole] {
         let mapped = try_make!(clEnqueueMapBuffer(
             queue,
@@ -87,8 +89,41 @@ fn nothing_writes_an_immutable_buffer_or_a_part_of_one() {
             (codes, read(queue, buffer, 8)),
             ([CL_INVALID_OPERATION; 4], vec![7; 8])
         );
+        let pass_as = |index| code!(clSetKernelArg(kernel.raw(), index, 8, source(&[buffer])));
+        assert_eq!([0, 1, 2].map(pass_as), [0, 0, CL_INVALID_ARG_VALUE]);
         call!(clReleaseMemObject(buffer));
     }
+}
+
+#[test]
+fn an_immutable_image_cannot_be_mapped_for_writing() {
+    let gpu = tuff();
+    let size = [2, 2, 1];
+    let image = create(
+        &gpu,
+        CL_MEM_IMMUTABLE_EXT | CL_MEM_COPY_HOST_PTR,
+        CL_MEM_OBJECT_IMAGE2D,
+        [CL_RGBA, CL_UNORM_INT8],
+        size,
+        0,
+        target(&mut [7u8; 16]),
+    )
+    .unwrap();
+    let mapped = try_make!(clEnqueueMapImage(
+        gpu.queue(),
+        image,
+        CL_TRUE,
+        CL_MAP_WRITE,
+        [0; 3].as_ptr(),
+        size.as_ptr(),
+        null_mut(),
+        null_mut(),
+        0,
+        null(),
+        null_mut()
+    ));
+    assert_eq!(mapped, Err(CL_INVALID_OPERATION));
+    call!(clReleaseMemObject(image));
 }
 
 #[test]
@@ -132,9 +167,17 @@ fn a_volume_made_from_a_buffer_has_the_size_that_is_required_and_its_pitches() {
         CL_INVALID_IMAGE_DESCRIPTOR
     );
 
+    let mut empty = desc;
+    empty.image_width = 0;
+    assert_eq!(
+        ask(&empty, CL_IMAGE_REQUIREMENTS_ROW_PITCH_ALIGNMENT_EXT).0,
+        CL_INVALID_IMAGE_DESCRIPTOR
+    );
+
     let create = gpu.api().clCreateImage.unwrap();
-    let mut over = |buffer: cl_mem| {
+    let mut over = |buffer: cl_mem, row_pitch: usize| {
         desc.buffer = buffer;
+        desc.image_row_pitch = row_pitch;
         let mut code = 1;
         // SAFETY: the format and the description are whole.
         (
@@ -143,11 +186,12 @@ fn a_volume_made_from_a_buffer_has_the_size_that_is_required_and_its_pitches() {
         )
     };
     assert_eq!(
-        over(gpu.allocate::<u32>(59).unwrap().raw()).1,
+        over(gpu.allocate::<u32>(59).unwrap().raw(), 20).1,
         CL_INVALID_IMAGE_SIZE
     );
     let words = gpu.buffer(&Vec::from_iter(0..60u32)).unwrap();
-    let (image, _) = over(words.raw());
+    assert_eq!(over(words.raw(), 15).1, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR);
+    let (image, _) = over(words.raw(), 20);
     let text = "kernel void test(read_only image3d_t image, global uint *out) { *out = read_imageui(image, (int4)(2, 1, 3, 0)).x; }";
     let kernel = gpu.program(text, "").kernel("test").unwrap();
     let out = gpu.buffer(&[0u32]).unwrap();
@@ -278,4 +322,19 @@ fn a_fence_orders_two_asynchronous_copies() {
         gpu.read(&values).unwrap(),
         Vec::from_iter((23..64).chain(41..64))
     );
+}
+
+#[test]
+fn depth_images_of_opengl_have_a_macro_where_they_are_offered() {
+    let gpu = tuff();
+    let text = "kernel void test(global int *has) {
+        #ifdef cl_khr_gl_depth_images
+        *has = 1;
+        #endif
+    }";
+    let has = gpu.buffer(&[0i32]).unwrap();
+    gpu.run(text, "", &[&has], &[1], &[1]);
+    let extensions = gpu.device().text(CL_DEVICE_EXTENSIONS).unwrap();
+    let is_offered = extensions.contains("cl_khr_gl_depth_images");
+    assert_eq!(gpu.read(&has).unwrap(), [i32::from(is_offered)]);
 }

@@ -386,7 +386,7 @@ extensions! {
         functions clGetGLContextInfoKHR clCreateFromGLBuffer clCreateFromGLRenderbuffer clCreateFromGLTexture
             clCreateFromGLTexture2D clCreateFromGLTexture3D clGetGLObjectInfo clGetGLTextureInfo
             clEnqueueAcquireGLObjects clEnqueueReleaseGLObjects;
-    KhrGlDepthImages = api("cl_khr_gl_depth_images").requires(&[KhrDepthImages, KhrGlSharing]);
+    KhrGlDepthImages = language("cl_khr_gl_depth_images").requires(&[KhrDepthImages, KhrGlSharing]);
     KhrGlEvent = api("cl_khr_gl_event").requires(&[KhrGlSharing]),
         functions clCreateEventFromGLsyncKHR;
     KhrEglImage = api("cl_khr_egl_image").requires(&[KhrGlSharing]),

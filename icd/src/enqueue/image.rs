@@ -181,6 +181,8 @@ fn clEnqueueMapImage(
     let request = Request::new(queue, count, wait_list, event)?.blocking(blocking);
     let (image, origin) = texel(image, "origin", origin)?;
     let access = rt::MapAccess::new(flags)?;
+    // Where the pitches are NULL too, the CTS expects this error.
+    access.check(image.flags())?;
     let has_slices = image
         .image_info()
         .is_some_and(|info| info.desc.slice_pitch != 0);

@@ -63,6 +63,14 @@ fn clGetImageRequirementsInfoEXT(
     let answer = match name {
         CL_IMAGE_REQUIREMENTS_BASE_ADDRESS_ALIGNMENT_EXT
         | CL_IMAGE_REQUIREMENTS_ROW_PITCH_ALIGNMENT_EXT
+        | CL_IMAGE_REQUIREMENTS_SLICE_PITCH_ALIGNMENT_EXT
+            if desc.is_some_and(|desc| desc.kind != 0 && desc.size[0] == 0) =>
+        {
+            return Err(error!(CL_INVALID_IMAGE_DESCRIPTOR, "image_width is 0"));
+        }
+        // A host_ptr that the device cannot use as it is gets a copy.
+        CL_IMAGE_REQUIREMENTS_BASE_ADDRESS_ALIGNMENT_EXT => size(1),
+        CL_IMAGE_REQUIREMENTS_ROW_PITCH_ALIGNMENT_EXT
         | CL_IMAGE_REQUIREMENTS_SLICE_PITCH_ALIGNMENT_EXT => {
             let texel = format.map_or(Ok(LARGEST_TEXEL_BYTES), rt::ImageFormat::texel_bytes)?;
             size(texel.next_power_of_two().into())

@@ -13,7 +13,7 @@ pub(crate) type Format = [cl_uint; 2];
 #[derive(Clone, Copy)]
 pub(crate) struct Desc {
     pub kind: cl_mem_object_type,
-    size: [usize; 3],
+    pub size: [usize; 3],
     layers: usize,
     pitches: [usize; 2],
     mip_levels: cl_uint,

@@ -98,16 +98,7 @@ impl Queue {
             layout,
             origin,
         } = region;
-        ensure!(
-            !access.read || mem.flags().host_reads(),
-            CL_INVALID_OPERATION,
-            "the object's flags forbid host reads"
-        );
-        ensure!(
-            !access.write || mem.flags().host_writes(),
-            CL_INVALID_OPERATION,
-            "the object's flags forbid host writes"
-        );
+        access.check(mem.flags())?;
         let written = access.write.then_some((layout, extent));
         let view = mem
             .storage

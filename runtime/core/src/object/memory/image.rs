@@ -98,6 +98,13 @@ impl Mem {
             CL_INVALID_IMAGE_DESCRIPTOR,
             "an image made from mem_object has no mip levels, and no pipe behind it"
         );
+        let texel = u64::from(desc.format.texel_bytes()?);
+        let pitches = [desc.row_pitch, desc.slice_pitch];
+        ensure!(
+            !self.is_buffer() || pitches.iter().all(|pitch| pitch.is_multiple_of(texel)),
+            CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+            "the pitches {pitches:?} are not aligned to the {texel}-byte texel"
+        );
         let (extent, given) = desc.geometry()?;
         let (layout, size, mirrored) = match (&self.image, desc.shape) {
             (None, ImageShape::D1Buffer) => {

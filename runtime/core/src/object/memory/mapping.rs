@@ -1,5 +1,6 @@
 //! The regions of a memory object that are mapped.
 
+use super::flags::MemFlags;
 use crate::error::Result;
 use opencl_sys as cl;
 use std::collections::BTreeMap;
@@ -27,6 +28,21 @@ impl MapAccess {
             read: flags & cl::CL_MAP_READ != 0,
             write: flags != cl::CL_MAP_READ,
         })
+    }
+
+    /// Fails unless an object with these flags may be mapped so.
+    pub fn check(self, flags: MemFlags) -> Result<()> {
+        ensure!(
+            !self.read || flags.host_reads(),
+            CL_INVALID_OPERATION,
+            "the object's flags forbid host reads"
+        );
+        ensure!(
+            !self.write || flags.host_writes(),
+            CL_INVALID_OPERATION,
+            "the object's flags forbid host writes"
+        );
+        Ok(())
     }
 }
 
