@@ -73,7 +73,9 @@ fn every_format_on_offer_has_a_name_and_holds_its_texels() -> Result<()> {
     }
     let writable = gpu.image_formats(shape, Access::Write);
     assert!(writable.contains(&Format::from(Texel::Half)));
-    assert!(!writable.contains(&(Channels::Srgba, Texel::Unorm8).into()));
+    let srgb = (Channels::Srgba, Texel::Unorm8).into();
+    assert!(writable.contains(&srgb));
+    assert!(!gpu.image_formats(shape, Access::ReadWrite).contains(&srgb));
     assert_eq!(
         kind(gpu.image_of(shape, (Channels::Srgba, Texel::Float))),
         ErrorKind::Unsupported
