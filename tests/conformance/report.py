@@ -46,7 +46,7 @@ command goes on, and repeats only what failed. Another build of the library star
 It ends by naming a folder. Send `conformance.txt` from there, and `submission_details.txt` once you have
 added your company, contact and product to it.
 
-`compiler_defines_for_extensions` fails with the CTS's commit b8f8906c, whose list of approved extensions lacks
+`compiler_defines_for_extensions` fails with the CTS's commit b8f8906c, whose list of extensions lacks
 three that Khronos has ratified: `cl_khr_async_work_group_copy_fence`, `cl_khr_work_group_uniform_arithmetic`
 and `cl_khr_spirv_extended_debug_info`. Add them to that list, or [hide them](runtime.md#settings) with
 `TUFF_EXTENSIONS`, and say so in the form.
