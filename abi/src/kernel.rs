@@ -22,6 +22,8 @@ pub struct Arg {
     pub kind: ArgKind,
     /// What the kernel reaches through it, it reaches through nothing else if it is written.
     pub restrict: bool,
+    /// It points to global memory that is not `const`. False when the module does not carry qualifiers.
+    pub writable: bool,
     /// Absent when the module does not carry names and types.
     pub info: Option<ArgInfo>,
 }

@@ -99,14 +99,16 @@ fn nothing_writes_an_immutable_buffer_or_a_part_of_one() {
 fn an_immutable_image_cannot_be_mapped_for_writing() {
     let gpu = tuff();
     let size = [2, 2, 1];
+    let flags = CL_MEM_IMMUTABLE_EXT | CL_MEM_COPY_HOST_PTR;
+    let buffer = make!(clCreateBuffer(gpu.raw(), flags, 16, target(&mut [7u8; 16])));
     let image = create(
         &gpu,
-        CL_MEM_IMMUTABLE_EXT | CL_MEM_COPY_HOST_PTR,
+        CL_MEM_IMMUTABLE_EXT,
         CL_MEM_OBJECT_IMAGE2D,
         [CL_RGBA, CL_UNORM_INT8],
         size,
         0,
-        target(&mut [7u8; 16]),
+        buffer,
     )
     .unwrap();
     let mapped = try_make!(clEnqueueMapImage(
@@ -124,6 +126,7 @@ fn an_immutable_image_cannot_be_mapped_for_writing() {
     ));
     assert_eq!(mapped, Err(CL_INVALID_OPERATION));
     call!(clReleaseMemObject(image));
+    call!(clReleaseMemObject(buffer));
 }
 
 #[test]

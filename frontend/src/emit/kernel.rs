@@ -72,8 +72,9 @@ impl Emitter<'_> {
         let mut texts = Vec::new();
         if arg_info {
             texts.push(format!("kernel_arg_type.{name}.{types}"));
-            texts.push(format!("kernel_arg_type_qual.{name}.{qualifiers}"));
         }
+        // The qualifiers also tell which parameters can take an immutable buffer.
+        texts.push(format!("kernel_arg_type_qual.{name}.{qualifiers}"));
         // The execution mode cannot say that a hinted type is unsigned.
         texts.extend(declared.hints.vector_hint.map(|(element, lanes)| {
             let hinted = self

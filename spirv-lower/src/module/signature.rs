@@ -65,6 +65,8 @@ impl Module {
             kernel.args.push(Arg {
                 kind,
                 restrict: self.has_attribute(param.id, Attribute::NoAlias),
+                writable: kind == ArgKind::Global
+                    && qualifiers.is_some_and(|text| !text.contains("const")),
                 info: self.arg_info(param.id, kind, type_name, qualifiers),
             });
         }
@@ -95,6 +97,7 @@ impl Module {
         let arg = |kind: ArgKind| Arg {
             kind,
             restrict: false,
+            writable: false,
             info: None,
         };
         let mut args = vec![arg(ArgKind::Value(bytes as u32))];

@@ -278,9 +278,7 @@ impl Kernel {
                 CL_INVALID_MEM_OBJECT,
                 "argument {index} of {name} needs a buffer, not an image"
             );
-            // SPIR-V without qualifiers does not tell, and is trusted.
-            let info = self.signature.args[index as usize].info.as_ref();
-            let may_write = kind == ArgKind::Global && info.is_some_and(|info| !info.is_const);
+            let may_write = self.arg(index)?.writable;
             ensure!(
                 !(may_write && mem.flags().has(opencl_sys::CL_MEM_IMMUTABLE_EXT)),
                 CL_INVALID_ARG_VALUE,
