@@ -54,6 +54,8 @@ fn enable_validation(folder: &Path) {
     // Older layers know only this spelling, and newer ones warn about it.
     if !knows_validate_sync() {
         text += "khronos_validation.enables = VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT\n";
+        // Their own record of a timeline semaphore between two queues can stall. The message itself blames the layer.
+        text += "khronos_validation.message_id_filter = 0x57e65a33\n";
     }
     let path = folder.join("vk_layer_settings.txt");
     fs::write(&path, text).expect("writing the layer's settings");
