@@ -54,8 +54,6 @@ fn enable_validation(folder: &Path) {
     // Older layers know only this spelling, and newer ones warn about it.
     if !knows_validate_sync() {
         text += "khronos_validation.enables = VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT\n";
-        // Their own record of a timeline semaphore between two queues can stall. The message itself blames the layer.
-        text += "khronos_validation.message_id_filter = 0x57e65a33\n";
     }
     let path = folder.join("vk_layer_settings.txt");
     fs::write(&path, text).expect("writing the layer's settings");
@@ -106,7 +104,13 @@ impl Environment {
         if env::var_os("TUFF_CACHE_DIR").is_none() {
             set("TUFF_CACHE_DIR", folder.join("cache"));
         }
-        let validate = env::var_os("TUFF_TEST_VALIDATION").is_none_or(|value| value != "0");
+        let mut validate = env::var_os("TUFF_TEST_VALIDATION").is_none_or(|value| value != "0");
+        // A disguised driver has several queues. An old layer's record of the timeline semaphores between them
+        // can stall, which it reports as its own bug. Newer layers validate those runs.
+        if env::var_os("DISGUISE").is_some() && !knows_validate_sync() {
+            validate = false;
+            set("VK_INSTANCE_LAYERS", "");
+        }
         if validate {
             enable_validation(&folder);
         }
