@@ -35,6 +35,7 @@ lint:
 	@tools/scripts/setup build lint
 	cargo fmt --all --check
 	tools/scripts/lint-flag-sums
+	tools/scripts/lint_import_circles.py $(addsuffix /src,abi gl icd runtime runtime/core spirv-lower vk-backend)
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	RUSTDOCFLAGS='-D warnings' cargo doc --locked --workspace --no-deps --document-private-items
 	$(PYTHON) -m ruff format --check .

@@ -106,11 +106,7 @@ impl Arguments {
             groups.max_size = *others.iter().fold(first, Ord::max);
         }
         let mut target = Target::generic(hardware);
-        let choices = self
-            .extensions
-            .clone()
-            .unwrap_or_default()
-            .with_fp64_setting();
+        let choices = tuff_core::settings::with_fp64(self.extensions.clone().unwrap_or_default());
         target.support = choices.support(&target.hardware);
         if let Some(lacking) = choices.first_lacking(&target.support) {
             return Err(format!("{} cannot be shown: this GPU lacks it", lacking.name()).into());

@@ -2,7 +2,9 @@
 
 use crate::driver::{self, Measured};
 use crate::features::Features;
-use crate::figures::{self, Chip, Figures};
+use crate::figures::chip::Chip;
+use crate::figures::sysfs::{self, Figures};
+use crate::figures::{nvml, units};
 use crate::handles::Externals;
 use crate::hardware;
 use crate::instance::Instance;
@@ -12,6 +14,7 @@ use crate::properties::{DrmNodes, Properties};
 use crate::queues::Families;
 use ash::vk;
 use std::ffi::CStr;
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use tuff_abi::{DeviceKind, Hardware, Quirks, Tuning};
 
@@ -45,7 +48,7 @@ pub struct Caps {
     pub compute_units: Option<u32>,
     pub(crate) drm_nodes: Option<DrmNodes>,
     /// See [`Self::figures`].
-    pub(crate) figures: Arc<OnceLock<Figures>>,
+    figures: Arc<OnceLock<Figures>>,
     /// What buffers can have. On a discrete GPU, more of them spill into the host's memory.
     pub memory_bytes: u64,
     /// The largest buffer, and the largest image that is sure to be had.
@@ -75,7 +78,24 @@ const NARROW_UNIT_ITEMS: u32 = 256;
 /// Room under the driver's largest allocation for a buffer's padding and alignment.
 pub(crate) const ALLOCATION_SLACK: u64 = 1 << 20;
 
+const NVIDIA: u32 = 0x10de;
+
 impl Caps {
+    /// They are read when they are first asked for, which may take milliseconds.
+    pub fn figures(&self) -> Figures {
+        *self.figures.get_or_init(|| {
+            let root = Path::new("/");
+            if self.kind == DeviceKind::Cpu {
+                return sysfs::cpu(root);
+            }
+            let mut figures = sysfs::gpu(root, self.drm_nodes, self.kind);
+            if self.vendor_id == NVIDIA && figures.clock_mhz == 0 {
+                figures.clock_mhz = self.pci_address.and_then(nvml::clock_mhz).unwrap_or(0);
+            }
+            figures
+        })
+    }
+
     /// `None` for a device with no compute queue.
     pub(crate) fn derive(
         instance: &Instance,
@@ -124,7 +144,7 @@ impl Caps {
             families.has_second = false;
         }
         let heaps: Vec<_> = memory.heap_sizes(unified_memory).collect();
-        let units = figures::units(&properties, &name);
+        let units = units::of_device(&properties, &name);
         let mut tuning = Tuning::new(kind).fitted_to(driver);
         if units.is_some_and(|units| units.are_narrow) {
             tuning.unit_items = NARROW_UNIT_ITEMS;

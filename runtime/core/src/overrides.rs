@@ -2,7 +2,6 @@
 //!
 //! Each error says what the value may be.
 
-use crate::settings;
 use opencl_sys as cl;
 use tuff_abi::{Extension, ExtensionKind, Hardware, Support, Version};
 
@@ -67,17 +66,14 @@ impl ExtensionChoices {
         Ok(choices)
     }
 
-    /// Adds what `TUFF_FP64` says, which has the last word.
-    pub fn with_fp64_setting(mut self) -> Self {
-        match settings::FP64.value().and_then(|value| value.to_str()) {
-            Some("0") => self.hidden.push(Extension::KhrFp64),
-            Some("1") => {
-                self.hidden.retain(|&other| other != Extension::KhrFp64);
-                self.shown.push(Extension::KhrFp64);
-            }
-            _ => {}
+    /// Has the last word on doubles.
+    pub(crate) fn choose_doubles(&mut self, are_shown: bool) {
+        self.hidden.retain(|&other| other != Extension::KhrFp64);
+        if are_shown {
+            self.shown.push(Extension::KhrFp64);
+        } else {
+            self.hidden.push(Extension::KhrFp64);
         }
-        self
     }
 
     /// What programs may use of `hardware`. A hidden extension of the host's API stays in it, since the compiler

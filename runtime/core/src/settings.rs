@@ -114,6 +114,16 @@ pub(crate) fn extensions() -> ExtensionChoices {
         .unwrap_or_default()
 }
 
+/// Adds what `TUFF_FP64` says.
+pub fn with_fp64(mut choices: ExtensionChoices) -> ExtensionChoices {
+    match FP64.value().and_then(|value| value.to_str()) {
+        Some("0") => choices.choose_doubles(false),
+        Some("1") => choices.choose_doubles(true),
+        _ => {}
+    }
+    choices
+}
+
 pub(crate) fn checks_bounds() -> bool {
     static ON: LazyLock<bool> = LazyLock::new(|| {
         if let Some(other) = CHECK

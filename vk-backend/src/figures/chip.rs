@@ -1,6 +1,6 @@
 //! A chip's generation and layout, in its vendor's own terms. Programs choose their tuning by them.
 
-use super::{names, nvml};
+use super::{nvml, units};
 use crate::properties::Properties;
 use ash::vk::QueueFlags;
 use tuff_abi::Vendor;
@@ -125,7 +125,7 @@ fn graphics_ip(name: &str) -> Option<[u32; 2]> {
 fn intel(name: &str) -> Option<Chip> {
     let &(_, ip, layout) = INTEL.iter().find(|(chips, ..)| is_among(name, chips))?;
     let [most_sub_slices, units_in_sub_slice, threads_in_unit] = layout;
-    let sub_slices = names::units(name)?.count.div_ceil(units_in_sub_slice);
+    let sub_slices = units::of_name(name)?.count.div_ceil(units_in_sub_slice);
     Some(Chip::Intel {
         ip,
         slices: sub_slices.div_ceil(most_sub_slices),
@@ -136,7 +136,7 @@ fn intel(name: &str) -> Option<Chip> {
 }
 
 fn is_among(name: &str, chips: &[&str]) -> bool {
-    chips.iter().any(|chip| names::has_words(name, chip))
+    chips.iter().any(|chip| units::has_words(name, chip))
 }
 
 #[cfg(test)]

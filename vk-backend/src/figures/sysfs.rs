@@ -1,10 +1,19 @@
 //! What Linux tells of clocks and caches, in the files under `root`.
 
-use super::Figures;
 use crate::properties::DrmNodes;
 use std::fs;
 use std::path::{Path, PathBuf};
 use tuff_abi::DeviceKind;
+
+/// Each is 0 where nothing tells it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Figures {
+    /// The highest.
+    pub clock_mhz: u32,
+    /// Of the largest cache.
+    pub cache_bytes: u64,
+    pub cache_line_bytes: u32,
+}
 
 /// The largest number in a file, whatever stands around it.
 fn highest(path: PathBuf) -> Option<u64> {

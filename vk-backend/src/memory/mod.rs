@@ -1,5 +1,6 @@
 //! Device memory, and the buffers and images in it.
 
+mod bias;
 pub(crate) mod buffer;
 mod coherence;
 pub(crate) mod export;

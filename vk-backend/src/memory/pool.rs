@@ -1,6 +1,5 @@
 //! One client's device memory.
 
-use super::shared;
 use crate::device::Device;
 use crate::error::{Error, Result, TransferShader};
 use crate::memory_types::Placement;
@@ -153,14 +152,12 @@ pub struct Pool {
 }
 
 impl Pool {
-    pub fn new(device: Arc<Device>, quirks: Quirks) -> Result<Arc<Self>> {
-        let pool = Self::unowned(device, quirks)?;
+    pub(super) fn count_owned() {
         POOLS.fetch_add(1, Relaxed);
-        Ok(pool)
     }
 
-    /// One that will hold no client's data.
-    pub fn unowned(device: Arc<Device>, quirks: Quirks) -> Result<Arc<Self>> {
+    /// For [`Self::new`] and [`Self::unowned`] alone.
+    pub(super) fn empty(device: Arc<Device>, quirks: Quirks) -> Result<Arc<Self>> {
         const MIB: u64 = 1 << 20;
         Step::Allocate.begin()?;
         let mut debug_settings = AllocatorDebugSettings::default();
@@ -180,16 +177,14 @@ impl Pool {
             allocator: ManuallyDrop::new(allocator),
             spare: VecDeque::new(),
         });
-        let pool = Arc::new(Pool {
+        Ok(Arc::new(Pool {
             blocks,
             ids: Mutex::default(),
             orphaned: 0.into(),
             shaders: TransferShaders::default(),
             quirks,
             device,
-        });
-        shared::choose_bias(&pool)?;
-        Ok(pool)
+        }))
     }
 
     /// Readies a shader for this pool's streams, unless that has been done.

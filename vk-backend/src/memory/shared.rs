@@ -1,5 +1,6 @@
 //! Buffers whose [pointer](Buffer::pointer) is good on the host too, or at least means nothing else there.
 
+use super::bias::BIASED_START;
 use super::buffer::{ALIGNMENT, Buffer, Reach, VECTOR_BYTES};
 use super::pool::{Memory, Pool};
 use crate::device::Device;
@@ -10,7 +11,6 @@ use crate::host::pages::Pages;
 use crate::memory_types::Placement;
 use crate::os::page_bytes;
 use ash::{khr, vk};
-use parking_lot::Mutex;
 use std::sync::Arc;
 use tuff_abi::DeviceKind;
 
@@ -19,12 +19,6 @@ const FIRST_GAP_BYTES: u64 = 4 << 20;
 const ATTEMPTS: u32 = 7;
 /// A process's pointers have no more.
 const POINTER_BITS: u32 = 47;
-/// A bias moves device addresses to this part of the host's, which lies clear of programs, heaps and libraries.
-const BIASED_START: u64 = 1 << 45;
-/// It is a multiple of this, so that it is the same in every process, and saved pipelines stay of use.
-const BIAS_UNIT: u64 = 1 << 44;
-/// The devices of a process may all hand out the same addresses, so their biases lie this far apart.
-const BIAS_SPACING: u64 = 1 << 40;
 const TAKEN: Error = Error::Unsupported("an address that the host can have too");
 
 /// How the host gets at a device address.
@@ -53,25 +47,6 @@ impl Sharing {
         }
         Ok(ways)
     }
-}
-
-/// Fixes the device's bias, if it has one, by where its first buffer lands.
-pub(super) fn choose_bias(pool: &Arc<Pool>) -> Result<()> {
-    let device = &pool.device;
-    if device.caps.hardware.biased_addresses && device.address_bias.get().is_none() {
-        static BIASED: Mutex<Vec<vk::PhysicalDevice>> = Mutex::new(Vec::new());
-        let address = Buffer::new(pool, 1, Placement::Host)?.address;
-        let mut biased = BIASED.lock();
-        if !biased.contains(&device.physical) {
-            biased.push(device.physical);
-        }
-        let earlier = biased.iter().take_while(|&&other| other != device.physical);
-        let start = BIASED_START + earlier.count() as u64 * BIAS_SPACING;
-        device
-            .address_bias
-            .get_or_init(|| (address - address % BIAS_UNIT).wrapping_sub(start));
-    }
-    Ok(())
 }
 
 impl Buffer {

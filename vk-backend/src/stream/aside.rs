@@ -1,7 +1,7 @@
 //! Large transfers on the device's transfer queues, where they run beside kernels.
 //! Each is a batch of its own, and is submitted at once.
 
-use super::copy::runs;
+use super::batch::runs;
 use super::hazards::{Access, Resource};
 use super::state::Stream;
 use super::ticket::Readback;

@@ -1,6 +1,5 @@
 //! One command buffer, with all that must last until it has run.
 
-use super::copy::runs;
 use super::cost::Slice;
 use super::descriptor::{Descriptor, DescriptorSets};
 use super::dispatch::{Dispatch, GroupBox};
@@ -25,6 +24,14 @@ use std::sync::Arc;
 /// The stages that commands run in.
 const COMMAND_STAGES: Stages =
     Stages::from_raw(Stages::COMPUTE_SHADER.as_raw() | Stages::TRANSFER.as_raw());
+/// Drivers are seldom given more than this in one command, and some count its bytes in 32 bits.
+pub(super) const MAX_RUN_BYTES: u64 = 1 << 30;
+
+/// Cuts a run of bytes into those of one command each, as (start, length).
+pub(super) fn runs(bytes: u64) -> impl Iterator<Item = (u64, u64)> {
+    let starts = (0..bytes).step_by(MAX_RUN_BYTES as usize);
+    starts.map(move |start| (start, MAX_RUN_BYTES.min(bytes - start)))
+}
 
 /// The end of a batch, as other queues see it.
 pub(crate) struct Milestone {

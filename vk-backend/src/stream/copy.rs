@@ -1,5 +1,6 @@
 //! Copies on the device, between any two of buffers and images.
 
+use super::batch::MAX_RUN_BYTES;
 use super::descriptor::{Bound, Descriptor};
 use super::dispatch::Dispatch;
 use super::hazards::{Access, Resource};
@@ -20,15 +21,7 @@ const FEW_ROWS: u64 = 4;
 /// The shaders compute in 32 bits, which these keep clear of overflow.
 const MAX_BINDING_BYTES: u64 = 1 << 31;
 const MAX_GROUPS: u64 = 1 << 24;
-/// Drivers are seldom given more than this in one command, and some count its bytes in 32 bits.
-const MAX_RUN_BYTES: u64 = 1 << 30;
 const GENERAL: vk::ImageLayout = vk::ImageLayout::GENERAL;
-
-/// Cuts a run of bytes into those of one command each, as (start, length).
-pub(super) fn runs(bytes: u64) -> impl Iterator<Item = (u64, u64)> {
-    let starts = (0..bytes).step_by(MAX_RUN_BYTES as usize);
-    starts.map(move |start| (start, MAX_RUN_BYTES.min(bytes - start)))
-}
 
 /// One end of a copy, in a buffer.
 #[derive(Clone, Copy)]

@@ -17,7 +17,7 @@
 //! it under a lock. Where one of those is needed, the method says so, and the owner does it outside the lock.
 //!
 //! Commands start out on the device's main queue. `turns` moves them between that and a second, `aside` sends large
-//! transfers to the transfer queues, and `order` keeps all those in order.
+//! transfers to the transfer queues, and `order` and `follow` keep all those in order.
 
 mod aside;
 mod batch;
@@ -28,6 +28,7 @@ pub(crate) mod descriptor;
 pub(crate) mod dispatch;
 mod external;
 mod fill;
+mod follow;
 mod hazards;
 pub(crate) mod launch;
 pub(crate) mod merge;

@@ -6,20 +6,8 @@
 
 use super::hazards::Access;
 use super::state::Stream;
-use super::ticket::Serial;
 use crate::error::Result;
-use crate::queues::{ByRole, QueueRole};
-
-#[derive(Default)]
-pub(super) struct Turns {
-    /// That of the commands being recorded.
-    chain: u64,
-    /// That of the last launch, and how many in a row it has had.
-    launching: u64,
-    launches: u64,
-    /// Each queue's last batch with a kernel whose groups may wait for each other.
-    waiting_kernels: ByRole<Serial>,
-}
+use crate::queues::QueueRole;
 
 impl Stream {
     /// Later commands belong to this chain. It is only a hint that they depend little on other chains' commands.

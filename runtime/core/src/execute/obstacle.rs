@@ -7,7 +7,7 @@ use crate::object::context::DeviceIndex;
 use crate::object::event::Position;
 use crate::object::memory::gl::GlMem;
 use crate::object::memory::mem::Mem;
-use crate::object::program::code::PendingPipeline;
+use crate::object::program::pipelines::PendingPipeline;
 use crate::schedule::executor::Delay;
 use tuff_vk_backend::{self as vk, HostMemory, TransferShader};
 

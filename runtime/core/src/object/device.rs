@@ -54,7 +54,7 @@ fn discover() -> Vec<Device> {
     let choice = settings::DEVICE.value().map(|text| text.to_string_lossy());
     let chosen_type = settings::device_type();
     let chosen_version = settings::opencl_version();
-    let extensions = settings::extensions().with_fp64_setting();
+    let extensions = settings::with_fp64(settings::extensions());
     let mut devices = Vec::new();
     for (index, mut adapter) in adapters.into_iter().enumerate() {
         let name = &adapter.caps.name;

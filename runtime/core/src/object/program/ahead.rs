@@ -1,20 +1,14 @@
-//! Compiling that no launch waits for yet.
-//!
-//! A job runs on a core that other compiling leaves free. It is skipped once its program has gone, and the end of the
-//! process waits for it only while it is inside the driver.
+//! Guesses which shaders and pipelines a program will need, and has [jobs](super::job) compile them.
 
 use super::built::Built;
-use super::compiled::{Compiled, lower};
 use super::draft::{LocalMemory, specialization};
-use super::history::Verdict;
-use super::pipelines::{Instance, Pipelines, Specialization, group_size_of, set_group_size};
+use super::job::Job;
+use super::pipelines::{Pipelines, Specialization, group_size_of, set_group_size};
 use super::stand_in::padded_size;
 use crate::settings;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::{Arc, Weak};
 use tuff_abi::{ArgKind, DeviceKind, Shader, Variant};
-use tuff_compiler::{Cache, Executable};
-use tuff_vk_backend::BackgroundWork;
 
 /// The most guesses that the process makes beyond one for each kernel that it launches.
 const MAX_CREDIT: u32 = 32;
@@ -31,88 +25,6 @@ static CREDIT: AtomicU32 = AtomicU32::new(MAX_CREDIT);
 fn take_credit() -> bool {
     let one_less = |credit: u32| credit.checked_sub(1);
     CREDIT.fetch_update(Relaxed, Relaxed, one_less).is_ok()
-}
-
-/// What a job may use of its program.
-pub(super) struct Job {
-    compiled: Weak<Compiled>,
-    executable: Weak<Executable>,
-    early_cache: Option<Cache>,
-}
-
-impl Job {
-    /// `work` gives `None` where it gives up.
-    pub fn start(compiled: &Arc<Compiled>, work: impl FnOnce(&Job) -> Option<()> + Send + 'static) {
-        let job = Job {
-            compiled: Arc::downgrade(compiled),
-            executable: Arc::downgrade(&compiled.executable),
-            early_cache: compiled.early_cache.clone(),
-        };
-        // This readies the process to wait for the job's calls to the driver.
-        drop(BackgroundWork::begin());
-        tuff_compiler::run_when_idle(move || _ = work(&job));
-    }
-
-    /// Whatever of the driver's `work` holds, it must let go of before it returns.
-    pub fn with<T>(&self, work: impl FnOnce(&Arc<Compiled>) -> Option<T>) -> Option<T> {
-        let _awaited = BackgroundWork::unless_ending()?;
-        let compiled = self.compiled.upgrade()?;
-        work(&compiled)
-    }
-
-    pub fn shader(&self, kernel: usize, variant: &Variant) -> Option<Arc<Shader>> {
-        self.with(|_| Some(()))?;
-        let executable = self.executable.upgrade()?;
-        let cache = settings::final_cache_or(&self.early_cache);
-        lower(&executable, kernel, variant, cache.as_deref()).ok()
-    }
-
-    /// Makes a pipeline, and tells `then` if that went well.
-    pub fn pipeline(
-        &self,
-        kernel: usize,
-        variant: &Variant,
-        constants: &[u32],
-        then: impl FnOnce(&Compiled, Arc<Pipelines>, Arc<Instance>),
-    ) -> Option<()> {
-        self.shader(kernel, variant)?;
-        self.with(|compiled| {
-            let pipelines = compiled.pipelines(kernel, variant).ok()?;
-            let instance = pipelines.instance(constants, compiled.cache());
-            instance.pipeline.wait().as_ref().ok()?;
-            then(compiled, pipelines, instance);
-            Some(())
-        })
-    }
-}
-
-/// Makes the pipelines that earlier builds of the program have used, and then their forms.
-pub(super) fn recall(compiled: &Arc<Compiled>) {
-    if compiled.cache().is_none() || !settings::compiles_ahead() {
-        return;
-    }
-    let wants_forms = settings::hot_time(compiled.device.caps.tuning.hot_time).is_some();
-    Job::start(compiled, move |job| {
-        let history = job.with(|compiled| Some(compiled.history.clone()))?;
-        let entries = history.earlier();
-        let general = entries.iter().map(|entry| (entry, &entry.variant));
-        let forms = entries.iter().flat_map(|entry| {
-            let useful = (entry.forms.iter())
-                .filter(move |(_, verdict)| wants_forms && *verdict != Verdict::Dropped);
-            useful.map(move |(variant, _)| (entry, variant))
-        });
-        job.with(|compiled| {
-            for (entry, variant) in general.chain(forms) {
-                let kernel = entry.kernel;
-                let variant = variant.clone();
-                let constants = entry.constants.clone();
-                Job::start(compiled, move |job| {
-                    job.pipeline(kernel, &variant, &constants, |_, _, _| {})
-                });
-            }
-            Some(())
-        })
-    });
 }
 
 /// Lowers the usual variant of a kernel, unless the history tells better or there have been too many guesses.
@@ -185,7 +97,8 @@ impl Built {
         constants: &Specialization,
         named: Option<[u32; 3]>,
     ) {
-        self.compiled.history.note(pipelines, constants, None);
+        let history = &self.compiled.history;
+        history.note(pipelines.kernel, &pipelines.variant, constants, None);
         let mut usage = self.compiled.usage[pipelines.kernel].lock();
         let is_new = usage.group_sizes.insert(group_size_of(constants)) || pipelines.variant.padded;
         usage.newest_size = named;

@@ -2,11 +2,11 @@
 //!
 //! Its methods may compile and upload, so none may be called under the context's lock.
 
-use super::ahead;
 use super::code::{Code, Data, ReportedSites, Variables, has_field};
 use super::compiled::{Compiled, lower};
 use super::pipelines::descriptor_kinds;
 use super::range::GroupRules;
+use super::recall::recall;
 use crate::error::{Error, Result};
 use crate::object::context::{Context, DeviceIndex};
 use crate::object::device::Device;
@@ -43,7 +43,7 @@ impl Built {
     ) -> Arc<Self> {
         let executable = Arc::new(executable);
         let compiled = Compiled::new(&executable, &context.pools[device_index].device);
-        ahead::recall(&compiled);
+        recall(&compiled);
         Arc::new(Built {
             executable,
             compiled,

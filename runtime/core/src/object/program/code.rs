@@ -1,15 +1,14 @@
 //! One variant of one kernel on one device, with the data that its launches need.
 
+use super::forms::FormTable;
 use super::pipelines::Pipelines;
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use tuff_abi::{self as abi, Shader, Source};
-use tuff_compiler::Pending;
-use tuff_vk_backend::{self as vk, Buffer, Pipeline};
+use tuff_vk_backend::Buffer;
 
-pub(crate) type PendingPipeline = Pending<vk::Result<Arc<Pipeline>>>;
 /// The bad accesses that have been reported, each as its kernel's name and its site's text.
 pub(crate) type ReportedSites = Arc<Mutex<FxHashSet<(String, Vec<u8>)>>>;
 
@@ -41,6 +40,7 @@ pub(crate) struct Code {
     pub has_alarm: bool,
     pub reported_sites: ReportedSites,
     pub(super) pipelines: Arc<Pipelines>,
+    pub(super) forms: FormTable,
 }
 
 pub(super) fn has_field(shader: &Shader, source: Source) -> bool {
@@ -62,6 +62,7 @@ impl Code {
             reported_sites,
             shader,
             pipelines,
+            forms: FormTable::default(),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::history::History;
 use super::pipelines::{Pipelines, Specialization};
-use super::stand_in::Wish;
+use super::wish::Wish;
 use crate::error::Result;
 use crate::{settings, trace};
 use parking_lot::Mutex;

@@ -3,9 +3,9 @@
 use super::arguments::Specifics;
 use super::built::Built;
 use super::pipelines::{Specialization, set_group_size};
-use super::plan::Shape;
 use super::range::{self, Block, Range};
 use crate::error::Result;
+use crate::object::context::DeviceIndex;
 use crate::object::device::Device;
 use crate::settings;
 use opencl_sys as cl;
@@ -19,6 +19,20 @@ const MAX_PRIVATE_BYTES: u64 = 4 << 30;
 const MAX_PLAIN_SIZE: u64 = i32::MAX as u64;
 /// Of [`constant_id::LOCAL_UNITS`].
 const LOCAL_UNIT_BYTES: u64 = 16;
+
+/// What a plan depends on, beyond the arguments' [`Specifics`].
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Shape {
+    pub device: DeviceIndex,
+    /// With 1 for each offset that is not 0.
+    pub range: Range,
+    pub overlapping: bool,
+    pub interior: bool,
+    pub large_buffers: bool,
+    pub bounds: abi::Bounds,
+    /// The launch is for a command buffer, and so keeps its pipelines for any number of runs.
+    pub is_recorded: bool,
+}
 
 /// What a launch asks for.
 #[derive(Clone, Copy)]

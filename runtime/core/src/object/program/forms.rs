@@ -3,18 +3,18 @@
 //! A form gives the same results to the bit, so launches may change between the two at any time. It is compiled in the
 //! background when the [`Watch`] asks for it, stands a [`Trial`], and is then kept or dropped.
 
-use super::ahead::Job;
 use super::arguments::Value;
-use super::built::Built;
+use super::compiled::Compiled;
 use super::history::Verdict;
-use super::pipelines::{Instance, Pipelines};
-use super::plan::Plan;
+use super::job::Job;
+use super::pipelines::{Instance, Pipelines, Specialization};
 use super::timing::{Stopwatch, Trial};
 use super::watch::Watch;
 use crate::settings;
 use parking_lot::Mutex;
 use smallvec::SmallVec;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
 use tuff_abi::{Fact, Variant};
 
 /// The most that a process compiles for one pipeline, and for one kernel.
@@ -54,22 +54,70 @@ struct State {
     watch: Watch,
 }
 
-pub(super) struct Forms(Mutex<State>);
+/// The forms of one pipeline, which is called the *general* one.
+pub(super) struct Forms {
+    general: Arc<Pipelines>,
+    instance: Weak<Instance>,
+    constants: Specialization,
+    state: Mutex<State>,
+}
+
+/// What the choice of a form depends on.
+pub(super) struct Launch<'a> {
+    pub compiled: &'a Arc<Compiled>,
+    pub values: &'a [Value],
+    pub group_size: [u32; 3],
+    /// Before any coarsening.
+    pub group_counts: [u64; 3],
+    pub may_coarsen: bool,
+    /// It is for a command buffer.
+    pub is_recorded: bool,
+}
+
+/// The forms of each pipeline of one shader.
+#[derive(Default)]
+pub(super) struct FormTable(Mutex<Vec<Arc<Forms>>>);
+
+impl FormTable {
+    /// `None` if the pipeline is to have none. `hot_time` is the device's, which a setting may replace.
+    pub fn of(
+        &self,
+        compiled: &Compiled,
+        general: &Arc<Pipelines>,
+        instance: &Arc<Instance>,
+        hot_time: Duration,
+    ) -> Option<Arc<Forms>> {
+        let mut all = self.0.lock();
+        all.retain(|forms| forms.instance.strong_count() != 0);
+        let is_its = |forms: &&Arc<Forms>| forms.instance.as_ptr() == Arc::as_ptr(instance);
+        if let Some(known) = all.iter().find(is_its) {
+            return Some(known.clone());
+        }
+        let hot_time = settings::hot_time(hot_time)?;
+        let forms = Arc::new(Forms::new(compiled, general, instance, hot_time)?);
+        all.push(forms.clone());
+        Some(forms)
+    }
+}
 
 impl Forms {
-    /// With those that the cache has. `None` if the pipeline is to have none.
-    pub fn new(built: &Built, general: &Pipelines, constants: &[u32]) -> Option<Self> {
-        let hot_time = settings::hot_time(built.device().target().tuning.hot_time)?;
+    /// With those that the cache has.
+    fn new(
+        compiled: &Compiled,
+        general: &Arc<Pipelines>,
+        instance: &Arc<Instance>,
+        hot_time: Duration,
+    ) -> Option<Self> {
+        let constants = &instance.constants;
         let shader = &general.shader;
         if shader.spirv.len() > MAX_WORDS {
             return None;
         }
-        let compiled = &built.compiled;
         let kernel = general.kernel;
         let restore = |(variant, verdict): &(Variant, Verdict)| {
             let load = || {
                 let cache = compiled.cache();
-                let is_there = built
+                let is_there = compiled
                     .executable
                     .has_shader(kernel, variant, cache.as_deref());
                 let pipelines = is_there.then(|| compiled.pipelines(kernel, variant).ok())??;
@@ -92,115 +140,106 @@ impl Forms {
         let remembered = earlier.iter().flat_map(|entry| &entry.forms);
         let size = (shader.spirv.len() as f64 / SMALL_SHADER_WORDS as f64).max(1.0);
         let hot_time = (hot_time.as_nanos() as f64 * size * size) as u64;
-        Some(Forms(Mutex::new(State {
-            slots: remembered.filter_map(restore).collect(),
-            allowance: MAX_FORMS,
-            watch: Watch::new(shader.facts.len().min(MAX_FACTS), hot_time),
-        })))
+        Some(Forms {
+            general: general.clone(),
+            instance: Arc::downgrade(instance),
+            constants: constants.clone(),
+            state: Mutex::new(State {
+                slots: remembered.filter_map(restore).collect(),
+                allowance: MAX_FORMS,
+                watch: Watch::new(shader.facts.len().min(MAX_FACTS), hot_time),
+            }),
+        })
     }
 
-    /// The form for a launch of the general `plan`, if any, and what is to time it. It never waits for a form.
+    /// The form for a launch, if any, and what is to time it. It never waits for a form.
     pub fn choose(
-        &self,
-        plan: &Plan,
-        values: &[Value],
+        self: &Arc<Self>,
+        launch: &Launch,
     ) -> (Option<Arc<Form>>, Option<Arc<Stopwatch>>) {
-        let state = &mut *self.0.lock();
-        let holds = |&(fact, value): &(Fact, u32)| value_of(fact, plan, values) == value;
+        let state = &mut *self.state.lock();
+        let holds = |&(fact, value): &(Fact, u32)| launch.value_of(fact) == value;
         let serves = |slot: &&mut Slot| {
-            slot.variant.coarse == plan.may_coarsen && slot.variant.known.iter().all(holds)
+            slot.variant.coarse == launch.may_coarsen && slot.variant.known.iter().all(holds)
         };
         if let Some(slot) = state.slots.iter_mut().find(serves) {
-            return slot.take_turn(plan);
+            return self.take_turn(slot, launch);
         }
-        if state.allowance == 0 || plan.shape.is_recorded {
+        if state.allowance == 0 || launch.is_recorded {
             return (None, None);
         }
-        let facts = &plan.code.shader.facts;
+        let facts = &self.general.shader.facts;
         let watched = facts.iter().take(MAX_FACTS);
         let words: SmallVec<[u32; MAX_FACTS]> =
-            watched.map(|&fact| value_of(fact, plan, values)).collect();
+            watched.map(|&fact| launch.value_of(fact)).collect();
         let stopwatch = state.watch.observe(&words);
         if let Some(steady) = state.watch.steady_facts(state.allowance == 1) {
             let known = steady.into_iter().map(|at| (facts[at], words[at]));
-            state.compile(plan, known.collect());
+            self.compile(state, launch, known.collect());
         }
         (None, stopwatch)
     }
-}
 
-impl State {
     #[cold]
-    fn compile(&mut self, plan: &Plan, known: Vec<(Fact, u32)>) {
-        let compiled = &plan.built.compiled;
-        let pipelines = &plan.code.pipelines;
-        let kernel = pipelines.kernel;
+    fn compile(self: &Arc<Self>, state: &mut State, launch: &Launch, known: Vec<(Fact, u32)>) {
+        let kernel = self.general.kernel;
         {
-            let mut usage = compiled.usage[kernel].lock();
+            let mut usage = launch.compiled.usage[kernel].lock();
             if usage.forms == MAX_KERNEL_FORMS {
-                self.allowance = 0;
+                state.allowance = 0;
                 return;
             }
             usage.forms += 1;
         }
-        self.allowance -= 1;
+        state.allowance -= 1;
         let variant = Variant {
             known,
-            coarse: plan.may_coarsen,
-            ..pipelines.variant.clone()
+            coarse: launch.may_coarsen,
+            ..self.general.variant.clone()
         };
-        let place = self.slots.len();
-        self.slots.push(Slot {
+        let place = state.slots.len();
+        state.slots.push(Slot {
             variant: variant.clone(),
             stage: Stage::Absent,
         });
 
-        let constants = plan.parts[0].instance.constants.clone();
-        let general = Arc::downgrade(&plan.parts[0].instance);
-        let general_pipelines = Arc::downgrade(pipelines);
-        let local_bytes = pipelines.shader.local_bytes;
-        Job::start(compiled, move |job| {
+        let constants = self.constants.clone();
+        let forms = Arc::downgrade(self);
+        let local_bytes = self.general.shader.local_bytes;
+        Job::start(launch.compiled, move |job| {
             let shader = job.shader(kernel, &variant)?;
             // The form takes over the general plan's memory.
             let fits = shader.local_bytes <= local_bytes && shader.spilled_bytes == 0;
             if !fits || shader.spirv.len() > MAX_WORDS {
                 return None;
             }
-            job.pipeline(
-                kernel,
-                &variant,
-                &constants,
-                |compiled, pipelines, instance| {
-                    if let Some(general) = general.upgrade()
-                        && let Some(general_pipelines) = general_pipelines.upgrade()
-                        && let Some(Some(forms)) = general.forms.get()
-                    {
-                        let standing = Some((&variant, Verdict::Open));
-                        compiled
-                            .history
-                            .note(&general_pipelines, &constants, standing);
-                        let form = Arc::new(Form {
-                            pipelines,
-                            instance,
-                        });
-                        forms.0.lock().slots[place].stage = Stage::OnTrial(form, Trial::default());
-                    }
-                },
-            )
+            let put_on_trial = |compiled: &Compiled, pipelines, instance| {
+                if let Some(forms) = forms.upgrade() {
+                    forms.note(compiled, &variant, Verdict::Open);
+                    let form = Arc::new(Form {
+                        pipelines,
+                        instance,
+                    });
+                    forms.state.lock().slots[place].stage = Stage::OnTrial(form, Trial::default());
+                }
+            };
+            job.pipeline(kernel, &variant, &constants, put_on_trial)
         });
     }
-}
 
-impl Slot {
-    fn take_turn(&mut self, plan: &Plan) -> (Option<Arc<Form>>, Option<Arc<Stopwatch>>) {
-        if let Stage::OnTrial(form, trial) = &self.stage
+    fn take_turn(
+        &self,
+        slot: &mut Slot,
+        launch: &Launch,
+    ) -> (Option<Arc<Form>>, Option<Arc<Stopwatch>>) {
+        if let Stage::OnTrial(form, trial) = &slot.stage
             && let Some(is_kept) = trial.outcome()
         {
-            self.stage = self.judge(plan, form, is_kept);
+            slot.stage = self.judge(launch.compiled, &slot.variant, form, is_kept);
         }
-        match &mut self.stage {
+        match &mut slot.stage {
             Stage::Kept(form) if form.instance.is_ready() => (Some(form.clone()), None),
-            Stage::OnTrial(form, trial) if form.instance.is_ready() && !plan.shape.is_recorded => {
+            Stage::OnTrial(form, trial) if form.instance.is_ready() && !launch.is_recorded => {
                 let (is_form_s_turn, stopwatch) = trial.next();
                 (is_form_s_turn.then(|| form.clone()), stopwatch)
             }
@@ -209,39 +248,51 @@ impl Slot {
     }
 
     #[cold]
-    fn judge(&self, plan: &Plan, form: &Arc<Form>, is_kept: bool) -> Stage {
+    fn judge(
+        &self,
+        compiled: &Compiled,
+        variant: &Variant,
+        form: &Arc<Form>,
+        is_kept: bool,
+    ) -> Stage {
         let (verdict, word, stage) = if is_kept {
             (Verdict::Kept, "kept", Stage::Kept(form.clone()))
         } else {
             form.pipelines.remove(&form.instance);
             (Verdict::Dropped, "dropped", Stage::Absent)
         };
-        let known = &self.variant.known;
-        log::info!("the form of {} with {known:?} is {word}", plan.code.name);
-        let history = &plan.built.compiled.history;
-        let constants = &form.instance.constants;
-        history.note(
-            &plan.code.pipelines,
-            constants,
-            Some((&self.variant, verdict)),
-        );
+        let known = &variant.known;
+        log::info!("the form of {} with {known:?} is {word}", self.general.name);
+        self.note(compiled, variant, verdict);
         stage
+    }
+
+    fn note(&self, compiled: &Compiled, form: &Variant, verdict: Verdict) {
+        let Pipelines {
+            kernel, variant, ..
+        } = &*self.general;
+        let standing = Some((form, verdict));
+        compiled
+            .history
+            .note(*kernel, variant, &self.constants, standing);
     }
 }
 
-fn value_of(fact: Fact, plan: &Plan, values: &[Value]) -> u32 {
-    match fact {
-        Fact::Value { arg, offset } => {
-            let Value::Bytes(bytes) = &values[arg as usize] else {
-                unreachable!("the launch's arguments have been checked")
-            };
-            let bytes = &bytes[offset as usize..];
-            match bytes.first_chunk() {
-                Some(&word) => u32::from_le_bytes(word),
-                None => (bytes.iter().rev()).fold(0, |word, &byte| word << 8 | u32::from(byte)),
+impl Launch<'_> {
+    fn value_of(&self, fact: Fact) -> u32 {
+        match fact {
+            Fact::Value { arg, offset } => {
+                let Value::Bytes(bytes) = &self.values[arg as usize] else {
+                    unreachable!("the launch's arguments have been checked")
+                };
+                let bytes = &bytes[offset as usize..];
+                match bytes.first_chunk() {
+                    Some(&word) => u32::from_le_bytes(word),
+                    None => (bytes.iter().rev()).fold(0, |word, &byte| word << 8 | u32::from(byte)),
+                }
             }
+            Fact::GroupSize(axis) => self.group_size[usize::from(axis)],
+            Fact::GroupCount(axis) => self.group_counts[usize::from(axis)] as u32,
         }
-        Fact::GroupSize(axis) => plan.group_size[usize::from(axis)],
-        Fact::GroupCount(axis) => plan.whole_groups.count[usize::from(axis)] as u32,
     }
 }

@@ -1,6 +1,5 @@
 //! The cache's note of the pipelines that a program has used, and of how their forms did.
 
-use super::pipelines::Pipelines;
 use crate::settings;
 use parking_lot::{Mutex, MutexGuard};
 use serde::{Deserialize, Serialize};
@@ -96,7 +95,8 @@ impl History {
     /// Notes that a pipeline is in use, and perhaps how one of its forms stands.
     pub fn note(
         self: &Arc<Self>,
-        pipelines: &Pipelines,
+        kernel: usize,
+        variant: &Variant,
         constants: &[u32],
         form: Option<(&Variant, Verdict)>,
     ) {
@@ -105,8 +105,8 @@ impl History {
         };
         let mut state = self.state();
         let entry = Entry {
-            kernel: pipelines.kernel,
-            variant: pipelines.variant.clone(),
+            kernel,
+            variant: variant.clone(),
             constants: constants.into(),
             forms: Vec::new(),
             is_current: true,

@@ -8,7 +8,7 @@
 //! | [`Plan`](plan::Plan) | range and kinds of arguments. A kernel keeps that of its last launch |
 //!
 //! The first two hold the context. Their halves that do not, [`Compiled`](compiled::Compiled) and
-//! [`Pipelines`](pipelines::Pipelines), are all that the jobs of [`ahead`] touch, so no job keeps a context alive.
+//! [`Pipelines`](pipelines::Pipelines), are all that background [jobs](job) touch, so no job keeps a context alive.
 
 mod ahead;
 pub(crate) mod arguments;
@@ -16,13 +16,16 @@ pub(crate) mod build;
 pub(crate) mod built;
 pub(crate) mod code;
 mod compiled;
-mod draft;
+pub(crate) mod draft;
 mod forms;
 mod history;
+mod job;
 pub(crate) mod kernel;
-mod pipelines;
+pub(crate) mod pipelines;
 pub(crate) mod plan;
 pub(crate) mod range;
+mod recall;
 mod stand_in;
 pub(crate) mod timing;
 mod watch;
+mod wish;

@@ -1,7 +1,5 @@
 //! The pipelines of one shader.
 
-use super::code::PendingPipeline;
-use super::forms::Forms;
 use crate::error::Result;
 use crate::trace;
 use parking_lot::Mutex;
@@ -16,6 +14,7 @@ use tuff_vk_backend::{self as vk, BackgroundWork, DescriptorKind, Module, Pipeli
 /// Past this many for one shader, the pipeline that has gone unused for longest is dropped.
 const MAX_PIPELINES: usize = 32;
 
+pub(crate) type PendingPipeline = Pending<vk::Result<Arc<Pipeline>>>;
 /// The specialisation constants, by id.
 pub(super) type Specialization = SmallVec<[u32; 8]>;
 
@@ -28,14 +27,12 @@ pub(super) fn set_group_size(constants: &mut [u32], size: [u32; 3]) {
     constants[constant_id::GROUP_ITEMS as usize] = size.iter().product();
 }
 
-/// One pipeline, and what has been learnt of its launches.
+/// One pipeline.
 pub(super) struct Instance {
     pub constants: Specialization,
     pub pipeline: PendingPipeline,
     /// Some launch has chosen it.
     pub is_launched: AtomicBool,
-    /// Set by the first launch that could use any. `None` if it is to have none.
-    pub forms: OnceLock<Option<Forms>>,
     /// The cache had the driver's data for it.
     is_saved: bool,
     is_started: AtomicBool,
@@ -147,7 +144,6 @@ impl Pipelines {
         let instance = Arc::new(Instance {
             constants: constants.into(),
             is_launched: false.into(),
-            forms: OnceLock::new(),
             is_saved: request.saved.is_some(),
             is_started: false.into(),
             pipeline: Pending::new(move || {

@@ -2,15 +2,15 @@
 
 use super::arguments::{Specifics, Value};
 use super::built::Built;
-use super::code::{Code, PendingPipeline};
-use super::draft::Order;
-use super::forms::{Form, Forms};
-use super::pipelines::Instance;
-use super::range::{Block, Range};
-use super::stand_in::Wish;
+use super::code::Code;
+use super::draft::{Order, Shape};
+use super::forms::{Form, Forms, Launch};
+use super::pipelines::{Instance, PendingPipeline};
+use super::range::Block;
+use super::stand_in::grant;
 use super::timing::Stopwatch;
+use super::wish::Wish;
 use crate::error::Result;
-use crate::object::context::DeviceIndex;
 use crate::settings;
 use parking_lot::Mutex;
 use smallvec::{SmallVec, smallvec};
@@ -18,25 +18,11 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use tuff_abi as abi;
 
-/// What a plan depends on, beyond the arguments' [`Specifics`].
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Shape {
-    pub device: DeviceIndex,
-    /// With 1 for each offset that is not 0.
-    pub range: Range,
-    pub overlapping: bool,
-    pub interior: bool,
-    pub large_buffers: bool,
-    pub bounds: abi::Bounds,
-    /// The launch is for a command buffer, and so keeps its pipelines for any number of runs.
-    pub is_recorded: bool,
-}
-
 /// The work-groups of one size, and their pipeline.
 pub(crate) struct Part {
     pub block: Block,
     pub pipeline: PendingPipeline,
-    pub(super) instance: Arc<Instance>,
+    instance: Arc<Instance>,
 }
 
 impl Part {
@@ -65,12 +51,12 @@ pub(crate) struct Plan {
     /// The size of [`abi::Buffer::Private`].
     pub private_bytes: u64,
     /// The first part's, before any coarsening.
-    pub(super) whole_groups: Block,
+    whole_groups: Block,
     /// The range would gain by coarsening, and allows it.
-    pub(super) may_coarsen: bool,
+    may_coarsen: bool,
     /// What its pipeline stands in for, if anything.
     wish: Option<Arc<Wish>>,
-    may_have_forms: bool,
+    forms: Option<Arc<Forms>>,
     /// The same plan with the form that it was last launched in.
     last_form: Mutex<Option<Arc<Plan>>>,
 }
@@ -111,10 +97,13 @@ impl Plan {
             && parts.len() == 1
             && draft.private_bytes == 0
             && !code.enqueues;
-        if may_have_forms {
-            let general = &parts[0].instance;
-            (general.forms).get_or_init(|| Forms::new(built, &code.pipelines, &general.constants));
-        }
+        let forms = if may_have_forms {
+            let hot_time = built.device().target().tuning.hot_time;
+            code.forms
+                .of(compiled, &code.pipelines, &parts[0].instance, hot_time)
+        } else {
+            None
+        };
         Ok(Arc::new(Plan {
             built: built.clone(),
             shape,
@@ -126,7 +115,7 @@ impl Plan {
             whole_groups: draft.blocks[0],
             may_coarsen: draft.may_coarsen,
             wish,
-            may_have_forms,
+            forms,
             last_form: Mutex::default(),
         }))
     }
@@ -140,22 +129,26 @@ impl Plan {
 
     /// Counts a launch towards the pipeline that this one's stands in for, if any.
     pub fn count_launch(&self) {
-        if let Some(wish) = &self.wish {
-            wish.count(
-                &self.built.compiled,
-                &self.code.shader,
-                self.shape.range.items(),
-            );
+        if let Some(wish) = &self.wish
+            && wish.count(&self.code.shader, self.shape.range.items())
+        {
+            grant(wish, &self.built.compiled);
         }
     }
 
     /// The plan for a launch with these arguments: itself, or the same with a form. Also what is to time that launch.
     pub fn with_values(self: Arc<Self>, values: &[Value]) -> (Arc<Plan>, Option<Arc<Stopwatch>>) {
-        let forms = self.parts[0].instance.forms.get();
-        let Some(Some(forms)) = forms.filter(|_| self.may_have_forms) else {
+        let Some(forms) = &self.forms else {
             return (self, None);
         };
-        let (form, stopwatch) = forms.choose(&self, values);
+        let (form, stopwatch) = forms.choose(&Launch {
+            compiled: &self.built.compiled,
+            values,
+            group_size: self.group_size,
+            group_counts: self.whole_groups.count,
+            may_coarsen: self.may_coarsen,
+            is_recorded: self.shape.is_recorded,
+        });
         match form.map(|form| self.in_form(&form)) {
             None => (self, stopwatch),
             Some(Ok(plan)) => (plan, stopwatch),
@@ -187,7 +180,7 @@ impl Plan {
             parts: smallvec![Part::new(&code, self.whole_groups, form.instance.clone())],
             code,
             wish: None,
-            may_have_forms: false,
+            forms: None,
             last_form: Mutex::default(),
             ..*self
         };

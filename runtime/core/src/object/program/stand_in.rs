@@ -8,28 +8,19 @@
 //!
 //! Sizes that prove steady get their own pipeline in the background.
 
-use super::ahead::Job;
 use super::compiled::Compiled;
 use super::draft::{Draft, LocalMemory, Order};
+use super::job::Job;
 use super::pipelines::{Specialization, group_size_of};
 use super::range::{Block, GroupRules};
+use super::wish::{LARGE_ITEMS, QUICK_WORDS, Wish};
 use crate::error::Result;
 use rustc_hash::FxBuildHasher;
 use std::hash::BuildHasher;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::time::{Duration, Instant};
-use tuff_abi::{BUFFER_ALIGNMENT, Shader, Variant};
+use std::sync::atomic::Ordering::Relaxed;
+use tuff_abi::BUFFER_ALIGNMENT;
 
-/// Sizes are steady after this many small launches.
-const STEADY_LAUNCHES: u64 = 8;
-/// A launch counts once more for each so many work-items. If it has that many, and is its kernel's first, it
-/// would rather wait a moment than take a stand-in.
-const LARGE_ITEMS: u64 = 1 << 18;
-/// Sizes of a shader with more words must also have been in use for about as long as a driver needs to compile those.
-/// A short process then does not end up waiting for a pipeline that it never uses.
-const QUICK_WORDS: usize = 20_000;
-const TIME_A_WORD: Duration = Duration::from_micros(10);
 /// Past this many for one kernel, the counts start again.
 const MAX_WISHES: usize = 256;
 /// A kernel gets the best group size for each range until it has had this many,
@@ -41,52 +32,22 @@ const ROOMY_BYTES: u64 = 16 << 10;
 /// An argument that has grown gets this many times the spare room of one that has not.
 const GROWING_SHARES: u64 = 7;
 
-/// A pipeline that launches do without so far.
-pub(super) struct Wish {
-    kernel: usize,
-    variant: Variant,
-    constants: Specialization,
-    launches: AtomicU64,
-    since: Instant,
-    /// The pipeline has been asked for.
-    is_granted: AtomicBool,
-    /// The pipeline is there, or has failed.
-    is_settled: AtomicBool,
-}
-
-impl Wish {
-    pub fn is_settled(&self) -> bool {
-        self.is_settled.load(Relaxed)
-    }
-
-    /// Counts a launch of the stand-in, and has the pipeline made once there have been enough.
-    pub fn count(self: &Arc<Self>, compiled: &Arc<Compiled>, shader: &Shader, items: u64) {
-        let has_loops = shader.instructions.is_none();
-        let weight = 1 + u64::from(has_loops) + items / LARGE_ITEMS;
-        if self.launches.fetch_add(weight, Relaxed) + weight < STEADY_LAUNCHES
-            || self.is_granted.load(Relaxed)
-        {
-            return;
-        }
-        let excess = shader.spirv.len().saturating_sub(QUICK_WORDS) as u32;
-        if self.since.elapsed() < TIME_A_WORD * excess || self.is_granted.swap(true, Relaxed) {
-            return;
-        }
-        let wish = self.clone();
-        Job::start(compiled, move |job| {
-            let constants = &wish.constants;
-            let made = job.pipeline(
-                wish.kernel,
-                &wish.variant,
-                constants,
-                |compiled, pipelines, _| {
-                    compiled.history.note(&pipelines, constants, None);
-                },
-            );
-            wish.is_settled.store(true, Relaxed);
-            made
+/// Has a wished pipeline made in the background.
+pub(super) fn grant(wish: &Arc<Wish>, compiled: &Arc<Compiled>) {
+    let wish = wish.clone();
+    Job::start(compiled, move |job| {
+        let Wish {
+            kernel,
+            variant,
+            constants,
+            ..
+        } = &*wish;
+        let made = job.pipeline(*kernel, variant, constants, |compiled, _, _| {
+            compiled.history.note(*kernel, variant, constants, None);
         });
-    }
+        wish.settle();
+        made
+    });
 }
 
 /// The group of a padded launch, for a kernel that asks for ids along this many axes.
@@ -256,15 +217,7 @@ impl Order<'_> {
         if wishes.len() >= MAX_WISHES {
             wishes.clear();
         }
-        let new = || Wish {
-            kernel: self.kernel,
-            variant: exact.variant.clone(),
-            constants,
-            launches: 0.into(),
-            since: Instant::now(),
-            is_granted: false.into(),
-            is_settled: false.into(),
-        };
+        let new = || Wish::new(self.kernel, exact.variant.clone(), constants);
         wishes.entry(key).or_insert_with(|| new().into()).clone()
     }
 }

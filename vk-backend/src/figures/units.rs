@@ -1,7 +1,27 @@
-//! The compute units of chips whose drivers tell only a name. Where one name is sold with several counts, this has
-//! the highest.
+//! The number of compute units. For chips whose drivers tell only a name it comes from a table, which has the highest
+//! count that the name is sold with.
 
-use super::Units;
+use crate::properties::Properties;
+use tuff_abi::DeviceKind;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Units {
+    pub count: u32,
+    /// Each runs a few sub-groups, not whole work-groups.
+    pub are_narrow: bool,
+}
+
+pub(crate) fn of_device(properties: &Properties, name: &str) -> Option<Units> {
+    let told = match properties.kind() {
+        DeviceKind::Cpu => Some(std::thread::available_parallelism().ok()?.get() as u32),
+        _ => properties.compute_units(),
+    };
+    let told = told.map(|count| Units {
+        count,
+        are_narrow: false,
+    });
+    told.or_else(|| of_name(name))
+}
 
 /// Whole words of a name, and the count. The first row that fits holds.
 type Table = &'static [(&'static str, u32)];
@@ -37,7 +57,7 @@ pub fn has_words(name: &str, words: &str) -> bool {
     format!(" {} ", name.replace(['(', ')', '.'], " ")).contains(&format!(" {words} "))
 }
 
-pub fn units(name: &str) -> Option<Units> {
+pub fn of_name(name: &str) -> Option<Units> {
     let has = |words: &str| has_words(name, words);
     let families = [
         ("Adreno", ADRENO, false),
@@ -64,7 +84,11 @@ mod tests {
             ("V3D 7.1.7.0", Some(12)),
             ("GeForce GT 740", None),
         ] {
-            assert_eq!(super::units(name).map(|units| units.count), count, "{name}");
+            assert_eq!(
+                super::of_name(name).map(|units| units.count),
+                count,
+                "{name}"
+            );
         }
     }
 }
