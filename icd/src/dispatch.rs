@@ -192,52 +192,37 @@ fn start() {
 }
 
 #[entry]
-fn clGetPlatformIDs(
-    room: cl_uint,
-    platforms: Out<Handle<Platform>>,
-    count: Out<cl_uint>,
-) -> Result<()> {
+fn clGetPlatformIDs(platforms: Room<Handle<Platform>>, count: Out<cl_uint>) -> Result<()> {
     start();
-    platform_ids(room, platforms, count)
+    platform_ids(platforms, count)
 }
 
 #[entry]
-fn clIcdGetPlatformIDsKHR(
-    room: cl_uint,
-    platforms: Out<Handle<Platform>>,
-    count: Out<cl_uint>,
-) -> Result<()> {
+fn clIcdGetPlatformIDsKHR(platforms: Room<Handle<Platform>>, count: Out<cl_uint>) -> Result<()> {
     start();
-    platform_ids(room, platforms, count)
+    platform_ids(platforms, count)
 }
 
 #[entry]
 fn clGetDeviceIDs(
     platform: Handle<Platform>,
     kind: cl_device_type,
-    room: cl_uint,
-    devices: Out<Handle<Device>>,
+    devices: Room<Handle<Device>>,
     count: Out<cl_uint>,
 ) -> Result<()> {
     start();
-    device_ids(platform, kind, room, devices, count)
+    device_ids(platform, kind, devices, count)
 }
 
 #[entry]
 fn clCreateContext(
     properties: In<cl_context_properties>,
-    count: cl_uint,
-    devices: In<Handle<Device>>,
+    devices: List<Handle<Device>>,
     notify: Notify,
     user_data: UserData,
 ) -> Result<Handle<Context>> {
     start();
-    create_context(
-        properties,
-        || Device::list(count, devices),
-        notify,
-        user_data,
-    )
+    create_context(properties, || Device::list(devices), notify, user_data)
 }
 
 #[entry]

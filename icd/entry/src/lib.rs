@@ -4,13 +4,15 @@
 #![forbid(unsafe_code)]
 
 use proc_macro::TokenStream;
-use quote::quote;
-use syn::{Error, FnArg, Ident, ItemFn, Pat, ReturnType, Type, parse_macro_input};
+use quote::{ToTokens, format_ident, quote};
+use syn::{Error, FnArg, Ident, ItemFn, Pat, PathArguments, ReturnType, Type, parse_macro_input};
 
 /// Exports `fn clName(parameters) -> Result<T>` under its own name, through `crate::ffi::call`.
 ///
 /// With `Result<()>` the C function returns the error code. Otherwise it returns a pointer, and takes
 /// `errcode_ret` after the parameters. Errors are reported to the context of a leading `Handle`.
+///
+/// A parameter of type `List<T>` or `Room<T>` stands for two in C: a `cl_uint` count, and a pointer to that many values.
 #[proc_macro_attribute]
 pub fn entry(_: TokenStream, function: TokenStream) -> TokenStream {
     let function = parse_macro_input!(function as ItemFn);
@@ -38,8 +40,28 @@ impl<'a> Parameter<'a> {
         ))
     }
 
-    fn is_handle(&self) -> bool {
-        matches!(self.ty, Type::Path(ty) if ty.path.segments[0].ident == "Handle")
+    /// The `<T>` of its type, if that is `name<T>`.
+    fn arguments_of(&self, name: &str) -> Option<&PathArguments> {
+        let Type::Path(ty) = self.ty else {
+            return None;
+        };
+        let first = &ty.path.segments[0];
+        (first.ident == name).then_some(&first.arguments)
+    }
+
+    /// Its declaration in the C function, and the value that the Rust function gets from that.
+    fn in_c(&self) -> (impl ToTokens, impl ToTokens) {
+        let Self { name, ty } = self;
+        let pointer = match (self.arguments_of("List"), self.arguments_of("Room")) {
+            (Some(element), _) => quote!(In #element),
+            (_, Some(element)) => quote!(Out #element),
+            _ => return (quote!(#name: #ty), quote!(#name)),
+        };
+        let count = format_ident!("{name}_count");
+        (
+            quote!(#count: u32, #name: crate::ffi::pointer::#pointer),
+            quote!(unsafe { #name.with_count(#count) }),
+        )
     }
 }
 
@@ -57,24 +79,25 @@ fn export(function: &ItemFn) -> syn::Result<TokenStream> {
         .iter()
         .map(Parameter::new)
         .collect::<syn::Result<_>>()?;
-    let names: Vec<&Ident> = parameters.iter().map(|parameter| parameter.name).collect();
-    let types = parameters.iter().map(|parameter| parameter.ty);
+    let (declarations, values): (Vec<_>, Vec<_>) = parameters.iter().map(Parameter::in_c).unzip();
     let context = match parameters.first() {
-        Some(first @ Parameter { name, .. }) if first.is_handle() => quote!(#name.notifier()),
+        Some(first @ Parameter { name, .. }) if first.arguments_of("Handle").is_some() => {
+            quote!(#name.notifier())
+        }
         _ => quote!(None),
     };
-    let arguments = quote!(#label, || #context, || #name(#(#names),*));
+    let arguments = quote!(#label, || #context, || #name(#(#values),*));
     let head = quote!(#[unsafe(no_mangle)] pub(crate) unsafe extern "C" fn #name);
     let exported = if gives_only_a_status(&function.sig.output) {
         quote! {
-            #head(#(#names: #types),*) -> i32 {
+            #head(#(#declarations),*) -> i32 {
                 #function
                 crate::ffi::call::status(#arguments)
             }
         }
     } else {
         quote! {
-            #head(#(#names: #types,)* errcode_ret: crate::ffi::pointer::Out<i32>) -> *mut std::ffi::c_void {
+            #head(#(#declarations,)* errcode_ret: crate::ffi::pointer::Out<i32>) -> *mut std::ffi::c_void {
                 #function
                 crate::ffi::call::create(#arguments, errcode_ret)
             }

@@ -1,9 +1,8 @@
 //! Commands on buffers, and on any memory object.
 
-use crate::enqueue::request::{
-    Events, NewEvent, Request, Triple, host, host_rect, pitched, triple,
-};
+use crate::enqueue::request::{NewEvent, Request, Triple, host, host_rect, pitched, triple};
 use crate::ffi::prelude::*;
+use crate::objects::event::Event;
 use crate::objects::memory::Mem;
 use crate::objects::queue::Queue;
 
@@ -15,11 +14,10 @@ fn clEnqueueReadBuffer(
     offset: usize,
     bytes: usize,
     pointer: Bytes,
-    count: cl_uint,
-    wait_list: Events,
+    wait_list: List<Handle<Event>>,
     event: NewEvent,
 ) -> Result<()> {
-    let request = Request::new(queue, count, wait_list, event)?.blocking(blocking);
+    let request = Request::new(queue, wait_list, event)?.blocking(blocking);
     let buffer = buffer.mem()?;
     // SAFETY: `ptr` holds `size` bytes.
     let host = unsafe { host(pointer, bytes) }?;
@@ -40,11 +38,10 @@ fn clEnqueueReadBufferRect(
     host_row_pitch: usize,
     host_slice_pitch: usize,
     pointer: Bytes,
-    count: cl_uint,
-    wait_list: Events,
+    wait_list: List<Handle<Event>>,
     event: NewEvent,
 ) -> Result<()> {
-    let request = Request::new(queue, count, wait_list, event)?.blocking(blocking);
+    let request = Request::new(queue, wait_list, event)?.blocking(blocking);
     let buffer = (
         buffer.mem()?,
         pitched(triple("buffer_origin", origin)?, row_pitch, slice_pitch),
@@ -72,11 +69,10 @@ fn clEnqueueWriteBuffer(
     offset: usize,
     bytes: usize,
     pointer: Bytes,
-    count: cl_uint,
-    wait_list: Events,
+    wait_list: List<Handle<Event>>,
     event: NewEvent,
 ) -> Result<()> {
-    let request = Request::new(queue, count, wait_list, event)?.blocking(blocking);
+    let request = Request::new(queue, wait_list, event)?.blocking(blocking);
     let buffer = buffer.mem()?;
     // SAFETY: `ptr` holds `size` bytes.
     let host = unsafe { host(pointer, bytes) }?;
@@ -97,11 +93,10 @@ fn clEnqueueWriteBufferRect(
     host_row_pitch: usize,
     host_slice_pitch: usize,
     pointer: Bytes,
-    count: cl_uint,
-    wait_list: Events,
+    wait_list: List<Handle<Event>>,
     event: NewEvent,
 ) -> Result<()> {
-    let request = Request::new(queue, count, wait_list, event)?.blocking(blocking);
+    let request = Request::new(queue, wait_list, event)?.blocking(blocking);
     let buffer = (
         buffer.mem()?,
         pitched(triple("buffer_origin", origin)?, row_pitch, slice_pitch),
@@ -129,11 +124,10 @@ fn clEnqueueCopyBuffer(
     source_offset: usize,
     target_offset: usize,
     bytes: usize,
-    count: cl_uint,
-    wait_list: Events,
+    wait_list: List<Handle<Event>>,
     event: NewEvent,
 ) -> Result<()> {
-    let request = Request::new(queue, count, wait_list, event)?;
+    let request = Request::new(queue, wait_list, event)?;
     let source = (source.mem()?, source_offset as u64);
     let target = (target.mem()?, target_offset as u64);
     request.submit(
@@ -154,11 +148,10 @@ fn clEnqueueCopyBufferRect(
     source_slice_pitch: usize,
     target_row_pitch: usize,
     target_slice_pitch: usize,
-    count: cl_uint,
-    wait_list: Events,
+    wait_list: List<Handle<Event>>,
     event: NewEvent,
 ) -> Result<()> {
-    let request = Request::new(queue, count, wait_list, event)?;
+    let request = Request::new(queue, wait_list, event)?;
     let source = (
         source.mem()?,
         pitched(
@@ -191,11 +184,10 @@ fn clEnqueueFillBuffer(
     pattern_size: usize,
     offset: usize,
     bytes: usize,
-    count: cl_uint,
-    wait_list: Events,
+    wait_list: List<Handle<Event>>,
     event: NewEvent,
 ) -> Result<()> {
-    let request = Request::new(queue, count, wait_list, event)?;
+    let request = Request::new(queue, wait_list, event)?;
     let buffer = buffer.mem()?;
     // SAFETY: the size came with the pattern.
     let pattern = unsafe { super::request::pattern(&pattern, pattern_size) }?;
@@ -215,11 +207,10 @@ fn clEnqueueMapBuffer(
     flags: cl_map_flags,
     offset: usize,
     bytes: usize,
-    count: cl_uint,
-    wait_list: Events,
+    wait_list: List<Handle<Event>>,
     event: NewEvent,
 ) -> Result<rt::HostMemory> {
-    let request = Request::new(queue, count, wait_list, event)?.blocking(blocking);
+    let request = Request::new(queue, wait_list, event)?.blocking(blocking);
     let buffer = buffer.mem()?;
     let access = rt::MapAccess::new(flags)?;
     let mapped =
@@ -235,11 +226,10 @@ fn clEnqueueUnmapMemObject(
     queue: Handle<Queue>,
     mem: Handle<Mem>,
     pointer: Bytes,
-    count: cl_uint,
-    wait_list: Events,
+    wait_list: List<Handle<Event>>,
     event: NewEvent,
 ) -> Result<()> {
-    let request = Request::new(queue, count, wait_list, event)?;
+    let request = Request::new(queue, wait_list, event)?;
     request.publish(
         CL_COMMAND_UNMAP_MEM_OBJECT,
         request
@@ -251,17 +241,15 @@ fn clEnqueueUnmapMemObject(
 #[entry]
 fn clEnqueueMigrateMemObjects(
     queue: Handle<Queue>,
-    mem_count: cl_uint,
-    mems: In<Handle<Mem>>,
+    mems: List<Handle<Mem>>,
     flags: cl_mem_migration_flags,
-    count: cl_uint,
-    wait_list: Events,
+    wait_list: List<Handle<Event>>,
     event: NewEvent,
 ) -> Result<()> {
-    let request = Request::new(queue, count, wait_list, event)?;
-    ensure!(mem_count != 0, CL_INVALID_VALUE, "num_mem_objects is 0");
+    let request = Request::new(queue, wait_list, event)?;
+    ensure!(mems.count() != 0, CL_INVALID_VALUE, "num_mem_objects is 0");
     let mems = mems
-        .counted("mem_objects", mem_count)?
+        .checked("mem_objects")?
         .map(|mem| mem.mem().cloned())
         .collect::<Result<_>>()?;
 

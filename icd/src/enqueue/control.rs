@@ -1,6 +1,6 @@
 //! Launches, markers and barriers.
 
-use crate::enqueue::request::{Events, NewEvent, Request};
+use crate::enqueue::request::{NewEvent, Request};
 use crate::ffi::prelude::*;
 use crate::objects::event::Event;
 use crate::objects::kernel::Kernel;
@@ -10,13 +10,19 @@ use crate::objects::queue::Queue;
 pub(crate) const UNCHECKED: rt::Checks = unsafe { rt::Checks::none() };
 
 /// A size or an offset for each of `dims` dimensions, and `unused` for the others. `None` for a null pointer.
-pub(crate) fn sizes(dims: cl_uint, values: In<usize>, unused: u64) -> Option<[u64; 3]> {
-    let mut given = values.take(dims as usize);
+///
+/// # Safety
+/// `dims` must be what the caller of the entry point gave for these arrays.
+pub(crate) unsafe fn sizes(dims: cl_uint, values: In<usize>, unused: u64) -> Option<[u64; 3]> {
+    // SAFETY: the caller's promise.
+    let mut given = unsafe { values.take(dims as usize) };
     (!values.is_null())
         .then(|| std::array::from_fn(|_| given.next().map_or(unused, |value| value as u64)))
 }
 
-pub(crate) fn range(
+/// # Safety
+/// `dims` must be what the caller of the entry point gave for these arrays.
+pub(crate) unsafe fn range(
     dims: cl_uint,
     offset: In<usize>,
     global: In<usize>,
@@ -27,12 +33,14 @@ pub(crate) fn range(
         CL_INVALID_WORK_DIMENSION,
         "work_dim is {dims}, not 1, 2 or 3"
     );
+    // SAFETY: the caller's promise.
+    let sizes = |values, unused| unsafe { sizes(dims, values, unused) };
     Ok(rt::Range {
         dims,
-        offset: sizes(dims, offset, 0).unwrap_or_default(),
+        offset: sizes(offset, 0).unwrap_or_default(),
         // No global size is an empty range.
-        global: sizes(dims, global, 1).unwrap_or_default(),
-        local: sizes(dims, local, 1),
+        global: sizes(global, 1).unwrap_or_default(),
+        local: sizes(local, 1),
     })
 }
 
@@ -44,13 +52,13 @@ fn clEnqueueNDRangeKernel(
     offset: In<usize>,
     global: In<usize>,
     local: In<usize>,
-    count: cl_uint,
-    wait_list: Events,
+    wait_list: List<Handle<Event>>,
     event: NewEvent,
 ) -> Result<()> {
-    let request = Request::new(queue, count, wait_list, event)?;
+    let request = Request::new(queue, wait_list, event)?;
     let kernel = &kernel.get()?.inner;
-    let range = range(dims, offset, global, local)?;
+    // SAFETY: the application gave these together.
+    let range = unsafe { range(dims, offset, global, local) }?;
     let command = request.queue.launch(kernel, range, UNCHECKED)?;
     request.submit(CL_COMMAND_NDRANGE_KERNEL, command)
 }
@@ -59,11 +67,10 @@ fn clEnqueueNDRangeKernel(
 fn clEnqueueTask(
     queue: Handle<Queue>,
     kernel: Handle<Kernel>,
-    count: cl_uint,
-    wait_list: Events,
+    wait_list: List<Handle<Event>>,
     event: NewEvent,
 ) -> Result<()> {
-    let request = Request::new(queue, count, wait_list, event)?;
+    let request = Request::new(queue, wait_list, event)?;
     let command = request
         .queue
         .launch(&kernel.get()?.inner, rt::Range::ONE_ITEM, UNCHECKED)?;
@@ -104,7 +111,8 @@ fn suggest(
 ) -> Result<()> {
     let queue = &queue.get()?.inner;
     let kernel = &kernel.get()?.inner;
-    let range = range(dims, offset, global, In::NULL)?;
+    // SAFETY: the application gave these together.
+    let range = unsafe { range(dims, offset, global, In::NULL) }?;
     ensure!(
         !range.global.contains(&0),
         CL_INVALID_GLOBAL_WORK_SIZE,
@@ -117,7 +125,8 @@ fn suggest(
     );
     let sides = queue.group_size(kernel, range)?;
     for (axis, &side) in sides.iter().take(dims as usize).enumerate() {
-        suggestion.set_at(axis, side as usize);
+        // SAFETY: it has room for each dimension.
+        unsafe { suggestion.set_at(axis, side as usize) };
     }
     Ok(())
 }
@@ -125,26 +134,24 @@ fn suggest(
 #[entry]
 fn clEnqueueMarkerWithWaitList(
     queue: Handle<Queue>,
-    count: cl_uint,
-    wait_list: Events,
+    wait_list: List<Handle<Event>>,
     event: NewEvent,
 ) -> Result<()> {
-    Request::new(queue, count, wait_list, event)?.submit(CL_COMMAND_MARKER, rt::Command::marker())
+    Request::new(queue, wait_list, event)?.submit(CL_COMMAND_MARKER, rt::Command::marker())
 }
 
 #[entry]
 fn clEnqueueBarrierWithWaitList(
     queue: Handle<Queue>,
-    count: cl_uint,
-    wait_list: Events,
+    wait_list: List<Handle<Event>>,
     event: NewEvent,
 ) -> Result<()> {
-    Request::new(queue, count, wait_list, event)?.submit(CL_COMMAND_BARRIER, rt::Command::barrier())
+    Request::new(queue, wait_list, event)?.submit(CL_COMMAND_BARRIER, rt::Command::barrier())
 }
 
 #[entry]
 fn clEnqueueMarker(queue: Handle<Queue>, event: NewEvent) -> Result<()> {
-    let request = Request::new(queue, 0, In::NULL, event)?;
+    let request = Request::new(queue, List::EMPTY, event)?;
     ensure!(!event.is_null(), CL_INVALID_VALUE, "event is NULL");
     request.submit(CL_COMMAND_MARKER, rt::Command::marker())
 }
@@ -159,10 +166,10 @@ fn clEnqueueBarrier(queue: Handle<Queue>) -> Result<()> {
 }
 
 #[entry]
-fn clEnqueueWaitForEvents(queue: Handle<Queue>, count: cl_uint, events: Events) -> Result<()> {
+fn clEnqueueWaitForEvents(queue: Handle<Queue>, events: List<Handle<Event>>) -> Result<()> {
     let queue = &queue.get()?.inner;
-    let after = &Event::list(count, events)?;
-    Event::check_no_fence(count, events)?;
+    let after = &Event::list(events)?;
+    Event::check_no_fence(events)?;
     queue
         .enqueue(
             rt::Command::barrier(),

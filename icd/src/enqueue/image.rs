@@ -1,9 +1,8 @@
 //! Commands on images.
 
-use crate::enqueue::request::{
-    Events, NewEvent, Request, Triple, host_rect, pitched, texel, triple,
-};
+use crate::enqueue::request::{NewEvent, Request, Triple, host_rect, pitched, texel, triple};
 use crate::ffi::prelude::*;
+use crate::objects::event::Event;
 use crate::objects::memory::Mem;
 use crate::objects::queue::Queue;
 
@@ -17,11 +16,10 @@ fn clEnqueueReadImage(
     row_pitch: usize,
     slice_pitch: usize,
     pointer: Bytes,
-    count: cl_uint,
-    wait_list: Events,
+    wait_list: List<Handle<Event>>,
     event: NewEvent,
 ) -> Result<()> {
-    let request = Request::new(queue, count, wait_list, event)?.blocking(blocking);
+    let request = Request::new(queue, wait_list, event)?.blocking(blocking);
     let image = texel(image, "origin", origin)?;
     // SAFETY: the command moves the rectangle that the caller describes.
     let host = unsafe { host_rect(pointer, pitched([0; 3], row_pitch, slice_pitch)) }?;
@@ -43,11 +41,10 @@ fn clEnqueueWriteImage(
     row_pitch: usize,
     slice_pitch: usize,
     pointer: Bytes,
-    count: cl_uint,
-    wait_list: Events,
+    wait_list: List<Handle<Event>>,
     event: NewEvent,
 ) -> Result<()> {
-    let request = Request::new(queue, count, wait_list, event)?.blocking(blocking);
+    let request = Request::new(queue, wait_list, event)?.blocking(blocking);
     let image = texel(image, "origin", origin)?;
     // SAFETY: the command moves the rectangle that the caller describes.
     let host = unsafe { host_rect(pointer, pitched([0; 3], row_pitch, slice_pitch)) }?;
@@ -67,11 +64,10 @@ fn clEnqueueCopyImage(
     source_origin: In<usize>,
     target_origin: In<usize>,
     region: Triple,
-    count: cl_uint,
-    wait_list: Events,
+    wait_list: List<Handle<Event>>,
     event: NewEvent,
 ) -> Result<()> {
-    let request = Request::new(queue, count, wait_list, event)?;
+    let request = Request::new(queue, wait_list, event)?;
     let source = texel(source, "src_origin", source_origin)?;
     let target = texel(target, "dst_origin", target_origin)?;
     request.submit(
@@ -90,11 +86,10 @@ fn clEnqueueCopyImageToBuffer(
     origin: In<usize>,
     region: Triple,
     offset: usize,
-    count: cl_uint,
-    wait_list: Events,
+    wait_list: List<Handle<Event>>,
     event: NewEvent,
 ) -> Result<()> {
-    let request = Request::new(queue, count, wait_list, event)?;
+    let request = Request::new(queue, wait_list, event)?;
     let source = texel(source, "src_origin", origin)?;
     let target = (target.mem()?, offset as u64);
     let command = request
@@ -111,11 +106,10 @@ fn clEnqueueCopyBufferToImage(
     offset: usize,
     origin: In<usize>,
     region: Triple,
-    count: cl_uint,
-    wait_list: Events,
+    wait_list: List<Handle<Event>>,
     event: NewEvent,
 ) -> Result<()> {
-    let request = Request::new(queue, count, wait_list, event)?;
+    let request = Request::new(queue, wait_list, event)?;
     let source = (source.mem()?, offset as u64);
     let target = texel(target, "dst_origin", origin)?;
     let command = request
@@ -131,11 +125,10 @@ fn clEnqueueFillImage(
     color: In<u32>,
     origin: In<usize>,
     region: Triple,
-    count: cl_uint,
-    wait_list: Events,
+    wait_list: List<Handle<Event>>,
     event: NewEvent,
 ) -> Result<()> {
-    let request = Request::new(queue, count, wait_list, event)?;
+    let request = Request::new(queue, wait_list, event)?;
     request.submit(
         CL_COMMAND_FILL_IMAGE,
         fill(request.queue, image, color, origin, region)?,
@@ -155,7 +148,8 @@ pub(crate) fn fill(
     let is_depth = image
         .image_info()
         .is_some_and(|info| info.desc.format.order == CL_DEPTH);
-    let mut channels = color.take(if is_depth { 1 } else { 4 });
+    // SAFETY: a fill colour has this many channels.
+    let mut channels = unsafe { color.take(if is_depth { 1 } else { 4 }) };
     queue.fill_image(
         image,
         std::array::from_fn(|_| channels.next().unwrap_or(0)),
@@ -174,11 +168,10 @@ fn clEnqueueMapImage(
     region: Triple,
     row_pitch: Out<usize>,
     slice_pitch: Out<usize>,
-    count: cl_uint,
-    wait_list: Events,
+    wait_list: List<Handle<Event>>,
     event: NewEvent,
 ) -> Result<rt::HostMemory> {
-    let request = Request::new(queue, count, wait_list, event)?.blocking(blocking);
+    let request = Request::new(queue, wait_list, event)?.blocking(blocking);
     let (image, origin) = texel(image, "origin", origin)?;
     let access = rt::MapAccess::new(flags)?;
     // Where the pitches are NULL too, the CTS expects this error.

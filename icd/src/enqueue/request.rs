@@ -8,7 +8,6 @@ use smallvec::SmallVec;
 use std::sync::Arc;
 use tuff_abi::ImageShape;
 
-pub(crate) type Events = In<Handle<Event>>;
 pub(crate) type NewEvent = Out<Handle<Event>>;
 
 /// The arguments that every command has.
@@ -23,25 +22,23 @@ pub(crate) struct Request<'a> {
 impl Request<'_> {
     pub fn new(
         handle: Handle<Queue>,
-        count: cl_uint,
-        wait_list: Events,
+        wait_list: List<Handle<Event>>,
         event: NewEvent,
     ) -> Result<Self> {
         handle.get()?;
-        Event::check_no_fence(count, wait_list)?;
-        Self::after_fences(handle, count, wait_list, event)
+        Event::check_no_fence(wait_list)?;
+        Self::after_fences(handle, wait_list, event)
     }
 
     /// The same for a command whose wait list may hold the events of OpenGL's and EGL's fences.
     pub fn after_fences(
         handle: Handle<Queue>,
-        count: cl_uint,
-        wait_list: Events,
+        wait_list: List<Handle<Event>>,
         event: NewEvent,
     ) -> Result<Self> {
         let queue = &handle.get()?.inner;
         ensure!(
-            wait_list.is_null() == (count == 0),
+            wait_list.is_consistent(),
             CL_INVALID_EVENT_WAIT_LIST,
             "event_wait_list must be NULL exactly when num_events_in_wait_list is 0"
         );
@@ -53,7 +50,7 @@ impl Request<'_> {
             )),
         };
         let after = wait_list
-            .take(count as usize)
+            .iter()
             .enumerate()
             .map(resolve)
             .collect::<Result<_>>()?;
@@ -143,7 +140,8 @@ pub(crate) fn texel<'a>(
     let long = image.image_info().is_some_and(|info| {
         info.desc.levels > 1 && matches!(info.desc.shape, ImageShape::D2Array | ImageShape::D3)
     });
-    let mut given = origin.take(3 + usize::from(long));
+    // SAFETY: an origin in this image has this many coordinates.
+    let mut given = unsafe { origin.take(3 + usize::from(long)) };
     Ok((
         image,
         std::array::from_fn(|_| given.next().unwrap_or(0) as u64),

@@ -1,9 +1,10 @@
 //! Shared virtual memory.
 
-use crate::enqueue::request::{Events, NewEvent, Request, host, pattern};
+use crate::enqueue::request::{NewEvent, Request, host, pattern};
 use crate::ffi::call;
 use crate::ffi::prelude::*;
 use crate::objects::context::Context;
+use crate::objects::event::Event;
 use crate::objects::queue::Queue;
 use std::ffi::c_void;
 
@@ -44,22 +45,20 @@ pub(crate) extern "C" fn clSVMFree(context: Handle<Context>, pointer: Bytes) {
 #[entry]
 fn clEnqueueSVMFree(
     queue: Handle<Queue>,
-    pointer_count: cl_uint,
-    pointers: In<usize>,
+    pointers: List<usize>,
     notify: Option<extern "C" fn(Handle<Queue>, cl_uint, *mut usize, UserData)>,
     user_data: UserData,
-    count: cl_uint,
-    wait_list: Events,
+    wait_list: List<Handle<Event>>,
     event: NewEvent,
 ) -> Result<()> {
-    let request = Request::new(queue, count, wait_list, event)?;
+    let request = Request::new(queue, wait_list, event)?;
     let held = queue.share()?;
     held.context.inner.check_svm()?;
-    let mut pointers: Vec<_> = pointers.counted("svm_pointers", pointer_count)?.collect();
+    let mut pointers: Vec<_> = pointers.checked("svm_pointers")?.collect();
     let call = move || match notify {
         Some(notify) => notify(
             Handle::of(&held),
-            pointer_count,
+            pointers.len() as cl_uint,
             pointers.as_mut_ptr(),
             user_data,
         ),
@@ -83,11 +82,10 @@ fn clEnqueueSVMMemcpy(
     target: Bytes,
     source: Bytes,
     bytes: usize,
-    count: cl_uint,
-    wait_list: Events,
+    wait_list: List<Handle<Event>>,
     event: NewEvent,
 ) -> Result<()> {
-    let request = Request::new(queue, count, wait_list, event)?.blocking(blocking);
+    let request = Request::new(queue, wait_list, event)?.blocking(blocking);
     // SAFETY: the sizes came with the pointers.
     let command = unsafe { copy(request.queue, target, source, bytes) }?;
     request.submit(CL_COMMAND_SVM_MEMCPY, command)
@@ -120,11 +118,10 @@ fn clEnqueueSVMMemFill(
     unit: Bytes,
     unit_bytes: usize,
     bytes: usize,
-    count: cl_uint,
-    wait_list: Events,
+    wait_list: List<Handle<Event>>,
     event: NewEvent,
 ) -> Result<()> {
-    let request = Request::new(queue, count, wait_list, event)?;
+    let request = Request::new(queue, wait_list, event)?;
     // SAFETY: the sizes came with the pointers.
     let command = unsafe { fill(request.queue, target, unit, unit_bytes, bytes) }?;
     request.submit(CL_COMMAND_SVM_MEMFILL, command)
@@ -152,11 +149,10 @@ fn clEnqueueSVMMap(
     flags: cl_map_flags,
     pointer: Bytes,
     bytes: usize,
-    count: cl_uint,
-    wait_list: Events,
+    wait_list: List<Handle<Event>>,
     event: NewEvent,
 ) -> Result<()> {
-    let request = Request::new(queue, count, wait_list, event)?.blocking(blocking);
+    let request = Request::new(queue, wait_list, event)?.blocking(blocking);
     request.publish(
         CL_COMMAND_SVM_MAP,
         request.queue.map_shared(
@@ -172,11 +168,10 @@ fn clEnqueueSVMMap(
 fn clEnqueueSVMUnmap(
     queue: Handle<Queue>,
     pointer: Bytes,
-    count: cl_uint,
-    wait_list: Events,
+    wait_list: List<Handle<Event>>,
     event: NewEvent,
 ) -> Result<()> {
-    let request = Request::new(queue, count, wait_list, event)?;
+    let request = Request::new(queue, wait_list, event)?;
     request.publish(
         CL_COMMAND_SVM_UNMAP,
         request
@@ -188,26 +183,25 @@ fn clEnqueueSVMUnmap(
 #[entry]
 fn clEnqueueSVMMigrateMem(
     queue: Handle<Queue>,
-    pointer_count: cl_uint,
-    pointers: In<usize>,
+    pointers: List<usize>,
     sizes: In<usize>,
     flags: cl_mem_migration_flags,
-    count: cl_uint,
-    wait_list: Events,
+    wait_list: List<Handle<Event>>,
     event: NewEvent,
 ) -> Result<()> {
-    let request = Request::new(queue, count, wait_list, event)?;
+    let request = Request::new(queue, wait_list, event)?;
     request.queue.check_svm()?;
     ensure!(
-        pointer_count != 0,
+        pointers.count() != 0,
         CL_INVALID_VALUE,
         "num_svm_pointers is 0"
     );
     // A missing size is 0, which stands for the whole allocation.
-    let sizes = sizes
-        .take(pointer_count as usize)
+    // SAFETY: there is a size for each pointer.
+    let sizes = unsafe { sizes.with_count(pointers.count()) }
+        .iter()
         .chain(std::iter::repeat(0));
-    let ranges = pointers.counted("svm_pointers", pointer_count)?.zip(sizes);
+    let ranges = pointers.checked("svm_pointers")?.zip(sizes);
     let ranges: Vec<_> = ranges
         .map(|(pointer, bytes)| (pointer as u64, bytes as u64))
         .collect();

@@ -1,18 +1,14 @@
 //! Taking external memory from its other users, and giving it back.
 
-use crate::enqueue::request::{Events, NewEvent, Request};
+use crate::enqueue::request::{NewEvent, Request};
 use crate::ffi::prelude::*;
+use crate::objects::event::Event;
 use crate::objects::memory::Mem;
 use crate::objects::queue::Queue;
 
-fn hand_over(
-    request: Request,
-    kind: cl_command_type,
-    count: cl_uint,
-    mems: In<Handle<Mem>>,
-) -> Result<()> {
+fn hand_over(request: Request, kind: cl_command_type, mems: List<Handle<Mem>>) -> Result<()> {
     let mems = mems
-        .counted("mem_objects", count)?
+        .checked("mem_objects")?
         .map(|mem| mem.mem().cloned())
         .collect::<Result<_>>()?;
     request.submit(
@@ -26,16 +22,13 @@ fn hand_over(
 #[entry]
 fn clEnqueueAcquireExternalMemObjectsKHR(
     queue: Handle<Queue>,
-    mem_count: cl_uint,
-    mems: In<Handle<Mem>>,
-    count: cl_uint,
-    wait_list: Events,
+    mems: List<Handle<Mem>>,
+    wait_list: List<Handle<Event>>,
     event: NewEvent,
 ) -> Result<()> {
     hand_over(
-        Request::new(queue, count, wait_list, event)?,
+        Request::new(queue, wait_list, event)?,
         CL_COMMAND_ACQUIRE_EXTERNAL_MEM_OBJECTS_KHR,
-        mem_count,
         mems,
     )
 }
@@ -43,16 +36,13 @@ fn clEnqueueAcquireExternalMemObjectsKHR(
 #[entry]
 fn clEnqueueReleaseExternalMemObjectsKHR(
     queue: Handle<Queue>,
-    mem_count: cl_uint,
-    mems: In<Handle<Mem>>,
-    count: cl_uint,
-    wait_list: Events,
+    mems: List<Handle<Mem>>,
+    wait_list: List<Handle<Event>>,
     event: NewEvent,
 ) -> Result<()> {
     hand_over(
-        Request::new(queue, count, wait_list, event)?,
+        Request::new(queue, wait_list, event)?,
         CL_COMMAND_RELEASE_EXTERNAL_MEM_OBJECTS_KHR,
-        mem_count,
         mems,
     )
 }

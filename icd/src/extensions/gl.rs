@@ -1,6 +1,6 @@
 //! Sharing with OpenGL and EGL.
 
-use crate::enqueue::request::{Events, NewEvent, Request};
+use crate::enqueue::request::{NewEvent, Request};
 use crate::ffi::prelude::*;
 use crate::objects::context::Context;
 use crate::objects::device::Device;
@@ -280,19 +280,18 @@ fn clGetGLTextureInfo(
 fn hand_over(
     kind: cl_command_type,
     queue: Handle<Queue>,
-    mem_count: cl_uint,
-    mems: In<Handle<Mem>>,
-    count: cl_uint,
-    wait_list: Events,
+    mems: List<Handle<Mem>>,
+    wait_list: List<Handle<Event>>,
     event: NewEvent,
 ) -> Result<()> {
     let is_egl = matches!(
         kind,
         CL_COMMAND_ACQUIRE_EGL_OBJECTS_KHR | CL_COMMAND_RELEASE_EGL_OBJECTS_KHR
     );
-    let request = Request::after_fences(queue, count, wait_list, event)?;
-    let mems = mems.counted("mem_objects", mem_count)?;
-    if !is_egl && mem_count != 0 {
+    let request = Request::after_fences(queue, wait_list, event)?;
+    let has_objects = mems.count() != 0;
+    let mems = mems.checked("mem_objects")?;
+    if !is_egl && has_objects {
         queue.get()?.context.share_group()?;
     }
     let mut objects = Vec::new();
@@ -328,13 +327,11 @@ macro_rules! hand_over_entries {
         #[entry]
         fn $name(
             queue: Handle<Queue>,
-            mem_count: cl_uint,
-            mems: In<Handle<Mem>>,
-            count: cl_uint,
-            wait_list: Events,
+            mems: List<Handle<Mem>>,
+            wait_list: List<Handle<Event>>,
             event: NewEvent,
         ) -> Result<()> {
-            hand_over($kind, queue, mem_count, mems, count, wait_list, event)
+            hand_over($kind, queue, mems, wait_list, event)
         }
     )*};
 }

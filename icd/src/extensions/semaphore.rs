@@ -1,10 +1,11 @@
 //! Semaphores.
 
-use crate::enqueue::request::{Events, NewEvent, Request};
+use crate::enqueue::request::{NewEvent, Request};
 use crate::ffi::pointer::{Descriptor, Entries};
 use crate::ffi::prelude::*;
 use crate::objects::context::Context;
 use crate::objects::device::Device;
+use crate::objects::event::Event;
 use crate::objects::handle_types;
 use crate::objects::queue::Queue;
 use rt::Link;
@@ -137,14 +138,14 @@ fn clReleaseSemaphoreKHR(semaphore: Handle<Semaphore>) -> Result<()> {
     semaphore.release()
 }
 
-fn resolve(count: cl_uint, semaphores: In<Handle<Semaphore>>) -> Result<Vec<Arc<rt::Semaphore>>> {
+fn resolve(semaphores: List<Handle<Semaphore>>) -> Result<Vec<Arc<rt::Semaphore>>> {
     ensure!(
-        count == 0 || !semaphores.is_null(),
+        semaphores.count() == 0 || !semaphores.is_null(),
         CL_INVALID_SEMAPHORE_KHR,
         "sema_objects is NULL"
     );
     semaphores
-        .take(count as usize)
+        .iter()
         .map(|semaphore| Ok(semaphore.get()?.inner.clone()))
         .collect()
 }
@@ -152,38 +153,34 @@ fn resolve(count: cl_uint, semaphores: In<Handle<Semaphore>>) -> Result<Vec<Arc<
 #[entry]
 fn clEnqueueSignalSemaphoresKHR(
     queue: Handle<Queue>,
-    semaphore_count: cl_uint,
-    semaphores: In<Handle<Semaphore>>,
+    semaphores: List<Handle<Semaphore>>,
     _payloads: Bytes,
-    count: cl_uint,
-    wait_list: Events,
+    wait_list: List<Handle<Event>>,
     event: NewEvent,
 ) -> Result<()> {
-    let request = Request::new(queue, count, wait_list, event)?;
+    let request = Request::new(queue, wait_list, event)?;
     request.publish(
         CL_COMMAND_SEMAPHORE_SIGNAL_KHR,
         request
             .queue
-            .signal_semaphores(resolve(semaphore_count, semaphores)?, request.order())?,
+            .signal_semaphores(resolve(semaphores)?, request.order())?,
     )
 }
 
 #[entry]
 fn clEnqueueWaitSemaphoresKHR(
     queue: Handle<Queue>,
-    semaphore_count: cl_uint,
-    semaphores: In<Handle<Semaphore>>,
+    semaphores: List<Handle<Semaphore>>,
     _payloads: Bytes,
-    count: cl_uint,
-    wait_list: Events,
+    wait_list: List<Handle<Event>>,
     event: NewEvent,
 ) -> Result<()> {
-    let request = Request::new(queue, count, wait_list, event)?;
+    let request = Request::new(queue, wait_list, event)?;
     request.publish(
         CL_COMMAND_SEMAPHORE_WAIT_KHR,
         request
             .queue
-            .wait_semaphores(resolve(semaphore_count, semaphores)?, request.order())?,
+            .wait_semaphores(resolve(semaphores)?, request.order())?,
     )
 }
 

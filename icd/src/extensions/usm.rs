@@ -1,11 +1,12 @@
 //! `cl_intel_unified_shared_memory`.
 
-use crate::enqueue::request::{Events, NewEvent, Request, host, pattern};
+use crate::enqueue::request::{NewEvent, Request, host, pattern};
 use crate::ffi::call::Created;
 use crate::ffi::pointer::distinct;
 use crate::ffi::prelude::*;
 use crate::objects::context::Context;
 use crate::objects::device::Device;
+use crate::objects::event::Event;
 use crate::objects::kernel::Kernel;
 use crate::objects::queue::Queue;
 use rt::SharedKind;
@@ -205,11 +206,10 @@ fn clEnqueueMemFillINTEL(
     unit: Bytes,
     unit_bytes: usize,
     bytes: usize,
-    count: cl_uint,
-    wait_list: Events,
+    wait_list: List<Handle<Event>>,
     event: NewEvent,
 ) -> Result<()> {
-    let request = Request::new(queue, count, wait_list, event)?;
+    let request = Request::new(queue, wait_list, event)?;
     // SAFETY: the size came with the pointer.
     let pattern = unsafe { pattern(&unit, unit_bytes) }?;
     fill(&request, target, pattern, bytes)
@@ -222,11 +222,10 @@ fn clEnqueueMemsetINTEL(
     target: Bytes,
     value: cl_int,
     bytes: usize,
-    count: cl_uint,
-    wait_list: Events,
+    wait_list: List<Handle<Event>>,
     event: NewEvent,
 ) -> Result<()> {
-    let request = Request::new(queue, count, wait_list, event)?;
+    let request = Request::new(queue, wait_list, event)?;
     fill(&request, target, &[value as u8], bytes)
 }
 
@@ -237,11 +236,10 @@ fn clEnqueueMemcpyINTEL(
     target: Bytes,
     source: Bytes,
     bytes: usize,
-    count: cl_uint,
-    wait_list: Events,
+    wait_list: List<Handle<Event>>,
     event: NewEvent,
 ) -> Result<()> {
-    let request = Request::new(queue, count, wait_list, event)?.blocking(blocking);
+    let request = Request::new(queue, wait_list, event)?.blocking(blocking);
     request.queue.check_unified_memory()?;
     // SAFETY: the size came with the pointers.
     let source = unsafe { host(source, bytes) }?;
@@ -258,11 +256,10 @@ fn clEnqueueMigrateMemINTEL(
     _pointer: Bytes,
     _bytes: usize,
     flags: cl_mem_migration_flags,
-    count: cl_uint,
-    wait_list: Events,
+    wait_list: List<Handle<Event>>,
     event: NewEvent,
 ) -> Result<()> {
-    let request = Request::new(queue, count, wait_list, event)?;
+    let request = Request::new(queue, wait_list, event)?;
     request.queue.check_unified_memory()?;
     let command = request.queue.migrate_shared(&[], flags)?;
     request.submit(CL_COMMAND_MIGRATEMEM_INTEL, command)
@@ -274,11 +271,10 @@ fn clEnqueueMemAdviseINTEL(
     _pointer: Bytes,
     _bytes: usize,
     advice: cl_uint,
-    count: cl_uint,
-    wait_list: Events,
+    wait_list: List<Handle<Event>>,
     event: NewEvent,
 ) -> Result<()> {
-    let request = Request::new(queue, count, wait_list, event)?;
+    let request = Request::new(queue, wait_list, event)?;
     request.queue.check_unified_memory()?;
     ensure!(
         advice == 0,

@@ -1,9 +1,10 @@
 //! The host's access to a program's variables: `cl_intel_global_variable_access`, and Intel's query for a pointer.
 
 use crate::enqueue::control::UNCHECKED;
-use crate::enqueue::request::{Events, NewEvent, Request, host};
+use crate::enqueue::request::{NewEvent, Request, host};
 use crate::ffi::prelude::*;
 use crate::objects::device::Device;
+use crate::objects::event::Event;
 use crate::objects::program::Program;
 use crate::objects::queue::Queue;
 use std::ffi::c_char;
@@ -43,11 +44,10 @@ fn clEnqueueReadGlobalVariableINTEL(
     bytes: usize,
     offset: usize,
     pointer: Bytes,
-    count: cl_uint,
-    wait_list: Events,
+    wait_list: List<Handle<Event>>,
     event: NewEvent,
 ) -> Result<()> {
-    let request = Request::new(queue, count, wait_list, event)?.blocking(blocking);
+    let request = Request::new(queue, wait_list, event)?.blocking(blocking);
     let variable = find_for(queue, program, name)?;
     // SAFETY: the size came with the pointer.
     let host = unsafe { host(pointer, bytes) }?;
@@ -64,11 +64,10 @@ fn clEnqueueWriteGlobalVariableINTEL(
     bytes: usize,
     offset: usize,
     pointer: Bytes,
-    count: cl_uint,
-    wait_list: Events,
+    wait_list: List<Handle<Event>>,
     event: NewEvent,
 ) -> Result<()> {
-    let request = Request::new(queue, count, wait_list, event)?.blocking(blocking);
+    let request = Request::new(queue, wait_list, event)?.blocking(blocking);
     let variable = find_for(queue, program, name)?;
     // SAFETY: the size came with the pointer.
     let host = unsafe { host(pointer, bytes) }?;

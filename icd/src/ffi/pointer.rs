@@ -18,29 +18,32 @@ impl<T: Copy> In<T> {
     }
 
     /// The first `count` values, or none if the pointer is null.
-    pub fn take(self, count: usize) -> impl Iterator<Item = T> {
-        // SAFETY: the caller of the entry point gave `count` as the array's length.
+    ///
+    /// # Safety
+    /// The caller of the entry point must have given as many as are read.
+    pub unsafe fn take(self, count: usize) -> impl Iterator<Item = T> {
+        // SAFETY: the caller's promise.
         (0..if self.is_null() { 0 } else { count })
             .map(move |index| unsafe { self.0.add(index).read_unaligned() })
     }
 
+    /// # Safety
+    /// `count` must be the length that the caller of the entry point gave.
+    pub unsafe fn with_count(self, count: u32) -> List<T> {
+        List {
+            values: self,
+            count,
+        }
+    }
+
     pub fn optional(self) -> Option<T> {
-        self.take(1).next()
+        // SAFETY: a pointer that is not null has a value.
+        unsafe { self.take(1) }.next()
     }
 
     pub fn required(self, name: &str) -> Result<T> {
         self.optional()
             .ok_or_else(|| error!(CL_INVALID_VALUE, "{name} is NULL"))
-    }
-
-    /// An array that is null exactly when its count is 0.
-    pub fn counted(self, name: &str, count: u32) -> Result<impl Iterator<Item = T> + use<T>> {
-        ensure!(
-            self.is_null() == (count == 0),
-            CL_INVALID_VALUE,
-            "{name} must be NULL exactly when its count is 0"
-        );
-        Ok(self.take(count as usize))
     }
 
     /// A list of names and values, with the 0 that ends it. Empty if the pointer is null.
@@ -49,13 +52,57 @@ impl<T: Copy> In<T> {
         T: Default + PartialEq,
     {
         let mut list = Vec::new();
-        for word in self.take(usize::MAX) {
+        // SAFETY: nothing is read past the end of the list.
+        for word in unsafe { self.take(usize::MAX) } {
             list.push(word);
             if list.len() % 2 == 1 && word == T::default() {
                 break;
             }
         }
         list
+    }
+}
+
+/// An array with its length. `#[entry]` makes one from two parameters.
+#[derive(Clone, Copy)]
+pub(crate) struct List<T> {
+    values: In<T>,
+    count: u32,
+}
+
+impl<T: Copy> List<T> {
+    pub const EMPTY: Self = List {
+        values: In::NULL,
+        count: 0,
+    };
+
+    pub fn count(self) -> u32 {
+        self.count
+    }
+
+    pub fn is_null(self) -> bool {
+        self.values.is_null()
+    }
+
+    /// Whether the pointer is null exactly when the count is 0.
+    pub fn is_consistent(self) -> bool {
+        self.is_null() == (self.count == 0)
+    }
+
+    /// None if the pointer is null.
+    pub fn iter(self) -> impl Iterator<Item = T> {
+        // SAFETY: the promise of `with_count`.
+        unsafe { self.values.take(self.count as usize) }
+    }
+
+    /// The values of a list that must be [consistent](Self::is_consistent).
+    pub fn checked(self, name: &str) -> Result<impl Iterator<Item = T> + use<T>> {
+        ensure!(
+            self.is_consistent(),
+            CL_INVALID_VALUE,
+            "{name} must be NULL exactly when its count is 0"
+        );
+        Ok(self.iter())
     }
 }
 
@@ -69,7 +116,8 @@ impl In<u64> {
     /// A property list in which the names among `lists` have any number of values, up to a 0. `None` if a name is
     /// repeated.
     pub fn entries(self, lists: &[u64]) -> Option<Entries> {
-        let mut source = self.take(usize::MAX);
+        // SAFETY: nothing is read past the end of the list.
+        let mut source = unsafe { self.take(usize::MAX) };
         let mut words = Vec::new();
         let mut entries = Vec::<(u64, _)>::new();
         let mut next = || source.next().inspect(|&word| words.push(word));
@@ -152,20 +200,47 @@ impl<T: Copy> Out<T> {
     }
 
     pub fn set(self, value: T) {
-        self.set_at(0, value);
+        // SAFETY: a pointer that is not null has room for a value.
+        unsafe { self.set_at(0, value) }
     }
 
-    pub fn set_at(self, index: usize, value: T) {
+    /// # Safety
+    /// The caller of the entry point must have given room up to `index`.
+    pub unsafe fn set_at(self, index: usize, value: T) {
         if !self.is_null() {
-            // SAFETY: the caller of the entry point gave room for this many values.
+            // SAFETY: the caller's promise.
             unsafe { self.0.add(index).write_unaligned(value) }
         }
     }
 
-    /// Writes as many of `values` as fit in `room`, and their number to `count`.
-    pub fn set_list(self, room: u32, values: &[T], count: Out<u32>) {
-        for (index, &value) in values.iter().take(room as usize).enumerate() {
-            self.set_at(index, value);
+    /// # Safety
+    /// `count` must be the length that the caller of the entry point gave.
+    pub unsafe fn with_count(self, count: u32) -> Room<T> {
+        Room { start: self, count }
+    }
+}
+
+/// An array for results, with its length. `#[entry]` makes one from two parameters.
+#[derive(Clone, Copy)]
+pub(crate) struct Room<T> {
+    start: Out<T>,
+    count: u32,
+}
+
+impl<T: Copy> Room<T> {
+    pub fn count(self) -> u32 {
+        self.count
+    }
+
+    pub fn is_null(self) -> bool {
+        self.start.is_null()
+    }
+
+    /// Writes as many of `values` as fit, and their number to `count`.
+    pub fn set_list(self, values: &[T], count: Out<u32>) {
+        for (index, &value) in values.iter().take(self.count as usize).enumerate() {
+            // SAFETY: the promise of `with_count`.
+            unsafe { self.start.set_at(index, value) }
         }
         count.set(values.len() as u32);
     }
@@ -185,7 +260,9 @@ impl Bytes {
         self.0 as u64
     }
 
-    pub fn as_in<T>(self) -> In<T> {
+    /// # Safety
+    /// The memory must hold at least one `T`, unless none is read.
+    pub unsafe fn as_in<T>(self) -> In<T> {
         In(self.0.cast())
     }
 

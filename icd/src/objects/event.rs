@@ -42,10 +42,10 @@ impl Event {
     }
 
     /// Fails if a wait list holds the event of a fence.
-    pub fn check_no_fence(count: cl_uint, events: In<Handle<Event>>) -> Result<()> {
+    pub fn check_no_fence(events: List<Handle<Event>>) -> Result<()> {
         let is_fence = |event: Handle<Event>| event.get().is_ok_and(|event| event.is_fence());
         ensure!(
-            !events.take(count as usize).any(is_fence),
+            !events.iter().any(is_fence),
             CL_INVALID_EVENT,
             "only a command that acquires or releases shared objects can wait for the event of a fence"
         );
@@ -53,19 +53,13 @@ impl Event {
     }
 
     /// An `event_list` argument, which may not be empty.
-    pub fn list<'a>(
-        count: cl_uint,
-        events: In<Handle<Event>>,
-    ) -> Result<SmallVec<[&'a rt::Event; 8]>> {
+    pub fn list<'a>(events: List<Handle<Event>>) -> Result<SmallVec<[&'a rt::Event; 8]>> {
         ensure!(
-            count != 0 && !events.is_null(),
+            events.count() != 0 && !events.is_null(),
             CL_INVALID_VALUE,
             "event_list is empty"
         );
-        events
-            .take(count as usize)
-            .map(|event| Ok(&event.get()?.inner))
-            .collect()
+        events.iter().map(|event| Ok(&event.get()?.inner)).collect()
     }
 }
 
@@ -91,8 +85,8 @@ fn clSetUserEventStatus(event: Handle<Event>, status: cl_int) -> Result<()> {
 }
 
 #[entry]
-fn clWaitForEvents(count: cl_uint, events: In<Handle<Event>>) -> Result<()> {
-    let events = Event::list(count, events)?;
+fn clWaitForEvents(events: List<Handle<Event>>) -> Result<()> {
+    let events = Event::list(events)?;
     // A callback may release an event while it is waited for.
     let held: SmallVec<[rt::Event; 8]> = events.into_iter().cloned().collect();
     rt::Event::wait_all(&held)

@@ -254,8 +254,7 @@ fn clGetSupportedImageFormats(
     context: Handle<Context>,
     flags: cl_mem_flags,
     kind: cl_mem_object_type,
-    room: cl_uint,
-    formats: Out<Format>,
+    formats: Room<Format>,
     count: Out<cl_uint>,
 ) -> Result<()> {
     let context = context.get()?;
@@ -263,7 +262,7 @@ fn clGetSupportedImageFormats(
     let shape =
         shape_of(kind).ok_or_else(|| error!(CL_INVALID_VALUE, "{kind:#x} is not an image type"))?;
     ensure!(
-        room != 0 || formats.is_null(),
+        formats.count() != 0 || formats.is_null(),
         CL_INVALID_VALUE,
         "num_entries is 0, yet image_formats is given"
     );
@@ -272,7 +271,6 @@ fn clGetSupportedImageFormats(
         supported.extend(context.inner.gl_image_formats(shape, flags));
     }
     formats.set_list(
-        room,
         &supported
             .iter()
             .map(|format| [format.order, format.data_type])

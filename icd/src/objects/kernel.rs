@@ -40,8 +40,7 @@ fn clCreateKernel(program: Handle<Program>, name: In<c_char>) -> Result<Handle<K
 #[entry]
 fn clCreateKernelsInProgram(
     program: Handle<Program>,
-    room: cl_uint,
-    kernels: Out<Handle<Kernel>>,
+    kernels: Room<Handle<Kernel>>,
     count: Out<cl_uint>,
 ) -> Result<()> {
     let program = program.share()?;
@@ -54,20 +53,20 @@ fn clCreateKernelsInProgram(
         .collect();
     let total = all.len();
     ensure!(
-        kernels.is_null() || room as usize >= total,
+        kernels.is_null() || kernels.count() as usize >= total,
         CL_INVALID_VALUE,
         "num_kernels is less than the program's {total}"
     );
     count.set(total as u32);
-    for (index, inner) in all.into_iter().enumerate().filter(|_| !kernels.is_null()) {
-        inner.expect_launches();
-        kernels.set_at(
-            index,
+    if !kernels.is_null() {
+        let create = |inner: rt::Kernel| {
+            inner.expect_launches();
             Object::create(Kernel {
                 inner,
                 program: program.clone(),
-            }),
-        );
+            })
+        };
+        kernels.set_list(&all.into_iter().map(create).collect::<Vec<_>>(), count);
     }
     Ok(())
 }
@@ -153,14 +152,18 @@ pub(crate) fn set_arg(
             );
             rt::ArgValue::Local(bytes as u64)
         }
-        ArgKind::Global | ArgKind::Constant if handle_at::<Mem>(value).is_null() => {
-            rt::ArgValue::Mem(None)
-        }
         ArgKind::Global | ArgKind::Constant | ArgKind::Image(..) | ArgKind::Pipe(_) => {
-            rt::ArgValue::Mem(Some(handle_at(value).mem()?))
+            // SAFETY: its size has been checked.
+            let mem = unsafe { handle_at::<Mem>(value) };
+            if mem.is_null() && matches!(kind, ArgKind::Global | ArgKind::Constant) {
+                rt::ArgValue::Mem(None)
+            } else {
+                rt::ArgValue::Mem(Some(mem.mem()?))
+            }
         }
         ArgKind::Queue => {
-            let Ok(queue) = handle_at::<Queue>(value).get() else {
+            // SAFETY: its size has been checked.
+            let Ok(queue) = unsafe { handle_at::<Queue>(value) }.get() else {
                 return Err(error!(
                     CL_INVALID_DEVICE_QUEUE,
                     "argument {index} of {name} needs an on-device queue"
@@ -168,13 +171,20 @@ pub(crate) fn set_arg(
             };
             rt::ArgValue::Queue(&queue.inner)
         }
-        ArgKind::Sampler => rt::ArgValue::Sampler(&handle_at::<Sampler>(value).get()?.inner),
+        ArgKind::Sampler => {
+            // SAFETY: its size has been checked.
+            let sampler = unsafe { handle_at::<Sampler>(value) };
+            rt::ArgValue::Sampler(&sampler.get()?.inner)
+        }
     };
     kernel.set_arg(index, value)
 }
 
-fn handle_at<T>(value: Bytes) -> Handle<T> {
-    value.as_in().optional().unwrap_or(Handle::NULL)
+/// # Safety
+/// `value` must be null, or have the size of a handle.
+unsafe fn handle_at<T>(value: Bytes) -> Handle<T> {
+    // SAFETY: the caller's promise.
+    unsafe { value.as_in() }.optional().unwrap_or(Handle::NULL)
 }
 
 /// The setting's value is the pointer itself.
@@ -252,9 +262,12 @@ pub(crate) fn set_exec_info(
         "param_value is NULL, or its size {bytes} is wrong"
     );
     if !is_flag {
-        return kernel.set_indirect(kind, value.as_in().take(bytes / size_of::<u64>()).collect());
+        // SAFETY: the value has that many bytes.
+        let pointers = unsafe { value.as_in().take(bytes / size_of::<u64>()) };
+        return kernel.set_indirect(kind, pointers.collect());
     }
-    let is_on = value.as_in().optional() != Some(CL_FALSE);
+    // SAFETY: its size is that of a `cl_bool`.
+    let is_on = unsafe { value.as_in() }.optional() != Some(CL_FALSE);
     match access {
         Some(which) => kernel.set_indirect_access(which, is_on),
         None => kernel.set_system_sharing(is_on)?,
@@ -386,10 +399,9 @@ fn clGetKernelSubGroupInfo(
             CL_INVALID_VALUE,
             "input_value is NULL, or its size {input_bytes} is wrong"
         );
-        Ok(input
-            .take(input_bytes / word)
-            .map(|side| side as u64)
-            .fold(1, u64::saturating_mul))
+        // SAFETY: the input has that many bytes.
+        let sides = unsafe { input.take(input_bytes / word) };
+        Ok(sides.map(|side| side as u64).fold(1, u64::saturating_mul))
     };
     let answer = match name {
         CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => product(3).map(|_| size(sub_group_size))?,

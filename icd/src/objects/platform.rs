@@ -56,13 +56,9 @@ pub(crate) fn profile(embedded: bool) -> &'static str {
     }
 }
 
-pub(crate) fn platform_ids(
-    room: cl_uint,
-    platforms: Out<Handle<Platform>>,
-    count: Out<cl_uint>,
-) -> Result<()> {
+pub(crate) fn platform_ids(platforms: Room<Handle<Platform>>, count: Out<cl_uint>) -> Result<()> {
     ensure!(
-        room != 0 || platforms.is_null(),
+        platforms.count() != 0 || platforms.is_null(),
         CL_INVALID_VALUE,
         "num_entries is 0, yet platforms is given"
     );
@@ -71,7 +67,7 @@ pub(crate) fn platform_ids(
         CL_INVALID_VALUE,
         "platforms and num_platforms are both NULL"
     );
-    platforms.set_list(room, &[Platform::handle()], count);
+    platforms.set_list(&[Platform::handle()], count);
     Ok(())
 }
 

@@ -28,19 +28,21 @@ impl Kind for Program {
 #[entry]
 fn clCreateProgramWithSource(
     context: Handle<Context>,
-    count: cl_uint,
-    strings: In<In<c_char>>,
+    strings: List<In<c_char>>,
     lengths: In<usize>,
 ) -> Result<Handle<Program>> {
     let context = context.share()?;
     ensure!(
-        count != 0 && !strings.is_null(),
+        strings.count() != 0 && !strings.is_null(),
         CL_INVALID_VALUE,
         "there are no strings"
     );
     let mut source = Vec::new();
-    let lengths = lengths.take(count as usize).chain(std::iter::repeat(0));
-    for (string, length) in strings.take(count as usize).zip(lengths) {
+    // SAFETY: there is a length for each string.
+    let lengths = unsafe { lengths.with_count(strings.count()) }
+        .iter()
+        .chain(std::iter::repeat(0));
+    for (string, length) in strings.iter().zip(lengths) {
         // SAFETY: `lengths` has the length of each string.
         let bytes = unsafe { string.string(length) }
             .ok_or_else(|| error!(CL_INVALID_VALUE, "one of strings is NULL"))?;
@@ -76,34 +78,35 @@ fn clCreateProgramWithIL(
 #[entry]
 fn clCreateProgramWithBinary(
     context: Handle<Context>,
-    count: cl_uint,
-    devices: In<Handle<Device>>,
+    devices: List<Handle<Device>>,
     lengths: In<usize>,
     binaries: In<Bytes>,
     statuses: Out<cl_int>,
 ) -> Result<Handle<Program>> {
     let context = context.share()?;
-    let devices = Device::list(count, devices)?;
+    let devices = Device::list(devices)?;
     ensure!(
         !devices.is_empty(),
         CL_INVALID_VALUE,
         "device_list is empty"
     );
+    let count = devices.len() as u32;
+    // SAFETY: there is a binary and a length for each device.
+    let (binaries, lengths) = unsafe { (binaries.with_count(count), lengths.with_count(count)) };
     let given = binaries
-        .counted("binaries", count)?
-        .zip(lengths.counted("lengths", count)?);
+        .checked("binaries")?
+        .zip(lengths.checked("lengths")?);
     let parse = |(index, (binary, length)): (usize, (Bytes, usize))| {
         // SAFETY: `lengths` has the length of each binary.
         let bytes = unsafe { binary.slice(length) }.filter(|bytes| !bytes.is_empty());
         let parsed = bytes
             .ok_or_else(|| error!(CL_INVALID_VALUE, "binary {index} is empty"))
             .and_then(rt::Program::parse_binary);
-        statuses.set_at(
-            index,
-            parsed
-                .as_ref()
-                .map_or_else(|error| error.code, |_| CL_SUCCESS),
-        );
+        let status = parsed
+            .as_ref()
+            .map_or_else(|error| error.code, |_| CL_SUCCESS);
+        // SAFETY: there is room for the status of each binary.
+        unsafe { statuses.set_at(index, status) };
         parsed
     };
     // Every status is set before the first failure is returned.
@@ -122,12 +125,11 @@ fn clCreateProgramWithBinary(
 #[entry]
 fn clCreateProgramWithBuiltInKernels(
     context: Handle<Context>,
-    count: cl_uint,
-    devices: In<Handle<Device>>,
+    devices: List<Handle<Device>>,
     _names: In<c_char>,
 ) -> Result<Handle<Program>> {
     let own = context.get()?.inner.devices();
-    let devices = Device::list(count, devices)?;
+    let devices = Device::list(devices)?;
     ensure!(
         devices.iter().all(|device| own.contains(device)),
         CL_INVALID_DEVICE,
@@ -178,14 +180,13 @@ fn finish(
 #[entry]
 fn clBuildProgram(
     program: Handle<Program>,
-    count: cl_uint,
-    devices: In<Handle<Device>>,
+    devices: List<Handle<Device>>,
     options: In<c_char>,
     notify: Notify,
     user_data: UserData,
 ) -> Result<()> {
     let inner = &program.get()?.inner;
-    let devices = Device::list(count, devices)?;
+    let devices = Device::list(devices)?;
     user_data.check_callback(&notify)?;
     finish(
         program,
@@ -198,17 +199,15 @@ fn clBuildProgram(
 #[entry]
 fn clCompileProgram(
     program: Handle<Program>,
-    count: cl_uint,
-    devices: In<Handle<Device>>,
+    devices: List<Handle<Device>>,
     options: In<c_char>,
-    header_count: cl_uint,
-    headers: In<Handle<Program>>,
+    headers: List<Handle<Program>>,
     names: In<In<c_char>>,
     notify: Notify,
     user_data: UserData,
 ) -> Result<()> {
     let inner = &program.get()?.inner;
-    let devices = Device::list(count, devices)?;
+    let devices = Device::list(devices)?;
     user_data.check_callback(&notify)?;
     let header = |(header, name): (Handle<Program>, In<c_char>)| {
         let name = name
@@ -225,9 +224,11 @@ fn clCompileProgram(
             .ok_or_else(|| error!(CL_INVALID_OPERATION, "the header {name} has no source"))?;
         Ok((name, source))
     };
+    // SAFETY: there is a name for each header.
+    let names = unsafe { names.with_count(headers.count()) };
     let given = headers
-        .counted("input_headers", header_count)?
-        .zip(names.counted("header_include_names", header_count)?);
+        .checked("input_headers")?
+        .zip(names.checked("header_include_names")?);
     let headers: Vec<_> = given.map(header).collect::<Result<_>>()?;
     finish(
         program,
@@ -240,24 +241,22 @@ fn clCompileProgram(
 #[entry]
 fn clLinkProgram(
     context: Handle<Context>,
-    count: cl_uint,
-    devices: In<Handle<Device>>,
+    devices: List<Handle<Device>>,
     options: In<c_char>,
-    input_count: cl_uint,
-    inputs: In<Handle<Program>>,
+    inputs: List<Handle<Program>>,
     notify: Notify,
     user_data: UserData,
 ) -> Result<(Handle<Program>, Result<()>)> {
     let context = context.share()?;
-    let devices = Device::list(count, devices)?;
+    let devices = Device::list(devices)?;
     user_data.check_callback(&notify)?;
     ensure!(
-        input_count != 0,
+        inputs.count() != 0,
         CL_INVALID_VALUE,
         "there are no input_programs"
     );
     let inputs = inputs
-        .counted("input_programs", input_count)?
+        .checked("input_programs")?
         .map(|input| Ok(&*input.get()?.inner));
     let inputs: Vec<_> = inputs.collect::<Result<_>>()?;
     let (inner, result) = rt::Program::link(
@@ -318,7 +317,9 @@ fn clGetProgramInfo(
                 CL_INVALID_VALUE,
                 "param_value_size is less than {needed}"
             );
-            for (target, binary) in value.as_in::<Bytes>().take(binaries.len()).zip(&binaries) {
+            // SAFETY: its size has been checked.
+            let targets = unsafe { value.as_in::<Bytes>().take(binaries.len()) };
+            for (target, binary) in targets.zip(&binaries) {
                 // SAFETY: each pointer has room for the size that `CL_PROGRAM_BINARY_SIZES` gives.
                 unsafe { target.write(binary) };
             }

@@ -24,34 +24,43 @@ pub(crate) struct Config {
 
 impl Config {
     fn apply(&self, mut edit: rt::DispatchEdit) -> Result<()> {
-        for arg in self.args.counted("arg_list", self.arg_count)? {
+        // SAFETY: the application gave each array with its count.
+        let (args, pointers, infos) = unsafe {
+            (
+                self.args.with_count(self.arg_count),
+                self.pointers.with_count(self.pointer_count),
+                self.infos.with_count(self.info_count),
+            )
+        };
+        for arg in args.checked("arg_list")? {
             set_arg(edit.arguments()?, arg)?;
         }
-        for pointer in self.pointers.counted("arg_svm_list", self.pointer_count)? {
+        for pointer in pointers.checked("arg_svm_list")? {
             set_shared_pointer(edit.arguments()?, pointer)?;
         }
-        for info in self.infos.counted("exec_info_list", self.info_count)? {
+        for info in infos.checked("exec_info_list")? {
             set_exec_info(edit.exec_info()?, info)?;
         }
-        let dims = edit.dims();
-        edit.set_range(
-            sizes(dims, self.offset, 0),
-            sizes(dims, self.global, 1),
-            sizes(dims, self.local, 1),
-        )
+        // SAFETY: each array has the dimensions of the recorded command.
+        let sizes = |values, unused| unsafe { sizes(edit.dims(), values, unused) };
+        let offset = sizes(self.offset, 0);
+        let global = sizes(self.global, 1);
+        let local = sizes(self.local, 1);
+        edit.set_range(offset, global, local)
     }
 }
 
 #[entry]
 fn clUpdateMutableCommandsKHR(
     owner: Handle<CommandBuffer>,
-    count: cl_uint,
-    kinds: In<cl_uint>,
+    kinds: List<cl_uint>,
     configs: In<In<Config>>,
 ) -> Result<()> {
     let mut update = owner.get()?.inner.begin_update()?;
-    let kinds = kinds.counted("config_types", count)?;
-    for (kind, config) in kinds.zip(configs.counted("configs", count)?) {
+    // SAFETY: there is a structure for each type.
+    let configs = unsafe { configs.with_count(kinds.count()) };
+    let kinds = kinds.checked("config_types")?;
+    for (kind, config) in kinds.zip(configs.checked("configs")?) {
         ensure!(
             kind == CL_STRUCTURE_TYPE_MUTABLE_DISPATCH_CONFIG_KHR,
             CL_INVALID_VALUE,

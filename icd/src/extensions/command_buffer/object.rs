@@ -1,8 +1,9 @@
 //! The handles of command buffers and of their launches.
 
-use crate::enqueue::request::{Events, NewEvent, Request};
+use crate::enqueue::request::{NewEvent, Request};
 use crate::ffi::pointer::Entries;
 use crate::ffi::prelude::*;
+use crate::objects::event::Event;
 use crate::objects::kernel::Kernel;
 use crate::objects::queue::Queue;
 use parking_lot::Mutex;
@@ -66,12 +67,19 @@ pub(super) fn unfit(name: u64) -> rt::Error {
 
 #[entry]
 fn clCreateCommandBufferKHR(
-    count: cl_uint,
-    queues: In<Handle<Queue>>,
+    queues: List<Handle<Queue>>,
     properties: In<u64>,
 ) -> Result<Handle<CommandBuffer>> {
-    ensure!(count == 1, CL_INVALID_VALUE, "num_queues must be 1");
-    let queue = queues.required("queues")?.share()?;
+    ensure!(
+        queues.count() == 1,
+        CL_INVALID_VALUE,
+        "num_queues must be 1"
+    );
+    let queue = queues
+        .checked("queues")?
+        .next()
+        .unwrap_or(Handle::NULL)
+        .share()?;
     let Entries { words, entries } = entries(properties)?;
     let mut wanted = rt::CommandBufferProperties::default();
     for (name, values) in entries {
@@ -111,24 +119,22 @@ fn clFinalizeCommandBufferKHR(buffer: Handle<CommandBuffer>) -> Result<()> {
 
 #[entry]
 fn clEnqueueCommandBufferKHR(
-    queue_count: cl_uint,
-    queues: In<Handle<Queue>>,
+    queues: List<Handle<Queue>>,
     buffer: Handle<CommandBuffer>,
-    count: cl_uint,
-    wait_list: Events,
+    wait_list: List<Handle<Event>>,
     event: NewEvent,
 ) -> Result<()> {
     let buffer = buffer.get()?;
     ensure!(
-        queue_count <= 1,
+        queues.count() <= 1,
         CL_INVALID_VALUE,
         "num_queues must be 0 or 1"
     );
     let queue = queues
-        .counted("queues", queue_count)?
+        .checked("queues")?
         .next()
         .unwrap_or(Handle::of(&buffer.queue));
-    let request = Request::new(queue, count, wait_list, event)?;
+    let request = Request::new(queue, wait_list, event)?;
     request.submit(
         CL_COMMAND_COMMAND_BUFFER_KHR,
         buffer.inner.command(request.queue)?,

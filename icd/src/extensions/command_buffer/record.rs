@@ -14,8 +14,7 @@ const DISPATCH_ASSERTS: u64 = 0x12b8;
 fn begin<'a>(
     buffer: Handle<CommandBuffer>,
     queue: Bytes,
-    count: cl_uint,
-    wait_list: In<u32>,
+    wait_list: List<u32>,
 ) -> Result<&'a CommandBuffer> {
     let buffer = buffer.get()?;
     ensure!(
@@ -23,11 +22,9 @@ fn begin<'a>(
         CL_INVALID_COMMAND_QUEUE,
         "command_queue must be NULL"
     );
-    buffer
-        .inner
-        .check_sync_points(wait_list.take(count as usize))?;
+    buffer.inner.check_sync_points(wait_list.iter())?;
     ensure!(
-        wait_list.is_null() == (count == 0),
+        wait_list.is_consistent(),
         CL_INVALID_SYNC_POINT_WAIT_LIST_KHR,
         "sync_point_wait_list must be NULL exactly when its count is 0"
     );
@@ -40,9 +37,9 @@ macro_rules! commands {
         #[entry]
         fn $name(
             buffer: Handle<CommandBuffer>, queue: Bytes, properties: In<u64>, $($arg: $ty,)*
-            count: cl_uint, wait_list: In<u32>, point: Out<u32>, mutable: Bytes
+            wait_list: List<u32>, point: Out<u32>, mutable: Bytes
         ) -> Result<()> {
-            let buffer = begin(buffer, queue, count, wait_list)?;
+            let buffer = begin(buffer, queue, wait_list)?;
             ensure!(properties.optional().unwrap_or(0) == 0, CL_INVALID_VALUE, "this command takes no properties");
             ensure!(mutable.is_null(), CL_INVALID_VALUE, "mutable_handle must be NULL");
             let $queue = &buffer.queue.inner;
@@ -123,12 +120,11 @@ fn clCommandNDRangeKernelKHR(
     offset: In<usize>,
     global: In<usize>,
     local: In<usize>,
-    count: cl_uint,
-    wait_list: In<u32>,
+    wait_list: List<u32>,
     point: Out<u32>,
     mutable: Out<Handle<Mutable>>,
 ) -> Result<()> {
-    let buffer = begin(owner, queue, count, wait_list)?;
+    let buffer = begin(owner, queue, wait_list)?;
     let Entries { words, entries } = entries(properties)?;
     let mut properties = rt::DispatchProperties::default();
     for (name, values) in entries {
@@ -142,7 +138,8 @@ fn clCommandNDRangeKernelKHR(
         }
     }
     let kernel = kernel.share()?;
-    let range = control::range(dims, offset, global, local)?;
+    // SAFETY: the application gave these together.
+    let range = unsafe { control::range(dims, offset, global, local) }?;
     let index = buffer.inner.record_dispatch(rt::Dispatch {
         kernel: kernel.inner.clone(),
         range,

@@ -40,9 +40,9 @@ impl Device {
     }
 
     /// A `device_list` argument, which may be absent.
-    pub fn list(count: cl_uint, devices: In<Handle<Device>>) -> Result<Vec<&'static rt::Device>> {
+    pub fn list(devices: List<Handle<Device>>) -> Result<Vec<&'static rt::Device>> {
         devices
-            .counted("device_list", count)?
+            .checked("device_list")?
             .map(|device| Ok(device.get()?.0))
             .collect()
     }
@@ -91,13 +91,12 @@ impl Device {
 pub(crate) fn device_ids(
     platform: Handle<Platform>,
     kind: cl_device_type,
-    room: cl_uint,
-    devices: Out<Handle<Device>>,
+    devices: Room<Handle<Device>>,
     count: Out<cl_uint>,
 ) -> Result<()> {
     Platform::check(platform)?;
     ensure!(
-        room != 0 || devices.is_null(),
+        devices.count() != 0 || devices.is_null(),
         CL_INVALID_VALUE,
         "num_entries is 0, yet devices is given"
     );
@@ -108,7 +107,6 @@ pub(crate) fn device_ids(
     );
     count.set(0);
     devices.set_list(
-        room,
         &Device::of_type(kind)?
             .into_iter()
             .map(Device::handle)
