@@ -15,7 +15,7 @@ OUT = target/$(PROFILE)
 PYTHON = target/tools/venv/bin/python
 PROGRAMS = --locked --no-default-features -p tuff-icd -p tuff-cli -p tuff-examples -p tuff-bench
 
-.PHONY: build run test lint drivers apps bench bench-apps cts install uninstall install-user uninstall-user aarch64 android windows wine apple platforms dist package clean
+.PHONY: build run test lint drivers apps bench bench-apps accuracy cts install uninstall install-user uninstall-user aarch64 android windows wine apple platforms dist package clean
 
 build:
 	@tools/scripts/setup build
@@ -59,6 +59,11 @@ bench-apps: build
 	$(if $(PEER),,$(error name the driver to compare with, as in PEER=libnvidia-opencl.so.1))
 	@tools/scripts/setup run bench-apps
 	$(PYTHON) tools/bench/applications/compare.py $(OUT)/libtuff.so $(PEER) $(ARGS)
+
+accuracy: build
+	$(if $(PEER),,$(error name the driver whose doubles are the reference, as in PEER=libnvidia-opencl.so.1))
+	cargo build --locked --profile $(PROFILE) -p tuff-accuracy
+	$(OUT)/tuff-accuracy $(OUT)/libtuff.so $(PEER) $(ARGS)
 
 cts: build
 	$(if $(CTS),,$(error name the build folder of the OpenCL CTS, as in CTS=~/OpenCL-CTS/build))

@@ -50,6 +50,8 @@ pub fn library_header() -> String {
         IMAGE_ENCODES_SRGB = ImageBits::ENCODES_SRGB.mask();
         IMAGE_NARROW = ImageBits::NARROW.mask();
         IMAGE_INTEGER = ImageBits::INTEGER.mask();
+        IMAGE_PADDING = ImageBits::PADDING.mask();
+        IMAGE_PADDING_SHIFT = ImageBits::PADDING.shift;
         IMAGE_LAST_LEVEL_SHIFT = ImageBits::LAST_LEVEL.shift;
         IMAGE_WIDTH = ImageProperty::Width;
         IMAGE_HEIGHT = ImageProperty::Height;

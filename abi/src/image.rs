@@ -43,6 +43,8 @@ pub struct Texels {
     pub narrow: bool,
     /// The shader encodes them as sRGB when it writes, since it has a linear view.
     pub encodes_srgb: bool,
+    /// The low bits of each 16-bit channel that are no part of its value. The shader shifts them out and in.
+    pub padding: u8,
     /// The number of the last mip level.
     pub last_level: u8,
 }
@@ -88,8 +90,10 @@ impl ImageBits {
     pub(crate) const UNFILTERED: BitField = Self::ARG.next(1);
     pub(crate) const NARROW: BitField = Self::UNFILTERED.next(1);
     pub(crate) const INTEGER: BitField = Self::NARROW.next(1);
-    pub(crate) const LAST_LEVEL: BitField = Self::INTEGER.next(5);
-    pub(crate) const ENCODES_SRGB: BitField = Self::LAST_LEVEL.next(1);
+    pub(crate) const ENCODES_SRGB: BitField = Self::INTEGER.next(1);
+    pub(crate) const PADDING: BitField = Self::ENCODES_SRGB.next(3);
+    /// The highest, since the library reads it by a shift alone.
+    pub(crate) const LAST_LEVEL: BitField = Self::PADDING.next(5);
 
     /// The image that is the kernel's argument number `arg`.
     pub fn new(arg: u32, texels: Texels) -> Self {
@@ -98,6 +102,7 @@ impl ImageBits {
                 | Self::UNFILTERED.encode(texels.unfiltered)
                 | Self::NARROW.encode(texels.narrow)
                 | Self::ENCODES_SRGB.encode(texels.encodes_srgb)
+                | Self::PADDING.encode(texels.padding)
                 | Self::INTEGER.encode(texels.integer)
                 | Self::LAST_LEVEL.encode(texels.last_level),
         )

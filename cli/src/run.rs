@@ -42,6 +42,12 @@ pub struct Arguments {
     #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true)]
     #[arg(value_parser = checked_by(build_options))]
     build_options: Option<String>,
+    /// Give sub-groups of this size to kernels that require none
+    #[arg(long, value_name = "SIZE", value_parser = checked_by(overrides::sub_group_size))]
+    sub_group_size: Option<String>,
+    /// Make accesses work at addresses that lack their type's alignment
+    #[arg(long)]
+    misaligned: bool,
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
     command: Vec<OsString>,
@@ -86,6 +92,11 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         (&settings::OPENCL_VERSION, arguments.opencl_version),
         (&settings::EXTENSIONS, arguments.extensions),
         (&settings::BUILD_OPTIONS, arguments.build_options),
+        (&settings::SUB_GROUP_SIZE, arguments.sub_group_size),
+        (
+            &settings::MISALIGNED,
+            arguments.misaligned.then(|| "1".into()),
+        ),
     ] {
         if let Some(value) = value {
             command.env(setting.name, value);

@@ -110,7 +110,7 @@ fn moves(access: Access, address: Type, moved: Type) -> bool {
 }
 
 fn atomic(op: Atomic, operands: &[Type], ty: Type) -> bool {
-    let is_word = |ty: Type| matches!(ty, I32 | I64);
+    let is_word = |ty: Type| matches!(ty, Type::I16 | I32 | I64);
     match op {
         Atomic::Load => is_word(ty) && operands.is_empty(),
         Atomic::Store => ty == Void && matches!(*operands, [stored] if is_word(stored)),

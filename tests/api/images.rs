@@ -344,7 +344,7 @@ fn an_image_past_the_largest_allocation_is_refused_at_once_or_holds_its_texels()
 }
 
 #[test]
-fn an_image_past_the_largest_allocation_is_filled_and_copied_but_not_mapped() {
+fn an_image_past_the_largest_allocation_is_filled_copied_and_mapped() {
     let gpu = tuff();
     let most: usize = gpu.device().info(CL_DEVICE_MAX_MEM_ALLOC_SIZE).unwrap();
     let width: usize = gpu.device().info(CL_DEVICE_IMAGE2D_MAX_WIDTH).unwrap();
@@ -397,23 +397,28 @@ fn an_image_past_the_largest_allocation_is_filled_and_copied_but_not_mapped() {
         pair.as_ptr()
     ));
 
-    if 16 * width * height > most {
-        let mut pitch = 0;
-        let pointer = try_make!(clEnqueueMapImage(
-            queue,
-            image,
-            CL_TRUE,
-            CL_MAP_WRITE_INVALIDATE_REGION,
-            right.as_ptr(),
-            pair.as_ptr(),
-            &mut pitch,
-            null_mut(),
-            0,
-            null(),
-            null_mut()
-        ));
-        assert_eq!(pointer, Err(CL_MAP_FAILURE));
+    let mut pitch = 0;
+    let pointer = try_make!(clEnqueueMapImage(
+        queue,
+        image,
+        CL_TRUE,
+        CL_MAP_READ | CL_MAP_WRITE,
+        right.as_ptr(),
+        pair.as_ptr(),
+        &mut pitch,
+        null_mut(),
+        0,
+        null(),
+        null_mut()
+    ))
+    .unwrap();
+    for (y, &row) in rows.iter().enumerate() {
+        let texels = mapped(pointer.wrapping_byte_add(y * pitch), 32);
+        assert_eq!(texels, bytemuck::bytes_of(&[row, colour]));
+        texels.rotate_left(16);
     }
+    enqueue!(clEnqueueUnmapMemObject(queue, image, pointer));
+
     let mut seen = vec![[[0u32; 4]; 2]; height];
     enqueue!(clEnqueueReadImage(
         queue,
@@ -427,7 +432,7 @@ fn an_image_past_the_largest_allocation_is_filled_and_copied_but_not_mapped() {
     ));
     assert!(
         seen.into_iter()
-            .eq(rows.into_iter().map(|row| [row, colour]))
+            .eq(rows.into_iter().map(|row| [colour, row]))
     );
     call!(clReleaseMemObject(image));
 }

@@ -21,6 +21,7 @@ mod extensions;
 #[cfg(unix)]
 mod failures;
 #[cfg(unix)]
+mod formats;
 mod forms;
 #[cfg(target_os = "linux")]
 mod gl;

@@ -185,3 +185,53 @@ fn added_options_come_last_and_pass_the_cache() {
     );
     assert_eq!(&options, b"-w\0\0");
 }
+
+#[test]
+fn kernels_that_require_no_size_of_sub_group_get_the_chosen_one() {
+    if !is_rerun() {
+        let name = "kernels_that_require_no_size_of_sub_group_get_the_chosen_one";
+        rerun_with(name, &[("TUFF_SUB_GROUP_SIZE", "4")]);
+        return;
+    }
+    let gpu = tuff();
+    if !gpu
+        .device()
+        .has_extension("cl_intel_required_subgroup_size")
+    {
+        return;
+    }
+    for (attribute, size) in [
+        ("", 4),
+        ("__attribute__((intel_reqd_sub_group_size(8)))", 8),
+    ] {
+        let source = format!(
+            "{attribute} kernel void test(global uint *p) {{ p[get_global_id(0)] = sub_group_reduce_add(1); }}"
+        );
+        let sums = gpu.buffer(&[0u32; 32]).unwrap();
+        gpu.run(&source, "-cl-std=CL3.0", &[&sums], &[32], &[32]);
+        assert_eq!(gpu.read(&sums).unwrap(), [size; 32]);
+    }
+}
+
+#[test]
+fn misaligned_accesses_work_on_request() {
+    if !is_rerun() {
+        rerun_with(
+            "misaligned_accesses_work_on_request",
+            &[("TUFF_MISALIGNED", "1")],
+        );
+        return;
+    }
+    let gpu = tuff();
+    let source = "kernel void test(global const uchar *from, global uint4 *to) {
+        to[get_global_id(0)] = *(global const uint4 *)(from + get_global_id(0));
+    }";
+    let bytes: Vec<u8> = (0..32).collect();
+    let from = gpu.buffer(&bytes).unwrap();
+    let to = gpu.buffer(&[0u8; 17 * 16]).unwrap();
+    gpu.run(source, "", &[&from, &to], &[17], &[]);
+    assert_eq!(
+        gpu.read(&to).unwrap(),
+        bytes.windows(16).collect::<Vec<_>>().concat()
+    );
+}

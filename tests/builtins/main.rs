@@ -6,6 +6,7 @@ mod conversions;
 mod denormals;
 mod float;
 mod geometric;
+mod half_atomics;
 mod integer;
 mod math;
 mod matrices;

@@ -197,6 +197,16 @@ extensions! {
     AtomicScopeDevice = feature("__opencl_c_atomic_scope_device");
     AtomicScopeAllDevices = feature("__opencl_c_atomic_scope_all_devices");
     ExtFloatAtomics = language("cl_ext_float_atomics");
+    Fp16GlobalAtomicLoadStore = feature("__opencl_c_ext_fp16_global_atomic_load_store").requires(&[KhrFp16]);
+    Fp16LocalAtomicLoadStore = feature("__opencl_c_ext_fp16_local_atomic_load_store").requires(&[KhrFp16]);
+    Fp16GlobalAtomicAdd = feature("__opencl_c_ext_fp16_global_atomic_add")
+        .requires(&[KhrFp16])
+        .spirv(&[AtomicFloat16AddEXT]);
+    Fp16LocalAtomicAdd = feature("__opencl_c_ext_fp16_local_atomic_add").requires(&[KhrFp16]);
+    Fp16GlobalAtomicMinMax = feature("__opencl_c_ext_fp16_global_atomic_min_max")
+        .requires(&[KhrFp16])
+        .spirv(&[AtomicFloat16MinMaxEXT]);
+    Fp16LocalAtomicMinMax = feature("__opencl_c_ext_fp16_local_atomic_min_max").requires(&[KhrFp16]);
     Fp32GlobalAtomicAdd = feature("__opencl_c_ext_fp32_global_atomic_add").spirv(&[AtomicFloat32AddEXT]);
     Fp32LocalAtomicAdd = feature("__opencl_c_ext_fp32_local_atomic_add");
     Fp32GlobalAtomicMinMax = feature("__opencl_c_ext_fp32_global_atomic_min_max")
@@ -222,6 +232,10 @@ extensions! {
     KhrMipmapImage = language("cl_khr_mipmap_image").spirv(&[ImageMipmap]);
     KhrMipmapImageWrites = language("cl_khr_mipmap_image_writes");
     KhrSrgbImageWrites = language("cl_khr_srgb_image_writes");
+    ExtImageUnormInt2101010 = language("cl_ext_image_unorm_int_2_101010");
+    ImageUnormInt2101010 = feature("__opencl_c_ext_image_unorm_int_2_101010").requires(&[ExtImageUnormInt2101010]);
+    ExtImagePadded = language("cl_ext_image_unsigned_10x6_12x4_14x2");
+    ImagePadded = feature("__opencl_c_ext_image_unsigned_10x6_12x4_14x2").requires(&[ExtImagePadded]);
     KhrImage2dFromBuffer = api("cl_khr_image2d_from_buffer");
     ExtImageRequirementsInfo = api("cl_ext_image_requirements_info").version(0, 5, 0),
         functions clGetImageRequirementsInfoEXT;

@@ -44,7 +44,7 @@ pub struct Hardware {
     pub vendor: Option<Vendor>,
     /// Enough is known of the chip to answer that vendor's queries.
     pub vendor_attributes: bool,
-    /// The device is the CPU, where programs expect a misaligned access to work.
+    /// The device is the CPU.
     pub cpu: bool,
     /// `bufferDeviceAddress`.
     pub device_addresses: bool,

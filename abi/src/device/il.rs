@@ -25,7 +25,10 @@ pub fn il_extension(capability: Capability) -> Option<&'static str> {
         }
         ExpectAssumeKHR => "SPV_KHR_expect_assume",
         AtomicFloat32AddEXT | AtomicFloat64AddEXT => "SPV_EXT_shader_atomic_float_add",
-        AtomicFloat32MinMaxEXT | AtomicFloat64MinMaxEXT => "SPV_EXT_shader_atomic_float_min_max",
+        AtomicFloat16AddEXT => "SPV_EXT_shader_atomic_float16_add",
+        AtomicFloat16MinMaxEXT | AtomicFloat32MinMaxEXT | AtomicFloat64MinMaxEXT => {
+            "SPV_EXT_shader_atomic_float_min_max"
+        }
         ShaderClockKHR => "SPV_KHR_shader_clock",
         GroupNonUniformRotateKHR => "SPV_KHR_subgroup_rotate",
         GroupUniformArithmeticKHR => "SPV_KHR_uniform_group_instructions",

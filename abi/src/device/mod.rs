@@ -72,7 +72,7 @@ impl Target {
     /// The most work-items in a group of `kernel`.
     pub fn most_items(&self, kernel: &Kernel) -> u32 {
         let limit = self.hardware.max_group_size;
-        match (self.hardware.sub_groups, kernel.required_sub_group_size) {
+        match (self.hardware.sub_groups, self.chosen_sub_group_size(kernel)) {
             (Some(groups), Some(size)) => limit.min(
                 groups
                     .max_in_group
@@ -85,7 +85,13 @@ impl Target {
     /// The size of the sub-groups of `kernel`, if the device has any.
     pub fn sub_group_size(&self, kernel: &Kernel) -> Option<u32> {
         let groups = self.hardware.sub_groups?;
-        Some(kernel.required_sub_group_size.unwrap_or(groups.size))
+        Some(self.chosen_sub_group_size(kernel).unwrap_or(groups.size))
+    }
+
+    fn chosen_sub_group_size(&self, kernel: &Kernel) -> Option<u32> {
+        kernel
+            .required_sub_group_size
+            .or(self.support.sub_group_size)
     }
 
     /// That of the hardware's sub-groups which run it. Each may hold several of the kernel's.

@@ -42,9 +42,9 @@ macro_rules! mesa_gpus {
     };
 }
 
-/// Each row is a flag's symptom, its name, and the drivers that have it.
+/// Each row is a flag's symptom, its name, and the drivers that have it, if any is known to.
 macro_rules! quirks {
-    ($($(#[$symptom:meta])+ $name:ident: $drivers:pat,)*) => {
+    ($($(#[$symptom:meta])+ $name:ident $(: $drivers:pat)?,)*) => {
         /// The workarounds that are on. The default has none.
         ///
         /// The built-in library reads one as `__quirk_NAME()`.
@@ -57,7 +57,7 @@ macro_rules! quirks {
             pub const NAMES: &[&str] = &[$(stringify!($name)),*];
 
             pub fn of(driver: Driver) -> Self {
-                Self { $($name: matches!(driver, $drivers),)* }
+                Self { $($name: false $(|| matches!(driver, $drivers))?,)* }
             }
 
             pub fn get(mut self, name: &str) -> Option<bool> {
@@ -197,6 +197,10 @@ quirks! {
 
     /// `vkCmdFillBuffer` fills the wrong range from an offset that is not a multiple of 16.
     misplaced_fills: Nvidia | mesa_gpus!() | Unknown,
+
+    /// The driver's multiply-add is not to be used, so `mad` rounds twice. With a profile, this gives a GPU
+    /// that fuses the results of one that cannot.
+    unfused_mad,
 }
 
 #[cfg(test)]

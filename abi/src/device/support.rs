@@ -22,6 +22,10 @@ pub struct Support {
     /// The most of the other images.
     pub max_write_images: u32,
     pub max_samplers: u32,
+    /// An access works even if its address lacks its type's alignment.
+    pub misaligned_accesses: bool,
+    /// The size of sub-group for a kernel that requires none, where that is not the hardware's usual one.
+    pub sub_group_size: Option<u32>,
 }
 
 impl Support {
@@ -48,6 +52,8 @@ impl Support {
             max_read_images: hardware.images.max_sampled.min(128),
             max_write_images: hardware.images.max_storage.min(64),
             max_samplers: hardware.images.max_samplers.min(32),
+            misaligned_accesses: hardware.cpu,
+            sub_group_size: None,
         }
     }
 

@@ -372,7 +372,7 @@ const OLD_ATOMIC: &[&[Row]] = &[
 /// The atomic types of 64 bits can be named only where the device has them.
 macro_rules! c11_atomics {
     ($suffix:literal, $order:literal, $scope:literal) => {{
-        const NUMBERS: &[Scalar] = &[Int, UInt, Long, ULong, Float, Double];
+        const NUMBERS: &[Scalar] = &[Int, UInt, Long, ULong, Half, Float, Double];
         const fn c11(
             elements: &'static [Scalar],
             signatures: &'static [&'static str],
@@ -385,9 +385,9 @@ macro_rules! c11_atomics {
                 arithmetic_atomics!("atomic_fetch_" $suffix)),
             c11(&[ULong], &[concat!("T atomic:A G", $order, $scope)],
                 atomics!("atomic_fetch_" $suffix add: AtomicIAdd AtomicIAdd, sub: AtomicISub AtomicISub)),
-            c11(&[Float, Double], &[concat!("T atomic:A T", $order, $scope)], atomics!("atomic_fetch_" $suffix
+            c11(&[Half, Float, Double], &[concat!("T atomic:A T", $order, $scope)], atomics!("atomic_fetch_" $suffix
                 add: AtomicFAddEXT AtomicFAddEXT, min: AtomicFMinEXT AtomicFMinEXT, max: AtomicFMaxEXT AtomicFMaxEXT)),
-            c11(&[Float, Double], &[concat!("T atomic:A T", $order, $scope)],
+            c11(&[Half, Float, Double], &[concat!("T atomic:A T", $order, $scope)],
                 &[(concat!("atomic_fetch_sub", $suffix), AtomicSubtract)]),
             c11(NUMBERS, &[concat!("T atomic:A T", $order, $scope)],
                 atomics!("atomic_" $suffix exchange: AtomicExchange AtomicExchange)),
@@ -412,7 +412,7 @@ const ATOMIC: &[&[Row]] = &[
     &c11_atomics!("_explicit", " uint", ""),
     &c11_atomics!("_explicit", " uint", " uint"),
     &[row(
-        &[Int, UInt, Long, ULong, Float, Double],
+        &[Int, UInt, Long, ULong, Half, Float, Double],
         SCALAR,
         &["void atomic:A T"],
         &[("atomic_init", AtomicInit)],

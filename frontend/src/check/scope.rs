@@ -281,6 +281,7 @@ impl Checker<'_> {
         for (name, scalar, offered) in [
             ("atomic_int", Scalar::Int, true),
             ("atomic_uint", Scalar::UInt, true),
+            ("atomic_half", Scalar::Half, language.half),
             ("atomic_float", Scalar::Float, true),
             ("atomic_flag", Scalar::Int, true),
             ("atomic_long", Scalar::Long, has_longs),

@@ -170,18 +170,8 @@ impl Emitter<'_> {
         if negates {
             values[0] = self.typed(Op::FNegate, ty, &values);
         }
-        match (op, object.element()) {
-            (Op::AtomicFAddEXT, Scalar::Float) => {
-                self.module.require(Capability::AtomicFloat32AddEXT)
-            }
-            (Op::AtomicFAddEXT, _) => self.module.require(Capability::AtomicFloat64AddEXT),
-            (Op::AtomicFMinEXT | Op::AtomicFMaxEXT, Scalar::Float) => {
-                self.module.require(Capability::AtomicFloat32MinMaxEXT)
-            }
-            (Op::AtomicFMinEXT | Op::AtomicFMaxEXT, _) => {
-                self.module.require(Capability::AtomicFloat64MinMaxEXT)
-            }
-            _ => {}
+        if let Some(capability) = float_capability(op, object.element()) {
+            self.module.require(capability);
         }
         let (semantics, scope) = match object.kind {
             Kind::Atomic(_) => (
@@ -270,4 +260,17 @@ impl Emitter<'_> {
             &[pointer, scope, semantics],
         )
     }
+}
+
+fn float_capability(op: Op, element: Scalar) -> Option<Capability> {
+    let is_min_or_max = matches!(op, Op::AtomicFMinEXT | Op::AtomicFMaxEXT);
+    Some(match element {
+        _ if !is_min_or_max && op != Op::AtomicFAddEXT => return None,
+        Scalar::Half if is_min_or_max => Capability::AtomicFloat16MinMaxEXT,
+        Scalar::Float if is_min_or_max => Capability::AtomicFloat32MinMaxEXT,
+        _ if is_min_or_max => Capability::AtomicFloat64MinMaxEXT,
+        Scalar::Half => Capability::AtomicFloat16AddEXT,
+        Scalar::Float => Capability::AtomicFloat32AddEXT,
+        _ => Capability::AtomicFloat64AddEXT,
+    })
 }

@@ -167,6 +167,17 @@
 #define CLK_FLOAT 0x10DE
 #define CLK_UNORM_INT24 0x10DF
 #define CLK_UNORM_INT_101010_2 0x10E0
+#define CLK_UNORM_INT_2_101010_EXT 0x10E5
+#define CLK_UNSIGNED_INT10X6_EXT 0x10E6
+#define CLK_UNSIGNED_INT12X4_EXT 0x10E7
+#define CLK_UNSIGNED_INT14X2_EXT 0x10E8
+#define CLK_UNORM_INT10X6_EXT 0x10E1
+#define CLK_UNORM_INT12X4_EXT 0x10E9
+#define CLK_UNORM_INT14X2_EXT 0x10EA
+// The specification spells these both ways.
+#define CLK_UNORM_10X6_EXT CLK_UNORM_INT10X6_EXT
+#define CLK_UNORM_12X4_EXT CLK_UNORM_INT12X4_EXT
+#define CLK_UNORM_14X2_EXT CLK_UNORM_INT14X2_EXT
 
 #define __TUFF_BOX_COPIES(TO, FROM) \
     __attribute__((overloadable)) event_t async_work_group_copy_2D2D(TO void *, size_t, const FROM void *, size_t, \

@@ -45,7 +45,7 @@ pub(crate) fn of_memory(devices: &[rt::Device], linear: bool) -> Answer {
             .all(|device| device.caps().externals.memory.contains(&handle))
     };
     names(&MEMORY, |handle| {
-        is_offered(handle) && (!linear || handle == MemoryHandle::DmaBuf)
+        is_offered(handle) && (!linear || rt::holds_linear_images(handle))
     })
 }
 

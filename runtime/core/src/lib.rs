@@ -48,7 +48,7 @@ pub use object::context::Context;
 pub use object::device::{Device, devices};
 pub use object::event::Profile;
 pub use object::memory::allocations::{Allocation, SharedAllocations};
-pub use object::memory::external::Import;
+pub use object::memory::external::{Import, holds_linear_images};
 pub use object::memory::flags::MemFlags;
 pub use object::memory::format::ImageFormat;
 pub use object::memory::gl::GlMem;

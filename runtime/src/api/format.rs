@@ -61,6 +61,20 @@ numbered! {
         Unorm555 = CL_UNORM_SHORT_555,
         /// The same in a `u32`, with ten bits for each.
         Unorm101010 = CL_UNORM_INT_101010,
+        /// All of [`Channels::Abgr`] in a `u32`: two bits of alpha, then ten each down to red.
+        Unorm2101010 = CL_UNORM_INT_2_101010_EXT,
+        /// The high 10 bits of a `u16`, seen as a number from 0 to 1, as in P010 video.
+        Unorm10x6 = CL_UNORM_INT10X6_EXT,
+        /// The same with 12 bits.
+        Unorm12x4 = CL_UNORM_INT12X4_EXT,
+        /// The same with 14 bits.
+        Unorm14x2 = CL_UNORM_INT14X2_EXT,
+        /// The high 10 bits of a `u16`.
+        Uint10x6 = CL_UNSIGNED_INT10X6_EXT,
+        /// The high 12 bits of a `u16`.
+        Uint12x4 = CL_UNSIGNED_INT12X4_EXT,
+        /// The high 14 bits of a `u16`.
+        Uint14x2 = CL_UNSIGNED_INT14X2_EXT,
     }
 }
 
@@ -178,7 +192,12 @@ impl Color {
     pub(super) fn bits(self, texel: Texel) -> Outcome<[u32; 4]> {
         let range: Option<(i64, i64)> = match texel {
             Texel::Int8 | Texel::Int16 | Texel::Int32 => Some((i32::MIN.into(), i32::MAX.into())),
-            Texel::Uint8 | Texel::Uint16 | Texel::Uint32 => Some((0, u32::MAX.into())),
+            Texel::Uint8
+            | Texel::Uint16
+            | Texel::Uint32
+            | Texel::Uint10x6
+            | Texel::Uint12x4
+            | Texel::Uint14x2 => Some((0, u32::MAX.into())),
             _ => None,
         };
         match (self, range) {

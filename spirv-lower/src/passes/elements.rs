@@ -157,7 +157,7 @@ fn pieces(b: &mut Builder, value: Value, unit: Type) -> Values {
     (0..ty.lanes()).map(piece).collect()
 }
 
-/// What an atomic operation stores. `lower_float_atomics` has left none on floats.
+/// What an atomic operation stores. The operands have the type that it computes in.
 pub fn modified(b: &mut Builder, op: Atomic, old: Value, operands: &[Value]) -> Option<Value> {
     match op {
         Atomic::Store | Atomic::Exchange => Some(operands[0]),

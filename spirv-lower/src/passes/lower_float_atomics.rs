@@ -1,22 +1,37 @@
 //! Does floating-point atomics that the device lacks with a loop of compare-and-exchange.
+//!
+//! No device is asked for an atomic of 16 bits. That loop works on the word around the value, and leaves the word's
+//! other half as it finds it.
 
+use super::elements::modified;
+use super::words::{Change, extract, word_address};
 use crate::pass::Context;
 use crate::unit::Setting;
 use tuff_ir::{
-    Atomic, Builder, Edge, Function, Inst, Op, Rewrite, Space, Terminator, Type, Value, rewrite,
+    Access, Atomic, Builder, Edge, Function, Inst, Op, Rewrite, Space, Terminator, Type, Value,
+    Values, rewrite,
 };
 
 pub fn run(func: &mut Function, context: Context) {
     rewrite(func, |b, value| {
         let inst = b[value].clone();
-        if let Op::Atomic(op @ (Atomic::FAdd | Atomic::FMin | Atomic::FMax), space) = inst.op
-            && !has_it(context.setting, &inst)
-            && let Some(combiner) = op.combiner()
-        {
-            return Rewrite::Replace(exchange_loop(b, &inst, combiner, space));
-        }
-        Rewrite::Keep
+        let Op::Atomic(op, space) = inst.op else {
+            return Rewrite::Keep;
+        };
+        let old = if b.accessed_type(value) == Type::I16 {
+            on_half_word(b, &inst, op, space)
+        } else if is_float(op) && !has_it(context.setting, &inst) {
+            let change = |b: &mut Builder, old| stored(b, &inst, op, old);
+            exchange_loop(b, &inst, inst.args[0], inst.ty, change)
+        } else {
+            return Rewrite::Keep;
+        };
+        Rewrite::with(&Values::from_iter((op != Atomic::Store).then_some(old)))
     });
+}
+
+fn is_float(op: Atomic) -> bool {
+    matches!(op, Atomic::FAdd | Atomic::FMin | Atomic::FMax)
 }
 
 fn has_it(setting: Setting, inst: &Inst) -> bool {
@@ -28,13 +43,59 @@ fn has_it(setting: Setting, inst: &Inst) -> bool {
     adds && hardware.device_addresses && inst.op == Op::Atomic(Atomic::FAdd, Space::Global)
 }
 
-/// It compares bits and not numbers, so that it ends for NaN too.
-fn exchange_loop(b: &mut Builder, inst: &Inst, combiner: Op, space: Space) -> Value {
-    let [address, scope, order, operand] = [0, 1, 2, 3].map(|index| inst.args[index]);
+/// The bits that `inst` leaves in place of `old`.
+fn stored(b: &mut Builder, inst: &Inst, op: Atomic, old: Value) -> Value {
+    let ty = b[old].ty;
+    let arithmetic = if is_float(op) { ty.as_float() } else { ty };
+    let old = b.bitcast(arithmetic, old);
+    let operands: Values = (inst.args[3..].iter())
+        .map(|&bits| b.bitcast(arithmetic, bits))
+        .collect();
+    let new = modified(b, op, old, &operands).unwrap_or(old);
+    b.bitcast(ty, new)
+}
+
+/// Gives the old value.
+fn on_half_word(b: &mut Builder, inst: &Inst, op: Atomic, space: Space) -> Value {
+    let address = inst.args[0];
+    if space == Space::Private {
+        // Nothing else can reach it, and it may have no word around it.
+        let access = Access::new(space, 2);
+        let old = b.emit(Op::Load(access), Type::I16, &[address]);
+        let new = stored(b, inst, op, old);
+        b.emit(Op::Store(access), Type::Void, &[address, new]);
+        return old;
+    }
+    let around = word_address(b, address);
+    let word = if op == Atomic::Load {
+        b.emit(inst.op, Type::I32, &[around, inst.args[1], inst.args[2]])
+    } else {
+        exchange_loop(b, inst, around, Type::I32, |b, word| {
+            let old = extract(b, word, address, Type::I16);
+            let new = stored(b, inst, op, old);
+            Change::new(b, address, new).applied_to(b, word)
+        })
+    };
+    extract(b, word, address, Type::I16)
+}
+
+/// Changes the `ty` at `address`, with the scope and order of `inst`, and gives what was there. It compares bits and
+/// not numbers, so that it ends for NaN too.
+fn exchange_loop(
+    b: &mut Builder,
+    inst: &Inst,
+    address: Value,
+    ty: Type,
+    change: impl FnOnce(&mut Builder, Value) -> Value,
+) -> Value {
+    let Op::Atomic(_, space) = inst.op else {
+        unreachable!("only atomics come here")
+    };
+    let [scope, order] = [1, 2].map(|index| inst.args[index]);
     let relaxed = b.constant(Type::I32, 0);
     let first = b.emit(
         Op::Atomic(Atomic::Load, space),
-        inst.ty,
+        ty,
         &[address, scope, relaxed],
     );
     let again = b.new_block();
@@ -42,15 +103,13 @@ fn exchange_loop(b: &mut Builder, inst: &Inst, combiner: Op, space: Space) -> Va
     b.finish(Terminator::jump(Edge::new(again, &[first])));
 
     b.block = again;
-    let expected = b.new_param(again, inst.ty);
-    let [old, operand] = [expected, operand].map(|bits| b.bitcast(inst.ty.as_float(), bits));
-    let new = b.binary(combiner, old, operand);
-    let new = b.bitcast(inst.ty, new);
+    let expected = b.new_param(again, ty);
+    let new = change(b, expected);
     let args = [address, scope, order, new, expected];
-    let found = b.emit(Op::Atomic(Atomic::CompareExchange, space), inst.ty, &args);
-    let stored = b.binary(Op::Eq, found, expected);
+    let found = b.emit(Op::Atomic(Atomic::CompareExchange, space), ty, &args);
+    let is_stored = b.binary(Op::Eq, found, expected);
     b.finish(Terminator::branch(
-        stored,
+        is_stored,
         Edge::new(done, &[]),
         Edge::new(again, &[found]),
     ));

@@ -1,6 +1,6 @@
 //! Makes an access right even if its address lacks the alignment that its type promises.
 //!
-//! OpenCL C leaves that undefined, but it works on a CPU, and programs rely on it when the device is one.
+//! OpenCL C leaves that undefined, but it works on a CPU and under some makers' drivers, and programs rely on that.
 //! Typed arrays would round such an address down. So alignment that cannot be proven is tested as the
 //! kernel runs, and `lower_unaligned` then splits the access on the other branch.
 
@@ -13,7 +13,7 @@ use tuff_ir::{Access, Builder, Function, Op, Rewrite, Space, rewrite};
 
 /// A checked kernel reports the access, and must live to do so.
 pub fn needed(setting: Setting) -> bool {
-    setting.target.hardware.cpu || setting.variant.bounds == Bounds::Reported
+    setting.target.support.misaligned_accesses || setting.variant.bounds == Bounds::Reported
 }
 
 pub fn run(func: &mut Function, context: Context) {

@@ -2,12 +2,12 @@
 //!
 //! The word around a value is inside its buffer, since memory comes in whole units of 16 bytes.
 
-use super::words::{Change, extract};
+use super::words::{Change, extract, word_address};
 use crate::pass::Context;
 use crate::unit::Setting;
 use spirv::Scope;
 use tuff_abi::Hardware;
-use tuff_ir::{Access, Builder, Function, Op, Rewrite, Space, Type, Value, rewrite};
+use tuff_ir::{Access, Function, Op, Rewrite, Space, Type, rewrite};
 
 pub fn needed(setting: Setting) -> bool {
     let hardware = &setting.target.hardware;
@@ -52,14 +52,4 @@ pub fn run(func: &mut Function, context: Context) {
         Change::new(b, address, inst.args[1]).make_atomically(b, access.space, word, Scope::Device);
         Rewrite::Remove
     });
-}
-
-/// Rounds down by adding, which keeps it known where the address points.
-fn word_address(b: &mut Builder, address: Value) -> Value {
-    let zero = b.constant(Type::I64, 0);
-    let byte = b.binary_imm(Op::And, address, 3);
-    let back = b.binary(Op::ISub, zero, byte);
-    let word = b.binary(Op::PtrAdd, address, back);
-    b[word].zeros |= 3;
-    word
 }

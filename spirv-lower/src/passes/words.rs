@@ -6,6 +6,16 @@
 use spirv::Scope;
 use tuff_ir::{Atomic, Builder, Op, Space, Type, Value};
 
+/// Rounds down by adding, which keeps it known where the address points.
+pub fn word_address(b: &mut Builder, address: Value) -> Value {
+    let zero = b.constant(Type::I64, 0);
+    let byte = b.binary_imm(Op::And, address, 3);
+    let back = b.binary(Op::ISub, zero, byte);
+    let word = b.binary(Op::PtrAdd, address, back);
+    b[word].zeros |= 3;
+    word
+}
+
 /// Where in its word the value at `address` lies.
 fn bit_position(b: &mut Builder, address: Value) -> Value {
     let address = b.emit(Op::Trunc, Type::I32, &[address]);

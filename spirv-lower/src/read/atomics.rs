@@ -70,8 +70,8 @@ impl Reader<'_, '_> {
     ) -> Result<Value> {
         let place = self.place(inst, at, &[])?;
         let accessed = values.first().map_or(result, |&value| self.b[value].ty);
-        if accessed.bytes() < 4 {
-            fail!(Unsupported, "atomics of fewer than 32 bits");
+        if accessed.bytes() < 2 {
+            fail!(Unsupported, "atomics of fewer than 16 bits");
         }
         let scope = self.scalar(inst, at + 1)?;
         let semantics = self.scalar(inst, at + 2)?;

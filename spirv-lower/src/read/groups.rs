@@ -21,17 +21,14 @@ pub(super) enum GroupScope {
 
 impl Reader<'_, '_> {
     pub(super) fn sub_group_size(&self) -> Result<u32> {
-        let Some(groups) = self.setting.target.hardware.sub_groups else {
+        let target = self.setting.target;
+        let size = target.sub_group_size(self.setting.kernel);
+        let Some((groups, size)) = target.hardware.sub_groups.zip(size) else {
             fail!(
                 Unsupported,
                 "the kernel needs sub-groups, which this device lacks"
             );
         };
-        let size = self
-            .setting
-            .kernel
-            .required_sub_group_size
-            .unwrap_or(groups.size);
         if !groups.offered_sizes().any(|possible| possible == size) {
             fail!(Unsupported, "sub-groups of {size} work-items");
         }

@@ -27,6 +27,12 @@ impl Reader<'_, '_> {
             return Err(inst.malformed("is not in OpenCL.std"));
         };
         match op {
+            CLOp::mad if self.setting.target.quirks.unfused_mad => {
+                self.map(inst, FIRST, |b, [x, y, z]| {
+                    let product = b.binary(Op::FMul, x, y);
+                    b.binary(Op::FAdd, product, z)
+                })
+            }
             CLOp::mad => self.map(inst, FIRST, |b, args: [Value; 3]| {
                 b.emit(Op::Mad, b[args[0]].ty, &args)
             }),

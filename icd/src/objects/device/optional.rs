@@ -20,6 +20,8 @@ const GLOBAL_FP_ATOMIC_ADD: u64 = 1 << 1;
 const GLOBAL_FP_ATOMIC_MIN_MAX: u64 = 1 << 2;
 const LOCAL_FP_ATOMIC_ADD: u64 = 1 << 17;
 const LOCAL_FP_ATOMIC_MIN_MAX: u64 = 1 << 18;
+/// In global and in local memory. Only halves have these as options.
+const FP_ATOMIC_LOAD_STORE: u64 = 1 | 1 << 16;
 const FP_ATOMICS: u64 =
     GLOBAL_FP_ATOMIC_ADD | GLOBAL_FP_ATOMIC_MIN_MAX | LOCAL_FP_ATOMIC_ADD | LOCAL_FP_ATOMIC_MIN_MAX;
 
@@ -87,7 +89,9 @@ pub(super) fn kernels(device: &rt::Device, name: cl_device_info) -> Option<Answe
         ),
         SINGLE_FP_ATOMIC_CAPABILITIES => ulong(FP_ATOMICS),
         DOUBLE_FP_ATOMIC_CAPABILITIES => ulong(has(Extension::Fp64GlobalAtomicAdd) * FP_ATOMICS),
-        HALF_FP_ATOMIC_CAPABILITIES => ulong(0),
+        HALF_FP_ATOMIC_CAPABILITIES => {
+            ulong(has(Extension::Fp16GlobalAtomicAdd) * (FP_ATOMICS | FP_ATOMIC_LOAD_STORE))
+        }
         CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT => {
             rt::settings::clang().map(|_| uint(Version::new(1, 0).packed()))?
         }

@@ -10,6 +10,8 @@ float4 __image_sample(int image, int sampler, float x, float y, float z, float l
 
 int __image_levels_of(int image) { return (image >> IMAGE_LAST_LEVEL_SHIFT) + 1; }
 
+static int __padding_of(int image) { return (image & IMAGE_PADDING) >> IMAGE_PADDING_SHIFT; }
+
 // The width, height or depth of a mip level.
 static int __side(int image, int property, int level) {
     int size = __image_query(image, property);
@@ -93,6 +95,9 @@ static float4 __filter_linear(int image, float x, float y, float z, int sampler,
 
 // OpenCL saturates integers that are too large for a channel; Vulkan leaves them undefined.
 static int4 __fit_channels_i32(int image, int4 texel) {
+    int padding = __padding_of(image);
+    if (padding)
+        return as_int4(min(as_uint4(texel), 0xffffu >> padding) << padding);
     int type = __image_query(image, IMAGE_TYPE);
     int high = type == CLK_SIGNED_INT8 ? CHAR_MAX : type == CLK_SIGNED_INT16 ? SHRT_MAX : INT_MAX;
     uint unsigned_high = type == CLK_UNSIGNED_INT8 ? UCHAR_MAX : type == CLK_UNSIGNED_INT16 ? USHRT_MAX : UINT_MAX;
@@ -105,13 +110,25 @@ static float __encode_srgb(float linear) {
 }
 
 static float4 __fit_channels_f32(int image, float4 texel) {
+    int padding = __padding_of(image);
+    if (padding) {
+        float4 steps = rint(clamp(isnan(texel) ? 0 : texel, 0.0f, 1.0f) * (0xffff >> padding));
+        return steps * ((1 << padding) / 65535.0f);
+    }
     if (image & IMAGE_ENCODES_SRGB)
         return (float4)(__encode_srgb(texel.x), __encode_srgb(texel.y), __encode_srgb(texel.z), texel.w);
     return texel;
 }
 
-// Rounds channels of five and six bits that the GPU has widened to eight back to their own steps.
+// Takes the padding out of channels that have some. Rounds those of five and six bits, which the GPU may have widened to
+// eight, back to their own steps.
 static float4 __restore_channels_f32(int image, float4 texel) {
+    int padding = __padding_of(image);
+    if (padding) {
+        int most = 0xffff >> padding;
+        int4 steps = convert_int4(rint(texel * 65535)) >> padding;
+        return steps == most ? 1 : convert_float4(steps) * (1.0f / most);
+    }
     if (!(image & IMAGE_NARROW) || !__quirk_widened_channels())
         return texel;
     bool six = __image_query(image, IMAGE_TYPE) == CLK_UNORM_SHORT_565;
@@ -121,7 +138,11 @@ static float4 __restore_channels_f32(int image, float4 texel) {
 }
 
 static int4 __restore_channels_i32(int image, int4 texel) {
-    return texel;
+    int padding = __padding_of(image);
+    if (!padding)
+        return texel;
+    // An image with no alpha reads as having 1.
+    return (int4)(texel.xyz >> padding, __image_query(image, IMAGE_ORDER) == CLK_RGBA ? texel.w >> padding : 1);
 }
 
 #define TYPE f32

@@ -18,6 +18,18 @@ static __texel_layout __layout_of(int image) {
         return (__texel_layout){(uint4)(31, 31, 31, 0), (uint4)(10, 5, 0, 0), 2};
     if (type == CLK_UNORM_INT_101010)
         return (__texel_layout){(uint4)(1023, 1023, 1023, 0), (uint4)(20, 10, 0, 0), 4};
+    if (type == CLK_UNORM_INT_2_101010_EXT)
+        return (__texel_layout){(uint4)(1023, 1023, 1023, 3), (uint4)(0, 10, 20, 30), 4};
+    uint padding = __padding_of(image);
+    if (padding) {
+        uint ones = 0xffff >> padding;
+        bool has_green = order == CLK_RG;
+        return (__texel_layout){(uint4)(ones, has_green ? ones : 0, 0, 0), (uint4)(0, 16, 0, 0) + padding, has_green ? 4 : 2};
+    }
+    if (order == CLK_ARGB)
+        return (__texel_layout){255, (uint4)(8, 16, 24, 0), 4};
+    if (order == CLK_ABGR)
+        return (__texel_layout){255, (uint4)(24, 16, 8, 0), 4};
     if (order == CLK_RGBA || order == CLK_sRGBA)
         return (__texel_layout){255, (uint4)(0, 8, 16, 24), 4};
     if (order == CLK_BGRA || order == CLK_sBGRA)
@@ -26,6 +38,8 @@ static __texel_layout __layout_of(int image) {
     bool has_words = type == CLK_FLOAT | type == CLK_SIGNED_INT32 | type == CLK_UNSIGNED_INT32;
     int bytes = has_bytes ? 1 : has_words ? 4 : 2;
     uint ones = ~0u >> (32 - 8 * bytes);
+    if (order == CLK_RA)
+        return (__texel_layout){(uint4)(ones, 0, 0, ones), (uint4)(0, 0, 0, 8 * bytes), 2 * bytes};
     if (order == CLK_RG)
         return (__texel_layout){(uint4)(ones, ones, 0, 0), (uint4)(0, 8 * bytes, 0, 0), 2 * bytes};
     return (__texel_layout){order == CLK_A ? (uint4)(0, 0, 0, ones) : (uint4)(ones, 0, 0, 0), 0, bytes};

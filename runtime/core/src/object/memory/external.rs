@@ -7,6 +7,7 @@ use super::storage::{Replica, Storage};
 use crate::error::{Error, Result};
 use crate::object::context::{Context, DeviceIndex};
 use crate::object::device::Device;
+use crate::settings;
 use opencl_sys as cl;
 use std::sync::Arc;
 use tuff_abi::ImageShape;
@@ -42,6 +43,11 @@ impl Import<'_> {
     }
 }
 
+/// Whether an image in such memory is rows even if it has no row pitch.
+pub fn holds_linear_images(handle: MemoryHandle) -> bool {
+    handle == MemoryHandle::DmaBuf || settings::LINEAR_IMAGES.is_on()
+}
+
 fn refusal(fault: vk::Error) -> Error {
     match fault {
         vk::Error::Driver(_) => {
@@ -72,7 +78,8 @@ impl Mem {
         Ok(Arc::new(mem))
     }
 
-    /// The memory holds rows at the pitches of `desc`. With no row pitch, an opaque handle holds a Vulkan image with optimal tiling.
+    /// The memory holds rows at the pitches of `desc`. With no row pitch, it holds a Vulkan image with optimal tiling,
+    /// unless [`holds_linear_images`].
     pub fn external_image(
         context: &Arc<Context>,
         flags: MemFlags,
@@ -81,7 +88,7 @@ impl Mem {
     ) -> Result<Arc<Self>> {
         let device = import.check(context, flags)?;
         let (extent, given) = desc.geometry()?;
-        let linear = import.handle == MemoryHandle::DmaBuf || desc.row_pitch != 0;
+        let linear = holds_linear_images(import.handle) || desc.row_pitch != 0;
         let fits = desc.shape != ImageShape::D1Buffer && !(linear && desc.level_count() > 1);
         ensure!(
             fits,

@@ -67,6 +67,17 @@ const PACKED: [(cl_channel_type, u32, F); 3] = [
     (CL_UNORM_INT_101010, 4, F::A2R10G10B10_UNORM_PACK32),
 ];
 
+/// Each padded channel type, with the type that holds it, and its padding: the low bits that are no part of the value. Few drivers
+/// have Vulkan's own such formats, so shaders do the shifting.
+const PADDED: [(cl_channel_type, cl_channel_type, u8); 6] = [
+    (CL_UNORM_INT10X6_EXT, CL_UNORM_INT16, 6),
+    (CL_UNORM_INT12X4_EXT, CL_UNORM_INT16, 4),
+    (CL_UNORM_INT14X2_EXT, CL_UNORM_INT16, 2),
+    (CL_UNSIGNED_INT10X6_EXT, CL_UNSIGNED_INT16, 6),
+    (CL_UNSIGNED_INT12X4_EXT, CL_UNSIGNED_INT16, 4),
+    (CL_UNSIGNED_INT14X2_EXT, CL_UNSIGNED_INT16, 2),
+];
+
 /// Each order that can be offered: its column in [`TYPES`], its swizzle, and whether it is writable.
 const ORDERS: [(cl_channel_order, usize, [S; 4], bool); 13] = [
     (CL_R, 0, IDENTITY, true),
@@ -91,8 +102,23 @@ impl ImageFormat {
         data_type: CL_FLOAT,
     };
 
+    const ABGR_2_101010: Self = ImageFormat {
+        order: CL_ABGR,
+        data_type: CL_UNORM_INT_2_101010_EXT,
+    };
+
+    /// For a format whose channels are padded: the one that holds it, and the bits of padding.
+    pub(super) fn padded(self) -> Option<(Self, u8)> {
+        let &(_, data_type, padding) = PADDED.iter().find(|row| row.0 == self.data_type)?;
+        let is_defined = matches!(self.order, CL_R | CL_RG | CL_RGBA);
+        is_defined.then_some((ImageFormat { data_type, ..self }, padding))
+    }
+
     /// The size of a texel. Fails for a combination that OpenCL does not define.
     pub fn texel_bytes(self) -> Result<u32> {
+        if let Some((holder, _)) = self.padded() {
+            return holder.texel_bytes();
+        }
         let Self { order, data_type } = self;
         let channel = TYPES.iter().find(|row| row.0 == data_type).map(|row| row.1);
         let packed = PACKED
@@ -119,6 +145,7 @@ impl ImageFormat {
             CL_RGx => only(true, 3),
             CL_RGB | CL_RGBx => packed,
             CL_RGBA if data_type == CL_UNORM_INT_101010_2 => Some(4),
+            CL_ABGR if data_type == CL_UNORM_INT_2_101010_EXT => Some(4),
             CL_RGBA => only(true, 4),
             CL_BGRA | CL_ARGB | CL_ABGR => only(channel == Some(1), 4),
             CL_sRGB => only(data_type == CL_UNORM_INT8, 3),
@@ -140,7 +167,14 @@ impl ImageFormat {
         shape: ImageShape,
         access: Access,
     ) -> Option<Texels> {
+        if let Some((holder, padding)) = self.padded() {
+            let texels = holder.texels(target, shape, access)?;
+            return Some(Texels { padding, ..texels });
+        }
         let declared = || {
+            if self == Self::ABGR_2_101010 {
+                return Some(Rgb10A2);
+            }
             let column = ORDERS.iter().find(|row| row.0 == self.order)?.1;
             TYPES
                 .iter()
@@ -183,6 +217,10 @@ impl ImageFormat {
 
     /// Whether kernels may ask for a linear filter that the device does not have for it.
     pub(crate) fn lacks_filter(self, device: &Device) -> bool {
+        // The hardware's would mix the padding in.
+        if let Some((holder, _)) = self.padded() {
+            return !holder.is_integer();
+        }
         !self.is_integer()
             && self
                 .native()
@@ -191,6 +229,17 @@ impl ImageFormat {
 
     pub(crate) fn native(self) -> Option<Native> {
         self.texel_bytes().ok()?;
+        if let Some((holder, _)) = self.padded() {
+            return holder.native();
+        }
+        if self == Self::ABGR_2_101010 {
+            return Some(Native {
+                format: F::A2B10G10R10_UNORM_PACK32,
+                view: F::A2B10G10R10_UNORM_PACK32,
+                swizzle: IDENTITY,
+                writable: true,
+            });
+        }
         if self.order == CL_RGB {
             let &(_, _, format) = PACKED.iter().find(|row| row.0 == self.data_type)?;
             return Some(Native {
@@ -262,11 +311,18 @@ impl ImageFormat {
 impl Context {
     /// The formats that every device supports for this use.
     pub fn image_formats(&self, shape: ImageShape, flags: MemFlags) -> Vec<ImageFormat> {
+        let types = || {
+            TYPES
+                .iter()
+                .map(|ty| ty.0)
+                .chain(PADDED.iter().map(|ty| ty.0))
+        };
         let plain = ORDERS
             .iter()
-            .flat_map(|order| TYPES.iter().map(|ty| (order.0, ty.0)));
+            .flat_map(|order| types().map(|ty| (order.0, ty)));
         plain
             .chain(PACKED.iter().map(|ty| (CL_RGB, ty.0)))
+            .chain([(CL_ABGR, CL_UNORM_INT_2_101010_EXT)])
             .map(|(order, data_type)| ImageFormat { order, data_type })
             .filter(|&format| self.supports_format(format, shape, flags))
             .collect()

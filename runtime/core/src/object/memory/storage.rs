@@ -326,14 +326,9 @@ impl Storage {
         }
         let pool = &context.pools[device];
         let top_level: u64 = self.extent.iter().product();
-        let all_caps = || context.pools.iter().map(|pool| &pool.device.caps);
-        ensure!(
-            all_caps().any(|caps| top_level <= caps.max_allocation),
-            CL_MAP_FAILURE,
-            "an object larger than CL_DEVICE_MAX_MEM_ALLOC_SIZE cannot be mapped"
-        );
         // A mapping made on one device may end on another, so all must choose alike.
-        if all_caps().any(|caps| top_level > caps.max_memory_object) {
+        let mut all_caps = context.pools.iter().map(|pool| &pool.device.caps);
+        if all_caps.any(|caps| top_level > caps.max_memory_object.min(caps.max_allocation)) {
             return self.unpinned_shadow();
         }
         let mut own = None;

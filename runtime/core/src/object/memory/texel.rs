@@ -9,6 +9,7 @@ impl ImageFormat {
     /// `color` is red, green, blue and alpha: floats, or integers for the integer types.
     pub(crate) fn pack(self, color: [u32; 4]) -> SmallVec<[u8; 16]> {
         let channels: &[usize] = match self.order {
+            _ if self.data_type == CL_UNORM_INT_2_101010_EXT => &[0],
             CL_A => &[3],
             CL_RG => &[0, 1],
             CL_RA => &[0, 3],
@@ -33,19 +34,25 @@ impl ImageFormat {
         };
         let signed =
             |channel: usize, most: i32| (color[channel] as i32).clamp(-most - 1, most) as u32;
-        let encode = |channel: usize| match self.data_type {
+        let (holder, padding) = self.padded().unwrap_or((self, 0));
+        let padding = u32::from(padding);
+        let encode = |channel: usize| match holder.data_type {
             CL_UNORM_INT8 => (unorm(channel, 8), 1),
-            CL_UNORM_INT16 => (unorm(channel, 16), 2),
+            CL_UNORM_INT16 => (unorm(channel, 16 - padding) << padding, 2),
             CL_SNORM_INT8 => (snorm(channel, 127.0), 1),
             CL_SNORM_INT16 => (snorm(channel, 32767.0), 2),
             CL_SIGNED_INT8 => (signed(channel, 127), 1),
             CL_SIGNED_INT16 => (signed(channel, 32767), 2),
             CL_UNSIGNED_INT8 => (color[channel].min(0xff), 1),
-            CL_UNSIGNED_INT16 => (color[channel].min(0xffff), 2),
+            CL_UNSIGNED_INT16 => (color[channel].min(0xffff >> padding) << padding, 2),
             CL_HALF_FLOAT => (half(float(channel)), 2),
             CL_UNORM_SHORT_565 => (unorm(0, 5) << 11 | unorm(1, 6) << 5 | unorm(2, 5), 2),
             CL_UNORM_SHORT_555 => (unorm(0, 5) << 10 | unorm(1, 5) << 5 | unorm(2, 5), 2),
             CL_UNORM_INT_101010 => (unorm(0, 10) << 20 | unorm(1, 10) << 10 | unorm(2, 10), 4),
+            CL_UNORM_INT_2_101010_EXT => (
+                unorm(3, 2) << 30 | unorm(2, 10) << 20 | unorm(1, 10) << 10 | unorm(0, 10),
+                4,
+            ),
             _ => (color[channel], 4),
         };
         let encoded = channels.iter().map(|&channel| encode(channel));

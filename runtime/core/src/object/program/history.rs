@@ -9,7 +9,7 @@ use tuff_compiler::{Cache, Executable, Key, Pending};
 use tuff_vk_backend::{BackgroundWork, Caps};
 
 /// Changes with the layout of [`Entry`].
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 /// For one kernel.
 const MAX_ENTRIES: usize = 8;
 /// For one entry.

@@ -55,7 +55,7 @@ TEXEL F(sample_image_levels)(int image, float x, float y, float z, int sampler, 
 
 // Views that can be written have no swizzle, so an image of one channel keeps it in red.
 TEXEL F(read_image)(int image, int x, int y, int z) {
-    TEXEL texel = F(image_fetch)(image, x, y, z, 0);
+    TEXEL texel = F(fetch_image)(image, x, y, z);
     int order = __image_query(image, IMAGE_ORDER);
     if (order == CLK_A)
         return (TEXEL)(0, 0, 0, texel.x);
