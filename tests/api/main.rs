@@ -20,8 +20,8 @@ mod events;
 mod extensions;
 #[cfg(unix)]
 mod failures;
-#[cfg(unix)]
 mod formats;
+#[cfg(unix)]
 mod forms;
 #[cfg(target_os = "linux")]
 mod gl;

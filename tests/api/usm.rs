@@ -3,7 +3,7 @@
 use crate::raw::*;
 use tuff_tests::Kernel;
 
-const EXTENSION: &str = "cl_intel_unified_shared_memory";
+pub const EXTENSION: &str = "cl_intel_unified_shared_memory";
 const SOURCE: &str = "
     kernel void add(global uint *values, uint amount) { values[get_global_id(0)] += amount; }
     kernel void follow(global ulong *pointer) { ((global uint *)*pointer)[get_global_id(0)] += 1; }";
@@ -95,8 +95,11 @@ pub fn free(gpu: &Gpu, pointer: *mut c_void) -> i32 {
     extended!(gpu, clMemFreeINTEL(gpu.raw(), pointer))
 }
 
-fn set_pointer(gpu: &Gpu, kernel: &Kernel, pointer: *mut c_void) {
-    let code: i32 = extended!(gpu, clSetKernelArgMemPointerINTEL(kernel.raw(), 0, pointer));
+pub fn set_pointer(gpu: &Gpu, kernel: &Kernel, index: u32, pointer: *mut c_void) {
+    let code: i32 = extended!(
+        gpu,
+        clSetKernelArgMemPointerINTEL(kernel.raw(), index, pointer)
+    );
     assert_eq!(code, 0);
 }
 
@@ -122,7 +125,7 @@ fn each_kind_is_filled_computed_on_and_described() {
             clEnqueueMemFillINTEL(gpu.queue(), inside, source(&[9u32]), 4, 8, 0, 0, 0)
         );
         assert_eq!(code, 0);
-        set_pointer(&gpu, &add, inside);
+        set_pointer(&gpu, &add, 0, inside);
         call!(clSetKernelArg(add.raw(), 1, 4, source(&[10])));
         gpu.enqueue(&add, &[3], &[]).unwrap();
         let expected = [1, 2, 19, 19, 15, 6];
@@ -164,9 +167,9 @@ fn indirect_access_is_ordered_with_other_commands() {
     for kind in kinds(&gpu) {
         let values = allocate(&gpu, kind, &[0; 1024]);
         let pointer = allocate(&gpu, kind, bytemuck::cast_slice(&[values.addr()]));
-        set_pointer(&gpu, &add, values);
+        set_pointer(&gpu, &add, 0, values);
         call!(clSetKernelArg(add.raw(), 1, 4, source(&[100])));
-        set_pointer(&gpu, &follow, pointer);
+        set_pointer(&gpu, &follow, 0, pointer);
         for _ in 0..20 {
             gpu.enqueue(&add, &[1024], &[]).unwrap();
             gpu.enqueue(&follow, &[1024], &[]).unwrap();

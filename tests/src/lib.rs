@@ -43,6 +43,12 @@ pub fn pocl() -> Gpu {
     Gpu::on(environment::platform(environment::POCL))
 }
 
+impl From<Context> for Gpu {
+    fn from(context: Context) -> Self {
+        Self(context)
+    }
+}
+
 impl Gpu {
     fn on(platform: Platform) -> Self {
         Self(

@@ -73,7 +73,7 @@ fn release(gpu: &Context, mem: cl_mem) {
 }
 
 /// A new buffer, which stays bound.
-fn gl_buffer(bytes: &[u8]) -> u32 {
+pub fn gl_buffer(bytes: &[u8]) -> u32 {
     let name = generate!(glGenBuffers);
     gl!(glBindBuffer(GL_ARRAY_BUFFER, name));
     gl!(glBufferData(
@@ -85,7 +85,7 @@ fn gl_buffer(bytes: &[u8]) -> u32 {
     name
 }
 
-fn bound_buffer(len: usize) -> Vec<u8> {
+pub fn bound_buffer(len: usize) -> Vec<u8> {
     let bytes = mapped(
         gl!(glMapBufferRange(GL_ARRAY_BUFFER, 0, len, GL_MAP_READ_BIT)) as _,
         len,

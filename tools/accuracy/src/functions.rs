@@ -60,7 +60,7 @@ pub const ALL: &[Function] = &[
     exact("round(x)"),
     exact("logb(x)"),
     exact("sign(x)"),
-    exact("isfinite(x) && x != 0 ? ilogb(x) : 0"),
+    exact("isfinite(x) && ilogb(x) != FP_ILOGB0 ? ilogb(x) : 0"),
     exact("frexp(x, &q)"),
     exact("frexp(x, &q), q"),
     exact("modf(x, &p)"),
@@ -101,7 +101,7 @@ pub const ALL: &[Function] = &[
     unary("atanh(x)", 2.0, 5.0),
     unary("erf(x)", 4.0, 16.0),
     unary("erfc(x)", 4.0, 16.0),
-    unary("tgamma(x)", 4.0, 16.0),
+    unary("tgamma(x)", 4.0, 16.0).against("gamma(x)"),
     unary("sincos(x, &p)", 2.0, 4.0).against("sin(x)"),
     unary("sincos(x, &p), p", 2.0, 4.0).against("cos(x)"),
     // The specification sets no limit; this is the one that docs/builtins.md gives.

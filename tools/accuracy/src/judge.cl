@@ -14,7 +14,7 @@ typedef ushort Bits;
 double decode(Bits bits) {
     double fraction = bits & 1023;
     int exponent = bits >> 10 & 31;
-    double size = exponent == 31 ? (fraction ? NAN : INFINITY)
+    double size = exponent == 31 ? (fraction != 0 ? NAN : INFINITY)
                   : exponent     ? ldexp(1024 + fraction, exponent - 25)
                                  : ldexp(fraction, -24);
     return bits >> 15 ? -size : size;
@@ -43,7 +43,7 @@ double next_after(double x, double toward) {
         return copysign(ulp(0), toward);
     double size = fmin(fabs(x), OVERFLOW);
     bool grows = (toward > x) == (x > 0);
-    return copysign(grows ? size + ulp(nextafter(size, INFINITY)) : size - ulp(size), x);
+    return copysign(grows ? size + ulp(nextafter(size, (double)INFINITY)) : size - ulp(size), x);
 }
 
 double fraction(double x) {
@@ -64,6 +64,9 @@ double positive_power(double x, double y) {
 double sine_pi(double x) { return x == trunc(x) ? 0 * x : sinpi(x); }
 
 double cosine_pi(double x) { return cospi(x) == 0 ? 0 : cospi(x); }
+
+// A result that underflows keeps its sign.
+double gamma(double x) { return x < -170 && x != trunc(x) ? 0 * sinpi(x) : tgamma(x); }
 
 double reference(double x, double y, int n) {
     double p;
@@ -88,8 +91,8 @@ int readings(double x) { return MAY_FLUSH && x != 0 && fabs(x) < LEAST_NORMAL ? 
 double reading(double x, int number) { return number == 0 ? x : number == 1 ? 0.0 : -0.0; }
 
 // `worst` has the error as a float in its high word, and the input in its low one.
-kernel void judge(global const Bits *results, uint first, uint step, volatile global ulong *worst) {
-    uint input = (first + get_global_id(0)) * step;
+kernel void judge(global const Bits *results, uint first, uint stride, volatile global ulong *worst) {
+    uint input = (first + get_global_id(0)) * stride;
     double result = decode(results[get_global_id(0)]);
     double x = decode(input);
     double y = decode(input >> 16);

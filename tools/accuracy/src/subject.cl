@@ -7,8 +7,8 @@ typedef half T;
 typedef float T;
 #endif
 
-kernel void compute(global T *results, uint first, uint step) {
-    uint input = (first + get_global_id(0)) * step;
+kernel void compute(global T *results, uint first, uint stride) {
+    uint input = (first + get_global_id(0)) * stride;
 #if HALF
     T x = as_half((ushort)input);
     T y = as_half((ushort)(input >> 16));

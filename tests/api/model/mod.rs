@@ -2,7 +2,11 @@
 //!
 //! `TUFF_TEST_SOAK=SECONDS` keeps eight threads at it for that long, and checks that memory does not grow.
 
+#[cfg(target_os = "linux")]
+mod foreign;
+
 use crate::raw::*;
+use crate::usm;
 use std::time::{Duration, Instant};
 use tuff_tests::{Kernel, Program};
 
@@ -27,10 +31,28 @@ kernel void mix_in_by_child(global uint *x, global const uint *y, uint k) {
 }
 #endif";
 
+/// Another API that has a buffer's memory too.
+trait Owner {
+    /// Acquires or releases the buffer.
+    fn hand_over(
+        &self,
+        gpu: &Gpu,
+        queue: cl_command_queue,
+        take: bool,
+        waits: &[cl_event],
+    ) -> cl_event;
+    /// Gives the words of the released buffer, and puts others in their place.
+    fn exchange(&self, gpu: &Gpu, words: &[u32]) -> Vec<u32>;
+}
+
+/// Makes a buffer that has these words and an owner, if the device can. The buffer is released.
+type MakeForeign = fn(&Gpu, &[u32]) -> Option<(cl_mem, Box<dyn Owner>)>;
+
 struct Modelled {
     mem: cl_mem,
     /// The shared allocation that it lies over, if any.
     shared: Option<*mut c_void>,
+    owner: Option<Box<dyn Owner>>,
     words: Vec<u32>,
     /// The last command that used it.
     last: Option<cl_event>,
@@ -50,6 +72,9 @@ struct Actor<'a> {
     doomed: Vec<cl_event>,
     /// The sources of writes that may not have run.
     sources: Vec<(cl_event, Vec<u32>)>,
+    /// Unified shared memory, each with the last command that uses it.
+    allocations: Vec<(cl_event, *mut c_void)>,
+    make_foreign: MakeForeign,
 }
 
 fn retained(event: cl_event) -> cl_event {
@@ -64,6 +89,20 @@ impl Actor<'_> {
 
     fn new_buffer(&mut self) -> Modelled {
         let mut words = self.noise(WORDS);
+        if self.random.below(3) == 0
+            && let Some((mem, owner)) = (self.make_foreign)(self.gpu, &words)
+        {
+            // Every queue may hold a command that waits at a gate, and OpenGL's calls may block.
+            self.open_gates();
+            let queue = *self.random.pick(&self.queues);
+            return Modelled {
+                mem,
+                shared: None,
+                last: Some(owner.hand_over(self.gpu, queue, true, &[])),
+                owner: Some(owner),
+                words,
+            };
+        }
         let pinned = *self.random.pick(&[0, CL_MEM_ALLOC_HOST_PTR]);
         if self.random.below(3) == 0 && svm_capabilities(self.gpu) != 0 {
             let queue = new_queue(self.gpu, 0);
@@ -85,6 +124,7 @@ impl Actor<'_> {
             return Modelled {
                 mem,
                 shared: Some(shared),
+                owner: None,
                 words,
                 last: None,
             };
@@ -98,6 +138,7 @@ impl Actor<'_> {
         Modelled {
             mem,
             shared: None,
+            owner: None,
             words,
             last: None,
         }
@@ -117,6 +158,11 @@ impl Actor<'_> {
             );
             assert!(status(event) < 0);
             call!(clReleaseEvent(event));
+        }
+        for (event, pointer) in self.allocations.drain(..) {
+            code!(clWaitForEvents(1, &event));
+            call!(clReleaseEvent(event));
+            assert_eq!(usm::free(self.gpu, pointer), CL_SUCCESS);
         }
         for (event, _words) in self.sources.drain(..) {
             code!(clWaitForEvents(1, &event));
@@ -153,7 +199,7 @@ impl Actor<'_> {
         let others = self.buffers[y].words.clone();
         let [at, bytes] = [4 * start, 4 * count];
         let shared = self.buffers[x].shared;
-        let kind = self.random.below(7);
+        let kind = self.random.below(8);
         let mut event = match kind {
             0 => {
                 let data = self.noise(count);
@@ -202,12 +248,20 @@ impl Actor<'_> {
                 if let Some((_, sent)) = piped {
                     waits = vec![sent];
                 }
+                let unified = (kind == 7 && self.gpu.device().has_extension(usm::EXTENSION))
+                    .then(|| self.copy_to_unified(from, &waits));
+                if let Some((_, copied)) = unified {
+                    waits = vec![copied];
+                }
                 let kernel = other.as_ref().unwrap_or(&self.kernel);
                 match shared {
                     Some(shared) => call!(clSetKernelArgSVMPointer(kernel.raw(), 0, shared)),
                     None => set_mem(kernel, 0, to),
                 }
-                set_mem(kernel, 1, piped.map_or(from, |(pipe, _)| pipe));
+                match unified {
+                    Some((pointer, _)) => usm::set_pointer(self.gpu, kernel, 1, pointer),
+                    None => set_mem(kernel, 1, piped.map_or(from, |(pipe, _)| pipe)),
+                }
                 call!(clSetKernelArg(kernel.raw(), 2, 4, source(&[k])));
                 if kind == 4 {
                     let commands = CommandBuffer::new(self.gpu, 0).unwrap();
@@ -228,6 +282,9 @@ impl Actor<'_> {
                     if let Some((pipe, sent)) = piped {
                         call!(clReleaseMemObject(pipe));
                         call!(clReleaseEvent(sent));
+                    }
+                    if let Some((pointer, _)) = unified {
+                        self.allocations.push((retained(event), pointer));
                     }
                     event
                 }
@@ -258,6 +315,60 @@ impl Actor<'_> {
                 clEnqueueNDRangeKernel(queue, kernel.raw(), 1, null(), &WORDS, null())
             ),
         )
+    }
+
+    /// New unified shared memory, and the event of the commands that give it the words of `from`, by way of more such.
+    fn copy_to_unified(&mut self, from: cl_mem, waits: &[cl_event]) -> (*mut c_void, cl_event) {
+        let gpu = self.gpu;
+        let kinds = usm::kinds(gpu);
+        let [first, second] = [(); 2]
+            .map(|()| usm::try_allocate(gpu, *self.random.pick(&kinds), 4 * WORDS, 0).unwrap());
+        let queues = [(); 3].map(|()| *self.random.pick(&self.queues));
+        let cleared = extended_after!(
+            gpu,
+            waits,
+            clEnqueueMemFillINTEL(queues[0], first, source(&[0u32]), 4, 4 * WORDS)
+        );
+        let kernel = self.program.kernel("mix_in").unwrap();
+        usm::set_pointer(gpu, &kernel, 0, first);
+        set_mem(&kernel, 1, from);
+        call!(clSetKernelArg(kernel.raw(), 2, 4, source(&[0u32])));
+        let mixed = after!(
+            [cleared],
+            clEnqueueNDRangeKernel(queues[1], kernel.raw(), 1, null(), &WORDS, null())
+        );
+        let copied = extended_after!(
+            gpu,
+            [mixed],
+            clEnqueueMemcpyINTEL(queues[2], CL_FALSE, second, first, 4 * WORDS)
+        );
+        release!(clReleaseEvent, [cleared, mixed]);
+        self.allocations.push((copied, first));
+        (second, copied)
+    }
+
+    /// Releases a buffer to its owner, if it has one, and acquires it again. The owner may change it meanwhile.
+    fn lend(&mut self, x: usize) {
+        self.open_gates();
+        let new_words = self.noise(WORDS);
+        let [from, to] = [(); 2].map(|()| *self.random.pick(&self.queues));
+        let buffer = &mut self.buffers[x];
+        let Some(owner) = &buffer.owner else {
+            return;
+        };
+        let released = owner.hand_over(self.gpu, from, false, buffer.last.as_slice());
+        if self.random.below(2) == 0 {
+            call!(clWaitForEvents(1, &released));
+            let seen = owner.exchange(self.gpu, &new_words);
+            assert!(
+                seen == buffer.words,
+                "what the owner sees differs from the model"
+            );
+            buffer.words = new_words;
+        }
+        let acquired = owner.hand_over(self.gpu, to, true, &[released]);
+        call!(clReleaseEvent(released));
+        self.follow(x, acquired);
     }
 
     /// An event that follows `event` only through a semaphore.
@@ -335,7 +446,13 @@ impl Actor<'_> {
         self.follow(x, event);
     }
 
-    fn release(&self, buffer: Modelled) {
+    fn release(&mut self, buffer: Modelled) {
+        if let Some(owner) = &buffer.owner {
+            self.open_gates();
+            let released = owner.hand_over(self.gpu, self.queues[0], false, buffer.last.as_slice());
+            call!(clWaitForEvents(1, &released));
+            call!(clReleaseEvent(released));
+        }
         call!(clReleaseMemObject(buffer.mem));
         if let Some(mut shared) = buffer.shared {
             let waits: Vec<_> = buffer.last.into_iter().collect();
@@ -358,7 +475,7 @@ impl Actor<'_> {
     }
 }
 
-fn act(gpu: &Gpu, program: &Program, shared: &[usize], seed: u64) {
+fn act(gpu: &Gpu, program: &Program, shared: &[usize], seed: u64, make_foreign: MakeForeign) {
     let queues = shared
         .iter()
         .map(|&queue| queue as cl_command_queue)
@@ -366,7 +483,7 @@ fn act(gpu: &Gpu, program: &Program, shared: &[usize], seed: u64) {
         .collect();
     let kernel = program.kernel("mix_in").unwrap();
     let random = Random::new(seed);
-    let (buffers, gates, doomed, sources) = Default::default();
+    let (buffers, gates, doomed, sources, allocations) = Default::default();
     let mut actor = Actor {
         gpu,
         program,
@@ -377,6 +494,8 @@ fn act(gpu: &Gpu, program: &Program, shared: &[usize], seed: u64) {
         gates,
         doomed,
         sources,
+        allocations,
+        make_foreign,
     };
     actor.buffers = (0..4).map(|_| actor.new_buffer()).collect();
     for _ in 0..300 {
@@ -396,6 +515,7 @@ fn act(gpu: &Gpu, program: &Program, shared: &[usize], seed: u64) {
                 new_queue(gpu, 0)
             ))),
             5 => call!(clFlush(*actor.random.pick(&actor.queues))),
+            6 => actor.lend(x),
             _ => actor.change(x, y),
         }
     }
@@ -406,8 +526,21 @@ fn act(gpu: &Gpu, program: &Program, shared: &[usize], seed: u64) {
         .for_each(|buffer| actor.release(buffer));
 }
 
+/// The context, and what makes foreign buffers on the test's own thread and on others. The guard must outlive them.
+#[cfg(target_os = "linux")]
+fn setting() -> (impl Sized, Gpu, [MakeForeign; 2]) {
+    let egl = crate::opengl::Egl::new(crate::opengl::OPENGL_ES);
+    let gpu = egl.share().into();
+    (egl, gpu, [foreign::opengl_buffer, foreign::external_buffer])
+}
+
+#[cfg(not(target_os = "linux"))]
+fn setting() -> (impl Sized, Gpu, [MakeForeign; 2]) {
+    ((), tuff(), [|_, _| None; 2])
+}
+
 fn round(threads: u64, round: u64) {
-    let gpu = tuff();
+    let (_guard, gpu, [on_this_thread, on_others]) = setting();
     let program = gpu.program(SOURCE, "-cl-std=CL3.0");
     let device_queue = has_device_enqueue(&gpu).then(|| default_device_queue(&gpu).unwrap());
     let kinds = [
@@ -417,11 +550,12 @@ fn round(threads: u64, round: u64) {
     ];
     let queues = kinds.map(|kind| new_queue(&gpu, kind) as usize);
     std::thread::scope(|scope| {
-        for thread in 0..threads {
+        for thread in 1..threads {
             let gpu = &gpu;
             let program = &program;
-            scope.spawn(move || act(gpu, program, &queues, round * threads + thread));
+            scope.spawn(move || act(gpu, program, &queues, round * threads + thread, on_others));
         }
+        act(&gpu, &program, &queues, round * threads, on_this_thread);
     });
     queues
         .into_iter()

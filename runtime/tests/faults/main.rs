@@ -1,5 +1,8 @@
 //! Makes each step of the Vulkan layer fail in turn, under work that uses every kind of command.
 
+#[cfg(target_os = "linux")]
+mod sharing;
+
 use std::process::Command as Process;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
@@ -193,20 +196,27 @@ fn expect_live_objects(count: usize) {
     }
 }
 
-fn fail_each(step: Step, lasting: bool, fault: &Error, codes: &[i32]) {
+/// Each part gives an error or right results.
+type Trial<'a> = &'a dyn Fn(&Gpu) -> Vec<Result<()>>;
+
+fn own_objects(gpu: &Gpu) -> Vec<Result<()>> {
+    let as_internal = |error: tuff_runtime::Error| rt::Error {
+        code: error.code,
+        name: error.name,
+        message: error.message,
+    };
+    vec![
+        work(gpu).map_err(as_internal),
+        events(),
+        optional_features(),
+    ]
+}
+
+fn fail_each(trial: Trial, step: Step, lasting: bool, fault: &Error, codes: &[i32]) {
     for spared in 0.. {
         let (gpu, bystander) = with_bystander();
         faults::arm(step, spared, lasting, fault.clone());
-        let as_internal = |error: tuff_runtime::Error| rt::Error {
-            code: error.code,
-            name: error.name,
-            message: error.message,
-        };
-        let outcomes = [
-            work(&gpu).map_err(as_internal),
-            events(),
-            optional_features(),
-        ];
+        let outcomes = trial(&gpu);
         // A launch whose pipeline was pending may fail after an earlier error has ended its work.
         let _ = gpu.finish();
         let struck = faults::disarm();
@@ -236,35 +246,60 @@ fn fail_each(step: Step, lasting: bool, fault: &Error, codes: &[i32]) {
     }
 }
 
-/// One test, because the faults are the whole process's.
-#[test]
-fn every_step_fails_cleanly() {
-    let folder = tempfile::tempdir().unwrap();
-    settings::CACHE_DIR.set(folder.path());
+fn fail_in_every_way(trial: Trial) {
     let resources = cl::CL_OUT_OF_RESOURCES;
     let memory = cl::CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    let mapping = cl::CL_MAP_FAILURE;
     fail_each(
+        trial,
         Step::Allocate,
         false,
         &Error::OutOfDeviceMemory,
-        &[resources, memory],
+        &[resources, memory, mapping],
     );
     fail_each(
+        trial,
         Step::Allocate,
         true,
         &Error::OutOfHostMemory,
         // A call that waits reports an earlier command's lack of memory as a lack of resources.
-        &[cl::CL_OUT_OF_HOST_MEMORY, memory, resources],
+        &[cl::CL_OUT_OF_HOST_MEMORY, memory, resources, mapping],
     );
     fail_each(
+        trial,
         Step::Pipeline,
         true,
         &Error::OutOfDeviceMemory,
         &[resources],
     );
-    fail_each(Step::Submit, false, &Error::OutOfDeviceMemory, &[resources]);
-    fail_each(Step::Submit, false, &Error::DeviceLost, &[resources]);
-    fail_each(Step::Wait, false, &Error::DeviceLost, &[resources]);
+    fail_each(
+        trial,
+        Step::Submit,
+        false,
+        &Error::OutOfDeviceMemory,
+        &[resources],
+    );
+    fail_each(trial, Step::Submit, false, &Error::DeviceLost, &[resources]);
+    fail_each(trial, Step::Wait, false, &Error::DeviceLost, &[resources]);
+}
+
+/// One test, because the faults are the whole process's.
+#[test]
+fn every_step_fails_cleanly() {
+    let folder = tempfile::tempdir().unwrap();
+    settings::CACHE_DIR.set(folder.path());
+    fail_in_every_way(&own_objects);
+    #[cfg(target_os = "linux")]
+    {
+        let opengl = sharing::OpenGl::new();
+        fail_in_every_way(&|_| {
+            vec![
+                sharing::unified_memory(),
+                sharing::external_memory(),
+                opengl.buffer(),
+            ]
+        });
+    }
     work(&with_bystander().0).unwrap();
 
     if !settings::STAGING.is_on() {
