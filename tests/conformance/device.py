@@ -2,6 +2,7 @@
 
 import ctypes
 import hashlib
+import json
 import os
 import sys
 from pathlib import Path
@@ -24,6 +25,19 @@ def select(library: Path, work: Path) -> Path:
             draft.replace(folder / name)
     os.environ["OCL_ICD_VENDORS"] = os.fspath(folder)
     return folder
+
+
+def driver_twice(folder: Path) -> dict[str, str]:
+    """The variables under which Vulkan lists each device twice, if `VK_DRIVER_FILES` names one manifest."""
+    manifest = Path(os.environ.get("VK_DRIVER_FILES", ""))
+    if not manifest.is_file():
+        return {}
+    contents = json.loads(manifest.read_text())
+    if "/" in (library := contents["ICD"]["library_path"]):
+        contents["ICD"]["library_path"] = os.fspath(manifest.parent / library)
+    copy = folder / "second-driver.json"
+    copy.write_text(json.dumps(contents))
+    return dict.fromkeys(("VK_DRIVER_FILES", "VK_ICD_FILENAMES"), f"{manifest}:{copy}")
 
 
 class Device:

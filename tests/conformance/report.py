@@ -30,7 +30,8 @@ make cts CTS=~/OpenCL-CTS/build ARGS='api math:sin*'    # some runs and cases
 tests/conformance/report.py --clvk-lavapipe FILE --clvk-gpu FILE
 ```
 
-A pass resumes where it stopped, reports what changed, and updates the device's record.
+A pass resumes where it stopped, reports what changed, and updates the device's record. If `VK_DRIVER_FILES`
+names one driver, the runs that can use a second device get that driver twice.
 
 ## A run for Khronos
 
@@ -54,6 +55,7 @@ and `cl_khr_spirv_extended_debug_info`. Add them to that list, or [hide them](ru
 
 # Failures that are not Tuff's.
 EXPLAINED = {
+    "compiler_defines_for_extensions": "the test's list [lacks three extensions](#a-run-for-khronos)",
     "svm_atomic_fetch_add": (
         "a race in the test, which it loses in most runs: its host threads add floating-point numbers "
         "under a mutex that the device does not take. It passes once they use compare-and-swap"

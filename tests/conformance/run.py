@@ -114,8 +114,10 @@ def make_plan(run: Run, suite: Suite, options: argparse.Namespace, known: dict[s
         arguments += [f"-[{options.reduction}]"] if run.reducible and options.reduction else []
     if run.needs and run.needs not in options.extensions:
         cases, note = [], f"Tuff does not offer `{run.needs}`."
-    if run.gpu and options.on_cpu:
-        cases, note = [], "The program runs only on a device of type GPU."
+    if run.settings:
+        note = f"Run with `{' '.join(run.settings)}`."
+    if run.two_devices and suite.twice:
+        note = "The driver is listed twice, which gives two devices."
     if not suite.program(run).exists():
         note = "The CTS build lacks this program."
     patterns = case_patterns(run, options)
@@ -199,7 +201,6 @@ def main() -> int:
     work = device.select(options.library, options.work)
     info = device.Device().info()
     label, options.extensions = device_label(info), info["extensions"].split()
-    options.on_cpu = label.startswith(("lavapipe", "swiftshader"))
     label += f"-as-{profile}" if (profile := os.environ.get("TUFF_PROFILE")) else ""
     path = options.record or records.FOLDER / f"{label}.json"
     record = records.load(path)
@@ -209,7 +210,8 @@ def main() -> int:
     signal.signal(signal.SIGINT, lambda *_: stop.set())
     signal.signal(signal.SIGTERM, lambda *_: stop.set())
     deadline = time.monotonic() + options.stop_after
-    suite = Suite(folder, work / label, dict(os.environ), options.time_limit, deadline, stop)
+    twice = device.driver_twice(work)
+    suite = Suite(folder, work / label, dict(os.environ), twice, options.time_limit, deadline, stop)
     wanted = [run for run in RUNS if case_patterns(run, options)]
     plans = [make_plan(run, suite, options, records.results(record, run.name)) for run in wanted]
     journal = work / f"{label}.jsonl"

@@ -18,8 +18,10 @@ class Run:
     shortened: tuple[str, ...] = ()
     # An extension without which the program ends at once, with no result for any case.
     needs: str = ""
-    # The program asks for a GPU, and fails or aborts on any other type of device.
-    gpu: bool = False
+    # Tuff's settings for it, as NAME=VALUE.
+    settings: tuple[str, ...] = ()
+    # Some cases need a second device.
+    two_devices: bool = False
     # The program has one case, and would take its name for that of a function to test.
     unnamed: bool = False
     # Long runs that are made only when asked for.
@@ -33,14 +35,17 @@ def images(name: str, program: str, variants: dict[str, str], further: bool = Fa
     ]
 
 
-def extension(name: str, gpu: bool = False) -> Run:
-    return Run(name, f"extensions/{name}/test_{name}", 16, gpu=gpu, further=True)
+def extension(name: str, settings: tuple[str, ...] = (), two_devices: bool = False) -> Run:
+    command = f"extensions/{name}/test_{name}"
+    return Run(name, command, 16, settings=settings, two_devices=two_devices, further=True)
 
 
 PITCH_AND_SIZE = {" pitch": "use_pitches", " max size": "max_images"}
+# The programs that share with Vulkan ask for a GPU, and share only images that the device takes to be linear.
+WITH_VULKAN = ("TUFF_DEVICE_TYPE=gpu", "TUFF_LINEAR_IMAGES=1")
 
 RUNS = [
-    Run("API", "api/test_api", 16),
+    Run("API", "api/test_api", 16, two_devices=True),
     Run("Atomics", "atomics/test_atomics", 4),
     Run("Basic", "basic/test_basic"),
     Run("Buffers", "buffers/test_buffers", 16),
@@ -54,7 +59,7 @@ RUNS = [
     Run("Device execution", "device_execution/test_device_execution", 16),
     Run("Device timer", "device_timer/test_device_timer"),
     Run("Events", "events/test_events", 8),
-    Run("External memory and synchronisation", "vulkan/test_vulkan", gpu=True),
+    Run("External memory and synchronisation", "vulkan/test_vulkan", settings=WITH_VULKAN),
     Run("Generic Address Space", "generic_address_space/test_generic_address_space", 16),
     Run("Geometric Functions", "geometrics/test_geometrics", 4),
     Run("Half Ops", "half/test_half", reducible=True),
@@ -66,7 +71,7 @@ RUNS = [
     Run("Integer Ops", "integer_ops/test_integer_ops"),
     Run("Math", "math_brute_force/test_bruteforce", reducible=True),
     Run("Mem (Host Flags)", "mem_host_flags/test_mem_host_flags", 16),
-    Run("Multiple Device/Context", "multiple_device_context/test_multiples"),
+    Run("Multiple Device/Context", "multiple_device_context/test_multiples", two_devices=True),
     Run("Non-uniform work-group", "non_uniform_work_group/test_non_uniform_work_group"),
     Run("Pipes", "pipes/test_pipes", 32),
     Run("Printf", "printf/test_printf", 8),
@@ -74,16 +79,21 @@ RUNS = [
     Run("Relationals", "relationals/test_relationals"),
     Run("SPIR", "spir/test_spir", needs="cl_khr_spir"),
     Run("SPIR-V", "spirv_new/test_spirv_new --spirv-binaries-path spirv_bin", 16),
-    Run("SVM", "SVM/test_svm", 16),
+    Run("SVM", "SVM/test_svm", 16, two_devices=True),
     Run("Select", "select/test_select"),
     Run("Subgroups", "subgroups/test_subgroups", 8),
     Run("Thread Dimensions", "thread_dimensions/test_thread_dimensions", prefixes=("quick", "full")),
     Run("Vectors", "vectors/test_vectors"),
     Run("Workgroups", "workgroups/test_workgroups", 16),
     Run("cl_ext_cxx_for_opencl", "extensions/cl_ext_cxx_for_opencl/test_cl_ext_cxx_for_opencl", 2),
-    Run("cl_khr_command_buffer", "extensions/cl_khr_command_buffer/test_cl_khr_command_buffer", 32),
-    Run("cl_khr_semaphore", "extensions/cl_khr_semaphore/test_cl_khr_semaphore", 32),
-    extension("cl_ext_buffer_device_address"),
+    Run(
+        "cl_khr_command_buffer",
+        "extensions/cl_khr_command_buffer/test_cl_khr_command_buffer",
+        32,
+        two_devices=True,
+    ),
+    Run("cl_khr_semaphore", "extensions/cl_khr_semaphore/test_cl_khr_semaphore", 32, two_devices=True),
+    extension("cl_ext_buffer_device_address", two_devices=True),
     Run(
         "cl_khr_command_buffer_mutable_dispatch",
         "extensions/cl_khr_command_buffer/cl_khr_command_buffer_mutable_dispatch/test_cl_khr_mutable_dispatch",
@@ -91,7 +101,7 @@ RUNS = [
         further=True,
     ),
     extension("cl_khr_external_memory_dma_buf"),
-    extension("cl_khr_external_semaphore", gpu=True),
+    extension("cl_khr_external_semaphore", settings=WITH_VULKAN),
     extension("cl_khr_kernel_clock"),
     *images(
         "Mipmaps, kernel", "kernel_read_write/test_image_streams test_mipmaps CL_FILTER_NEAREST", {}, True

@@ -31,6 +31,8 @@ class Suite:
     folder: Path
     logs: Path
     environment: dict[str, str]
+    # What to add to that for a second device.
+    twice: dict[str, str]
     time_limit: float
     # When to stop altogether, on the monotonic clock. A case cut short by this has no outcome.
     deadline: float
@@ -76,6 +78,8 @@ class Suite:
         log.parent.mkdir(parents=True, exist_ok=True)
         report.unlink(missing_ok=True)
         settings = {"CL_CONFORMANCE_RESULTS_FILENAME": os.fspath(report)}
+        settings |= dict(setting.split("=") for setting in run.settings)
+        settings |= self.twice if run.two_devices else {}
         words = [word for word in arguments if word not in run.shortened]
         last = [word for word in arguments if word in run.shortened]
         start = time.monotonic()
