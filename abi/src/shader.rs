@@ -56,6 +56,8 @@ pub struct Variant {
     pub interior: bool,
     /// Some argument has more than [`LARGE_BUFFER_BYTES`], so an offset in it may not fit a signed word.
     pub large_buffers: bool,
+    /// What [`Target::row_sub_groups`](crate::Target::row_sub_groups) gives for the launch.
+    pub row_sub_groups: Option<u32>,
     /// The value of each sampler argument, in order. Those left out read as nearest, unaddressed.
     pub samplers: Vec<Sampler>,
     /// What the shader must know of image arguments, by argument. Those left out have the default.

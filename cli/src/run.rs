@@ -42,9 +42,9 @@ pub struct Arguments {
     #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true)]
     #[arg(value_parser = checked_by(build_options))]
     build_options: Option<String>,
-    /// Give sub-groups of this size to kernels that require none
-    #[arg(long, value_name = "SIZE", value_parser = checked_by(overrides::sub_group_size))]
-    sub_group_size: Option<String>,
+    /// Make each short row of a work-group a sub-group, in kernels that require no size
+    #[arg(long)]
+    row_sub_groups: bool,
     /// Make accesses work at addresses that lack their type's alignment
     #[arg(long)]
     misaligned: bool,
@@ -92,7 +92,10 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         (&settings::OPENCL_VERSION, arguments.opencl_version),
         (&settings::EXTENSIONS, arguments.extensions),
         (&settings::BUILD_OPTIONS, arguments.build_options),
-        (&settings::SUB_GROUP_SIZE, arguments.sub_group_size),
+        (
+            &settings::ROW_SUB_GROUPS,
+            arguments.row_sub_groups.then(|| "1".into()),
+        ),
         (
             &settings::MISALIGNED,
             arguments.misaligned.then(|| "1".into()),

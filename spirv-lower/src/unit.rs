@@ -32,10 +32,22 @@ impl Setting<'_> {
         doubles.is_some_and(|double| !double.denormals) && !self.options.may_flush_denormals()
     }
 
+    /// The size of the kernel's sub-groups, if the device has any.
+    pub fn sub_group_size(self) -> Option<u32> {
+        self.target
+            .sub_group_size(self.kernel, self.variant.row_sub_groups)
+    }
+
+    /// That of the hardware's sub-groups which run it. Each may hold several of the kernel's.
+    pub fn hardware_sub_group_size(self) -> Option<u32> {
+        let least = self.target.hardware.sub_groups?.min_size;
+        Some(self.sub_group_size()?.max(least))
+    }
+
     /// The size of the kernel's sub-groups, if they are narrower than the hardware's.
     pub fn narrow_sub_groups(self) -> Option<u32> {
-        let size = self.target.sub_group_size(self.kernel);
-        size.filter(|_| size != self.target.hardware_sub_group_size(self.kernel))
+        let size = self.sub_group_size();
+        size.filter(|_| size != self.hardware_sub_group_size())
     }
 
     /// Whether the upper half of a 64-bit product is the driver's to compute.

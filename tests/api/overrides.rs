@@ -187,10 +187,12 @@ fn added_options_come_last_and_pass_the_cache() {
 }
 
 #[test]
-fn kernels_that_require_no_size_of_sub_group_get_the_chosen_one() {
+fn sub_groups_keep_to_rows_on_request() {
     if !is_rerun() {
-        let name = "kernels_that_require_no_size_of_sub_group_get_the_chosen_one";
-        rerun_with(name, &[("TUFF_SUB_GROUP_SIZE", "4")]);
+        rerun_with(
+            "sub_groups_keep_to_rows_on_request",
+            &[("TUFF_ROW_SUB_GROUPS", "1")],
+        );
         return;
     }
     let gpu = tuff();
@@ -200,17 +202,36 @@ fn kernels_that_require_no_size_of_sub_group_get_the_chosen_one() {
     {
         return;
     }
-    for (attribute, size) in [
-        ("", 4),
-        ("__attribute__((intel_reqd_sub_group_size(8)))", 8),
-    ] {
+    let sums = |attribute: &str, group: [usize; 2]| {
         let source = format!(
-            "{attribute} kernel void test(global uint *p) {{ p[get_global_id(0)] = sub_group_reduce_add(1); }}"
+            "{attribute} kernel void test(global uint *p) {{ p[get_local_linear_id()] = sub_group_reduce_add(1); }}"
         );
-        let sums = gpu.buffer(&[0u32; 32]).unwrap();
-        gpu.run(&source, "-cl-std=CL3.0", &[&sums], &[32], &[32]);
-        assert_eq!(gpu.read(&sums).unwrap(), [size; 32]);
-    }
+        let kernel = gpu
+            .program(&source, "-cl-std=CL3.0")
+            .kernel("test")
+            .unwrap();
+        let sums = gpu.buffer(&[0u32; 64]).unwrap();
+        gpu.launch(&kernel, &[&sums], &group, &group).unwrap();
+        let mut size = 0usize;
+        call!(clGetKernelSubGroupInfo(
+            kernel.raw(),
+            gpu.device().raw(),
+            CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE,
+            size_of_val(&group),
+            group.as_ptr().cast(),
+            size_of_val(&size),
+            (&raw mut size).cast(),
+            null_mut()
+        ));
+        assert_eq!(gpu.read(&sums).unwrap(), [size.min(64) as u32; 64]);
+        size
+    };
+    assert_eq!(sums("", [4, 16]), 4);
+    assert_eq!(
+        sums("__attribute__((intel_reqd_sub_group_size(8)))", [4, 16]),
+        8
+    );
+    assert_eq!(sums("", [2, 32]), sums("", [64, 1]));
 }
 
 #[test]

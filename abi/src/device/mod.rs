@@ -72,7 +72,7 @@ impl Target {
     /// The most work-items in a group of `kernel`.
     pub fn most_items(&self, kernel: &Kernel) -> u32 {
         let limit = self.hardware.max_group_size;
-        match (self.hardware.sub_groups, self.chosen_sub_group_size(kernel)) {
+        match (self.hardware.sub_groups, kernel.required_sub_group_size) {
             (Some(groups), Some(size)) => limit.min(
                 groups
                     .max_in_group
@@ -82,21 +82,26 @@ impl Target {
         }
     }
 
-    /// The size of the sub-groups of `kernel`, if the device has any.
-    pub fn sub_group_size(&self, kernel: &Kernel) -> Option<u32> {
+    /// The size of the sub-groups of `kernel`, if the device has any. `row` is what [`Self::row_sub_groups`] gives.
+    pub fn sub_group_size(&self, kernel: &Kernel, row: Option<u32>) -> Option<u32> {
         let groups = self.hardware.sub_groups?;
-        Some(self.chosen_sub_group_size(kernel).unwrap_or(groups.size))
+        Some(
+            kernel
+                .required_sub_group_size
+                .or(row)
+                .unwrap_or(groups.size),
+        )
     }
 
-    fn chosen_sub_group_size(&self, kernel: &Kernel) -> Option<u32> {
-        kernel
-            .required_sub_group_size
-            .or(self.support.sub_group_size)
-    }
-
-    /// That of the hardware's sub-groups which run it. Each may hold several of the kernel's.
-    pub fn hardware_sub_group_size(&self, kernel: &Kernel) -> Option<u32> {
-        let least = self.hardware.sub_groups?.min_size;
-        Some(self.sub_group_size(kernel)?.max(least))
+    /// The length of a row, if each row of such a work-group is to be a sub-group, which is then narrower than usual.
+    /// Code that comes from CUDA or Metal lays its groups out so, and may forget to require the size.
+    pub fn row_sub_groups(&self, kernel: &Kernel, [row, y, z]: [u32; 3]) -> Option<u32> {
+        let groups = self.hardware.sub_groups?;
+        let rows = y.saturating_mul(z);
+        let is_wanted = self.support.row_sub_groups && kernel.required_sub_group_size.is_none();
+        let is_offered = row < groups.size && groups.offered_sizes().any(|size| size == row);
+        let fits = row.saturating_mul(rows)
+            <= groups.max_in_group.saturating_mul(row.max(groups.min_size));
+        (is_wanted && rows > 1 && is_offered && fits).then_some(row)
     }
 }

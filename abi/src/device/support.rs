@@ -24,8 +24,8 @@ pub struct Support {
     pub max_samplers: u32,
     /// An access works even if its address lacks its type's alignment.
     pub misaligned_accesses: bool,
-    /// The size of sub-group for a kernel that requires none, where that is not the hardware's usual one.
-    pub sub_group_size: Option<u32>,
+    /// Sub-groups keep to the rows of a work-group where they can. See [`Target::row_sub_groups`](super::Target::row_sub_groups).
+    pub row_sub_groups: bool,
 }
 
 impl Support {
@@ -53,7 +53,7 @@ impl Support {
             max_write_images: hardware.images.max_storage.min(64),
             max_samplers: hardware.images.max_samplers.min(32),
             misaligned_accesses: hardware.cpu,
-            sub_group_size: None,
+            row_sub_groups: false,
         }
     }
 

@@ -24,7 +24,7 @@ pub fn settings_for(device: Device) -> Result<Vec<(&'static str, String)>> {
     let takes_intel_path = !is_adreno && sizes.contains(&32);
     let for_ggml = [
         (takes_intel_path && !name.contains("Intel")).then_some(as_intel),
-        takes_intel_path.then_some("TUFF_SUB_GROUP_SIZE=16"),
+        takes_intel_path.then_some("TUFF_ROW_SUB_GROUPS=1"),
         (takes_intel_path || is_adreno).then_some("TUFF_MISALIGNED=1"),
     ];
     let line = |settings: &[Option<&str>]| {

@@ -387,10 +387,10 @@ fn clGetKernelSubGroupInfo(
     let kernel = &kernel.get()?.inner;
     let device = device_of(kernel, device)?;
     let signature = kernel.signature();
-    let sub_group_size = kernel.sub_group_size(device)?;
+    let sub_group_size = kernel.sub_group_size(device, [1; 3])?;
     let most = kernel.max_group_items(device);
     let word = size_of::<usize>();
-    let product = |most_count: usize| {
+    let sides = |most_count: usize| {
         let fits = !input.is_null()
             && input_bytes.is_multiple_of(word)
             && (1..=most_count).contains(&(input_bytes / word));
@@ -400,14 +400,24 @@ fn clGetKernelSubGroupInfo(
             "input_value is NULL, or its size {input_bytes} is wrong"
         );
         // SAFETY: the input has that many bytes.
-        let sides = unsafe { input.take(input_bytes / word) };
-        Ok(sides.map(|side| side as u64).fold(1, u64::saturating_mul))
+        let mut given = unsafe { input.take(input_bytes / word) };
+        Ok([(); 3].map(|()| given.next().unwrap_or(1) as u64))
+    };
+    let size_in = |sides: [u64; 3]| {
+        kernel.sub_group_size(
+            device,
+            sides.map(|side| side.try_into().unwrap_or(u32::MAX)),
+        )
     };
     let answer = match name {
-        CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => product(3).map(|_| size(sub_group_size))?,
-        CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => size(product(3)?.div_ceil(sub_group_size)),
+        CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => size(size_in(sides(3)?)?),
+        CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => {
+            let sides = sides(3)?;
+            let items = sides.into_iter().fold(1, u64::saturating_mul);
+            size(items.div_ceil(size_in(sides)?))
+        }
         CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT => {
-            let items = product(1)?.saturating_mul(sub_group_size);
+            let items = sides(1)?[0].saturating_mul(sub_group_size);
             let dims = if value.is_null() {
                 3
             } else {

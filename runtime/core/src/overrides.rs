@@ -24,14 +24,6 @@ pub fn version(text: &str) -> Result<Version, String> {
     }
 }
 
-pub fn sub_group_size(text: &str) -> Result<u32, String> {
-    let size = text
-        .parse::<u32>()
-        .ok()
-        .filter(|size| size.is_power_of_two());
-    size.ok_or_else(|| "a size is a power of two".into())
-}
-
 /// The newest version, up to `most`, of which the device has everything.
 pub(crate) fn version_up_to(most: Version, support: &Support) -> Version {
     // 2.0 requires what 3.0 has made optional.

@@ -37,7 +37,7 @@ settings! {
     OPENCL_VERSION = "TUFF_OPENCL_VERSION": "Report no newer version of OpenCL than this: 1.2, 2.0, 3.0 or 3.1.";
     EXTENSIONS = "TUFF_EXTENSIONS": "Hide extensions, or show ones that work but are held back, as in `-cl_khr_fp16,+cl_khr_subgroups`.";
     BUILD_OPTIONS = "TUFF_BUILD_OPTIONS": "Add these options to each build and compilation, after the program's own.";
-    SUB_GROUP_SIZE = "TUFF_SUB_GROUP_SIZE": "The size of sub-group for kernels that require none, for a program that takes one maker's size for granted.";
+    ROW_SUB_GROUPS = "TUFF_ROW_SUB_GROUPS": "1 makes each short row of a work-group a sub-group, in kernels that require no size.";
     MISALIGNED = "TUFF_MISALIGNED": "1 makes accesses work at addresses that lack their type's alignment, as they do on a CPU.";
     LINEAR_IMAGES = "TUFF_LINEAR_IMAGES": "1 takes every image in opaque external memory to be linear, and says so to a program that asks.";
     LOG = "TUFF_LOG": "1 explains every error, and why a device is missing, on standard error.";
@@ -109,10 +109,6 @@ pub(crate) fn device_type() -> Option<cl_device_type> {
 
 pub(crate) fn opencl_version() -> Option<Version> {
     OPENCL_VERSION.parsed(overrides::version)
-}
-
-pub(crate) fn sub_group_size() -> Option<u32> {
-    SUB_GROUP_SIZE.parsed(overrides::sub_group_size)
 }
 
 pub(crate) fn extensions() -> ExtensionChoices {

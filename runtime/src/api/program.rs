@@ -140,7 +140,7 @@ impl Kernel {
 
     /// The work-items in one of its sub-groups. `None` if the device has none.
     pub fn sub_group_size(&self) -> Option<usize> {
-        let size = self.inner.lock().sub_group_size(self.device).ok()?;
+        let size = self.inner.lock().sub_group_size(self.device, [1; 3]).ok()?;
         Some(size as usize)
     }
 }

@@ -13,8 +13,7 @@ pub fn run(func: &mut Function, context: Context) {
     let Some(size) = context.setting.narrow_sub_groups() else {
         return;
     };
-    let target = context.setting.target;
-    let whole = target.hardware_sub_group_size(context.setting.kernel);
+    let whole = context.setting.hardware_sub_group_size();
     let part = Part {
         size,
         ballot_words: whole.unwrap_or(size).div_ceil(u32::BITS),

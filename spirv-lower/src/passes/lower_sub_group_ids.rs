@@ -12,7 +12,7 @@ use tuff_ir::{Builder, Input, Op, Type, Value, replace_leaves};
 
 pub fn run(unit: &mut Unit, ir: &mut ShaderIr) -> Result<()> {
     let target = unit.setting.target;
-    let size = target.hardware_sub_group_size(unit.setting.kernel);
+    let size = unit.setting.hardware_sub_group_size();
     let Some(size) = size.filter(|_| ir.uses_sub_groups()) else {
         return Ok(());
     };

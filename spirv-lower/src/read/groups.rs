@@ -21,9 +21,8 @@ pub(super) enum GroupScope {
 
 impl Reader<'_, '_> {
     pub(super) fn sub_group_size(&self) -> Result<u32> {
-        let target = self.setting.target;
-        let size = target.sub_group_size(self.setting.kernel);
-        let Some((groups, size)) = target.hardware.sub_groups.zip(size) else {
+        let groups = self.setting.target.hardware.sub_groups;
+        let Some((groups, size)) = groups.zip(self.setting.sub_group_size()) else {
             fail!(
                 Unsupported,
                 "the kernel needs sub-groups, which this device lacks"

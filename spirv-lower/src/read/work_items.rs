@@ -158,8 +158,7 @@ impl Reader<'_, '_> {
         // This fails on a device without sub-groups.
         let size = self.sub_group_size()?;
         let id = self.input(Input::SubGroupId, 0);
-        let target = self.setting.target;
-        let whole = target.hardware_sub_group_size(self.setting.kernel);
+        let whole = self.setting.hardware_sub_group_size();
         let Some(whole) = whole.filter(|&whole| whole != size) else {
             return Ok(id);
         };

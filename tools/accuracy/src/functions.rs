@@ -59,7 +59,7 @@ pub const ALL: &[Function] = &[
     exact("rint(x)"),
     exact("round(x)"),
     exact("logb(x)"),
-    exact("sign(x)"),
+    exact("sign(x)").against("isnan(x) ? 0 : copysign(x == 0 ? 0.0 : 1.0, x)"),
     exact("isfinite(x) && ilogb(x) != FP_ILOGB0 ? ilogb(x) : 0"),
     exact("frexp(x, &q)"),
     exact("frexp(x, &q), q"),

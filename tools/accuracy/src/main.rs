@@ -44,6 +44,8 @@ struct Worst {
     limit: f32,
     /// The bits of `x`. For halves, those of `y` or `n` stand above them.
     input: u32,
+    /// The bits that the subject gave.
+    result: u32,
 }
 
 struct Pair {
@@ -86,7 +88,13 @@ impl Pair {
             (Format::Half, Some(_)) => (1 << 16, 1),
             _ => ((1u64 << 32).div_ceil(self.step.into()), self.step),
         };
-        let worst = reference.buffer(&[0u64])?;
+        let found = reference.buffer(&[0u64])?;
+        let mut worst = Worst {
+            error: 0.0,
+            limit,
+            input: 0,
+            result: 0,
+        };
         let mut passing = reference.map(&mut room.pinned)?;
         for first in (0..inputs).step_by(RUN as usize) {
             let count = RUN.min(inputs - first) as usize;
@@ -97,17 +105,28 @@ impl Pair {
             reference.write(&room.judged, results)?;
             reference.launch(
                 &judge,
-                &[&room.judged, &first, &step, &worst],
+                &[&room.judged, &first, &step, &found],
                 &[count],
                 &[],
             )?;
+            let word = reference.read(&found)?[0];
+            let error = f32::from_bits((word >> 32) as u32);
+            if error > worst.error {
+                let input = word as u32;
+                let result = &results[(input / step - first) as usize * bytes..][..bytes];
+                let result = result
+                    .iter()
+                    .rev()
+                    .fold(0, |bits, &byte| bits << 8 | u32::from(byte));
+                worst = Worst {
+                    error,
+                    limit,
+                    input,
+                    result,
+                };
+            }
         }
-        let found = reference.read(&worst)?[0];
-        Ok(Some(Worst {
-            error: f32::from_bits((found >> 32) as u32),
-            limit,
-            input: found as u32,
-        }))
+        Ok(Some(worst))
     }
 }
 
@@ -153,8 +172,9 @@ fn cell(worst: &Option<Worst>) -> String {
             error,
             limit,
             input,
+            result,
         }) if error > limit => {
-            format!("**{error:.2}** at {input:#010x} | {limit}")
+            format!("**{error:.2}** with {result:#x} for {input:#x} | {limit}")
         }
         Some(Worst { error, limit, .. }) => format!("{error:.2} | {limit}"),
         None => "|".into(),

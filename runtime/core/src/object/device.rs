@@ -92,21 +92,7 @@ fn discover() -> Vec<Device> {
 fn describe(caps: &Caps, extensions: &ExtensionChoices) -> Target {
     let mut support = extensions.support(&caps.hardware);
     support.misaligned_accesses |= settings::MISALIGNED.is_on();
-    if let Some(size) = settings::sub_group_size() {
-        let mut sizes = caps
-            .hardware
-            .sub_groups
-            .iter()
-            .flat_map(|groups| groups.offered_sizes());
-        if sizes.any(|offered| offered == size) {
-            support.sub_group_size = Some(size);
-        } else {
-            log::warn!(
-                "TUFF_SUB_GROUP_SIZE={size} is ignored: {} lacks that size",
-                caps.name
-            );
-        }
-    }
+    support.row_sub_groups = settings::ROW_SUB_GROUPS.is_on();
     if let Some(lacking) = extensions.first_lacking(&support) {
         let name = lacking.name();
         log::warn!("TUFF_EXTENSIONS cannot show {name}: {} lacks it", caps.name);

@@ -89,12 +89,19 @@ impl Order<'_> {
             overlapping: shape.overlapping,
             interior: shape.interior,
             large_buffers: shape.large_buffers && device.target().quirks.costly_addresses,
+            row_sub_groups: None,
             known: Vec::new(),
             samplers: specifics.samplers.clone(),
             texels: texel_variants(device, signature, specifics)?,
         };
 
         let mut shader = built.shader(kernel, &variant)?;
+        if shader.sub_group_size.is_some()
+            && let Some(row) = device.target().row_sub_groups(signature, group_size)
+        {
+            variant.row_sub_groups = Some(row);
+            shader = built.shader(kernel, &variant)?;
+        }
         let mut private_bytes = 0;
         if shader.spilled_bytes != 0 {
             // The launch is cut into dispatches whose private memory fits one buffer.

@@ -403,8 +403,10 @@ impl Kernel {
         Some(1 << (registers / each).max(USUAL_GROUP_ITEMS).ilog2())
     }
 
-    pub fn sub_group_size(&self, device: &Device) -> Result<u64> {
-        let size = device.target().sub_group_size(&self.signature);
+    /// In work-groups of this size.
+    pub fn sub_group_size(&self, device: &Device, group_size: [u32; 3]) -> Result<u64> {
+        let row = device.target().row_sub_groups(&self.signature, group_size);
+        let size = device.target().sub_group_size(&self.signature, row);
         size.map(u64::from)
             .ok_or_else(|| error!(CL_INVALID_OPERATION, "the device has no sub-groups"))
     }
