@@ -66,7 +66,8 @@ fn a_discrete_gpu_with_a_small_aperture() {
 
 #[test]
 fn a_discrete_gpu_that_is_all_mappable() {
-    run_as("full-bar", &[]);
+    // The model imports memory, which this GPU takes only as a type that is not the usual one.
+    run_as("full-bar", &["model::"]);
 }
 
 #[test]

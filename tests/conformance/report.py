@@ -54,7 +54,10 @@ and `cl_khr_spirv_extended_debug_info`. Add them to that list, or [hide them](ru
 """
 
 # Failures that are not Tuff's.
+NO_LINEAR_IMAGE = "the test asks Vulkan for a linear image of this shape, which NVIDIA's driver lacks"
 EXPLAINED = {
+    "test_consistency_external_for_1dimage": NO_LINEAR_IMAGE,
+    "test_consistency_external_for_3dimage": NO_LINEAR_IMAGE,
     "compiler_defines_for_extensions": "the test's list [lacks three extensions](#a-run-for-khronos)",
     "svm_atomic_fetch_add": (
         "a race in the test, which it loses in most runs: its host threads add floating-point numbers "

@@ -18,6 +18,8 @@ pub struct Gpu {
     pub types: &'static [(u32, u32)],
     /// A GPU that reports less than lavapipe does keeps lavapipe's sparse binding.
     pub largest_allocation: Option<u64>,
+    /// The one type that it imports descriptors as, as if all had been exported from that.
+    pub imported_type: Option<u32>,
 }
 
 pub static GPU: LazyLock<Gpu> = LazyLock::new(|| {
@@ -69,6 +71,7 @@ pub static GPU: LazyLock<Gpu> = LazyLock::new(|| {
         heaps,
         types,
         largest_allocation: (name == "small-allocations").then_some(33 << 20),
+        imported_type: (name == "full-bar").then_some(3),
     }
 });
 

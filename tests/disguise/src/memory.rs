@@ -96,6 +96,10 @@ intercept! {
         if !has_room(ty, bytes) {
             return vk::Result::ERROR_OUT_OF_DEVICE_MEMORY;
         }
+        let mut chain = std::iter::successors((*info).p_next.cast::<vk::BaseInStructure>().as_ref(), |link| link.p_next.as_ref());
+        if GPU.imported_type.is_some_and(|own| own != ty) && chain.any(|link| link.s_type == vk::StructureType::IMPORT_MEMORY_FD_INFO_KHR) {
+            return vk::Result::ERROR_INVALID_EXTERNAL_HANDLE;
+        }
         let result = real(device, &(*info).memory_type_index(0), allocator, out);
         if result == vk::Result::SUCCESS {
             ALLOCATIONS.lock().unwrap().insert(*out, Allocation { ty, bytes, cache: None });

@@ -14,14 +14,15 @@ use std::sync::Arc;
 /// Imports the memory for `resource`, as a dedicated allocation if the driver shares no other kind.
 ///
 /// Vulkan wants an opaque handle imported with its exporter's type and dedication, and OpenCL tells neither. So they
-/// are taken to be the usual ones: the first type in the device's own memory, and dedicated only by need.
+/// are taken to be the usual ones: the first type in the device's own memory, and dedicated only by need. A driver that
+/// refuses that, as NVIDIA's does for another type, is offered the other types in turn.
 fn import_memory(
     device: &Device,
     handle: MemoryHandle,
     fd: BorrowedFd,
     requirements: vk::MemoryRequirements,
     features: vk::ExternalMemoryFeatureFlags,
-    mut resource: vk::MemoryDedicatedAllocateInfo,
+    resource: vk::MemoryDedicatedAllocateInfo,
 ) -> Result<vk::DeviceMemory> {
     if !features.contains(vk::ExternalMemoryFeatureFlags::IMPORTABLE) {
         return Err(Error::Unsupported("importing such an object"));
@@ -34,13 +35,19 @@ fn import_memory(
         unsafe { functions.get_memory_fd_properties(handle.raw(), fd_number(fd), &mut answer) }?;
         allowed &= answer.memory_type_bits;
     }
-    let mut types = device.caps.memory.suiting(Placement::Device, allowed);
-    let index = types.next().ok_or(INVALID)?;
+    let usual = device
+        .caps
+        .memory
+        .suiting(Placement::Device, allowed)
+        .next();
+    let others = (0..u32::BITS).filter(|&index| allowed >> index & 1 != 0 && Some(index) != usual);
     let mut flags = vk::MemoryAllocateFlagsInfo::default();
     if resource.buffer != vk::Buffer::null() && device.caps.hardware.device_addresses {
         flags.flags = vk::MemoryAllocateFlags::DEVICE_ADDRESS;
     }
-    let imported = hand_in(fd, |fd| {
+    let import_as = |index, fd| {
+        // Joining a chain changes a structure.
+        let (mut flags, mut resource) = (flags, resource);
         let mut source = vk::ImportMemoryFdInfoKHR::default()
             .handle_type(handle.raw())
             .fd(fd);
@@ -54,9 +61,14 @@ fn import_memory(
         }
         // SAFETY: the device imports this kind of handle, and the driver checks the descriptor.
         unsafe { device.allocate_alone(&info) }
-    });
+    };
     // Some drivers refuse a descriptor by saying that they are out of memory.
-    imported.map_err(|_| INVALID)
+    let attempt = |index| hand_in(fd, |fd| import_as(index, fd)).ok();
+    usual
+        .into_iter()
+        .chain(others)
+        .find_map(attempt)
+        .ok_or(INVALID)
 }
 
 fn requires_dedication(device: &Device, image: vk::Image) -> bool {
