@@ -176,6 +176,14 @@ fn fills_are_packed_as_writes_are() {
 }
 
 #[test]
+fn an_srgb_image_s_alpha_rounds_to_even() {
+    let statement = "write_imagef(image, (int2)(x, 0), (float4)(0, 0, 0, 0.5f))";
+    if let Some(seen) = written(&tuff(), [CL_sRGBA, CL_UNORM_INT8], statement) {
+        assert_eq!(seen, [128 << 24; WIDTH]);
+    }
+}
+
+#[test]
 fn an_srgb_image_that_is_written_has_one_level() {
     let gpu = tuff();
     let statement = "write_imagef(image, (int2)(x, 0), (float4)(0, 0, 0, get_image_num_mip_levels(image) / 255.0f))";

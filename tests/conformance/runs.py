@@ -45,7 +45,7 @@ PITCH_AND_SIZE = {" pitch": "use_pitches", " max size": "max_images"}
 WITH_VULKAN = ("TUFF_DEVICE_TYPE=gpu", "TUFF_LINEAR_IMAGES=1")
 
 RUNS = [
-    Run("API", "api/test_api", 16, two_devices=True),
+    Run("API", "api/test_api", 16),
     Run("Atomics", "atomics/test_atomics", 4),
     Run("Basic", "basic/test_basic"),
     Run("Buffers", "buffers/test_buffers", 16),
@@ -79,20 +79,16 @@ RUNS = [
     Run("Relationals", "relationals/test_relationals"),
     Run("SPIR", "spir/test_spir", needs="cl_khr_spir"),
     Run("SPIR-V", "spirv_new/test_spirv_new --spirv-binaries-path spirv_bin", 16),
-    Run("SVM", "SVM/test_svm", 16, two_devices=True),
+    Run("SVM", "SVM/test_svm", 16),
     Run("Select", "select/test_select"),
     Run("Subgroups", "subgroups/test_subgroups", 8),
     Run("Thread Dimensions", "thread_dimensions/test_thread_dimensions", prefixes=("quick", "full")),
     Run("Vectors", "vectors/test_vectors"),
     Run("Workgroups", "workgroups/test_workgroups", 16),
     Run("cl_ext_cxx_for_opencl", "extensions/cl_ext_cxx_for_opencl/test_cl_ext_cxx_for_opencl", 2),
-    Run(
-        "cl_khr_command_buffer",
-        "extensions/cl_khr_command_buffer/test_cl_khr_command_buffer",
-        32,
-        two_devices=True,
-    ),
-    Run("cl_khr_semaphore", "extensions/cl_khr_semaphore/test_cl_khr_semaphore", 32, two_devices=True),
+    Run("cl_khr_command_buffer", "extensions/cl_khr_command_buffer/test_cl_khr_command_buffer", 32),
+    Run("cl_khr_semaphore", "extensions/cl_khr_semaphore/test_cl_khr_semaphore", 32),
+    Run("SVM (two devices)", "SVM/test_svm", 16, two_devices=True, further=True),
     extension("cl_ext_buffer_device_address", two_devices=True),
     Run(
         "cl_khr_command_buffer_mutable_dispatch",

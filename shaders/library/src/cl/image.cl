@@ -115,8 +115,11 @@ static float4 __fit_channels_f32(int image, float4 texel) {
         float4 steps = rint(clamp(isnan(texel) ? 0 : texel, 0.0f, 1.0f) * (0xffff >> padding));
         return steps * ((1 << padding) / 65535.0f);
     }
-    if (image & IMAGE_ENCODES_SRGB)
-        return (float4)(__encode_srgb(texel.x), __encode_srgb(texel.y), __encode_srgb(texel.z), texel.w);
+    if (image & IMAGE_ENCODES_SRGB) {
+        float4 encoded = (float4)(__encode_srgb(texel.x), __encode_srgb(texel.y), __encode_srgb(texel.z), texel.w);
+        // Vulkan may round either way, and NVIDIA takes an alpha of a half down.
+        return rint(encoded * 255) * (1.0f / 255);
+    }
     return texel;
 }
 

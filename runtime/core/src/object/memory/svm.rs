@@ -109,11 +109,8 @@ impl SharedRequest {
         let (guests, mut users): (Vec<_>, Vec<_>) = (all.clone())
             .filter(|&index| is_for_all(devices[index]))
             .partition(|&index| devices[index].takes_any_pointer());
-        ensure!(
-            users.len() <= 1,
-            CL_INVALID_OPERATION,
-            "two GPUs cannot agree on an address"
-        );
+        // Two GPUs cannot agree on an address, so the first has it.
+        users.truncate(1);
         users.extend(guests);
         if users.is_empty() {
             let mut all = all;
