@@ -100,6 +100,9 @@ fn memory_moves_between_devices() {
         settings,
     );
     assert!(driver.is_none() || out.contains("2 devices"), "{out}");
+    // With a bias, each device chooses its own addresses, as a GPU does.
+    let as_gpus = [settings, &[("TUFF_ADDRESS_BIAS", "1".as_ref())]].concat();
+    rerun(&["svm::a_context_of_every_device"], &as_gpus);
 }
 
 #[test]

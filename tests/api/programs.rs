@@ -205,3 +205,40 @@ fn a_binary_of_each_format_version_runs() {
         }
     }
 }
+
+/// Programs that differ in one constant, so that each takes the place of the last in the driver's memory. Their
+/// pipelines are made in the background while the first kernels run.
+#[test]
+fn a_kernel_never_runs_the_code_of_one_that_is_gone() {
+    if !crate::process::is_rerun() {
+        let name = "programs::a_kernel_never_runs_the_code_of_one_that_is_gone";
+        crate::process::rerun(
+            &["--exact", name],
+            &[("TUFF_WORKAROUNDS", "+stale_instructions".as_ref())],
+        );
+    }
+    let gpu = tuff();
+    let out = gpu.allocate::<u32>(1 << 14).unwrap();
+    for round in 1..=6u32 {
+        let build = |steps: u32| {
+            let source = format!(
+                "kernel void test(global uint *out) {{
+                    uint x = get_global_id(0);
+                    for (int i = 0; i < {steps}; i++) x = (x ^ x >> 7) * {};
+                    out[get_global_id(0)] = x;
+                }}",
+                2 * round + 1
+            );
+            (steps, gpu.program(&source, "").kernel("test").unwrap())
+        };
+        for (steps, kernel) in [1, 2, 4, 8].map(build) {
+            gpu.launch(&kernel, &[&out], &[1 << 14], &[]).unwrap();
+            let step = |x: u32, _| (x ^ x >> 7).wrapping_mul(2 * round + 1);
+            let expected = (0..1 << 14).map(|id| (0..steps).fold(id, step));
+            assert!(
+                gpu.read(&out).unwrap().into_iter().eq(expected),
+                "{steps} steps in round {round}"
+            );
+        }
+    }
+}

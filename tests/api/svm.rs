@@ -318,3 +318,35 @@ fn a_device_address_is_an_argument() {
     );
     call!(clReleaseMemObject(buffer));
 }
+
+#[test]
+fn a_context_of_every_device_has_shared_memory_for_its_first() {
+    if svm_capabilities(&tuff()) == 0 {
+        return;
+    }
+    let devices = tuff_tests::platform().devices().unwrap();
+    let devices: Vec<_> = devices.iter().map(|device| device.raw()).collect();
+    let context = make!(clCreateContext(
+        null(),
+        devices.len() as u32,
+        devices.as_ptr(),
+        None,
+        null_mut()
+    ));
+    let queue = make!(clCreateCommandQueue(context, devices[0], 0));
+    let pointer = code!(clSVMAlloc(context, 0, 16, 0));
+    assert!(!pointer.is_null());
+    enqueue!(clEnqueueSVMMemFill(queue, pointer, source(&[7u32]), 4, 16));
+    let mut seen = [0u32; 4];
+    enqueue!(clEnqueueSVMMemcpy(
+        queue,
+        CL_TRUE,
+        target(&mut seen),
+        pointer,
+        16
+    ));
+    assert_eq!(seen, [7; 4]);
+    code!(clSVMFree(context, pointer));
+    call!(clReleaseCommandQueue(queue));
+    call!(clReleaseContext(context));
+}

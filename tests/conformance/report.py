@@ -55,7 +55,11 @@ and `cl_khr_spirv_extended_debug_info`. Add them to that list, or [hide them](ru
 
 # Failures that are not Tuff's.
 NO_LINEAR_IMAGE = "the test asks Vulkan for a linear image of this shape, which NVIDIA's driver lacks"
+UNCHECKED_ALLOCATION = "the test binds memory that Vulkan has refused to allocate, which crashes the driver"
 EXPLAINED = {
+    "test_image_single_queue": UNCHECKED_ALLOCATION,
+    "test_image_multiple_queue": UNCHECKED_ALLOCATION,
+    "atomic_fetch_add": "the test wants a half's NaN to have the host's bits; it passes if it takes any NaN",
     "test_consistency_external_for_1dimage": NO_LINEAR_IMAGE,
     "test_consistency_external_for_3dimage": NO_LINEAR_IMAGE,
     "compiler_defines_for_extensions": "the test's list [lacks three extensions](#a-run-for-khronos)",

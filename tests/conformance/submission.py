@@ -26,6 +26,8 @@ LIST = "opencl_conformance_tests_full.csv"
 TEMPLATE = "submission_details_template.txt"
 # For a line that no record has a time for.
 USUAL_SECONDS = 60.0
+# Every program takes about this long to start, which is all the time of the first in the queue.
+START_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ def weights(lines: list[Line]) -> dict[Line, float]:
         run = runs.get(line.name, {})
         factors = [int(word[2:-1]) for word in run.get("arguments", []) if word.startswith("-[")]
         seconds: float = sum(run.get("seconds", {}).values()) or USUAL_SECONDS
-        return seconds * max(factors, default=1)
+        return START_SECONDS + seconds * max(factors, default=1)
 
     return {line: weight(line) for line in lines}
 
@@ -142,9 +144,9 @@ def main() -> int:
             if passed
             else 1
         )
-        left = records.clock(pace * sum(weight[later] for later in queue[index:]))
+        hours = pace * sum(weight[later] for later in queue[index:]) / 3600
         place = len(lines) - len(queue) + index + 1
-        print(f"[{place}/{len(lines)}, about {left} left] {line.name}: ", end="", flush=True)
+        print(f"[{place}/{len(lines)}, about {hours:.1f} h left] {line.name}: ", end="", flush=True)
         began = time.monotonic()
         allowed = None if options.stop_after is None else start + options.stop_after - began
         status = run_line(line, folder, logs[line], allowed)

@@ -139,6 +139,12 @@ impl Device {
         &self.queues[self.roles[role]]
     }
 
+    /// No thread submits to any queue during `work`.
+    pub(crate) fn without_submissions<T>(&self, work: impl FnOnce() -> T) -> T {
+        let _held: Vec<_> = self.queues.iter().map(|queue| queue.raw.lock()).collect();
+        work()
+    }
+
     /// The queue that binds sparse memory, on a device that has those.
     pub(crate) fn sparse_queue(&self) -> &Queue {
         &self.queues[self.sparse]

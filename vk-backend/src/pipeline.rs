@@ -169,6 +169,10 @@ pub struct Pipeline {
 impl Pipeline {
     /// `constants` are the 32-bit specialisation constants, by id.
     pub fn new(module: &Arc<Module>, constants: &[u32]) -> Result<Arc<Self>> {
+        if module.device.caps.quirks.stale_instructions {
+            // SAFETY: there is no saved data.
+            return Ok(unsafe { Self::with_saved(module, constants, None) }?.0);
+        }
         Self::create(module, constants, vk::PipelineCache::null())
     }
 
@@ -186,10 +190,19 @@ impl Pipeline {
         let device = &module.device.raw;
         let info = vk::PipelineCacheCreateInfo::default().initial_data(saved.unwrap_or_default());
         // SAFETY: the data is empty or the driver's own.
-        let Ok(cache) = (unsafe { device.create_pipeline_cache(&info, None) }) else {
-            return Ok((Self::new(module, constants)?, None));
-        };
-        let pipeline = Self::create(module, constants, cache);
+        let cache = unsafe { device.create_pipeline_cache(&info, None) }.unwrap_or_default();
+        let mut pipeline = Self::create(module, constants, cache);
+        if module.device.caps.quirks.stale_instructions {
+            pipeline = pipeline.and_then(|first| {
+                module.device.without_submissions(|| {
+                    drop(first);
+                    Self::create(module, constants, cache)
+                })
+            });
+        }
+        if cache == vk::PipelineCache::null() {
+            return Ok((pipeline?, None));
+        }
         // SAFETY: only this call knows the cache, and no pipeline depends on it.
         let data = unsafe {
             let data = saved

@@ -195,6 +195,10 @@ quirks! {
     /// the regions on the heap, even some copies of one layer go astray or lose the device.
     broken_image_copies: Nvidia,
 
+    /// A pipeline that is made while another thread submits may run with the first instructions of one that has been
+    /// destroyed. So each is made twice: to compile it, and then from the driver's cache while nothing is submitted.
+    stale_instructions: Nvidia,
+
     /// `vkCmdFillBuffer` fills the wrong range from an offset that is not a multiple of 16.
     misplaced_fills: Nvidia | mesa_gpus!() | Unknown,
 
