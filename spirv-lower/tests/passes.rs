@@ -39,7 +39,10 @@ impl Setting {
         let hardware = &mut self.target.hardware;
         match word {
             "biased" => hardware.biased_addresses = true,
-            "cpu" => hardware.cpu = true,
+            "cpu" => {
+                hardware.cpu = true;
+                self.target.support.misaligned_accesses = true;
+            }
             "flushed_doubles" => hardware.double.as_mut().unwrap().denormals = false,
             "emulated_doubles" => self.target.support = Support::with_doubles(hardware, &[]),
             "buffer_atomics64" => hardware.local_atomics64 = false,

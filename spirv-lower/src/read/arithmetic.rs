@@ -254,3 +254,9 @@ impl Comparison {
         if self.negates { b.not(result) } else { result }
     }
 }
+
+/// `x * y + z`, rounded twice.
+pub(super) fn unfused_mad(b: &mut Builder, [x, y, z]: [Value; 3]) -> Value {
+    let product = b.binary(Op::FMul, x, y);
+    b.binary(Op::FAdd, product, z)
+}

@@ -1,6 +1,7 @@
 //! The functions that the built-in library declares and leaves to the lowering: hardware
 //! operations, facts about the target, and raw image access.
 
+use super::arithmetic::unfused_mad;
 use super::reader::Reader;
 use crate::error::{Result, fail};
 use smallvec::smallvec;
@@ -16,6 +17,13 @@ impl Reader<'_, '_> {
     ) -> Result<Values> {
         let (stem, ty) = split_type_suffix(name);
         let result = results.first().copied().unwrap_or(Type::Void);
+        // Where the device fuses, the library relies on it.
+        if let ("__hw_fma", &[x, y, z]) = (stem, args)
+            && self.setting.target.quirks.unfused_mad
+            && !self.setting.behavior(ty).fused_fma
+        {
+            return Ok(smallvec![unfused_mad(&mut self.b, [x, y, z])]);
+        }
         if let Some(op) = stem.strip_prefix("__hw_").and_then(hardware_op) {
             return Ok(smallvec![self.b.emit(op, result, args)]);
         }

@@ -1,6 +1,6 @@
 //! The OpenCL.std instructions. Most are calls into the built-in library.
 
-use super::arithmetic::is_negative;
+use super::arithmetic::{is_negative, unfused_mad};
 use super::calls::call_one;
 use super::composites::pick;
 use super::copy::{Place, element};
@@ -28,10 +28,7 @@ impl Reader<'_, '_> {
         };
         match op {
             CLOp::mad if self.setting.target.quirks.unfused_mad => {
-                self.map(inst, FIRST, |b, [x, y, z]| {
-                    let product = b.binary(Op::FMul, x, y);
-                    b.binary(Op::FAdd, product, z)
-                })
+                self.map(inst, FIRST, unfused_mad)
             }
             CLOp::mad => self.map(inst, FIRST, |b, args: [Value; 3]| {
                 b.emit(Op::Mad, b[args[0]].ty, &args)

@@ -20,7 +20,7 @@ pub struct Case {
     pub group: u32,
     /// What the host does while it runs: see [`tuff_ir::interpret::Launch::peer`].
     pub peer: Option<fn(&mut [Vec<u8>])>,
-    /// It makes misaligned accesses, which only a CPU device must get right.
+    /// It makes misaligned accesses, which only a CPU device, or one with `TUFF_MISALIGNED`, must get right.
     pub is_misaligned: bool,
     /// It leaves its objects. It has no right result, but once confined it must not fault.
     pub strays: bool,

@@ -56,6 +56,7 @@ impl Setting {
                 let target = &mut setting.target;
                 target.quirks = Quirks::of(Driver::Lavapipe { mesa: 26 });
                 target.hardware.cpu = true;
+                target.support.misaligned_accesses = true;
                 if let Some(double) = &mut target.hardware.double {
                     double.denormals = false;
                 }
@@ -111,7 +112,7 @@ impl Setting {
             };
         }
         if case.is_misaligned {
-            setting.target.hardware.cpu = true;
+            setting.target.support.misaligned_accesses = true;
             setting.variant.bounds = Bounds::Unchecked;
         }
         if case.strays {
