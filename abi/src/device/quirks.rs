@@ -230,7 +230,9 @@ mod tests {
         ];
         for name in Quirks::NAMES {
             let flags = drivers.map(|driver| Quirks::of(driver).get(name).unwrap());
-            assert!(flags.contains(&true) && flags.contains(&false), "{name}");
+            assert!(flags.contains(&false), "{name}");
+            // Only `TUFF_WORKAROUNDS` turns that one on.
+            assert_eq!(flags.contains(&true), *name != "unfused_mad", "{name}");
         }
     }
 }
