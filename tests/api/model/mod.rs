@@ -320,7 +320,12 @@ impl Actor<'_> {
     /// New unified shared memory, and the event of the commands that give it the words of `from`, by way of more such.
     fn copy_to_unified(&mut self, from: cl_mem, waits: &[cl_event]) -> (*mut c_void, cl_event) {
         let gpu = self.gpu;
-        let kinds = usm::kinds(gpu);
+        let mut kinds = usm::kinds(gpu);
+        // Under this disguise lavapipe's own memory lies at a buffer's address, and the mapping lies elsewhere. So the
+        // address cannot be kept free in the process, as that of a real GPU can.
+        if std::env::var("DISGUISE").is_ok_and(|name| name == "non-coherent") {
+            kinds.retain(|&kind| kind != CL_MEM_TYPE_DEVICE_INTEL);
+        }
         let [first, second] = [(); 2]
             .map(|()| usm::try_allocate(gpu, *self.random.pick(&kinds), 4 * WORDS, 0).unwrap());
         let queues = [(); 3].map(|()| *self.random.pick(&self.queues));
