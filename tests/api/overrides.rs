@@ -227,11 +227,10 @@ fn sub_groups_keep_to_rows_on_request() {
         size
     };
     assert_eq!(sums("", [4, 16]), 4);
-    assert_eq!(
-        sums("__attribute__((intel_reqd_sub_group_size(8)))", [4, 16]),
-        8
-    );
-    assert_eq!(sums("", [2, 32]), sums("", [64, 1]));
+    let usual = sums("", [64, 1]);
+    let required = format!("__attribute__((intel_reqd_sub_group_size({usual})))");
+    assert_eq!(sums(&required, [4, 16]), usual);
+    assert_eq!(sums("", [2, 32]), usual);
 }
 
 #[test]
