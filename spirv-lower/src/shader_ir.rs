@@ -93,6 +93,14 @@ impl ShaderIr {
         self.size_of(0, &mut vec![None; self.functions.len()])
     }
 
+    /// The same for each function.
+    pub(crate) fn flat_sizes(&self) -> Vec<u64> {
+        let mut known = vec![None; self.functions.len()];
+        (0..known.len())
+            .map(|index| self.size_of(index, &mut known))
+            .collect()
+    }
+
     fn size_of(&self, index: usize, known: &mut [Option<u64>]) -> u64 {
         if let Some(size) = known[index] {
             return size;

@@ -242,3 +242,23 @@ fn a_kernel_never_runs_the_code_of_one_that_is_gone() {
         }
     }
 }
+
+/// Emulated doubles make some 50,000 instructions of this, which is more than SwiftShader's stack holds without
+/// `small_stack`. Other drivers would only take long over it.
+#[test]
+fn a_long_kernel_without_loops_runs_on_swiftshader() {
+    let gpu = tuff();
+    if !gpu.device().name().unwrap().contains("SwiftShader") {
+        return;
+    }
+    if !crate::process::is_rerun() {
+        let name = "programs::a_long_kernel_without_loops_runs_on_swiftshader";
+        crate::process::rerun(&["--exact", name], &[("TUFF_FP64", "1".as_ref())]);
+        return;
+    }
+    let value = gpu.buffer(&[5f64.to_bits()]).unwrap();
+    let source = "kernel void test(global double *x) { *x = lgamma(*x); }";
+    gpu.run(source, "", &[&value], &[1], &[]);
+    let result = f64::from_bits(gpu.read(&value).unwrap()[0]);
+    assert!((result - 24f64.ln()).abs() < 1e-14, "{result}");
+}

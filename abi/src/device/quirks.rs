@@ -141,6 +141,10 @@ quirks! {
     /// Buffer device addresses are reported, and a shader that uses them crashes.
     broken_addresses: SwiftShader,
 
+    /// A long run of code without a loop crashes. A shader has 512 KiB of stack, and values share a place there
+    /// only if they are in different basic blocks.
+    small_stack: SwiftShader,
+
     /// Float denormals are flushed, except in the sums and products of a shader that keeps those of
     /// halves. Seen in 580, as are NVIDIA's other faults.
     unflushed_exact_floats: Nvidia,

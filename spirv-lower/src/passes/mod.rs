@@ -19,6 +19,7 @@ mod lower_hidden_values;
 mod lower_idle_loads;
 mod lower_images;
 mod lower_local_atomics;
+mod lower_long_blocks;
 mod lower_loop_alarm;
 mod lower_matrices;
 mod lower_misaligned;
@@ -153,9 +154,10 @@ pub const LOWERING: &[Pass] = &[
     // Addresses in arrays are 32 bits wide by now, which leaves much 64-bit arithmetic half unread.
     Pass::function("opt_narrow", |func, _| opt_narrow::run(func)),
     SIMPLIFY,
-    // These two see the code as the driver will.
+    // These three see the code as the driver will.
     Pass::shader("lower_hidden_values", lower_hidden_values::run).when(lower_hidden_values::needed),
     Pass::function("lower_idle_loads", |func, _| lower_idle_loads::run(func)).when(lower_idle_loads::needed),
+    Pass::shader("lower_long_blocks", lower_long_blocks::run).when(|s| s.target.quirks.small_stack),
     // Late, so that the argument block holds only what is still read.
     Pass::shader("lower_arguments", lower_arguments::run),
     Pass::function("lower_int64", |func, _| lower_int64::run(func)).when(|s| !s.target.hardware.int64),
