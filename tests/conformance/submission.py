@@ -1,25 +1,29 @@
 #!/usr/bin/env python3
 """Runs the CTS's own full list in full mode, and leaves the log and the form that Khronos asks for.
 
-Each line of the list is one process, with the list's own arguments. A stopped pass resumes at the line that
-it was in, as long as the library is the same file. Lines that failed run again.
+Each line of the list is one process, with the list's own arguments. A stopped pass resumes, as long as the
+library is the same file. Lines that failed or were cut short run again.
 """
 
 import argparse
 import csv
 import json
+import math
 import os
 import platform
 import shlex
 import subprocess
 import sys
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import device
 import records
-from run import ROOT, cts_commit, cts_source
+from run import ROOT, commit_of, cts_commit, cts_source
+from runs import RUNS
 from suite import slug
 
 LIST = "opencl_conformance_tests_full.csv"
@@ -38,15 +42,21 @@ class Line:
     def program(self) -> str:
         return self.command.split()[0]
 
+    def takes_all_memory(self) -> bool:
+        return self.command.startswith("allocations/test_allocations multiple")
+
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("cts", type=Path, help="the CTS's build folder")
     add("--list", type=Path, metavar="FILE", help=f"default: {LIST}, beside the programs")
-    add("--stop-after", type=float, metavar="SECONDS", help="leave the rest for the next pass")
+    add("--stop-after", type=float, default=math.inf, metavar="SECONDS", help="leave the rest for later")
+    add("--jobs", type=int, default=1, help="programs to run at once")
     add("--library", type=Path, default=ROOT / "target/release/libtuff.so")
     add("--work", type=Path, default=ROOT / "target/cts", help="the folder for logs and progress")
+    add("--cts-commit", help="where git cannot tell")
+    add("--tuff-commit", help="where git cannot tell")
     return parser.parse_args()
 
 
@@ -62,7 +72,8 @@ def weights(lines: list[Line]) -> dict[Line, float]:
     runs = records.load(records.FOLDER / "lavapipe.json")["test-results"]
 
     def weight(line: Line) -> float:
-        run = runs.get(line.name, {})
+        name = next((run.name for run in RUNS if run.command == line.command), line.name)
+        run = runs.get(name, {})
         factors = [int(word[2:-1]) for word in run.get("arguments", []) if word.startswith("-[")]
         seconds: float = sum(run.get("seconds", {}).values()) or USUAL_SECONDS
         return START_SECONDS + seconds * max(factors, default=1)
@@ -70,7 +81,7 @@ def weights(lines: list[Line]) -> dict[Line, float]:
     return {line: weight(line) for line in lines}
 
 
-def run_line(line: Line, folder: Path, log: Path, seconds: float | None) -> int | None:
+def run_line(line: Line, folder: Path, log: Path, seconds: float) -> int | None:
     """Gives the program's exit status, or None if the time ran out."""
     program = folder / line.program()
     with log.open("w") as output:
@@ -82,7 +93,7 @@ def run_line(line: Line, folder: Path, log: Path, seconds: float | None) -> int 
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=subprocess.STDOUT,
-                timeout=seconds,
+                timeout=seconds if math.isfinite(seconds) else None,
             )
         except subprocess.TimeoutExpired:
             return None
@@ -91,6 +102,72 @@ def run_line(line: Line, folder: Path, log: Path, seconds: float | None) -> int 
             status = 127
         print(f"==== ended {time.ctime()}, with status {status}\n", file=output)
     return status
+
+
+class Progress:
+    """How each line ended, kept in a file."""
+
+    def __init__(self, journal: Path, lines: list[Line]) -> None:
+        self.journal = journal
+        self.lines = lines
+        self.weight = weights(lines)
+        # By command: its exit status, and the seconds that it took.
+        self.ended: dict[str, tuple[int, float]] = json.loads(journal.read_text()) if journal.exists() else {}
+        self.ended = {line.command: self.ended[line.command] for line in lines if self.result(line) == "pass"}
+        self.lock = threading.Lock()
+
+    def result(self, line: Line) -> str:
+        if line.command not in self.ended:
+            return "not run"
+        return "fail" if self.ended[line.command][0] else "pass"
+
+    def seconds(self, line: Line) -> float:
+        return self.ended.get(line.command, (0, 0.0))[1]
+
+    def having(self, result: str) -> list[Line]:
+        return [line for line in self.lines if self.result(line) == result]
+
+    def hours_left(self) -> float:
+        """One program at a time, at the pace of the lines that have passed."""
+        passed = self.having("pass")
+        pace = sum(map(self.seconds, passed)) / sum(self.weight[line] for line in passed) if passed else 1
+        return pace * sum(self.weight[line] for line in self.having("not run")) / 3600
+
+    def add(self, line: Line, status: int, seconds: float, log: Path) -> None:
+        with self.lock:
+            self.ended[line.command] = (status, seconds)
+            draft = self.journal.with_suffix(".new")
+            draft.write_text(json.dumps(self.ended))
+            draft.replace(self.journal)
+            place = f"{len(self.ended)}/{len(self.lines)}, about {self.hours_left():.1f} h left"
+            print(f"[{place}] {line.name}: {f'FAILED, see {log}' if status else 'passed'}", flush=True)
+
+
+def run_all(progress: Progress, folder: Path, logs: dict[Line, Path], options: argparse.Namespace) -> None:
+    deadline = time.monotonic() + options.stop_after
+    interrupted = threading.Event()
+
+    def run(line: Line) -> None:
+        began = time.monotonic()
+        if began > deadline or interrupted.is_set():
+            return
+        print(f"{line.name}: began", flush=True)
+        status = run_line(line, folder, logs[line], deadline - began)
+        if status is not None:
+            progress.add(line, status, time.monotonic() - began, logs[line])
+
+    # The cheapest come first, so that most failures show early.
+    queue = sorted(progress.having("not run"), key=lambda line: progress.weight[line])
+    alone = [line for line in queue if options.jobs > 1 and line.takes_all_memory()]
+    with ThreadPoolExecutor(options.jobs) as pool:
+        try:
+            list(pool.map(run, [line for line in queue if line not in alone]))
+        finally:
+            # The terminal interrupts the programs too.
+            interrupted.set()
+    interrupted.clear()
+    for line in alone:
+        run(line)
 
 
 def details(template: Path, gpu: device.Device, commit: str) -> str:
@@ -126,50 +203,30 @@ def main() -> int:
     work.mkdir(exist_ok=True)
     lines = read_list(listing, gpu.type_name())
     logs = {line: work / f"{slug(line.name)}.log" for line in lines}
-    weight = weights(lines)
-    # By command: its exit status, and the seconds that it took.
-    journal = work / "progress.json"
-    done: dict[str, tuple[int, float]] = json.loads(journal.read_text()) if journal.exists() else {}
+    progress = Progress(work / "progress.json", lines)
+    run_all(progress, folder, logs, options)
 
-    def has_passed(line: Line) -> bool:
-        return line.command in done and done[line.command][0] == 0
-
-    start = time.monotonic()
-    # The cheapest come first, so that most failures show early.
-    queue = sorted((line for line in lines if not has_passed(line)), key=lambda line: weight[line])
-    for index, line in enumerate(queue):
-        passed = [line for line in lines if has_passed(line)]
-        pace = (
-            sum(done[line.command][1] for line in passed) / sum(map(weight.__getitem__, passed))
-            if passed
-            else 1
-        )
-        hours = pace * sum(weight[later] for later in queue[index:]) / 3600
-        place = len(lines) - len(queue) + index + 1
-        print(f"[{place}/{len(lines)}, about {hours:.1f} h left] {line.name}: ", end="", flush=True)
-        began = time.monotonic()
-        allowed = None if options.stop_after is None else start + options.stop_after - began
-        status = run_line(line, folder, logs[line], allowed)
-        if status is None:
-            print("stopped")
-            done.pop(line.command, None)
-            break
-        print("passed" if status == 0 else f"FAILED, see {logs[line]}")
-        done[line.command] = (status, time.monotonic() - began)
-        journal.with_suffix(".new").write_text(json.dumps(done))
-        journal.with_suffix(".new").replace(journal)
-
-    ended = [line for line in lines if line.command in done]
+    ended = [line for line in lines if progress.result(line) != "not run"]
     (work / "conformance.txt").write_bytes(b"".join(logs[line].read_bytes() for line in ended))
+    commit = options.cts_commit or cts_commit(folder)
+    summary = {
+        "device": gpu.text(0x102B),
+        "cts-commit": commit,
+        "tuff-commit": options.tuff_commit or commit_of(ROOT),
+        "jobs": options.jobs,
+        "results": {line.name: progress.result(line) for line in lines},
+        "seconds": {line.name: round(progress.seconds(line)) for line in ended},
+    }
+    records.save(work / "summary.json", summary)
     form = work / "submission_details.txt"
     template = (cts_source(folder) or folder.parent) / "test_conformance" / TEMPLATE
     # The vendor adds to it.
     if not form.exists() and template.exists():
-        form.write_text(details(template, gpu, cts_commit(folder)))
-    failed = [line.name for line in ended if not has_passed(line)]
-    print(f"{len(ended) - len(failed)} passed, {len(failed)} failed, {len(lines) - len(ended)} not run")
+        form.write_text(details(template, gpu, commit))
+    passed, failed, left = (len(progress.having(result)) for result in ("pass", "fail", "not run"))
+    print(f"{passed} passed, {failed} failed, {left} not run")
     print(f"the log and the form are in {work}")
-    return int(not all(map(has_passed, lines)))
+    return int(passed < len(lines))
 
 
 if __name__ == "__main__":
