@@ -204,13 +204,10 @@ impl Batch {
         let submit = || {
             Step::Submit.begin()?;
             self.end()?;
-            let queue = self.device.queue(self.queue).raw.lock();
+            let queue = self.device.queue(self.queue);
+            let fence = self.ticket.fence();
             // SAFETY: the command buffer has ended, the fence is reset, and the queue is locked.
-            Ok(unsafe {
-                self.device
-                    .raw
-                    .queue_submit(*queue, &[info], self.ticket.fence())
-            }?)
+            Ok(queue.submit(|raw| unsafe { self.device.raw.queue_submit(raw, &[info], fence) })?)
         };
         submit().map_err(|error| self.device.fault(error))
     }
