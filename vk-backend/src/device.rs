@@ -10,7 +10,7 @@ use crate::queues::{ByRole, Families, QueueRole};
 use ash::{ext, khr, vk};
 use parking_lot::Mutex;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 use tuff_abi::{Addressing, DeviceKind, Sampler};
@@ -21,24 +21,12 @@ const PRIORITIES: &[f32] = &[0.5; 2];
 /// A hardware queue.
 pub(crate) struct Queue {
     /// Vulkan lets one thread at a time use a queue.
-    raw: Mutex<vk::Queue>,
+    pub raw: Mutex<vk::Queue>,
     pub family: u32,
     /// 0 if it has no timestamps.
     pub timestamp_bits: u32,
     /// Batches that have been submitted and not yet seen to end.
     pub running: AtomicU32,
-    /// Calls that have submitted to it. Each is counted under `raw`, as it ends.
-    submissions: AtomicU64,
-}
-
-impl Queue {
-    /// Makes a call that gives the queue work, with the queue locked.
-    pub fn submit<T>(&self, call: impl FnOnce(vk::Queue) -> T) -> T {
-        let raw = self.raw.lock();
-        let result = call(*raw);
-        self.submissions.fetch_add(1, Relaxed);
-        result
-    }
 }
 
 pub struct Device {
@@ -116,7 +104,6 @@ impl Device {
                 0
             },
             running: AtomicU32::new(0),
-            submissions: AtomicU64::new(0),
         });
         let queues = queues.collect();
         let position = |queue| wanted.range(..queue).count();
@@ -156,12 +143,6 @@ impl Device {
     pub(crate) fn without_submissions<T>(&self, work: impl FnOnce() -> T) -> T {
         let _held: Vec<_> = self.queues.iter().map(|queue| queue.raw.lock()).collect();
         work()
-    }
-
-    /// How many submissions have ended. Under [`Self::without_submissions`], that is all that have begun.
-    pub(crate) fn submissions(&self) -> u64 {
-        let counts = self.queues.iter().map(|queue| &queue.submissions);
-        counts.map(|count| count.load(Relaxed)).sum()
     }
 
     /// The queue that binds sparse memory, on a device that has those.

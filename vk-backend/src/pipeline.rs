@@ -191,14 +191,10 @@ impl Pipeline {
         let info = vk::PipelineCacheCreateInfo::default().initial_data(saved.unwrap_or_default());
         // SAFETY: the data is empty or the driver's own.
         let cache = unsafe { device.create_pipeline_cache(&info, None) }.unwrap_or_default();
-        let earlier_submissions = module.device.submissions();
         let mut pipeline = Self::create(module, constants, cache);
         if module.device.caps.quirks.stale_instructions {
             pipeline = pipeline.and_then(|first| {
                 module.device.without_submissions(|| {
-                    if module.device.submissions() == earlier_submissions {
-                        return Ok(first);
-                    }
                     drop(first);
                     Self::create(module, constants, cache)
                 })

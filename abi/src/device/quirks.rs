@@ -200,7 +200,7 @@ quirks! {
     broken_image_copies: Nvidia,
 
     /// A pipeline that is made while another thread submits may run with the first instructions of one that has been
-    /// destroyed. Such a pipeline is made again, from the driver's cache and while nothing is submitted.
+    /// destroyed. So each is made twice: to compile it, and then from the driver's cache while nothing is submitted.
     stale_instructions: Nvidia,
 
     /// `vkCmdFillBuffer` fills the wrong range from an offset that is not a multiple of 16.

@@ -80,7 +80,9 @@ fn bind(device: &Device, resource: Sparse, binds: &[vk::SparseMemoryBind]) -> Re
         let fence = device
             .raw
             .create_fence(&vk::FenceCreateInfo::default(), None)?;
-        let queued = queue.submit(|raw| device.raw.queue_bind_sparse(raw, &info, fence));
+        let queued = device
+            .raw
+            .queue_bind_sparse(*queue.raw.lock(), &info, fence);
         let bound = queued.and_then(|()| device.raw.wait_for_fences(&[fence], true, u64::MAX));
         device.raw.destroy_fence(fence, None);
         bound.map_err(|error| device.fault(error.into()))

@@ -204,10 +204,13 @@ impl Batch {
         let submit = || {
             Step::Submit.begin()?;
             self.end()?;
-            let queue = self.device.queue(self.queue);
-            let fence = self.ticket.fence();
+            let queue = self.device.queue(self.queue).raw.lock();
             // SAFETY: the command buffer has ended, the fence is reset, and the queue is locked.
-            Ok(queue.submit(|raw| unsafe { self.device.raw.queue_submit(raw, &[info], fence) })?)
+            Ok(unsafe {
+                self.device
+                    .raw
+                    .queue_submit(*queue, &[info], self.ticket.fence())
+            }?)
         };
         submit().map_err(|error| self.device.fault(error))
     }
