@@ -45,6 +45,8 @@ pub struct Variant {
     /// The groups have a size of the runtime's choice, and may reach past the range, where their work-items do nothing.
     /// Only with [`Shader::free_axes`].
     pub padded: bool,
+    /// A side of the work-group is longer than Vulkan allows along its axis, so Vulkan sees the group as one row.
+    pub one_row: bool,
     pub bounds: Bounds,
     /// Local memory starts as zeros in each work-group.
     pub zeroed_local: bool,

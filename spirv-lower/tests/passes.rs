@@ -72,6 +72,7 @@ impl Setting {
                 }];
                 self.target = Target::generic(hardware.clone());
             }
+            "one_row" => self.variant.one_row = true,
             "zeroed_local" => self.variant.zeroed_local = true,
             "coarse" => self.variant.coarse = true,
             "overlapping" => self.variant.overlapping = true,

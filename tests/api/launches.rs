@@ -214,6 +214,26 @@ fn each_kind_of_argument_is_checked() {
     );
 }
 
+/// Vulkan allows only 64 along z on many GPUs, and so do the profiles.
+#[test]
+fn a_work_group_may_be_long_along_any_axis() {
+    let gpu = tuff();
+    let source = "kernel void test(global uint *out) {
+        local uint ids[128];
+        uint own = get_local_id(0) + get_local_id(1) + get_local_id(2);
+        ids[own] = get_global_id(0) + get_global_id(1) + get_global_id(2);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[ids[own]] = ids[127 - own];
+    }";
+    let expected: Vec<u32> = (0..256).map(|id| id ^ 127).collect();
+    for axis in 0..3 {
+        let along = |length| [0, 1, 2].map(|own| if own == axis { length } else { 1 });
+        let out = gpu.buffer(&[0u32; 256]).unwrap();
+        gpu.run(source, "", &[&out], &along(256), &along(128));
+        assert_eq!(gpu.read(&out).unwrap(), expected, "axis {axis}");
+    }
+}
+
 #[test]
 fn bad_launches_are_refused() {
     let gpu = tuff();

@@ -234,6 +234,7 @@ fn remove_what_all_lack(hardware: &mut Hardware) {
     hardware.device_clock = false;
     hardware.sub_group_clock = false;
     hardware.images.filters_floats = false;
+    hardware.max_group_sizes[2] = hardware.max_group_sizes[2].min(64);
     if let Some(groups) = &mut hardware.sub_groups {
         groups.clustered = false;
         groups.int64 = false;

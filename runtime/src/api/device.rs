@@ -113,7 +113,7 @@ impl Device {
 
     /// The most along each axis of a work-group.
     pub fn max_group_sides(self) -> [usize; 3] {
-        self.0.max_group_sizes().map(|side| side as usize)
+        [self.max_group_size(); 3]
     }
 
     /// Work-groups run best if their size is a multiple of this.

@@ -100,10 +100,12 @@ fn write_entry_point(shader: &Shader, version: (u8, u8), words: &mut Vec<u32>) {
 
 fn declare_group_size(shader: &mut Shader) {
     let w = &mut shader.w;
-    let [x, y, z] = match shader.ir.shader.sub_group_size {
-        // See `lower_sub_group_ids`.
-        Some(_) => [w.specialized(constant_id::GROUP_ITEMS), w.int(1), w.int(1)],
-        None => [0, 1, 2].map(|axis| w.specialized(constant_id::GROUP_SIZE + axis)),
+    // See `lower_group_rows`.
+    let is_one_row = shader.ir.shader.sub_group_size.is_some() || shader.setting.variant.one_row;
+    let [x, y, z] = if is_one_row {
+        [w.specialized(constant_id::GROUP_ITEMS), w.int(1), w.int(1)]
+    } else {
+        [0, 1, 2].map(|axis| w.specialized(constant_id::GROUP_SIZE + axis))
     };
     let triple = w.vector(Type::I32, 3);
     let size = w.new_value(Op::SpecConstantComposite, &[triple, x, y, z]);

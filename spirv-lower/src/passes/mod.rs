@@ -15,6 +15,7 @@ mod lower_float_atomics;
 mod lower_generic;
 mod lower_globals;
 mod lower_group_counts;
+mod lower_group_rows;
 mod lower_hidden_values;
 mod lower_idle_loads;
 mod lower_images;
@@ -27,7 +28,6 @@ mod lower_narrow_sub_groups;
 mod lower_reports;
 mod lower_spills;
 mod lower_structure;
-mod lower_sub_group_ids;
 mod lower_subword;
 mod lower_unaligned;
 mod lower_volatile;
@@ -136,7 +136,7 @@ pub const LOWERING: &[Pass] = &[
     Pass::shader("lower_confine", lower_confine::run).when(|s| s.variant.bounds == Bounds::Confined),
     Pass::shader("lower_spills", lower_spills::run),
     // After the last pass that asks for a work-item's id.
-    Pass::shader("lower_sub_group_ids", lower_sub_group_ids::run),
+    Pass::shader("lower_group_rows", lower_group_rows::run),
     Pass::function("lower_subword", lower_subword::run).when(lower_subword::needed),
     // These two come after the last pass that adds an access to global memory.
     Pass::shader("opt_narrow_offsets", opt_narrow_offsets::run).when(opt_narrow_offsets::needed),

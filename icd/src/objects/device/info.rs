@@ -69,7 +69,7 @@ fn execution(device: &rt::Device, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_MAX_CLOCK_FREQUENCY => uint(caps.figures().clock_mhz),
         CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => uint(3),
         CL_DEVICE_MAX_WORK_ITEM_SIZES => {
-            list(device.max_group_sizes().map(|most| size(most.into())))
+            list([device.declared().hardware.max_group_size; 3].map(|most| size(most.into())))
         }
         CL_DEVICE_MAX_WORK_GROUP_SIZE => size(device.declared().hardware.max_group_size.into()),
         CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => size(caps.subgroup_size.into()),

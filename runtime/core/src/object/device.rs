@@ -181,7 +181,7 @@ impl Device {
         self.caps().likely_compute_units()
     }
 
-    pub fn max_group_sizes(&self) -> [u32; 3] {
+    pub(crate) fn vulkan_group_sizes(&self) -> [u32; 3] {
         self.declared
             .hardware
             .max_group_sizes

@@ -142,6 +142,7 @@ impl Built {
         drop(usage);
         Job::start(&self.compiled, move |job| {
             variant.coarse = false;
+            variant.one_row = !rules.vulkan_allows(new);
             let free_axes = job.shader(kernel, &variant)?.free_axes;
             variant.padded = free_axes.is_some();
             set_group_size(

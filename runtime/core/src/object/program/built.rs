@@ -66,7 +66,7 @@ impl Built {
         GroupRules {
             required: signature.required_group_size,
             uniform: self.executable.requires_uniform_groups(),
-            max_sizes: device.max_group_sizes(),
+            max_sizes: device.vulkan_group_sizes(),
             max_total: device.target().most_items(signature),
             subgroup: device.caps().subgroup_size,
             good_size: device.target().tuning.group_size,

@@ -74,6 +74,7 @@ impl Order<'_> {
         let mut variant = Variant {
             coarse: false,
             padded: false,
+            one_row: !built.group_rules(kernel).vulkan_allows(group_size),
             bounds: if settings::checks_bounds() {
                 abi::Bounds::Reported
             } else {
@@ -120,6 +121,7 @@ impl Order<'_> {
         let may_coarsen = range.items() >= device.target().tuning.coarse_items
             && !device.caps().unified_memory
             && !variant.general_range
+            && !variant.one_row
             && blocks[0].count[0].is_multiple_of(abi::COARSENING.into());
         variant.coarse = may_coarsen && shader.coarsenable;
 

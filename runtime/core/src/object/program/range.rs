@@ -21,6 +21,7 @@ pub struct Range {
 pub(crate) struct GroupRules {
     pub required: Option<[u32; 3]>,
     pub uniform: bool,
+    /// Vulkan's limits, which Tuff's own choices keep to. An application may name a side of up to the first.
     pub max_sizes: [u32; 3],
     pub max_total: u32,
     pub subgroup: u32,
@@ -30,7 +31,12 @@ pub(crate) struct GroupRules {
 }
 
 impl GroupRules {
-    /// The required size, if there is one that the device allows.
+    /// Whether a group can have this shape in Vulkan too.
+    pub fn vulkan_allows(self, size: [u32; 3]) -> bool {
+        (0..3).all(|axis| size[axis] <= self.max_sizes[axis])
+    }
+
+    /// The required size, if there is one that the device allows as it is.
     pub fn possible_required(self) -> Option<[u32; 3]> {
         let size = self.required?;
         let range = Range {
@@ -39,7 +45,10 @@ impl GroupRules {
             global: size.map(u64::from),
             local: None,
         };
-        range.group_size(self).ok()
+        range
+            .group_size(self)
+            .ok()
+            .filter(|&size| self.vulkan_allows(size))
     }
 }
 
@@ -82,15 +91,12 @@ impl Range {
             CL_INVALID_WORK_GROUP_SIZE,
             "local_work_size {shown:?} has a 0"
         );
-        let GroupRules {
-            max_sizes,
-            max_total,
-            ..
-        } = rules;
+        let max_side = rules.max_sizes[0];
+        let max_total = rules.max_total;
         ensure!(
-            (0..3).all(|axis| local[axis] <= max_sizes[axis].into()),
+            local.iter().all(|&side| side <= max_side.into()),
             CL_INVALID_WORK_ITEM_SIZE,
-            "local_work_size {shown:?} passes the device's {max_sizes:?}"
+            "local_work_size {shown:?} has a side longer than the device's {max_side}"
         );
         ensure!(
             local.iter().product::<u64>() <= max_total.into(),

@@ -1,4 +1,4 @@
-//! Shows Vulkan the work-groups of a kernel that uses sub-groups as one row.
+//! Shows Vulkan the work-groups of a kernel as one row, if it uses sub-groups or [`tuff_abi::Variant::one_row`] asks.
 //!
 //! OpenCL wants every sub-group but the last to be full, and drivers may start a new one with each row. A work-item's
 //! place in the group follows from its place among the sub-groups where Vulkan promises that those are full: in a
@@ -13,12 +13,12 @@ use tuff_ir::{Builder, Input, Op, Type, Value, replace_leaves};
 pub fn run(unit: &mut Unit, ir: &mut ShaderIr) -> Result<()> {
     let target = unit.setting.target;
     let size = unit.setting.hardware_sub_group_size();
-    let Some(size) = size.filter(|_| ir.uses_sub_groups()) else {
+    let size = size.filter(|_| ir.uses_sub_groups());
+    if size.is_none() && !unit.setting.variant.one_row {
         return Ok(());
-    };
-    ir.shader.sub_group_size = Some(size);
-    let can_be_full = target.hardware.sub_groups.is_some_and(|groups| groups.full);
-    let size = can_be_full.then_some(size);
+    }
+    ir.shader.sub_group_size = size;
+    let size = size.filter(|_| target.hardware.sub_groups.is_some_and(|groups| groups.full));
     for func in &mut ir.functions {
         replace_leaves(func, |b, leaf| {
             let id = match leaf {
