@@ -2,6 +2,7 @@
 """Writes docs/conformance.md from the recorded results, beside the results that clvk publishes."""
 
 import argparse
+import json
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -33,6 +34,9 @@ tests/conformance/report.py --clvk-lavapipe FILE --clvk-gpu FILE
 A pass resumes where it stopped, reports what changed, and updates the device's record. If `VK_DRIVER_FILES`
 names one driver, the runs that can use a second device get that driver twice.
 
+The CTS's `gl` and `gles` suites need a display, and are in no record. Under Xvfb, on lavapipe and llvmpipe of
+Mesa 26, `gl` passes its 36 cases and `gles` its 13, at commit 50c5f20. Three more of `gl` need multi-sample images.
+
 ## A run for Khronos
 
 ```sh
@@ -42,10 +46,12 @@ make cts CTS=~/OpenCL-CTS/build SUBMISSION=1
 This runs every line of the CTS's `opencl_conformance_tests_full.csv` in full mode on the first device, the
 cheapest first. Build the CTS from a tag that Khronos accepts, and choose the device with `TUFF_DEVICE`. It
 takes days on a small GPU, and prints a rough estimate of the time left. Stop it at any time: the same
-command goes on, and repeats only what failed. Another build of the library starts afresh.
+command goes on, and repeats only what did not pass. Another build of the library starts afresh.
+`ARGS='--jobs 8'` runs eight programs at once.
 
 It ends by naming a folder. Send `conformance.txt` from there, and `submission_details.txt` once you have
-added your company, contact and product to it.
+added your company, contact and product to it. A copy of its `summary.json` in `results/full` gives this page
+a section.
 
 `compiler_defines_for_extensions` fails with the CTS's commit b8f8906c, whose list of extensions lacks
 three that Khronos has ratified: `cl_khr_async_work_group_copy_fence`, `cl_khr_work_group_uniform_arithmetic`
@@ -73,6 +79,12 @@ EXPLAINED = {
     "test_buffer_multiImport_diffCtx": "a fault of the test: it imports the semaphores of two contexts into"
     " one Vulkan semaphore, so that the second replaces the first, and then waits for the first;"
     " it passes when each context has semaphores of its own",
+}
+# The same for runs in full mode.
+EXPLAINED_RUNS = {
+    "Compiler": EXPLAINED["compiler_defines_for_extensions"],
+    "Execution Model": "`enqueue_ndrange` takes groups deeper than the device's limit, which was 64 at that"
+    " commit. Tuff now has no such limit, and the case passes on lavapipe as `adreno-6xx`",
 }
 
 
@@ -130,6 +142,8 @@ def section(record: records.Record, suffix: str, table: Iterator[str]) -> Iterat
             if result == "fail"
         ]
         notes = [entry["note"]] if entry["note"] else []
+        if name == "SVM (two devices)" and failed:
+            notes += ["An allocation [serves one GPU](sharing.md#shared-virtual-memory)."]
         notes += [f"The reduction factor is {factor}." for factor in thinned]
         notes += [f"Failed: {', '.join(failed)}."] if failed else []
         notes += [f"Not run: {', '.join(entry['not-run'])}."] if entry["not-run"] else []
@@ -152,6 +166,22 @@ def skipped(record: records.Record, label: str) -> Iterator[str]:
     yield ""
 
 
+def full_mode(path: Path) -> Iterator[str]:
+    summary = json.loads(path.read_text())
+    yield f"## {summary['device']}, in full mode\n"
+    yield f"The runs of the CTS's own list, {summary['jobs']} at a time."
+    yield f"CTS commit: {summary['cts-commit'][:12]}. Tuff commit: {summary['tuff-commit'][:8]}.\n"
+    yield "| Result | Count | Runs |\n|---|--:|---|"
+    for result in ("pass", "fail", "not run"):
+        names = [name for name, own in summary["results"].items() if own == result]
+        yield f"| {result.capitalize()} | {len(names)} | {', '.join(names)} |"
+    yield ""
+    for name, result in summary["results"].items():
+        if result == "fail" and name in EXPLAINED_RUNS:
+            yield f"- {name}: {EXPLAINED_RUNS[name]}."
+    yield ""
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--clvk-lavapipe", type=Path, required=True, help="clvk's results on lavapipe")
@@ -171,6 +201,8 @@ def main() -> None:
             table = compared(record, records.load(options.clvk_gpu), "clvk (GTX 1050 Ti, full)")
         lines += section(record, f", as `{profile}`" if profile else "", table)
         lines += skipped(record, path.stem)
+    for path in sorted(records.FOLDER.glob("full/*.json")):
+        lines += full_mode(path)
     (records.FOLDER.parents[2] / "docs/conformance.md").write_text("\n".join(lines).rstrip() + "\n")
 
 

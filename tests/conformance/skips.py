@@ -9,12 +9,7 @@ REASONS = {
         "*/API:negative_enqueue_map_image",
         "*/Basic:negative_imagearraycopy*",
     ],
-    "Tuff 0.1.0 lacks `cl_ext_image_requirements_info`, `cl_ext_image_from_buffer` or RAW10 and RAW12": [
-        "*:clGetImageRequirementsInfoEXT_*",
-        "*:cl_image_requirements_*",
-        "*:cl_ext_image_raw10_raw12",
-        "*/Images (*:*image*_from_*buffer_*",
-    ],
+    "Vulkan has no RAW10 or RAW12 images": ["*:cl_ext_image_raw10_raw12"],
     "They need sub-groups that make progress independently, which this driver does not promise": [
         "lavapipe*/Subgroups:*_ext",
         "lavapipe*/Subgroups:ifp_core",
@@ -24,12 +19,15 @@ REASONS = {
         "lavapipe*:semaphores_negative_create_invalid_value",
     ],
     "The machine has no clang that emits SPIR-V": ["*/cl_ext_cxx_for_opencl:*"],
-    "They need a second device": [
+    "They need sub-devices, and Vulkan cannot partition a device": [
+        "*:negative_create_sub_devices",
         "*_mult_devices",
         "*multi_device*",
-        "*:negative_enqueue_inconsistent_device",
         "*:semaphores_negative_create_*invalid_device",
         "*:semaphores_negative_*_invalid_command_queue",
+    ],
+    "It needs two devices in a context that the CTS makes with one": [
+        "*:negative_enqueue_inconsistent_device"
     ],
     "They check the error that a device gives for lacking something that this one has": [
         "*:consistency_missing_*",
@@ -43,12 +41,8 @@ REASONS = {
     "They need command buffers that demand some property of a queue, and Tuff's demand none": [
         "*_without_reqd_prop*",
     ],
-    "Vulkan cannot partition a device": ["*:negative_create_sub_devices"],
     "It is for OpenCL 1.0 devices alone": ["*:negative_set_command_queue_property"],
     "Tuff does not share multi-sample images with OpenGL": ["*_image_msaa"],
-    "They share only linear images, and Tuff takes opaque memory's images to have optimal tiling": [
-        "*/External memory and synchronisation:*image*",
-    ],
     "The device is on no PCI bus": ["*:pci_bus_info"],
     "The machine has no dma-buf heap, or its Vulkan driver imports none": ["*:external_memory_dma_buf"],
 }
