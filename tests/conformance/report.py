@@ -35,7 +35,8 @@ A pass resumes where it stopped, reports what changed, and updates the device's 
 names one driver, the runs that can use a second device get that driver twice.
 
 The CTS's `gl` and `gles` suites need a display, and are in no record. Under Xvfb, on lavapipe and llvmpipe of
-Mesa 26, `gl` passes its 36 cases and `gles` its 13, at commit 50c5f20. Three more of `gl` need multi-sample images.
+Mesa 26, `gl` passes its 36 cases and `gles` its 13, at commit 50c5f20. Three of the 36 do nothing, since
+Tuff shares no multi-sample images.
 
 ## A run for Khronos
 
