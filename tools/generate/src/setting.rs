@@ -88,6 +88,7 @@ impl Setting {
             Self::changed("few registers", |setting| {
                 setting.target.tuning.most_carried_words = 8
             }),
+            Self::changed("one row", |setting| setting.variant.one_row = true),
             Self::changed("-cl-opt-disable", |setting| setting.opt_disable = true),
         ]
     }

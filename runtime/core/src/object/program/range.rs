@@ -21,7 +21,7 @@ pub struct Range {
 pub(crate) struct GroupRules {
     pub required: Option<[u32; 3]>,
     pub uniform: bool,
-    /// Vulkan's limits, which Tuff's own choices keep to. An application may name a side of up to the first.
+    /// Vulkan's limit along each axis, which Tuff's own choices keep to. The limit for applications is that of x on every axis.
     pub max_sizes: [u32; 3],
     pub max_total: u32,
     pub subgroup: u32,
