@@ -161,6 +161,18 @@ impl<'a> Search<'a> {
         let test = if meets_others { None } else { self.test(id) };
         let has_exits = test.as_ref().is_none_or(|test| test.also.is_some())
             || self.loops.exits(self.func, id).len() > 1;
+        let approach = test
+            .as_ref()
+            .and_then(|test| Approach::of(self.func, test, &|value| self.in_loop(id, value)));
+        // Up to a constant bound, the driver unrolls a loop over local memory further by itself.
+        let has_constant_bound = approach
+            .as_ref()
+            .is_some_and(|approach| self.func.as_const(approach.high).is_some());
+        let gains = |op| match op {
+            Op::Load(access) if access.space == Space::Local => !has_constant_bound,
+            Op::Load(access) => access.space != Space::Private,
+            _ => false,
+        };
         let rounds = match body.unroll {
             Unroll::Times(count) => (count as usize).min(ASKED_SIZE / own_size),
             _ if test.is_none() || ops().any(|op| op.has_effects() && op.access().is_none()) => 0,
@@ -168,16 +180,9 @@ impl<'a> Search<'a> {
             _ if has_exits => {
                 (size / 2 / own_size >= FEW_ROUNDS as usize).then_some(FEW_ROUNDS as usize)?
             }
-            _ if ops()
-                .any(|op| matches!(op, Op::Load(access) if access.space != Space::Private)) =>
-            {
-                1 << (size / own_size).min(MOST_ROUNDS).checked_ilog2()?
-            }
+            _ if ops().any(gains) => 1 << (size / own_size).min(MOST_ROUNDS).checked_ilog2()?,
             _ => 0,
         };
-        let approach = test
-            .as_ref()
-            .and_then(|test| Approach::of(self.func, test, &|value| self.in_loop(id, value)));
         let most = approach
             .and_then(|approach| approach.most_rounds)
             .filter(|_| !is_asked);
