@@ -70,6 +70,9 @@ EXPLAINED = {
     "test_consistency_external_for_1dimage": NO_LINEAR_IMAGE,
     "test_consistency_external_for_3dimage": NO_LINEAR_IMAGE,
     "compiler_defines_for_extensions": "the test's list [lacks three extensions](#a-run-for-khronos)",
+    "inclusive_scopes_global_fence": "the test's kernel has a data race: its release fence follows the"
+    " atomic that should publish the data, and its acquire fence precedes the one that reads. It has failed"
+    " once, on a busy GPU, and that race is the likely cause",
     "svm_atomic_fetch_add": (
         "a race in the test, which it loses in most runs: its host threads add floating-point numbers "
         "under a mutex that the device does not take. It passes once they use compare-and-swap"
@@ -82,11 +85,7 @@ EXPLAINED = {
     " it passes when each context has semaphores of its own",
 }
 # The same for runs in full mode.
-EXPLAINED_RUNS = {
-    "Compiler": EXPLAINED["compiler_defines_for_extensions"],
-    "Execution Model": "`enqueue_ndrange` takes groups deeper than the device's limit, which was 64 at that"
-    " commit. Tuff now has no such limit, and the case passes on lavapipe as `adreno-6xx`",
-}
+EXPLAINED_RUNS = {"Compiler": EXPLAINED["compiler_defines_for_extensions"]}
 
 
 def cell(outcomes: dict[str, str]) -> str:
@@ -124,6 +123,7 @@ def alone(record: records.Record) -> Iterator[str]:
 
 def section(record: records.Record, suffix: str, table: Iterator[str]) -> Iterator[str]:
     entries, info = record["test-results"], record["system-info"]
+    commits = {c[:8] for entry in entries.values() if entry["results"] for c in entry["tuff-commits"]}
 
     def listed(values: set[str]) -> str:
         return ", ".join(sorted(values))
@@ -131,7 +131,7 @@ def section(record: records.Record, suffix: str, table: Iterator[str]) -> Iterat
     yield f"## {info['deviceName']}{suffix}\n"
     yield f"{info['deviceVersion']}. Mode: {listed({entry['mode'] for entry in entries.values()})}."
     yield f"CTS commit: {listed({entry['cts-commit'][:12] for entry in entries.values()})}."
-    yield f"Tuff commits: {listed({c[:8] for entry in entries.values() for c in entry['tuff-commits']})}.\n"
+    yield f"Tuff commits: {listed(commits)}.\n"
     yield from table
     yield ""
     for name, entry in entries.items():

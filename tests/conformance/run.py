@@ -167,7 +167,8 @@ def merge(record: records.Record, plan: Plan, outcomes: list[Outcome], options: 
         "mode": "full" if options.full else "reduced",
         "cts-commit": options.cts_commit,
     }
-    if any(old.get(field) != value for field, value in how.items()) or len(outcomes) == len(plan.cases):
+    is_replaced = before.keys() & plan.cases <= {outcome.case for outcome in outcomes}
+    if is_replaced or any(old.get(field) != value for field, value in how.items()):
         old, before = {}, {}
     results = {**before, **{outcome.case: outcome.result for outcome in outcomes}}
     causes = {**old.get("causes", {}), **{outcome.case: outcome.cause for outcome in outcomes}}
