@@ -34,6 +34,10 @@ tests/conformance/report.py --clvk-lavapipe FILE --clvk-gpu FILE
 A pass resumes where it stopped, reports what changed, and updates the device's record. If `VK_DRIVER_FILES`
 names one driver, the runs that can use a second device get that driver twice.
 
+A case fails after half an hour. On two cores, give the kernels' 3D images and, under a phone's profile,
+`vector_creation` an hour with `--time-limit 3600`. lavapipe takes minutes to compile each of the latter's
+kernels of `long16`; its recorded pass had most of them in Mesa's cache.
+
 The CTS's `gl` and `gles` suites need a display, and are in no record. Under Xvfb, on lavapipe and llvmpipe of
 Mesa 26, `gl` passes its 36 cases and `gles` its 13, at commit 50c5f20. Three of the 36 do nothing, since
 Tuff shares no multi-sample images.
@@ -160,8 +164,8 @@ def skipped(record: records.Record, label: str) -> Iterator[str]:
             if result == "skip":
                 cases[skips.reason(label, run, case)].append(f"`{case}`")
     yield "| Skipped because | Cases |\n|---|---|"
-    for text, names in cases.items():
-        if names:
+    for text, repeated in cases.items():
+        if names := list(dict.fromkeys(repeated)):
             more = f" and {len(names) - 3} more" if len(names) > 3 else ""
             yield f"| {text} | {', '.join(names[:3])}{more} |"
     yield ""

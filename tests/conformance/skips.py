@@ -4,11 +4,6 @@ from fnmatch import fnmatchcase
 
 # A reason, and patterns for "record/run:case". The first that matches holds.
 REASONS = {
-    "Tuff 0.1.0 lacks `cl_ext_immutable_memory_objects`": [
-        "*immutable*",
-        "*/API:negative_enqueue_map_image",
-        "*/Basic:negative_imagearraycopy*",
-    ],
     "Vulkan has no RAW10 or RAW12 images": ["*:cl_ext_image_raw10_raw12"],
     "They need sub-groups that make progress independently, which this driver does not promise": [
         "lavapipe*/Subgroups:*_ext",
