@@ -34,9 +34,9 @@ tests/conformance/report.py --clvk-lavapipe FILE --clvk-gpu FILE
 A pass resumes where it stopped, reports what changed, and updates the device's record. If `VK_DRIVER_FILES`
 names one driver, the runs that can use a second device get that driver twice.
 
-A case fails after half an hour. On two cores, give the kernels' 3D images and, under a phone's profile,
-`vector_creation` an hour with `--time-limit 3600`. lavapipe takes minutes to compile each of the latter's
-kernels of `long16`; its recorded pass had most of them in Mesa's cache.
+A case fails after half an hour, and `--time-limit` changes that. On two cores, the `3D` cases of the image
+kernels can take longer. So can `vector_creation` under a phone's profile, since lavapipe takes minutes to
+compile each of its `long16` kernels. Its recorded pass had most of those in Mesa's cache.
 
 The CTS's `gl` and `gles` suites need a display, and are in no record. Under Xvfb, on lavapipe and llvmpipe of
 Mesa 26, `gl` passes its 36 cases and `gles` its 13, at commit 50c5f20. Three of the 36 do nothing, since
@@ -64,7 +64,7 @@ and `cl_khr_spirv_extended_debug_info`. Add them to that list, or [hide them](ru
 `TUFF_EXTENSIONS`, and say so in the form.
 """
 
-# Failures that are not Tuff's.
+# Failures that are not Tuff's, or probably not.
 NO_LINEAR_IMAGE = "the test asks Vulkan for a linear image of this shape, which NVIDIA's driver lacks"
 UNCHECKED_ALLOCATION = "the test binds memory that Vulkan has refused to allocate, which crashes the driver"
 EXPLAINED = {
