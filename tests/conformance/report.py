@@ -60,8 +60,8 @@ a section.
 
 `compiler_defines_for_extensions` fails with the CTS's commit b8f8906c, whose list of extensions lacks
 three that Khronos has ratified: `cl_khr_async_work_group_copy_fence`, `cl_khr_work_group_uniform_arithmetic`
-and `cl_khr_spirv_extended_debug_info`. Add them to that list, or [hide them](runtime.md#settings) with
-`TUFF_EXTENSIONS`, and say so in the form.
+and `cl_khr_spirv_extended_debug_info`. It passes if you add them to that list, the last among those that
+have no macro, or [hide them](runtime.md#settings) with `TUFF_EXTENSIONS`. Say so in the form.
 """
 
 # Failures that are not Tuff's, or probably not.
@@ -75,10 +75,10 @@ EXPLAINED = {
     "test_consistency_external_for_3dimage": NO_LINEAR_IMAGE,
     "compiler_defines_for_extensions": "the test's list [lacks three extensions](#a-run-for-khronos)",
     "inclusive_scopes_global_fence": "the test's kernel has a data race: its release fence follows the"
-    " atomic that should publish the data, and its acquire fence precedes the one that reads. It has failed"
-    " once, on a busy GPU, and that race is the likely cause",
+    " atomic that should publish the data, and its acquire fence precedes the one that reads. That allows"
+    " this failure, but is not proven to be its cause. It came once, on a busy GPU, and not in 52 more runs",
     "svm_atomic_fetch_add": (
-        "a race in the test, which it loses in most runs: its host threads add floating-point numbers "
+        "a race in the test, which it loses now and then: its host threads add floating-point numbers "
         "under a mutex that the device does not take. It passes once they use compare-and-swap"
     ),
     "bufferreadwriterect": "a fault of the test: with this GPU's sizes it draws a copy whose ends overlap"
@@ -163,6 +163,8 @@ def skipped(record: records.Record, label: str) -> Iterator[str]:
         for case, result in records.results(record, run).items():
             if result == "skip":
                 cases[skips.reason(label, run, case)].append(f"`{case}`")
+    if not any(cases.values()):
+        return
     yield "| Skipped because | Cases |\n|---|---|"
     for text, repeated in cases.items():
         if names := list(dict.fromkeys(repeated)):
