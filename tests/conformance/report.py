@@ -38,9 +38,9 @@ A case fails after half an hour, and `--time-limit` changes that. On two cores, 
 kernels can take longer. So can `vector_creation` under a phone's profile, since lavapipe takes minutes to
 compile each of its `long16` kernels. Its recorded pass had most of those in Mesa's cache.
 
-The CTS's `gl` and `gles` suites need a display, and are in no record. Under Xvfb, on lavapipe and llvmpipe of
-Mesa 26, `gl` passes its 36 cases and `gles` its 13, at commit 50c5f20. Three of the 36 do nothing, since
-Tuff shares no multi-sample images.
+The CTS's `gl` and `gles` suites need a display. Under Xvfb, on lavapipe and llvmpipe of Mesa 26, `gl` passes
+its 36 cases and `gles` its 13, at commit 50c5f20. Three of the 36 do nothing, since Tuff shares no
+multi-sample images. On the H200, `gl` is "OpenCL-GL Sharing" in full mode, under Xvfb with NVIDIA's GLX.
 
 ## A run for Khronos
 
@@ -176,7 +176,7 @@ def skipped(record: records.Record, label: str) -> Iterator[str]:
 def full_mode(path: Path) -> Iterator[str]:
     summary = json.loads(path.read_text())
     yield f"## {summary['device']}, in full mode\n"
-    yield f"The runs of the CTS's own list, {summary['jobs']} at a time."
+    yield f"The runs of the CTS's own list, up to {summary['jobs']} at a time."
     yield f"CTS commit: {summary['cts-commit'][:12]}. Tuff commit: {summary['tuff-commit'][:8]}.\n"
     yield "| Result | Count | Runs |\n|---|--:|---|"
     for result in ("pass", "fail", "not run"):
