@@ -39,7 +39,7 @@ kernels can take longer. So can `vector_creation` under a phone's profile, since
 compile each of its `long16` kernels. Its recorded pass had most of those in Mesa's cache.
 
 The CTS's `gl` and `gles` suites need a display. Under Xvfb, on lavapipe and llvmpipe of Mesa 26, `gl` passes
-its 36 cases and `gles` its 13, at commit 50c5f20. Three of the 36 do nothing, since Tuff shares no
+its 36 cases and `gles` its 13, at commit 3cd0450. Three of the 36 do nothing, since Tuff shares no
 multi-sample images. On the H200, `gl` is "OpenCL-GL Sharing" in full mode, under Xvfb with NVIDIA's GLX.
 
 ## A run for Khronos
