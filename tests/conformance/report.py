@@ -60,8 +60,9 @@ a section.
 
 `compiler_defines_for_extensions` fails with the CTS's commit b8f8906c, whose list of extensions lacks
 three that Khronos has ratified: `cl_khr_async_work_group_copy_fence`, `cl_khr_work_group_uniform_arithmetic`
-and `cl_khr_spirv_extended_debug_info`. It passes if you add them to that list, the last among those that
-have no macro, or [hide them](runtime.md#settings) with `TUFF_EXTENSIONS`. Say so in the form.
+and `cl_khr_spirv_extended_debug_info`. It passes if you [hide them](runtime.md#settings) with
+`TUFF_EXTENSIONS`, or add them to that list. The list has a part for extensions without a macro, where the
+third belongs. Say in the form which you did.
 """
 
 # Failures that are not Tuff's, or probably not.
